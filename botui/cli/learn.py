@@ -1,0 +1,101 @@
+"""`botui learn`: a lesson on the screen, as plain text or as JSON."""
+
+import json
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from botui.cli import options
+from botui.core.errors import BotuiError, Exhausted
+
+if TYPE_CHECKING:
+    from botui.core.state import State
+    from botui.lessons import Lesson
+
+
+@click.command(short_help="Learn the method, step by step.")
+@click.argument("name", default="peaks")
+@click.option("--formula", metavar="F", help="Your own function of x, such as 'sin(3*x) + x^2'.")
+@click.option("--range", "span", metavar="LOW..HIGH", help="The range of x.")
+@click.option(
+    "--minimize/--maximize", "--minimise/--maximise", default=None, help="Look for the lowest or highest value."
+)
+@click.option("--noise", type=float, metavar="SD", help="Add Gaussian noise to every sample.")
+@options.seed
+@click.option("--acquisition", type=click.Choice(["ei", "ucb", "pi", "thompson"], case_sensitive=False))
+@click.option("--kernel", "shape", type=click.Choice(["rbf", "matern52", "matern32", "matern12"], case_sensitive=False))
+@click.option("--kappa", type=float, metavar="K", help="UCB's weight on the uncertainty.")
+@click.option("--xi", type=float, metavar="X", help="The least improvement that EI and PI count.")
+@click.option("--length-scale", type=float, metavar="L", help="How far a sample's influence reaches, in units of x.")
+@click.option("--steps", type=click.IntRange(0, 1000), default=0, metavar="N", help="Take N steps first.")
+@click.option("--json", "as_json", is_flag=True, help="Print the samples and curves as JSON and open no screen.")
+def learn(steps: int, as_json: bool, **choices: Any) -> None:
+    """Open a lesson: peaks (the default), hill, waves, forrester, needle, noisy or branin.
+
+    \b
+    Example:
+      botui learn --formula 'sin(3*x) + x^2' --range -2..2 --minimize
+    """
+    lesson = _lesson(**choices)
+    study = lesson.begin()
+    try:
+        for _ in range(steps):
+            lesson.step(study)
+    except Exhausted as end:
+        click.echo(end, err=True)
+    if as_json:
+        click.echo(json.dumps(_as_json(study.state, lesson)))
+        return
+    from botui.ui import show
+    from botui.ui.subjects import LessonSubject
+
+    show(LessonSubject(lesson, study), options.has_terminal())
+
+
+def _lesson(
+    name: str, formula: str | None, span: str | None, minimize: bool | None, seed: int | None, **settings: Any
+) -> "Lesson":
+    from msgspec import structs
+
+    from botui import lessons
+    from botui.core.space import Real
+    from botui.core.spec import RANGE
+
+    lesson = replace(lessons.find(name), seed=seed or 0)
+    if formula is not None:
+        lesson = replace(lesson.over(lesson.space["x"]), name="formula", formula=formula, moral="")
+    if span is not None:
+        if not (ends := RANGE.fullmatch(span.strip())) or ends[3]:
+            raise BotuiError(f"Cannot read the range {span!r}; write two numbers, as in --range 0..6.5.")
+        lesson = lesson.over(Real(float(ends[1]), float(ends[2])))
+    if minimize is not None:
+        lesson = replace(lesson, direction="minimize" if minimize else "maximize")
+    given = {key: value for key, value in settings.items() if value is not None}
+    if not 1e-9 <= given.get("length_scale", lesson.width) / lesson.width <= 1e9:
+        raise BotuiError(
+            f"The length scale must be above zero and near the range's size, not {given['length_scale']:g}."
+        )
+    for key in ("noise", "kappa", "xi"):
+        if not 0 <= given.get(key, 0) <= 1e100:
+            raise BotuiError(f"--{key} must be a finite number, zero or more, not {given[key]:g}.")
+    return replace(lesson, strategy=structs.replace(lesson.strategy, **given))
+
+
+def _as_json(state: "State", lesson: "Lesson") -> dict[str, Any]:
+    from botui.core.report import status
+    from botui.engine import suggest, textbook
+
+    model, points = textbook.given(state, lesson.strategy), textbook.grid(state, lesson.strategy)
+    predicted = model.predict(points)
+    curves = model.encoding.columns(points) | {"mean": predicted.mean, "sd": predicted.sd}
+    curves["acquisition"] = model.acquisition(points)
+    try:
+        upcoming = suggest(state).params
+    except Exhausted:
+        upcoming = None
+    return status(state) | {
+        "next": upcoming,
+        "standardised": textbook.standardises(state),
+        "curves": {name: curve.tolist() for name, curve in curves.items()},
+    }

@@ -1,0 +1,49 @@
+"""Options that several verbs share."""
+
+import os
+import sys
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from botui.core.errors import BotuiError
+
+if TYPE_CHECKING:
+    from botui.core.events import Objective
+
+Verb = TypeVar("Verb", bound=Callable[..., Any])
+
+specs = click.option(
+    "-p",
+    "--param",
+    "specs",
+    multiple=True,
+    metavar="SPEC",
+    help="A parameter: x=0..1, n=1..8:int, rate=1e-5..1e-1:log, temp=30..110:step=5 or solver=adam,sgd.",
+)
+where = click.option("--where", multiple=True, metavar="LIMIT", help="A limit on the inputs, such as 'a + b <= 4'.")
+seed = click.option("--seed", type=click.IntRange(0, 2**63 - 1), metavar="N", help="Makes the proposals repeatable.")
+
+
+def goal(noun: str) -> Callable[[Verb], Verb]:
+    """--minimize and --maximize, which `objective` reads."""
+    lowest = click.option("--minimize", "--minimise", metavar=noun, help=f"The {noun.lower()} to make small.")
+    highest = click.option("--maximize", "--maximise", metavar=noun, help=f"The {noun.lower()} to make large.")
+    return lambda verb: lowest(highest(verb))
+
+
+def objective(minimize: str | None, maximize: str | None) -> "Objective":
+    from botui.core.events import Objective
+
+    if minimize and not maximize:
+        return Objective(minimize, "minimize")
+    if maximize and not minimize:
+        return Objective(maximize, "maximize")
+    raise BotuiError("Say what to optimise with one of --minimize NAME and --maximize NAME.")
+
+
+def has_terminal() -> bool:
+    """Whether a screen can open. With its input at end of file, Textual would spin for ever."""
+    streams = (sys.stdin, sys.stdout, sys.stderr)
+    return all(stream and stream.isatty() for stream in streams) and os.environ.get("TERM") != "dumb"

@@ -1,0 +1,20 @@
+"""The errors that a user can cause. Each message is one sentence, with the cause and the way out."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class BotuiError(ValueError):
+    """A wrong call or unusable input. Any other exception is a bug in botui."""
+
+
+class Exhausted(BotuiError):
+    """Every setting of a finite space has been tried."""
+
+
+def nearest(name: str, known: Iterable[str]) -> str:
+    """The end of a sentence about an unknown name: what was probably meant, or else what there is."""
+    names = list(known)
+    if close := get_close_matches(name, names):
+        return f"did you mean {' or '.join(map(repr, close))}?"
+    return f"choose from {', '.join(names[:20])}{' and more' * (len(names) > 20)}."

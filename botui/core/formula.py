@@ -1,0 +1,110 @@
+"""Arithmetic that users type, evaluated over arrays. Nothing but arithmetic can be written in it."""
+
+import ast
+import re
+import warnings
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from simpleeval import SimpleEval
+
+from botui.core.errors import BotuiError, nearest
+
+LONGEST, DEEPEST = 4_000, 120
+
+CONSTANTS = {"pi": np.pi, "e": np.e}
+FUNCTIONS: dict[str, Any] = {
+    **{name: getattr(np, name) for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh", "exp", "sqrt", "abs", "sign")},
+    **{name: getattr(np, name) for name in ("log", "log2", "log10", "floor", "ceil", "arcsin", "arccos", "arctan")},
+    **{"ln": np.log, "asin": np.arcsin, "acos": np.arccos, "atan": np.arctan, "min": np.minimum, "max": np.maximum},
+}
+# Floats throughout: 9**9**9 overflows at once, where Python's integers would compute for hours.
+OPERATORS = {
+    ast.Add: np.add,
+    ast.Sub: np.subtract,
+    ast.Mult: np.multiply,
+    ast.Div: np.divide,
+    ast.FloorDiv: np.floor_divide,
+    ast.Mod: np.mod,
+    ast.Pow: np.float_power,
+    ast.USub: np.negative,
+    ast.UAdd: np.positive,
+}
+TYPED_SIGNS = {"^": "**", "−": "-", "×": "*", "·": "*", "≤": "<=", "≥": ">=", "π": "pi"}
+TOKEN = re.compile(r"""`([^`]*)`|'[^']*'|"[^"]*"|(?<![\w.])([^\W\d]\w*)|\S""")
+
+Columns = Mapping[str, NDArray[Any]]
+
+
+@dataclass(frozen=True)
+class Formula:
+    """Parsed text. In `tree` each parameter goes by a key of `aliases`, since its name need not be legal Python."""
+
+    text: str
+    tree: ast.expr
+    aliases: dict[str, str]
+
+    def evaluate(self, columns: Columns, node: ast.expr | None = None) -> NDArray[np.float64]:
+        """The value of the formula, or of one part of it, in each row. It is NaN or infinite where undefined."""
+        names = CONSTANTS | {alias: columns[name] for alias, name in self.aliases.items()}
+        with np.errstate(all="ignore"):
+            value = SimpleEval(OPERATORS, FUNCTIONS, names).eval(self.text, node or self.tree)
+        return np.full(len(next(iter(columns.values()))), value, float)
+
+    def check_arithmetic(self, node: ast.expr, depth: int = 0) -> None:
+        if depth > DEEPEST:
+            raise BotuiError(f"A formula may be nested {DEEPEST} levels deep at most.")
+        parts: list[ast.expr] = []
+        match node:
+            case ast.Constant(value=int() | float() as value) if abs(value) < 1e308:
+                node.value = float(value)
+            case ast.Name(id=name) if name in self.aliases or name in CONSTANTS:
+                pass
+            case ast.BinOp(left, op, right) if type(op) in OPERATORS:
+                parts = [left, right]
+            case ast.UnaryOp(op, operand) if type(op) in OPERATORS:
+                parts = [operand]
+            case ast.Call(ast.Name(id=name), parts, []) if name in FUNCTIONS:
+                if len(parts) != (count := FUNCTIONS[name].nin):
+                    raise BotuiError(f"In {self.text!r}, {name} takes {count} argument{'s' * (count > 1)}.")
+            case _:
+                part = re.sub(r"_\d+", lambda alias: self.aliases.get(alias[0], alias[0]), ast.unparse(node))
+                raise BotuiError(f"In {self.text!r}, {part!r} is not arithmetic; use numbers, + - * / ^ and functions.")
+        for child in parts:
+            self.check_arithmetic(child, depth + 1)
+
+
+def parse(text: str, names: Collection[str]) -> Formula:
+    """Parse an expression over these names. The caller checks the tree before evaluating it."""
+    if len(text) > LONGEST:
+        raise BotuiError(f"A formula may have {LONGEST:,} characters at most, not {len(text):,}.")
+    aliases: dict[str, str] = {}
+
+    def rewrite(token: re.Match[str]) -> str:
+        name = token[1] or token[2]
+        called = text[token.end() :].lstrip().startswith("(")
+        if name in names and not (called and name in FUNCTIONS):
+            return aliases.setdefault(name, f"_{len(aliases)}")
+        if name and name not in {*FUNCTIONS, *CONSTANTS, *TYPED_SIGNS, "and", "or", "not", "True", "False", "None"}:
+            hint = nearest(name, FUNCTIONS if called else names)
+            raise BotuiError(f"In {text!r}, the name {name!r} is unknown; {hint}")
+        return TYPED_SIGNS.get(token[0], token[0])
+
+    source = TOKEN.sub(rewrite, text).strip()
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            tree = ast.parse(source, mode="eval").body
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        raise BotuiError(
+            f"{text!r} has a syntax error; check its brackets and signs (2*x, not 2x; ==, not =)."
+        ) from None
+    return Formula(text, tree, {alias: name for name, alias in aliases.items()})
+
+
+def parse_arithmetic(text: str, names: Collection[str]) -> Formula:
+    formula = parse(text, names)
+    formula.check_arithmetic(formula.tree)
+    return formula

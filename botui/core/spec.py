@@ -1,0 +1,87 @@
+"""Parameters and values as people type them: `rate=1e-5..1e-1:log`, `solver=adam,sgd`."""
+
+import csv
+import re
+from collections.abc import Iterable, Mapping
+
+from botui.core.errors import BotuiError
+from botui.core.space import Choice, Integer, Parameter, Params, Real, Space, Value, check_params, spell
+
+NUMBER = r"[-+]?(?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
+RANGE = re.compile(rf"({NUMBER})\s*\.\.\s*({NUMBER})\s*(:.*)?")
+
+
+def parse_space(specs: Iterable[str]) -> Space:
+    space: Space = {}
+    for spec in specs:
+        name, _, text = (part.strip() for part in spec.partition("="))
+        if not name or not text:
+            raise BotuiError(f"Cannot read the parameter {spec!r}; write NAME=LOW..HIGH or NAME=a,b,c.")
+        if name in space:
+            raise BotuiError(f"The parameter {name!r} is given twice; keep one.")
+        try:
+            space[name] = parse_parameter(text)
+        except BotuiError as error:
+            raise BotuiError(f"{name}: {error}") from None
+    return space
+
+
+def parse_parameter(text: str) -> Parameter:
+    if match := RANGE.fullmatch(text):
+        return _range(*match.groups(""))
+    options = parse_list(text)
+    if any(re.match(rf"{NUMBER}\s*\.\.|\.\.{NUMBER}", option) for option in options):
+        raise BotuiError(f"Cannot read the range {text!r}; write two numbers with decimal points, as in 0.5..2.5.")
+    if "" in options:
+        raise BotuiError(f"The list {text!r} has an empty option; remove the extra comma.")
+    numbers = [parse_number(option) for option in options]
+    return Choice(options) if None in numbers else Choice(numbers, tuple(options))
+
+
+def parse_list(text: str) -> list[str]:
+    """Items separated by commas and quoted as in CSV."""
+    try:
+        return [item.strip() for item in next(csv.reader([text.strip()], skipinitialspace=True, strict=True))]
+    except csv.Error:
+        raise BotuiError(f'Cannot read the list {text!r}; quote whole items, as in THF,"1,4-dioxane".') from None
+
+
+def parse_number(text: str) -> int | float | None:
+    text = text.strip()
+    if not re.fullmatch(NUMBER, text):
+        return None
+    return int(text) if re.fullmatch(r"[-+]?[0-9]{1,18}", text) else float(text)
+
+
+def parse_params(space: Space, texts: Mapping[str, str]) -> Params:
+    """Typed values as checked params."""
+
+    def parse(parameter: Parameter | None, text: str) -> Value:
+        options = parameter.options if isinstance(parameter, Choice) else ()
+        spelt = {spell(parameter, option): option for option in options if parameter}
+        number = parse_number(text)
+        return spelt.get(text.strip(), text if number is None else number)
+
+    return check_params(space, {name: parse(space.get(name), text) for name, text in texts.items()})
+
+
+def write_parameter(parameter: Parameter) -> str:
+    """The text that `parse_parameter` reads back."""
+    if isinstance(parameter, Choice):
+        options = (spell(parameter, option) for option in parameter.options)
+        return ",".join('"{}"'.format(o.replace('"', '""')) if re.search('[,"]', o) else o for o in options)
+    whole = isinstance(parameter, Integer)
+    step = "" if parameter.step == (1 if whole else None) else f":step={spell(parameter, parameter.step)}"
+    ends = f"{spell(parameter, parameter.low)}..{spell(parameter, parameter.high)}"
+    return ends + ":int" * whole + ":log" * parameter.log + step
+
+
+def _range(low: str, high: str, suffix: str) -> Real | Integer:
+    words = [word.strip() for word in suffix.split(":")[1:]]
+    settings: Params = {"low": parse_number(low), "high": parse_number(high), "log": "log" in words}
+    for word in words:
+        if step := re.fullmatch(rf"step\s*=\s*({NUMBER})", word):
+            settings["step"] = parse_number(step[1])
+        elif word not in ("int", "log"):
+            raise BotuiError(f"Cannot read {':' + word!r}; a range may end in :int, :log or :step=NUMBER.")
+    return Integer(**settings) if "int" in words else Real(**settings)

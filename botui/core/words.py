@@ -1,0 +1,42 @@
+"""Numbers and settings as people read them, the same on the screen and on the command line."""
+
+import re
+
+from botui.core.space import Params, Real, Space, Value, spell
+from botui.core.state import Trial
+
+ESCAPE_CODES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)?")
+CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def number(value: float, digits: int = 4) -> str:
+    """A few significant digits, but whole numbers in full, so that two byte counts can be told apart."""
+    return f"{value:.0f}" if 10 ** (digits - 1) <= abs(value) < 1e10 else f"{value + 0.0:.{digits}g}"
+
+
+def setting(space: Space, name: str, value: Value) -> str:
+    """One value, shortened if it comes from a continuous range."""
+    parameter = space[name]
+    if isinstance(parameter, Real) and parameter.step is None and isinstance(value, float):
+        return number(value)
+    return printable(spell(parameter, value))
+
+
+def settings(space: Space, params: Params) -> str:
+    return "  ".join(f"{printable(name)}={setting(space, name, value)}" for name, value in params.items())
+
+
+def duration(seconds: float) -> str:
+    if seconds < 60:
+        return f"{seconds:.{2 if seconds < 1 else 1 if seconds < 10 else 0}f} s"
+    minutes, rest = divmod(round(seconds), 60)
+    return f"{minutes} min {rest} s" if minutes < 60 else f"{minutes // 60} h {minutes % 60} min"
+
+
+def result(trial: Trial) -> str:
+    return trial.state if trial.value is None else number(trial.value, 6)
+
+
+def printable(text: str) -> str:
+    """Users' text without the codes that a terminal would obey."""
+    return CONTROLS.sub("", ESCAPE_CODES.sub("", text))

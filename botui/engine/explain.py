@@ -1,0 +1,102 @@
+"""How far a model can be trusted, and what it says about each parameter."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from botui.core.state import State, Trial
+from botui.engine.encoding import Array
+from botui.engine.model import Model, Prediction
+
+FEWEST = 6  # results below which neither a check nor an importance means anything
+SAMPLES = 2048
+
+
+@dataclass(frozen=True)
+class Check:
+    """Each result against its prediction from all the others."""
+
+    trials: list[Trial]
+    results: Array
+    predicted: Prediction
+    inside: int  # how many results fall in their ±2σ band
+    agreement: float  # the rank correlation of predictions and results
+    error: float  # the median miss, in the objective's units
+    suspect: int | None  # the index of a result so far from its prediction that it may be a typo
+
+    @property
+    def verdict(self) -> str:
+        count = len(self.trials)
+        if count < FEWEST:
+            return f"Too early to judge the model: it has {count} result{'s' * (count != 1)} and needs {FEWEST}."
+        if np.ptp(self.results) == 0:
+            return "Every result is the same, so there is nothing for the model to predict yet."
+        if self.agreement < 0.4:
+            trust = "The model cannot predict these results yet, so take its proposals as exploration"
+        elif self.agreement < 0.8:
+            trust = "The model has the trend but not the detail"
+        else:
+            trust = "The model predicts well" + (", but is too sure of itself" if self.inside < 0.8 * count else "")
+        return (
+            f"{trust}: left out in turn, {self.inside} of {count} results fall inside their ±2σ band, "
+            f"and a typical prediction is off by {float(f'{self.error:.2g}'):g}."
+        )
+
+
+def check(model: Model) -> Check:
+    results, predicted = np.array([trial.value for trial in model.trials], float), model.leave_one_out()
+    inside = int(np.sum((predicted.low <= results) & (results <= predicted.high)))
+    if len(results) < FEWEST or np.ptp(results) == 0:
+        return Check(model.trials, results, predicted, inside, 0.0, 0.0, None)
+    ranks = np.array([_ranks(results), _ranks(predicted.mean)])
+    agreement = float(np.corrcoef(ranks)[0, 1]) if np.ptp(ranks[1]) else 0.0
+    misses = np.abs(results - predicted.mean)
+    surprise = misses / np.maximum(predicted.sd, 1e-300)
+    worst = int(np.argmax(surprise * misses / misses.max(initial=1e-300)))
+    others = np.delete(results, worst)
+    # Fitted with it, the model widens its bands to excuse a wild result. So the miss is judged against the others.
+    wild = surprise[worst] > 3 and misses[worst] > 0.9 * np.ptp(others) > 0
+    return Check(model.trials, results, predicted, inside, agreement, float(np.median(misses)), worst if wild else None)
+
+
+@dataclass(frozen=True)
+class Effect:
+    """What one parameter does to the predicted result."""
+
+    total: float  # total-effect Sobol index: the share of the variance that goes if this parameter is fixed
+    values: list[object]  # settings along the parameter
+    average: Array  # the result at each, averaged over the other parameters
+
+
+def effects(state: State) -> dict[str, Effect]:
+    """Jansen's estimator over the whole space, on a model that keeps the user's units. Empty if it is too early."""
+    from botui.engine.fit import fitted
+
+    if len(state.done) < FEWEST or len({trial.value for trial in state.done}) == 1:
+        return {}
+    model, rng = fitted(state, plain=True), np.random.default_rng(0)
+    encoding, count = model.encoding, len(state.space)
+
+    def mean(x: Array) -> Array:
+        return model.gp.predict(x)[0]
+
+    def sample(size: int) -> Array:  # a Latin hypercube
+        return encoding.spread((rng.permuted(np.tile(np.arange(size), (count, 1)), axis=1).T + 0.5) / size)
+
+    a, b, few = sample(SAMPLES), sample(SAMPLES), sample(64)
+    base, found = mean(a), {}
+    for column, name in enumerate(state.space):
+        swapped = np.arange(count) == column
+        total = np.mean((base - mean(np.where(swapped, b, a))) ** 2) / (2 * base.var() or 1.0)
+        line = encoding.spread(np.tile(np.linspace(0, 1, 24)[:, None], count))
+        line = line[np.unique(line[:, column], return_index=True)[1]]
+        average = mean(np.where(swapped, line[:, None], few).reshape(-1, count)).reshape(len(line), -1).mean(axis=1)
+        values = [encoding.decode(point)[name] for point in line]
+        found[name] = Effect(min(float(total), 1.0), values, model.warp.results(average))
+    return found
+
+
+def _ranks(values: Array) -> Array:
+    """Equal values share their mean rank."""
+    ordered = np.sort(values)
+    return np.asarray((np.searchsorted(ordered, values) + np.searchsorted(ordered, values, "right")) / 2)

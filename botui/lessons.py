@@ -1,0 +1,132 @@
+"""The lessons and their test functions, as data. A lesson is a study with a given strategy and a known function."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from msgspec import structs
+
+from botui.core.errors import BotuiError, Exhausted, nearest
+from botui.core.events import Defined, Direction, Objective
+from botui.core.formula import Columns, parse_arithmetic
+from botui.core.space import Params, Real
+from botui.core.state import State
+from botui.core.strategy import Strategy
+from botui.journal import Journal
+from botui.study import Study
+
+MOST_SAMPLES = 1_000  # an exact fit costs n³, and a lesson should stay quick
+LARGEST = 1e150  # a value past this counts as undefined: its square would overflow
+METRIC = "f"
+
+
+@dataclass(frozen=True)
+class Lesson:
+    name: str
+    formula: str
+    moral: str
+    space: dict[str, Real] = field(default_factory=lambda: {"x": Real(0, 1)})
+    direction: Direction = "maximize"
+    strategy: Strategy = field(default_factory=Strategy)
+    starts: tuple[tuple[float, ...], ...] = ((0.15,), (0.5,), (0.85,))  # as shares of each range
+    revealed: bool = False  # whether the true function shows from the start
+    seed: int = 0
+
+    @property
+    def width(self) -> float:
+        first = next(iter(self.space.values()))
+        return first.high - first.low
+
+    @property
+    def function(self) -> Callable[[Columns], np.ndarray]:
+        return parse_arithmetic(self.formula, self.space).evaluate
+
+    def over(self, span: Real) -> "Lesson":
+        """On another range, where the starting points and ℓ keep their place."""
+        if len(self.space) > 1:
+            raise BotuiError(f"The lesson {self.name} has two inputs, so --range and --formula do not apply to it.")
+        scale = self.strategy.length_scale * (span.high - span.low) / self.width
+        return replace(self, space={"x": span}, strategy=structs.replace(self.strategy, length_scale=scale))
+
+    def begin(self) -> Study:
+        """A study of this lesson, with its starting samples."""
+        axes = np.meshgrid(*(np.linspace(p.low, p.high, self.strategy.grid) for p in self.space.values()))
+        values = self.function({name: axis.ravel() for name, axis in zip(self.space, axes, strict=True)})
+        if not np.any(np.abs(values) < LARGEST):
+            raise BotuiError(f"The formula {self.formula!r} is undefined or too large everywhere in the range.")
+        journal = Journal()
+        journal.append(Defined(dict(self.space), (Objective(METRIC, self.direction),), self.seed, (), self.strategy))
+        study = Study.over(journal)
+        self.reset(study)
+        return study
+
+    def reset(self, study: Study) -> None:
+        study.drop(study.state.trials)
+        for shares in self.starts:
+            ranges = zip(self.space.items(), shares, strict=True)
+            self.sample(study, {name: p.low + share * (p.high - p.low) for (name, p), share in ranges})
+
+    def step(self, study: Study) -> None:
+        """Sample where the acquisition is highest."""
+        _check_room(study.state)
+        trial = study.ask()
+        study.tell(trial, self._observe(trial.params, trial.id))
+
+    def sample(self, study: Study, params: Params) -> None:
+        """Sample where the student chooses."""
+        _check_room(study.state)
+        study.add(params, self._observe(params, study.state.next_id))
+
+    def undo(self, study: Study) -> None:
+        study.drop(list(study.state.trials)[len(self.starts) :][-1:])
+
+    def _observe(self, params: Params, trial_id: int) -> float:
+        value = self.function({name: np.array([x]) for name, x in params.items()})[0]
+        noise = self.strategy.noise * np.random.default_rng([self.seed, trial_id, 1]).standard_normal()
+        return float(value + noise) if abs(value) < LARGEST else np.nan
+
+
+def _check_room(state: State) -> None:
+    if len(state.trials) >= MOST_SAMPLES:
+        raise Exhausted(f"A lesson ends at {MOST_SAMPLES:,} samples.")
+
+
+LESSONS = {
+    lesson.name: lesson
+    for lesson in (
+        Lesson(
+            "peaks",
+            "0.9*exp(-((x-0.25)/0.1)^2) + 1.4*exp(-((x-0.7)/0.07)^2)",
+            "The first peak found is not the highest.",
+        ),
+        Lesson("hill", "1 - 6*(x-0.62)^2", "A smooth function needs few samples."),
+        Lesson("waves", "sin(13*x) * sin(27*x)", "The length scale is too long for this one: shorten it."),
+        Lesson("forrester", "-(6*x-2)^2 * sin(12*x-4) / 6", "The textbook example."),
+        Lesson("needle", "0.5*sin(3*x) + 1.2*exp(-((x-0.37)/0.025)^2)", "A confident model can be wrong."),
+        Lesson(
+            "noisy",
+            "sin(3*x) + x*cos(x)",
+            "Under noise, the mean need not pass through the samples.",
+            {"x": Real(0, 6.5)},
+            "minimize",
+            Strategy(length_scale=0.8, variance=1.5, noise=0.12, xi=0.0, grid=300),
+            starts=(),
+            revealed=True,
+        ),
+        Lesson(
+            "branin",
+            "(y - 5.1*x^2/(4*pi^2) + 5*x/pi - 6)^2 + 10*(1 - 1/(8*pi))*cos(x) + 10",
+            "Two inputs, and three equally good minima.",
+            {"x": Real(-5, 10), "y": Real(0, 15)},
+            "minimize",
+            Strategy(length_scale=4.0, xi=0.0, grid=41),
+            starts=((0.15, 0.15), (0.85, 0.85), (0.5, 0.5), (0.15, 0.85), (0.85, 0.15)),
+        ),
+    )
+}
+
+
+def find(name: str) -> Lesson:
+    if name not in LESSONS:
+        raise BotuiError(f"There is no lesson {name!r}; {nearest(name, LESSONS)}")
+    return LESSONS[name]

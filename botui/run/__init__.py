@@ -1,0 +1,1 @@
+"""A command as an objective."""

@@ -1,0 +1,168 @@
+"""The lessons against scikit-learn, with the functions and acquisitions written out a second time."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from msgspec import structs
+from scipy.stats import norm
+from sklearn.gaussian_process import GaussianProcessRegressor
+from sklearn.gaussian_process.kernels import RBF, ConstantKernel, Matern
+
+from botui import Exhausted, Real
+from botui.engine import learn, suggest, textbook
+from botui.lessons import LESSONS
+
+FUNCTIONS = {
+    "peaks": lambda x: 0.9 * np.exp(-(((x - 0.25) / 0.1) ** 2)) + 1.4 * np.exp(-(((x - 0.7) / 0.07) ** 2)),
+    "hill": lambda x: 1 - 6 * (x - 0.62) ** 2,
+    "waves": lambda x: np.sin(13 * x) * np.sin(27 * x),
+    "forrester": lambda x: -((6 * x - 2) ** 2) * np.sin(12 * x - 4) / 6,
+    "needle": lambda x: 0.5 * np.sin(3 * x) + 1.2 * np.exp(-(((x - 0.37) / 0.025) ** 2)),
+}
+GRID = np.linspace(0, 1, 200)
+
+
+def lesson_with(name="peaks", formula=None, **strategy):
+    lesson = LESSONS[name]
+    return replace(lesson, formula=formula or lesson.formula, strategy=structs.replace(lesson.strategy, **strategy))
+
+
+def oracle(x, y, grid, kernel=None, noise=1e-6):
+    gp = GaussianProcessRegressor(kernel or RBF(0.1), alpha=noise, optimizer=None).fit(np.c_[x], y)
+    return gp.predict(grid[:, None], return_std=True)
+
+
+def expected_improvement(gain, sd):
+    return gain * norm.cdf(gain / sd) + sd * norm.pdf(gain / sd)
+
+
+def curves(study, size=200):
+    model, points = learn(study.state), np.linspace(0, 1, size)[:, None]
+    return model.predict(points).mean, model.predict(points).sd, model.acquisition(points)
+
+
+def samples(study):
+    return [t.params["x"] for t in study.state.done], np.array([t.value for t in study.state.done])
+
+
+@pytest.mark.parametrize("acquisition", ["ei", "ucb", "pi"])
+@pytest.mark.parametrize("name", FUNCTIONS)
+def test_every_step_matches_the_textbook(name, acquisition):
+    lesson = lesson_with(name, acquisition=acquisition)
+    study, x = lesson.begin(), [0.15, 0.5, 0.85]
+    for _ in range(8 if acquisition != "pi" else 2):
+        y = FUNCTIONS[name](np.array(x))
+        mean, sd = oracle(x, y, GRID)
+        gain = mean - y.max() - 0.01
+        score = {"ei": expected_improvement(gain, sd), "ucb": mean + 2 * sd, "pi": norm.cdf(gain / sd)}[acquisition]
+        np.testing.assert_allclose(curves(study), [mean, sd, score], atol=1e-7)
+        x.append(GRID[np.argmax(np.where(np.isin(GRID, x), -np.inf, score))])
+        lesson.step(study)
+        assert study.trials[-1].params["x"] == pytest.approx(x[-1])
+
+
+def test_the_first_lesson_takes_its_documented_steps():
+    lesson = LESSONS["peaks"]
+    study = lesson.begin()
+    for _ in range(10):
+        lesson.step(study)
+    assert [round(t.params["x"] * 199) for t in study.trials[3:]] == [0, 58, 73, 133, 143, 199, 140, 45, 185, 139]
+
+
+def test_the_noisy_lesson_minimises_from_an_empty_start():
+    lesson = LESSONS["noisy"]
+    study = lesson.begin()
+    assert study.trials == []
+    np.testing.assert_allclose(curves(study)[1], 1.5**0.5)
+    for _ in range(40):
+        lesson.step(study)
+    x, y = samples(study)
+    mean, sd = oracle(x, y, np.linspace(0, 6.5, 300), ConstantKernel(1.5) * RBF(0.8), 0.12**2)
+    np.testing.assert_allclose(curves(study, 300), [mean, sd, expected_improvement(y.min() - mean, sd)], atol=1e-8)
+    assert np.std(y - np.sin(3 * np.array(x)) - x * np.cos(x)) == pytest.approx(0.12, rel=0.3)
+    assert len(set(x)) < len(x)
+    assert study.best.params["x"] == pytest.approx(3.587, abs=0.15)
+
+
+@pytest.mark.parametrize(("shape", "nu"), [("matern12", 0.5), ("matern32", 1.5), ("matern52", 2.5)])
+def test_matern_kernels(shape, nu):
+    study = lesson_with(shape=shape).begin()
+    np.testing.assert_allclose(curves(study)[:2], oracle(*samples(study), GRID, Matern(0.1, nu=nu)), atol=1e-8)
+
+
+def test_the_fitted_length_scale_is_the_likeliest():
+    lesson = LESSONS["waves"]
+    study = lesson.begin()
+    for x in np.linspace(0, 1, 18):
+        lesson.sample(study, {"x": x})
+    x, y = samples(study)
+    gp = GaussianProcessRegressor(RBF(0.05, (0.02, 0.5)), alpha=1e-6, n_restarts_optimizer=5, random_state=0)
+    found = textbook.likeliest_length_scale(study.state, lesson.strategy, 0.02, 0.5)
+    assert found == pytest.approx(gp.fit(np.c_[x], y).kernel_.length_scale, rel=0.01)
+
+
+def test_thompson_sampling_takes_the_top_of_the_draw_that_it_shows():
+    study = lesson_with(acquisition="thompson").begin()
+    drawn = curves(study)[2]
+    assert suggest(study.state).params["x"] == pytest.approx(GRID[np.argmax(drawn)])
+    assert np.interp(0.5, GRID, drawn) == pytest.approx(FUNCTIONS["peaks"](0.5), abs=0.02)
+
+
+def test_draws_have_the_posterior_mean_and_sd():
+    study = LESSONS["peaks"].begin()
+    draws = learn(study.state).draw(GRID[:, None], 4000, np.random.default_rng(0))
+    np.testing.assert_allclose([draws.mean(0), draws.std(0)], oracle(*samples(study), GRID), atol=0.06)
+
+
+def test_a_range_keeps_starts_and_length_scale_in_place():
+    lesson = lesson_with(formula="sin(x)").over(Real(10, 30))
+    assert samples(lesson.begin())[0] == pytest.approx([13, 20, 27])
+    assert lesson.strategy.length_scale == pytest.approx(2)
+
+
+@pytest.mark.parametrize("formula", ["1000*x^2", "1e-5*x^2", "1e120*x"])
+def test_results_far_from_unit_scale_are_standardised(formula):
+    study = lesson_with(formula=formula).begin()
+    x, y = samples(study)
+    mean, sd = oracle(x, (y - y.mean()) / y.std(), GRID)
+    assert textbook.standardises(study.state)
+    np.testing.assert_allclose(curves(study)[:2], [mean * y.std() + y.mean(), sd * y.std()], rtol=1e-6)
+
+
+def test_a_failure_counts_as_the_worst_result_only_for_choosing():
+    study = lesson_with(formula="log(x - 0.3)").begin()
+    x, y = samples(study)
+    assert [t.state for t in study.trials] == ["failed", "done", "done"]
+    mean, sd = oracle([0.15, *x], [y.min(), *y], GRID)
+    expected = [*oracle(x, y, GRID), expected_improvement(mean - y.max() - 0.01, sd)]
+    np.testing.assert_allclose(curves(study), expected, atol=1e-8)
+
+
+def test_an_exact_lesson_samples_each_grid_input_once():
+    lesson = lesson_with("hill", grid=30)
+    study = lesson.begin()
+    for _ in range(30):
+        lesson.step(study)
+    assert len(set(samples(study)[0])) == 33
+    with pytest.raises(Exhausted):
+        lesson.step(study)
+
+
+def test_undo_and_reset_reuse_no_id():
+    lesson = LESSONS["peaks"]
+    study = lesson.begin()
+    lesson.step(study)
+    lesson.undo(study)
+    lesson.undo(study)
+    assert [t.id for t in study.trials] == [0, 1, 2]
+    lesson.reset(study)
+    assert [(t.id, t.params["x"]) for t in study.trials] == [(4, 0.15), (5, 0.5), (6, 0.85)]
+
+
+def test_branin_nears_one_of_its_minima():
+    lesson = LESSONS["branin"]
+    study = lesson.begin()
+    for _ in range(30):
+        lesson.step(study)
+    assert 0.397887 <= study.best.value < 0.8
