@@ -5,7 +5,7 @@ import sys
 
 import click
 
-from botui.cli import learn, watch
+from botui.cli import learn, tables, watch
 from botui.core.errors import BotuiError
 
 
@@ -18,7 +18,7 @@ def botui(context: click.Context) -> None:
         context.invoke(learn.learn)
 
 
-for verb in (learn.learn, watch.open_):
+for verb in (learn.learn, watch.open_, tables.suggest, tables.export):
     botui.add_command(verb)
 
 

@@ -1,0 +1,162 @@
+"""`botui suggest` and `botui export`, and the options of every verb that reads a table."""
+
+import logging
+import sys
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from botui.cli import options
+from botui.cli.options import Verb
+from botui.core.errors import BotuiError
+
+if TYPE_CHECKING:
+    from botui.core.space import Params
+    from botui.study import Study
+    from botui.tables.campaign import Survey
+
+
+def table_options(verb: Verb) -> Verb:
+    """The options that `open_table` takes."""
+    for option in reversed([
+        options.goal("COLUMN"),
+        options.specs,
+        options.where,
+        click.option("--inputs", multiple=True, metavar="A,B,C", help="The columns that you set."),
+        click.option("--ignore", multiple=True, metavar="D,E", help="Columns that are not inputs."),
+        click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
+        click.option("--candidates/--no-candidates", default=None, help="Pick from the rows that have no result."),
+        options.seed,
+    ]):  # fmt: skip
+        verb = option(verb)
+    return verb
+
+
+def open_table(file: str, seed: int | None = None, **said: Any) -> "tuple[Study, list[Params] | None]":
+    """A table as a study in memory, and its candidates if it has any. No file is written."""
+    from botui.tables.campaign import campaign
+
+    opened = campaign(_survey(file, **said), seed or 0)
+    for line in opened.understood:
+        logging.getLogger("botui").warning("%s", line)
+    return opened.study, None if opened.candidates is None else list(opened.candidates.values())
+
+
+@click.command(short_help="Suggest the next experiments from a table of results.")
+@click.argument("table")
+@click.option("-n", "count", type=click.IntRange(1, 100), default=5, metavar="N", help="How many to suggest (5).")
+@table_options
+@click.option("--append", is_flag=True, help="Add the suggestions to the table, which must be CSV or TSV.")
+def suggest(table: str, count: int, append: bool, seed: int | None, **said: Any) -> None:
+    """Suggest the next experiments from a CSV, TSV, xlsx or ods table that has one experiment a row.
+
+    What you say about a table is kept beside it, in TABLE.botui.toml, so the next round needs only its name.
+
+    \b
+    Example:
+      botui suggest results.xlsx --maximize yield -n 5
+      botui suggest results.csv -p temperature=30..110:step=5 --append
+    """
+    from botui.tables import write
+    from botui.tables.campaign import campaign
+
+    found = _survey(table, **said)
+    dialect = found.table.dialect
+    if append and (dialect is None or not Path(table).is_file()):
+        raise BotuiError(f"--append writes only to CSV and TSV files; leave it out and copy the rows into {table}.")
+    if append and found.settings.candidates:
+        raise BotuiError("The candidates are rows of the table already; leave out --append and fill in their results.")
+    if options.has_terminal() and found.unconfirmed:
+        from botui.ui.picker import pick
+
+        found = found.confirmed(pick(found.roles.inputs, found.roles.left_out))
+    opened = campaign(found, seed or 0)
+    _say(opened.understood)
+
+    from botui.tables.advice import advise  # with it comes scipy, for which no refusal should wait
+
+    advice = advise(opened, count)
+    _say([*advice.remarks, *found.remember()])
+    if append and dialect and advice.settings:
+        write.append(table, dialect, [opened.as_row(params) for params in advice.settings])
+        _say([f"Added {len(advice.settings)} row{'s' * (len(advice.settings) > 1)} to {table}."])
+    if not sys.stdout.isatty():
+        _print(write.as_csv(advice.cells))
+    elif advice.settings:
+        _show(advice.shown)
+
+
+@click.command(short_help="Print a study's trials as CSV.")
+@click.argument("file")
+def export(file: str) -> None:
+    """Print every trial of a study as CSV, which a spreadsheet opens and --from reads.
+
+    \b
+    Example:
+      botui export tune.jsonl > trials.csv
+    """
+    from botui import tables
+    from botui.study import Study
+
+    _print(tables.export(Study.open(file).state))
+
+
+def _survey(
+    file: str, specs: Iterable[str] = (), inputs: Iterable[str] = (), ignore: Iterable[str] = (), **said: Any
+) -> "Survey":
+    from botui.core.spec import parse_list, parse_space, write_parameter
+    from botui.tables.campaign import survey
+    from botui.tables.settings import Settings
+
+    def names(lists: Iterable[str]) -> tuple[str, ...]:
+        return tuple(name for text in lists for name in parse_list(text) if name)
+
+    parameters = {name: write_parameter(parameter) for name, parameter in parse_space(specs).items()}
+    return survey(file, Settings(inputs=names(inputs), ignore=names(ignore), parameters=parameters, **said))
+
+
+def _say(lines: Iterable[str]) -> None:
+    from botui.core.words import printable
+
+    for line in lines:
+        click.echo(printable(line), err=True)
+
+
+def _print(text: str) -> None:
+    """Into a file or a pipe as UTF-8, since the locale's encoding may lack a letter of someone's reagent."""
+    from botui.core.words import printable
+
+    click.echo(printable(text) if sys.stdout.isatty() else text.encode(errors="replace"), nl=False)
+
+
+def _show(rows: Sequence[Sequence[str]]) -> None:
+    """One experiment a row if that fits the terminal, else one a column, as many as fit at a time."""
+    from rich import box
+    from rich.cells import cell_len
+    from rich.console import Console
+    from rich.table import Column, Table
+    from rich.text import Text
+
+    from botui.core.words import printable
+
+    def width(column: Iterable[str]) -> int:
+        return max(map(cell_len, column)) + 3
+
+    def draw(header: Sequence[str], *body: Sequence[str]) -> None:
+        table = Table(*(Column(Text(printable(name)), overflow="fold") for name in header), box=box.SIMPLE_HEAD)
+        for cells in body:
+            table.add_row(*(Text(printable(cell)) for cell in cells))
+        console.print(table)
+
+    console = Console()
+    columns = [column for column in zip(*rows, strict=True) if any(column[1:])]
+    names, *body = zip(*columns, strict=True)
+    if sum(map(width, columns)) < console.width:
+        draw(names, *body)
+        return
+    together = max(1, (console.width - 1 - width(names)) // max(map(width, body)))
+    for start in range(0, len(body), together):
+        part = body[start : start + together]
+        draw(["experiment", *(str(start + i + 1) for i in range(len(part)))], *zip(names, *part, strict=True))

@@ -1,0 +1,100 @@
+"""The sheets of an xlsx or ods file, as text."""
+
+import io
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import reduce
+
+from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+
+from botui.core.errors import BotuiError
+from botui.tables.cells import unmistakable
+from botui.tables.read import MOST_CELLS, Row
+
+MOST_UNPACKED = 300_000_000
+
+_XLSX_CELL = re.compile(rb"""<(?:\w+:)?c\s[^<>]*?\br=["']([A-Za-z]{1,9})(\d{1,12})["'][^<>]*(?<!/)>(?!</)""")
+_XLSX_ERROR = re.compile(rb'(<(?:\w+:)?c\s[^<>]*\bt=)"e"')
+_ODS_TAG = re.compile(rb"<table:(table|table-row|table-cell|covered-table-cell)(\s[^<>]*)?/?>")
+_ODS_REPEAT = re.compile(rb"""-repeated=["'](\d{1,12})""")
+
+
+class Workbook:
+    def __init__(self, path: str, data: bytes) -> None:
+        self.path = path
+        with self._explained():
+            self._book = CalamineWorkbook.from_filelike(self._checked(data))
+        self.sheets = self._book.sheet_names
+        self.visible = [each.name for each in self._book.sheets_metadata if each.visible == SheetVisibleEnum.Visible]
+        if not self.sheets:
+            raise BotuiError(f"{path} has no sheets; save it again as xlsx, ods or CSV.")
+
+    def rows(self, name: str) -> Iterator[Row]:
+        with self._explained():
+            rows = self._book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+        for count, cells in enumerate(rows, 1):
+            yield count, list(map(_text, cells))
+
+    def _checked(self, data: bytes) -> io.BytesIO:
+        """calamine allocates the rectangle between a sheet's corners and aborts if it cannot, so measure first."""
+        copy, span = io.BytesIO(), 0
+        with zipfile.ZipFile(io.BytesIO(data)) as source, zipfile.ZipFile(copy, "w") as target:
+            if sum(part.file_size for part in source.infolist()) > MOST_UNPACKED:
+                limit = f"the limit of {MOST_UNPACKED // 10**6} MB"
+                raise BotuiError(f"{self.path} unpacks to more than {limit}; save the one sheet as CSV.")
+            for name in dict.fromkeys(source.namelist()):
+                if name.endswith(".bin"):  # macros, printer settings, and xlsb sheets, which cannot be measured
+                    continue
+                with source.open(name) as part:
+                    xml = part.read(source.getinfo(name).file_size)
+                span += _ods_span(xml) if name == "content.xml" else _xlsx_span(xml)
+                if span > MOST_CELLS:
+                    raise BotuiError(
+                        f"{self.path} spans more than the limit of {MOST_CELLS:,} cells; "
+                        "delete stray cells far from the table, or save the one sheet as CSV."
+                    )
+                # calamine reads #DIV/0! as an empty cell, which would pass for an experiment in progress.
+                target.writestr(name, _XLSX_ERROR.sub(rb'\1"str"', xml) if b't="e"' in xml else xml)
+        copy.seek(0)
+        return copy
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError):
+            raise BotuiError(f"{self.path} is damaged or is no workbook; save it again as xlsx, ods or CSV.") from None
+
+
+def _xlsx_span(xml: bytes) -> int:
+    columns, height = set(), 0
+    for cell in _XLSX_CELL.finditer(xml):
+        columns.add(cell[1])
+        height = max(height, int(cell[2]))
+    widths = (reduce(lambda total, letter: total * 26 + letter - 64, column.upper(), 0) for column in columns)
+    return height * max(widths, default=0)
+
+
+def _ods_span(xml: bytes) -> int:
+    total = height = width = row = column = 0
+    for tag in _ODS_TAG.finditer(xml):
+        attributes = tag[2] or b""
+        times = int(repeat[1]) if (repeat := _ODS_REPEAT.search(attributes)) else 1
+        if tag[1] == b"table":
+            total, height, width, row = total + height * width, 0, 0, 0
+        elif tag[1] == b"table-row":
+            row, column = row + times, 0
+        else:
+            column += times
+            if b"value" in attributes or b"formula" in attributes:
+                height, width = row, max(width, column)
+    return total + height * width
+
+
+def _text(cell: object) -> str:
+    if isinstance(cell, float):
+        return unmistakable(repr(cell).removesuffix(".0"))
+    return str(cell).upper() if isinstance(cell, bool) else str(cell)
