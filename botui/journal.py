@@ -2,11 +2,12 @@
 
 import codecs
 import os
+import re
 import secrets
 import socket
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import msgspec
@@ -26,6 +27,12 @@ class Header(msgspec.Struct):
 
 HEADER = msgspec.json.encode(Header("botui", VERSION)) + b"\n"
 _decode = msgspec.json.Decoder(Event).decode
+
+
+def is_study(path: str) -> bool:
+    with suppress(OSError), Path(path).open("rb") as file:
+        return bool(re.match(rb'.{0,5}"format": ?"botui"', file.read(40)))
+    return False
 
 
 class Journal:

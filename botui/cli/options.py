@@ -10,7 +10,8 @@ import click
 from botui.core.errors import BotuiError
 
 if TYPE_CHECKING:
-    from botui.core.events import Objective
+    from botui.core.events import Event, Objective
+    from botui.core.space import Space
 
 Verb = TypeVar("Verb", bound=Callable[..., Any])
 
@@ -24,6 +25,7 @@ specs = click.option(
 )
 where = click.option("--where", multiple=True, metavar="LIMIT", help="A limit on the inputs, such as 'a + b <= 4'.")
 seed = click.option("--seed", type=click.IntRange(0, 2**63 - 1), metavar="N", help="Makes the proposals repeatable.")
+source = click.option("--from", "source", metavar="TABLE", help="Begin with the results in this table.")
 
 
 def goal(noun: str) -> Callable[[Verb], Verb]:
@@ -41,6 +43,22 @@ def objective(minimize: str | None, maximize: str | None) -> "Objective":
     if maximize and not minimize:
         return Objective(maximize, "maximize")
     raise BotuiError("Say what to optimise with one of --minimize NAME and --maximize NAME.")
+
+
+def space(specs: tuple[str, ...]) -> "Space":
+    from botui.core.spec import parse_space
+
+    if not specs:
+        raise BotuiError("Say what to vary with -p, as in -p rate=1e-5..1e-1:log or -p solver=adam,sgd.")
+    return parse_space(specs)
+
+
+def history(source: str | None, space: "Space", metric: str) -> "list[Event]":
+    if source is None:
+        return []
+    from botui import tables
+
+    return tables.history(source, space, metric)
 
 
 def has_terminal() -> bool:

@@ -63,6 +63,12 @@ class Budget(_Event, frozen=True):
     allowed: int
 
 
+class Stopped(_Event, frozen=True):
+    """The run is to end before its budget does, or has. The next budget clears this."""
+
+    reason: str
+
+
 class Asked(_Event, frozen=True):
     id: int
     params: dict[str, Value]
@@ -88,6 +94,7 @@ class Told(_Event, frozen=True):
     duration: float | None = None
     exit_status: int | None = None
     output: str = ""
+    unit: str = ""  # printed after the objective, such as "ms"
 
 
 class Ignored(_Event, frozen=True):
@@ -103,4 +110,4 @@ class Dropped(_Event, frozen=True):
     ids: tuple[int, ...]
 
 
-Event: TypeAlias = Defined | Command | Budget | Asked | Started | Told | Ignored | Dropped
+Event: TypeAlias = Defined | Command | Budget | Stopped | Asked | Started | Told | Ignored | Dropped

@@ -53,6 +53,16 @@ def parse_number(text: str) -> int | float | None:
     return int(text) if re.fullmatch(r"[-+]?[0-9]{1,18}", text) else float(text)
 
 
+def parse_result(text: str) -> float | None:
+    """A typed result, or None for a failure."""
+    if re.fullmatch(r"failed|[-+]?(nan|inf|infinity)", text.strip().lower()):
+        return None
+    number = parse_number(text.strip().replace("−", "-").removesuffix("%"))
+    if number is None:
+        raise BotuiError(f"A result must be a number, written as in -12.5, or the word failed, not {text!r}.")
+    return number
+
+
 def parse_params(space: Space, texts: Mapping[str, str]) -> Params:
     """Typed values as checked params."""
 

@@ -20,6 +20,7 @@ from botui.core.events import (
     Objective,
     Origin,
     Started,
+    Stopped,
     Told,
     Why,
 )
@@ -38,6 +39,7 @@ class Trial(msgspec.Struct, frozen=True):
     duration: float | None = None
     exit_status: int | None = None
     output: str = ""
+    unit: str = ""
     ignored: bool = False
     origin: Origin = "proposed"
     why: Why | None = None
@@ -56,6 +58,7 @@ class State:
     warm: tuple[float, ...] = ()
     command: Command | None = None
     budget: Budget | None = None
+    stopped: str | None = None
 
     @property
     def space(self) -> Space:
@@ -105,14 +108,16 @@ def fold(state: State | None, events: Iterable[Event]) -> State:
     trials: dict[int, Trial] = dict(now.pop("trials", {}))
     for index, event in enumerate(events):
         match event:
-            case Defined() if event.objectives and event.space.keys() == now.get("definition", event).space.keys():
+            case Defined() if event.objectives and (not trials or event.space.keys() == now["definition"].space.keys()):
                 now["definition"] = event
             case _ if "definition" not in now:
                 raise Misfit(index)
             case Command():
                 now["command"] = event
             case Budget():
-                now["budget"] = event
+                now["budget"], now["stopped"] = event, None
+            case Stopped():
+                now["stopped"] = event.reason
             case Asked() if event.id >= now["next_id"] and _fits(event.params, now["definition"].space):
                 trials[event.id] = Trial(event.id, event.params, origin=event.origin, why=event.why)
                 now["next_id"] = event.id + 1

@@ -14,16 +14,16 @@ def number(value: float, digits: int = 4) -> str:
     return f"{value:.0f}" if 10 ** (digits - 1) <= abs(value) < 1e10 else f"{value + 0.0:.{digits}g}"
 
 
-def setting(space: Space, name: str, value: Value) -> str:
+def setting(space: Space, name: str, value: Value, digits: int = 4) -> str:
     """One value, shortened if it comes from a continuous range."""
     parameter = space[name]
     if isinstance(parameter, Real) and parameter.step is None and isinstance(value, float):
-        return number(value)
+        return number(value, digits)
     return printable(spell(parameter, value))
 
 
-def settings(space: Space, params: Params) -> str:
-    return "  ".join(f"{printable(name)}={setting(space, name, value)}" for name, value in params.items())
+def settings(space: Space, params: Params, digits: int = 4) -> str:
+    return "  ".join(f"{printable(name)}={setting(space, name, value, digits)}" for name, value in params.items())
 
 
 def duration(seconds: float) -> str:

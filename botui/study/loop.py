@@ -26,32 +26,41 @@ Ending: TypeAlias = tuple[Trial, BaseException | None]
 log = logging.getLogger("botui")
 
 
+class Busy(BotuiError):
+    """Another runner has the study."""
+
+
 def drive(
     study: Study,
     submit: Callable[[Trial], "Future[Told]"],
     jobs: int,
     budget: Callable[[State], Budget],
+    alone: bool = False,
 ) -> Generator[Ending, None, None]:
     """Run trials, and yield each as it ends, with the exception that ended it, if any.
 
-    Trials that a dead runner left go first, under their own ids. Those still running when the
-    loop is left stay pending, for the next runner. Raises `Exhausted` once all that could be tried has ended.
+    Trials that a dead runner left go first, under their own ids. Those still running when the loop is left
+    stay pending, for the next runner. `budget` is asked several times a second, and may raise to end the loop.
+    Raises `Exhausted` once all that could be tried has ended, and with `alone`, `Busy` if another runner is live.
     """
     running: dict[Future[Told], Trial] = {}
     ended: SimpleQueue[Future[Told]] = SimpleQueue()
     with ExitStack() as alive:
-        runner = alive.enter_context(study.journal.running())
+        with study.journal.locked():
+            if alone:
+                check_idle(study)
+            runner = alive.enter_context(study.journal.running())
         alive.callback(lambda: [future.cancel() for future in running])
         while True:
             with study.journal.locked():
-                trial = None
+                trial, now = None, budget(study.state)
                 try:
-                    if len(running) < jobs:
-                        trial = _take(study, runner, budget(study.state).allowed)
+                    if len(running) < jobs and ended.empty():
+                        trial = _take(study, runner, now.allowed)
                 except Exhausted:
                     if not running:
                         raise
-                if not trial and not running and study.state.ended >= budget(study.state).total:
+                if not trial and not running and study.state.ended >= now.total:
                     alive.close()  # under the lock: whoever raises the budget next sees that no runner is left
                     return
             if trial:
@@ -61,6 +70,14 @@ def drive(
             with suppress(Empty):
                 future = ended.get(timeout=0 if trial else POLL)
                 yield _record(study, running.pop(future), future)
+
+
+def check_idle(study: Study) -> None:
+    if live := study.journal.runners():
+        process = f"process {live[0].partition('-')[0]} on {live[0].partition('@')[2]}"
+        raise Busy(
+            f"This study is being run already, by {process}; watch it with botui open, or end it with botui stop."
+        )
 
 
 def _take(study: Study, runner: str, allowed: int) -> Trial | None:
@@ -79,6 +96,8 @@ def _take(study: Study, runner: str, allowed: int) -> Trial | None:
 
 
 def _record(study: Study, trial: Trial, future: "Future[Told]") -> Ending:
+    if future.cancelled():
+        raise BotuiError(f"The executor cancelled trial {trial.id}, so it may have been shut down or lost.")
     error = future.exception()
     if error and (isinstance(error, BrokenExecutor) or not isinstance(error, Exception)):
         raise error  # no fault of the setting, so the trial stays to be run again

@@ -3,6 +3,7 @@
 import math
 import os
 import secrets
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Executor
 from numbers import Integral
@@ -11,7 +12,7 @@ from typing import Any, Self
 from msgspec.structs import replace
 
 from botui.core.errors import BotuiError
-from botui.core.events import Asked, Defined, Direction, Dropped, Ignored, Objective, Told
+from botui.core.events import Asked, Defined, Direction, Dropped, Event, Ignored, Objective, Told
 from botui.core.limits import parse_limit
 from botui.core.space import Parameter, Params, check_params, check_space
 from botui.core.state import State, Trial, fold
@@ -43,7 +44,7 @@ class Study:
             objective = Objective(metric or (old.objective.metric if old else "value"), direction)
             drawn = old.definition.seed if old else secrets.randbits(32)
             new = Defined(dict(space), (objective,), drawn if seed is None else int(seed), limits)
-            return _resumed(old, new, path) if old else new
+            return _resumed(old, new, path) if old and old.trials else new
 
         _check_limits(definition(self.journal.read()))  # before the lock, so that a wrong call leaves no files
         with self.journal.locked():
@@ -105,7 +106,7 @@ class Study:
             old, metric = self._trial(trial), self.state.objective.metric
             new = told(old.id, metric, value)
             metrics = {name: kept for name, kept in old.metrics.items() if name != metric} | new.metrics
-            self.journal.append(Told(old.id, metrics, new.reason, old.duration, old.exit_status, old.output))
+            self.journal.append(Told(old.id, metrics, new.reason, old.duration, old.exit_status, old.output, old.unit))
             return self._trial(old.id)
 
     def add(self, params: Mapping[str, object], value: float | None) -> Trial:
@@ -115,6 +116,20 @@ class Study:
             asked = Asked(state.next_id, check_params(state.space, params), "added")
             self.journal.append(asked, told(asked.id, state.objective.metric, value))
             return self._trial(asked.id)
+
+    def take_in(self, history: Sequence[Event]) -> None:
+        """Append the trials of a table, whose ids count from 0. Those that the study took in before are skipped."""
+        with self.journal.locked():
+            state = self.state
+            added = [trial for trial in state.trials.values() if trial.origin == "added"]
+            known = Counter(frozenset(trial.params.items()) for trial in added)
+            ids: dict[int, int] = {}
+            for asked in (event for event in history if isinstance(event, Asked)):
+                known[key := frozenset(asked.params.items())] -= 1
+                if known[key] < 0:
+                    ids[asked.id] = state.next_id + len(ids)
+            events = (event for event in history if isinstance(event, Asked | Told | Ignored))
+            self.journal.append(*(replace(event, id=ids[event.id]) for event in events if event.id in ids))
 
     def ignore(self, trial: Trial | int, ignored: bool = True) -> None:
         """Leave a trial out of the model and of `best`, or take it back in."""
@@ -183,7 +198,7 @@ def _resumed(old: State, new: Defined, path: object) -> Defined:
         difference = f"has values of {name} that its new kind or scale cannot hold"
     else:
         return replace(new, space={name: new.space[name] for name in old.space})
-    raise BotuiError(f"The study in {path} {difference}; use another file for a fresh start.")
+    raise BotuiError(f"The study in {path} {difference}; give another file (--study, or path=) for a fresh start.")
 
 
 def _can_hold(parameter: Parameter, old: State, name: str) -> bool:

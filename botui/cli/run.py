@@ -1,0 +1,217 @@
+"""`botui run` and `botui stop`: a command as the objective."""
+
+import re
+import shlex
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from botui.cli import options
+from botui.core.errors import BotuiError, Exhausted
+
+if TYPE_CHECKING:
+    from botui.core.space import Params, Space
+    from botui.core.state import Trial
+    from botui.study import Study
+
+SECONDS = {"ms": 0.001, "": 1, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
+
+
+@click.command(short_help="Tune a command.", context_settings={"allow_interspersed_args": False})
+@options.specs
+@options.goal("METRIC")
+@click.option(
+    "-n", "--trials", "total", type=click.IntRange(1, 10**6), metavar="TOTAL", help="Trials in all; 50 at first."
+)
+@click.option(
+    "-j", "--jobs", type=click.IntRange(1, 1000), metavar="JOBS", help="Trials at once; 1, or the cluster's threads."
+)
+@click.option("--study", "path", metavar="FILE", help="The study's file; by default it is named after the command.")
+@options.seed
+@click.option("--timeout", metavar="TIME", help="End a trial after this long: 90s, 5m, 2h.")
+@click.option("--headless", is_flag=True, help="Stay in the foreground and open no screen.")
+@click.option("--resume", is_flag=True, help="Go on although the command or its script has changed.")
+@options.where
+@click.option(
+    "--start", metavar="NAME=VALUE,...", help="Your present settings: tried first, and compared with at the end."
+)
+@options.source
+@click.option("--dask", metavar="ADDRESS", help="Run the trials on this dask.distributed cluster.")
+@click.argument("argv", nargs=-1, metavar="-- COMMAND {name}...")
+def run(headless: bool, path: str | None, argv: tuple[str, ...], **choices: Any) -> None:
+    """Run COMMAND again and again with {name} filled in, to find the best settings.
+
+    The metric is the last "METRIC: 0.31" or "METRIC=0.31" that it prints, or walltime. The same command line
+    again resumes the study.
+
+    \b
+    Example:
+      botui run -p rate=1e-5..1e-1:log --minimize loss -n 40 -- python train.py {rate}
+    """
+    from botui.run import control, prepare
+    from botui.study import Study
+    from botui.study.loop import Busy
+
+    path, headless = path or prepare.default_path(argv), headless or not options.has_terminal()
+    try:
+        study = _prepare(path, argv, **choices)
+    except Busy:
+        study = Study.open(path)
+        if headless or not study.state.command or study.state.command.argv != argv:
+            raise
+    if headless:
+        sys.exit(_run_here(study, path))
+    from botui.ui.frame import Subject
+    from botui.ui.start import start
+
+    control.launch(study)
+    start(Subject(Path(path).name, study), has_terminal=True, trusted=True)
+    sys.exit(after_screen(study, path))
+
+
+@click.command(short_help="Stop a run.")
+@click.argument("file")
+def stop(file: str) -> None:
+    """End the runner of a study, and its running trials. They are run again when the study resumes.
+
+    \b
+    Example:
+      botui stop train.botui.jsonl
+    """
+    from botui.run import control
+    from botui.study import Study
+
+    stopped = control.stop(Study.open(file))
+    click.echo(f"Stopped the run of {file}." if stopped else f"Nothing is running {file}.", err=True)
+
+
+def after_screen(study: "Study", path: str) -> int:
+    if study.journal.runners():
+        name = shlex.quote(path)
+        click.echo(f"The run goes on. Watch it with: botui open {name}\nEnd it with: botui stop {name}", err=True)
+        return 0
+    if study.state.stopped:
+        click.echo(study.state.stopped, err=True)
+    return _conclude(study, path)
+
+
+def _prepare(
+    path: str,
+    argv: tuple[str, ...],
+    specs: tuple[str, ...],
+    minimize: str | None,
+    maximize: str | None,
+    jobs: int | None,
+    timeout: str | None,
+    start: str | None,
+    source: str | None,
+    dask: str | None,
+    **rest: Any,
+) -> "Study":
+    from botui.core.events import Command
+    from botui.run import cluster, command, prepare
+
+    space, objective = options.space(specs), options.objective(minimize, maximize)
+    command.check(argv, space, local=not dask)
+    seconds, present = _seconds(timeout) if timeout else None, _settings(space, start) if start else None
+    history = options.history(source, space, objective.metric)
+    if dask:
+        with cluster.connect(dask) as (_, threads):
+            jobs = jobs or threads
+    given = Command(argv, str(Path.cwd()), jobs or 1, seconds, dask)
+    return prepare.prepare(path, space, objective, given, start=present, history=history, **rest)
+
+
+def _seconds(text: str) -> float:
+    part = r"(\d{1,9}\.?\d*|\.\d+) ?(ms|min|s|m|h|d|$) ?"
+    if re.fullmatch(f"(?:{part})+", text) and (
+        total := sum(float(n) * SECONDS[unit] for n, unit in re.findall(part, text))
+    ):
+        return float(total)
+    raise BotuiError(f"Cannot read the time-out {text!r}; write a time above zero, such as 90s, 5m or 1h30m.")
+
+
+def _settings(space: "Space", text: str) -> "Params":
+    from botui.core.spec import parse_params
+
+    pairs = [item.replace('"', "").partition("=") for item in re.findall(r'(?:[^,"]|"[^"]*")+', text)]
+    try:
+        return parse_params(space, {name.strip(): value for name, _, value in pairs})
+    except BotuiError as error:
+        raise BotuiError(f"--start: {error}") from None
+
+
+def _run_here(study: "Study", path: str) -> int:
+    from botui.run import runner
+
+    state = study.state
+    if state.budget and state.ended >= state.budget.total:
+        click.echo(f"{path} has {state.ended} ended trials already, and -n is the total; raise it to go on.", err=True)
+    else:
+        click.echo(f"Resuming {path} after {state.ended} trials." if state.ended else f"Saving to {path}.", err=True)
+    try:
+        with _progress(study) as report:
+            runner.run(study, report)
+    except Exhausted as end:
+        click.echo(end, err=True)
+    except runner.GaveUp as error:
+        return _conclude(study, path, str(error)) or 1
+    except runner.Interrupted as end:
+        click.echo("Stopped. The same command line resumes the study.", err=True)
+        status = _conclude(study, path) if study.state.done else 1
+        return 128 + end.number if end.number else status
+    return _conclude(study, path)
+
+
+@contextmanager
+def _progress(study: "Study") -> Iterator[Callable[["Trial"], object]]:
+    """A plain line for each trial, and on a terminal a bar under them."""
+    from botui.cli import summary
+    from botui.core import words
+    from botui.run.pace import time_left
+
+    def line(trial: "Trial") -> str:
+        return words.printable(summary.line(study.state, trial))
+
+    if not sys.stderr.isatty():
+        yield lambda trial: click.echo(line(trial), err=True)
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+
+    columns = BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), TextColumn("{task.description}", markup=False)
+    with Progress(*columns, console=Console(stderr=True), refresh_per_second=2) as bar:
+        task = bar.add_task("")
+
+        def update() -> None:
+            state = study.state
+            notes = [f"best {words.result(state.best)}"] if state.best else []
+            notes += [f"{words.duration(left)} left"] if (left := time_left(state)) else []
+            total = state.budget.total if state.budget else None
+            bar.update(task, completed=state.ended, total=total, description=" · ".join(notes))
+
+        update()
+        yield lambda trial: (bar.console.out(line(trial), highlight=False), update())  # type: ignore[func-returns-value]
+
+
+def _conclude(study: "Study", path: str, trouble: str = "") -> int:
+    """Print the result, or what went wrong, and give the exit status."""
+    from botui.cli import summary
+    from botui.core.words import printable
+
+    state = study.state
+    if state.failed and (trouble or not state.done):
+        last = state.failed[-1]
+        if output := printable(last.output).rstrip().splitlines()[-15:]:
+            click.echo("\n  ".join([f"The output of trial {last.id} ended:", *output]), err=True)
+        seen = f" The metrics that it printed: {', '.join(last.metrics)}." if last.metrics else ""
+        click.echo(
+            printable(f"botui: {trouble or f'No trial succeeded; the last reason was: {last.reason}.{seen}'}"), err=True
+        )
+    if state.done and not trouble:
+        click.echo(printable("\n".join([f"{summary.counts(state)}. Saved in {path}.", *summary.conclusion(state)])))
+    return 0 if state.done and not trouble else 1

@@ -1,0 +1,39 @@
+"""Trials on a dask.distributed cluster."""
+
+from collections.abc import Iterator
+from concurrent.futures import Executor
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from botui.core.errors import BotuiError
+from botui.core.events import Told
+from botui.run.process import Job, execute
+
+
+@contextmanager
+def connect(address: str) -> Iterator[tuple[Executor, int]]:
+    """An executor, and how many trials the cluster can run at once. Leaving ends its trials."""
+    try:
+        from distributed import Client
+    except ImportError:
+        raise BotuiError(
+            "--dask needs dask.distributed; install botui with its extra, as in pip install '.[dask]'."
+        ) from None
+    try:
+        client = Client(address, timeout=10, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise BotuiError(f"Cannot reach a Dask scheduler at {address}: {str(error).rstrip('.')}.") from None
+    with client:
+        yield client.get_executor(pure=False), max(sum(client.nthreads().values()), 1)
+
+
+def execute_on_worker(job: Job) -> Told:
+    """In the study's folder if this machine has it, and otherwise in the worker's own."""
+    from distributed import get_worker
+
+    worker = get_worker()
+    task = worker.state.tasks[worker.get_current_task()]
+    folder = job.folder if job.folder and Path(job.folder).is_dir() else None
+    # Dask cannot interrupt a thread, but it marks the task once no client wants the result.
+    return execute(replace(job, folder=folder, log=None), lambda: task.state == "cancelled")

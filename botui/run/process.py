@@ -1,0 +1,111 @@
+"""One trial as a process group: run it, read it, time it, and leave nothing of it behind."""
+
+import math
+import os
+import selectors
+import signal
+import subprocess
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from botui.core import words
+from botui.core.errors import BotuiError
+from botui.core.events import Told
+from botui.run import reaper
+from botui.run.logs import Log
+from botui.run.metrics import Scanner
+
+WALLTIME = "walltime"
+GRACE = 1.0  # seconds from SIGTERM to SIGKILL, and for the last output after the command exits
+NO_METRIC = "the command printed no"
+
+
+class CannotStart(BotuiError):
+    pass
+
+
+@dataclass(frozen=True)
+class Job:
+    id: int
+    argv: list[str]
+    folder: str | None
+    metric: str
+    timeout: float | None = None
+    log: Path | None = None
+
+
+def execute(job: Job, unwanted: Callable[[], bool]) -> Told:
+    """`unwanted` is asked as the trial runs. Once it says so the trial is ended, and its outcome means nothing."""
+    scanner, log = Scanner(job.metric), Log(job.log)
+    reaper.start()
+    began, pipe = time.perf_counter(), subprocess.PIPE
+    try:
+        process = subprocess.Popen(
+            job.argv, stdin=subprocess.DEVNULL, stdout=pipe, stderr=pipe, cwd=job.folder, start_new_session=True
+        )
+    except OSError as error:
+        log.close()
+        raise CannotStart(f"Cannot start {error.filename or job.argv[0]!r}: {error.strerror}.") from None
+
+    def read(block: bytes, stdout: bool) -> None:
+        scanner.feed(block, stdout)
+        log.write(block)
+
+    reaper.tell("+", process.pid)
+    deadline = began + (job.timeout or math.inf)
+    with process:
+        try:
+            ended = _follow(process, read, lambda: time.perf_counter() > deadline or unwanted())
+        finally:
+            reaper.signal_group(process.pid, signal.SIGKILL)
+            reaper.tell("-", process.pid)
+    metrics = scanner.result() | ({WALLTIME: ended - began} if job.metric == WALLTIME else {})
+    reason = _fault(job, process.returncode, ended > deadline, metrics, scanner.unreadable * (job.metric != WALLTIME))
+    finite = {name: value for name, value in metrics.items() if math.isfinite(value)}
+    return Told(
+        job.id, finite, reason, ended - began, process.returncode, log.close(), scanner.unit * (job.metric != WALLTIME)
+    )
+
+
+def _follow(
+    process: subprocess.Popen[bytes], read: Callable[[bytes, bool], None], overdue: Callable[[], bool]
+) -> float:
+    """Pass on the output until the process ends, and return when it did."""
+    exits: list[float] = []  # stamped by a thread of its own, so that reading adds nothing to a walltime
+    waiter = threading.Thread(target=lambda: exits.append((process.wait(), time.perf_counter())[1]), daemon=True)
+    waiter.start()
+    warned = math.inf
+    with selectors.DefaultSelector() as streams:
+        for stream in filter(None, (process.stdout, process.stderr)):
+            streams.register(stream, selectors.EVENT_READ)
+        # A child in the background may hold the streams open for ever.
+        while not exits or (streams.get_map() and time.perf_counter() < exits[0] + GRACE):
+            if not streams.get_map():
+                waiter.join(0.05)
+            for key, _ in streams.select(0.05) if streams.get_map() else ():
+                read(block := os.read(key.fd, 2**20), key.fileobj is process.stdout)
+                if not block:
+                    streams.unregister(key.fileobj)
+            if time.perf_counter() > warned + GRACE:
+                reaper.signal_group(process.pid, signal.SIGKILL)
+            elif warned == math.inf and overdue():
+                warned = time.perf_counter()
+                reaper.signal_group(process.pid, signal.SIGTERM)
+        for key in streams.get_map().values():
+            read(b"", key.fileobj is process.stdout)
+    return exits[0]
+
+
+def _fault(job: Job, status: int, late: bool, metrics: dict[str, float], unreadable: str) -> str | None:
+    if late:
+        return f"timed out after {words.duration(job.timeout or 0)}"
+    if status:
+        return f"exit status {status}" if status > 0 else f"ended by signal {-status} ({signal.strsignal(-status)})"
+    if unreadable:
+        return f"{NO_METRIC} plain number for {job.metric}, but {unreadable!r}"
+    if job.metric not in metrics:
+        return f"{NO_METRIC} {job.metric}"
+    return None if math.isfinite(metrics[job.metric]) else f"{job.metric} was {metrics[job.metric]}"

@@ -1,0 +1,44 @@
+"""Ends the trials of a runner that was killed outright, so that they don't run beside their own second try.
+
+This file is also a tiny program, which reads "+group" and "-group" lines until its parent dies.
+"""
+
+import os
+import signal
+import subprocess
+import sys
+import threading
+from contextlib import suppress
+
+_starting = threading.Lock()
+_reaper: subprocess.Popen[bytes] | None = None
+
+
+def start() -> subprocess.Popen[bytes]:
+    global _reaper
+    with _starting:
+        if not _reaper:
+            command, null = [sys.executable, "-I", "-S", __file__], subprocess.DEVNULL
+            _reaper = subprocess.Popen(
+                command, 0, stdin=subprocess.PIPE, stdout=null, stderr=null, start_new_session=True
+            )
+        return _reaper
+
+
+def tell(sign: str, group: int) -> None:
+    with suppress(OSError):
+        if pipe := start().stdin:
+            pipe.write(f"{sign}{group}\n".encode())
+
+
+def signal_group(group: int, number: int) -> None:
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(group, number)
+
+
+if __name__ == "__main__":
+    groups: set[int] = set()
+    for line in sys.stdin:
+        (groups.add if line[0] == "+" else groups.discard)(int(line[1:]))
+    for left in groups:
+        signal_group(left, signal.SIGKILL)
