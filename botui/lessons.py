@@ -1,6 +1,5 @@
 """The lessons and their test functions, as data. A lesson is a study with a given strategy and a known function."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -12,6 +11,7 @@ from botui.core.formula import Columns, parse_arithmetic
 from botui.core.space import Params, Real
 from botui.core.state import State
 from botui.core.strategy import Strategy
+from botui.engine.encoding import Array
 from botui.journal import Journal
 from botui.study import Study
 
@@ -25,7 +25,7 @@ class Lesson:
     name: str
     formula: str
     moral: str
-    space: dict[str, Real] = field(default_factory=lambda: {"x": Real(0, 1)})
+    space: dict[str, Real] = field(default_factory=lambda: {"x": Real(0, 1)}, hash=False)
     direction: Direction = "maximize"
     strategy: Strategy = field(default_factory=Strategy)
     starts: tuple[tuple[float, ...], ...] = ((0.15,), (0.5,), (0.85,))  # as shares of each range
@@ -37,9 +37,16 @@ class Lesson:
         first = next(iter(self.space.values()))
         return first.high - first.low
 
-    @property
-    def function(self) -> Callable[[Columns], np.ndarray]:
-        return parse_arithmetic(self.formula, self.space).evaluate
+    def function(self, columns: Columns) -> Array:
+        """The true values, which are NaN where the formula is undefined."""
+        values = parse_arithmetic(self.formula, self.space).evaluate(columns)
+        return np.where(np.abs(values) < LARGEST, values, np.nan)
+
+    def on_grid(self, size: int | None = None) -> tuple[Columns, Array]:
+        """An even grid over the ranges, and the true values on it."""
+        axes = np.meshgrid(*(np.linspace(p.low, p.high, size or self.strategy.grid) for p in self.space.values()))
+        columns = {name: axis.ravel() for name, axis in zip(self.space, axes, strict=True)}
+        return columns, self.function(columns)
 
     def over(self, span: Real) -> "Lesson":
         """On another range, where the starting points and ℓ keep their place."""
@@ -50,9 +57,7 @@ class Lesson:
 
     def begin(self) -> Study:
         """A study of this lesson, with its starting samples."""
-        axes = np.meshgrid(*(np.linspace(p.low, p.high, self.strategy.grid) for p in self.space.values()))
-        values = self.function({name: axis.ravel() for name, axis in zip(self.space, axes, strict=True)})
-        if not np.any(np.abs(values) < LARGEST):
+        if np.isnan(self.on_grid()[1]).all():
             raise BotuiError(f"The formula {self.formula!r} is undefined or too large everywhere in the range.")
         journal = Journal()
         journal.append(Defined(dict(self.space), (Objective(METRIC, self.direction),), self.seed, (), self.strategy))
@@ -83,7 +88,7 @@ class Lesson:
     def _observe(self, params: Params, trial_id: int) -> float:
         value = self.function({name: np.array([x]) for name, x in params.items()})[0]
         noise = self.strategy.noise * np.random.default_rng([self.seed, trial_id, 1]).standard_normal()
-        return float(value + noise) if abs(value) < LARGEST else np.nan
+        return float(value + noise)
 
 
 def _check_room(state: State) -> None:
@@ -130,3 +135,17 @@ def find(name: str) -> Lesson:
     if name not in LESSONS:
         raise BotuiError(f"There is no lesson {name!r}; {nearest(name, LESSONS)}")
     return LESSONS[name]
+
+
+def run_race(lesson: Lesson) -> dict[str, Array]:
+    """The best true value after each sample, for the lesson's strategy, an even grid and random search."""
+    side = 20 if len(lesson.space) == 1 else 6
+    budget, sign = side ** len(lesson.space), Objective(METRIC, lesson.direction).sign
+    study, rng = lesson.begin(), np.random.default_rng(lesson.seed)
+    while len(study.state.trials) < budget:
+        lesson.step(study)
+    chosen = {name: np.array([trial.params[name] for trial in study.trials]) for name in lesson.space}
+    blind = {name: rng.uniform(p.low, p.high, 101 * budget) for name, p in lesson.space.items()}
+    runs = {"botui": lesson.function(chosen), "grid": lesson.on_grid(side)[1], "random": lesson.function(blind)}
+    losses = {name: np.nan_to_num(sign * values, nan=np.inf).reshape(-1, budget) for name, values in runs.items()}
+    return {name: sign * np.median(np.minimum.accumulate(each, axis=1), axis=0) for name, each in losses.items()}

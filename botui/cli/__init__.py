@@ -1,11 +1,12 @@
 """The command line. Verbs import what they need when they run, so that `--help` is instant."""
 
 import io
+import logging
 import sys
 
 import click
 
-from botui.cli import learn, tables, watch
+from botui.cli import learn, run, studies, tables, watch
 from botui.core.errors import BotuiError
 
 
@@ -18,7 +19,8 @@ def botui(context: click.Context) -> None:
         context.invoke(learn.learn)
 
 
-for verb in (learn.learn, watch.open_, tables.suggest, tables.export):
+VERBS = (learn.learn, run.run, watch.open_, run.stop, tables.suggest, studies.new, studies.ask, studies.tell)
+for verb in (*VERBS, studies.status, tables.export):
     botui.add_command(verb)
 
 
@@ -27,6 +29,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
+    logging.basicConfig(format="%(message)s")
     try:
         sys.exit(botui.main(prog_name="botui", standalone_mode=False))
     except (BotuiError, click.ClickException) as error:

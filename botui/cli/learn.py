@@ -47,10 +47,10 @@ def learn(steps: int, as_json: bool, **choices: Any) -> None:
     if as_json:
         click.echo(json.dumps(_as_json(study.state, lesson)))
         return
-    from botui.ui import show
-    from botui.ui.subjects import LessonSubject
+    from botui.ui.frame import Subject
+    from botui.ui.start import start
 
-    show(LessonSubject(lesson, study), options.has_terminal())
+    start(Subject(lesson.name, study, lesson), options.has_terminal())
 
 
 def _lesson(

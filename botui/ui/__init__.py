@@ -1,1 +1,1 @@
-"""The screen."""
+"""The screen. A study becomes a frame (views/, frame), a frame becomes rows of text (draw/), and widgets show them."""

@@ -1,0 +1,76 @@
+"""Questions and forms. They work by keyboard alone: arrows or tab to move, enter to choose, escape to leave."""
+
+from collections.abc import Callable
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal, VerticalScroll
+from textual.content import Content
+from textual.screen import ModalScreen
+from textual.widgets import Button, Input, Label, Static
+
+from botui.core.errors import BotuiError
+from botui.core.words import printable
+
+
+class Dialog(ModalScreen[None]):
+    """Some text, fields with their (label, value, hint), and buttons.
+
+    A button's function gets the fields' texts. If it raises a BotuiError, the dialog says so and stays, as typed.
+    Enter in the last field presses the first button.
+    """
+
+    AUTO_FOCUS = "Input, Button"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("escape", "dismiss"),
+        Binding("down,right", "app.focus_next"),
+        Binding("up,left", "app.focus_previous"),
+    ]
+
+    def __init__(
+        self,
+        heading: str,
+        text: str,
+        buttons: dict[str, Callable[..., object] | None],
+        fields: tuple[tuple[str, str, str], ...] = (),
+    ) -> None:
+        super().__init__()
+        self.heading, self.text, self.buttons, self.fields = heading, text, buttons, fields
+
+    def compose(self) -> ComposeResult:
+        with VerticalScroll(can_focus=False) as box:
+            box.border_title = Content(printable(self.heading))
+            yield Static(printable(self.text), markup=False)
+            for label, value, hint in self.fields:
+                entry = Input(value, printable(hint), compact=True)
+                yield Horizontal(Label(printable(label), markup=False), entry, classes="field")
+            yield Horizontal(*(Button(label, name=label, compact=True) for label in self.buttons), id="buttons")
+
+    def on_key(self, event: object) -> None:
+        """In a question, a button's first letter presses it."""
+        letter = getattr(event, "character", None)
+        if not self.fields and (name := next((name for name in self.buttons if name[0].lower() == letter), None)):
+            self._press(name)
+
+    def on_input_submitted(self, event: Input.Submitted) -> None:
+        if event.input is self.query(Input).last():
+            self._press(next(iter(self.buttons)))
+        else:
+            self.focus_next()
+
+    def on_button_pressed(self, event: Button.Pressed) -> None:
+        self._press(event.button.name or "")
+
+    def _press(self, name: str) -> None:
+        if not self.is_active:  # a second key arrived before the dialog closed
+            return
+        try:
+            if action := self.buttons[name]:
+                action(*(entry.value for entry in self.query(Input)))
+        except BotuiError as error:
+            self.query(".problem").remove()
+            problem = Static(printable(str(error)), markup=False, classes="problem")
+            self.query_one(VerticalScroll).mount(problem, before="#buttons")
+        else:
+            self.dismiss()

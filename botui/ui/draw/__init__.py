@@ -1,0 +1,1 @@
+"""Figures as rows of styled text. Nothing here knows of studies, widgets or actual colours."""

@@ -1,0 +1,247 @@
+"""Charts as rows of text. The only importer of plotext, whose figure is global: call it from one thread.
+
+plotext draws the curves, marks and rules. It gets only whole dot positions inside the canvas, because it
+hangs on a far-off point and raises on an infinite one. Shading is painted behind its output as cell
+backgrounds, since a band made of markers would hide the curves.
+"""
+
+import re
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+import plotext
+from numpy.typing import NDArray
+
+from botui.engine.encoding import Array
+from botui.ui.draw.axis import Axis
+from botui.ui.draw.chart import SHADES, Band, Heat, Layer, Line, Marks, Rule
+from botui.ui.draw.text import Glyphs, Row, Span, fit, length, shorten
+
+EIGHTHS = np.array(list(" ▁▂▃▄▅▆▇█"))
+STROKES = {"thick": "━*", "thin": "─+", "dashed": "╌-", "dotted": "┈."}  # in the legend, and without braille
+DASHES = {"dashed": (7, 4), "dotted": (3, 1)}  # dots in a period, and how many of them are drawn
+INKED = re.compile(r"\x1b\[38;5;(\d+)m([^\x1b]*)|\x1b\[[\d;]*m|([^\x1b]+)")
+SCALE_WIDTH = 11  # of the colour scale beside a heat map
+
+
+@dataclass(frozen=True)
+class Chart:
+    x: Axis
+    y: Axis
+    layers: tuple[Layer, ...]
+    x_labels: bool = True  # off where the chart below carries the shared axis
+    y_labels: bool = True
+
+    def draw(self, width: int, height: int, glyphs: Glyphs) -> list[Row]:
+        left, columns, lines = self._canvas(width, height)
+        cells = _Cells(self, columns, lines, glyphs)
+        for layer in self.layers:
+            if isinstance(layer, Band):
+                cells.shade(layer)
+            elif isinstance(layer, Heat):
+                cells.heat(layer)
+        cells.overlay([layer for layer in self.layers if isinstance(layer, Line | Marks | Rule)])
+        rows = cells.rows()
+        if self.y_labels:
+            labels = _y_labels(self.y, lines)
+            rows = [_labelled(labels.get(line, ""), row, left, columns) for line, row in enumerate(rows)]
+        if heat := self._heat(width):
+            rows = [row + key for row, key in zip(rows, _colour_scale(heat.scale, lines, glyphs), strict=True)]
+        return rows + [_x_labels(self.x, left, columns)] * self.x_labels
+
+    def locate(self, column: int, line: int, width: int, height: int) -> tuple[float, float] | None:
+        """The shares of the two axes under a cell."""
+        left, columns, lines = self._canvas(width, height)
+        if not (0 <= column - left < columns and 0 <= line < lines):
+            return None
+        return (column - left) / max(columns - 1, 1), 1 - line / max(lines - 1, 1)
+
+    def legend(self, width: int, glyphs: Glyphs) -> Row:
+        """As many entries as fit."""
+        row: Row = []
+        for layer in self.layers:
+            if layer.label and not isinstance(layer, Heat):
+                glyph = STROKES[layer.stroke][not glyphs.unicode] if isinstance(layer, Line) else "░▆"[glyphs.colour]
+                ink = "muted" if isinstance(layer, Band) and not glyphs.colour else layer.ink
+                entry = [Span("  " * bool(row) + getattr(layer, "glyph", glyph), ink), Span(f" {layer.label}", "muted")]
+                row += entry if length(row + entry) <= width else []
+        return row
+
+    def _heat(self, width: int) -> Heat | None:
+        return next((layer for layer in self.layers if isinstance(layer, Heat) and width >= 36), None)
+
+    def _canvas(self, width: int, height: int) -> tuple[int, int, int]:
+        """The y labels have one width, so that charts above one another share their columns."""
+        left = 7 * self.y_labels
+        return left, max(width - left - SCALE_WIDTH * bool(self._heat(width)), 1), max(height - self.x_labels, 1)
+
+
+class _Cells:
+    """The canvas: a glyph, an ink and a paper for each cell, the top line first."""
+
+    def __init__(self, chart: Chart, columns: int, lines: int, glyphs: Glyphs) -> None:
+        self.x, self.y, self.columns, self.lines, self.glyphs = chart.x, chart.y, columns, lines, glyphs
+        self.glyph = np.full((lines, columns), " ")
+        self.ink = np.full((lines, columns), "", object)
+        self.paper = np.full((lines, columns), "background", object)
+        self.behind = self.paper.copy()  # the paper of a cell that something is drawn over
+
+    def shade(self, band: Band) -> None:
+        x, centres = self.x.share(band.x), (np.arange(self.columns) + 0.5) / self.columns
+        ends = [np.clip(self.y.share(end), -1, 2) * self.lines + np.zeros(len(x)) for end in (band.low, band.high)]
+        if band.bars:
+            gaps = np.abs(np.arange(self.columns)[:, None] - _cell(x, self.columns))
+            inside = gaps.min(axis=1) <= min(2, self.columns // (4 * len(x)))
+            low, high = (np.where(inside, end[gaps.argmin(axis=1)], np.nan) for end in ends)
+        else:
+            low, high = (np.interp(centres, x, end, left=np.nan, right=np.nan) for end in ends)
+        floor = np.arange(self.lines)[::-1, None]
+        bottom, top = (np.rint(8 * np.clip(np.nan_to_num(end) - floor, 0, 1)).astype(int) for end in (low, high))
+        covered = top - bottom >= 4
+        if not (self.glyphs.colour and self.glyphs.unicode):
+            self.glyph[covered], self.ink[covered] = "░", "faint"
+            return
+        # Blocks grow from a cell's floor only, so the band's lower edge is drawn in negative.
+        lower, upper = (top == 8) & (bottom < 8) | covered & (bottom > 0), (bottom == 0) & (top > 0) & (top < 8)
+        self.glyph[upper], self.ink[upper] = EIGHTHS[top[upper]], band.ink
+        self.glyph[lower], self.ink[lower], self.paper[lower] = EIGHTHS[bottom[lower]], "background", band.ink
+        self.behind[covered] = band.ink
+
+    def heat(self, heat: Heat) -> None:
+        rows, columns = heat.values.shape
+        picked = np.ix_(
+            _cell((np.arange(2 * self.lines)[::-1] + 0.5) / (2 * self.lines), rows),
+            _cell((np.arange(self.columns) + 0.5) / self.columns, columns),
+        )
+        shares = heat.scale.share(heat.values[picked])
+        self.glyph, self.ink, self.paper = _heat_cells(shares[::2], shares[1::2], self.glyphs)
+        self.behind = np.full_like(self.paper, "background")  # so that a mark stands out on any shade
+
+    def overlay(self, layers: list[Line | Marks | Rule]) -> None:
+        plotext.clear_figure()
+        plotext.limit_size(False, False)
+        plotext.plot_size(self.columns, self.lines)
+        plotext.theme("clear")
+        plotext.frame(False)
+        for setting, value in (
+            (plotext.xticks, ([],)),
+            (plotext.yticks, ([],)),
+            (plotext.xlim, (0, 1)),
+            (plotext.ylim, (0, 1)),
+        ):
+            setting(*value)
+        layers = sorted(layers, key=lambda layer: (Rule, Line, Marks).index(type(layer)))
+        for index, layer in enumerate(layers):
+            marker, x, y = self._points(layer)
+            across, up = (2 * self.columns, 4 * self.lines) if marker == "braille" else (self.columns, self.lines)
+            inside = (np.abs(x - 0.5) <= 0.5 + 1e-9) & (np.abs(y - 0.5) <= 0.5 + 1e-9)
+            dots = np.unique(_cell(x[inside], across) * up + _cell(y[inside], up))
+            if len(dots):  # the colour number only carries the layer's index through plotext
+                xs, ys = dots // up / max(across - 1, 1), dots % up / max(up - 1, 1)
+                plotext.scatter(xs.tolist(), ys.tolist(), marker=marker, color=16 + index)
+        for line, text in enumerate(plotext.build().splitlines()[: self.lines]):
+            column = 0
+            for index, inked, blank in INKED.findall(text):
+                where = line, slice(column, column := column + len(inked or blank))
+                if inked:
+                    self.glyph[where], self.ink[where] = list(inked), layers[int(index) - 16].ink
+                    self.paper[where] = self.behind[where]
+
+    def rows(self) -> list[Row]:
+        """Neighbours merge where they can, since every change of colour costs some forty bytes over a link."""
+        rows = []
+        for cells in zip(self.glyph.tolist(), self.ink.tolist(), self.paper.tolist(), strict=True):
+            runs: list[list[str]] = []
+            for (ink, paper), run in groupby(zip(*cells, strict=True), key=lambda cell: cell[1:]):
+                text = "".join([cell[0] for cell in run])
+                if runs and runs[-1][2] == paper and (text.isspace() or runs[-1][1] == ink or runs[-1][0].isspace()):
+                    runs[-1][:2] = runs[-1][0] + text, runs[-1][1] if text.isspace() else ink
+                else:
+                    runs.append([text, ink, paper])
+            rows.append([Span(text, ink or "line", paper) for text, ink, paper in runs])
+        return rows
+
+    def _points(self, layer: Line | Marks | Rule) -> tuple[str, Array, Array]:
+        """A layer's marker, and its points as shares of the axes."""
+        if isinstance(layer, Rule):
+            along = np.linspace(0, 1, 2 * max(self.columns, self.lines))
+            if layer.x is not None:
+                return layer.glyph, self.x.share(np.full(len(along), layer.x)), along
+            return layer.glyph, along, self.y.share(np.full(len(along), layer.y))
+        x, y = self.x.share(layer.x), self.y.share(layer.y)
+        if isinstance(layer, Marks):  # a mark beyond an edge stays on it
+            return layer.glyph, np.clip(x, 0, 1), np.clip(y, 0, 1)
+        x, y = _trace(x, y, 2 * self.columns, 4 * self.lines, layer.stroke)
+        if not self.glyphs.unicode:
+            return STROKES[layer.stroke][1], x, y
+        if layer.stroke == "thick":
+            x, y = np.r_[x, x], np.r_[y - 0.125 / self.lines, y + 0.125 / self.lines]
+        return "braille", x, y
+
+
+def _cell(shares: Array, count: int) -> NDArray[np.int_]:
+    return np.clip(shares * count, 0, count - 1).astype(int)
+
+
+def _trace(x: Array, y: Array, across: int, up: int, stroke: str) -> tuple[Array, Array]:
+    """Points a dot apart along a curve. Dashes go by arc length, so that steep parts are dashed too."""
+    if len(x) < 2:
+        return x, y
+    y = np.where(np.isfinite(y), np.clip(y, -0.5, 1.5), np.nan)
+    steps = np.nan_to_num(np.maximum(np.abs(np.diff(x)) * across, np.abs(np.diff(y)) * up), nan=1.0)
+    arc = np.r_[0, np.cumsum(steps)]
+    at = np.arange(0.5, arc[-1])
+    if stroke in DASHES:
+        period, drawn = DASHES[stroke]
+        at = at[at % period < drawn]
+    return np.interp(at, arc, x), np.interp(at, arc, y)
+
+
+def _heat_cells(upper: Array, lower: Array, glyphs: Glyphs) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
+    """Two values a cell, as a half block; or without colour their mean, as a shade. NaN stays blank."""
+    names = np.array([*(f"heat{shade}" for shade in range(SHADES)), "background"], object)
+    if glyphs.colour and glyphs.unicode:
+        ink, paper = (names[np.where(np.isnan(s), -1, _cell(np.nan_to_num(s), SHADES))] for s in (upper, lower))
+        return np.where(ink == paper, " ", "▀"), ink, paper
+    shades = np.array(list(" ░▒▓█" if glyphs.unicode else " .:-=%#"))
+    glyph = shades[_cell(np.nan_to_num((upper + lower) / 2), len(shades))]
+    return glyph, np.full(glyph.shape, "muted", object), np.full(glyph.shape, "background", object)
+
+
+def _y_labels(axis: Axis, lines: int) -> dict[int, str]:
+    most = lines if axis.names else min(max(lines * 2 // 5, 2), 9)
+    return {lines - 1 - int(_cell(np.array(share), lines)): text for share, text in axis.ticks(most).items()}
+
+
+def _labelled(label: str, row: Row, left: int, columns: int) -> Row:
+    """A label that is too long for the margin runs on over the canvas: a cut number would be a wrong one."""
+    margin = [Span(" " * (left - 1 - length([Span(label)])) + shorten(label, 20) + "│┤"[bool(label)], "muted")]
+    extra = length(margin) - left
+    while extra > 0 and row:
+        row, extra = [row[0]._replace(text=row[0].text[extra:]), *row[1:]], extra - len(row[0].text)
+        row = row if row[0].text else row[1:]
+    return fit(margin + row, left + columns)
+
+
+def _x_labels(axis: Axis, left: int, columns: int) -> Row:
+    ticks = axis.ticks(columns // (5 if axis.names else 12))
+    row, used = [Span("└".rjust(left) if left else "", "muted")], 0
+    for share, text in ticks.items():
+        text = f" {shorten(text, max(columns // len(ticks) - 2, 1)) if axis.names else text} "
+        size = length([Span(text)])
+        start = min(max(int(_cell(np.array(share), columns)) - size // 2, 0), columns - size)
+        if start >= used:
+            row += [Span("─" * (start - used) + text, "muted")]
+            used = start + size
+    return [*row, Span("─" * (columns - used), "muted")]
+
+
+def _colour_scale(scale: Axis, lines: int, glyphs: Glyphs) -> list[Row]:
+    shares, labels = (np.arange(2 * lines)[::-1] + 0.5) / (2 * lines), _y_labels(scale, lines)
+    cells = zip(*_heat_cells(shares[::2], shares[1::2], glyphs), strict=True)
+    return [
+        [Span(" "), Span(2 * str(glyph), ink, paper), Span(f" {labels.get(line, '')}", "muted")]
+        for line, (glyph, ink, paper) in enumerate(cells)
+    ]

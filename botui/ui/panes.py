@@ -1,0 +1,94 @@
+"""Widgets that show rows of spans, repaint only the lines that changed, and turn clicks into actions."""
+
+from collections.abc import Callable
+from itertools import zip_longest
+
+from rich.cells import cell_len
+from rich.segment import Segment
+from textual import events
+from textual.geometry import Region
+from textual.strip import Strip
+from textual.widget import Widget
+
+from botui.ui.draw.panel import Panel
+from botui.ui.draw.text import Row, fit
+from botui.ui.theme import Look
+
+
+class Drawn(Widget):
+    ALLOW_SELECT = False
+
+    def __init__(self, look: Look, id: str | None = None) -> None:
+        super().__init__(id=id)
+        self.look = look
+        self.rows: list[Row] = []
+        self._draw: Callable[[int, int], list[Row]] = lambda width, height: []
+
+    def show(self, draw: Callable[[int, int], list[Row]]) -> None:
+        """Draw with this function of the width and height, now and whenever they change."""
+        self._draw = draw
+        self.on_resize()
+
+    def on_resize(self) -> None:
+        width, height = self.size
+        rows = [fit(row, width) for row in self._draw(width, height)[:height]] if width and height else []
+        changed = [line for line, (old, new) in enumerate(zip_longest(self.rows, rows)) if old != new]
+        self.rows = rows
+        if changed:
+            self.refresh(*(Region(0, line, width, 1) for line in changed))
+
+    def render_line(self, y: int) -> Strip:
+        row, style = self.rows[y] if y < len(self.rows) else [], self.look.style
+        segments = [Segment(span.text, style(span.ink, span.paper, span.bold)) for span in row if span.text]
+        return Strip(segments).adjust_cell_length(self.size.width, style("text", "background", False))
+
+    async def on_mouse_down(self, event: events.MouseDown) -> None:
+        if event.button == 1 and (action := self._action_at(event)):
+            await self.screen.run_action(action)
+
+    async def on_mouse_move(self, event: events.MouseMove) -> None:
+        if event.button == 1 and (action := self._action_at(event)).startswith("slide"):
+            await self.screen.run_action(action)
+
+    def _action_at(self, event: events.MouseEvent) -> str:
+        x = event.x
+        for span in self.rows[event.y] if 0 <= event.y < len(self.rows) else []:
+            if (x := x - cell_len(span.text)) < 0:
+                return span.action
+        return ""
+
+
+class Pane(Drawn):
+    """Shows one panel. The pointer moves the cursor over its chart, and the wheel scrolls a list."""
+
+    panel: Panel | None = None
+
+    def present(self, panel: Panel | None) -> None:
+        self.panel, self.display = panel, panel is not None
+        if panel:
+            self.styles.height = f"{panel.weight}fr"
+            self.show(lambda width, height: panel.draw(width, height, self.look.glyphs, self._boxed))
+
+    @property
+    def _boxed(self) -> bool:
+        return self.app.size.height >= 14 and self.size.height >= 3
+
+    async def on_mouse_move(self, event: events.MouseMove) -> None:
+        if place := self._locate(event):
+            await self.screen.run_action(f"point({place})")
+
+    async def on_mouse_down(self, event: events.MouseDown) -> None:
+        if event.button == 1 and (place := self._locate(event)):
+            await self.screen.run_action(f"sample({place})")
+
+    async def on_leave(self) -> None:
+        await self.screen.run_action("point(None)")
+
+    async def on_mouse_scroll_down(self) -> None:
+        await self.screen.run_action("scroll_list(1)")
+
+    async def on_mouse_scroll_up(self) -> None:
+        await self.screen.run_action("scroll_list(-1)")
+
+    def _locate(self, event: events.MouseEvent) -> tuple[float, float] | None:
+        return self.panel.locate(event.x, event.y, *self.size, self._boxed) if self.panel else None

@@ -1,0 +1,183 @@
+"""The sidebar: statistics, and the controls that apply to what is on the screen."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from botui.core import words
+from botui.core.state import Trial
+from botui.core.strategy import Strategy
+from botui.lessons import Lesson
+from botui.run import pace
+from botui.ui import controls
+from botui.ui.draw.text import Glyphs, Row, Span, apart, bar, edge, shorten, sides, wrap
+from botui.ui.views.scene import Scene, Sight
+
+WIDTH = 28
+INNER = WIDTH - 4
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    rows: list[Row]
+    brief: dict[str, str] = field(default_factory=dict)  # what stays when the sidebar folds into a line
+
+
+def sections(scene: Scene, sight: Sight, activity: str, now: float) -> list[Section]:
+    if scene.lesson and (strategy := scene.state.definition.strategy):
+        return [
+            _lesson_statistics(scene, scene.lesson, sight),
+            _model(scene.lesson, strategy, sight),
+            _function(scene.lesson, sight),
+        ]
+    state = scene.state
+    found = [_study_statistics(scene, activity)]
+    if state.pending:
+        found.append(_pending(scene, activity != "idle", now))
+    if state.best:
+        found.append(Section(f"Best · trial {state.best.id}", _settings(scene, state.best, "best")))
+    if scene.upcoming:
+        name = f"Trial {scene.upcoming.id}" if scene.chosen or scene.running else "Next"
+        found.append(Section(name, _settings(scene, scene.upcoming, "next")))
+    return found
+
+
+def draw(found: list[Section], buttons: list[Row], height: int, glyphs: Glyphs) -> list[Row]:
+    """The sections in one box, with the buttons at its foot where there is room."""
+    roomy = sum(len(section.rows) + 3 for section in found) + len(buttons) < height
+    gap = [sides([], WIDTH)] * roomy
+    rows: list[Row] = []
+    for section in found:
+        rows.append(edge("├┤" if rows else "╭╮", [Span(section.title, bold=True)], [], WIDTH))
+        rows += gap + [sides(row, WIDTH) for row in section.rows] + gap
+    foot = [sides(row, WIDTH) for row in buttons] if len(rows) + len(buttons) < height else []
+    rows += [sides([], WIDTH)] * height
+    return [*rows[: height - 1 - len(foot)], *foot, edge("╰╯", [], [], WIDTH)]
+
+
+def _pair(label: str, value: str, ink: str = "text") -> Row:
+    value = shorten(value, INNER - 1 - min(len(label), 9))
+    return apart([Span(label, "muted")], [Span(" " + value, ink, bold=True)], INNER)
+
+
+def _settings(scene: Scene, trial: Trial, ink: str) -> list[Row]:
+    space = scene.state.space
+    return [_pair(name, words.setting(space, name, trial.params[name]), ink) for name in space]
+
+
+def _lesson_statistics(scene: Scene, lesson: Lesson, sight: Sight) -> Section:
+    state, names = scene.state, ", ".join(scene.state.space)
+
+    def decimals(value: float) -> str:
+        return f"{value:.3f}" if 0.01 <= abs(value) < 1000 or value == 0 else words.number(value)
+
+    def place(values: list[float]) -> str:
+        return decimals(values[0]) if len(values) == 1 else ", ".join(f"{value:.2f}" for value in values)
+
+    best, upcoming = (place(list(t.params.values())) if t else "–" for t in (state.best, scene.upcoming))
+    value = decimals(state.best.value or 0.0) if state.best else "–"
+    rows = [
+        _pair("Samples", str(state.ended)),
+        *[_pair("Failed", str(len(state.failed)), "failed")] * bool(state.failed),
+        _pair(f"Best {names}", best),
+        _pair(f"Best {scene.metric}", value, "best"),
+        _pair("Next sample", upcoming, "next"),
+    ]
+    if sight.truth:
+        columns, values = lesson.on_grid()
+        top = int(np.nanargmin(state.objective.sign * values))
+        rows.append(_pair(f"True {lesson.direction[:3]}imum", decimals(values[top]), "truth"))
+        rows.append(_pair(f"  at {names}", place([column[top] for column in columns.values()]), "truth"))
+    return Section("Statistics", rows, {"Samples": str(state.ended), "Best": value, "Next": upcoming})
+
+
+def _model(lesson: Lesson, strategy: Strategy, sight: Sight) -> Section:
+    used = {"length_scale", {"ucb": "kappa", "thompson": ""}.get(strategy.acquisition, "xi")}
+    rows, brief = [], dict[str, str]()
+    for name, slider in controls.sliders(lesson).items():
+        value, cells, ink = getattr(strategy, name), INNER - 9, "primary" if name in used else "faint"
+        knob = round(slider.share(value) * (cells - 1))
+        track = [
+            Span(
+                "●" if i == knob else "━─"[i > knob],
+                "line" if i > knob else ink,
+                action=f"slide('{name}', {i / (cells - 1)})",
+            )
+            for i in range(cells)
+        ]
+        figure = Span(words.number(value, 3), "text" if name in used else "faint", bold=True)
+        rows.append(apart([Span(slider.symbol + "  ", "muted"), *track], [figure], INNER))
+        brief |= {slider.symbol: figure.text} if name in used else {}
+    radios = [
+        _switch("(•)" if key == strategy.acquisition else "( )", label.ljust(6), f"tune('acquisition', '{key}')")
+        for key, label in controls.ACQUISITIONS.items()
+    ]
+    rows += [
+        radios[0] + radios[1],
+        radios[2] + radios[3],
+        _chooser("Kernel", controls.SHAPES[strategy.shape], "kernel"),
+    ]
+    rows.append(
+        apart(
+            _switch("[x]" if sight.draws else "[ ]", "Draws", "draws"),
+            [Span(" Fit ℓ ", "text", "surface", action="fit")],
+            INNER,
+        )
+    )
+    return Section("Model", rows, brief | {"": controls.ACQUISITIONS[strategy.acquisition]})
+
+
+def _function(lesson: Lesson, sight: Sight) -> Section:
+    moral = [[Span(line, "muted")] for line in wrap(lesson.moral or lesson.formula, INNER)[:3]]
+    shown = _switch("[x]" if sight.truth else "[ ]", "True function", "truth")
+    return Section("Function", [_chooser("Lesson", lesson.name, "function"), shown, *moral])
+
+
+def _switch(mark: str, label: str, action: str) -> Row:
+    on = mark[1] != " "
+    return [
+        Span(mark, "primary" if on else "faint", action=action),
+        Span(f" {label}", "text" if on else "muted", action=action),
+    ]
+
+
+def _chooser(label: str, value: str, action: str) -> Row:
+    back, forward = f"{action}(-1)", f"{action}(1)"
+    spans = [
+        Span("‹ ", "muted", action=back),
+        Span(value, bold=True, action=forward),
+        Span(" ›", "muted", action=forward),
+    ]
+    return apart([Span(label, "muted")], spans, INNER)
+
+
+def _study_statistics(scene: Scene, activity: str) -> Section:
+    state, budget = scene.state, scene.state.budget
+    count = f"{state.ended} of {budget.total}" if budget and state.ended <= budget.total else str(state.ended)
+    best = words.result(state.best) if state.best else "–"
+    rows, brief = [_pair("Trials", count)], {"Trials": count, "Best": best}
+    if budget and state.ended <= budget.total:
+        rows.append(bar(state.ended / max(budget.total, 1), INNER, "primary"))
+        if activity == "running" and (left := pace.time_left(state)) is not None:
+            rows.append(_pair("Time left", brief.setdefault("Left", words.duration(left))))
+    if state.failed:
+        rows.append(_pair("Failed", str(len(state.failed)), "failed"))
+    rows.append(_pair(f"Best {scene.metric}", best, "best"))
+    return Section("Statistics", rows, brief)
+
+
+def _pending(scene: Scene, live: bool, now: float) -> Section:
+    rows, pending = [], scene.state.pending
+    for trial in pending[:8]:
+        running = live and trial.started and not scene.chosen
+        doing = (
+            words.duration(float(int(now - (trial.started or now))))
+            if running
+            else "interrupted"
+            if trial.runner
+            else "waiting"
+        )
+        rows.append([span._replace(action=f"select({trial.id})") for span in _pair(f"Trial {trial.id}", doing, "next")])
+    rows += [[Span(f"and {len(pending) - 8} more", "muted")]] * (len(pending) > 8)
+    return Section("Running" if live else "Pending", rows)

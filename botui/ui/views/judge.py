@@ -1,0 +1,53 @@
+"""Importance and Fit: what the model says matters, and whether to believe it."""
+
+import numpy as np
+
+from botui.engine import explain, outlook
+from botui.ui.draw.axis import around, spans_decades
+from botui.ui.draw.chart import Band, Line, Marks
+from botui.ui.draw.lists import Rank, Ranking
+from botui.ui.draw.panel import Panel
+from botui.ui.draw.plot import Chart
+from botui.ui.draw.text import Notice, Span
+from botui.ui.views.ruler import Ruler
+from botui.ui.views.scene import Scene, Sight, View
+
+
+def importance(scene: Scene, sight: Sight) -> View:
+    state, title = scene.state, [Span("How much each parameter matters", bold=True)]
+    if not scene.effects:
+        notice = Notice(f"Importances need {explain.FEWEST} results that are not all the same.")
+        return View([Panel(title, notice)], ("", ""))
+    y = around(*(effect.average for effect in scene.effects.values()), margin=0.1)
+    ends, ranks = outlook.at_ends(state), []
+    for name, effect in sorted(scene.effects.items(), key=lambda item: -item[1].total):
+        ruler = Ruler(name, state.space[name])
+        x = ruler.place(effect.values)
+        layer = (
+            Band(x, y.low, effect.average, "primary", bars=True)
+            if ruler.levels
+            else Line(x, effect.average, "primary", "thick")
+        )
+        hint = f"best at its {ends[name]} end: widen it?" if name in ends else ""
+        ranks.append(Rank(name, effect.total, hint, Chart(ruler.axis, y, (layer,))))
+    panel = Panel(title, Ranking(ranks, sight.scroll), [Span(f"average {scene.metric}", "muted")])
+    sentence = "The share of the model's variance that each has a hand in; interactions can take the sum past 100%."
+    return View([panel], ("Total effects", sentence))
+
+
+def fit(scene: Scene, sight: Sight) -> View:
+    title = [Span("Each result, predicted from the others", bold=True)]
+    if not scene.model or len(scene.model.trials) < 2:
+        return View([Panel(title, Notice("This check needs two results or more."))], ("", ""))
+    check = explain.check(scene.model)
+    results, predicted = check.results, check.predicted
+    reach = around(results, log=spans_decades(results), margin=0.3)
+    axis = around(results, np.clip(predicted.mean, reach.low, reach.high), log=reach.log)
+    inside = (predicted.low <= results) & (results <= predicted.high)
+    layers = (
+        Line([axis.low, axis.high], [axis.low, axis.high], "faint", "dotted", "perfect"),
+        Marks(results[inside], predicted.mean[inside], "sample", "●", f"{inside.sum()} inside ±2σ"),
+        Marks(results[~inside], predicted.mean[~inside], "failed", "○", f"{(~inside).sum()} outside"),
+    )
+    panel = Panel(title, Chart(axis, axis, layers), [Span("→ measured  ↑ predicted", "muted")])
+    return View([panel], ("Verdict", check.verdict))

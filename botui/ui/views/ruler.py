@@ -1,0 +1,71 @@
+"""A parameter laid along an axis, on its own scale and in the user's units."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from botui.core.space import Choice, Integer, Parameter, is_number, spell
+from botui.core.state import Trial
+from botui.engine.encoding import Array, Encoding
+from botui.ui.draw.axis import Axis
+
+FEW = 12  # up to this many settings are drawn one by one, as options are
+
+
+@dataclass(frozen=True)
+class Ruler:
+    name: str
+    parameter: Parameter
+
+    @cached_property
+    def levels(self) -> list[Any]:
+        """Every setting, if they are drawn one by one."""
+        p = self.parameter
+        if isinstance(p, Choice):
+            return sorted(p.options, key=float) if p.ordered else list(p.options)
+        if not p.step or (p.high - p.low) / p.step >= FEW:
+            return []
+        return list(dict.fromkeys(self._allowed(p.low + p.step * np.arange(FEW, dtype=float))))
+
+    @cached_property
+    def axis(self) -> Axis:
+        p = self.parameter
+        if self.levels or isinstance(p, Choice):
+            return Axis(-0.5, len(self.levels) - 0.5, names=tuple(spell(p, level) for level in self.levels))
+        return Axis(p.low, p.high, p.log, whole=isinstance(p, Integer))
+
+    def at(self, shares: Array) -> list[Any]:
+        """The settings at these shares of the axis."""
+        if self.levels:
+            return [self.levels[min(int(share * len(self.levels)), len(self.levels) - 1)] for share in shares]
+        return self._allowed(self.axis.value(shares))
+
+    def settings(self, count: int) -> list[Any]:
+        """Enough settings to draw a curve through."""
+        return self.levels or list(dict.fromkeys(self.at(np.linspace(0, 1, count))))
+
+    def place(self, values: Iterable[Any]) -> Array:
+        """Where values lie on the axis. NaN for an option that the space no longer has."""
+        if not self.levels:
+            return np.array(list(values), float)
+        if all(map(is_number, self.levels)):
+            return np.interp(np.array(list(values), float), self.levels, np.arange(len(self.levels)))
+        index = {level: i for i, level in enumerate(self.levels)}
+        return np.array([index.get(value, np.nan) for value in values], float)
+
+    def of(self, trials: Iterable[Trial]) -> Array:
+        return self.place(trial.params[self.name] for trial in trials)
+
+    def encode(self, values: Iterable[Any]) -> Array:
+        """This parameter's column of the model's points."""
+        return Encoding({self.name: self.parameter}).encode([{self.name: value} for value in values])[:, 0]
+
+    def _allowed(self, values: Array) -> list[Any]:
+        p = self.parameter
+        if isinstance(p, Choice) or not p.step:
+            return values.tolist()
+        encoding = Encoding({self.name: p})
+        return [encoding.decode(point)[self.name] for point in self.encode(np.clip(values, p.low, p.high))[:, None]]

@@ -1,0 +1,81 @@
+"""What every view starts from: the study at one moment, and how the user is looking at it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+from botui.core.errors import BotuiError
+from botui.core.space import Params
+from botui.core.state import State, Trial
+from botui.engine import Model, explain, learn, suggest
+from botui.lessons import Lesson
+from botui.ui.draw.panel import Panel
+
+
+@dataclass(frozen=True)
+class Sight:
+    """The user's choices, none of which changes the study."""
+
+    view: str = "Model"
+    across: int = 0  # the parameter on the x axis
+    up: int = 1  # and on the map's y axis
+    layer: Literal["mean", "uncertainty", "acquisition"] = "mean"
+    cursor: tuple[float, float] | None = None  # as shares of the two axes
+    past: int | None = None  # look at the moment when this trial was proposed
+    truth: bool = False
+    draws: bool = False
+    selected: int | None = None  # a trial's id; None stays on the top row
+    sorted_by: int = 0
+    descending: bool = True
+    scroll: int = 0
+
+
+@dataclass(frozen=True)
+class Scene:
+    """One state, with whatever is costly to work out from it kept until the state changes."""
+
+    state: State
+    lesson: Lesson | None = None
+    among: Sequence[Params] | None = None
+    path: Path | None = None
+    chosen: Trial | None = None  # in the past: the trial that came next
+
+    @property
+    def metric(self) -> str:
+        return f"f({', '.join(self.state.space)})" if self.lesson else self.state.objective.metric
+
+    @cached_property
+    def running(self) -> list[Trial]:
+        return [trial for trial in self.state.pending if trial.runner]
+
+    @cached_property
+    def model(self) -> Model | None:
+        """The model that chose `upcoming`, and so does not count it as pending."""
+        shown = self.running[-1].id if self.running and not self.chosen else None
+        return learn(replace(self.state, trials={i: t for i, t in self.state.trials.items() if i != shown}))
+
+    @cached_property
+    def upcoming(self) -> Trial | None:
+        """The trial that the charts point to: the one that is being measured, or else the one that would come next."""
+        if self.chosen or self.running:
+            return self.chosen or self.running[-1]
+        try:
+            proposal = suggest(self.state, self.among)
+        except BotuiError:
+            return None
+        return Trial(self.state.next_id, proposal.params, why=proposal.why)
+
+    @cached_property
+    def effects(self) -> dict[str, explain.Effect]:
+        return explain.effects(self.state)
+
+
+@dataclass(frozen=True)
+class View:
+    panels: list[Panel]
+    remark: tuple[str, str]  # a heading and a sentence, under the panels
+    home: tuple[float, float] = (0.5, 0.5)  # where the cursor first appears
+    stride: tuple[float, float] = (0.01, 0.02)  # how far a key moves it
+    order: list[int] = field(default_factory=list)  # the trials that the arrow keys step through

@@ -1,0 +1,90 @@
+"""Trials: a sortable table, with the details and output of the selected one."""
+
+from typing import Any
+
+from botui.core import words
+from botui.core.space import is_number
+from botui.core.state import Trial
+from botui.run import logs
+from botui.ui.draw.lists import Table
+from botui.ui.draw.panel import Panel
+from botui.ui.draw.text import Log, Notice, Row, Span
+from botui.ui.views.scene import Scene, Sight, View
+
+INKS = {"done": "text", "failed": "failed", "pending": "next"}
+
+
+def trials(scene: Scene, sight: Sight) -> View:
+    state, title = scene.state, [Span("Trials", bold=True)]
+    if not state.trials:
+        return View([Panel(title, Notice("No trials yet."))], ("", ""))
+    timed = any(each.duration is not None for each in state.trials.values())
+    headings = ("#", scene.metric, *state.space, *["time"] * timed)
+    column = sight.sorted_by % len(headings)
+
+    def key(each: Trial) -> Any:
+        return (each.id, each.value, *(each.params[name] for name in state.space), each.duration)[column]
+
+    def cells(trial_id: int) -> Row:
+        each = state.trials[trial_id]
+        ink = "faint" if each.ignored else "best" if each is state.best else INKS[each.state]
+        result = "ignored" if each.ignored else "running" if each in scene.running else words.result(each)
+        rest = [words.setting(state.space, name, each.params[name]) for name in state.space]
+        rest += ["" if each.duration is None else words.duration(each.duration)] * timed
+        return [Span(str(each.id), "muted"), Span(result + " ◆" * (each is state.best), ink), *map(Span, rest)]
+
+    known = [each for each in state.trials.values() if key(each) is not None]
+    numeric = all(is_number(key(each)) for each in known)
+    known.sort(key=key if numeric else lambda each: str(key(each)).casefold(), reverse=sight.descending)
+    order = [each.id for each in known] + [each.id for each in state.trials.values() if key(each) is None]
+    trial = state.trials[sight.selected if sight.selected in state.trials else order[0]]
+    table = Table(headings, order, cells, order.index(trial.id), column, sight.descending)
+    corner = [Span(f"{table.selected + 1} of {len(order)}", "muted")]
+    details = Panel(
+        [Span(f"Trial {trial.id}", bold=True)], Log(_details(scene, trial), _output(scene, trial)), weight=2
+    )
+    return View([Panel(title, table, corner, weight=3), details], ("Why here", reason(scene, trial)), order=order)
+
+
+def output(scene: Scene, sight: Sight) -> Panel:
+    """The selected trial's output, as a strip under another view."""
+    everything = scene.state.trials
+    if not everything:
+        return Panel([Span("Output", bold=True)], Notice("No trials yet."), weight=2)
+    trial = everything[sight.selected if sight.selected in everything else max(everything)]
+    title = [Span(f"Output of trial {trial.id}", bold=True), Span(f" · {words.result(trial)}", INKS[trial.state])]
+    return Panel(title, Log((), _output(scene, trial)), weight=2)
+
+
+def reason(scene: Scene, trial: Trial) -> str:
+    """One sentence on why a trial was, or will be, tried."""
+    why, one = trial.why, len(trial.params) == 1
+    if trial.origin != "proposed":
+        by_lesson = "This input was set by the lesson or by you, not by the model."
+        given = "These are your present settings" if trial.origin == "start" else "This result was entered"
+        return by_lesson if scene.lesson else f"{given}, not proposed by the model."
+    if not why:
+        return "There are too few results to lean on a model, so the search spreads out."
+    place = f"at {words.settings(scene.state.space, trial.params, 3)}" if one else "there"
+    digits = 3 if scene.lesson else 4
+    mean, best = words.number(why.mean, digits), words.number(why.best, digits)
+    hope = words.number(why.low if scene.state.objective.sign > 0 else why.high, digits)
+    if why.winner == "mean":
+        return f"The mean won: {place} the model expects {mean}, and perhaps {hope}, against a best of {best}."
+    return f"Uncertainty won: {place} the model expects {mean}, against a best of {best}, but 2σ reaches {hope}."
+
+
+def _details(scene: Scene, trial: Trial) -> tuple[Span, ...]:
+    facts = [f"{name} {words.number(value, 6)}" for name, value in trial.metrics.items()]
+    facts += [] if trial.duration is None else [f"took {words.duration(trial.duration)}"]
+    facts += [] if trial.exit_status is None else [f"exit status {trial.exit_status}"]
+    spans = (
+        Span(words.settings(scene.state.space, trial.params), "primary"),
+        Span(f"Failed: {trial.reason}" if trial.reason else "", "failed"),
+        Span(" · ".join(facts)),
+    )
+    return tuple(span for span in spans if span.text)
+
+
+def _output(scene: Scene, trial: Trial) -> str:
+    return (logs.tail(scene.path, trial.id) if scene.path and trial.runner else "") or trial.output

@@ -1,0 +1,95 @@
+"""The two threads behind the screen: one changes the study, in the order asked, and one builds frames."""
+
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+
+from botui.ui.frame import Frame, Framer, Subject
+from botui.ui.views.scene import Sight
+
+POLL = 0.25  # seconds between looks at a study that another process may be writing
+
+
+class Worker:
+    def __init__(
+        self, subject: Subject, sight: Sight, deliver: Callable[[Frame], object], fail: Callable[[Exception], object]
+    ) -> None:
+        self.subject, self.sight = subject, sight
+        self.revision = 0  # rises with every change to the subject or the sight
+        self._deliver, self._fail = deliver, fail
+        self._changes = ThreadPoolExecutor(1)
+        self._queued: dict[Future[None], bool] = {}
+        self._woken = threading.Condition()
+        self._closed = False
+
+    def start(self) -> None:
+        # A daemon, so that quitting never waits for a fit.
+        threading.Thread(target=self._build_frames, daemon=True).start()
+
+    @property
+    def busy(self) -> bool:
+        return any(not future.done() for future in self._queued)
+
+    def change(self, action: Callable[[], object], step: bool = False) -> None:
+        """Queue a change. A `step` may be called off until it begins."""
+
+        def run() -> None:
+            try:
+                action()
+            except Exception as error:
+                self._fail(error)
+            self.wake()
+
+        self._queued = {future: kind for future, kind in self._queued.items() if not future.done()}
+        self._queued[self._changes.submit(run)] = step
+
+    def call_off_steps(self) -> None:
+        for future, step in self._queued.items():
+            if step:
+                future.cancel()
+
+    def look(self, sight: Sight) -> None:
+        if sight != self.sight:
+            self.sight = sight
+            self.wake()
+
+    def close(self) -> None:
+        """Other queued changes than steps still happen: one may be a result that the user typed."""
+        self._closed = True
+        self.call_off_steps()
+        self.wake()
+        self._changes.shutdown()
+
+    def wake(self) -> None:
+        with self._woken:
+            self.revision += 1
+            self._woken.notify()
+
+    def _build_frames(self) -> None:
+        framer, shown, revision, rest = Framer(), None, -1, 0.0
+        complaint = ""
+        while not self._closed:
+            with self._woken:
+                if revision == self.revision:
+                    self._woken.wait(rest if self.subject.study.journal.path else None)
+                revision = self.revision
+            began, subject = time.monotonic(), self.subject
+            try:
+                if not shown or _outdated(shown, revision):
+                    self._deliver(shown := framer.build(revision, subject, self.sight))
+            except Exception as error:
+                if complaint != (complaint := str(error)):
+                    self._fail(error)
+            rest = POLL + 2 * (time.monotonic() - began)  # leave most of the machine to the trials
+
+
+def _outdated(frame: Frame, revision: int) -> bool:
+    """While a runner is live, clocks and output move without any event."""
+    study = frame.subject.study
+    return (
+        frame.revision != revision
+        or frame.activity != "idle"
+        or study.state is not frame.state
+        or bool(study.journal.runners())
+    )
