@@ -15,7 +15,7 @@ from botui.core.errors import BotuiError
 if TYPE_CHECKING:
     from botui.core.space import Params
     from botui.study import Study
-    from botui.tables.campaign import Survey
+    from botui.tables.survey import Survey
 
 
 def table_options(verb: Verb) -> Verb:
@@ -107,8 +107,8 @@ def _survey(
     file: str, specs: Iterable[str] = (), inputs: Iterable[str] = (), ignore: Iterable[str] = (), **said: Any
 ) -> "Survey":
     from botui.core.spec import parse_list, parse_space, write_parameter
-    from botui.tables.campaign import survey
     from botui.tables.settings import Settings
+    from botui.tables.survey import survey
 
     def names(lists: Iterable[str]) -> tuple[str, ...]:
         return tuple(name for text in lists for name in parse_list(text) if name)

@@ -7,12 +7,11 @@ from botui.core.events import Asked, Event, Ignored, Told
 from botui.core.space import Choice, Parameter, Params, Real, Space, Value
 from botui.core.state import State
 from botui.tables.cells import clean, fold, guard, name_rows, quote
-from botui.tables.table import Column, Result, Table, load
+from botui.tables.table import BOOKKEEPING, Column, Result, Table, load
 from botui.tables.tidy import complete, tidy
 from botui.tables.write import as_csv, written
 
 MOST_IN_PROGRESS = 100
-BOOKKEEPING = ("state", "ignored", "reason")
 MARKED_FAILED = "marked as failed"
 
 
@@ -44,14 +43,11 @@ def history(path: str, space: Space, metric: str) -> list[Event]:
     remarks: list[str] = []
     table = load(path, [*space, metric])
     objective = free_name(metric, space)
-    if not exported(table):
-        table = complete(tidy(table, table.column(objective), remarks), space, objective, remarks)
-        waiting = [i for i, result in enumerate(table.results(table.column(objective))) if result is None]
-        if len(waiting) > MOST_IN_PROGRESS:
-            remarks.append(f"Left out {name_rows([table.rows[i] for i in waiting])}: too many to be in progress.")
-            table = table.without(waiting)
-    else:
-        table = complete(table, space, objective, remarks)
+    table = complete(tidy(table, table.column(objective), remarks), space, objective, remarks)
+    waiting = [index for index, result in enumerate(table.results(table.column(objective))) if result is None]
+    if len(waiting) > MOST_IN_PROGRESS and not table.exported:
+        remarks.append(f"Left out {name_rows([table.rows[i] for i in waiting])}: too many to be in progress.")
+        table = table.without(waiting)
     columns = {name: table.column(name) for name in space}
     values = {name: table.values(columns[name], parameter) for name, parameter in space.items()}
     results = table.results(table.column(objective))
@@ -68,12 +64,6 @@ def history(path: str, space: Space, metric: str) -> list[Event]:
     for remark in remarks:
         logging.getLogger("botui").warning("%s: %s", path, remark)
     return events
-
-
-def exported(table: Table) -> bool:
-    """Whether the table is laid out as `export` writes it."""
-    names = [fold(column.name).strip() for column in table.columns]
-    return names[:1] == ["id"] and tuple(names[-len(BOOKKEEPING) :]) == BOOKKEEPING
 
 
 def as_params(values: Mapping[str, Sequence[Value]]) -> list[Params]:
@@ -120,13 +110,13 @@ def allows(parameter: Parameter, value: Value) -> bool:
 
 
 def _bookkeeping(table: Table) -> list[Column]:
-    return [table.columns[0], *table.columns[-len(BOOKKEEPING) :]] if exported(table) else []
+    return [table.columns[0], *table.columns[-len(BOOKKEEPING) :]] if table.exported else []
 
 
 def _other_metrics(table: Table, used: set[Column]) -> list[Column]:
     """In an export, what follows the parameters and the first metric. Anything earlier may be a dropped parameter."""
     last = max(column.index for column in used)
-    return [c for c in table.columns[: -len(BOOKKEEPING)] if c.index > last and c.numeric] if exported(table) else []
+    return [c for c in table.columns[: -len(BOOKKEEPING)] if c.index > last and c.numeric] if table.exported else []
 
 
 def free_name(name: str, taken: Iterable[str]) -> str:

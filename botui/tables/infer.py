@@ -59,13 +59,21 @@ def stepped(parameter: Real, places: int) -> Real | Integer:
 
 
 def decimals(value: float) -> int:
-    return max(0, -int(Decimal(f"{value:.12g}").as_tuple().exponent))
+    return max(0, -int(Decimal(f"{value:.12g}").as_tuple().exponent)) if math.isfinite(value) else 0
 
 
 def denoised(values: Collection[float]) -> list[float]:
     """A spreadsheet's 0.1 + 0.2 is the same setting as a typed 0.3."""
     rounded = {value: float(f"{value:.15g}") for value in set(values)}
     return [rounded[value] for value in values]
+
+
+def outlier(values: Sequence[float]) -> int | None:
+    """The index of a greatest value that stands alone, as 800 typed for 80 does."""
+    distinct = sorted(set(values))
+    if len(distinct) < 5 or values.count(distinct[-1]) > 1 or span(distinct[:-1]).log:
+        return None
+    return values.index(distinct[-1]) if distinct[-1] - distinct[-2] > 3 * (distinct[-2] - distinct[0]) else None
 
 
 def describe(parameter: Parameter) -> str:

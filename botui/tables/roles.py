@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import product
+from itertools import pairwise, product
 
 from botui.core.errors import BotuiError
 from botui.tables.cells import FAILED, WAITING, fold, quote
@@ -137,13 +137,17 @@ def _bookkeeping(column: Column, first: bool, started: bool) -> str | None:
 
 
 def _counts_up(column: Column, first: bool) -> bool:
+    """Whole numbers that rise by one, but for a deleted row here and there. It takes fewer in the first column."""
     values = [each.point for each in map(column.numbers.get, column.texts) if each and each.point is not None]
-    if len(values) < (2 if not column.named else 5 if first else 12) or not all(each.is_integer() for each in values):
+    if len(set(values)) < max(len(values), 2) or not all(each.is_integer() for each in values):
         return False
-    if not column.named:
-        return len(set(values)) == len(values) and first
-    in_order = sorted(values) if len(values) >= 30 else values  # a long table may have been sorted by its result
-    return in_order == [in_order[0] + step for step in range(len(values))] and (first or in_order[0] in (0, 1))
+    if first and not column.named:
+        return True
+    if len(values) >= 30:  # a long table may have been sorted by its result
+        values.sort()
+    steps, from_one = [after - before for before, after in pairwise(values)], values[0] in (0, 1)
+    enough = len(values) >= 5 - from_one if first else from_one and len(values) >= 12
+    return enough and min(steps) > 0 and steps.count(1) >= 0.8 * len(steps)
 
 
 def _is_gap(column: Column, index: int) -> bool:

@@ -16,6 +16,8 @@ from botui.tables.write import written
 
 Result: TypeAlias = float | Literal["failed"] | None
 
+BOOKKEEPING = ("state", "ignored", "reason")  # the last columns of an export
+
 
 @dataclass(frozen=True, eq=False)
 class Column:
@@ -62,6 +64,12 @@ class Table:
     width: int
     dialect: Dialect | None
     sheet: str | None
+
+    @property
+    def exported(self) -> bool:
+        """Whether it is laid out as `export` writes it, so that every row is a trial and every cell is exact."""
+        names = [fold(column.name).strip() for column in self.columns]
+        return names[:1] == ["id"] and tuple(names[-len(BOOKKEEPING) :]) == BOOKKEEPING
 
     def find(self, name: str) -> list[Column]:
         """The columns of just this name, or else of this name in another letter case."""
@@ -130,7 +138,7 @@ class Table:
         if parameter is None and not column.numeric:
             return self._options(column, None)
         numbers = self.numbers(column)
-        for text in column.counts:
+        for text in dict.fromkeys(column.texts):
             if text not in numbers:
                 way_out = ", or list the column's options with -p" * (parameter is None)
                 raise self.fault(column, text, f"is not a number; correct it{way_out}")

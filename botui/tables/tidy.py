@@ -12,6 +12,8 @@ SUMMARY = re.compile(r"(?:(?:grand )?totals?|sum|mean|average|avg):?", re.IGNORE
 
 def tidy(table: Table, objective: Column, remarks: list[str]) -> Table:
     """The table without its units, repeated headers, totals and lines of text."""
+    if table.exported:
+        return table
     found: dict[str, list[int]] = {}
     header = [fold(column.name) if column.named else "" for column in table.columns]
     filled = [column for column in table.columns if column.counts]
@@ -38,7 +40,7 @@ def complete(table: Table, inputs: Collection[str], objective: str, remarks: lis
     """The table without rows that are still being planned. A result whose settings are missing is an error."""
     results, dropped = table.results(table.column(objective)), set()
     for column in map(table.column, inputs):
-        for index in (index for index, text in enumerate(column.texts) if not text and column.raw[index] != "'"):
+        for index in (index for index, text in enumerate(column.raw if table.exported else column.texts) if not text):
             if results[index] is not None:
                 rest = table.without(range(index))
                 problem = f"is empty, but the row has a result; fill it in (with 0 or 'none' if none was used){advice}"

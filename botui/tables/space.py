@@ -1,0 +1,47 @@
+"""The parameters of a whole table: what was given, what is inferred, and the totals that tie them together."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from botui.core.errors import BotuiError
+from botui.core.formula import TOKEN
+from botui.core.space import Choice, Parameter, Real, Space
+from botui.core.spec import NUMBER
+from botui.tables import infer
+from botui.tables.cells import fold
+from botui.tables.settings import Settings, in_formula
+from botui.tables.shares import Shares, find_shares
+
+
+def infer_space(values: Mapping[str, Sequence[Any]], given: Space, settings: Settings) -> tuple[Space, list[Shares]]:
+    space = {name: given.get(name) or _parameter(name, column) for name, column in values.items()}
+    if settings.candidates:  # they are taken as they are, so they need neither steps nor totals
+        return space, []
+    numbers = {name: list(map(float, values[name])) for name, each in space.items() if getattr(each, "ordered", True)}
+    mixtures = find_shares(numbers)
+    for mixture in mixtures:  # a few levels of one share may leave no way to reach the total
+        if not (mixture.exact and all(isinstance(space[name], Choice) for name in mixture.names)):
+            space |= {name: Real(min(numbers[name]), max(numbers[name])) for name in mixture.names if name not in given}
+    said = {frozenset(re.split(r"\s*\+\s*", re.split("[<>=]", text)[0].strip())) for text in settings.where}
+    mixtures = [each for each in mixtures if frozenset(map(in_formula, each.names)) not in said]
+
+    free = {name: each for name, each in space.items() if isinstance(each, Real) and each.step is None}
+    places = {name: infer.precision(each, numbers[name], name in given) for name, each in free.items()}
+    for text in (*settings.where, *(each.limit for each in mixtures)):
+        if "==" in text:  # its terms need one grid, with the total on it
+            names = [name for token in TOKEN.finditer(text) if (name := token[1] or token[2]) in places]
+            total = re.search(rf"==\s*({NUMBER})\s*$", text)
+            finest = max([infer.decimals(float(total[1])) if total else 0, *(places[name] for name in names)])
+            places |= dict.fromkeys(names, finest)
+    return space | {name: infer.stepped(each, places[name]) for name, each in free.items()}, mixtures
+
+
+def _parameter(name: str, values: Sequence[Any]) -> Parameter:
+    if not isinstance(values[0], str):
+        return infer.levels(values) or infer.span(values)
+    options: list[str] = sorted(set(values), key=lambda option: (fold(option), option))
+    try:
+        return Choice(options)
+    except BotuiError as error:
+        raise BotuiError(f"Cannot use the column {name!r}, so leave it out with --ignore: {error}") from None

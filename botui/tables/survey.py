@@ -1,0 +1,75 @@
+"""A table read in the light of what has been said about it, now and in earlier rounds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from botui.core.errors import BotuiError
+from botui.core.events import Objective
+from botui.tables.roles import Roles, roles
+from botui.tables.settings import SUFFIX, Settings, merged, recall, remember, respelt
+from botui.tables.table import Table, load
+from botui.tables.tidy import tidy
+
+
+@dataclass(frozen=True)
+class Survey:
+    """A table with its columns sorted out, which is as far as one gets before the user confirms the inputs."""
+
+    table: Table
+    objective: Objective
+    kept: Settings  # as the settings file has them
+    settings: Settings
+    roles: Roles
+    remarks: list[str]
+
+    @property
+    def unconfirmed(self) -> bool:
+        """Whether this is the first call, and some input is a guess."""
+        guessed = not self.settings.inputs and any(name not in self.settings.parameters for name in self.roles.inputs)
+        return guessed and self.kept == Settings()
+
+    def remember(self) -> list[str]:
+        """Write the settings file if anything has changed, and say what came of it."""
+        path = self.table.path
+        if self.settings == self.kept or not Path(path).is_file():
+            return []
+        try:
+            remember(path, self.settings)
+        except OSError as error:
+            cause = error.strerror or error
+            return [f"Cannot write {path}{SUFFIX} ({cause}), so give the same options again next time."]
+        return [f"Kept for the next round in {path}{SUFFIX}."]
+
+    def confirmed(self, inputs: Sequence[str]) -> "Survey":
+        settings = replace(
+            self.settings, inputs=tuple(inputs), ignore=tuple(n for n in self.settings.ignore if n not in inputs)
+        )
+        found = roles(self.table, self.table.column(self.objective.metric), settings)
+        left_out = {name: self.roles.left_out.get(name, why) for name, why in found.left_out.items()}
+        return Survey(self.table, self.objective, self.kept, settings, Roles(found.inputs, left_out), self.remarks)
+
+
+def survey(path: str, said: Settings) -> Survey:
+    kept = recall(path)
+    objective = said.objective or kept.objective
+    if objective is None:
+        raise BotuiError("Say which column holds the result, with --maximize COLUMN or --minimize COLUMN.")
+    table, remarks = load(path, [objective.metric], said.sheet or kept.sheet), list[str]()
+    objective = replace(objective, metric=table.column(objective.metric).name)
+    for name in said.ignore:
+        _ = table.find(name) or table.column(name)  # a misspelt one is an error now, but not once it is deleted
+    new = respelt(said, table)
+    try:
+        old = respelt(replace(kept, inputs=()) if said.inputs else kept, table)
+    except BotuiError as error:
+        raise BotuiError(f"{path}{SUFFIX} no longer fits the table, so edit or delete it: {error}") from None
+    former = [column.name for column in table.find(kept.objective.metric)] if kept.objective else []
+    settings = merged(old, new, objective, former)
+    remarks += (f"The limit {text} is replaced." for text in old.where if text not in settings.where)
+    table = tidy(table, table.column(objective.metric), remarks)
+    found = roles(table, table.column(objective.metric), settings)
+    settings = replace(settings, ignore=(*settings.ignore, *found.results))
+    return Survey(table, objective, kept, settings, found, remarks)

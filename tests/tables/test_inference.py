@@ -1,0 +1,154 @@
+"""Which columns are inputs, and what their parameters are."""
+
+import numpy as np
+import pytest
+
+from botui import Choice, Integer, Real
+from botui.core.errors import BotuiError
+
+X = [30, 45, 110, 72, 58, 91]
+
+
+def sheet(**columns):
+    """A table whose result follows these columns, or comes where `y` is."""
+    count = len(next(iter(columns.values())))
+    columns.setdefault("y", [i * 7 % 11 + 0.5 for i in range(count)])
+    rows = [["yield" if name == "y" else name for name in columns], *zip(*columns.values(), strict=True)]
+    return "".join(",".join(map(str, row)) + "\n" for row in rows)
+
+
+@pytest.mark.parametrize(
+    ("values", "spec", "expected"),
+    [
+        (X, None, Integer(30, 110)),
+        ([0.5, 2.5, 1.2, 1.0], None, Real(0.5, 2.5, step=0.1)),
+        ([0.498, *(i / 10 for i in range(6, 26))], None, Real(0.5, 2.5, step=0.1)),
+        ([0.1 + 0.2, 0.3, 0.3, 0.5, 0.5, 0.5], None, Choice([0.3, 0.5])),
+        ([90, 105, 120] * 3, None, Choice([90, 105, 120])),
+        ([90, 105, 120] * 2, None, Integer(90, 120)),
+        ([1e-5, 1e-4, 3e-4, 1e-3, 0.1], None, Real(1e-5, 0.1, log=True, step=1e-5)),
+        ([1, 40, 55, 70, 100], None, Integer(1, 100)),
+        ([0.123456789012, 0.987654321098, 0.5], None, Real(0.12346, 0.98765, step=1e-5)),
+        ([1e-9, 2e-9, 1.5e-9], None, Real(1e-9, 2e-9, step=1e-10)),
+        (["None", "NA", "KOH", "-", "KOH "], None, Choice(["-", "KOH", "NA", "None"])),
+        (X, "20..150", Integer(20, 150)),
+        (X, "20..150:step=5", Real(20, 150, step=5)),
+        ([0, 1, 1], "0..1", Real(0, 1, step=0.1)),
+        ([0.498, 1.2], "0.5..2.5:step=0.1", Real(0.5, 2.5, step=0.1)),
+        ([], "0.5..2.5", Real(0.5, 2.5, step=0.01)),
+        ([], "0.125..200", Real(0.125, 200, step=0.001)),
+        ([1, 2, "none"], "1,2,none", Choice(["1", "2", "none"])),
+    ],
+)
+def test_a_columns_parameter(understand, values, spec, expected):
+    campaign = understand(sheet(x=values), specs=[f"X={spec}"] if spec else [])
+    assert campaign.study.state.space == {"x": expected}
+    assert len(campaign.study.state.done) == len(values)
+
+
+def test_spellings_of_one_option_are_settled_by_a_list(understand):
+    content = sheet(metal=["CO", "Co", "Ni", "CO"])
+    with pytest.raises(BotuiError, match=r"'CO' \(rows 2, 5\) and 'Co' \(row 3\).*-p"):
+        understand(content)
+    for options, read in ("Co,Ni", ["Co", "Co", "Ni", "Co"]), ("Co,CO,Ni,Pd", ["CO", "Co", "Ni", "CO"]):
+        assert [t.params["metal"] for t in understand(content, specs=[f"metal={options}"]).study.trials] == read
+
+
+def test_an_unlisted_option_is_data_and_is_said(understand):
+    campaign = understand(sheet(s=["THF", "DMF", "DMA"]), specs=["s=THF,DMF"])
+    assert len(campaign.study.state.done) == 3
+    assert "Outside the options of s, so used only as data: 'DMA' (row 4)." in campaign.understood
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("Versuch", [1, 2, 3, 4, 5, 7]),
+        ("new_index", [802, 4, 77, 13, 1500, 9]),
+        ("Exp. No.", ["1a", "1b", "2", "3", "4", "5"]),
+        ("ref", [f"AB-{i:03}" for i in range(6)]),
+        ("when", [f"{day}.01.2024" for day in (3, 3, 4, 5, 13, 14)]),
+        ("day", [f"2024-01-0{day} 10:30" for day in range(1, 7)]),
+        ("Notes", ["", "brown", "", "brown", "ok", ""]),
+        ("", range(6)),
+        ("time", [24] * 6),
+        ("conversion (%)", [5, 80, 33, 41, 97, 12]),
+        ("spare", [""] * 6),
+    ],
+)
+def test_columns_that_are_no_inputs_are_said(understand, name, values):
+    campaign = understand(sheet(**{name: values, "x": X}))
+    assert list(campaign.study.state.space) == ["x"]
+    assert any(line.startswith(f"Not inputs: {name or 'column A'} (") for line in campaign.understood)
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("ligand", [f"L{i}" for i in range(1, 7)]),
+        ("ligand id", ["A", "B"] * 3),
+        ("refractive index", [1.33, 1.4, 1.5, 1.41, 1.36, 1.47]),
+        ("batch", [16, 32, 64] * 2),
+        ("ratio", ["1:1", "3:1", "10:1"] * 2),
+        ("X", [5, 3, 9, 2, 7, 4]),
+    ],
+)
+def test_inputs_that_look_like_something_else(understand, name, values):
+    assert list(understand(sheet(**{name: values, "x": X})).study.state.space) == [name, "x"]
+
+
+def test_a_second_result_does_not_pass_for_an_input(understand):
+    second, y = [3, 9, 4, 1, 8, ""], [1, 2, 3, 4, 5, "PENDING"]
+    for content in sheet(x=X, z=second, y=y), sheet(x=X, y=y, z=second), sheet(x=X, z=second, y=[*y[:5], "failed"]):
+        assert list(understand(content).study.state.space) == ["x"]
+    content = sheet(x=X, y=range(6), z=X[::-1])
+    with pytest.raises(BotuiError, match=r"'z' comes after.*--inputs.*--ignore"):
+        understand(content)
+    assert list(understand(content, ignore=["Z"]).study.state.space) == ["x"]
+    assert list(understand(content, inputs=["x,z"]).study.state.space) == ["x", "z"]
+    assert list(understand(sheet(y=range(6), x=X)).study.state.space) == ["x"]
+
+
+def test_rows_numbered_in_advance_do_not_make_every_input_a_result(understand):
+    campaign = understand(sheet(run=range(1, 9), x=[*X, "", ""], y=[*range(6), "", ""]))
+    assert list(campaign.study.state.space) == ["x"]
+
+
+def test_descriptors_of_an_option_are_not_varied_against_it(understand):
+    content = sheet(ligand=list("ABCD") * 3, angle=[145, 170, 182, 132] * 3, x=range(20, 80, 5))
+    assert list(understand(content).study.state.space) == ["ligand", "x"]
+
+
+def test_states_of_rows(understand):
+    trials = understand(sheet(x=X, y=["85%", "", "PENDING", "-", "Failed", -3.5])).study.trials
+    assert [trial.value or trial.state for trial in trials] == [85, "pending", "pending", "pending", "failed", -3.5]
+
+
+def test_a_setting_far_from_the_rest_is_pointed_out(understand):
+    assert any("row 8 for a typo: x is 800" in line for line in understand(sheet(x=[*X, 800])).understood)
+
+
+@pytest.mark.parametrize(("total", "places", "others"), [(100, 0, 1), (100, 2, 1), (1, 2, 1), (100, 1, 16)])
+def test_shares_that_add_to_about_a_total(understand, total, places, others):
+    rng = np.random.default_rng(0)
+    shares = (rng.dirichlet([1, 1, 1], 40) * total).round(places)
+    shares[5, 0] += total / 2
+    rest = {f"t{i}": rng.integers(20, 90, 40) for i in range(others)}
+    campaign = understand(sheet(a=shares[:, 0], **rest, b=shares[:, 1], **{"c (%)": shares[:, 2]}))
+    assert campaign.study.state.definition.where == (f"a + b + `c (%)` == {total}",)
+    assert f"Check row 7: the total is not {total}." in campaign.understood
+    params = campaign.study.ask().params
+    assert params["a"] + params["b"] + params["c (%)"] == pytest.approx(total)
+
+
+def test_other_totals_must_be_exact_and_a_limit_overrules(understand):
+    content = sheet(a=[1, 2.5, 4, 7, 9], b=[9, 7.5, 6, 3, 1])
+    assert understand(content).study.state.definition.where == ("a + b == 10",)
+    assert understand(content, where=["B + A <= 12"]).study.state.definition.where == ("b + a <= 12",)
+
+
+def test_unrelated_columns_are_no_mixture(understand):
+    rng = np.random.default_rng(0)
+    for rows in [4, 6, 10, 30] * 10:
+        content = sheet(**{f"x{i}": rng.integers(5, 60, rows) for i in range(5)})
+        assert understand(content).study.state.definition.where == ()

@@ -1,0 +1,177 @@
+"""A file as people save it means what the clean one does, or gets a message that names the cause."""
+
+import codecs
+import re
+import zipfile
+
+import openpyxl
+import pytest
+from odf import opendocument, table, text
+
+from botui.core.errors import BotuiError
+from botui.tables import read, workbook
+
+ROWS = [
+    ["solvent", "T (°C)", "loading", "speed", "yield"],
+    ["THF", -10, 0.5, 950, 12.5],
+    ["Éther", 60, 1.125, 1200, 45],
+    ["None", 75, 2.5, 2500, 33.25],
+    ["THF", 100, 1, 1800, 61.8],
+]
+CLEAN = "".join(",".join(map(str, row)) + "\n" for row in ROWS)
+HEADER, BODY = CLEAN.split("\n", 1)
+GERMAN = CLEAN.replace(",", ";").replace(".", ",")
+
+SAVED = {
+    "semicolons": CLEAN.replace(",", ";"),
+    "tabs": CLEAN.replace(",", "\t"),
+    "decimal commas": GERMAN,
+    "thousands points": GERMAN.replace("1200", "1.200").replace("2500", "2.500"),
+    "thousands commas": CLEAN.replace("1200", '"1,200"'),
+    "thousands spaces": GERMAN.replace("1200", "1\u202f200"),
+    "one decimal comma": CLEAN.replace("12.5", '"12,5"'),
+    "per cent": CLEAN.replace(",45\n", ",45%\n"),
+    "units in cells": CLEAN.replace(",60,", ",60 °C,"),
+    "minus sign": CLEAN.replace("-10", "−10"),
+    "byte-order mark": CLEAN.encode("utf-8-sig"),
+    "utf-16": CLEAN.replace(",", "\t").encode("utf-16"),
+    "utf-16 big-endian": codecs.BOM_UTF16_BE + CLEAN.encode("utf-16-be"),
+    "cp1252": GERMAN.encode("cp1252"),
+    "old Mac line ends": CLEAN.replace("\n", "\r"),
+    "title": "yield\nScreen 4, by Ana\n\n" + CLEAN,
+    "separator line": "sep=;\n" + GERMAN,
+    "units row": f"{HEADER}\n,°C,mol%,rpm,%\n{BODY}",
+    "second header": f"{HEADER}\nTYPE,DATA,DATA,DATA,DATA\n{BODY}",
+    "repeated header": CLEAN.replace("None", HEADER + "\nNone"),
+    "empty rows and columns": "".join(f",{line.replace(',', ',,', 1)},\n,,,\n" for line in CLEAN.splitlines()),
+    "spaces": CLEAN.replace(",", " , ").replace("THF", '"THF"\xa0', 1),
+    "total and footnote": CLEAN + "Total,225,5.125,6450,152.55\nAll under argon\n",
+}
+
+
+def meaning(campaign):
+    state = campaign.study.state
+    return state.definition, list(state.trials.values())
+
+
+def xlsx(path, **sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(path)
+    return path
+
+
+def ods(path, rows, repeat=1):
+    book, sheet = opendocument.OpenDocumentSpreadsheet(), table.Table(name="one")
+    for values in rows:
+        row = table.TableRow(numberrowsrepeated=repeat)
+        for value in values:
+            kind = {"valuetype": "string"} if isinstance(value, str) else {"valuetype": "float", "value": value}
+            row.addElement(cell := table.TableCell(numbercolumnsrepeated=repeat, **kind))
+            cell.addElement(text.P(text=str(value)))
+        sheet.addElement(row)
+    padding = table.TableRow(numberrowsrepeated=1_000_000)  # as LibreOffice ends a formatted sheet
+    padding.addElement(table.TableCell(numbercolumnsrepeated=1024))
+    sheet.addElement(padding)
+    book.spreadsheet.addElement(sheet)
+    book.save(path)
+    return path
+
+
+def test_the_clean_file(understand):
+    trials = understand(CLEAN).study.trials
+    assert [[*trial.params.values(), trial.value] for trial in trials] == ROWS[1:]
+
+
+@pytest.mark.parametrize("form", SAVED)
+def test_saved_forms_mean_the_same(understand, form):
+    assert meaning(understand(SAVED[form])) == meaning(understand(CLEAN))
+
+
+def test_workbooks_mean_the_same(understand, tmp_path):
+    offset = [[], [None, "Screen 4"], *([None, *row] for row in ROWS)]
+    for path in xlsx(tmp_path / "t.xlsx", notes=[["read me"]], data=offset), ods(tmp_path / "t.ods", ROWS):
+        assert meaning(understand(path)) == meaning(understand(CLEAN))
+
+
+def test_utf8_formulas_are_not_garbled(understand):
+    space = understand("T °C,µ,yield\nα,Cs₂CO₃,1\nβ,K₃PO₄,2\n").study.state.space
+    assert space["µ"].options == ("Cs₂CO₃", "K₃PO₄")
+
+
+def test_rows_left_out_are_named_as_the_spreadsheet_numbers_them(understand):
+    said = understand(f"Title\n\n{HEADER}\n,°C,mol%,rpm,%\n{BODY}THF,20,,,\nTHF,5,1,9,\n").understood
+    assert "Left out row 4: units or a second header." in said
+    assert "Left out row 9: no result, and inputs missing." in said
+
+
+def test_mean_can_be_an_option(understand):
+    assert len(understand("pool,x,yield\nmax,1,3\nmin,2,5\nmax,4,6\nmean,3,9\n").study.trials) == 4
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (CLEAN.replace("2.5,2500", "12..5,2500"), "row 4, column 'loading': '12..5' is not a number"),
+        (CLEAN.replace("12.5", "<0.1"), "row 2, column 'yield': '<0.1'"),
+        (CLEAN.replace("12.5", "12.5 (crude)"), "row 2, column 'yield': '12.5 (crude)'"),
+        ("a,b,yield\nTHF,KOH,trace\nDMF,NaOH,4\nDMA,LiOH,5\n", "row 2, column 'yield': 'trace'"),
+        (CLEAN.replace("12.5", "12,5"), "row 2: there are more cells"),
+        (CLEAN.replace("Éther", '"Éther'), "row 3: a cell runs on"),
+        (CLEAN.replace(",60,", ",,"), "row 3, column 'T (°C)': the cell is empty"),
+        (CLEAN.replace("speed", "loading"), "columns C and D are both called 'loading'"),
+        (CLEAN.replace("speed", "Loading"), "columns C and D are both called 'loading'"),
+        (CLEAN.replace("speed", "yield"), "columns D and E are both called 'yield'"),
+        (CLEAN.replace("yield", "Yield (%)"), "did you mean 'Yield (%)'?"),
+        (CLEAN.replace("yield", "yeild"), "did you mean 'yeild'?"),
+        ("x;yield\n950;1\n1.200;2\n", "row 3, column 'x': '1.200' could be 1.2 or 1200"),
+        ("t,yield\n30 min,1\n2 h,2\n", "different units"),
+        ("", "is empty"),
+        (b"\xd0\xcf\x11\xe0 and so on", "old xls"),
+        (b"PK\x03\x04 cut short", "damaged"),
+        (b"\x81\x8d\xff\x00" * 9, "not text"),
+    ],
+)
+def test_what_is_ambiguous_is_named(understand, content, cause):
+    with pytest.raises(BotuiError, match=re.escape(cause)):
+        understand(content)
+
+
+def test_several_sheets_that_fit_need_a_choice(understand, tmp_path):
+    path = xlsx(tmp_path / "t.xlsx", May=ROWS, June=ROWS[:4])
+    with pytest.raises(BotuiError, match=r"'May', 'June'.*--sheet"):
+        understand(path)
+    assert len(understand(path, sheet="june").study.trials) == 3
+    with pytest.raises(BotuiError, match="did you mean 'June'"):
+        understand(path, sheet="Juni")
+
+
+def test_an_error_cell_is_not_in_progress(understand, tmp_path):
+    with pytest.raises(BotuiError, match="row 6, column 'yield': '#DIV/0!'"):
+        understand(xlsx(tmp_path / "t.xlsx", one=[*ROWS, ["THF", 1, 1, 1, "#DIV/0!"]]))
+
+
+def test_small_workbooks_that_span_or_unpack_hugely_are_refused(understand, tmp_path, monkeypatch):
+    book = openpyxl.Workbook()
+    book.active["A1"], book.active["XFD1048576"] = "yield", 1
+    book.save(tmp_path / "far.xlsx")
+    for path in tmp_path / "far.xlsx", ods(tmp_path / "far.ods", ROWS, repeat=5000):
+        with pytest.raises(BotuiError, match="spans more than"):
+            understand(path)
+    monkeypatch.setattr(workbook, "MOST_UNPACKED", 10**6)
+    with zipfile.ZipFile(tmp_path / "big.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("xl/sharedStrings.xml", " " * 2 * 10**6)
+    with pytest.raises(BotuiError, match="unpacks to more than"):
+        understand(tmp_path / "big.xlsx")
+
+
+def test_limits_of_size(understand):
+    with pytest.raises(BotuiError, match="100,000 rows"):
+        understand("x,yield\n" + "1,2\n" * (read.MOST_ROWS + 1))
+    wide = "".join(",".join(str(value) for _ in range(52)) + "\n" for value in (1, 7))
+    with pytest.raises(BotuiError, match="51 inputs and the limit is 50"):
+        understand("".join(f"x{i}," for i in range(51)) + "yield\n" + wide)
