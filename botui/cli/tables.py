@@ -1,7 +1,9 @@
 """`botui suggest` and `botui export`, and the options of every verb that reads a table."""
 
 import logging
+import shutil
 import sys
+import textwrap
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -120,8 +122,10 @@ def _survey(
 def _say(lines: Iterable[str]) -> None:
     from botui.core.words import printable
 
-    for line in lines:
-        click.echo(printable(line), err=True)
+    width = shutil.get_terminal_size().columns
+    for line in map(printable, lines):
+        wrapped = textwrap.fill(line, width, subsequent_indent="    ", break_on_hyphens=False)
+        click.echo(wrapped if sys.stderr.isatty() else line, err=True)
 
 
 def _print(text: str) -> None:

@@ -151,11 +151,11 @@ def _counts_up(column: Column, first: bool) -> bool:
 
 
 def _is_gap(column: Column, index: int) -> bool:
-    """Among options, `-` and `NA` are options."""
-    text = column.texts[index]
-    if text in column.numbers:
-        return False
-    return column.numeric or (fold(text) in WAITING | FAILED and not fold(text).startswith("-"))
+    """Among options, `-` and `NA` are options. Among numbers, a slip such as `12..5` is no gap."""
+    text = fold(column.texts[index])
+    if column.numeric:
+        return text in WAITING or text in FAILED or text in ("na", "n/a", "nan", "nd", "n.d")
+    return (text in WAITING or text in FAILED) and not text.startswith("-")
 
 
 def _words(column: Column) -> str:

@@ -7,40 +7,57 @@ import click
 from rich.text import Text
 from textual.app import App, ComposeResult
 from textual.binding import Binding, BindingType
-from textual.widgets import SelectionList, Static
+from textual.widgets import OptionList, Static
 
 from botui.core.words import printable
 
 
 class Picker(App[list[str]]):
-    """Ends with the ticked names, or with None if the user gives up."""
+    """Ends with the ticked names, or with None if the user gives up.
+
+    Textual's own checklist tells ticked from unticked by colour alone, so the boxes here are text.
+    """
 
     ENABLE_COMMAND_PALETTE = False
     INLINE_PADDING = 0
     CSS = """
     Screen:inline { height: auto; border: none; }
-    SelectionList, SelectionList:focus { height: auto; max-height: 14; border: none; }
+    OptionList, OptionList:focus { height: auto; max-height: 14; border: none; }
+    OptionList:focus > .option-list--option-highlighted { text-style: bold underline; }
     """
     BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("space", "tick"),
         Binding("enter", "accept", priority=True),
         Binding("escape,q,ctrl+c", "quit", priority=True),
     ]
 
     def __init__(self, inputs: Sequence[str], left_out: Mapping[str, str]) -> None:
         super().__init__()
-        self.choices = [(Text(printable(name)), name, True) for name in inputs]
-        self.choices += [(Text(printable(f"{name} ({why})")), name, False) for name, why in left_out.items()]
+        self.names, self.ticked, self.reasons = [*inputs, *left_out], set(inputs), left_out
 
     def compose(self) -> ComposeResult:
         yield Static("Which columns do you set? Untick any that you measure.")
-        yield SelectionList[str](*self.choices)
+        yield OptionList(*map(self._line, self.names))
         yield Static("Arrows move, space ticks, enter accepts, escape cancels.", id="keys")
 
+    def on_option_list_option_selected(self) -> None:
+        self.action_tick()
+
+    def action_tick(self) -> None:
+        lines = self.query_one(OptionList)
+        index = lines.highlighted or 0
+        self.ticked ^= {self.names[index]}
+        lines.replace_option_prompt_at_index(index, self._line(self.names[index]))
+
     def action_accept(self) -> None:
-        if ticked := self.query_one(SelectionList).selected:
-            self.exit([name for _, name, _ in self.choices if name in ticked])
+        if self.ticked:
+            self.exit([name for name in self.names if name in self.ticked])
         else:
             self.query_one("#keys", Static).update("Tick at least one with space, or cancel with escape.")
+
+    def _line(self, name: str) -> Text:
+        reason = f" ({self.reasons[name]})" if name in self.reasons else ""
+        return Text(printable(f"[{'x' if name in self.ticked else ' '}] {name}{reason}"))
 
 
 def pick(inputs: Sequence[str], left_out: Mapping[str, str]) -> list[str]:

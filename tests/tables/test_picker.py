@@ -1,4 +1,4 @@
-from textual.widgets import SelectionList
+from textual.widgets import OptionList
 
 from botui.ui.picker import Picker
 
@@ -8,7 +8,7 @@ NAMES = ["[/b] T [°C]", *(f"x{i}" for i in range(49))]
 async def test_unticking_and_ticking():
     app = Picker(NAMES, {"[red]run": "a row number"})
     async with app.run_test(size=(80, 24)) as pilot:
-        assert str(app.query_one(SelectionList).get_option_at_index(0).prompt) == NAMES[0]
+        assert str(app.query_one(OptionList).get_option_at_index(0).prompt) == "[x] " + NAMES[0]
         assert app.query_one("#keys").region.bottom <= 24
         await pilot.press("space", "end", "space", "enter")
     assert app.return_value == [*NAMES[1:], "[red]run"]

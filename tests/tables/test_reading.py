@@ -117,6 +117,7 @@ def test_mean_can_be_an_option(understand):
     ("content", "cause"),
     [
         (CLEAN.replace("2.5,2500", "12..5,2500"), "row 4, column 'loading': '12..5' is not a number"),
+        (CLEAN + "THF,20,12..5,900,\n", "row 6, column 'loading': '12..5' is not a number"),
         (CLEAN.replace("12.5", "<0.1"), "row 2, column 'yield': '<0.1'"),
         (CLEAN.replace("12.5", "12.5 (crude)"), "row 2, column 'yield': '12.5 (crude)'"),
         ("a,b,yield\nTHF,KOH,trace\nDMF,NaOH,4\nDMA,LiOH,5\n", "row 2, column 'yield': 'trace'"),
