@@ -1,22 +1,72 @@
 """Expected improvement, in logs so that points can still be ranked after EI itself underflows."""
 
+from dataclasses import dataclass
+
 import numpy as np
-from scipy.special import erfcx, ndtr
+from scipy.special import erfcx, log_ndtr
 
 from botui.engine.encoding import Array
+from botui.engine.gp import GP
+
+
+@dataclass(frozen=True)
+class Acquisition:
+    """ln EI + ½ ln(σ² / (σ² + n²)) + 3 ln P(success).
+
+    The second term is the share of a result that would be news rather than noise. It stops a noisy search from
+    measuring one spot again and again.
+    """
+
+    gp: GP
+    best: float
+    failure: GP | None = None  # above zero where trials fail
+
+    def __call__(self, x: Array) -> Array:
+        score = self._gain(*self.gp.predict(x))[0]
+        return score + self._safety(self.failure, *self.failure.predict(x))[0] if self.failure else score
+
+    def with_gradient(self, x: Array) -> tuple[Array, Array]:
+        mean, sd, mean_slope, sd_slope = self.gp.slopes(x)
+        score, by_mean, by_sd = self._gain(mean, sd)
+        gradient = by_mean[:, None] * mean_slope + by_sd[:, None] * sd_slope
+        if self.failure:
+            mean, sd, mean_slope, sd_slope = self.failure.slopes(x)
+            safety, by_mean, by_sd = self._safety(self.failure, mean, sd)
+            return score + safety, gradient + by_mean[:, None] * mean_slope + by_sd[:, None] * sd_slope
+        return score, gradient
+
+    def _gain(self, mean: Array, sd: Array) -> tuple[Array, Array, Array]:
+        """The first two terms, and their derivatives by μ and by σ."""
+        z, news = (self.best - mean) / sd, sd**2 / (sd**2 + self.gp.noise)
+        value, slope = log_h(z)
+        return np.log(sd) + value + np.log(news) * 0.5, -slope / sd, (1 - slope * z + 2 * 0.5 * (1 - news)) / sd
+
+    @staticmethod
+    def _safety(failure: GP, mean: Array, sd: Array) -> tuple[Array, Array, Array]:
+        """The last term, likewise."""
+        spread = np.sqrt(sd**2 + failure.noise)
+        z = -mean / spread
+        slope = 3.0 * np.sqrt(2 / np.pi) / erfcx(-z / np.sqrt(2))
+        return 3.0 * log_ndtr(z), -slope / spread, -slope * z * sd / spread**2
 
 
 def log_ei(improvement: Array, sd: Array) -> Array:
     """ln EI = ln σ + ln h(I/σ)."""
-    return np.asarray(np.log(sd) + log_h(improvement / sd))
+    return np.log(sd) + log_h(improvement / sd)[0]
 
 
-def log_h(z: Array) -> Array:
-    """ln(φ(z) + zΦ(z)), by three formulas, each where it does not cancel."""
-    with np.errstate(all="ignore"):
-        log_density = -(z**2) / 2 - np.log(2 * np.pi) / 2
-        u = 1 / z**2
-        near = np.log(np.exp(log_density) + z * ndtr(z))
-        far = log_density + np.log1p(z * np.sqrt(np.pi / 2) * erfcx(-z / np.sqrt(2)))
-        tail = log_density + np.log(u * (1 - 3 * u + 15 * u**2 - 105 * u**3))
-    return np.where(z > -1, near, np.where(z > -100, far, tail))
+def log_h(z: Array) -> tuple[Array, Array]:
+    """ln h = ln(φ(z) + zΦ(z)), and its derivative Φ/h.
+
+    All comes from the ratio h/φ at −|z|, since h(z) = h(−z) + z. Far out, where that ratio cancels, a series gives it.
+    """
+    size = np.abs(z)
+    mills, u = np.sqrt(np.pi / 2) * erfcx(size / np.sqrt(2)), np.maximum(size, 100) ** -2.0
+    ratio = np.where(size < 100, 1 - size * mills, u * (1 - u * (3 - u * (15 - 105 * u))))
+    log_density = -(z**2) / 2 - np.log(2 * np.pi) / 2
+    density = np.exp(np.maximum(log_density, -600))
+    above = density * ratio + size
+    below = z < 0
+    return np.where(below, log_density + np.log(ratio), np.log(above)), np.where(
+        below, mills / ratio, (1 - density * mills) / above
+    )

@@ -1,5 +1,6 @@
 """Params as points and back."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
@@ -9,9 +10,12 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from botui.core.space import Choice, Integer, Parameter, Params, Space
+from botui.core.space import Choice, Integer, Parameter, Params, Real, Space
 
 Array: TypeAlias = NDArray[np.float64]
+Mask: TypeAlias = NDArray[np.bool_]
+
+FARTHEST = 100.0  # how many widths outside its range a value can seem; the model learns nothing from further off
 
 
 @dataclass(frozen=True)
@@ -19,29 +23,66 @@ class Encoding:
     space: Space
 
     @cached_property
-    def nominal(self) -> NDArray[np.bool_]:
+    def nominal(self) -> Mask:
         """Which columns hold unordered options."""
         return np.array([isinstance(p, Choice) and not p.ordered for p in self.space.values()])
+
+    @cached_property
+    def levels(self) -> Array:
+        """How many values each parameter can take."""
+        return np.array([_levels(p) for p in self.space.values()])
 
     def encode(self, settings: Sequence[Params]) -> Array:
         """Values outside a range land outside [0, 1], and an option that the space lacks is -1."""
         return np.column_stack([_place(p, [each[name] for each in settings]) for name, p in self.space.items()])
 
-    def columns(self, x: Array) -> dict[str, NDArray[Any]]:
-        """The nearest allowed values of each parameter, in the user's units."""
-        return {name: _values(p, u) for (name, p), u in zip(self.space.items(), x.T, strict=True)}
+    def columns(self, x: Array, rounded: bool = True) -> dict[str, NDArray[Any]]:
+        """The nearest allowed values of each parameter, in the user's units, or the values between its steps."""
+        return {name: _values(p, u, rounded) for (name, p), u in zip(self.space.items(), x.T, strict=True)}
 
     def decode(self, point: Array) -> Params:
         return {name: _plain(self.space[name], column[0]) for name, column in self.columns(point[None]).items()}
 
     def snap(self, x: Array) -> Array:
         """The nearest allowed points."""
-        return np.column_stack([_place(self.space[name], column) for name, column in self.columns(x).items()])
+        snapped = np.clip(x, 0, 1)
+        for column, parameter in enumerate(self.space.values()):
+            if self.nominal[column]:
+                snapped[:, column] = np.clip(np.rint(x[:, column]), 0, self.levels[column] - 1)
+            elif self.levels[column] < math.inf:
+                snapped[:, column] = _place(parameter, _values(parameter, x[:, column]))
+        return snapped
 
     def spread(self, cube: Array) -> Array:
         """Allowed points from points of the unit cube, so that a uniform sample stays about uniform."""
-        counts = np.array([len(p.options) if isinstance(p, Choice) else 1 for p in self.space.values()])
-        return self.snap(np.where(self.nominal, np.floor(cube * counts), cube))
+        counts = np.minimum(self.levels, 1e18)
+        # Rounding alone would give the first and last level half the share of the others.
+        widened = (cube * counts - 0.5) / np.maximum(counts - 1, 1)
+        return self.snap(np.where(self.nominal, np.floor(cube * counts), widened))
+
+    def stepped(self, x: Array, steps: Array) -> Array:
+        """Points moved by some steps, or shares of a step, along each parameter that has steps or ordered options."""
+        moved = x.copy()
+        for column, parameter in enumerate(self.space.values()):
+            if isinstance(parameter, Choice):
+                moved[:, column] += steps[:, column] * parameter.ordered / max(len(parameter.options) - 1, 1)
+            elif parameter.step:
+                values = _values(parameter, x[:, column], rounded=False) + steps[:, column] * parameter.step
+                moved[:, column] = _place(parameter, np.maximum(values, parameter.low))
+        return self.snap(moved)
+
+    def everything(self) -> Array:
+        """Every point of a finite space."""
+        indices = np.indices(self.levels[self.levels > 1].astype(int)).reshape(-1, int(self.levels.prod()))
+        steps = np.zeros((indices.shape[1], len(self.space)))
+        steps[:, self.levels > 1] = indices.T
+        return self.stepped(steps * self.nominal, steps)
+
+
+def _levels(parameter: Parameter) -> float:
+    if isinstance(parameter, Choice):
+        return float(len(parameter.options))
+    return float(np.floor((parameter.high - parameter.low) / parameter.step + 1e-9)) + 1 if parameter.step else math.inf
 
 
 def _place(parameter: Parameter, values: Any) -> Array:
@@ -50,31 +91,33 @@ def _place(parameter: Parameter, values: Any) -> Array:
             index = {option: i for i, option in enumerate(parameter.options)}
             return np.array([index.get(value, -1) for value in values], float)
         levels = np.sort(np.array(parameter.options, float))
-        return np.asarray(np.interp(np.array(values, float), levels, np.linspace(0, 1, len(levels))))
+        return np.interp(np.array(values, float), levels, np.linspace(0, 1, len(levels)))
     scale: Any = np.log if parameter.log else np.asarray
     low, high = scale(float(parameter.low)), scale(float(parameter.high))
-    return np.asarray((scale(np.array(values, float)) - low) / (high - low))
+    width = (high - low) or 1e-300  # the logs of two close numbers can be equal
+    return np.clip(scale(np.array(values, float)) - low, -FARTHEST * width, FARTHEST * width) / width
 
 
-def _values(parameter: Parameter, u: Array) -> NDArray[Any]:
+def _values(parameter: Parameter, u: Array, rounded: bool = True) -> NDArray[Any]:
     if isinstance(parameter, Choice):
         last = len(parameter.options) - 1
-        if parameter.ordered:
-            return np.sort(np.array(parameter.options, float))[np.rint(np.clip(u, 0, 1) * last).astype(int)]
-        return np.array(parameter.options, object)[np.clip(np.rint(u), 0, last).astype(int)]
-    low, high, step, u = float(parameter.low), float(parameter.high), parameter.step, np.clip(u, 0, 1)
-    values = np.where(u == 1, high, low * (high / low) ** u if parameter.log else low + u * (high - low))
-    if step:
-        return np.asarray(low + step * np.minimum(np.rint((values - low) / step), np.floor((high - low) / step + 1e-9)))
-    return np.clip(values, low, high)
+        if not parameter.ordered:
+            return np.array(parameter.options, object)[np.clip(np.rint(u), 0, last).astype(int)]
+        levels = np.sort(np.array(parameter.options, float))
+        return np.interp(np.rint(u * last) if rounded else u * last, np.arange(last + 1), levels)
+    low, high, step, u = float(parameter.low), float(parameter.high), parameter.step, u.clip(0, 1)
+    values = low ** (1 - u) * high**u if parameter.log else np.where(u == 1, high, low + u * (high - low))
+    if step and rounded:
+        values = low + step * np.minimum(np.rint((values - low) / step), _levels(parameter) - 1)
+        places = max(-int(Decimal(repr(each)).as_tuple().exponent) for each in (low, step))
+        if places <= 22 and max(-low, high) * 10.0**places < 2**53:  # so that three steps of 0.1 are 0.3
+            values = values.round(places)
+    return values.clip(low, high)
 
 
 def _plain(parameter: Parameter, value: Any) -> Any:
-    if isinstance(parameter, Choice):
-        return parameter.options[parameter.options.index(value)]
-    if isinstance(parameter, Integer):
-        return int(value)
-    if parameter.step:  # in decimal, so that three steps of 0.1 are 0.3
-        steps = round((value - parameter.low) / parameter.step)
-        value = min(Decimal(repr(parameter.low)) + steps * Decimal(repr(parameter.step)), Decimal(parameter.high))
-    return float(value)
+    if isinstance(parameter, Real | Integer):
+        return int(value) if isinstance(parameter, Integer) else float(value) + 0.0  # which turns −0.0 into 0.0
+    if parameter.ordered:  # compared as floats, which may have lost the last digits of a huge integer
+        return min(parameter.options, key=lambda option: abs(option - value))
+    return value

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from botui.core.state import State, Trial
+from botui.engine.belief import fitted
 from botui.engine.encoding import Array
 from botui.engine.model import Model, Prediction
 
@@ -70,8 +71,6 @@ class Effect:
 
 def effects(state: State) -> dict[str, Effect]:
     """Jansen's estimator over the whole space, on a model that keeps the user's units. Empty if it is too early."""
-    from botui.engine.fit import fitted
-
     if len(state.done) < FEWEST or len({trial.value for trial in state.done}) == 1:
         return {}
     model, rng = fitted(state, plain=True), np.random.default_rng(0)

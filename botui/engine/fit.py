@@ -1,65 +1,153 @@
-"""A Matérn 5/2 model whose length scales, amplitude and noise are fitted to the results (MAP, by L-BFGS)."""
+"""The most probable kernel, noise and warp for some results: θ = (ln n², ln shift, logit rough, entries of Θ).
+
+The metric is M = exp(−2Θ). The diagonal of Θ holds ln ℓ; with few ranges, the rest of it turns the axes to lie along
+a valley. The amplitude has a closed form, so it is no part of θ and n² is relative to it.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
-from scipy.linalg import cho_solve
-from scipy.optimize import minimize
+from scipy.linalg.lapack import dtrtri
 
-from botui.core.state import State, Trial
-from botui.engine.acquisition import log_ei
-from botui.engine.encoding import Array, Encoding
+from botui.engine.encoding import Array, Mask
 from botui.engine.gp import GP, cholesky
-from botui.engine.kernels import Kernel, correlation, gaps
-from botui.engine.model import Model
-from botui.engine.warp import Warp
+from botui.engine.kernels import OPTION_GAP, Blend, Kernel, rbf
 
-MOST_POINTS = 300
-
-
-def fitted(state: State, plain: bool = False) -> Model:
-    """The model of a state with at least one result.
-
-    `plain` asks for one that describes rather than searches: no warp beyond a change of units, and an unbiased subset.
-    """
-    encoding, trials = Encoding(state.space), _subset(state, plain)
-    x, results = encoding.encode([t.params for t in trials]), np.array([t.value for t in trials], float)
-    warp = Warp(state.objective.sign, results.mean(), results.std() or 1.0)
-    y, d = warp.losses(results), x.shape[1]
-    squared = np.array([gaps(x[:, j], x[:, j], encoding.nominal[j]) for j in range(d)])
-    centre, width = np.r_[np.full(d, np.log(0.25 * d**0.5)), 0, -8], np.r_[np.full(d, 1.3), 1.5, 4]
-
-    def cost(theta: Array) -> tuple[float, Array]:
-        weights, variance, noise = np.exp(-2 * theta[:d]), np.exp(theta[d]), np.exp(theta[d + 1])
-        r2 = np.tensordot(weights, squared, 1)
-        k, r = variance * correlation("matern52", r2), np.sqrt(5 * r2)
-        factor = cholesky(k + noise * np.eye(len(y)), float(variance))
-        inverse = cho_solve((factor, True), np.eye(len(y)))
-        alpha, z = inverse @ y, (theta - centre) / width
-        w = (inverse - np.outer(alpha, alpha)) / 2
-        by_scale = weights * np.tensordot(squared, w * variance * 5 / 3 * (1 + r) * np.exp(-r), 2)
-        gradient = np.r_[by_scale, np.sum(w * k), noise * np.trace(w)] + z / width
-        return y @ alpha / 2 + np.log(np.diag(factor)).sum() + z @ z / 2, gradient
-
-    start = np.array(state.warm) if len(state.warm) == d + 2 else centre
-    bounds = [(-5, 5)] * (d + 1) + [(-18, 1)]
-    theta = minimize(cost, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"maxiter": 25}).x
-    gp = GP(Kernel("matern52", np.exp(theta[:d]), np.exp(theta[d]), encoding.nominal), np.exp(theta[d + 1]), x, y)
-
-    # Pending trials count as observed at the posterior mean, and failures as the worst result.
-    pending, failed = (encoding.encode([t.params for t in each[-100:]]) for each in (state.pending, state.failed))
-    assumed = np.r_[y, gp.predict(pending)[0], np.full(len(failed), y.max())]
-    chooser = GP(gp.kernel, gp.noise, np.vstack([x, pending, failed]), assumed)
-    best = chooser.predict(chooser.x)[0].min()
-
-    def score(points: Array) -> Array:
-        mean, sd = chooser.predict(points)
-        return log_ei(best - mean, sd)
-
-    return Model(encoding, trials, gp, warp, score, lambda points: np.exp(score(points)), tuple(theta.tolist()))
+NOISE, SHIFT, ROUGH, METRIC = 0, 1, 2, slice(3, None)
+MOST_TURNED = 10  # ranges; with more, there are too many pairs to learn from a modest budget
+MOST_STEPS = 20
 
 
-def _subset(state: State, plain: bool) -> list[Trial]:
-    if len(state.done) <= MOST_POINTS:
-        return state.done
-    ranked = sorted(state.done, key=lambda trial: state.objective.sign * (trial.value or 0.0))
-    best = 0 if plain else MOST_POINTS // 2
-    return ranked[:best] + [ranked[i] for i in np.linspace(best, len(ranked) - 1, MOST_POINTS - best).astype(int)]
+@dataclass(frozen=True)
+class Prior:
+    """A normal distribution over θ, within bounds."""
+
+    mean: Array
+    precision: Array
+    low: Array
+    high: Array
+    pairs: tuple[np.ndarray, np.ndarray]  # the row and column in Θ of each entry of θ[METRIC]
+
+
+def prior(nominal: Mask) -> Prior:
+    d, ranges = len(nominal), np.flatnonzero(~nominal)
+    above = np.nonzero(~np.tri(len(ranges) if len(ranges) <= MOST_TURNED else 0, dtype=bool))
+    rows, columns = (np.concatenate([np.arange(d), ranges[each]]) for each in above)
+    #          mean, sd, low, high
+    noise = [(-9, 4, -23, 2)]
+    shift = [(0, 5, -9, 6)]
+    rough = [(-3, 3, -16, 5)]
+    scales = [(np.log(0.25 * d**0.5), 0.7, -5, 6)] * d
+    turns = [(0, 1.0 / d, -3, 3)] * (len(rows) - d)
+    mean, sd, low, high = np.array(noise + shift + rough + scales + turns).T
+    covariance = np.diag(sd**2)
+    covariance[3 : 3 + d, 3 : 3 + d] += 1.0**2  # length scales tend to be long or short together
+    return Prior(mean, np.linalg.inv(covariance), low, high, (rows, columns))
+
+
+@dataclass(frozen=True)
+class Data:
+    x: Array
+    u: Array  # results, with the best at 0 and a typical one at 1
+    nominal: Mask
+    quantile: float  # the prior mean is this quantile of the losses
+    prior: Prior
+
+    @cached_property
+    def typical(self) -> int:
+        return int(np.argsort(self.u)[int(self.quantile * (len(self.u) - 1))])
+
+    @cached_property
+    def lifted(self) -> Array:
+        """u for the warp's Jacobian. Left at 0, the best result would reward an ever smaller shift."""
+        return np.maximum(self.u, self.u[self.u > 0].min(initial=1.0))
+
+    def moments(self, weights: Array) -> Array:
+        """Σⱼ weightsᵢⱼ · ∂r²ᵢⱼ/∂M, for each point i and each entry of M, by matrix products."""
+        (rows, columns), x = self.prior.pairs, self.x - self.x[self.u.argmin()]
+        a, b, pulled = x[:, rows], x[:, columns], weights @ x
+        sums = weights.sum(axis=1)[:, None] * a * b - a * pulled[:, columns] - b * pulled[:, rows] + weights @ (a * b)
+        for column in np.flatnonzero(self.nominal):
+            sums[:, column] = OPTION_GAP * np.einsum("ij,ij->i", weights, x[:, column, None] != x[:, column])
+        return sums * np.where(rows == columns, 1, 2)
+
+
+class Fit:
+    """One value of θ, and its cost: minus the log of its posterior density, up to a constant."""
+
+    def __init__(self, data: Data, theta: Array) -> None:
+        self.data, self.theta = data, theta
+        n, d = data.x.shape
+        self.noise, self.shift, odds = np.exp(theta[:3]).tolist()
+        logs = np.zeros((d, d))
+        logs[data.prior.pairs] = logs[data.prior.pairs[::-1]] = theta[METRIC]
+        self._logs, self._axes = np.linalg.eigh(logs) if len(theta) > 3 + d else (theta[METRIC], np.eye(d))
+        self._metric = self._axes * np.exp(-2 * self._logs) @ self._axes.T
+        self._blend = Blend(odds / (1 + odds))
+        self._squared = Kernel(self._blend, self._metric, 1.0, data.nominal).squared(data.x, data.x)
+        self._correlation, self._slope = self._blend(self._squared)
+        factor = cholesky(self._correlation + self.noise * np.eye(n))
+        self._whiten = dtrtri(factor, lower=True)[0]
+        self._y = np.log1p(data.u / self.shift)
+        self._residual = self._whiten @ (self._y - self._y[data.typical])
+        self._variance = float(self._residual @ self._residual) / n or 1.0
+        offset = theta - data.prior.mean
+        self._pull = data.prior.precision @ offset
+        misfit = n / 2 * np.log(self._variance) + np.log(factor.diagonal()).sum()
+        self.cost = misfit + np.log(data.lifted + self.shift).sum() + offset @ self._pull / 2
+
+    def gp(self) -> GP:
+        data, kernel = self.data, Kernel(self._blend, self._metric, self._variance, self.data.nominal)
+        return GP(kernel, self.noise * self._variance, data.x, self._y, self._y[data.typical])
+
+    def derivatives(self) -> tuple[Array, Array]:
+        """The cost's gradient, and in place of its Hessian the average information, ½ (K′α)ᵀ K⁻¹ (K′α)."""
+        data, residual, variance = self.data, self._residual, self._variance
+        alpha = self._whiten.T @ residual
+        by_k = (self._whiten.T @ self._whiten - np.outer(alpha, alpha / variance)) / 2
+        k_by_rough = (1 - self._blend.rough) * (self._correlation - rbf(self._squared)[0])
+        y_by_shift = -data.u / (data.u + self.shift)
+        y_by_shift -= y_by_shift[data.typical]
+        chain = self._metric_by_theta()
+
+        gradient, moved = self._pull.copy(), np.empty((len(self.theta), len(alpha)))
+        gradient[NOISE] += self.noise * by_k.trace()
+        gradient[SHIFT] += alpha @ y_by_shift / variance + np.sum(self.shift / (data.lifted + self.shift))
+        gradient[ROUGH] += np.vdot(by_k, k_by_rough)
+        gradient[METRIC] += chain @ data.moments(by_k * self._slope).sum(axis=0)
+        moved[NOISE], moved[SHIFT], moved[ROUGH] = self.noise * alpha, -2 * y_by_shift, k_by_rough @ alpha
+        moved[METRIC] = chain @ data.moments(self._slope * alpha).T
+
+        moved = moved @ self._whiten.T
+        moved -= np.outer(moved @ residual, residual / (len(alpha) * variance))  # what the amplitude absorbs
+        return gradient, moved @ moved.T / (2 * variance) + data.prior.precision
+
+    def _metric_by_theta(self) -> Array:
+        """The derivative of a matrix exponential, by the formula of Daleckii and Krein."""
+        logs, (rows, columns) = self._logs, self.data.prior.pairs
+        if len(rows) == len(logs):
+            return np.diag(-2 * np.exp(-2 * logs))
+        gaps = np.abs(logs[:, None] - logs) + 1e-12
+        divided = -2 * np.exp(-logs[:, None] - logs) * np.sinh(gaps) / gaps
+        entries = self._axes[rows][:, :, None] * self._axes[columns][:, None, :]
+        nudges = (entries + entries.transpose(0, 2, 1)) * np.where(rows == columns, 0.5, 1)[:, None, None]
+        return (nudges * divided).reshape(len(rows), -1) @ entries.reshape(len(rows), -1).T
+
+
+def most_probable(data: Data, start: Array) -> Fit:
+    """Damped Newton steps within the prior's bounds. From the last fit, two or three are enough."""
+    low, high = data.prior.low, data.prior.high
+    fit = Fit(data, np.clip(start, low, high))
+    for _ in range(MOST_STEPS):
+        gradient, curvature = fit.derivatives()
+        free = np.where(gradient > 0, fit.theta > low, fit.theta < high)
+        step = -np.linalg.solve(curvature * np.outer(free, free) + 0.1 * np.eye(len(free)), gradient * free)
+        if not -gradient @ step > 0.03:
+            break
+        step /= max(1, np.abs(step).max() / 2)
+        tries = (Fit(data, np.clip(fit.theta + step * 0.35**k, low, high)) for k in range(4))
+        if not (better := next((each for each in tries if each.cost < fit.cost), None)):
+            break
+        fit = better
+    return fit

@@ -3,14 +3,18 @@
 μ(x) = m + vᵀL⁻¹(y − m)        σ²(x) = k(x, x) − vᵀv
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import solve_triangular
+from scipy.linalg.blas import dtrsm
+from scipy.linalg.lapack import dpotrf
 
 from botui.engine.encoding import Array
 from botui.engine.kernels import Kernel
+
+LEAST_VARIANCE = 1e-16  # as a share of s²; anything smaller is rounding
+BLOCK = 2048  # points predicted at a time, which bounds the memory
 
 
 @dataclass(frozen=True)
@@ -23,26 +27,52 @@ class GP:
 
     def predict(self, x: Array) -> tuple[Array, Array]:
         """μ and σ."""
-        v = self._solve(self.kernel(self.x, x))
-        variance = self.kernel.variance - np.sum(v**2, axis=0)
-        return self.prior_mean + v.T @ self._whitened, np.sqrt(np.maximum(variance, 1e-16 * self.kernel.variance))
+        if len(x) > BLOCK:
+            mean, sd = np.hstack([self.predict(x[start : start + BLOCK]) for start in range(0, len(x), BLOCK)])
+            return mean, sd
+        return self._moments(solve(self._factor, self.kernel(x, self.x).T))
+
+    def slopes(self, x: Array) -> tuple[Array, Array, Array, Array]:
+        """μ and σ, and their gradients, which are zero along options."""
+        kernel = self.kernel
+        correlation, slope = kernel.profile(kernel.squared(x, self.x))
+        v = solve(self._factor, kernel.variance * correlation.T)
+        mean, sd = self._moments(v)
+
+        def gradient(by_k: Array) -> Array:
+            pull = 2 * kernel.variance * by_k * slope
+            return (pull.sum(axis=1)[:, None] * x - pull @ self.x) @ kernel.metric * ~kernel.nominal
+
+        return mean, sd, gradient(self._weights), gradient(-solve(self._factor, v, transposed=True).T / sd[:, None])
 
     def draw(self, x: Array, count: int, rng: np.random.Generator) -> Array:
         """Functions from the posterior, one a row."""
-        v = self._solve(self.kernel(self.x, x))
+        v = solve(self._factor, self.kernel(x, self.x).T)
         factor = cholesky(self.kernel(x, x) - v.T @ v, self.kernel.variance)
-        return np.asarray(self.prior_mean + v.T @ self._whitened + rng.standard_normal((count, len(x))) @ factor.T)
+        return self._moments(v)[0] + rng.standard_normal((count, len(x))) @ factor.T
 
     def leave_one_out(self) -> tuple[Array, Array]:
         """The mean and sd, noise included, of each observation given all the others."""
-        inverse = self._solve(np.eye(len(self.x)))
-        precision = np.sum(inverse**2, axis=0)
-        return self.y - inverse.T @ self._whitened / precision, precision**-0.5
+        precision = np.sum(solve(self._factor, np.eye(len(self.x))) ** 2, axis=0)
+        return self.y - self._weights / precision, precision**-0.5
+
+    def given(self, x: Array, y: Array) -> "GP":
+        """The same process with more observations."""
+        return replace(self, x=np.vstack([self.x, x]), y=np.r_[self.y, y]) if len(x) else self
+
+    @property
+    def fitted(self) -> Array:
+        """μ at the observed points: the observations without their noise."""
+        return self.y - self.noise * self._weights
 
     @property
     def log_likelihood(self) -> float:
         fit = self._whitened @ self._whitened + len(self.x) * np.log(2 * np.pi)
         return float(-fit / 2 - np.log(np.diag(self._factor)).sum())
+
+    def _moments(self, v: Array) -> tuple[Array, Array]:
+        variance = np.maximum(self.kernel.variance - np.einsum("ij,ij->j", v, v), LEAST_VARIANCE * self.kernel.variance)
+        return self.prior_mean + self._whitened @ v, np.sqrt(variance)
 
     @cached_property
     def _factor(self) -> Array:
@@ -50,17 +80,22 @@ class GP:
 
     @cached_property
     def _whitened(self) -> Array:
-        return self._solve(self.y - self.prior_mean)
+        return solve(self._factor, self.y - self.prior_mean)
 
-    def _solve(self, b: Array) -> Array:
-        return np.asarray(solve_triangular(self._factor, b, lower=True, check_finite=False)) if len(self.x) else b
+    @cached_property
+    def _weights(self) -> Array:
+        return solve(self._factor, self._whitened, transposed=True)
 
 
-def cholesky(matrix: Array, size: float) -> Array:
+def cholesky(matrix: Array, size: float = 1.0) -> Array:
     """The lower factor, with the least jitter that makes one exist."""
     for jitter in (0, 1e-10, 1e-8, 1e-6, 1e-4, 1e-2):
-        try:
-            return np.asarray(np.linalg.cholesky(matrix + jitter * size * np.eye(len(matrix))), float)
-        except np.linalg.LinAlgError:
-            continue
-    return np.asarray(np.sqrt(size) * np.eye(len(matrix)))
+        factor, failed = dpotrf(matrix + jitter * size * np.eye(len(matrix)) if jitter else matrix, lower=True)
+        if not failed:
+            return factor
+    return np.sqrt(size) * np.eye(len(matrix))
+
+
+def solve(factor: Array, b: Array, transposed: bool = False) -> Array:
+    """L⁻¹b, or L⁻ᵀb. Straight from BLAS, since scipy's checks take longer than a small solve."""
+    return dtrsm(1.0, factor, b.reshape(len(b), -1), lower=True, trans_a=transposed).reshape(b.shape) if b.size else b

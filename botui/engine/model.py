@@ -50,7 +50,7 @@ class Model:
         if not self.trials:
             return None
         mean, sd = self.gp.predict(point[None])
-        fitted = self.gp.predict(self.gp.x)[0]
+        fitted = self.gp.fitted
         promising = mean[0] < fitted.min() + 0.25 * fitted.std()
         expected, best = self._in_units(mean, sd), self.warp.results(fitted.min(keepdims=True))
         numbers = (float(each[0]) for each in (expected.mean, expected.low, expected.high, best))

@@ -12,7 +12,7 @@ from botui.core.strategy import Strategy
 from botui.engine.acquisition import log_ei
 from botui.engine.encoding import Array, Encoding
 from botui.engine.gp import GP
-from botui.engine.kernels import Kernel
+from botui.engine.kernels import SHAPES, Kernel
 from botui.engine.model import Model
 from botui.engine.warp import Warp
 
@@ -38,14 +38,15 @@ def given(state: State, strategy: Strategy) -> Model:
         scale = float(size * ((results / size).std() or 1.0))
         warp = Warp(state.objective.sign, float(size * (results / size).mean()), scale)
     widths = np.array([p.high - p.low for p in state.space.values() if isinstance(p, Real)])
-    kernel = Kernel(strategy.shape, strategy.length_scale / widths, strategy.variance, encoding.nominal)
+    metric = np.diag((widths / strategy.length_scale) ** 2)
+    kernel = Kernel(SHAPES[strategy.shape], metric, strategy.variance, encoding.nominal)
     x, y = encoding.encode([trial.params for trial in state.done]), warp.losses(results)
     gp = GP(kernel, (strategy.noise / scale) ** 2 or JITTER, x, y)
 
     # For choosing, a failure counts as the worst observation. Otherwise σ would never fall there.
     best, worst = (y.min(), y.max()) if len(y) else (0.0, 0.0)
     failed = encoding.encode([trial.params for trial in state.failed])
-    chooser = replace(gp, x=np.vstack([x, failed]), y=np.r_[y, np.full(len(failed), worst)]) if len(failed) else gp
+    chooser = gp.given(failed, np.full(len(failed), worst))
     drawn = chooser.draw(grid(state, strategy), 1, _rng(state))[0] if strategy.acquisition == "thompson" else None
 
     def score(points: Array) -> Array:
@@ -86,7 +87,7 @@ def likeliest_length_scale(state: State, strategy: Strategy, low: float, high: f
     gp = given(state, strategy).gp
 
     def likelihood(scale: float) -> float:
-        kernel = replace(gp.kernel, scales=gp.kernel.scales * scale / strategy.length_scale)
+        kernel = replace(gp.kernel, metric=gp.kernel.metric * (strategy.length_scale / scale) ** 2)
         return replace(gp, kernel=kernel).log_likelihood
 
     for count in (33, 9, 9):
