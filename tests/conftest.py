@@ -5,6 +5,8 @@ import sys
 import pytest
 from hypothesis import settings
 
+from botui.cli import main
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
 
@@ -34,4 +36,18 @@ def botui(tmp_path):
             timeout=120,
         )
 
+    return run
+
+
+@pytest.fixture
+def call(tmp_path, monkeypatch, capsys):
+    """Like `botui`, but in this process, which saves the second that it takes to start one."""
+
+    def run(*args):
+        monkeypatch.setattr(sys, "argv", ["botui", *map(str, args)])
+        with pytest.raises(SystemExit) as end:
+            main()
+        return subprocess.CompletedProcess(args, end.value.code or 0, *capsys.readouterr())
+
+    monkeypatch.chdir(tmp_path)
     return run

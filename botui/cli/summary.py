@@ -15,10 +15,8 @@ def counts(state: State) -> str:
 
 def line(state: State, trial: Trial) -> str:
     total = f"/{state.budget.total}" if state.budget else ""
-    outcome = f"{state.objective.metric} {words.result(trial)}" + " (best)" * (trial == state.best)
-    if trial.state == "failed":
-        said = words.printable(trial.output).strip().splitlines()[-1:]
-        outcome = f"failed, {trial.reason}" + "".join(f": {text[:100]}" for text in said)
+    measured = f"{state.objective.metric} {words.result(trial)}" + " (best)" * (trial == state.best)
+    outcome = f"failed, {trial.reason}" if trial.state == "failed" else measured
     took = "" if trial.duration is None else f"  {words.duration(trial.duration)}"
     return f"[{state.ended}{total}] trial {trial.id}  {words.settings(state.space, trial.params)}{took}  {outcome}"
 
@@ -43,8 +41,6 @@ def conclusion(state: State) -> list[str]:
     if not (chosen and model and best):
         return []
     lines = settings(state, chosen, "Best" if chosen.value == best.value else "Recommended")
-    if chosen.value != best.value:
-        lines.append(f"Trial {best.id} measured {words.result(best)}, but the model puts that down to luck.")
     starts = [trial for trial in state.trials.values() if trial.origin == "start"]
     ranked = sorted(state.done, key=lambda trial: state.objective.sign * (trial.value or 0.0))
     baseline = starts[-1] if starts and starts[-1] in ranked else None
@@ -62,4 +58,6 @@ def conclusion(state: State) -> list[str]:
         )
     elif baseline or state.objective.metric == WALLTIME:
         lines.append(f"Nothing did better than {name}, at {words.result(reference)}: any gain is within the noise.")
+    if chosen.value != best.value:
+        lines += settings(state, best, "Best measured, perhaps by luck")
     return lines

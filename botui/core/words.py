@@ -33,8 +33,15 @@ def duration(seconds: float) -> str:
     return f"{minutes} min {rest} s" if minutes < 60 else f"{minutes // 60} h {minutes % 60} min"
 
 
+def clock(seconds: float) -> str:
+    """A time that is counting, in whole seconds."""
+    return f"{max(seconds, 0):.0f} s" if seconds < 59.5 else duration(max(seconds, 60))
+
+
 def result(trial: Trial) -> str:
-    return trial.state if trial.value is None else number(trial.value, 6)
+    if trial.value is not None:
+        return number(trial.value, 6)
+    return "running" if trial.runner and trial.state == "pending" else trial.state
 
 
 def printable(text: str) -> str:

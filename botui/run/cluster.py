@@ -10,6 +10,8 @@ from botui.core.errors import BotuiError
 from botui.core.events import Told
 from botui.run.process import Job, execute
 
+PATIENCE = 10  # seconds to wait for a scheduler
+
 
 @contextmanager
 def connect(address: str) -> Iterator[tuple[Executor, int]]:
@@ -21,7 +23,7 @@ def connect(address: str) -> Iterator[tuple[Executor, int]]:
             "--dask needs dask.distributed; install botui with its extra, as in pip install '.[dask]'."
         ) from None
     try:
-        client = Client(address, timeout=10, set_as_default=False)
+        client = Client(address, timeout=PATIENCE, set_as_default=False)
     except (OSError, ValueError) as error:
         raise BotuiError(f"Cannot reach a Dask scheduler at {address}: {str(error).rstrip('.')}.") from None
     with client:

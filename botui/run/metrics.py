@@ -32,7 +32,7 @@ class Scanner:
         self.unreadable = ""  # the objective's last value, if it was no plain number
         self._last = re.compile(rf"(?s:.*){START}{re.escape(objective)}{VALUE}")
         self._partial = {True: b"", False: b""}
-        self._last_line, self._named, self._read = "", False, 0
+        self._last_lines, self._named, self._read = {True: "", False: ""}, False, 0
 
     def feed(self, block: bytes, stdout: bool) -> None:
         data = self._partial[stdout] + block
@@ -46,9 +46,14 @@ class Scanner:
 
     def result(self) -> dict[str, float]:
         """Where standard output names no metric at all, a last line that is only a number is the objective."""
-        if self.objective not in self.metrics and not self._named and re.fullmatch(NUMBER, self._last_line):
-            return self.metrics | {self.objective: _number(self._last_line)}
+        if self.objective not in self.metrics and not self._named and re.fullmatch(NUMBER, self._last_lines[True]):
+            return self.metrics | {self.objective: _number(self._last_lines[True])}
         return self.metrics
+
+    @property
+    def complaint(self) -> str:
+        """The last line of standard error, where a failing command usually says why."""
+        return self._last_lines[False][:200]
 
     def _scan(self, text: str, stdout: bool) -> None:
         self._read += len(text)
@@ -70,8 +75,8 @@ class Scanner:
                 with suppress(ValueError, KeyError, OverflowError, RecursionError):
                     if is_number(value := json.loads(line)[self.objective]):
                         self.metrics[self.objective], self.unreadable = float(value), ""
-        if stdout and (lines := text.rstrip()[-SAMPLE:].splitlines()):
-            self._last_line = lines[-1].strip()
+        if lines := text.rstrip()[-SAMPLE:].splitlines():
+            self._last_lines[stdout] = lines[-1].strip()
 
 
 def _goes_on(number: str, rest: str | None) -> bool:

@@ -70,8 +70,9 @@ def prepare(
 
 
 def edited_files(old: Command, folder: str) -> str:
+    """A file that has gone does not count: if it is needed, the command will say so."""
     now = command.digests(folder, list(old.files))
-    return ", ".join(name for name, digest in old.files.items() if now.get(name) != digest)
+    return ", ".join(name for name, digest in now.items() if old.files[name] != digest)
 
 
 def _check_same(old: Command, new: Command, path: str) -> None:

@@ -62,12 +62,12 @@ def execute(job: Job, unwanted: Callable[[], bool]) -> Told:
         finally:
             reaper.signal_group(process.pid, signal.SIGKILL)
             reaper.tell("-", process.pid)
-    metrics = scanner.result() | ({WALLTIME: ended - began} if job.metric == WALLTIME else {})
-    reason = _fault(job, process.returncode, ended > deadline, metrics, scanner.unreadable * (job.metric != WALLTIME))
+    metrics, unit = scanner.result(), scanner.unit
+    if job.metric == WALLTIME:
+        metrics, unit = metrics | {WALLTIME: ended - began}, ""
+    reason = _fault(job, process.returncode, ended - began, scanner)
     finite = {name: value for name, value in metrics.items() if math.isfinite(value)}
-    return Told(
-        job.id, finite, reason, ended - began, process.returncode, log.close(), scanner.unit * (job.metric != WALLTIME)
-    )
+    return Told(job.id, finite, reason, ended - began, process.returncode, log.close(), unit)
 
 
 def _follow(
@@ -99,13 +99,16 @@ def _follow(
     return exits[0]
 
 
-def _fault(job: Job, status: int, late: bool, metrics: dict[str, float], unreadable: str) -> str | None:
-    if late:
-        return f"timed out after {words.duration(job.timeout or 0)}"
+def _fault(job: Job, status: int, duration: float, scanner: Scanner) -> str | None:
+    if job.timeout and duration > job.timeout:
+        return f"timed out after {words.duration(job.timeout)}"
     if status:
-        return f"exit status {status}" if status > 0 else f"ended by signal {-status} ({signal.strsignal(-status)})"
-    if unreadable:
-        return f"{NO_METRIC} plain number for {job.metric}, but {unreadable!r}"
-    if job.metric not in metrics:
+        ending = f"exit status {status}" if status > 0 else f"ended by signal {-status} ({signal.strsignal(-status)})"
+        return ending + f": {scanner.complaint}" * bool(scanner.complaint)
+    if job.metric == WALLTIME:
+        return None
+    if scanner.unreadable:
+        return f"{NO_METRIC} plain number for {job.metric}, but {scanner.unreadable!r}"
+    if (value := scanner.result().get(job.metric)) is None:
         return f"{NO_METRIC} {job.metric}"
-    return None if math.isfinite(metrics[job.metric]) else f"{job.metric} was {metrics[job.metric]}"
+    return None if math.isfinite(value) else f"{job.metric} was {value}"

@@ -25,6 +25,12 @@ class Subject:
     among: Sequence[Params] | None = None
 
     @property
+    def first_sight(self) -> Sight:
+        if not self.lesson:
+            return Sight()
+        return Sight("Map" if len(self.lesson.space) > 1 else "Model", truth=self.lesson.revealed)
+
+    @property
     def views(self) -> list[str]:
         return [name for name in VIEWS if name != "Race" or self.lesson]
 

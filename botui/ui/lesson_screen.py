@@ -16,6 +16,7 @@ from botui.ui import controls
 from botui.ui.frame import Frame, Subject
 from botui.ui.theme import Look
 from botui.ui.views import slices
+from botui.ui.views.scene import Sight
 from botui.ui.watch import Watch
 
 BEAT = 0.2  # seconds between the steps of Run 5 and of play, so that each can be seen
@@ -107,7 +108,10 @@ class LessonScreen(Watch):
             self.worker.subject = Subject(new.name, new.begin(), new)
 
         self.worker.change(switch)
-        self.see(truth=lesson.revealed or kept, past=None, across=0, up=1, selected=None)
+        view = self.sight.view
+        if view in ("Model", "Map"):
+            view = "Map" if len(lesson.space) > 1 else "Model"
+        self.worker.look(Sight(view, truth=lesson.revealed or kept, draws=self.sight.draws))
 
     def action_truth(self) -> None:
         self.see(truth=not self.sight.truth)

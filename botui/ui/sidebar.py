@@ -33,7 +33,7 @@ def sections(scene: Scene, sight: Sight, activity: str, now: float) -> list[Sect
         ]
     state = scene.state
     found = [_study_statistics(scene, activity)]
-    if state.pending:
+    if state.pending or activity == "running":
         found.append(_pending(scene, activity != "idle", now))
     if state.best:
         found.append(Section(f"Best · trial {state.best.id}", _settings(scene, state.best, "best")))
@@ -45,12 +45,11 @@ def sections(scene: Scene, sight: Sight, activity: str, now: float) -> list[Sect
 
 def draw(found: list[Section], buttons: list[Row], height: int, glyphs: Glyphs) -> list[Row]:
     """The sections in one box, with the buttons at its foot where there is room."""
-    roomy = sum(len(section.rows) + 3 for section in found) + len(buttons) < height
-    gap = [sides([], WIDTH)] * roomy
+    gap = [sides([], WIDTH)]
     rows: list[Row] = []
     for section in found:
         rows.append(edge("├┤" if rows else "╭╮", [Span(section.title, bold=True)], [], WIDTH))
-        rows += gap + [sides(row, WIDTH) for row in section.rows] + gap
+        rows += gap * (height >= 44) + [sides(row, WIDTH) for row in section.rows] + gap * (height >= 28)
     foot = [sides(row, WIDTH) for row in buttons] if len(rows) + len(buttons) < height else []
     rows += [sides([], WIDTH)] * height
     return [*rows[: height - 1 - len(foot)], *foot, edge("╰╯", [], [], WIDTH)]
@@ -160,7 +159,7 @@ def _study_statistics(scene: Scene, activity: str) -> Section:
     if budget and state.ended <= budget.total:
         rows.append(bar(state.ended / max(budget.total, 1), INNER, "primary"))
         if activity == "running" and (left := pace.time_left(state)) is not None:
-            rows.append(_pair("Time left", brief.setdefault("Left", words.duration(left))))
+            rows.append(_pair("Time left", brief.setdefault("Left", words.clock(left))))
     if state.failed:
         rows.append(_pair("Failed", str(len(state.failed)), "failed"))
     rows.append(_pair(f"Best {scene.metric}", best, "best"))
@@ -171,13 +170,7 @@ def _pending(scene: Scene, live: bool, now: float) -> Section:
     rows, pending = [], scene.state.pending
     for trial in pending[:8]:
         running = live and trial.started and not scene.chosen
-        doing = (
-            words.duration(float(int(now - (trial.started or now))))
-            if running
-            else "interrupted"
-            if trial.runner
-            else "waiting"
-        )
+        doing = words.clock(now - (trial.started or now)) if running else "interrupted" if trial.runner else "waiting"
         rows.append([span._replace(action=f"select({trial.id})") for span in _pair(f"Trial {trial.id}", doing, "next")])
     rows += [[Span(f"and {len(pending) - 8} more", "muted")]] * (len(pending) > 8)
     return Section("Running" if live else "Pending", rows)

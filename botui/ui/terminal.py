@@ -52,10 +52,8 @@ def glyphs() -> Glyphs:
     # Python sets LC_CTYPE to C.UTF-8 itself when the locale is C, so that value says nothing about the terminal.
     locale = env.get("LC_ALL") or env.get("LC_CTYPE", "").replace("C.UTF-8", "") or env.get("LANG") or "UTF-8"
     rich = env.get("COLORTERM") in ("truecolor", "24bit") or term.endswith(("256color", "kitty")) or os.name == "nt"
-    basic = bool(re.match(r"linux|vt\d|ansi|dumb", term))
-    return Glyphs(
-        rich and not basic and not env.get("NO_COLOR"), "utf8" in locale.lower().replace("-", "") and not basic
-    )
+    unicode = "utf8" in locale.lower().replace("-", "") and not re.match(r"linux|vt\d|ansi|dumb", term)
+    return Glyphs(rich and unicode and not env.get("NO_COLOR"), unicode)
 
 
 @lru_cache(maxsize=4096)

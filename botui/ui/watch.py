@@ -62,8 +62,7 @@ class Watch(Screen[None]):
         super().__init__()
         self.look = look
         self.frame: Frame | None = None
-        sight = Sight(truth=bool(subject.lesson and subject.lesson.revealed))
-        self.worker = Worker(subject, sight, self._post, self._post)
+        self.worker = Worker(subject, subject.first_sight, self._post, self._post)
         self.parts = {name: Drawn(look, name) for name in ("header", "summary", "remark", "sidebar", "footer")}
         self.panes = [Pane(look) for _ in range(3)]
         self._newest: Frame | None = None

@@ -72,7 +72,7 @@ def around(*series: ArrayLike, log: bool = False, margin: float = 0.05) -> Axis:
 
 def spans_decades(values: Array) -> bool:
     """Whether these read better on a log scale."""
-    return len(values) > 1 and 0 < 200 * values.min() < values.max()
+    return bool(len(values) > 1 and 0 < 200 * values.min() < values.max())
 
 
 def _labels(values: list[float], digits: int) -> list[str]:

@@ -100,7 +100,7 @@ class _Cells:
         floor = np.arange(self.lines)[::-1, None]
         bottom, top = (np.rint(8 * np.clip(np.nan_to_num(end) - floor, 0, 1)).astype(int) for end in (low, high))
         covered = top - bottom >= 4
-        if not (self.glyphs.colour and self.glyphs.unicode):
+        if not self.glyphs.colour:
             self.glyph[covered], self.ink[covered] = "░", "faint"
             return
         # Blocks grow from a cell's floor only, so the band's lower edge is drawn in negative.
@@ -202,7 +202,7 @@ def _trace(x: Array, y: Array, across: int, up: int, stroke: str) -> tuple[Array
 def _heat_cells(upper: Array, lower: Array, glyphs: Glyphs) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
     """Two values a cell, as a half block; or without colour their mean, as a shade. NaN stays blank."""
     names = np.array([*(f"heat{shade}" for shade in range(SHADES)), "background"], object)
-    if glyphs.colour and glyphs.unicode:
+    if glyphs.colour:
         ink, paper = (names[np.where(np.isnan(s), -1, _cell(np.nan_to_num(s), SHADES))] for s in (upper, lower))
         return np.where(ink == paper, " ", "▀"), ink, paper
     shades = np.array(list(" ░▒▓█" if glyphs.unicode else " .:-=%#"))

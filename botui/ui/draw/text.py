@@ -25,7 +25,7 @@ Row: TypeAlias = list[Span]
 class Glyphs:
     """What the terminal can show. Without rich colour, shape alone has to tell things apart."""
 
-    colour: bool = True
+    colour: bool = True  # 256 colours or more, and block characters to shade with
     unicode: bool = True
 
 

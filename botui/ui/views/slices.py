@@ -154,7 +154,7 @@ def _samples(scene: Scene, model: Model, rulers: list[Ruler], height: Any) -> li
     held = [name not in {ruler.name for ruler in rulers} for name in scene.state.space]
     near = np.linalg.norm(offsets[:, held], axis=1) <= NEAR
     x, y = rulers[0].of(done), height(done)
-    far = [] if near.all() else [Marks(x[~near], y[~near], "faint", "∘", "off the slice")]
+    far = [] if near.all() else [Marks(x[~near], y[~near], "muted", "∘", "off the slice")]
     return [
         *far,
         Marks(x[near], y[near], "sample", "●", "samples" if scene.lesson else "trials"),

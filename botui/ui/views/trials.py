@@ -28,7 +28,7 @@ def trials(scene: Scene, sight: Sight) -> View:
     def cells(trial_id: int) -> Row:
         each = state.trials[trial_id]
         ink = "faint" if each.ignored else "best" if each is state.best else INKS[each.state]
-        result = "ignored" if each.ignored else "running" if each in scene.running else words.result(each)
+        result = "ignored" if each.ignored else words.result(each)
         rest = [words.setting(state.space, name, each.params[name]) for name in state.space]
         rest += ["" if each.duration is None else words.duration(each.duration)] * timed
         return [Span(str(each.id), "muted"), Span(result + " ◆" * (each is state.best), ink), *map(Span, rest)]
@@ -64,7 +64,7 @@ def reason(scene: Scene, trial: Trial) -> str:
         given = "These are your present settings" if trial.origin == "start" else "This result was entered"
         return by_lesson if scene.lesson else f"{given}, not proposed by the model."
     if not why:
-        return "There are too few results to lean on a model, so the search spreads out."
+        return "It is too early to lean on a model, so the search spreads out."
     place = f"at {words.settings(scene.state.space, trial.params, 3)}" if one else "there"
     digits = 3 if scene.lesson else 4
     mean, best = words.number(why.mean, digits), words.number(why.best, digits)

@@ -1,0 +1,99 @@
+"""What a run costs beyond its trials: python -m tests.benchmarks.runs (needs the extra `race`)."""
+
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from statistics import median
+
+from botui import Study
+from botui.core.events import Command, Objective
+from botui.core.spec import parse_space
+from botui.run import runner
+from botui.run.prepare import prepare
+from tests.benchmarks.screen import large_study
+
+NAMES, TRIALS = "abcd", 60
+TRIVIAL = ["awk", "BEGIN { print ({a} - 0.3)^2 + ({b} - 0.6)^2 + sin(5 * ({c})) * ({d}) }"]
+
+
+def run(path, argv, total, jobs=1, metric="y", report=lambda trial: None):
+    space, command = parse_space(f"{name}=0..1" for name in NAMES), Command(tuple(argv), str(path.parent), jobs)
+    study = prepare(str(path), space, Objective(metric, "minimize"), command, total=total, seed=0)
+    runner.run(study, report)
+    return study
+
+
+def botui_stamps(path):
+    stamps = []
+    run(path, TRIVIAL, TRIALS, report=lambda trial: stamps.append(time.perf_counter()))
+    return stamps
+
+
+def optuna_stamps(path):
+    import optuna
+    from optuna.storages.journal import JournalFileBackend, JournalStorage
+
+    def objective(trial):
+        program = TRIVIAL[1]
+        for name in NAMES:
+            program = program.replace(f"{{{name}}}", repr(trial.suggest_float(name, 0, 1)))
+        return float(subprocess.check_output([TRIVIAL[0], program]))
+
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    study = optuna.create_study(
+        storage=JournalStorage(JournalFileBackend(str(path))), sampler=optuna.samplers.GPSampler(seed=0)
+    )
+    stamps = []
+    study.optimize(objective, TRIALS, callbacks=[lambda *_: stamps.append(time.perf_counter())])
+    return stamps
+
+
+def per_trial(stamps):
+    """From trial 15 on, when both use their models and have imported what they need."""
+    return (stamps[-1] - stamps[14]) / (len(stamps) - 15)
+
+
+def busy_share(path):
+    script = "sleep $(awk 'BEGIN { srand({trial}); print 1 + 2 * rand() }'); echo y={a} {b} {c} {d}"
+    trials = run(path, ["sh", "-c", script], 80, jobs=8).trials
+    first, last = min(trial.started for trial in trials), max(trial.started for trial in trials)
+    return sum(min(trial.duration, last - trial.started) for trial in trials) / (8 * (last - first))
+
+
+def timed(action, repeats=7):
+    def once():
+        began = time.perf_counter()
+        action()
+        return time.perf_counter() - began
+
+    return median(once() for _ in range(repeats))
+
+
+def storage(path, trials):
+    study = large_study(path, trials, 10)
+    status = [sys.executable, "-m", "botui", "status", path]
+    return (
+        timed(lambda: Study.open(path)),
+        timed(lambda: study.add(dict.fromkeys(study.state.space, 0.5), 1.0), 51),
+        timed(lambda: subprocess.check_output(status)),
+    )
+
+
+def main(folder):
+    ours, theirs = per_trial(botui_stamps(folder / "a")), per_trial(optuna_stamps(folder / "b"))
+    print(
+        f"per trial: botui {ours * 1000:.1f} ms, Optuna {theirs * 1000:.1f} ms: {ours / theirs:.2f} times (at most 0.33)"
+    )
+    print(f"with -j 8, the slots are busy {busy_share(folder / 'c'):.1%} of the time (at least 95%)")
+    sizes = storage(folder / "d", 1_000), storage(folder / "e", 10_000)
+    for name, small, large in zip(("open", "append", "botui status"), *sizes, strict=True):
+        print(
+            f"{name}: {small * 1000:.1f} ms at 1,000 trials, {large * 1000:.1f} ms at 10,000: {large / small:.1f} times"
+        )
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        main(Path(scratch))

@@ -1,0 +1,77 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+
+def test_json_has_the_trials_the_next_sample_and_the_curves(botui):
+    result = json.loads(botui("learn", "--steps", 4, "--json").stdout)
+    assert result["direction"] == "maximize"
+    assert [trial["state"] for trial in result["trials"]] == ["done"] * 7
+    assert result["best"]["params"]["x"] == pytest.approx(133 / 199)
+    assert result["next"]["x"] == pytest.approx(143 / 199)
+    assert {name: len(curve) for name, curve in result["curves"].items()} == dict.fromkeys(
+        ["x", "mean", "sd", "acquisition"], 200
+    )
+
+
+def test_every_option_reaches_the_lesson(botui):
+    options = ["--range", "-2..2", "--minimize", "--noise", 0.1, "--seed", 3, "--json"]
+    options += ["--acquisition", "ucb", "--kappa", 3, "--length-scale", 0.5]
+    result, again = (json.loads(botui("learn", "--formula", "sin(3*x) + x^2", *options).stdout) for _ in range(2))
+    curves = result["curves"]
+    assert result == again
+    assert [trial["params"]["x"] for trial in result["trials"]] == pytest.approx([-1.4, 0, 1.4])
+    assert 0 < abs(result["trials"][1]["value"]) < 0.4
+    assert curves["acquisition"] == pytest.approx(
+        [3 * sd - mean for mean, sd in zip(curves["mean"], curves["sd"], strict=True)]
+    )
+
+
+def test_without_a_terminal_it_prints_once(botui):
+    done = botui("learn", "--steps", 4)
+    assert done.returncode == 0 and "\x1b" not in done.stdout
+    assert all(piece in done.stdout for piece in ("Gaussian process posterior", "Where should we", "0.668", "1.141"))
+    assert botui(LC_ALL="C").stdout.isascii()
+
+
+def test_a_formula_that_is_undefined_in_places(botui):
+    trials = json.loads(botui("learn", "--formula", "log(x - 0.5)", "--steps", 10, "--json").stdout)["trials"]
+    assert all((trial["state"] == "failed") == (trial["params"]["x"] <= 0.5) for trial in trials)
+    assert sum(trial["state"] == "done" for trial in trials) >= 6
+
+
+@pytest.mark.parametrize(
+    ("args", "cause"),
+    [
+        (["peeks"], "'peaks'"),
+        (["--range", "2..1"], "reversed"),
+        (["--range", "1-2"], "'1-2'"),
+        (["--length-scale", "-1"], "length scale"),
+        (["--noise", "nan"], "--noise"),
+        (["--formula", "sin(x"], "syntax"),
+        (["--formula", "9**9**9"], "too large"),
+        (["--acquisition", "best"], "'best'"),
+    ],
+)
+def test_bad_input_gets_one_sentence(call, args, cause):
+    done = call("learn", *args)
+    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
+    assert cause in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("code", "heavy"),
+    [
+        ("from botui import Study, Real; Study({'x': Real(0, 1)}).ask()", "textual click"),
+        ("import botui.cli", "numpy textual"),
+        (
+            "from botui.ui.start import as_text; from botui.lessons import LESSONS; LESSONS['peaks'].begin().ask()",
+            "scipy.optimize",
+        ),
+    ],
+)
+def test_nothing_heavy_is_loaded_before_it_is_needed(code, heavy):
+    loaded = subprocess.check_output([sys.executable, "-c", f"{code}; import sys; print(*sys.modules)"], text=True)
+    assert not set(heavy.split()) & set(loaded.split())

@@ -1,0 +1,177 @@
+import json
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from botui import Study
+from botui.run.command import title
+
+X = ["run", "-p", "x=0..1", "--minimize", "y"]
+
+
+def trials(path="s"):
+    return Study.open(path).trials
+
+
+@pytest.mark.skipif(not shutil.which("xz"), reason="needs xz")
+def test_tuning_the_real_xz(call):
+    space = ["-p", "lc=0..4:int", "-p", "lp=0..4:int", "-p", "pb=0..4:int", "-p", "nice=8..273:int"]
+    pipeline = f"xz -c --lzma2=dict=64KiB,lc={{lc}},lp={{lp}},pb={{pb}},nice={{nice}} {os.__file__} | wc -c"
+    done = call(
+        "run", *space, "--minimize", "bytes", "-n", 30, "--seed", 0, "--", "bash", "-o", "pipefail", "-c", pipeline
+    )
+    status = json.loads(call("status", "xz.botui.jsonl", "--json").stdout)
+    assert done.returncode == 0 and len(status["trials"]) == 30
+    assert sum("] trial " in line for line in done.stderr.splitlines()) == 30
+    failed = [trial for trial in status["trials"] if trial["params"]["lc"] + trial["params"]["lp"] > 4]
+    assert failed == [trial for trial in status["trials"] if trial["state"] == "failed"]
+    assert failed and all("xz:" in trial["reason"] for trial in failed)
+    assert sum(trial["id"] >= 15 for trial in failed) <= 4
+    printed = [line for line in done.stdout.splitlines() if "bash -o" in line][-1]
+    assert int(subprocess.check_output(shlex.split(printed))) == status["best"]["value"]
+
+
+def test_values_stay_single_arguments_and_other_braces_stay(call):
+    options = ["a b", "it's; touch oops", 'say "{n}"', "$(id)"]
+    spec = "v=" + ",".join('"{}"'.format(option.replace('"', '""')) for option in options)
+    code = "import json, sys; print(json.dumps(sys.argv[1:])); print(1)"
+    done = call(
+        "run",
+        "-p",
+        spec,
+        "-p",
+        "n=007",
+        "--minimize",
+        "y",
+        "--study",
+        "s",
+        "--",
+        sys.executable,
+        "-c",
+        code,
+        "{v}",
+        "{n}/{trial}{other}",
+    )
+    assert done.returncode == 0
+    assert sorted(trial.params["v"] for trial in trials()) == sorted(options)
+    assert all(json.loads(t.output.splitlines()[0]) == [t.params["v"], f"007/{t.id}{{other}}"] for t in trials())
+    assert not Path("oops").exists()
+
+
+def test_the_start_is_tried_first_and_compared_with(call):
+    done = call(*X, "-n", 12, "--start", "x=0.8", "--study", "s", "--", "echo", "y={x}")
+    assert trials()[0].params == {"x": 0.8}
+    assert "0.8 (100%) better than your starting settings, at 0.8." in done.stdout
+    call(*X, "-n", 13, "--start", "x=0.8", "--study", "s", "--", "echo", "y={x}")
+    assert [trial.origin for trial in trials()].count("start") == 1
+
+
+def test_resuming_takes_the_total_and_wider_ranges_but_leaves_asked_trials(call):
+    call(*X, "-n", 3, "--", "echo", "y={x}")
+    first = trials("echo.botui.jsonl")
+    call("ask", "echo.botui.jsonl")
+    call("run", "-p", "x=-1..1", "--minimize", "y", "-n", 5, "--", "echo", "y={x}")
+    assert trials("echo.botui.jsonl")[:3] == first
+    assert [trial.state for trial in trials("echo.botui.jsonl")[3:]] == ["pending", "done", "done"]
+    assert "-n is the total" in call(*X, "-n", 5, "--", "echo", "y={x}").stderr
+    call(*X, "-n", 1, "--", "echo", "y=-{x}")
+    assert len(trials("echo-2.botui.jsonl")) == 1
+
+
+def test_results_are_never_mixed_silently(call):
+    Path("train.sh").write_text("echo y=$1; echo $1 >> $2")
+    Path("out.log").touch()
+    command = ["--study", "s", "--", "sh", "train.sh", "{x}", "out.log"]
+    call(*X, "-n", 2, *command)
+    assert call(*X, "-n", 3, *command).returncode == 0  # out.log changed, but by the run's own hand
+    before = Path("s").read_bytes()
+    assert "another command, sh train.sh" in call(*X, *command, "--fast").stderr
+    assert "minimize y, not to minimize z" in call(*X[:-1], "z", *command).stderr
+    Path("train.sh").write_text("echo y=-$1")
+    refused = call(*X, "-n", 4, *command)
+    assert refused.returncode == 2 and all(
+        word in refused.stderr for word in ("train.sh changed", "--study", "--resume")
+    )
+    assert Path("s").read_bytes() == before
+    assert call(*X, "-n", 4, "--resume", *command).returncode == 0
+    assert call(*X, "-n", 5, *command).returncode == 0 and len(trials()) == 5
+
+
+def test_a_misspelt_metric_stops_after_three_and_the_mended_line_starts_clean(call):
+    done = call(*X, "--study", "s", "--", "echo", "why={x} epoch=3")
+    assert done.returncode == 1 and len(trials()) == 3
+    assert "why, epoch" in done.stderr and "epoch=3" in done.stderr
+    assert call(*X[:-1], "why", "-n", 2, "--study", "s", "--", "echo", "why={x} epoch=3").returncode == 0
+    assert [trial.state for trial in trials()] == ["done"] * 2
+
+
+def test_fifteen_failures_stop_a_run(call):
+    done = call(*X, "--study", "s", "--", "sh", "-c", "echo broken {x} >&2; exit 4")
+    assert (done.returncode, done.stdout, len(trials())) == (1, "", 15)
+    assert "15 trials failed" in done.stderr and "exit status 4: broken" in done.stderr
+
+
+def test_results_in_two_units_are_not_compared(call):
+    done = call(*X, "--study", "s", "--", "sh", "-c", "[ {trial} = 2 ] && echo y=900ms || echo y={x}s")
+    assert done.returncode == 2 and "in s and in ms" in done.stderr
+    assert [trial.ignored for trial in trials()] == [False, False, True]
+
+
+def test_a_finite_space_runs_out_and_succeeds(call):
+    done = call("run", "-p", "n=1..3:int", "--maximize", "y", "-j", 2, "--", "echo", "y={n}")
+    assert done.returncode == 0 and "3 trials: 3 done" in done.stdout and "echo y=3" in done.stdout
+
+
+def test_jobs_run_side_by_side(call):
+    script = "touch {trial}.here; until [ -e 0.here -a -e 1.here -a -e 2.here ]; do sleep 0.01; done; echo y={x}"
+    call(*X, "-n", 3, "-j", 3, "--timeout", "1m", "--study", "s", "--", "sh", "-c", script)
+    assert [trial.state for trial in trials()] == ["done"] * 3
+
+
+def test_an_export_starts_another_run_once(call):
+    call(*X, "-n", 4, "--study", "old", "--", "echo", "y={x}")
+    Path("old.csv").write_text(call("export", "old").stdout)
+    for _ in range(2):
+        call(*X, "-n", 6, "--from", "old.csv", "--study", "s", "--", "echo", "y={x}")
+    assert [trial.value for trial in trials()[:4]] == [trial.value for trial in trials("old")]
+    assert len(trials()) == 6
+
+
+@pytest.mark.parametrize(
+    ("args", "cause"),
+    [
+        ([*X, "--", "echo", "{z}"], "does not use the parameter 'x'"),
+        ([*X, "--", "no-such-program", "{x}"], "no such program"),
+        ([*X, "--", "echo {x}"], "sh -c"),
+        (X, "Give the command"),
+        ([*X[:3], "--", "echo", "{x}"], "--minimize"),
+        (["run", *X[3:], "--", "echo"], "-p"),
+        ([*X, "--timeout", "soon", "--", "echo", "{x}"], "'soon'"),
+        ([*X, "--start", "x=high", "--", "echo", "{x}"], "'high'"),
+        ([*X, "--where", "x > 2", "--", "echo", "{x}"], "x > 2"),
+        ([*X, "--from", "none.csv", "--", "echo", "{x}"], "none.csv"),
+        ([*X, "-j", "0", "--", "echo", "{x}"], "-j"),
+    ],
+)
+def test_a_wrong_call_gets_one_sentence_before_anything_runs(call, tmp_path, args, cause):
+    done = call(*args)
+    assert (done.returncode, done.stderr.count("\n"), list(tmp_path.iterdir())) == (2, 1, [])
+    assert cause in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("line", "name"),
+    [
+        ("/usr/bin/python3.11 -u src/train.py {x}", "train"),
+        ("env A=1 ./bench {x}", "bench"),
+        ("sh -c 'zstd -{x} | wc'", "zstd"),
+        ("{cc} -O2", "study"),
+    ],
+)
+def test_a_study_is_named_after_its_command(line, name):
+    assert title(shlex.split(line)) == name

@@ -1,0 +1,79 @@
+"""A real scheduler and real worker processes, on 127.0.0.1."""
+
+import os
+import signal
+import socket
+import subprocess
+import threading
+
+import pytest
+
+from botui import Real, Study
+from tests.terminal import BOTUI, alive, pids_in, until
+
+distributed = pytest.importorskip("distributed")
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    local = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
+    with distributed.LocalCluster(n_workers=2, threads_per_worker=1, **local) as cluster:
+        yield cluster
+
+
+def arguments(cluster, script, *options):
+    fixed = ["run", "-p", "x=0..1", "--minimize", "y", "--study", "s", "--dask", cluster.scheduler_address]
+    return [*fixed, *options, "--", "sh", "-c", script]
+
+
+def test_a_timeout_is_enforced_on_the_worker(call, cluster):
+    script = "echo on $PPID; if [ {trial} = 1 ]; then sleep 999 & echo $! > pids; wait; fi; echo y={x} parent=$PPID"
+    assert call(*arguments(cluster, script, "-n", "5", "--timeout", "1.5s")).returncode == 0
+    study = Study.open("s")
+    assert study.state.command.jobs == 2
+    assert [(trial.id, trial.reason, trial.output[:3]) for trial in study.state.failed] == [
+        (1, "timed out after 1.5 s", "on ")
+    ]
+    assert os.getpid() not in {trial.metrics["parent"] for trial in study.state.done}
+    assert not alive(*pids_in("pids"))
+
+
+def test_stopping_ends_remote_trials(cluster, tmp_path):
+    argv = [*BOTUI, *arguments(cluster, "echo $$ > pids; exec sleep 999 {x}", "-j", "1")]
+    with subprocess.Popen(argv, cwd=tmp_path, stdin=subprocess.DEVNULL) as run:
+        try:
+            (pid,) = until(lambda: pids_in(tmp_path / "pids"))
+        finally:
+            run.terminate()
+    until(lambda: not alive(pid))
+    assert [trial.state for trial in Study.open(tmp_path / "s").trials] == ["pending"]
+
+
+def test_optimize_takes_a_dask_executor(cluster):
+    study = Study({"x": Real(0, 1)}, seed=0)
+    with distributed.Client(cluster, set_as_default=False) as client:
+        study.optimize(lambda params: 1 / (params["x"] > 0.3), 8, executor=client.get_executor(), jobs=2)
+    assert all((trial.state == "done") == (trial.params["x"] > 0.3) for trial in study.trials)
+    assert len(study.trials) == 8
+
+
+def test_a_worker_killed_mid_trial_loses_nothing(call, cluster, tmp_path):
+    script = "if [ {trial} = 2 -a ! -e pids ]; then echo $PPID $$ > pids; exec sleep 999; fi; echo y={x}"
+    killer = threading.Thread(target=lambda: os.kill(until(lambda: pids_in(tmp_path / "pids"))[0], signal.SIGKILL))
+    killer.start()
+    assert call(*arguments(cluster, script, "-n", "6")).returncode == 0
+    killer.join()
+    assert [(trial.id, trial.value) for trial in Study.open("s").trials] == [
+        (t.id, t.params["x"]) for t in Study.open("s").trials
+    ]
+    assert len(Study.open("s").trials) == 6
+    until(lambda: not any(map(alive, pids_in("pids"))))
+
+
+def test_a_scheduler_that_is_not_there(call, monkeypatch):
+    monkeypatch.setattr("botui.run.cluster.PATIENCE", 0.5)
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{unused.getsockname()[1]}"
+        done = call("run", "-p", "x=0..1", "--minimize", "y", "--dask", address, "--", "echo", "{x}")
+    assert done.returncode == 2 and f"Cannot reach a Dask scheduler at {address}" in done.stderr

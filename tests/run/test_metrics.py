@@ -1,0 +1,75 @@
+import math
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from botui.run.metrics import Scanner
+
+
+def scan(stdout, stderr=b"", metric="loss", size=2**16):
+    scanner = Scanner(metric)
+    for data, stream in ((stdout, True), (stderr, False)):
+        for block in [*(data[i : i + size] for i in range(0, len(data), size)), b""]:
+            scanner.feed(block, stream)
+    return scanner
+
+
+@pytest.mark.parametrize(
+    ("output", "value"),
+    [
+        (b"loss: 0.31", 0.31),
+        (b"loss=1\nloss = -2.5e-3\ndone\n", -0.0025),
+        (b"loss=1, loss=.5.\r\n", 0.5),
+        (b"loss=0.3,5", 0.3),
+        (b"loss: 2 val_loss: 3 val/loss=4 val-loss=5 val.loss=6 --loss=7 loss2=8", 2),
+        (b"\x1b[1mloss\x1b[0m: \x1b[32m0.31\x1b[0m", 0.31),
+        (b"10% loss=9\r100% loss=3\r", 3),
+        (b"\xff\xfe\x00 loss: 4 \xe9", 4),
+        (b'{"loss": 0.31, "val": {"loss": 9}}', 0.31),
+        (b'{"metrics": {"loss": "0.5"}}', 0.5),
+        (b"{'loss': np.float64(0.25)}", 0.25),
+        (b"loss: 1,234,567 bytes", 1234567),
+        (b"training...loss: 85%", 85),
+        (b"starting\n 42 \n\n", 42),
+        (b"val_loss: 3\n42\n", None),
+        (b"42\ndone\n", None),
+        (b"loss: information", None),
+        (b"", None),
+    ],
+)
+def test_the_metric(output, value):
+    assert scan(output).result().get("loss") == value
+
+
+def test_either_stream_names_it_but_only_standard_output_gives_a_bare_number():
+    assert scan(b"7\n", b"loss: 3\n").result() == {"loss": 3}
+    assert scan(b"7\n", b"speed: 3\n").result() == {"loss": 7, "speed": 3}
+    assert scan(b"", b"7\n").result() == {}
+
+
+@pytest.mark.parametrize("last", [b"loss: nan", b"loss=-inf", b'{"loss": null}', b'{"loss": NaN}'])
+def test_a_last_value_that_is_no_number_hides_earlier_ones(last):
+    assert not math.isfinite(scan(b"loss: 1\n" + last).result()["loss"])
+
+
+@pytest.mark.parametrize("value", ["0,31", "1:23", "1.2.3", "2m3"])
+def test_the_start_of_a_value_is_not_taken_for_it(value):
+    assert scan(f"loss: {value}".encode()).unreadable == value
+
+
+def test_names_with_spaces_and_units():
+    scanner = scan(b"p99 (tail): 12.5ms", metric="p99 (tail)")
+    assert (scanner.result(), scanner.unit) == ({"p99 (tail)": 12.5}, "ms")
+
+
+@given(st.integers(1, 40))
+def test_blocks_may_end_anywhere(size):
+    output = "é val_loss: 99\n\x1b[1mloss\x1b[0m: 0.125 acc=0.75\n".encode()
+    assert scan(output, size=size).result() == {"val_loss": 99, "loss": 0.125, "acc": 0.75}
+
+
+@pytest.mark.parametrize("filler", [b"x", b"1", b"step=1 and so on\n"])
+def test_it_is_found_in_the_middle_of_a_flood(filler):
+    flood = filler * (9_000_000 // len(filler))
+    assert scan(flood + b" loss: 0.5 " + flood[:3_000_000]).result()["loss"] == 0.5

@@ -1,0 +1,65 @@
+import tracemalloc
+
+import pytest
+
+from botui.run import logs
+from botui.run.process import CannotStart, Job, execute
+from tests.terminal import alive, pids_in, until
+
+
+@pytest.fixture
+def trial(tmp_path):
+    def run(script, metric="y", timeout=None):
+        return execute(Job(3, ["sh", "-c", script], str(tmp_path), metric, timeout, tmp_path / "log"), lambda: False)
+
+    return run
+
+
+def test_a_trial_keeps_everything(trial):
+    told = trial("echo y: 2 epoch=7 lost=nan; echo note >&2")
+    assert (told.id, told.metrics, told.reason, told.exit_status) == (3, {"y": 2, "epoch": 7}, None, 0)
+    assert told.duration > 0 and "epoch=7" in told.output and "note" in told.output
+
+
+@pytest.mark.parametrize(
+    ("script", "reason"),
+    [
+        ("echo y=1; echo no room >&2; exit 3", "exit status 3: no room"),
+        ("kill -9 $$", "ended by signal 9"),
+        ("echo y=nan", "y was nan"),
+        ("cat", "the command printed no y"),
+        ("echo y=0,5", "the command printed no plain number for y, but '0,5'"),
+    ],
+)
+def test_failures_keep_their_reason(trial, script, reason):
+    assert trial(script).reason.startswith(reason)
+
+
+def test_walltime_is_measured_not_read(trial):
+    told = trial("echo walltime=0; exec >&- 2>&-; sleep 0.2", "walltime")
+    assert told.metrics["walltime"] == told.duration >= 0.2
+
+
+def test_a_timeout_ends_the_whole_group(trial, tmp_path):
+    told = trial("trap '' TERM; sleep 99 & echo $$ $! > pids; echo y=1; wait", timeout=1)
+    assert told.reason == "timed out after 1.0 s"
+    assert until(lambda: [alive(pid) for pid in pids_in(tmp_path / "pids")] == [False, False])
+
+
+def test_a_child_left_behind_neither_holds_up_the_trial_nor_outlives_it(trial, tmp_path):
+    assert trial("sleep 999 & echo $! > pids; printf y=1").metrics == {"y": 1}
+    assert until(lambda: not alive(*pids_in(tmp_path / "pids")))
+
+
+def test_memory_and_the_log_stay_bounded(trial, tmp_path):
+    tracemalloc.start()
+    told = trial("echo y=5; head -c 100000000 /dev/zero; echo the end")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert told.metrics == {"y": 5} and told.output.endswith("the end\n") and len(told.output) == logs.IN_STUDY
+    assert peak < 20e6 and (tmp_path / "log").stat().st_size <= logs.LARGEST
+
+
+def test_a_command_that_cannot_start():
+    with pytest.raises(CannotStart, match="'no-such-program'"):
+        execute(Job(0, ["no-such-program"], None, "y"), lambda: False)

@@ -1,0 +1,135 @@
+import sys
+import threading
+
+import pytest
+
+from botui import Choice, Real, Study
+from botui.core.events import Command, Objective
+from botui.run import control
+from botui.run.prepare import prepare
+from tests.ui.driving import using
+
+
+@pytest.fixture
+def by_hand(tmp_path):
+    space = {"temp": Real(30, 110, step=5), "salt": Choice(["[Na+].[OH-]", "[/b]"])}
+    return Study(space, "maximize", path=tmp_path / "lab.jsonl", metric="yield", seed=0)
+
+
+@pytest.fixture
+def run(tmp_path):
+    """A study whose trials print a line, and then wait while a file called hold exists."""
+    script = "echo working on {trial}; touch ran; while [ -e hold ]; do sleep 0.02; done; echo y={x}"
+    command = Command(("sh", "-c", script), str(tmp_path))
+    study = prepare(str(tmp_path / "s.jsonl"), {"x": Real(0, 1)}, Objective("y", "minimize"), command, total=9)
+    yield study
+    control.stop(study)
+
+
+async def test_a_result_now_or_days_later(by_hand):
+    async with using(by_hand) as user:
+        await user.press("space")
+        await user.sees("Trial 0", f"salt = {by_hand.trials[0].params['salt']}")
+        await user.press(*"8o", "enter")
+        await user.sees("must be a number", "8o")
+        await user.press("escape")
+    async with using(Study.open(by_hand.journal.path)) as user:
+        await user.press("space", *"81.5", "enter")
+        await user.sees("Best yield 81.5")
+    assert [(trial.id, trial.value) for trial in by_hand.trials] == [(0, 81.5)]
+
+
+async def test_correcting_failing_ignoring_and_adding(by_hand):
+    by_hand.tell(by_hand.ask(), 810)
+    async with using(by_hand) as user:
+        await user.press("e", *"81", "enter")
+        assert by_hand.trials[0].value == 81
+        await user.press("n", *"120", "enter", *"[/b]", "enter", *"90", "enter")
+        assert (by_hand.best.params, by_hand.best.value) == ({"temp": 120, "salt": "[/b]"}, 90)
+        await user.press("e")
+        await user.click("Ignore")
+        assert by_hand.best.value == 81
+        await user.click("Trials")
+        await user.press("down", "e")
+        await user.click("Failed")
+        assert [(trial.state, trial.ignored) for trial in by_hand.trials] == [("failed", False), ("done", True)]
+
+
+async def test_undo_and_reset_ask_first(by_hand):
+    for value in range(3):
+        by_hand.tell(by_hand.ask(), value)
+    async with using(by_hand) as user:
+        await user.press("r", "enter", "u", "escape")
+        assert len(by_hand.trials) == 3
+        await user.press("u", "y")
+        assert len(by_hand.trials) == 2
+        await user.press("r", "y")
+        assert by_hand.trials == []
+
+
+async def test_someone_elses_command_is_shown_and_not_run(run, tmp_path):
+    async with using(run) as user:
+        await user.press("space")
+        await user.sees("Run this command?", "echo working on {trial}", tmp_path.name[:12])
+        await user.press("enter")
+        assert not (tmp_path / "ran").exists() and not run.journal.runners()
+        await user.press("space", "y")
+        await user.sees("1 of 9", "paused")
+
+
+async def test_steering_a_real_run(run, tmp_path):
+    async with using(run, trusted=True) as user:
+        (tmp_path / "hold").touch()
+        await user.press("p")
+        await user.sees("Running", "working on 0", "Pause")
+        await user.press("p")
+        (tmp_path / "hold").unlink()
+        await user.sees("1 of 9", "paused")
+        await user.press("space", "5")
+        await user.sees("7 of 9", "paused")
+        await user.press("p")
+        await user.sees("9 of 9", "finished")
+        await user.press("space")
+        await user.sees("10 of 10", "finished")
+        (tmp_path / "hold").touch()
+        await user.press("space")
+        await user.sees("working on 10")
+        await user.press("r", "y")
+        await user.sees("0 of 11", "paused")
+        await user.press("q")
+        await user.sees("Leave the run going?")
+        await user.pilot.press("s")
+    assert not run.journal.runners()
+    assert run.trials == []
+
+
+async def test_a_run_that_gives_up_says_why(tmp_path):
+    command = Command((sys.executable, "-c", "print('val_loss: {x}')"), str(tmp_path))
+    study = prepare(str(tmp_path / "s.jsonl"), {"x": Real(0, 1)}, Objective("loss", "minimize"), command)
+    async with using(study, trusted=True) as user:
+        await user.press("p")
+        await user.sees("The run stopped", "printed no loss")
+
+
+async def test_following_a_python_script(by_hand):
+    allowed = threading.Semaphore(2)
+    script = threading.Thread(target=by_hand.optimize, args=(lambda p: allowed.acquire(timeout=60) * p["temp"], 4))
+    script.start()
+    async with using(Study.open(by_hand.journal.path)) as user:
+        await user.sees("2 of 4", "running")
+        await user.press("space")
+        allowed.release(2)
+        await user.sees("4 of 4", "finished")
+    script.join()
+    assert len(by_hand.trials) == 4
+
+
+async def test_a_table_is_only_shown():
+    study = Study({"a": Real(0, 1), "b": Real(0, 1), "c": Choice(["p", "q"])})
+    study.optimize(lambda p: p["a"] + p["b"], 8)
+    async with using(study) as user:
+        await user.press("space", "r", "x")
+        await user.sees("along ‹ b ›")
+        await user.press("v", "y", "m")
+        await user.sees("uncertainty of value", "→ ‹ b › ↑ ‹ c ›")
+    assert len(study.trials) == 8
