@@ -1,13 +1,16 @@
 """How far a model can be trusted, and what it says about each parameter."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
+from botui.core.events import Defined, Objective
 from botui.core.state import State, Trial
 from botui.engine.belief import fitted
 from botui.engine.encoding import Array
 from botui.engine.model import Model, Prediction
+from botui.engine.suggest import learn
 
 FEWEST = 6  # results below which neither a check nor an importance means anything
 SAMPLES = 2048
@@ -23,7 +26,36 @@ class Check:
     inside: int  # how many results fall in their ±2σ band
     agreement: float  # the rank correlation of predictions and results
     error: float  # the median miss, in the objective's units
-    suspect: int | None  # the index of a result so far from its prediction that it may be a typo
+    model: Model
+
+    @cached_property
+    def suspect(self) -> int | None:
+        """The index of a result that looks like a typo, above all a slip of the decimal point.
+
+        Fitted with a wild result, a model widens its bands to excuse it. So the worst miss faces one fitted without it.
+        """
+        worst = int(np.argmax(np.abs(self.results - self.predicted.mean))) if len(self.trials) >= FEWEST else None
+        if worst is None or np.ptp(others := np.delete(self.results, worst)) == 0:
+            return None
+        value, encoding = self.results[worst], self.model.encoding
+        objective = Objective("value", "minimize" if self.model.warp.sign > 0 else "maximize")
+        rest = {trial.id: trial for index, trial in enumerate(self.trials) if index != worst}
+        judge = learn(State(Defined(encoding.space, (objective,), 0), rest, warm=self.model.warm)) or self.model
+        expected = judge.predict(encoding.encode([self.trials[worst].params]))
+        miss = abs(value - expected.mean[0])
+        next_miss = np.abs(np.array([trial.value for trial in judge.trials], float) - judge.leave_one_out().mean).max()
+        mended = min(abs(value * factor - expected.mean[0]) for factor in (0.01, 0.1, 10, 100))
+        beyond = max(value - others.max(), others.min() - value) / np.ptp(others)
+
+        # Where most results are near zero, one that stands out is likelier a discovery, so it must stand out more.
+        even, many = np.median(np.abs(others)) > 0.45 * np.abs(others).max(), len(others) >= 19
+        margin = (1.5 if even else 3.5) if many else (4 if even else np.inf)
+        slipped = mended < miss / 4 and miss > margin * next_miss
+        if 0 <= value <= 100:  # it may be a percentage
+            wild = slipped or (even and beyond > 10)
+        else:
+            wild = slipped or beyond > (1 if others.min() >= 0 and 10 < others.max() <= 100 else 4)
+        return worst if wild and miss > 4 * expected.sd[0] else None
 
     @property
     def verdict(self) -> str:
@@ -48,16 +80,12 @@ def check(model: Model) -> Check:
     results, predicted = np.array([trial.value for trial in model.trials], float), model.leave_one_out()
     inside = int(np.sum((predicted.low <= results) & (results <= predicted.high)))
     if len(results) < FEWEST or np.ptp(results) == 0:
-        return Check(model.trials, results, predicted, inside, 0.0, 0.0, None)
+        return Check(model.trials, results, predicted, inside, 0.0, 0.0, model)
     ranks = np.array([_ranks(results), _ranks(predicted.mean)])
     agreement = float(np.corrcoef(ranks)[0, 1]) if np.ptp(ranks[1]) else 0.0
-    misses = np.abs(results - predicted.mean)
-    surprise = misses / np.maximum(predicted.sd, 1e-300)
-    worst = int(np.argmax(surprise * misses / misses.max(initial=1e-300)))
-    others = np.delete(results, worst)
-    # Fitted with it, the model widens its bands to excuse a wild result. So the miss is judged against the others.
-    wild = surprise[worst] > 3 and misses[worst] > 0.9 * np.ptp(others) > 0
-    return Check(model.trials, results, predicted, inside, agreement, float(np.median(misses)), worst if wild else None)
+    return Check(
+        model.trials, results, predicted, inside, agreement, float(np.median(abs(results - predicted.mean))), model
+    )
 
 
 @dataclass(frozen=True)
