@@ -114,6 +114,9 @@ def _understood(found: Survey, table: Table, study: Study, waiting: list[int]) -
             f"  {name:<{width}}  {infer.describe(parameter)}{' (as given)' * (name in found.settings.parameters)}"
         )
     lines += (f"Limit: {text}" for text in state.definition.where)
-    if left_out := "; ".join(f"{name} ({why})" for name, why in found.roles.left_out.items()):
+    reasons: dict[str, list[str]] = {}
+    for name, why in found.roles.left_out.items():
+        reasons.setdefault(why, []).append(name)
+    if left_out := "; ".join(f"{', '.join(names)} ({why})" for why, names in reasons.items()):
         lines.append(f"Not inputs: {left_out}. --inputs or -p overrules this.")
     return lines

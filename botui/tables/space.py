@@ -17,7 +17,8 @@ from botui.tables.shares import Shares, find_shares
 def infer_space(values: Mapping[str, Sequence[Any]], given: Space, settings: Settings) -> tuple[Space, list[Shares]]:
     space = {name: given.get(name) or _parameter(name, column) for name, column in values.items()}
     if settings.candidates:  # they are taken as they are, so they need neither steps nor totals
-        return space, []
+        ranges = {name: each for name, each in space.items() if not isinstance(each, Choice)}
+        return space | {name: Real(each.low, each.high, each.log) for name, each in ranges.items()}, []
     numbers = {name: list(map(float, values[name])) for name, each in space.items() if getattr(each, "ordered", True)}
     mixtures = find_shares(numbers)
     for mixture in mixtures:  # a few levels of one share may leave no way to reach the total

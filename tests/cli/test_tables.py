@@ -122,7 +122,7 @@ def test_candidates():
         suggest("--maximize", "yield")
     study, candidates = tables.open_table("t.csv", maximize="yield", candidates=True)
     assert (len(study.trials), len(candidates), SETTINGS.exists()) == (12, 150, False)
-    rows, _ = suggest("--maximize", "yield", "--candidates", "-p", "temp=40..100", "--where", "temp < 60")
+    rows, _ = suggest("--maximize", "yield", "--candidates", "-p", "temp=40..100:step=30", "--where", "temp < 60")
     assert len({row["temp"] for row in rows}) == 5
     assert all(f"{row['temp']},THF,PENDING" in TABLE.read_text() and 40 < float(row["temp"]) < 60 for row in rows)
     with pytest.raises(BotuiError, match="already"):
@@ -154,6 +154,11 @@ def test_append_writes_as_the_file_does(mark, encoding, text, added):
     assert TABLE.read_bytes() == mark + (text + added).encode(encoding)
     assert TABLE.stat().st_mode & 0o777 == 0o640
     assert [(row["x"], row["s"]) for row in rows] == [("0.6", "é")]
+
+
+def test_a_lone_good_result_is_no_typo():
+    TABLE.write_text("x,yield\n10,0\n20,1.5\n35,0\n40,6\n55,62\n70,2\n80,0.4\n95,0\n")
+    assert "typo" not in suggest("--maximize", "yield", "-n", "1")[1]
 
 
 def test_append_refuses_what_would_lose_something():
