@@ -56,11 +56,13 @@ def complete(table: Table, inputs: Collection[str], objective: str, remarks: lis
 def _is_units(columns: Sequence[Column], index: int) -> bool:
     """Words above numbers. A first experiment whose result is `trace` looks alike, but for its options."""
     words = {column: column.texts[index] for column in columns if fold(column.texts[index]) not in WAITING}
+    above = [column for column in words if column.numeric]
+    if len(above) > 2 and all(words[column][0].isalpha() and fold(words[column]) not in FAILED for column in above):
+        return True
     if not words or any(re.match(r"[<>~≈≤≥ ]*[-+.]?\d(?!/\D)", t) or fold(t) in FAILED for t in words.values()):
         return False
     if all(UNIT.fullmatch(text) or re.fullmatch(r"\(.*\)|\[.*\]", text) for text in words.values()):
         return all(column.counts[text] == 1 for column, text in words.items())
-    above = [column for column in words if column.numeric]
     if any(column.counts[text] > 1 for column, text in words.items()):
         return False
     return len(above) > 1 or len(above) == len(words) or any(UNIT.fullmatch(words[column]) for column in above)

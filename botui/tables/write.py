@@ -45,7 +45,7 @@ def append(path: str, dialect: Dialect, rows: Sequence[Sequence[str]]) -> None:
         raise BotuiError(f"Cannot add to {path}, since {problem}; save it as CSV UTF-8 first.") from None
     except OSError as error:
         raise BotuiError(
-            f"Cannot add to {path} ({error.strerror or error}); close it, or leave out --append."
+            f"Cannot add to {path} ({error.strerror or error}); leave out --append, or make it writable."
         ) from None
 
 

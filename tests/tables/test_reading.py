@@ -42,6 +42,7 @@ SAVED = {
     "separator line": "sep=;\n" + GERMAN,
     "units row": f"{HEADER}\n,°C,mol%,rpm,%\n{BODY}",
     "second header": f"{HEADER}\nTYPE,DATA,DATA,DATA,DATA\n{BODY}",
+    "second header with a recurring word": f"{HEADER}\nTHF,in,in,in,out\n{BODY}",
     "repeated header": CLEAN.replace("None", HEADER + "\nNone"),
     "empty rows and columns": "".join(f",{line.replace(',', ',,', 1)},\n,,,\n" for line in CLEAN.splitlines()),
     "spaces": CLEAN.replace(",", " , ").replace("THF", '"THF"\xa0', 1),
