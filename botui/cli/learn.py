@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 @click.option("--kappa", type=float, metavar="K", help="UCB's weight on the uncertainty.")
 @click.option("--xi", type=float, metavar="X", help="The least improvement that EI and PI count.")
 @click.option("--length-scale", type=float, metavar="L", help="How far a sample's influence reaches, in units of x.")
-@click.option("--steps", type=click.IntRange(0, 1000), default=0, metavar="N", help="Take N steps first.")
+@click.option("--steps", type=options.Whole(0, 1000), default=0, metavar="N", help="Take N steps first.")
 @click.option("--json", "as_json", is_flag=True, help="Print the samples and curves as JSON and open no screen.")
 def learn(steps: int, as_json: bool, **choices: Any) -> None:
     """Open a lesson: peaks (the default), hill, waves, forrester, needle, noisy or branin.

@@ -15,6 +15,21 @@ if TYPE_CHECKING:
 
 Verb = TypeVar("Verb", bound=Callable[..., Any])
 
+
+class Whole(click.ParamType):  # type: ignore[type-arg, unused-ignore]  # generic only in newer clicks
+    """Like click's IntRange, which would print its bounds all over the help."""
+
+    name = "whole number"
+
+    def __init__(self, least: int, most: int) -> None:
+        self.least, self.most = least, most
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int:
+        if not self.least <= (number := click.INT.convert(value, param, ctx)) <= self.most:
+            self.fail(f"it must be from {self.least:,} to {self.most:,}, not {number:,}.", param, ctx)
+        return number
+
+
 specs = click.option(
     "-p",
     "--param",
@@ -24,7 +39,7 @@ specs = click.option(
     help="A parameter: x=0..1, n=1..8:int, rate=1e-5..1e-1:log, temp=30..110:step=5 or solver=adam,sgd.",
 )
 where = click.option("--where", multiple=True, metavar="LIMIT", help="A limit on the inputs, such as 'a + b <= 4'.")
-seed = click.option("--seed", type=click.IntRange(0, 2**63 - 1), metavar="N", help="Makes the proposals repeatable.")
+seed = click.option("--seed", type=Whole(0, 2**63 - 1), metavar="N", help="Makes the proposals repeatable.")
 source = click.option("--from", "source", metavar="TABLE", help="Begin with the results in this table.")
 
 

@@ -25,10 +25,10 @@ SECONDS = {"ms": 0.001, "": 1, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400
 @options.specs
 @options.goal("METRIC")
 @click.option(
-    "-n", "--trials", "total", type=click.IntRange(1, 10**6), metavar="TOTAL", help="Trials in all; 50 at first."
+    "-n", "--trials", "total", type=options.Whole(1, 10**6), metavar="TOTAL", help="Trials in all; 50 at first."
 )
 @click.option(
-    "-j", "--jobs", type=click.IntRange(1, 1000), metavar="JOBS", help="Trials at once; 1, or the cluster's threads."
+    "-j", "--jobs", type=options.Whole(1, 1000), metavar="JOBS", help="Trials at once; 1, or the cluster's threads."
 )
 @click.option("--study", "path", metavar="FILE", help="The study's file; by default it is named after the command.")
 @options.seed

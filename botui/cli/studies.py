@@ -50,7 +50,7 @@ def new(
 
 @click.command(short_help="Get the next settings to try.")
 @click.argument("file")
-@click.option("-n", "count", type=click.IntRange(1, 1000), default=1, metavar="N", help="How many; each is different.")
+@click.option("-n", "count", type=options.Whole(1, 1000), default=1, metavar="N", help="How many; each is different.")
 def ask(file: str, count: int) -> None:
     """Print the next trials, one JSON object a line.
 

@@ -21,7 +21,9 @@ def header(frame: Frame, current: str, status: str, width: int, colour: bool) ->
     ]
     tabs = [tab._replace(text=f"[{current}]") if tab.bold and not colour else tab for tab in tabs]
     only = [Span(" ‹", "muted", action="view(-1)"), Span(f" {current} ›", "primary", bold=True, action="view(1)")]
-    choices = ([*name, Span(f" · {goal(frame)}   ", "muted"), *tabs], [*name, Span(" "), *tabs], [*name, *only], only)
+    room = width - length([name[0], *tabs, *right]) - 4
+    brief = [name[0], Span(f" · {shorten(frame.subject.name, room)} " if room > 4 else " "), *tabs]
+    choices = ([*name, Span(f" · {goal(frame)}   ", "muted"), *tabs], brief, [*name, *only], only)
     left = next((row for row in choices if length(row + right) <= width), only)
     lit = f"show('{current}')" if colour else None
     return [
@@ -52,7 +54,9 @@ def footer(keys: list[tuple[str, str, str]], width: int) -> Row:
     ]
     right, left = [span for entry in entries[-2:] for span in entry], list[Span]()
     for entry in entries[:-2]:
-        left += entry if length(left + entry + right) <= width else []
+        if length(left + entry + right) > width:
+            break
+        left += entry
     return fit(apart(left, right, width, BAR), width)
 
 

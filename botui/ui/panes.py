@@ -1,7 +1,7 @@
-"""Widgets that show rows of spans, repaint only the lines that changed, and turn clicks into actions."""
+"""Widgets that show rows of spans, repaint only what changed, and turn clicks into actions."""
 
 from collections.abc import Callable
-from itertools import zip_longest
+from itertools import takewhile, zip_longest
 
 from rich.cells import cell_len
 from rich.segment import Segment
@@ -11,7 +11,7 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from botui.ui.draw.panel import Panel
-from botui.ui.draw.text import Row, fit
+from botui.ui.draw.text import Row, fit, length
 from botui.ui.theme import Look
 
 
@@ -32,10 +32,14 @@ class Drawn(Widget):
     def on_resize(self) -> None:
         width, height = self.size
         rows = [fit(row, width) for row in self._draw(width, height)[:height]] if width and height else []
-        changed = [line for line, (old, new) in enumerate(zip_longest(self.rows, rows)) if old != new]
+        changed = []
+        for line, (old, new) in enumerate(zip_longest(self.rows, rows, fillvalue=Row())):
+            if old != new:
+                left, right = _same_start(old, new), _same_start(old[::-1], new[::-1])
+                changed.append(Region(left, line, max(width - left - right, 1), 1))
         self.rows = rows
         if changed:
-            self.refresh(*(Region(0, line, width, 1) for line in changed))
+            self.refresh(*changed)
 
     def render_line(self, y: int) -> Strip:
         row, style = self.rows[y] if y < len(self.rows) else [], self.look.style
@@ -58,6 +62,11 @@ class Drawn(Widget):
         return ""
 
 
+def _same_start(old: Row, new: Row) -> int:
+    """How many cells need not be sent again."""
+    return length([span for span, _ in takewhile(lambda pair: pair[0] == pair[1], zip(old, new, strict=False))])
+
+
 class Pane(Drawn):
     """Shows one panel. The pointer moves the cursor over its chart, and the wheel scrolls a list."""
 
@@ -71,7 +80,7 @@ class Pane(Drawn):
 
     @property
     def _boxed(self) -> bool:
-        return self.app.size.height >= 14 and self.size.height >= 3
+        return self.app.size.height >= 20 and self.size.height >= 3
 
     async def on_mouse_move(self, event: events.MouseMove) -> None:
         if place := self._locate(event):

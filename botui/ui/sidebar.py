@@ -38,7 +38,7 @@ def sections(scene: Scene, sight: Sight, activity: str, now: float) -> list[Sect
     if state.best:
         found.append(Section(f"Best · trial {state.best.id}", _settings(scene, state.best, "best")))
     if scene.upcoming:
-        name = f"Trial {scene.upcoming.id}" if scene.chosen or scene.running else "Next"
+        name = f"Trial {scene.upcoming.id}" if scene.at_hand else "Next"
         found.append(Section(name, _settings(scene, scene.upcoming, "next")))
     return found
 

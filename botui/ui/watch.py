@@ -22,7 +22,7 @@ from botui.ui.worker import Worker
 LAYERS = ("mean", "uncertainty", "acquisition")
 # The order of the footer, which shows as many as fit. A view's own keys come early.
 FOOTER = ("step(1)", "step(5)", "view(1)", "turn('across', 1)", "turn('up', 1)", "layer", "sort", "edit", "play")
-BUTTONS = ("step(1)", "step(5)", "play", "edit", "add", "undo", "reset", "help")
+BUTTONS = ("step(1)", "step(5)", "play", "edit", "add", "undo", "reset")
 ONLY_IN = {"layer": ("Map",), "sort": ("Trials",), "reverse": ("Trials",), "across": ("Model", "Map"), "up": ("Map",)}
 
 
@@ -72,8 +72,9 @@ class Watch(Screen[None]):
         yield self.parts["header"]
         yield self.parts["summary"]
         with Horizontal(id="body"):
-            yield Vertical(*self.panes, self.parts["remark"], id="panes")
+            yield Vertical(*self.panes, id="panes")
             yield self.parts["sidebar"]
+        yield self.parts["remark"]
         yield self.parts["footer"]
 
     def on_mount(self) -> None:
@@ -121,6 +122,8 @@ class Watch(Screen[None]):
             lambda width, _: [bars.header(frame, self.sight.view, status, width, self.look.glyphs.colour)]
         )
         self.parts["summary"].show(lambda width, _: [bars.summary(frame, width)])
+        lines = len(bars.remark(*frame.view.remark, self.size.width))
+        self.parts["remark"].styles.height = min(max(lines, 2), max(self.size.height // 7, 2))
         self.parts["remark"].show(lambda width, _: bars.remark(*remark, width))
         self.parts["sidebar"].show(lambda _, height: sidebar.draw(frame.sections, buttons, height, self.look.glyphs))
         self.parts["footer"].show(lambda width, _: [bars.footer([keys[action] for action in order], width)])
@@ -134,6 +137,8 @@ class Watch(Screen[None]):
         name = action.split("'")[1] if action.startswith("turn") else action.partition("(")[0]
         if name in ("across", "up") and self.frame and len(self.frame.state.space) < 2:
             return False
+        if action == "move(-1, 0)":
+            return self.sight.view in ("Model", "Map")
         if action == "travel(1)":
             return self.sight.past is not None
         return self.sight.view in ONLY_IN.get(name, [self.sight.view])

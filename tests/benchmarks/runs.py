@@ -83,15 +83,11 @@ def storage(path, trials):
 
 def main(folder):
     ours, theirs = per_trial(botui_stamps(folder / "a")), per_trial(optuna_stamps(folder / "b"))
-    print(
-        f"per trial: botui {ours * 1000:.1f} ms, Optuna {theirs * 1000:.1f} ms: {ours / theirs:.2f} times (at most 0.33)"
-    )
+    print(f"per trial: botui {ours * 1000:.1f} ms, Optuna {theirs * 1000:.1f} ms: {ours / theirs:.2f} (at most 0.33)")
     print(f"with -j 8, the slots are busy {busy_share(folder / 'c'):.1%} of the time (at least 95%)")
     sizes = storage(folder / "d", 1_000), storage(folder / "e", 10_000)
     for name, small, large in zip(("open", "append", "botui status"), *sizes, strict=True):
-        print(
-            f"{name}: {small * 1000:.1f} ms at 1,000 trials, {large * 1000:.1f} ms at 10,000: {large / small:.1f} times"
-        )
+        print(f"{name}: {small * 1000:.1f} ms at 1,000 trials, {large * 1000:.1f} at 10,000: {large / small:.1f} times")
 
 
 if __name__ == "__main__":

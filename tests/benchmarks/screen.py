@@ -140,7 +140,7 @@ def main():
     print(f"first chart {ours * 1000:.0f} ms, empty app {empty * 1000:.0f} ms: {ours / empty:.2f} times (at most 2.5)")
     (repaint, size, idle, memory), (plain, *_) = stepping(BOTUI), stepping([*python, PLAIN])
     print(
-        f"key to repaint {repaint * 1000:.1f} ms, plain app {plain * 1000:.1f} ms: {repaint / plain:.2f} times (at most 0.67)"
+        f"key to repaint {repaint * 1000:.1f} ms, plain app {plain * 1000:.1f} ms: {repaint / plain:.2f} (at most 0.67)"
     )
     print(f"largest step {size / 1000:.1f} KB (at most 20), idle {idle} bytes, memory {memory:.0f} MB (under 120)")
 
@@ -157,9 +157,7 @@ def main():
             for view in ("Map", "Progress", "Importance", "Fit", "Trials", "Model"):
                 terminal.send("v")
                 wait = longest_wait(terminal, 6 if view == "Importance" else 2)
-                print(
-                    f"  {view}: a key waits {wait * 1000:.0f} ms at most, {wait / repaint:.1f} lesson repaints (at most 3)"
-                )
+                print(f"  {view}: a key waits up to {wait * 1000:.0f} ms, {wait / repaint:.1f} repaints (at most 3)")
 
 
 if __name__ == "__main__":

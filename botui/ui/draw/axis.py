@@ -70,9 +70,9 @@ def around(*series: ArrayLike, log: bool = False, margin: float = 0.05) -> Axis:
     return Axis(float(ends[0]), float(ends[1]), log)
 
 
-def spans_decades(values: Array) -> bool:
-    """Whether these read better on a log scale."""
-    return bool(len(values) > 1 and 0 < 200 * values.min() < values.max())
+def spans_decades(values: Array, sign: int) -> bool:
+    """Whether these read better on a log scale, which spreads out the low end: the one that matters when minimising."""
+    return bool(len(values) > 1 and 0 < (50 if sign > 0 else 1e4) * values.min() < values.max())
 
 
 def _labels(values: list[float], digits: int) -> list[str]:

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from rich.cells import cell_len
+
 from botui.ui.draw.plot import Chart
 from botui.ui.draw.text import Glyphs, Row, Span, apart, bar, fit, length, shorten
 
@@ -11,7 +13,7 @@ from botui.ui.draw.text import Glyphs, Row, Span, apart, bar, fit, length, short
 class Table:
     headings: tuple[str, ...]
     ids: list[int]  # of the rows, in order
-    cells: Callable[[int], Row]  # of the row with this id
+    cell: Callable[[int, int], Span]  # by a row's id and a column
     selected: int  # an index into `ids`
     sorted_by: int
     descending: bool
@@ -19,34 +21,31 @@ class Table:
     def draw(self, width: int, height: int, glyphs: Glyphs) -> list[Row]:
         page = max(height - 1, 1)
         first = min(self.selected // page * page, max(len(self.ids) - page, 0))
-        arrows = [" " + "▴▾"[self.descending] if i == self.sorted_by else "" for i in range(len(self.headings))]
-        head = [
-            Span(shorten(text, 18) + arrow, "text" if arrow else "muted", bold=True, action=f"sort({column})")
-            for column, (text, arrow) in enumerate(zip(self.headings, arrows, strict=True))
-        ]
-        body = [[c._replace(action=f"select({key})") for c in self.cells(key)] for key in self.ids[first:][:page]]
-        widths = [min(max(length([cell]) for cell in column), 22) for column in zip(head, *body, strict=True)]
-        shown = list(range(len(widths)))
-        while (
-            len(shown) > 3
-            and self.sorted_by > shown[2]
-            and sum(widths[i] + 2 for i in shown if i <= self.sorted_by) > width
-        ):
-            del shown[2]  # scroll sideways to the sorted column, past the id and the result
-        rows = []
-        for index, cells in enumerate([head, *body], first - 1):
-            chosen = index == self.selected and cells is not head
-            row, fill = (
-                [Span("▸" if chosen else " ", "primary")],
-                Span(" ", action=cells[0].action * (cells is not head)),
-            )
-            for column in shown:
-                cell = cells[column]._replace(text=shorten(cells[column].text, widths[column]))
-                if length(row) + widths[column] <= width:
-                    row += apart([], [cell, fill._replace(text="  ")], widths[column] + 2, fill)
-            row = fit(row[:-2], width, fill) if len(row) > 2 else row
+        ids, columns, room = self.ids[first:][:page], {}, width + 1
+        # The id, the result and the sorted column always show, and then its neighbours, as many as fit.
+        for index in sorted(range(len(self.headings)), key=lambda i: (i > 1, abs(i - self.sorted_by))):
+            column = self._column(index, ids)
+            if (room := room - length(column[:1])) < 0:
+                break
+            columns[index] = column
+        rows: list[Row] = []
+        for line, key in enumerate([None, *ids]):
+            chosen, fill = key == self.ids[self.selected], Span(" ", action="" if key is None else f"select({key})")
+            row = [Span(" ▸"[chosen], "primary"), *(columns[index][line] for index in sorted(columns))]
+            row = fit([*row[:-1], row[-1]._replace(text=row[-1].text.rstrip())], width, fill)
             rows.append([span._replace(paper="surface", bold=True) for span in row] if chosen else row)
         return rows
+
+    def _column(self, index: int, ids: list[int]) -> list[Span]:
+        """A heading and its cells, set to the right and followed by a gap."""
+        arrow = " " + "▴▾"[self.descending] if index == self.sorted_by else ""
+        title = shorten(self.headings[index], 18) + arrow
+        cells = [Span(title, "text" if arrow else "muted", bold=True, action=f"sort({index})")]
+        cells += [self.cell(key, index)._replace(action=f"select({key})") for key in ids]
+        texts = [shorten(cell.text, 22) for cell in cells]
+        size = max(map(cell_len, texts))
+        padded = (" " * (size - cell_len(text)) + text + "  " for text in texts)
+        return [cell._replace(text=text) for cell, text in zip(cells, padded, strict=True)]
 
 
 @dataclass(frozen=True)
@@ -66,7 +65,7 @@ class Ranking:
 
     def draw(self, width: int, height: int, glyphs: Glyphs) -> list[Row]:
         lines = min(max((height + 1) // len(self.ranks) - 1, 3), 7, height)
-        room, left = max((height + 1) // (lines + 1), 1), width * 9 // 20
+        room, left = max((height + 1) // (lines + 1), 1), max(width // 3, min(22, width // 2))
         first = min(self.first, max(len(self.ranks) - room, 0))
         rows: list[Row] = []
         for rank in self.ranks[first:][:room]:

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 import plotext
 from numpy.typing import NDArray
+from rich.cells import cell_len
 
 from botui.engine.encoding import Array
 from botui.ui.draw.axis import Axis
@@ -49,7 +50,7 @@ class Chart:
             rows = [_labelled(labels.get(line, ""), row, left, columns) for line, row in enumerate(rows)]
         if heat := self._heat(width):
             rows = [row + key for row, key in zip(rows, _colour_scale(heat.scale, lines, glyphs), strict=True)]
-        return rows + [_x_labels(self.x, left, columns)] * self.x_labels
+        return rows + _x_labels(self.x, left, columns, height - lines)
 
     def locate(self, column: int, line: int, width: int, height: int) -> tuple[float, float] | None:
         """The shares of the two axes under a cell."""
@@ -75,7 +76,9 @@ class Chart:
     def _canvas(self, width: int, height: int) -> tuple[int, int, int]:
         """The y labels have one width, so that charts above one another share their columns."""
         left = 7 * self.y_labels
-        return left, max(width - left - SCALE_WIDTH * bool(self._heat(width)), 1), max(height - self.x_labels, 1)
+        columns = max(width - left - SCALE_WIDTH * bool(self._heat(width)), 1)
+        crowded = height >= 5 and len(self.x.names) * (max(map(len, self.x.names), default=0) + 2) > columns
+        return left, columns, max(height - self.x_labels * (1 + crowded), 1)
 
 
 class _Cells:
@@ -217,7 +220,7 @@ def _y_labels(axis: Axis, lines: int) -> dict[int, str]:
 
 def _labelled(label: str, row: Row, left: int, columns: int) -> Row:
     """A label that is too long for the margin runs on over the canvas: a cut number would be a wrong one."""
-    margin = [Span(" " * (left - 1 - length([Span(label)])) + shorten(label, 20) + "│┤"[bool(label)], "muted")]
+    margin = [Span(" " * (left - 1 - cell_len(label)) + shorten(label, 20) + "│┤"[bool(label)], "muted")]
     extra = length(margin) - left
     while extra > 0 and row:
         row, extra = [row[0]._replace(text=row[0].text[extra:]), *row[1:]], extra - len(row[0].text)
@@ -225,17 +228,20 @@ def _labelled(label: str, row: Row, left: int, columns: int) -> Row:
     return fit(margin + row, left + columns)
 
 
-def _x_labels(axis: Axis, left: int, columns: int) -> Row:
-    ticks = axis.ticks(columns // (5 if axis.names else 12))
-    row, used = [Span("└".rjust(left) if left else "", "muted")], 0
-    for share, text in ticks.items():
-        text = f" {shorten(text, max(columns // len(ticks) - 2, 1)) if axis.names else text} "
-        size = length([Span(text)])
-        start = min(max(int(_cell(np.array(share), columns)) - size // 2, 0), columns - size)
-        if start >= used:
-            row += [Span("─" * (start - used) + text, "muted")]
-            used = start + size
-    return [*row, Span("─" * (columns - used), "muted")]
+def _x_labels(axis: Axis, left: int, columns: int, lines: int) -> list[Row]:
+    """The labels sit in the axis. Options' names take turns between two lines, if there are two."""
+    ticks = list(axis.ticks(columns * lines // 7 if axis.names else max(columns // 12, 3)).items())
+    rows = []
+    for line in range(lines):
+        row, used, rule = ("" if line else "└").rjust(left) if left else "", 0, " " if line else "─"
+        for share, label in ticks[line::lines]:
+            text = f" {shorten(label, columns * lines // len(ticks) - 2) if axis.names else label} "
+            start = min(max(int(_cell(np.array(share), columns)) - cell_len(text) // 2, 0), columns - cell_len(text))
+            if start >= used - 1 and start >= 0:
+                row = (row if start >= used else row[:-1]) + rule * (start - used) + text
+                used = start + cell_len(text)
+        rows.append([Span(row + rule * (columns - used), "muted")])
+    return rows
 
 
 def _colour_scale(scale: Axis, lines: int, glyphs: Glyphs) -> list[Row]:

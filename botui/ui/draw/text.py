@@ -39,7 +39,8 @@ def length(row: Row) -> int:
 
 def shorten(text: str, width: int) -> str:
     """One line of at most this many cells."""
-    text = " ".join(printable(text).expandtabs(1).splitlines())
+    if not text.isprintable():
+        text = " ".join(printable(text).expandtabs(1).splitlines())
     return text if cell_len(text) <= width else set_cell_size(text, max(width - 1, 0)) + "…" * (width > 0)
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from botui.core import words
 from botui.engine import explain, outlook
 from botui.ui.draw.axis import around, spans_decades
 from botui.ui.draw.chart import Band, Line, Marks
@@ -18,7 +19,7 @@ def importance(scene: Scene, sight: Sight) -> View:
     if not scene.effects:
         notice = Notice(f"Importances need {explain.FEWEST} results that are not all the same.")
         return View([Panel(title, notice)], ("", ""))
-    y = around(*(effect.average for effect in scene.effects.values()), margin=0.1)
+    y = around(*(effect.average for effect in scene.effects.values()), margin=0.02)
     ends, ranks = outlook.at_ends(state), []
     for name, effect in sorted(scene.effects.items(), key=lambda item: -item[1].total):
         ruler = Ruler(name, state.space[name])
@@ -28,10 +29,15 @@ def importance(scene: Scene, sight: Sight) -> View:
             if ruler.levels
             else Line(x, effect.average, "primary", "thick")
         )
-        hint = f"best at its {ends[name]} end: widen it?" if name in ends else ""
-        ranks.append(Rank(name, effect.total, hint, Chart(ruler.axis, y, (layer,))))
-    panel = Panel(title, Ranking(ranks, sight.scroll), [Span(f"average {scene.metric}", "muted")])
-    sentence = "The share of the model's variance that each has a hand in; interactions can take the sum past 100%."
+        hint = f"best at {ends[name]} end" if name in ends else ""
+        ranks.append(Rank(name, effect.total, hint, Chart(ruler.axis, y, (layer,), y_labels=False)))
+    panel = Panel(
+        title,
+        Ranking(ranks, sight.scroll),
+        [Span(f"charts: {words.number(y.low, 3)} to {words.number(y.high, 3)}", "muted")],
+    )
+    sentence = f"Each one's share of the variance, interactions included, beside the average {scene.metric} along it."
+    sentence += " Where the best is at an end, a wider range may do better." * bool(ends)
     return View([panel], ("Total effects", sentence))
 
 
@@ -41,7 +47,7 @@ def fit(scene: Scene, sight: Sight) -> View:
         return View([Panel(title, Notice("This check needs two results or more."))], ("", ""))
     check = explain.check(scene.model)
     results, predicted = check.results, check.predicted
-    reach = around(results, log=spans_decades(results), margin=0.3)
+    reach = around(results, log=spans_decades(results, scene.state.objective.sign), margin=0.3)
     axis = around(results, np.clip(predicted.mean, reach.low, reach.high), log=reach.log)
     inside = (predicted.low <= results) & (results <= predicted.high)
     layers = (

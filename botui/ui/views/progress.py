@@ -22,7 +22,7 @@ def progress(scene: Scene, sight: Sight) -> View:
     if not state.done and not state.failed:
         return View([Panel(title, Notice("No results yet."))], ("", ""))
     ids, results = np.array([t.id for t in state.done]), np.array([t.value for t in state.done], float)
-    y = around(results, log=spans_decades(results))
+    y = around(results, log=spans_decades(results, scene.state.objective.sign))
     first, last = min(state.trials), max(state.trials)
     sign = state.objective.sign
     layers: list[Layer] = []
@@ -59,7 +59,9 @@ def race(scene: Scene, sight: Sight) -> View:
         Line(*stairs["botui"], "primary", "thick", "botui"),
     )
     values = np.concatenate(list(curves.values()))
-    chart = Chart(Axis(1, budget, whole=True), around(values, log=spans_decades(values)), lines)
+    chart = Chart(
+        Axis(1, budget, whole=True), around(values, log=spans_decades(values, scene.state.objective.sign)), lines
+    )
 
     finals = {name: words.number(curve[-1]) for name, curve in curves.items()}
     order = sorted(curves, key=lambda name: np.nan_to_num(sign * curves[name][-1], nan=np.inf))

@@ -51,16 +51,22 @@ class Scene:
         return [trial for trial in self.state.pending if trial.runner]
 
     @cached_property
+    def at_hand(self) -> Trial | None:
+        """The trial whose result comes next, if it is known: the newest that runs, or the oldest that waits."""
+        waiting = [trial for trial in self.state.pending if trial.origin == "proposed"]
+        return self.chosen or next(iter(self.running[::-1] + waiting), None)
+
+    @cached_property
     def model(self) -> Model | None:
         """The model that chose `upcoming`, and so does not count it as pending."""
-        shown = self.running[-1].id if self.running and not self.chosen else None
-        return learn(replace(self.state, trials={i: t for i, t in self.state.trials.items() if i != shown}))
+        others = {key: trial for key, trial in self.state.trials.items() if trial is not self.at_hand}
+        return learn(replace(self.state, trials=others))
 
     @cached_property
     def upcoming(self) -> Trial | None:
-        """The trial that the charts point to: the one that is being measured, or else the one that would come next."""
-        if self.chosen or self.running:
-            return self.chosen or self.running[-1]
+        """The trial that the charts point to: the one at hand, or else the one that would be proposed now."""
+        if self.at_hand:
+            return self.at_hand
         try:
             proposal = suggest(self.state, self.among)
         except BotuiError:

@@ -1,6 +1,7 @@
 """Model and Map: the model along one parameter or two, with the others held at the best trial."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,7 @@ ACQUISITIONS = {
     "thompson": "Thompson sample",
 }
 NEAR = 0.2  # a trial within this distance of the slice, in the unit cube, is drawn in full
+MOST_DIMMED = 200  # of the others, the nearest are drawn dimmed; more would bury the curves
 NO_MODEL = "The model appears with the first result."
 POSTERIOR = "Gaussian process posterior"
 
@@ -42,7 +44,7 @@ def model(scene: Scene, sight: Sight) -> View:
 
     values = ruler.settings(scene.lesson.strategy.grid if scene.lesson else 160)
     x, points = ruler.place(values), _points(scene, scene.model, {ruler: values})
-    rules: list[Layer] = []
+    rules: list[Rule] = []
     if scene.upcoming:
         rules.append(Rule("next", "┊", x=ruler.of([scene.upcoming])[0], label="next"))
     pointed = under_cursor(state, sight)
@@ -52,9 +54,9 @@ def model(scene: Scene, sight: Sight) -> View:
     title = [Span(POSTERIOR, bold=True)]
     if scene.lesson and textbook.standardises(state):
         title.append(Span(" · standardised", "best"))
-    asking = [Span("Where should we sample next?", bold=True), Span(f" · {_acquisition_name(scene)}", "muted")]
+    asking = [Span("Where should we sample next?", bold=True)]
     posterior = _posterior(scene, scene.model, sight, ruler, x, points, rules)
-    acquisition = _acquisition(ruler, x, _scores(scene, scene.model, points), rules)
+    acquisition = _acquisition(_acquisition_name(scene), ruler, x, _scores(scene, scene.model, points), rules)
     panels = [Panel(title, posterior, corner, 6, pointable=True), Panel(asking, acquisition, [], 3, pointable=True)]
     return _pointed(scene, scene.model, panels + output, pointed, (ruler, ruler))
 
@@ -75,7 +77,7 @@ def heat_map(scene: Scene, sight: Sight) -> View:
     else:
         predicted = scene.model.predict(points)
         shown, values = f"{sight.layer} of {scene.metric}", predicted.mean if sight.layer == "mean" else predicted.sd
-    log = sight.layer != "acquisition" and spans_decades(values)
+    log = (sight.truth or sight.layer == "mean") and spans_decades(values, scene.state.objective.sign)
     layers: list[Layer] = [Heat(values.reshape(len(ys), len(xs)), around(values, log=log, margin=0))]
     layers += _samples(scene, scene.model, [across, up], up.of)
     layers += _failures(scene, across, up, 0)
@@ -109,7 +111,7 @@ def why(scene: Scene) -> tuple[str, str]:
 
 
 def _posterior(
-    scene: Scene, model: Model, sight: Sight, ruler: Ruler, x: Array, points: Array, rules: list[Layer]
+    scene: Scene, model: Model, sight: Sight, ruler: Ruler, x: Array, points: Array, rules: list[Rule]
 ) -> Chart:
     predicted, results = model.predict(points), _results(scene.state.done)
     layers: list[Layer] = [
@@ -129,42 +131,48 @@ def _posterior(
             draws = model.draw(points, 3, np.random.default_rng(scene.lesson.seed))
             layers[:0] = [Line(x, draw, "draw", label="draws" * (i == 0)) for i, draw in enumerate(draws)]
     else:  # carried back through the warp, the band can be vast: it may leave the chart
-        reach = around(results, log=spans_decades(results), margin=0.5)
+        reach = around(results, log=spans_decades(results, scene.state.objective.sign), margin=0.5)
         curves = np.clip([predicted.low, predicted.mean, predicted.high], reach.low, reach.high)
         y = around(results, curves, log=reach.log)
     layers += _samples(scene, model, [ruler], _results)
-    layers += [Rule("line", "─", y=0), *rules, *_failures(scene, ruler, None, y.low)]
+    worst = y.high if scene.state.objective.sign > 0 else y.low
+    layers += [Rule("line", "─", y=0), *rules, *_failures(scene, ruler, None, worst)]
     return Chart(ruler.axis, y, tuple(layers), x_labels=False)
 
 
-def _acquisition(ruler: Ruler, x: Array, scores: Array, rules: list[Layer]) -> Chart:
-    y = around(scores, [0] * bool(np.nanmin(np.r_[scores, 0]) == 0), margin=0.02)
-    y = Axis(0, y.high) if y.low < 0 <= np.nanmin(np.r_[scores, 0]) else y
-    area = Band(x, y.low, scores, "acquisition" if ruler.levels else "area", bars=bool(ruler.levels))
-    curve = [] if ruler.levels else [Line(x, scores, "acquisition")]
-    return Chart(ruler.axis, y, (area, *curve, *(Rule(r.ink, r.glyph, r.x) for r in rules if isinstance(r, Rule))))
+def _acquisition(name: str, ruler: Ruler, x: Array, scores: Array, rules: list[Rule]) -> Chart:
+    positive = not np.any(scores < 0)
+    y = around(scores, [0] * positive, margin=0.02)
+    y = Axis(0, y.high) if positive else y
+    shapes: list[Layer] = [Band(x, y.low, scores, "area"), Line(x, scores, "acquisition", label=name)]
+    if ruler.levels:
+        shapes = [Band(x, y.low, scores, "acquisition", bars=True, label=name)]
+    return Chart(ruler.axis, y, (*shapes, *(replace(rule, label="") for rule in rules)))
 
 
-def _samples(scene: Scene, model: Model, rulers: list[Ruler], height: Any) -> list[Layer]:
+def _samples(
+    scene: Scene, model: Model, rulers: list[Ruler], height: Callable[[Sequence[Trial]], Array]
+) -> list[Layer]:
     """The results, with those far from the slice dimmed and the best one marked."""
     done, best = scene.state.done, scene.state.best
     if not best:
         return []
     offsets = model.encoding.encode([trial.params for trial in done]) - model.encoding.encode([best.params])
     held = [name not in {ruler.name for ruler in rulers} for name in scene.state.space]
-    near = np.linalg.norm(offsets[:, held], axis=1) <= NEAR
+    distances = np.linalg.norm(offsets[:, held], axis=1)
+    near, nearest = distances <= NEAR, np.argsort(distances)[:MOST_DIMMED]
+    dimmed = nearest[~near[nearest]]
     x, y = rulers[0].of(done), height(done)
-    far = [] if near.all() else [Marks(x[~near], y[~near], "muted", "∘", "off the slice")]
     return [
-        *far,
+        *[Marks(x[dimmed], y[dimmed], "muted", "∘", "off the slice")] * bool(len(dimmed)),
         Marks(x[near], y[near], "sample", "●", "samples" if scene.lesson else "trials"),
         Marks(rulers[0].of([best]), height([best]), "best", "◆", "best"),
     ]
 
 
-def _failures(scene: Scene, across: Ruler, up: Ruler | None, floor: float) -> list[Layer]:
+def _failures(scene: Scene, across: Ruler, up: Ruler | None, height: float) -> list[Layer]:
     failed = scene.state.failed
-    return [Marks(across.of(failed), up.of(failed) if up else [floor] * len(failed), "failed", "×", "failed")] * bool(
+    return [Marks(across.of(failed), up.of(failed) if up else [height] * len(failed), "failed", "×", "failed")] * bool(
         failed
     )
 

@@ -8,7 +8,7 @@ from botui.core.state import Trial
 from botui.run import logs
 from botui.ui.draw.lists import Table
 from botui.ui.draw.panel import Panel
-from botui.ui.draw.text import Log, Notice, Row, Span
+from botui.ui.draw.text import Log, Notice, Span
 from botui.ui.views.scene import Scene, Sight, View
 
 INKS = {"done": "text", "failed": "failed", "pending": "next"}
@@ -23,22 +23,34 @@ def trials(scene: Scene, sight: Sight) -> View:
     column = sight.sorted_by % len(headings)
 
     def key(each: Trial) -> Any:
-        return (each.id, each.value, *(each.params[name] for name in state.space), each.duration)[column]
+        return (
+            each.params[headings[column]]
+            if 1 < column < len(state.space) + 2
+            else (each.id, each.value, each.duration)[min(column, 2)]
+        )
 
-    def cells(trial_id: int) -> Row:
+    def cell(trial_id: int, index: int) -> Span:
         each = state.trials[trial_id]
-        ink = "faint" if each.ignored else "best" if each is state.best else INKS[each.state]
-        result = "ignored" if each.ignored else words.result(each)
-        rest = [words.setting(state.space, name, each.params[name]) for name in state.space]
-        rest += ["" if each.duration is None else words.duration(each.duration)] * timed
-        return [Span(str(each.id), "muted"), Span(result + " ◆" * (each is state.best), ink), *map(Span, rest)]
+        if index == 0:
+            return Span(str(each.id), "muted")
+        if index == 1 and each.ignored:
+            return Span("ignored", "faint")
+        if index == 1:
+            return (
+                Span("◆ " + words.result(each), "best")
+                if each is state.best
+                else Span(words.result(each), INKS[each.state])
+            )
+        if index < len(state.space) + 2:
+            return Span(words.setting(state.space, headings[index], each.params[headings[index]]))
+        return Span("" if each.duration is None else words.duration(each.duration), "muted")
 
     known = [each for each in state.trials.values() if key(each) is not None]
     numeric = all(is_number(key(each)) for each in known)
     known.sort(key=key if numeric else lambda each: str(key(each)).casefold(), reverse=sight.descending)
     order = [each.id for each in known] + [each.id for each in state.trials.values() if key(each) is None]
     trial = state.trials[sight.selected if sight.selected in state.trials else order[0]]
-    table = Table(headings, order, cells, order.index(trial.id), column, sight.descending)
+    table = Table(headings, order, cell, order.index(trial.id), column, sight.descending)
     corner = [Span(f"{table.selected + 1} of {len(order)}", "muted")]
     details = Panel(
         [Span(f"Trial {trial.id}", bold=True)], Log(_details(scene, trial), _output(scene, trial)), weight=2
@@ -70,8 +82,8 @@ def reason(scene: Scene, trial: Trial) -> str:
     mean, best = words.number(why.mean, digits), words.number(why.best, digits)
     hope = words.number(why.low if scene.state.objective.sign > 0 else why.high, digits)
     if why.winner == "mean":
-        return f"The mean won: {place} the model expects {mean}, and perhaps {hope}, against a best of {best}."
-    return f"Uncertainty won: {place} the model expects {mean}, against a best of {best}, but 2σ reaches {hope}."
+        return f"The mean won: {place} the model expects {mean}, perhaps even {hope}, against its best of {best}."
+    return f"Uncertainty won: {place} the model expects {mean}, against its best of {best}, but 2σ reaches {hope}."
 
 
 def _details(scene: Scene, trial: Trial) -> tuple[Span, ...]:

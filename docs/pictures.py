@@ -1,0 +1,96 @@
+"""Redraws the manual's pictures from the real app: python docs/pictures.py
+
+It needs rsvg-convert and the DejaVu fonts (Debian: librsvg2-bin, fonts-dejavu-core), and xz.
+"""
+
+import asyncio
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+from xml.sax.saxutils import escape
+
+from rich.color import Color
+
+from botui import Study
+from botui.lessons import LESSONS
+from botui.ui.app import Botui
+from botui.ui.frame import Subject
+from botui.ui.lesson_screen import LessonScreen
+from botui.ui.study_screen import StudyScreen
+
+FOLDER = Path(__file__).parent / "pictures"
+WIDE, HIGH = 12, 24  # of a cell, in pixels
+DOTS = [(0, 0), (0, 1), (0, 2), (1, 0), (1, 1), (1, 2), (0, 3), (1, 3)]  # of a braille cell, by bit
+XZ = 'xz -c --lzma2=lc={lc},lp={lp},pb={pb},nice={nice} "$BASH" | wc -c'
+
+
+def cell(glyph, x, y, style):
+    """One cell as a terminal draws it. Blocks and braille are shapes, since fonts leave seams in them."""
+    ink, paper = ((colour or Color.default()).get_truecolor().hex for colour in (style.color, style.bgcolor))
+    x, y = x * WIDE, y * HIGH
+
+    def box(top, height, colour):
+        return f'<rect x="{x}" y="{y + top}" width="{WIDE}" height="{height}" fill="{colour}"/>'
+
+    yield box(0, HIGH, paper)
+    if "▁" <= glyph <= "█":
+        height = (ord(glyph) - ord("▀")) * HIGH // 8
+        yield box(HIGH - height, height, ink)
+    elif glyph == "▀":
+        yield box(0, HIGH // 2, ink)
+    elif "⠀" <= glyph <= "⣿":
+        for bit, (i, j) in enumerate(DOTS):
+            if ord(glyph) >> bit & 1:
+                yield f'<circle cx="{x + 3 + 6 * i}" cy="{y + 3 + 6 * j}" r="2.1" fill="{ink}"/>'
+    elif glyph != " ":
+        weight = "bold" if style.bold and not re.match("[─-◿]", glyph) else "normal"
+        yield f'<text x="{x}" y="{y + 18.5}" fill="{ink}" font-weight="{weight}">{escape(glyph)}</text>'
+
+
+async def take(name, screen, keys, size=(116, 36)):
+    async with Botui(screen).run_test(size=size) as pilot:
+        main = pilot.app.main
+        for key in ["escape", *keys.split()]:
+            await pilot.press(key)
+            while main.worker.busy or not main.frame or main.frame.revision != main.worker.revision:
+                await pilot.pause(0.05)
+        await pilot.pause(0.3)
+        lines = [
+            [(glyph, part.style) for part in strip for glyph in part.text] for strip in main._compositor.render_strips()
+        ]
+    shapes = [
+        s for y, line in enumerate(lines) for x, (glyph, style) in enumerate(line) for s in cell(glyph, x, y, style)
+    ]
+    shapes.sort(key=lambda shape: not shape.startswith("<rect"))
+    size = f'width="{size[0] * WIDE}" height="{size[1] * HIGH}"'
+    svg = f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="DejaVu Sans Mono" font-size="20">'
+    subprocess.run(
+        ["rsvg-convert", "-o", FOLDER / f"{name}.png"], input=f"{svg}{''.join(shapes)}</svg>".encode(), check=True
+    )
+
+
+def lesson(name):
+    return partial(LessonScreen, Subject(name, LESSONS[name].begin(), LESSONS[name]))
+
+
+async def main(scratch):
+    os.environ.update(XDG_CONFIG_HOME=scratch, TERM="xterm-256color", LC_ALL="C.UTF-8")
+    os.environ.pop("NO_COLOR", None)
+    await take("lesson", lesson("peaks"), "space " * 4 + "t")
+    await take("map", lesson("branin"), "space " * 16)
+    space = ["-p", "lc=0..4:int", "-p", "lp=0..4:int", "-p", "pb=0..4:int", "-p", "nice=8..273:int"]
+    options = ["--minimize", "bytes", "-n", "30", "--seed", "0", "--start", "lc=3,lp=0,pb=2,nice=64", "--headless"]
+    command = ["--", "bash", "-o", "pipefail", "-c", XZ]
+    subprocess.run([sys.executable, "-m", "botui", "run", *space, *options, *command], cwd=scratch, check=True)
+    run = partial(StudyScreen, Subject("xz.botui.jsonl", Study.open(Path(scratch, "xz.botui.jsonl"))))
+    await take("run", run, "x x x")
+    await take("importance", run, "v v v")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        asyncio.run(main(folder))
