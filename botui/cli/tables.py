@@ -48,7 +48,7 @@ def open_table(file: str, seed: int | None = None, **said: Any) -> "tuple[Study,
 
 @click.command(short_help="Suggest the next experiments from a table of results.")
 @click.argument("table")
-@click.option("-n", "count", type=click.IntRange(1, 100), default=5, metavar="N", help="How many to suggest (5).")
+@click.option("-n", "count", type=options.Whole(1, 100), default=5, metavar="N", help="How many to suggest (5).")
 @table_options
 @click.option("--append", is_flag=True, help="Add the suggestions to the table, which must be CSV or TSV.")
 def suggest(table: str, count: int, append: bool, seed: int | None, **said: Any) -> None:

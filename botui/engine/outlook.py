@@ -25,19 +25,22 @@ def expected_gain(model: Model, objective: Objective, best: Params, upcoming: Pa
 
 
 def gain(model: Model, objective: Objective, chosen: Trial, reference: Trial, noisy: bool) -> Gain:
-    """How much better one trial measured than another, and whether the model can tell them apart.
+    """How much better one trial measured than another, and whether that could be noise.
 
-    A model can explain pure noise as a very rough exact function. So results that are known to be `noisy` must
-    also be predictable from one another, and differ by more than such predictions miss.
+    A model can explain pure noise as a very rough exact function. So where results are known to be `noisy`, its
+    bands are not taken at their word: the gain must pass what leave-one-out predictions typically miss by, and
+    dwarf that if those predictions explain little.
     """
     amount = objective.sign * ((reference.value or 0.0) - (chosen.value or 0.0))
-    predicted = model.predict(model.encoding.encode([reference.params, chosen.params]))
-    believed = objective.sign * (predicted.mean[0] - predicted.mean[1])
-    doubt = 2 * float(np.hypot(*predicted.sd))
-    if noisy:
-        check = explain.check(model)
-        doubt = max(doubt, 4 * check.error) if check.agreement > 0.6 else np.inf
-    return Gain(amount, bool(min(believed, amount) <= doubt))
+    if not noisy:
+        predicted = model.predict(model.encoding.encode([reference.params, chosen.params]))
+        return Gain(amount, bool(amount <= 2 * np.hypot(*predicted.sd)))
+    if len(model.trials) < explain.FEWEST:
+        return Gain(amount, True)
+    results = np.array([trial.value for trial in model.trials], float)
+    misses = np.abs(results - model.leave_one_out().mean)
+    explained = np.mean(misses**2) < 0.7 * results.var()
+    return Gain(amount, bool(amount <= (3 if explained else 12) * np.median(misses)))
 
 
 def at_ends(state: State) -> dict[str, str]:
