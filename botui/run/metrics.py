@@ -3,6 +3,7 @@
 import json
 import math
 import re
+from collections import deque
 from contextlib import suppress
 
 from botui.core.space import is_number
@@ -10,16 +11,15 @@ from botui.core.words import ESCAPE_CODES
 
 MOST_METRICS = 200
 LONGEST_LINE = 2**20
-READ_IN_FULL = 2**23  # characters; past this only the objective is sought everywhere, and the rest by sampling
-SAMPLE = 2_000
+READ_IN_FULL = 2**23  # bytes; past this only the objective is sought everywhere, and other metrics by sampling
+GULP, SAMPLE = 2**18, 4_000  # of a flood, this much is taken at a time, and this much of its end is read in full
 
 GROUPED = r"[1-9]\d{0,2}(?:,\d{3})+(?!\d)(?:\.\d+)?"
 NUMBER = rf"[-+]?(?:{GROUPED}|(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|(?i:nan|inf(?:inity)?|null|none)\b)"
 UNIT = r" ?(?:[nuµμm]?s(?:ec)?|min|[kKMGT]i?B|B)\b|[kKMG]\b"
 # What follows a name. The last group catches what would make a number only the start of a value: 0,31 or 1:23.
 VALUE = rf"""["']?[ \t]*[:=][ \t]*(?:["']|(?:tensor|array|np\.\w+)\()?({NUMBER})({UNIT})?([:.,mhx]\d+)?"""
-START = r"(?<![\w/@-])(?<!\w\.)"
-ANY_METRIC = re.compile(rf"{START}([^\W\d][\w./@-]{{0,80}}+){VALUE}", re.ASCII)
+ANY_METRIC = re.compile(rf"(?<![\w/@-])(?<!\w\.)([^\W\d][\w./@-]{{0,80}}+){VALUE}")
 
 
 class Scanner:
@@ -30,19 +30,17 @@ class Scanner:
         self.metrics: dict[str, float] = {}
         self.unit = ""
         self.unreadable = ""  # the objective's last value, if it was no plain number
-        self._last = re.compile(rf"(?s:.*){START}{re.escape(objective)}{VALUE}")
-        self._partial = {True: b"", False: b""}
-        self._last_lines, self._named, self._read = {True: "", False: ""}, False, 0
+        name = re.escape(objective)  # the name comes first, since a pattern that starts with a literal is fast
+        self._pattern = re.compile(rf"{name}(?<![\w/@-]{name})(?<!\w\.{name}){VALUE}")
+        self._unread = {True: bytearray(), False: bytearray()}
+        self._last_lines, self._named, self._size = {True: "", False: ""}, False, 0
 
     def feed(self, block: bytes, stdout: bool) -> None:
-        data = self._partial[stdout] + block
-        end = max(data.rfind(b"\n"), data.rfind(b"\r")) + 1 if block else len(data)
-        if not end and len(data) > LONGEST_LINE:
-            self._partial[stdout], end = data[-SAMPLE:], len(data)  # the overlap holds any metric that was cut
-        else:
-            self._partial[stdout] = data[end:]
-        text = data[:end].decode(errors="replace")
-        self._scan(ESCAPE_CODES.sub("", text) if "\x1b" in text else text, stdout)
+        self._size += len(block)
+        self._take(not stdout, ended=False)
+        self._unread[stdout] += block
+        if self._size <= READ_IN_FULL or len(self._unread[stdout]) > GULP or not block:
+            self._take(stdout, ended=not block)
 
     def result(self) -> dict[str, float]:
         """Where standard output names no metric at all, a last line that is only a number is the objective."""
@@ -55,18 +53,27 @@ class Scanner:
         """The last line of standard error, where a failing command usually says why."""
         return self._last_lines[False][:200]
 
-    def _scan(self, text: str, stdout: bool) -> None:
-        self._read += len(text)
-        start = 0 if self._read <= READ_IN_FULL else max(len(text) - SAMPLE, 0)
-        for name, number, _, rest in ANY_METRIC.findall(text, start):
+    def _take(self, stdout: bool, ended: bool) -> None:
+        """Scan a stream's whole lines. Of an endless line, the end is kept too, in case a metric was cut."""
+        data = self._unread[stdout]
+        end = done = len(data) if ended else max(data.rfind(b"\n"), data.rfind(b"\r")) + 1
+        if not end and len(data) > LONGEST_LINE:
+            end, done = len(data), len(data) - SAMPLE
+        if end:
+            flood = self._size > READ_IN_FULL
+            dull = flood and (self.objective.encode() not in data or (b":" not in data and b"=" not in data))
+            text = data[max(end - SAMPLE, 0) * dull : end].decode(errors="replace")
+            self._scan(ESCAPE_CODES.sub("", text), stdout, flood)
+            del data[:done]
+
+    def _scan(self, text: str, stdout: bool, flood: bool) -> None:
+        near_end = max(len(text) - SAMPLE, 0)
+        for name, number, _, rest in ANY_METRIC.findall(text, near_end * flood):
             self._named |= stdout
-            if (
-                name != self.objective
-                and not _goes_on(number, rest)
-                and (name in self.metrics or len(self.metrics) < MOST_METRICS)
-            ):
+            room = name in self.metrics or len(self.metrics) < MOST_METRICS
+            if name != self.objective and room and not _goes_on(number, rest):
                 self.metrics[name] = _number(number)
-        if self.objective in text and (match := self._last.match(text)):
+        for match in deque(self._pattern.finditer(text, near_end), 1) or deque(self._pattern.finditer(text), 1):
             self.metrics[self.objective] = _number(match[1])
             self.unit = (match[2] or "").strip()
             self.unreadable = text[match.start(1) : match.end()] if _goes_on(match[1], match[3]) else ""

@@ -1,6 +1,6 @@
 """The lines around the panes: tabs, the folded sidebar, the remark and the keys."""
 
-from botui.ui.draw.text import Row, Span, apart, fit, length, shorten, wrap
+from botui.ui.draw.text import Row, Span, apart, length, shorten, wrap
 from botui.ui.frame import Frame
 
 BAR = Span(" ", "text", "surface")
@@ -46,18 +46,17 @@ def remark(heading: str, sentence: str, width: int) -> list[Row]:
     return [lead, *([Span(" " + line)] for line in rest)]
 
 
-def footer(keys: list[tuple[str, str, str]], width: int) -> Row:
-    """As many of (key, label, action) as fit. The last two, help and quit, always do."""
-    entries = [
+def footer(keys: list[tuple[str, str, str]], first: int, width: int) -> Row:
+    """As many of (key, label, action) as fit, from index `first`, and a way to the rest. The last two always show."""
+    *entries, helping, quitting = (
         [Span(f" {key}", "primary", "surface", True, action), Span(f" {label} ", "muted", "surface", action=action)]
         for key, label, action in keys
-    ]
-    right, left = [span for entry in entries[-2:] for span in entry], list[Span]()
-    for entry in entries[:-2]:
-        if length(left + entry + right) > width:
-            break
-        left += entry
-    return fit(apart(left, right, width, BAR), width)
+    )
+    left, index = list[Span](), first * (first < len(entries))
+    while index < len(entries) and (not left or length(left + entries[index] + helping + quitting) + 3 <= width):
+        left, index = left + entries[index], index + 1
+    more = [Span(" … ", "primary", "surface", action=f"keys_from({index})")] * (first > 0 or index < len(entries))
+    return apart(left + more, helping + quitting, width, BAR)
 
 
 def buttons(keys: list[tuple[str, str]], width: int) -> list[Row]:

@@ -35,12 +35,10 @@ class LessonScreen(Watch):
         Binding("f", "function(1)", "Function", tooltip="The next test function; F goes back"),
         Binding("F", "function(-1)", show=False),
         Binding("a", "acquisition", "Acquisition", tooltip="EI, UCB, probability of improvement or Thompson sampling"),
-        Binding(
-            "left_square_bracket", "nudge('length_scale', -1)", show=False, key_display="[ ]", tooltip="Length scale ℓ"
-        ),
-        Binding("right_square_bracket", "nudge('length_scale', 1)", show=False),
-        Binding("minus", "nudge('', -1)", show=False, key_display="- +", tooltip="κ for UCB, ξ for EI and PI"),
-        Binding("plus,equals_sign", "nudge('', 1)", show=False),
+        Binding("[", "nudge('length_scale', -1)", "Shorter ℓ", tooltip="A shorter length scale"),
+        Binding("]", "nudge('length_scale', 1)", "Longer ℓ", tooltip="A longer one"),
+        Binding("-", "nudge('', -1)", "Less κ or ξ", tooltip="Explore less: lower κ for UCB, or ξ for EI and PI"),
+        Binding("+,=", "nudge('', 1)", "More κ or ξ", key_display="+", tooltip="Explore more"),
         Binding("l", "fit", "Fit ℓ", tooltip="Set ℓ by marginal likelihood"),
         Binding("k", "kernel(1)", "Kernel", tooltip="The RBF kernel, or a rougher Matérn one"),
         Binding("d", "draws", "Draws", tooltip="Show functions drawn from the posterior"),

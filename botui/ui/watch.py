@@ -66,7 +66,7 @@ class Watch(Screen[None]):
         self.parts = {name: Drawn(look, name) for name in ("header", "summary", "remark", "sidebar", "footer")}
         self.panes = [Pane(look) for _ in range(3)]
         self._newest: Frame | None = None
-        self._said = ""
+        self._said, self._first_key = "", 0
 
     def compose(self) -> ComposeResult:
         yield self.parts["header"]
@@ -126,7 +126,9 @@ class Watch(Screen[None]):
         self.parts["remark"].styles.height = min(max(lines, 2), max(self.size.height // 7, 2))
         self.parts["remark"].show(lambda width, _: bars.remark(*remark, width))
         self.parts["sidebar"].show(lambda _, height: sidebar.draw(frame.sections, buttons, height, self.look.glyphs))
-        self.parts["footer"].show(lambda width, _: [bars.footer([keys[action] for action in order], width)])
+        self.parts["footer"].show(
+            lambda width, _: [bars.footer([keys[action] for action in order], self._first_key, width)]
+        )
 
     def every_key(self) -> list[Binding]:
         """The subject's own bindings, then the shared ones."""
@@ -176,6 +178,10 @@ class Watch(Screen[None]):
 
     def see(self, **changes: Any) -> None:
         self.worker.look(replace(self.sight, **changes))
+
+    def action_keys_from(self, index: int) -> None:
+        self._first_key = index
+        self.redraw_bars()
 
     def action_show(self, view: str) -> None:
         self.see(view=view, cursor=None)

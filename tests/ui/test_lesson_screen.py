@@ -106,6 +106,15 @@ async def test_every_control_by_mouse():
         await user.sees("The loop")
 
 
+async def test_the_footer_leads_to_every_key_on_a_small_screen():
+    async with using(size=(40, 10)) as user:
+        for _ in range(20):
+            if "Longer" not in user.text:
+                await user.click(" … ")
+        await user.click("Longer")
+        assert strategy(user).length_scale == 0.12
+
+
 async def test_the_cursor_reads_off_the_model_and_samples():
     async with using() as user:
         await user.press("right", *["right"] * 15)
