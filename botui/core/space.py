@@ -77,6 +77,12 @@ def is_number(value: object) -> bool:
     return isinstance(value, Number) and not isinstance(value, bool)
 
 
+def allows(parameter: Parameter, value: Value) -> bool:
+    if isinstance(parameter, Choice):
+        return value in parameter.options
+    return isinstance(value, int | float) and parameter.low <= value <= parameter.high
+
+
 def check_space(space: Mapping[str, Parameter]) -> None:
     if not isinstance(space, Mapping):
         raise BotuiError("Give the parameters as a dict of names, such as {'x': Real(0, 1)}.")

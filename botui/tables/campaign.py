@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from botui.core.errors import BotuiError
-from botui.core.space import Parameter, Params
+from botui.core.space import Parameter, Params, allows
 from botui.core.spec import parse_parameter
 from botui.study import Study
 from botui.tables import infer
 from botui.tables.cells import name_rows, unmistakable
-from botui.tables.exchange import MOST_IN_PROGRESS, allows, as_params, outside, trial_events
+from botui.tables.exchange import MOST_IN_PROGRESS, as_params, outside, trial_events
 from botui.tables.settings import SUFFIX
 from botui.tables.space import infer_space
 from botui.tables.survey import Survey

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterable, Mapping, Sequence
 
 from botui.core.events import Asked, Event, Ignored, Told
-from botui.core.space import Choice, Parameter, Params, Real, Space, Value
+from botui.core.space import Choice, Parameter, Params, Real, Space, Value, allows
 from botui.core.state import State
 from botui.tables.cells import clean, fold, guard, name_rows, quote
 from botui.tables.table import BOOKKEEPING, Column, Result, Table, load
@@ -101,12 +101,6 @@ def outside(table: Table, column: Column, parameter: Parameter, values: Sequence
     listed = ", ".join(map(quote, list(strays)[:3])) + " and others" * (len(strays) > 3)
     kind = "options" if isinstance(parameter, Choice) else "range"
     return [f"Outside the {kind} of {column.name}, so used only as data: {listed} ({table.rows_with(column, strays)})."]
-
-
-def allows(parameter: Parameter, value: Value) -> bool:
-    if isinstance(parameter, Choice):
-        return value in parameter.options
-    return isinstance(value, int | float) and parameter.low <= value <= parameter.high
 
 
 def _bookkeeping(table: Table) -> list[Column]:
