@@ -80,6 +80,8 @@ class Lesson:
     def sample(self, study: Study, params: Params) -> None:
         """Sample where the student chooses."""
         _check_room(study.state)
+        if not self.strategy.noise and any(trial.params == params for trial in study.state.trials.values()):
+            raise BotuiError("That input has been sampled, and without noise it would give the same result.")
         study.add(params, self._observe(params, study.state.next_id))
 
     def undo(self, study: Study) -> None:

@@ -1,4 +1,5 @@
 import pickle
+import sys
 import threading
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from multiprocessing import get_context
@@ -54,6 +55,8 @@ def test_changing_what_was_handed_out_changes_nothing():
         (lambda study: study.add({"x": 0, "n": 1.5, "kind": "a"}, 1), "'n'.*whole"),
         (lambda study: study.add({"x": 0, "n": 1, "kind": "c"}, 1), "'c' is no option"),
         (lambda study: study.add({"x": 0, "n": 1, "kind": "a"}, "high"), "'high'"),
+        (lambda study: study.ask([{"y": 1}]), "candidate"),
+        (lambda study: Study(SPACE, metric=3), "metric"),
         (lambda study: study.optimize(loss, 5, jobs=0), "jobs"),
         (lambda study: Study({"x": (0, 1)}), "'x' must be a Real"),
         (lambda study: Study({}), "1 to 100"),
@@ -123,6 +126,16 @@ def test_fifteen_failures_raise_the_last_error():
     with pytest.raises(KeyError, match="typo"):
         study.optimize(lambda params: params["typo"], 40)
     assert [trial.state for trial in study.trials] == ["failed"] * 15
+    study.optimize(loss, 16)
+    assert [trial.state for trial in study.trials] == ["done"] * 16
+
+
+def test_an_interrupted_trial_is_not_run_once_it_is_forbidden(tmp_path):
+    with pytest.raises(SystemExit):
+        Study({"x": Choice([0.8])}, path=tmp_path / "s").optimize(sys.exit, 1)
+    study = Study({"x": Choice([0.1, 0.8])}, where=["x < 0.5"], path=tmp_path / "s")
+    study.optimize(lambda params: params["x"], 2)
+    assert [trial.value for trial in study.trials] == [0.1]
 
 
 def test_a_finite_space_ends_the_loop_early(caplog):

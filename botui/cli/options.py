@@ -12,6 +12,7 @@ from botui.core.errors import BotuiError
 if TYPE_CHECKING:
     from botui.core.events import Event, Objective
     from botui.core.space import Space
+    from botui.study import Study
 
 Verb = TypeVar("Verb", bound=Callable[..., Any])
 
@@ -53,6 +54,8 @@ def goal(noun: str) -> Callable[[Verb], Verb]:
 def objective(minimize: str | None, maximize: str | None) -> "Objective":
     from botui.core.events import Objective
 
+    if (minimize or maximize or "").startswith("-"):
+        raise BotuiError(f"--minimize and --maximize need the result's name after them, not {minimize or maximize!r}.")
     if minimize and not maximize:
         return Objective(minimize, "minimize")
     if maximize and not minimize:
@@ -74,6 +77,11 @@ def history(source: str | None, space: "Space", metric: str) -> "list[Event]":
     from botui import tables
 
     return tables.history(source, space, metric)
+
+
+def note_kept_limits(study: "Study", given: tuple[str, ...]) -> None:
+    if not given and (kept := study.state.definition.where):
+        click.echo(f"Still limited to {' and '.join(map(repr, kept))}; --where '' lifts that.", err=True)
 
 
 def has_terminal() -> bool:

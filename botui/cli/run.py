@@ -53,16 +53,9 @@ def run(headless: bool, path: str | None, argv: tuple[str, ...], **choices: Any)
       botui run -p rate=1e-5..1e-1:log --minimize loss -n 40 -- python train.py {rate}
     """
     from botui.run import control, prepare
-    from botui.study import Study
-    from botui.study.loop import Busy
 
-    path, headless = path or prepare.default_path(argv), headless or not options.has_terminal()
-    try:
-        study = _prepare(path, argv, **choices)
-    except Busy:
-        study = Study.open(path)
-        if headless or not study.state.command or study.state.command.argv != argv:
-            raise
+    path, headless = path or prepare.default_path(argv, choices["resume"]), headless or not options.has_terminal()
+    study = _prepare(path, argv, attach=not headless, **choices)
     if headless:
         sys.exit(_run_here(study, path))
     from botui.ui.frame import Subject
@@ -95,7 +88,7 @@ def after_screen(study: "Study", path: str) -> int:
         click.echo(f"The run goes on. Watch it with: botui open {name}\nEnd it with: botui stop {name}", err=True)
         return 0
     if study.state.stopped:
-        click.echo(study.state.stopped, err=True)
+        click.echo(study.state.stopped.reason, err=True)
     return _conclude(study, path)
 
 
@@ -110,6 +103,7 @@ def _prepare(
     start: str | None,
     source: str | None,
     dask: str | None,
+    where: tuple[str, ...],
     **rest: Any,
 ) -> "Study":
     from botui.core.events import Command
@@ -122,8 +116,12 @@ def _prepare(
     if dask:
         with cluster.connect(dask) as (_, threads):
             jobs = jobs or threads
+        if not threads:
+            click.echo("The cluster has no workers yet, so the trials will wait; -j sets how many at once.", err=True)
     given = Command(argv, str(Path.cwd()), jobs or 1, seconds, dask)
-    return prepare.prepare(path, space, objective, given, start=present, history=history, **rest)
+    study = prepare.prepare(path, space, objective, given, where=where or None, start=present, history=history, **rest)
+    options.note_kept_limits(study, where)
+    return study
 
 
 def _seconds(text: str) -> float:
@@ -146,7 +144,7 @@ def _settings(space: "Space", text: str) -> "Params":
 
 
 def _run_here(study: "Study", path: str) -> int:
-    from botui.run import runner
+    from botui.run import health, runner
 
     state = study.state
     if state.budget and state.ended >= state.budget.total:
@@ -158,7 +156,7 @@ def _run_here(study: "Study", path: str) -> int:
             runner.run(study, report)
     except Exhausted as end:
         click.echo(end, err=True)
-    except runner.GaveUp as error:
+    except health.GaveUp as error:
         return _conclude(study, path, str(error)) or 1
     except runner.Interrupted as end:
         click.echo("Stopped. The same command line resumes the study.", err=True)

@@ -26,6 +26,7 @@ def new(
     minimize: str | None,
     maximize: str | None,
     source: str | None,
+    where: tuple[str, ...],
     update: bool,
     **rest: Any,
 ) -> None:
@@ -42,7 +43,8 @@ def new(
     if FileJournal(file).read() and not update:
         raise BotuiError(f"{file} holds a study already; choose another name, or change its ranges with --update.")
     history = options.history(source, space, objective.metric)
-    study = Study(space, objective.direction, path=file, metric=objective.metric, **rest)
+    study = Study(space, objective.direction, path=file, metric=objective.metric, where=where or None, **rest)
+    options.note_kept_limits(study, where)
     study.take_in(history)
     earlier = f", with {len(study.trials)} earlier trials" * bool(study.trials)
     click.echo(f"{file} is ready{earlier}. Go on with botui open, or with botui ask and botui tell.", err=True)
@@ -117,7 +119,7 @@ def status(file: str, as_json: bool, explain: bool) -> None:
     if running and state.budget:
         paused = state.budget.allowed < state.budget.total
         lines.append(f"{'Paused' if paused else 'Running'}, at {state.ended} of {state.budget.total}.")
-    lines += [state.stopped] if state.stopped else []
+    lines += [state.stopped.reason] if state.stopped else []
     if state.best:
         lines += summary.conclusion(state) if explain else summary.settings(state, state.best, "Best")
     if explained:

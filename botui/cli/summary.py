@@ -33,31 +33,44 @@ def settings(state: State, trial: Trial, heading: str) -> list[str]:
 
 
 def conclusion(state: State) -> list[str]:
-    """The recommended settings, and how much they gain."""
+    """The settings to use, and how much they gain.
+
+    The model cannot tell noise from a rough function. So its pick leads only where results are known to vary.
+    """
     from botui.engine import learn, outlook, recommend
     from botui.run.process import WALLTIME
+    from botui.study.definition import admits
 
-    chosen, model, best = recommend(state), learn(state), state.best
-    if not (chosen and model and best):
+    rated, model, best = recommend(state), learn(state), state.best
+    if not (rated and model and best):
         return []
-    lines = settings(state, chosen, "Best" if chosen.value == best.value else "Recommended")
-    starts = [trial for trial in state.trials.values() if trial.origin == "start"]
-    ranked = sorted(state.done, key=lambda trial: state.objective.sign * (trial.value or 0.0))
-    baseline = starts[-1] if starts and starts[-1] in ranked else None
-    reference, name = (
-        (baseline, "your starting settings") if baseline else (ranked[len(ranked) // 2], "the median trial")
-    )
-    gain = outlook.gain(model, state.objective, chosen, reference, noisy=state.objective.metric == WALLTIME)
-    if starts and starts[-1].state == "failed":
-        lines.append(f"Your starting settings failed: {starts[-1].reason}.")
-    if gain.amount > 0:
-        share = f" ({words.number(100 * gain.amount / abs(reference.value), 3)}%)" if reference.value else ""
-        doubt = ", but the gain is within the noise" * gain.within_noise
-        lines.append(
-            f"That is {words.number(gain.amount)}{share} better than {name}, at {words.result(reference)}{doubt}."
-        )
-    elif baseline or state.objective.metric == WALLTIME:
-        lines.append(f"Nothing did better than {name}, at {words.result(reference)}: any gain is within the noise.")
-    if chosen.value != best.value:
-        lines += settings(state, best, "Best measured, perhaps by luck")
+    settings_seen = {tuple(trial.params.values()) for trial in state.done}
+    results_seen = {(*trial.params.values(), trial.value) for trial in state.done}
+    noisy = state.objective.metric == WALLTIME or len(results_seen) > len(settings_seen)
+    chosen = rated if noisy else best
+    lines = settings(state, chosen, "Recommended" if noisy else "Best")
+    if not admits(state.definition, chosen.params):
+        lines.append("These settings lie outside the present ranges or limits.")
+
+    reference, name = _reference(state)
+    gain = state.objective.sign * ((reference.value or 0.0) - (chosen.value or 0.0))
+    if gain > 0:
+        share = f" ({words.number(100 * gain / abs(reference.value), 3)}%)" if reference.value else ""
+        doubt = ", but the gain is within the noise" + " if results vary from run to run" * (not noisy)
+        doubt *= not outlook.stands_out(model, gain)
+        lines.append(f"That is {words.number(gain)}{share} better than {name}, at {words.result(reference)}{doubt}.")
+    elif noisy or reference.origin == "start":
+        doubt = ": any gain is within the noise" * noisy
+        lines.append(f"That is no better than {name}, at {words.result(reference)}{doubt}.")
+    lines += [f"Your starting settings failed: {trial.reason}." for trial in state.failed if trial.origin == "start"]
+    if rated.value != best.value:
+        other = (best, "Best measured, perhaps by luck") if noisy else (rated, "Recommended instead, if results vary")
+        lines += settings(state, *other)
     return lines
+
+
+def _reference(state: State) -> tuple[Trial, str]:
+    if starts := [trial for trial in state.done if trial.origin == "start"]:
+        return starts[-1], "your starting settings"
+    ranked = sorted(state.done, key=lambda trial: state.objective.sign * (trial.value or 0.0))
+    return ranked[len(ranked) // 2], "the median trial"

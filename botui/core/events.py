@@ -67,6 +67,7 @@ class Stopped(_Event, frozen=True):
     """The run is to end before its budget does, or has. The next budget clears this."""
 
     reason: str
+    finished: bool = False  # nothing is wrong: there was nothing left to try
 
 
 class Asked(_Event, frozen=True):

@@ -32,8 +32,12 @@ def parse_parameter(text: str) -> Parameter:
     options = parse_list(text)
     if any(re.match(rf"{NUMBER}\s*\.\.|\.\.{NUMBER}", option) for option in options):
         raise BotuiError(f"Cannot read the range {text!r}; write two numbers with decimal points, as in 0.5..2.5.")
-    if "" in options:
-        raise BotuiError(f"The list {text!r} has an empty option; remove the extra comma.")
+    if re.fullmatch(rf"{NUMBER}(\s*(-|–|:|to)\s*){NUMBER}(:.*)?", text):
+        raise BotuiError(f"Cannot read the range {text!r}; write it with two points, as in 0..1.")
+    if re.fullmatch(rf"{NUMBER}:(int|log|step=.*)", options[-1]):
+        raise BotuiError(f"The options {text!r} cannot end in :int, :log or :step, which are for ranges.")
+    if "" in options and '""' not in text:
+        raise BotuiError(f'The list {text!r} has an empty option; remove the extra comma, or write it as "".')
     numbers = [parse_number(option) for option in options]
     return Choice(options) if None in numbers else Choice(numbers, tuple(options))
 
@@ -79,7 +83,7 @@ def write_parameter(parameter: Parameter) -> str:
     """The text that `parse_parameter` reads back."""
     if isinstance(parameter, Choice):
         options = (spell(parameter, option) for option in parameter.options)
-        return ",".join('"{}"'.format(o.replace('"', '""')) if re.search('[,"]', o) else o for o in options)
+        return ",".join('"{}"'.format(o.replace('"', '""')) if re.search('[,"]|^$', o) else o for o in options)
     whole = isinstance(parameter, Integer)
     step = "" if parameter.step == (1 if whole else None) else f":step={spell(parameter, parameter.step)}"
     ends = f"{spell(parameter, parameter.low)}..{spell(parameter, parameter.high)}"

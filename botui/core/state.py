@@ -58,7 +58,7 @@ class State:
     warm: tuple[float, ...] = ()
     command: Command | None = None
     budget: Budget | None = None
-    stopped: str | None = None
+    stopped: Stopped | None = None
 
     @property
     def space(self) -> Space:
@@ -90,6 +90,10 @@ class State:
         sign = self.objective.sign
         return min(self.done, key=lambda trial: sign * (trial.value or 0.0), default=None)
 
+    def awaits(self, trial_id: int) -> bool:
+        """Whether a trial's outcome is still wanted. It may have been dropped, or told by hand, as it ran."""
+        return trial_id in self.trials and self.trials[trial_id].state == "pending"
+
     def _counted(self, state: str) -> list[Trial]:
         return [trial for trial in self.trials.values() if trial.state == state and not trial.ignored]
 
@@ -117,7 +121,7 @@ def fold(state: State | None, events: Iterable[Event]) -> State:
             case Budget():
                 now["budget"], now["stopped"] = event, None
             case Stopped():
-                now["stopped"] = event.reason
+                now["stopped"] = event
             case Asked() if event.id >= now["next_id"] and _fits(event.params, now["definition"].space):
                 trials[event.id] = Trial(event.id, event.params, origin=event.origin, why=event.why)
                 now["next_id"] = event.id + 1

@@ -1,5 +1,6 @@
 """Trials on a dask.distributed cluster."""
 
+import logging
 from collections.abc import Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager
@@ -22,12 +23,13 @@ def connect(address: str) -> Iterator[tuple[Executor, int]]:
         raise BotuiError(
             "--dask needs dask.distributed; install botui with its extra, as in pip install '.[dask]'."
         ) from None
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # it logs a traceback for what we say in a sentence
     try:
         client = Client(address, timeout=PATIENCE, set_as_default=False)
     except (OSError, ValueError) as error:
         raise BotuiError(f"Cannot reach a Dask scheduler at {address}: {str(error).rstrip('.')}.") from None
     with client:
-        yield client.get_executor(pure=False), max(sum(client.nthreads().values()), 1)
+        yield client.get_executor(pure=False), sum(client.nthreads().values())
 
 
 def execute_on_worker(job: Job) -> Told:

@@ -1,19 +1,14 @@
-"""The user's command: filling in a trial's values, and noticing when the files that it names have changed."""
+"""The user's command: checking it, naming it, and filling in a trial's values."""
 
-import hashlib
 import re
 import shutil
 from collections.abc import Sequence
-from contextlib import suppress
-from itertools import pairwise
 from pathlib import Path
 
 from botui.core.errors import BotuiError
 from botui.core.space import Space, spell
 from botui.core.state import Trial
 
-LARGEST_DIGESTED = 64 * 2**20  # of a larger file, the size and the time stand in for the content
-WORD = re.compile(r"""[^\s'"<>|;&()=,]+""")
 WRAPPERS = re.compile(
     r"(ba|da|z|k)?sh|(python|pypy)[\d.]*|env|uvx?|run|poetry|pipefail|time|nice|exec|set|node|julia|perl|ruby|Rscript|import"
 )
@@ -36,11 +31,11 @@ def check(argv: Sequence[str], space: Space, local: bool) -> None:
 
 
 def fill(argv: Sequence[str], space: Space, trial: Trial) -> list[str]:
-    """In one pass, so that braces in a value stay as they are."""
+    """In one pass, so that braces in a value stay as they are. An empty option, alone, leaves no argument."""
     values = {f"{{{name}}}": spell(space[name], value) for name, value in trial.params.items()}
     values["{trial}"] = str(trial.id)
     pattern = re.compile("|".join(map(re.escape, values)))
-    return [pattern.sub(lambda match: values[match[0]], word) for word in argv]
+    return [pattern.sub(lambda match: values[match[0]], word) for word in argv if values.get(word) != ""]
 
 
 def title(argv: Sequence[str]) -> str:
@@ -48,29 +43,3 @@ def title(argv: Sequence[str]) -> str:
     names = (Path(word).name for argument in argv for word in [argument, *argument.split()][" " in argument :])
     plain = (name for name in names if re.fullmatch(r"[^\W\d][\w.+-]*", name) and not WRAPPERS.fullmatch(name))
     return Path(next(plain, "study")).stem[:40]
-
-
-def named_files(argv: Sequence[str]) -> list[str]:
-    """What could be a file's name: each argument, each word in one, and the module after -m."""
-    words = [*argv, *(word for argument in argv for word in WORD.findall(argument))]
-    modules = [word.replace(".", "/") + ".py" for flag, word in pairwise(words) if flag == "-m"]
-    return list(dict.fromkeys(words + modules))
-
-
-def digests(folder: str, names: Sequence[str]) -> dict[str, str]:
-    """For those names that are readable files."""
-    found = {}
-    for name in names:
-        with suppress(OSError):
-            path = Path(folder, name)
-            if path.is_file() and path.stat().st_size > LARGEST_DIGESTED:
-                found[name] = stamp(path)
-            elif path.is_file():
-                found[name] = hashlib.sha256(path.read_bytes()).hexdigest()[:16]
-    return found
-
-
-def stamp(path: Path) -> str:
-    with suppress(OSError):
-        return f"{path.stat().st_size}@{path.stat().st_mtime_ns}"
-    return ""

@@ -3,11 +3,12 @@
 import subprocess
 import sys
 import time
+from collections.abc import Iterable
 
 from botui.core.errors import BotuiError
-from botui.core.events import Budget, Stopped
-from botui.core.state import State
-from botui.run import prepare
+from botui.core.events import Asked, Budget, Stopped
+from botui.core.state import State, Trial
+from botui.run import files
 from botui.study import Study
 
 STOP = "Stopped on request."
@@ -32,13 +33,24 @@ def play(study: Study) -> None:
         study.journal.append(Budget(total, total))
 
 
+def take_back(study: Study, trials: Iterable[Trial]) -> None:
+    """Undo or reset, and pause, or the runner would at once fill the gap. The user's own settings are tried anew."""
+    with study.journal.locked():
+        dropped = list(trials)
+        study.drop(dropped)
+        for trial in dropped:
+            if trial.origin == "start" and trial.runner:
+                study.journal.append(Asked(study.state.next_id, trial.params, "start"))
+        if study.state.command:
+            allow(study, 0)
+
+
 def launch(study: Study) -> None:
     """Start a runner, unless one is live, in a session of its own: it outlives this process and its terminal."""
     path, given = study.journal.path, study.state.command
     if study.journal.runners() or not path or not given:
         return
-    if edited := prepare.edited_files(given, given.folder) if study.state.done else None:
-        raise BotuiError(f"{edited} changed after the last trial; to go on regardless, use botui run with --resume.")
+    files.refuse_edits(files.edited(given, given.folder))
     with (path.with_name(path.name + ".d") / "runner.log").open("wb") as log:
         argv = [sys.executable, "-P", "-m", "botui.run", str(path)]
         process = subprocess.Popen(argv, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True)

@@ -6,7 +6,6 @@ import re
 from collections import deque
 from contextlib import suppress
 
-from botui.core.space import is_number
 from botui.core.words import ESCAPE_CODES
 
 MOST_METRICS = 200
@@ -14,11 +13,13 @@ LONGEST_LINE = 2**20
 READ_IN_FULL = 2**23  # bytes; past this only the objective is sought everywhere, and other metrics by sampling
 GULP, SAMPLE = 2**18, 4_000  # of a flood, this much is taken at a time, and this much of its end is read in full
 
-GROUPED = r"[1-9]\d{0,2}(?:,\d{3})+(?!\d)(?:\.\d+)?"
-NUMBER = rf"[-+]?(?:{GROUPED}|(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|(?i:nan|inf(?:inity)?|null|none)\b)"
-UNIT = r" ?(?:[nuµμm]?s(?:ec)?|min|[kKMGT]i?B|B)\b|[kKMG]\b"
-# What follows a name. The last group catches what would make a number only the start of a value: 0,31 or 1:23.
-VALUE = rf"""["']?[ \t]*[:=][ \t]*(?:["']|(?:tensor|array|np\.\w+)\()?({NUMBER})({UNIT})?([:.,mhx]\d+)?"""
+GROUPED = r"[1-9]\d{0,2}(?:[,_]\d{3})+(?!\d)(?:\.\d+)?"
+NUMBER = rf"[-+]?(?:{GROUPED}|(?:\d+\.?\d*|\.\d+)(?:(?:[eE][-+]?|[dD][-+])\d+)?|(?i:nan|inf(?:inity)?|null|none|n/a)\b)"
+TIME = r"(?:[nuµμm]|nano|micro|milli)?(?:s|secs?|seconds?)|m|mins?|minutes?|h|hrs?|hours?|days?"
+UNIT = rf" ?(?:{TIME}|[kKMGT]i?B|[kKMGTB])(?![^\W\d]|\s*[:=])"
+# What follows a name. The last group catches what may make the number only the start of a value: 0,31 or 1:23.
+REST = rf"[:.,]\d+|(?<=[a-z])\d+| \d{{3}}(?![\d.])|(?<=[a-z]) \d[\d.]* ?(?:{TIME})\b"
+VALUE = rf"""["']?[ \t]*[:=][ \t]*(?:["']|(?:tensor|array|np\.\w+)\()?({NUMBER})({UNIT})?({REST})?"""
 ANY_METRIC = re.compile(rf"(?<![\w/@-])(?<!\w\.)([^\W\d][\w./@-]{{0,80}}+){VALUE}")
 
 
@@ -28,7 +29,7 @@ class Scanner:
     def __init__(self, objective: str) -> None:
         self.objective = objective
         self.metrics: dict[str, float] = {}
-        self.unit = ""
+        self.unit, self._top_level = "", False
         self.unreadable = ""  # the objective's last value, if it was no plain number
         name = re.escape(objective)  # the name comes first, since a pattern that starts with a literal is fast
         self._pattern = re.compile(rf"{name}(?<![\w/@-]{name})(?<!\w\.{name}){VALUE}")
@@ -73,23 +74,43 @@ class Scanner:
             room = name in self.metrics or len(self.metrics) < MOST_METRICS
             if name != self.objective and room and not _goes_on(number, rest):
                 self.metrics[name] = _number(number)
-        for match in deque(self._pattern.finditer(text, near_end), 1) or deque(self._pattern.finditer(text), 1):
+        if flood:
+            last = deque(self._pattern.finditer(text, near_end), 1) or deque(self._pattern.finditer(text), 1)
+            lines = [text[text.rfind("\n", 0, match.end()) + 1 :].partition("\n")[0] for match in last]
+        else:
+            lines = [line for line in text.splitlines() if self.objective in line]
+        for line in lines:
+            self._read_objective(line)
+        if ending := text.rstrip()[-SAMPLE:].splitlines():
+            self._last_lines[stdout] = ending[-1].strip()
+
+    def _read_objective(self, line: str) -> None:
+        """In JSON lines, a nested key counts only until one has been seen at the top level."""
+        if line.lstrip().startswith("{"):
+            with suppress(ValueError, RecursionError):
+                record = json.loads(line)
+                if self.objective in record:
+                    line = json.dumps({self.objective: record[self.objective]}, ensure_ascii=False)
+                    self._top_level = True
+                elif self._top_level:
+                    return
+        for match in deque(self._pattern.finditer(line), 1):
             self.metrics[self.objective] = _number(match[1])
-            self.unit = (match[2] or "").strip()
-            self.unreadable = text[match.start(1) : match.end()] if _goes_on(match[1], match[3]) else ""
-            line = text[text.rfind("\n", 0, match.end()) + 1 :].partition("\n")[0]
-            if line.lstrip().startswith("{"):  # in a JSON line, the top-level key counts before a nested one
-                with suppress(ValueError, KeyError, OverflowError, RecursionError):
-                    if is_number(value := json.loads(line)[self.objective]):
-                        self.metrics[self.objective], self.unreadable = float(value), ""
-        if lines := text.rstrip()[-SAMPLE:].splitlines():
-            self._last_lines[stdout] = lines[-1].strip()
+            self.unit = re.sub(r"(?<=..)s$", "", (match[2] or "").strip())  # a second is like two seconds
+            self.unreadable = line[match.start(1) : match.end()] if _goes_on(match[1], match[3]) else ""
 
 
 def _goes_on(number: str, rest: str | None) -> bool:
-    """After a decimal point, a comma only separates."""
-    return bool(rest and not (rest[0] == "," and "." in number))
+    """A comma or a space only separates, unless the number could be the first group of a longer one."""
+    if rest and rest[0] == ",":
+        return bool(re.fullmatch(r"[-+]?(\d+|[1-9]\d{0,2}\.\d{3})", number))
+    if rest and rest[1:].isdigit() and rest[0] == " ":
+        return bool(re.fullmatch(r"[-+]?[1-9]\d{0,2}", number))
+    return bool(rest)
 
 
 def _number(text: str) -> float:
-    return math.nan if text.lower().lstrip("+-") in ("null", "none") else float(text.replace(",", ""))
+    try:
+        return float(text.lower().replace(",", "").replace("d", "e"))  # Fortran writes 1.5D-03
+    except ValueError:
+        return math.nan

@@ -31,9 +31,14 @@ def tell(sign: str, group: int) -> None:
             pipe.write(f"{sign}{group}\n".encode())
 
 
-def signal_group(group: int, number: int) -> None:
+def signal_group(leader: int, number: int) -> None:
+    """Signal a trial's process group, and on Linux the rest of its session too: `timeout` makes a group of its own."""
     with suppress(ProcessLookupError, PermissionError):
-        os.killpg(group, number)
+        os.killpg(leader, number)
+    for entry in os.scandir("/proc") if sys.platform == "linux" else ():
+        with suppress(ProcessLookupError, PermissionError):
+            if entry.name.isdigit() and os.getsid(pid := int(entry.name)) == leader != os.getpgid(pid):
+                os.kill(pid, number)
 
 
 if __name__ == "__main__":

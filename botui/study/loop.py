@@ -102,13 +102,27 @@ def _record(study: Study, trial: Trial, future: "Future[Told]") -> Ending:
     if error and (isinstance(error, BrokenExecutor) or not isinstance(error, Exception)):
         raise error  # no fault of the setting, so the trial stays to be run again
     reason = f"{type(error).__name__}: {error}".encode(errors="replace").decode()
-    study.journal.append(Told(trial.id, reason=reason) if error else future.result())
+    with study.journal.locked():
+        if study.state.awaits(trial.id):
+            study.journal.append(Told(trial.id, reason=reason) if error else future.result())
     return study.state.trials.get(trial.id, trial), error
 
 
+def proven(state: State) -> bool:
+    """Whether a runner has had a success. Results from elsewhere say nothing of its health."""
+    return any(trial.runner for trial in state.done)
+
+
 def hopeless(state: State, failures: int) -> bool:
-    """Whether a run with this many failures should give up. Results from elsewhere say nothing of its health."""
-    return failures >= HOPELESS and all(trial.origin == "added" for trial in state.done)
+    return failures >= HOPELESS and not proven(state)
+
+
+def set_aside(study: Study, trials: list[Trial]) -> None:
+    """Failures that came of a typo or a broken machine say nothing about the settings, and would mislead the model."""
+    if trials:
+        study.drop(trials)
+    if count := sum(trial.state == "failed" for trial in trials):
+        log.warning("The last run ended in nothing but failures; %d set aside, to start from before them.", count)
 
 
 def optimize(
@@ -120,6 +134,9 @@ def optimize(
         if not isinstance(count, Integral) or count < least:
             raise BotuiError(f"The number of {name} must be a whole number from {least} up, not {count!r}.")
     budget = Budget(int(total), int(total))
+    state = study.state
+    if not proven(state) and (len(state.failed) >= HOPELESS or state.ended >= total):
+        set_aside(study, [trial for trial in state.failed if trial.runner])
     study.journal.append(budget)
     with ExitStack() as stack:
         if executor is None:

@@ -13,14 +13,17 @@ from msgspec.structs import replace
 
 from botui.core.errors import BotuiError
 from botui.core.events import Asked, Defined, Direction, Dropped, Event, Ignored, Objective, Told
-from botui.core.limits import parse_limit
 from botui.core.space import Parameter, Params, check_params, check_space
-from botui.core.state import State, Trial, fold
+from botui.core.state import State, Trial
 from botui.journal import FileJournal, Journal
+from botui.study.definition import admits, check_limits, resumed
 
 
 class Study:
-    """A search for the best settings of some parameters. With `path`, it is kept on disk and resumed from there."""
+    """A search for the best settings of some parameters. With `path`, it is kept on disk and resumed from there.
+
+    A resumed study keeps its seed, limits and metric unless others are given.
+    """
 
     def __init__(
         self,
@@ -28,7 +31,7 @@ class Study:
         direction: Direction = "minimize",
         *,
         seed: int | None = None,
-        where: Iterable[str] = (),
+        where: Iterable[str] | None = None,
         path: str | os.PathLike[str] | None = None,
         metric: str | None = None,
     ) -> None:
@@ -37,20 +40,28 @@ class Study:
             raise BotuiError(f"The direction must be 'minimize' or 'maximize', not {direction!r}.")
         if seed is not None and not (isinstance(seed, Integral) and 0 <= seed < 2**63):
             raise BotuiError(f"The seed must be a whole number from 0 to 2^63 - 1, not {seed!r}.")
+        if not isinstance(metric, str | None):
+            raise BotuiError(f"The metric's name must be text, not {metric!r}.")
         self.journal = Journal() if path is None else FileJournal(path)
-        limits = (where,) if isinstance(where, str) else tuple(where or ())
+        limits = None if where is None else tuple(filter(None, [where] if isinstance(where, str) else where))
 
         def definition(old: State | None) -> Defined:
             objective = Objective(metric or (old.objective.metric if old else "value"), direction)
             drawn = old.definition.seed if old else secrets.randbits(32)
-            new = Defined(dict(space), (objective,), drawn if seed is None else int(seed), limits)
-            return _resumed(old, new, path) if old and old.trials else new
+            kept = old.definition.where if old and old.space.keys() == space.keys() else ()  # a limit may be for safety
+            new = Defined(
+                dict(space), (objective,), drawn if seed is None else int(seed), kept if limits is None else limits
+            )
+            return resumed(old, new, path) if old and old.trials else new
 
-        _check_limits(definition(self.journal.read()))  # before the lock, so that a wrong call leaves no files
+        check_limits(definition(self.journal.read()))  # before the lock, so that a wrong call leaves no files
         with self.journal.locked():
             old = self.journal.read()
             if old is None or old.definition != definition(old):
-                self.journal.append(definition(old))
+                self.journal.append(new := definition(old))
+                interrupted = (t for t in self.state.pending if t.runner and t.origin == "proposed")
+                if forbidden := [trial for trial in interrupted if not admits(new, trial.params)]:
+                    self.drop(forbidden)
 
     @classmethod
     def open(cls, path: str | os.PathLike[str]) -> Self:
@@ -156,6 +167,8 @@ def propose(state: State, among: Sequence[Params] | None = None) -> Asked:
     """The event for the engine's next proposal."""
     from botui.engine import suggest  # scipy is slow to import, and reading a study needs none of it
 
+    if odd := [params for params in among or () if not isinstance(params, dict) or params.keys() != state.space.keys()]:
+        raise BotuiError(f"A candidate must be a dict of {', '.join(state.space)}, not {odd[0]!r}.")
     proposal = suggest(state, among)
     return Asked(state.next_id, proposal.params, why=proposal.why, warm=proposal.warm)
 
@@ -185,33 +198,3 @@ def _find(state: State, trial: Trial | int) -> Trial:
 def _copy(trial: Trial) -> Trial:
     """Callers do change what they are given, as in `params.pop("rate")`."""
     return replace(trial, params=dict(trial.params), metrics=dict(trial.metrics))
-
-
-def _resumed(old: State, new: Defined, path: object) -> Defined:
-    """Ranges, options and limits may change between runs. What the results mean may not."""
-    was, now = old.objective, new.objectives[0]
-    if was != now:
-        difference = f"is to {was.direction} {was.metric}, not to {now.direction} {now.metric}"
-    elif old.space.keys() != new.space.keys():
-        difference = f"has the parameters {', '.join(old.space)}, not {', '.join(new.space)}"
-    elif name := next((name for name in new.space if not _can_hold(new.space[name], old, name)), None):
-        difference = f"has values of {name} that its new kind or scale cannot hold"
-    else:
-        return replace(new, space={name: new.space[name] for name in old.space})
-    raise BotuiError(f"The study in {path} {difference}; give another file (--study, or path=) for a fresh start.")
-
-
-def _can_hold(parameter: Parameter, old: State, name: str) -> bool:
-    if parameter == old.space[name] or not getattr(parameter, "ordered", True):
-        return True
-    values = [trial.params[name] for trial in old.trials.values()]
-    return all(type(value) in (int, float) and (value > 0 or not getattr(parameter, "log", False)) for value in values)
-
-
-def _check_limits(definition: Defined) -> None:
-    for text in definition.where:
-        parse_limit(text, definition.space)
-    if definition.where:
-        from botui.engine import check_feasible
-
-        check_feasible(fold(None, [definition]))

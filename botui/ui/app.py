@@ -19,6 +19,7 @@ from botui.ui.watch import Watch
 class Botui(App[None]):
     TITLE = "botui"
     CSS_PATH = "app.tcss"
+    ALLOW_SELECT = False
     ENABLE_COMMAND_PALETTE = False
     BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+c,ctrl+q", "interrupt", show=False, priority=True)]
 

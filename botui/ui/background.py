@@ -56,8 +56,8 @@ def page(scene: Scene, keys: list[Binding]) -> str:
         .format(
             keys="\n".join(f"| `{key.key_display or key.key}` | {key.tooltip} |" for key in keys if key.tooltip),
             goal="lowest" if low else "highest",
-            count=len(state.done),
-            best=f", and the best of them is y* = {words.result(state.best)}".replace("*", r"\*") if state.best else "",
+            count=f"{len(state.done)} result{'s' * (len(state.done) != 1)}",
+            best=f", and the best is y* = {words.result(state.best)}".replace("*", r"\*") if state.best else "",
             model=model,
             ucb="κσ − μ" if low else "μ + κσ",
             gain="y* − μ − ξ" if low else "μ − y* − ξ",

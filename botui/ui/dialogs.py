@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import ClassVar
 
+from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, VerticalScroll
@@ -24,8 +25,12 @@ class Dialog(ModalScreen[None]):
     AUTO_FOCUS = "Input, Button"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape", "dismiss"),
-        Binding("down,right", "app.focus_next"),
-        Binding("up,left", "app.focus_previous"),
+        Binding("right", "app.focus_next"),
+        Binding("left", "app.focus_previous"),
+        # These act before any later key is handed on, so that a burst of typing lands in the right fields.
+        Binding("enter", "enter", priority=True),
+        Binding("down,tab", "app.focus_next", priority=True),
+        Binding("up,shift+tab", "app.focus_previous", priority=True),
     ]
 
     def __init__(
@@ -47,15 +52,18 @@ class Dialog(ModalScreen[None]):
                 yield Horizontal(Label(printable(label), markup=False), entry, classes="field")
             yield Horizontal(*(Button(label, name=label, compact=True) for label in self.buttons), id="buttons")
 
-    def on_key(self, event: object) -> None:
+    def on_key(self, event: events.Key) -> None:
         """In a question, a button's first letter presses it."""
-        letter = getattr(event, "character", None)
-        if not self.fields and (name := next((name for name in self.buttons if name[0].lower() == letter), None)):
+        if not self.fields and (
+            name := next((name for name in self.buttons if name[0].lower() == event.character), None)
+        ):
             self._press(name)
 
-    def on_input_submitted(self, event: Input.Submitted) -> None:
-        if event.input is self.query(Input).last():
-            self._press(next(iter(self.buttons)))
+    def action_enter(self) -> None:
+        if isinstance(self.focused, Button):
+            self._press(self.focused.name or "")
+        elif self.fields and self.focused and self.focused is self.query(Input).last():
+            self.focused.call_after_refresh(self._press, next(iter(self.buttons)))  # once it has taken in its keys
         else:
             self.focus_next()
 

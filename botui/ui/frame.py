@@ -68,7 +68,7 @@ class Framer:
             self._made_from = state, past
         paused = state.budget and state.budget.allowed < state.budget.total
         activity: Literal["idle", "running", "paused"] = "idle" if not live else "paused" if paused else "running"
-        sections = sidebar.sections(self._scene, sight, activity, time.time())
+        sections = sidebar.sections(self._scene, sight, activity if past is None else "idle", time.time())
         return Frame(
             revision, subject, sight, state, self._scene, activity, VIEWS[sight.view](self._scene, sight), sections
         )

@@ -16,8 +16,6 @@ from botui.ui.theme import Look
 
 
 class Drawn(Widget):
-    ALLOW_SELECT = False
-
     def __init__(self, look: Look, id: str | None = None) -> None:
         super().__init__(id=id)
         self.look = look

@@ -1,14 +1,15 @@
 """The screen of a real study: it steers a runner, or takes results by hand. A table is only shown."""
 
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import ClassVar
 
 from textual.binding import Binding, BindingType
+from textual.notifications import SeverityLevel
 
 from botui.core import words
-from botui.core.events import Command
+from botui.core.events import Command, Stopped
 from botui.core.spec import parse_params, parse_result, write_parameter
 from botui.core.state import State, Trial
 from botui.run import control
@@ -35,17 +36,24 @@ class StudyScreen(Watch):
         super().__init__(subject, look)
         self.study = subject.study
         self.trusted = self.study.state.command if trusted else None  # the command that the user has agreed to run
-        self._told_of: str | None = None
+        self._opening_state = self.study.state
+        self._told_of: Stopped | None = None
+        self._proposing = False
 
     def applies(self, action: str) -> bool:
-        name, frame = action.partition("(")[0], self.frame
+        name = action.partition("(")[0]
         if name not in ("step", "play", "edit", "add", "undo", "reset"):
             return super().applies(action)
-        if not frame or not self.study.journal.path:
+        if not self.study.journal.path:
             return False
-        if frame.state.command:
+        if self._state.command:
             return name != "add"
-        return name != "play" and frame.activity == "idle"  # a live runner without a command is a Python script
+        scripted = self.frame and self.frame.activity != "idle"  # a live runner without a command is a Python script
+        return name != "play" and not scripted
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        """Keys that are typed ahead for a form that is about to open must not act here."""
+        return not self._proposing and super().check_action(action, parameters)
 
     def label(self, binding: Binding) -> str:
         if binding.action == "play" and self.frame and self.frame.activity == "running":
@@ -58,14 +66,17 @@ class StudyScreen(Watch):
         if frame.activity != "idle":
             return "running" if frame.activity == "running" or frame.scene.running else "paused"
         if state.budget:
-            return "finished" if state.ended >= state.budget.total else "stopped"
+            finished = state.ended >= state.budget.total or (state.stopped and state.stopped.finished)
+            return "finished" if finished else "stopped"
         return "by hand" if self.study.journal.path else "table"
 
     def redraw(self) -> None:
         super().redraw()
-        stopped = self.frame.state.stopped if self.frame else None
-        if stopped and stopped not in (self._told_of, control.STOP):
-            self.notify(words.printable(stopped), title="The run stopped", severity="error", markup=False, timeout=30)
+        stopped = self._state.stopped
+        if stopped and stopped != self._told_of and stopped.reason != control.STOP:
+            severity: SeverityLevel = "information" if stopped.finished else "error"
+            title = "The run is done" if stopped.finished else "The run stopped"
+            self.notify(words.printable(stopped.reason), title=title, severity=severity, markup=False, timeout=30)
         self._told_of = stopped
 
     def action_step(self, count: int) -> None:
@@ -75,6 +86,7 @@ class StudyScreen(Watch):
         elif count == 1 and self._state.pending:
             self._form(self._state.pending[0])
         else:
+            self._proposing = True
             self.worker.change(partial(self._propose, count))
 
     def action_play(self) -> None:
@@ -84,13 +96,14 @@ class StudyScreen(Watch):
             self._run(partial(control.play, self.study))
 
     def action_undo(self) -> None:
-        if trial := next(reversed(self._state.trials.values()), None):
-            text = f"Take back trial {trial.id} ({words.result(trial)})?"
-            self._confirm("Undo", text, lambda: self.study.drop([trial]))
+        if last := [trial for trial in self._state.trials.values() if trial.origin != "start" or trial.runner][-1:]:
+            self._take_back("Undo", f"trial {last[0].id} ({words.result(last[0])})", lambda: last)
 
     def action_reset(self) -> None:
-        text = f"Take back all {len(self._state.trials)} trials and start afresh?"
-        self._confirm("Reset", text, lambda: self.study.drop(self.study.state.trials))
+        def everything() -> list[Trial]:
+            return [trial for trial in self.study.state.trials.values() if trial.origin != "start" or trial.runner]
+
+        self._take_back("Reset", "every trial, and start afresh", everything)
 
     def action_edit(self) -> None:
         """The selected trial; without one, the oldest that waits, or else the last."""
@@ -127,8 +140,7 @@ class StudyScreen(Watch):
 
     @property
     def _state(self) -> State:
-        assert self.frame
-        return self.frame.state
+        return self.frame.state if self.frame else self._opening_state
 
     def _run(self, raise_budget: Callable[[], object]) -> None:
         """A study's file may come from anyone, so its command is shown before this screen first starts it."""
@@ -156,22 +168,26 @@ class StudyScreen(Watch):
             text = f"{shown}\n\nin {_visible(command.folder)}{cluster}\nwith {_visible('  '.join(options))}"
             self.app.push_screen(Dialog("Run this command?", text, {"No": None, "Yes, run it": agree}))
 
-    def _confirm(self, heading: str, text: str, drop: Callable[[], object]) -> None:
-        def change() -> None:
-            with self.study.journal.locked():
-                drop()
-                if self.study.state.command:  # or the runner would at once fill the gap
-                    control.allow(self.study, 0)
+    def _take_back(self, heading: str, what: str, trials: Callable[[], Iterable[Trial]]) -> None:
+        def agree() -> None:
+            self.worker.change(lambda: control.take_back(self.study, trials()))
 
-        text += " The file keeps them in its history."
-        self.app.push_screen(Dialog(heading, text, {"No": None, "Yes": lambda: self.worker.change(change)}))
+        text = f"Take back {what}? Nothing is deleted from the study's file."
+        self.app.push_screen(Dialog(heading, text, {"No": None, "Yes": agree}))
 
     def _propose(self, count: int) -> None:
-        trials = [self.study.ask() for _ in range(count)]
-        if count == 1:
-            self.app.call_later(self._form, trials[0])
-        else:
-            self.app.call_later(self.action_show, "Trials")
+        trials: list[Trial] = []
+        try:
+            trials += (self.study.ask() for _ in range(count))
+        finally:
+            self.app.call_later(self._proposed, trials, count)
+
+    def _proposed(self, trials: list[Trial], count: int) -> None:
+        self._proposing = False
+        if count > 1:
+            self.action_show("Trials")
+        elif trials:
+            self._form(trials[0])
 
     def _form(self, trial: Trial) -> None:
         def record(change: Callable[[], object]) -> None:

@@ -146,9 +146,7 @@ class Watch(Screen[None]):
         return self.sight.view in ONLY_IN.get(name, [self.sight.view])
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return self.frame is None or self.applies(
-            f"{action}({', '.join(map(repr, parameters))})" if parameters else action
-        )
+        return self.applies(f"{action}({', '.join(map(repr, parameters))})" if parameters else action)
 
     def label(self, binding: Binding) -> str:
         return binding.description

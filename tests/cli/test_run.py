@@ -32,7 +32,7 @@ def test_tuning_the_real_xz(call):
     assert failed == [trial for trial in status["trials"] if trial["state"] == "failed"]
     assert failed and all("xz:" in trial["reason"] for trial in failed)
     assert sum(trial["id"] >= 15 for trial in failed) <= 4
-    printed = [line for line in done.stdout.splitlines() if "bash -o" in line][-1]
+    printed = next(line for line in done.stdout.splitlines() if "bash -o" in line)
     assert int(subprocess.check_output(shlex.split(printed))) == status["best"]["value"]
 
 
@@ -102,6 +102,54 @@ def test_results_are_never_mixed_silently(call):
     assert call(*X, "-n", 5, *command).returncode == 0 and len(trials()) == 5
 
 
+@pytest.mark.parametrize(
+    ("trial", "edit", "ended"), [(0, "echo >> job.sh", 1), (2, "echo >> job.sh", 3), (1, "touch job.sh", 5)]
+)
+def test_editing_the_script_during_a_run_stops_it(call, trial, edit, ended):
+    Path("job.sh").write_text(f"[ $2 = {trial} ] && {edit}; echo y=$1\n")
+    command = [*X, "-n", 5, "--study", "s", "--", "sh", "job.sh", "{x}", "{trial}"]
+    assert ("job.sh changed" in call(*command).stderr) == (ended < 5)
+    assert Study.open("s").state.ended == ended
+    Path("job.sh").write_text("echo y=-$1")
+    assert "job.sh changed" in call(*command).stderr
+
+
+def test_resume_finds_the_study_of_a_changed_command(call):
+    call(*X, "-n", 2, "--", "echo", "y={x}")
+    call(*X, "-n", 3, "--resume", "--", "echo", "y={x}", "verbose")
+    assert len(trials("echo.botui.jsonl")) == 3
+
+
+def test_a_run_that_breaks_midway_stops_and_loses_no_budget(call):
+    command = [*X, "-n", 40, "--study", "s", "--", "sh", "-c", "[ {trial} -lt 3 -o -e mended ] && echo y={x}"]
+    done = call(*command)
+    assert (done.returncode, len(trials())) == (1, 28) and "last 25 trials all failed" in done.stderr
+    Path("mended").touch()
+    assert call(*command).returncode == 0
+    assert [trial.state for trial in trials()] == ["done"] * 40
+
+
+def test_a_limit_holds_until_it_is_lifted(call):
+    command = ["--study", "s", "--", "echo", "y={x}"]
+    call(*X, "-n", 2, "--where", "x >= 0.5", *command)
+    assert "Still limited" in call(*X, "-n", 8, *command).stderr
+    assert min(trial.value for trial in trials()) >= 0.5
+    call(*X, "-n", 12, "--where", "", *command)
+    assert min(trial.value for trial in trials()) < 0.5
+    assert "outside the present ranges or limits" in call(*X, "-n", 13, "--where", "x >= 0.9", *command).stdout
+
+
+def test_an_empty_option_switches_a_flag_off(call):
+    call("run", "-p", 'f=--fast,""', "--minimize", "y", "--study", "s", "--", "sh", "-c", "echo $#", "sh", "{f}")
+    assert {trial.params["f"]: trial.value for trial in trials()} == {"--fast": 1, "": 0}
+
+
+def test_a_result_told_by_hand_stands_and_ends_its_trial(call):
+    script = f"{sys.executable} -m botui tell s {{trial}} 7; sleep 999; echo y={{x}}"
+    call(*X, "-n", 1, "--study", "s", "--", "sh", "-c", script)
+    assert trials()[0].value == 7
+
+
 def test_a_misspelt_metric_stops_after_three_and_the_mended_line_starts_clean(call):
     done = call(*X, "--study", "s", "--", "echo", "why={x} epoch=3")
     assert done.returncode == 1 and len(trials()) == 3
@@ -149,6 +197,7 @@ def test_an_export_starts_another_run_once(call):
         ([*X, "--", "no-such-program", "{x}"], "no such program"),
         ([*X, "--", "echo {x}"], "sh -c"),
         (X, "Give the command"),
+        ([*X[:4], "--", "echo", "{x}"], "the result's name"),
         ([*X[:3], "--", "echo", "{x}"], "--minimize"),
         (["run", *X[3:], "--", "echo"], "-p"),
         ([*X, "--timeout", "soon", "--", "echo", "{x}"], "'soon'"),

@@ -31,6 +31,10 @@ def scan(stdout, stderr=b"", metric="loss", size=2**16):
         (b"{'loss': np.float64(0.25)}", 0.25),
         (b"loss: 1,234,567 bytes", 1234567),
         (b"training...loss: 85%", 85),
+        (b"loss: 1_000", 1000),
+        (b"loss = 1.5D-03", 0.0015),
+        (b"loss: 0.25 100 steps", 0.25),
+        (b'{"loss": 0.2}\n{"config": {"loss": 7}}\n', 0.2),
         (b"starting\n 42 \n\n", 42),
         (b"val_loss: 3\n42\n", None),
         (b"42\ndone\n", None),
@@ -48,12 +52,12 @@ def test_either_stream_names_it_but_only_standard_output_gives_a_bare_number():
     assert scan(b"", b"7\n").result() == {}
 
 
-@pytest.mark.parametrize("last", [b"loss: nan", b"loss=-inf", b'{"loss": null}', b'{"loss": NaN}'])
+@pytest.mark.parametrize("last", [b"loss: N/A", b"loss: nan", b"loss=-inf", b'{"loss": null}', b'{"loss": NaN}'])
 def test_a_last_value_that_is_no_number_hides_earlier_ones(last):
     assert not math.isfinite(scan(b"loss: 1\n" + last).result()["loss"])
 
 
-@pytest.mark.parametrize("value", ["0,31", "1:23", "1.2.3", "2m3"])
+@pytest.mark.parametrize("value", ["0,31", "1:23", "1.2.3", "2m3", "1min 5s", "1 234", "1.234,56"])
 def test_the_start_of_a_value_is_not_taken_for_it(value):
     assert scan(f"loss: {value}".encode()).unreadable == value
 
@@ -61,6 +65,14 @@ def test_the_start_of_a_value_is_not_taken_for_it(value):
 def test_names_with_spaces_and_units():
     scanner = scan(b"p99 (tail): 12.5ms", metric="p99 (tail)")
     assert (scanner.result(), scanner.unit) == ({"p99 (tail)": 12.5}, "ms")
+
+
+@pytest.mark.parametrize(
+    ("value", "unit"),
+    [("1.5h", "h"), ("50m", "m"), ("2 seconds", "second"), ("1 second", "second"), ("3 m=4", ""), ("3 steps", "")],
+)
+def test_units_are_noticed(value, unit):
+    assert scan(f"loss: {value}".encode()).unit == unit
 
 
 @given(st.integers(1, 40))

@@ -41,9 +41,11 @@ def test_walltime_is_measured_not_read(trial):
 
 
 def test_a_timeout_ends_the_whole_group(trial, tmp_path):
-    told = trial("trap '' TERM; sleep 99 & echo $$ $! > pids; echo y=1; wait", timeout=1)
+    told = trial(
+        "trap '' TERM; sleep 99 & echo $$ $! > pids; bash -mc 'sleep 99 & echo $! >> pids'; echo y=1; wait", timeout=1
+    )
     assert told.reason == "timed out after 1.0 s"
-    assert until(lambda: [alive(pid) for pid in pids_in(tmp_path / "pids")] == [False, False])
+    assert until(lambda: [alive(pid) for pid in pids_in(tmp_path / "pids")] == [False] * 3)
 
 
 def test_a_child_left_behind_neither_holds_up_the_trial_nor_outlives_it(trial, tmp_path):

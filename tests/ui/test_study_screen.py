@@ -103,6 +103,21 @@ async def test_steering_a_real_run(run, tmp_path):
     assert run.trials == []
 
 
+async def test_an_edit_during_a_pause_stops_the_run_and_a_reset_keeps_the_baseline(tmp_path):
+    (tmp_path / "offset").write_text("1")
+    command = Command(("sh", "-c", "echo y=$(cat offset){x}"), str(tmp_path))
+    study = prepare(str(tmp_path / "s"), {"x": Real(0, 1)}, Objective("y", "minimize"), command, start={"x": 0.5})
+    async with using(study, trusted=True) as user:
+        await user.press("space")
+        await user.sees("1 of 50", "paused")
+        await user.press("r", "y", "space")
+        await user.sees("Best · trial 1")
+        (tmp_path / "offset").write_text("2")
+        await user.press("p")
+        await user.sees("offset changed")
+    assert [trial.value for trial in study.state.done] == [10.5]
+
+
 async def test_a_run_that_gives_up_says_why(tmp_path):
     command = Command((sys.executable, "-c", "print('val_loss: {x}')"), str(tmp_path))
     study = prepare(str(tmp_path / "s.jsonl"), {"x": Real(0, 1)}, Objective("loss", "minimize"), command)

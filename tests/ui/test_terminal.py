@@ -62,6 +62,16 @@ def test_resizing_a_held_key_and_silence_when_idle():
         assert not terminal.receive(1)
 
 
+def test_keys_before_the_first_frame_and_in_bursts(botui, tmp_path):
+    botui("new", "s", "-p", "t=100..200", "-p", "flour=wheat,rye", "--maximize", "taste")
+    with Terminal([*BOTUI, "open", "s"], cwd=tmp_path) as terminal:
+        terminal.send("eun")
+        terminal.expect("New experiment")
+        terminal.send("170\rrye\r3\r")
+        terminal.expect("Best taste 3")
+    assert Study.open(tmp_path / "s").best.params == {"t": 170, "flour": "rye"}
+
+
 @pytest.fixture
 def ssh(tmp_path):
     """Starts an sshd on 127.0.0.1, and gives the command line that runs a shell command through it."""
