@@ -130,7 +130,7 @@ def test_a_run_that_breaks_midway_stops_and_loses_no_budget(call):
 
 
 def test_a_limit_holds_until_it_is_lifted(call):
-    command = ["--study", "s", "--", "echo", "y={x}"]
+    command = ["--study", "s", "--seed", 0, "--", "echo", "y={x}"]
     call(*X, "-n", 2, "--where", "x >= 0.5", *command)
     assert "Still limited" in call(*X, "-n", 8, *command).stderr
     assert min(trial.value for trial in trials()) >= 0.5

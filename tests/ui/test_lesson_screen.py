@@ -132,7 +132,8 @@ async def test_history_shows_what_was_believed_then():
     async with using() as user:
         await user.press("space")
         then = [line[:90] for line in user.lines[1:-1]]
-        await user.press("space", "right_square_bracket", "space", "comma", "comma")
+        await user.press("space", "right_square_bracket", "space")
+        await user.press("comma", "comma")
         await user.sees("before trial 4")
         assert [line[:90] for line in user.lines[1:-1]] == then
         await user.press("full_stop", "full_stop")

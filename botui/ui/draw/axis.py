@@ -19,14 +19,17 @@ class Axis:
 
     def share(self, values: ArrayLike) -> Array:
         """0 at the low end and 1 at the high end. On a log axis, zero and less lie far below."""
-        values = np.asarray(values, float)
         with np.errstate(all="ignore"):
-            if self.log:
-                return np.log(np.maximum(values, 1e-300) / self.low) / np.log(self.high / self.low)
-            return (values - self.low) / (self.high - self.low)
+            low, high = self._scaled([self.low, self.high])
+            return (self._scaled(values) - low) / (high - low)
 
     def value(self, share: Array) -> Array:
-        return self.low * (self.high / self.low) ** share if self.log else self.low + share * (self.high - self.low)
+        low, high = self._scaled([self.low, self.high])
+        scaled = low + share * (high - low)
+        return np.exp(np.clip(scaled, -690, 700)) if self.log else scaled
+
+    def _scaled(self, values: ArrayLike) -> Array:
+        return np.log(np.maximum(values, 1e-305)) if self.log else np.asarray(values, float)
 
     def ticks(self, most: int) -> dict[float, str]:
         """About this many labels, by their share."""
@@ -42,9 +45,12 @@ class Axis:
     def _multiples(self, most: int) -> list[float]:
         rough = max((self.high - self.low) / max(most, 2), self.whole)
         unit = 10.0 ** math.floor(math.log10(rough))
-        step = next(unit * factor for factor in (1, 2, 5, 10) if unit * factor >= rough * 0.9)
-        first, last = math.ceil(self.low / step - 1e-9), math.floor(self.high / step + 1e-9)
-        return [count * step for count in range(first, last + 1)]
+        steps = [unit * factor for factor in (10, 5, 2, 1, 0.5, 0.2) if unit * factor >= self.whole]
+        counts = {s: range(math.ceil(self.low / s - 1e-9), math.floor(self.high / s + 1e-9) + 1) for s in steps}
+        # The finest step that is not too fine, or a finer one if that would leave a single label.
+        finest = min(step for step in steps if step >= rough * 0.9)
+        step = next((step for step in steps if step <= finest and len(counts[step]) > 1), finest)
+        return [count * step for count in counts[step]]
 
     def _powers(self, most: int) -> list[float]:
         first, last = math.floor(math.log10(self.low)), math.ceil(math.log10(self.high))
@@ -59,7 +65,7 @@ class Axis:
 def around(*series: ArrayLike, log: bool = False, margin: float = 0.05) -> Axis:
     """An axis that holds every finite value, with a little room at each end."""
     values = np.concatenate([np.ravel(np.asarray(each, float)) for each in series])
-    values = values[(np.abs(values) < 1e300) & ((values > 0) | (not log))]
+    values = values[(np.abs(values) < 1e300) & ((values > 1e-290) | (not log))]
     if not len(values):
         return Axis(0, 1)
     low, high = float(values.min()), float(values.max())
