@@ -3,7 +3,8 @@
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from itertools import takewhile
+from typing import Literal, TypeAlias
 
 from botui.core.events import Asked
 from botui.core.space import Params
@@ -11,8 +12,11 @@ from botui.core.state import State, fold
 from botui.lessons import Lesson
 from botui.study import Study
 from botui.ui import sidebar
-from botui.ui.views import VIEWS
+from botui.ui.draw.panel import Panel
+from botui.ui.views import VIEWS, trials
 from botui.ui.views.scene import Scene, Sight, View
+
+Activity: TypeAlias = Literal["idle", "running", "paused"]
 
 
 @dataclass(frozen=True)
@@ -42,33 +46,36 @@ class Frame:
     sight: Sight
     state: State  # the present one, even while the sight is on the past
     scene: Scene
-    activity: Literal["idle", "running", "paused"]
+    activity: Activity
     view: View
+    panels: list[Panel]  # the view's, and a run's output under them
     sections: list[sidebar.Section]
 
 
 class Framer:
-    """Builds frames, and keeps the last scene so that a new sight costs no new fit."""
+    """Builds frames. It keeps the last, so that a new sight costs no fit, and a clock's tick no chart."""
 
     def __init__(self) -> None:
-        self._made_from: tuple[State, int | None] | None = None
-        self._scene: Scene
+        self._last: Frame | None = None
 
     def build(self, revision: int, subject: Subject, sight: Sight) -> Frame:
-        journal = subject.study.journal
-        live, state = bool(journal.runners()), subject.study.state
-        past = sight.past if sight.past in state.trials else None
-        if not self._made_from or self._made_from[0] is not state or self._made_from[1] != past:
-            then, chosen = state, None
-            if past is not None:
-                events = journal.events
-                index = next(i for i, event in enumerate(events) if isinstance(event, Asked) and event.id == past)
-                then, chosen = fold(None, events[:index]), state.trials[past]
-            self._scene = Scene(then, subject.lesson, subject.among, journal.path, chosen)
-            self._made_from = state, past
+        live, state, last = subject.study.journal.runners(), subject.study.state, self._last
+        same = last and last.state is state and last.sight.past == sight.past
+        scene = last.scene if last and same else _scene(subject, state, sight.past)
+        still = same and last and last.sight == sight and sight.view != "Trials"  # which has live output in it
+        view = last.view if last and still else VIEWS[sight.view](scene, sight)
+        output = [trials.output(scene, sight)] if state.command and sight.view == "Model" else []
         paused = state.budget and state.budget.allowed < state.budget.total
-        activity: Literal["idle", "running", "paused"] = "idle" if not live else "paused" if paused else "running"
-        sections = sidebar.sections(self._scene, sight, activity if past is None else "idle", time.time())
-        return Frame(
-            revision, subject, sight, state, self._scene, activity, VIEWS[sight.view](self._scene, sight), sections
-        )
+        activity: Activity = "idle" if not live else "paused" if paused else "running"
+        sections = sidebar.sections(scene, sight, "idle" if scene.chosen else activity, time.time())
+        self._last = Frame(revision, subject, sight, state, scene, activity, view, view.panels + output, sections)
+        return self._last
+
+
+def _scene(subject: Subject, state: State, past: int | None) -> Scene:
+    """The present, or the moment just before a trial was proposed."""
+    journal = subject.study.journal
+    if past is None or past not in state.trials:
+        return Scene(state, subject.lesson, subject.among, journal.path)
+    before = takewhile(lambda event: not (isinstance(event, Asked) and event.id == past), journal.events)
+    return Scene(fold(None, before), subject.lesson, subject.among, journal.path, state.trials[past])

@@ -71,8 +71,8 @@ class Pane(Drawn):
     panel: Panel | None = None
 
     def present(self, panel: Panel | None) -> None:
-        self.panel, self.display = panel, panel is not None
-        if panel:
+        fresh, self.panel, self.display = panel is not self.panel, panel, panel is not None
+        if panel and fresh:
             self.styles.height = f"{panel.weight}fr"
             self.show(lambda width, height: panel.draw(width, height, self.look.glyphs, self._boxed))
 

@@ -96,14 +96,14 @@ class Watch(Screen[None]):
             self.refuse(message.outcome)
         elif isinstance(message.outcome, Exception):
             raise message.outcome
-        elif message.outcome is self._newest:  # otherwise it is stale, and a newer one is on its way
-            self.frame = message.outcome
+        elif self.frame is not self._newest:  # frames that were overtaken as they waited are never drawn
+            self.frame = self._newest
             self.redraw()
 
     def redraw(self) -> None:
         if not (frame := self.frame):
             return
-        panels = frame.view.panels[: 3 if self.size.height >= 28 else 2]
+        panels = frame.panels[: 3 if self.size.height >= 28 else 2]
         for pane, panel in zip(self.panes, [*panels, None, None], strict=False):
             pane.present(panel)
         self.redraw_bars()
@@ -137,7 +137,7 @@ class Watch(Screen[None]):
     def applies(self, action: str) -> bool:
         """Whether an action means anything now. Those that do not are left out of the footer, and do nothing."""
         name = action.split("'")[1] if action.startswith("turn") else action.partition("(")[0]
-        if name in ("across", "up") and self.frame and len(self.frame.state.space) < 2:
+        if name in ("across", "up") and (not self.frame or len(self.frame.state.space) < 2):
             return False
         if action == "move(-1, 0)":
             return self.sight.view in ("Model", "Map")

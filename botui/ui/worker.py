@@ -79,8 +79,9 @@ class Worker:
                 if not shown or _outdated(shown, revision):
                     self._deliver(shown := framer.build(revision, subject, self.sight))
             except Exception as error:
-                if complaint != (complaint := str(error)):
+                if str(error) != complaint:  # a damaged file is looked at again and again
                     self._fail(error)
+                complaint = str(error)
             rest = POLL + 2 * (time.monotonic() - began)  # leave most of the machine to the trials
 
 

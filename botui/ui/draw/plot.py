@@ -60,10 +60,10 @@ class Chart:
         return (column - left) / max(columns - 1, 1), 1 - line / max(lines - 1, 1)
 
     def legend(self, width: int, glyphs: Glyphs) -> Row:
-        """As many entries as fit."""
+        """As many entries as fit, of the layers that have anything in them."""
         row: Row = []
         for layer in self.layers:
-            if layer.label and not isinstance(layer, Heat):
+            if layer.label and not isinstance(layer, Heat) and np.size(layer.x):
                 glyph = STROKES[layer.stroke][not glyphs.unicode] if isinstance(layer, Line) else "░▆"[glyphs.colour]
                 ink = "muted" if isinstance(layer, Band) and not glyphs.colour else layer.ink
                 entry = [Span("  " * bool(row) + getattr(layer, "glyph", glyph), ink), Span(f" {layer.label}", "muted")]

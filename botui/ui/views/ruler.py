@@ -47,6 +47,11 @@ class Ruler:
         """Enough settings to draw a curve through."""
         return self.levels or list(dict.fromkeys(self.at(np.linspace(0, 1, count))))
 
+    def cells(self, most: int) -> list[Any]:
+        """The settings in the middle of equal parts of the axis."""
+        count = min(len(self.levels) or most, most)
+        return self.at((np.arange(count) + 0.5) / count)
+
     def place(self, values: Iterable[Any]) -> Array:
         """Where values lie on the axis. NaN for an option that the space no longer has."""
         if not self.levels:
