@@ -68,6 +68,9 @@ def campaign(found: Survey, seed: int) -> Campaign:
         study = Study(space, found.objective.direction, seed=seed, where=limits, metric=metric)
     except BotuiError as error:  # a limit that was typed weeks ago is a riddle, unless one is told where it is kept
         kept = f" (earlier limits are in {table.path}{SUFFIX})" * bool(found.kept.where)
+        for name, why in found.roles.left_out.items():
+            if f"{name!r} is unknown" in str(error):
+                error = BotuiError(f"A limit names {name!r}, which is no input ({why}); -p makes it one.")
         raise BotuiError(str(error)[:-1] + kept + str(error)[-1]) from None
 
     rows = as_params(values)
@@ -87,12 +90,7 @@ def _values(table: Table, name: str, given: Parameter | None, remarks: list[str]
         remarks += outside(table, column, given, values)
     elif not values:
         raise BotuiError(f"The column {name!r} is empty; give its range or options, as in -p '{name}=20..80'.")
-    elif column.numeric:
-        values = infer.denoised(values)
-        if (far := infer.outlier(values)) is not None:
-            where = f"row {table.rows[far]} for a typo"
-            remarks.append(f"Check {where}: {name} is {column.texts[far]}, far from the rest, and sets the range.")
-    return values
+    return infer.denoised(values) if column.numeric and not given else values
 
 
 def _understood(found: Survey, table: Table, study: Study, waiting: list[int]) -> list[str]:
@@ -109,11 +107,10 @@ def _understood(found: Survey, table: Table, study: Study, waiting: list[int]) -
     source = table.path + (f", sheet {table.sheet}" if table.sheet else "")
     lines = [f"{source}: {', '.join(counts)}. To {found.objective.direction} {found.objective.metric}, vary:"]
     width = min(max(map(len, state.space)), 24)
-    for name, parameter in state.space.items():
-        lines.append(
-            f"  {name:<{width}}  {infer.describe(parameter)}{' (as given)' * (name in found.settings.parameters)}"
-        )
-    lines += (f"Limit: {text}" for text in state.definition.where)
+    for name, each in state.space.items():
+        lines.append(f"  {name:<{width}}  {infer.describe(each)}{' (as given)' * (name in found.settings.parameters)}")
+    seen = " (as in your rows; a --where on the same sum overrules it)"
+    lines += (f"Limit: {text}{seen * (text not in found.settings.where)}" for text in state.definition.where)
     reasons: dict[str, list[str]] = {}
     for name, why in found.roles.left_out.items():
         reasons.setdefault(why, []).append(name)

@@ -43,7 +43,7 @@ def history(path: str, space: Space, metric: str) -> list[Event]:
     remarks: list[str] = []
     table = load(path, [*space, metric])
     objective = free_name(metric, space)
-    table = complete(tidy(table, table.column(objective), remarks), space, objective, remarks)
+    table = complete(tidy(table, table.column(objective), remarks, space), space, objective, remarks)
     waiting = [index for index, result in enumerate(table.results(table.column(objective))) if result is None]
     if len(waiting) > MOST_IN_PROGRESS and not table.exported:
         remarks.append(f"Left out {name_rows([table.rows[i] for i in waiting])}: too many to be in progress.")
@@ -84,10 +84,8 @@ def trial_events(
         if isinstance(result, float):
             events.append(Told(index, {metric: result} | metrics))
         elif result is not None or states[index] == "failed":
-            reason = reasons[index]
-            events.append(
-                Told(index, metrics, (reason[1:] if guard(reason[1:]) == reason else reason) or MARKED_FAILED)
-            )
+            reason = reasons[index][1:] if guard(reasons[index][1:]) == reasons[index] else reasons[index]
+            events.append(Told(index, metrics, reason or MARKED_FAILED))
         if fold(ignored[index]) not in ("", "no", "false", "0"):
             events.append(Ignored(index, True))
     return events

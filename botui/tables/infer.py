@@ -6,8 +6,6 @@ from collections.abc import Collection, Sequence
 from decimal import Decimal
 from statistics import median
 
-from msgspec.structs import replace
-
 from botui.core.space import LARGEST_INTEGER, Choice, Integer, Parameter, Real, spell
 
 MOST_LEVELS, ROWS_PER_LEVEL = 8, 3
@@ -24,7 +22,7 @@ def levels(values: Sequence[float]) -> Choice | None:
 def span(values: Sequence[float]) -> Real:
     """From the least to the greatest, on a log scale if they cover decades and crowd at the low end."""
     low, high = min(values), max(values)
-    return Real(low, high, log=low > 0 and high >= 50 * low and median(values) < 0.15 * high)
+    return Real(low, high, log=low > 0 and high >= 50 * low and median(values) < 0.25 * high)
 
 
 def precision(parameter: Real, values: Sequence[float], said: bool) -> int:
@@ -53,9 +51,7 @@ def stepped(parameter: Real, places: int) -> Real | Integer:
         return parameter
     if places == 0:
         return Integer(first, last, parameter.log)
-    return replace(
-        parameter, low=float(f"{first}e-{places}"), high=float(f"{last}e-{places}"), step=float(f"1e-{places}")
-    )
+    return Real(float(f"{first}e-{places}"), float(f"{last}e-{places}"), log=parameter.log, step=float(f"1e-{places}"))
 
 
 def decimals(value: float) -> int:
@@ -68,21 +64,12 @@ def denoised(values: Collection[float]) -> list[float]:
     return [rounded[value] for value in values]
 
 
-def outlier(values: Sequence[float]) -> int | None:
-    """The index of a greatest value that stands alone, as 800 typed for 80 does."""
-    distinct = sorted(set(values))
-    if len(distinct) < 5 or values.count(distinct[-1]) > 1 or span(distinct[:-1]).log:
-        return None
-    return values.index(distinct[-1]) if distinct[-1] - distinct[-2] > 3 * (distinct[-2] - distinct[0]) else None
-
-
 def describe(parameter: Parameter) -> str:
     if isinstance(parameter, Choice):
         options = [spell(parameter, option) for option in parameter.options]
         listed = ("; " if any("," in option for option in options) else ", ").join(options[:20])
-        return f"{'one of' if options[1:] else 'always'} {listed}" + f" and {len(options) - 20} more" * (
-            len(options) > 20
-        )
+        more = f" and {len(options) - 20} more" * (len(options) > 20)
+        return f"{'one of' if options[1:] else 'always'} {listed}{more}"
     steps = f" in steps of {spell(parameter, parameter.step)}" if parameter.step else ""
     ends = f"{spell(parameter, parameter.low)} to {spell(parameter, parameter.high)}"
     return ends + steps + ", on a log scale" * parameter.log

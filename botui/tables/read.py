@@ -69,9 +69,7 @@ def read_bytes(path: str) -> bytes:
     except OSError as error:
         raise BotuiError(f"Cannot read {path}: {error.strerror or error}.") from None
     if len(data) > MOST_BYTES:
-        raise BotuiError(
-            f"{path} is larger than the limit of {MOST_BYTES // 10**6} MB; keep only the rows that matter."
-        )
+        raise BotuiError(f"{path} passes the limit of {MOST_BYTES // 10**6} MB; keep only the rows that matter.")
     return data
 
 

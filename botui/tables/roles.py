@@ -1,12 +1,12 @@
 """Which columns are inputs, and why the others are not."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection
 from dataclasses import dataclass
-from itertools import pairwise, product
+from itertools import pairwise
 
 from botui.core.errors import BotuiError
-from botui.tables.cells import FAILED, WAITING, fold, quote
+from botui.tables.cells import FAILED, UNIT, WAITING, fold, quote
 from botui.tables.settings import Settings
 from botui.tables.table import Column, Table
 
@@ -14,17 +14,23 @@ MOST_INPUTS = 50
 
 NOTES = re.compile(
     r"(?:\w+ )?(?:notes?|comments?|remarks?|observations?)|description|operator|chemist|author|initials|status"
-    r"|priority|round|replicate|predicted .+|uncertainty|why"
+    r"|priority|round|rep|replicate|(?:random )?seed|predicted .+|uncertainty|why"
 )
-LABEL_WORDS = r"new|run|entry|expt?|experiment|trial|test|sample|row|reaction|rxn|vial|well|notebook|page|unnamed"
-LABEL = re.compile(rf"(?:(?:{LABEL_WORDS}|id|index|idx|no|nr|num|number|name|code|label|order|#|0) ?)+|.+ id")
-OUTCOME = re.compile(r"objective .+|(?:.+ )?(?:yield|yld|conversion|selectivity|purity|ee|ton|tof|accuracy|loss)")
+LABEL = re.compile(
+    r"(?:(?:new|run|entry|expt?|experiment|versuch|essai|trial|test|sample|row|reaction|rxn|vial|well|notebook|page"
+    r"|unnamed|id|index|idx|no|nr|num|number|name|code|label|#|0) ?)+"
+)
+OUTCOME = re.compile(
+    r"(?:objective|yield|conversion|selectivity) .+|conv|(?:(?:train|val|test) )?acc|(?!feed |initial |starting )"
+    r"(?:.+ )?(?:yield|yld|conversion|selectivity|(?:im)?purity|ee|ton|tof|accuracy|loss|auc|r?mse|runtime|walltime)"
+)
 DAY, MONTH = r"(?:0?[1-9]|[12]\d|3[01])", r"(?:0?[1-9]|1[0-2]|(?:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)[a-z]*)"
-DATE = re.compile(
-    rf"(?:(?:19|20)\d\d[-/.]{MONTH}[-/.]{DAY}|(?:{DAY}[-/. ]{MONTH}|{MONTH}[-/. ]{DAY},?)[-/. ](?:19|20)?\d\d)"
-    r"(?:[ T]\d.*)?",
+DATE = re.compile(  # 10/10/80 is a ratio; the last two forms are Excel's short date and a logged duration
+    rf"(?:(?:19|20)\d\d[-/.]{MONTH}[-/.]{DAY}|(?:{DAY}[-/. ]{MONTH}|{MONTH}[-/. ]{DAY},?)[-/. ](?:19\d|20\d|[0-3])\d)"
+    rf"(?:[ T]\d.*)?|{DAY}-(?=[a-z]){MONTH}|.*\d:\d\d:\d\d\.\d+",
     re.IGNORECASE,
 )
+HAS_UNIT = re.compile(rf"[(\[](?:{UNIT.pattern})[)\]]$")
 SAME_GAPS = "a result: it is empty where the objective is"
 UNFILLED = "empty; if it is an input, give its range or options with -p"
 
@@ -49,9 +55,7 @@ def roles(table: Table, objective: Column, settings: Settings) -> Roles:
         why |= _guess(table, objective, [column for column in others if column not in why], settings)
     inputs = [column.name for column in others if column not in why]
     if len(inputs) > MOST_INPUTS:
-        raise BotuiError(
-            f"{table.path} has {len(inputs)} inputs and the limit is {MOST_INPUTS}; pick some with --inputs."
-        )
+        raise BotuiError(f"{table.path} has {len(inputs)} inputs and the limit is {MOST_INPUTS}; pick with --inputs.")
     if not inputs:
         example = next((column.name for column in others if column.named), "temperature")
         raise BotuiError(
@@ -65,22 +69,28 @@ def _guess(table: Table, objective: Column, columns: list[Column], settings: Set
     results = table.results(objective)
     started = any(result is not None for result in results)
     unsaid = [column for column in columns if column.name not in settings.parameters]
-    why = {c: reason for c in unsaid if (reason := _bookkeeping(c, c is table.columns[0], started))}
+    why = {c: reason for c in unsaid if (reason := _bookkeeping(c, started))}
+    live = [column for column in columns if column not in why]
+    why |= {c: "a row number" for c in unsaid if len(live) > 1 and c in live and _counts_up(c, c is table.columns[0])}
 
     # A row that holds nothing but its number is a gap in every column, and tells them nothing apart.
     live = [column for column in columns if column not in why]
-    gaps = [i for i, result in enumerate(results) if result is None and not all(_is_gap(c, i) for c in live)]
-    gaps = gaps or [index for index, result in enumerate(results) if result == "failed"]
-    why |= {c: SAME_GAPS for c in unsaid if c not in why and gaps and all(_is_gap(c, i) for i in gaps)}
-
-    seen: dict[str, Column] = {}
-    inputs_before = any(column.index < objective.index for column in columns if column not in why)
-    for column in (column for column in unsaid if column not in why):
+    waiting = [i for i, result in enumerate(results) if result is None and not all(_is_gap(c, i) for c in live)]
+    failed = [index for index, result in enumerate(results) if result == "failed"]
+    inputs_before, seen = False, {fold(objective.name): objective}
+    for column in live:
+        after, gaps = inputs_before and column.index > objective.index, waiting or (failed if column.numeric else [])
+        if column in unsaid and gaps and all(_is_gap(column, i) for i in gaps):
+            more = any(isinstance(result, float) and _is_gap(column, i) for i, result in enumerate(results))
+            if column.index > objective.index or not more:  # or else it may be an additive, left blank for none
+                why[column] = SAME_GAPS
+                continue
+        inputs_before |= column.index < objective.index
+        if column not in unsaid:
+            continue
         twin = seen.setdefault(fold(column.name) if len(column.name) > 2 else column.name, column)  # T is not t
-        if twin is not column or fold(column.name) == fold(objective.name):
-            raise table.twins([twin, column] if twin is not column else [objective, column])
-    for column in (column for column in unsaid if column not in why):
-        after = inputs_before and column.index > objective.index
+        if twin is not column:
+            raise table.twins([twin, column])
         if column.numeric and (after or not column.named):
             place = f"comes after {objective.name!r}" if column.named else "has no name"
             raise BotuiError(
@@ -91,70 +101,57 @@ def _guess(table: Table, objective: Column, columns: list[Column], settings: Set
             why[column] = "text after the result" if column.named else "no name"
         elif column.numeric and OUTCOME.fullmatch(_words(column)):
             why[column] = "named like a result"
-    if not settings.candidates:  # a candidate brings its own descriptors, but a free choice could contradict them
-        live = [column for column in columns if column not in why]
-        why |= {column: f"follows from {option.name}" for column, option in _descriptors(live) if column in unsaid}
     return why
 
 
-def _descriptors(columns: list[Column]) -> Iterator[tuple[Column, Column]]:
-    """Numbers that only describe an option, as a cone angle does a ligand, each with that option's column."""
-    options = [column for column in columns if not column.numeric and len(column.counts) >= 4]
-    settings = len(set(zip(*(column.texts for column in columns), strict=True))) if options else 0
-    for option, column in product(options[:MOST_INPUTS], columns):
-        if column.numeric and 4 <= len(column.counts) <= len(option.counts) <= settings - 6:
-            first: dict[str, str] = {}
-            if all(first.setdefault(key, text) == text for key, text in zip(option.texts, column.texts, strict=True)):
-                yield column, option
-
-
-def _bookkeeping(column: Column, first: bool, started: bool) -> str | None:
+def _bookkeeping(column: Column, started: bool) -> str | None:
     """Why this column is no input, whatever the others hold."""
-    name, counts = _words(column), column.counts
-    filled = counts.total()
+    name, counts = "" if HAS_UNIT.search(column.name) else _words(column), column.counts  # as `sample (mg)` has
+    filled, dates = counts.total(), sum(bool(DATE.fullmatch(text)) for text in counts if len(text) < 50)
     if NOTES.fullmatch(name):
-        return "notes"
-    if (
-        re.search(r"\b(?:date|datum|timestamp)\b", name)
-        or sum(bool(DATE.fullmatch(t)) for t in counts) > len(counts) / 2
-    ):
+        return "notes or bookkeeping"
+    if re.search(r"\b(?:date|datum|timestamp)\b", name) or dates > len(counts) / 2:
         return "a date"
-    if LABEL.fullmatch(name) and len(counts) >= filled * (1 if name.endswith(" id") else 0.5):
+    unique = len(counts) / filled if filled else 1
+    if (LABEL.fullmatch(name) and unique >= 0.5) or (name.endswith((" id", " order")) and unique == 1):
         return "a row number or label"
     if not counts:
         return "empty" if started else UNFILLED
     if len(counts) == 1 and (filled > 1 or len(column.texts) == 1):
         return f"always {quote(next(iter(counts)))}"
-    if column.numeric:
-        return "a row number" if _counts_up(column, first) else None
-    if len(counts) < filled * 0.9:
+    if column.numeric or unique < 0.9:
         return None
-    if sum(text.count(" ") for text in counts) >= 2.5 * len(counts):
+    if sum(len(re.findall(r" [^\W\d]{2}", text)) for text in counts) >= (2.5 if filled > 7 else 4) * len(counts):
         return "notes"
-    stems = {re.sub(r"\d+", "", text) for text in counts}
-    serial = len(stems) == 1 and all(re.search(r"\d{3}|0\d", text) for text in counts)
-    return "a label: it differs in every row" if filled > 2 and (serial or (first and filled > 50)) else None
+    return "a label: it differs in every row" if _is_serial(counts) or (column.index == 0 and filled > 50) else None
+
+
+def _is_serial(texts: Collection[str]) -> bool:
+    """Codes such as AB-001 or JS-1-23, but not L01 or PEG400, which are options."""
+    digits = [re.sub(r"\D", "", text) for text in texts if text[0].isalpha()]
+    if len(digits) < 3 or min(map(len, digits)) < 3 or len({re.sub(r"\d+", "0", text) for text in texts}) > 1:
+        return False
+    return min(digits)[0] == "0" or max(map(float, digits)) - min(map(float, digits)) < 3 * len(digits)
 
 
 def _counts_up(column: Column, first: bool) -> bool:
-    """Whole numbers that rise by one, but for a deleted row here and there. It takes fewer in the first column."""
+    """Whole numbers that rise by one, but for a deleted row here and there, for longer than a scan of a setting."""
     values = [each.point for each in map(column.numbers.get, column.texts) if each and each.point is not None]
-    if len(set(values)) < max(len(values), 2) or not all(each.is_integer() for each in values):
+    if not column.numeric or len(set(values)) < max(len(values), 2) or not all(each.is_integer() for each in values):
         return False
-    if first and not column.named:
-        return True
     if len(values) >= 30:  # a long table may have been sorted by its result
         values.sort()
     steps, from_one = [after - before for before, after in pairwise(values)], values[0] in (0, 1)
-    enough = len(values) >= 5 - from_one if first else from_one and len(values) >= 12
-    return enough and min(steps) > 0 and steps.count(1) >= 0.8 * len(steps)
+    enough = len(values) >= (6 if from_one else 10) if first else from_one and len(values) >= 12
+    rising = min(steps) > 0 and steps.count(1) >= 0.8 * len(steps)
+    return (first and not column.named) or (enough and rising and not HAS_UNIT.search(column.name))
 
 
 def _is_gap(column: Column, index: int) -> bool:
     """Among options, `-` and `NA` are options. Among numbers, a slip such as `12..5` is no gap."""
     text = fold(column.texts[index])
     if column.numeric:
-        return text in WAITING or text in FAILED or text in ("na", "n/a", "nan", "nd", "n.d")
+        return text in WAITING or text in FAILED or text in ("na", "n/a", "nd", "n.d")
     return (text in WAITING or text in FAILED) and not text.startswith("-")
 
 

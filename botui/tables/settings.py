@@ -48,9 +48,7 @@ def recall(table: str) -> Settings:
         settings = msgspec.toml.decode(text, type=Settings)
         _ = settings.objective, [parse_parameter(each) for each in settings.parameters.values()]
     except (msgspec.DecodeError, BotuiError, RecursionError) as error:
-        raise BotuiError(
-            f"Cannot read {path} ({str(error).rstrip('.')}); mend it, or delete it to start afresh."
-        ) from None
+        raise BotuiError(f"Cannot read {path} ({str(error).rstrip('.')}); mend it or delete it.") from None
     return settings
 
 

@@ -1,16 +1,19 @@
 """Inputs that add to the same total in every row, as the parts of a mixture do."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
+from botui.tables.cells import fold
 from botui.tables.infer import decimals
 from botui.tables.settings import in_formula
 
 EVERY_SUBSET = 14  # with more columns, only likely subsets are tried
 SAMPLE = 200
+NO_SHARE = re.compile(r"^(?:temp|temperature|time|ph)\b(?!.*%)|°c|\((?:h|min|rpm|bar)\)")
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,7 @@ class Shares:
 
 def find_shares(columns: Mapping[str, Sequence[float]]) -> list[Shares]:
     left = {name: values for name, values in columns.items() if values and 0 <= min(values) < max(values) < 1e100}
+    left = {name: values for name, values in left.items() if not NO_SHARE.search(fold(name))}
     found = []
     while len(left) > 1 and (shares := _best(list(left), np.array(list(left.values())).T)):
         found.append(shares)
@@ -39,21 +43,22 @@ def _best(names: list[str], table: NDArray[np.float64]) -> Shares | None:
     x = x[:: len(x) // SAMPLE + 1]
     subsets = _subsets(x)
     sums = np.sort(subsets @ x.T, axis=1)
-    middle, spare = sums[:, len(x) // 2], len(x) // 10  # a slip in one row of ten does not undo a mixture
-    likely = np.flatnonzero(sums[:, -1 - spare] - sums[:, spare] <= 0.05 * middle)
+    middle, spare = sums[:, len(x) // 2], (len(x) + 4) // 10  # a slip in one row of ten does not undo a mixture
+    likely = np.flatnonzero((sums[:, -1 - spare] - sums[:, spare] <= 0.05 * middle) & (middle > 0))
     # With few rows, only rounding may excuse a miss. With more, so may a balance that is a little off.
-    rounding = np.array([0.5 * 10.0 ** -max(map(decimals, column)) if len(x) < 8 else np.inf for column in x.T])
-    for index in sorted(likely, key=lambda i: round(np.abs(sums[i] / middle[i] - 1).mean(), 9) if middle[i] else 1)[
-        :200
-    ]:
+    rounding = np.array([0.49 * 10.0 ** -max(map(decimals, column)) if len(x) < 8 else np.inf for column in x.T])
+    for index in sorted(likely, key=lambda i: round(np.abs(sums[i] / middle[i] - 1).mean(), 9))[:200]:
         members = subsets[index]
         whole = next((total for total in (1.0, 100.0) if abs(middle[index] - total) <= 0.02 * total), None)
         total = whole or float(f"{middle[index]:.10g}")
         # Any other total must be met exactly and in more rows, or chance would find one.
         slack = total * (float(np.clip(rounding[members].sum() / total, 0.005, 0.02)) if whole else 0) + total * 1e-9
-        parts, misses = x[:, members], np.abs(table @ members - total)
-        varied = np.sort(np.ptp(parts, axis=0))[-2] > 4 * np.quantile(misses, 0.9) + total * 1e-9
-        if varied and len(np.unique(parts, axis=0)) >= (3 if whole else 5) and np.mean(misses > slack) <= 0.1:
+        misses = np.abs(table @ members - total)
+        if np.sum(misses > slack) > (len(table) + 4) // 10:
+            continue
+        parts = np.unique(table[misses <= slack][:, members], axis=0)
+        varied = np.sort(np.ptp(parts, axis=0))[-2] > 4 * np.quantile(misses[misses <= slack], 0.9) + total * 1e-9
+        if varied and len(parts) >= (4 if not whole else 3 if len(table) < 4 or misses.max() > total * 1e-9 else 2):
             chosen = tuple(name for name, member in zip(names, members, strict=True) if member)
             return Shares(chosen, total, bool(misses.max() <= total * 1e-9), np.flatnonzero(misses > slack).tolist())
     return None

@@ -39,17 +39,15 @@ class Survey:
         try:
             remember(path, self.settings)
         except OSError as error:
-            cause = error.strerror or error
-            return [f"Cannot write {path}{SUFFIX} ({cause}), so give the same options again next time."]
+            return [f"Cannot write {path}{SUFFIX} ({error.strerror or error}); give the same options again next time."]
         return [f"Kept for the next round in {path}{SUFFIX}."]
 
     def confirmed(self, inputs: Sequence[str]) -> "Survey":
-        settings = replace(
-            self.settings, inputs=tuple(inputs), ignore=tuple(n for n in self.settings.ignore if n not in inputs)
-        )
-        found = roles(self.table, self.table.column(self.objective.metric), settings)
-        left_out = {name: self.roles.left_out.get(name, why) for name, why in found.left_out.items()}
-        return Survey(self.table, self.objective, self.kept, settings, Roles(found.inputs, left_out), self.remarks)
+        ignore = tuple(name for name in self.settings.ignore if name not in inputs)
+        left_out = dict.fromkeys(self.roles.inputs, "unticked") | self.roles.left_out
+        found = Roles(list(inputs), {name: why for name, why in left_out.items() if name not in inputs})
+        settings = replace(self.settings, inputs=tuple(inputs), ignore=ignore)
+        return Survey(self.table, self.objective, self.kept, settings, found, self.remarks)
 
 
 def survey(path: str, said: Settings) -> Survey:
@@ -68,8 +66,10 @@ def survey(path: str, said: Settings) -> Survey:
         raise BotuiError(f"{path}{SUFFIX} no longer fits the table, so edit or delete it: {error}") from None
     former = [column.name for column in table.find(kept.objective.metric)] if kept.objective else []
     settings = merged(old, new, objective, former)
-    remarks += (f"The limit {text} is replaced." for text in old.where if text not in settings.where)
-    table = tidy(table, table.column(objective.metric), remarks)
+    whole, table = table, tidy(table, table.column(objective.metric), remarks)
     found = roles(table, table.column(objective.metric), settings)
+    if len(found.inputs) == 1:  # what looked like a line of text may be an experiment in progress
+        table = tidy(whole, whole.column(objective.metric), remarks := [], found.inputs)
+    remarks += (f"The limit {text} is replaced." for text in old.where if text not in settings.where)
     settings = replace(settings, ignore=(*settings.ignore, *found.results))
     return Survey(table, objective, kept, settings, found, remarks)

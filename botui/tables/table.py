@@ -1,5 +1,6 @@
 """Named columns, and their cells as numbers, options or results."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -40,7 +41,8 @@ class Column:
     def numbers(self) -> dict[str, Number]:
         """The texts that are numbers, bare or with a unit."""
         found = ((text, number(text)) for text in self.counts)
-        return {text: each for text, each in found if each and (not each.unit or self._is_unit(each.unit))}
+        own = ("", *re.findall(r"[(\[]([^()\[\]]+)[)\]]$", self.name))
+        return {text: each for text, each in found if each and (each.unit in own or UNIT.fullmatch(each.unit))}
 
     @cached_property
     def numeric(self) -> bool:
@@ -51,9 +53,6 @@ class Column:
     @cached_property
     def marks(self) -> set[str]:
         return {each.mark for each in self.numbers.values()} - {""}
-
-    def _is_unit(self, unit: str) -> bool:
-        return bool(UNIT.fullmatch(unit)) or self.name.endswith((f"({unit})", f"[{unit}]"))
 
 
 @dataclass(frozen=True)
@@ -118,8 +117,12 @@ class Table:
         units = {each.unit: text for text, each in reversed(column.numbers.items()) if each.unit}
         if len(units) > 1:
             one, other = list(units.values())[:2]
-            raise self.fault(column, one, f"and {quote(other)} have different units; use one unit in a column")
-        return {text: self._value(column, text, each) for text, each in column.numbers.items()}
+            raise self.fault(column, one, f"and {quote(other)} have different units; use one, or list options with -p")
+        values = {text: self._value(column, text, each) for text, each in column.numbers.items()}
+        bare = [text for text, value in values.items() if value and not column.numbers[text].unit]
+        if "%" in units and bare and all(0 < values[text] < 1 for text in bare):
+            raise self.fault(column, bare[0], f"could be a fraction beside {units['%']}; write it with a % too")
+        return values
 
     def results(self, column: Column) -> list[Result]:
         """A number, "failed", or None for an experiment in progress."""

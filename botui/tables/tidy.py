@@ -1,22 +1,24 @@
 """Rows that are not experiments. Each one that is left out gets a remark."""
 
-import math
 import re
 from collections.abc import Collection, Sequence
 
 from botui.tables.cells import FAILED, UNIT, WAITING, fold, is_number, name_rows
+from botui.tables.infer import decimals
 from botui.tables.table import Column, Table
 
-SUMMARY = re.compile(r"(?:(?:grand )?totals?|sum|mean|average|avg):?", re.IGNORECASE)
+SUMMARY = re.compile(r"(?i)(?:(?:grand )?totals?|sum|mean|average|avg|sd|stde?v|(m(?:in|ax)(?:imum)?|best)):?")
+LAB_WORDS = re.compile(r"r\.?t|ambient|reflux|overnight|o/n|neat|none|auto|default|traces?|n\.?[dr]|no reaction|quant")
 
 
-def tidy(table: Table, objective: Column, remarks: list[str]) -> Table:
-    """The table without its units, repeated headers, totals and lines of text."""
+def tidy(table: Table, objective: Column, remarks: list[str], inputs: Collection[str] = ()) -> Table:
+    """The table without its units, repeated headers, totals and lines of text. A sole input's option stays."""
     if table.exported:
         return table
     found: dict[str, list[int]] = {}
     header = [fold(column.name) if column.named else "" for column in table.columns]
     filled = [column for column in table.columns if column.counts]
+    sole = [column.texts for column in map(table.column, inputs) if len(inputs) == 1 and not column.numeric]
     for index, cells in enumerate(zip(*(column.texts for column in filled), strict=True)):
         result, first = objective.texts[index], next(filter(None, cells), "")
         if result in objective.numbers and not SUMMARY.fullmatch(first):
@@ -25,9 +27,9 @@ def tidy(table: Table, objective: Column, remarks: list[str]) -> Table:
             why = "the header again"
         elif index < 2 and _is_units(filled, index):
             why = "units or a second header"
-        elif SUMMARY.fullmatch(first) and _is_summary(filled[cells.index(first)], objective, index):
+        elif SUMMARY.fullmatch(first) and _is_summary(filled, filled[cells.index(first)], index):
             why = "a total"
-        elif not result and len(cells) > 2 and cells.count("") == len(cells) - 1 and not is_number(first):
+        elif len(cells) - 1 == cells.count("") > 1 and not (result or is_number(first) or (sole and sole[0][index])):
             why = "only a line of text"
         else:
             continue
@@ -47,37 +49,37 @@ def complete(table: Table, inputs: Collection[str], objective: str, remarks: lis
                 raise rest.fault(rest.column(column.name), "", problem)
             dropped.add(index)
     if dropped:
-        remarks.append(
-            f"Left out {name_rows([table.rows[i] for i in sorted(dropped)])}: no result, and inputs missing."
-        )
+        rows = name_rows([table.rows[i] for i in sorted(dropped)])
+        remarks.append(f"Left out {rows}: no result, and inputs missing.")
     return table.without(dropped)
 
 
 def _is_units(columns: Sequence[Column], index: int) -> bool:
-    """Words above numbers. A first experiment whose result is `trace` looks alike, but for its options."""
+    """Words above numbers. A first experiment at `rt` whose result is `trace` looks alike."""
     words = {column: column.texts[index] for column in columns if fold(column.texts[index]) not in WAITING}
     above = [column for column in words if column.numeric]
-    if len(above) > 2 and all(words[column][0].isalpha() and fold(words[column]) not in FAILED for column in above):
+    if not words or any(fold(words[c]) in FAILED or LAB_WORDS.fullmatch(fold(words[c])) for c in above):
+        return False
+    if len(above) > 2 and all(words[column][0].isalpha() for column in above):
         return True
-    if not words or any(re.match(r"[<>~≈≤≥ ]*[-+.]?\d(?!/\D)", t) or fold(t) in FAILED for t in words.values()):
+    if any(re.match(r"[<>~≈≤≥ ]*[-+.]?\d(?!/\D)", t) or fold(t) in FAILED or c.counts[t] > 1 for c, t in words.items()):
         return False
-    if all(UNIT.fullmatch(text) or re.fullmatch(r"\(.*\)|\[.*\]", text) for text in words.values()):
-        return all(column.counts[text] == 1 for column, text in words.items())
-    if any(column.counts[text] > 1 for column, text in words.items()):
-        return False
-    return len(above) > 1 or len(above) == len(words) or any(UNIT.fullmatch(words[column]) for column in above)
+    units = {column for column, text in words.items() if UNIT.fullmatch(text) or re.fullmatch(r"\(.*\)|\[.*\]", text)}
+    return len(above) > 1 or len(words) in (len(above), len(units)) or not units.isdisjoint(above)
 
 
-def _is_summary(labels: Column, objective: Column, index: int) -> bool:
-    """`mean` and `sum` are options in some tables, so such a row must be one of a kind and do the arithmetic."""
-    label = labels.texts[index]
-    if labels.counts[label] > 1 or index < 2:
+def _is_summary(columns: Sequence[Column], labels: Column, index: int) -> bool:
+    """`mean`, `max` and `total` are settings in some tables, so such a row must be one of a kind and do the sums."""
+    label = SUMMARY.fullmatch(labels.texts[index])
+    if not label or labels.counts[label[0]] > 1 or index < 2:
         return False
-    if labels.numeric or "total" in label.lower():
+    if labels.numeric and not label[1]:
         return True
-    found = map(objective.numbers.get, objective.texts[: index + 1])
-    values = [each.point or each.comma or 0.0 for each in found if each]
-    if objective.texts[index] not in objective.numbers or len(values) < 3:
-        return False
-    *above, value = values
-    return any(math.isclose(value, sum(above) / count, rel_tol=2e-3) for count in (1, len(above)))
+    rows = [i for i in range(index) if not SUMMARY.fullmatch(labels.texts[i])] + [index]
+    fits = []
+    for column in (column for column in columns if column.numeric and column.texts[index] in column.numbers):
+        found = filter(None, (column.numbers.get(column.texts[i]) for i in rows))
+        *above, value = ((each.comma if "," in column.marks else None) or each.point or 0.0 for each in found)
+        sums = [] if not above else [min(above), max(above)] if label[1] else [sum(above), sum(above) / len(above)]
+        fits.append(any(abs(value - each) <= 0.51 * 10.0 ** -decimals(value) for each in sums))
+    return all(fits) and (bool(fits) or "total" in label[0].lower()) and (labels.numeric or not label[1])

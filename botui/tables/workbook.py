@@ -18,6 +18,9 @@ MOST_UNPACKED = 300_000_000
 
 _XLSX_CELL = re.compile(rb"""<(?:\w+:)?c\s[^<>]*?\br=["']([A-Za-z]{1,9})(\d{1,12})["'][^<>]*(?<!/)>(?!</)""")
 _XLSX_ERROR = re.compile(rb'(<(?:\w+:)?c\s[^<>]*\bt=)"e"')
+_DECIMAL = rb"(-?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?)"
+_XLSX_NUMBER = re.compile(rb'<c( r="\w+") s="(\d+)"(?: t="n")?>(?:<f\b[^<>]*>(?:[^<>]*</f>)?)?<v>%s</v>' % _DECIMAL)
+_ODS_PERCENT = re.compile(rb'"percentage" office:value="%s"' % _DECIMAL)
 _ODS_TAG = re.compile(rb"<table:(table|table-row|table-cell|covered-table-cell)(\s[^<>]*)?/?>")
 _ODS_REPEAT = re.compile(rb"""-repeated=["'](\d{1,12})""")
 
@@ -45,6 +48,7 @@ class Workbook:
             if sum(part.file_size for part in source.infolist()) > MOST_UNPACKED:
                 limit = f"the limit of {MOST_UNPACKED // 10**6} MB"
                 raise BotuiError(f"{self.path} unpacks to more than {limit}; save the one sheet as CSV.")
+            styles = _percent_styles(source.read("xl/styles.xml") if "xl/styles.xml" in source.namelist() else b"")
             for name in dict.fromkeys(source.namelist()):
                 if name.endswith(".bin"):  # macros, printer settings, and xlsb sheets, which cannot be measured
                     continue
@@ -56,8 +60,7 @@ class Workbook:
                         f"{self.path} spans more than the limit of {MOST_CELLS:,} cells; "
                         "delete stray cells far from the table, or save the one sheet as CSV."
                     )
-                # calamine reads #DIV/0! as an empty cell, which would pass for an experiment in progress.
-                target.writestr(name, _XLSX_ERROR.sub(rb'\1"str"', xml) if b't="e"' in xml else xml)
+                target.writestr(name, _as_shown(xml, styles))
         copy.seek(0)
         return copy
 
@@ -67,6 +70,24 @@ class Workbook:
             yield
         except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError):
             raise BotuiError(f"{self.path} is damaged or is no workbook; save it again as xlsx, ods or CSV.") from None
+
+
+def _percent_styles(xml: bytes) -> set[bytes]:
+    custom = re.findall(rb'<numFmt numFmtId="(\d+)" formatCode="[^"%]*[0#? ]%', xml)
+    formats = re.findall(rb'<xf\s[^<>]*?numFmtId="(\d+)"', xml.partition(b"<cellXfs")[2])
+    return {b"%d" % index for index, each in enumerate(formats) if each in (b"9", b"10", *custom)}
+
+
+def _as_shown(xml: bytes, styles: set[bytes]) -> bytes:
+    """Make text of two kinds of cell: calamine reads 85% as 0.85, and #DIV/0! as empty, which means in progress."""
+
+    def shown(value: bytes) -> bytes:
+        return unmistakable(f"{float(value) * 100:.15g}").encode() + b"%"
+
+    xml = _XLSX_NUMBER.sub(lambda c: b'<c%s t="str"><v>%s</v>' % (c[1], shown(c[3])) if c[2] in styles else c[0], xml)
+    xml = _ODS_PERCENT.sub(lambda c: b'"string" office:string-value="%s"' % shown(c[1]), xml)
+    xml = xml.replace(b'office:string-value="" calcext:value-type="error"', b"")
+    return _XLSX_ERROR.sub(rb'\1"str"', xml) if b't="e"' in xml else xml
 
 
 def _xlsx_span(xml: bytes) -> int:

@@ -44,9 +44,7 @@ def append(path: str, dialect: Dialect, rows: Sequence[Sequence[str]]) -> None:
         problem = f"its encoding has no {text[error.start]!r}"
         raise BotuiError(f"Cannot add to {path}, since {problem}; save it as CSV UTF-8 first.") from None
     except OSError as error:
-        raise BotuiError(
-            f"Cannot add to {path} ({error.strerror or error}); leave out --append, or make it writable."
-        ) from None
+        raise BotuiError(f"Cannot add to {path} ({error.strerror or error}); leave out --append.") from None
 
 
 def replace_file(path: Path, data: bytes, expected: bytes | None = None) -> None:
@@ -66,9 +64,7 @@ def replace_file(path: Path, data: bytes, expected: bytes | None = None) -> None
             file.flush()
             os.fsync(file.fileno())
         if expected is not None and path.read_bytes() != expected:
-            raise BotuiError(
-                f"{path.name} changed while botui was working, so nothing was added; run the command again."
-            )
+            raise BotuiError(f"{path.name} changed while botui was working, so nothing was added; try again.")
         draft.replace(path)
     finally:
         with suppress(OSError):

@@ -192,3 +192,11 @@ def test_suggest_reads_an_export_and_leaves_out_ignored_trials():
 def test_help_loads_no_heavy_library():
     code = "import sys, botui.cli.tables; sys.exit(bool({'numpy', 'rich', 'charset_normalizer'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_the_checklist_overrules_the_guess():
+    TABLE.write_text("run,x,mass,yield\n3,1,5,2\n1,4,9,3\n2,9,2,7\n")
+    found = tables._survey("t.csv", maximize="yield").confirmed(["x", "run"])
+    assert (found.roles.inputs, found.roles.left_out) == (["x", "run"], {"mass": "unticked"})
+    found.remember()
+    assert set(tables.open_table("t.csv")[0].state.space) == {"run", "x"}

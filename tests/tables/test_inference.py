@@ -27,6 +27,7 @@ def sheet(**columns):
         ([90, 105, 120] * 3, None, Choice([90, 105, 120])),
         ([90, 105, 120] * 2, None, Integer(90, 120)),
         ([1e-5, 1e-4, 3e-4, 1e-3, 0.1], None, Real(1e-5, 0.1, log=True, step=1e-5)),
+        ([1e-4, 1e-3, 3e-3, 0.01], None, Real(1e-4, 0.01, log=True, step=1e-4)),
         ([1, 40, 55, 70, 100], None, Integer(1, 100)),
         ([0.123456789012, 0.987654321098, 0.5], None, Real(0.12346, 0.98765, step=1e-5)),
         ([1e-9, 2e-9, 1.5e-9], None, Real(1e-9, 2e-9, step=1e-10)),
@@ -74,6 +75,13 @@ def test_an_unlisted_option_is_data_and_is_said(understand):
         ("time", [24] * 6),
         ("conversion (%)", [5, 80, 33, 41, 97, 12]),
         ("spare", [""] * 6),
+        ("ELN", [f"JS-1-{i}" for i in range(23, 29)]),
+        ("day", [f"{day}-Jan" for day in range(3, 9)]),
+        ("run_id", list("aabbcd")),
+        ("RunOrder", [3, 1, 6, 2, 5, 4]),
+        ("seed", [1, 2] * 3),
+        ("val_acc", [0.9, 0.8, 0.85, 0.7, 0.91, 0.6]),
+        ("yield_nmr", [5, 80, 33, 41, 97, 12]),
     ],
 )
 def test_columns_that_are_no_inputs_are_said(understand, name, values):
@@ -91,6 +99,16 @@ def test_columns_that_are_no_inputs_are_said(understand, name, values):
         ("batch", [16, 32, 64] * 2),
         ("ratio", ["1:1", "3:1", "10:1"] * 2),
         ("X", [5, 3, 9, 2, 7, 4]),
+        ("pH", range(4, 10)),
+        ("time (h)", range(1, 7)),
+        ("sample (mg)", [5, 3, 9, 2, 7, 4]),
+        ("NO (ppm)", [5, 3, 9, 2, 7, 4]),
+        ("order", [5, 3, 9, 2, 7, 4]),
+        ("feed purity", [95, 99, 90, 92, 97, 94]),
+        ("polymer", [f"PEG{i}00" for i in range(2, 8)]),
+        ("ligand", [f"L0{i}" for i in range(1, 7)]),
+        ("catalyst", [f"{i}% Pd on carbon" for i in range(1, 7)]),
+        ("ratio", ["10/10/80", "20/10/70", "30/5/65"] * 2),
     ],
 )
 def test_inputs_that_look_like_something_else(understand, name, values):
@@ -114,18 +132,28 @@ def test_rows_numbered_in_advance_do_not_make_every_input_a_result(understand):
     assert list(campaign.study.state.space) == ["x"]
 
 
-def test_descriptors_of_an_option_are_not_varied_against_it(understand):
-    content = sheet(ligand=list("ABCD") * 3, angle=[145, 170, 182, 132] * 3, x=range(20, 80, 5))
-    assert list(understand(content).study.state.space) == ["ligand", "x"]
+def test_a_scan_is_no_row_number(understand):
+    assert list(understand(sheet(equiv=range(1, 5), x=X[:4])).study.state.space) == ["equiv", "x"]
+    assert list(understand(sheet(cycles=range(1, 16))).study.state.space) == ["cycles"]
+
+
+@pytest.mark.parametrize(
+    ("additive", "last"), [(["LiCl", "NaI", "KI", ""], "failed"), (["LiCl", "", "KI", ""], ""), ([1, "", 2, ""], "")]
+)
+def test_an_additive_left_blank_is_no_result(understand, additive, last):
+    with pytest.raises(BotuiError, match="column 'additive': the cell is empty"):
+        understand(sheet(x=X[:4], additive=additive, y=[1, 2, 3, last]))
+
+
+def test_a_limit_on_a_column_that_is_no_input_says_why(understand):
+    with pytest.raises(BotuiError, match=r"'time', which is no input \(always '2'\)"):
+        understand(sheet(x=X, time=[2] * 6), where=["x * time < 150"])
 
 
 def test_states_of_rows(understand):
     trials = understand(sheet(x=X, y=["85%", "", "PENDING", "-", "Failed", -3.5])).study.trials
     assert [trial.value or trial.state for trial in trials] == [85, "pending", "pending", "pending", "failed", -3.5]
-
-
-def test_a_setting_far_from_the_rest_is_pointed_out(understand):
-    assert any("row 8 for a typo: x is 800" in line for line in understand(sheet(x=[*X, 800])).understood)
+    assert len(understand(sheet(x=X[:3], y=["NaN", 1, "inf"])).study.state.failed) == 2
 
 
 @pytest.mark.parametrize(("total", "places", "others"), [(100, 0, 1), (100, 2, 1), (1, 2, 1), (100, 1, 16)])
@@ -145,6 +173,20 @@ def test_other_totals_must_be_exact_and_a_limit_overrules(understand):
     content = sheet(a=[1, 2.5, 4, 7, 9], b=[9, 7.5, 6, 3, 1])
     assert understand(content).study.state.definition.where == ("a + b == 10",)
     assert understand(content, where=["B + A <= 12"]).study.state.definition.where == ("b + a <= 12",)
+
+
+@pytest.mark.parametrize(
+    ("columns", "limits"),
+    [
+        ({"a": [60, 70, 60, 70], "b": [40, 30, 40, 30]}, ("a + b == 100",)),
+        ({"a": [60, 70, 80, 50], "b": [35, 25, 15, 45], "c": [5] * 4}, ("a + b == 95",)),
+        ({"a": [30, 50, 25, 10, 60, 20], "b": [70, 50, 75, 90, 50, 80]}, ("a + b == 100",)),
+        ({"a": [95, 98, 90, 92], "b": [5, 1, 10, 8]}, ()),
+        ({"temp": [60, 70, 80], "water": [40, 30, 20]}, ()),
+    ],
+)
+def test_mixtures_in_a_few_rows(understand, columns, limits):
+    assert understand(sheet(**columns)).study.state.definition.where == limits
 
 
 def test_unrelated_columns_are_no_mixture(understand):

@@ -46,6 +46,8 @@ SAVED = {
     "repeated header": CLEAN.replace("None", HEADER + "\nNone"),
     "empty rows and columns": "".join(f",{line.replace(',', ',,', 1)},\n,,,\n" for line in CLEAN.splitlines()),
     "spaces": CLEAN.replace(",", " , ").replace("THF", '"THF"\xa0', 1),
+    "statistics": CLEAN + "Sum,,,,152.55\nMean,,1.28,,38.1\n",
+    "statistics beside numbers": CLEAN + ",SD,,,20.7\n,max,,2500,61.8\n",
     "total and footnote": CLEAN + "Total,225,5.125,6450,152.55\nAll under argon\n",
 }
 
@@ -110,8 +112,37 @@ def test_rows_left_out_are_named_as_the_spreadsheet_numbers_them(understand):
     assert "Left out row 9: no result, and inputs missing." in said
 
 
-def test_mean_can_be_an_option(understand):
-    assert len(understand("pool,x,yield\nmax,1,3\nmin,2,5\nmax,4,6\nmean,3,9\n").study.trials) == 4
+@pytest.mark.parametrize("last", ["mean,3,9", "mean,7,4.7", "total,3,9", "best,4,6"])
+def test_mean_can_be_an_option(understand, last):
+    assert len(understand(f"pool,x,yield\nmax,1,3\nmin,2,5\nmax,4,6\n{last}\n").study.trials) == 4
+
+
+def test_a_sole_inputs_option_in_progress_is_no_line_of_text(understand):
+    trials = understand("entry,ligand,yield\n1,PPh3,10\n2,XPhos,30\n,SPhos,\n").study.trials
+    assert (trials[-1].params, trials[-1].state) == ({"ligand": "SPhos"}, "pending")
+
+
+def test_cells_formatted_as_per_cent_are_read_as_shown(understand, tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["x", "yield"])
+    for row, (value, form) in enumerate([(0.85, "0%"), (0.07125, "0.0%"), (40, '0"%"'), (12, "General")], 2):
+        book.active.append([row, value])
+        book.active.cell(row, 2).number_format = form
+    book.save(tmp_path / "t.xlsx")
+    assert [trial.value for trial in understand(tmp_path / "t.xlsx").study.trials] == [85, 7.125, 40, 12]
+
+
+def test_per_cent_and_error_cells_as_libreoffice_saves_them(understand, tmp_path):
+    def saved(cell):
+        with zipfile.ZipFile(ods(tmp_path / "a.ods", ROWS)) as old, zipfile.ZipFile(tmp_path / "b.ods", "w") as new:
+            for name in old.namelist():
+                new.writestr(name, re.sub(rb'<[^<]*"61.8"[^>]*><text:p>61.8', cell, old.read(name)))
+        return tmp_path / "b.ods"
+
+    start = b"<table:table-cell office:value-type="
+    assert understand(saved(start + b'"percentage" office:value="0.618"><text:p>62%')).study.trials[-1].value == 61.8
+    with pytest.raises(BotuiError, match="row 5, column 'yield': '#DIV/0!'"):
+        understand(saved(start + b'"string" office:string-value="" calcext:value-type="error"><text:p>#DIV/0!'))
 
 
 @pytest.mark.parametrize(
@@ -122,6 +153,9 @@ def test_mean_can_be_an_option(understand):
         (CLEAN.replace("12.5", "<0.1"), "row 2, column 'yield': '<0.1'"),
         (CLEAN.replace("12.5", "12.5 (crude)"), "row 2, column 'yield': '12.5 (crude)'"),
         ("a,b,yield\nTHF,KOH,trace\nDMF,NaOH,4\nDMA,LiOH,5\n", "row 2, column 'yield': 'trace'"),
+        ("s,t,yield\nTHF,rt,NR\nDMF,40,4\nDMA,60,5\n", "row 2, column 'yield': 'NR'"),
+        ("t,h,yield\nrt,overnight,\n40,2,4\n60,3,5\n", "row 2, column 't': 'rt'"),
+        ("x,yield\n3,85%\n7,0.4\n5,62%\n", "row 3, column 'yield': '0.4' could be a fraction"),
         (CLEAN.replace("12.5", "12,5"), "row 2: there are more cells"),
         (CLEAN.replace("Éther", '"Éther'), "row 3: a cell runs on"),
         (CLEAN.replace(",60,", ",,"), "row 3, column 'T (°C)': the cell is empty"),
