@@ -63,7 +63,7 @@ class Chart:
         """As many entries as fit, of the layers that have anything in them."""
         row: Row = []
         for layer in self.layers:
-            if layer.label and not isinstance(layer, Heat) and np.size(layer.x):
+            if layer.label and not isinstance(layer, Heat) and (isinstance(layer, Rule) or np.size(layer.x)):
                 glyph = STROKES[layer.stroke][not glyphs.unicode] if isinstance(layer, Line) else "░▆"[glyphs.colour]
                 ink = "muted" if isinstance(layer, Band) and not glyphs.colour else layer.ink
                 entry = [Span("  " * bool(row) + getattr(layer, "glyph", glyph), ink), Span(f" {layer.label}", "muted")]

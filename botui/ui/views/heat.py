@@ -1,6 +1,5 @@
 """Map: the mean, the uncertainty or the acquisition over two parameters."""
 
-
 from botui.engine.encoding import Array
 from botui.ui.draw.axis import around, spans_decades
 from botui.ui.draw.chart import Heat, Layer, Marks
