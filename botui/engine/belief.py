@@ -1,22 +1,22 @@
-"""From a study's trials to a fitted model of them."""
+"""From a study's trials to a fitted model of them, and to what the search hopes for."""
 
 import zlib
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
-from botui.core.space import Choice
 from botui.core.state import State
+from botui.engine import basins, screening
 from botui.engine.acquisition import Acquisition
 from botui.engine.encoding import Array, Encoding
-from botui.engine.fit import SHIFT, Data, Fit, most_probable, prior
+from botui.engine.fit import NOISE, SHIFT, Data, Fit, most_probable, prior
 from botui.engine.gp import GP
 from botui.engine.model import Model
 from botui.engine.warp import from_best
 
-MOST_POINTS = 300
-MOST_ASSUMED = 100  # pending trials, and failed ones
+MOST_ASSUMED = 200  # the latest pending trials that count, and likewise failed ones
+PESSIMISM = 0.98  # where the search has not been, it expects this quantile of the losses
+BOLDNESS = 2.5  # among options, it takes σ to be this many times as large
 
 
 def fitted(state: State, plain: bool = False) -> Model:
@@ -24,74 +24,65 @@ def fitted(state: State, plain: bool = False) -> Model:
 
     `plain` asks for one that describes rather than searches: no warp beyond a change of units, and an unbiased subset.
     """
-    encoding, sign = Encoding(state.space), state.objective.sign
-    x, results = encoding.encode([t.params for t in state.done]), np.array([t.value for t in state.done], float)
-    rows = _evenly(np.arange(len(x)), MOST_POINTS) if plain else _subset(x, sign * results, encoding)
-    x, results = x[rows], results[rows]
-    warp = from_best(sign, results)
-    options = np.mean([isinstance(p, Choice) for p in state.space.values()])
-    data = Data(x, warp.losses(results), encoding.nominal, 0.95 + options * (0.05 - 0.95), prior(encoding.nominal))
-    fit, warm = (_unwarped(replace(data, quantile=0.5)), ()) if plain else _resumed(data, state.warm)
-    gp = fit.gp()
-    acquisition = _acquisition(state, encoding, gp)
-    trials = [state.done[row] for row in rows]
-    return Model(
-        encoding, trials, gp, replace(warp, shift=fit.shift), acquisition, lambda x: np.exp(acquisition(x)), warm
-    )
+    encoding, sign, done = Encoding(state.space), state.objective.sign, state.done
+    x, results = encoding.encode([trial.params for trial in done]), np.array([trial.value for trial in done], float)
+    rows = screening.evenly(np.arange(len(x))) if plain else screening.telling(x, sign * results, encoding.nominal)
+    wild = screening.wild(x[rows], from_best(sign, results[rows]).losses(results[rows]), encoding.nominal)
+    kept, aside = rows[~wild], rows[wild]
+
+    warp, quantile = from_best(sign, results[kept]), 0.5 if plain else PESSIMISM * (1 - _hope(encoding))
+    data = Data(x[kept], warp.losses(results[kept]), encoding.nominal, quantile, prior(encoding.nominal))
+    fit, warm = (_unwarped(data), ()) if plain else _resumed(data, state.warm)
+
+    score = _acquisition(state, encoding, fit, x[aside])
+    trials, warp = [done[row] for row in (*kept, *aside)], replace(warp, shift=fit.shift)
+    return Model(encoding, trials, fit.gp(neutral=True), warp, score, lambda points: np.exp(score(points)), warm)
 
 
-def _subset(x: Array, losses: Array, encoding: Encoding) -> NDArray[np.intp]:
-    """The rows to fit: all of them, or else the best, the nearest to the very best, and some of every rank."""
-    if len(x) <= MOST_POINTS:
-        return np.arange(len(x))
-    ranked = np.argsort(losses, kind="stable")
-    offsets = x - x[ranked[0]]
-    nearest = np.argsort(np.sum(np.where(encoding.nominal, 0.5 * (offsets != 0), offsets) ** 2, axis=1), kind="stable")
-    close = np.union1d(ranked[: MOST_POINTS // 4], nearest[: MOST_POINTS // 4])
-    return np.union1d(close, _evenly(ranked[~np.isin(ranked, close)], MOST_POINTS - len(close)))
+def _hope(encoding: Encoding) -> float:
+    """From 0 in a space of ranges to 1 in a screen of options and a few levels.
 
-
-def _evenly(rows: NDArray[np.intp], count: int) -> NDArray[np.intp]:
-    return rows[np.linspace(0, len(rows) - 1, min(count, len(rows))).astype(int)]
+    Expecting the worst keeps a search out of the many empty corners of ranges. Options have no corners, and one that
+    has not been tried deserves the benefit of the doubt.
+    """
+    return float(encoding.nominal.any() * np.mean(encoding.nominal | (encoding.levels <= 3)) ** 2)
 
 
 def _resumed(data: Data, warm: tuple[float, ...]) -> tuple[Fit, tuple[float, ...]]:
     """The fit, and what the next one starts from: a checksum of the data, and θ. The same data are not fitted twice."""
-    checksum, start = float(zlib.crc32(data.x.tobytes() + data.u.tobytes())), np.array(warm[1:])
-    if cold := len(start) != len(data.prior.mean) or not np.isfinite(start).all():
-        start = data.prior.mean
-    if data.u.any() and (cold or warm[0] != checksum):
-        fit = most_probable(data, start)
-        if 0 and not cold and len(data.u) % 0 == 0 and len(data.u) < 100:
-            fit = min(fit, most_probable(data, data.prior.mean), key=lambda fit: fit.cost)
-        start = fit.theta
-    theta = np.clip(start, data.prior.low, data.prior.high).round(3)  # keeps the study's file small
-    return Fit(data, theta), (checksum, *theta.tolist())
+    checksum = float(zlib.crc32(data.x.tobytes() + data.u.tobytes()))
+    if len(warm) != 1 + len(data.prior.mean):
+        warm = (-1, *data.prior.mean)
+    fit = Fit(data, np.clip(warm[1:], data.prior.low, data.prior.high))
+    if warm[0] != checksum:
+        fit = most_probable(fit)
+    return fit, (checksum, *fit.theta.tolist())
 
 
-def _unwarped(data: Data) -> Fit:
+def _unwarped(data: Data, least_noise: float = 1e-10) -> Fit:
     low, high = data.prior.low.copy(), data.prior.high.copy()
-    low[SHIFT] = high[SHIFT] = np.log(1e6 * (data.u.max() or 1))  # so far that the logarithm is a straight line
+    low[NOISE] = np.log(least_noise)
+    low[SHIFT] = high[SHIFT] = round(np.log(1e6 * (data.u.max() or 1)))  # so far that the logarithm is a straight line
     data = replace(data, prior=replace(data.prior, low=low, high=high))
-    return most_probable(data, data.prior.mean)
+    return most_probable(Fit(data, data.prior.mean.clip(low, high)))
 
 
-def _acquisition(state: State, encoding: Encoding, gp: GP) -> Acquisition:
-    """Pending and failed trials count as observed at the posterior mean, so that nothing is left to learn there."""
-    best = gp.fitted.min()
-    if not state.pending and not state.failed:
-        return Acquisition(gp, best)
+def _acquisition(state: State, encoding: Encoding, fit: Fit, wild: Array) -> Acquisition:
     pending, failed = (
-        encoding.encode([t.params for t in each[-MOST_ASSUMED:]]) for each in (state.pending, state.failed)
+        encoding.encode([trial.params for trial in each[-MOST_ASSUMED:]]) for each in (state.pending, state.failed)
     )
-    expected = gp.predict(pending)[0]
-    assumed = gp.given(np.vstack([pending, failed]), np.r_[expected, np.maximum(gp.predict(failed)[0], best)])
-    return Acquisition(assumed, expected.min(initial=best), _failure(gp, failed) if len(failed) else None)
+    # Every fourth trial goes on refining the best, however spent its basin is.
+    gp = basins.elsewhere(fit) if encoding.smooth.any() and state.next_id % 4 else fit.gp()
+    if hope := _hope(encoding):
+        gp = gp.amplified((1 + hope * (BOLDNESS - 1)) ** 2)
+    # Pending and wild trials count as observed at the posterior mean, so that nothing is left to learn there.
+    assumed = gp.expecting(np.vstack([pending, wild]))
+    return Acquisition(assumed, gp.fitted.min(), _failure(gp, failed) if len(failed) else None)
 
 
 def _failure(gp: GP, failed: Array) -> GP:
     """A second process, fitted to success and failure. Failures that strike at random end up as its noise."""
-    labels, nominal = np.r_[np.zeros(len(gp.x)), np.ones(len(failed))], gp.kernel.nominal
-    fit = _unwarped(Data(np.vstack([gp.x, failed]), labels, nominal, 0.5, prior(nominal)))
-    gp = fit.gp()
-    return replace(gp, y=gp.y - gp.y.max() / 2, prior_mean=gp.prior_mean - gp.y.max() / 2)
+    labels, nominal = np.append(np.zeros(len(gp.x)), np.ones(len(failed))), gp.kernel.nominal
+    failure = _unwarped(Data(np.vstack([gp.x, failed]), labels, nominal, 0.5, prior(nominal)), least_noise=0.05).gp()
+    middle = failure.y.max() / 2
+    return replace(failure, y=failure.y - middle, prior_mean=failure.prior_mean - middle)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,6 +14,7 @@ from botui.core.space import Choice, Integer, Parameter, Params, Real, Space
 
 Array: TypeAlias = NDArray[np.float64]
 Mask: TypeAlias = NDArray[np.bool_]
+Rows: TypeAlias = NDArray[np.intp]
 
 FARTHEST = 100.0  # how many widths outside its range a value can seem; the model learns nothing from further off
 
@@ -32,8 +33,15 @@ class Encoding:
         """How many values each parameter can take."""
         return np.array([_levels(p) for p in self.space.values()])
 
+    @cached_property
+    def smooth(self) -> Mask:
+        """Which columns have so many values that a search can treat them as continuous."""
+        return (self.levels > 30) & ~self.nominal
+
     def encode(self, settings: Sequence[Params]) -> Array:
         """Values outside a range land outside [0, 1], and an option that the space lacks is -1."""
+        if not settings:
+            return np.zeros((0, len(self.space)))
         return np.column_stack([_place(p, [each[name] for each in settings]) for name, p in self.space.items()])
 
     def columns(self, x: Array, rounded: bool = True) -> dict[str, NDArray[Any]]:
@@ -73,16 +81,14 @@ class Encoding:
 
     def everything(self) -> Array:
         """Every point of a finite space."""
-        indices = np.indices(self.levels[self.levels > 1].astype(int)).reshape(-1, int(self.levels.prod()))
-        steps = np.zeros((indices.shape[1], len(self.space)))
-        steps[:, self.levels > 1] = indices.T
+        steps = np.arange(self.levels.prod())[:, None] // (self.levels.cumprod() / self.levels) % self.levels
         return self.stepped(steps * self.nominal, steps)
 
 
 def _levels(parameter: Parameter) -> float:
     if isinstance(parameter, Choice):
         return float(len(parameter.options))
-    return float(np.floor((parameter.high - parameter.low) / parameter.step + 1e-9)) + 1 if parameter.step else math.inf
+    return ((parameter.high - parameter.low) / parameter.step + 1e-9) // 1 + 1 if parameter.step else math.inf
 
 
 def _place(parameter: Parameter, values: Any) -> Array:
@@ -109,10 +115,15 @@ def _values(parameter: Parameter, u: Array, rounded: bool = True) -> NDArray[Any
     values = low ** (1 - u) * high**u if parameter.log else np.where(u == 1, high, low + u * (high - low))
     if step and rounded:
         values = low + step * np.minimum(np.rint((values - low) / step), _levels(parameter) - 1)
-        places = max(-int(Decimal(repr(each)).as_tuple().exponent) for each in (low, step))
-        if places <= 22 and max(-low, high) * 10.0**places < 2**53:  # so that three steps of 0.1 are 0.3
+        places = max(_places(low), _places(step))
+        if 0 < places <= 22 and max(-low, high) * 10.0**places < 2**53:  # so that three steps of 0.1 are 0.3
             values = values.round(places)
     return values.clip(low, high)
+
+
+@lru_cache
+def _places(number: float) -> int:
+    return -int(Decimal(repr(number).removesuffix(".0")).as_tuple().exponent)
 
 
 def _plain(parameter: Parameter, value: Any) -> Any:

@@ -10,13 +10,14 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg.lapack import dtrtri
 
-from botui.engine.encoding import Array, Mask
+from botui.engine.encoding import Array, Mask, Rows
 from botui.engine.gp import GP, cholesky
 from botui.engine.kernels import OPTION_GAP, Blend, Kernel, rbf
 
 NOISE, SHIFT, ROUGH, METRIC = 0, 1, 2, slice(3, None)
 MOST_TURNED = 10  # ranges; with more, there are too many pairs to learn from a modest budget
-MOST_STEPS = 20
+MOST_STEPS, DAMPING, TOLERANCE = 20, 0.1, 0.1
+DECIMALS = 3  # of θ, which the study's file holds for every trial
 
 
 @dataclass(frozen=True)
@@ -27,23 +28,20 @@ class Prior:
     precision: Array
     low: Array
     high: Array
-    pairs: tuple[np.ndarray, np.ndarray]  # the row and column in Θ of each entry of θ[METRIC]
+    pairs: tuple[Rows, Rows]  # the row and column in Θ of each entry of θ[METRIC]
 
 
 def prior(nominal: Mask) -> Prior:
     d, ranges = len(nominal), np.flatnonzero(~nominal)
     above = np.nonzero(~np.tri(len(ranges) if len(ranges) <= MOST_TURNED else 0, dtype=bool))
     rows, columns = (np.concatenate([np.arange(d), ranges[each]]) for each in above)
-    #          mean, sd, low, high
-    noise = [(-9, 4, -23, 2)]
-    shift = [(0, 5, -9, 6)]
-    rough = [(-3, 3, -16, 5)]
-    scales = [(np.log(0.25 * d**0.5), 0.7, -5, 6)] * d
-    turns = [(0, 1.0 / d, -3, 3)] * (len(rows) - d)
-    mean, sd, low, high = np.array(noise + shift + rough + scales + turns).T
+    # The mean, sd, lowest and highest value of each entry.
+    noise, shift, rough = (-6, 4, -23, 2), (1, 5, -9, 6), (-3, 3, -16, 5)
+    scale, turn = (np.log(0.19 * d**0.5), 0.7, -5, 6), (0, 1.1 / d, -3, 3)
+    mean, sd, low, high = np.array([noise, shift, rough, *[scale] * d, *[turn] * (len(rows) - d)]).T
     covariance = np.diag(sd**2)
-    covariance[3 : 3 + d, 3 : 3 + d] += 1.0**2  # length scales tend to be long or short together
-    return Prior(mean, np.linalg.inv(covariance), low, high, (rows, columns))
+    covariance[3 : 3 + d, 3 : 3 + d] += 0.6**2  # length scales tend to be long or short together
+    return Prior(mean.round(DECIMALS), np.linalg.inv(covariance), low, high, (rows, columns))
 
 
 @dataclass(frozen=True)
@@ -56,7 +54,7 @@ class Data:
 
     @cached_property
     def typical(self) -> int:
-        return int(np.argsort(self.u)[int(self.quantile * (len(self.u) - 1))])
+        return int(np.argsort(self.u)[round(self.quantile * (len(self.u) - 1))])
 
     @cached_property
     def lifted(self) -> Array:
@@ -82,7 +80,7 @@ class Fit:
         self.noise, self.shift, odds = np.exp(theta[:3]).tolist()
         logs = np.zeros((d, d))
         logs[data.prior.pairs] = logs[data.prior.pairs[::-1]] = theta[METRIC]
-        self._logs, self._axes = np.linalg.eigh(logs) if len(theta) > 3 + d else (theta[METRIC], np.eye(d))
+        self._logs, self._axes = np.linalg.eigh(logs)
         self._metric = self._axes * np.exp(-2 * self._logs) @ self._axes.T
         self._blend = Blend(odds / (1 + odds))
         self._squared = Kernel(self._blend, self._metric, 1.0, data.nominal).squared(data.x, data.x)
@@ -97,9 +95,15 @@ class Fit:
         misfit = n / 2 * np.log(self._variance) + np.log(factor.diagonal()).sum()
         self.cost = misfit + np.log(data.lifted + self.shift).sum() + offset @ self._pull / 2
 
-    def gp(self) -> GP:
-        data, kernel = self.data, Kernel(self._blend, self._metric, self._variance, self.data.nominal)
-        return GP(kernel, self.noise * self._variance, data.x, self._y, self._y[data.typical])
+    def gp(self, neutral: bool = False) -> GP:
+        """The process. A `neutral` one is for predictions that users see: it has the likeliest prior mean instead."""
+        mean, variance = self._y[self.data.typical], self._variance
+        if neutral:
+            ones = self._whiten.sum(axis=1)
+            lean = ones @ self._residual / (ones @ ones)
+            mean, variance = mean + lean, float(np.mean((self._residual - lean * ones) ** 2)) or variance
+        kernel = Kernel(self._blend, self._metric, variance, self.data.nominal)
+        return GP(kernel, self.noise * variance, self.data.x, self._y, mean)
 
     def derivatives(self) -> tuple[Array, Array]:
         """The cost's gradient, and in place of its Hessian the average information, ½ (K′α)ᵀ K⁻¹ (K′α)."""
@@ -127,7 +131,7 @@ class Fit:
         """The derivative of a matrix exponential, by the formula of Daleckii and Krein."""
         logs, (rows, columns) = self._logs, self.data.prior.pairs
         if len(rows) == len(logs):
-            return np.diag(-2 * np.exp(-2 * logs))
+            return np.diag(-2 * self._metric.diagonal())
         gaps = np.abs(logs[:, None] - logs) + 1e-12
         divided = -2 * np.exp(-logs[:, None] - logs) * np.sinh(gaps) / gaps
         entries = self._axes[rows][:, :, None] * self._axes[columns][:, None, :]
@@ -135,18 +139,17 @@ class Fit:
         return (nudges * divided).reshape(len(rows), -1) @ entries.reshape(len(rows), -1).T
 
 
-def most_probable(data: Data, start: Array) -> Fit:
-    """Damped Newton steps within the prior's bounds. From the last fit, two or three are enough."""
-    low, high = data.prior.low, data.prior.high
-    fit = Fit(data, np.clip(start, low, high))
-    for _ in range(MOST_STEPS):
+def most_probable(fit: Fit) -> Fit:
+    """Damped Newton steps within the prior's bounds. From the last fit, a few are enough."""
+    data, low, high = fit.data, fit.data.prior.low, fit.data.prior.high
+    for _ in range(MOST_STEPS if data.u.any() else 0):
         gradient, curvature = fit.derivatives()
         free = np.where(gradient > 0, fit.theta > low, fit.theta < high)
-        step = -np.linalg.solve(curvature * np.outer(free, free) + 0.1 * np.eye(len(free)), gradient * free)
-        if not -gradient @ step > 0.03:
+        step = -np.linalg.solve(curvature * np.outer(free, free) + DAMPING * np.eye(len(free)), gradient * free)
+        if not -gradient @ step > TOLERANCE:
             break
         step /= max(1, np.abs(step).max() / 2)
-        tries = (Fit(data, np.clip(fit.theta + step * 0.35**k, low, high)) for k in range(4))
+        tries = (Fit(data, np.clip(fit.theta + step * 0.35**k, low, high).round(DECIMALS)) for k in range(4))
         if not (better := next((each for each in tries if each.cost < fit.cost), None)):
             break
         fit = better

@@ -58,7 +58,17 @@ class GP:
 
     def given(self, x: Array, y: Array) -> "GP":
         """The same process with more observations."""
-        return replace(self, x=np.vstack([self.x, x]), y=np.r_[self.y, y]) if len(x) else self
+        return replace(self, x=np.vstack([self.x, x]), y=np.append(self.y, y)) if len(x) else self
+
+    def expecting(self, x: Array) -> "GP":
+        """The same μ, with the σ that will be left once these points have been observed."""
+        return self.given(x, self.predict(x)[0]) if len(x) else self
+
+    def amplified(self, factor: float) -> "GP":
+        """The same μ, with σ² and n² this many times as large."""
+        return replace(
+            self, kernel=replace(self.kernel, variance=factor * self.kernel.variance), noise=factor * self.noise
+        )
 
     @property
     def fitted(self) -> Array:

@@ -28,7 +28,7 @@ class Prediction:
 @dataclass(frozen=True)
 class Model:
     encoding: Encoding
-    trials: list[Trial]  # the results behind the rows of gp.x; a subset in a large study
+    trials: list[Trial]  # the results behind the rows of gp.x, then wild ones; a subset in a large study
     gp: GP
     warp: Warp
     score: Callable[[Array], Array]  # ranks points: the next proposal maximises it
@@ -40,7 +40,8 @@ class Model:
 
     def leave_one_out(self) -> Prediction:
         """Each of `trials` as predicted from the others. This band includes the noise."""
-        return self._in_units(*self.gp.leave_one_out())
+        mean, sd = self.gp.predict(self.encoding.encode([trial.params for trial in self.trials[len(self.gp.x) :]]))
+        return self._in_units(*np.hstack([self.gp.leave_one_out(), (mean, np.sqrt(sd**2 + self.gp.noise))]))
 
     def draw(self, x: Array, count: int, rng: np.random.Generator) -> Array:
         return self.warp.results(self.gp.draw(x, count, rng))

@@ -1,15 +1,16 @@
 """The points that a study's limits allow, and how to get to one from a point that they don't."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from botui.core.limits import Limit
-from botui.engine.encoding import Array, Encoding, Mask
+from botui.engine.encoding import Array, Encoding, Mask, Rows
 
 NUDGE = 1e-7  # for finite differences
-MOST_PROJECTIONS, MOST_STEPS = 20, 30
+MOST_ROUNDS = 15
 
 
 @dataclass(frozen=True)
@@ -18,13 +19,13 @@ class Region:
     limits: list[Limit]
 
     def allows(self, x: Array) -> Mask:
-        return self._measure(x)[0].all(axis=1) if self.limits else np.ones(len(x), bool)
+        return np.logical_and.reduce(self._measure(x)[0], axis=1) if self.limits else np.ones(len(x), bool)
 
     def sample(self, count: int, rng: np.random.Generator, margin: float = 0.0) -> Array:
         """Up to `count` allowed points from all over the region, if possible `margin` away from the ranges' ends."""
         cube = rng.random((count, len(self.encoding.space)))
-        x = self.encoding.spread(np.where(self.encoding.levels > 10, margin + cube * (1 - 2 * margin), cube))
-        x = np.where(self.encoding.nominal, self.encoding.spread(cube), x) if margin else x
+        wide = (self.encoding.levels > 10) & ~self.encoding.nominal
+        x = self.encoding.spread(np.where(wide, margin + cube * (1 - 2 * margin), cube))
         if (outside := ~self.allows(x)).any():
             # Projected points all lie on the border. Those between one and a point beyond it fill the inside.
             border = self.project(x[outside])
@@ -45,49 +46,67 @@ class Region:
     def project(self, x: Array, movable: Mask | bool = True) -> Array:
         """The nearest points within the ranges and limits, steps aside: Gauss–Newton on the limits that are broken."""
         x = np.where(self.encoding.nominal, x, x.clip(0, 1))
-        if not self.limits or not len(columns := np.flatnonzero(self._named & movable)):
+        if not self.limits or not np.any(self._named & movable):
             return x
-        rows, nudges = np.arange(len(x)), np.eye(x.shape[1])[columns]
-        free, binding = np.ones((len(x), len(columns)), bool), np.zeros_like(self._measure(x[:1])[0].repeat(len(x), 0))
-        for _ in range(MOST_PROJECTIONS):
-            holds, gaps = self._measure(x[rows], rounded=False)
-            broken = ~holds & np.isfinite(gaps)
-            binding[rows] |= broken
-            rows, gaps = rows[broken.any(axis=1)], gaps[broken.any(axis=1)]
-            if not len(rows):
-                break
-            here = x[rows][:, columns]
-            nudge = np.where(here < 0.5, NUDGE, -NUDGE)[:, :, None]
-            nudged = self._measure((x[rows, None] + nudge * nudges).reshape(-1, x.shape[1]), rounded=False)[1]
-            slopes = (nudged.reshape(len(rows), len(columns), -1) - gaps[:, None]) / nudge
-            slopes = np.where(np.isfinite(slopes) & free[rows, :, None] & binding[rows, None], slopes, 0)
-            size = np.abs(slopes).max(axis=1)  # each limit in its own units
-            slopes, gaps = np.nan_to_num(slopes / size[:, None]), np.where(size > 0, gaps / size, 0).clip(-1e6, 1e6)
+        free = np.tile(self._named & movable, (len(x), 1))
+        for rows, gaps, slopes in self._broken(x, rounded=False):
+            slopes = slopes * free[rows, :, None]
             normal = slopes.transpose(0, 2, 1) @ slopes + 1e-10 * np.eye(gaps.shape[1])
-            there = here - (slopes @ np.linalg.solve(normal, gaps[:, :, None]))[:, :, 0]
-            free[rows] &= (there >= 0) & (there <= 1)
-            x[rows[:, None], columns] = there.clip(0, 1)
+            there = x[rows] - (slopes @ np.linalg.solve(normal, gaps[:, :, None]))[:, :, 0]
+            x[rows] = np.where(free[rows], there.clip(0, 1), there)
+            free[rows] &= there == x[rows]  # a parameter that hits the end of its range stays there
         return x
 
     def _step(self, x: Array, rng: np.random.Generator) -> Array:
         """Mend what rounding broke, by the single steps that help most."""
-        moves = np.eye(x.shape[1])[self._named & np.isfinite(self.encoding.levels)]
-        moves, rows = np.vstack([0 * x[:1], moves, -moves]), np.flatnonzero(~self.allows(x))
-        for _ in range(MOST_STEPS if len(moves) > 1 else 0):
-            if not len(rows):
-                break
-            near = self.encoding.stepped(x[rows].repeat(len(moves), axis=0), np.tile(moves, (len(rows), 1)))
-            holds, gaps = self._measure(near)
-            misses = np.where(holds, 0, np.fmin(np.abs(gaps), 1e100)).sum(axis=1).reshape(len(rows), -1)
-            picks = np.argmin(misses * rng.uniform(1, 1.001, misses.shape), axis=1) + len(moves) * np.arange(len(rows))
-            x[rows], left = near[picks], misses.ravel()[picks]
-            rows = rows[(left > 0) & (left < misses[:, 0])]
-        return x
+        if np.isinf(self.encoding.levels[self._named]).all():
+            return x
+        for rows, gaps, slopes in self._broken(x, rounded=True):
+            here = x[rows]
+            moves = np.hstack([self.encoding.stepped(here, np.full_like(here, way)) - here for way in (1, -1)])
+            changes = moves[:, :, None] * np.hstack([slopes, slopes])
+            misses = np.abs(gaps[:, None] + changes).sum(axis=2) + 0.5 * rng.random(moves.shape) * np.abs(moves)
+            picks = np.where(changes.any(axis=2), misses, np.inf).argmin(axis=1)
+            here[np.arange(len(rows)), picks % x.shape[1]] += moves[np.arange(len(rows)), picks]
+            x[rows] = here
+        return self.encoding.snap(x)
+
+    def _broken(self, x: Array, rounded: bool) -> Iterator[tuple[Rows, Array, Array]]:
+        """Again and again, as the caller mends x: the rows that break a condition, their gaps, and the gaps' slopes.
+
+        A condition that a row once broke keeps counting, or two of them could push the row back and forth.
+        """
+        rows, binding = np.arange(len(x)), np.zeros((len(x), 1), bool)
+        for _ in range(MOST_ROUNDS):
+            holds, gaps = self._measure(x[rows], rounded)
+            broken = ~holds & np.isfinite(gaps)
+            left = broken.any(axis=1)
+            if not left.any():
+                return
+            rows, gaps, binding = rows[left], gaps[left], (binding | broken)[left]
+            slopes = (self._slopes(x[rows]) if self._linear is None else self._linear) * binding[:, None]
+            size = np.abs(slopes).max(axis=1)  # each condition in its own units
+            size[size == 0] = np.inf
+            yield rows, np.nan_to_num(gaps / size).clip(-1e6, 1e6), slopes / size[:, None]
+
+    def _slopes(self, x: Array) -> Array:
+        """By finite differences, for each point, parameter and condition."""
+        named = np.eye(x.shape[1])[self._named]
+        nudges = np.where(x[:, self._named] < 0.5, NUDGE, -NUDGE)[:, :, None]
+        points = np.hstack([x[:, None], x[:, None] + nudges * named])
+        gaps = self._measure(points.reshape(-1, x.shape[1]), rounded=False)[1].reshape(*points.shape[:2], -1)
+        return named.T @ np.nan_to_num((gaps[:, 1:] - gaps[:, :1]) / nudges, posinf=0, neginf=0)
+
+    @cached_property
+    def _linear(self) -> Array | None:
+        """The slopes, if they are the same everywhere, as a mixture's are."""
+        slopes = self._slopes(self.encoding.spread(np.random.default_rng(0).random((16, len(self._named)))))
+        return slopes[0] if slopes.any(axis=1).all() and np.allclose(slopes, slopes[0], rtol=1e-4, atol=0) else None
 
     def _measure(self, x: Array, rounded: bool = True) -> tuple[Mask, Array]:
         """Whether each point meets each condition of the limits, and by how much it misses."""
         columns = self.encoding.columns(x, rounded)
-        holds, gaps = zip(*(each for limit in self.limits for each in limit.conditions(columns)), strict=True)
+        holds, gaps = zip(*(condition(columns) for limit in self.limits for condition in limit.conditions), strict=True)
         return np.transpose(holds), np.transpose(gaps)
 
     @cached_property

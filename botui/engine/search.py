@@ -1,43 +1,45 @@
 """Where to look for the highest acquisition, and where to go before there is one."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.special import logsumexp
 
 from botui.engine.acquisition import Acquisition
-from botui.engine.encoding import Array, Encoding
+from botui.engine.encoding import Array, Encoding, Mask
+from botui.engine.gp import GP
 from botui.engine.region import Region
 
-FINE = 30  # a parameter with more levels than this is climbed as if it were continuous
+FAR, NEAR, HOPS, KEPT = 150, 350, 100, 100  # numbers of points
+CLIMBS = 6  # steps of BFGS; more found higher peaks but no better results
 STRIDES = np.array([2.5, 1, 0.4, 0.1, 0.02])  # a line search tries these at once
 
 
-def promising(acquisition: Acquisition, region: Region, rng: np.random.Generator) -> tuple[Array, Array]:
-    """Allowed points and their scores: from all over, from around the best trials, and the best of those climbed."""
-    gp, encoding = acquisition.gp, region.encoding
-    scales, smooth = np.minimum(gp.kernel.scales, 1), (encoding.levels > FINE) & ~encoding.nominal
-    leaders = gp.x[np.argsort(gp.fitted)[:5]]
-    anchors = leaders[rng.integers(len(leaders), size=270) * (rng.random(270) > 0.7)]
-    far, near = region.sample(130, rng), region.settle(_around(anchors, scales, encoding, rng), rng)
-    points = np.vstack([far, near])
-    scores = acquisition(points)
+def promising(acquisition: Acquisition, region: Region, rng: np.random.Generator) -> Array:
+    """Allowed points from all over and from around the best trials, improved by hopping and climbing."""
+    gp, smooth = acquisition.gp, region.encoding.smooth
+    scales, leaders = np.minimum(gp.kernel.scales, 1), gp.x[np.argsort(gp.fitted)[:5]]
 
-    def extended(more: Array) -> tuple[Array, Array]:
-        more = region.settle(more, rng)
-        return np.vstack([points, more]), np.r_[scores, acquisition(more)]
+    def around(anchors: Array) -> Array:
+        return region.settle(_shaken(anchors, scales, region.encoding, rng), rng)
 
+    far = region.sample(FAR, rng)
+    points = np.vstack([far, around(leaders[rng.integers(len(leaders), size=NEAR) * (rng.random(NEAR) < 0.3)])])
     if not len(points):
-        return points, scores
-    for _ in range(0 if smooth.all() else 1 if smooth.any() else 3):  # options have no gradient, so hop between them
-        points, scores = extended(
-            _around(points[np.argsort(-scores)[:4]].repeat(100 // 4, axis=0), scales, encoding, rng)
-        )
-    if smooth.any():
-        starts = np.r_[np.argsort(-scores[: len(far)])[:1], len(far) + np.argsort(-scores[len(far) :])[:3]]
-        points, scores = extended(climb(acquisition, region, points[starts], scales * smooth))
-    return points, scores
+        return points
+    scores = acquisition(points)
+    for _ in range(0 if smooth.all() else 1 if smooth.any() else 3):  # options have no gradient to follow
+        hops = around(points[np.argsort(-scores)[:4]].repeat(HOPS // 4, axis=0))
+        points, scores = np.vstack([points, hops]), np.append(scores, acquisition(hops))
+    order = np.argsort(-scores)
+    if not smooth.any():
+        return points[order[:KEPT]]
+    starts = np.append(order[order < len(far)][:1], order[order >= len(far)][:3])
+    peaks = region.settle(climb(acquisition, region, points[starts], scales * smooth), rng)
+    return np.vstack([peaks, points[order[:KEPT]], far[:KEPT]])
 
 
-def _around(anchors: Array, scales: Array, encoding: Encoding, rng: np.random.Generator) -> Array:
+def _shaken(anchors: Array, scales: Array, encoding: Encoding, rng: np.random.Generator) -> Array:
     """Each anchor with some of its parameters changed, by anything from a hair to half a length scale."""
     count, d = anchors.shape
     reach = np.maximum(scales * 10 ** rng.uniform(-2.5, -0.3, (count, 1)), 0.7 / encoding.levels)
@@ -61,7 +63,7 @@ def climb(acquisition: Acquisition, region: Region, x: Array, scales: Array) -> 
     gradient = along(x, gradient)
     steepness = np.linalg.norm(gradient * scales, axis=1)[:, None, None] + 1e-9
     inverse = np.diag(scales**2) * 0.1 / steepness / np.maximum(1, 0.1 * steepness)
-    for step in range(8):
+    for step in range(CLIMBS):
         direction = (inverse @ gradient[:, :, None])[:, :, 0] * (gradient != 0)
         tries = region.project((x[:, None] + STRIDES[:, None] * direction[:, None]).reshape(-1, d), movable)
         scores, gradients = acquisition.with_gradient(tries)
@@ -81,13 +83,21 @@ def climb(acquisition: Acquisition, region: Region, x: Array, scales: Array) -> 
     return x
 
 
-def remoteness(points: Array, tried: Array, encoding: Encoding) -> Array:
-    """High for points far from those tried, also along each parameter alone (the maximum projection criterion).
+def crowded(points: Array, pending: Array, gp: GP) -> Mask:
+    """Points so near a pending one, along the parameters that matter, that they would be the same experiment.
 
-    The first point is near the middle, where users tend to put their best guess.
+    What is near shrinks as the trials gather around the best one.
     """
+    weights = gp.kernel.metric.diagonal()
+    ruler = replace(gp.kernel, metric=np.diag(weights / weights.max()))
+    near = min(0.2 * np.sqrt(ruler.squared(gp.x, gp.x[[gp.fitted.argmin()]])).mean(), 0.05)
+    return ruler.squared(points, pending).min(axis=1, initial=np.inf) < near**2
+
+
+def remoteness(points: Array, tried: Array, encoding: Encoding) -> Array:
+    """High for points far from those tried, also along each parameter alone (the maximum projection criterion)."""
     if not len(tried):
-        return -np.abs(points - 0.5) @ ~encoding.nominal
+        return np.zeros(len(points))
     closeness = np.zeros((len(points), len(tried)))
     for a, b, nominal, levels in zip(points.T, tried.T, encoding.nominal, encoding.levels, strict=True):
         gaps = a[:, None] != b if nominal else np.minimum(np.abs(a[:, None] - b), 0.5)

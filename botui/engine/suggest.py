@@ -17,12 +17,13 @@ from botui.core.state import State, Trial
 from botui.engine import textbook
 from botui.engine.acquisition import Acquisition
 from botui.engine.belief import fitted
-from botui.engine.encoding import Array, Encoding
+from botui.engine.encoding import Array, Encoding, Rows
 from botui.engine.model import Model
 from botui.engine.region import Region
-from botui.engine.search import promising, remoteness
+from botui.engine.search import crowded, promising, remoteness
 
 LISTED, MOST_LISTED = 2_000, 250_000  # a finite space is listed in full: at once, or when sampling finds nothing new
+LATEST = 100  # trials that a proposal keeps its distance from
 
 _libraries = cache(ThreadpoolController)
 
@@ -50,57 +51,51 @@ def learn(state: State) -> Model | None:
 
 @_numerics()
 def suggest(state: State, among: Sequence[Params] | None = None) -> Proposal:
+    """The best allowed setting that has not been tried. docs/method.md tells the same story."""
     if strategy := state.definition.strategy:
         lesson = textbook.given(state, strategy)
         point = textbook.choose(state, strategy, lesson)
         return Proposal(lesson.encoding.decode(point), lesson.why(point))
 
     region, rng = _region(state), np.random.default_rng([state.definition.seed, state.next_id])
-    model = fitted(state) if _can_model(state) else None
+    model = fitted(state) if _has_started(state) else None
     setting = itemgetter(*state.space)
     tried = {setting(trial.params) for trial in state.trials.values()}
-    for points, scores in _candidates(state, region, model, among, rng):
-        for index in np.argsort(-scores, kind="stable"):
-            if scores[index] == -np.inf:
-                break
+    for points in _candidates(state, region, model, rng) if among is None else [region.encoding.encode(among)]:
+        for index in _ranked(points, state, region, model, rng):
             params = region.encoding.decode(points[index]) if among is None else among[index]
             if setting(params) not in tried:
                 return Proposal(params, model.why(points[index]), model.warm) if model else Proposal(params)
     raise Exhausted("Every allowed setting has been tried.")
 
 
-def _can_model(state: State) -> bool:
-    """Whether the starting points are in, and the results differ."""
+def _has_started(state: State) -> bool:
+    """Whether the starting points are in, and their results differ."""
     start = min(max(5, len(state.space)), 10)
     return len(state.done) + len(state.failed) >= start and len({trial.value for trial in state.done}) > 1
 
 
-def _candidates(
-    state: State, region: Region, model: Model | None, among: Sequence[Params] | None, rng: np.random.Generator
-) -> Iterator[tuple[Array, Array]]:
-    """Points and their scores. Each batch after the first is a wider net, for when nothing in it was new."""
-    encoding, size = region.encoding, region.encoding.levels.prod()
-
-    def scored(points: Array) -> tuple[Array, Array]:
-        if model:
-            scores = model.score(points)
-        else:
-            scores = remoteness(points, encoding.encode([t.params for t in state.trials.values()][-100:]), encoding)
-        return points, np.where(region.allows(points), scores + 1e-9 * rng.random(len(points)), -np.inf)
-
-    if among is not None:
-        yield scored(encoding.encode(among))
-        return
+def _candidates(state: State, region: Region, model: Model | None, rng: np.random.Generator) -> Iterator[Array]:
+    """Each batch of points after the first is a wider net, for when nothing before it was new."""
+    size = region.encoding.levels.prod()
     if size > LISTED:
         if model and isinstance(model.score, Acquisition):
             yield promising(model.score, region, rng)
-        elif not state.trials:
-            yield scored(region.sample(64, rng, 0.45))
-        else:
-            yield scored(region.sample(64, rng, 0.1 * (len(state.trials) < 10)))
-        yield scored(region.sample(2_000, rng))
+        else:  # the first point is near the middle, where users put their best guess; the next few avoid the ends
+            yield region.sample(64, rng, margin=0.45 if not state.trials else 0.22 if len(state.trials) < 10 else 0)
+        yield region.sample(2_000, rng)
     if size <= MOST_LISTED:
-        yield scored(encoding.everything())
+        yield region.encoding.everything()
+
+
+def _ranked(points: Array, state: State, region: Region, model: Model | None, rng: np.random.Generator) -> Rows:
+    """The rows of the allowed points, best first, and in random order where they tie."""
+    encoding, rows = region.encoding, rng.permutation(np.flatnonzero(region.allows(points)))
+    if model:
+        pending = encoding.encode([trial.params for trial in state.pending[-LATEST:]])
+        return rows[np.lexsort([-model.score(points[rows]), crowded(points[rows], pending, model.gp)])]
+    tried = encoding.encode([trial.params for trial in state.trials.values()][-LATEST:])
+    return rows[np.argsort(-remoteness(points[rows], tried, encoding), kind="stable")]
 
 
 @_numerics()

@@ -1,0 +1,53 @@
+"""What the engine tells users about a model."""
+
+import math
+
+import numpy as np
+import pytest
+
+from botui import Choice, Real, Study
+from botui.engine import explain, learn
+
+
+def measured(function, count, direction="minimize"):
+    study = Study(dict.fromkeys("abc", Real(-math.pi, math.pi)), direction, seed=0)
+    for point in np.random.default_rng(0).uniform(-math.pi, math.pi, (count, 3)):
+        study.add(dict(zip("abc", point, strict=True)), function(*point))
+    return study
+
+
+def test_the_total_effects_of_ishigami():
+    study = measured(lambda a, b, c: math.sin(a) + 7 * math.sin(b) ** 2 + 0.1 * c**4 * math.sin(a), 200)
+    totals = [effect.total for effect in explain.effects(study.state).values()]
+    assert totals == pytest.approx([0.558, 0.442, 0.244], abs=0.08)
+
+
+def test_average_effects_are_in_the_users_units():
+    effects = explain.effects(measured(lambda a, b, c: 100 + 5 * a + b, 30, "maximize").state)
+    np.testing.assert_allclose(effects["a"].average, 100 + 5 * np.array(effects["a"].values), atol=0.3)
+    assert effects["c"].total < 0.001
+
+
+def test_the_check_tells_a_signal_from_noise():
+    rng = np.random.default_rng(1)
+    signal = explain.check(learn(measured(lambda a, b, c: a * a + b + rng.normal(0, 0.3), 60).state))
+    assert signal.verdict.startswith("The model predicts well:") and signal.suspect is None
+    assert "cannot predict" in explain.check(learn(measured(lambda *_: rng.normal(), 60).state)).verdict
+
+
+@pytest.mark.parametrize("direction", ["minimize", "maximize"])
+def test_the_check_points_at_a_typo(direction):
+    rng = np.random.default_rng(1)
+    study = measured(lambda a, b, c: 50 + 5 * a - b * b + rng.normal(), 40, direction)
+    study.tell(17, 10 * study.trials[17].value)
+    check = explain.check(learn(study.state))
+    assert check.trials[check.suspect].id == 17
+
+
+def test_predictions_far_from_the_data_lean_neither_way():
+    study = Study({"name": Choice([f"option {i}" for i in range(21)])}, "maximize", seed=0)
+    for i, value in enumerate(np.random.default_rng(0).normal(50, 10, 20)):
+        study.add({"name": f"option {i}"}, value)
+    model = learn(study.state)
+    predicted = model.predict(model.encoding.encode([{"name": "option 20"}]))
+    assert predicted.mean[0] == pytest.approx(np.mean([trial.value for trial in study.trials]), abs=3)
