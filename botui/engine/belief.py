@@ -16,7 +16,7 @@ from botui.engine.warp import from_best
 
 MOST_ASSUMED = 200  # the latest pending trials that count, and likewise failed ones
 PESSIMISM = 0.98  # where the search has not been, it expects this quantile of the losses
-BOLDNESS = 2.5  # among options, it takes σ to be this many times as large
+BOLDNESS = 2  # among options, it takes σ to be this many times as large
 
 
 def fitted(state: State, plain: bool = False) -> Model:
@@ -31,7 +31,8 @@ def fitted(state: State, plain: bool = False) -> Model:
     kept, aside = rows[~wild], rows[wild]
 
     warp, quantile = from_best(sign, results[kept]), 0.5 if plain else PESSIMISM * (1 - _hope(encoding))
-    data = Data(x[kept], warp.losses(results[kept]), encoding.nominal, quantile, prior(encoding.nominal))
+    beliefs = prior(encoding.nominal, encoding.coarse)
+    data = Data(x[kept], warp.losses(results[kept]), encoding.nominal, quantile, beliefs)
     fit, warm = (_unwarped(data), ()) if plain else _resumed(data, state.warm)
 
     score = _acquisition(state, encoding, fit, x[aside])
@@ -40,12 +41,14 @@ def fitted(state: State, plain: bool = False) -> Model:
 
 
 def _hope(encoding: Encoding) -> float:
-    """From 0 in a space of ranges to 1 in a screen of options and a few levels.
+    """0 in a space with ranges, and up to 1 in a screen of options and a few levels.
 
     Expecting the worst keeps a search out of the many empty corners of ranges. Options have no corners, and one that
     has not been tried deserves the benefit of the doubt.
     """
-    return float(encoding.nominal.any() * np.mean(encoding.nominal | (encoding.levels <= 3)) ** 2)
+    if encoding.smooth.any() or not encoding.nominal.any():
+        return 0.0
+    return float(np.mean(encoding.nominal | encoding.coarse) ** 2)
 
 
 def _resumed(data: Data, warm: tuple[float, ...]) -> tuple[Fit, tuple[float, ...]]:

@@ -38,6 +38,11 @@ class Encoding:
         """Which columns have so many values that a search can treat them as continuous."""
         return (self.levels > 30) & ~self.nominal
 
+    @cached_property
+    def coarse(self) -> Mask:
+        """Which columns have no more than a low, a middle and a high value."""
+        return self.levels <= 3
+
     def encode(self, settings: Sequence[Params]) -> Array:
         """Values outside a range land outside [0, 1], and an option that the space lacks is -1."""
         if not settings:

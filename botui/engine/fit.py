@@ -31,14 +31,17 @@ class Prior:
     pairs: tuple[Rows, Rows]  # the row and column in Θ of each entry of θ[METRIC]
 
 
-def prior(nominal: Mask) -> Prior:
+def prior(nominal: Mask, coarse: Mask | bool = False) -> Prior:
     d, ranges = len(nominal), np.flatnonzero(~nominal)
     above = np.nonzero(~np.tri(len(ranges) if len(ranges) <= MOST_TURNED else 0, dtype=bool))
     rows, columns = (np.concatenate([np.arange(d), ranges[each]]) for each in above)
     # The mean, sd, lowest and highest value of each entry.
-    noise, shift, rough = (-6, 4, -23, 2), (1, 5, -9, 6), (-3, 3, -16, 5)
-    scale, turn = (np.log(0.19 * d**0.5), 0.7, -5, 6), (0, 1.1 / d, -3, 3)
-    mean, sd, low, high = np.array([noise, shift, rough, *[scale] * d, *[turn] * (len(rows) - d)]).T
+    noise, shift, rough = (-6, 4, -23, 2), (0.5, 5, -9, 6), (-2, 3, -16, 5)
+    # A range of a few levels can show no fine detail. Options say little about their scale, so its prior is firm.
+    lengths = 0.17 * d**0.5 * np.where(coarse & ~nominal, 2, 1)
+    scales = [(np.log(length), 0.4 if named else 0.7, -5, 6) for length, named in zip(lengths, nominal, strict=True)]
+    turns = [(0, 1 / d, -3, 3)] * (len(rows) - d)
+    mean, sd, low, high = np.array([noise, shift, rough, *scales, *turns]).T
     covariance = np.diag(sd**2)
     covariance[3 : 3 + d, 3 : 3 + d] += 0.6**2  # length scales tend to be long or short together
     return Prior(mean.round(DECIMALS), np.linalg.inv(covariance), low, high, (rows, columns))

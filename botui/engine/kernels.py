@@ -11,7 +11,7 @@ from botui.engine.encoding import Array, Mask
 
 Profile: TypeAlias = Callable[[Array], tuple[Array, Array]]  # r² -> c and dc/dr²
 
-OPTION_GAP = 0.15  # the squared distance between two options: about that of 40% of a range
+OPTION_GAP = 0.16  # the squared distance between two options: that of 40% of a range
 ROUGH_SCALE = 9.0  # the rough part of a blend varies three times as fast as the smooth part
 
 

@@ -71,7 +71,7 @@ def suggest(state: State, among: Sequence[Params] | None = None) -> Proposal:
 
 def _has_started(state: State) -> bool:
     """Whether the starting points are in, and their results differ."""
-    start = min(max(5, len(state.space)), 10)
+    start = min(max(5, len(state.space)), 8)
     return len(state.done) + len(state.failed) >= start and len({trial.value for trial in state.done}) > 1
 
 
@@ -82,7 +82,7 @@ def _candidates(state: State, region: Region, model: Model | None, rng: np.rando
         if model and isinstance(model.score, Acquisition):
             yield promising(model.score, region, rng)
         else:  # the first point is near the middle, where users put their best guess; the next few avoid the ends
-            yield region.sample(64, rng, margin=0.45 if not state.trials else 0.22 if len(state.trials) < 10 else 0)
+            yield region.sample(64, rng, margin=0.45 if not state.trials else 0.25 if len(state.trials) < 10 else 0)
         yield region.sample(2_000, rng)
     if size <= MOST_LISTED:
         yield region.encoding.everything()

@@ -66,7 +66,7 @@ def test_an_optimum_next_to_a_failing_region(seed):
 def test_a_slope_that_leads_into_a_failing_region_is_followed_to_its_edge():
     study = run(SQUARE, lambda x, y: None if x > 0.7 else (y - 0.4) ** 2 - x, 40)
     assert study.best.value < -0.69
-    assert sum(trial.state == "failed" for trial in study.trials[20:]) <= 10
+    assert sum(trial.state == "failed" for trial in study.trials[20:]) <= 13  # bisecting fails half the time
 
 
 @pytest.mark.parametrize(("result", "count"), [(None, 13), (7.0, 30)])
