@@ -8,13 +8,13 @@ from scipy.special import erfcx, log_ndtr
 from botui.engine.encoding import Array
 from botui.engine.gp import GP
 
-CAUTION = 3  # the power of P(success)
+CAUTION = 5  # the power of P(success)
 EDGE, WALL = 0.3, 1e4  # the z-score of success below which a wall rises, and its steepness
 
 
 @dataclass(frozen=True)
 class Acquisition:
-    """ln EI + ln(σ² / (σ² + n²)) + 3 ln P(success), less a wall where failure is about as likely as success.
+    """ln EI + ln(σ² / (σ² + n²)) + 5 ln P(success), less a wall where failure is about as likely as success.
 
     The second term is the share of a result that would be news rather than noise. It stops a noisy search from
     measuring one spot again and again. The wall is there since ln EI has no floor: once the safe side holds no more

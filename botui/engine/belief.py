@@ -80,7 +80,9 @@ def _acquisition(state: State, encoding: Encoding, fit: Fit, wild: Array) -> Acq
         gp = gp.amplified((1 + hope * (BOLDNESS - 1)) ** 2)
     # Pending and wild trials count as observed at the posterior mean, so that nothing is left to learn there.
     assumed = gp.expecting(np.vstack([pending, wild]))
-    return Acquisition(assumed, gp.fitted.min(), _failure(gp, failed) if len(failed) else None)
+    # Among ranges, each further trial of a batch has only to beat the next best, or all but one would go to corners.
+    rank = 0 if hope else min(len(pending), len(gp.y) // 2)
+    return Acquisition(assumed, np.sort(gp.fitted)[rank], _failure(gp, failed) if len(failed) else None)
 
 
 def _failure(gp: GP, failed: Array) -> GP:
