@@ -1,5 +1,6 @@
 """The command line. Verbs import what they need when they run, so that `--help` is instant."""
 
+import gc
 import io
 import logging
 import sys
@@ -29,6 +30,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
+    gc.set_threshold(50_000)  # start-up makes little garbage, and the usual threshold spends a fifth of it looking
     logging.basicConfig(format="%(message)s")
     try:
         sys.exit(botui.main(prog_name="botui", standalone_mode=False))

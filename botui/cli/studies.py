@@ -130,7 +130,8 @@ def status(file: str, as_json: bool, explain: bool) -> None:
 
 
 def _explanation(state: "State") -> dict[str, Any]:
-    from botui.engine import explain, learn, recommend
+    from botui.engine import explain, learn
+    from botui.engine.propose import recommend
 
     model, chosen = learn(state), recommend(state)
     return {

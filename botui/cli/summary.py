@@ -37,7 +37,8 @@ def conclusion(state: State) -> list[str]:
 
     The model cannot tell noise from a rough function. So its pick leads only where results are known to vary.
     """
-    from botui.engine import learn, outlook, recommend
+    from botui.engine import learn, outlook
+    from botui.engine.propose import recommend
     from botui.run.process import WALLTIME
     from botui.study.definition import admits
 

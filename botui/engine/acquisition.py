@@ -1,4 +1,4 @@
-"""Expected improvement, in logs so that points can still be ranked after EI itself underflows."""
+"""What a fitted search maximises: expected improvement, tempered by noise and by the risk of failure."""
 
 from dataclasses import dataclass
 
@@ -7,6 +7,7 @@ from scipy.special import erfcx, log_ndtr
 
 from botui.engine.encoding import Array
 from botui.engine.gp import GP
+from botui.engine.normal import log_h
 
 CAUTION = 5  # the power of P(success)
 EDGE, WALL = 0.3, 1e4  # the z-score of success below which a wall rises, and its steepness
@@ -42,7 +43,7 @@ class Acquisition:
     def _gain(self, mean: Array, sd: Array) -> tuple[Array, Array, Array]:
         """The first two terms, and their derivatives by μ and by σ."""
         z, news = (self.best - mean) / sd, sd**2 / (sd**2 + self.gp.noise)
-        value, slope = log_h(z)
+        value, slope = log_h(z, erfcx)
         return value + np.log(sd * news), -slope / sd, (3 - slope * z - 2 * news) / sd
 
 
@@ -53,23 +54,3 @@ def _safety(mean: Array, sd: Array, noise: float) -> tuple[Array, Array, Array]:
     past = np.minimum(z - EDGE, 0)
     slope = CAUTION * np.sqrt(2 / np.pi) / erfcx(-z / np.sqrt(2)) - 2 * WALL * past
     return CAUTION * log_ndtr(z) - WALL * past**2, -slope / spread, -slope * z * sd / spread**2
-
-
-def log_ei(improvement: Array, sd: Array) -> Array:
-    """ln EI = ln σ + ln h(I/σ)."""
-    return np.log(sd) + log_h(improvement / sd)[0]
-
-
-def log_h(z: Array) -> tuple[Array, Array]:
-    """ln h = ln(φ(z) + zΦ(z)), and its derivative Φ/h.
-
-    All comes from the ratio h/φ at −|z|, since h(z) = h(−z) + z. Far out, where that ratio cancels, a series gives it.
-    """
-    size = np.abs(z)
-    mills, u = np.sqrt(np.pi / 2) * erfcx(size / np.sqrt(2)), np.maximum(size, 100) ** -2.0
-    ratio = np.where(size < 100, 1 - size * mills, u * (1 - u * (3 - u * (15 - 105 * u))))
-    log_density = -(z**2) / 2 - np.log(2 * np.pi) / 2
-    density = np.exp(np.maximum(log_density, -600))
-    above = density * ratio + size
-    value = np.where(z < 0, log_density + np.log(ratio), np.log(above))
-    return value, np.where(z < 0, mills / ratio, (1 - density * mills) / above)

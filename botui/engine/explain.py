@@ -7,10 +7,9 @@ import numpy as np
 
 from botui.core.events import Defined, Objective
 from botui.core.state import State, Trial
-from botui.engine.belief import fitted
+from botui.engine import learn, textbook
 from botui.engine.encoding import Array
 from botui.engine.model import Model, Prediction
-from botui.engine.suggest import learn
 
 FEWEST = 6  # results below which neither a check nor an importance means anything
 SAMPLES = 2048
@@ -101,7 +100,10 @@ def effects(state: State) -> dict[str, Effect]:
     """Jansen's estimator over the whole space, on a model that keeps the user's units. Empty if it is too early."""
     if len(state.done) < FEWEST or len({trial.value for trial in state.done}) == 1:
         return {}
-    model, rng = fitted(state, plain=True), np.random.default_rng(0)
+    from botui.engine.belief import fitted
+
+    strategy, rng = state.definition.strategy, np.random.default_rng(0)
+    model = textbook.given(state, strategy) if strategy else fitted(state, plain=True)
     encoding, count = model.encoding, len(state.space)
 
     def mean(x: Array) -> Array:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.linalg.blas import dtrsm
 from scipy.linalg.lapack import dtrtri
 
 from botui.engine.encoding import Array, Mask, Rows
@@ -74,6 +75,14 @@ class Data:
         return sums * np.where(rows == columns, 1, 2)
 
 
+class QuickGP(GP):
+    def _solve(self, b: Array, transposed: bool = False) -> Array:
+        """Straight from BLAS, since scipy's checks take longer than a small solve."""
+        if not b.size:
+            return b
+        return dtrsm(1.0, self._factor.T, b.reshape(len(b), -1), trans_a=not transposed).reshape(b.shape)
+
+
 class Fit:
     """One value of θ, and its cost: minus the log of its posterior density, up to a constant."""
 
@@ -106,7 +115,7 @@ class Fit:
             lean = ones @ self._residual / (ones @ ones)
             mean, variance = mean + lean, float(np.mean((self._residual - lean * ones) ** 2)) or variance
         kernel = Kernel(self._blend, self._metric, variance, self.data.nominal)
-        return GP(kernel, self.noise * variance, self.data.x, self._y, mean)
+        return QuickGP(kernel, self.noise * variance, self.data.x, self._y, mean)
 
     def derivatives(self) -> tuple[Array, Array]:
         """The cost's gradient, and in place of its Hessian the average information, ½ (K′α)ᵀ K⁻¹ (K′α)."""

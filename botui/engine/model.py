@@ -6,10 +6,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from botui.core.events import Why
+from botui.core.space import Params
 from botui.core.state import Trial
 from botui.engine.encoding import Array, Encoding
 from botui.engine.gp import GP
 from botui.engine.warp import Warp
+
+
+@dataclass(frozen=True)
+class Proposal:
+    params: Params
+    why: Why | None = None  # None while the search spreads out, before there is a model to ask
+    warm: tuple[float, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -52,7 +60,8 @@ class Model:
             return None
         mean, sd = self.gp.predict(point[None])
         fitted = self.gp.fitted
-        promising = mean[0] < fitted.min() + 0.25 * fitted.std()
+        short = mean[0] - fitted.min()  # and where even the band falls short, uncertainty cannot have been the draw
+        promising = short < 0.25 * min(fitted.std(), sd[0]) or 2 * sd[0] < short < 0.25 * fitted.std()
         expected, best = self._in_units(mean, sd), self.warp.results(fitted.min(keepdims=True))
         numbers = (float(each[0]) for each in (expected.mean, expected.low, expected.high, best))
         return Why("mean" if promising else "uncertainty", *numbers)

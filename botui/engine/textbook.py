@@ -3,17 +3,16 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import log_ndtr
 
 from botui.core.errors import Exhausted
 from botui.core.space import Real
 from botui.core.state import State
 from botui.core.strategy import Strategy
-from botui.engine.acquisition import log_ei
+from botui.engine import normal
 from botui.engine.encoding import Array, Encoding
 from botui.engine.gp import GP
 from botui.engine.kernels import SHAPES, Kernel
-from botui.engine.model import Model
+from botui.engine.model import Model, Proposal
 from botui.engine.warp import Warp
 
 JITTER = 1e-6  # n² for exact results, only to keep the factor stable
@@ -57,17 +56,23 @@ def given(state: State, strategy: Strategy) -> Model:
         if strategy.acquisition == "ucb":
             return strategy.kappa * sd - mean
         improvement = best - mean - strategy.xi
-        return log_ei(improvement, sd) if strategy.acquisition == "ei" else np.asarray(log_ndtr(improvement / sd))
+        return normal.log_ei(improvement, sd) if strategy.acquisition == "ei" else improvement / sd
 
     def acquisition(points: Array) -> Array:
         if strategy.acquisition in ("ucb", "thompson"):
             return -state.objective.sign * warp.results(-score(points))
-        return np.exp(score(points)) * (scale if strategy.acquisition == "ei" else 1)
+        return np.exp(score(points)) * scale if strategy.acquisition == "ei" else normal.cdf(score(points))
 
     return Model(encoding, state.done, gp, warp, score, acquisition)
 
 
-def choose(state: State, strategy: Strategy, model: Model) -> Array:
+def suggest(state: State, strategy: Strategy) -> Proposal:
+    model = given(state, strategy)
+    point = _choose(state, strategy, model)
+    return Proposal(model.encoding.decode(point), model.why(point))
+
+
+def _choose(state: State, strategy: Strategy, model: Model) -> Array:
     """The eligible grid input with the highest score, and the lowest such input on a tie."""
     points = grid(state, strategy)
     if not state.done and not state.failed:

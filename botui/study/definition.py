@@ -14,7 +14,7 @@ def check_limits(definition: Defined) -> None:
     for text in definition.where:
         parse_limit(text, definition.space)
     if definition.where:
-        from botui.engine import check_feasible
+        from botui.engine.propose import check_feasible
 
         check_feasible(fold(None, [definition]))
 

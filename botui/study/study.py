@@ -99,7 +99,7 @@ class Study:
     @property
     def recommended(self) -> Trial | None:
         """The measured trial that the model rates best. Under noise, `best` is often just the luckiest."""
-        from botui.engine import recommend
+        from botui.engine.propose import recommend
 
         trial = recommend(self.state)
         return trial and _copy(trial)

@@ -22,6 +22,7 @@ def start(subject: Subject, has_terminal: bool, trusted: bool = False) -> None:
 
         show(partial(LessonScreen, subject))
     else:
+        import botui.engine.propose  # noqa: F401  # before the screen limits the threads of the libraries that are loaded
         from botui.ui.study_screen import StudyScreen
 
         show(partial(StudyScreen, subject, trusted=trusted))

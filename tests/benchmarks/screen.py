@@ -1,5 +1,6 @@
 """The screen's speed on a real pseudo-terminal at 120×40, beside its baselines: python -m tests.benchmarks.screen"""
 
+import compileall
 import os
 import subprocess
 import sys
@@ -10,6 +11,7 @@ from statistics import median
 
 import numpy as np
 
+import botui
 from botui import Real, Study
 from botui.core.events import Asked, Told
 from tests.terminal import BOTUI, Terminal
@@ -134,6 +136,7 @@ main()
 
 
 def main():
+    compileall.compile_dir(Path(botui.__file__).parent, quiet=1)  # as an install does, and has for the baselines
     python = [sys.executable, "-c"]
     pairs = [(first_frame(BOTUI, "●".encode()), first_frame([*python, EMPTY], b"Samples")) for _ in range(9)]
     ours, empty = map(median, zip(*pairs, strict=True))

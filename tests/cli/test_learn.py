@@ -68,7 +68,7 @@ def test_bad_input_gets_one_sentence(call, args, cause):
         ("import botui.cli", "numpy textual"),
         (
             "from botui.ui.start import as_text; from botui.lessons import LESSONS; LESSONS['peaks'].begin().ask()",
-            "scipy.optimize",
+            "scipy",
         ),
     ],
 )

@@ -3,13 +3,15 @@
 import mpmath
 import numpy as np
 import pytest
+import scipy.special
 from scipy.optimize import minimize
 from scipy.stats import multivariate_normal
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF, Matern
 
-from botui.engine.acquisition import Acquisition, log_h
-from botui.engine.fit import Data, Fit, most_probable, prior
+from botui.engine import normal
+from botui.engine.acquisition import Acquisition
+from botui.engine.fit import Data, Fit, QuickGP, most_probable, prior
 from botui.engine.gp import GP, cholesky
 from botui.engine.kernels import OPTION_GAP, SHAPES, Blend, Kernel
 from botui.engine.warp import Warp
@@ -25,7 +27,7 @@ def differences(function, x, step=1e-6):
 
 
 def process(profile, x=X, y=Y):
-    return GP(Kernel(profile, np.diag(SCALES**-2), 1.7, RANGES), 0.01, x, y, prior_mean=0.4)
+    return QuickGP(Kernel(profile, np.diag(SCALES**-2), 1.7, RANGES), 0.01, x, y, prior_mean=0.4)
 
 
 def data(nominal):
@@ -76,11 +78,12 @@ def test_a_singular_matrix_still_has_a_factor():
 
 
 @pytest.mark.parametrize("z", [1e6, 40, 3, 1e-9, 0, -1e-9, -1, -5, -40, -99.9, -100.1, -1000, -1e6])
-def test_log_h_agrees_with_mpmath(z):
+@pytest.mark.parametrize(("erfcx", "tolerance"), [(scipy.special.erfcx, 1e-10), (normal.erfcx, 1e-9)])
+def test_log_h_agrees_with_mpmath(z, erfcx, tolerance):
     with mpmath.workdps(60):
         h = mpmath.npdf(z) + z * mpmath.ncdf(z)
         expected = float(mpmath.log(h)), float(mpmath.ncdf(z) / h)
-    np.testing.assert_allclose(np.ravel(log_h(np.array([float(z)]))), expected, rtol=1e-10)
+    np.testing.assert_allclose(np.ravel(normal.log_h(np.array([float(z)]), erfcx)), expected, rtol=tolerance)
 
 
 @pytest.mark.parametrize("profile", [*SHAPES.values(), Blend(0.3)])

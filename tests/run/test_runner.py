@@ -52,7 +52,7 @@ def test_a_stopped_run_resumes_to_the_same_trials(call, tmp_path, ending, status
 def test_killed_fifty_times_at_random_moments(tmp_path):
     """Runners are forked from a server that has loaded the engine, so that the kills land in the work."""
     context, rng, path = multiprocessing.get_context("forkserver"), random.Random(0), str(tmp_path / "s")
-    context.set_forkserver_preload(["botui.run.runner", "botui.engine.fit", "filelock"])
+    context.set_forkserver_preload(["botui.run.runner", "botui.engine.propose", "filelock"])
     command = Command(("sh", "-c", "sleep 0.0$(({trial} % 4)); echo y={x}"), str(tmp_path), jobs=3)
     study = prepare(path, {"x": Real(0, 1)}, Objective("y", "minimize"), command, total=10**5)
     report = f"lambda trial: print(trial.id, file=open({path + '.seen'!r}, 'a'), flush=True)"

@@ -1,8 +1,7 @@
-"""From a state to the next proposal."""
+"""From the state of a real study to the next proposal."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import cache
 from operator import itemgetter
 
@@ -10,15 +9,13 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from botui.core.errors import BotuiError, Exhausted
-from botui.core.events import Why
 from botui.core.limits import parse_limit
 from botui.core.space import Params
 from botui.core.state import State, Trial
-from botui.engine import textbook
 from botui.engine.acquisition import Acquisition
 from botui.engine.belief import fitted
 from botui.engine.encoding import Array, Encoding, Rows
-from botui.engine.model import Model
+from botui.engine.model import Model, Proposal
 from botui.engine.region import Region
 from botui.engine.search import crowded, promising, remoteness
 
@@ -26,13 +23,6 @@ LISTED, MOST_LISTED = 2_000, 250_000  # a finite space is listed in full: at onc
 LATEST = 100  # trials that a proposal keeps its distance from
 
 _libraries = cache(ThreadpoolController)
-
-
-@dataclass(frozen=True)
-class Proposal:
-    params: Params
-    why: Why | None = None  # None while the search spreads out, before there is a model to ask
-    warm: tuple[float, ...] = ()
 
 
 @contextmanager
@@ -44,19 +34,12 @@ def _numerics() -> Iterator[None]:
 
 @_numerics()
 def learn(state: State) -> Model | None:
-    if strategy := state.definition.strategy:
-        return textbook.given(state, strategy)
     return fitted(state) if state.done else None
 
 
 @_numerics()
 def suggest(state: State, among: Sequence[Params] | None = None) -> Proposal:
     """The best allowed setting that has not been tried. docs/method.md tells the same story."""
-    if strategy := state.definition.strategy:
-        lesson = textbook.given(state, strategy)
-        point = textbook.choose(state, strategy, lesson)
-        return Proposal(lesson.encoding.decode(point), lesson.why(point))
-
     region, rng = _region(state), np.random.default_rng([state.definition.seed, state.next_id])
     model = fitted(state) if _has_started(state) else None
     setting = itemgetter(*state.space)
