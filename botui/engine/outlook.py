@@ -20,14 +20,14 @@ def stands_out(model: Model, gain: float) -> bool:
     """Whether a measured gain is more than noise could give.
 
     A model can explain pure noise as a very rough exact function, so its bands are not taken at their word. The gain
-    must pass what leave-one-out predictions typically miss by, and dwarf that if those predictions explain little.
+    must pass what leave-one-out predictions typically miss by, and by more the less those predictions explain.
     """
     if len(model.trials) < explain.FEWEST:
         return False
     results = np.array([trial.value for trial in model.trials], float)
     misses = np.abs(results - model.leave_one_out().mean)
-    explained = np.mean(misses**2) < 0.7 * results.var()
-    return bool(gain > (3 if explained else 12) * np.median(misses))
+    unexplained = np.mean(misses**2) / (results.var() or 1.0)
+    return bool(gain > (3 if unexplained < 0.3 else 8 if unexplained < 0.6 else 25) * np.median(misses))
 
 
 def at_ends(state: State) -> dict[str, str]:
