@@ -83,7 +83,7 @@ async def main(scratch):
     await take("lesson", lesson("peaks"), "space " * 4 + "t")
     await take("map", lesson("branin"), "space " * 16)
     space = ["-p", "lc=0..4:int", "-p", "lp=0..4:int", "-p", "pb=0..4:int", "-p", "nice=8..273:int"]
-    options = ["--minimize", "bytes", "-n", "30", "--seed", "0", "--start", "lc=3,lp=0,pb=2,nice=64", "--headless"]
+    options = ["--minimize", "bytes", "-n", "30", "--seed", "1", "--start", "lc=3,lp=0,pb=2,nice=64", "--headless"]
     command = ["--", "bash", "-o", "pipefail", "-c", XZ]
     subprocess.run([sys.executable, "-m", "botui", "run", *space, *options, *command], cwd=scratch, check=True)
     run = partial(StudyScreen, Subject("xz.botui.jsonl", Study.open(Path(scratch, "xz.botui.jsonl"))))

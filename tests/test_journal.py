@@ -109,6 +109,13 @@ def test_a_full_disk_gives_a_clear_error_and_an_intact_file(path):
     assert path.read_bytes() == before
 
 
+def test_the_order_of_keys_does_not_matter(path):
+    lines = path.read_text("utf-8").splitlines()
+    lines[2] = '{"params": {"é": "ü", "x": 0.0}, "id": 0, "event": "asked"}'
+    path.write_text("\n".join(lines), "utf-8")
+    assert list(Study.open(path).trials[0].params.items()) == [("x", 0), ("é", "ü")]
+
+
 def test_a_reader_follows_a_file_that_is_replaced(path):
     study, data = Study.open(path), path.read_bytes()
     path.write_bytes(data.replace(b'"value":2.0', b'"value":7.25'))

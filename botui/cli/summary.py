@@ -58,7 +58,7 @@ def conclusion(state: State) -> list[str]:
     if gain > 0:
         share = f" ({words.number(100 * gain / abs(reference.value), 3)}%)" if reference.value else ""
         doubt = ", but the gain is within the noise" + " if results vary from run to run" * (not noisy)
-        doubt *= not outlook.stands_out(model, gain)
+        doubt *= not outlook.stands_out(model, gain, noisy)
         lines.append(f"That is {words.number(gain)}{share} better than {name}, at {words.result(reference)}{doubt}.")
     elif noisy or reference.origin == "start":
         doubt = ": any gain is within the noise" * noisy

@@ -123,7 +123,8 @@ def fold(state: State | None, events: Iterable[Event]) -> State:
             case Stopped():
                 now["stopped"] = event
             case Asked() if event.id >= now["next_id"] and _fits(event.params, now["definition"].space):
-                trials[event.id] = Trial(event.id, event.params, origin=event.origin, why=event.why)
+                params = {name: event.params[name] for name in now["definition"].space}  # JSON's keys have no order
+                trials[event.id] = Trial(event.id, params, origin=event.origin, why=event.why)
                 now["next_id"] = event.id + 1
                 if event.warm:
                     now["warm"] = event.warm

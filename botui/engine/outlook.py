@@ -16,18 +16,21 @@ def expected_gain(model: Model, objective: Objective, best: Params, upcoming: Pa
     return float(np.mean(np.maximum(objective.sign * (draws[:, 0] - draws[:, 1]), 0)))
 
 
-def stands_out(model: Model, gain: float) -> bool:
+def stands_out(model: Model, gain: float, noisy: bool) -> bool:
     """Whether a measured gain is more than noise could give.
 
     A model can explain pure noise as a very rough exact function, so its bands are not taken at their word. The gain
     must pass what leave-one-out predictions typically miss by, and by more the less those predictions explain.
+    If they explain little of results that are known to be `noisy`, no gain counts: one cold start could make it.
     """
     if len(model.trials) < explain.FEWEST:
         return False
     results = np.array([trial.value for trial in model.trials], float)
     misses = np.abs(results - model.leave_one_out().mean)
     unexplained = np.mean(misses**2) / (results.var() or 1.0)
-    return bool(gain > (3 if unexplained < 0.3 else 8 if unexplained < 0.6 else 25) * np.median(misses))
+    if unexplained > 0.6:
+        return not noisy and bool(gain > 25 * np.median(misses))
+    return bool(gain > (3 if unexplained < 0.3 else 8) * np.median(misses))
 
 
 def at_ends(state: State) -> dict[str, str]:

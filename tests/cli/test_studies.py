@@ -74,6 +74,14 @@ def test_the_summary_tells_a_gain_from_noise(seed, effect):
     assert ("within the noise" in "\n".join(conclusion(study.state))) == (not effect)
 
 
+def test_a_cold_first_run_is_no_gain():
+    study, rng = Study({"x": Real(0, 1)}, seed=0, metric="walltime"), np.random.default_rng(0)
+    study.journal.append(Asked(0, {"x": 0.5}, "start"))
+    study.tell(0, 1.5)
+    study.optimize(lambda params: 1 + 0.003 * rng.exponential(), 20)
+    assert "within the noise" in "\n".join(conclusion(study.state))
+
+
 def test_status_loads_neither_textual_nor_scipy(call):
     call("run", "-p", "x=0..1", "--minimize", "y", "-n", 1, "--study", "s", "--", "echo", "{x}")
     done = subprocess.run(

@@ -38,6 +38,8 @@ def importance(scene: Scene, sight: Sight) -> View:
     )
     sentence = f"Each one's share of the variance, interactions included, beside the average {scene.metric} along it."
     sentence += " Where the best is at an end, a wider range may do better." * bool(ends)
+    if scene.model and explain.check(scene.model).agreement < 0.8:
+        sentence += " The fit is rough, so take them lightly."
     return View([panel], ("Total effects", sentence))
 
 
