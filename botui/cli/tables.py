@@ -140,7 +140,7 @@ def _show(rows: Sequence[Sequence[str]]) -> None:
     from rich import box
     from rich.cells import cell_len
     from rich.console import Console
-    from rich.table import Column, Table
+    from rich.table import Table
     from rich.text import Text
 
     from botui.core.words import printable
@@ -149,7 +149,11 @@ def _show(rows: Sequence[Sequence[str]]) -> None:
         return max(map(cell_len, column)) + 3
 
     def draw(header: Sequence[str], *body: Sequence[str]) -> None:
-        table = Table(*(Column(Text(printable(name)), overflow="fold") for name in header), box=box.SIMPLE_HEAD)
+        sizes = [width([*name.split(), *cells]) - 3 for name, *cells in zip(header, *body, strict=True)]
+        tight = sum(map(width, zip(header, *body, strict=True))) >= console.width
+        table = Table(box=box.SIMPLE_HEAD)
+        for name, size in zip(header, sizes, strict=True):
+            table.add_column(Text(printable(name)), overflow="fold", width=size if tight else None)
         for cells in body:
             table.add_row(*(Text(printable(cell)) for cell in cells))
         console.print(table)
@@ -157,7 +161,7 @@ def _show(rows: Sequence[Sequence[str]]) -> None:
     console = Console()
     columns = [column for column in zip(*rows, strict=True) if any(column[1:])]
     names, *body = zip(*columns, strict=True)
-    if sum(map(width, columns)) < console.width:
+    if sum(width([*name.split(), *cells]) for name, *cells in columns) < console.width:  # a heading may wrap
         draw(names, *body)
         return
     together = max(1, (console.width - 1 - width(names)) // max(map(width, body)))
