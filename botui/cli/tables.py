@@ -40,7 +40,7 @@ def open_table(file: str, seed: int | None = None, **said: Any) -> "tuple[Study,
     """A table as a study in memory, and its candidates if it has any. No file is written."""
     from botui.tables.campaign import campaign
 
-    opened = campaign(_survey(file, **said), seed or 0)
+    opened = campaign(_survey(file, **said), seed or 0, by_row=True)
     for line in opened.understood:
         logging.getLogger("botui").warning("%s", line)
     return opened.study, None if opened.candidates is None else list(opened.candidates.values())

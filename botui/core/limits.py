@@ -1,6 +1,7 @@
 """`where` limits on the inputs: comparisons of arithmetic, and of options, joined by `and`, `or` and `not`."""
 
 import ast
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -11,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from botui.core.errors import BotuiError, nearest
-from botui.core.formula import Columns, Formula, parse
+from botui.core.formula import CONSTANTS, Columns, Formula, parse
 from botui.core.space import Choice, Space
 
 SIGNS = {ast.Lt: {-1}, ast.LtE: {-1, 0}, ast.Eq: {0}, ast.NotEq: {-1, 1}, ast.GtE: {0, 1}, ast.Gt: {1}}
@@ -42,6 +43,10 @@ class Limit:
 def parse_limit(text: str, space: Space) -> Limit:
     if not isinstance(text, str):
         raise BotuiError(f"A limit must be text such as 'a + b <= 4', not {text!r}.")
+    options = {option for each in space.values() if isinstance(each, Choice) for option in each.options}
+    for word in re.findall(r"[=!]=\s*([^\W\d]\w*)(?!\w|\s*\()", text):
+        if word in options and word not in (*space, *CONSTANTS, "True", "False", "None"):
+            raise BotuiError(f"In {text!r}, put the option in quotation marks, as in {word!r}.")
     formula = parse(text, space)
     return Limit(formula, _conditions(formula.tree, formula, space))
 
@@ -57,6 +62,8 @@ def _conditions(node: ast.expr, formula: Formula, space: Space, negated: bool = 
             signs = [{-1, 0, 1} - SIGNS[type(op)] if negated else SIGNS[type(op)] for op in ops]
             pairs = zip(pairwise([first, *rest]), signs, strict=True)
             groups, every = [[_comparison(a, b, allowed, formula, space)] for (a, b), allowed in pairs], True
+        case ast.Tuple():
+            raise BotuiError(f"The limit {formula.text!r} has a comma; write 1.5 with a point, and join with 'and'.")
         case _:
             raise BotuiError(f"The limit {formula.text!r} must be a comparison, such as 'a + b <= 4'.")
     if every != negated or len(groups) == 1:

@@ -8,7 +8,8 @@ from botui.core.errors import BotuiError
 from botui.core.space import Choice, Integer, Parameter, Params, Real, Space, Value, check_params, spell
 
 NUMBER = r"[-+]?(?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
-RANGE = re.compile(rf"({NUMBER})\s*\.\.\s*({NUMBER})\s*(:.*)?")
+RANGE = re.compile(rf"({NUMBER})\s*\.\.(?!\.)\s*({NUMBER})\s*(:.*)?")  # 0...5 could end at 5 or at 0.5
+UNIT = r"\s?[^\d.,:/]{0,8}?"
 
 
 def parse_space(specs: Iterable[str]) -> Space:
@@ -30,10 +31,10 @@ def parse_parameter(text: str) -> Parameter:
     if match := RANGE.fullmatch(text):
         return _range(*match.groups(""))
     options = parse_list(text)
-    if any(re.match(rf"{NUMBER}\s*\.\.|\.\.{NUMBER}", option) for option in options):
-        raise BotuiError(f"Cannot read the range {text!r}; write two numbers with decimal points, as in 0.5..2.5.")
-    if re.fullmatch(rf"{NUMBER}(\s*(-|–|:|to)\s*){NUMBER}(:.*)?", text):
+    if re.fullmatch(rf"{NUMBER}{UNIT}(-|–|:|to|…|\.\.\.)\s*{NUMBER}{UNIT}(:.*)?", text):
         raise BotuiError(f"Cannot read the range {text!r}; write it with two points, as in 0..1.")
+    if any(re.match(rf"{NUMBER}{UNIT}\.\.|\.\.{NUMBER}", option) for option in options):
+        raise BotuiError(f"Cannot read the range {text!r}; use decimal points and no units, as in 0.5..2.5.")
     if re.fullmatch(rf"{NUMBER}:(int|log|step=.*)", options[-1]):
         raise BotuiError(f"The options {text!r} cannot end in :int, :log or :step, which are for ranges.")
     if "" in options and '""' not in text:
@@ -61,7 +62,7 @@ def parse_result(text: str) -> float | None:
     """A typed result, or None for a failure."""
     if re.fullmatch(r"failed|[-+]?(nan|inf|infinity)", text.strip().lower()):
         return None
-    number = parse_number(text.strip().replace("−", "-").removesuffix("%"))
+    number = _typed_number(text.strip().removesuffix("%"))
     if number is None:
         raise BotuiError(f"A result must be a number, written as in -12.5, or the word failed, not {text!r}.")
     return number
@@ -73,7 +74,7 @@ def parse_params(space: Space, texts: Mapping[str, str]) -> Params:
     def parse(parameter: Parameter | None, text: str) -> Value:
         options = parameter.options if isinstance(parameter, Choice) else ()
         spelt = {spell(parameter, option): option for option in options if parameter}
-        number = parse_number(text)
+        number = _typed_number(text)
         return spelt.get(text.strip(), text if number is None else number)
 
     return check_params(space, {name: parse(space.get(name), text) for name, text in texts.items()})
@@ -88,6 +89,12 @@ def write_parameter(parameter: Parameter) -> str:
     step = "" if parameter.step == (1 if whole else None) else f":step={spell(parameter, parameter.step)}"
     ends = f"{spell(parameter, parameter.low)}..{spell(parameter, parameter.high)}"
     return ends + ":int" * whole + ":log" * parameter.log + step
+
+
+def _typed_number(text: str) -> int | float | None:
+    """A lone value may have a decimal comma, unless it could part thousands."""
+    text = text.strip().replace("−", "-")
+    return parse_number(text if re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", text) else text.replace(",", "."))
 
 
 def _range(low: str, high: str, suffix: str) -> Real | Integer:

@@ -3,6 +3,8 @@
 import math
 from dataclasses import dataclass
 
+import numpy as np
+
 from botui.core import words
 from botui.core.errors import Exhausted
 from botui.core.events import Why
@@ -10,11 +12,9 @@ from botui.core.space import Params, spell
 from botui.core.state import Trial
 from botui.engine import Model, explain, learn
 from botui.tables.campaign import Campaign
-from botui.tables.cells import guard, name_rows
+from botui.tables.cells import REASONS, guard, name_rows
 from botui.tables.exchange import free_name
 from botui.tables.write import written
-
-REASONS = {"mean": "refines the best", "uncertainty": "explores", None: "spreads out"}
 
 
 @dataclass(frozen=True)
@@ -48,14 +48,23 @@ def advise(campaign: Campaign, count: int) -> Advice:
     for name in (f"predicted {state.objective.metric}", "uncertainty", "why"):
         header.append(free_name(name, header))
     shown, cells = [header], [list(map(guard, header))]
+    spread = float(np.std([trial.value or 0.0 for trial in state.done] or [0.0]))
     for trial in trials:
         # While it spreads out, the engine does not ask the model, which may have an opinion all the same.
         known = model is not None and len(model.trials) >= explain.FEWEST
         why = trial.why or (model.why(model.encoding.encode([trial.params])[0]) if model and known else None)
-        outlook = [*_prediction(why), REASONS[trial.why.winner if trial.why else None]]
+        outlook = [*_prediction(why), _reason(trial.why, spread)]
         shown.append([*(spell(space[name], value) for name, value in trial.params.items()), *outlook])
         cells.append([*(written(space[name], value) for name, value in trial.params.items()), *outlook])
     return Advice([trial.params for trial in trials], shown, cells, [*_trust(campaign, model), *remarks])
+
+
+def _reason(why: Why | None, spread: float) -> str:
+    """Uncertainty may win by a hair beside the best result, where there is nothing left to explore."""
+    if why is None:
+        return REASONS[None]
+    close = abs(why.mean - why.best) < 0.25 * spread and why.high - why.low < spread
+    return REASONS["mean" if close else why.winner]
 
 
 def _prediction(why: Why | None) -> list[str]:

@@ -1,15 +1,16 @@
 """A table and what has been said about it, as a study."""
 
-import re
 from dataclasses import dataclass
 from typing import Any
+
+from msgspec.structs import replace
 
 from botui.core.errors import BotuiError
 from botui.core.space import Parameter, Params, allows
 from botui.core.spec import parse_parameter
 from botui.study import Study
 from botui.tables import infer
-from botui.tables.cells import name_rows, unmistakable
+from botui.tables.cells import RUNNING, fold, name_rows, unmistakable
 from botui.tables.exchange import MOST_IN_PROGRESS, as_params, outside, trial_events
 from botui.tables.settings import SUFFIX
 from botui.tables.space import infer_space
@@ -21,7 +22,7 @@ from botui.tables.write import written
 
 @dataclass(frozen=True)
 class Campaign:
-    table: Table  # a trial's id is its index here
+    table: Table
     study: Study
     candidates: dict[int, Params] | None  # by row number
     understood: list[str]  # lines for the user to check
@@ -38,13 +39,13 @@ class Campaign:
                 comma = marks == {","} or (semicolons and marks != {"."})
                 text = text.replace(".", "," if comma else ".")
                 text = unmistakable(text) if len(marks) != 1 and (comma or semicolons) else text
-                if column.numbers and all(each.unit for each in column.numbers.values()):
-                    text += re.sub(r"^.*?\d(?= ?[^\d.,' ])", "", next(iter(column.numbers)))
+                text += column.unit * all(each.unit for each in column.numbers.values())
             cells[column.index] = text
         return cells
 
 
-def campaign(found: Survey, seed: int) -> Campaign:
+def campaign(found: Survey, seed: int, by_row: bool = False) -> Campaign:
+    """A trial's id is its index in the table, so that a title changes no suggestion; or, for show, its row number."""
     settings, metric, remarks = found.settings, found.objective.metric, list(found.remarks)
     table = complete(found.table, found.roles.inputs, metric, remarks, ", or leave the column out with --ignore")
     results = table.results(table.column(metric))
@@ -54,7 +55,9 @@ def campaign(found: Survey, seed: int) -> Campaign:
             f"{table.path} has {len(waiting):,} rows without a result, too many to be in progress; "
             "if they are the list to pick from, add --candidates."
         )
-    if settings.candidates and not waiting:
+    cells = table.column(metric).texts
+    listed = [index for index in waiting if fold(cells[index]) not in RUNNING] if settings.candidates else []
+    if settings.candidates and not listed:
         remarks.append("No row is left to pick from; --no-candidates looks beyond the list.")
 
     given = {name: parse_parameter(text) for name, text in settings.parameters.items() if name in found.roles.inputs}
@@ -73,14 +76,12 @@ def campaign(found: Survey, seed: int) -> Campaign:
                 error = BotuiError(f"A limit names {name!r}, which is no input ({why}); -p makes it one.")
         raise BotuiError(str(error)[:-1] + kept + str(error)[-1]) from None
 
-    rows = as_params(values)
-    events, candidates = trial_events(table, metric, rows, results), None
-    if settings.candidates:
-        listed = set(waiting)
-        events = [event for event in events if getattr(event, "id", None) not in listed]
-        candidates = {table.rows[i]: rows[i] for i in waiting if all(allows(p, rows[i][n]) for n, p in given.items())}
-    study.journal.append(*events)
-    return Campaign(table, study, candidates, [*_understood(found, table, study, waiting), *remarks])
+    rows, unstarted = as_params(values), set(listed)
+    for_study = [event for event in trial_events(table, metric, rows, results) if event.id not in unstarted]
+    study.journal.append(*(replace(event, id=table.rows[event.id]) if by_row else event for event in for_study))
+    candidates = {table.rows[i]: rows[i] for i in listed if all(allows(p, rows[i][n]) for n, p in given.items())}
+    understood = _understood(found, table, study, [i for i in waiting if i not in unstarted], len(listed))
+    return Campaign(table, study, candidates if settings.candidates else None, [*understood, *remarks])
 
 
 def _values(table: Table, name: str, given: Parameter | None, remarks: list[str]) -> list[Any]:
@@ -93,7 +94,7 @@ def _values(table: Table, name: str, given: Parameter | None, remarks: list[str]
     return infer.denoised(values) if column.numeric and not given else values
 
 
-def _understood(found: Survey, table: Table, study: Study, waiting: list[int]) -> list[str]:
+def _understood(found: Survey, table: Table, study: Study, waiting: list[int], candidates: int) -> list[str]:
     state = study.state
     counts = [f"{len(state.done):,} result{'s' * (len(state.done) != 1)}"]
     if state.failed:
@@ -101,14 +102,16 @@ def _understood(found: Survey, table: Table, study: Study, waiting: list[int]) -
     if ignored := sum(trial.ignored for trial in state.trials.values()):
         counts.append(f"{ignored:,} marked as ignored")
     if found.settings.candidates:
-        counts.append(f"{len(waiting):,} candidates")
-    elif waiting:
+        counts.append(f"{candidates:,} candidates")
+    if waiting:
         counts.append(f"{len(waiting)} in progress ({name_rows([table.rows[i] for i in waiting])})")
     source = table.path + (f", sheet {table.sheet}" if table.sheet else "")
     lines = [f"{source}: {', '.join(counts)}. To {found.objective.direction} {found.objective.metric}, vary:"]
     width = min(max(map(len, state.space)), 24)
     for name, each in state.space.items():
-        lines.append(f"  {name:<{width}}  {infer.describe(each)}{' (as given)' * (name in found.settings.parameters)}")
+        unit = table.column(name).unit.strip() if getattr(each, "ordered", True) else ""
+        notes = f", in {unit}" * bool(unit) + " (as given)" * (name in found.settings.parameters)
+        lines.append(f"  {name:<{width}}  {infer.describe(each)}{notes}")
     seen = " (as in your rows; a --where on the same sum overrules it)"
     lines += (f"Limit: {text}{seen * (text not in found.settings.where)}" for text in state.definition.where)
     reasons: dict[str, list[str]] = {}

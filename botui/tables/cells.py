@@ -8,8 +8,10 @@ from typing import NamedTuple
 from botui.core.spec import parse_number
 from botui.core.words import printable
 
-WAITING = frozenset({"", "-", "--", "pending", "in progress", "running", "planned", "tbd", "todo"})
+RUNNING = frozenset({"in progress", "running"})
+WAITING = RUNNING | {"", "-", "--", "pending", "planned", "tbd", "todo"}
 FAILED = frozenset({"failed", "fail", "failure", "nan", "inf", "-inf"})
+REASONS = {"mean": "refines the best", "uncertainty": "explores", None: "spreads out"}
 UNIT = re.compile(
     r"(?:mol|wt|vol|at)?\.? ?%|[°º] ?[CF]?|℃|K|h|hrs?|hours?|min|m?s|sec|days?|eq(?:uiv)?\.?|rpm|ppm|psi|atm|m?bar"
     r"|[kM]?Pa|[mµμunk]?(?:M|mol|[gLlmVW])(?:/(?:m?[Ll]|min|h|s))?|cm|mA|k?Hz"

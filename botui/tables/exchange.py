@@ -63,7 +63,7 @@ def history(path: str, space: Space, metric: str) -> list[Event]:
         remarks.append(f"No result yet in {name_rows(rows)}: taken as in progress.")
     for remark in remarks:
         logging.getLogger("botui").warning("%s: %s", path, remark)
-    return events
+    return list(events)
 
 
 def as_params(values: Mapping[str, Sequence[Value]]) -> list[Params]:
@@ -72,12 +72,12 @@ def as_params(values: Mapping[str, Sequence[Value]]) -> list[Params]:
 
 def trial_events(
     table: Table, metric: str, settings: Sequence[Params], results: Sequence[Result], others: Iterable[Column] = ()
-) -> list[Event]:
+) -> list[Asked | Told | Ignored]:
     """Each row as a trial whose id is the row's index."""
     blank = [""] * len(table.rows)
     states, ignored, reasons = [column.raw for column in _bookkeeping(table)[1:]] or [blank] * 3
     measured = {column.name: (table.numbers(column), column.texts) for column in others}
-    events: list[Event] = []
+    events: list[Asked | Told | Ignored] = []
     for index, (params, result) in enumerate(zip(settings, results, strict=True)):
         events.append(Asked(index, params, "added"))
         metrics = {name: found[texts[index]] for name, (found, texts) in measured.items() if texts[index] in found}

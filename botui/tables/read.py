@@ -8,7 +8,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from pathlib import Path
 from typing import TypeAlias
 
@@ -23,6 +23,7 @@ MOST_COLUMNS = 1_000
 MOST_CELLS = 10_000_000
 HEADER_WITHIN = 100  # filled rows
 ENCODINGS = ["utf_16", "utf_8", "cp1252"]
+KEY = re.compile(r".*:|objective|goal|aim|target|response|result|output|ziel|(?:maxim|minim|optim)i[sz]e")
 
 Row: TypeAlias = tuple[int, list[str]]
 
@@ -113,7 +114,7 @@ def _workbook(path: str, data: bytes, wanted: set[str], sheet: str | None) -> Gr
             raise BotuiError(f"{path} has no sheet {sheet!r}; {nearest(sheet, book.sheets)}")
     elif len(fitting := book.visible or book.sheets) > 1:
         scores = {name: _header(book.rows(name), wanted)[0] for name in fitting}
-        found, _ = best = max(scores.values())
+        found, *_ = best = max(scores.values())
         fitting = [name for name, score in scores.items() if score[0] == found and (found or score == best)]
         if found and len(fitting) > 1:
             listed = ", ".join(map(repr, fitting))
@@ -125,15 +126,16 @@ def _filled(rows: Iterable[Row]) -> Iterator[Row]:
     return (row for row in rows if "".join(row[1]).strip())
 
 
-def _header(rows: Iterable[Row], wanted: set[str]) -> tuple[tuple[int, int], int]:
+def _header(rows: Iterable[Row], wanted: set[str]) -> tuple[tuple[int, bool, int], int]:
     """How well the best of the first rows does as a header, by wanted names and then by words, and its index."""
 
-    def score(cells: list[str]) -> tuple[int, int]:
-        names = {fold(cell) for cell in cells[: MOST_COLUMNS + 1]}
-        words = sum(bool(name) and not is_number(name) and ";" not in name for name in names)
-        return len(names & wanted) * (len(names - {""}) > 1), words  # a title may be the objective's name
+    def score(cells: list[str]) -> tuple[int, bool, int]:
+        names = [name for name in map(fold, cells[: MOST_COLUMNS + 1]) if name]
+        words = sum(not is_number(name) and ";" not in name for name in set(names))
+        details = any(name in wanted and KEY.fullmatch(before) for before, name in pairwise(names))
+        return len(wanted.intersection(names)) * (len(set(names)) > 1), not details, words  # or else it is a title
 
-    scores = [score(cells) for _, cells in islice(_filled(rows), HEADER_WITHIN)] or [(0, 0)]
+    scores = [score(cells) for _, cells in islice(_filled(rows), HEADER_WITHIN)] or [(0, False, 0)]
     return max(scores), scores.index(max(scores))
 
 

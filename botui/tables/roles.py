@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from botui.core.errors import BotuiError
 from botui.tables.cells import FAILED, UNIT, WAITING, fold, quote
+from botui.tables.computed import result_columns
 from botui.tables.settings import Settings
 from botui.tables.table import Column, Table
 
@@ -24,13 +25,16 @@ OUTCOME = re.compile(
     r"(?:objective|yield|conversion|selectivity) .+|conv|(?:(?:train|val|test) )?acc|(?!feed |initial |starting )"
     r"(?:.+ )?(?:yield|yld|conversion|selectivity|(?:im)?purity|ee|ton|tof|accuracy|loss|auc|r?mse|runtime|walltime)"
 )
-DAY, MONTH = r"(?:0?[1-9]|[12]\d|3[01])", r"(?:0?[1-9]|1[0-2]|(?:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)[a-z]*)"
-DATE = re.compile(  # 10/10/80 is a ratio; the last two forms are Excel's short date and a logged duration
+DAY = r"(?:0?[1-9]|[12]\d|3[01])"
+NAMED_MONTH = r"(?:jan|ene|f[eé][bv]|m[aä]r|mrz|a[pbv]r|ma[yi]|ju[nli]|aug|ago|aoû|sep|o[ck]t|nov|d[eéi][cz])"
+MONTH = rf"(?:0?[1-9]|1[0-2]|{NAMED_MONTH}\w*)"
+DATE = re.compile(  # neither 10/10/80 nor 1-octanol is one; the last form is a logged duration
     rf"(?:(?:19|20)\d\d[-/.]{MONTH}[-/.]{DAY}|(?:{DAY}[-/. ]{MONTH}|{MONTH}[-/. ]{DAY},?)[-/. ](?:19\d|20\d|[0-3])\d)"
-    rf"(?:[ T]\d.*)?|{DAY}-(?=[a-z]){MONTH}|.*\d:\d\d:\d\d\.\d+",
+    rf"(?:[ T]\d.*)?|{DAY}-{NAMED_MONTH}\w?\.?|{DAY}\.{MONTH}\.|.*\d:\d\d:\d\d\.\d+",
     re.IGNORECASE,
 )
 HAS_UNIT = re.compile(rf"[(\[](?:{UNIT.pattern})[)\]]$")
+A_LABEL = "a label: it differs in every row"
 SAME_GAPS = "a result: it is empty where the objective is"
 UNFILLED = "empty; if it is an input, give its range or options with -p"
 
@@ -72,6 +76,8 @@ def _guess(table: Table, objective: Column, columns: list[Column], settings: Set
     why = {c: reason for c in unsaid if (reason := _bookkeeping(c, started))}
     live = [column for column in columns if column not in why]
     why |= {c: "a row number" for c in unsaid if len(live) > 1 and c in live and _counts_up(c, c is table.columns[0])}
+    why |= {c: A_LABEL for c in unsaid if len(live) > 1 and c in live and _is_numbered(c)}
+    why |= {c: how for c, how in result_columns([c for c in live if c not in why], objective).items() if c in unsaid}
 
     # A row that holds nothing but its number is a gap in every column, and tells them nothing apart.
     live = [column for column in columns if column not in why]
@@ -84,6 +90,13 @@ def _guess(table: Table, objective: Column, columns: list[Column], settings: Set
             more = any(isinstance(result, float) and _is_gap(column, i) for i, result in enumerate(results))
             if column.index > objective.index or not more:  # or else it may be an additive, left blank for none
                 why[column] = SAME_GAPS
+                if len(gaps) == 1 and any(
+                    not _is_gap(c, gaps[0]) for c in live if column.index < c.index < objective.index
+                ):
+                    raise BotuiError(
+                        f"{table.path}, row {table.rows[gaps[0]]}: {column.name!r} is empty, like the result; fill "
+                        f"it in if it is an input, or leave it out with --ignore {quote(column.name)}."
+                    )
                 continue
         inputs_before |= column.index < objective.index
         if column not in unsaid:
@@ -110,7 +123,7 @@ def _bookkeeping(column: Column, started: bool) -> str | None:
     filled, dates = counts.total(), sum(bool(DATE.fullmatch(text)) for text in counts if len(text) < 50)
     if NOTES.fullmatch(name):
         return "notes or bookkeeping"
-    if re.search(r"\b(?:date|datum|timestamp)\b", name) or dates > len(counts) / 2:
+    if re.search(r"\b(?:date|datum|fecha|timestamp)\b", name) or dates > len(counts) / 2:
         return "a date"
     unique = len(counts) / filled if filled else 1
     if (LABEL.fullmatch(name) and unique >= 0.5) or (name.endswith((" id", " order")) and unique == 1):
@@ -123,7 +136,7 @@ def _bookkeeping(column: Column, started: bool) -> str | None:
         return None
     if sum(len(re.findall(r" [^\W\d]{2}", text)) for text in counts) >= (2.5 if filled > 7 else 4) * len(counts):
         return "notes"
-    return "a label: it differs in every row" if _is_serial(counts) or (column.index == 0 and filled > 50) else None
+    return A_LABEL if _is_serial(counts) or (column.index == 0 and filled > 50) else None
 
 
 def _is_serial(texts: Collection[str]) -> bool:
@@ -132,6 +145,15 @@ def _is_serial(texts: Collection[str]) -> bool:
     if len(digits) < 3 or min(map(len, digits)) < 3 or len({re.sub(r"\d+", "0", text) for text in texts}) > 1:
         return False
     return min(digits)[0] == "0" or max(map(float, digits)) - min(map(float, digits)) < 3 * len(digits)
+
+
+def _is_numbered(column: Column) -> bool:
+    """B1, B2, B3 or JS-41A, JS-41B, for longer than anyone would try each option once while all else varies too."""
+    codes = [re.fullmatch(r"([^\W\d]\D*)(\d{1,9})[a-zA-Z]?", text) for text in column.counts]
+    if len(codes) < max(8, column.counts.total()) or len({code and code[1] for code in codes}) > 1:
+        return False
+    numbers = [int(code[2]) for code in codes if code]
+    return bool(numbers) and max(numbers) - min(numbers) < 3 * len(numbers)
 
 
 def _counts_up(column: Column, first: bool) -> bool:

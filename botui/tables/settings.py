@@ -116,7 +116,7 @@ def in_formula(name: str) -> str:
 def _bound(limit: str) -> str:
     """A limit without its last number: `temp <= 90` moves `temp <= 80`, where `temp != 90` would add to it."""
     text = "".join(limit.split())
-    simple = re.fullmatch(rf"([^<>=]*(?:<|>|==))=?{NUMBER}", text)
+    simple = re.fullmatch(rf"(.*(?:<|>|==))=?{NUMBER}", text)
     return simple[1] if simple else text
 
 

@@ -9,15 +9,21 @@ from functools import cached_property
 from itertools import zip_longest
 from typing import Literal, Self, TypeAlias
 
+import numpy as np
+from numpy.typing import NDArray
+
 from botui.core.errors import BotuiError, nearest
 from botui.core.space import Choice, Integer, Parameter, Value, spell
 from botui.tables.cells import FAILED, UNIT, WAITING, Number, clean, fold, name_rows, number, quote
+from botui.tables.infer import ROWS_PER_LEVEL
 from botui.tables.read import Dialect, read
 from botui.tables.write import written
 
 Result: TypeAlias = float | Literal["failed"] | None
 
 BOOKKEEPING = ("state", "ignored", "reason")  # the last columns of an export
+CLOCK = re.compile(r"(?:\d+ days?, )?\d+(?::[0-5]\d){1,2}")  # so is the ratio 1:20, hence the column's name
+DURATION = re.compile(r"(?i)time|duration|hold|zeit|dauer|temps|tiempo|:mm|:ss")
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,9 +46,27 @@ class Column:
     @cached_property
     def numbers(self) -> dict[str, Number]:
         """The texts that are numbers, bare or with a unit."""
-        found = ((text, number(text)) for text in self.counts)
-        own = ("", *re.findall(r"[(\[]([^()\[\]]+)[)\]]$", self.name))
-        return {text: each for text, each in found if each and (each.unit in own or UNIT.fullmatch(each.unit))}
+        found = {text: each for text in self.counts if (each := number(text))}
+        own = {"", *re.findall(r"[(\[]([^()\[\]]+)[)\]]$", self.name)}
+        endings = {text.partition(" ")[2] for text in found}
+        if len(found) > 1 and len(endings) == 1:  # one word after every number, such as sccm
+            own |= {ending for ending in endings if re.fullmatch(r"[^\W\d]\S*", ending)}
+        return {text: each for text, each in found.items() if each.unit in own or UNIT.fullmatch(each.unit)}
+
+    @cached_property
+    def floats(self) -> NDArray[np.float64]:
+        """A likely value for each cell, or NaN: good enough to tell what a row or column is, and never used as data."""
+        comma = "," in self.marks
+        values = {text: (each.comma if comma else None) or each.point or 0.0 for text, each in self.numbers.items()}
+        return np.array([values.get(text, np.nan) for text in self.texts])
+
+    @cached_property
+    def unit(self) -> str:
+        """What is written after the numbers, with its space."""
+        for text, each in self.numbers.items():
+            if each.unit:
+                return text[: -len(each.unit)].endswith(" ") * " " + each.unit
+        return ""
 
     @cached_property
     def numeric(self) -> bool:
@@ -138,8 +162,10 @@ class Table:
         """An input's cells, as the parameter takes them if there is one. They may lie outside its range or options."""
         if isinstance(parameter, Choice) and not parameter.ordered:
             return self._options(column, parameter)
-        if parameter is None and not column.numeric:
-            return self._options(column, None)
+        if parameter is None:
+            self._check_kind(column)
+            if not column.numeric:
+                return self._options(column, None)
         numbers = self.numbers(column)
         for text in dict.fromkeys(column.texts):
             if text not in numbers:
@@ -153,6 +179,18 @@ class Table:
         elif isinstance(parameter, Integer):
             plain = {value: int(value) for value in numbers.values() if value.is_integer() and abs(value) < 2**63}
         return [plain.get(numbers[text], numbers[text]) for text in column.texts]
+
+    def _check_kind(self, column: Column) -> None:
+        """Refuse to guess between numbers and options where the cells could be either."""
+        lettered = [text for text, each in column.numbers.items() if each.unit]
+        if column.numeric and re.fullmatch(r"[a-gi-zA-Z]", column.unit) and len(lettered) < len(column.numbers):
+            way_out = "put a space before a unit, or list the options with -p"
+            raise self.fault(column, lettered[0], f"could be an option or a number with a unit; {way_out}")
+        clock = all(map(CLOCK.fullmatch, column.counts))
+        times = clock and (DURATION.search(column.name) or all(text.endswith(":00") for text in column.counts))
+        if times and (rare := [text for text, count in column.counts.items() if count < ROWS_PER_LEVEL]):
+            way_out = "write a number such as 90 min, or leave the column out with --ignore"
+            raise self.fault(column, rare[0], f"is a time as a clock shows it; {way_out}")
 
     def _options(self, column: Column, choice: Choice | None) -> list[Value]:
         options = {clean(spell(choice, option)): option for option in choice.options} if choice else {}

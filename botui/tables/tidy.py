@@ -3,11 +3,12 @@
 import re
 from collections.abc import Collection, Sequence
 
-from botui.tables.cells import FAILED, UNIT, WAITING, fold, is_number, name_rows
-from botui.tables.infer import decimals
+from botui.core.errors import BotuiError
+from botui.tables.cells import FAILED, REASONS, UNIT, WAITING, fold, is_number, name_rows
+from botui.tables.computed import statistic_rows
 from botui.tables.table import Column, Table
 
-SUMMARY = re.compile(r"(?i)(?:(?:grand )?totals?|sum|mean|average|avg|sd|stde?v|(m(?:in|ax)(?:imum)?|best)):?")
+FOOTNOTE = re.compile(r"(?i)[*#†]|\[\w\]|notes?\b|[\w ]+: ")
 LAB_WORDS = re.compile(r"r\.?t|ambient|reflux|overnight|o/n|neat|none|auto|default|traces?|n\.?[dr]|no reaction|quant")
 
 
@@ -15,21 +16,22 @@ def tidy(table: Table, objective: Column, remarks: list[str], inputs: Collection
     """The table without its units, repeated headers, totals and lines of text. A sole input's option stays."""
     if table.exported:
         return table
+    _refuse_predictions(table, objective)
     found: dict[str, list[int]] = {}
     header = [fold(column.name) if column.named else "" for column in table.columns]
     filled = [column for column in table.columns if column.counts]
     sole = [column.texts for column in map(table.column, inputs) if len(inputs) == 1 and not column.numeric]
-    for index, cells in enumerate(zip(*(column.texts for column in filled), strict=True)):
-        result, first = objective.texts[index], next(filter(None, cells), "")
-        if result in objective.numbers and not SUMMARY.fullmatch(first):
+    statistics = statistic_rows(filled, objective)
+    for index, result in enumerate(objective.texts):
+        if index in statistics:
+            why = "a total or another statistic"
+        elif result in objective.numbers:
             continue
-        if [fold(column.texts[index]) for column in table.columns] == header:
+        elif [fold(column.texts[index]) for column in table.columns] == header:
             why = "the header again"
         elif index < 2 and _is_units(filled, index):
             why = "units or a second header"
-        elif SUMMARY.fullmatch(first) and _is_summary(filled, filled[cells.index(first)], index):
-            why = "a total"
-        elif len(cells) - 1 == cells.count("") > 1 and not (result or is_number(first) or (sole and sole[0][index])):
+        elif not (sole and sole[0][index]) and _is_footnote(filled, objective, index):
             why = "only a line of text"
         else:
             continue
@@ -68,18 +70,24 @@ def _is_units(columns: Sequence[Column], index: int) -> bool:
     return len(above) > 1 or len(words) in (len(above), len(units)) or not units.isdisjoint(above)
 
 
-def _is_summary(columns: Sequence[Column], labels: Column, index: int) -> bool:
-    """`mean`, `max` and `total` are settings in some tables, so such a row must be one of a kind and do the sums."""
-    label = SUMMARY.fullmatch(labels.texts[index])
-    if not label or labels.counts[label[0]] > 1 or index < 2:
+def _is_footnote(columns: Sequence[Column], objective: Column, index: int) -> bool:
+    """A lone cell of text, or a sentence that its commas have spread over several."""
+    cells = {column: column.texts[index] for column in columns if column.texts[index]}
+    first = next(iter(cells), None)
+    if first is None or is_number(cells[first]) or fold(objective.texts[index]) in FAILED:
         return False
-    if labels.numeric and not label[1]:
-        return True
-    rows = [i for i in range(index) if not SUMMARY.fullmatch(labels.texts[i])] + [index]
-    fits = []
-    for column in (column for column in columns if column.numeric and column.texts[index] in column.numbers):
-        found = filter(None, (column.numbers.get(column.texts[i]) for i in rows))
-        *above, value = ((each.comma if "," in column.marks else None) or each.point or 0.0 for each in found)
-        sums = [] if not above else [min(above), max(above)] if label[1] else [sum(above), sum(above) / len(above)]
-        fits.append(any(abs(value - each) <= 0.51 * 10.0 ** -decimals(value) for each in sums))
-    return all(fits) and (bool(fits) or "total" in label[0].lower()) and (labels.numeric or not label[1])
+    if len(cells) == 1:
+        return len(columns) > 2 and first is not objective
+    sentence = cells[first].count(" ") > 1 and (first.numeric or FOOTNOTE.match(cells[first]))
+    return bool(sentence) and all(column.counts[text] == 1 for column, text in cells.items())
+
+
+def _refuse_predictions(table: Table, objective: Column) -> None:
+    """Where a suggestion is pasted whole, its prediction lands under the objective and would pass for a result."""
+    for column in (each for each in table.columns if each.index == objective.index + 2 and fold(each.name) != "why"):
+        for index, (text, result) in enumerate(zip(column.texts, objective.texts, strict=True)):
+            if text in REASONS.values() and result in objective.numbers:
+                raise BotuiError(
+                    f"{table.path}, row {table.rows[index]}: {result} under {objective.name!r} may be botui's own "
+                    f"prediction, pasted with {text!r}; clear it unless it was measured, and the two cells after it."
+                )

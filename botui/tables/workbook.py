@@ -4,9 +4,11 @@ import io
 import re
 import zipfile
 import zlib
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import reduce
+from typing import TypeAlias
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
@@ -18,16 +20,21 @@ MOST_UNPACKED = 300_000_000
 
 _XLSX_CELL = re.compile(rb"""<(?:\w+:)?c\s[^<>]*?\br=["']([A-Za-z]{1,9})(\d{1,12})["'][^<>]*(?<!/)>(?!</)""")
 _XLSX_ERROR = re.compile(rb'(<(?:\w+:)?c\s[^<>]*\bt=)"e"')
+_XLSX_UNCALCULATED = re.compile(rb'<c( r="\w+")(?: s="\d+")?><f>[^<>]*</f>(?:<v ?/>|<v></v>)?</c>')
 _DECIMAL = rb"(-?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?)"
 _XLSX_NUMBER = re.compile(rb'<c( r="\w+") s="(\d+)"(?: t="n")?>(?:<f\b[^<>]*>(?:[^<>]*</f>)?)?<v>%s</v>' % _DECIMAL)
 _ODS_PERCENT = re.compile(rb'"percentage" office:value="%s"' % _DECIMAL)
 _ODS_TAG = re.compile(rb"<table:(table|table-row|table-cell|covered-table-cell)(\s[^<>]*)?/?>")
 _ODS_REPEAT = re.compile(rb"""-repeated=["'](\d{1,12})""")
+_ODS_SPANNED = re.compile(rb"""rows-spanned=["'](\d{1,12})""")
+
+Merge: TypeAlias = tuple[tuple[int, int], tuple[int, int]]  # two corners, each a row and a column from 0
 
 
 class Workbook:
     def __init__(self, path: str, data: bytes) -> None:
         self.path = path
+        self._ods_merges: dict[int, list[Merge]] | None = None  # by sheet; calamine finds only those of xlsx
         with self._explained():
             self._book = CalamineWorkbook.from_filelike(self._checked(data))
         self.sheets = self._book.sheet_names
@@ -37,7 +44,14 @@ class Workbook:
 
     def rows(self, name: str) -> Iterator[Row]:
         with self._explained():
-            rows = self._book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            sheet = self._book.get_sheet_by_name(name, load_merged_cells=self._ods_merges is None)
+            rows = sheet.to_python(skip_empty_area=False)
+            merges = sheet.merged_cell_ranges if self._ods_merges is None else self._ods_merges[self.sheets.index(name)]
+        for (top, column), (bottom, _) in merges:  # a cell that is merged downwards holds for each of its rows
+            for row in range(top + 1, min(bottom + 1, len(rows))):
+                if column >= len(rows[row]) or rows[row][column] != "" or rows[top][column] == "":
+                    break
+                rows[row][column] = rows[top][column]
         for count, cells in enumerate(rows, 1):
             yield count, list(map(_text, cells))
 
@@ -54,7 +68,9 @@ class Workbook:
                     continue
                 with source.open(name) as part:
                     xml = part.read(source.getinfo(name).file_size)
-                span += _ods_span(xml) if name == "content.xml" else _xlsx_span(xml)
+                if name == "content.xml":
+                    size, self._ods_merges = _ods_layout(xml)
+                span += size if name == "content.xml" else _xlsx_span(xml)
                 if span > MOST_CELLS:
                     raise BotuiError(
                         f"{self.path} spans more than the limit of {MOST_CELLS:,} cells; "
@@ -79,12 +95,13 @@ def _percent_styles(xml: bytes) -> set[bytes]:
 
 
 def _as_shown(xml: bytes, styles: set[bytes]) -> bytes:
-    """Make text of two kinds of cell: calamine reads 85% as 0.85, and #DIV/0! as empty, which means in progress."""
+    """Make text of some cells: calamine reads 85% as 0.85, and a formula without a value as empty, or in progress."""
 
     def shown(value: bytes) -> bytes:
         return unmistakable(f"{float(value) * 100:.15g}").encode() + b"%"
 
     xml = _XLSX_NUMBER.sub(lambda c: b'<c%s t="str"><v>%s</v>' % (c[1], shown(c[3])) if c[2] in styles else c[0], xml)
+    xml = _XLSX_UNCALCULATED.sub(rb'<c\1 t="str"><v>#UNCALCULATED FORMULA</v></c>', xml)
     xml = _ODS_PERCENT.sub(lambda c: b'"string" office:string-value="%s"' % shown(c[1]), xml)
     xml = xml.replace(b'office:string-value="" calcext:value-type="error"', b"")
     return _XLSX_ERROR.sub(rb'\1"str"', xml) if b't="e"' in xml else xml
@@ -99,20 +116,24 @@ def _xlsx_span(xml: bytes) -> int:
     return height * max(widths, default=0)
 
 
-def _ods_span(xml: bytes) -> int:
+def _ods_layout(xml: bytes) -> tuple[int, dict[int, list[Merge]]]:
+    """How many cells the sheets span, and which cells of each sheet are merged."""
+    merges, sheet = defaultdict(list), -1
     total = height = width = row = column = 0
     for tag in _ODS_TAG.finditer(xml):
         attributes = tag[2] or b""
         times = int(repeat[1]) if (repeat := _ODS_REPEAT.search(attributes)) else 1
         if tag[1] == b"table":
-            total, height, width, row = total + height * width, 0, 0, 0
+            sheet, total, height, width, row = sheet + 1, total + height * width, 0, 0, 0
         elif tag[1] == b"table-row":
             row, column = row + times, 0
         else:
+            if spanned := _ODS_SPANNED.search(attributes):
+                merges[sheet].append(((row - 1, column), (row - 2 + int(spanned[1]), column)))
             column += times
             if b"value" in attributes or b"formula" in attributes:
                 height, width = row, max(width, column)
-    return total + height * width
+    return total + height * width, merges
 
 
 def _text(cell: object) -> str:

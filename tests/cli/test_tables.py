@@ -14,7 +14,8 @@ from click.testing import CliRunner
 from botui import Real, Study
 from botui.cli import tables
 from botui.core.errors import BotuiError
-from botui.tables import write
+from botui.core.events import Why
+from botui.tables import advice, write
 from botui.tables.read import read
 
 TABLE, SETTINGS = Path("t.csv"), Path("t.csv.botui.toml")
@@ -78,6 +79,22 @@ def test_later_words_overrule_earlier_ones_and_the_rest_holds():
     study, _ = tables.open_table("t.csv")
     assert study.state.definition.where == ("temp >= 35", "temp<60")
     assert study.state.space["solvent"].options == ("DMF", "DMA")
+
+
+def test_a_limit_on_one_option_moves_too():
+    for top in 50, 60:
+        suggest("--maximize", "yield", "--where", f"solvent != 'THF' or temp <= {top}", "-n", "1")
+    assert tables.open_table("t.csv")[0].state.definition.where == ("solvent != 'THF' or temp <= 60",)
+
+
+def test_the_screen_numbers_trials_as_the_spreadsheet_does_its_rows():
+    assert tables.open_table("t.csv", maximize="yield")[0].state.best.id == 9
+    assert "in row 9," in suggest("--maximize", "yield", "-n", "1")[1]
+
+
+def test_a_sure_point_beside_the_best_does_not_explore():
+    sure, unsure = Why("uncertainty", 75.5, 74, 77, 76), Why("uncertainty", 72, 50, 94, 76)
+    assert [advice._reason(why, 18) for why in (sure, unsure)] == ["refines the best", "explores"]
 
 
 def test_a_former_objective_stays_a_result():

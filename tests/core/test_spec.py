@@ -43,6 +43,9 @@ def test_specs_read_and_write_back(text, parameter):
         ("x=0,5..1,5", "decimal points"),
         ("x=0..", "range"),
         ("x=0-1", "two points"),
+        ("x=30-110 °C", "two points"),
+        ("x=0...5", "two points"),
+        ("x=30°C..110°C", "no units"),
         ("x=1,2,4:int", "for ranges"),
         ("x=a,b,a", "'a' is repeated"),
         ("x=a,,b", "empty option"),
@@ -62,7 +65,7 @@ def test_values_reach_a_command_as_typed():
 
 
 def test_typed_results():
-    assert [parse_result(text) for text in ("-1e-3", " 85% ", "Failed", "nan")] == [-0.001, 85, None, None]
+    assert [parse_result(text) for text in ("-1e-3", " 85% ", "7,5", "Failed", "nan")] == [-0.001, 85, 7.5, None, None]
     with pytest.raises(BotuiError, match="'1,234'"):
         parse_result("1,234")
 

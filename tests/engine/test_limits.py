@@ -120,3 +120,9 @@ def test_logic_agrees_with_python(text):
     a, b = np.indices((5, 5), float).reshape(2, -1) - 1
     holds = parse_limit(text, {"a": Real(-1, 3), "b": Real(-1, 3)}).holds({"a": a, "b": b})
     assert holds.tolist() == [eval(text, {"a": x, "b": y}) for x, y in zip(a, b, strict=True)]
+
+
+@pytest.mark.parametrize(("text", "cause"), [("s != DMF", "quotation marks, as in 'DMF'"), ("a <= 1,5", "has a comma")])
+def test_a_slip_in_a_limit_is_named(text, cause):
+    with pytest.raises(BotuiError, match=cause):
+        parse_limit(text, {"a": Real(0, 3), "s": Choice(["DMF", "THF"])})

@@ -32,6 +32,10 @@ def sheet(**columns):
         ([0.123456789012, 0.987654321098, 0.5], None, Real(0.12346, 0.98765, step=1e-5)),
         ([1e-9, 2e-9, 1.5e-9], None, Real(1e-9, 2e-9, step=1e-10)),
         (["None", "NA", "KOH", "-", "KOH "], None, Choice(["-", "KOH", "NA", "None"])),
+        ([f"{x} sccm" for x in X], None, Integer(30, 110)),
+        (["2h", 4, "24h"], None, Integer(2, 24)),
+        ([304, "304L", "316L"], "304,304L,316L", Choice(["304", "304L", "316L"])),
+        (["1:10", "1:20", "1:50"], None, Choice(["1:10", "1:20", "1:50"])),
         (X, "20..150", Integer(20, 150)),
         (X, "20..150:step=5", Real(20, 150, step=5)),
         ([0, 1, 1], "0..1", Real(0, 1, step=0.1)),
@@ -77,6 +81,8 @@ def test_an_unlisted_option_is_data_and_is_said(understand):
         ("spare", [""] * 6),
         ("ELN", [f"JS-1-{i}" for i in range(23, 29)]),
         ("day", [f"{day}-Jan" for day in range(3, 9)]),
+        ("day", [f"{day}-abr" for day in range(3, 9)]),
+        ("Tag", [f"{day}.3." for day in range(3, 9)]),
         ("run_id", list("aabbcd")),
         ("RunOrder", [3, 1, 6, 2, 5, 4]),
         ("seed", [1, 2] * 3),
@@ -107,6 +113,7 @@ def test_columns_that_are_no_inputs_are_said(understand, name, values):
         ("feed purity", [95, 99, 90, 92, 97, 94]),
         ("polymer", [f"PEG{i}00" for i in range(2, 8)]),
         ("ligand", [f"L0{i}" for i in range(1, 7)]),
+        ("alcohol", ["1-octanol", "1-decanol", "1-hexanol"] * 2),
         ("catalyst", [f"{i}% Pd on carbon" for i in range(1, 7)]),
         ("ratio", ["10/10/80", "20/10/70", "30/5/65"] * 2),
     ],
@@ -125,6 +132,38 @@ def test_a_second_result_does_not_pass_for_an_input(understand):
     assert list(understand(content, ignore=["Z"]).study.state.space) == ["x"]
     assert list(understand(content, inputs=["x,z"]).study.state.space) == ["x", "z"]
     assert list(understand(sheet(y=range(6), x=X)).study.state.space) == ["x"]
+
+
+def test_columns_that_the_result_is_worked_out_from_are_no_inputs(understand):
+    first, second = np.array([12, 55, 31, 80, 47, 23]), np.array([15, 52, 38, 77, 41, 24])
+    mean = (first + second) / 2
+    for others in {"Rep 1": first, "Rep 2": second}, {"mass (mg)": (mean * 2.137).round(1)}, {"part": mean / 100}:
+        assert list(understand(sheet(x=X, **others, y=mean)).study.state.space) == ["x"]
+    assert list(understand(sheet(a=first, b=second, y=mean)).study.state.space) == ["a", "b"]
+    assert list(understand(sheet(x=X, dose=range(10, 70, 10), y=range(5, 35, 5))).study.state.space) == ["x", "dose"]
+
+
+@pytest.mark.parametrize(
+    "codes", [[f"B{i}" for i in range(1, 13)], [f"JS-{i}{j}" for i in range(41, 47) for j in "AB"]]
+)
+def test_a_code_for_each_row_is_a_label_unless_nothing_else_varies(understand, codes):
+    assert list(understand(sheet(batch=codes, x=X * 2)).study.state.space) == ["x"]
+    assert list(understand(sheet(ligand=codes, x=[80] * 12)).study.state.space) == ["ligand"]
+
+
+@pytest.mark.parametrize(
+    ("cells", "written"), [(["1.60E-03 M", "2.50E-03 M"], "0.002 M"), (["0.001M", "0.003M"], "0.002M")]
+)
+def test_a_unit_in_the_cells_is_said_and_written_back(understand, cells, written):
+    campaign = understand(sheet(c=cells))
+    assert campaign.understood[1].endswith(", in M")
+    assert campaign.as_row({"c": 0.002}) == [written, ""]
+
+
+def test_a_candidate_that_is_running_is_in_progress(understand):
+    campaign = understand(sheet(x=X, y=[1, 2, "running", "PENDING", "", "In progress"]), candidates=True)
+    assert campaign.candidates == {5: {"x": 72}, 6: {"x": 58}}
+    assert [trial.params["x"] for trial in campaign.study.state.pending] == [110, 91]
 
 
 def test_rows_numbered_in_advance_do_not_make_every_input_a_result(understand):

@@ -4,6 +4,7 @@ import codecs
 import re
 import zipfile
 
+import numpy as np
 import openpyxl
 import pytest
 from odf import opendocument, table, text
@@ -48,6 +49,16 @@ SAVED = {
     "spaces": CLEAN.replace(",", " , ").replace("THF", '"THF"\xa0', 1),
     "statistics": CLEAN + "Sum,,,,152.55\nMean,,1.28,,38.1\n",
     "statistics beside numbers": CLEAN + ",SD,,,20.7\n,max,,2500,61.8\n",
+    "statistics under options": CLEAN + "Average,56.25,1.28,1612.5,38.14\nSD,47,0.86,691,20.7\nMax,100,2.5,2500,61.8\n",
+    "statistics by longer names": CLEAN + "Average yield,,,,38.1\nStd Dev,,,,20.7\nMedian,67.5,,,39.125\n",
+    "a statistic in another language": CLEAN + "Keskiarvo,56.25,1.28125,1612.5,38.1375\n",
+    "a mean that missed a row": CLEAN + "Average,41.666667,1.375,1550,30.253333\n",
+    "a label beside its value": CLEAN + ",,,Average,38.1\n",
+    "a sum without a label": CLEAN + ",225,5.125,6450,152.55\n",
+    "a mean of text": CLEAN + "#DIV/0!,56.25,1.28125,1612.5,38.1375\n",
+    "a total that rows were added under": CLEAN.replace("THF,100", ",125,4.125,4650,90.75\nTHF,100"),
+    "a footnote with commas": CLEAN + "* all under argon, 2 h, by NMR\n",
+    "details that name the result": "Project:,Suzuki,Objective:,yield,Operator:,Ana\n" + CLEAN,
     "total and footnote": CLEAN + "Total,225,5.125,6450,152.55\nAll under argon\n",
 }
 
@@ -117,6 +128,43 @@ def test_mean_can_be_an_option(understand, last):
     assert len(understand(f"pool,x,yield\nmax,1,3\nmin,2,5\nmax,4,6\n{last}\n").study.trials) == 4
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        "a,b,yield\n1,10,20\n3,10,40\n1,30,35\n3,30,65\n2,20,40\n",
+        "a,b,yield\n1,10,20\n3,10,40\n1,30,35\n3,30,65\n3,30,65\n",
+        "ligand,yield\nA,0\nB,3\nC,5\nD,0\nE,8\n",
+        "notes,ligand,yield\n,A,1\n,B,3\n,C,5\n,A,4\nbest so far,C,5\n",
+    ],
+)
+def test_experiments_that_look_like_statistics(understand, content):
+    assert len(understand(content).study.state.done) == 5
+
+
+def test_no_experiment_of_a_random_table_passes_for_a_statistic(understand):
+    rng = np.random.default_rng(0)
+    for count in [4, 6, 12, 40] * 25:
+        rows = zip(rng.choice([30, 60, 90], count), rng.integers(1, 6, count), rng.integers(0, 30, count), strict=True)
+        content = "t,n,yield\n" + "".join(f"{t},{n},{y}\n" for t, n, y in rows)
+        assert len(understand(content, inputs=["t,n"]).study.trials) == count
+
+
+def test_cells_merged_downwards_hold_for_each_row(understand, tmp_path):
+    rows = [["screen", None, "yield"], ["solvent", "T", None], ["THF", 20, 1], [None, 45, 2], ["DMF", 60, 4]]
+    book = openpyxl.load_workbook(xlsx(tmp_path / "t.xlsx", notes=[["read me"]], data=rows))
+    for cells in "A1:B1", "C1:C2", "A3:A4":
+        book["data"].merge_cells(cells)
+    book.save(tmp_path / "t.xlsx")
+    document = opendocument.load(ods(tmp_path / "t.ods", [[cell or "" for cell in row] for row in rows]))
+    for index in 2, 6:
+        document.getElementsByType(table.TableCell)[index].setAttribute("numberrowsspanned", 2)
+    document.save(tmp_path / "t.ods")
+    for name in "t.xlsx", "t.ods":
+        assert meaning(understand(tmp_path / name)) == meaning(
+            understand("solvent,T,yield\nTHF,20,1\nTHF,45,2\nDMF,60,4")
+        )
+
+
 def test_a_sole_inputs_option_in_progress_is_no_line_of_text(understand):
     trials = understand("entry,ligand,yield\n1,PPh3,10\n2,XPhos,30\n,SPhos,\n").study.trials
     assert (trials[-1].params, trials[-1].state) == ({"ligand": "SPhos"}, "pending")
@@ -166,6 +214,12 @@ def test_per_cent_and_error_cells_as_libreoffice_saves_them(understand, tmp_path
         (CLEAN.replace("yield", "yeild"), "did you mean 'yeild'?"),
         ("x;yield\n950;1\n1.200;2\n", "row 3, column 'x': '1.200' could be 1.2 or 1200"),
         ("t,yield\n30 min,1\n2 h,2\n", "different units"),
+        ("steel,yield\n304,1\n304L,2\n316L,3\n", "row 3, column 'steel': '304L' could be an option or a number"),
+        ("time,yield\n0:30,1\n1:15,2\n2:00,3\n", "row 2, column 'time': '0:30' is a time as a clock shows it"),
+        ("t,yield\n0:30:00,1\n1:15:00,2\n", "row 2, column 't': '0:30:00' is a time as a clock shows it"),
+        ("x,yield,notes,date\n1,5,,\n3,7.5,2.1,explores\n", "row 3: 7.5 under 'yield' may be botui's own prediction"),
+        (CLEAN + "THF,80,,900,failed\n", "row 6: 'loading' is empty, like the result"),
+        (CLEAN + "THF,80,,900,\n", "row 6: 'loading' is empty, like the result"),
         ("", "is empty"),
         (b"\xd0\xcf\x11\xe0 and so on", "old xls"),
         (b"PK\x03\x04 cut short", "damaged"),
@@ -186,9 +240,10 @@ def test_several_sheets_that_fit_need_a_choice(understand, tmp_path):
         understand(path, sheet="Juni")
 
 
-def test_an_error_cell_is_not_in_progress(understand, tmp_path):
-    with pytest.raises(BotuiError, match="row 6, column 'yield': '#DIV/0!'"):
-        understand(xlsx(tmp_path / "t.xlsx", one=[*ROWS, ["THF", 1, 1, 1, "#DIV/0!"]]))
+@pytest.mark.parametrize(("cell", "shown"), [("#DIV/0!", "#DIV/0!"), ("=B6*2", "#UNCALCULATED FORMULA")])
+def test_a_formula_without_a_value_is_not_in_progress(understand, tmp_path, cell, shown):
+    with pytest.raises(BotuiError, match=f"row 6, column 'yield': '{shown}'"):
+        understand(xlsx(tmp_path / "t.xlsx", one=[*ROWS, ["THF", 1, 1, 1, cell]]))
 
 
 def test_small_workbooks_that_span_or_unpack_hugely_are_refused(understand, tmp_path, monkeypatch):
