@@ -37,7 +37,7 @@ def fitted(state: State, plain: bool = False) -> Model:
 
     score = _acquisition(state, encoding, fit, x[aside])
     trials, warp = [done[row] for row in (*kept, *aside)], replace(warp, shift=fit.shift)
-    return Model(encoding, trials, fit.gp(neutral=True), warp, score, lambda points: np.exp(score(points)), warm)
+    return Model(encoding, trials, fit.gp(neutral=True), warp, score, lambda at: warp.unit * np.exp(score(at)), warm)
 
 
 def _hope(encoding: Encoding) -> float:

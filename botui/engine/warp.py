@@ -19,6 +19,11 @@ class Warp:
     scale: float = 1.0
     shift: float | None = None
 
+    @property
+    def unit(self) -> float:
+        """What a loss of 1 is worth in the user's units, at the best result and beyond it."""
+        return min(self.scale * (self.shift or 1), 1e300)
+
     def losses(self, results: Array) -> Array:
         with np.errstate(over="ignore"):
             u = np.clip(self.sign * (results - self.centre) / self.scale, -1e100, 1e100)

@@ -22,6 +22,14 @@ def test_the_total_effects_of_ishigami():
     assert totals == pytest.approx([0.558, 0.442, 0.244], abs=0.08)
 
 
+def test_the_acquisition_is_in_the_users_units():
+    study = measured(lambda a, b, c: 1e6 * (a * a + math.sin(b) + c / 3), 40)
+    model, best = learn(study.state), study.best.value
+    point = model.encoding.encode([study.ask().params])
+    gain = np.maximum(best - model.draw(point, 4000, np.random.default_rng(0)), 0).mean()
+    assert gain / 3 < model.acquisition(point)[0] < gain * 3
+
+
 def test_average_effects_are_in_the_users_units():
     effects = explain.effects(measured(lambda a, b, c: 100 + 5 * a + b, 30, "maximize").state)
     np.testing.assert_allclose(effects["a"].average, 100 + 5 * np.array(effects["a"].values), atol=0.3)
