@@ -1,6 +1,7 @@
 """`botui learn`: a lesson on the screen, as plain text or as JSON."""
 
 import json
+import re
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +11,7 @@ from botui.cli import options
 from botui.core.errors import BotuiError, Exhausted
 
 if TYPE_CHECKING:
+    from botui.core.space import Real
     from botui.core.state import State
     from botui.lessons import Lesson
 
@@ -59,16 +61,13 @@ def _lesson(
     from msgspec import structs
 
     from botui import lessons
-    from botui.core.space import Real
-    from botui.core.spec import RANGE
 
     lesson = replace(lessons.find(name), seed=seed or 0)
     if formula is not None:
+        formula = re.sub(r"^\s*(y|f|f\(x\))\s*=(?!=)\s*", "", formula)
         lesson = replace(lesson.over(lesson.space["x"]), name="formula", formula=formula, moral="")
     if span is not None:
-        if not (ends := RANGE.fullmatch(span.strip())) or ends[3]:
-            raise BotuiError(f"Cannot read the range {span!r}; write two numbers, as in --range 0..6.5.")
-        lesson = lesson.over(Real(float(ends[1]), float(ends[2])))
+        lesson = lesson.over(_span(span))
     if minimize is not None:
         lesson = replace(lesson, direction="minimize" if minimize else "maximize")
     given = {key: value for key, value in settings.items() if value is not None}
@@ -80,6 +79,19 @@ def _lesson(
         if not 0 <= given.get(key, 0) <= 1e100:
             raise BotuiError(f"--{key} must be a finite number, zero or more, not {given[key]:g}.")
     return replace(lesson, strategy=structs.replace(lesson.strategy, **given))
+
+
+def _span(text: str) -> "Real":
+    import numpy as np
+
+    from botui.core.formula import parse_arithmetic
+    from botui.core.space import Real
+
+    try:
+        low, high = (parse_arithmetic(end, ()).evaluate({"": np.zeros(1)})[0] for end in re.split(r"\.\.+", text))
+    except ValueError:  # which a BotuiError is too
+        raise BotuiError(f"Cannot read the range {text!r}; write it as in --range 0..6.5 or 0..2*pi.") from None
+    return Real(float(low), float(high))
 
 
 def _as_json(state: "State", lesson: "Lesson") -> dict[str, Any]:

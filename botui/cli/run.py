@@ -199,12 +199,12 @@ def _progress(study: "Study") -> Iterator[Callable[["Trial"], object]]:
 def _conclude(study: "Study", path: str, trouble: str = "") -> int:
     """Print the result, or what went wrong, and give the exit status."""
     from botui.cli import summary
-    from botui.core.words import printable
+    from botui.core.words import last_lines, printable
 
     state = study.state
     if state.failed and (trouble or not state.done):
         last = state.failed[-1]
-        if output := printable(last.output).rstrip().splitlines()[-15:]:
+        if any(output := last_lines(last.output, 15)):
             click.echo("\n  ".join([f"The output of trial {last.id} ended:", *output]), err=True)
         seen = f" The metrics that it printed: {', '.join(last.metrics)}." if last.metrics else ""
         click.echo(

@@ -36,12 +36,15 @@ def new(
     Example:
       botui new bake.jsonl -p temp=160..240:step=5 -p flour=wheat,rye --maximize taste
     """
+    from botui.core.spec import parse_space
     from botui.journal import FileJournal
     from botui.study import Study
 
-    space, objective = options.space(specs), options.objective(minimize, maximize)
-    if FileJournal(file).read() and not update:
+    old = FileJournal(file).read()
+    if old and not update:
         raise BotuiError(f"{file} holds a study already; choose another name, or change its ranges with --update.")
+    space = old.space | parse_space(specs) if old else options.space(specs)
+    objective = old.objective if old and not (minimize or maximize) else options.objective(minimize, maximize)
     history = options.history(source, space, objective.metric)
     study = Study(space, objective.direction, path=file, metric=objective.metric, where=where or None, **rest)
     options.note_kept_limits(study, where)
@@ -122,6 +125,8 @@ def status(file: str, as_json: bool, explain: bool) -> None:
     lines += [state.stopped.reason] if state.stopped else []
     if state.best:
         lines += summary.conclusion(state) if explain else summary.settings(state, state.best, "Best")
+        if not explain and summary.varies(state):
+            lines.append("Results vary, so that may be luck; --explain gives the settings that the model rates best.")
     if explained:
         shares = sorted(explained["importance"].items(), key=lambda item: -item[1])
         lines += ["Importance (total effect):"] * bool(shares) + [f"  {share:4.0%}  {name}" for name, share in shares]

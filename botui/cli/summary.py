@@ -32,6 +32,15 @@ def settings(state: State, trial: Trial, heading: str) -> list[str]:
     return lines
 
 
+def varies(state: State) -> bool:
+    """Whether results are known to vary from run to run."""
+    from botui.run.process import WALLTIME
+
+    settings_seen = {tuple(trial.params.values()) for trial in state.done}
+    results_seen = {(*trial.params.values(), trial.value) for trial in state.done}
+    return state.objective.metric == WALLTIME or len(results_seen) > len(settings_seen)
+
+
 def conclusion(state: State) -> list[str]:
     """The settings to use, and how much they gain.
 
@@ -39,15 +48,12 @@ def conclusion(state: State) -> list[str]:
     """
     from botui.engine import learn, outlook
     from botui.engine.propose import recommend
-    from botui.run.process import WALLTIME
     from botui.study.definition import admits
 
     rated, model, best = recommend(state), learn(state), state.best
     if not (rated and model and best):
         return []
-    settings_seen = {tuple(trial.params.values()) for trial in state.done}
-    results_seen = {(*trial.params.values(), trial.value) for trial in state.done}
-    noisy = state.objective.metric == WALLTIME or len(results_seen) > len(settings_seen)
+    noisy = varies(state)
     chosen = rated if noisy else best
     lines = settings(state, chosen, "Recommended" if noisy else "Best")
     if not admits(state.definition, chosen.params):
@@ -64,7 +70,7 @@ def conclusion(state: State) -> list[str]:
         doubt = ": any gain is within the noise" * noisy
         lines.append(f"That is no better than {name}, at {words.result(reference)}{doubt}.")
     lines += [f"Your starting settings failed: {trial.reason}." for trial in state.failed if trial.origin == "start"]
-    if rated.value != best.value:
+    if words.result(rated) != words.result(best):
         other = (best, "Best measured, perhaps by luck") if noisy else (rated, "Recommended instead, if results vary")
         lines += settings(state, *other)
     return lines

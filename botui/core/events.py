@@ -95,7 +95,7 @@ class Told(_Event, frozen=True):
     duration: float | None = None
     exit_status: int | None = None
     output: str = ""
-    unit: str = ""  # printed after the objective, such as "ms"
+    unit: str | None = None  # printed after the objective, such as "ms" or ""; None if no command printed it
 
 
 class Ignored(_Event, frozen=True):

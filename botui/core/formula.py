@@ -90,6 +90,8 @@ def parse(text: str, names: Collection[str]) -> Formula:
             return aliases.setdefault(name, f"_{len(aliases)}")
         if name and name not in {*FUNCTIONS, *CONSTANTS, *TYPED_SIGNS, "and", "or", "not", "True", "False", "None"}:
             hint = nearest(name, FUNCTIONS if called else names)
+            if whole := [each for each in names if name in each and text.startswith(each, token.start())]:
+                hint = f"put backticks round the whole name, as in `{whole[0]}`."
             raise BotuiError(f"In {text!r}, the name {name!r} is unknown; {hint}")
         return TYPED_SIGNS.get(token[0], token[0])
 

@@ -37,6 +37,10 @@ def parse_parameter(text: str) -> Parameter:
         raise BotuiError(f"Cannot read the range {text!r}; use decimal points and no units, as in 0.5..2.5.")
     if re.fullmatch(rf"{NUMBER}:(int|log|step=.*)", options[-1]):
         raise BotuiError(f"The options {text!r} cannot end in :int, :log or :step, which are for ranges.")
+    if re.fullmatch(r"[\[({][^\[\](){}]*,[^\[\](){}]*[\])}]", text):
+        raise BotuiError(
+            f"Cannot read {text!r}; leave out the brackets, and write a range as 0..1 or options as a,b,c."
+        )
     if "" in options and '""' not in text:
         raise BotuiError(f'The list {text!r} has an empty option; remove the extra comma, or write it as "".')
     numbers = [parse_number(option) for option in options]

@@ -40,10 +40,17 @@ def clock(seconds: float) -> str:
     return f"{max(seconds, 0):.0f} s" if seconds < 59.5 else duration(max(seconds, 60))
 
 
-def result(trial: Trial) -> str:
+def result(trial: Trial, live: bool = True) -> str:
     if trial.value is not None:
         return number(trial.value, 6)
-    return "running" if trial.runner and trial.state == "pending" else trial.state
+    if trial.runner and trial.state == "pending":
+        return "running" if live else "interrupted"
+    return trial.state
+
+
+def last_lines(output: str, count: int) -> list[str]:
+    """As on a terminal, a progress bar's carriage returns leave only its last state."""
+    return [printable(line.rstrip("\r").rpartition("\r")[2]) for line in output.rstrip().split("\n")[-count:]]
 
 
 def printable(text: str) -> str:

@@ -3,10 +3,11 @@
 import re
 import shutil
 from collections.abc import Sequence
+from decimal import Decimal
 from pathlib import Path
 
 from botui.core.errors import BotuiError
-from botui.core.space import Space, spell
+from botui.core.space import Choice, Parameter, Space, Value, spell
 from botui.core.state import Trial
 
 WRAPPERS = re.compile(
@@ -24,6 +25,8 @@ def check(argv: Sequence[str], space: Space, local: bool) -> None:
     for name in space:
         if not any(f"{{{name}}}" in word for word in argv):
             raise BotuiError(f"The command does not use the parameter {name!r}; write {{{name}}} where its value goes.")
+    if re.match(r"[A-Za-z_]\w*=", argv[0]):
+        raise BotuiError(f"Only a shell reads {argv[0]!r} as a variable; put env before it.")
     if local and "{" not in argv[0].partition(" ")[0] and not shutil.which(argv[0]):
         cause = "it is not an executable file" if Path(argv[0]).exists() else "there is no such program"
         hint = "; give each argument as a word of its own, or use sh -c" if " " in argv[0] else ""
@@ -32,10 +35,17 @@ def check(argv: Sequence[str], space: Space, local: bool) -> None:
 
 def fill(argv: Sequence[str], space: Space, trial: Trial) -> list[str]:
     """In one pass, so that braces in a value stay as they are. An empty option, alone, leaves no argument."""
-    values = {f"{{{name}}}": spell(space[name], value) for name, value in trial.params.items()}
+    values = {f"{{{name}}}": _argument(space[name], value) for name, value in trial.params.items()}
     values["{trial}"] = str(trial.id)
     pattern = re.compile("|".join(map(re.escape, values)))
     return [pattern.sub(lambda match: values[match[0]], word) for word in argv if values.get(word) != ""]
+
+
+def _argument(parameter: Parameter, value: Value) -> str:
+    """Argument parsers take -5e-07 for an option, and -0.0000005 for a number."""
+    text = spell(parameter, value)
+    tiny = not isinstance(parameter, Choice) and re.fullmatch(r"-[\d.]+e-\d\d", text)
+    return format(Decimal(text), "f") if tiny else text
 
 
 def title(argv: Sequence[str]) -> str:

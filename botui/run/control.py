@@ -1,9 +1,12 @@
 """Steering a run from another process. All that passes between them is the study's file and the runner's lock."""
 
+import shutil
 import subprocess
 import sys
 import time
 from collections.abc import Iterable
+from itertools import count
+from pathlib import Path
 
 from botui.core.errors import BotuiError
 from botui.core.events import Asked, Budget, Stopped
@@ -19,9 +22,9 @@ def allow(study: Study, more: int) -> None:
     """Let this many more trials start than already may, so that the total grows if need be. Zero pauses."""
     with study.journal.locked():
         state, live = study.state, study.journal.runners()
-        begun = state.ended + sum(trial.runner in live for trial in state.pending)
+        started = state.ended + sum(trial.runner in live for trial in state.pending)
         promised = state.budget.allowed if state.budget and live and more else 0
-        allowed = max(begun, promised) + more
+        allowed = max(started, promised) + more
         study.journal.append(Budget(max(_total(state), allowed), allowed))
 
 
@@ -43,6 +46,28 @@ def take_back(study: Study, trials: Iterable[Trial]) -> None:
                 study.journal.append(Asked(study.state.next_id, trial.params, "start"))
         if study.state.command:
             allow(study, 0)
+
+
+def copy_path(path: Path) -> Path:
+    """A free name beside a study's file."""
+    names = (path.with_stem(f"{path.stem}.before-reset{f'-{number}' * (number > 1)}") for number in count(1))
+    return next(name for name in names if not name.exists())
+
+
+def reset(study: Study, copy: Path) -> None:
+    """Take back every trial, once the study as it stands is safe in another file."""
+    with study.journal.locked():
+        assert study.journal.path
+        try:
+            shutil.copy(study.journal.path, copy)
+        except OSError as error:
+            raise BotuiError(f"Cannot write {copy.name} ({error.strerror}), so nothing was reset.") from None
+        take_back(study, begun(study.state))
+
+
+def begun(state: State) -> list[Trial]:
+    """The trials that can be taken back: all but the user's own settings, while those wait for their turn."""
+    return [trial for trial in state.trials.values() if trial.origin != "start" or trial.runner]
 
 
 def launch(study: Study) -> None:

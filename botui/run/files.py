@@ -11,16 +11,23 @@ from msgspec.structs import replace
 
 from botui.core.errors import BotuiError
 from botui.core.events import Command
+from botui.core.space import Space, spell
 
 LARGEST_DIGESTED = 64 * 2**20  # of a larger file, the size and the time stand in for the content
+MOST = 10_000  # names that one parameter adds
 WORD = re.compile(r"""[^\s'"<>|;&()=,]+""")
 SCRIPTS = (".py", ".sh", ".bash", ".r", ".jl", ".js", ".pl", ".rb", ".m", ".lua")
 WAYS_OUT = "give botui run another --study for a fresh start, or --resume to go on regardless"
 
 
-def named(argv: Sequence[str]) -> list[str]:
-    """What could be a file's name: each argument, each word in one, and the module after -m."""
+def named(argv: Sequence[str], space: Space) -> list[str]:
+    """What could be a file's name: an argument or a word in one, with any option filled in, or the module after -m."""
     words = [*argv, *(word for argument in argv for word in WORD.findall(argument))]
+    for name, parameter in space.items():
+        options = [spell(parameter, option) for option in getattr(parameter, "options", ())]
+        words += [word.replace(f"{{{name}}}", each) for word in words if f"{{{name}}}" in word for each in options][
+            :MOST
+        ]
     modules = [word.replace(".", "/") + ".py" for flag, word in pairwise(words) if flag == "-m"]
     return list(dict.fromkeys(words + modules))
 

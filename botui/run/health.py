@@ -38,8 +38,14 @@ def gave_up(state: State) -> str | None:
 
 def unit_clash(state: State, trial: Trial) -> str | None:
     """Why a result cannot be compared with the earlier ones, if it cannot."""
-    other = next((each for each in state.done if each.duration is not None and each.unit != trial.unit), None)
-    if not other or trial.state != "done":
+    if trial.unit is None or not trial.value:  # zero is zero in any unit
         return None
-    units = " and ".join(f"in {each.unit}" if each.unit else "without a unit" for each in (other, trial))
-    return f"The command prints {state.objective.metric} {units}, which cannot be compared; print it in one unit."
+    others = [each for each in state.done if each.value and each.unit not in (None, trial.unit)]
+    if not others:
+        return None
+    then, now = (f"in {each.unit}" if each.unit else "without a unit" for each in (others[0], trial))
+    ids = ", ".join(str(each.id) for each in others[:8]) + " and more" * (len(others) > 8)
+    return (
+        f"{state.objective.metric} came {now} in trial {trial.id}, but {then} before ({ids}); print it in one unit, "
+        "and if that is a new one, convert the earlier results with botui tell or give another --study."
+    )

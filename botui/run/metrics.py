@@ -14,13 +14,20 @@ READ_IN_FULL = 2**23  # bytes; past this only the objective is sought everywhere
 GULP, SAMPLE = 2**18, 4_000  # of a flood, this much is taken at a time, and this much of its end is read in full
 
 GROUPED = r"[1-9]\d{0,2}(?:[,_]\d{3})+(?!\d)(?:\.\d+)?"
-NUMBER = rf"[-+]?(?:{GROUPED}|(?:\d+\.?\d*|\.\d+)(?:(?:[eE][-+]?|[dD][-+])\d+)?|(?i:nan|inf(?:inity)?|null|none|n/a)\b)"
+NO_NUMBER = r"(?i:nan|inf(?:inity)?|null|none|n/a)\b|\*{3,}"  # stars are Fortran's overflow
+NUMBER = rf"[-+]?(?:{GROUPED}|(?:\d+\.?\d*|\.\d+)(?:(?:[eE][-+]?|[dD][-+])\d+)?|{NO_NUMBER})"
+WRAPPER = (
+    r"(?:(?:(?:tf\.)?[tT]ensor|[aA]rray|np\.\w+|Decimal|Some)\()?(?:\[{1,4} ?(?=[^\s,\]]+ ?\]))?"  # tensor([0.31])
+)
 TIME = r"(?:[nuµμm]|nano|micro|milli)?(?:s|secs?|seconds?)|m|mins?|minutes?|h|hrs?|hours?|days?"
 UNIT = rf" ?(?:{TIME}|[kKMGT]i?B|[kKMGTB])(?![^\W\d]|\s*[:=])"
 # What follows a name. The last group catches what may make the number only the start of a value: 0,31 or 1:23.
-REST = rf"[:.,]\d+|(?<=[a-z])\d+| \d{{3}}(?![\d.])|(?<=[a-z]) \d[\d.]* ?(?:{TIME})\b"
-VALUE = rf"""["']?[ \t]*[:=][ \t]*(?:["']|(?:tensor|array|np\.\w+)\()?({NUMBER})({UNIT})?({REST})?"""
+REST = rf"[:.,]\d+|(?<=[a-z])\d+| \d{{3}}(?![\d.])|(?<=[a-z]) \d[\d.]* ?(?:{TIME})\b| ?[x×*] ?10(?:\^|\*\*|[-⁻])\S+"
+VALUE = rf"""["']?[ \t]*[:=][ \t]*["']?{WRAPPER}({NUMBER})({UNIT})?({REST})?"""
 ANY_METRIC = re.compile(rf"(?<![\w/@-])(?<!\w\.)([^\W\d][\w./@-]{{0,80}}+){VALUE}")
+SPELLINGS = {"sec(ond)?s?": "s", "min(ute)?s?": "min", "h(ou)?rs?": "h", "days": "day"}
+SPELLINGS |= {"nano": "n", "micro|u|μ": "µ", "milli": "m", "K": "k"}
+MISSING = object()
 
 
 class Scanner:
@@ -30,9 +37,12 @@ class Scanner:
         self.objective = objective
         self.metrics: dict[str, float] = {}
         self.unit, self._top_level = "", False
+        self.printed = ""  # the objective's last value
         self.unreadable = ""  # the objective's last value, if it was no plain number
         name = re.escape(objective)  # the name comes first, since a pattern that starts with a literal is fast
         self._pattern = re.compile(rf"{name}(?<![\w/@-]{name})(?<!\w\.{name}){VALUE}")
+        self._key = objective.rpartition(".")[2]  # val.loss may be a path into a JSON line
+        self._sought = [self._pattern, *[re.compile(re.escape(f'"{self._key}"'))] * (self._key != objective)]
         self._unread = {True: bytearray(), False: bytearray()}
         self._last_lines, self._named, self._size = {True: "", False: ""}, False, 0
 
@@ -62,9 +72,9 @@ class Scanner:
             end, done = len(data), len(data) - SAMPLE
         if end:
             flood = self._size > READ_IN_FULL
-            dull = flood and (self.objective.encode() not in data or (b":" not in data and b"=" not in data))
+            dull = flood and (self._key.encode() not in data or (b":" not in data and b"=" not in data))
             text = data[max(end - SAMPLE, 0) * dull : end].decode(errors="replace")
-            self._scan(ESCAPE_CODES.sub("", text), stdout, flood)
+            self._scan(ESCAPE_CODES.sub("", text).replace("−", "-"), stdout, flood)
             del data[:done]
 
     def _scan(self, text: str, stdout: bool, flood: bool) -> None:
@@ -75,10 +85,11 @@ class Scanner:
             if name != self.objective and room and not _goes_on(number, rest):
                 self.metrics[name] = _number(number)
         if flood:
-            last = deque(self._pattern.finditer(text, near_end), 1) or deque(self._pattern.finditer(text), 1)
-            lines = [text[text.rfind("\n", 0, match.end()) + 1 :].partition("\n")[0] for match in last]
+            last = (deque(each.finditer(text, near_end), 1) or deque(each.finditer(text), 1) for each in self._sought)
+            ends = sorted(match.end() for matches in last for match in matches)
+            lines = [text[text.rfind("\n", 0, end) + 1 :].partition("\n")[0] for end in ends]
         else:
-            lines = [line for line in text.splitlines() if self.objective in line]
+            lines = [line for line in text.splitlines() if self._key in line]
         for line in lines:
             self._read_objective(line)
         if ending := text.rstrip()[-SAMPLE:].splitlines():
@@ -88,16 +99,29 @@ class Scanner:
         """In JSON lines, a nested key counts only until one has been seen at the top level."""
         if line.lstrip().startswith("{"):
             with suppress(ValueError, RecursionError):
-                record = json.loads(line)
-                if self.objective in record:
-                    line = json.dumps({self.objective: record[self.objective]}, ensure_ascii=False)
+                if (found := _at_path(json.loads(line), self.objective)) is not MISSING:
+                    line = json.dumps({self.objective: found}, ensure_ascii=False)
                     self._top_level = True
                 elif self._top_level:
                     return
         for match in deque(self._pattern.finditer(line), 1):
-            self.metrics[self.objective] = _number(match[1])
-            self.unit = re.sub(r"(?<=..)s$", "", (match[2] or "").strip())  # a second is like two seconds
+            self.metrics[self.objective], self.printed = _number(match[1]), match[1]
+            self.unit = _unit((match[2] or "").strip())
             self.unreadable = line[match.start(1) : match.end()] if _goes_on(match[1], match[3]) else ""
+
+
+def _at_path(record: object, name: str) -> object:
+    if not isinstance(record, dict):
+        return MISSING
+    first, dot, rest = name.partition(".")
+    return record.get(name, _at_path(record.get(first), rest) if dot else MISSING)
+
+
+def _unit(text: str) -> str:
+    """One spelling for 1 sec and 12 seconds."""
+    for long, short in SPELLINGS.items():
+        text = re.sub(long, short, text)
+    return text
 
 
 def _goes_on(number: str, rest: str | None) -> bool:

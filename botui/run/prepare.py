@@ -1,5 +1,6 @@
 """From a `botui run` command line to a study that is ready: a new one, or the old one if no results get mixed."""
 
+import logging
 import shlex
 from collections.abc import Sequence
 from itertools import count, takewhile
@@ -20,10 +21,7 @@ USUAL_TRIALS = 50
 
 
 def default_path(argv: Sequence[str], resume: bool) -> str:
-    """A file named after the command: the one that holds this very command, or else the first with nothing to lose.
-
-    To resume with a changed command, it is the one that was used last.
-    """
+    """A file named after the command: the one that holds this very command, or else the first with nothing to lose."""
 
     def name(number: int) -> str:
         return f"{command.title(argv)}{f'-{number}' * (number > 1)}.botui.jsonl"
@@ -31,9 +29,18 @@ def default_path(argv: Sequence[str], resume: bool) -> str:
     journals = [FileJournal(path) for path in takewhile(lambda path: Path(path).exists(), map(name, count(1)))]
     states = [(journal, journal.read()) for journal in journals]
     same = [j.name for j, state in states if state and state.command and state.command.argv == tuple(argv)]
-    latest = [j.name for j in sorted(journals, key=lambda j: -j.path.stat().st_mtime)] * resume
     spare = [j.name for j, state in states if not state or (state.command and not state.done and not j.runners())]
-    return [*same, *latest, *spare, name(len(journals) + 1)][0]
+    if same or not (taken := [journal.name for journal in journals if journal.name not in spare]):
+        return [*same, *spare, name(1)][0]
+    if resume and len(taken) > 1:
+        raise BotuiError(f"--resume could mean {' or '.join(taken)}; say which with --study.")
+    if resume:
+        return taken[0]
+    logging.getLogger("botui").warning(
+        "This is a new study, since %s has another command; to go on with that one, add --study %s --resume.",
+        *[taken[-1]] * 2,
+    )
+    return [*spare, name(len(journals) + 1)][0]
 
 
 def prepare(
@@ -52,7 +59,7 @@ def prepare(
 ) -> Study:
     """With `attach`, a study that is being run just as asked is returned as it is."""
     journal = FileJournal(path)
-    names = [name for name in files.named(given.argv) if Path(name).name != journal.path.name]
+    names = [name for name in files.named(given.argv, space) if Path(name).name != journal.path.name]
     if old := journal.read():
         study, was = Study.over(journal), old.command and replace(old.command, files={})
         same = (was, old.space, old.objective) == (given, space, objective)
@@ -63,7 +70,8 @@ def prepare(
         if old.command and proven(old):
             _check_same(old.command, given, path, resume)
             if old.command.argv == given.argv:
-                names = list(old.command.files)  # the others have turned out to be the run's own output
+                outputs = set(files.named(given.argv, old.space)).difference(old.command.files)  # as it turned out
+                names = [name for name in names if name not in outputs]
             if len(streak := health.streak(old)) >= health.BROKEN:
                 set_aside(study, streak)
         elif old.command and _was_false_start(old, old.command, given, objective, space):
@@ -85,6 +93,8 @@ def _check_same(old: Command, new: Command, path: str, resume: bool) -> None:
         return
     if old.argv != new.argv:
         raise BotuiError(f"{path} holds results of another command, {shlex.join(old.argv)}; {files.WAYS_OUT}.")
+    if old.folder != new.folder and (absent := [name for name in old.files if not Path(new.folder, name).exists()]):
+        raise BotuiError(f"{path} was run in {old.folder}, and this folder has no {absent[0]}; run it from there.")
     files.refuse_edits(files.edited(old, new.folder))
 
 

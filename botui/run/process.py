@@ -1,5 +1,6 @@
 """One trial as a process group: run it, read it, time it, and leave nothing of it behind."""
 
+import errno
 import math
 import os
 import selectors
@@ -42,13 +43,21 @@ def execute(job: Job, unwanted: Callable[[], bool]) -> Told:
     scanner, log = Scanner(job.metric), Log(job.log)
     reaper.start()
     began, pipe = time.perf_counter(), subprocess.PIPE
+    # Python would hold back its standard output, so that an early metric there came after the last one in its log.
+    env = None if job.metric == WALLTIME else {"PYTHONUNBUFFERED": "1", **os.environ}
     try:
         process = subprocess.Popen(
-            job.argv, stdin=subprocess.DEVNULL, stdout=pipe, stderr=pipe, cwd=job.folder, start_new_session=True
+            job.argv,
+            stdin=subprocess.DEVNULL,
+            stdout=pipe,
+            stderr=pipe,
+            cwd=job.folder,
+            env=env,
+            start_new_session=True,
         )
     except OSError as error:
         log.close()
-        raise CannotStart(f"Cannot start {error.filename or job.argv[0]!r}: {error.strerror}.") from None
+        raise CannotStart(f"Cannot start {error.filename or job.argv[0]!r}: {_obstacle(job, error)}.") from None
 
     def read(block: bytes, stdout: bool) -> None:
         scanner.feed(block, stdout)
@@ -68,6 +77,14 @@ def execute(job: Job, unwanted: Callable[[], bool]) -> Told:
     reason = _fault(job, process.returncode, ended - began, scanner)
     finite = {name: value for name, value in metrics.items() if math.isfinite(value)}
     return Told(job.id, finite, reason, ended - began, process.returncode, log.close(), unit)
+
+
+def _obstacle(job: Job, error: OSError) -> str | None:
+    if error.errno == errno.ENOEXEC:
+        return "it is no program for this machine, and a script needs a first line such as #!/bin/sh"
+    if error.errno == errno.ENOENT and Path(job.folder or "", job.argv[0]).is_file():
+        return "its #! line names no program that is here, or the file has Windows line ends"
+    return error.strerror
 
 
 def _follow(
@@ -111,4 +128,4 @@ def _fault(job: Job, status: int, duration: float, scanner: Scanner) -> str | No
         return f"{NO_METRIC} plain number for {job.metric}, but {scanner.unreadable!r}"
     if (value := scanner.result().get(job.metric)) is None:
         return f"{NO_METRIC} {job.metric}"
-    return None if math.isfinite(value) else f"{job.metric} was {value}"
+    return None if math.isfinite(value) else f"{job.metric} was {scanner.printed or value}"

@@ -54,6 +54,9 @@ class _Runner:
                 for trial, error in endings:
                     self._note_outputs()
                     self.in_flight -= 1
+                    if clash := health.unit_clash(self.study.state, trial):
+                        self.study.ignore(trial)
+                        raise BotuiError(clash)
                     report(trial)
                     self._check_health(trial, error)
             finally:
@@ -91,6 +94,3 @@ class _Runner:
             raise health.GaveUp(str(error))
         if trial.state == "failed" and (reason := health.gave_up(self.study.state)):
             raise health.GaveUp(reason)
-        if trial.duration is not None and (clash := health.unit_clash(self.study.state, trial)):
-            self.study.ignore(trial)
-            raise BotuiError(clash)

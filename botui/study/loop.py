@@ -101,7 +101,8 @@ def _record(study: Study, trial: Trial, future: "Future[Told]") -> Ending:
     error = future.exception()
     if error and (isinstance(error, BrokenExecutor) or not isinstance(error, Exception)):
         raise error  # no fault of the setting, so the trial stays to be run again
-    reason = f"{type(error).__name__}: {error}".encode(errors="replace").decode()
+    cause = str(error).rstrip(".") if isinstance(error, BotuiError) else f"{type(error).__name__}: {error}"
+    reason = cause.encode(errors="replace").decode()
     with study.journal.locked():
         if study.state.awaits(trial.id):
             study.journal.append(Told(trial.id, reason=reason) if error else future.result())

@@ -117,7 +117,7 @@ class Study:
             old, metric = self._trial(trial), self.state.objective.metric
             new = told(old.id, metric, value)
             metrics = {name: kept for name, kept in old.metrics.items() if name != metric} | new.metrics
-            self.journal.append(Told(old.id, metrics, new.reason, old.duration, old.exit_status, old.output, old.unit))
+            self.journal.append(Told(old.id, metrics, new.reason, old.duration, old.exit_status, old.output))
             return self._trial(old.id)
 
     def add(self, params: Mapping[str, object], value: float | None) -> Trial:

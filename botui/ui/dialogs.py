@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import ClassVar
 
 from textual import events
+from textual.actions import SkipAction
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, VerticalScroll
@@ -25,12 +26,12 @@ class Dialog(ModalScreen[None]):
     AUTO_FOCUS = "Input, Button"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape", "dismiss"),
-        Binding("right", "app.focus_next"),
-        Binding("left", "app.focus_previous"),
         # These act before any later key is handed on, so that a burst of typing lands in the right fields.
         Binding("enter", "enter", priority=True),
         Binding("down,tab", "app.focus_next", priority=True),
         Binding("up,shift+tab", "app.focus_previous", priority=True),
+        Binding("right", "sideways(1)", priority=True),
+        Binding("left", "sideways(-1)", priority=True),
     ]
 
     def __init__(
@@ -58,6 +59,11 @@ class Dialog(ModalScreen[None]):
             name := next((name for name in self.buttons if name[0].lower() == event.character), None)
         ):
             self._press(name)
+
+    def action_sideways(self, direction: int) -> None:
+        if isinstance(self.focused, Input):
+            raise SkipAction  # there the arrows move its cursor
+        (self.focus_next if direction > 0 else self.focus_previous)()
 
     def action_enter(self) -> None:
         if isinstance(self.focused, Button):

@@ -60,8 +60,8 @@ class Framer:
 
     def build(self, revision: int, subject: Subject, sight: Sight) -> Frame:
         live, state, last = subject.study.journal.runners(), subject.study.state, self._last
-        same = last and last.state is state and last.sight.past == sight.past
-        scene = last.scene if last and same else _scene(subject, state, sight.past)
+        same = last and last.state is state and last.sight.past == sight.past and last.scene.live == bool(live)
+        scene = last.scene if last and same else _scene(subject, state, sight.past, bool(live))
         still = same and last and last.sight == sight and sight.view != "Trials"  # which has live output in it
         view = last.view if last and still else VIEWS[sight.view](scene, sight)
         output = [trials.output(scene, sight)] if state.command and sight.view == "Model" else []
@@ -72,10 +72,10 @@ class Framer:
         return self._last
 
 
-def _scene(subject: Subject, state: State, past: int | None) -> Scene:
+def _scene(subject: Subject, state: State, past: int | None, live: bool) -> Scene:
     """The present, or the moment just before a trial was proposed."""
     journal = subject.study.journal
     if past is None or past not in state.trials:
-        return Scene(state, subject.lesson, subject.among, journal.path)
+        return Scene(state, subject.lesson, subject.among, journal.path, live=live)
     before = takewhile(lambda event: not (isinstance(event, Asked) and event.id == past), journal.events)
-    return Scene(fold(None, before), subject.lesson, subject.among, journal.path, state.trials[past])
+    return Scene(fold(None, before), subject.lesson, subject.among, journal.path, state.trials[past], live)

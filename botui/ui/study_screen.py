@@ -1,7 +1,7 @@
 """The screen of a real study: it steers a runner, or takes results by hand. A table is only shown."""
 
 import shlex
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import partial
 from typing import ClassVar
 
@@ -96,14 +96,15 @@ class StudyScreen(Watch):
             self._run(partial(control.play, self.study))
 
     def action_undo(self) -> None:
-        if last := [trial for trial in self._state.trials.values() if trial.origin != "start" or trial.runner][-1:]:
-            self._take_back("Undo", f"trial {last[0].id} ({words.result(last[0])})", lambda: last)
+        if last := control.begun(self._state)[-1:]:
+            text = f"Take back trial {last[0].id} ({words.result(last[0])})?"
+            self._confirm("Undo", text, partial(control.take_back, self.study, last))
 
     def action_reset(self) -> None:
-        def everything() -> list[Trial]:
-            return [trial for trial in self.study.state.trials.values() if trial.origin != "start" or trial.runner]
-
-        self._take_back("Reset", "every trial, and start afresh", everything)
+        if self.study.journal.path and control.begun(self._state):
+            copy = control.copy_path(self.study.journal.path)
+            text = f"Take back every trial, and start afresh? The study as it stands is kept as {copy.name}."
+            self._confirm("Reset", text, partial(control.reset, self.study, copy))
 
     def action_edit(self) -> None:
         """The selected trial; without one, the oldest that waits, or else the last."""
@@ -168,12 +169,8 @@ class StudyScreen(Watch):
             text = f"{shown}\n\nin {_visible(command.folder)}{cluster}\nwith {_visible('  '.join(options))}"
             self.app.push_screen(Dialog("Run this command?", text, {"No": None, "Yes, run it": agree}))
 
-    def _take_back(self, heading: str, what: str, trials: Callable[[], Iterable[Trial]]) -> None:
-        def agree() -> None:
-            self.worker.change(lambda: control.take_back(self.study, trials()))
-
-        text = f"Take back {what}? Nothing is deleted from the study's file."
-        self.app.push_screen(Dialog(heading, text, {"No": None, "Yes": agree}))
+    def _confirm(self, heading: str, text: str, change: Callable[[], object]) -> None:
+        self.app.push_screen(Dialog(heading, text, {"No": None, "Yes": partial(self.worker.change, change)}))
 
     def _propose(self, count: int) -> None:
         trials: list[Trial] = []

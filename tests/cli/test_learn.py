@@ -29,6 +29,11 @@ def test_every_option_reaches_the_lesson(botui):
     )
 
 
+def test_a_formula_and_its_range_as_a_textbook_writes_them(call):
+    curves = json.loads(call("learn", "--formula", "y = sin(x)", "--range", "-pi..2*pi", "--json").stdout)["curves"]
+    assert (curves["x"][0], curves["x"][-1]) == pytest.approx((-3.14159265, 6.2831853))
+
+
 def test_without_a_terminal_it_prints_once(botui):
     done = botui("learn", "--steps", 4)
     assert done.returncode == 0 and "\x1b" not in done.stdout

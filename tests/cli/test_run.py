@@ -71,7 +71,7 @@ def test_the_start_is_tried_first_and_compared_with(call):
     assert [trial.origin for trial in trials()].count("start") == 1
 
 
-def test_resuming_takes_the_total_and_wider_ranges_but_leaves_asked_trials(call):
+def test_resuming_takes_the_total_and_wider_ranges_but_leaves_asked_trials(call, caplog):
     call(*X, "-n", 3, "--", "echo", "y={x}")
     first = trials("echo.botui.jsonl")
     call("ask", "echo.botui.jsonl")
@@ -80,6 +80,8 @@ def test_resuming_takes_the_total_and_wider_ranges_but_leaves_asked_trials(call)
     assert [trial.state for trial in trials("echo.botui.jsonl")[3:]] == ["pending", "done", "done"]
     assert "-n is the total" in call(*X, "-n", 5, "--", "echo", "y={x}").stderr
     call(*X, "-n", 1, "--", "echo", "y=-{x}")
+    assert "add --study echo.botui.jsonl --resume" in caplog.text
+    assert "could mean echo.botui.jsonl or echo-2" in call(*X, "--resume", "--", "echo", "y=1{x}").stderr
     assert len(trials("echo-2.botui.jsonl")) == 1
 
 
@@ -166,8 +168,60 @@ def test_fifteen_failures_stop_a_run(call):
 
 def test_results_in_two_units_are_not_compared(call):
     done = call(*X, "--study", "s", "--", "sh", "-c", "[ {trial} = 2 ] && echo y=900ms || echo y={x}s")
-    assert done.returncode == 2 and "in s and in ms" in done.stderr
+    assert done.returncode == 2 and "in ms in trial 2, but in s before (0, 1)" in done.stderr
     assert [trial.ignored for trial in trials()] == [False, False, True]
+    for trial in trials()[:2]:
+        call("tell", "s", trial.id, trial.value * 1000)
+    script = "[ {trial} = 4 ] && echo y=0 || echo y={x}ms"
+    assert call(*X, "-n", 6, "--study", "s", "--resume", "--", "sh", "-c", script).returncode == 0
+
+
+def test_the_last_metric_of_a_python_script_is_last_on_either_stream(call, monkeypatch):
+    monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
+    code = "import logging, time; print('y: 9'); time.sleep(0.2); logging.warning('y: {x}')"
+    call(*X, "-n", 1, "--study", "s", "--", sys.executable, "-c", code)
+    assert trials()[0].value == trials()[0].params["x"]
+
+
+def test_a_small_negative_value_does_not_look_like_an_option(call):
+    code = "import argparse; p = argparse.ArgumentParser(); p.add_argument('--x'); print(p.parse_args().x)"
+    call("run", "-p", "x=-2e-5..-1e-5", *X[3:], "-n", 1, "--study", "s", "--", sys.executable, "-c", code, "--x", "{x}")
+    assert trials()[0].value == trials()[0].params["x"]
+
+
+def test_files_named_by_options_are_watched(call):
+    for name in "abc":
+        Path(f"{name}.cfg").write_text("1")
+    command = ["--minimize", "y", "--study", "s", "--", "cat", "{c}.cfg"]
+    for options in "c=a,b", "c=a,b,c":
+        assert call("run", "-p", options, *command).returncode == 0
+    Path("c.cfg").write_text("2")
+    assert "c.cfg changed" in call("run", "-p", "c=a,b,c", *command).stderr
+
+
+def test_resuming_in_a_folder_without_the_script_is_refused(call, tmp_path, monkeypatch):
+    Path("job.sh").write_text("echo y=$1")
+    command = ["--study", tmp_path / "s", "--", "sh", "job.sh", "{x}"]
+    call(*X, "-n", 2, *command)
+    monkeypatch.chdir(tmp_path / "s.d")
+    assert "this folder has no job.sh" in call(*X, "-n", 4, *command).stderr
+    assert len(trials(tmp_path / "s")) == 2
+
+
+@pytest.mark.parametrize(("script", "cause"), [(b"#!/bin/sh\r\necho 1\r\n", "Windows line ends"), (b"echo 1\n", "#!")])
+def test_a_script_that_cannot_start_says_why(call, script, cause):
+    Path("job").write_bytes(script)
+    Path("job").chmod(0o755)
+    assert cause in call(*X, "--study", "s", "--", "./job", "{x}").stderr and len(trials()) == 1
+
+
+def test_status_says_that_a_best_time_may_be_luck(call):
+    call("run", "-p", "x=0..1", "--minimize", "walltime", "-n", 2, "--study", "s", "--", "true", "{x}")
+    assert "may be luck" in call("status", "s").stdout
+
+
+def test_a_progress_bar_shows_only_its_last_state_in_a_failure(call):
+    assert "\n  100%\n" in call(*X, "-n", 1, "--", "sh", "-c", r"printf '5%%\r100%%'; : {x}").stderr
 
 
 def test_a_finite_space_runs_out_and_succeeds(call):
@@ -196,6 +250,9 @@ def test_an_export_starts_another_run_once(call):
         ([*X, "--", "echo", "{z}"], "does not use the parameter 'x'"),
         ([*X, "--", "no-such-program", "{x}"], "no such program"),
         ([*X, "--", "echo {x}"], "sh -c"),
+        ([*X, "--", "RATE={x}", "true"], "put env before it"),
+        (["run", "-p", "x=[1,2]", *X[3:], "--", "echo", "{x}"], "leave out the brackets"),
+        (["run", "-p", "a-b=0..1", *X[3:], "--where", "a-b < 1", "--", "echo", "{a-b}"], "as in `a-b`"),
         (X, "Give the command"),
         ([*X[:4], "--", "echo", "{x}"], "the result's name"),
         ([*X[:3], "--", "echo", "{x}"], "--minimize"),

@@ -31,6 +31,15 @@ def test_a_study_by_hand(call):
     assert "Best yield" in call("open", "s").stdout
 
 
+def test_an_update_keeps_what_it_does_not_name(call):
+    call(*NEW)
+    call("new", "s", "--update", "--where", "temp < 100")
+    call("new", "s", "--update", "-p", "temp=0..200")
+    state = Study.open("s").state
+    assert (list(state.space), state.space["temp"]) == (["temp", "solvent"], Real(0, 200))
+    assert (state.definition.where, state.objective.direction) == (("temp < 100",), "maximize")
+
+
 @pytest.mark.parametrize(
     ("args", "cause"),
     [

@@ -29,6 +29,10 @@ def scan(stdout, stderr=b"", metric="loss", size=2**16):
         (b'{"loss": 0.31, "val": {"loss": 9}}', 0.31),
         (b'{"metrics": {"loss": "0.5"}}', 0.5),
         (b"{'loss': np.float64(0.25)}", 0.25),
+        (b"loss: 9\nloss: tf.Tensor(0.25, shape=(), dtype=float32)", 0.25),
+        (b"loss: 9\nloss: tensor([[0.25]], grad_fn=<Mean>)", 0.25),
+        (b"loss: 9\nloss: [0.25]\n{'loss': [9, 0.25]}", 0.25),
+        ("loss: 9\nloss: −0.25".encode(), -0.25),
         (b"loss: 1,234,567 bytes", 1234567),
         (b"training...loss: 85%", 85),
         (b"loss: 1_000", 1000),
@@ -52,14 +56,22 @@ def test_either_stream_names_it_but_only_standard_output_gives_a_bare_number():
     assert scan(b"", b"7\n").result() == {}
 
 
-@pytest.mark.parametrize("last", [b"loss: N/A", b"loss: nan", b"loss=-inf", b'{"loss": null}', b'{"loss": NaN}'])
+@pytest.mark.parametrize(
+    "last", [b"loss: N/A", b"loss: ******", b"loss: nan", b"loss=-inf", b'{"loss": null}', b'{"loss": NaN}']
+)
 def test_a_last_value_that_is_no_number_hides_earlier_ones(last):
     assert not math.isfinite(scan(b"loss: 1\n" + last).result()["loss"])
 
 
-@pytest.mark.parametrize("value", ["0,31", "1:23", "1.2.3", "2m3", "1min 5s", "1 234", "1.234,56"])
+@pytest.mark.parametrize("value", ["0,31", "1:23", "1.2.3", "2m3", "1min 5s", "1 234", "1.234,56", "3.1 x 10^-3"])
 def test_the_start_of_a_value_is_not_taken_for_it(value):
     assert scan(f"loss: {value}".encode()).unreadable == value
+
+
+@pytest.mark.parametrize("filler", [0, 9_000_000])
+def test_a_dotted_name_is_a_path_into_a_json_line(filler):
+    output = b"val.loss: 9\n" + b"x" * filler + b'\n{"val": {"loss": 0.3}, "train": {"loss": 0.1}}\n'
+    assert scan(output, metric="val.loss").result()["val.loss"] == 0.3
 
 
 def test_names_with_spaces_and_units():
@@ -69,7 +81,17 @@ def test_names_with_spaces_and_units():
 
 @pytest.mark.parametrize(
     ("value", "unit"),
-    [("1.5h", "h"), ("50m", "m"), ("2 seconds", "second"), ("1 second", "second"), ("3 m=4", ""), ("3 steps", "")],
+    [
+        ("1.5h", "h"),
+        ("50m", "m"),
+        ("2 seconds", "s"),
+        ("1 sec", "s"),
+        ("3 minutes", "min"),
+        ("4 microseconds", "µs"),
+        ("4us", "µs"),
+        ("3 m=4", ""),
+        ("3 steps", ""),
+    ],
 )
 def test_units_are_noticed(value, unit):
     assert scan(f"loss: {value}".encode()).unit == unit

@@ -63,8 +63,10 @@ async def test_undo_and_reset_ask_first(by_hand):
         assert len(by_hand.trials) == 3
         await user.press("u", "y")
         assert len(by_hand.trials) == 2
-        await user.press("r", "y")
+        await user.press("r", "right", "enter")
         assert by_hand.trials == []
+    (copy,) = by_hand.journal.path.parent.glob("*.before-reset*")
+    assert [trial.value for trial in Study.open(copy).trials] == [0, 1]
 
 
 async def test_someone_elses_command_is_shown_and_not_run(run, tmp_path):

@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol, TypeAlias
 
 from rich.cells import cell_len, chop_cells, set_cell_size
 
-from botui.core.words import printable
+from botui.core.words import last_lines, printable
 
 
 class Span(NamedTuple):
@@ -109,8 +109,7 @@ class Log:
 
     def draw(self, width: int, height: int, glyphs: Glyphs) -> list[Row]:
         rows = [[span._replace(text=line)] for span in self.paragraphs for line in wrap(span.text, width)]
-        # As on a terminal, a progress bar's carriage returns leave only its last state.
-        shown = (line.rstrip("\r").rpartition("\r")[2] for line in self.output.rstrip().split("\n")[-height:])
-        lines = [part for line in shown for part in chop_cells(printable(line).expandtabs(), max(width, 2))]
+        shown = last_lines(self.output, height)
+        lines = [part for line in shown for part in chop_cells(line.expandtabs(), max(width, 2))]
         room = max(height - len(rows), min(len(lines), height // 2))
         return rows[: height - room] + [[Span(line, "muted")] for line in lines[max(len(lines) - room, 0) :]]

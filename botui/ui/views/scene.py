@@ -41,6 +41,7 @@ class Scene:
     among: Sequence[Params] | None = None
     path: Path | None = None
     chosen: Trial | None = None  # in the past: the trial that came next
+    live: bool = False  # whether a runner is
 
     @property
     def metric(self) -> str:

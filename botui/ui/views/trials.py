@@ -39,7 +39,7 @@ def trials(scene: Scene, sight: Sight) -> View:
             return (
                 Span("◆ " + words.result(each), "best")
                 if each is state.best
-                else Span(words.result(each), INKS[each.state])
+                else Span(words.result(each, scene.live), INKS[each.state])
             )
         if index < len(state.space) + 2:
             return Span(words.setting(state.space, headings[index], each.params[headings[index]]))
@@ -64,7 +64,8 @@ def output(scene: Scene, sight: Sight) -> Panel:
     if not everything:
         return Panel([Span("Output", bold=True)], Notice("No trials yet."), weight=2)
     trial = everything[sight.selected if sight.selected in everything else max(everything)]
-    title = [Span(f"Output of trial {trial.id}", bold=True), Span(f" · {words.result(trial)}", INKS[trial.state])]
+    result = Span(f" · {words.result(trial, scene.live)}", INKS[trial.state])
+    title = [Span(f"Output of trial {trial.id}", bold=True), result]
     return Panel(title, Log((), _output(scene, trial)), weight=2)
 
 
@@ -83,7 +84,8 @@ def reason(scene: Scene, trial: Trial) -> str:
     hope = words.number(why.low if scene.state.objective.sign > 0 else why.high, digits)
     if why.winner == "mean":
         return f"The mean won: {place} the model expects {mean}, perhaps even {hope}, against its best of {best}."
-    return f"Uncertainty won: {place} the model expects {mean}, against its best of {best}, but 2σ reaches {hope}."
+    reach = f"but 2σ reaches {hope}" if why.low <= why.best <= why.high else f"and 2σ reaches only {hope}: a long shot"
+    return f"Uncertainty won: {place} the model expects {mean}, against its best of {best}, {reach}."
 
 
 def _details(scene: Scene, trial: Trial) -> tuple[Span, ...]:
