@@ -88,7 +88,9 @@ def _span(text: str) -> "Real":
     from botui.core.space import Real
 
     try:
-        low, high = (parse_arithmetic(end, ()).evaluate({"": np.zeros(1)})[0] for end in re.split(r"\.\.+", text))
+        low, high = (
+            parse_arithmetic(end, ()).evaluate({"": np.zeros(1)})[0] for end in re.split(r"(?<!\.)\.\.(?!\.)", text)
+        )
     except ValueError:  # which a BotuiError is too
         raise BotuiError(f"Cannot read the range {text!r}; write it as in --range 0..6.5 or 0..2*pi.") from None
     return Real(float(low), float(high))
