@@ -7,7 +7,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
-from statistics import median
+from statistics import mean, median
 
 import numpy as np
 
@@ -83,14 +83,21 @@ def answer(terminal, key, quiet=0.25):
     return stamps[0], stamps[-1], size
 
 
-def stepping(argv):
-    with opened(argv) as terminal:
-        terminal.expect("Samples 3")
-        answer(terminal, " ")
-        _, times, sizes = zip(*(answer(terminal, " ") for _ in range(15)), strict=True)
-        idle = len(terminal.receive(3))
-        memory = int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(terminal.process.pid)])) / 1024
-    return median(times), max(sizes), idle, memory
+def stepping():
+    """The two apps take turns, so that a change in the machine's speed touches both."""
+    ours, theirs = [], []
+    for _ in range(3):
+        with opened(BOTUI) as terminal, opened([sys.executable, "-c", PLAIN]) as plain:
+            for each in terminal, plain:
+                each.expect("Samples 3")
+                answer(each, " ")
+            for _ in range(15):
+                ours.append(answer(terminal, " "))
+                theirs.append(answer(plain, " "))
+            idle = len(terminal.receive(3))
+            memory = int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(terminal.process.pid)])) / 1024
+    _, times, sizes = zip(*ours, strict=True)
+    return mean(times), mean(each[1] for each in theirs), max(sizes), idle, memory
 
 
 def large_study(path, trials=2000, parameters=20):
@@ -138,10 +145,10 @@ main()
 def main():
     compileall.compile_dir(Path(botui.__file__).parent, quiet=1)  # as an install does, and has for the baselines
     python = [sys.executable, "-c"]
-    pairs = [(first_frame(BOTUI, "●".encode()), first_frame([*python, EMPTY], b"Samples")) for _ in range(9)]
+    pairs = [(first_frame(BOTUI, "●".encode()), first_frame([*python, EMPTY], b"Samples")) for _ in range(25)]
     ours, empty = map(median, zip(*pairs, strict=True))
     print(f"first chart {ours * 1000:.0f} ms, empty app {empty * 1000:.0f} ms: {ours / empty:.2f} times (at most 2.5)")
-    (repaint, size, idle, memory), (plain, *_) = stepping(BOTUI), stepping([*python, PLAIN])
+    repaint, plain, size, idle, memory = stepping()
     print(
         f"key to repaint {repaint * 1000:.1f} ms, plain app {plain * 1000:.1f} ms: {repaint / plain:.2f} (at most 0.67)"
     )

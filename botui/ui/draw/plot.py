@@ -5,7 +5,6 @@ hangs on a far-off point and raises on an infinite one. Shading is painted behin
 backgrounds, since a band made of markers would hide the curves.
 """
 
-import re
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
@@ -23,7 +22,6 @@ from botui.ui.draw.text import Glyphs, Row, Span, fit, length, shorten
 EIGHTHS = np.array(list(" ▁▂▃▄▅▆▇█"))
 STROKES = {"thick": "━*", "thin": "─+", "dashed": "╌-", "dotted": "┈."}  # in the legend, and without braille
 DASHES = {"dashed": (7, 4), "dotted": (3, 1)}  # dots in a period, and how many of them are drawn
-INKED = re.compile(r"\x1b\[38;5;(\d+)m([^\x1b]*)|\x1b\[[\d;]*m|([^\x1b]+)")
 SCALE_WIDTH = 11  # of the colour scale beside a heat map
 
 
@@ -123,18 +121,7 @@ class _Cells:
         self.behind = np.full_like(self.paper, "background")  # so that a mark stands out on any shade
 
     def overlay(self, layers: list[Line | Marks | Rule]) -> None:
-        plotext.clear_figure()
-        plotext.limit_size(False, False)
-        plotext.plot_size(self.columns, self.lines)
-        plotext.theme("clear")
-        plotext.frame(False)
-        for setting, value in (
-            (plotext.xticks, ([],)),
-            (plotext.yticks, ([],)),
-            (plotext.xlim, (0, 1)),
-            (plotext.ylim, (0, 1)),
-        ):
-            setting(*value)
+        canvas = _bare_canvas(self.columns, self.lines)
         layers = sorted(layers, key=lambda layer: (Rule, Line, Marks).index(type(layer)))
         for index, layer in enumerate(layers):
             marker, x, y = self._points(layer)
@@ -144,13 +131,13 @@ class _Cells:
             if len(dots):  # the colour number only carries the layer's index through plotext
                 xs, ys = dots // up / max(across - 1, 1), dots % up / max(up - 1, 1)
                 plotext.scatter(xs.tolist(), ys.tolist(), marker=marker, color=16 + index)
-        for line, text in enumerate(plotext.build().splitlines()[: self.lines]):
-            column = 0
-            for index, inked, blank in INKED.findall(text):
-                where = line, slice(column, column := column + len(inked or blank))
-                if inked:
-                    self.glyph[where], self.ink[where] = list(inked), layers[int(index) - 16].ink
-                    self.paper[where] = self.behind[where]
+        # plotext.build() would join these cells into text with colour codes, only for them to be taken apart again.
+        canvas.build_plot()
+        for line, (markers, colours) in enumerate(zip(canvas.matrix.marker, canvas.matrix.fullground, strict=True), 1):
+            if columns := [column for column, marker in enumerate(markers) if marker != " "]:
+                self.glyph[-line, columns] = [markers[column] for column in columns]
+                self.ink[-line, columns] = [layers[colours[column] - 16].ink for column in columns]
+                self.paper[-line, columns] = self.behind[-line, columns]
 
     def rows(self) -> list[Row]:
         """Neighbours merge where they can, since every change of colour costs some forty bytes over a link."""
@@ -182,6 +169,18 @@ class _Cells:
         if layer.stroke == "thick":
             x, y = np.r_[x, x], np.r_[y - 0.125 / self.lines, y + 0.125 / self.lines]
         return "braille", x, y
+
+
+def _bare_canvas(columns: int, lines: int) -> Any:
+    """plotext's canvas, bare and over the unit square. Its clear_figure would cost a tenth of a repaint."""
+    plotext.clear_data()
+    plotext.theme("clear")
+    plotext.frame(False)
+    for ticks, limits in (plotext.xticks, plotext.xlim), (plotext.yticks, plotext.ylim):
+        ticks([])
+        limits(0, 1)
+    plotext.active().monitor.set_size([columns, lines])
+    return plotext.active().monitor
 
 
 def _cell(shares: Array, count: int) -> NDArray[np.int_]:
