@@ -187,7 +187,7 @@ def _progress(study: "Study") -> Iterator[Callable[["Trial"], object]]:
 
         def update() -> None:
             state = study.state
-            notes = [f"best {words.result(state.best)}"] if state.best else []
+            notes = [f"best {words.result(state, state.best)}"] if state.best else []
             notes += [f"{words.clock(left)} left"] if (left := time_left(state)) else []
             total = state.budget.total if state.budget else None
             bar.update(task, completed=state.ended, total=total, description=" · ".join(notes))

@@ -15,7 +15,7 @@ def counts(state: State) -> str:
 
 def line(state: State, trial: Trial) -> str:
     total = f"/{state.budget.total}" if state.budget else ""
-    measured = f"{state.objective.metric} {words.result(trial)}" + " (best)" * (trial == state.best)
+    measured = f"{state.objective.metric} {words.result(state, trial)}" + " (best)" * (trial == state.best)
     outcome = f"failed, {trial.reason}" if trial.state == "failed" else measured
     took = "" if trial.duration is None else f"  {words.duration(trial.duration)}"
     return f"[{state.ended}{total}] trial {trial.id}  {words.settings(state.space, trial.params)}{took}  {outcome}"
@@ -23,7 +23,7 @@ def line(state: State, trial: Trial) -> str:
 
 def settings(state: State, trial: Trial, heading: str) -> list[str]:
     """A trial's result and settings, and the command line that reproduces it."""
-    lines = [f"{heading}: {state.objective.metric} {words.result(trial)}, in trial {trial.id}"]
+    lines = [f"{heading}: {state.objective.metric} {words.result(state, trial)}, in trial {trial.id}"]
     lines.append(f"  {words.settings(state.space, trial.params)}")
     if state.command:
         from botui.run.command import fill
@@ -65,12 +65,14 @@ def conclusion(state: State) -> list[str]:
         share = f" ({words.number(100 * gain / abs(reference.value), 3)}%)" if reference.value else ""
         doubt = ", but the gain is within the noise" + " if results vary from run to run" * (not noisy)
         doubt *= not outlook.stands_out(model, gain, noisy)
-        lines.append(f"That is {words.number(gain)}{share} better than {name}, at {words.result(reference)}{doubt}.")
+        lines.append(
+            f"That is {words.number(gain)}{share} better than {name}, at {words.result(state, reference)}{doubt}."
+        )
     elif noisy or reference.origin == "start":
         doubt = ": any gain is within the noise" * noisy
-        lines.append(f"That is no better than {name}, at {words.result(reference)}{doubt}.")
+        lines.append(f"That is no better than {name}, at {words.result(state, reference)}{doubt}.")
     lines += [f"Your starting settings failed: {trial.reason}." for trial in state.failed if trial.origin == "start"]
-    if words.result(rated) != words.result(best):
+    if words.result(state, rated) != words.result(state, best):
         other = (best, "Best measured, perhaps by luck") if noisy else (rated, "Recommended instead, if results vary")
         lines += settings(state, *other)
     return lines

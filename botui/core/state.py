@@ -90,6 +90,12 @@ class State:
         sign = self.objective.sign
         return min(self.done, key=lambda trial: sign * (trial.value or 0.0), default=None)
 
+    @cached_property
+    def reach(self) -> tuple[float, float]:
+        """The least and the greatest result."""
+        values = [trial.value or 0.0 for trial in self.done] or [0.0]
+        return min(values), max(values)
+
     def awaits(self, trial_id: int) -> bool:
         """Whether a trial's outcome is still wanted. It may have been dropped, or told by hand, as it ran."""
         return trial_id in self.trials and self.trials[trial_id].state == "pending"

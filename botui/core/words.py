@@ -1,9 +1,10 @@
 """Numbers and settings as people read them, the same on the screen and on the command line."""
 
+import math
 import re
 
 from botui.core.space import Params, Real, Space, Value, spell
-from botui.core.state import Trial
+from botui.core.state import State, Trial
 
 ESCAPE_CODES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)?")
 CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -14,11 +15,16 @@ def number(value: float, digits: int = 4) -> str:
     return f"{value:.0f}" if 10 ** (digits - 1) <= abs(value) < 1e10 else f"{value + 0.0:.{digits}g}"
 
 
+def measure(state: State, value: float, digits: int = 4) -> str:
+    """A value of the objective, with the digits that it takes to tell results such as -76.4081 and -76.4093 apart."""
+    return number(value, _enough(digits, *state.reach))
+
+
 def setting(space: Space, name: str, value: Value, digits: int = 4) -> str:
     """One value, shortened if it comes from a continuous range."""
     parameter = space[name]
     if isinstance(parameter, Real) and parameter.step is None and isinstance(value, float):
-        return number(value, digits)
+        return number(value, _enough(digits, parameter.low, parameter.high))
     return printable(spell(parameter, value))
 
 
@@ -40,9 +46,9 @@ def clock(seconds: float) -> str:
     return f"{max(seconds, 0):.0f} s" if seconds < 59.5 else duration(max(seconds, 60))
 
 
-def result(trial: Trial, live: bool = True) -> str:
+def result(state: State, trial: Trial, live: bool = True) -> str:
     if trial.value is not None:
-        return number(trial.value, 6)
+        return measure(state, trial.value, 6)
     if trial.runner and trial.state == "pending":
         return "running" if live else "interrupted"
     return trial.state
@@ -56,3 +62,8 @@ def last_lines(output: str, count: int) -> list[str]:
 def printable(text: str) -> str:
     """Users' text without the codes that a terminal would obey."""
     return CONTROLS.sub("", ESCAPE_CODES.sub("", text))
+
+
+def _enough(digits: int, low: float, high: float) -> int:
+    """The leading digits that all values between two ends share do not count."""
+    return min(digits + max(0, int(math.log10(max(-low, high) / (high - low) or 1))), 15) if low < high else digits

@@ -1,6 +1,6 @@
 """How far a model can be trusted, and what it says about each parameter."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -69,9 +69,10 @@ class Check:
             trust = "The model has the trend but not the detail"
         else:
             trust = "The model predicts well" + (", but is too sure of itself" if self.inside < 0.8 * count else "")
+        typical, worst = (float(f"{miss:.2g}") for miss in (self.error, abs(self.results - self.predicted.mean).max()))
         return (
             f"{trust}: left out in turn, {self.inside} of {count} results fall inside their ±2σ band, "
-            f"and a typical prediction is off by {float(f'{self.error:.2g}'):g}."
+            f"and a typical prediction is off by {typical:g} (the worst by {worst:g})."
         )
 
 
@@ -122,7 +123,8 @@ def effects(state: State) -> dict[str, Effect]:
         average = mean(np.where(swapped, line[:, None], few).reshape(-1, count)).reshape(len(line), -1).mean(axis=1)
         values = [encoding.decode(point)[name] for point in line]
         found[name] = Effect(min(float(total), 1.0), values, model.warp.results(average))
-    return found
+    whole = min(sum(effect.total for effect in found.values()), 1.0) or 1.0  # only sampling error leaves it below 1
+    return {name: replace(effect, total=effect.total / whole) for name, effect in found.items()}
 
 
 def _ranks(values: Array) -> Array:

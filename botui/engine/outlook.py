@@ -27,7 +27,8 @@ def stands_out(model: Model, gain: float, noisy: bool) -> bool:
         return False
     results = np.array([trial.value for trial in model.trials], float)
     misses = np.abs(results - model.leave_one_out().mean)
-    unexplained = np.mean(misses**2) / (results.var() or 1.0)
+    unit = np.abs(results).max() or 1.0  # so that no square overflows
+    unexplained = np.mean(np.minimum(misses / unit, 1e100) ** 2) / ((results / unit).var() or 1.0)
     if unexplained > 0.6:
         return not noisy and bool(gain > 25 * np.median(misses))
     return bool(gain > (3 if unexplained < 0.3 else 8) * np.median(misses))

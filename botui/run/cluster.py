@@ -23,13 +23,19 @@ def connect(address: str) -> Iterator[tuple[Executor, int]]:
         raise BotuiError(
             "--dask needs dask.distributed; install botui with its extra, as in pip install '.[dask]'."
         ) from None
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # it logs a traceback for what we say in a sentence
+    for name in ("distributed", "distributed.client"):  # these log a traceback for what we say in a sentence
+        logging.getLogger(name).setLevel(logging.CRITICAL)
     try:
         client = Client(address, timeout=PATIENCE, set_as_default=False)
     except (OSError, ValueError) as error:
         raise BotuiError(f"Cannot reach a Dask scheduler at {address}: {str(error).rstrip('.')}.") from None
     with client:
-        yield client.get_executor(pure=False), sum(client.nthreads().values())
+        try:
+            yield client.get_executor(pure=False), sum(client.nthreads().values())
+        except Exception:
+            if client.status == "running":
+                raise
+            raise BotuiError(f"Lost the Dask scheduler at {address}; the same command line resumes the run.") from None
 
 
 def execute_on_worker(job: Job) -> Told:

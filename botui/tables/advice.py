@@ -83,12 +83,12 @@ def _trust(campaign: Campaign, model: Model | None) -> list[str]:
     if model is None or state.best is None:
         return ["There are no results yet, so these experiments spread out over the ranges."]
     check, metric = explain.check(model), state.objective.metric
-    best = f"{metric} {words.result(state.best)} in row {rows[state.best.id]}"
+    best = f"{metric} {words.result(state, state.best)} in row {rows[state.best.id]}"
     lines = [f"Best so far: {best}, at {words.settings(state.space, state.best.params)}.", check.verdict]
     if check.suspect is not None:
         trial, expected = check.trials[check.suspect], words.number(check.predicted.mean[check.suspect], 2)
         lines.append(
-            f"Check row {rows[trial.id]} for a typo: {metric} is {words.result(trial)}, "
+            f"Check row {rows[trial.id]} for a typo: {metric} is {words.result(state, trial)}, "
             f"where the other rows suggest about {float(expected):g}."
         )
     return lines

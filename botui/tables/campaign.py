@@ -7,7 +7,6 @@ from msgspec.structs import replace
 
 from botui.core.errors import BotuiError
 from botui.core.space import Parameter, Params, allows
-from botui.core.spec import parse_parameter
 from botui.study import Study
 from botui.tables import infer
 from botui.tables.cells import RUNNING, fold, name_rows, unmistakable
@@ -60,7 +59,7 @@ def campaign(found: Survey, seed: int, by_row: bool = False) -> Campaign:
     if settings.candidates and not listed:
         remarks.append("No row is left to pick from; --no-candidates looks beyond the list.")
 
-    given = {name: parse_parameter(text) for name, text in settings.parameters.items() if name in found.roles.inputs}
+    given = {name: each for name, each in settings.space.items() if name in found.roles.inputs}
     values = {name: _values(table, name, given.get(name), remarks) for name in found.roles.inputs}
     space, mixtures = infer_space(values, given, settings)
     for each in mixtures:

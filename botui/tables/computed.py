@@ -2,8 +2,10 @@
 
 import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
+from functools import partial
 from itertools import combinations
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,27 +14,25 @@ from botui.tables.cells import WAITING, fold
 from botui.tables.infer import decimals
 from botui.tables.table import Column
 
-STATISTICS: dict[str, Callable[[NDArray[np.float64]], float | np.floating]] = {
-    "sum": np.sum,
-    "mean": np.mean,
-    "sd": np.std,
-    "sample sd": lambda values: np.std(values, ddof=1),
-    "error": lambda values: np.std(values, ddof=1) / math.sqrt(len(values)),
-    "count": len,
-    "median": np.median,
-    "least": np.min,
-    "greatest": np.max,
+Statistic: TypeAlias = Callable[[NDArray[np.float64]], float | np.floating]
+
+SUM = r"(?:grand |sub)?total[es]?|sum(?:me|a)?|somme|gesamt"
+EXTREME = r"m(?:in|ax)(?:imum)?|best|worst|highest|lowest"
+STATISTICS: dict[str, list[Statistic]] = {  # by the labels that they go under
+    SUM: [np.sum],
+    EXTREME: [np.min, np.max],
+    r"mean|average|avg|mittelwert|moyenne|promedio": [np.mean],
+    r"median": [np.median],
+    r"count": [len],
+    r"sd|std?\.? ?dev\w*|std|standard deviation|stabw": [np.std, partial(np.std, ddof=1)],
+    r"sem|standard error": [lambda values: np.std(values, ddof=1) / math.sqrt(len(values))],
 }
-EXTREME = re.compile(r"(?:m(?:in|ax)(?:imum)?|best|worst|highest|lowest)\b")
-LABEL = re.compile(
-    rf"{EXTREME.pattern}|(?:(?:grand |sub)?total[es]?|sum(?:me|a)?|somme|gesamt|mean|average|avg|mittelwert|moyenne"
-    r"|promedio|median|count|sd|sem|std?\.? ?dev\w*|std|standard (?:deviation|error)|stabw)\b"
-)
+LABEL = re.compile(rf"(?:{'|'.join(STATISTICS)})\b")
 SAMPLE = 200  # rows
 
 
-def statistic_rows(columns: Sequence[Column], objective: Column) -> set[int]:
-    """The rows that sum up the experiments above them."""
+def statistic_rows(columns: Sequence[Column], objective: Column, options: Collection[str]) -> set[int]:
+    """The rows that sum up the experiments above them. One that begins with one of `options` is an experiment."""
     found, results = set[int](), objective.floats
     count, total, squares = 0, 0.0, 0.0
     for index, cells in enumerate(zip(*(column.texts for column in columns), strict=True)):
@@ -42,7 +42,8 @@ def statistic_rows(columns: Sequence[Column], objective: Column) -> set[int]:
         if not suspect and count > 2 and objective.counts[objective.texts[index]] == 1:  # spares a long table the sums
             spread = math.sqrt(max(0, squares - total * total / count) / (count - 1))
             suspect = any(_rounds_to(each, result) for each in (total, total / count, spread))
-        if suspect and index > 1 and _is_statistic(columns, objective, index, label, found):
+        suspect = suspect and index > 1 and fold(cells[first]) not in options
+        if suspect and _is_statistic(columns, objective, index, label, found):
             found.add(index)
         elif not math.isnan(result):
             count, total, squares = count + 1, total + result, squares + result * result
@@ -52,36 +53,38 @@ def statistic_rows(columns: Sequence[Column], objective: Column) -> set[int]:
 def _is_statistic(
     columns: Sequence[Column], objective: Column, index: int, label: Column | None, found: set[int]
 ) -> bool:
-    """`mean` and `max` are options in some tables, and a centre point is a mean, so chance has to be ruled out."""
+    """`mean` can be an option, a centre point is a mean, and two doses given together are a sum: chance must be out."""
     words = [c for c in columns if c.texts[index] not in c.numbers and fold(c.texts[index]) not in WAITING]
     if any(column.counts[column.texts[index]] > 1 and column.texts[index][0] != "#" for column in words):
         return False  # it uses an option, where #DIV/0! would be a mean of text
-    extreme = bool(label and EXTREME.match(fold(label.texts[index])))
-    if label and label.numeric and not extreme:
+    named = next(kind for kind in STATISTICS if re.match(rf"(?:{kind})\b", fold(label.texts[index]))) if label else None
+    if label and label.numeric and named != EXTREME:
         return True
     numbers = [column for column in columns if column.numeric and column.texts[index] in column.numbers]
     if not numbers:
-        return bool(label and "total" in fold(label.texts[index]))
+        return named == SUM
     above = {column: np.delete(column.floats[:index], list(found)) for column in numbers}
     above = {column: values[~np.isnan(values)] for column, values in above.items()}
     if min(map(len, above.values())) < 2:
         return False
     fits = {
-        name
-        for name, statistic in STATISTICS.items()
+        kind
+        for kind, statistics in STATISTICS.items()
+        for statistic in statistics
         if all(_rounds_to(statistic(values), column.floats[index]) for column, values in above.items())
     }
     follows, finer = index - 1 in found, 0
     if objective in above:
         finer = decimals(objective.floats[index]) - max(map(decimals, above[objective][-SAMPLE:]))
-    if extreme:
-        return bool(fits & {"least", "greatest"}) and (follows or index > 4 or bool(label and label.numeric))
-    if label:  # its formula may have missed the latest rows
-        return bool(fits) or finer > 1 or (follows and objective in above)
+    if label and named == EXTREME:
+        return named in fits and (follows or index > 4 or label.numeric)
+    if label:
+        return named in fits or finer > 1  # its formula may have missed the latest rows
     unfinished = any(all(column.texts[index - 2 : index]) and not column.texts[index] for column in columns)
     if objective not in above or not (unfinished or len(numbers) > 1):
         return False
-    return "sum" in fits or (bool(fits) and (finer > 0 or follows))
+    vast = all(column.floats[index] > 2 * values.max() for column, values in above.items())
+    return bool(fits) and (finer > 0 or follows or (SUM in fits and (unfinished or vast)))
 
 
 def result_columns(columns: Sequence[Column], objective: Column) -> dict[Column, str]:
@@ -114,4 +117,5 @@ def _slack(values: Sequence[float] | NDArray[np.float64]) -> float:
 
 
 def _rounds_to(exact: float | np.floating, shown: float) -> bool:
-    return bool(abs(exact - shown) <= 1 and abs(exact - shown) <= _slack([shown]))
+    """0.8 may be 0.80 with its zero dropped, so one digit alone proves little."""
+    return bool(abs(exact - shown) <= min(1, 0.02 * abs(shown)) and abs(exact - shown) <= _slack([shown]))

@@ -43,7 +43,7 @@ def history(path: str, space: Space, metric: str) -> list[Event]:
     remarks: list[str] = []
     table = load(path, [*space, metric])
     objective = free_name(metric, space)
-    table = complete(tidy(table, table.column(objective), remarks, space), space, objective, remarks)
+    table = complete(tidy(table, table.column(objective), remarks, space, space), space, objective, remarks)
     waiting = [index for index, result in enumerate(table.results(table.column(objective))) if result is None]
     if len(waiting) > MOST_IN_PROGRESS and not table.exported:
         remarks.append(f"Left out {name_rows([table.rows[i] for i in waiting])}: too many to be in progress.")

@@ -22,8 +22,14 @@ LABEL = re.compile(
     r"|unnamed|id|index|idx|no|nr|num|number|name|code|label|#|0) ?)+"
 )
 OUTCOME = re.compile(
-    r"(?:objective|yield|conversion|selectivity) .+|conv|(?:(?:train|val|test) )?acc|(?!feed |initial |starting )"
+    r"(?:objective|yield|conversion|selectivity) .+|conv|(?:(?:train|val|test) )?acc"
+    r"|(?!(?:feed|initial|starting|substrate|solvent|reagent|catalyst|ligand|gas) )"
     r"(?:.+ )?(?:yield|yld|conversion|selectivity|(?:im)?purity|ee|ton|tof|accuracy|loss|auc|r?mse|runtime|walltime)"
+)
+SETTING = re.compile(  # whatever such a column's cells look like
+    r"(?:.+ )?(?:ph|dose|time|temp|temperature|pressure|equiv|eq|equivalents|loading|conc|concentration|ratio|speed"
+    r"|current|voltage|power|size|depth|width|layers|cycles|coats|passes|epochs|threads|hours|days|level|rate|flow"
+    r"|ligand|catalyst|cat|base|solvent|additive|reagent|substrate|enzyme|strain|polymer|material)(?: h| min| s| c)?"
 )
 DAY = r"(?:0?[1-9]|[12]\d|3[01])"
 NAMED_MONTH = r"(?:jan|ene|f[eé][bv]|m[aä]r|mrz|a[pbv]r|ma[yi]|ju[nli]|aug|ago|aoû|sep|o[ck]t|nov|d[eéi][cz])"
@@ -75,9 +81,10 @@ def _guess(table: Table, objective: Column, columns: list[Column], settings: Set
     unsaid = [column for column in columns if column.name not in settings.parameters]
     why = {c: reason for c in unsaid if (reason := _bookkeeping(c, started))}
     live = [column for column in columns if column not in why]
-    why |= {c: "a row number" for c in unsaid if len(live) > 1 and c in live and _counts_up(c, c is table.columns[0])}
-    why |= {c: A_LABEL for c in unsaid if len(live) > 1 and c in live and _is_numbered(c)}
-    why |= {c: how for c, how in result_columns([c for c in live if c not in why], objective).items() if c in unsaid}
+    plain = [c for c in unsaid if len(live) > 1 and c in live and not _is_setting(c)]
+    why |= {c: "a row number" for c in plain if _counts_up(c, c is table.columns[0])}
+    why |= {c: A_LABEL for c in plain if _is_numbered(c)}
+    why |= {c: how for c, how in result_columns([c for c in live if c not in why], objective).items() if c in plain}
 
     # A row that holds nothing but its number is a gap in every column, and tells them nothing apart.
     live = [column for column in columns if column not in why]
@@ -145,6 +152,10 @@ def _is_serial(texts: Collection[str]) -> bool:
     if len(digits) < 3 or min(map(len, digits)) < 3 or len({re.sub(r"\d+", "0", text) for text in texts}) > 1:
         return False
     return min(digits)[0] == "0" or max(map(float, digits)) - min(map(float, digits)) < 3 * len(digits)
+
+
+def _is_setting(column: Column) -> bool:
+    return bool(SETTING.fullmatch(fold(column.name)) or SETTING.fullmatch(_words(column)))
 
 
 def _is_numbered(column: Column) -> bool:

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from botui.core.errors import BotuiError
 from botui.core.events import Objective
 from botui.core.formula import TOKEN
+from botui.core.space import Space
 from botui.core.spec import NUMBER, parse_parameter
 from botui.tables.read import decode, read_bytes
 from botui.tables.table import Table
@@ -31,6 +32,10 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_def
     parameters: dict[str, str] = msgspec.field(default_factory=dict)
 
     @property
+    def space(self) -> Space:
+        return {name: parse_parameter(text) for name, text in self.parameters.items()}
+
+    @property
     def objective(self) -> Objective | None:
         if self.maximize and self.minimize:
             raise BotuiError("Give one of maximize and minimize, not both.")
@@ -46,7 +51,7 @@ def recall(table: str) -> Settings:
     text, _ = decode(path, read_bytes(path))
     try:
         settings = msgspec.toml.decode(text, type=Settings)
-        _ = settings.objective, [parse_parameter(each) for each in settings.parameters.values()]
+        _ = settings.objective, settings.space
     except (msgspec.DecodeError, BotuiError, RecursionError) as error:
         raise BotuiError(f"Cannot read {path} ({str(error).rstrip('.')}); mend it or delete it.") from None
     return settings

@@ -66,10 +66,10 @@ def survey(path: str, said: Settings) -> Survey:
         raise BotuiError(f"{path}{SUFFIX} no longer fits the table, so edit or delete it: {error}") from None
     former = [column.name for column in table.find(kept.objective.metric)] if kept.objective else []
     settings = merged(old, new, objective, former)
-    whole, table = table, tidy(table, table.column(objective.metric), remarks)
+    whole, table = table, tidy(table, table.column(objective.metric), remarks, settings.space)
     found = roles(table, table.column(objective.metric), settings)
     if len(found.inputs) == 1:  # what looked like a line of text may be an experiment in progress
-        table = tidy(whole, whole.column(objective.metric), remarks := [], found.inputs)
+        table = tidy(whole, whole.column(objective.metric), remarks := [], settings.space, found.inputs)
     remarks += (f"The limit {text} is replaced." for text in old.where if text not in settings.where)
     settings = replace(settings, ignore=(*settings.ignore, *found.results))
     return Survey(table, objective, kept, settings, found, remarks)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Sequence
 
 from botui.core.errors import BotuiError
+from botui.core.space import Space
 from botui.tables.cells import FAILED, REASONS, UNIT, WAITING, fold, is_number, name_rows
 from botui.tables.computed import statistic_rows
 from botui.tables.table import Column, Table
@@ -12,7 +13,7 @@ FOOTNOTE = re.compile(r"(?i)[*#†]|\[\w\]|notes?\b|[\w ]+: ")
 LAB_WORDS = re.compile(r"r\.?t|ambient|reflux|overnight|o/n|neat|none|auto|default|traces?|n\.?[dr]|no reaction|quant")
 
 
-def tidy(table: Table, objective: Column, remarks: list[str], inputs: Collection[str] = ()) -> Table:
+def tidy(table: Table, objective: Column, remarks: list[str], given: Space, inputs: Collection[str] = ()) -> Table:
     """The table without its units, repeated headers, totals and lines of text. A sole input's option stays."""
     if table.exported:
         return table
@@ -21,7 +22,8 @@ def tidy(table: Table, objective: Column, remarks: list[str], inputs: Collection
     header = [fold(column.name) if column.named else "" for column in table.columns]
     filled = [column for column in table.columns if column.counts]
     sole = [column.texts for column in map(table.column, inputs) if len(inputs) == 1 and not column.numeric]
-    statistics = statistic_rows(filled, objective)
+    options = {fold(str(option)) for parameter in given.values() for option in getattr(parameter, "options", ())}
+    statistics = statistic_rows(filled, objective, options)
     for index, result in enumerate(objective.texts):
         if index in statistics:
             why = "a total or another statistic"

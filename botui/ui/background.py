@@ -57,7 +57,7 @@ def page(scene: Scene, keys: list[Binding]) -> str:
             keys="\n".join(f"| `{key.key_display or key.key}` | {key.tooltip} |" for key in keys if key.tooltip),
             goal="lowest" if low else "highest",
             count=f"{len(state.done)} result{'s' * (len(state.done) != 1)}",
-            best=f", and the best is y* = {words.result(state.best)}".replace("*", r"\*") if state.best else "",
+            best=f", and the best is y* = {words.result(state, state.best)}".replace("*", r"\*") if state.best else "",
             model=model,
             ucb="κσ − μ" if low else "μ + κσ",
             gain="y* − μ − ξ" if low else "μ − y* − ξ",

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 import numpy as np
+from rich.cells import cell_len
 
 from botui.core import words
 from botui.core.state import Trial
@@ -50,13 +51,15 @@ def draw(found: list[Section], buttons: list[Row], height: int, glyphs: Glyphs) 
     for section in found:
         rows.append(edge("├┤" if rows else "╭╮", [Span(section.title, bold=True)], [], WIDTH))
         rows += gap * (height >= 44) + [sides(row, WIDTH) for row in section.rows] + gap * (height >= 28)
-    foot = [sides(row, WIDTH) for row in buttons] if len(rows) + len(buttons) < height else []
+    layouts = (each for each in (buttons, list(filter(None, buttons))) if len(rows) + len(each) < height)
+    foot = [sides(row, WIDTH) for row in next(layouts, [])]
     rows += [sides([], WIDTH)] * height
     return [*rows[: height - 1 - len(foot)], *foot, edge("╰╯", [], [], WIDTH)]
 
 
 def _pair(label: str, value: str, ink: str = "text") -> Row:
     value = shorten(value, INNER - 1 - min(len(label), 9))
+    label = shorten(label, INNER - 1 - cell_len(value))
     return apart([Span(label, "muted")], [Span(" " + value, ink, bold=True)], INNER)
 
 
@@ -154,7 +157,7 @@ def _chooser(label: str, value: str, action: str) -> Row:
 def _study_statistics(scene: Scene, activity: str) -> Section:
     state, budget = scene.state, scene.state.budget
     count = f"{state.ended} of {budget.total}" if budget and state.ended <= budget.total else str(state.ended)
-    best = words.result(state.best) if state.best else "–"
+    best = words.result(state, state.best) if state.best else "–"
     rows, brief = [_pair("Trials", count)], {"Trials": count, "Best": best}
     if budget and state.ended <= budget.total:
         rows.append(bar(state.ended / max(budget.total, 1), INNER, "primary"))

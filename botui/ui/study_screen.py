@@ -97,7 +97,7 @@ class StudyScreen(Watch):
 
     def action_undo(self) -> None:
         if last := control.begun(self._state)[-1:]:
-            text = f"Take back trial {last[0].id} ({words.result(last[0])})?"
+            text = f"Take back trial {last[0].id} ({words.result(self._state, last[0])})?"
             self._confirm("Undo", text, partial(control.take_back, self.study, last))
 
     def action_reset(self) -> None:

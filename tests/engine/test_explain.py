@@ -22,6 +22,12 @@ def test_the_total_effects_of_ishigami():
     assert totals == pytest.approx([0.558, 0.442, 0.244], abs=0.08)
 
 
+def test_a_sole_parameter_has_all_the_importance():
+    study = Study({"x": Real(0, 1)}, seed=0)
+    study.optimize(lambda params: math.sin(9 * params["x"]), 8)
+    assert explain.effects(study.state)["x"].total == 1
+
+
 def test_the_acquisition_is_in_the_users_units():
     study = measured(lambda a, b, c: 1e6 * (a * a + math.sin(b) + c / 3), 40)
     model, best = learn(study.state), study.best.value

@@ -13,11 +13,12 @@ from tests.terminal import BOTUI, alive, pids_in, until
 
 distributed = pytest.importorskip("distributed")
 
+LOCAL = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
+
 
 @pytest.fixture(scope="module")
 def cluster():
-    local = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
-    with distributed.LocalCluster(n_workers=2, threads_per_worker=1, **local) as cluster:
+    with distributed.LocalCluster(n_workers=2, threads_per_worker=1, **LOCAL) as cluster:
         yield cluster
 
 
@@ -68,6 +69,16 @@ def test_a_worker_killed_mid_trial_loses_nothing(call, cluster, tmp_path):
     ]
     assert len(Study.open("s").trials) == 6
     until(lambda: not any(map(alive, pids_in("pids"))))
+
+
+def test_a_scheduler_that_is_lost_gets_one_sentence(tmp_path):
+    with distributed.LocalCluster(n_workers=0, **LOCAL) as cluster:
+        argv = [*BOTUI, *arguments(cluster, "echo {x}")]
+        run = subprocess.Popen(argv, cwd=tmp_path, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+        until(lambda: cluster.scheduler.tasks)
+    said = run.communicate(timeout=60)[1].splitlines()
+    assert len(said) == 3 and "no workers yet" in said[0] and "Lost the Dask scheduler" in said[2]
+    assert [trial.state for trial in Study.open(tmp_path / "s").trials] == ["pending"]
 
 
 def test_a_scheduler_that_is_not_there(call, monkeypatch):

@@ -105,7 +105,10 @@ def test_columns_that_are_no_inputs_are_said(understand, name, values):
         ("batch", [16, 32, 64] * 2),
         ("ratio", ["1:1", "3:1", "10:1"] * 2),
         ("X", [5, 3, 9, 2, 7, 4]),
-        ("pH", range(4, 10)),
+        ("pH", range(1, 7)),
+        ("max_depth", range(1, 7)),
+        ("time_h", range(6)),
+        ("catalyst ee", [95, 99, 90, 92, 97, 94]),
         ("time (h)", range(1, 7)),
         ("sample (mg)", [5, 3, 9, 2, 7, 4]),
         ("NO (ppm)", [5, 3, 9, 2, 7, 4]),
@@ -148,7 +151,8 @@ def test_columns_that_the_result_is_worked_out_from_are_no_inputs(understand):
 )
 def test_a_code_for_each_row_is_a_label_unless_nothing_else_varies(understand, codes):
     assert list(understand(sheet(batch=codes, x=X * 2)).study.state.space) == ["x"]
-    assert list(understand(sheet(ligand=codes, x=[80] * 12)).study.state.space) == ["ligand"]
+    assert list(understand(sheet(kind=codes, x=[80] * 12)).study.state.space) == ["kind"]
+    assert list(understand(sheet(ligand=codes, x=X * 2)).study.state.space) == ["ligand", "x"]
 
 
 @pytest.mark.parametrize(

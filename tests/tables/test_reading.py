@@ -133,12 +133,21 @@ def test_mean_can_be_an_option(understand, last):
     [
         "a,b,yield\n1,10,20\n3,10,40\n1,30,35\n3,30,65\n2,20,40\n",
         "a,b,yield\n1,10,20\n3,10,40\n1,30,35\n3,30,65\n3,30,65\n",
+        "a,b,c,yield\n0,0,0,0\n1,0,0,12\n0,1,0,20\n0,0,1,7\n1,1,1,39\n",
+        "what,a,b,yield\nno,0,0,0\nlow,4,0,5\nN,6,0,21\nP,0,5,14\nall,10,5,40\n",
+        "imputer,yield\nknn,0.84\niterative,0.85\nconstant,0.81\nzero,0.7\nmedian,0.8\n",
         "ligand,yield\nA,0\nB,3\nC,5\nD,0\nE,8\n",
         "notes,ligand,yield\n,A,1\n,B,3\n,C,5\n,A,4\nbest so far,C,5\n",
     ],
 )
 def test_experiments_that_look_like_statistics(understand, content):
     assert len(understand(content).study.state.done) == 5
+
+
+def test_an_option_that_is_listed_is_no_statistic(understand):
+    content = "linkage,yield\nward,0.61\ncomplete,0.55\nsingle,0.31\naverage,0.49\n"
+    assert len(understand(content).study.trials) == 3
+    assert len(understand(content, specs=["linkage=ward,complete,single,average"]).study.trials) == 4
 
 
 def test_no_experiment_of_a_random_table_passes_for_a_statistic(understand):

@@ -74,6 +74,24 @@ def test_every_view_draws_every_awkward_study(results):
             assert "nan" not in text.split() and "inf" not in text.split()
 
 
+def test_values_that_share_their_leading_digits_are_told_apart():
+    study = Study({"nm": Real(1549.8, 1550.2), "b": Real(0, 1)}, seed=0)
+    for i, nm in enumerate(np.linspace(1549.81, 1550.19, 8)):
+        study.add({"nm": nm, "b": i % 3 / 2}, -76432.1 + (nm - 1550.03) ** 2 / 10)
+    text = text_of(frame_of(study, view="Trials"))
+    assert "1549.864" in text and "-76432.09516" in text
+    assert "…" not in text_of(frame_of(study, view="Map"))
+    assert "-76432.09" in frame_of(study).view.remark[1]
+
+
+def test_long_names_keep_their_ends_and_their_pickers():
+    names = [f"model.encoder.transformer.{end}" for end in ("dropout", "heads")]
+    study = Study(dict.fromkeys(names, Real(0, 1)), seed=0, metric=LONG)
+    study.tell(study.ask(), 1)
+    assert "ropout ›" in text_of(frame_of(study), 52)
+    assert all(end in text_of(frame_of(study, view="Map"), 52) for end in ("ropout ›", "heads ›"))
+
+
 @pytest.fixture(scope="module")
 def bowl():
     study = Study({"a": Real(0, 10), "b": Real(1, 100, log=True), "idle": Real(0, 1)}, seed=0)

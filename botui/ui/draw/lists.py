@@ -70,9 +70,13 @@ class Ranking:
         rows: list[Row] = []
         for rank in self.ranks[first:][:room]:
             words = [
-                apart([Span(rank.name, bold=True)], [Span(f" {rank.share:.0%}", "primary", bold=True)], left - 2),
+                apart(
+                    [Span(shorten(rank.name, left - 7), bold=True)],
+                    [Span(f" {rank.share:.0%}", "primary", bold=True)],
+                    left - 2,
+                ),
                 bar(rank.share, left - 2, "primary"),
-                [Span(shorten(rank.hint, left - 2), "best")],
+                fit([Span(rank.hint, "best")], left - 2),
             ]
             chart = rank.chart.draw(width - left, lines, glyphs)
             rows += [fit(words[i] if i < len(words) else [], left) + row for i, row in enumerate(chart)] + [[]]

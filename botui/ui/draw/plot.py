@@ -22,7 +22,7 @@ from botui.ui.draw.text import Glyphs, Row, Span, fit, length, shorten
 EIGHTHS = np.array(list(" ▁▂▃▄▅▆▇█"))
 STROKES = {"thick": "━*", "thin": "─+", "dashed": "╌-", "dotted": "┈."}  # in the legend, and without braille
 DASHES = {"dashed": (7, 4), "dotted": (3, 1)}  # dots in a period, and how many of them are drawn
-SCALE_WIDTH = 11  # of the colour scale beside a heat map
+SCALE_WIDTH = 11  # of the colour scale beside a heat map, at least
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,8 @@ class Chart:
     def _canvas(self, width: int, height: int) -> tuple[int, int, int]:
         """The y labels have one width, so that charts above one another share their columns."""
         left = 7 * self.y_labels
-        columns = max(width - left - SCALE_WIDTH * bool(self._heat(width)), 1)
+        labels = _y_labels(heat.scale, height - 1).values() if (heat := self._heat(width)) else []
+        columns = max(width - left - max((max(4 + len(label), SCALE_WIDTH) for label in labels), default=0), 1)
         crowded = height >= 5 and len(self.x.names) * (max(map(len, self.x.names), default=0) + 2) > columns
         return left, columns, max(height - self.x_labels * (1 + crowded), 1)
 

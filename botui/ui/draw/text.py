@@ -38,6 +38,15 @@ def length(row: Row) -> int:
 
 
 def shorten(text: str, width: int) -> str:
+    """A name in at most this many cells. Its middle goes, since long names mostly differ at their ends."""
+    text = _cut(text, 10**6)
+    if cell_len(text) <= width:
+        return text
+    end = set_cell_size(text[::-1], max(width - 1, 0) // 2)[::-1].lstrip()
+    return _cut(text, width - cell_len(end)) + end
+
+
+def _cut(text: str, width: int) -> str:
     """One line of at most this many cells."""
     if not text.isprintable():
         text = " ".join(printable(text).expandtabs(1).splitlines())
@@ -49,7 +58,7 @@ def fit(row: Row, width: int, fill: Span = Span(" ")) -> Row:  # noqa: B008
     fitted: Row = []
     for span in row:
         if not span.text.isprintable() or cell_len(span.text) > width:
-            span = span._replace(text=shorten(span.text, width))
+            span = span._replace(text=_cut(span.text, width))
         fitted.append(span)
         width -= cell_len(span.text)
     return [*fitted, fill._replace(text=fill.text * width)]
@@ -79,7 +88,8 @@ def edge(corners: str, left: Row, right: Row, width: int) -> Row:
     """The top or bottom of a box, with a caption at either end."""
     rule = Span("─", "line")
     left, right = ([Span(" "), *part, Span(" ")] if part else [] for part in (left, right))
-    if length(left) + length(right) > width - 4:
+    needed = min(length(left), 4) if any(span.action for span in right) else length(left)  # a title yields to controls
+    if needed + length(right) > width - 4:
         right = []
     return [Span(corners[0] + "─", "line"), *apart(left, right, width - 4, rule), Span("─" + corners[1], "line")]
 

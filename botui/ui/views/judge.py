@@ -34,7 +34,7 @@ def importance(scene: Scene, sight: Sight) -> View:
     panel = Panel(
         title,
         Ranking(ranks, sight.scroll),
-        [Span(f"charts: {words.number(y.low, 3)} to {words.number(y.high, 3)}", "muted")],
+        [Span(f"charts: {words.measure(scene.state, y.low, 3)} to {words.measure(scene.state, y.high, 3)}", "muted")],
     )
     sentence = f"Each one's share of the variance, interactions included, beside the average {scene.metric} along it."
     sentence += " Where the best is at an end, a wider range may do better." * bool(ends)

@@ -92,9 +92,9 @@ class Slice:
         point = self.model.encoding.encode([params])
         predicted, score = self.model.predict(point), self.model.acquisition(point)
         place = words.settings(self.scene.state.space, {ruler.name: params[ruler.name] for ruler in self.rulers})
-        figures = {"μ": predicted.mean[0], "σ": predicted.sd[0], self.acquisition_name: score[0]}
+        figures = f"μ = {words.measure(self.scene.state, predicted.mean[0])}, σ = {words.number(predicted.sd[0])}"
         invitation = " Enter or a click samples here." if self.scene.lesson and not self.scene.chosen else ""
-        return f"At {place}: {', '.join(f'{name} = {words.number(x)}' for name, x in figures.items())}.{invitation}"
+        return f"At {place}: {figures}, {self.acquisition_name} = {words.number(score[0])}.{invitation}"
 
 
 def rulers(state: State, sight: Sight) -> list[Ruler]:

@@ -37,9 +37,9 @@ def trials(scene: Scene, sight: Sight) -> View:
             return Span("ignored", "faint")
         if index == 1:
             return (
-                Span("◆ " + words.result(each), "best")
+                Span("◆ " + words.result(scene.state, each), "best")
                 if each is state.best
-                else Span(words.result(each, scene.live), INKS[each.state])
+                else Span(words.result(scene.state, each, scene.live), INKS[each.state])
             )
         if index < len(state.space) + 2:
             return Span(words.setting(state.space, headings[index], each.params[headings[index]]))
@@ -64,7 +64,7 @@ def output(scene: Scene, sight: Sight) -> Panel:
     if not everything:
         return Panel([Span("Output", bold=True)], Notice("No trials yet."), weight=2)
     trial = everything[sight.selected if sight.selected in everything else max(everything)]
-    result = Span(f" · {words.result(trial, scene.live)}", INKS[trial.state])
+    result = Span(f" · {words.result(scene.state, trial, scene.live)}", INKS[trial.state])
     title = [Span(f"Output of trial {trial.id}", bold=True), result]
     return Panel(title, Log((), _output(scene, trial)), weight=2)
 
@@ -74,14 +74,13 @@ def reason(scene: Scene, trial: Trial) -> str:
     why, one = trial.why, len(trial.params) == 1
     if trial.origin != "proposed":
         by_lesson = "This input was set by the lesson or by you, not by the model."
-        given = "These are your present settings" if trial.origin == "start" else "This result was entered"
+        given = "These are your present settings" if trial.origin == "start" else "This experiment was entered"
         return by_lesson if scene.lesson else f"{given}, not proposed by the model."
     if not why:
         return "It is too early to lean on a model, so the search spreads out."
     place = f"at {words.settings(scene.state.space, trial.params, 3)}" if one else "there"
-    digits = 3 if scene.lesson else 4
-    mean, best = words.number(why.mean, digits), words.number(why.best, digits)
-    hope = words.number(why.low if scene.state.objective.sign > 0 else why.high, digits)
+    figures = why.mean, why.best, why.low if scene.state.objective.sign > 0 else why.high
+    mean, best, hope = (words.measure(scene.state, each, 3 if scene.lesson else 4) for each in figures)
     if why.winner == "mean":
         return f"The mean won: {place} the model expects {mean}, perhaps even {hope}, against its best of {best}."
     reach = f"but 2σ reaches {hope}" if why.low <= why.best <= why.high else f"and 2σ reaches only {hope}: a long shot"
@@ -89,7 +88,9 @@ def reason(scene: Scene, trial: Trial) -> str:
 
 
 def _details(scene: Scene, trial: Trial) -> tuple[Span, ...]:
-    facts = [f"{name} {words.number(value, 6)}" for name, value in trial.metrics.items()]
+    shown = {name: words.number(value, 6) for name, value in trial.metrics.items()}
+    shown |= {} if trial.value is None else {scene.state.objective.metric: words.result(scene.state, trial)}
+    facts = [f"{name} {text}" for name, text in shown.items()]
     facts += [] if trial.duration is None else [f"took {words.duration(trial.duration)}"]
     facts += [] if trial.exit_status is None else [f"exit status {trial.exit_status}"]
     spans = (
