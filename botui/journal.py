@@ -29,6 +29,11 @@ HEADER = msgspec.json.encode(Header("botui", VERSION)) + b"\n"
 _decode = msgspec.json.Decoder(Event).decode
 
 
+def folder_of(study: Path) -> Path:
+    """Where a study's locks and logs are kept."""
+    return study.with_name(study.name + ".d")
+
+
 def is_study(path: str) -> bool:
     with suppress(OSError), Path(path).open("rb") as file:
         return bool(re.match(rb'.{0,5}"format": ?"botui"', file.read(40)))
@@ -86,7 +91,7 @@ class FileJournal(Journal):
         super().__init__()
         self.name = os.fspath(path)
         self.path = Path(path).expanduser().resolve()
-        self.folder = self.path.with_name(self.path.name + ".d")
+        self.folder = folder_of(self.path)
         self._new_lock = FileLock
         self._lock = FileLock(self.folder / "write.lock", poll_interval=0.005)
         self._rewind()

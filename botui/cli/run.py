@@ -147,7 +147,7 @@ def _run_here(study: "Study", path: str) -> int:
     from botui.run import health, runner
 
     state = study.state
-    if state.budget and state.ended >= state.budget.total:
+    if state.spent:
         click.echo(f"{path} has {state.ended} ended trials already, and -n is the total; raise it to go on.", err=True)
     else:
         click.echo(f"Resuming {path} after {state.ended} trials." if state.ended else f"Saving to {path}.", err=True)
@@ -157,7 +157,7 @@ def _run_here(study: "Study", path: str) -> int:
     except Exhausted as end:
         click.echo(end, err=True)
     except health.GaveUp as error:
-        return _conclude(study, path, str(error)) or 1
+        return _conclude(study, path, str(error))
     except runner.Interrupted as end:
         click.echo("Stopped. The same command line resumes the study.", err=True)
         status = _conclude(study, path) if study.state.done else 1

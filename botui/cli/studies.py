@@ -120,8 +120,7 @@ def status(file: str, as_json: bool, explain: bool) -> None:
     goal = f"{state.objective.direction} {state.objective.metric}"
     lines = [f"{file}, to {goal}. {summary.counts(state)}."]
     if running and state.budget:
-        paused = state.budget.allowed < state.budget.total
-        lines.append(f"{'Paused' if paused else 'Running'}, at {state.ended} of {state.budget.total}.")
+        lines.append(f"{'Paused' if state.paused else 'Running'}, at {state.ended} of {state.budget.total}.")
     lines += [state.stopped.reason] if state.stopped else []
     if state.best:
         lines += summary.conclusion(state) if explain else summary.settings(state, state.best, "Best")
@@ -136,9 +135,9 @@ def status(file: str, as_json: bool, explain: bool) -> None:
 
 def _explanation(state: "State") -> dict[str, Any]:
     from botui.engine import explain, learn
-    from botui.engine.propose import recommend
 
-    model, chosen = learn(state), recommend(state)
+    model = learn(state)
+    chosen = model.recommended if model else None
     return {
         "importance": {name: effect.total for name, effect in explain.effects(state).items()},
         "verdict": explain.check(model).verdict if model else "There are no results to fit a model to yet.",

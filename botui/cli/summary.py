@@ -47,11 +47,10 @@ def conclusion(state: State) -> list[str]:
     The model cannot tell noise from a rough function. So its pick leads only where results are known to vary.
     """
     from botui.engine import learn, outlook
-    from botui.engine.propose import recommend
     from botui.study.definition import admits
 
-    rated, model, best = recommend(state), learn(state), state.best
-    if not (rated and model and best):
+    model, best = learn(state), state.best
+    if not (model and best and (rated := model.recommended)):
         return []
     noisy = varies(state)
     chosen = rated if noisy else best

@@ -10,6 +10,8 @@ from botui.core.strategy import Strategy
 Direction: TypeAlias = Literal["minimize", "maximize"]
 Origin: TypeAlias = Literal["proposed", "added", "start"]
 
+MARKED_FAILED = "marked as failed"  # the reason, where a user gives none
+
 
 class Objective(Struct, frozen=True):
     metric: str

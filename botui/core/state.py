@@ -85,6 +85,15 @@ class State:
         """How much of a budget is spent."""
         return sum(trial.state != "pending" for trial in self.trials.values())
 
+    @property
+    def spent(self) -> bool:
+        """Whether there is a budget, and none of it is left."""
+        return self.budget is not None and self.ended >= self.budget.total
+
+    @property
+    def paused(self) -> bool:
+        return self.budget is not None and self.budget.allowed < self.budget.total
+
     @cached_property
     def best(self) -> Trial | None:
         sign = self.objective.sign

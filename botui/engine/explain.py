@@ -8,7 +8,7 @@ import numpy as np
 from botui.core.events import Defined, Objective
 from botui.core.state import State, Trial
 from botui.engine import learn, textbook
-from botui.engine.encoding import Array
+from botui.engine.encoding import Array, Mask
 from botui.engine.model import Model, Prediction
 
 FEWEST = 6  # results below which neither a check nor an importance means anything
@@ -19,13 +19,30 @@ SAMPLES = 2048
 class Check:
     """Each result against its prediction from all the others."""
 
-    trials: list[Trial]
+    model: Model
     results: Array
     predicted: Prediction
-    inside: int  # how many results fall in their ±2σ band
-    agreement: float  # the rank correlation of predictions and results
-    error: float  # the median miss, in the objective's units
-    model: Model
+
+    @property
+    def trials(self) -> list[Trial]:
+        return self.model.trials
+
+    @property
+    def misses(self) -> Array:
+        return np.abs(self.results - self.predicted.mean)
+
+    @property
+    def inside(self) -> Mask:
+        """Which results fall in their ±2σ band."""
+        return (self.predicted.low <= self.results) & (self.results <= self.predicted.high)
+
+    @cached_property
+    def agreement(self) -> float:
+        """The rank correlation of predictions and results; 0 where it would mean nothing."""
+        if len(self.results) < FEWEST or np.ptp(self.results) == 0:
+            return 0.0
+        ranks = np.array([_ranks(self.results), _ranks(self.predicted.mean)])
+        return float(np.corrcoef(ranks)[0, 1]) if np.ptp(ranks[1]) else 0.0
 
     @cached_property
     def suspect(self) -> int | None:
@@ -33,7 +50,7 @@ class Check:
 
         Fitted with a wild result, a model widens its bands to excuse it. So the worst miss faces one fitted without it.
         """
-        worst = int(np.argmax(np.abs(self.results - self.predicted.mean))) if len(self.trials) >= FEWEST else None
+        worst = int(np.argmax(self.misses)) if len(self.trials) >= FEWEST else None
         if worst is None or np.ptp(others := np.delete(self.results, worst)) == 0:
             return None
         value, encoding = self.results[worst], self.model.encoding
@@ -42,7 +59,7 @@ class Check:
         judge = learn(State(Defined(encoding.space, (objective,), 0), rest, warm=self.model.warm)) or self.model
         expected = judge.predict(encoding.encode([self.trials[worst].params]))
         miss = abs(value - expected.mean[0])
-        next_miss = np.abs(np.array([trial.value for trial in judge.trials], float) - judge.leave_one_out().mean).max()
+        next_miss = check(judge).misses.max()
         mended = min(abs(value * factor - expected.mean[0]) for factor in (0.01, 0.1, 10, 100))
         beyond = max(value - others.max(), others.min() - value) / np.ptp(others)
 
@@ -58,7 +75,7 @@ class Check:
 
     @property
     def verdict(self) -> str:
-        count = len(self.trials)
+        count, inside = len(self.trials), self.inside.sum()
         if count < FEWEST:
             return f"Too early to judge the model: it has {count} result{'s' * (count != 1)} and needs {FEWEST}."
         if np.ptp(self.results) == 0:
@@ -68,24 +85,16 @@ class Check:
         elif self.agreement < 0.8:
             trust = "The model has the trend but not the detail"
         else:
-            trust = "The model predicts well" + (", but is too sure of itself" if self.inside < 0.8 * count else "")
-        typical, worst = (float(f"{miss:.2g}") for miss in (self.error, abs(self.results - self.predicted.mean).max()))
+            trust = "The model predicts well" + (", but is too sure of itself" if inside < 0.8 * count else "")
+        typical, worst = (float(f"{miss:.2g}") for miss in (np.median(self.misses), self.misses.max()))
         return (
-            f"{trust}: left out in turn, {self.inside} of {count} results fall inside their ±2σ band, "
+            f"{trust}: left out in turn, {inside} of {count} results fall inside their ±2σ band, "
             f"and a typical prediction is off by {typical:g} (the worst by {worst:g})."
         )
 
 
 def check(model: Model) -> Check:
-    results, predicted = np.array([trial.value for trial in model.trials], float), model.leave_one_out()
-    inside = int(np.sum((predicted.low <= results) & (results <= predicted.high)))
-    if len(results) < FEWEST or np.ptp(results) == 0:
-        return Check(model.trials, results, predicted, inside, 0.0, 0.0, model)
-    ranks = np.array([_ranks(results), _ranks(predicted.mean)])
-    agreement = float(np.corrcoef(ranks)[0, 1]) if np.ptp(ranks[1]) else 0.0
-    return Check(
-        model.trials, results, predicted, inside, agreement, float(np.median(abs(results - predicted.mean))), model
-    )
+    return Check(model, np.array([trial.value for trial in model.trials], float), model.leave_one_out())
 
 
 @dataclass(frozen=True)

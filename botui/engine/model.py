@@ -43,6 +43,11 @@ class Model:
     acquisition: Callable[[Array], Array]  # the same order, on the scale that charts show
     warm: tuple[float, ...] = ()
 
+    @property
+    def recommended(self) -> Trial | None:
+        """The measured trial that this model rates best."""
+        return self.trials[np.argmin(self.gp.fitted)] if self.trials else None
+
     def predict(self, x: Array) -> Prediction:
         return self._in_units(*self.gp.predict(x))
 

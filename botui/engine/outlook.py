@@ -25,8 +25,8 @@ def stands_out(model: Model, gain: float, noisy: bool) -> bool:
     """
     if len(model.trials) < explain.FEWEST:
         return False
-    results = np.array([trial.value for trial in model.trials], float)
-    misses = np.abs(results - model.leave_one_out().mean)
+    check = explain.check(model)
+    results, misses = check.results, check.misses
     unit = np.abs(results).max() or 1.0  # so that no square overflows
     unexplained = np.mean(np.minimum(misses / unit, 1e100) ** 2) / ((results / unit).var() or 1.0)
     if unexplained > 0.6:

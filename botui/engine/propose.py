@@ -84,9 +84,7 @@ def _ranked(points: Array, state: State, region: Region, model: Model | None, rn
 @_numerics()
 def recommend(state: State) -> Trial | None:
     model = learn(state)
-    if not model or not model.trials:
-        return None
-    return model.trials[np.argmin(model.gp.fitted)]
+    return model.recommended if model else None
 
 
 @_numerics()

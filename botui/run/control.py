@@ -11,6 +11,7 @@ from pathlib import Path
 from botui.core.errors import BotuiError
 from botui.core.events import Asked, Budget, Stopped
 from botui.core.state import State, Trial
+from botui.journal import folder_of
 from botui.run import files
 from botui.study import Study
 
@@ -76,7 +77,7 @@ def launch(study: Study) -> None:
     if study.journal.runners() or not path or not given:
         return
     files.refuse_edits(files.edited(given, given.folder))
-    with (path.with_name(path.name + ".d") / "runner.log").open("wb") as log:
+    with (folder_of(path) / "runner.log").open("wb") as log:
         argv = [sys.executable, "-P", "-m", "botui.run", str(path)]
         process = subprocess.Popen(argv, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True)
     deadline = time.monotonic() + PATIENCE

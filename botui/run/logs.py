@@ -4,12 +4,14 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
+from botui.journal import folder_of
+
 IN_STUDY = 2_000  # bytes
 LARGEST = 2**20  # a log that passes this is cut back to its last quarter
 
 
 def path_of(study: Path, trial_id: int) -> Path:
-    return study.with_name(study.name + ".d") / f"{trial_id}.log"
+    return folder_of(study) / f"{trial_id}.log"
 
 
 def tail(study: Path, trial_id: int) -> str:

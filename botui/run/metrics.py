@@ -5,6 +5,7 @@ import math
 import re
 from collections import deque
 from contextlib import suppress
+from functools import lru_cache
 
 from botui.core.words import ESCAPE_CODES
 
@@ -117,6 +118,7 @@ def _at_path(record: object, name: str) -> object:
     return record.get(name, _at_path(record.get(first), rest) if dot else MISSING)
 
 
+@lru_cache  # it is asked at every line that has the objective
 def _unit(text: str) -> str:
     """One spelling for 1 sec and 12 seconds."""
     for long, short in SPELLINGS.items():

@@ -101,5 +101,5 @@ def _check_same(old: Command, new: Command, path: str, resume: bool) -> None:
 def _was_false_start(old: State, was: Command, given: Command, objective: Objective, space: Space) -> bool:
     """Whether a run without any success is over, or has been mended, rather than merely interrupted."""
     mended = (was.argv, old.objective, old.space.keys()) != (given.argv, objective, space.keys())
-    over = health.gave_up(old) or (old.budget and old.ended >= old.budget.total)
+    over = health.gave_up(old) or old.spent
     return bool(mended or over or files.edited(was, given.folder))

@@ -12,7 +12,7 @@ from typing import Any, Self
 from msgspec.structs import replace
 
 from botui.core.errors import BotuiError
-from botui.core.events import Asked, Defined, Direction, Dropped, Event, Ignored, Objective, Told
+from botui.core.events import MARKED_FAILED, Asked, Defined, Direction, Dropped, Event, Ignored, Objective, Told
 from botui.core.space import Parameter, Params, check_params, check_space
 from botui.core.state import State, Trial
 from botui.journal import FileJournal, Journal
@@ -185,7 +185,7 @@ def told(trial_id: int, metric: str, value: Any) -> Told:
         raise BotuiError(f"A result must be a number, or None for a failure, not {value!r}.")
     if math.isfinite(number):
         return Told(trial_id, {metric: number})
-    return Told(trial_id, reason="marked as failed" if value is None else f"the result was {number}")
+    return Told(trial_id, reason=MARKED_FAILED if value is None else f"the result was {number}")
 
 
 def _find(state: State, trial: Trial | int) -> Trial:

@@ -11,6 +11,7 @@ from botui.core.words import printable
 RUNNING = frozenset({"in progress", "running"})
 WAITING = RUNNING | {"", "-", "--", "pending", "planned", "tbd", "todo"}
 FAILED = frozenset({"failed", "fail", "failure", "nan", "inf", "-inf"})
+ABSENT = WAITING | FAILED
 REASONS = {"mean": "refines the best", "uncertainty": "explores", None: "spreads out"}
 UNIT = re.compile(
     r"(?:mol|wt|vol|at)?\.? ?%|[°º] ?[CF]?|℃|K|h|hrs?|hours?|min|m?s|sec|days?|eq(?:uiv)?\.?|rpm|ppm|psi|atm|m?bar"

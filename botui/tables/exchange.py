@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterable, Mapping, Sequence
 
-from botui.core.events import Asked, Event, Ignored, Told
+from botui.core.events import MARKED_FAILED, Asked, Event, Ignored, Told
 from botui.core.space import Choice, Parameter, Params, Real, Space, Value, allows
 from botui.core.state import State
 from botui.tables.cells import clean, fold, guard, name_rows, quote
@@ -12,7 +12,6 @@ from botui.tables.tidy import complete, tidy
 from botui.tables.write import as_csv, written
 
 MOST_IN_PROGRESS = 100
-MARKED_FAILED = "marked as failed"
 
 
 def export(state: State) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from botui.core.errors import BotuiError
-from botui.tables.cells import FAILED, UNIT, WAITING, fold, quote
+from botui.tables.cells import ABSENT, UNIT, fold, quote
 from botui.tables.computed import result_columns
 from botui.tables.settings import Settings
 from botui.tables.table import Column, Table
@@ -184,8 +184,8 @@ def _is_gap(column: Column, index: int) -> bool:
     """Among options, `-` and `NA` are options. Among numbers, a slip such as `12..5` is no gap."""
     text = fold(column.texts[index])
     if column.numeric:
-        return text in WAITING or text in FAILED or text in ("na", "n/a", "nd", "n.d")
-    return (text in WAITING or text in FAILED) and not text.startswith("-")
+        return text in ABSENT or text in ("na", "n/a", "nd", "n.d")
+    return text in ABSENT and not text.startswith("-")
 
 
 def _words(column: Column) -> str:

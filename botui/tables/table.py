@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from botui.core.errors import BotuiError, nearest
 from botui.core.space import Choice, Integer, Parameter, Value, spell
-from botui.tables.cells import FAILED, UNIT, WAITING, Number, clean, fold, name_rows, number, quote
+from botui.tables.cells import ABSENT, FAILED, UNIT, Number, clean, fold, name_rows, number, quote
 from botui.tables.infer import ROWS_PER_LEVEL
 from botui.tables.read import Dialect, read
 from botui.tables.write import written
@@ -71,7 +71,9 @@ class Column:
     @cached_property
     def numeric(self) -> bool:
         """Whether numbers are the rule here, so that a word is a slip and not an option."""
-        words = sum(count for text, count in self.counts.items() if text not in self.numbers and not _absent(text))
+        words = sum(
+            count for text, count in self.counts.items() if text not in self.numbers and fold(text) not in ABSENT
+        )
         return sum(self.counts[text] for text in self.numbers) >= max(words, 1)
 
     @cached_property
@@ -153,7 +155,7 @@ class Table:
         values: dict[str, Result] = {"": None, **self.numbers(column)}
         for text in column.counts:
             if text not in values:
-                if not _absent(text):
+                if fold(text) not in ABSENT:
                     raise self.fault(column, text, "is no result; write a number, 'failed', or nothing if in progress")
                 values[text] = "failed" if fold(text) in FAILED else None
         return [values[text] for text in column.texts]
@@ -250,10 +252,6 @@ def load(path: str, names: Collection[str], sheet: str | None = None) -> Table:
 def letters(index: int) -> str:
     """A column as a spreadsheet labels it."""
     return (letters(index // 26 - 1) if index >= 26 else "") + chr(ord("A") + index % 26)
-
-
-def _absent(text: str) -> bool:
-    return fold(text) in WAITING or fold(text) in FAILED
 
 
 def _key(text: str) -> object:

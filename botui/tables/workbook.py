@@ -70,7 +70,9 @@ class Workbook:
                     xml = part.read(source.getinfo(name).file_size)
                 if name == "content.xml":
                     size, self._ods_merges = _ods_layout(xml)
-                span += size if name == "content.xml" else _xlsx_span(xml)
+                else:
+                    size = _xlsx_span(xml)
+                span += size
                 if span > MOST_CELLS:
                     raise BotuiError(
                         f"{self.path} spans more than the limit of {MOST_CELLS:,} cells; "

@@ -65,8 +65,7 @@ class Framer:
         still = same and last and last.sight == sight and sight.view != "Trials"  # which has live output in it
         view = last.view if last and still else VIEWS[sight.view](scene, sight)
         output = [trials.output(scene, sight)] if state.command and sight.view == "Model" else []
-        paused = state.budget and state.budget.allowed < state.budget.total
-        activity: Activity = "idle" if not live else "paused" if paused else "running"
+        activity: Activity = "idle" if not live else "paused" if state.paused else "running"
         sections = sidebar.sections(scene, sight, "idle" if scene.chosen else activity, time.time())
         self._last = Frame(revision, subject, sight, state, scene, activity, view, view.panels + output, sections)
         return self._last

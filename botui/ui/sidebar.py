@@ -11,7 +11,7 @@ from botui.core.strategy import Strategy
 from botui.lessons import Lesson
 from botui.run import pace
 from botui.ui import controls
-from botui.ui.draw.text import Glyphs, Row, Span, apart, bar, edge, shorten, sides, wrap
+from botui.ui.draw.text import Row, Span, apart, bar, edge, shorten, sides, wrap
 from botui.ui.views.scene import Scene, Sight
 
 WIDTH = 28
@@ -44,7 +44,7 @@ def sections(scene: Scene, sight: Sight, activity: str, now: float) -> list[Sect
     return found
 
 
-def draw(found: list[Section], buttons: list[Row], height: int, glyphs: Glyphs) -> list[Row]:
+def draw(found: list[Section], buttons: list[Row], height: int) -> list[Row]:
     """The sections in one box, with the buttons at its foot where there is room."""
     gap = [sides([], WIDTH)]
     rows: list[Row] = []

@@ -36,7 +36,7 @@ def as_text(subject: Subject) -> str:
         min(max(shutil.get_terminal_size((100, 0)).columns, 70), 160) - sidebar.WIDTH,
     )
     rows = [row for panel in frame.view.panels[:2] for row in panel.draw(width, 3 * panel.weight, glyphs)]
-    side = sidebar.draw(frame.sections, [], len(rows), glyphs)
+    side = sidebar.draw(frame.sections, [], len(rows))
     rows = [fit(left, width) + right for left, right in zip(rows, side, strict=True)]
     rows += bars.remark(*frame.view.remark, width + sidebar.WIDTH)
     text = "".join("".join(span.text for span in row).rstrip() + "\n" for row in rows)

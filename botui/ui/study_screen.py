@@ -66,7 +66,7 @@ class StudyScreen(Watch):
         if frame.activity != "idle":
             return "running" if frame.activity == "running" or frame.scene.running else "paused"
         if state.budget:
-            finished = state.ended >= state.budget.total or (state.stopped and state.stopped.finished)
+            finished = state.spent or (state.stopped and state.stopped.finished)
             return "finished" if finished else "stopped"
         return "by hand" if self.study.journal.path else "table"
 

@@ -125,7 +125,7 @@ class Watch(Screen[None]):
         lines = len(bars.remark(*frame.view.remark, self.size.width))
         self.parts["remark"].styles.height = min(max(lines, 2), max(self.size.height // 7, 2))
         self.parts["remark"].show(lambda width, _: bars.remark(*remark, width))
-        self.parts["sidebar"].show(lambda _, height: sidebar.draw(frame.sections, buttons, height, self.look.glyphs))
+        self.parts["sidebar"].show(lambda _, height: sidebar.draw(frame.sections, buttons, height))
         self.parts["footer"].show(
             lambda width, _: [bars.footer([keys[action] for action in order], self._first_key, width)]
         )

@@ -66,7 +66,7 @@ def test_every_view_draws_every_awkward_study(results):
         for width, height, glyphs in [(52, 13, Glyphs()), (40, 3, Glyphs(False, False))]:
             rows = [row for panel in frame.view.panels for row in panel.draw(width, height, glyphs)]
             assert [length(row) for row in rows] == [width] * height * len(frame.view.panels)
-            rows += [*sidebar.draw(frame.sections, [], height, glyphs), *bars.remark(*frame.view.remark, width)]
+            rows += [*sidebar.draw(frame.sections, [], height), *bars.remark(*frame.view.remark, width)]
             text = "".join(
                 span.text for row in [*rows, bars.header(frame, "Map", "", width, True)] for span in fit(row, width)
             )

@@ -39,7 +39,7 @@ def length(row: Row) -> int:
 
 def shorten(text: str, width: int) -> str:
     """A name in at most this many cells. Its middle goes, since long names mostly differ at their ends."""
-    text = _cut(text, 10**6)
+    text = _one_line(text)
     if cell_len(text) <= width:
         return text
     end = set_cell_size(text[::-1], max(width - 1, 0) // 2)[::-1].lstrip()
@@ -48,9 +48,12 @@ def shorten(text: str, width: int) -> str:
 
 def _cut(text: str, width: int) -> str:
     """One line of at most this many cells."""
-    if not text.isprintable():
-        text = " ".join(printable(text).expandtabs(1).splitlines())
+    text = _one_line(text)
     return text if cell_len(text) <= width else set_cell_size(text, max(width - 1, 0)) + "…" * (width > 0)
+
+
+def _one_line(text: str) -> str:
+    return text if text.isprintable() else " ".join(printable(text).expandtabs(1).splitlines())
 
 
 def fit(row: Row, width: int, fill: Span = Span(" ")) -> Row:  # noqa: B008

@@ -48,10 +48,9 @@ def fit(scene: Scene, sight: Sight) -> View:
     if not scene.model or len(scene.model.trials) < 2:
         return View([Panel(title, Notice("This check needs two results or more."))], ("", ""))
     check = explain.check(scene.model)
-    results, predicted = check.results, check.predicted
+    results, predicted, inside = check.results, check.predicted, check.inside
     reach = around(results, log=spans_decades(results, scene.state.objective.sign), margin=0.3)
     axis = around(results, np.clip(predicted.mean, reach.low, reach.high), log=reach.log)
-    inside = (predicted.low <= results) & (results <= predicted.high)
     layers = (
         Line([axis.low, axis.high], [axis.low, axis.high], "faint", "dotted", "perfect"),
         Marks(results[inside], predicted.mean[inside], "sample", "●", f"{inside.sum()} inside ±2σ"),
