@@ -9,7 +9,7 @@ import pytest
 from botui import Choice, Real, Study
 from botui.core.errors import BotuiError
 
-VERSION_1 = Path(__file__).parent / "fixtures" / "version-1.jsonl"
+VERSION_1 = Path(__file__).parent / "fixtures" / "version-1" / "every-event.jsonl"
 
 
 @pytest.fixture
