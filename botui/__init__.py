@@ -4,10 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from botui.core.errors import Exhausted
-    from botui.core.space import Choice, Integer, Real
-    from botui.core.state import Trial
-    from botui.study import Study
+    from botui.api import Choice, Exhausted, Integer, Real, Study, Trial
 
 __all__ = ["Choice", "Exhausted", "Integer", "Real", "Study", "Trial"]
 
@@ -16,4 +13,4 @@ def __getattr__(name: str) -> object:
     """Load the API on first use, so that `botui --help` waits for none of it."""
     if name not in __all__:
         raise AttributeError(f"module 'botui' has no attribute {name!r}")
-    return getattr(import_module("botui.core.space" if name in ("Choice", "Integer", "Real") else "botui.study"), name)
+    return getattr(import_module("botui.api"), name)

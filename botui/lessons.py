@@ -5,15 +5,17 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from msgspec import structs
 
+from botui.core.arrays import Array, Columns
+from botui.core.definition import Definition, Direction, Objective
 from botui.core.errors import BotuiError, Exhausted, nearest
-from botui.core.events import Defined, Direction, Objective
-from botui.core.formula import Columns, parse_arithmetic
-from botui.core.space import Params, Real
+from botui.core.formula import parse_arithmetic
+from botui.core.parameters import Real
+from botui.core.space import Params
 from botui.core.state import State
 from botui.core.strategy import Strategy
-from botui.engine.encoding import Array
-from botui.journal import Journal
+from botui.engine.textbook import Textbook
 from botui.study import Study
+from botui.study.model import Model
 
 MOST_SAMPLES = 1_000  # an exact fit costs n³, and a lesson should stay quick
 LARGEST = 1e150  # a value past this counts as undefined: its square would overflow
@@ -59,9 +61,8 @@ class Lesson:
         """A study of this lesson, with its starting samples."""
         if np.isnan(self.on_grid()[1]).all():
             raise BotuiError(f"The formula {self.formula!r} is undefined or too large everywhere in the range.")
-        journal = Journal()
-        journal.append(Defined(dict(self.space), (Objective(METRIC, self.direction),), self.seed, (), self.strategy))
-        study = Study.over(journal)
+        objective = Objective(METRIC, self.direction)
+        study = Study.given(Definition(dict(self.space), (objective,), self.seed, strategy=self.strategy))
         self.reset(study)
         return study
 
@@ -91,6 +92,12 @@ class Lesson:
         value = self.function({name: np.array([x]) for name, x in params.items()})[0]
         noise = self.strategy.noise * np.random.default_rng([self.seed, trial_id, 1]).standard_normal()
         return float(value + noise)
+
+
+def textbook(model: Model) -> Textbook:
+    """The policy of a lesson's model."""
+    assert isinstance(model.policy, Textbook)
+    return model.policy
 
 
 def _check_room(state: State) -> None:

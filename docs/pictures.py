@@ -18,7 +18,7 @@ from rich.color import Color
 from botui import Study
 from botui.lessons import LESSONS
 from botui.ui.app import Botui
-from botui.ui.frame import Subject
+from botui.ui.frame import Session
 from botui.ui.lesson_screen import LessonScreen
 from botui.ui.study_screen import StudyScreen
 
@@ -74,7 +74,7 @@ async def take(name, screen, keys, size=(116, 36)):
 
 
 def lesson(name):
-    return partial(LessonScreen, Subject(name, LESSONS[name].begin(), LESSONS[name]))
+    return partial(LessonScreen, Session(name, LESSONS[name].begin(), LESSONS[name]))
 
 
 async def main(scratch):
@@ -86,7 +86,7 @@ async def main(scratch):
     options = ["--minimize", "bytes", "-n", "30", "--seed", "1", "--start", "lc=3,lp=0,pb=2,nice=64", "--headless"]
     command = ["--", "bash", "-o", "pipefail", "-c", XZ]
     subprocess.run([sys.executable, "-m", "botui", "run", *space, *options, *command], cwd=scratch, check=True)
-    run = partial(StudyScreen, Subject("xz.botui.jsonl", Study.open(Path(scratch, "xz.botui.jsonl"))))
+    run = partial(StudyScreen, Session("xz.botui.jsonl", Study.open(Path(scratch, "xz.botui.jsonl"))))
     await take("run", run, "x x x")
     await take("importance", run, "v v v")
 

@@ -72,7 +72,7 @@ def test_cut_at_every_byte_of_its_making(path):
 @pytest.mark.parametrize(
     ("line", "text", "message"),
     [
-        (0, b'{"format":"botui","version":2}', "line 1.*version 2"),
+        (0, b'{"format":"botui","version":3}', "line 1.*version 3"),
         (0, b"x,y", "not a botui study"),
         (3, b'{"event":"told","id":0,"met', "line 4"),
         (3, b"\xff\x00", "line 4"),

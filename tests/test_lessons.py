@@ -10,8 +10,8 @@ from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF, ConstantKernel, Matern
 
 from botui import Exhausted, Real
-from botui.engine import learn, suggest, textbook
-from botui.lessons import LESSONS
+from botui.lessons import LESSONS, textbook
+from botui.study.model import Model
 
 FUNCTIONS = {
     "peaks": lambda x: 0.9 * np.exp(-(((x - 0.25) / 0.1) ** 2)) + 1.4 * np.exp(-(((x - 0.7) / 0.07) ** 2)),
@@ -38,12 +38,13 @@ def expected_improvement(gain, sd):
 
 
 def curves(study, size=200):
-    model, points = learn(study.state), np.linspace(0, 1, size)[:, None]
-    return model.predict(points).mean, model.predict(points).sd, model.acquisition(points)
+    model, span = Model(study.state), study.state.space["x"]
+    grid = {"x": np.linspace(span.low, span.high, size)}
+    return model.predict(grid).mean, model.predict(grid).sd, model.acquisition(grid)
 
 
 def samples(study):
-    return [t.params["x"] for t in study.state.done], np.array([t.value for t in study.state.done])
+    return [t.params["x"] for t in study.state.done], study.state.results(study.state.done)
 
 
 @pytest.mark.parametrize("acquisition", ["ei", "ucb", "pi"])
@@ -85,9 +86,9 @@ def test_the_noisy_lesson_minimises_from_an_empty_start():
     assert study.best.params["x"] == pytest.approx(3.587, abs=0.15)
 
 
-@pytest.mark.parametrize(("shape", "nu"), [("matern12", 0.5), ("matern32", 1.5), ("matern52", 2.5)])
-def test_matern_kernels(shape, nu):
-    study = lesson_with(shape=shape).begin()
+@pytest.mark.parametrize(("kernel", "nu"), [("matern12", 0.5), ("matern32", 1.5), ("matern52", 2.5)])
+def test_matern_kernels(kernel, nu):
+    study = lesson_with(kernel=kernel).begin()
     np.testing.assert_allclose(curves(study)[:2], oracle(*samples(study), GRID, Matern(0.1, nu=nu)), atol=1e-8)
 
 
@@ -98,20 +99,20 @@ def test_the_fitted_length_scale_is_the_likeliest():
         lesson.sample(study, {"x": x})
     x, y = samples(study)
     gp = GaussianProcessRegressor(RBF(0.05, (0.02, 0.5)), alpha=1e-6, n_restarts_optimizer=5, random_state=0)
-    found = textbook.likeliest_length_scale(study.state, lesson.strategy, 0.02, 0.5)
+    found = textbook(Model(study.state)).likeliest_length_scale(0.02, 0.5)
     assert found == pytest.approx(gp.fit(np.c_[x], y).kernel_.length_scale, rel=0.01)
 
 
 def test_thompson_sampling_takes_the_top_of_the_draw_that_it_shows():
     study = lesson_with(acquisition="thompson").begin()
     drawn = curves(study)[2]
-    assert suggest(study.state).params["x"] == pytest.approx(GRID[np.argmax(drawn)])
+    assert Model(study.state).propose().params["x"] == pytest.approx(GRID[np.argmax(drawn)])
     assert np.interp(0.5, GRID, drawn) == pytest.approx(FUNCTIONS["peaks"](0.5), abs=0.02)
 
 
 def test_draws_have_the_posterior_mean_and_sd():
     study = LESSONS["peaks"].begin()
-    draws = learn(study.state).draw(GRID[:, None], 4000, np.random.default_rng(0))
+    draws = Model(study.state).draw({"x": GRID}, 4000, np.random.default_rng(0))
     np.testing.assert_allclose([draws.mean(0), draws.std(0)], oracle(*samples(study), GRID), atol=0.06)
 
 
@@ -126,7 +127,7 @@ def test_results_far_from_unit_scale_are_standardised(formula):
     study = lesson_with(formula=formula).begin()
     x, y = samples(study)
     mean, sd = oracle(x, (y - y.mean()) / y.std(), GRID)
-    assert textbook.standardises(study.state)
+    assert textbook(Model(study.state)).standardises
     np.testing.assert_allclose(curves(study)[:2], [mean * y.std() + y.mean(), sd * y.std()], rtol=1e-6)
 
 

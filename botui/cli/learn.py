@@ -11,12 +11,12 @@ from botui.cli import options
 from botui.core.errors import BotuiError, Exhausted
 
 if TYPE_CHECKING:
-    from botui.core.space import Real
+    from botui.core.parameters import Real
     from botui.core.state import State
     from botui.lessons import Lesson
 
 
-@click.command(short_help="Learn the method, step by step.")
+@click.command(cls=options.Verb, short_help="Learn the method, step by step.")
 @click.argument("name", default="peaks")
 @click.option("--formula", metavar="F", help="Your own function of x, such as 'sin(3*x) + x^2'.")
 @click.option("--range", "span", metavar="LOW..HIGH", help="The range of x.")
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 @click.option("--noise", type=float, metavar="SD", help="Add Gaussian noise to every sample.")
 @options.seed
 @click.option("--acquisition", type=click.Choice(["ei", "ucb", "pi", "thompson"], case_sensitive=False))
-@click.option("--kernel", "shape", type=click.Choice(["rbf", "matern52", "matern32", "matern12"], case_sensitive=False))
+@click.option("--kernel", type=click.Choice(["rbf", "matern52", "matern32", "matern12"], case_sensitive=False))
 @click.option("--kappa", type=float, metavar="K", help="UCB's weight on the uncertainty.")
 @click.option("--xi", type=float, metavar="X", help="The least improvement that EI and PI count.")
 @click.option("--length-scale", type=float, metavar="L", help="How far a sample's influence reaches, in units of x.")
@@ -47,12 +47,12 @@ def learn(steps: int, as_json: bool, **choices: Any) -> None:
     except Exhausted as end:
         click.echo(end, err=True)
     if as_json:
-        click.echo(json.dumps(_as_json(study.state, lesson)))
+        click.echo(json.dumps(_as_json(study.state)))
         return
-    from botui.ui.frame import Subject
+    from botui.ui.frame import Session
     from botui.ui.start import start
 
-    start(Subject(lesson.name, study, lesson), options.has_terminal())
+    start(Session(lesson.name, study, lesson), options.has_terminal())
 
 
 def _lesson(
@@ -85,7 +85,7 @@ def _span(text: str) -> "Real":
     import numpy as np
 
     from botui.core.formula import parse_arithmetic
-    from botui.core.space import Real
+    from botui.core.parameters import Real
 
     try:
         low, high = (
@@ -96,20 +96,21 @@ def _span(text: str) -> "Real":
     return Real(float(low), float(high))
 
 
-def _as_json(state: "State", lesson: "Lesson") -> dict[str, Any]:
+def _as_json(state: "State") -> dict[str, Any]:
     from botui.core.report import status
-    from botui.engine import suggest, textbook
+    from botui.lessons import textbook
+    from botui.study.model import Model
 
-    model, points = textbook.given(state, lesson.strategy), textbook.grid(state, lesson.strategy)
-    predicted = model.predict(points)
-    curves = model.encoding.columns(points) | {"mean": predicted.mean, "sd": predicted.sd}
-    curves["acquisition"] = model.acquisition(points)
+    model = Model(state)
+    grid = dict(textbook(model).features.searched.decode(textbook(model).grid))
+    predicted = model.predict(grid)
+    curves = grid | {"mean": predicted.mean, "sd": predicted.sd, "acquisition": model.acquisition(grid)}
     try:
-        upcoming = suggest(state).params
+        upcoming = model.propose().params
     except Exhausted:
         upcoming = None
     return status(state) | {
         "next": upcoming,
-        "standardised": textbook.standardises(state),
+        "standardised": textbook(model).standardises,
         "curves": {name: curve.tolist() for name, curve in curves.items()},
     }

@@ -1,8 +1,9 @@
-"""Options that several verbs share."""
+"""Options that several verbs share, and the flags' spelling of a change to a study."""
 
 import os
 import sys
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
@@ -10,11 +11,23 @@ import click
 from botui.core.errors import BotuiError
 
 if TYPE_CHECKING:
-    from botui.core.events import Event, Objective
-    from botui.core.space import Space
-    from botui.study import Study
+    from botui.core.definition import Change
+    from botui.core.state import State
+    from botui.study.imports import Source
 
-Verb = TypeVar("Verb", bound=Callable[..., Any])
+Handler = TypeVar("Handler", bound=Callable[..., Any])
+
+
+class Verb(click.Command):
+    """Of an option that is given twice, click would keep the last in silence."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        for option, times in Counter(self.make_parser(ctx).parse_args(list(args))[2]).items():
+            plain_flag = isinstance(option, click.Option) and option.is_flag and not option.secondary_opts
+            if times > 1 and not (option.multiple or plain_flag or ctx.resilient_parsing):
+                name = " or ".join([option.opts[0], *option.secondary_opts[:1]])
+                raise click.UsageError(f"{name} is given {times} times, and only one can count; keep that one.")
+        return super().parse_args(ctx, args)
 
 
 class Whole(click.ParamType):  # type: ignore[type-arg, unused-ignore]  # generic only in newer clicks
@@ -41,47 +54,70 @@ specs = click.option(
 )
 where = click.option("--where", multiple=True, metavar="LIMIT", help="A limit on the inputs, such as 'a + b <= 4'.")
 seed = click.option("--seed", type=Whole(0, 2**63 - 1), metavar="N", help="Makes the proposals repeatable.")
-source = click.option("--from", "source", metavar="TABLE", help="Begin with the results in this table.")
+tables = click.option(
+    "--from", "tables", multiple=True, metavar="TABLE", help="Take in the results in this table. May repeat."
+)
 
 
-def goal(noun: str) -> Callable[[Verb], Verb]:
-    """--minimize and --maximize, which `objective` reads."""
+def goal(noun: str) -> Callable[[Handler], Handler]:
     lowest = click.option("--minimize", "--minimise", metavar=noun, help=f"The {noun.lower()} to make small.")
     highest = click.option("--maximize", "--maximise", metavar=noun, help=f"The {noun.lower()} to make large.")
-    return lambda verb: lowest(highest(verb))
+    return lambda handler: lowest(highest(handler))
 
 
-def objective(minimize: str | None, maximize: str | None) -> "Objective":
-    from botui.core.events import Objective
-
-    if (minimize or maximize or "").startswith("-"):
-        raise BotuiError(f"--minimize and --maximize need the result's name after them, not {minimize or maximize!r}.")
-    if minimize and not maximize:
-        return Objective(minimize, "minimize")
-    if maximize and not minimize:
-        return Objective(maximize, "maximize")
-    raise BotuiError("Say what to optimise with one of --minimize NAME and --maximize NAME.")
-
-
-def space(specs: tuple[str, ...]) -> "Space":
+def change(
+    specs: Iterable[str] = (),
+    minimize: str | None = None,
+    maximize: str | None = None,
+    where: Iterable[str] = (),
+    seed: int | None = None,
+) -> "Change":
+    """What -p, the goal, --where and --seed say. `--where ''` says that there are no limits."""
+    from botui.core.definition import Change, objectives_of
     from botui.core.spec import parse_space
 
-    if not specs:
+    for name in minimize, maximize:
+        if name is not None and (name.startswith("-") or not name.strip()):
+            raise BotuiError(f"--minimize and --maximize need the result's name after them, not {name!r}.")
+    limits = tuple(text for text in where if text) if where else None
+    return Change(parse_space(specs), objectives_of(minimize, maximize), limits, seed)
+
+
+def check_whole(said: "Change") -> None:
+    """That enough is said for a new study."""
+    if not said.space:
         raise BotuiError("Say what to vary with -p, as in -p rate=1e-5..1e-1:log or -p solver=adam,sgd.")
-    return parse_space(specs)
+    if not said.objectives:
+        raise BotuiError("Say what to optimise with one of --minimize NAME and --maximize NAME.")
 
 
-def history(source: str | None, space: "Space", metric: str) -> "list[Event]":
-    if source is None:
+def sources(paths: Iterable[str], old: "State | None", said: "Change") -> "list[Source]":
+    """The tables of --from, read in the light of the study as it is about to be."""
+    if not paths:
         return []
-    from botui import tables
+    from botui.tables import read_source
 
-    return tables.history(source, space, metric)
+    whole = said.after(old.definition) if old else said
+    earlier = [trial.params for trial in old.trials.values()] if old else []
+    return [read_source(path, whole.space, whole.objectives[0].metric, earlier) for path in paths]
 
 
-def note_kept_limits(study: "Study", given: tuple[str, ...]) -> None:
-    if not given and (kept := study.state.definition.where):
-        click.echo(f"Still limited to {' and '.join(map(repr, kept))}; --where '' lifts that.", err=True)
+def remark_on_limits(state: "State", said: "Change") -> None:
+    if said.where is None and (kept := state.definition.where):
+        remark([f"Still limited to {' and '.join(map(repr, kept))}; --where '' lifts that."])
+
+
+def remark(lines: Iterable[str]) -> None:
+    """On standard error, and on a terminal in lines that fit."""
+    import shutil
+    import textwrap
+
+    from botui.core.words import printable
+
+    width = shutil.get_terminal_size().columns
+    for line in map(printable, lines):
+        wrapped = textwrap.fill(line, width, subsequent_indent="    ", break_on_hyphens=False)
+        click.echo(wrapped if sys.stderr.isatty() else line, err=True)
 
 
 def has_terminal() -> bool:

@@ -15,13 +15,13 @@ from botui.core.errors import BotuiError, Exhausted
 
 if TYPE_CHECKING:
     from botui.core.space import Params, Space
-    from botui.core.state import Trial
+    from botui.core.trial import Trial
     from botui.study import Study
 
 SECONDS = {"ms": 0.001, "": 1, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
 
 
-@click.command(short_help="Tune a command.", context_settings={"allow_interspersed_args": False})
+@click.command(cls=options.Verb, short_help="Tune a command.", context_settings={"allow_interspersed_args": False})
 @options.specs
 @options.goal("METRIC")
 @click.option(
@@ -37,9 +37,13 @@ SECONDS = {"ms": 0.001, "": 1, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400
 @click.option("--resume", is_flag=True, help="Go on although the command or its script has changed.")
 @options.where
 @click.option(
-    "--start", metavar="NAME=VALUE,...", help="Your present settings: tried first, and compared with at the end."
+    "--start",
+    "starts",
+    multiple=True,
+    metavar="NAME=VALUE,...",
+    help="Your present settings: tried first, and compared with at the end. May repeat.",
 )
-@options.source
+@options.tables
 @click.option("--dask", metavar="ADDRESS", help="Run the trials on this dask.distributed cluster.")
 @click.argument("argv", nargs=-1, metavar="-- COMMAND {name}...")
 def run(headless: bool, path: str | None, argv: tuple[str, ...], **choices: Any) -> None:
@@ -58,15 +62,15 @@ def run(headless: bool, path: str | None, argv: tuple[str, ...], **choices: Any)
     study = _prepare(path, argv, attach=not headless, **choices)
     if headless:
         sys.exit(_run_here(study, path))
-    from botui.ui.frame import Subject
+    from botui.ui.frame import Session
     from botui.ui.start import start
 
     control.launch(study)
-    start(Subject(Path(path).name, study), has_terminal=True, trusted=True)
+    start(Session(Path(path).name, study), has_terminal=True, trusted=True)
     sys.exit(after_screen(study, path))
 
 
-@click.command(short_help="Stop a run.")
+@click.command(cls=options.Verb, short_help="Stop a run.")
 @click.argument("file")
 def stop(file: str) -> None:
     """End the runner of a study, and its running trials. They are run again when the study resumes.
@@ -83,7 +87,7 @@ def stop(file: str) -> None:
 
 
 def after_screen(study: "Study", path: str) -> int:
-    if study.journal.runners():
+    if study.runners.live():
         name = shlex.quote(path)
         click.echo(f"The run goes on. Watch it with: botui open {name}\nEnd it with: botui stop {name}", err=True)
         return 0
@@ -95,32 +99,41 @@ def after_screen(study: "Study", path: str) -> int:
 def _prepare(
     path: str,
     argv: tuple[str, ...],
-    specs: tuple[str, ...],
-    minimize: str | None,
-    maximize: str | None,
+    total: int | None,
     jobs: int | None,
     timeout: str | None,
-    start: str | None,
-    source: str | None,
+    starts: tuple[str, ...],
+    tables: tuple[str, ...],
     dask: str | None,
-    where: tuple[str, ...],
-    **rest: Any,
+    resume: bool,
+    attach: bool,
+    **flags: Any,
 ) -> "Study":
-    from botui.core.events import Command
-    from botui.run import cluster, command, prepare
+    from msgspec.structs import replace
 
-    space, objective = options.space(specs), options.objective(minimize, maximize)
-    command.check(argv, space, local=not dask)
-    seconds, present = _seconds(timeout) if timeout else None, _settings(space, start) if start else None
-    history = options.history(source, space, objective.metric)
+    from botui import sentences
+    from botui.core.events import Command
+    from botui.journal import FileJournal
+    from botui.run import cluster, command
+    from botui.run.prepare import Request, prepare
+    from botui.study import Study
+
+    change = replace(options.change(**flags), whole_space=True)
+    options.check_whole(change)
+    command.check(argv, change.space, local=not dask)
+    seconds = _seconds(timeout) if timeout is not None else None
+    present = [_settings(change.space, text) for text in starts]
+    study = Study.over(FileJournal(path))
+    sources = options.sources(tables, study.journal.read(), change)
     if dask:
         with cluster.connect(dask) as (_, threads):
             jobs = jobs or threads
         if not threads:
             click.echo("The cluster has no workers yet, so the trials will wait; -j sets how many at once.", err=True)
     given = Command(argv, str(Path.cwd()), jobs or 1, seconds, dask)
-    study = prepare.prepare(path, space, objective, given, where=where or None, start=present, history=history, **rest)
-    options.note_kept_limits(study, where)
+    for changes in prepare(study, Request(change, given, total, present, sources, resume, attach)):
+        options.remark(sentences.imported(study.state, changes))
+    options.remark_on_limits(study.state, change)
     return study
 
 
@@ -134,17 +147,18 @@ def _seconds(text: str) -> float:
 
 
 def _settings(space: "Space", text: str) -> "Params":
-    from botui.core.spec import parse_params
+    from botui.core.spec import parse_pairs, parse_params
 
-    pairs = [item.replace('"', "").partition("=") for item in re.findall(r'(?:[^,"]|"[^"]*")+', text)]
+    items = re.findall(r'(?:[^,"]|"[^"]*")+', text)  # between commas that are not in quotation marks
     try:
-        return parse_params(space, {name.strip(): value for name, _, value in pairs})
+        return parse_params(space, parse_pairs(item.replace('"', "") for item in items))
     except BotuiError as error:
         raise BotuiError(f"--start: {error}") from None
 
 
 def _run_here(study: "Study", path: str) -> int:
-    from botui.run import health, runner
+    from botui.run import runner
+    from botui.study.health import GaveUp
 
     state = study.state
     if state.spent:
@@ -156,7 +170,7 @@ def _run_here(study: "Study", path: str) -> int:
             runner.run(study, report)
     except Exhausted as end:
         click.echo(end, err=True)
-    except health.GaveUp as error:
+    except GaveUp as error:
         return _conclude(study, path, str(error))
     except runner.Interrupted as end:
         click.echo("Stopped. The same command line resumes the study.", err=True)
@@ -198,8 +212,10 @@ def _progress(study: "Study") -> Iterator[Callable[["Trial"], object]]:
 
 def _conclude(study: "Study", path: str, trouble: str = "") -> int:
     """Print the result, or what went wrong, and give the exit status."""
+    from botui import sentences
     from botui.cli import summary
     from botui.core.words import last_lines, printable
+    from botui.study.model import Model
 
     state = study.state
     if state.failed and (trouble or not state.done):
@@ -211,5 +227,7 @@ def _conclude(study: "Study", path: str, trouble: str = "") -> int:
             printable(f"botui: {trouble or f'No trial succeeded; the last reason was: {last.reason}.{seen}'}"), err=True
         )
     if state.done and not trouble:
-        click.echo(printable("\n".join([f"{summary.counts(state)}. Saved in {path}.", *summary.conclusion(state)])))
+        click.echo(
+            printable("\n".join([f"{sentences.counts(state)}. Saved in {path}.", *summary.conclusion(Model(state))]))
+        )
     return 0 if state.done and not trouble else 1

@@ -9,51 +9,43 @@ from botui.cli import options
 from botui.core.errors import BotuiError, Exhausted
 
 if TYPE_CHECKING:
-    from botui.core.state import State
+    from botui.study.model import Model
 
 
-@click.command(short_help="Start a study whose results you will enter.")
+@click.command(cls=options.Verb, short_help="Start a study whose results you will enter.")
 @click.argument("file")
 @options.specs
 @options.goal("METRIC")
 @options.where
-@options.source
+@options.tables
 @options.seed
 @click.option("--update", is_flag=True, help="Change the ranges, options and limits of an existing study.")
-def new(
-    file: str,
-    specs: tuple[str, ...],
-    minimize: str | None,
-    maximize: str | None,
-    source: str | None,
-    where: tuple[str, ...],
-    update: bool,
-    **rest: Any,
-) -> None:
+def new(file: str, tables: tuple[str, ...], update: bool, **flags: Any) -> None:
     """Make a study in FILE. Go on with botui open, or with ask and tell.
 
     \b
     Example:
       botui new bake.jsonl -p temp=160..240:step=5 -p flour=wheat,rye --maximize taste
     """
-    from botui.core.spec import parse_space
+    from botui import sentences
+    from botui.core import words
     from botui.journal import FileJournal
-    from botui.study import Study
+    from botui.study import Study, imports
 
-    old = FileJournal(file).read()
-    if old and not update:
+    study, change = Study.over(FileJournal(file)), options.change(**flags)
+    if not (old := study.journal.read()):
+        options.check_whole(change)
+    elif not update:
         raise BotuiError(f"{file} holds a study already; choose another name, or change its ranges with --update.")
-    space = old.space | parse_space(specs) if old else options.space(specs)
-    objective = old.objective if old and not (minimize or maximize) else options.objective(minimize, maximize)
-    history = options.history(source, space, objective.metric)
-    study = Study(space, objective.direction, path=file, metric=objective.metric, where=where or None, **rest)
-    options.note_kept_limits(study, where)
-    study.take_in(history)
-    earlier = f", with {len(study.trials)} earlier trials" * bool(study.trials)
+    sources = options.sources(tables, old, change)
+    for changes in study.all_or_nothing(lambda draft: imports.define_from(draft, change, sources)):
+        options.remark(sentences.imported(study.state, changes))
+    options.remark_on_limits(study.state, change)
+    earlier = f", with {words.count(len(study.state.trials), 'earlier trial')}" if study.state.trials else ""
     click.echo(f"{file} is ready{earlier}. Go on with botui open, or with botui ask and botui tell.", err=True)
 
 
-@click.command(short_help="Get the next settings to try.")
+@click.command(cls=options.Verb, short_help="Get the next settings to try.")
 @click.argument("file")
 @click.option("-n", "count", type=options.Whole(1, 1000), default=1, metavar="N", help="How many; each is different.")
 def ask(file: str, count: int) -> None:
@@ -77,24 +69,32 @@ def ask(file: str, count: int) -> None:
         click.echo(json.dumps({"id": trial.id, "params": trial.params}))
 
 
-@click.command(short_help="Enter or correct a result.", context_settings={"ignore_unknown_options": True})
+@click.command(
+    cls=options.Verb, short_help="Enter or correct a result.", context_settings={"ignore_unknown_options": True}
+)
 @click.argument("file")
 @click.argument("trial", type=int, metavar="ID")
-@click.argument("value")
-def tell(file: str, trial: int, value: str) -> None:
+@click.argument("results", nargs=-1, required=True, metavar="VALUE [NAME=VALUE]...")
+def tell(file: str, trial: int, results: tuple[str, ...]) -> None:
     """Record the result of trial ID: a number, or "failed". Telling again corrects it.
 
+    Results may go by their names, and any others than the objective are kept with the trial.
+
     \b
-    Example:
+    Examples:
       botui tell bake.jsonl 0 7.5
+      botui tell bake.jsonl 1 taste=8 height=11.5
     """
-    from botui.core.spec import parse_result
+    from botui.core.spec import parse_pairs, parse_result
     from botui.study import Study
 
-    Study.open(file).tell(trial, parse_result(value))
+    study = Study.open(file)
+    objective = study.state.objective.metric
+    texts = parse_pairs(item if "=" in item else f"{objective}={item}" for item in results)
+    study.tell(trial, {name: parse_result(text) for name, text in texts.items()})
 
 
-@click.command(short_help="Show a study's best result so far.")
+@click.command(cls=options.Verb, short_help="Show a study's best result so far.")
 @click.argument("file")
 @click.option("--json", "as_json", is_flag=True, help="Print every trial, as JSON.")
 @click.option(
@@ -107,39 +107,39 @@ def status(file: str, as_json: bool, explain: bool) -> None:
     Example:
       botui status train.botui.jsonl --explain
     """
+    from botui import sentences
     from botui.cli import summary
     from botui.core import report, words
     from botui.study import Study
+    from botui.study.model import Model
 
     study = Study.open(file)
-    running, state = bool(study.journal.runners()), study.state
-    explained = _explanation(state) if explain else {}
+    running, state = bool(study.runners.live()), study.state
+    model = Model(state)
+    explained = _explanation(model) if explain else {}
     if as_json:
         click.echo(json.dumps(report.status(state) | {"running": running} | explained))
         return
-    goal = f"{state.objective.direction} {state.objective.metric}"
-    lines = [f"{file}, to {goal}. {summary.counts(state)}."]
+    lines = [f"{file}, to {state.objective}. {sentences.counts(state)}."]
     if running and state.budget:
         lines.append(f"{'Paused' if state.paused else 'Running'}, at {state.ended} of {state.budget.total}.")
-    lines += [state.stopped.reason] if state.stopped else []
-    if state.best:
-        lines += summary.conclusion(state) if explain else summary.settings(state, state.best, "Best")
-        if not explain and summary.varies(state):
-            lines.append("Results vary, so that may be luck; --explain gives the settings that the model rates best.")
+    if state.stopped:
+        lines.append(state.stopped.reason)
+    lines += summary.conclusion(model) if explain else summary.best(state)
+    if shares := sorted(explained.get("importance", {}).items(), key=lambda item: -item[1]):
+        lines += ["Importance (total effect):", *(f"  {share:4.0%}  {name}" for name, share in shares)]
     if explained:
-        shares = sorted(explained["importance"].items(), key=lambda item: -item[1])
-        lines += ["Importance (total effect):"] * bool(shares) + [f"  {share:4.0%}  {name}" for name, share in shares]
         lines.append(explained["verdict"])
     click.echo(words.printable("\n".join(lines)))
 
 
-def _explanation(state: "State") -> dict[str, Any]:
-    from botui.engine import explain, learn
+def _explanation(model: "Model") -> dict[str, Any]:
+    from botui import sentences
 
-    model = learn(state)
-    chosen = model.recommended if model else None
     return {
-        "importance": {name: effect.total for name, effect in explain.effects(state).items()},
-        "verdict": explain.check(model).verdict if model else "There are no results to fit a model to yet.",
-        "recommended": chosen.id if chosen else None,
+        "importance": {name: effect.total for name, effect in model.effects.items()},
+        "verdict": sentences.verdict(model.validation)
+        if model.exists
+        else "There are no results to fit a model to yet.",
+        "recommended": model.recommended.id if model.recommended else None,
     }

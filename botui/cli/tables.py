@@ -1,9 +1,6 @@
 """`botui suggest` and `botui export`, and the options of every verb that reads a table."""
 
-import logging
-import shutil
 import sys
-import textwrap
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from botui.cli import options
-from botui.cli.options import Verb
+from botui.cli.options import Handler, remark
 from botui.core.errors import BotuiError
 
 if TYPE_CHECKING:
@@ -20,7 +17,7 @@ if TYPE_CHECKING:
     from botui.tables.survey import Survey
 
 
-def table_options(verb: Verb) -> Verb:
+def table_options(handler: Handler) -> Handler:
     """The options that `open_table` takes."""
     for option in reversed([
         options.goal("COLUMN"),
@@ -32,21 +29,20 @@ def table_options(verb: Verb) -> Verb:
         click.option("--candidates/--no-candidates", default=None, help="Pick from the rows that have no result."),
         options.seed,
     ]):  # fmt: skip
-        verb = option(verb)
-    return verb
+        handler = option(handler)
+    return handler
 
 
 def open_table(file: str, seed: int | None = None, **said: Any) -> "tuple[Study, list[Params] | None]":
     """A table as a study in memory, and its candidates if it has any. No file is written."""
     from botui.tables.campaign import campaign
 
-    opened = campaign(_survey(file, **said), seed or 0, by_row=True)
-    for line in opened.understood:
-        logging.getLogger("botui").warning("%s", line)
+    opened = campaign(_survey(file, **said), seed or 0)
+    remark(opened.understood)
     return opened.study, None if opened.candidates is None else list(opened.candidates.values())
 
 
-@click.command(short_help="Suggest the next experiments from a table of results.")
+@click.command(cls=options.Verb, short_help="Suggest the next experiments from a table of results.")
 @click.argument("table")
 @click.option("-n", "count", type=options.Whole(1, 100), default=5, metavar="N", help="How many to suggest (5).")
 @table_options
@@ -61,7 +57,9 @@ def suggest(table: str, count: int, append: bool, seed: int | None, **said: Any)
       botui suggest results.xlsx --maximize yield -n 5
       botui suggest results.csv -p temperature=30..110:step=5 --append
     """
+    from botui.core import words
     from botui.tables import write
+    from botui.tables.advice import advise
     from botui.tables.campaign import campaign
 
     found = _survey(table, **said)
@@ -75,22 +73,20 @@ def suggest(table: str, count: int, append: bool, seed: int | None, **said: Any)
 
         found = found.confirmed(pick(found.roles.inputs, found.roles.left_out))
     opened = campaign(found, seed or 0)
-    _say(opened.understood)
-
-    from botui.tables.advice import advise  # with it comes scipy, for which no refusal should wait
+    remark(opened.understood)
 
     advice = advise(opened, count)
-    _say([*advice.remarks, *found.remember()])
+    remark([*advice.remarks, *found.remember()])
     if append and dialect and advice.settings:
         write.append(table, dialect, [opened.as_row(params) for params in advice.settings])
-        _say([f"Added {len(advice.settings)} row{'s' * (len(advice.settings) > 1)} to {table}."])
+        remark([f"Added {words.count(len(advice.settings), 'row')} to {table}."])
     if not sys.stdout.isatty():
         _print(write.as_csv(advice.cells))
     elif advice.settings:
         _show(advice.shown)
 
 
-@click.command(short_help="Print a study's trials as CSV.")
+@click.command(cls=options.Verb, short_help="Print a study's trials as CSV.")
 @click.argument("file")
 def export(file: str) -> None:
     """Print every trial of a study as CSV, which a spreadsheet opens and --from reads.
@@ -106,26 +102,21 @@ def export(file: str) -> None:
 
 
 def _survey(
-    file: str, specs: Iterable[str] = (), inputs: Iterable[str] = (), ignore: Iterable[str] = (), **said: Any
+    file: str,
+    inputs: Iterable[str] = (),
+    ignore: Iterable[str] = (),
+    sheet: str | None = None,
+    candidates: bool | None = None,
+    **flags: Any,
 ) -> "Survey":
-    from botui.core.spec import parse_list, parse_space, write_parameter
+    from botui.core.spec import parse_list
     from botui.tables.settings import Settings
     from botui.tables.survey import survey
 
     def names(lists: Iterable[str]) -> tuple[str, ...]:
         return tuple(name for text in lists for name in parse_list(text) if name)
 
-    parameters = {name: write_parameter(parameter) for name, parameter in parse_space(specs).items()}
-    return survey(file, Settings(inputs=names(inputs), ignore=names(ignore), parameters=parameters, **said))
-
-
-def _say(lines: Iterable[str]) -> None:
-    from botui.core.words import printable
-
-    width = shutil.get_terminal_size().columns
-    for line in map(printable, lines):
-        wrapped = textwrap.fill(line, width, subsequent_indent="    ", break_on_hyphens=False)
-        click.echo(wrapped if sys.stderr.isatty() else line, err=True)
+    return survey(file, Settings(options.change(**flags), sheet, candidates, names(inputs), names(ignore)))
 
 
 def _print(text: str) -> None:

@@ -4,23 +4,14 @@ from typing import Literal, TypeAlias
 
 from msgspec import Struct, field
 
-from botui.core.space import Parameter, Value
-from botui.core.strategy import Strategy
+from botui.core.definition import Definition
+from botui.core.values import Value
 
-Direction: TypeAlias = Literal["minimize", "maximize"]
 Origin: TypeAlias = Literal["proposed", "added", "start"]
+Failure: TypeAlias = Literal["error", "timeout", "no-start", "no-metric", "not-finite", "marked"]
+Fits: TypeAlias = dict[str, tuple[float, ...]]  # by outcome: where the next fit of its model starts
 
 MARKED_FAILED = "marked as failed"  # the reason, where a user gives none
-
-
-class Objective(Struct, frozen=True):
-    metric: str
-    direction: Direction
-
-    @property
-    def sign(self) -> int:
-        """Times a result, this gives a loss: lower is better."""
-        return 1 if self.direction == "minimize" else -1
 
 
 class Why(Struct, frozen=True):
@@ -37,14 +28,10 @@ class _Event(Struct, frozen=True, omit_defaults=True, tag_field="event", tag=str
     pass
 
 
-class Defined(_Event, frozen=True):
-    """The first event, and again whenever the ranges, limits or strategy change."""
+class Needs(_Event, frozen=True):
+    """The events after this one mean something else to a reader that lacks these features."""
 
-    space: dict[str, Parameter]
-    objectives: tuple[Objective, ...]
-    seed: int
-    where: tuple[str, ...] = ()
-    strategy: Strategy | None = None  # without one, the engine fits its own model
+    features: tuple[str, ...]
 
 
 class Command(_Event, frozen=True):
@@ -69,7 +56,8 @@ class Stopped(_Event, frozen=True):
     """The run is to end before its budget does, or has. The next budget clears this."""
 
     reason: str
-    finished: bool = False  # nothing is wrong: there was nothing left to try
+    finished: bool = False  # there was nothing left to try
+    requested: bool = False  # the user asked for it
 
 
 class Asked(_Event, frozen=True):
@@ -77,7 +65,7 @@ class Asked(_Event, frozen=True):
     params: dict[str, Value]
     origin: Origin = "proposed"
     why: Why | None = None
-    warm: tuple[float, ...] = ()  # where the next fit starts, kept so that resuming changes no proposal
+    fits: Fits = field(default_factory=dict)  # kept so that resuming changes no proposal
 
 
 class Started(_Event, frozen=True):
@@ -89,11 +77,12 @@ class Started(_Event, frozen=True):
 
 
 class Told(_Event, frozen=True):
-    """A trial's outcome: it failed if there is a `reason`. Telling again corrects it."""
+    """What became of a trial. Telling again corrects it."""
 
     id: int
     metrics: dict[str, float] = field(default_factory=dict)
-    reason: str | None = None
+    failure: Failure | None = None  # for programs to act on
+    reason: str | None = None  # the same for people
     duration: float | None = None
     exit_status: int | None = None
     output: str = ""
@@ -113,4 +102,13 @@ class Dropped(_Event, frozen=True):
     ids: tuple[int, ...]
 
 
-Event: TypeAlias = Defined | Command | Budget | Stopped | Asked | Started | Told | Ignored | Dropped
+class Imported(_Event, frozen=True):
+    """These trials stand for rows of a table. Each has a digest of what its row held, to notice a change by."""
+
+    table: str
+    rows: dict[int, str]
+
+
+Event: TypeAlias = (
+    Needs | Definition | Command | Budget | Stopped | Asked | Started | Told | Ignored | Dropped | Imported
+)

@@ -3,15 +3,16 @@
 import ast
 import re
 import warnings
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from simpleeval import SimpleEval
 
+from botui.core.arrays import Array, Column, Columns
 from botui.core.errors import BotuiError, nearest
+from botui.core.values import is_number
 
 LONGEST, DEEPEST = 4_000, 120
 
@@ -36,7 +37,11 @@ OPERATORS = {
 TYPED_SIGNS = {"^": "**", "−": "-", "×": "*", "·": "*", "≤": "<=", "≥": ">=", "π": "pi"}
 TOKEN = re.compile(r"""`([^`]*)`|'[^']*'|"[^"]*"|(?<![\w.])([^\W\d]\w*)|\S""")
 
-Columns = Mapping[str, NDArray[Any]]
+
+class UnknownName(BotuiError):
+    def __init__(self, text: str, name: str, hint: str) -> None:
+        super().__init__(f"In {text!r}, the name {name!r} is unknown; {hint}")
+        self.name = name
 
 
 @dataclass(frozen=True)
@@ -47,11 +52,14 @@ class Formula:
     tree: ast.expr
     aliases: dict[str, str]
 
-    def evaluate(self, columns: Columns, node: ast.expr | None = None) -> NDArray[np.float64]:
+    def evaluate(self, columns: Columns, node: ast.expr | None = None) -> Array:
         """The value of the formula, or of one part of it, in each row. It is NaN or infinite where undefined."""
-        names = CONSTANTS | {alias: columns[name] for alias, name in self.aliases.items()}
+
+        def look_up(name: ast.Name) -> Any:
+            return _numbers(columns[self.aliases[name.id]]) if name.id in self.aliases else CONSTANTS[name.id]
+
         with np.errstate(all="ignore"):
-            value = SimpleEval(OPERATORS, FUNCTIONS, names).eval(self.text, node or self.tree)
+            value = SimpleEval(OPERATORS, FUNCTIONS, look_up).eval(self.text, node or self.tree)
         return np.full(len(next(iter(columns.values()))), value, float)
 
     def check_arithmetic(self, node: ast.expr, depth: int = 0) -> None:
@@ -92,7 +100,7 @@ def parse(text: str, names: Collection[str]) -> Formula:
             hint = nearest(name, FUNCTIONS if called else names)
             if whole := [each for each in names if name in each and text.startswith(each, token.start())]:
                 hint = f"put backticks round the whole name, as in `{whole[0]}`."
-            raise BotuiError(f"In {text!r}, the name {name!r} is unknown; {hint}")
+            raise UnknownName(text, name, hint)
         return TYPED_SIGNS.get(token[0], token[0])
 
     source = TOKEN.sub(rewrite, text).strip()
@@ -110,3 +118,10 @@ def parse_arithmetic(text: str, names: Collection[str]) -> Formula:
     formula = parse(text, names)
     formula.check_arithmetic(formula.tree)
     return formula
+
+
+def _numbers(column: Column) -> Array:
+    """An option that is no number makes any arithmetic on it undefined."""
+    if column.dtype != object:
+        return column
+    return np.array([value if is_number(value) else np.nan for value in column], float)

@@ -3,113 +3,148 @@
 import ast
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
+from botui.core.arrays import Array, Columns, Mask
 from botui.core.errors import BotuiError, nearest
-from botui.core.formula import CONSTANTS, Columns, Formula, parse
-from botui.core.space import Choice, Space
+from botui.core.formula import CONSTANTS, Formula, parse
+from botui.core.space import Space
+from botui.core.values import is_number
 
 SIGNS = {ast.Lt: {-1}, ast.LtE: {-1, 0}, ast.Eq: {0}, ast.NotEq: {-1, 1}, ast.GtE: {0, 1}, ast.Gt: {1}}
 ROUNDING = 1e-12  # two sides this close, for their size, are equal: 0.1 + 0.2 is 0.3
 MARGIN = 1e-10  # how far inside an inequality its gap aims, so that rounding cannot put a point outside
+MIXTURE_SLACK = 0.02  # the share of its total by which a mixture that was made and written down may miss: 33 + 33 + 33
 
 
-class Outcome(NamedTuple):
+class Evaluation(NamedTuple):
     """A condition in each row. Where it fails, bringing `gap` to zero mends it, unless the gap is infinite."""
 
-    holds: NDArray[np.bool_]
-    gap: NDArray[np.float64]
+    holds: Mask
+    gap: Array
 
 
-Condition: TypeAlias = Callable[[Columns], Outcome]
+Condition: TypeAlias = Callable[[Columns], Evaluation]
 
 
 @dataclass(frozen=True)
 class Limit:
-    formula: Formula
+    text: str
+    names: set[str]  # of the parameters in it
     conditions: list[Condition]  # all must hold
+    options: list[tuple[str, object]]  # each parameter that is compared with an option, and that option
 
-    def holds(self, columns: Columns) -> NDArray[np.bool_]:
-        """Whether each row obeys the limit. Columns hold floats, or objects for options that are not numbers."""
+    def holds(self, columns: Columns) -> Mask:
+        """Whether each row obeys the limit."""
         return np.all([condition(columns).holds for condition in self.conditions], axis=0)
 
+    def check_options(self, space: Space) -> None:
+        for name, option in self.options:
+            if option not in space[name].options:
+                hint = nearest(str(option), map(str, space[name].options))
+                raise BotuiError(f"In {self.text!r}, {option!r} is no option of {name!r}; {hint}")
 
-def parse_limit(text: str, space: Space) -> Limit:
-    if not isinstance(text, str):
-        raise BotuiError(f"A limit must be text such as 'a + b <= 4', not {text!r}.")
-    options = {option for each in space.values() if isinstance(each, Choice) for option in each.options}
+
+def parse_limit(text: str, space: Space, measured: bool = False) -> Limit:
+    """A limit on settings to propose, or with `measured`, on those of results, where a sum may miss its total a bit."""
+    options = {option for parameter in space.values() for option in parameter.options}
     for word in re.findall(r"[=!]=\s*([^\W\d]\w*)(?!\w|\s*\()", text):
         if word in options and word not in (*space, *CONSTANTS, "True", "False", "None"):
             raise BotuiError(f"In {text!r}, put the option in quotation marks, as in {word!r}.")
     formula = parse(text, space)
-    return Limit(formula, _conditions(formula.tree, formula, space))
+    reader = _Reader(formula, space, measured)
+    return Limit(text, set(formula.aliases.values()), reader.conditions(formula.tree), reader.options)
 
 
-def _conditions(node: ast.expr, formula: Formula, space: Space, negated: bool = False) -> list[Condition]:
-    """Each `not` is pushed down into the comparisons, so that every condition has a gap to close."""
-    while isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not):
-        node, negated = node.operand, not negated
-    match node:
-        case ast.BoolOp(op, parts):
-            groups, every = [_conditions(part, formula, space, negated) for part in parts], isinstance(op, ast.And)
-        case ast.Compare(first, ops, rest) if all(type(op) in SIGNS for op in ops):
-            signs = [{-1, 0, 1} - SIGNS[type(op)] if negated else SIGNS[type(op)] for op in ops]
-            pairs = zip(pairwise([first, *rest]), signs, strict=True)
-            groups, every = [[_comparison(a, b, allowed, formula, space)] for (a, b), allowed in pairs], True
-        case ast.Tuple():
-            raise BotuiError(f"The limit {formula.text!r} has a comma; write 1.5 with a point, and join with 'and'.")
-        case _:
-            raise BotuiError(f"The limit {formula.text!r} must be a comparison, such as 'a + b <= 4'.")
-    if every != negated or len(groups) == 1:
-        return [condition for group in groups for condition in group]
-    return [partial(_either, groups)]
+@dataclass(frozen=True)
+class _Reader:
+    formula: Formula
+    space: Space
+    measured: bool
+    options: list[tuple[str, object]] = field(default_factory=list)
+
+    def conditions(self, node: ast.expr, negated: bool = False) -> list[Condition]:
+        """Each `not` is pushed down into the comparisons, so that every condition has a gap to close."""
+        while isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not):
+            node, negated = node.operand, not negated
+        text = self.formula.text
+        match node:
+            case ast.BoolOp(op, parts):
+                groups = [self.conditions(part, negated) for part in parts]
+                needs_all = isinstance(op, ast.And) != negated
+            case ast.Compare(first, ops, rest) if all(type(op) in SIGNS for op in ops):
+                signs = [{-1, 0, 1} - SIGNS[type(op)] if negated else SIGNS[type(op)] for op in ops]
+                pairs = zip(pairwise([first, *rest]), signs, strict=True)
+                groups = [[self._comparison(left, right, allowed)] for (left, right), allowed in pairs]
+                needs_all = not negated
+            case ast.Tuple():
+                raise BotuiError(f"The limit {text!r} has a comma; write 1.5 with a point, and join with 'and'.")
+            case _:
+                raise BotuiError(f"The limit {text!r} must be a comparison, such as 'a + b <= 4'.")
+        if needs_all or len(groups) == 1:
+            return [condition for group in groups for condition in group]
+        return [partial(_either, groups)]
+
+    def _comparison(self, left: ast.expr, right: ast.expr, signs: set[int]) -> Condition:
+        """That the sign of left − right is one of these."""
+        tests_equality = signs in ({0}, {-1, 1})
+        for side, other in (left, right), (right, left):
+            name = self._parameter(side)
+            if tests_equality and name and isinstance(other, ast.Constant) and self._is_option(name, other.value):
+                self.options.append((name, other.value))
+                return partial(_option, name, other.value, 0 in signs)
+        for name in filter(None, map(self._parameter, (*ast.walk(left), *ast.walk(right)))):
+            if not self.space[name].ordered:
+                way_out = "so compare it with == or != to one of them"
+                raise BotuiError(f"In {self.formula.text!r}, {name!r} has options, {way_out}.")
+        self.formula.check_arithmetic(left)
+        self.formula.check_arithmetic(right)
+        is_total = signs == {0} and any(map(_is_sum, (left, right)))
+        match left, right:  # zero has no size to judge rounding by, so a − b == 0 is read as a == b
+            case ast.BinOp(first, ast.Sub(), second), ast.Constant(0):
+                left, right = first, second
+            case ast.BinOp(first, ast.Add(), second), ast.Constant(0):
+                left, right = first, ast.UnaryOp(ast.USub(), second)
+        tolerance = MIXTURE_SLACK + ROUNDING if is_total and self.measured else ROUNDING
+        return partial(_arithmetic, self.formula, left, right, signs, tolerance)
+
+    def _parameter(self, node: ast.AST) -> str | None:
+        return self.formula.aliases.get(node.id) if isinstance(node, ast.Name) else None
+
+    def _is_option(self, name: str, constant: object) -> bool:
+        """Options that are all numbers may be what is left of a list that had None or a word too."""
+        parameter = self.space[name]
+        return bool(parameter.options) and not (parameter.ordered and is_number(constant))
 
 
-def _comparison(left: ast.expr, right: ast.expr, signs: set[int], formula: Formula, space: Space) -> Condition:
-    """That the sign of left − right is one of these."""
-    text = formula.text
-    for node in (*ast.walk(left), *ast.walk(right)):
-        name = formula.aliases.get(getattr(node, "id", ""), "")
-        if isinstance(choice := space.get(name), Choice) and not choice.ordered:
-            other = right if node is left else left if node is right else None
-            if not isinstance(other, ast.Constant) or (-1 in signs) != (1 in signs):
-                raise BotuiError(f"In {text!r}, {name!r} has options, so compare it with == or != to one of them.")
-            if other.value not in choice.options:
-                hint = nearest(str(other.value), map(str, choice.options))
-                raise BotuiError(f"In {text!r}, {other.value!r} is no option of {name!r}; {hint}")
-            return partial(_option, name, other.value, 0 in signs)
-    formula.check_arithmetic(left)
-    formula.check_arithmetic(right)
-    match left, right:  # zero has no size to judge rounding by, so a − b == 0 is read as a == b
-        case ast.BinOp(first, ast.Sub(), second), ast.Constant(0):
-            left, right = first, second
-        case ast.BinOp(first, ast.Add(), second), ast.Constant(0):
-            left, right = first, ast.UnaryOp(ast.USub(), second)
-    return partial(_arithmetic, formula, left, right, signs)
+def _is_sum(node: ast.expr) -> bool:
+    return isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add)
 
 
-def _option(name: str, option: object, equal: bool, columns: Columns) -> Outcome:
+def _option(name: str, option: object, equal: bool, columns: Columns) -> Evaluation:
     holds = (columns[name] == option) == equal
-    return Outcome(holds, np.where(holds, 0, np.inf))
+    return Evaluation(holds, np.where(holds, 0, np.inf))
 
 
-def _arithmetic(formula: Formula, left: ast.expr, right: ast.expr, signs: set[int], columns: Columns) -> Outcome:
+def _arithmetic(
+    formula: Formula, left: ast.expr, right: ast.expr, signs: set[int], tolerance: float, columns: Columns
+) -> Evaluation:
     a, b = formula.evaluate(columns, left), formula.evaluate(columns, right)
     with np.errstate(all="ignore"):
         size = np.maximum(np.abs(a), np.abs(b))
-        sign = np.where((a == b) | (np.abs(a - b) < ROUNDING * size), 0, np.sign(a - b))
-        return Outcome((sign[:, None] == list(signs)).any(axis=1), a - b - sum(signs) * MARGIN * size)
+        sign = np.where((a == b) | (np.abs(a - b) < tolerance * size), 0, np.sign(a - b))
+        inwards = sum(signs)  # -1 for < and <=, 1 for > and >=, and 0 for the others
+        return Evaluation((sign[:, None] == list(signs)).any(axis=1), a - b - inwards * MARGIN * size)
 
 
-def _either(groups: list[list[Condition]], columns: Columns) -> Outcome:
+def _either(groups: list[list[Condition]], columns: Columns) -> Evaluation:
     """That all conditions of some group hold. The gap is the widest in the group that is nearest to holding."""
-    outcomes = [[condition(columns) for condition in group] for group in groups]
-    holds = np.any([np.all([each.holds for each in group], axis=0) for group in outcomes], axis=0)
-    gaps = [np.max([np.where(each.holds, 0, np.abs(each.gap)) for each in group], axis=0) for group in outcomes]
-    return Outcome(holds, np.fmin.reduce(gaps))
+    evaluated = [[condition(columns) for condition in group] for group in groups]
+    holds = np.any([np.all([each.holds for each in group], axis=0) for group in evaluated], axis=0)
+    gaps = [np.max([np.where(each.holds, 0, np.abs(each.gap)) for each in group], axis=0) for group in evaluated]
+    return Evaluation(holds, np.fmin.reduce(gaps))

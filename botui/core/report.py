@@ -8,9 +8,10 @@ from botui.core.state import State
 
 
 def status(state: State) -> dict[str, Any]:
+    trials = {trial.id: msgspec.to_builtins(trial) for trial in state.judged(list(state.trials.values()))}
     return {
         "direction": state.objective.direction,
         "metric": state.objective.metric,
-        "best": msgspec.to_builtins(state.best),
-        "trials": msgspec.to_builtins(list(state.trials.values())),
+        "best": trials[state.best.id] if state.best else None,
+        "trials": list(trials.values()),
     }

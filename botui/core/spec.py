@@ -5,7 +5,9 @@ import re
 from collections.abc import Iterable, Mapping
 
 from botui.core.errors import BotuiError
-from botui.core.space import Choice, Integer, Parameter, Params, Real, Space, Value, check_params, spell
+from botui.core.parameters import Choice, Integer, Parameter, Real
+from botui.core.space import Params, Space, check_params
+from botui.core.values import Value
 
 NUMBER = r"[-+]?(?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 RANGE = re.compile(rf"({NUMBER})\s*\.\.(?!\.)\s*({NUMBER})\s*(:.*)?")  # 0...5 could end at 5 or at 0.5
@@ -72,12 +74,24 @@ def parse_result(text: str) -> float | None:
     return number
 
 
+def parse_pairs(items: Iterable[str]) -> dict[str, str]:
+    """Items of the form NAME=VALUE."""
+    texts: dict[str, str] = {}
+    for item in items:
+        name, equals, text = (part.strip() for part in item.partition("="))
+        if not (name and equals):
+            raise BotuiError(f"Cannot read {item!r}; write it as NAME=VALUE.")
+        if name in texts:
+            raise BotuiError(f"{name!r} is given twice; keep one.")
+        texts[name] = text
+    return texts
+
+
 def parse_params(space: Space, texts: Mapping[str, str]) -> Params:
     """Typed values as checked params."""
 
     def parse(parameter: Parameter | None, text: str) -> Value:
-        options = parameter.options if isinstance(parameter, Choice) else ()
-        spelt = {spell(parameter, option): option for option in options if parameter}
+        spelt = {parameter.spell(option): option for option in parameter.options} if parameter else {}
         number = _typed_number(text)
         return spelt.get(text.strip(), text if number is None else number)
 
@@ -87,12 +101,21 @@ def parse_params(space: Space, texts: Mapping[str, str]) -> Params:
 def write_parameter(parameter: Parameter) -> str:
     """The text that `parse_parameter` reads back."""
     if isinstance(parameter, Choice):
-        options = (spell(parameter, option) for option in parameter.options)
-        return ",".join('"{}"'.format(o.replace('"', '""')) if re.search('[,"]|^$', o) else o for o in options)
+        return ",".join(_quoted(parameter.spell(option)) for option in parameter.options)
     whole = isinstance(parameter, Integer)
-    step = "" if parameter.step == (1 if whole else None) else f":step={spell(parameter, parameter.step)}"
-    ends = f"{spell(parameter, parameter.low)}..{spell(parameter, parameter.high)}"
-    return ends + ":int" * whole + ":log" * parameter.log + step
+    parts = [f"{parameter.spell(parameter.low)}..{parameter.spell(parameter.high)}"]
+    if whole:
+        parts.append("int")
+    if parameter.log:
+        parts.append("log")
+    if parameter.step != (1 if whole else None):
+        parts.append(f"step={parameter.spell(parameter.step)}")
+    return ":".join(parts)
+
+
+def _quoted(item: str) -> str:
+    """As CSV does."""
+    return '"{}"'.format(item.replace('"', '""')) if re.search('[,"]|^$', item) else item
 
 
 def _typed_number(text: str) -> int | float | None:

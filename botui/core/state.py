@@ -1,61 +1,27 @@
-"""A study's state, as a pure fold over its events."""
+"""A study at one moment, and the questions that can be put to it without a model."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field, fields
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal
 
-import msgspec
-from msgspec.structs import replace
+import numpy as np
+from msgspec.structs import asdict, replace
 
-from botui.core.errors import BotuiError
-from botui.core.events import (
-    Asked,
-    Budget,
-    Command,
-    Defined,
-    Dropped,
-    Event,
-    Ignored,
-    Objective,
-    Origin,
-    Started,
-    Stopped,
-    Told,
-    Why,
-)
-from botui.core.space import Choice, Params, Space
-
-
-class Trial(msgspec.Struct, frozen=True):
-    """One setting and what became of it, as it stood when it was read."""
-
-    id: int
-    params: Params
-    value: float | None = None
-    state: Literal["pending", "done", "failed"] = "pending"
-    metrics: dict[str, float] = msgspec.field(default_factory=dict)
-    reason: str | None = None
-    duration: float | None = None
-    exit_status: int | None = None
-    output: str = ""
-    unit: str | None = None
-    ignored: bool = False
-    origin: Origin = "proposed"
-    why: Why | None = None
-    runner: str | None = None
-    started: float | None = None
-
-    def __repr__(self) -> str:
-        return f"Trial(id={self.id}, params={self.params}, value={self.value}, state={self.state!r})"
+from botui.core.arrays import Array
+from botui.core.definition import Definition, Objective
+from botui.core.events import Budget, Command, Fits, Stopped
+from botui.core.space import Space, including
+from botui.core.trial import JudgedTrial, Trial
 
 
 @dataclass(frozen=True)
 class State:
-    definition: Defined
+    definition: Definition
     trials: dict[int, Trial] = field(default_factory=dict)
     next_id: int = 0
-    warm: tuple[float, ...] = ()
+    turn: int = 0  # how many trials there have ever been. A table's ids skip, and this does not
+    fits: Fits = field(default_factory=dict)
+    imports: dict[str, dict[int, str]] = field(default_factory=dict)  # by table, the digest of each trial's row
     command: Command | None = None
     budget: Budget | None = None
     stopped: Stopped | None = None
@@ -66,7 +32,12 @@ class State:
 
     @property
     def objective(self) -> Objective:
-        return self.definition.objectives[0]
+        return self.definition.objective
+
+    @cached_property
+    def known_space(self) -> Space:
+        """The space, with the options that only earlier trials have."""
+        return including(self.space, [trial.params for trial in self.trials.values()])
 
     @cached_property
     def done(self) -> list[Trial]:
@@ -94,76 +65,70 @@ class State:
     def paused(self) -> bool:
         return self.budget is not None and self.budget.allowed < self.budget.total
 
-    @cached_property
-    def best(self) -> Trial | None:
-        sign = self.objective.sign
-        return min(self.done, key=lambda trial: sign * (trial.value or 0.0), default=None)
-
-    @cached_property
-    def reach(self) -> tuple[float, float]:
-        """The least and the greatest result."""
-        values = [trial.value or 0.0 for trial in self.done] or [0.0]
-        return min(values), max(values)
-
     def awaits(self, trial_id: int) -> bool:
         """Whether a trial's outcome is still wanted. It may have been dropped, or told by hand, as it ran."""
         return trial_id in self.trials and self.trials[trial_id].state == "pending"
 
+    def result(self, trial: Trial) -> float:
+        """The objective of a trial that is done."""
+        return trial.metrics[self.objective.metric]
+
+    def results(self, trials: Sequence[Trial]) -> Array:
+        metric = self.objective.metric
+        return np.array([trial.metrics[metric] for trial in trials], float)
+
+    def value(self, trial: Trial) -> float | None:
+        """The objective of any trial. One that failed has none, whatever it printed first."""
+        return self.result(trial) if trial.state == "done" else None
+
+    def loss(self, trial: Trial) -> float:
+        """The objective of a trial that is done, turned so that lower is better."""
+        return self.objective.sign * self.result(trial)
+
+    def feasibility(self, trials: Sequence[Trial]) -> list[bool | None]:
+        """Whether each trial succeeded within the limits; None for one that is pending and still may."""
+        obeyed = self.definition.obeyed_by([trial.params for trial in trials]).tolist()
+        by_state = {"done": True, "pending": None, "failed": False}
+        return [obeys and by_state[trial.state] for trial, obeys in zip(trials, obeyed, strict=True)]
+
+    @cached_property
+    def feasible(self) -> list[Trial]:
+        """The trials that may be named as an answer."""
+        return [trial for trial, feasible in zip(self.done, self.feasibility(self.done), strict=True) if feasible]
+
+    @cached_property
+    def best(self) -> Trial | None:
+        return self._best_of(self.feasible)
+
+    @cached_property
+    def incumbent(self) -> Trial | None:
+        """The best trial that the search could still propose. `best` may lie outside the present ranges."""
+        if not self.best or self.definition.in_ranges(self.best.params):
+            return self.best
+        return self._best_of([trial for trial in self.feasible if self.definition.in_ranges(trial.params)])
+
+    @cached_property
+    def passed_over(self) -> Trial | None:
+        """The trial with the best result of all, if it breaks a limit and so is not `best`."""
+        top = self._best_of(self.done)
+        return top if top and (not self.best or self.loss(top) < self.loss(self.best)) else None
+
+    @cached_property
+    def extremes(self) -> tuple[float, float]:
+        """The least and the greatest result."""
+        results = self.results(self.done)
+        return (float(results.min()), float(results.max())) if self.done else (0.0, 0.0)
+
+    def judged(self, trials: Sequence[Trial]) -> list[JudgedTrial]:
+        """Copies to hand out. Callers do change what they are given, as in `params.pop("rate")`."""
+        copies = (replace(trial, params=dict(trial.params), metrics=dict(trial.metrics)) for trial in trials)
+        return [
+            JudgedTrial(**asdict(trial), value=self.value(trial), feasible=feasible)
+            for trial, feasible in zip(copies, self.feasibility(trials), strict=True)
+        ]
+
+    def _best_of(self, trials: list[Trial]) -> Trial | None:
+        return trials[np.argmin(self.objective.sign * self.results(trials))] if trials else None
+
     def _counted(self, state: str) -> list[Trial]:
         return [trial for trial in self.trials.values() if trial.state == state and not trial.ignored]
-
-
-class Misfit(BotuiError):
-    """The event at `index` cannot follow those before it."""
-
-    def __init__(self, index: int) -> None:
-        super().__init__("The event does not follow from those before it.")
-        self.index = index
-
-
-def fold(state: State | None, events: Iterable[Event]) -> State:
-    """The state after more events. The first event of a study defines it."""
-    now: dict[str, Any] = {f.name: getattr(state, f.name) for f in fields(state)} if state else {"next_id": 0}
-    trials: dict[int, Trial] = dict(now.pop("trials", {}))
-    for index, event in enumerate(events):
-        match event:
-            case Defined() if event.objectives and (not trials or event.space.keys() == now["definition"].space.keys()):
-                now["definition"] = event
-            case _ if "definition" not in now:
-                raise Misfit(index)
-            case Command():
-                now["command"] = event
-            case Budget():
-                now["budget"], now["stopped"] = event, None
-            case Stopped():
-                now["stopped"] = event
-            case Asked() if event.id >= now["next_id"] and _fits(event.params, now["definition"].space):
-                params = {name: event.params[name] for name in now["definition"].space}  # JSON's keys have no order
-                trials[event.id] = Trial(event.id, params, origin=event.origin, why=event.why)
-                now["next_id"] = event.id + 1
-                if event.warm:
-                    now["warm"] = event.warm
-            case Dropped():
-                for dropped in event.ids:
-                    trials.pop(dropped, None)
-            case Started() | Told() | Ignored() if event.id < now["next_id"]:
-                if event.id in trials:  # a trial that was dropped while it ran may still report
-                    trials[event.id] = _update(trials[event.id], event, now["definition"].objectives[0].metric)
-            case _:
-                raise Misfit(index)
-    return State(trials=trials, **now)
-
-
-def _fits(params: Params, space: Space) -> bool:
-    return params.keys() == space.keys() and all(
-        isinstance(space[name], Choice) or type(value) in (float, int) for name, value in params.items()
-    )
-
-
-def _update(trial: Trial, event: Started | Told | Ignored, metric: str) -> Trial:
-    if isinstance(event, Started):
-        return replace(trial, runner=event.runner, started=event.time)
-    if isinstance(event, Ignored):
-        return replace(trial, ignored=event.ignored)
-    value = None if event.reason else event.metrics.get(metric)
-    return replace(trial, value=value, state="failed" if value is None else "done", **msgspec.structs.asdict(event))

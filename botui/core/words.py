@@ -2,9 +2,14 @@
 
 import math
 import re
+import sys
+from collections.abc import Sequence
 
-from botui.core.space import Params, Real, Space, Value, spell
-from botui.core.state import State, Trial
+from botui.core.parameters import Real
+from botui.core.space import Params, Space
+from botui.core.state import State
+from botui.core.trial import Trial
+from botui.core.values import Value
 
 ESCAPE_CODES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)?")
 CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -17,7 +22,15 @@ def number(value: float, digits: int = 4) -> str:
 
 def measure(state: State, value: float, digits: int = 4) -> str:
     """A value of the objective, with the digits that it takes to tell results such as -76.4081 and -76.4093 apart."""
-    return number(value, _enough(digits, *state.reach))
+    return number(value, _enough(digits, *state.extremes))
+
+
+def within(band: float, *values: float) -> list[str]:
+    """Values to the place that means something beside a band of this width: the second digit of half of it."""
+    if not 0 < band / 2 < math.inf:
+        return [number(value) for value in values]
+    places = 1 - math.floor(math.log10(band / 2))
+    return [f"{round(value, places) + 0.0:.12g}" for value in values]
 
 
 def setting(space: Space, name: str, value: Value, digits: int = 4) -> str:
@@ -25,18 +38,28 @@ def setting(space: Space, name: str, value: Value, digits: int = 4) -> str:
     parameter = space[name]
     if isinstance(parameter, Real) and parameter.step is None and isinstance(value, float):
         return number(value, _enough(digits, parameter.low, parameter.high))
-    return printable(spell(parameter, value))
+    return printable(parameter.spell(value))
 
 
 def settings(space: Space, params: Params, digits: int = 4) -> str:
     return "  ".join(f"{printable(name)}={setting(space, name, value, digits)}" for name, value in params.items())
 
 
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
+
+
+def listed(noun: str, numbers: Sequence[int], most: int = 8) -> str:
+    """`row 4`, or `rows 4, 7, 9`, or the first few and how many more."""
+    more = f" and {len(numbers) - most:,} more" if len(numbers) > most else ""
+    return f"{noun if len(numbers) == 1 else noun + 's'} {', '.join(map(str, numbers[:most]))}{more}"
+
+
 def duration(seconds: float) -> str:
     if seconds < 1:
         return f"{seconds * 1000:.0f} ms"
     if seconds < 60:
-        return f"{seconds:.{int(seconds < 10)}f} s"
+        return f"{seconds:.1f} s" if seconds < 10 else f"{seconds:.0f} s"
     minutes, rest = divmod(round(seconds), 60)
     return f"{minutes} min {rest} s" if minutes < 60 else f"{minutes // 60} h {minutes % 60} min"
 
@@ -47,16 +70,16 @@ def clock(seconds: float) -> str:
 
 
 def result(state: State, trial: Trial, live: bool = True) -> str:
-    if trial.value is not None:
-        return measure(state, trial.value, 6)
+    if trial.state == "done":
+        return measure(state, state.result(trial), 6)
     if trial.runner and trial.state == "pending":
         return "running" if live else "interrupted"
     return trial.state
 
 
-def last_lines(output: str, count: int) -> list[str]:
+def last_lines(output: str, most: int) -> list[str]:
     """As on a terminal, a progress bar's carriage returns leave only its last state."""
-    return [printable(line.rstrip("\r").rpartition("\r")[2]) for line in output.rstrip().split("\n")[-count:]]
+    return [printable(line.rstrip("\r").rpartition("\r")[2]) for line in output.rstrip().split("\n")[-most:]]
 
 
 def printable(text: str) -> str:
@@ -66,4 +89,7 @@ def printable(text: str) -> str:
 
 def _enough(digits: int, low: float, high: float) -> int:
     """The leading digits that all values between two ends share do not count."""
-    return min(digits + max(0, int(math.log10(max(-low, high) / (high - low) or 1))), 15) if low < high else digits
+    if low >= high:
+        return digits
+    shared = int(math.log10(max(-low, high) / (high - low) or 1))
+    return min(digits + max(shared, 0), sys.float_info.dig)

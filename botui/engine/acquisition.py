@@ -1,56 +1,86 @@
-"""What a fitted search maximises: expected improvement, tempered by noise and by the risk of failure."""
+"""A point's score: a sum of named log terms, each a function of μ and σ of one outcome's Gaussian process.
 
+A term gives its value, and its derivatives by μ and by σ.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
-from scipy.special import erfcx, log_ndtr
 
-from botui.engine.encoding import Array
+from botui.core.arrays import Array
 from botui.engine.gp import GP
-from botui.engine.normal import log_h
+from botui.engine.normal import log_cdf, log_h
 
-CAUTION = 5  # the power of P(success)
-EDGE, WALL = 0.3, 1e4  # the z-score of success below which a wall rises, and its steepness
+Scored: TypeAlias = tuple[Array, Array, Array]
+Term: TypeAlias = Callable[[Array, Array], Scored]
+
+
+@dataclass(frozen=True)
+class Improvement:
+    """ln EI = ln σ + ln h((incumbent − μ) / σ)."""
+
+    incumbent: float
+
+    def __call__(self, mean: Array, sd: Array) -> Scored:
+        z = (self.incumbent - mean) / sd
+        value, slope = log_h(z)
+        return np.log(sd) + value, -slope / sd, (1 - slope * z) / sd
+
+
+@dataclass(frozen=True)
+class NoiseDiscount:
+    """ln(σ² / (σ² + n²)): the share of a result that is not noise. Without it a noisy search sticks to one spot."""
+
+    noise: float
+
+    def __call__(self, mean: Array, sd: Array) -> Scored:
+        share = sd**2 / (sd**2 + self.noise)
+        return np.log(share), np.zeros_like(mean), 2 * (1 - share) / sd
+
+
+@dataclass(frozen=True)
+class Requirement:
+    """weight · ln Φ(z), the chance that a result, with its noise, stays below the threshold; less a barrier.
+
+    ln EI has no floor. So once the safe side holds no more promise, any hope on the other side would outweigh any
+    risk. The barrier, steepness · (z − edge)², stops that where z falls below the edge.
+    """
+
+    threshold: float
+    noise: float
+    weight: float = 5
+    edge: float = 0.3  # a chance of 62%
+    steepness: float = 1e4
+
+    def __call__(self, mean: Array, sd: Array) -> Scored:
+        spread = np.sqrt(sd**2 + self.noise)
+        z = (self.threshold - mean) / spread
+        log_chance, slope = log_cdf(z)
+        past = np.minimum(z - self.edge, 0)
+        by_z = self.weight * slope - 2 * self.steepness * past
+        return self.weight * log_chance - self.steepness * past**2, -by_z / spread, -by_z * z * sd / spread**2
 
 
 @dataclass(frozen=True)
 class Acquisition:
-    """ln EI + ln(σ² / (σ² + n²)) + 5 ln P(success), less a wall where failure is about as likely as success.
-
-    The second term is the share of a result that would be news rather than noise. It stops a noisy search from
-    measuring one spot again and again. The wall is there since ln EI has no floor: once the safe side holds no more
-    promise, any hope on the other side would outweigh any risk.
-    """
-
-    gp: GP
-    best: float
-    failure: GP | None = None  # above zero where trials fail
+    terms: Mapping[GP, Sequence[Term]]
 
     def __call__(self, x: Array) -> Array:
-        score = self._gain(*self.gp.predict(x))[0]
-        return score + _safety(*self.failure.predict(x), self.failure.noise)[0] if self.failure else score
+        score = np.zeros(len(x))
+        for gp, terms in self.terms.items():
+            mean, sd = gp.predict(x)
+            for term in terms:
+                score += term(mean, sd)[0]
+        return score
 
     def with_gradient(self, x: Array) -> tuple[Array, Array]:
-        mean, sd, mean_slope, sd_slope = self.gp.slopes(x)
-        score, by_mean, by_sd = self._gain(mean, sd)
-        gradient = by_mean[:, None] * mean_slope + by_sd[:, None] * sd_slope
-        if not self.failure:
-            return score, gradient
-        mean, sd, mean_slope, sd_slope = self.failure.slopes(x)
-        safety, by_mean, by_sd = _safety(mean, sd, self.failure.noise)
-        return score + safety, gradient + by_mean[:, None] * mean_slope + by_sd[:, None] * sd_slope
-
-    def _gain(self, mean: Array, sd: Array) -> tuple[Array, Array, Array]:
-        """The first two terms, and their derivatives by μ and by σ."""
-        z, news = (self.best - mean) / sd, sd**2 / (sd**2 + self.gp.noise)
-        value, slope = log_h(z, erfcx)
-        return value + np.log(sd * news), -slope / sd, (3 - slope * z - 2 * news) / sd
-
-
-def _safety(mean: Array, sd: Array, noise: float) -> tuple[Array, Array, Array]:
-    """The terms for failure, and their derivatives by its μ and σ."""
-    spread = np.sqrt(sd**2 + noise)
-    z = -mean / spread
-    past = np.minimum(z - EDGE, 0)
-    slope = CAUTION * np.sqrt(2 / np.pi) / erfcx(-z / np.sqrt(2)) - 2 * WALL * past
-    return CAUTION * log_ndtr(z) - WALL * past**2, -slope / spread, -slope * z * sd / spread**2
+        score, gradient = np.zeros(len(x)), np.zeros(x.shape)
+        for gp, terms in self.terms.items():
+            mean, sd, mean_gradient, sd_gradient = gp.predict_with_gradients(x)
+            for term in terms:
+                value, by_mean, by_sd = term(mean, sd)
+                score += value
+                gradient += by_mean[:, None] * mean_gradient + by_sd[:, None] * sd_gradient
+        return score, gradient

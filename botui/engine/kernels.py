@@ -6,13 +6,13 @@ from typing import TypeAlias
 
 import numpy as np
 
-from botui.core.strategy import Shape
-from botui.engine.encoding import Array, Mask
+from botui.core.arrays import Array, Mask
+from botui.core.strategy import KernelName
 
-Profile: TypeAlias = Callable[[Array], tuple[Array, Array]]  # r² -> c and dc/dr²
+Correlation: TypeAlias = Callable[[Array], tuple[Array, Array]]  # from r² to c and dc/dr²
 
 OPTION_GAP = 0.16  # the squared distance between two options: that of 40% of a range
-ROUGH_SCALE = 9.0  # the rough part of a blend varies three times as fast as the smooth part
+ROUGH_SCALE = 9.0  # of r²: the rough part of a blend varies three times as fast as the smooth part
 
 
 def rbf(squared: Array) -> tuple[Array, Array]:
@@ -37,12 +37,12 @@ def matern12(squared: Array) -> tuple[Array, Array]:
     return np.exp(-r), -np.exp(-r) / np.maximum(2 * r, 1e-300)
 
 
-SHAPES: dict[Shape, Profile] = {"rbf": rbf, "matern52": matern52, "matern32": matern32, "matern12": matern12}
+NAMED: dict[KernelName, Correlation] = {"rbf": rbf, "matern52": matern52, "matern32": matern32, "matern12": matern12}
 
 
 @dataclass(frozen=True)
 class Blend:
-    """A smooth trend and rougher, shorter detail. The data decide how much of each."""
+    """An RBF for the trend, plus a shorter Matérn 5/2 for the detail. The data decide how much of each."""
 
     rough: float
 
@@ -54,28 +54,37 @@ class Blend:
 
 @dataclass(frozen=True)
 class Kernel:
-    profile: Profile
-    metric: Array  # M: 1/ℓ² on the diagonal; entries off it turn the axes of the ranges
+    correlation: Correlation
+    inverse_squared_scales: Array  # M: 1/ℓ² on the diagonal. Entries off it rotate the axes
     variance: float
-    nominal: Mask
+    categorical: Mask
 
     def __call__(self, a: Array, b: Array) -> Array:
-        return self.variance * self.profile(self.squared(a, b))[0]
+        return self.variance * self.correlation(self.squared_distances(a, b))[0]
 
     @property
-    def scales(self) -> Array:
-        return self.metric.diagonal() ** -0.5
+    def length_scales(self) -> Array:
+        return self.inverse_squared_scales.diagonal() ** -0.5
 
-    def squared(self, a: Array, b: Array) -> Array:
-        """r² between each row of a and each row of b. Options are equal or unequal."""
-        if a.shape[1] == 1 and not self.nominal[0]:  # a lesson must be exact to the last digit
-            return (a - b.T) ** 2 * self.metric
-        origin = b[:1] if len(b) else 0.0  # keeps the terms small that cancel below
-        left, right = (a - origin) * ~self.nominal, (b - origin) * ~self.nominal
-        turned = left @ self.metric
-        squared = turned @ (-2 * right.T)
-        squared += (turned * left).sum(axis=1)[:, None]
-        squared += (right @ self.metric * right).sum(axis=1)
-        for column in np.flatnonzero(self.nominal):
-            squared += (a[:, column, None] != b[:, column]) * (OPTION_GAP * self.metric[column, column])
-        return np.maximum(squared, 0, out=squared)
+    def squared_distances(self, a: Array, b: Array) -> Array:
+        return squared_distances(a, b, self.categorical, self.inverse_squared_scales)
+
+
+def squared_distances(a: Array, b: Array, categorical: Mask, weights: Array | None = None) -> Array:
+    """(a − b)ᵀ weights (a − b) between each row of a and each row of b. Options are equal or unequal.
+
+    Without weights it is the mean square over the parameters.
+    """
+    if weights is None:
+        weights = np.eye(len(categorical)) / len(categorical)
+    if a.shape[1] == 1 and not categorical[0]:  # a lesson must be exact to the last digit
+        return (a - b.T) ** 2 * weights
+    origin = b[:1] if len(b) else 0.0  # keeps the terms small that cancel below
+    left, right = (a - origin) * ~categorical, (b - origin) * ~categorical
+    weighted = left @ weights
+    squared = weighted @ (-2 * right.T)
+    squared += (weighted * left).sum(axis=1)[:, None]
+    squared += (right @ weights * right).sum(axis=1)
+    for column in np.flatnonzero(categorical):
+        squared += (a[:, column, None] != b[:, column]) * (OPTION_GAP * weights[column, column])
+    return np.maximum(squared, 0, out=squared)

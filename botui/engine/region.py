@@ -1,4 +1,4 @@
-"""The points that a study's limits allow, and how to get to one from a point that they don't."""
+"""The search region: the points that may be proposed, and how to get to one from a point that may not."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -6,11 +6,14 @@ from functools import cached_property
 
 import numpy as np
 
+from botui.core.arrays import Array, Columns, Mask, Rows
 from botui.core.limits import Limit
-from botui.engine.encoding import Array, Encoding, Mask, Rows
+from botui.engine.encoding import Encoding
 
 NUDGE = 1e-7  # for finite differences
-MOST_ROUNDS = 15
+MOST_ROUNDS = 15  # of mending
+MOST_LISTED = 250_000  # settings of a finite space that can be gone through one by one
+FEW_VALUES = 10  # a parameter with no more has no values to spare for a margin
 
 
 @dataclass(frozen=True)
@@ -18,99 +21,116 @@ class Region:
     encoding: Encoding
     limits: list[Limit]
 
-    def allows(self, x: Array) -> Mask:
-        return np.logical_and.reduce(self._measure(x)[0], axis=1) if self.limits else np.ones(len(x), bool)
+    @property
+    def size(self) -> float:
+        """How many settings there are, limits aside."""
+        return float(self.encoding.sizes.prod())
+
+    def allows(self, u: Array) -> Mask:
+        return self.obeyed_by(self.encoding.decode(u)) if self.limits else np.ones(len(u), bool)
+
+    def obeyed_by(self, settings: Columns) -> Mask:
+        """Which settings obey the limits, wherever they lie."""
+        everything = np.ones(len(next(iter(settings.values()))), bool)
+        return np.logical_and.reduce([everything, *(limit.holds(settings) for limit in self.limits)])
+
+    def is_empty(self) -> bool:
+        if any(len(self.sample(count, np.random.default_rng(0))) for count in (20, 1_000)):
+            return False
+        return self.size > MOST_LISTED or not self.allows(self.encoding.every_point()).any()
 
     def sample(self, count: int, rng: np.random.Generator, margin: float = 0.0) -> Array:
         """Up to `count` allowed points from all over the region, if possible `margin` away from the ranges' ends."""
         cube = rng.random((count, len(self.encoding.space)))
-        wide = (self.encoding.levels > 10) & ~self.encoding.nominal
-        x = self.encoding.spread(np.where(wide, margin + cube * (1 - 2 * margin), cube))
-        if (outside := ~self.allows(x)).any():
+        roomy = (self.encoding.sizes > FEW_VALUES) & ~self.encoding.categorical
+        u = self.encoding.from_cube(np.where(roomy, margin + cube * (1 - 2 * margin), cube))
+        if (outside := ~self.allows(u)).any():
             # Projected points all lie on the border. Those between one and a point beyond it fill the inside.
-            border = self.project(x[outside])
-            beyond = self.project(border + rng.random((len(border), 1)) * (border - x[outside]))
-            x[outside] = border + rng.random((len(border), 1)) * (rng.permutation(beyond) - border) * self._named
-        return self.settle(x, rng)
+            border = self.project(u[outside])
+            beyond = self.project(border + rng.random((len(border), 1)) * (border - u[outside]))
+            u[outside] = border + rng.random((len(border), 1)) * (rng.permutation(beyond) - border) * self._named
+        return self.settle(u, rng)
 
-    def settle(self, x: Array, rng: np.random.Generator) -> Array:
+    def settle(self, u: Array, rng: np.random.Generator) -> Array:
         """Allowed points near these. A point that cannot be mended is left out."""
-        snapped = self.encoding.snap(x)
-        if (outside := ~self.allows(snapped)).any():
-            # Rounded at random, so that many small shares don't all become zero.
-            mended = self.encoding.stepped(self.project(x[outside]), rng.uniform(-0.5, 0.5, x[outside].shape))
-            snapped[outside] = self._step(self.project(mended, np.isinf(self.encoding.levels)), rng)
-            return snapped[self.allows(snapped)]
-        return snapped
+        snapped = self.encoding.snap(u)
+        if not (outside := ~self.allows(snapped)).any():
+            return snapped
+        # Rounded at random, so that many small shares don't all become zero.
+        rounded = self.encoding.moved(self.project(u[outside]), rng.uniform(-0.5, 0.5, u[outside].shape))
+        snapped[outside] = self._step_inside(self.project(rounded, movable=np.isinf(self.encoding.sizes)), rng)
+        return snapped[self.allows(snapped)]
 
-    def project(self, x: Array, movable: Mask | bool = True) -> Array:
+    def project(self, u: Array, movable: Mask | bool = True) -> Array:
         """The nearest points within the ranges and limits, steps aside: Gauss–Newton on the limits that are broken."""
-        x = np.where(self.encoding.nominal, x, x.clip(0, 1))
+        u = np.where(self.encoding.categorical, u, u.clip(0, 1))
         if not self.limits or not np.any(self._named & movable):
-            return x
-        free = np.tile(self._named & movable, (len(x), 1))
-        for rows, gaps, slopes in self._broken(x, rounded=False):
-            slopes = slopes * free[rows, :, None]
-            normal = slopes.transpose(0, 2, 1) @ slopes + 1e-10 * np.eye(gaps.shape[1])
-            there = x[rows] - (slopes @ np.linalg.solve(normal, gaps[:, :, None]))[:, :, 0]
-            x[rows] = np.where(free[rows], there.clip(0, 1), there)
-            free[rows] &= there == x[rows]  # a parameter that hits the end of its range stays there
-        return x
+            return u
+        free = np.tile(self._named & movable, (len(u), 1))
+        for rows, gaps, jacobian in self._broken(u, rounded=False):
+            jacobian = jacobian * free[rows, :, None]
+            normal = jacobian.transpose(0, 2, 1) @ jacobian + 1e-10 * np.eye(gaps.shape[1])
+            target = u[rows] - (jacobian @ np.linalg.solve(normal, gaps[:, :, None]))[:, :, 0]
+            u[rows] = np.where(free[rows], target.clip(0, 1), target)
+            free[rows] &= target == u[rows]  # a parameter that hits the end of its range stays there
+        return u
 
-    def _step(self, x: Array, rng: np.random.Generator) -> Array:
-        """Mend what rounding broke, by the single steps that help most."""
-        if np.isinf(self.encoding.levels[self._named]).all():
-            return x
-        for rows, gaps, slopes in self._broken(x, rounded=True):
-            here = x[rows]
-            moves = np.hstack([self.encoding.stepped(here, np.full_like(here, way)) - here for way in (1, -1)])
-            changes = moves[:, :, None] * np.hstack([slopes, slopes])
-            misses = np.abs(gaps[:, None] + changes).sum(axis=2) + 0.5 * rng.random(moves.shape) * np.abs(moves)
-            picks = np.where(changes.any(axis=2), misses, np.inf).argmin(axis=1)
-            here[np.arange(len(rows)), picks % x.shape[1]] += moves[np.arange(len(rows)), picks]
-            x[rows] = here
-        return self.encoding.snap(x)
+    def _step_inside(self, u: Array, rng: np.random.Generator) -> Array:
+        """Mend what rounding broke, by the single step up or down that closes the gaps most, again and again."""
+        if np.isinf(self.encoding.sizes[self._named]).all():
+            return u
+        for rows, gaps, jacobian in self._broken(u, rounded=True):
+            here, each = u[rows], np.arange(len(rows))
+            moves = np.hstack([self.encoding.moved(here, np.full_like(here, way)) - here for way in (1, -1)])
+            changes = moves[:, :, None] * np.hstack([jacobian, jacobian])
+            tie_breaks = 0.5 * rng.random(moves.shape) * np.abs(moves)
+            gaps_left = np.abs(gaps[:, None] + changes).sum(axis=2) + tie_breaks
+            picks = np.where(changes.any(axis=2), gaps_left, np.inf).argmin(axis=1)
+            here[each, picks % u.shape[1]] += moves[each, picks]
+            u[rows] = here
+        return self.encoding.snap(u)
 
-    def _broken(self, x: Array, rounded: bool) -> Iterator[tuple[Rows, Array, Array]]:
-        """Again and again, as the caller mends x: the rows that break a condition, their gaps, and the gaps' slopes.
+    def _broken(self, u: Array, rounded: bool) -> Iterator[tuple[Rows, Array, Array]]:
+        """Again and again, as the caller mends u: the rows that break a condition, their gaps, and the gaps' Jacobian.
 
-        A condition that a row once broke keeps counting, or two of them could push the row back and forth.
+        A condition that a row once broke stays active, or two of them could push the row back and forth.
         """
-        rows, binding = np.arange(len(x)), np.zeros((len(x), 1), bool)
+        rows, active = np.arange(len(u)), np.zeros((len(u), 1), bool)
         for _ in range(MOST_ROUNDS):
-            holds, gaps = self._measure(x[rows], rounded)
+            holds, gaps = self._evaluate(u[rows], rounded)
             broken = ~holds & np.isfinite(gaps)
             left = broken.any(axis=1)
             if not left.any():
                 return
-            rows, gaps, binding = rows[left], gaps[left], (binding | broken)[left]
-            slopes = (self._slopes(x[rows]) if self._linear is None else self._linear) * binding[:, None]
-            size = np.abs(slopes).max(axis=1)  # each condition in its own units
-            size[size == 0] = np.inf
-            yield rows, np.nan_to_num(gaps / size).clip(-1e6, 1e6), slopes / size[:, None]
+            rows, gaps, active = rows[left], gaps[left], (active | broken)[left]
+            jacobian = self._jacobian(u[rows]) if self._constant_jacobian is None else self._constant_jacobian
+            jacobian = jacobian * active[:, None]
+            unit = np.abs(jacobian).max(axis=1)  # each condition in its own units
+            unit[unit == 0] = np.inf
+            yield rows, np.nan_to_num(gaps / unit).clip(-1e6, 1e6), jacobian / unit[:, None]
 
-    def _slopes(self, x: Array) -> Array:
-        """By finite differences, for each point, parameter and condition."""
-        named = np.eye(x.shape[1])[self._named]
-        nudges = np.where(x[:, self._named] < 0.5, NUDGE, -NUDGE)[:, :, None]
-        points = np.hstack([x[:, None], x[:, None] + nudges * named])
-        gaps = self._measure(points.reshape(-1, x.shape[1]), rounded=False)[1].reshape(*points.shape[:2], -1)
-        return named.T @ np.nan_to_num((gaps[:, 1:] - gaps[:, :1]) / nudges, posinf=0, neginf=0)
+    def _jacobian(self, u: Array) -> Array:
+        """The gaps' gradients by finite differences, for each point, parameter and condition."""
+        directions = np.eye(u.shape[1])[self._named]
+        nudges = np.where(u[:, self._named] < 0.5, NUDGE, -NUDGE)[:, :, None]  # inwards
+        points = np.hstack([u[:, None], u[:, None] + nudges * directions])
+        gaps = self._evaluate(points.reshape(-1, u.shape[1]), rounded=False)[1].reshape(*points.shape[:2], -1)
+        return directions.T @ np.nan_to_num((gaps[:, 1:] - gaps[:, :1]) / nudges, posinf=0, neginf=0)
 
     @cached_property
-    def _linear(self) -> Array | None:
-        """The slopes, if they are the same everywhere, as a mixture's are."""
-        slopes = self._slopes(self.encoding.spread(np.random.default_rng(0).random((16, len(self._named)))))
-        return slopes[0] if slopes.any(axis=1).all() and np.allclose(slopes, slopes[0], rtol=1e-4, atol=0) else None
+    def _constant_jacobian(self) -> Array | None:
+        """If it is the same everywhere, as a mixture's is."""
+        probes = self._jacobian(self.encoding.from_cube(np.random.default_rng(0).random((16, len(self._named)))))
+        return probes[0] if probes.any(axis=1).all() and np.allclose(probes, probes[0], rtol=1e-4, atol=0) else None
 
-    def _measure(self, x: Array, rounded: bool = True) -> tuple[Mask, Array]:
+    def _evaluate(self, u: Array, rounded: bool) -> tuple[Mask, Array]:
         """Whether each point meets each condition of the limits, and by how much it misses."""
-        columns = self.encoding.columns(x, rounded)
-        holds, gaps = zip(*(condition(columns) for limit in self.limits for condition in limit.conditions), strict=True)
-        return np.transpose(holds), np.transpose(gaps)
+        settings = self.encoding.decode(u, rounded)
+        evaluations = [condition(settings) for limit in self.limits for condition in limit.conditions]
+        return np.transpose([each.holds for each in evaluations]), np.transpose([each.gap for each in evaluations])
 
     @cached_property
     def _named(self) -> Mask:
-        """The ranges that the limits mention."""
-        names = {name for limit in self.limits for name in limit.formula.aliases.values()}
-        return np.array([name in names for name in self.encoding.space]) & ~self.encoding.nominal
+        """The ordered parameters that the limits mention."""
+        names = {name for limit in self.limits for name in limit.names}
+        return np.array([name in names for name in self.encoding.space]) & ~self.encoding.categorical

@@ -1,105 +1,187 @@
-"""Where to look for the highest acquisition, and where to go before there is one."""
+"""The search of a real study: fit a surrogate to each outcome, add up the log terms, and take the best new point."""
 
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 import numpy as np
-from scipy.special import logsumexp
 
-from botui.engine.acquisition import Acquisition
-from botui.engine.encoding import Array, Encoding, Mask
+from botui.core.arrays import Array, Mask, Rows
+from botui.core.errors import Exhausted
+from botui.core.space import Params, as_columns
+from botui.engine import basins, design
+from botui.engine.acquisition import Acquisition, Improvement, NoiseDiscount, Requirement, Term
 from botui.engine.gp import GP
-from botui.engine.region import Region
+from botui.engine.kernels import squared_distances
+from botui.engine.maximise import Maximiser
+from botui.engine.policy import Policy
+from botui.engine.problem import FAILURE, Proposal
+from botui.engine.region import MOST_LISTED, Region
+from botui.engine.surrogate import Fitted, Recipe, fit_surrogate
 
-FAR, NEAR, HOPS, KEPT = 150, 350, 100, 100  # numbers of points
-CLIMBS = 6  # steps of BFGS; more found higher peaks but no better results
-STRIDES = np.array([2.5, 1, 0.4, 0.1, 0.02])  # a line search tries these at once
-
-
-def promising(acquisition: Acquisition, region: Region, rng: np.random.Generator) -> Array:
-    """Allowed points from all over and from around the best trials, improved by hopping and climbing."""
-    gp, smooth = acquisition.gp, region.encoding.smooth
-    scales, leaders = np.minimum(gp.kernel.scales, 1), gp.x[np.argsort(gp.fitted)[:5]]
-
-    def around(anchors: Array) -> Array:
-        return region.settle(_shaken(anchors, scales, region.encoding, rng), rng)
-
-    far = region.sample(FAR, rng)
-    points = np.vstack([far, around(leaders[rng.integers(len(leaders), size=NEAR) * (rng.random(NEAR) < 0.3)])])
-    if not len(points):
-        return points
-    scores = acquisition(points)
-    for _ in range(0 if smooth.all() else 1 if smooth.any() else 3):  # options have no gradient to follow
-        hops = around(points[np.argsort(-scores)[:4]].repeat(HOPS // 4, axis=0))
-        points, scores = np.vstack([points, hops]), np.append(scores, acquisition(hops))
-    order = np.argsort(-scores)
-    if not smooth.any():
-        return points[order[:KEPT]]
-    starts = np.append(order[order < len(far)][:1], order[order >= len(far)][:3])
-    peaks = region.settle(climb(acquisition, region, points[starts], scales * smooth), rng)
-    return np.vstack([peaks, points[order[:KEPT]], far[:KEPT]])
+LISTED = 2_000  # a space of no more settings is scored in full; of a larger one, this many are the last resort
+LATEST = 200  # pending or tried settings that a proposal keeps its distance from
+PESSIMISM = 0.98  # where the search has not been, it expects this quantile of the losses
+BOLDNESS = 2  # in a screen of options, it takes σ to be this many times as large
+REFINE_EVERY = 4  # one trial in so many refines the best, however spent its basin is
+TOO_CLOSE, CLOSE_SHARE = 0.05, 0.2  # to a pending point: of the ranges, or of the trials' mean distance from the best
+FAILURES = Recipe(warped=False, robust=False, least_noise=0.05)  # failures that strike at random end up as noise
 
 
-def _shaken(anchors: Array, scales: Array, encoding: Encoding, rng: np.random.Generator) -> Array:
-    """Each anchor with some of its parameters changed, by anything from a hair to half a length scale."""
-    count, d = anchors.shape
-    reach = np.maximum(scales * 10 ** rng.uniform(-2.5, -0.3, (count, 1)), 0.7 / encoding.levels)
-    options = np.floor(rng.random((count, d)) * np.where(encoding.nominal, encoding.levels, 0))
-    moved = np.where(encoding.nominal, options, anchors + reach * rng.standard_normal((count, d)))
-    chance = rng.uniform(1 / d, 1, (count, 1)) * np.where(encoding.nominal, 0.5, 1)
-    return np.where(rng.random((count, d)) < chance, moved, anchors)
+class Search(Policy):
+    def suggest(self, among: Sequence[Params] | None = None) -> Proposal:
+        tried, rng = self.observations.tried(), self.problem.rng()
+        for params in self._from_region(rng) if among is None else self._from_list(among, rng):
+            if tuple(params.values()) not in tried:
+                fits = {name: each.warm for name, each in self.surrogates.items()} if self.modelled else {}
+                return Proposal(params, fits)
+        raise Exhausted("Every allowed setting has been tried.")
+
+    @cached_property
+    def modelled(self) -> bool:
+        """Once the starting points are in, and their results differ."""
+        results = self.observations.outcomes[self.problem.objective][self.observations.has(self.problem.objective)]
+        return self.observations.has(FAILURE).sum() >= design.size(len(self.problem.space)) and len(set(results)) > 1
+
+    @cached_property
+    def surrogates(self) -> dict[str, Fitted]:
+        problem, recipes = self.problem, {}
+        if self.observations.has(problem.objective).any():
+            recipes[problem.objective] = Recipe(problem.sign, quantile=PESSIMISM * (1 - self._optimism))
+            if self.observations.failed.any():
+                recipes[FAILURE] = FAILURES
+        return {name: self._fit(name, recipe, problem.fits.get(name, ())) for name, recipe in recipes.items()}
+
+    def unwarped(self) -> Fitted:
+        return self._fit(self.problem.objective, Recipe(self.problem.sign, warped=False))
+
+    def acquisition(self, x: Array) -> Array:
+        if self.modelled:
+            return np.where(self._crowded(x), 0, self._objective.warp.unit * np.exp(self._score(x)))
+        if not self.observations.count:
+            return np.ones(len(x))
+        return np.exp(self._space_filling(x) / (2 * x.shape[1]))  # about the distance along each parameter
+
+    # The score
+
+    @cached_property
+    def _score(self) -> Acquisition:
+        gp = self._search_gp
+        terms: dict[GP, list[Term]] = {gp: [Improvement(self._incumbent), NoiseDiscount(gp.noise)]}
+        if failures := self.surrogates.get(FAILURE):
+            halfway = float(failures.warp.losses(np.array(0.5)))
+            terms[_as_fitted(failures)] = [Requirement(halfway, failures.fit.gp.noise)]
+        return Acquisition(terms)
+
+    @cached_property
+    def _search_gp(self) -> GP:
+        """The objective as the search takes it to be, which is not what users are told."""
+        objective, gp = self._objective, _as_fitted(self._objective)
+        if self._region.encoding.continuous.any() and self.problem.turn % REFINE_EVERY:
+            gp = basins.elsewhere(objective.fit, self.reachable(self.problem.objective)[objective.sample]) or gp
+        gp = gp.with_prior(gp.prior_mean, gp.kernel.variance * (1 + self._optimism * (BOLDNESS - 1)) ** 2)
+        # Pending trials and outliers count as observed at the posterior mean, so that nothing is left to learn there.
+        believed = np.vstack([self._pending, np.delete(objective.x, objective.kept, axis=0)[-LATEST:]])
+        return gp.given(believed, gp.mean(believed))
+
+    @cached_property
+    def _optimism(self) -> float:
+        """0 in a space with ranges, and up to 1 in a screen of options and a few levels.
+
+        Expecting the worst keeps a search out of the many empty corners of ranges. Options have no corners, and one
+        that has not been tried deserves the benefit of the doubt.
+        """
+        encoding = self._region.encoding
+        if encoding.continuous.any() or not encoding.categorical.any():
+            return 0.0
+        return float(np.mean(encoding.categorical | encoding.coarse) ** 2)
+
+    @cached_property
+    def _leaders(self) -> tuple[Array, Array]:
+        """The contenders as the search ranks them, and their posterior means."""
+        means = self._search_gp.mean(self.contenders)
+        return self.contenders[np.argsort(means)], np.sort(means)
+
+    @property
+    def _incumbent(self) -> float:
+        """The loss to improve on."""
+        means = self._leaders[1]
+        if not self.reachable(self.problem.objective).any():
+            return float(means[-1])
+        if self._optimism:
+            return float(means[0])
+        # Each further trial of a batch has only to beat the next best, or all but one would go to the corners.
+        return float(means[min(len(self._pending), len(means) // 2)])
+
+    # The candidates
+
+    def _from_region(self, rng: np.random.Generator) -> Iterator[Params]:
+        for u in self._candidates(rng):
+            rows = self._ranked(self.features.of_points(u), self._region.allows(u), rng)
+            yield from (self._region.encoding.params(u[row]) for row in rows)
+
+    def _from_list(self, among: Sequence[Params], rng: np.random.Generator) -> Iterator[Params]:
+        settings = as_columns(self.problem.space, among)
+        return (
+            among[row] for row in self._ranked(self.features.encode(settings), self._region.obeyed_by(settings), rng)
+        )
+
+    def _candidates(self, rng: np.random.Generator) -> Iterator[Array]:
+        """Each batch of points after the first is a wider net, for when nothing before it was new."""
+        region = self._region
+        if region.size > LISTED:
+            if self.modelled:
+                scales = self._search_gp.kernel.length_scales
+                yield Maximiser(self._score, region, self.features, scales, rng).candidates(self._leaders[0])
+            else:
+                yield design.candidates(region, self.observations.count, rng)
+            yield region.sample(LISTED, rng)
+        if region.size <= MOST_LISTED:
+            yield region.encoding.every_point()
+
+    def _ranked(self, x: Array, allowed: Mask, rng: np.random.Generator) -> Rows:
+        """The allowed rows, best first, and in random order where they tie."""
+        rows = rng.permutation(np.flatnonzero(allowed))
+        if self.modelled:
+            return rows[np.lexsort([-self._score(x[rows]), self._crowded(x[rows])])]
+        return rows[np.argsort(-self._space_filling(x[rows]), kind="stable")]
+
+    def _space_filling(self, x: Array) -> Array:
+        return design.space_filling(x, self.x[-LATEST:], self.features)
+
+    def _crowded(self, x: Array) -> Mask:
+        """Points so near a pending one, along the parameters that matter, that they would be the same experiment."""
+        if not len(self._pending):
+            return np.zeros(len(x), bool)
+        weights = self._objective.gp.kernel.inverse_squared_scales.diagonal()
+
+        def distances(a: Array, b: Array) -> Array:
+            return np.sqrt(squared_distances(a, b, self.features.categorical, np.diag(weights / weights.max())))
+
+        trials = self._objective.x[self._objective.sample]
+        best = trials[[self._objective.gp.mean(trials).argmin()]]
+        too_close = min(TOO_CLOSE, CLOSE_SHARE * distances(trials, best).mean())
+        return distances(x, self._pending).min(axis=1) < too_close
+
+    # What they share
+
+    @cached_property
+    def _region(self) -> Region:
+        return Region(self.features.searched, self.problem.limits)
+
+    @property
+    def _objective(self) -> Fitted:
+        return self.surrogates[self.problem.objective]
+
+    @property
+    def _pending(self) -> Array:
+        return self.x[self.observations.pending][-LATEST:]
+
+    def _fit(self, outcome: str, recipe: Recipe, warm: tuple[float, ...] = ()) -> Fitted:
+        rows = self.observations.has(outcome)
+        results = self.observations.outcomes[outcome][rows]
+        return fit_surrogate(self.features, self.x[rows], results, recipe, self.reachable(outcome), warm)
 
 
-def climb(acquisition: Acquisition, region: Region, x: Array, scales: Array) -> Array:
-    """BFGS from all points at once, on gradients projected into the region. A scale of zero fixes a parameter."""
-    (count, d), movable = x.shape, scales > 0
-
-    def along(x: Array, gradient: Array) -> Array:
-        if not region.limits:
-            return gradient * (movable & np.where(gradient > 0, x < 1, x > 0))
-        length = 1e-4 / (np.linalg.norm(gradient * movable, axis=1, keepdims=True) + 1e-100)
-        return (region.project(x + length * gradient * movable, movable) - x) / length
-
-    score, gradient = acquisition.with_gradient(x)
-    gradient = along(x, gradient)
-    steepness = np.linalg.norm(gradient * scales, axis=1)[:, None, None] + 1e-9
-    inverse = np.diag(scales**2) * 0.1 / steepness / np.maximum(1, 0.1 * steepness)
-    for step in range(CLIMBS):
-        direction = (inverse @ gradient[:, :, None])[:, :, 0] * (gradient != 0)
-        tries = region.project((x[:, None] + STRIDES[:, None] * direction[:, None]).reshape(-1, d), movable)
-        scores, gradients = acquisition.with_gradient(tries)
-        stride = scores.reshape(count, -1).argmax(axis=1)
-        picks = stride + len(STRIDES) * np.arange(count)
-        gain = np.maximum(scores[picks] - score, 0)
-        rose = gain[:, None] > 0
-        moved, turned = rose * (tries[picks] - x), rose * (gradient - along(tries[picks], gradients[picks]))
-        x, score, gradient = np.where(rose, tries[picks], x), score + gain, gradient - turned
-        if step > 1 and gain.max() < 0.003:
-            break
-        inverse = inverse * np.where(gain > 0, np.maximum(STRIDES[stride], 0.5), 0.02)[:, None, None]
-        bend = np.sum(moved * turned, axis=1, keepdims=True)
-        weighted = (moved / np.where(bend > 1e-12, bend, np.inf))[:, :, None]
-        update = np.eye(d) - weighted * turned[:, None]
-        inverse = update @ inverse @ update.transpose(0, 2, 1) + weighted * moved[:, None]
-    return x
-
-
-def crowded(points: Array, pending: Array, gp: GP) -> Mask:
-    """Points so near a pending one, along the parameters that matter, that they would be the same experiment.
-
-    What is near shrinks as the trials gather around the best one.
-    """
-    weights = gp.kernel.metric.diagonal()
-    ruler = replace(gp.kernel, metric=np.diag(weights / weights.max()))
-    near = min(0.2 * np.sqrt(ruler.squared(gp.x, gp.x[[gp.fitted.argmin()]])).mean(), 0.05)
-    return ruler.squared(points, pending).min(axis=1, initial=np.inf) < near**2
-
-
-def remoteness(points: Array, tried: Array, encoding: Encoding) -> Array:
-    """High for points far from those tried, also along each parameter alone (the maximum projection criterion)."""
-    if not len(tried):
-        return np.zeros(len(points))
-    closeness = np.zeros((len(points), len(tried)))
-    for a, b, nominal, levels in zip(points.T, tried.T, encoding.nominal, encoding.levels, strict=True):
-        gaps = a[:, None] != b if nominal else np.minimum(np.abs(a[:, None] - b), 0.5)
-        closeness -= 2 * np.log(gaps + max(1 / levels, 0.05))
-    return -logsumexp(closeness, axis=1)
+def _as_fitted(surrogate: Fitted) -> GP:
+    """The posterior under the prior mean of its recipe, which may lean."""
+    return surrogate.gp.with_prior(surrogate.fit.gp.prior_mean, surrogate.fit.gp.kernel.variance)

@@ -4,12 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from botui.engine.encoding import Array
+from botui.core.arrays import Array
+
+LARGEST = 1e307  # a result, so that the difference of two is still finite
 
 
 @dataclass(frozen=True)
 class Warp:
-    """With u = sign · (result − centre) / scale, the loss is u, or ln(1 + u / shift) if there is a shift.
+    """With the regret r = sign · (result − centre) / scale, the loss is r, or ln(1 + r / shift) if there is a shift.
 
     The centre is then the best result. Past it the curve goes on as its tangent, so that every result has a loss.
     """
@@ -26,18 +28,24 @@ class Warp:
 
     def losses(self, results: Array) -> Array:
         with np.errstate(over="ignore"):
-            u = np.clip(self.sign * (results - self.centre) / self.scale, -1e100, 1e100)
-        return np.log1p(np.maximum(u, 0) / self.shift) + np.minimum(u, 0) / self.shift if self.shift else u
+            regret = np.clip(self.sign * (results - self.centre) / self.scale, -1e100, 1e100)
+        if not self.shift:
+            return regret
+        return np.log1p(np.maximum(regret, 0) / self.shift) + np.minimum(regret, 0) / self.shift
 
     def results(self, losses: Array) -> Array:
         with np.errstate(over="ignore"):
-            u = self.shift * (np.expm1(np.maximum(losses, 0)) + np.minimum(losses, 0)) if self.shift else losses
-            return np.clip(self.sign * u * self.scale + self.centre, -1e307, 1e307)
+            regret = self.shift * (np.expm1(np.maximum(losses, 0)) + np.minimum(losses, 0)) if self.shift else losses
+            return np.clip(self.sign * regret * self.scale + self.centre, -LARGEST, LARGEST)
+
+    def mean_results(self, losses: Array, noise: float) -> Array:
+        """What many repeats average to, if their losses have this variance: the log-normal's mean, not its median."""
+        return self.results(losses + noise / 2 if self.shift else losses)
 
 
 def from_best(sign: int, results: Array) -> Warp:
-    """The change of units that puts the best result at 0 and a typical other one at 1."""
+    """The change of units that puts the best result at 0 and the median of the others at 1."""
     halves = sign * results / 2  # so that no difference overflows
     gaps = np.sort(halves[halves > halves.min()] - halves.min())
-    typical = 2 * min(gaps[(len(gaps) - 1) // 2], 1e307) if len(gaps) else abs(results[0]) or 1.0
+    typical = 2 * min(gaps[(len(gaps) - 1) // 2], LARGEST) if len(gaps) else abs(results[0]) or 1.0
     return Warp(sign, float(results[halves.argmin()]), float(typical))

@@ -7,8 +7,10 @@ from decimal import Decimal
 from pathlib import Path
 
 from botui.core.errors import BotuiError
-from botui.core.space import Choice, Parameter, Space, Value, spell
-from botui.core.state import Trial
+from botui.core.parameters import Parameter
+from botui.core.space import Space
+from botui.core.trial import Trial
+from botui.core.values import Value
 
 WRAPPERS = re.compile(
     r"(ba|da|z|k)?sh|(python|pypy)[\d.]*|env|uvx?|run|poetry|pipefail|time|nice|exec|set|node|julia|perl|ruby|Rscript|import"
@@ -43,13 +45,13 @@ def fill(argv: Sequence[str], space: Space, trial: Trial) -> list[str]:
 
 def _argument(parameter: Parameter, value: Value) -> str:
     """Argument parsers take -5e-07 for an option, and -0.0000005 for a number."""
-    text = spell(parameter, value)
-    tiny = not isinstance(parameter, Choice) and re.fullmatch(r"-[\d.]+e-\d\d", text)
+    text = parameter.spell(value)
+    tiny = not parameter.options and re.fullmatch(r"-[\d.]+e-\d\d", text)
     return format(Decimal(text), "f") if tiny else text
 
 
 def title(argv: Sequence[str]) -> str:
     """A word for the command: its script or program, rather than the shell or interpreter around it."""
-    names = (Path(word).name for argument in argv for word in [argument, *argument.split()][" " in argument :])
+    names = (Path(word).name for argument in argv for word in argument.split())
     plain = (name for name in names if re.fullmatch(r"[^\W\d][\w.+-]*", name) and not WRAPPERS.fullmatch(name))
     return Path(next(plain, "study")).stem[:40]

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from botui.core.errors import BotuiError
 from botui.core.events import Command
-from botui.core.space import Space, spell
+from botui.core.space import Space
 
 LARGEST_DIGESTED = 64 * 2**20  # of a larger file, the size and the time stand in for the content
 MOST = 10_000  # names that one parameter adds
@@ -24,12 +24,16 @@ def named(argv: Sequence[str], space: Space) -> list[str]:
     """What could be a file's name: an argument or a word in one, with any option filled in, or the module after -m."""
     words = [*argv, *(word for argument in argv for word in WORD.findall(argument))]
     for name, parameter in space.items():
-        options = [spell(parameter, option) for option in getattr(parameter, "options", ())]
-        words += [word.replace(f"{{{name}}}", each) for word in words if f"{{{name}}}" in word for each in options][
-            :MOST
-        ]
+        options = [parameter.spell(option) for option in parameter.options]
+        filled = [word.replace(f"{{{name}}}", each) for word in words if f"{{{name}}}" in word for each in options]
+        words += filled[:MOST]
     modules = [word.replace(".", "/") + ".py" for flag, word in pairwise(words) if flag == "-m"]
     return list(dict.fromkeys(words + modules))
+
+
+def numbered(stem: str, number: int) -> str:
+    """train, train-2, train-3."""
+    return stem if number == 1 else f"{stem}-{number}"
 
 
 def digests(folder: str, names: Iterable[str]) -> dict[str, str]:

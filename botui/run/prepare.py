@@ -3,103 +3,116 @@
 import logging
 import shlex
 from collections.abc import Sequence
-from itertools import count, takewhile
+from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from botui.core.definition import Change
 from botui.core.errors import BotuiError
-from botui.core.events import Asked, Budget, Command, Event, Objective
-from botui.core.space import Params, Space
+from botui.core.events import Command
+from botui.core.space import Params
 from botui.core.state import State
+from botui.core.trial import Trial
 from botui.journal import FileJournal
-from botui.run import command, files, health
-from botui.study import Study
-from botui.study.loop import check_idle, proven, set_aside
+from botui.run import command, files
+from botui.study import Study, health, imports
+from botui.study.runs import Run, remark_on_set_aside
 
 USUAL_TRIALS = 50
 
 
+@dataclass(frozen=True)
+class Request:
+    """What a `botui run` command line asks for."""
+
+    change: Change
+    command: Command
+    total: int | None = None
+    starts: Sequence[Params] = ()
+    sources: Sequence[imports.Source] = ()
+    resume: bool = False  # although the command or its files have changed
+    attach: bool = False  # to a run that is going just as asked
+
+
 def default_path(argv: Sequence[str], resume: bool) -> str:
     """A file named after the command: the one that holds this very command, or else the first with nothing to lose."""
-
-    def name(number: int) -> str:
-        return f"{command.title(argv)}{f'-{number}' * (number > 1)}.botui.jsonl"
-
-    journals = [FileJournal(path) for path in takewhile(lambda path: Path(path).exists(), map(name, count(1)))]
-    states = [(journal, journal.read()) for journal in journals]
-    same = [j.name for j, state in states if state and state.command and state.command.argv == tuple(argv)]
-    spare = [j.name for j, state in states if not state or (state.command and not state.done and not j.runners())]
-    if same or not (taken := [journal.name for journal in journals if journal.name not in spare]):
-        return [*same, *spare, name(1)][0]
+    names = (f"{files.numbered(command.title(argv), number)}.botui.jsonl" for number in count(1))
+    spare, taken = list[str](), list[str]()
+    for name in names:
+        if not Path(name).exists():
+            spare.append(name)
+            break
+        study = Study.over(FileJournal(name))
+        state = study.journal.read()
+        if state and state.command and state.command.argv == tuple(argv):
+            return name
+        has_nothing = not state or (state.command and not state.done and not study.runners.live())
+        (spare if has_nothing else taken).append(name)
     if resume and len(taken) > 1:
         raise BotuiError(f"--resume could mean {' or '.join(taken)}; say which with --study.")
-    if resume:
+    if resume and taken:
         return taken[0]
-    logging.getLogger("botui").warning(
-        "This is a new study, since %s has another command; to go on with that one, add --study %s --resume.",
-        *[taken[-1]] * 2,
-    )
-    return [*spare, name(len(journals) + 1)][0]
+    if taken:
+        advice = f"to go on with that one, add --study {taken[-1]} --resume"
+        logging.getLogger("botui").warning("This is a new study, since %s has another command; %s.", taken[-1], advice)
+    return spare[0]
 
 
-def prepare(
-    path: str,
-    space: Space,
-    objective: Objective,
-    given: Command,
-    *,
-    total: int | None = None,
-    where: Sequence[str] | None = None,
-    seed: int | None = None,
-    start: Params | None = None,
-    history: Sequence[Event] = (),
-    resume: bool = False,
-    attach: bool = False,
-) -> Study:
-    """With `attach`, a study that is being run just as asked is returned as it is."""
-    journal = FileJournal(path)
-    names = [name for name in files.named(given.argv, space) if Path(name).name != journal.path.name]
-    if old := journal.read():
-        study, was = Study.over(journal), old.command and replace(old.command, files={})
-        same = (was, old.space, old.objective) == (given, space, objective)
-        same &= where in (None, old.definition.where) and total in (None, old.budget and old.budget.total)
-        if attach and same and journal.runners():
-            return study
-        check_idle(study)
-        if old.command and proven(old):
-            _check_same(old.command, given, path, resume)
-            if old.command.argv == given.argv:
-                outputs = set(files.named(given.argv, old.space)).difference(old.command.files)  # as it turned out
-                names = [name for name in names if name not in outputs]
-            if len(streak := health.streak(old)) >= health.BROKEN:
-                set_aside(study, streak)
-        elif old.command and _was_false_start(old, old.command, given, objective, space):
-            set_aside(study, [t for t in old.trials.values() if t.runner or t.origin == "start"])
-    study = Study(space, objective.direction, seed=seed, where=where, path=path, metric=objective.metric)
-    with study.journal.locked():
-        check_idle(study)
-        study.take_in(history)
-        state = study.state
-        if start and not any(trial.origin == "start" and trial.params == start for trial in state.trials.values()):
-            study.journal.append(Asked(state.next_id, start, "start"))
-        total = total or (state.budget.total if state.budget else state.ended + USUAL_TRIALS)
-        study.journal.append(replace(given, files=files.digests(given.folder, names)), Budget(total, total))
-    return study
+def prepare(study: Study, request: Request) -> list[imports.Changes]:
+    """Make the study ready to run, or else change nothing. It gives what each table brought."""
+
+    def set_up(draft: Study) -> tuple[list[Trial], list[imports.Changes]]:
+        old, run, live = draft.journal.read(), Run(draft), study.runners.live()
+        misleading = _false_start(old, request) if old and not live else []
+        if misleading:
+            draft.drop(misleading)
+        brought = imports.define_from(draft, request.change, request.sources)
+        for params in request.starts:
+            run.start_from(params)
+        if old and live and request.attach and not draft.journal.events and _runs_as_asked(old, request):
+            return misleading, brought
+        Run(study).check_idle()
+        if old and old.command and health.proven(old) and not request.resume:
+            _check_same(old.command, request.command, study.journal.name)
+        state, watched = draft.state, _watched(old, request, Path(study.journal.name).name)
+        run.measure_with(replace(request.command, files=files.digests(request.command.folder, watched)))
+        run.aim_for(request.total or (state.budget.total if state.budget else state.ended + USUAL_TRIALS))
+        return misleading, brought
+
+    misleading, brought = study.all_or_nothing(set_up)
+    remark_on_set_aside(misleading)
+    return brought
 
 
-def _check_same(old: Command, new: Command, path: str, resume: bool) -> None:
-    if resume:
-        return
+def _runs_as_asked(old: State, request: Request) -> bool:
+    same_command = old.command is not None and replace(old.command, files={}) == request.command
+    return same_command and request.total in (None, old.budget and old.budget.total)
+
+
+def _false_start(old: State, request: Request) -> list[Trial]:
+    """A run is over, and not merely interrupted, if its budget is spent or the user has mended something."""
+    if not old.command:
+        return []
+    was = old.command.argv, old.definition.objectives, old.space.keys()
+    mended = was != (request.command.argv, request.change.objectives, request.change.space.keys())
+    edited = not health.proven(old) and files.edited(old.command, request.command.folder)
+    return health.false_start(old, over=bool(old.spent or mended or edited))
+
+
+def _watched(old: State | None, request: Request, study_file: str) -> list[str]:
+    """The files that the command names, but for those that have turned out to be its output."""
+    argv, outputs = request.command.argv, set[str]()
+    if old and old.command and old.command.argv == argv and health.proven(old):
+        outputs = set(files.named(argv, old.space)).difference(old.command.files)
+    names = files.named(argv, request.change.space)
+    return [name for name in names if name not in outputs and Path(name).name != study_file]
+
+
+def _check_same(old: Command, new: Command, path: str) -> None:
     if old.argv != new.argv:
         raise BotuiError(f"{path} holds results of another command, {shlex.join(old.argv)}; {files.WAYS_OUT}.")
     if old.folder != new.folder and (absent := [name for name in old.files if not Path(new.folder, name).exists()]):
         raise BotuiError(f"{path} was run in {old.folder}, and this folder has no {absent[0]}; run it from there.")
     files.refuse_edits(files.edited(old, new.folder))
-
-
-def _was_false_start(old: State, was: Command, given: Command, objective: Objective, space: Space) -> bool:
-    """Whether a run without any success is over, or has been mended, rather than merely interrupted."""
-    mended = (was.argv, old.objective, old.space.keys()) != (given.argv, objective, space.keys())
-    over = health.gave_up(old) or old.spent
-    return bool(mended or over or files.edited(was, given.folder))

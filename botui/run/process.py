@@ -13,19 +13,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from botui.core import words
-from botui.core.errors import BotuiError
-from botui.core.events import Told
+from botui.core.definition import WALLTIME
+from botui.core.events import Failure, Told
 from botui.run import reaper
 from botui.run.logs import Log
 from botui.run.metrics import Scanner
 
-WALLTIME = "walltime"
 GRACE = 1.0  # seconds from SIGTERM to SIGKILL, and for the last output after the command exits
-NO_METRIC = "the command printed no"
-
-
-class CannotStart(BotuiError):
-    pass
 
 
 @dataclass(frozen=True)
@@ -57,7 +51,7 @@ def execute(job: Job, unwanted: Callable[[], bool]) -> Told:
         )
     except OSError as error:
         log.close()
-        raise CannotStart(f"Cannot start {error.filename or job.argv[0]!r}: {_obstacle(job, error)}.") from None
+        return Told(job.id, {}, "no-start", f"Cannot start {error.filename or job.argv[0]!r}: {_obstacle(job, error)}")
 
     def read(block: bytes, stdout: bool) -> None:
         scanner.feed(block, stdout)
@@ -74,9 +68,9 @@ def execute(job: Job, unwanted: Callable[[], bool]) -> Told:
     metrics, unit = scanner.result(), scanner.unit
     if job.metric == WALLTIME:
         metrics, unit = metrics | {WALLTIME: ended - began}, ""
-    reason = _fault(job, process.returncode, ended - began, scanner)
+    failure, reason = _fault(job, process.returncode, ended - began, scanner) or (None, None)
     finite = {name: value for name, value in metrics.items() if math.isfinite(value)}
-    return Told(job.id, finite, reason, ended - began, process.returncode, log.close(), unit)
+    return Told(job.id, finite, failure, reason, ended - began, process.returncode, log.close(), unit)
 
 
 def _obstacle(job: Job, error: OSError) -> str | None:
@@ -116,16 +110,16 @@ def _follow(
     return exits[0]
 
 
-def _fault(job: Job, status: int, duration: float, scanner: Scanner) -> str | None:
+def _fault(job: Job, status: int, duration: float, scanner: Scanner) -> tuple[Failure, str] | None:
     if job.timeout and duration > job.timeout:
-        return f"timed out after {words.duration(job.timeout)}"
+        return "timeout", f"timed out after {words.duration(job.timeout)}"
     if status:
         ending = f"exit status {status}" if status > 0 else f"ended by signal {-status} ({signal.strsignal(-status)})"
-        return ending + f": {scanner.complaint}" * bool(scanner.complaint)
+        return "error", f"{ending}: {scanner.complaint}" if scanner.complaint else ending
     if job.metric == WALLTIME:
         return None
     if scanner.unreadable:
-        return f"{NO_METRIC} plain number for {job.metric}, but {scanner.unreadable!r}"
+        return "no-metric", f"the command printed no plain number for {job.metric}, but {scanner.unreadable!r}"
     if (value := scanner.result().get(job.metric)) is None:
-        return f"{NO_METRIC} {job.metric}"
-    return None if math.isfinite(value) else f"{job.metric} was {scanner.printed or value}"
+        return "no-metric", f"the command printed no {job.metric}"
+    return None if math.isfinite(value) else ("not-finite", f"{job.metric} was {scanner.printed or value}")

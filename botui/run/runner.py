@@ -7,11 +7,13 @@ from contextlib import ExitStack, closing
 
 from botui.core.errors import BotuiError, Exhausted
 from botui.core.events import Budget, Stopped, Told
-from botui.core.state import State, Trial
-from botui.run import cluster, command, files, health, logs
-from botui.run.process import CannotStart, Job, execute
+from botui.core.state import State
+from botui.core.trial import Trial
+from botui.run import cluster, command, files, logs, units
+from botui.run.process import Job, execute
 from botui.study import Study
-from botui.study.loop import Busy, drive
+from botui.study.loop import drive
+from botui.study.runs import Busy, Run
 
 
 class Interrupted(Exception):
@@ -29,7 +31,7 @@ def run(study: Study, report: Callable[[Trial], object] = lambda trial: None) ->
     except Busy:
         raise
     except BotuiError as error:
-        study.journal.append(Stopped(str(error), finished=isinstance(error, Exhausted)))
+        Run(study).halt(Stopped(str(error), finished=isinstance(error, Exhausted)))
         raise
 
 
@@ -51,14 +53,13 @@ class _Runner:
         endings = drive(self.study, lambda trial: self._submit(executor, trial), self.command.jobs, self._budget, True)
         with closing(endings):
             try:
-                for trial, error in endings:
+                for trial, _ in endings:
                     self._note_outputs()
                     self.in_flight -= 1
-                    if clash := health.unit_clash(self.study.state, trial):
+                    if clash := units.clash(self.study.state, trial):
                         self.study.ignore(trial)
                         raise BotuiError(clash)
                     report(trial)
-                    self._check_health(trial, error)
             finally:
                 self.leaving = True
                 executor.shutdown(wait=not self.command.dask)
@@ -87,10 +88,4 @@ class _Runner:
 
     def _note_outputs(self) -> None:
         if self.in_flight and self.lookout.forget_outputs():
-            self.study.journal.append(self.lookout.command)
-
-    def _check_health(self, trial: Trial, error: BaseException | None) -> None:
-        if isinstance(error, CannotStart) and "{" not in self.command.argv[0]:
-            raise health.GaveUp(str(error))
-        if trial.state == "failed" and (reason := health.gave_up(self.study.state)):
-            raise health.GaveUp(reason)
+            Run(self.study).measure_with(self.lookout.command)

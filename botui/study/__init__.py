@@ -1,7 +1,5 @@
-"""Ask and tell, and the one loop over them. This joins core, engine and journal."""
+"""Ask and tell, and the one loop over them. This joins core, engine and journal, and alone appends events."""
 
-from botui.core.errors import Exhausted
-from botui.core.state import Trial
 from botui.study.study import Study
 
-__all__ = ["Exhausted", "Study", "Trial"]
+__all__ = ["Study"]

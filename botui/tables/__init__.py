@@ -5,10 +5,10 @@ cells, table, tidy     rows to named columns of numbers, options and results
 computed               rows and columns that are worked out from the others
 settings, roles        what the user has said, and which columns are inputs; `survey` joins them
 infer, shares, space   ranges, options, precision and mixtures
-campaign, advice       the table as a study, and its next experiments
+campaign, advice       the table as a study, and its next experiments; `typos` checks its results
 exchange, write        `export` and `--from`; CSV out and `--append`
 """
 
-from botui.tables.exchange import export, history
+from botui.tables.exchange import export, read_source
 
-__all__ = ["export", "history"]
+__all__ = ["export", "read_source"]

@@ -3,14 +3,18 @@
 from dataclasses import dataclass
 from typing import Any
 
-from msgspec.structs import replace
-
+from botui.core import words
+from botui.core.definition import Change
 from botui.core.errors import BotuiError
-from botui.core.space import Parameter, Params, allows
-from botui.study import Study
+from botui.core.formula import UnknownName
+from botui.core.parameters import Parameter
+from botui.core.space import Params
+from botui.core.words import listed
+from botui.journal import Journal
+from botui.study import Study, imports
 from botui.tables import infer
-from botui.tables.cells import RUNNING, fold, name_rows, unmistakable
-from botui.tables.exchange import MOST_IN_PROGRESS, as_params, outside, trial_events
+from botui.tables.cells import RUNNING, casefold, unmistakable
+from botui.tables.exchange import MOST_IN_PROGRESS, as_rows, outside
 from botui.tables.settings import SUFFIX
 from botui.tables.space import infer_space
 from botui.tables.survey import Survey
@@ -43,8 +47,8 @@ class Campaign:
         return cells
 
 
-def campaign(found: Survey, seed: int, by_row: bool = False) -> Campaign:
-    """A trial's id is its index in the table, so that a title changes no suggestion; or, for show, its row number."""
+def campaign(found: Survey, seed: int) -> Campaign:
+    """A trial's id is its row's number."""
     settings, metric, remarks = found.settings, found.objective.metric, list(found.remarks)
     table = complete(found.table, found.roles.inputs, metric, remarks, ", or leave the column out with --ignore")
     results = table.results(table.column(metric))
@@ -55,8 +59,8 @@ def campaign(found: Survey, seed: int, by_row: bool = False) -> Campaign:
             "if they are the list to pick from, add --candidates."
         )
     cells = table.column(metric).texts
-    listed = [index for index in waiting if fold(cells[index]) not in RUNNING] if settings.candidates else []
-    if settings.candidates and not listed:
+    unstarted = {index for index in waiting if settings.candidates and casefold(cells[index]) not in RUNNING}
+    if settings.candidates and not unstarted:
         remarks.append("No row is left to pick from; --no-candidates looks beyond the list.")
 
     given = {name: each for name, each in settings.space.items() if name in found.roles.inputs}
@@ -64,23 +68,35 @@ def campaign(found: Survey, seed: int, by_row: bool = False) -> Campaign:
     space, mixtures = infer_space(values, given, settings)
     for each in mixtures:
         if each.strays:
-            remarks.append(f"Check {name_rows([table.rows[i] for i in each.strays])}: the total is not {each.total:g}.")
-    try:
-        limits = [*settings.where, *(each.limit for each in mixtures)]
-        study = Study(space, found.objective.direction, seed=seed, where=limits, metric=metric)
-    except BotuiError as error:  # a limit that was typed weeks ago is a riddle, unless one is told where it is kept
-        kept = f" (earlier limits are in {table.path}{SUFFIX})" * bool(found.kept.where)
-        for name, why in found.roles.left_out.items():
-            if f"{name!r} is unknown" in str(error):
-                error = BotuiError(f"A limit names {name!r}, which is no input ({why}); -p makes it one.")
-        raise BotuiError(str(error)[:-1] + kept + str(error)[-1]) from None
+            remarks.append(
+                f"Check {listed('row', [table.rows[i] for i in each.strays])}: the total is not {each.total:g}."
+            )
+    rows = as_rows(table, metric, values, results)
+    change = Change(space, (found.objective,), (*settings.limits, *(each.limit for each in mixtures)), seed)
+    study = _study(found, change, [row.params for row in rows])
+    imports.fill(study, (row for index, row in enumerate(rows) if index not in unstarted))
 
-    rows, unstarted = as_params(values), set(listed)
-    for_study = [event for event in trial_events(table, metric, rows, results) if event.id not in unstarted]
-    study.journal.append(*(replace(event, id=table.rows[event.id]) if by_row else event for event in for_study))
-    candidates = {table.rows[i]: rows[i] for i in listed if all(allows(p, rows[i][n]) for n, p in given.items())}
-    understood = _understood(found, table, study, [i for i in waiting if i not in unstarted], len(listed))
+    candidates = {
+        row.number: row.params
+        for index, row in enumerate(rows)
+        if index in unstarted and all(parameter.allows(row.params[name]) for name, parameter in given.items())
+    }
+    understood = _understood(found, table, study, [i for i in waiting if i not in unstarted], len(unstarted))
     return Campaign(table, study, candidates if settings.candidates else None, [*understood, *remarks])
+
+
+def _study(found: Survey, change: Change, settings: list[Params]) -> Study:
+    study = Study.over(Journal())
+    try:
+        study.define(change, incoming=settings)
+    except BotuiError as error:
+        message = str(error)
+        if isinstance(error, UnknownName) and (why := found.roles.left_out.get(error.name)):
+            message = f"A limit names {error.name!r}, which is no input ({why}); -p makes it one."
+        if found.kept.limits:  # a limit that was typed weeks ago is a riddle, unless one is told where it is kept
+            message = f"{message[:-1]} (earlier limits are in {found.table.path}{SUFFIX}){message[-1]}"
+        raise BotuiError(message) from None
+    return study
 
 
 def _values(table: Table, name: str, given: Parameter | None, remarks: list[str]) -> list[Any]:
@@ -95,7 +111,7 @@ def _values(table: Table, name: str, given: Parameter | None, remarks: list[str]
 
 def _understood(found: Survey, table: Table, study: Study, waiting: list[int], candidates: int) -> list[str]:
     state = study.state
-    counts = [f"{len(state.done):,} result{'s' * (len(state.done) != 1)}"]
+    counts = [words.count(len(state.done), "result")]
     if state.failed:
         counts.append(f"{len(state.failed):,} failed")
     if ignored := sum(trial.ignored for trial in state.trials.values()):
@@ -103,16 +119,16 @@ def _understood(found: Survey, table: Table, study: Study, waiting: list[int], c
     if found.settings.candidates:
         counts.append(f"{candidates:,} candidates")
     if waiting:
-        counts.append(f"{len(waiting)} in progress ({name_rows([table.rows[i] for i in waiting])})")
+        counts.append(f"{len(waiting)} in progress ({listed('row', [table.rows[i] for i in waiting])})")
     source = table.path + (f", sheet {table.sheet}" if table.sheet else "")
-    lines = [f"{source}: {', '.join(counts)}. To {found.objective.direction} {found.objective.metric}, vary:"]
+    lines = [f"{source}: {', '.join(counts)}. To {found.objective}, vary:"]
     width = min(max(map(len, state.space)), 24)
     for name, each in state.space.items():
-        unit = table.column(name).unit.strip() if getattr(each, "ordered", True) else ""
-        notes = f", in {unit}" * bool(unit) + " (as given)" * (name in found.settings.parameters)
+        unit = table.column(name).unit.strip() if each.ordered else ""
+        notes = f", in {unit}" * bool(unit) + " (as given)" * (name in found.settings.space)
         lines.append(f"  {name:<{width}}  {infer.describe(each)}{notes}")
     seen = " (as in your rows; a --where on the same sum overrules it)"
-    lines += (f"Limit: {text}{seen * (text not in found.settings.where)}" for text in state.definition.where)
+    lines += (f"Limit: {text}{seen * (text not in found.settings.limits)}" for text in state.definition.where)
     reasons: dict[str, list[str]] = {}
     for name, why in found.roles.left_out.items():
         reasons.setdefault(why, []).append(name)

@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from botui.core.spec import parse_number
@@ -49,7 +48,7 @@ def clean(cell: str) -> str:
     return " ".join(cell.split())
 
 
-def fold(text: str) -> str:
+def casefold(text: str) -> str:
     """The same for spellings that a reader would take for one word."""
     text = unicodedata.normalize("NFKC", clean(text)).translate(_TYPED).casefold()
     return text.replace("_", " ").rstrip(".")
@@ -80,12 +79,6 @@ def is_number(text: str) -> bool:
 def unmistakable(text: str) -> str:
     """`1.234` as `1.2340`, which nobody reads as a thousand."""
     return text + "0" if re.fullmatch(r"[-+]?[1-9]\d{0,2}[.,]\d{3}", text) else text
-
-
-def name_rows(rows: Sequence[int], most: int = 8) -> str:
-    """`row 4`, or `rows 4, 7, 9`, or the first few and how many more."""
-    more = f" and {len(rows) - most:,} more" if len(rows) > most else ""
-    return f"row{'s' * (len(rows) > 1)} {', '.join(map(str, rows[:most]))}{more}"
 
 
 def quote(text: str) -> str:

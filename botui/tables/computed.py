@@ -10,7 +10,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from botui.tables.cells import WAITING, fold
+from botui.tables.cells import WAITING, casefold
 from botui.tables.infer import decimals
 from botui.tables.table import Column
 
@@ -37,12 +37,14 @@ def statistic_rows(columns: Sequence[Column], objective: Column, options: Collec
     count, total, squares = 0, 0.0, 0.0
     for index, cells in enumerate(zip(*(column.texts for column in columns), strict=True)):
         result, first = float(results[index]), next((i for i, cell in enumerate(cells) if cell), 0)
-        label = columns[first] if columns[first].counts[cells[first]] == 1 and LABEL.match(fold(cells[first])) else None
+        label = (
+            columns[first] if columns[first].counts[cells[first]] == 1 and LABEL.match(casefold(cells[first])) else None
+        )
         suspect = label or index - 1 in found
         if not suspect and count > 2 and objective.counts[objective.texts[index]] == 1:  # spares a long table the sums
             spread = math.sqrt(max(0, squares - total * total / count) / (count - 1))
             suspect = any(_rounds_to(each, result) for each in (total, total / count, spread))
-        suspect = suspect and index > 1 and fold(cells[first]) not in options
+        suspect = suspect and index > 1 and casefold(cells[first]) not in options
         if suspect and _is_statistic(columns, objective, index, label, found):
             found.add(index)
         elif not math.isnan(result):
@@ -54,10 +56,12 @@ def _is_statistic(
     columns: Sequence[Column], objective: Column, index: int, label: Column | None, found: set[int]
 ) -> bool:
     """`mean` can be an option, a centre point is a mean, and two doses given together are a sum: chance must be out."""
-    words = [c for c in columns if c.texts[index] not in c.numbers and fold(c.texts[index]) not in WAITING]
+    words = [c for c in columns if c.texts[index] not in c.numbers and casefold(c.texts[index]) not in WAITING]
     if any(column.counts[column.texts[index]] > 1 and column.texts[index][0] != "#" for column in words):
         return False  # it uses an option, where #DIV/0! would be a mean of text
-    named = next(kind for kind in STATISTICS if re.match(rf"(?:{kind})\b", fold(label.texts[index]))) if label else None
+    named = (
+        next(kind for kind in STATISTICS if re.match(rf"(?:{kind})\b", casefold(label.texts[index]))) if label else None
+    )
     if label and label.numeric and named != EXTREME:
         return True
     numbers = [column for column in columns if column.numeric and column.texts[index] in column.numbers]

@@ -2,11 +2,18 @@
 
 import logging
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 
-from botui.core.events import MARKED_FAILED, Asked, Event, Ignored, Told
-from botui.core.space import Choice, Parameter, Params, Real, Space, Value, allows
+from botui.core.errors import BotuiError
+from botui.core.events import MARKED_FAILED, Told
+from botui.core.parameters import Integer, Parameter, Real
+from botui.core.space import Params, Space
+from botui.core.spec import parse_params
 from botui.core.state import State
-from botui.tables.cells import clean, fold, guard, name_rows, quote
+from botui.core.values import Value
+from botui.core.words import listed
+from botui.study.imports import Row, Source
+from botui.tables.cells import casefold, clean, guard, quote
 from botui.tables.table import BOOKKEEPING, Column, Result, Table, load
 from botui.tables.tidy import complete, tidy
 from botui.tables.write import as_csv, written
@@ -24,11 +31,11 @@ def export(state: State) -> str:
     header.insert(0, header.pop(-1 - len(BOOKKEEPING)))
     rows, number = [list(map(guard, header))], Real(0, 1)
     for trial in trials:
-        result = "failed" if trial.state == "failed" else "" if trial.value is None else written(number, trial.value)
+        no_result = "failed" if trial.state == "failed" else ""
         rows.append([
             str(trial.id),
-            *(written(parameter, trial.params[name]) for name, parameter in state.space.items()),
-            result,
+            *(written(parameter, trial.params[name]) for name, parameter in state.known_space.items()),
+            written(number, state.result(trial)) if trial.state == "done" else no_result,
             *(written(number, trial.metrics[name]) if name in trial.metrics else "" for name in others),
             trial.state,
             "yes" if trial.ignored else "",
@@ -37,18 +44,19 @@ def export(state: State) -> str:
     return as_csv(rows)
 
 
-def history(path: str, space: Space, metric: str) -> list[Event]:
-    """A table's rows as trials with ids from 0. Remarks go to the log."""
+def read_source(path: str, space: Space, metric: str, earlier: Sequence[Params] = ()) -> Source:
+    """A table of --from. It may have options that only the study's `earlier` settings have. Remarks go to the log."""
     remarks: list[str] = []
+    known = {name: each.including(params[name] for params in earlier if name in params) for name, each in space.items()}
     table = load(path, [*space, metric])
     objective = free_name(metric, space)
     table = complete(tidy(table, table.column(objective), remarks, space, space), space, objective, remarks)
     waiting = [index for index, result in enumerate(table.results(table.column(objective))) if result is None]
     if len(waiting) > MOST_IN_PROGRESS and not table.exported:
-        remarks.append(f"Left out {name_rows([table.rows[i] for i in waiting])}: too many to be in progress.")
+        remarks.append(f"Left out {listed('row', [table.rows[i] for i in waiting])}: too many to be in progress.")
         table = table.without(waiting)
     columns = {name: table.column(name) for name in space}
-    values = {name: table.values(columns[name], parameter) for name, parameter in space.items()}
+    values = {name: table.values(columns[name], parameter) for name, parameter in known.items()}
     results = table.results(table.column(objective))
     used = {*columns.values(), table.column(objective)}
     others = _other_metrics(table, used)
@@ -56,48 +64,57 @@ def history(path: str, space: Space, metric: str) -> list[Event]:
         remarks.append(f"Left out the column{'s' * (len(unused) > 1)} {', '.join(map(quote, unused))}.")
     for name, parameter in space.items():
         remarks += outside(table, columns[name], parameter, values[name])
-    events = trial_events(table, metric, as_params(values), results, others)
-    ended = {event.id for event in events if isinstance(event, Told)}
-    if rows := [row for index, row in enumerate(table.rows) if index not in ended]:
-        remarks.append(f"No result yet in {name_rows(rows)}: taken as in progress.")
+    rows = as_rows(table, metric, values, results, others)
+    if in_progress := [row.number for row in rows if not row.told]:
+        remarks.append(f"No result yet in {listed('row', in_progress)}: taken as in progress.")
     for remark in remarks:
         logging.getLogger("botui").warning("%s: %s", path, remark)
-    return list(events)
+    return Source(path, str(Path(path).resolve()).encode(errors="replace").decode(), rows)
 
 
-def as_params(values: Mapping[str, Sequence[Value]]) -> list[Params]:
-    return [dict(zip(values, row, strict=True)) for row in zip(*values.values(), strict=True)]
-
-
-def trial_events(
-    table: Table, metric: str, settings: Sequence[Params], results: Sequence[Result], others: Iterable[Column] = ()
-) -> list[Asked | Told | Ignored]:
-    """Each row as a trial whose id is the row's index."""
+def as_rows(
+    table: Table,
+    metric: str,
+    values: Mapping[str, Sequence[Value]],
+    results: Sequence[Result],
+    others: Iterable[Column] = (),
+) -> list[Row]:
     blank = [""] * len(table.rows)
-    states, ignored, reasons = [column.raw for column in _bookkeeping(table)[1:]] or [blank] * 3
+    ids, states, marks, reasons = [column.raw for column in _bookkeeping(table)] or [blank] * 4
     measured = {column.name: (table.numbers(column), column.texts) for column in others}
-    events: list[Asked | Told | Ignored] = []
-    for index, (params, result) in enumerate(zip(settings, results, strict=True)):
-        events.append(Asked(index, params, "added"))
+    rows = []
+    for index, (result, *setting) in enumerate(zip(results, *values.values(), strict=True)):
         metrics = {name: found[texts[index]] for name, (found, texts) in measured.items() if texts[index] in found}
+        told = None
         if isinstance(result, float):
-            events.append(Told(index, {metric: result} | metrics))
+            told = Told(0, {metric: result} | metrics)
         elif result is not None or states[index] == "failed":
             reason = reasons[index][1:] if guard(reasons[index][1:]) == reasons[index] else reasons[index]
-            events.append(Told(index, metrics, reason or MARKED_FAILED))
-        if fold(ignored[index]) not in ("", "no", "false", "0"):
-            events.append(Ignored(index, True))
-    return events
+            told = Told(0, metrics, "marked", reason or MARKED_FAILED)
+        ignored = casefold(marks[index]) not in ("", "no", "false", "0") if table.exported else None
+        exported_id = int(ids[index]) if ids[index].isdecimal() and len(ids[index]) < 20 else None
+        rows.append(Row(table.rows[index], dict(zip(values, setting, strict=True)), told, ignored, exported_id))
+    return rows
+
+
+def typed_params(space: Space, texts: Mapping[str, str]) -> Params:
+    """A setting that a user typed for a table, whose names go in any letter case, and whose steps are only a habit."""
+    names = {casefold(name): name for name in space}
+    respelt = {name if name in space else names.get(casefold(name), name): text for name, text in texts.items()}
+    if len(respelt) < len(texts):
+        raise BotuiError("One column has two values, in different letter case; keep one.")
+    loose = {name: Real(each.low, each.high, each.log) for name, each in space.items() if isinstance(each, Integer)}
+    return parse_params(space | loose, respelt)
 
 
 def outside(table: Table, column: Column, parameter: Parameter, values: Sequence[Value]) -> list[str]:
     """A remark on the values that a parameter would never propose, if there are any."""
-    strays = {text: None for text, value in zip(column.texts, values, strict=True) if not allows(parameter, value)}
+    strays = {text: None for text, value in zip(column.texts, values, strict=True) if not parameter.allows(value)}
     if not strays:
         return []
-    listed = ", ".join(map(quote, list(strays)[:3])) + " and others" * (len(strays) > 3)
-    kind = "options" if isinstance(parameter, Choice) else "range"
-    return [f"Outside the {kind} of {column.name}, so used only as data: {listed} ({table.rows_with(column, strays)})."]
+    shown = ", ".join(map(quote, list(strays)[:3])) + " and others" * (len(strays) > 3)
+    kind = "options" if parameter.options else "range"
+    return [f"Outside the {kind} of {column.name}, so used only as data: {shown} ({table.rows_with(column, strays)})."]
 
 
 def _bookkeeping(table: Table) -> list[Column]:

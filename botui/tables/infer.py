@@ -6,7 +6,8 @@ from collections.abc import Collection, Sequence
 from decimal import Decimal
 from statistics import median
 
-from botui.core.space import LARGEST_INTEGER, Choice, Integer, Parameter, Real, spell
+from botui.core.parameters import Choice, Integer, Parameter, Real
+from botui.core.values import LARGEST_INTEGER
 
 MOST_LEVELS, ROWS_PER_LEVEL = 8, 3
 FINEST = 4  # digits after the leading one of a range's width; no lab sets a dial more finely
@@ -66,10 +67,10 @@ def denoised(values: Collection[float]) -> list[float]:
 
 def describe(parameter: Parameter) -> str:
     if isinstance(parameter, Choice):
-        options = [spell(parameter, option) for option in parameter.options]
+        options = [parameter.spell(option) for option in parameter.options]
         listed = ("; " if any("," in option for option in options) else ", ").join(options[:20])
         more = f" and {len(options) - 20} more" * (len(options) > 20)
         return f"{'one of' if options[1:] else 'always'} {listed}{more}"
-    steps = f" in steps of {spell(parameter, parameter.step)}" if parameter.step else ""
-    ends = f"{spell(parameter, parameter.low)} to {spell(parameter, parameter.high)}"
+    steps = f" in steps of {parameter.spell(parameter.step)}" if parameter.step else ""
+    ends = f"{parameter.spell(parameter.low)} to {parameter.spell(parameter.high)}"
     return ends + steps + ", on a log scale" * parameter.log

@@ -15,7 +15,7 @@ from typing import TypeAlias
 from charset_normalizer import from_bytes
 
 from botui.core.errors import BotuiError, nearest
-from botui.tables.cells import fold, is_number
+from botui.tables.cells import casefold, is_number
 
 MOST_BYTES = 100_000_000
 MOST_ROWS = 100_000
@@ -48,7 +48,7 @@ class Grid:
 
 def read(path: str, names: Collection[str], sheet: str | None = None) -> Grid:
     """The header is the row that has most of `names`. The separator and the sheet are those that give such a row."""
-    data, wanted = read_bytes(path), {fold(name) for name in names}
+    data, wanted = read_bytes(path), {casefold(name) for name in names}
     if data.startswith(b"PK\x03\x04"):
         return _workbook(path, data, wanted, sheet)
     if data.startswith(b"\xd0\xcf\x11\xe0"):
@@ -109,7 +109,7 @@ def _workbook(path: str, data: bytes, wanted: set[str], sheet: str | None) -> Gr
 
     book = Workbook(path, data)
     if sheet is not None:
-        fitting = [name for name in book.sheets if fold(name) == fold(sheet)]
+        fitting = [name for name in book.sheets if casefold(name) == casefold(sheet)]
         if not fitting:
             raise BotuiError(f"{path} has no sheet {sheet!r}; {nearest(sheet, book.sheets)}")
     elif len(fitting := book.visible or book.sheets) > 1:
@@ -130,7 +130,7 @@ def _header(rows: Iterable[Row], wanted: set[str]) -> tuple[tuple[int, bool, int
     """How well the best of the first rows does as a header, by wanted names and then by words, and its index."""
 
     def score(cells: list[str]) -> tuple[int, bool, int]:
-        names = [name for name in map(fold, cells[: MOST_COLUMNS + 1]) if name]
+        names = [name for name in map(casefold, cells[: MOST_COLUMNS + 1]) if name]
         words = sum(not is_number(name) and ";" not in name for name in set(names))
         details = any(name in wanted and KEY.fullmatch(before) for before, name in pairwise(names))
         return len(wanted.intersection(names)) * (len(set(names)) > 1), not details, words  # or else it is a title

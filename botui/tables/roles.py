@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from botui.core.errors import BotuiError
-from botui.tables.cells import ABSENT, UNIT, fold, quote
+from botui.tables.cells import ABSENT, UNIT, casefold, quote
 from botui.tables.computed import result_columns
 from botui.tables.settings import Settings
 from botui.tables.table import Column, Table
@@ -78,7 +78,7 @@ def roles(table: Table, objective: Column, settings: Settings) -> Roles:
 def _guess(table: Table, objective: Column, columns: list[Column], settings: Settings) -> dict[Column, str]:
     results = table.results(objective)
     started = any(result is not None for result in results)
-    unsaid = [column for column in columns if column.name not in settings.parameters]
+    unsaid = [column for column in columns if column.name not in settings.space]
     why = {c: reason for c in unsaid if (reason := _bookkeeping(c, started))}
     live = [column for column in columns if column not in why]
     plain = [c for c in unsaid if len(live) > 1 and c in live and not _is_setting(c)]
@@ -90,7 +90,7 @@ def _guess(table: Table, objective: Column, columns: list[Column], settings: Set
     live = [column for column in columns if column not in why]
     waiting = [i for i, result in enumerate(results) if result is None and not all(_is_gap(c, i) for c in live)]
     failed = [index for index, result in enumerate(results) if result == "failed"]
-    inputs_before, seen = False, {fold(objective.name): objective}
+    inputs_before, seen = False, {casefold(objective.name): objective}
     for column in live:
         after, gaps = inputs_before and column.index > objective.index, waiting or (failed if column.numeric else [])
         if column in unsaid and gaps and all(_is_gap(column, i) for i in gaps):
@@ -108,7 +108,7 @@ def _guess(table: Table, objective: Column, columns: list[Column], settings: Set
         inputs_before |= column.index < objective.index
         if column not in unsaid:
             continue
-        twin = seen.setdefault(fold(column.name) if len(column.name) > 2 else column.name, column)  # T is not t
+        twin = seen.setdefault(casefold(column.name) if len(column.name) > 2 else column.name, column)  # T is not t
         if twin is not column:
             raise table.twins([twin, column])
         if column.numeric and (after or not column.named):
@@ -155,7 +155,7 @@ def _is_serial(texts: Collection[str]) -> bool:
 
 
 def _is_setting(column: Column) -> bool:
-    return bool(SETTING.fullmatch(fold(column.name)) or SETTING.fullmatch(_words(column)))
+    return bool(SETTING.fullmatch(casefold(column.name)) or SETTING.fullmatch(_words(column)))
 
 
 def _is_numbered(column: Column) -> bool:
@@ -182,7 +182,7 @@ def _counts_up(column: Column, first: bool) -> bool:
 
 def _is_gap(column: Column, index: int) -> bool:
     """Among options, `-` and `NA` are options. Among numbers, a slip such as `12..5` is no gap."""
-    text = fold(column.texts[index])
+    text = casefold(column.texts[index])
     if column.numeric:
         return text in ABSENT or text in ("na", "n/a", "nd", "n.d")
     return text in ABSENT and not text.startswith("-")
@@ -191,4 +191,4 @@ def _is_gap(column: Column, index: int) -> bool:
 def _words(column: Column) -> str:
     """The name without its unit and punctuation."""
     name = re.sub(r"(?<=[a-z])(?=[A-Z][A-Za-z])", " ", column.name)
-    return " ".join(re.findall(r"\w+|#", re.sub(r"\(.*?\)|\[.*?\]", "", fold(name))))
+    return " ".join(re.findall(r"\w+|#", re.sub(r"\(.*?\)|\[.*?\]", "", casefold(name))))

@@ -3,16 +3,17 @@
 import json
 import re
 from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import msgspec
-from msgspec.structs import replace
+from msgspec import structs
 
+from botui.core.definition import Change, Objective, objectives_of
 from botui.core.errors import BotuiError
-from botui.core.events import Objective
 from botui.core.formula import TOKEN
 from botui.core.space import Space
-from botui.core.spec import NUMBER, parse_parameter
+from botui.core.spec import NUMBER, parse_parameter, write_parameter
 from botui.tables.read import decode, read_bytes
 from botui.tables.table import Table
 from botui.tables.write import replace_file
@@ -21,7 +22,30 @@ SUFFIX = ".botui.toml"
 PREAMBLE = "# What botui has been told about {}.\n# Change or delete any line, or delete the file to start afresh.\n"
 
 
-class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+@dataclass(frozen=True)
+class Settings:
+    """A part of a study's definition, whose rest is inferred from the table; and how to read that table."""
+
+    change: Change = field(default_factory=Change)
+    sheet: str | None = None
+    candidates: bool | None = None
+    inputs: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+
+    @property
+    def space(self) -> Space:
+        return self.change.space
+
+    @property
+    def limits(self) -> tuple[str, ...]:
+        return self.change.where or ()
+
+    @property
+    def objective(self) -> Objective | None:
+        return next(iter(self.change.objectives), None)
+
+
+class _File(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
     maximize: str | None = None
     minimize: str | None = None
     sheet: str | None = None
@@ -31,18 +55,6 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_def
     where: tuple[str, ...] = ()
     parameters: dict[str, str] = msgspec.field(default_factory=dict)
 
-    @property
-    def space(self) -> Space:
-        return {name: parse_parameter(text) for name, text in self.parameters.items()}
-
-    @property
-    def objective(self) -> Objective | None:
-        if self.maximize and self.minimize:
-            raise BotuiError("Give one of maximize and minimize, not both.")
-        if self.maximize:
-            return Objective(self.maximize, "maximize")
-        return Objective(self.minimize, "minimize") if self.minimize else None
-
 
 def recall(table: str) -> Settings:
     path = table + SUFFIX
@@ -50,11 +62,12 @@ def recall(table: str) -> Settings:
         return Settings()
     text, _ = decode(path, read_bytes(path))
     try:
-        settings = msgspec.toml.decode(text, type=Settings)
-        _ = settings.objective, settings.space
+        file = msgspec.toml.decode(text, type=_File)
+        space = {name: parse_parameter(spec) for name, spec in file.parameters.items()}
+        change = Change(space, objectives_of(file.minimize, file.maximize), tuple(filter(None, file.where)) or None)
     except (msgspec.DecodeError, BotuiError, RecursionError) as error:
         raise BotuiError(f"Cannot read {path} ({str(error).rstrip('.')}); mend it or delete it.") from None
-    return settings
+    return Settings(change, file.sheet, file.candidates, file.inputs, file.ignore)
 
 
 def remember(table: str, settings: Settings) -> None:
@@ -63,10 +76,13 @@ def remember(table: str, settings: Settings) -> None:
     def toml(value: object) -> str:  # JSON's strings, lists and booleans are TOML too
         return json.dumps(value, ensure_ascii=False).replace("\x7f", r"\u007f")
 
-    fields = msgspec.to_builtins(replace(settings, parameters={}))
-    lines = [f"{key} = {toml(value)}" for key, value in fields.items()]
-    if settings.parameters:
-        lines += ["", "[parameters]", *(f"{toml(name)} = {toml(text)}" for name, text in settings.parameters.items())]
+    goal = {objective.direction: objective.metric for objective in settings.change.objectives}
+    reading = settings.sheet, settings.candidates, settings.inputs, settings.ignore
+    file = _File(goal.get("maximize"), goal.get("minimize"), *reading, settings.limits)
+    lines = [f"{key} = {toml(value)}" for key, value in msgspec.to_builtins(file).items()]
+    if settings.space:
+        lines += ["", "[parameters]"]
+        lines += (f"{toml(name)} = {toml(write_parameter(each))}" for name, each in settings.space.items())
     text = PREAMBLE.format(toml(Path(table).name)) + "\n".join(lines) + "\n"
     replace_file(Path(table + SUFFIX), text.encode(errors="replace"))
 
@@ -80,37 +96,39 @@ def respelt(settings: Settings, table: Table) -> Settings:
         called = match.string[match.end() :].lstrip().startswith("(")
         return in_formula(found[0].name) if len(found) == 1 and not called else match[0]
 
-    parameters = {table.column(name).name: text for name, text in settings.parameters.items()}
-    if len(parameters) < len(settings.parameters):
+    space = {table.column(name).name: parameter for name, parameter in settings.space.items()}
+    if len(space) < len(settings.space):
         raise BotuiError("One column has two parameters, in different letter case; keep one.")
+    where = settings.change.where and _unique(TOKEN.sub(token, text) for text in settings.limits)
     return replace(
         settings,
+        change=structs.replace(settings.change, space=space, where=where),
         inputs=_unique(table.column(name).name for name in settings.inputs),
         ignore=_unique(column.name for name in settings.ignore for column in table.find(name)),
-        where=_unique(TOKEN.sub(token, text) for text in settings.where),
-        parameters=parameters,
     )
 
 
 def merged(old: Settings, new: Settings, objective: Objective, former: Iterable[str]) -> Settings:
-    """What is said now overrules what was said before about the same thing, and the rest still holds."""
-    named = (*new.inputs, *new.parameters)
+    """What is said now overrules what was said before about the same thing, and the rest still holds.
+
+    For a table, each limit is a thing of its own. So new ones are spelt out as the whole list that they make.
+    """
+    named = (*new.inputs, *new.space)
     if objective.metric in (*named, *new.ignore):
         raise BotuiError(f"{objective.metric!r} is the result, so it cannot be an input or be ignored as well.")
     if both := [name for name in named if name in new.ignore]:
         raise BotuiError(f"{both[0]!r} is given as an input and in --ignore; keep one.")
     ignore = _unique(name for name in (*old.ignore, *former, *new.ignore) if name not in (*named, objective.metric))
-    inputs = (*(new.inputs or old.inputs), *new.parameters) if new.inputs or old.inputs else ()
-    moved = set(map(_bound, new.where))
+    inputs = (*(new.inputs or old.inputs), *new.space) if new.inputs or old.inputs else ()
+    moved = set(map(_bound, new.limits))
+    where = new.change.where and (*(text for text in old.limits if _bound(text) not in moved), *new.limits)
+    change = Change(new.space, (objective,), where).after(old.change)
     return Settings(
-        maximize=objective.metric if objective.direction == "maximize" else None,
-        minimize=objective.metric if objective.direction == "minimize" else None,
+        structs.replace(change, where=change.where or None),
         sheet=new.sheet or old.sheet,
         candidates=(old.candidates if new.candidates is None else new.candidates) or None,
         inputs=_unique(name for name in inputs if name not in (*ignore, objective.metric)),
         ignore=ignore,
-        where=(*(text for text in old.where if _bound(text) not in moved), *new.where),
-        parameters=old.parameters | new.parameters,
     )
 
 

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from botui.tables.cells import fold
+from botui.core.limits import MIXTURE_SLACK
+from botui.tables.cells import casefold
 from botui.tables.infer import decimals
 from botui.tables.settings import in_formula
 
@@ -30,7 +31,7 @@ class Shares:
 
 def find_shares(columns: Mapping[str, Sequence[float]]) -> list[Shares]:
     left = {name: values for name, values in columns.items() if values and 0 <= min(values) < max(values) < 1e100}
-    left = {name: values for name, values in left.items() if not NO_SHARE.search(fold(name))}
+    left = {name: values for name, values in left.items() if not NO_SHARE.search(casefold(name))}
     found = []
     while len(left) > 1 and (shares := _best(list(left), np.array(list(left.values())).T)):
         found.append(shares)
@@ -49,10 +50,13 @@ def _best(names: list[str], table: NDArray[np.float64]) -> Shares | None:
     rounding = np.array([0.49 * 10.0 ** -max(map(decimals, column)) if len(x) < 8 else np.inf for column in x.T])
     for index in sorted(likely, key=lambda i: round(np.abs(sums[i] / middle[i] - 1).mean(), 9))[:200]:
         members = subsets[index]
-        whole = next((total for total in (1.0, 100.0) if abs(middle[index] - total) <= 0.02 * total), None)
+        whole = next((total for total in (1.0, 100.0) if abs(middle[index] - total) <= MIXTURE_SLACK * total), None)
         total = whole or float(f"{middle[index]:.10g}")
         # Any other total must be met exactly and in more rows, or chance would find one.
-        slack = total * (float(np.clip(rounding[members].sum() / total, 0.005, 0.02)) if whole else 0) + total * 1e-9
+        slack = (
+            total * (float(np.clip(rounding[members].sum() / total, 0.005, MIXTURE_SLACK)) if whole else 0)
+            + total * 1e-9
+        )
         misses = np.abs(table @ members - total)
         if np.sum(misses > slack) > (len(table) + 4) // 10:
             continue

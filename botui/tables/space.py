@@ -6,10 +6,11 @@ from typing import Any
 
 from botui.core.errors import BotuiError
 from botui.core.formula import TOKEN
-from botui.core.space import Choice, Parameter, Real, Space
+from botui.core.parameters import Choice, Parameter, Real
+from botui.core.space import Space
 from botui.core.spec import NUMBER
 from botui.tables import infer
-from botui.tables.cells import fold
+from botui.tables.cells import casefold
 from botui.tables.settings import Settings, in_formula
 from botui.tables.shares import Shares, find_shares
 
@@ -19,17 +20,17 @@ def infer_space(values: Mapping[str, Sequence[Any]], given: Space, settings: Set
     if settings.candidates:  # they are taken as they are, so they need neither steps nor totals
         ranges = {name: each for name, each in space.items() if not isinstance(each, Choice)}
         return space | {name: Real(each.low, each.high, each.log) for name, each in ranges.items()}, []
-    numbers = {name: list(map(float, values[name])) for name, each in space.items() if getattr(each, "ordered", True)}
+    numbers = {name: list(map(float, values[name])) for name, each in space.items() if each.ordered}
     mixtures = find_shares(numbers)
     for mixture in mixtures:  # a few levels of one share may leave no way to reach the total
         if not (mixture.exact and all(isinstance(space[name], Choice) for name in mixture.names)):
             space |= {name: Real(min(numbers[name]), max(numbers[name])) for name in mixture.names if name not in given}
-    said = {frozenset(re.split(r"\s*\+\s*", re.split("[<>=]", text)[0].strip())) for text in settings.where}
+    said = {frozenset(re.split(r"\s*\+\s*", re.split("[<>=]", text)[0].strip())) for text in settings.limits}
     mixtures = [each for each in mixtures if frozenset(map(in_formula, each.names)) not in said]
 
     free = {name: each for name, each in space.items() if isinstance(each, Real) and each.step is None}
     places = {name: infer.precision(each, numbers[name], name in given) for name, each in free.items()}
-    for text in (*settings.where, *(each.limit for each in mixtures)):
+    for text in (*settings.limits, *(each.limit for each in mixtures)):
         if "==" in text:  # its terms need one grid, with the total on it
             names = [name for token in TOKEN.finditer(text) if (name := token[1] or token[2]) in places]
             total = re.search(rf"==\s*({NUMBER})\s*$", text)
@@ -41,7 +42,7 @@ def infer_space(values: Mapping[str, Sequence[Any]], given: Space, settings: Set
 def _parameter(name: str, values: Sequence[Any]) -> Parameter:
     if not isinstance(values[0], str):
         return infer.levels(values) or infer.span(values)
-    options: list[str] = sorted(set(values), key=lambda option: (fold(option), option))
+    options: list[str] = sorted(set(values), key=lambda option: (casefold(option), option))
     try:
         return Choice(options)
     except BotuiError as error:

@@ -1,13 +1,11 @@
 """A table read in the light of what has been said about it, now and in earlier rounds."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from msgspec.structs import replace
-
+from botui.core.definition import Objective
 from botui.core.errors import BotuiError
-from botui.core.events import Objective
 from botui.tables.roles import Roles, roles
 from botui.tables.settings import SUFFIX, Settings, merged, recall, remember, respelt
 from botui.tables.table import Table, load
@@ -28,7 +26,7 @@ class Survey:
     @property
     def unconfirmed(self) -> bool:
         """Whether this is the first call, and some input is a guess."""
-        guessed = not self.settings.inputs and any(name not in self.settings.parameters for name in self.roles.inputs)
+        guessed = not self.settings.inputs and any(name not in self.settings.space for name in self.roles.inputs)
         return guessed and self.kept == Settings()
 
     def remember(self) -> list[str]:
@@ -56,7 +54,7 @@ def survey(path: str, said: Settings) -> Survey:
     if objective is None:
         raise BotuiError("Say which column holds the result, with --maximize COLUMN or --minimize COLUMN.")
     table, remarks = load(path, [objective.metric], said.sheet or kept.sheet), list[str]()
-    objective = replace(objective, metric=table.column(objective.metric).name)
+    objective = Objective(table.column(objective.metric).name, objective.direction)
     for name in said.ignore:
         _ = table.find(name) or table.column(name)  # a misspelt one is an error now, but not once it is deleted
     new = respelt(said, table)
@@ -70,6 +68,7 @@ def survey(path: str, said: Settings) -> Survey:
     found = roles(table, table.column(objective.metric), settings)
     if len(found.inputs) == 1:  # what looked like a line of text may be an experiment in progress
         table = tidy(whole, whole.column(objective.metric), remarks := [], settings.space, found.inputs)
-    remarks += (f"The limit {text} is replaced." for text in old.where if text not in settings.where)
+    fate = "replaced" if settings.limits else "lifted"
+    remarks += (f"The limit {text} is {fate}." for text in old.limits if text not in settings.limits)
     settings = replace(settings, ignore=(*settings.ignore, *found.results))
     return Survey(table, objective, kept, settings, found, remarks)

@@ -13,8 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from botui.core.errors import BotuiError, nearest
-from botui.core.space import Choice, Integer, Parameter, Value, spell
-from botui.tables.cells import ABSENT, FAILED, UNIT, Number, clean, fold, name_rows, number, quote
+from botui.core.parameters import Choice, Integer, Parameter
+from botui.core.values import Value
+from botui.core.words import listed
+from botui.tables.cells import ABSENT, FAILED, UNIT, Number, casefold, clean, number, quote
 from botui.tables.infer import ROWS_PER_LEVEL
 from botui.tables.read import Dialect, read
 from botui.tables.write import written
@@ -72,7 +74,7 @@ class Column:
     def numeric(self) -> bool:
         """Whether numbers are the rule here, so that a word is a slip and not an option."""
         words = sum(
-            count for text, count in self.counts.items() if text not in self.numbers and fold(text) not in ABSENT
+            count for text, count in self.counts.items() if text not in self.numbers and casefold(text) not in ABSENT
         )
         return sum(self.counts[text] for text in self.numbers) >= max(words, 1)
 
@@ -93,21 +95,21 @@ class Table:
     @property
     def exported(self) -> bool:
         """Whether it is laid out as `export` writes it, so that every row is a trial and every cell is exact."""
-        names = [fold(column.name).strip() for column in self.columns]
+        names = [casefold(column.name).strip() for column in self.columns]
         return names[:1] == ["id"] and tuple(names[-len(BOOKKEEPING) :]) == BOOKKEEPING
 
     def find(self, name: str) -> list[Column]:
         """The columns of just this name, or else of this name in another letter case."""
         exact = [column for column in self.columns if column.name == clean(name)]
-        return exact or [column for column in self.columns if fold(column.name) == fold(name)]
+        return exact or [column for column in self.columns if casefold(column.name) == casefold(name)]
 
     def column(self, name: str) -> Column:
         found = self.find(name)
         if len(found) > 1:
             raise self.twins(found)
         if not found:
-            names = {fold(column.name): column.name for column in self.columns if column.named}
-            close = [each for each in names if fold(name) in each] + get_close_matches(fold(name), names)
+            names = {casefold(column.name): column.name for column in self.columns if column.named}
+            close = [each for each in names if casefold(name) in each] + get_close_matches(casefold(name), names)
             meant = " or ".join(quote(names[each]) for each in list(dict.fromkeys(close))[:3])
             hint = f"did you mean {meant}?" if meant else nearest(name, map(quote, names.values()))
             raise BotuiError(f"{self.path} has no column {name!r}; {hint}")
@@ -126,7 +128,7 @@ class Table:
         return replace(self, columns=columns, rows=[self.rows[i] for i in kept])
 
     def rows_with(self, column: Column, texts: Collection[str]) -> str:
-        return name_rows([row for row, text in zip(self.rows, column.texts, strict=True) if text in texts])
+        return listed("row", [row for row, text in zip(self.rows, column.texts, strict=True) if text in texts])
 
     def fault(self, column: Column, text: str, problem: str) -> BotuiError:
         row = self.rows[column.texts.index(text)]
@@ -155,9 +157,9 @@ class Table:
         values: dict[str, Result] = {"": None, **self.numbers(column)}
         for text in column.counts:
             if text not in values:
-                if fold(text) not in ABSENT:
+                if casefold(text) not in ABSENT:
                     raise self.fault(column, text, "is no result; write a number, 'failed', or nothing if in progress")
-                values[text] = "failed" if fold(text) in FAILED else None
+                values[text] = "failed" if casefold(text) in FAILED else None
         return [values[text] for text in column.texts]
 
     def values(self, column: Column, parameter: Parameter | None = None) -> list[Value]:
@@ -173,7 +175,7 @@ class Table:
             if text not in numbers:
                 way_out = ", or list the column's options with -p" * (parameter is None)
                 raise self.fault(column, text, f"is not a number; correct it{way_out}")
-            if getattr(parameter, "log", False) and numbers[text] <= 0:
+            if parameter and not parameter.can_hold(numbers[text]):
                 raise self.fault(column, text, "cannot lie on a log scale; correct it, or leave out :log")
         plain: dict[float, Value] = {}
         if isinstance(parameter, Choice):
@@ -195,14 +197,14 @@ class Table:
             raise self.fault(column, rare[0], f"is a time as a clock shows it; {way_out}")
 
     def _options(self, column: Column, choice: Choice | None) -> list[Value]:
-        options = {clean(spell(choice, option)): option for option in choice.options} if choice else {}
+        options = {clean(choice.spell(option)): option for option in choice.options} if choice else {}
         exact = {written(choice, option): option for option in choice.options} if choice else {}
-        listed, used = _by_fold(options), _by_fold(column.counts)
+        given, used = _by_spelling(options), _by_spelling(column.counts)
 
         def option(text: str) -> Value:
             if text in options:
                 return options[text]
-            matches = listed.get(_key(text), [])
+            matches = given.get(_key(text), [])
             if len(matches) == 1:
                 return options[matches[0]]
             if matches:
@@ -257,10 +259,10 @@ def letters(index: int) -> str:
 def _key(text: str) -> object:
     """Among options too, `0,5` and `0.50` are spellings of one thing."""
     found = number(text)
-    return (found.comma if found.point is None else found.point) if found and not found.unit else fold(text)
+    return (found.comma if found.point is None else found.point) if found and not found.unit else casefold(text)
 
 
-def _by_fold(texts: Iterable[str]) -> dict[object, list[str]]:
+def _by_spelling(texts: Iterable[str]) -> dict[object, list[str]]:
     groups: dict[object, list[str]] = {}
     for text in texts:
         groups.setdefault(_key(text), []).append(text)

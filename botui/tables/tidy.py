@@ -5,7 +5,8 @@ from collections.abc import Collection, Sequence
 
 from botui.core.errors import BotuiError
 from botui.core.space import Space
-from botui.tables.cells import FAILED, REASONS, UNIT, WAITING, fold, is_number, name_rows
+from botui.core.words import listed
+from botui.tables.cells import FAILED, REASONS, UNIT, WAITING, casefold, is_number
 from botui.tables.computed import statistic_rows
 from botui.tables.table import Column, Table
 
@@ -19,17 +20,17 @@ def tidy(table: Table, objective: Column, remarks: list[str], given: Space, inpu
         return table
     _refuse_predictions(table, objective)
     found: dict[str, list[int]] = {}
-    header = [fold(column.name) if column.named else "" for column in table.columns]
+    header = [casefold(column.name) if column.named else "" for column in table.columns]
     filled = [column for column in table.columns if column.counts]
     sole = [column.texts for column in map(table.column, inputs) if len(inputs) == 1 and not column.numeric]
-    options = {fold(str(option)) for parameter in given.values() for option in getattr(parameter, "options", ())}
+    options = {casefold(str(option)) for parameter in given.values() for option in parameter.options}
     statistics = statistic_rows(filled, objective, options)
     for index, result in enumerate(objective.texts):
         if index in statistics:
             why = "a total or another statistic"
         elif result in objective.numbers:
             continue
-        elif [fold(column.texts[index]) for column in table.columns] == header:
+        elif [casefold(column.texts[index]) for column in table.columns] == header:
             why = "the header again"
         elif index < 2 and _is_units(filled, index):
             why = "units or a second header"
@@ -38,7 +39,7 @@ def tidy(table: Table, objective: Column, remarks: list[str], given: Space, inpu
         else:
             continue
         found.setdefault(why, []).append(index)
-    remarks += (f"Left out {name_rows([table.rows[i] for i in rows])}: {why}." for why, rows in found.items())
+    remarks += (f"Left out {listed('row', [table.rows[i] for i in rows])}: {why}." for why, rows in found.items())
     return table.without([index for rows in found.values() for index in rows])
 
 
@@ -53,20 +54,22 @@ def complete(table: Table, inputs: Collection[str], objective: str, remarks: lis
                 raise rest.fault(rest.column(column.name), "", problem)
             dropped.add(index)
     if dropped:
-        rows = name_rows([table.rows[i] for i in sorted(dropped)])
+        rows = listed("row", [table.rows[i] for i in sorted(dropped)])
         remarks.append(f"Left out {rows}: no result, and inputs missing.")
     return table.without(dropped)
 
 
 def _is_units(columns: Sequence[Column], index: int) -> bool:
     """Words above numbers. A first experiment at `rt` whose result is `trace` looks alike."""
-    words = {column: column.texts[index] for column in columns if fold(column.texts[index]) not in WAITING}
+    words = {column: column.texts[index] for column in columns if casefold(column.texts[index]) not in WAITING}
     above = [column for column in words if column.numeric]
-    if not words or any(fold(words[c]) in FAILED or LAB_WORDS.fullmatch(fold(words[c])) for c in above):
+    if not words or any(casefold(words[c]) in FAILED or LAB_WORDS.fullmatch(casefold(words[c])) for c in above):
         return False
     if len(above) > 2 and all(words[column][0].isalpha() for column in above):
         return True
-    if any(re.match(r"[<>~≈≤≥ ]*[-+.]?\d(?!/\D)", t) or fold(t) in FAILED or c.counts[t] > 1 for c, t in words.items()):
+    if any(
+        re.match(r"[<>~≈≤≥ ]*[-+.]?\d(?!/\D)", t) or casefold(t) in FAILED or c.counts[t] > 1 for c, t in words.items()
+    ):
         return False
     units = {column for column, text in words.items() if UNIT.fullmatch(text) or re.fullmatch(r"\(.*\)|\[.*\]", text)}
     return len(above) > 1 or len(words) in (len(above), len(units)) or not units.isdisjoint(above)
@@ -76,7 +79,7 @@ def _is_footnote(columns: Sequence[Column], objective: Column, index: int) -> bo
     """A lone cell of text, or a sentence that its commas have spread over several."""
     cells = {column: column.texts[index] for column in columns if column.texts[index]}
     first = next(iter(cells), None)
-    if first is None or is_number(cells[first]) or fold(objective.texts[index]) in FAILED:
+    if first is None or is_number(cells[first]) or casefold(objective.texts[index]) in FAILED:
         return False
     if len(cells) == 1:
         return len(columns) > 2 and first is not objective
@@ -86,7 +89,9 @@ def _is_footnote(columns: Sequence[Column], objective: Column, index: int) -> bo
 
 def _refuse_predictions(table: Table, objective: Column) -> None:
     """Where a suggestion is pasted whole, its prediction lands under the objective and would pass for a result."""
-    for column in (each for each in table.columns if each.index == objective.index + 2 and fold(each.name) != "why"):
+    for column in (
+        each for each in table.columns if each.index == objective.index + 2 and casefold(each.name) != "why"
+    ):
         for index, (text, result) in enumerate(zip(column.texts, objective.texts, strict=True)):
             if text in REASONS.values() and result in objective.numbers:
                 raise BotuiError(

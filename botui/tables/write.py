@@ -10,18 +10,18 @@ from contextlib import suppress
 from pathlib import Path
 
 from botui.core.errors import BotuiError
-from botui.core.space import Choice, Parameter, Value, spell
+from botui.core.parameters import Parameter
+from botui.core.values import Value
 from botui.tables.cells import guard
 from botui.tables.read import Dialect
 
 
 def written(parameter: Parameter, value: Value) -> str:
     """A value as a cell. Text gets a leading ' where it would pass for a formula, a gap or another option."""
-    text = spell(parameter, value)
+    text = parameter.spell(value)
     if not isinstance(value, str):
         return text
-    others = parameter.options if isinstance(parameter, Choice) else ()
-    taken = {"", *(spell(parameter, option) for option in others if not isinstance(option, str))}
+    taken = {"", *(parameter.spell(option) for option in parameter.options if not isinstance(option, str))}
     return "'" + text if text.lstrip("'") in taken else guard(text)
 
 

@@ -23,13 +23,13 @@ class Botui(App[None]):
     ENABLE_COMMAND_PALETTE = False
     BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+c,ctrl+q", "interrupt", show=False, priority=True)]
 
-    def __init__(self, screen: Callable[[theme.Look], Watch]) -> None:
+    def __init__(self, screen: Callable[[theme.Theme], Watch]) -> None:
         super().__init__()
         self.palettes, self._complaints = theme.load()
-        self.look = theme.Look(self.palettes.get(theme.remembered(), self.palettes["dark"]), terminal.glyphs())
-        self.main = screen(self.look)
-        self._ascii = [] if self.look.glyphs.unicode else [terminal.AsciiOnly()]
-        self._use(self.look.palette)
+        palette = self.palettes.get(theme.remembered(), self.palettes["dark"])
+        self.main = screen(theme.Theme(palette, terminal.glyphs()))
+        self._ascii = [] if self.main.theme.glyphs.unicode else [terminal.AsciiOnly()]
+        self._use(palette)
 
     def get_default_screen(self) -> Screen[None]:
         return self.main
@@ -51,7 +51,7 @@ class Botui(App[None]):
 
     def action_next_theme(self) -> None:
         names = list(self.palettes)
-        name = names[(names.index(self.look.palette.name) + 1) % len(names)]
+        name = names[(names.index(self.main.theme.palette.name) + 1) % len(names)]
         self._use(self.palettes[name])
         theme.remember(name)
         self.main.say(f"Theme: {name}")
@@ -66,12 +66,12 @@ class Botui(App[None]):
             self.exit()
 
     def _use(self, palette: theme.Palette) -> None:
-        self.look.palette = palette
+        self.main.theme.palette = palette
         self.register_theme(textual_theme := palette.for_textual())
         self.theme = textual_theme.name
 
 
-def show(screen: Callable[[theme.Look], Watch]) -> None:
+def show(screen: Callable[[theme.Theme], Watch]) -> None:
     """Run the application until the user leaves. A signal or a crash ends the process here."""
     sys.setswitchinterval(0.001)  # a key should not wait long for a thread that is fitting a model
     app = Botui(screen)

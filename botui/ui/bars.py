@@ -1,9 +1,10 @@
-"""The lines around the panes: tabs, the folded sidebar, the remark and the keys."""
+"""The lines around the panes: the title, the folded sidebar, the remark and the footer's end."""
 
-from botui.ui.draw.text import Row, Span, apart, length, shorten, wrap
+from rich.cells import cell_len
+from textual.content import Content
+
+from botui.ui.draw.text import Row, Span, length, shorten, wrap
 from botui.ui.frame import Frame
-
-BAR = Span(" ", "text", "surface")
 
 
 def goal(frame: Frame) -> str:
@@ -11,25 +12,13 @@ def goal(frame: Frame) -> str:
     return f"{scene.state.objective.direction[:-2]}se" + ("" if scene.lesson else f" {shorten(scene.metric, 20)}")
 
 
-def header(frame: Frame, current: str, status: str, width: int, colour: bool) -> Row:
-    """Tabs come before the title when room is short, and shrink to the current one last."""
-    name = [Span(" botui", "primary", bold=True), Span(f" · {shorten(frame.subject.name, 24)}")]
-    right = [Span(f" {status} ", "best" if frame.scene.chosen else "muted")]
-    tabs = [
-        Span(f" {view} ", "primary" if view == current else "muted", bold=view == current, action=f"show('{view}')")
-        for view in frame.subject.views
-    ]
-    tabs = [tab._replace(text=f"[{current}]") if tab.bold and not colour else tab for tab in tabs]
-    only = [Span(" ‹", "muted", action="view(-1)"), Span(f" {current} ›", "primary", bold=True, action="view(1)")]
-    room = width - length([name[0], *tabs, *right]) - 4
-    brief = [name[0], Span(f" · {shorten(frame.subject.name, room)} " if room > 4 else " "), *tabs]
-    choices = ([*name, Span(f" · {goal(frame)}   ", "muted"), *tabs], brief, [*name, *only], only)
-    left = next((row for row in choices if length(row + right) <= width), only)
-    lit = f"show('{current}')" if colour else None
-    return [
-        span._replace(ink="background", paper="primary") if span.action == lit else span._replace(paper="surface")
-        for span in apart(left, right, width)
-    ]
+def title(frame: Frame, room: int) -> Content:
+    """As much as fits of the program's name, the session's and its goal."""
+    name = frame.session.name
+    for about in f" · {shorten(name, 24)} · {goal(frame)}  ", f" · {shorten(name, min(room - 10, 24))} ":
+        if cell_len(about) <= room - 6 and room > 14:
+            return Content.assemble((" botui", "bold $primary"), about)
+    return Content.assemble((" botui ", "bold $primary"))
 
 
 def summary(frame: Frame, width: int) -> Row:
@@ -46,17 +35,13 @@ def remark(heading: str, sentence: str, width: int) -> list[Row]:
     return [lead, *([Span(" " + line)] for line in rest)]
 
 
-def footer(keys: list[tuple[str, str, str]], first: int, width: int) -> Row:
-    """As many of (key, label, action) as fit, from index `first`, and a way to the rest. The last two always show."""
-    *entries, helping, quitting = (
-        [Span(f" {key}", "primary", "surface", True, action), Span(f" {label} ", "muted", "surface", action=action)]
-        for key, label, action in keys
-    )
-    left, index = list[Span](), first * (first < len(entries))
-    while index < len(entries) and (not left or length(left + entries[index] + helping + quitting) + 3 <= width):
-        left, index = left + entries[index], index + 1
-    more = [Span(" … ", "primary", "surface", action=f"keys_from({index})")] * (first > 0 or index < len(entries))
-    return apart(left + more, helping + quitting, width, BAR)
+def ways_out(more: bool) -> Row:
+    """The end of the footer, which always shows; with a way to the keys that do not fit, if there are `more`."""
+    row = [Span(" … " if more else "   ", "primary", "surface", action="more_keys")]
+    for key, label, action in ("?", "Help", "help"), ("q", "Quit", "quit"):
+        row += [Span(key, "primary", "surface", True, action), Span(f" {label} ", "muted", "surface", action=action)]
+        row.append(Span(" ", paper="surface"))
+    return row[:-1]
 
 
 def buttons(keys: list[tuple[str, str]], width: int) -> list[Row]:

@@ -4,11 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from botui.core.strategy import Acquisition, Shape
+from botui.core.strategy import AcquisitionName, KernelName
 from botui.lessons import Lesson
 
-ACQUISITIONS: dict[Acquisition, str] = {"ei": "EI", "ucb": "UCB", "pi": "PI", "thompson": "Thompson"}
-SHAPES: dict[Shape, str] = {"rbf": "RBF", "matern52": "Matérn 5/2", "matern32": "Matérn 3/2", "matern12": "Matérn 1/2"}
+ACQUISITIONS: dict[AcquisitionName, str] = {"ei": "EI", "ucb": "UCB", "pi": "PI", "thompson": "Thompson"}
+KERNELS: dict[KernelName, str] = {
+    "rbf": "RBF",
+    "matern52": "Matérn 5/2",
+    "matern32": "Matérn 3/2",
+    "matern12": "Matérn 1/2",
+}
 
 
 @dataclass(frozen=True)

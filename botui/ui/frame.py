@@ -3,24 +3,24 @@
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import takewhile
+from functools import partial
 from typing import Literal, TypeAlias
 
-from botui.core.events import Asked
+from botui.core.fold import before
 from botui.core.space import Params
-from botui.core.state import State, fold
+from botui.core.state import State
 from botui.lessons import Lesson
 from botui.study import Study
 from botui.ui import sidebar
 from botui.ui.draw.panel import Panel
 from botui.ui.views import VIEWS, trials
-from botui.ui.views.scene import Scene, Sight, View
+from botui.ui.views.scene import Scene, View, ViewState
 
 Activity: TypeAlias = Literal["idle", "running", "paused"]
 
 
 @dataclass(frozen=True)
-class Subject:
+class Session:
     """What the screen is about: a lesson, a study in a file, or a table."""
 
     name: str
@@ -29,10 +29,10 @@ class Subject:
     among: Sequence[Params] | None = None
 
     @property
-    def first_sight(self) -> Sight:
+    def first_view_state(self) -> ViewState:
         if not self.lesson:
-            return Sight()
-        return Sight("Map" if len(self.lesson.space) > 1 else "Model", truth=self.lesson.revealed)
+            return ViewState()
+        return ViewState("Map" if len(self.lesson.space) > 1 else "Model", truth=self.lesson.revealed)
 
     @property
     def views(self) -> list[str]:
@@ -42,9 +42,9 @@ class Subject:
 @dataclass(frozen=True)
 class Frame:
     revision: int
-    subject: Subject
-    sight: Sight
-    state: State  # the present one, even while the sight is on the past
+    session: Session
+    view_state: ViewState
+    state: State  # the present one, even while the view state is on the past
     scene: Scene
     activity: Activity
     view: View
@@ -53,28 +53,33 @@ class Frame:
 
 
 class Framer:
-    """Builds frames. It keeps the last, so that a new sight costs no fit, and a clock's tick no chart."""
+    """Builds frames. It keeps the last, so that a new view state costs no fit, and a clock's tick no chart."""
 
     def __init__(self) -> None:
         self._last: Frame | None = None
 
-    def build(self, revision: int, subject: Subject, sight: Sight) -> Frame:
-        live, state, last = subject.study.journal.runners(), subject.study.state, self._last
-        same = last and last.state is state and last.sight.past == sight.past and last.scene.live == bool(live)
-        scene = last.scene if last and same else _scene(subject, state, sight.past, bool(live))
-        still = same and last and last.sight == sight and sight.view != "Trials"  # which has live output in it
-        view = last.view if last and still else VIEWS[sight.view](scene, sight)
-        output = [trials.output(scene, sight)] if state.command and sight.view == "Model" else []
+    def build(self, revision: int, session: Session, view_state: ViewState) -> Frame:
+        live, state = bool(session.study.runners.live()), session.study.state
+        last = self._last
+        if last and last.state is state and last.view_state.past == view_state.past and last.scene.live == live:
+            scene = last.scene
+        else:
+            scene, last = _scene(session, state, view_state.past, live), None
+        if last and last.view_state == view_state and view_state.view != "Trials":  # which has live output in it
+            view = last.view
+        else:
+            view = VIEWS[view_state.view](scene, view_state)
+        output = [trials.output(scene, view_state)] if state.command and view_state.view == "Model" else []
         activity: Activity = "idle" if not live else "paused" if state.paused else "running"
-        sections = sidebar.sections(scene, sight, "idle" if scene.chosen else activity, time.time())
-        self._last = Frame(revision, subject, sight, state, scene, activity, view, view.panels + output, sections)
+        sections = sidebar.sections(scene, view_state, "idle" if scene.chosen else activity, time.time())
+        self._last = Frame(revision, session, view_state, state, scene, activity, view, view.panels + output, sections)
         return self._last
 
 
-def _scene(subject: Subject, state: State, past: int | None, live: bool) -> Scene:
+def _scene(session: Session, state: State, past: int | None, live: bool) -> Scene:
     """The present, or the moment just before a trial was proposed."""
-    journal = subject.study.journal
+    journal = session.study.journal
+    history = partial(before, journal.events)
     if past is None or past not in state.trials:
-        return Scene(state, subject.lesson, subject.among, journal.path, live=live)
-    before = takewhile(lambda event: not (isinstance(event, Asked) and event.id == past), journal.events)
-    return Scene(fold(None, before), subject.lesson, subject.among, journal.path, state.trials[past], live)
+        return Scene(state, history, session.lesson, session.among, journal.path, live=live)
+    return Scene(history(past), history, session.lesson, session.among, journal.path, state.trials[past], live)

@@ -12,13 +12,13 @@ from textual.widget import Widget
 
 from botui.ui.draw.panel import Panel
 from botui.ui.draw.text import Row, fit, length
-from botui.ui.theme import Look
+from botui.ui.theme import Theme
 
 
 class Drawn(Widget):
-    def __init__(self, look: Look, id: str | None = None) -> None:
+    def __init__(self, theme: Theme, id: str | None = None) -> None:
         super().__init__(id=id)
-        self.look = look
+        self.theme = theme
         self.rows: list[Row] = []
         self._draw: Callable[[int, int], list[Row]] = lambda width, height: []
 
@@ -40,7 +40,7 @@ class Drawn(Widget):
             self.refresh(*changed)
 
     def render_line(self, y: int) -> Strip:
-        row, style = self.rows[y] if y < len(self.rows) else [], self.look.style
+        row, style = self.rows[y] if y < len(self.rows) else [], self.theme.style
         segments = [Segment(span.text, style(span.ink, span.paper, span.bold)) for span in row if span.text]
         return Strip(segments).adjust_cell_length(self.size.width, style("text", "background", False))
 
@@ -74,7 +74,7 @@ class Pane(Drawn):
         fresh, self.panel, self.display = panel is not self.panel, panel, panel is not None
         if panel and fresh:
             self.styles.height = f"{panel.weight}fr"
-            self.show(lambda width, height: panel.draw(width, height, self.look.glyphs, self._boxed))
+            self.show(lambda width, height: panel.draw(width, height, self.theme.glyphs, self._boxed))
 
     @property
     def _boxed(self) -> bool:

@@ -6,13 +6,13 @@ import numpy as np
 from rich.cells import cell_len
 
 from botui.core import words
-from botui.core.state import Trial
 from botui.core.strategy import Strategy
+from botui.core.trial import Trial
 from botui.lessons import Lesson
 from botui.run import pace
 from botui.ui import controls
 from botui.ui.draw.text import Row, Span, apart, bar, edge, shorten, sides, wrap
-from botui.ui.views.scene import Scene, Sight
+from botui.ui.views.scene import Scene, ViewState
 
 WIDTH = 28
 INNER = WIDTH - 4
@@ -25,12 +25,12 @@ class Section:
     brief: dict[str, str] = field(default_factory=dict)  # what stays when the sidebar folds into a line
 
 
-def sections(scene: Scene, sight: Sight, activity: str, now: float) -> list[Section]:
+def sections(scene: Scene, view_state: ViewState, activity: str, now: float) -> list[Section]:
     if scene.lesson and (strategy := scene.state.definition.strategy):
         return [
-            _lesson_statistics(scene, scene.lesson, sight),
-            _model(scene.lesson, strategy, sight),
-            _function(scene.lesson, sight),
+            _lesson_statistics(scene, scene.lesson, view_state),
+            _model(scene.lesson, strategy, view_state),
+            _function(scene.lesson, view_state),
         ]
     state = scene.state
     found = [_study_statistics(scene, activity)]
@@ -68,7 +68,7 @@ def _settings(scene: Scene, trial: Trial, ink: str) -> list[Row]:
     return [_pair(name, words.setting(space, name, trial.params[name]), ink) for name in space]
 
 
-def _lesson_statistics(scene: Scene, lesson: Lesson, sight: Sight) -> Section:
+def _lesson_statistics(scene: Scene, lesson: Lesson, view_state: ViewState) -> Section:
     state, names = scene.state, ", ".join(scene.state.space)
 
     def decimals(value: float) -> str:
@@ -78,7 +78,7 @@ def _lesson_statistics(scene: Scene, lesson: Lesson, sight: Sight) -> Section:
         return decimals(values[0]) if len(values) == 1 else ", ".join(f"{value:.2f}" for value in values)
 
     best, upcoming = (place(list(t.params.values())) if t else "–" for t in (state.best, scene.upcoming))
-    value = decimals(state.best.value or 0.0) if state.best else "–"
+    value = decimals(state.result(state.best)) if state.best else "–"
     rows = [
         _pair("Samples", str(state.ended)),
         *[_pair("Failed", str(len(state.failed)), "failed")] * bool(state.failed),
@@ -86,7 +86,7 @@ def _lesson_statistics(scene: Scene, lesson: Lesson, sight: Sight) -> Section:
         _pair(f"Best {scene.metric}", value, "best"),
         _pair("Next sample", upcoming, "next"),
     ]
-    if sight.truth:
+    if view_state.truth:
         columns, values = lesson.on_grid()
         top = int(np.nanargmin(state.objective.sign * values))
         rows.append(_pair(f"True {lesson.direction[:3]}imum", decimals(values[top]), "truth"))
@@ -94,7 +94,7 @@ def _lesson_statistics(scene: Scene, lesson: Lesson, sight: Sight) -> Section:
     return Section("Statistics", rows, {"Samples": str(state.ended), "Best": value, "Next": upcoming})
 
 
-def _model(lesson: Lesson, strategy: Strategy, sight: Sight) -> Section:
+def _model(lesson: Lesson, strategy: Strategy, view_state: ViewState) -> Section:
     used = {"length_scale", {"ucb": "kappa", "thompson": ""}.get(strategy.acquisition, "xi")}
     rows, brief = [], dict[str, str]()
     for name, slider in controls.sliders(lesson).items():
@@ -118,11 +118,11 @@ def _model(lesson: Lesson, strategy: Strategy, sight: Sight) -> Section:
     rows += [
         radios[0] + radios[1],
         radios[2] + radios[3],
-        _chooser("Kernel", controls.SHAPES[strategy.shape], "kernel"),
+        _chooser("Kernel", controls.KERNELS[strategy.kernel], "kernel"),
     ]
     rows.append(
         apart(
-            _switch("[x]" if sight.draws else "[ ]", "Draws", "draws"),
+            _switch("[x]" if view_state.draws else "[ ]", "Draws", "draws"),
             [Span(" Fit ℓ ", "text", "surface", action="fit")],
             INNER,
         )
@@ -130,9 +130,9 @@ def _model(lesson: Lesson, strategy: Strategy, sight: Sight) -> Section:
     return Section("Model", rows, brief | {"": controls.ACQUISITIONS[strategy.acquisition]})
 
 
-def _function(lesson: Lesson, sight: Sight) -> Section:
+def _function(lesson: Lesson, view_state: ViewState) -> Section:
     moral = [[Span(line, "muted")] for line in wrap(lesson.moral or lesson.formula, INNER)[:3]]
-    shown = _switch("[x]" if sight.truth else "[ ]", "True function", "truth")
+    shown = _switch("[x]" if view_state.truth else "[ ]", "True function", "truth")
     return Section("Function", [_chooser("Lesson", lesson.name, "function"), shown, *moral])
 
 

@@ -5,61 +5,49 @@ from collections.abc import Callable
 from functools import partial
 from typing import ClassVar
 
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 from textual.notifications import SeverityLevel
 
 from botui.core import words
 from botui.core.events import Command, Stopped
 from botui.core.spec import parse_params, parse_result, write_parameter
-from botui.core.state import State, Trial
+from botui.core.state import State
+from botui.core.trial import Trial
 from botui.run import control
+from botui.study.runs import Run, begun
+from botui.ui import keys
 from botui.ui.dialogs import Dialog
-from botui.ui.frame import Frame, Subject
-from botui.ui.theme import Look
+from botui.ui.frame import Frame, Session
+from botui.ui.theme import Theme
 from botui.ui.watch import Watch
+
+OF_A_RUN = {"run", "play", "pause", "edit", "undo", "reset"}  # the actions that change a study
+BY_HAND = {"ask", "edit", "add", "undo", "reset"}
 
 
 class StudyScreen(Watch):
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("space", "step(1)", "Step", tooltip="One more trial: run it, or propose it and take its result"),
-        Binding("5", "step(5)", "Run 5", tooltip="Five more trials"),
-        Binding("p", "play", "Play", tooltip="Pause once the running trials end, or go on"),
-        Binding(
-            "e,enter", "edit", "Result", key_display="e", tooltip="Enter, correct or ignore the selected trial's result"
-        ),
-        Binding("n", "add", "New", tooltip="Enter an experiment that was not proposed"),
-        Binding("u", "undo", "Undo", tooltip="Take the last trial back; asks first"),
-        Binding("r", "reset", "Reset", tooltip="Take every trial back; asks first"),
-    ]
+    BINDINGS: ClassVar[list[BindingType]] = keys.STUDY
 
-    def __init__(self, subject: Subject, look: Look, trusted: bool = False) -> None:
-        super().__init__(subject, look)
-        self.study = subject.study
+    def __init__(self, session: Session, theme: Theme, trusted: bool = False) -> None:
+        super().__init__(session, theme)
+        self.study, self.run = session.study, Run(session.study)
         self.trusted = self.study.state.command if trusted else None  # the command that the user has agreed to run
         self._opening_state = self.study.state
         self._told_of: Stopped | None = None
         self._proposing = False
 
-    def applies(self, action: str) -> bool:
-        name = action.partition("(")[0]
-        if name not in ("step", "play", "edit", "add", "undo", "reset"):
-            return super().applies(action)
-        if not self.study.journal.path:
-            return False
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        is_change = action in OF_A_RUN | BY_HAND
+        allowed = action in self._changes_allowed() if is_change else super().check_action(action, parameters)
+        # Keys that are typed ahead for a form that is about to open must not act here. None keeps them in the footer.
+        return None if allowed and self._proposing else allowed
+
+    def _changes_allowed(self) -> set[str]:
+        activity = self.frame.activity if self.frame else "idle"
         if self._state.command:
-            return name != "add"
-        scripted = self.frame and self.frame.activity != "idle"  # a live runner without a command is a Python script
-        return name != "play" and not scripted
-
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        """Keys that are typed ahead for a form that is about to open must not act here."""
-        return not self._proposing and super().check_action(action, parameters)
-
-    def label(self, binding: Binding) -> str:
-        if binding.action == "play" and self.frame and self.frame.activity == "running":
-            return "Pause"
-        by_hand = self.frame and not self.frame.state.command
-        return "Ask 5" if binding.action == "step(5)" and by_hand else binding.description
+            return OF_A_RUN - {"play" if activity == "running" else "pause"}
+        is_scripted = activity != "idle"  # a live runner without a command is a Python script
+        return BY_HAND if self.study.journal.path and not is_scripted else set()
 
     def status(self, frame: Frame) -> str:
         state = frame.state
@@ -73,35 +61,37 @@ class StudyScreen(Watch):
     def redraw(self) -> None:
         super().redraw()
         stopped = self._state.stopped
-        if stopped and stopped != self._told_of and stopped.reason != control.STOP:
+        if stopped and stopped != self._told_of and not stopped.requested:
             severity: SeverityLevel = "information" if stopped.finished else "error"
             title = "The run is done" if stopped.finished else "The run stopped"
             self.notify(words.printable(stopped.reason), title=title, severity=severity, markup=False, timeout=30)
         self._told_of = stopped
 
-    def action_step(self, count: int) -> None:
+    def action_run(self, count: int) -> None:
         self.see(past=None, selected=None)
-        if self._state.command:
-            self._run(partial(control.allow, self.study, count))
-        elif count == 1 and self._state.pending:
+        self._launch(partial(self.run.allow, count))
+
+    def action_ask(self, count: int) -> None:
+        self.see(past=None, selected=None)
+        if count == 1 and self._state.pending:
             self._form(self._state.pending[0])
         else:
             self._proposing = True
             self.worker.change(partial(self._propose, count))
 
     def action_play(self) -> None:
-        if self.frame and self.frame.activity == "running":
-            self.worker.change(partial(control.allow, self.study, 0))
-        else:
-            self._run(partial(control.play, self.study))
+        self._launch(self.run.play)
+
+    def action_pause(self) -> None:
+        self.worker.change(partial(self.run.allow, 0))
 
     def action_undo(self) -> None:
-        if last := control.begun(self._state)[-1:]:
+        if last := begun(self._state)[-1:]:
             text = f"Take back trial {last[0].id} ({words.result(self._state, last[0])})?"
-            self._confirm("Undo", text, partial(control.take_back, self.study, last))
+            self._confirm("Undo", text, partial(self.run.take_back, last))
 
     def action_reset(self) -> None:
-        if self.study.journal.path and control.begun(self._state):
+        if self.study.journal.path and begun(self._state):
             copy = control.copy_path(self.study.journal.path)
             text = f"Take back every trial, and start afresh? The study as it stands is kept as {copy.name}."
             self._confirm("Reset", text, partial(control.reset, self.study, copy))
@@ -110,7 +100,7 @@ class StudyScreen(Watch):
         """The selected trial; without one, the oldest that waits, or else the last."""
         state, rows = self._state, self.frame.view.order if self.frame else []
         waiting = [trial.id for trial in state.pending if not trial.runner]
-        choices = [self.sight.selected, *rows[:1], *waiting, *reversed(state.trials)]
+        choices = [self.view_state.selected, *rows[:1], *waiting, *reversed(state.trials)]
         if trial := next((state.trials[key] for key in choices if key in state.trials), None):
             self._form(trial)
 
@@ -131,7 +121,7 @@ class StudyScreen(Watch):
             self.worker.change(partial(control.stop, self.study))
             self.app.exit()
 
-        if self._state.command and self.study.journal.runners():
+        if self._state.command and self.study.runners.live():
             text = "Leave the run going? It needs no terminal, and botui open shows it again."
             self.app.push_screen(
                 Dialog("Quit", text, {"Leave running": self.app.exit, "Stop it": stop, "Cancel": None})
@@ -143,14 +133,14 @@ class StudyScreen(Watch):
     def _state(self) -> State:
         return self.frame.state if self.frame else self._opening_state
 
-    def _run(self, raise_budget: Callable[[], object]) -> None:
+    def _launch(self, raise_budget: Callable[[], object]) -> None:
         """A study's file may come from anyone, so its command is shown before this screen first starts it."""
         command = self._state.command
         assert command
 
         def go() -> None:
             with self.study.journal.locked():
-                live = self.study.journal.runners()
+                live = self.study.runners.live()
                 raise_budget()
             now = self.study.state.command
             if not live and now and self.trusted and _runs(now) == _runs(self.trusted):
@@ -160,7 +150,7 @@ class StudyScreen(Watch):
             self.trusted = command
             self.worker.change(go)
 
-        if (self.trusted and _runs(self.trusted) == _runs(command)) or self.study.journal.runners():
+        if (self.trusted and _runs(self.trusted) == _runs(command)) or self.study.runners.live():
             self.worker.change(go)
         else:
             shown = _visible(shlex.join(command.argv))
@@ -203,7 +193,7 @@ class StudyScreen(Watch):
             ),
             "Later" if trial.state == "pending" else "Cancel": None,
         }
-        value = "" if trial.value is None else repr(trial.value).removesuffix(".0")
+        value = repr(self._state.result(trial)).removesuffix(".0") if trial.state == "done" else ""
         self.app.push_screen(Dialog(f"Trial {trial.id}", "\n".join(lines), buttons, ((metric, value, "a number"),)))
 
 

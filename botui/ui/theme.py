@@ -9,7 +9,7 @@ from pathlib import Path
 
 from rich.style import Style
 from textual.color import Color, ColorParseError, Gradient
-from textual.theme import Theme
+from textual.theme import Theme as TextualTheme
 
 from botui.core.errors import BotuiError, nearest
 from botui.ui.draw.chart import SHADES
@@ -26,16 +26,16 @@ class Palette:
     dark: bool
     colours: dict[str, Color]
 
-    def for_textual(self) -> Theme:
-        """The same colours for dialogs and notifications."""
+    def for_textual(self) -> TextualTheme:
+        """The same colours for Textual's own widgets."""
         roles = {"primary": "primary", "secondary": "muted", "accent": "next", "warning": "best", "error": "failed"}
         roles |= {"foreground": "text", "background": "background", "surface": "surface", "panel": "surface"}
         colours = {role: self.colours[name].hex for role, name in roles.items()}
-        return Theme(f"botui-{self.name}", dark=self.dark, **colours)  # type: ignore[arg-type]
+        return TextualTheme(f"botui-{self.name}", dark=self.dark, **colours)  # type: ignore[arg-type]
 
 
 @dataclass
-class Look:
+class Theme:
     """How rows of spans appear on this terminal, in the present theme."""
 
     palette: Palette

@@ -1,81 +1,70 @@
-"""The screen that every subject shares: it shows frames, and has the keys that only change the sight."""
+"""The screen that every session shares: it shows frames, and has the keys that only change the view state."""
 
 from dataclasses import replace
 from datetime import datetime
 from typing import Any, ClassVar
 
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import Binding
 from textual.containers import Horizontal, Vertical
+from textual.content import Content
 from textual.message import Message
 from textual.screen import Screen
+from textual.widgets import Footer, Static, Tab, Tabs
 
 from botui.core.errors import BotuiError
 from botui.core.words import printable
 from botui.ui import bars, sidebar
-from botui.ui.frame import Frame, Subject
+from botui.ui.frame import Frame, Session
 from botui.ui.panes import Drawn, Pane
-from botui.ui.theme import Look
-from botui.ui.views.scene import Sight
+from botui.ui.theme import Theme
+from botui.ui.views.scene import ViewState
 from botui.ui.worker import Worker
 
 LAYERS = ("mean", "uncertainty", "acquisition")
-# The order of the footer, which shows as many as fit. A view's own keys come early.
-FOOTER = ("step(1)", "step(5)", "view(1)", "turn('across', 1)", "turn('up', 1)", "layer", "sort", "edit", "play")
-BUTTONS = ("step(1)", "step(5)", "play", "edit", "add", "undo", "reset")
-ONLY_IN = {"layer": ("Map",), "sort": ("Trials",), "reverse": ("Trials",), "across": ("Model", "Map"), "up": ("Map",)}
+MOST_BUTTONS = 6
+VIEWS_OF = {  # the actions that mean something only in some views
+    "layer": ("Map",),
+    "sort": ("Trials",),
+    "reverse": ("Trials",),
+    "across": ("Model", "Map"),
+    "up": ("Map",),
+    "cursor": ("Model", "Map"),
+}
 
 
 class Watch(Screen[None]):
+    AUTO_FOCUS = ""
     HORIZONTAL_BREAKPOINTS: ClassVar = [(0, "-narrow"), (76, "-wide")]  # type: ignore[misc]
     VERTICAL_BREAKPOINTS: ClassVar = [(0, "-tiny"), (16, "-low"), (20, "-tall")]  # type: ignore[misc]
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("v,tab", "view(1)", "View", key_display="v", tooltip="The next view; V goes back"),
-        Binding("V,shift+tab", "view(-1)", show=False),
-        Binding("x", "turn('across', 1)", "Parameter", tooltip="The next parameter on the x axis; X goes back"),
-        Binding("X", "turn('across', -1)", show=False),
-        Binding("y", "turn('up', 1)", "Y axis", tooltip="The next parameter on the map's y axis"),
-        Binding("m", "layer", "Layer", tooltip="Map the mean, the uncertainty or the acquisition"),
-        Binding("s", "sort", "Sort", tooltip="Sort the trials by the next column; S reverses"),
-        Binding("S", "reverse", show=False),
-        Binding("left", "move(-1, 0)", "Cursor", key_display="←→", tooltip="Read off μ, σ and the acquisition"),
-        Binding("right", "move(1, 0)", show=False),
-        Binding("up", "move(0, 1)", show=False, key_display="↑↓", tooltip="Select a trial, or scroll"),
-        Binding("down", "move(0, -1)", show=False),
-        Binding("pageup", "scroll_list(-15)", show=False),
-        Binding("pagedown", "scroll_list(15)", show=False),
-        Binding("comma", "travel(-1)", "Earlier", key_display=",", tooltip="What the model believed a trial earlier"),
-        Binding("full_stop", "travel(1)", "Later", key_display=".", tooltip="And a trial later"),
-        Binding("escape", "present", show=False, key_display="esc", tooltip="Back to the present, without the cursor"),
-        Binding("c", "app.next_theme", "Theme", tooltip="The next colour theme, which is remembered"),
-        Binding("w", "save", "Save", tooltip="Write the screen to an SVG file"),
-        Binding("question_mark", "help", "Help", key_display="?", tooltip="This page"),
-        Binding("q", "quit", "Quit", tooltip="Quit"),
-    ]
 
     class Built(Message):
         def __init__(self, outcome: Frame | Exception) -> None:
             super().__init__()
             self.outcome = outcome
 
-    def __init__(self, subject: Subject, look: Look) -> None:
+    def __init__(self, session: Session, theme: Theme) -> None:
         super().__init__()
-        self.look = look
+        self.theme = theme
         self.frame: Frame | None = None
-        self.worker = Worker(subject, subject.first_sight, self._post, self._post)
-        self.parts = {name: Drawn(look, name) for name in ("header", "summary", "remark", "sidebar", "footer")}
-        self.panes = [Pane(look) for _ in range(3)]
+        self.worker = Worker(session, session.first_view_state, self._post, self._post)
+        self.parts = {name: Drawn(theme, name) for name in ("summary", "remark", "sidebar", "ways-out")}
+        self.panes = [Pane(theme) for _ in range(3)]
         self._newest: Frame | None = None
-        self._said, self._first_key = "", 0
+        self.tabs = Tabs(*(Tab(view, id=view) for view in session.views), active=self.view_state.view)
+        self.tabs.can_focus = False  # or it would take the arrow keys from the cursor
+        self.footer, self._title, self._status = Footer(compact=True), Static(), Static()
+        self._said = ""
+        self._offered: list[Binding] = []
 
     def compose(self) -> ComposeResult:
-        yield self.parts["header"]
+        yield Horizontal(self._title, self.tabs, self._status, id="header")
         yield self.parts["summary"]
         with Horizontal(id="body"):
             yield Vertical(*self.panes, id="panes")
             yield self.parts["sidebar"]
         yield self.parts["remark"]
-        yield self.parts["footer"]
+        yield Horizontal(self.footer, self.parts["ways-out"], id="footer")
 
     def on_mount(self) -> None:
         self.worker.start()
@@ -111,45 +100,43 @@ class Watch(Screen[None]):
     def redraw_bars(self) -> None:
         if not (frame := self.frame):
             return
-        shown = [binding for binding in self.every_key() if binding.show and self.applies(binding.action)]
-        keys = {b.action: (b.key_display or b.key, self.label(b), b.action) for b in shown}
-        order = sorted(keys, key=lambda action: FOOTER.index(action) if action in FOOTER else len(FOOTER))
-        buttons = bars.buttons([keys[action][1:] for action in BUTTONS if action in keys][:6], sidebar.INNER)
-        remark = ("", self._said) if self._said else frame.view.remark
-        status = f"before trial {frame.scene.chosen.id} · esc returns" if frame.scene.chosen else self.status(frame)
-        status = status if self.has_class("-wide") else status.partition(" · ")[0]
-        self.parts["header"].show(
-            lambda width, _: [bars.header(frame, self.sight.view, status, width, self.look.glyphs.colour)]
+        self._redraw_header(frame)
+        offered = [binding for _, binding, _, _ in self.active_bindings.values() if binding.show]
+        if offered != self._offered:  # the footer builds itself anew, which a step should not wait for
+            self._offered = offered
+            self.refresh_bindings()
+        buttons = bars.buttons(
+            [(each.description, each.action) for each in offered if each.id][:MOST_BUTTONS], sidebar.INNER
         )
-        self.parts["summary"].show(lambda width, _: [bars.summary(frame, width)])
+        keys_width = sum(len(f"{self.app.get_key_display(each)} {each.description}  ") for each in offered)
+        remark = ("", self._said) if self._said else frame.view.remark
         lines = len(bars.remark(*frame.view.remark, self.size.width))
+        self.parts["summary"].show(lambda width, _: [bars.summary(frame, width)])
         self.parts["remark"].styles.height = min(max(lines, 2), max(self.size.height // 7, 2))
         self.parts["remark"].show(lambda width, _: bars.remark(*remark, width))
         self.parts["sidebar"].show(lambda _, height: sidebar.draw(frame.sections, buttons, height))
-        self.parts["footer"].show(
-            lambda width, _: [bars.footer([keys[action] for action in order], self._first_key, width)]
-        )
+        self.parts["ways-out"].show(lambda width, _: [bars.ways_out(more=keys_width > self.size.width - width)])
 
-    def every_key(self) -> list[Binding]:
-        """The subject's own bindings, then the shared ones."""
-        return [b for b in dict.fromkeys([*self.BINDINGS, *Watch.BINDINGS]) if isinstance(b, Binding)]
+    def _redraw_header(self, frame: Frame) -> None:
+        """Tabs come before the title when room is short."""
+        status = f"before trial {frame.scene.chosen.id} · esc returns" if frame.scene.chosen else self.status(frame)
+        status = f" {status if self.has_class('-wide') else status.partition(' · ')[0]} "
+        room = self.size.width - len(status) - sum(len(view) + 2 for view in frame.session.views)
+        _update(self._title, bars.title(frame, room))
+        _update(self._status, Content.styled(status, "$warning" if frame.scene.chosen else ""))
+        self.tabs.active = self.view_state.view
 
-    def applies(self, action: str) -> bool:
+    def on_tabs_tab_activated(self) -> None:
+        if self.tabs.active != self.view_state.view:  # not the message's tab, which later keys may have overtaken
+            self.action_show(self.tabs.active)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         """Whether an action means anything now. Those that do not are left out of the footer, and do nothing."""
-        name = action.split("'")[1] if action.startswith("turn") else action.partition("(")[0]
-        if name in ("across", "up") and (not self.frame or len(self.frame.state.space) < 2):
+        if action in ("across", "up") and (not self.frame or len(self.frame.state.space) < 2):
             return False
-        if action == "move(-1, 0)":
-            return self.sight.view in ("Model", "Map")
-        if action == "travel(1)":
-            return self.sight.past is not None
-        return self.sight.view in ONLY_IN.get(name, [self.sight.view])
-
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return self.applies(f"{action}({', '.join(map(repr, parameters))})" if parameters else action)
-
-    def label(self, binding: Binding) -> str:
-        return binding.description
+        if action == "later":
+            return self.view_state.past is not None
+        return action not in VIEWS_OF or self.view_state.view in VIEWS_OF[action]
 
     def status(self, frame: Frame) -> str:
         return ""
@@ -171,80 +158,102 @@ class Watch(Screen[None]):
         self.notify(printable(str(error)), severity="warning", markup=False, timeout=8)
 
     @property
-    def sight(self) -> Sight:
-        return self.worker.sight
+    def view_state(self) -> ViewState:
+        return self.worker.view_state
 
     def see(self, **changes: Any) -> None:
-        self.worker.look(replace(self.sight, **changes))
+        self.worker.show(replace(self.view_state, **changes))
 
-    def action_keys_from(self, index: int) -> None:
-        self._first_key = index
-        self.redraw_bars()
+    def action_more_keys(self) -> None:
+        """The next page of the footer, from the first key that is cut off; and after the last, the first again."""
+        page = self.footer.scroll_offset.x + self.footer.size.width
+        cut_off = (key.virtual_region.x for key in self.footer.children if key.virtual_region.right > page)
+        self.footer.scroll_to(x=next(cut_off, 0), animate=False)
 
     def action_show(self, view: str) -> None:
         self.see(view=view, cursor=None)
-        self.redraw_bars()  # the tab answers at once, however long its view takes
+        self.tabs.active = view  # the tab answers at once, however long its view takes
 
     def action_view(self, direction: int) -> None:
-        views = self.worker.subject.views
-        self.action_show(views[(views.index(self.sight.view) + direction) % len(views)])
+        views = self.worker.session.views
+        self.action_show(views[(views.index(self.view_state.view) + direction) % len(views)])
 
-    def action_turn(self, which: str, direction: int) -> None:
-        """The two axes never show the same parameter: the map skips, and the other axis makes way."""
-        count, other = len(self.frame.state.space) if self.frame else 1, "up" if which == "across" else "across"
-        old = getattr(self.sight, which)
-        new = (old + direction) % count
-        if new == getattr(self.sight, other) and self.sight.view == "Map" and count > 2:
+    def action_across(self, direction: int) -> None:
+        across, up = self._turned(self.view_state.across, self.view_state.up, direction)
+        self.see(across=across, up=up)
+
+    def action_up(self, direction: int) -> None:
+        up, across = self._turned(self.view_state.up, self.view_state.across, direction)
+        self.see(across=across, up=up)
+
+    def _turned(self, axis: int, other: int, direction: int) -> tuple[int, int]:
+        """The two axes never show the same parameter: the map skips it, and otherwise the other axis makes way."""
+        count = len(self.frame.state.space) if self.frame else 1
+        new = (axis + direction) % count
+        if new == other and self.view_state.view == "Map" and count > 2:
             new = (new + direction) % count
-        self.see(**{which: new} | ({other: old} if new == getattr(self.sight, other) else {}))
+        return new, axis if new == other else other
 
     def action_layer(self) -> None:
-        self.see(layer=LAYERS[(LAYERS.index(self.sight.layer) + 1) % len(LAYERS)], truth=False)
+        self.see(layer=LAYERS[(LAYERS.index(self.view_state.layer) + 1) % len(LAYERS)], truth=False)
 
     def action_sort(self, column: int | None = None) -> None:
-        if column == self.sight.sorted_by:
+        if column == self.view_state.sorted_by:
             self.action_reverse()
         elif self.frame:
-            column = self.sight.sorted_by + 1 if column is None else column
+            column = self.view_state.sorted_by + 1 if column is None else column
             self.see(sorted_by=column, descending=column == 1 and self.frame.state.objective.sign < 0, selected=None)
 
     def action_reverse(self) -> None:
-        self.see(descending=not self.sight.descending, selected=None)
+        self.see(descending=not self.view_state.descending, selected=None)
 
     def action_select(self, trial_id: int) -> None:
         self.see(selected=trial_id)
 
     def action_point(self, place: tuple[float, float] | None) -> None:
-        self.see(cursor=place and (round(place[0], 3), round(place[1], 3) if self.sight.view == "Map" else 0.5))
+        self.see(cursor=place and (round(place[0], 3), round(place[1], 3) if self.view_state.view == "Map" else 0.5))
 
     def action_sample(self, place: tuple[float, float] | None = None) -> None:
         self.action_point(place)
 
-    def action_move(self, right: int, up: int) -> None:
-        if not self.frame:
+    def action_cursor(self, direction: int) -> None:
+        self._move_cursor(direction, 0)
+
+    def action_rise(self, direction: int) -> None:
+        if self.view_state.view == "Map":
+            self._move_cursor(0, direction)
+        else:
+            self.action_scroll_list(-direction)
+
+    def _move_cursor(self, right: int, up: int) -> None:
+        if not self.frame or not self.frame.view.panels[0].pointable:
             return
         view = self.frame.view
-        if not view.panels[0].pointable or (up and self.sight.view != "Map"):
-            self.action_scroll_list(-up)
-        elif not self.sight.cursor:
+        if not self.view_state.cursor:
             self.action_point((round(view.home[0], 2), round(view.home[1], 2)))
         else:
-            moves = zip(self.sight.cursor, (right, up), view.stride, strict=True)
+            moves = zip(self.view_state.cursor, (right, up), view.stride, strict=True)
             x, y = (min(max(share + way * stride, 0.0), 1.0) for share, way, stride in moves)
             self.action_point((x, y))
 
     def action_scroll_list(self, rows: int) -> None:
         if not self.frame:
             return
-        if self.sight.view == "Importance":
-            self.see(scroll=min(max(self.sight.scroll + rows, 0), len(self.frame.state.space) - 1))
+        if self.view_state.view == "Importance":
+            self.see(scroll=min(max(self.view_state.scroll + rows, 0), len(self.frame.state.space) - 1))
         elif order := self.frame.view.order or list(self.frame.scene.state.trials)[::-1]:
-            now = order.index(self.sight.selected) if self.sight.selected in order else 0
+            now = order.index(self.view_state.selected) if self.view_state.selected in order else 0
             self.see(selected=order[min(max(now + rows, 0), len(order) - 1)])
 
-    def action_travel(self, direction: int) -> None:
+    def action_earlier(self) -> None:
+        self._travel(-1)
+
+    def action_later(self) -> None:
+        self._travel(1)
+
+    def _travel(self, direction: int) -> None:
         moments = [*(self.frame.state.trials if self.frame else ()), None]
-        now = moments.index(self.sight.past if self.sight.past in moments else None)
+        now = moments.index(self.view_state.past if self.view_state.past in moments else None)
         self.see(past=moments[min(max(now + direction, 0), len(moments) - 1)])
 
     def action_present(self) -> None:
@@ -258,10 +267,16 @@ class Watch(Screen[None]):
             self.refuse(BotuiError(f"Cannot save the screen in this folder: {error.strerror}."))
 
     def action_help(self) -> None:
-        from botui.ui.background import Background  # Markdown is slow to import
+        from botui.ui.help import Help  # Markdown is slow to import
 
         if self.frame:
-            self.app.push_screen(Background(self.frame.scene, self.every_key()))
+            self.app.push_screen(Help(self.frame.scene, [key for key in self.BINDINGS if isinstance(key, Binding)]))
 
     def action_quit(self) -> None:
         self.app.exit()
+
+
+def _update(label: Static, content: Content) -> None:
+    """A new layout of the screen costs a third of a repaint, so only a new length asks for one."""
+    if not (isinstance(old := label.content, Content) and old.is_same(content)):
+        label.update(content, layout=not isinstance(old, Content) or old.cell_length != content.cell_length)

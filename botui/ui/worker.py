@@ -5,18 +5,22 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 
-from botui.ui.frame import Frame, Framer, Subject
-from botui.ui.views.scene import Sight
+from botui.ui.frame import Frame, Framer, Session
+from botui.ui.views.scene import ViewState
 
 POLL = 0.25  # seconds between looks at a study that another process may be writing
 
 
 class Worker:
     def __init__(
-        self, subject: Subject, sight: Sight, deliver: Callable[[Frame], object], fail: Callable[[Exception], object]
+        self,
+        session: Session,
+        view_state: ViewState,
+        deliver: Callable[[Frame], object],
+        fail: Callable[[Exception], object],
     ) -> None:
-        self.subject, self.sight = subject, sight
-        self.revision = 0  # rises with every change to the subject or the sight
+        self.session, self.view_state = session, view_state
+        self.revision = 0  # rises with every change to the session or the view state
         self._deliver, self._fail = deliver, fail
         self._changes = ThreadPoolExecutor(1)
         self._queued: dict[Future[None], bool] = {}
@@ -49,9 +53,9 @@ class Worker:
             if step:
                 future.cancel()
 
-    def look(self, sight: Sight) -> None:
-        if sight != self.sight:
-            self.sight = sight
+    def show(self, view_state: ViewState) -> None:
+        if view_state != self.view_state:
+            self.view_state = view_state
             self.wake()
 
     def close(self) -> None:
@@ -72,12 +76,12 @@ class Worker:
         while not self._closed:
             with self._woken:
                 if revision == self.revision:
-                    self._woken.wait(rest if self.subject.study.journal.path else None)
+                    self._woken.wait(rest if self.session.study.journal.path else None)
                 revision = self.revision
-            began, subject = time.monotonic(), self.subject
+            began, session = time.monotonic(), self.session
             try:
                 if not shown or _outdated(shown, revision):
-                    self._deliver(shown := framer.build(revision, subject, self.sight))
+                    self._deliver(shown := framer.build(revision, session, self.view_state))
             except Exception as error:
                 if str(error) != complaint:  # a damaged file is looked at again and again
                     self._fail(error)
@@ -87,10 +91,10 @@ class Worker:
 
 def _outdated(frame: Frame, revision: int) -> bool:
     """While a runner is live, clocks and output move without any event."""
-    study = frame.subject.study
+    study = frame.session.study
     return (
         frame.revision != revision
         or frame.activity != "idle"
         or study.state is not frame.state
-        or bool(study.journal.runners())
+        or bool(study.runners.live())
     )

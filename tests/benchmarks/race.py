@@ -15,7 +15,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from botui import Choice, Integer, Study
-from botui.engine import Encoding
+from botui.engine.encoding import Encoding
 from tests.benchmarks.problems import PROBLEMS
 
 MOST_DIGITS = 5
@@ -32,7 +32,7 @@ def botui(space, seed):
 def random(space, seed):
     encoding, rng = Encoding(space), np.random.default_rng([seed, 1])
     while True:
-        yield encoding.decode(encoding.spread(rng.random((1, len(space))))[0]), lambda value: None
+        yield encoding.params(encoding.from_cube(rng.random((1, len(space))))[0]), lambda value: None
 
 
 def optuna(sampler, space, seed, **settings):

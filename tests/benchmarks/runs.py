@@ -8,11 +8,11 @@ from pathlib import Path
 from statistics import median
 
 from botui import Study
-from botui.core.events import Command, Objective
+from botui.core.events import Command
 from botui.core.spec import parse_space
 from botui.run import runner
-from botui.run.prepare import prepare
 from tests.benchmarks.screen import large_study
+from tests.running import prepared
 
 NAMES, TRIALS = "abcd", 60
 TRIVIAL = ["awk", "BEGIN { print ({a} - 0.3)^2 + ({b} - 0.6)^2 + sin(5 * ({c})) * ({d}) }"]
@@ -20,7 +20,7 @@ TRIVIAL = ["awk", "BEGIN { print ({a} - 0.3)^2 + ({b} - 0.6)^2 + sin(5 * ({c})) 
 
 def run(path, argv, total, jobs=1, metric="y", report=lambda trial: None):
     space, command = parse_space(f"{name}=0..1" for name in NAMES), Command(tuple(argv), str(path.parent), jobs)
-    study = prepare(str(path), space, Objective(metric, "minimize"), command, total=total, seed=0)
+    study = prepared(str(path), space, metric, command, total=total, seed=0)
     runner.run(study, report)
     return study
 

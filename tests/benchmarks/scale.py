@@ -10,6 +10,7 @@ import time
 
 import numpy as np
 
+import botui.engine.search  # noqa: F401 (loaded here, so that the first proposal does not pay for it)
 from botui import Real, Study
 from botui.core.events import Asked, Told
 
@@ -28,8 +29,6 @@ def timed(action):
 
 
 def measure(trials, parameters):
-    from botui import engine  # noqa: F401 (loaded here, so that the first proposal does not pay for it)
-
     study = Study({f"x{i}": Real(0, 1) for i in range(parameters)}, seed=0)
     rng = np.random.default_rng(0)
     rows = [dict(zip(study.state.space, rng.random(parameters).tolist(), strict=True)) for _ in range(trials)]

@@ -31,8 +31,8 @@ import numpy as np, plotext as plt
 from rich.text import Text
 from textual.app import App
 from textual.widgets import Static
-from botui.engine import learn
 from botui.lessons import LESSONS
+from botui.study.model import Model
 lesson = LESSONS["peaks"]
 study, x = lesson.begin(), np.linspace(0, 1, 200)
 class Plain(App):
@@ -45,8 +45,8 @@ class Plain(App):
         lesson.step(study)
         self.draw()
     def draw(self):
-        model = learn(study.state)
-        belief, score = model.predict(x[:, None]), model.acquisition(x[:, None])
+        model = Model(study.state)
+        belief, score = model.predict({"x": x}), model.acquisition({"x": x})
         plt.clear_figure(); plt.plot_size(92, 24); plt.theme("pro")
         for curve, colour in ((belief.low, "blue"), (belief.high, "blue"), (belief.mean, "cyan")):
             plt.plot(x.tolist(), curve.tolist(), marker="braille", color=colour)

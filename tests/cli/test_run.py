@@ -138,7 +138,7 @@ def test_a_limit_holds_until_it_is_lifted(call):
     assert min(trial.value for trial in trials()) >= 0.5
     call(*X, "-n", 12, "--where", "", *command)
     assert min(trial.value for trial in trials()) < 0.5
-    assert "outside the present ranges or limits" in call(*X, "-n", 13, "--where", "x >= 0.9", *command).stdout
+    assert "breaks the limit 'x >= 0.9'" in call(*X, "-n", 13, "--where", "x >= 0.9", *command).stdout
 
 
 def test_an_empty_option_switches_a_flag_off(call):
@@ -168,7 +168,7 @@ def test_fifteen_failures_stop_a_run(call):
 
 def test_results_in_two_units_are_not_compared(call):
     done = call(*X, "--study", "s", "--", "sh", "-c", "[ {trial} = 2 ] && echo y=900ms || echo y={x}s")
-    assert done.returncode == 2 and "in ms in trial 2, but in s before (0, 1)" in done.stderr
+    assert done.returncode == 2 and "in ms in trial 2, but in s before (trials 0, 1)" in done.stderr
     assert [trial.ignored for trial in trials()] == [False, False, True]
     for trial in trials()[:2]:
         call("tell", "s", trial.id, trial.value * 1000)

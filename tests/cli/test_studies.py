@@ -9,6 +9,7 @@ from botui import Real, Study
 from botui.cli import botui as group
 from botui.cli.summary import conclusion
 from botui.core.events import Asked
+from botui.study.model import Model
 
 NEW = ["new", "s", "-p", "temp=30..110:step=5", "-p", 'solvent=THF,"1,4-dioxane"', "--maximize", "yield"]
 
@@ -80,7 +81,7 @@ def test_the_summary_tells_a_gain_from_noise(seed, effect):
     study, rng = Study({"x": Real(0, 1), "y": Real(0, 1)}, seed=seed, metric="walltime"), np.random.default_rng(seed)
     study.journal.append(Asked(0, {"x": 0.9, "y": 0.5}, "start"))
     study.optimize(lambda params: 1 + effect * params["x"] + 0.03 * rng.exponential(), 20)
-    assert ("within the noise" in "\n".join(conclusion(study.state))) == (not effect)
+    assert ("within the noise" in "\n".join(conclusion(Model(study.state)))) == (not effect)
 
 
 def test_a_cold_first_run_is_no_gain():
@@ -88,7 +89,7 @@ def test_a_cold_first_run_is_no_gain():
     study.journal.append(Asked(0, {"x": 0.5}, "start"))
     study.tell(0, 1.5)
     study.optimize(lambda params: 1 + 0.003 * rng.exponential(), 20)
-    assert "within the noise" in "\n".join(conclusion(study.state))
+    assert "within the noise" in "\n".join(conclusion(Model(study.state)))
 
 
 def test_status_loads_neither_textual_nor_scipy(call):

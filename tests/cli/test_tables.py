@@ -14,8 +14,7 @@ from click.testing import CliRunner
 from botui import Real, Study
 from botui.cli import tables
 from botui.core.errors import BotuiError
-from botui.core.events import Why
-from botui.tables import advice, write
+from botui.tables import write
 from botui.tables.read import read
 
 TABLE, SETTINGS = Path("t.csv"), Path("t.csv.botui.toml")
@@ -93,8 +92,9 @@ def test_the_screen_numbers_trials_as_the_spreadsheet_does_its_rows():
 
 
 def test_a_sure_point_beside_the_best_does_not_explore():
-    sure, unsure = Why("uncertainty", 75.5, 74, 77, 76), Why("uncertainty", 72, 50, 94, 76)
-    assert [advice._reason(why, 18) for why in (sure, unsure)] == ["refines the best", "explores"]
+    rows, _ = suggest("--maximize", "yield", "-p", "solvent=THF,DMF", "-n", "8")
+    sure = [row for row in rows if float(row["predicted yield"]) > 89 and float(row["uncertainty"]) < 2]
+    assert len(sure) > 3 and {row["why"] for row in sure} == {"refines the best"}
 
 
 def test_a_former_objective_stays_a_result():

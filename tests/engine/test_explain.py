@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 
 from botui import Choice, Real, Study
-from botui.engine import explain, learn
+from botui.core.space import as_columns
+from botui.study.model import Model
+from botui.tables.typos import suspect
 
 
 def measured(function, count, direction="minimize"):
@@ -18,35 +20,35 @@ def measured(function, count, direction="minimize"):
 
 def test_the_total_effects_of_ishigami():
     study = measured(lambda a, b, c: math.sin(a) + 7 * math.sin(b) ** 2 + 0.1 * c**4 * math.sin(a), 200)
-    totals = [effect.total for effect in explain.effects(study.state).values()]
+    totals = [effect.total for effect in Model(study.state).effects.values()]
     assert totals == pytest.approx([0.558, 0.442, 0.244], abs=0.08)
 
 
 def test_a_sole_parameter_has_all_the_importance():
     study = Study({"x": Real(0, 1)}, seed=0)
     study.optimize(lambda params: math.sin(9 * params["x"]), 8)
-    assert explain.effects(study.state)["x"].total == 1
+    assert Model(study.state).effects["x"].total == 1
 
 
 def test_the_acquisition_is_in_the_users_units():
     study = measured(lambda a, b, c: 1e6 * (a * a + math.sin(b) + c / 3), 40)
-    model, best = learn(study.state), study.best.value
-    point = model.encoding.encode([study.ask().params])
+    model, best = Model(study.state), study.best.value
+    point = as_columns(study.state.space, [study.ask().params])
     gain = np.maximum(best - model.draw(point, 4000, np.random.default_rng(0)), 0).mean()
     assert gain / 3 < model.acquisition(point)[0] < gain * 3
 
 
 def test_average_effects_are_in_the_users_units():
-    effects = explain.effects(measured(lambda a, b, c: 100 + 5 * a + b, 30, "maximize").state)
+    effects = Model(measured(lambda a, b, c: 100 + 5 * a + b, 30, "maximize").state).effects
     np.testing.assert_allclose(effects["a"].average, 100 + 5 * np.array(effects["a"].values), atol=0.3)
     assert effects["c"].total < 0.001
 
 
 def test_the_check_tells_a_signal_from_noise():
     rng = np.random.default_rng(1)
-    signal = explain.check(learn(measured(lambda a, b, c: a * a + b + rng.normal(0, 0.3), 60).state))
-    assert signal.verdict.startswith("The model predicts well:") and signal.suspect is None
-    assert "cannot predict" in explain.check(learn(measured(lambda *_: rng.normal(), 60).state)).verdict
+    signal = Model(measured(lambda a, b, c: a * a + b + rng.normal(0, 0.3), 60).state)
+    assert signal.validation.grade == "good" and suspect(signal) is None
+    assert Model(measured(lambda *_: rng.normal(), 60).state).validation.grade == "poor"
 
 
 @pytest.mark.parametrize("direction", ["minimize", "maximize"])
@@ -54,14 +56,13 @@ def test_the_check_points_at_a_typo(direction):
     rng = np.random.default_rng(1)
     study = measured(lambda a, b, c: 50 + 5 * a - b * b + rng.normal(), 40, direction)
     study.tell(17, 10 * study.trials[17].value)
-    check = explain.check(learn(study.state))
-    assert check.trials[check.suspect].id == 17
+    assert suspect(Model(study.state))[0].id == 17
 
 
 def test_predictions_far_from_the_data_lean_neither_way():
     study = Study({"name": Choice([f"option {i}" for i in range(21)])}, "maximize", seed=0)
     for i, value in enumerate(np.random.default_rng(0).normal(50, 10, 20)):
         study.add({"name": f"option {i}"}, value)
-    model = learn(study.state)
-    predicted = model.predict(model.encoding.encode([{"name": "option 20"}]))
-    assert predicted.mean[0] == pytest.approx(np.mean([trial.value for trial in study.trials]), abs=3)
+    assert study.predict({"name": "option 20"})["value"].mean == pytest.approx(
+        np.mean([trial.value for trial in study.trials]), abs=3
+    )

@@ -8,7 +8,6 @@ import pytest
 from scipy.spatial.distance import pdist
 
 from botui import Choice, Exhausted, Integer, Real, Study
-from botui.engine import learn
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -113,9 +112,8 @@ def test_replicates_are_taken_as_noise():
     study = run(SQUARE, bowl, 8)
     for value in (0.1, 0.2, 0.3):
         study.add({"x": 0.2, "y": 0.3}, value)
-    model = learn(study.state)
-    predicted = model.predict(np.array([[0.2, 0.3]]))
-    assert 0.12 < predicted.mean[0] < 0.28 and predicted.sd[0] > 0.01
+    predicted = study.predict({"x": 0.2, "y": 0.3})["value"]
+    assert 0.12 < predicted.mean < 0.28 and predicted.high - predicted.low > 0.04
     assert study.ask().why
 
 
@@ -164,13 +162,12 @@ def test_a_resumed_study_proposes_what_an_uninterrupted_one_would(tmp_path):
     assert not np.array_equal(points(run(SQUARE, bowl, 12, seed=4).trials), points(whole.trials))
 
 
-def test_a_large_study_is_fitted_on_a_subset_that_keeps_the_best():
+def test_a_large_study_of_exact_results_still_improves():
     study = Study(SQUARE, seed=0)
     for x, y in np.random.default_rng(0).random((1500, 2)):
         study.add({"x": x, "y": y}, bowl(x, y))
     assert bowl(**study.ask().params) < study.best.value
-    trials = learn(study.state).trials
-    assert len(trials) <= 250 and study.best in trials
+    assert study.recommended == study.best
 
 
 def test_candidates_are_picked_best_first_and_once_each():

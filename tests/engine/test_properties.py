@@ -9,7 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from botui import Choice, Exhausted, Integer, Real, Study
-from botui.engine import Encoding, explain, learn
+from botui.core.space import as_columns
+from botui.engine.encoding import Encoding
+from botui.sentences import verdict
+from botui.study.model import Model
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -44,23 +47,25 @@ def test_proposals_are_new_and_in_their_space(space, values, direction):
             study.tell(study.ask(), value)
         study.ask(), study.ask()
     except Exhausted:
-        assert len(study.trials) == Encoding(space).levels.prod()
+        assert len(study.trials) == Encoding(space).sizes.prod()
     settings = [trial.params for trial in study.trials]
     assert all(inside(space[name], value) for params in settings for name, value in params.items())
     assert len({tuple(params.values()) for params in settings}) == len(settings)
     assert all(math.isfinite(trial.why.mean) for trial in study.trials if trial.why)
     assert (study.recommended is None) == (study.best is None)
-    if model := learn(study.state):
-        assert explain.check(model).verdict
+    if study.best:
+        assert verdict(Model(study.state).validation)
 
 
 @given(spaces)
 def test_a_snapped_point_survives_decoding(space):
     encoding = Encoding(space)
-    points = encoding.spread(np.random.default_rng(0).random((5, len(space))))
-    np.testing.assert_allclose(encoding.encode([encoding.decode(point) for point in points]), points, atol=1e-9)
+    points = encoding.from_cube(np.random.default_rng(0).random((5, len(space))))
+    np.testing.assert_allclose(
+        encoding.encode(as_columns(space, [encoding.params(point) for point in points])), points, atol=1e-9
+    )
 
 
 def test_a_uniform_sample_gives_every_level_its_share():
-    points = Encoding({"n": Integer(1, 4), "c": Choice(list("abcd"))}).spread(np.linspace([0, 0], [1, 1], 400))
+    points = Encoding({"n": Integer(1, 4), "c": Choice(list("abcd"))}).from_cube(np.linspace([0, 0], [1, 1], 400))
     assert [np.unique(column, return_counts=True)[1].tolist() for column in points.T] == [[100] * 4] * 2

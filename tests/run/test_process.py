@@ -3,7 +3,7 @@ import tracemalloc
 import pytest
 
 from botui.run import logs
-from botui.run.process import CannotStart, Job, execute
+from botui.run.process import Job, execute
 from tests.terminal import alive, pids_in, until
 
 
@@ -22,17 +22,18 @@ def test_a_trial_keeps_everything(trial):
 
 
 @pytest.mark.parametrize(
-    ("script", "reason"),
+    ("script", "failure", "reason"),
     [
-        ("echo y=1; echo no room >&2; exit 3", "exit status 3: no room"),
-        ("kill -9 $$", "ended by signal 9"),
-        ("echo y=nan", "y was nan"),
-        ("cat", "the command printed no y"),
-        ("echo y=0,5", "the command printed no plain number for y, but '0,5'"),
+        ("echo y=1; echo no room >&2; exit 3", "error", "exit status 3: no room"),
+        ("kill -9 $$", "error", "ended by signal 9"),
+        ("echo y=nan", "not-finite", "y was nan"),
+        ("cat", "no-metric", "the command printed no y"),
+        ("echo y=0,5", "no-metric", "the command printed no plain number for y, but '0,5'"),
     ],
 )
-def test_failures_keep_their_reason(trial, script, reason):
-    assert trial(script).reason.startswith(reason)
+def test_failures_keep_their_kind_and_reason(trial, script, failure, reason):
+    told = trial(script)
+    assert told.failure == failure and told.reason.startswith(reason)
 
 
 def test_walltime_is_measured_not_read(trial):
@@ -44,7 +45,7 @@ def test_a_timeout_ends_the_whole_group(trial, tmp_path):
     told = trial(
         "trap '' TERM; sleep 99 & echo $$ $! > pids; bash -mc 'sleep 99 & echo $! >> pids'; echo y=1; wait", timeout=1
     )
-    assert told.reason == "timed out after 1.0 s"
+    assert (told.failure, told.reason) == ("timeout", "timed out after 1.0 s")
     assert until(lambda: [alive(pid) for pid in pids_in(tmp_path / "pids")] == [False] * 3)
 
 
@@ -63,5 +64,5 @@ def test_memory_and_the_log_stay_bounded(trial, tmp_path):
 
 
 def test_a_command_that_cannot_start():
-    with pytest.raises(CannotStart, match="'no-such-program'"):
-        execute(Job(0, ["no-such-program"], None, "y"), lambda: False)
+    told = execute(Job(0, ["no-such-program"], None, "y"), lambda: False)
+    assert told.failure == "no-start" and "'no-such-program'" in told.reason

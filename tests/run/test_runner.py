@@ -13,9 +13,9 @@ from collections import Counter
 import pytest
 
 from botui import Real, Study
-from botui.core.events import Command, Objective, Told
+from botui.core.events import Command, Told
 from botui.run import runner
-from botui.run.prepare import prepare
+from tests.running import prepared
 from tests.terminal import BOTUI, Terminal, alive, pids_in, until
 
 HOLDING = "if [ {trial} = 7 -a -e hold ]; then sleep 999 & echo $$ $! > pids; wait; fi; echo y={x}{n}"
@@ -52,21 +52,21 @@ def test_a_stopped_run_resumes_to_the_same_trials(call, tmp_path, ending, status
 def test_killed_fifty_times_at_random_moments(tmp_path):
     """Runners are forked from a server that has loaded the engine, so that the kills land in the work."""
     context, rng, path = multiprocessing.get_context("forkserver"), random.Random(0), str(tmp_path / "s")
-    context.set_forkserver_preload(["botui.run.runner", "botui.engine.propose", "filelock"])
+    context.set_forkserver_preload(["botui.run.runner", "botui.engine.search", "filelock"])
     command = Command(("sh", "-c", "sleep 0.0$(({trial} % 4)); echo y={x}"), str(tmp_path), jobs=3)
-    study = prepare(path, {"x": Real(0, 1)}, Objective("y", "minimize"), command, total=10**5)
+    study = prepared(path, {"x": Real(0, 1)}, "y", command, total=10**5)
     report = f"lambda trial: print(trial.id, file=open({path + '.seen'!r}, 'a'), flush=True)"
     code = f"from botui.run.runner import Study, run; run(Study.open({path!r}), {report})"
     for _ in range(50):
         process = context.Process(target=exec, args=(code, {}))
         process.start()
-        until(study.journal.runners)
+        until(study.runners.live)
         time.sleep(rng.uniform(0, 0.15))
         os.kill(process.pid, signal.SIGKILL)
         process.join()
         assert {trial.id for trial in Study.open(path).state.done} >= set(pids_in(path + ".seen"))
     total = len(study.trials) + 3
-    runner.run(prepare(path, {"x": Real(0, 1)}, Objective("y", "minimize"), command, total=total))
+    runner.run(prepared(path, {"x": Real(0, 1)}, "y", command, total=total))
     assert Counter(event.id for event in Study.open(path).journal.events if isinstance(event, Told)) == Counter(
         range(total)
     )

@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 from botui import Choice, Integer, Real, Study
 from botui.core.errors import BotuiError
 from botui.core.events import Told
-from botui.tables import export, history
+from botui.study.imports import take_in
+from botui.tables import export, read_source
 
 AWKWARD = ["=cmd()", "'=x", "-3.5", -3.5, "1", 1, "True", False, "False", None, "None", "", " a", "a", "A", "a ", "'"]
 AWKWARD += ["1,4-dioxane", 'say "hi"', "two\nlines", "\r", "@x", "-", "Total", "failed", "Cs₂CO₃", "1,234", "1.234"]
@@ -24,7 +25,7 @@ def again(study, path):
     state = study.state
     path.write_bytes(export(state).encode())
     copy = Study(state.space, metric=state.objective.metric)
-    copy.journal.append(*history(str(path), state.space, state.objective.metric))
+    take_in(copy, read_source(str(path), state.space, state.objective.metric))
     return copy
 
 
@@ -34,7 +35,9 @@ def test_every_kind_of_trial_and_option_comes_back(tmp_path):
     for i, option in enumerate(AWKWARD):
         study.add({"id": i, "state": option, "value": 1 + i / 1000, "=n": 1.125}, None if i % 5 == 0 else i / 3 - 2)
     study.ignore(1)
-    study.journal.append(Told(2, {"value": 1.234, "reason": 2.0}), Told(3, {"reason": 1e-9}, "=exit 1,\nsee log"))
+    study.journal.append(
+        Told(2, {"value": 1.234, "reason": 2.0}), Told(3, {"reason": 1e-9}, "error", "=exit 1,\nsee log")
+    )
     study.ask()
     back = facts(again(study, tmp_path / "t.csv"))
     assert [each[:4] + each[5:] for each in back] == [each[:4] + each[5:] for each in facts(study)]
@@ -62,7 +65,7 @@ def test_a_table_from_elsewhere(tmp_path, caplog):
     path = tmp_path / "t.csv"
     path.write_text("Depth;SOLVER;Loss;by\n3;Adam;0,5;me\n12;sgd;failed;me\n4;sgd;;me\n")
     study = Study({"depth": Integer(1, 8), "solver": Choice(["adam", "sgd"])}, metric="loss")
-    study.journal.append(*history(str(path), study.state.space, "loss"))
+    take_in(study, read_source(str(path), study.state.space, "loss"))
     assert [(*t.params.values(), t.value or t.state) for t in study.trials] == [
         (3, "adam", 0.5),
         (12, "sgd", "failed"),
@@ -70,4 +73,4 @@ def test_a_table_from_elsewhere(tmp_path, caplog):
     ]
     assert all(each in caplog.text for each in ("column 'by'", "'12' (row 3)", "row 4: taken as in progress"))
     with pytest.raises(BotuiError, match="no column 'rate'"):
-        history(str(path), {"rate": Real(0, 1)}, "loss")
+        read_source(str(path), {"rate": Real(0, 1)}, "loss")

@@ -7,6 +7,7 @@ import zipfile
 import numpy as np
 import openpyxl
 import pytest
+from msgspec.structs import replace
 from odf import opendocument, table, text
 
 from botui.core.errors import BotuiError
@@ -65,7 +66,7 @@ SAVED = {
 
 def meaning(campaign):
     state = campaign.study.state
-    return state.definition, list(state.trials.values())
+    return state.definition, [replace(trial, id=0) for trial in state.trials.values()]  # an id is a row's number
 
 
 def xlsx(path, **sheets):

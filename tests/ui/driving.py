@@ -8,7 +8,7 @@ from textual import events
 
 from botui.lessons import LESSONS
 from botui.ui.app import Botui
-from botui.ui.frame import Subject
+from botui.ui.frame import Session
 from botui.ui.lesson_screen import LessonScreen
 from botui.ui.study_screen import StudyScreen
 
@@ -19,7 +19,7 @@ class User:
 
     @property
     def study(self):
-        return self.worker.subject.study
+        return self.worker.session.study
 
     @property
     def lines(self):
@@ -65,9 +65,9 @@ async def using(what="peaks", size=(120, 40), **options):
     """A lesson by its name, a Lesson, or a Study."""
     lesson = LESSONS[what] if isinstance(what, str) else what if hasattr(what, "formula") else None
     if lesson:
-        screen = partial(LessonScreen, Subject(lesson.name, lesson.begin(), lesson))
+        screen = partial(LessonScreen, Session(lesson.name, lesson.begin(), lesson))
     else:
-        screen = partial(StudyScreen, Subject("study", what), **options)
+        screen = partial(StudyScreen, Session("study", what), **options)
     async with Botui(screen).run_test(size=size, notifications=True) as pilot:
         user = User(pilot)
         await user.settle()

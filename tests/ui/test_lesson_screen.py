@@ -79,7 +79,7 @@ async def test_the_models_keys():
         assert (strategy(user).length_scale, strategy(user).xi, strategy(user).kappa) == (0.12, 0.02, 2)
         assert user.lines[5:20] != before
         await user.press("a", "minus", "k", "d", *["left_square_bracket"] * 13)
-        assert (strategy(user).length_scale, strategy(user).kappa, strategy(user).shape) == (0.02, 1.75, "matern52")
+        assert (strategy(user).length_scale, strategy(user).kappa, strategy(user).kernel) == (0.02, 1.75, "matern52")
         await user.sees("upper confidence bound", "(•) UCB", "─ draws")
         await user.press("l")
         assert strategy(user).length_scale > 0.02

@@ -4,9 +4,9 @@ import threading
 import pytest
 
 from botui import Choice, Real, Study
-from botui.core.events import Command, Objective
+from botui.core.events import Command
 from botui.run import control
-from botui.run.prepare import prepare
+from tests.running import prepared
 from tests.ui.driving import using
 
 
@@ -21,7 +21,7 @@ def run(tmp_path):
     """A study whose trials print a line, and then wait while a file called hold exists."""
     script = "echo working on {trial}; touch ran; while [ -e hold ]; do sleep 0.02; done; echo y={x}"
     command = Command(("sh", "-c", script), str(tmp_path))
-    study = prepare(str(tmp_path / "s.jsonl"), {"x": Real(0, 1)}, Objective("y", "minimize"), command, total=9)
+    study = prepared(str(tmp_path / "s.jsonl"), {"x": Real(0, 1)}, "y", command, total=9)
     yield study
     control.stop(study)
 
@@ -74,7 +74,7 @@ async def test_someone_elses_command_is_shown_and_not_run(run, tmp_path):
         await user.press("space")
         await user.sees("Run this command?", "echo working on {trial}", tmp_path.name[:12])
         await user.press("enter")
-        assert not (tmp_path / "ran").exists() and not run.journal.runners()
+        assert not (tmp_path / "ran").exists() and not run.runners.live()
         await user.press("space", "y")
         await user.sees("1 of 9", "paused")
 
@@ -101,14 +101,14 @@ async def test_steering_a_real_run(run, tmp_path):
         await user.press("q")
         await user.sees("Leave the run going?")
         await user.pilot.press("s")
-    assert not run.journal.runners()
+    assert not run.runners.live()
     assert run.trials == []
 
 
 async def test_an_edit_during_a_pause_stops_the_run_and_a_reset_keeps_the_baseline(tmp_path):
     (tmp_path / "offset").write_text("1")
     command = Command(("sh", "-c", "echo y=$(cat offset){x}"), str(tmp_path))
-    study = prepare(str(tmp_path / "s"), {"x": Real(0, 1)}, Objective("y", "minimize"), command, start={"x": 0.5})
+    study = prepared(str(tmp_path / "s"), {"x": Real(0, 1)}, "y", command, starts=[{"x": 0.5}])
     async with using(study, trusted=True) as user:
         await user.press("space")
         await user.sees("1 of 50", "paused")
@@ -117,12 +117,12 @@ async def test_an_edit_during_a_pause_stops_the_run_and_a_reset_keeps_the_baseli
         (tmp_path / "offset").write_text("2")
         await user.press("p")
         await user.sees("offset changed")
-    assert [trial.value for trial in study.state.done] == [10.5]
+    assert [trial.metrics["y"] for trial in study.state.done] == [10.5]
 
 
 async def test_a_run_that_gives_up_says_why(tmp_path):
     command = Command((sys.executable, "-c", "print('val_loss: {x}')"), str(tmp_path))
-    study = prepare(str(tmp_path / "s.jsonl"), {"x": Real(0, 1)}, Objective("loss", "minimize"), command)
+    study = prepared(str(tmp_path / "s.jsonl"), {"x": Real(0, 1)}, "loss", command)
     async with using(study, trusted=True) as user:
         await user.press("p")
         await user.sees("The run stopped", "printed no loss")

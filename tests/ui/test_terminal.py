@@ -49,7 +49,7 @@ def test_a_plain_terminal_gets_only_ascii(env):
 
 def test_without_colour_shapes_tell_the_curves_apart():
     with Terminal([*BOTUI, "learn", "noisy"], NO_COLOR="1") as terminal:
-        terminal.expect("╌ true", "━ mean", "░░░░░", "[Model]")
+        terminal.expect("╌ true", "━ mean", "░░░░░")
 
 
 def test_resizing_a_held_key_and_silence_when_idle():

@@ -37,7 +37,7 @@ async def test_the_choice_is_remembered():
     async with using() as user:
         await user.press("c")
     async with using() as user:
-        assert user.app.look.palette.name == "light"
+        assert user.app.main.theme.palette.name == "light"
 
 
 def test_a_users_theme_needs_only_what_it_changes():

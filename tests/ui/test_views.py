@@ -12,8 +12,8 @@ from botui.lessons import LESSONS, run_race
 from botui.ui import bars, sidebar
 from botui.ui.draw.chart import Heat, Line, Marks, Rule
 from botui.ui.draw.text import Glyphs, fit, length
-from botui.ui.frame import Framer, Subject
-from botui.ui.views.scene import Sight
+from botui.ui.frame import Framer, Session
+from botui.ui.views.scene import ViewState
 
 LONG = "a very long name, with [/markup], 日本語 and \x1b[31m an escape code " * 2
 SPACE = {
@@ -35,8 +35,8 @@ RESULTS = {
 }
 
 
-def frame_of(study, lesson=None, **sight):
-    return Framer().build(0, Subject(LONG, study, lesson), Sight(**sight))
+def frame_of(study, lesson=None, **view_state):
+    return Framer().build(0, Session(LONG, study, lesson), ViewState(**view_state))
 
 
 def text_of(frame, width=100, height=30):
@@ -54,23 +54,21 @@ def test_every_view_draws_every_awkward_study(results):
     study = Study(SPACE, seed=0, metric=LONG)
     for value in RESULTS[results]:
         study.tell(study.ask(), value)
-    subject, framer = Subject(LONG, study), Framer()
-    sights = [Sight(view) for view in subject.views]
-    sights += [
-        Sight(view, i, (i + 1) % 5, "acquisition", (1, 0), sorted_by=i + 2)
+    session, framer = Session(LONG, study), Framer()
+    view_states = [ViewState(view) for view in session.views]
+    view_states += [
+        ViewState(view, i, (i + 1) % 5, "acquisition", (1, 0), sorted_by=i + 2)
         for i in range(5)
         for view in ("Model", "Map", "Trials")
     ]
-    for sight in sights:
-        frame = framer.build(0, subject, sight)
+    for view_state in view_states:
+        frame = framer.build(0, session, view_state)
         for width, height, glyphs in [(52, 13, Glyphs()), (40, 3, Glyphs(False, False))]:
             rows = [row for panel in frame.view.panels for row in panel.draw(width, height, glyphs)]
             assert [length(row) for row in rows] == [width] * height * len(frame.view.panels)
             rows += [*sidebar.draw(frame.sections, [], height), *bars.remark(*frame.view.remark, width)]
-            text = "".join(
-                span.text for row in [*rows, bars.header(frame, "Map", "", width, True)] for span in fit(row, width)
-            )
-            assert text.isprintable()
+            text = "".join(span.text for row in rows for span in fit(row, width))
+            assert text.isprintable() and bars.title(frame, width).plain.isprintable()
             assert "nan" not in text.split() and "inf" not in text.split()
 
 
@@ -156,7 +154,5 @@ def test_why_names_the_mean_once_the_peak_is_found():
     hill = LESSONS["hill"]
     study = hill.begin()
     hill.step(study)
-    study.journal.append(
-        structs.replace(study.state.definition, strategy=structs.replace(hill.strategy, acquisition="ucb", kappa=0))
-    )
+    study.use(structs.replace(hill.strategy, acquisition="ucb", kappa=0))
     assert frame_of(study, hill).view.remark[1].startswith("The mean won")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from botui.engine.encoding import Array
+from botui.core.arrays import Array
 
 
 @dataclass(frozen=True)

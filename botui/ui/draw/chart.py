@@ -5,7 +5,7 @@ from typing import Literal, TypeAlias
 
 from numpy.typing import ArrayLike
 
-from botui.engine.encoding import Array
+from botui.core.arrays import Array
 from botui.ui.draw.axis import Axis
 
 

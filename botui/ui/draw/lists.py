@@ -1,4 +1,7 @@
-"""Figures that scroll: the table of trials and the ranking of parameters. Only what shows is drawn."""
+"""Figures that scroll: the table of trials and the ranking of parameters. Only what shows is drawn.
+
+Textual's DataTable measures every cell first, which holds up the keys for over a second at 2,000 trials.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -81,5 +84,5 @@ class Ranking:
             chart = rank.chart.draw(width - left, lines, glyphs)
             rows += [fit(words[i] if i < len(words) else [], left) + row for i, row in enumerate(chart)] + [[]]
         if more := len(self.ranks[first + room :]):
-            rows[-1] = [Span(f"↓ {more} more", "muted", action="move(0, -1)")]
+            rows[-1] = [Span(f"↓ {more} more", "muted", action="scroll_list(1)")]
         return rows

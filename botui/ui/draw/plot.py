@@ -14,7 +14,7 @@ import plotext
 from numpy.typing import NDArray
 from rich.cells import cell_len
 
-from botui.engine.encoding import Array
+from botui.core.arrays import Array
 from botui.ui.draw.axis import Axis
 from botui.ui.draw.chart import SHADES, Band, Heat, Layer, Line, Marks, Rule
 from botui.ui.draw.text import Glyphs, Row, Span, fit, length, shorten

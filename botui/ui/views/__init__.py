@@ -1,4 +1,4 @@
-"""The views. Each is a function from a scene and a sight to some panels and a sentence, and runs off the UI thread."""
+"""The views. Each turns a scene and a view state into some panels and a sentence, off the UI thread."""
 
 from botui.ui.views import heat, judge, model, progress, trials
 

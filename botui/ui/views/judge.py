@@ -2,8 +2,10 @@
 
 import numpy as np
 
+from botui import sentences
 from botui.core import words
-from botui.engine import explain, outlook
+from botui.engine.validation import FEWEST
+from botui.study.findings import at_ends
 from botui.ui.draw.axis import around, spans_decades
 from botui.ui.draw.chart import Band, Line, Marks
 from botui.ui.draw.lists import Rank, Ranking
@@ -11,17 +13,19 @@ from botui.ui.draw.panel import Panel
 from botui.ui.draw.plot import Chart
 from botui.ui.draw.text import Notice, Span
 from botui.ui.views.ruler import Ruler
-from botui.ui.views.scene import Scene, Sight, View
+from botui.ui.views.scene import Scene, View, ViewState
+
+MOST_MARKS = 2_000  # of more results, an even share is drawn
 
 
-def importance(scene: Scene, sight: Sight) -> View:
+def importance(scene: Scene, view_state: ViewState) -> View:
     state, title = scene.state, [Span("How much each parameter matters", bold=True)]
-    if not scene.effects:
-        notice = Notice(f"Importances need {explain.FEWEST} results that are not all the same.")
+    if not scene.model.effects:
+        notice = Notice(f"Importances need {FEWEST} results that are not all the same.")
         return View([Panel(title, notice)], ("", ""))
-    y = around(*(effect.average for effect in scene.effects.values()), margin=0.02)
-    ends, ranks = outlook.at_ends(state), []
-    for name, effect in sorted(scene.effects.items(), key=lambda item: -item[1].total):
+    y = around(*(effect.average for effect in scene.model.effects.values()), margin=0.02)
+    ends, ranks = at_ends(state), []
+    for name, effect in sorted(scene.model.effects.items(), key=lambda item: -item[1].total):
         ruler = Ruler(name, state.space[name])
         x = ruler.place(effect.values)
         layer = (
@@ -33,28 +37,30 @@ def importance(scene: Scene, sight: Sight) -> View:
         ranks.append(Rank(name, effect.total, hint, Chart(ruler.axis, y, (layer,), y_labels=False)))
     panel = Panel(
         title,
-        Ranking(ranks, sight.scroll),
+        Ranking(ranks, view_state.scroll),
         [Span(f"charts: {words.measure(scene.state, y.low, 3)} to {words.measure(scene.state, y.high, 3)}", "muted")],
     )
     sentence = f"Each one's share of the variance, interactions included, beside the average {scene.metric} along it."
     sentence += " Where the best is at an end, a wider range may do better." * bool(ends)
-    if scene.model and explain.check(scene.model).agreement < 0.8:
+    if scene.model.validation.grade in ("poor", "rough"):
         sentence += " The fit is rough, so take them lightly."
     return View([panel], ("Total effects", sentence))
 
 
-def fit(scene: Scene, sight: Sight) -> View:
+def fit(scene: Scene, view_state: ViewState) -> View:
     title = [Span("Each result, predicted from the others", bold=True)]
-    if not scene.model or len(scene.model.trials) < 2:
+    if len(scene.state.done) < 2:
         return View([Panel(title, Notice("This check needs two results or more."))], ("", ""))
-    check = explain.check(scene.model)
+    check = scene.model.validation
     results, predicted, inside = check.results, check.predicted, check.inside
     reach = around(results, log=spans_decades(results, scene.state.objective.sign), margin=0.3)
     axis = around(results, np.clip(predicted.mean, reach.low, reach.high), log=reach.log)
+    shown = np.arange(len(results)) % (len(results) // MOST_MARKS + 1) == 0
+    hits, misses = shown & inside, shown & ~inside
     layers = (
         Line([axis.low, axis.high], [axis.low, axis.high], "faint", "dotted", "perfect"),
-        Marks(results[inside], predicted.mean[inside], "sample", "●", f"{inside.sum()} inside ±2σ"),
-        Marks(results[~inside], predicted.mean[~inside], "failed", "○", f"{(~inside).sum()} outside"),
+        Marks(results[hits], predicted.mean[hits], "sample", "●", f"{inside.sum()} inside ±2σ"),
+        Marks(results[misses], predicted.mean[misses], "failed", "○", f"{(~inside).sum()} outside"),
     )
     panel = Panel(title, Chart(axis, axis, layers), [Span("→ measured  ↑ predicted", "muted")])
-    return View([panel], ("Verdict", check.verdict))
+    return View([panel], ("Verdict", sentences.verdict(check)))

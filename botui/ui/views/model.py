@@ -1,13 +1,11 @@
 """Model: the posterior above the acquisition, along one parameter."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from botui.core.state import Trial
-from botui.engine import textbook
-from botui.engine.encoding import Array
+from botui.core.arrays import Array, Columns
+from botui.lessons import textbook
 from botui.ui.draw.axis import Axis, around, spans_decades
 from botui.ui.draw.chart import Band, Layer, Line, Marks, Rule
 from botui.ui.draw.panel import Panel
@@ -15,59 +13,61 @@ from botui.ui.draw.plot import Chart
 from botui.ui.draw.text import Notice, Span
 from botui.ui.views import slices
 from botui.ui.views.ruler import Ruler
-from botui.ui.views.scene import Scene, Sight, View
+from botui.ui.views.scene import Scene, View, ViewState
 
 
-def model(scene: Scene, sight: Sight) -> View:
-    state, (ruler,) = scene.state, slices.rulers(scene.state, sight)
+def model(scene: Scene, view_state: ViewState) -> View:
+    state, (ruler,) = scene.state, slices.rulers(scene.state, view_state)
     title = [Span("Gaussian process posterior", bold=True)]
     corner = slices.picker("along", ruler, "across") if len(state.space) > 1 else []
-    if not scene.model:
+    if not scene.model.exists:
         failures = Chart(ruler.axis, Axis(0, 1), (_failures(scene, ruler, 0.5),), y_labels=False)
         figure = failures if state.failed else Notice(slices.NO_MODEL)
         return View([Panel(title, figure, corner, weight=9)], slices.why(scene))
-    if scene.lesson and textbook.standardises(state):
+    if scene.lesson and textbook(scene.model).standardises:
         title.append(Span(" · standardised", "best"))
 
     rules = [Rule("next", "┊", x=ruler.of([scene.upcoming])[0], label="next")] if scene.upcoming else []
-    if pointed := slices.under_cursor(state, sight):
+    if pointed := slices.under_cursor(state, view_state):
         rules.append(Rule("text", "│", x=ruler.place([pointed[ruler.name]])[0]))
-    cut = slices.Slice(scene, scene.model, [ruler])
-    settings = ruler.settings(scene.lesson.strategy.grid if scene.lesson else 160)
-    x, points = ruler.place(settings), cut.points(settings)
+    cut = slices.Slice(scene, [ruler])
+    values = ruler.settings(scene.lesson.strategy.grid if scene.lesson else 160)
+    x, settings = ruler.place(values), cut.settings(values)
     asking = [Span("Where should we sample next?", bold=True)]
     panels = [
-        Panel(title, _posterior(cut, sight, x, points, rules), corner, weight=6, pointable=True),
-        Panel(asking, _acquisition(cut, x, points, rules), weight=3, pointable=True),
+        Panel(title, _posterior(cut, view_state, x, settings, rules), corner, weight=6, pointable=True),
+        Panel(asking, _acquisition(cut, x, settings, rules), weight=3, pointable=True),
     ]
     return cut.view(panels, pointed)
 
 
-def _posterior(cut: slices.Slice, sight: Sight, x: Array, points: Array, rules: list[Rule]) -> Chart:
+def _posterior(cut: slices.Slice, view_state: ViewState, x: Array, settings: Columns, rules: list[Rule]) -> Chart:
     scene, (ruler,) = cut.scene, cut.rulers
-    predicted, results, sign = cut.model.predict(points), _values(scene.state.done), scene.state.objective.sign
+    predicted, results, sign = (
+        scene.model.predict(settings),
+        scene.state.results(scene.state.done),
+        scene.state.objective.sign,
+    )
     layers: list[Layer] = []
     if scene.lesson:
         seen = [results, predicted.low, predicted.high]
-        if sight.draws:
-            draws = cut.model.draw(points, 3, np.random.default_rng(scene.lesson.seed))
+        if view_state.draws:
+            draws = scene.model.draw(settings, 3, np.random.default_rng(scene.lesson.seed))
             layers += [Line(x, draw, "draw", label="" if index else "draws") for index, draw in enumerate(draws)]
-        if sight.truth:
-            truth = scene.lesson.function(cut.model.encoding.columns(points))
+        if view_state.truth:
+            truth = scene.lesson.function(settings)
             layers.append(Line(x, truth, "truth", "dashed", "true"))
             seen.append(np.sort(truth[np.isfinite(truth)])[2:-2])  # a pole should not flatten the rest
         y = around(*seen, margin=0.04)
     else:  # carried back through the warp, the band can be vast, so it may leave the chart
         reach = around(results, log=spans_decades(results, sign), margin=0.5)
         y = around(results, np.clip([predicted.low, predicted.high], reach.low, reach.high), log=reach.log)
-    curve, dashes = (
-        Line(x, predicted.mean, "primary", "thick", "mean"),
-        Marks(x, predicted.mean, "primary", "━", "mean"),
-    )
+    curve = Line(x, predicted.mean, "primary", "thick", "mean")
+    dashes = Marks(x, predicted.mean, "primary", "━", "mean")
     layers += [
         dashes if ruler.levels else curve,
         Band(x, predicted.low, predicted.high, "band", bars=bool(ruler.levels), label="±2σ"),
-        *cut.results(_values),
+        *cut.results(scene.state.results),
         Rule("line", "─", y=0),
         *rules,
         _failures(scene, ruler, y.high if sign > 0 else y.low),
@@ -75,8 +75,8 @@ def _posterior(cut: slices.Slice, sight: Sight, x: Array, points: Array, rules: 
     return Chart(ruler.axis, y, tuple(layers), x_labels=False)
 
 
-def _acquisition(cut: slices.Slice, x: Array, points: Array, rules: list[Rule]) -> Chart:
-    (ruler,), scores, name = cut.rulers, cut.scores(points), cut.acquisition_name
+def _acquisition(cut: slices.Slice, x: Array, settings: Columns, rules: list[Rule]) -> Chart:
+    (ruler,), scores, name = cut.rulers, cut.scores(settings), cut.acquisition_name
     y = around(scores, margin=0.02) if np.any(scores < 0) else Axis(0, around(scores, [0], margin=0.02).high)
     shapes: list[Layer] = [Band(x, y.low, scores, "area"), Line(x, scores, "acquisition", label=name)]
     if ruler.levels:
@@ -86,7 +86,3 @@ def _acquisition(cut: slices.Slice, x: Array, points: Array, rules: list[Rule]) 
 
 def _failures(scene: Scene, ruler: Ruler, height: float) -> Marks:
     return Marks(ruler.of(scene.state.failed), [height] * len(scene.state.failed), "failed", "×", "failed")
-
-
-def _values(trials: Sequence[Trial]) -> Array:
-    return np.array([trial.value for trial in trials], float)

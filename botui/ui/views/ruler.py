@@ -7,12 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from botui.core.space import Choice, Integer, Parameter, is_number, spell
-from botui.core.state import Trial
-from botui.engine.encoding import Array, Encoding
+from botui.core.arrays import Array
+from botui.core.parameters import Choice, Integer, Parameter
+from botui.core.trial import Trial
+from botui.core.values import is_number
 from botui.ui.draw.axis import Axis
 
 FEW = 12  # up to this many settings are drawn one by one, as options are
+EDGE = 0.01  # of an axis: a value this little beyond its end is still drawn, on the end
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,7 @@ class Ruler:
     def axis(self) -> Axis:
         p = self.parameter
         if self.levels or isinstance(p, Choice):
-            return Axis(-0.5, len(self.levels) - 0.5, names=tuple(spell(p, level) for level in self.levels))
+            return Axis(-0.5, len(self.levels) - 0.5, names=tuple(p.spell(level) for level in self.levels))
         return Axis(p.low, p.high, p.log, whole=isinstance(p, Integer))
 
     def at(self, shares: Array) -> list[Any]:
@@ -53,24 +55,19 @@ class Ruler:
         return self.at((np.arange(count) + 0.5) / count)
 
     def place(self, values: Iterable[Any]) -> Array:
-        """Where values lie on the axis. NaN for an option that the space no longer has."""
+        """Where values lie on the axis. NaN for those that lie off it, which its edge would misplace."""
+        if not self.parameter.ordered:
+            index = {level: i for i, level in enumerate(self.levels)}
+            return np.array([index.get(value, np.nan) for value in values], float)
+        numbers = np.array([value if is_number(value) else np.nan for value in values], float)
         if not self.levels:
-            return np.array(list(values), float)
-        if all(map(is_number, self.levels)):
-            return np.interp(np.array(list(values), float), self.levels, np.arange(len(self.levels)))
-        index = {level: i for i, level in enumerate(self.levels)}
-        return np.array([index.get(value, np.nan) for value in values], float)
+            return np.where(np.abs(self.axis.share(numbers) - 0.5) < 0.5 + EDGE, numbers, np.nan)
+        places = np.interp(numbers, self.levels, np.arange(len(self.levels)))
+        return np.where((self.levels[0] <= numbers) & (numbers <= self.levels[-1]), places, np.nan)
 
     def of(self, trials: Iterable[Trial]) -> Array:
         return self.place(trial.params[self.name] for trial in trials)
 
-    def encode(self, values: Iterable[Any]) -> Array:
-        """This parameter's column of the model's points."""
-        return Encoding({self.name: self.parameter}).encode([{self.name: value} for value in values])[:, 0]
-
     def _allowed(self, values: Array) -> list[Any]:
         p = self.parameter
-        if isinstance(p, Choice) or not p.step:
-            return values.tolist()
-        encoding = Encoding({self.name: p})
-        return [encoding.decode(point)[self.name] for point in self.encode(np.clip(values, p.low, p.high))[:, None]]
+        return [p.plain(value) for value in p.decode(p.encode(values))] if p.step else values.tolist()

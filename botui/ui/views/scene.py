@@ -1,21 +1,22 @@
 """What every view starts from: the study at one moment, and how the user is looking at it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
-from botui.core.errors import BotuiError
+from botui.core.errors import Exhausted
 from botui.core.space import Params
-from botui.core.state import State, Trial
-from botui.engine import Model, explain, learn, suggest
+from botui.core.state import State
+from botui.core.trial import Trial
 from botui.lessons import Lesson
+from botui.study.model import Model
 from botui.ui.draw.panel import Panel
 
 
 @dataclass(frozen=True)
-class Sight:
+class ViewState:
     """The user's choices, none of which changes the study."""
 
     view: str = "Model"
@@ -37,6 +38,7 @@ class Scene:
     """One state, with whatever is costly to work out from it kept until the state changes."""
 
     state: State
+    before: Callable[[int], State]  # the state from which the trial of this id was proposed
     lesson: Lesson | None = None
     among: Sequence[Params] | None = None
     path: Path | None = None
@@ -58,10 +60,14 @@ class Scene:
         return self.chosen or next(iter(self.running[::-1] + waiting), None)
 
     @cached_property
-    def model(self) -> Model | None:
-        """The model that chose `upcoming`, and so does not count it as pending."""
-        others = {key: trial for key, trial in self.state.trials.items() if trial is not self.at_hand}
-        return learn(replace(self.state, trials=others))
+    def model(self) -> Model:
+        return Model(self.state)
+
+    @cached_property
+    def chooser(self) -> Model:
+        """The model whose acquisition chose `upcoming`, as it was then: results may have come in since."""
+        trial = self.at_hand
+        return Model(self.before(trial.id)) if trial and trial.origin == "proposed" and not self.chosen else self.model
 
     @cached_property
     def upcoming(self) -> Trial | None:
@@ -69,14 +75,10 @@ class Scene:
         if self.at_hand:
             return self.at_hand
         try:
-            proposal = suggest(self.state, self.among)
-        except BotuiError:
+            asked = self.model.propose(self.among)
+        except Exhausted:
             return None
-        return Trial(self.state.next_id, proposal.params, why=proposal.why)
-
-    @cached_property
-    def effects(self) -> dict[str, explain.Effect]:
-        return explain.effects(self.state)
+        return Trial(asked.id, asked.params, why=asked.why)
 
 
 @dataclass(frozen=True)

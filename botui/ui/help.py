@@ -10,11 +10,12 @@ from textual.screen import ModalScreen
 from textual.widgets import Markdown
 
 from botui.core import words
+from botui.core.space import as_columns
 from botui.ui import controls
 from botui.ui.views.scene import Scene
 
 
-class Background(ModalScreen[None]):
+class Help(ModalScreen[None]):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape,question_mark,q", "dismiss")]
 
     def __init__(self, scene: Scene, keys: list[Binding]) -> None:
@@ -37,26 +38,26 @@ def page(scene: Scene, keys: list[Binding]) -> str:
     if strategy:
         noise = words.number(strategy.noise or 0.001)
         model = (
-            f"Here the kernel is {controls.SHAPES[strategy.shape]}, with ℓ = {words.number(strategy.length_scale)} and "
-            f"s² = {strategy.variance:g}, and the noise is n = {noise}. A short ℓ lets the curve turn quickly; "
+            f"Here the kernel is {controls.KERNELS[strategy.kernel]}, with ℓ = {words.number(strategy.length_scale)} "
+            f"and s² = {strategy.variance:g}, and the noise is n = {noise}. A short ℓ lets the curve turn quickly; "
             "a long one makes the model sure of itself far from any sample."
         )
         choice = (
             f"You are using {controls.ACQUISITIONS[strategy.acquisition]}, with κ = {strategy.kappa:g} and "
             f"ξ = {strategy.xi:g}, scored on a grid of {strategy.grid ** len(state.space):,} inputs."
         )
-    if scene.model and upcoming:
-        point = scene.model.encoding.encode([upcoming.params])
-        predicted, score = scene.model.predict(point), scene.model.acquisition(point)
+    if scene.model.exists and upcoming:
+        setting = as_columns(state.space, [upcoming.params])
+        predicted, score = scene.model.predict(setting), scene.chooser.acquisition(setting)
         mean, sd, top = (words.number(float(each[0])) for each in (predicted.mean, predicted.sd, score))
         choice += f" At the next sample μ = {mean} and σ = {sd}, which scores {top}."
     return (
-        (Path(__file__).parent / "background.md")
+        (Path(__file__).parent / "help.md")
         .read_text("utf-8")
         .format(
             keys="\n".join(f"| `{key.key_display or key.key}` | {key.tooltip} |" for key in keys if key.tooltip),
             goal="lowest" if low else "highest",
-            count=f"{len(state.done)} result{'s' * (len(state.done) != 1)}",
+            count=words.count(len(state.done), "result"),
             best=f", and the best is y* = {words.result(state, state.best)}".replace("*", r"\*") if state.best else "",
             model=model,
             ucb="κσ − μ" if low else "μ + κσ",

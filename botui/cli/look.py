@@ -1,0 +1,89 @@
+"""`botui open` and `botui predict`: looking at a study or a table, which changes neither."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from botui.cli import options, run, tables
+from botui.core.errors import BotuiError
+
+if TYPE_CHECKING:
+    from botui.core.space import Params
+    from botui.study import Study
+
+TABLES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".ods")
+
+
+@click.command("open", cls=options.Verb, short_help="Watch a study, or look at a table.")
+@click.argument("file")
+@tables.table_options
+def open_(file: str, **choices: Any) -> None:
+    """Show FILE on the screen: a study, running or not, or a table's model. The options are for tables.
+
+    \b
+    Examples:
+      botui open train.botui.jsonl
+      botui open results.xlsx --maximize yield
+    """
+    from botui.ui.frame import Session
+    from botui.ui.start import start
+
+    study, among = _study_or_table(file, choices)
+    start(Session(Path(file).name, study, among=among), options.has_terminal())
+    if study.state.command and options.has_terminal():
+        run.after_screen(study, file)
+
+
+@click.command(cls=options.Verb, short_help="Predict the result of a setting.")
+@click.argument("file")
+@click.argument("settings", nargs=-1, metavar="NAME=VALUE...")
+@click.option("--json", "as_json", is_flag=True, help="Print each outcome's mean, low and high, as JSON.")
+@tables.table_options
+def predict(file: str, settings: tuple[str, ...], as_json: bool, **choices: Any) -> None:
+    """Print what the model of FILE, a study or a table, expects a setting to give, with its ±2σ band.
+
+    Give a value for every parameter. The options other than --json are for tables.
+
+    \b
+    Examples:
+      botui predict train.botui.jsonl rate=0.01 solver=adam
+      botui predict results.xlsx temp=70 time=4 --maximize yield
+    """
+    from botui import sentences
+    from botui.core import words
+    from botui.core.spec import parse_pairs, parse_params
+    from botui.study.model import Model
+
+    texts, study = parse_pairs(settings), _study_or_table(file, choices)[0]
+    state = study.state
+    if study.journal.path:
+        params = parse_params(state.known_space, texts)
+    else:
+        from botui.tables.exchange import typed_params
+
+        params = typed_params(state.known_space, texts)
+    model = Model(state)
+    estimates = model.estimates(params)
+    options.remark([*sentences.out_of_reach(state, params), sentences.verdict(model.validation)])
+    if as_json:
+        click.echo(json.dumps({name: asdict(estimate) for name, estimate in estimates.items()}))
+        return
+    for name, each in estimates.items():
+        mean, low, high = words.within(each.high - each.low, each.mean, each.low, each.high)
+        click.echo(words.printable(f"{name}: {mean} (±2σ: {low} to {high})"))
+
+
+def _study_or_table(file: str, choices: dict[str, Any]) -> "tuple[Study, list[Params] | None]":
+    """The study, and a table's candidates if it has any."""
+    from botui.journal import is_study
+    from botui.study import Study
+
+    given = any(value is not None and value != () for value in choices.values())
+    if not is_study(file) and (given or Path(file).suffix.lower() in TABLES):
+        return tables.open_table(file, **choices)
+    if given:
+        raise BotuiError(f"{file} is a study, which knows its own parameters and goal; leave the options out.")
+    return Study.open(file), None

@@ -1,0 +1,112 @@
+"""What a study is: what to vary, what to aim for and what must hold. And the one rule for changing that.
+
+Flags, Python's arguments and a table's settings file are spellings of a `Change`.
+"""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Literal, TypeAlias
+
+import numpy as np
+from msgspec import Struct, field
+
+from botui.core.arrays import Mask
+from botui.core.errors import BotuiError
+from botui.core.limits import Limit, parse_limit
+from botui.core.space import Params, Space, as_columns
+from botui.core.strategy import Strategy
+
+Direction: TypeAlias = Literal["minimize", "maximize"]
+
+WALLTIME = "walltime"  # the metric that botui measures itself
+
+
+class Objective(Struct, frozen=True):
+    metric: str
+    direction: Direction
+
+    @property
+    def sign(self) -> int:
+        """Times a result, this gives a loss: lower is better."""
+        return 1 if self.direction == "minimize" else -1
+
+    def __str__(self) -> str:
+        return f"{self.direction} {self.metric}"
+
+
+def objectives_of(minimize: str | None, maximize: str | None) -> tuple[Objective, ...]:
+    """As flags and settings files spell them."""
+    if minimize and maximize:
+        raise BotuiError("Give one of --minimize and --maximize, not both.")
+    if minimize:
+        return (Objective(minimize, "minimize"),)
+    return (Objective(maximize, "maximize"),) if maximize else ()
+
+
+class Definition(Struct, frozen=True, omit_defaults=True, dict=True, tag_field="event", tag="defined"):
+    """It is also a study's first event, and comes again whenever it changes."""
+
+    space: Space
+    objectives: tuple[Objective, ...]
+    seed: int
+    where: tuple[str, ...] = ()
+    strategy: Strategy | None = None  # without one, the engine fits its own model
+
+    @property
+    def objective(self) -> Objective:
+        return self.objectives[0]
+
+    @property
+    def outcomes(self) -> list[str]:
+        """The metrics that have a role, and so get a model."""
+        return [self.objective.metric]
+
+    @cached_property
+    def limits(self) -> list[Limit]:
+        """What a proposal must obey."""
+        return [parse_limit(text, self.space) for text in self.where]
+
+    def obeyed_by(self, settings: Sequence[Params]) -> Mask:
+        """Which settings keep to the limits. They count as measured, so a mixture may miss its total by rounding."""
+        obeyed = np.ones(len(settings), bool)
+        for limit in self._limits_on_results:
+            obeyed &= self._holds(limit, settings)
+        return obeyed
+
+    def broken_by(self, params: Params) -> list[str]:
+        return [limit.text for limit in self._limits_on_results if not self._holds(limit, [params])[0]]
+
+    def in_ranges(self, params: Params) -> bool:
+        return all(parameter.allows(params[name]) for name, parameter in self.space.items())
+
+    def _holds(self, limit: Limit, settings: Sequence[Params]) -> Mask:
+        named = {name: self.space[name] for name in limit.names}
+        return limit.holds(as_columns(named or self.space, settings))
+
+    @cached_property
+    def _limits_on_results(self) -> list[Limit]:
+        return [parse_limit(text, self.space, measured=True) for text in self.where]
+
+
+class Change(Struct, frozen=True):
+    """What a user has said about a definition, which may be all of one or only a part."""
+
+    space: Space = field(default_factory=dict)
+    objectives: tuple[Objective, ...] = ()
+    where: tuple[str, ...] | None = None
+    seed: int | None = None
+    whole_space: bool = False  # whether `space` lists every parameter, and not only those that change
+
+    def after(self, earlier: "Change | Definition") -> "Change":
+        """What is said now replaces what was said of the same thing before, and the rest holds.
+
+        So a limit, which may be there for safety, holds until limits are given again or a parameter is taken away.
+        """
+        space = {name: each for name, each in earlier.space.items() if name in self.space or not self.whole_space}
+        kept_limits = earlier.where if space.keys() == earlier.space.keys() else None
+        return Change(
+            space | self.space,
+            self.objectives or earlier.objectives,
+            kept_limits if self.where is None else self.where,
+            earlier.seed if self.seed is None else self.seed,
+        )

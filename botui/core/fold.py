@@ -1,0 +1,85 @@
+"""A study's state, as a pure fold over its events."""
+
+from collections.abc import Iterable
+from dataclasses import fields
+from itertools import takewhile
+from typing import Any
+
+from msgspec.structs import asdict, replace
+
+from botui.core.definition import Definition
+from botui.core.errors import BotuiError
+from botui.core.events import Asked, Budget, Command, Dropped, Event, Ignored, Imported, Needs, Started, Stopped, Told
+from botui.core.space import Params, Space
+from botui.core.state import State
+from botui.core.trial import Trial
+
+
+class Misfit(BotuiError):
+    """The event at `index` cannot follow those before it."""
+
+    def __init__(self, index: int) -> None:
+        super().__init__("The event does not follow from those before it.")
+        self.index = index
+
+
+def fold(state: State | None, events: Iterable[Event]) -> State:
+    """The state after more events. The first event of a study defines it."""
+    empty = {"next_id": 0, "turn": 0, "fits": {}, "imports": {}}
+    now: dict[str, Any] = {each.name: getattr(state, each.name) for each in fields(state)} if state else empty
+    trials: dict[int, Trial] = dict(now.pop("trials", {}))
+    for index, event in enumerate(events):
+        match event:
+            case Definition() if event.objectives and (not trials or _same_names(event, now["definition"])):
+                now["definition"] = event
+            case _ if "definition" not in now:
+                raise Misfit(index)
+            case Asked() if event.id >= now["next_id"] and _fits(event.params, now["definition"].space):
+                params = {name: event.params[name] for name in now["definition"].space}  # JSON's keys have no order
+                trials[event.id] = Trial(event.id, params, origin=event.origin, why=event.why)
+                now["next_id"] = event.id + 1
+                now["turn"] += 1
+                now["fits"] = event.fits or now["fits"]
+            case Started() | Told() | Ignored() if event.id < now["next_id"]:
+                if event.id in trials:  # a trial that was dropped while it ran may still report
+                    trials[event.id] = _updated(trials[event.id], event, now["definition"])
+            case Dropped():
+                for dropped in event.ids:
+                    trials.pop(dropped, None)
+            case Imported():
+                now["imports"] = now["imports"] | {event.table: now["imports"].get(event.table, {}) | event.rows}
+            case Command():
+                now["command"] = event
+            case Budget():
+                now["budget"], now["stopped"] = event, None
+            case Stopped():
+                now["stopped"] = event
+            case Needs():
+                pass
+            case _:
+                raise Misfit(index)
+    return State(trials=trials, **now)
+
+
+def before(events: Iterable[Event], trial_id: int) -> State:
+    """The state from which a trial was proposed."""
+    return fold(None, takewhile(lambda event: not (isinstance(event, Asked) and event.id == trial_id), events))
+
+
+def _same_names(new: Definition, old: Definition) -> bool:
+    return new.space.keys() == old.space.keys() and new.objective.metric == old.objective.metric
+
+
+def _fits(params: Params, space: Space) -> bool:
+    return params.keys() == space.keys() and all(
+        type(value) in (float, int) or space[name].options for name, value in params.items()
+    )
+
+
+def _updated(trial: Trial, event: Started | Told | Ignored, definition: Definition) -> Trial:
+    if isinstance(event, Started):
+        return replace(trial, runner=event.runner, started=event.time)
+    if isinstance(event, Ignored):
+        return replace(trial, ignored=event.ignored)
+    succeeded = not event.failure and definition.objective.metric in event.metrics
+    return replace(trial, state="done" if succeeded else "failed", **asdict(event))

@@ -1,0 +1,38 @@
+"""A trial, as a study keeps it and as a user gets it."""
+
+from typing import Literal
+
+from msgspec import Struct, field
+
+from botui.core.events import Failure, Origin, Why
+from botui.core.space import Params
+
+
+class Trial(Struct, frozen=True):
+    """One setting and what became of it. It holds metrics only: what they are worth is for the definition to say."""
+
+    id: int
+    params: Params
+    state: Literal["pending", "done", "failed"] = "pending"
+    metrics: dict[str, float] = field(default_factory=dict)
+    failure: Failure | None = None
+    reason: str | None = None
+    duration: float | None = None
+    exit_status: int | None = None
+    output: str = ""
+    unit: str | None = None
+    ignored: bool = False
+    origin: Origin = "proposed"
+    why: Why | None = None
+    runner: str | None = None
+    started: float | None = None
+
+
+class JudgedTrial(Trial, frozen=True):
+    """A copy of a trial as it stood when it was read, with what the study made of it. Users know it as botui.Trial."""
+
+    value: float | None = None
+    feasible: bool | None = None
+
+    def __repr__(self) -> str:
+        return f"Trial(id={self.id}, params={self.params}, value={self.value}, state={self.state!r})"

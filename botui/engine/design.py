@@ -1,0 +1,32 @@
+"""The space-filling design: where to go while there is no model to ask."""
+
+import numpy as np
+
+from botui.core.arrays import Array
+from botui.engine.encoding import Encoding
+from botui.engine.region import Region
+
+FEWEST, MOST = 5, 8  # trials before the model takes over: one for each parameter, within these bounds
+CANDIDATES = 64
+FIRST_MARGIN = 0.45  # the first point is near the middle, where users put their best guess
+EARLY_MARGIN, EARLY = 0.25, 10  # and the first few keep away from the ends
+NEAR, FAR = 0.05, 0.5  # along one parameter, less than the first is as bad as none, and more than the second no better
+
+
+def size(parameters: int) -> int:
+    return min(max(parameters, FEWEST), MOST)
+
+
+def candidates(region: Region, tried: int, rng: np.random.Generator) -> Array:
+    if not tried:
+        return region.sample(CANDIDATES, rng, FIRST_MARGIN)
+    return region.sample(CANDIDATES, rng, EARLY_MARGIN if tried < EARLY else 0)
+
+
+def space_filling(x: Array, tried: Array, features: Encoding) -> Array:
+    """High for points far from those tried, also along each parameter alone: the maximum projection criterion."""
+    log_closeness = np.zeros((len(x), len(tried)))
+    for new, old, categorical, values in zip(x.T, tried.T, features.categorical, features.sizes, strict=True):
+        gaps = new[:, None] != old if categorical else np.minimum(np.abs(new[:, None] - old), FAR)
+        log_closeness -= 2 * np.log(gaps + max(1 / values, NEAR))
+    return -np.logaddexp.reduce(log_closeness, axis=1)

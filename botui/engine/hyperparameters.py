@@ -1,0 +1,153 @@
+"""The most probable kernel, noise and warp for some results. `priors.py` says what θ holds.
+
+The variance s² has a closed form, so it is no part of θ, and all here is in units of it.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from botui.core.arrays import Array, Mask
+from botui.engine.gp import GP
+from botui.engine.kernels import OPTION_GAP, Blend, Kernel, rbf, squared_distances
+from botui.engine.linalg import whitener
+from botui.engine.priors import DECIMALS, NOISE, ROUGH, SCALES, SHIFT, Prior
+
+MOST_STEPS = 20
+LONGEST_STEP = 2  # along any entry of θ
+BACKTRACKS = 0.35 ** np.arange(4)  # the shares of a step that are tried in turn
+DAMPING = 0.1
+TOLERANCE = 0.1  # a step that promises to lower the cost by less than this is not taken
+
+
+@dataclass(frozen=True)
+class Data:
+    x: Array
+    regrets: Array  # results, with the best at 0 and a typical one at 1
+    categorical: Mask
+    quantile: float  # the prior mean is this quantile of the losses
+    prior: Prior
+
+    @cached_property
+    def mean_row(self) -> int:
+        """The row whose loss is the prior mean."""
+        return int(np.argsort(self.regrets)[round(self.quantile * (len(self.regrets) - 1))])
+
+    @cached_property
+    def lifted(self) -> Array:
+        """The regrets for the warp's Jacobian. Left at 0, the best result would reward an ever smaller shift."""
+        return np.maximum(self.regrets, self.regrets[self.regrets > 0].min(initial=1.0))
+
+    def distance_gradients(self, weights: Array) -> Array:
+        """Σⱼ weightsᵢⱼ · ∂r²ᵢⱼ/∂M, for each point i and each free entry of M.
+
+        For the entry (p, q) that derivative is (xᵢₚ − xⱼₚ)(xᵢq − xⱼq). Multiplied out, its sums are matrix products.
+        """
+        p, q = self.prior.pairs
+        x = self.x - self.x[self.regrets.argmin()]  # keeps the terms small that cancel
+        products, weighted = x[:, p] * x[:, q], weights @ x
+        sums = weights.sum(axis=1)[:, None] * products + weights @ products
+        sums -= x[:, p] * weighted[:, q] + x[:, q] * weighted[:, p]
+        for column in np.flatnonzero(self.categorical):
+            sums[:, column] = OPTION_GAP * np.einsum("ij,ij->i", weights, x[:, column, None] != x[:, column])
+        return sums * np.where(p == q, 1, 2)  # M is symmetric, so an entry off the diagonal is there twice
+
+
+class Fit:
+    """One value of θ, and its cost: minus the log of its posterior density, up to a constant."""
+
+    def __init__(self, data: Data, theta: Array) -> None:
+        self.data, self.theta = data, theta
+        n, d = data.x.shape
+        self.noise, self.shift, rough_odds = np.exp(theta[[NOISE, SHIFT, ROUGH]]).tolist()
+        self.losses = np.log1p(data.regrets / self.shift)
+
+        log_scales = np.zeros((d, d))  # Θ
+        log_scales[data.prior.pairs] = log_scales[data.prior.pairs[::-1]] = theta[SCALES]
+        self._log_lengths, self._axes = np.linalg.eigh(log_scales)
+        self._inverse_squared_scales = self._axes * np.exp(-2 * self._log_lengths) @ self._axes.T
+        self._blend = Blend(rough_odds / (1 + rough_odds))
+        self._squared = squared_distances(data.x, data.x, data.categorical, self._inverse_squared_scales)
+        self._correlation, self._slope = self._blend(self._squared)
+
+        self._whitener = whitener(self._correlation + self.noise * np.eye(n))
+        self._residuals = self._whitener @ (self.losses - self.losses[data.mean_row])
+        self._variance = float(self._residuals @ self._residuals) / n or 1.0
+
+        offset = theta - data.prior.mean
+        self._prior_gradient = data.prior.precision @ offset
+        log_likelihood = np.log(self._whitener.diagonal()).sum() - n / 2 * np.log(self._variance)
+        log_jacobian = -np.log(data.lifted + self.shift).sum()
+        log_prior = -offset @ self._prior_gradient / 2
+        self.cost = -(log_likelihood + log_jacobian + log_prior)
+
+    @cached_property
+    def gp(self) -> GP:
+        """The exact posterior, with the prior mean that the data ask for."""
+        kernel = Kernel(self._blend, self._inverse_squared_scales, 1.0, self.data.categorical)
+        mean, ones = self.losses[self.data.mean_row], self._whitener.sum(axis=1)
+        unscaled = GP(kernel, self.noise, mean, self.data.x, self._whitener, self._residuals, ones)
+        return unscaled.with_prior(mean, self._variance)
+
+    def likeliest_prior(self) -> tuple[float, float]:
+        """The prior mean and s² that lean neither way, by generalised least squares."""
+        ones = self._whitener.sum(axis=1)
+        correction = ones @ self._residuals / (ones @ ones)
+        variance = float(np.mean((self._residuals - correction * ones) ** 2)) or self._variance
+        return self.losses[self.data.mean_row] + correction, variance
+
+    def derivatives(self) -> tuple[Array, Array]:
+        """The cost's gradient, and in place of its Hessian the average information, ½ (K′α)ᵀ K⁻¹ (K′α) / s²."""
+        data, residuals, variance = self.data, self._residuals, self._variance
+        alpha = self._whitener.T @ residuals  # K⁻¹(y − m)
+        cost_by_k = (self._whitener.T @ self._whitener - np.outer(alpha, alpha / variance)) / 2
+        k_by_rough = (1 - self._blend.rough) * (self._correlation - rbf(self._squared)[0])
+        y_by_shift = -data.regrets / (data.regrets + self.shift)
+        y_by_shift -= y_by_shift[data.mean_row]
+        m_by_scales = self._m_by_scales()
+
+        gradient = self._prior_gradient.copy()
+        gradient[NOISE] += self.noise * cost_by_k.trace()
+        gradient[SHIFT] += alpha @ y_by_shift / variance + np.sum(self.shift / (data.lifted + self.shift))
+        gradient[ROUGH] += np.vdot(cost_by_k, k_by_rough)
+        gradient[SCALES] += m_by_scales @ data.distance_gradients(cost_by_k * self._slope).sum(axis=0)
+
+        effects = np.empty((len(self.theta), len(alpha)))  # K′α for each entry of θ; the shift acts through y instead
+        effects[NOISE] = self.noise * alpha
+        effects[SHIFT] = -2 * y_by_shift
+        effects[ROUGH] = k_by_rough @ alpha
+        effects[SCALES] = m_by_scales @ data.distance_gradients(self._slope * alpha).T
+        effects = effects @ self._whitener.T
+        effects -= np.outer(effects @ residuals, residuals / (len(alpha) * variance))  # less what s² absorbs
+        return gradient, effects @ effects.T / (2 * variance) + data.prior.precision
+
+    def _m_by_scales(self) -> Array:
+        """∂M/∂Θ: the derivative of a matrix exponential, by the formula of Daleckii and Krein."""
+        logs, (p, q) = self._log_lengths, self.data.prior.pairs
+        if len(p) == len(logs):  # no rotation
+            return np.diag(-2 * self._inverse_squared_scales.diagonal())
+        gaps = np.abs(logs[:, None] - logs) + 1e-12
+        divided_differences = -2 * np.exp(-logs[:, None] - logs) * np.sinh(gaps) / gaps
+        entries = self._axes[p][:, :, None] * self._axes[q][:, None, :]  # each entry, in the basis of the axes
+        symmetric = (entries + entries.transpose(0, 2, 1)) * np.where(p == q, 0.5, 1)[:, None, None]
+        return (symmetric * divided_differences).reshape(len(p), -1) @ entries.reshape(len(p), -1).T
+
+
+def most_probable(fit: Fit) -> Fit:
+    """Damped Newton steps within the prior's bounds. From the last fit, a few are enough."""
+    data, low, high = fit.data, fit.data.prior.low, fit.data.prior.high
+    if not data.regrets.any():  # results that are all the same say nothing about θ
+        return fit
+    for _ in range(MOST_STEPS):
+        gradient, curvature = fit.derivatives()
+        free = np.where(gradient > 0, fit.theta > low, fit.theta < high)  # not pressed against a bound
+        step = -np.linalg.solve(curvature * np.outer(free, free) + DAMPING * np.eye(len(free)), gradient * free)
+        if not -gradient @ step > TOLERANCE:
+            break
+        step /= max(1, np.abs(step).max() / LONGEST_STEP)
+        tries = (Fit(data, np.clip(fit.theta + share * step, low, high).round(DECIMALS)) for share in BACKTRACKS)
+        if not (better := next((each for each in tries if each.cost < fit.cost), None)):
+            break
+        fit = better
+    return fit

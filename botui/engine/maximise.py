@@ -1,0 +1,119 @@
+"""Maximising the acquisition over the search region: random candidates, local hops, and gradient ascent."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from botui.core.arrays import Array
+from botui.engine.acquisition import Acquisition
+from botui.engine.features import Features
+from botui.engine.region import Region
+
+FAR, NEAR = 150, 350  # candidates from all over, and from around the leading trials
+LEADERS = 5
+RUNNER_UP_SHARE = 0.3  # of the near candidates, around any leader; the rest are around the best one
+HOPPERS, HOPS = 4, 25  # the best candidates, and the changes to each that are tried
+CLIMBERS = 3  # of the near candidates; one of the far ones climbs too
+KEPT = 100  # runners-up, for when the best point has been tried already
+CLIMBS = 6  # steps of BFGS; more found higher peaks but no better results
+FIRST_STEP = 0.1  # of a length scale, at most
+STRIDES = np.array([2.5, 1, 0.4, 0.1, 0.02])  # a line search tries these at once
+LEAST_GAIN = 0.003  # of the log score, for which another step is worth taking
+
+
+@dataclass(frozen=True)
+class Maximiser:
+    acquisition: Acquisition
+    region: Region
+    features: Features
+    length_scales: Array  # along the features
+    rng: np.random.Generator
+
+    def candidates(self, trials: Array) -> Array:
+        """Allowed points that score high, given the features of the trials, best first."""
+        continuous = self.region.encoding.continuous & ~self.features.categorical
+        far = self.region.sample(FAR, self.rng)
+        leaders = self.features.nearest_points(trials[:LEADERS])
+        ranks = self.rng.integers(len(leaders), size=NEAR) * (self.rng.random(NEAR) < RUNNER_UP_SHARE)
+        u = np.vstack([far, self._perturbed(leaders[ranks])])
+        if not len(u):
+            return u
+        scores = self._score(u)
+
+        # Options and coarse steps have no gradient to follow, so hops do the work there.
+        rounds_of_hops = 0 if continuous.all() else 1 if continuous.any() else 3
+        for _ in range(rounds_of_hops):
+            hops = self._perturbed(u[np.argsort(-scores)[:HOPPERS]].repeat(HOPS, axis=0))
+            u, scores = np.vstack([u, hops]), np.append(scores, self._score(hops))
+        order = np.argsort(-scores)
+        if not continuous.any():
+            return u[order[:KEPT]]
+
+        is_far = order < len(far)
+        starts = np.append(order[is_far][:1], order[~is_far][:CLIMBERS])
+        peaks = self.region.settle(self._climbed(u[starts], self._scales * continuous), self.rng)
+        return np.vstack([peaks, u[order[:KEPT]], far[:KEPT]])
+
+    @property
+    def _scales(self) -> Array:
+        """The length scales along the region's coordinates, and none longer than its range."""
+        return np.minimum(self.length_scales / self.features.stretch, 1)
+
+    def _score(self, u: Array) -> Array:
+        return self.acquisition(self.features.of_points(u))
+
+    def _score_with_gradient(self, u: Array) -> tuple[Array, Array]:
+        scores, gradients = self.acquisition.with_gradient(self.features.of_points(u))
+        return scores, gradients * self.features.stretch
+
+    def _perturbed(self, u: Array) -> Array:
+        """Each point with some of its parameters changed, by anything from a hair to half a length scale."""
+        (count, d), encoding, rng = u.shape, self.region.encoding, self.rng
+        one_step = 0.7 / encoding.sizes  # any less would mostly be rounded away
+        reach = np.maximum(self._scales * 10 ** rng.uniform(-2.5, -0.3, (count, 1)), one_step)
+        options = np.floor(rng.random((count, d)) * np.where(encoding.categorical, encoding.sizes, 0))
+        changed = np.where(encoding.categorical, options, u + reach * rng.standard_normal((count, d)))
+        chance = rng.uniform(1 / d, 1, (count, 1)) * np.where(encoding.categorical, 0.5, 1)  # of a change, to each
+        return self.region.settle(np.where(rng.random((count, d)) < chance, changed, u), rng)
+
+    def _climbed(self, u: Array, scales: Array) -> Array:
+        """BFGS from all points at once, on gradients projected into the region. A scale of zero fixes a parameter."""
+        (count, d), movable = u.shape, scales > 0
+
+        def projected(u: Array, gradient: Array) -> Array:
+            gradient = gradient * movable
+            if not self.region.limits:
+                return gradient * np.where(gradient > 0, u < 1, u > 0)
+            nudge = 1e-4 / (np.linalg.norm(gradient, axis=1, keepdims=True) + 1e-100)
+            return (self.region.project(u + nudge * gradient, movable) - u) / nudge
+
+        score, gradient = self._score_with_gradient(u)
+        gradient = projected(u, gradient)
+        steepness = np.linalg.norm(gradient * scales, axis=1)[:, None, None] + 1e-9
+        first_step = FIRST_STEP / np.maximum(1, FIRST_STEP * steepness)  # shorter where the score is steep
+        inverse_hessian = np.diag(scales**2) * first_step / steepness
+        for climb in range(CLIMBS):
+            direction = (inverse_hessian @ gradient[:, :, None])[:, :, 0] * (gradient != 0)
+            tries = self.region.project((u[:, None] + STRIDES[:, None] * direction[:, None]).reshape(-1, d), movable)
+            scores, gradients = self._score_with_gradient(tries)
+            stride = scores.reshape(count, -1).argmax(axis=1)
+            picks = stride + len(STRIDES) * np.arange(count)
+            gain = np.maximum(scores[picks] - score, 0)
+            rose = gain[:, None] > 0
+            step = rose * (tries[picks] - u)
+            gradient_fall = rose * (gradient - projected(tries[picks], gradients[picks]))
+            u, score, gradient = np.where(rose, tries[picks], u), score + gain, gradient - gradient_fall
+            if climb > 1 and gain.max() < LEAST_GAIN:
+                break
+            # The next strides are measured from the one that won, or from the shortest if none did.
+            rescaled = np.where(gain > 0, np.maximum(STRIDES[stride], 0.5), STRIDES[-1])
+            inverse_hessian = _bfgs_update(inverse_hessian * rescaled[:, None, None], step, gradient_fall)
+        return u
+
+
+def _bfgs_update(inverse_hessian: Array, step: Array, gradient_fall: Array) -> Array:
+    """H ← (I − ρsyᵀ) H (I − ρysᵀ) + ρssᵀ with ρ = 1/sᵀy, for each point. Where the score is not concave, H stays."""
+    curvature = np.sum(step * gradient_fall, axis=1, keepdims=True)
+    scaled_step = (step / np.where(curvature > 1e-12, curvature, np.inf))[:, :, None]
+    factor = np.eye(step.shape[1]) - scaled_step * gradient_fall[:, None]
+    return factor @ inverse_hessian @ factor.transpose(0, 2, 1) + scaled_step * step[:, None]

@@ -1,0 +1,49 @@
+"""Results that no smooth function with ordinary noise could give, such as those of a crash or a typo."""
+
+import numpy as np
+
+from botui.core.arrays import Array, Mask, Rows
+from botui.engine.kernels import squared_distances
+from botui.engine.linalg import blocks
+from botui.engine.sparse import farthest_points
+
+FEWEST = 10  # results; as many, from all over, tell what a blind guess gives
+NEIGHBOURS = 3
+SURPRISE = 10  # times the neighbours' own disagreement, and times the usual miss, by which an outlier misses them
+
+# For a result worse than its neighbours, and one better: how far off they may be, the least miss, and the steepest
+# slope that could explain it. Distances are shares of the ranges, and losses shares of the depth. A good result needs
+# far closer neighbours, since a narrow optimum looks like an outlier at first.
+BAD_REACH, BAD_MISS, BAD_SLOPE = 0.2, 0.3, 20
+GOOD_REACH, GOOD_MISS, GOOD_SLOPE = 0.03, 1, 100
+
+
+def outliers(x: Array, losses: Array, categorical: Mask, reference: Rows) -> Mask:
+    """The results that their nearest neighbours among the `reference` rows agree to contradict."""
+    if len(x) < FEWEST:
+        return np.zeros(len(x), bool)
+    spread_out = farthest_points(x[reference], categorical, losses[reference].argmin(axis=0, keepdims=True), FEWEST)
+    blind_guesses = losses[reference[spread_out]]
+    depth = np.median(blind_guesses) - np.partition(losses, 1)[1]  # the very best may be an outlier
+    nearest, reach = _neighbours(x, categorical, reference)
+    low, middle, high = np.sort(losses[nearest], axis=1).T
+    miss = losses - middle
+    too_bad = (reach < BAD_REACH) & (miss > depth * np.maximum(BAD_MISS, BAD_SLOPE * reach))
+    too_good = (reach < GOOD_REACH) & (-miss > depth * np.maximum(GOOD_MISS, GOOD_SLOPE * reach))
+    disagreement = np.minimum(high - middle, middle - low)  # of the closer two: the third may be an outlier too
+    usual_miss = np.median(np.abs(miss[reach <= np.median(reach)]))  # among close neighbours, this is the noise
+    return (too_bad | too_good) & (np.abs(miss) > SURPRISE * np.maximum(disagreement, usual_miss)) & (depth > 0)
+
+
+def _neighbours(x: Array, categorical: Mask, reference: Rows) -> tuple[Rows, Array]:
+    """For each row, the nearest other reference rows, and the distance to the farthest of them."""
+    nearest, reach = np.zeros((len(x), NEIGHBOURS), int), np.zeros(len(x))
+    for rows in blocks(len(x)):
+        squared = squared_distances(x[rows], x[reference], categorical)
+        squared[np.arange(len(x))[rows, None] == reference] = np.inf
+        each = np.arange(len(squared))
+        for rank in range(NEIGHBOURS):
+            closest = squared.argmin(axis=1)
+            nearest[rows, rank], reach[rows] = reference[closest], np.sqrt(squared[each, closest])
+            squared[each, closest] = np.inf
+    return nearest, reach

@@ -1,0 +1,58 @@
+"""What goes into the engine, and what comes out."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from botui.core.arrays import Array, Columns, Mask
+from botui.core.limits import Limit
+from botui.core.space import Params, Space
+
+FAILURE = ""  # the outcome that is 1 where a trial failed and 0 where it succeeded. No metric has this name
+
+
+@dataclass(frozen=True)
+class Observations:
+    """A row for each trial. Its settings are as they were measured, also outside the present ranges and options."""
+
+    settings: Columns
+    outcomes: Mapping[str, Array]  # NaN where a trial has none, as while it is pending, or if it is ignored
+    feasible: Mask
+    pending: Mask
+
+    @property
+    def count(self) -> int:
+        return len(self.pending)
+
+    @property
+    def failed(self) -> Mask:
+        return self.outcomes[FAILURE] == 1
+
+    def has(self, outcome: str) -> Mask:
+        return ~np.isnan(self.outcomes[outcome])
+
+    def tried(self) -> set[tuple[object, ...]]:
+        return set(zip(*(column.tolist() for column in self.settings.values()), strict=True))
+
+
+@dataclass(frozen=True)
+class Problem:
+    space: Space
+    limits: list[Limit]
+    objective: str  # the name of an outcome
+    sign: int  # 1 to minimise it, and -1 to maximise
+    observations: Observations
+    seed: int
+    turn: int  # counts the proposals
+    fits: Mapping[str, tuple[float, ...]] = field(default_factory=dict)  # those of the last proposal
+
+    def rng(self) -> np.random.Generator:
+        """The engine has no other randomness, so a resumed study proposes what an uninterrupted one would."""
+        return np.random.default_rng([self.seed, self.turn])
+
+
+@dataclass(frozen=True)
+class Proposal:
+    params: Params
+    fits: dict[str, tuple[float, ...]] = field(default_factory=dict)  # by outcome, to start the next fits from

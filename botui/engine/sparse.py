@@ -1,0 +1,71 @@
+"""Thousands of results: a subsample to fit the hyperparameters to, and a posterior that still hears every result."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from botui.core.arrays import Array, Mask, Rows
+from botui.engine.gp import GP
+from botui.engine.kernels import OPTION_GAP, squared_distances
+from botui.engine.linalg import blocks, whitener
+
+MOST_EXACT = 250  # results for an exact posterior, and the size of the subsample of more
+JITTER = 1e-10  # of s², on the inducing points
+
+
+def subsample(x: Array, categorical: Mask, centre: int) -> Rows:
+    """All rows, or else a quarter nearest to the row `centre`, for the detail there, and the rest from all over.
+
+    Rows are chosen by their place. Choosing them by their results would keep the luckiest.
+    """
+    if len(x) <= MOST_EXACT:
+        return np.arange(len(x))
+    close = np.argsort(squared_distances(x, x[[centre]], categorical)[:, 0], kind="stable")[: MOST_EXACT // 4]
+    return np.sort(farthest_points(x, categorical, close, MOST_EXACT))
+
+
+def farthest_points(x: Array, categorical: Mask, first: Rows, count: int) -> Rows:
+    """Some first rows, and then again and again the row that is farthest from all that have been taken."""
+    numbers, options = np.ascontiguousarray(x[:, ~categorical]), x[:, categorical]
+    norms, gaps = np.sum(numbers**2, axis=1), np.full(len(x), np.inf)
+    taken = np.zeros(count, int)
+    for index in range(count):
+        row = taken[index] = first[index] if index < len(first) else gaps.argmax()
+        squared = norms + norms[row] - 2 * (numbers @ numbers[row])
+        if options.size:
+            squared += OPTION_GAP * np.sum(options != options[row], axis=1)
+        gaps = np.minimum(gaps, squared)
+        gaps[row] = -np.inf
+    return taken
+
+
+class InducingPoints:
+    """The FITC approximation of Snelson and Ghahramani, whose cost is linear in the number of results.
+
+    The function at the inducing points, whitened, is a standard normal z. Each result is vᵀz plus noise: n², and the
+    variance s² − vᵀv that the inducing points leave unexplained. So z's posterior is that of a linear regression.
+    """
+
+    def __init__(self, prior: GP, points: Array) -> None:
+        self.prior, self.points = prior, np.unique(points, axis=0)
+        kernel, jitter = prior.kernel, JITTER * np.eye(len(self.points))
+        self._to_z = whitener(kernel(self.points, self.points) + kernel.variance * jitter, kernel.variance)
+
+    def evidence(self, x: Array, y: Array) -> Array:
+        """All that some results say: Σ aaᵀ / noise, for a = (v, y − m, 1). That of further results adds to it."""
+        kernel, sums = self.prior.kernel, np.zeros((len(self.points) + 2,) * 2)
+        for rows in blocks(len(x)):
+            v = self._to_z @ kernel(self.points, x[rows])
+            noise = self.prior.noise + np.maximum(kernel.variance - np.sum(v**2, axis=0), 0)
+            a = np.vstack([v, y[rows] - self.prior.prior_mean, np.ones(len(noise))]) / np.sqrt(noise)
+            sums += a @ a.T
+        return sums
+
+    def posterior(self, evidence: Array) -> GP:
+        """Along the axes of Σ vvᵀ / noise, the results amount to independent observations of z."""
+        precisions, axes = np.linalg.eigh(evidence[:-2, :-2])
+        precisions = np.maximum(precisions, JITTER)
+        residuals, ones = evidence[-2:, :-2] @ axes / np.sqrt(precisions * (1 + precisions))
+        explained = np.sqrt(precisions / (1 + precisions))
+        whitening = (axes * explained).T @ self._to_z
+        return replace(self.prior, x=self.points, whitener=whitening, residuals=residuals, ones=ones)

@@ -1,0 +1,55 @@
+"""A study's events in memory."""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TypeVar
+
+from botui.core.events import Event
+from botui.core.fold import fold
+from botui.core.state import State
+
+T = TypeVar("T")
+
+
+class Journal:
+    """Events, and the state that they fold to."""
+
+    path: Path | None = None
+
+    def __init__(self, name: str = "memory", start: State | None = None) -> None:
+        self.name = name
+        self.events: list[Event] = []
+        self._state = start
+        self._mutex = threading.RLock()
+
+    def read(self) -> State | None:
+        """The present state, or None before the first event."""
+        return self._state
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Keep other writers out, so that what was read still holds at the append. It may be nested."""
+        with self._mutex:
+            yield
+
+    def append(self, *events: Event) -> None:
+        with self._mutex:
+            self._state = fold(self._state, events)
+            self.events += events
+
+    def all_or_nothing(self, change: Callable[["Journal"], T]) -> T:
+        """Make a change to a draft in memory, and append its events only if it raises nothing.
+
+        The draft is made without the lock, so that a wrong call leaves no file at all. If another writer has come
+        between, the change is made once more.
+        """
+        seen = self.read()
+        outcome = change(draft := Journal(self.name, seen))
+        if draft.events:
+            with self.locked():
+                if self.read() is not seen:
+                    outcome = change(draft := Journal(self.name, self.read()))
+                self.append(*draft.events)
+        return outcome

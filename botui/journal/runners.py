@@ -1,0 +1,80 @@
+"""Which runners of a study are alive. A runner's name is PID-TOKEN@HOST."""
+
+import os
+import secrets
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from botui.journal.file import FileJournal, folder_of
+from botui.journal.memory import Journal
+
+
+class Runners:
+    """Those of this process."""
+
+    def __init__(self) -> None:
+        self._own: list[str] = []
+
+    @contextmanager
+    def joined(self) -> Iterator[str]:
+        """Be a live runner while the block lasts, under the name that this yields."""
+        name = f"{os.getpid()}-{secrets.token_hex(4)}@{socket.gethostname()}"
+        self._own.append(name)
+        try:
+            yield name
+        finally:
+            self._own.remove(name)
+
+    def live(self) -> list[str]:
+        return list(self._own)
+
+
+class FileRunners(Runners):
+    """Those of any process. Each holds a lock, which the system frees after `kill -9` or a reboot."""
+
+    def __init__(self, journal: FileJournal) -> None:
+        from filelock import FileLock  # slow to import, and a lesson has no file
+
+        super().__init__()
+        self._journal, self._folder, self._new_lock = journal, folder_of(journal.path), FileLock
+
+    @contextmanager
+    def joined(self) -> Iterator[str]:
+        with super().joined() as name:
+            lock = self._new_lock(self._folder / f"{name}.runner", thread_local=False)
+            with self._journal.locked(), self._journal.explained("write"):
+                for path in self._folder.glob("*.runner"):
+                    if not self._held(path):
+                        path.unlink(missing_ok=True)
+                lock.acquire()
+            try:
+                yield name
+            finally:
+                with self._journal.locked():
+                    lock.release()
+                    Path(lock.lock_file).unlink(missing_ok=True)
+
+    def live(self) -> list[str]:
+        if not any(self._folder.glob("*.runner")) or not os.access(self._folder, os.W_OK):
+            return []
+        with self._journal.locked():  # or two askers would take each other's probe for a runner
+            return [path.stem for path in self._folder.glob("*.runner") if self._held(path)]
+
+    def _held(self, path: Path) -> bool:
+        if path.stem in self._own:
+            return True
+        try:
+            with self._new_lock(path, blocking=False):
+                return False
+        except (TimeoutError, PermissionError):
+            return True
+
+
+def runners_of(journal: Journal) -> Runners:
+    return FileRunners(journal) if isinstance(journal, FileJournal) else Runners()
+
+
+def describe(runner: str) -> str:
+    return f"process {runner.partition('-')[0]} on {runner.partition('@')[2]}"

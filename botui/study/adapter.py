@@ -1,0 +1,36 @@
+"""The one way from a study's state to the engine's arrays."""
+
+import numpy as np
+
+from botui.core.space import as_columns
+from botui.core.state import State
+from botui.engine.problem import FAILURE, Observations, Problem
+
+
+def problem_of(state: State) -> Problem:
+    definition, objective = state.definition, state.objective
+    return Problem(
+        definition.space,
+        definition.limits,
+        objective.metric,
+        objective.sign,
+        _observations(state),
+        definition.seed,
+        state.turn,
+        state.fits,
+    )
+
+
+def _observations(state: State) -> Observations:
+    """An ignored trial keeps its row, so that its setting is not proposed again, but has no outcome."""
+    trials = list(state.trials.values())
+    states = np.array(["ignored" if trial.ignored else trial.state for trial in trials], str)
+    outcomes = {FAILURE: np.select([states == "failed", states == "done"], [1.0, 0.0], np.nan)}
+    for name in state.definition.outcomes:
+        outcomes[name] = np.where(states == "done", [trial.metrics.get(name, np.nan) for trial in trials], np.nan)
+    return Observations(
+        settings=as_columns(state.space, [trial.params for trial in trials]),
+        outcomes=outcomes,
+        feasible=np.array(state.feasibility(trials), bool),
+        pending=states == "pending",
+    )

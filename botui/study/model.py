@@ -1,0 +1,113 @@
+"""What is believed of a study at one moment, in terms of its trials and the user's units."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from botui.core.arrays import Array, Columns
+from botui.core.errors import BotuiError
+from botui.core.events import Asked, Why
+from botui.core.space import Params, as_columns
+from botui.core.state import State
+from botui.core.trial import Trial
+from botui.engine import sensitivity, validation
+from botui.engine.linalg import numerics
+from botui.engine.policy import Policy
+from botui.engine.surrogate import Prediction, Surrogate
+from botui.engine.textbook import Textbook
+from botui.study.adapter import problem_of
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """What an outcome is expected to average at one setting, and the ±2σ band of that."""
+
+    mean: float
+    low: float
+    high: float
+
+
+class Model:
+    """It is fitted when it is first asked something, and only once."""
+
+    def __init__(self, state: State) -> None:
+        self.state = state
+
+    @cached_property
+    def policy(self) -> Policy:
+        if strategy := self.state.definition.strategy:
+            return Textbook(problem_of(self.state), strategy)
+        from botui.engine.search import Search  # a lesson's first chart should not wait for it
+
+        return Search(problem_of(self.state))
+
+    @property
+    def exists(self) -> bool:
+        """A lesson has a model before its first sample: the prior."""
+        return bool(self.state.done or self.state.definition.strategy)
+
+    @numerics()
+    def propose(self, among: Sequence[Params] | None = None) -> Asked:
+        """The next trial, if need be from a list of checked settings. Raises `Exhausted` if none is left."""
+        proposal = self.policy.suggest(among)
+        why = self._why(proposal.params) if self.policy.modelled and self.state.done else None
+        return Asked(self.state.next_id, proposal.params, why=why, fits=proposal.fits)
+
+    @numerics()
+    def estimates(self, params: Params) -> dict[str, Estimate]:
+        """Of every outcome."""
+        if not self.exists:
+            raise BotuiError("There are no results to predict from yet; enter one first.")
+        point = self.features_of([params])
+        predictions = {name: self.policy.surrogates[name].predict(point) for name in self.state.definition.outcomes}
+        return {name: Estimate(*np.ravel([p.mean, p.low, p.high]).tolist()) for name, p in predictions.items()}
+
+    @numerics()
+    def predict(self, settings: Columns) -> Prediction:
+        """The objective at many settings."""
+        return self._objective.predict(self.policy.features.encode(settings))
+
+    @numerics()
+    def draw(self, settings: Columns, count: int, rng: np.random.Generator) -> Array:
+        return self._objective.draw(self.policy.features.encode(settings), count, rng)
+
+    @numerics()
+    def acquisition(self, settings: Columns) -> Array:
+        return self.policy.acquisition(self.policy.features.encode(settings))
+
+    def features_of(self, settings: Sequence[Params]) -> Array:
+        return self.policy.features.encode(as_columns(self.state.space, settings))
+
+    @cached_property
+    @numerics()
+    def recommended(self) -> Trial | None:
+        """The feasible trial that the model rates best."""
+        if not self.state.feasible:
+            return None
+        row = self._objective.best_of(np.array(self.state.feasibility(self.state.done), bool))
+        return self.state.done[row]
+
+    @cached_property
+    @numerics()
+    def validation(self) -> validation.Validation:
+        """Its rows are those of `state.done`."""
+        return validation.cross_validate(self._objective)
+
+    @cached_property
+    @numerics()
+    def effects(self) -> dict[str, sensitivity.Effect]:
+        """Empty if it is too early."""
+        least, greatest = self.state.extremes
+        if len(self.state.done) < validation.FEWEST or least == greatest:
+            return {}
+        return sensitivity.effects(self.policy.unwarped(), self.policy.features)
+
+    @property
+    def _objective(self) -> Surrogate:
+        return self.policy.surrogates[self.state.objective.metric]
+
+    def _why(self, params: Params) -> Why:
+        exploits, *figures = self.policy.expectation(self.features_of([params])[0])
+        return Why("mean" if exploits else "uncertainty", *figures)

@@ -1,0 +1,58 @@
+"""A result that looks mistyped, above all by a slip of the decimal point. It is only pointed out, never left out."""
+
+import math
+
+import numpy as np
+
+from botui.core.arrays import Array
+from botui.core.events import Ignored
+from botui.core.fold import fold
+from botui.core.trial import Trial
+from botui.engine.validation import FEWEST
+from botui.study.model import Model
+
+SLIPS = (0.01, 0.1, 10, 100)
+MENDED = 0.25  # of the miss: what is left of it, at most, once the decimal point is moved back
+MANY = 19  # other results, whose worst miss is then a fair measure of an honest one
+
+
+def suspect(model: Model) -> tuple[Trial, float] | None:
+    """The trial, and what the other rows suggest for it.
+
+    Fitted with a typo, a model widens its bands to excuse it. So the worst miss faces a model fitted without it.
+    """
+    state, check = model.state, model.validation
+    worst = int(np.argmax(check.misses))
+    trial, value, others = state.done[worst], check.results[worst], np.delete(check.results, worst)
+    if len(state.done) < FEWEST or np.ptp(others) == 0:
+        return None
+    judge = Model(fold(state, [Ignored(trial.id, True)]))
+    expected = judge.estimates(trial.params)[state.objective.metric]
+    miss = abs(value - expected.mean)
+    if miss <= expected.high - expected.low:
+        return None
+    is_slip = min(abs(value * factor - expected.mean) for factor in SLIPS) < MENDED * miss
+    if (is_slip and miss > _margin(others) * judge.validation.misses.max()) or _is_far_out(value, others):
+        return trial, expected.mean
+    return None
+
+
+def _mostly_small(results: Array) -> bool:
+    """As in a screen of duds, where a result that stands out is likelier a discovery than a typo."""
+    return bool(np.median(np.abs(results)) <= 0.45 * np.abs(results).max())
+
+
+def _margin(others: Array) -> float:
+    """How many times the next worst miss a slip's must be."""
+    if len(others) >= MANY:
+        return 3.5 if _mostly_small(others) else 1.5
+    return math.inf if _mostly_small(others) else 4
+
+
+def _is_far_out(value: float, others: Array) -> bool:
+    """By how many times the span of the other results it lies beyond them, which for a percentage may be many."""
+    spans_beyond = max(value - others.max(), others.min() - value) / np.ptp(others)
+    if 0 <= value <= 100:
+        return spans_beyond > 10 and not _mostly_small(others)
+    are_percentages = others.min() >= 0 and 10 < others.max() <= 100
+    return spans_beyond > (1 if are_percentages else 4)

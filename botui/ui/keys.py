@@ -1,0 +1,70 @@
+"""Every key, in the order of the footer, which shows as many as fit. An id names a key that also has a button."""
+
+from textual.binding import Binding, BindingType
+
+# A view's own keys come early.
+VIEWING = [
+    Binding("v,tab", "view(1)", "View", key_display="v", tooltip="The next view; V goes back"),
+    Binding("V,shift+tab", "view(-1)", show=False),
+    Binding("x", "across(1)", "Parameter", tooltip="The next parameter on the x axis; X goes back"),
+    Binding("X", "across(-1)", show=False),
+    Binding("y", "up(1)", "Y axis", tooltip="The next parameter on the map's y axis"),
+    Binding("m", "layer", "Layer", tooltip="Map the mean, the uncertainty or the acquisition"),
+    Binding("s", "sort", "Sort", tooltip="Sort the trials by the next column; S reverses"),
+    Binding("S", "reverse", show=False),
+]
+GENERAL = [
+    Binding("left", "cursor(-1)", "Cursor", key_display="←→", tooltip="Read off μ, σ and the acquisition"),
+    Binding("right", "cursor(1)", show=False),
+    Binding("up", "rise(1)", show=False, key_display="↑↓", tooltip="Select a trial, or scroll"),
+    Binding("down", "rise(-1)", show=False),
+    Binding("pageup", "scroll_list(-15)", show=False),
+    Binding("pagedown", "scroll_list(15)", show=False),
+    Binding("comma", "earlier", "Earlier", key_display=",", tooltip="What the model believed a trial earlier"),
+    Binding("full_stop", "later", "Later", key_display=".", tooltip="And a trial later"),
+    Binding("escape", "present", show=False, key_display="esc", tooltip="Back to the present, without the cursor"),
+    Binding("c", "app.next_theme", "Theme", tooltip="The next colour theme, which is remembered"),
+    Binding("w", "save", "Save", tooltip="Write the screen to an SVG file"),
+    Binding("question_mark", "help", show=False, key_display="?", tooltip="This page"),
+    Binding("q", "quit", show=False, tooltip="Quit"),
+]
+PAUSE = Binding("p", "pause", "Pause", id="pause")
+
+LESSON: list[BindingType] = [
+    Binding("space", "step(1)", "Step", id="step", tooltip="Sample where the acquisition is highest, and refit"),
+    Binding("5", "step(5)", "Run 5", id="five", tooltip="Five such steps"),
+    *VIEWING,
+    Binding("p", "play", "Play", id="play", tooltip="Keep stepping, or pause"),
+    PAUSE,
+    Binding("u", "undo", "Undo", id="undo", tooltip="Take the last sample back"),
+    Binding("r", "reset", "Reset", id="reset", tooltip="Back to the starting samples"),
+    Binding("t", "truth", "True function", tooltip="Show or hide the function that the model cannot see"),
+    Binding("f", "function(1)", "Function", tooltip="The next test function; F goes back"),
+    Binding("F", "function(-1)", show=False),
+    Binding("a", "acquisition", "Acquisition", tooltip="EI, UCB, probability of improvement or Thompson sampling"),
+    Binding("[", "length_scale(-1)", "Shorter ℓ", tooltip="A shorter length scale"),
+    Binding("]", "length_scale(1)", "Longer ℓ", tooltip="A longer one"),
+    Binding("-", "explore(-1)", "Less κ or ξ", tooltip="Explore less: lower κ for UCB, or ξ for EI and PI"),
+    Binding("+,=", "explore(1)", "More κ or ξ", key_display="+", tooltip="Explore more"),
+    Binding("l", "fit", "Fit ℓ", tooltip="Set ℓ by marginal likelihood"),
+    Binding("k", "kernel(1)", "Kernel", tooltip="The RBF kernel, or a rougher Matérn one"),
+    Binding("d", "draws", "Draws", tooltip="Show functions drawn from the posterior"),
+    Binding("enter", "sample", show=False, tooltip="Sample at the cursor, as a click does"),
+    *GENERAL,
+]
+
+STUDY: list[BindingType] = [
+    Binding("space", "run(1)", "Step", id="step", tooltip="One more trial: run it, or propose it and take its result"),
+    Binding("space", "ask(1)", "Step", id="ask"),
+    Binding("5", "run(5)", "Run 5", id="five", tooltip="Five more trials"),
+    Binding("5", "ask(5)", "Ask 5", id="ask-five"),
+    *VIEWING,
+    Binding("p", "play", "Play", id="play", tooltip="Pause once the running trials end, or go on"),
+    PAUSE,
+    Binding("e", "edit", "Result", id="edit", tooltip="Enter, correct or ignore the selected trial's result"),
+    Binding("enter", "edit", show=False),
+    Binding("n", "add", "New", id="add", tooltip="Enter an experiment that was not proposed"),
+    Binding("u", "undo", "Undo", id="undo", tooltip="Take the last trial back; asks first"),
+    Binding("r", "reset", "Reset", id="reset", tooltip="Take every trial back; asks first"),
+    *GENERAL,
+]
