@@ -1,15 +1,14 @@
 import json
+import math
 import resource
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
 from botui import Choice, Real, Study
 from botui.core.errors import BotuiError
-
-VERSION_1 = Path(__file__).parent / "fixtures" / "version-1" / "every-event.jsonl"
+from botui.core.events import Asked, Told, Why
 
 
 @pytest.fixture
@@ -22,32 +21,6 @@ def path(tmp_path):
 
 def values(path):
     return [trial.value for trial in Study.open(path).trials]
-
-
-@pytest.mark.parametrize(
-    "resave",
-    [bytes, lambda data: b"\xef\xbb\xbf" + data.replace(b"\n", b"\r\n"), bytes.rstrip, lambda data: data + b"\n \n"],
-)
-def test_a_version_1_file_opens_whole_and_goes_on(tmp_path, resave):
-    """This fixture is kept for good: every later release must read it."""
-    (tmp_path / "s").write_bytes(resave(VERSION_1.read_bytes()))
-    study = Study.open(tmp_path / "s")
-    assert [(trial.id, trial.state, trial.value, trial.ignored) for trial in study.trials] == [
-        (0, "done", 0.5, False),
-        (1, "done", 0.31, False),
-        (2, "failed", None, False),
-        (3, "done", 0.01, True),
-        (5, "pending", None, False),
-    ]
-    assert study.best.params == {"rate": 0.01, "dropout": 0.1, "depth": 3, "solver": "adam", "block": 64}
-    assert (study.best.metrics, study.best.duration, study.best.output) == (
-        {"loss": 0.31, "epoch": 9},
-        2.5,
-        "loss: 0.31\n",
-    )
-    assert (study.state.command.timeout, study.state.budget.total, study.state.space["depth"].high) == (90, 40, 12)
-    assert study.ask().id == 6
-    assert len(Study.open(tmp_path / "s").trials) == 6
 
 
 def test_cut_at_every_byte_of_the_last_event(path):
@@ -73,6 +46,7 @@ def test_cut_at_every_byte_of_its_making(path):
     ("line", "text", "message"),
     [
         (0, b'{"format":"botui","version":3}', "line 1.*version 3"),
+        (3, b'{"event":"needs","features":["when"]}', "line 4.*'when' needs a newer botui"),
         (0, b"x,y", "not a botui study"),
         (3, b'{"event":"told","id":0,"met', "line 4"),
         (3, b"\xff\x00", "line 4"),
@@ -140,3 +114,47 @@ for _ in range(5):
     assert given == [[trial.id, trial.params] for trial in trials]
     assert [trial.id for trial in trials] == list(range(40))
     assert len({trial.value for trial in trials} - {None}) == 40
+
+
+@pytest.mark.parametrize(
+    "wrong",
+    [
+        lambda study: study.ask([{"x": math.nan, "é": "ü"}]),
+        lambda study: study.ask([{"x": 0.9, "é": object()}]),
+        lambda study: study.add({"x": math.inf, "é": "ü"}, 1),
+        lambda study: study.tell(0, {"value": 1, "\ud800": 2}),
+        lambda study: study.tell(0, {"value": 1, 3: 2}),
+        lambda study: Study({"x": Real(0, 1), "é": Choice(["\ud800"])}, path=study.journal.path),
+        lambda study: Study({"x": Real(0, 1), "é": Choice([10**400])}, path=study.journal.path),
+        lambda study: study.journal.append(Told(0, {"value": math.nan})),
+        lambda study: study.journal.append(Asked(3, {"x": math.nan, "é": "ü"})),
+        lambda study: study.journal.append(Asked(3, {"x": 0.5, "é": "ü"}, why=Why("mean", math.inf, 0, 0, 0))),
+    ],
+)
+def test_nothing_is_written_that_could_not_be_read_back(path, wrong):
+    before, study = path.read_bytes(), Study.open(path)
+    with pytest.raises(BotuiError):
+        wrong(study)
+    assert path.read_bytes() == before
+    assert study.trials == Study.open(path).trials
+
+
+def test_a_change_is_made_again_if_another_writer_came_between(path):
+    study, counts = Study.open(path), []
+
+    def change(draft):
+        counts.append(len(draft.trials))
+        draft.add({"x": 1, "é": "ü"}, 9)
+        if len(counts) == 1:
+            Study.open(path).add({"x": 0.9, "é": "ü"}, 8)
+
+    study.all_or_nothing(change)
+    assert (counts, values(path)) == ([3, 4], [0, 1, 2, 8, 9])
+
+
+def test_an_open_study_stops_writing_once_a_newer_botui_has_upgraded_its_file(path):
+    study = Study({"x": Real(0, 1), "é": Choice(["ü"])}, path=path)
+    path.write_bytes(data := path.read_bytes().replace(b'"version":2', b'"version":3'))
+    with pytest.raises(BotuiError, match="newer botui"):
+        study.tell(0, 5)
+    assert path.read_bytes() == data

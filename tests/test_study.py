@@ -7,7 +7,7 @@ from multiprocessing import get_context
 import numpy as np
 import pytest
 
-from botui import Choice, Integer, Real, Study
+from botui import Choice, Exhausted, Integer, Real, Study
 from botui.core.errors import BotuiError
 
 SPACE = {"x": Real(0, 1), "n": Integer(1, 8), "kind": Choice(["a", "b", None])}
@@ -56,6 +56,18 @@ def test_changing_what_was_handed_out_changes_nothing():
         (lambda study: study.add({"x": 0, "n": 1, "kind": "c"}, 1), "'c' is no option"),
         (lambda study: study.add({"x": 0, "n": 1, "kind": "a"}, "high"), "'high'"),
         (lambda study: study.ask([{"y": 1}]), "candidate"),
+        (lambda study: study.ask([{"x": np.nan, "n": 1, "kind": "a"}]), "index 0.*'x'.*finite"),
+        (lambda study: study.ask({"x": 0, "n": 1, "kind": "a"}), "list of dicts"),
+        (lambda study: study.ask(7), "list of dicts"),
+        (lambda study: study.tell(0, {"loss": 1}), "loss but no 'value'"),
+        (lambda study: study.tell(0, {"value": 1, "note": "fine"}), "'note' must be a number"),
+        (lambda study: study.tell(0, dict.fromkeys(map(str, range(2000)), 1)), "1,000 metrics"),
+        (lambda study: study.predict({"x": 0, "n": 1, "kind": "a"}), "no results"),
+        (lambda study: study.predict({"x": 0}), "'n' has no value"),
+        (lambda study: study.optimize(loss, 5, executor=4), "executor"),
+        (lambda study: Study(SPACE, where=5), "limit"),
+        (lambda study: Study(SPACE, where=["kind == 'c'"]), "'c' is no option"),
+        (lambda study: Study(SPACE, path=3), "file's name"),
         (lambda study: Study(SPACE, metric=3), "metric"),
         (lambda study: study.optimize(loss, 5, jobs=0), "jobs"),
         (lambda study: Study({"x": (0, 1)}), "'x' must be a Real"),
@@ -177,6 +189,74 @@ def test_two_loops_share_one_budget(tmp_path):
     with ThreadPoolExecutor() as pool:
         list(pool.map(lambda study: study.optimize(loss, 12), studies))
     assert [trial.state for trial in studies[0].trials] == ["done"] * 12
+
+
+def test_results_may_be_dicts_whose_other_metrics_are_kept():
+    study = Study(SPACE, metric="loss")
+    trial = study.tell(study.ask(), {"loss": np.float32(0.5), "epochs": 14, "memory": None})
+    assert (trial.value, trial.metrics) == (0.5, {"loss": 0.5, "epochs": 14})
+    assert study.tell(trial, {"memory": 3}).metrics == {"loss": 0.5, "epochs": 14, "memory": 3}
+    assert study.tell(trial, 0.25).metrics == {"loss": 0.25, "epochs": 14, "memory": 3}
+    failed = study.add(trial.params, {"loss": np.nan, "epochs": 2})
+    assert (failed.state, failed.value, failed.metrics) == ("failed", None, {"epochs": 2})
+    study.optimize(lambda params: {"loss": loss(params), "size": params["n"]}, 4)
+    assert all(t.metrics == {"loss": loss(t.params), "size": t.params["n"]} for t in study.trials[2:])
+    assert list(study.predict(trial.params)) == ["loss"]
+
+
+def test_candidates_may_be_numpy_numbers_from_a_generator(tmp_path):
+    study = Study(SPACE, path=tmp_path / "s")
+    trial = study.ask({"kind": np.str_("a"), "n": n, "x": np.float32(0.5)} for n in np.arange(3, 4))
+    assert repr(trial.params) == "{'x': 0.5, 'n': 3, 'kind': 'a'}"
+    assert Study.open(tmp_path / "s").trials == [trial]
+
+
+@pytest.mark.parametrize("results", [0, 8])
+def test_a_candidate_is_held_to_the_limits_as_it_is_and_not_as_it_would_be_rounded(results):
+    study = Study({"x": Real(0, 1, step=0.1), "n": Choice([1, 2])}, where=["x <= 0.5", "n <= 2"], seed=0)
+    study.optimize(lambda params: -params["x"], results)
+    among = [{"x": 0.52, "n": 1}, {"x": 7, "n": 1}, {"x": 0.3, "n": 3}, {"x": 0.01, "n": 2}]
+    assert study.ask(among).params == among[-1]
+    with pytest.raises(Exhausted):
+        study.ask(among)
+
+
+def test_a_trial_that_breaks_a_limit_is_neither_best_nor_recommended(tmp_path):
+    space = {"x": Real(0, 1)}
+    Study(space, path=tmp_path / "s", seed=0).optimize(lambda params: params["x"], 8)
+    study = Study(space, where=["x >= 0.4"], path=tmp_path / "s")
+    assert study.add({"x": 0.1}, -5).feasible is False
+    allowed = min(trial.value for trial in study.trials if trial.params["x"] >= 0.4)
+    assert study.best.value == allowed and study.recommended.params["x"] >= 0.4
+    assert [study.best.feasible, study.ask().feasible, study.add({"x": 0.5}, None).feasible] == [True, None, False]
+    assert Study(space, where=["x > 0.9999"], path=tmp_path / "s").recommended is None
+    assert Study(space, where=[], path=tmp_path / "s").best.value == -5
+
+
+@pytest.mark.parametrize(
+    ("limit", "shares", "counts"),
+    [
+        ("a + b + c == 100", (33.3, 33.3, 33.3), True),
+        ("100 == a + b + c", (33, 33, 33), True),
+        ("a + b + c == 1", (0.33, 0.33, 0.33), True),
+        ("a + b + c == 100", (30, 30, 30), False),
+        ("a + b + c <= 100", (33.4, 33.4, 33.4), False),
+        ("a == 100", (99, 0, 0), False),
+    ],
+)
+def test_a_mixture_may_miss_its_total_by_rounding(limit, shares, counts):
+    study = Study(dict.fromkeys("abc", Real(0, 100)), where=[limit])
+    study.add(dict(zip("abc", shares, strict=True)), 1)
+    assert (study.best is not None) == counts
+
+
+def test_a_limit_outlives_the_option_that_it_names(tmp_path):
+    space, where = {"depth": Choice([None, 4, 8]), "x": Real(0, 1)}, ["depth != None or x <= 0.5"]
+    Study(space, where=where, path=tmp_path / "s", seed=0).optimize(lambda params: params["x"], 6)
+    study = Study(space | {"depth": Choice([4, 8])}, path=tmp_path / "s")
+    study.optimize(lambda params: params["x"], 9)
+    assert None in {t.params["depth"] for t in study.trials[:6]} - {t.params["depth"] for t in study.trials[6:]}
+    assert study.predict({"depth": None, "x": 0.3})["value"].mean == pytest.approx(0.3, abs=0.1)
 
 
 def test_trials_can_be_pickled():

@@ -14,7 +14,7 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import force_setattr
 
-from botui.core.arrays import Array, Column
+from botui.core.arrays import Array, Column, Mask
 from botui.core.errors import BotuiError, nearest
 from botui.core.values import Value, as_number, as_option, as_whole, is_number
 
@@ -55,6 +55,9 @@ class Range(Struct, frozen=True, omit_defaults=True, dict=True):
     def allows(self, value: Value) -> bool:
         return isinstance(value, int | float) and self.low <= value <= self.high
 
+    def contains(self, values: Column) -> Mask:
+        return (self.low <= values) & (values <= self.high)
+
     def can_hold(self, value: Any) -> bool:
         """Whether an earlier result at this value has a place on the scale, if outside the range."""
         return is_number(value) and (value > 0 or not self.log)
@@ -73,11 +76,6 @@ class Range(Struct, frozen=True, omit_defaults=True, dict=True):
     def including(self, values: Iterable[Value]) -> "Parameter":
         """A parameter for which `checked` takes these values too, as that of a range does already."""
         return self  # type: ignore[return-value]
-
-    def covering(self, values: Column) -> "Parameter":
-        """A parameter on the same scale that reaches to these values too."""
-        low, high = values.min(initial=self.low), values.max(initial=self.high)
-        return self if (low, high) == (self.low, self.high) else Real(low, high, self.log)  # type: ignore[return-value]
 
     def column(self, values: Sequence[Value]) -> Column:
         return np.array(values, float)
@@ -176,6 +174,9 @@ class Choice(Struct, frozen=True, omit_defaults=True, dict=True, tag="choice"):
     def allows(self, value: Value) -> bool:
         return value in self._index
 
+    def contains(self, values: Column) -> Mask:
+        return np.fromiter(map(self._index.__contains__, values), bool)
+
     def can_hold(self, value: Value) -> bool:
         return True
 
@@ -201,18 +202,6 @@ class Choice(Struct, frozen=True, omit_defaults=True, dict=True, tag="choice"):
         force_setattr(wider, "options", (*self.options, *others))
         wider.__dict__.clear()
         return wider
-
-    def covering(self, values: Column) -> "Parameter":
-        """A parameter on which these values have places of their own.
-
-        Numbers between or beyond the options have no rank among them. Then all go by their value, on the linear or the
-        log scale, whichever spaces them more evenly.
-        """
-        wider = self.including(values)
-        if wider is self or not wider.ordered or len(levels := np.unique(wider._levels)) < 2:
-            return wider
-        scales = [Real(levels[0], levels[-1], log) for log in ((False, True) if levels[0] > 0 else (False,))]
-        return min(scales, key=lambda scale: np.diff(scale.encode(levels)).var())
 
     def column(self, values: Sequence[Value]) -> Column:
         return np.array(values, object)

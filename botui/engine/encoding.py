@@ -46,6 +46,10 @@ class Encoding:
     def params(self, point: Array) -> Params:
         return {name: self.space[name].plain(column[0]) for name, column in self.decode(point[None]).items()}
 
+    def contains(self, settings: Columns) -> Mask:
+        """Which settings lie within the ranges and options."""
+        return np.all([parameter.contains(settings[name]) for name, parameter in self.space.items()], axis=0)
+
     def snap(self, points: Array) -> Array:
         """The nearest allowed points."""
         snapped = np.clip(points, 0, 1)

@@ -5,8 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from botui.core.arrays import Array, Columns, Mask
+from botui.core.arrays import Array, Column, Columns
+from botui.core.parameters import Choice, Parameter, Real
 from botui.engine.encoding import Encoding
+
+STRAY = 2  # times the span of most values: a value that lies further beyond them is a stray
 
 
 @dataclass(frozen=True)
@@ -17,15 +20,7 @@ class Features(Encoding):
 
     @classmethod
     def covering(cls, searched: Encoding, settings: Columns) -> "Features":
-        return cls({name: each.covering(settings[name]) for name, each in searched.space.items()}, searched)
-
-    def in_ranges(self, settings: Columns) -> Mask:
-        """Which of the covered settings lie within the searched ranges and options."""
-        inside = np.ones(len(next(iter(settings.values()))), bool)
-        for name, parameter in self.searched.space.items():
-            if self.space[name] is not parameter:
-                inside &= np.fromiter(map(parameter.allows, settings[name].tolist()), bool)
-        return inside
+        return cls({name: _covering(parameter, settings[name]) for name, parameter in searched.space.items()}, searched)
 
     def of_points(self, u: Array) -> Array:
         """The features of points of the search region."""
@@ -41,6 +36,15 @@ class Features(Encoding):
             order = np.argsort(features)
             u[:, column] = np.interp(x[:, column], features[order], coordinates[order])
         return u
+
+    def widths_outside(self, x: Array) -> Array:
+        """How far each point lies outside the searched ranges, in their widths. Options have no width to count in."""
+        widths = np.zeros(len(x))
+        for column, parameter in enumerate(self.searched.space.values()):
+            if column in self._knots and not parameter.options:
+                low, high = self._knots[column][1]
+                widths = np.maximum(widths, np.maximum(low - x[:, column], x[:, column] - high) / (high - low))
+        return widths
 
     @cached_property
     def stretch(self) -> Array:
@@ -62,3 +66,37 @@ class Features(Encoding):
                 u = np.linspace(0, 1, len(parameter.options) or 2)
                 knots[column] = u, self.space[name].encode(parameter.decode(u, rounded=not parameter.step))
         return knots
+
+
+def _covering(parameter: Parameter, values: Column) -> Parameter:
+    """A parameter on which each of these values has a place of its own."""
+    if parameter.contains(values).all():
+        return parameter
+    if not isinstance(parameter, Choice):
+        return _range_over(values, np.array([parameter.low, parameter.high], float), parameter.log)
+    wider = parameter.including(values)
+    levels = np.unique(np.array(wider.options, float)) if wider.ordered else np.zeros(0)
+    if len(levels) < 2:
+        return wider
+    # Numbers between or beyond the options have no rank among them, so all go by value, on the more even scale.
+    log = levels[0] > 0 and _unevenness(np.log(levels)) < _unevenness(levels)
+    return _range_over(values.astype(float), np.array(parameter.options, float), log)
+
+
+def _range_over(values: Array, searched: Array, log: bool) -> Real:
+    """From the least to the greatest of both, but for strays: reaching to a mistyped 1e6 would squeeze all the rest.
+
+    A stray keeps its true place, outside [0, 1].
+    """
+    scale = np.log if log else np.asarray
+    trimmed = len(values) // 10 + 1
+    bulk = scale(np.append(np.sort(values)[trimmed:-trimmed], searched))
+    beyond = np.abs(scale(values) - scale(values).clip(bulk.min(), bulk.max()))
+    covered = np.append(values[beyond <= STRAY * np.ptp(bulk)], searched)
+    if covered.min() == covered.max():  # one fixed value, and too few others to tell strays by
+        covered = np.append(values, searched)
+    return Real(covered.min(), covered.max(), log)
+
+
+def _unevenness(levels: Array) -> float:
+    return float(np.var(np.diff(levels) / np.ptp(levels)))

@@ -79,8 +79,7 @@ def squared_distances(a: Array, b: Array, categorical: Mask, weights: Array | No
         weights = np.eye(len(categorical)) / len(categorical)
     if a.shape[1] == 1 and not categorical[0]:  # a lesson must be exact to the last digit
         return (a - b.T) ** 2 * weights
-    origin = b[:1] if len(b) else 0.0  # keeps the terms small that cancel below
-    left, right = (a - origin) * ~categorical, (b - origin) * ~categorical
+    left, right = (a - 0.5) * ~categorical, (b - 0.5) * ~categorical  # centred, to keep the terms small that cancel
     weighted = left @ weights
     squared = weighted @ (-2 * right.T)
     squared += (weighted * left).sum(axis=1)[:, None]

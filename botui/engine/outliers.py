@@ -9,6 +9,7 @@ from botui.engine.sparse import farthest_points
 
 FEWEST = 10  # results; as many, from all over, tell what a blind guess gives
 NEIGHBOURS = 3
+ORDINARY = 0.8  # a miss that one result in five has is usual
 SURPRISE = 10  # times the neighbours' own disagreement, and times the usual miss, by which an outlier misses them
 
 # For a result worse than its neighbours, and one better: how far off they may be, the least miss, and the steepest
@@ -22,16 +23,18 @@ def outliers(x: Array, losses: Array, categorical: Mask, reference: Rows) -> Mas
     """The results that their nearest neighbours among the `reference` rows agree to contradict."""
     if len(x) < FEWEST:
         return np.zeros(len(x), bool)
-    spread_out = farthest_points(x[reference], categorical, losses[reference].argmin(axis=0, keepdims=True), FEWEST)
-    blind_guesses = losses[reference[spread_out]]
-    depth = np.median(blind_guesses) - np.partition(losses, 1)[1]  # the very best may be an outlier
     nearest, reach = _neighbours(x, categorical, reference)
+    if reach.min() >= BAD_REACH:
+        return np.zeros(len(x), bool)
+    spread_out = farthest_points(x[reference], categorical, losses[reference].argmin(axis=0, keepdims=True), FEWEST)
+    blind_guess = np.median(losses[reference[spread_out]])
+    depth = blind_guess - np.partition(losses, 1)[1]  # down to the best but one, as the very best may be an outlier
     low, middle, high = np.sort(losses[nearest], axis=1).T
     miss = losses - middle
     too_bad = (reach < BAD_REACH) & (miss > depth * np.maximum(BAD_MISS, BAD_SLOPE * reach))
     too_good = (reach < GOOD_REACH) & (-miss > depth * np.maximum(GOOD_MISS, GOOD_SLOPE * reach))
     disagreement = np.minimum(high - middle, middle - low)  # of the closer two: the third may be an outlier too
-    usual_miss = np.median(np.abs(miss[reach <= np.median(reach)]))  # among close neighbours, this is the noise
+    usual_miss = np.quantile(np.abs(miss[reach <= np.median(reach)]), ORDINARY, method="lower")  # the noise
     return (too_bad | too_good) & (np.abs(miss) > SURPRISE * np.maximum(disagreement, usual_miss)) & (depth > 0)
 
 

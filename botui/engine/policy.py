@@ -60,16 +60,16 @@ class Policy(ABC):
         is small beside its σ too, or its band is so narrow that there is nothing to explore.
         """
         objective = self.surrogates[self.problem.objective]
-        means = objective.gp.mean(self.contenders)
-        (mean,), (sd,) = objective.gp.predict(point[None])
-        shortfall, spread = mean - means.min(), means.std()
+        means, sds = objective.gp.predict(np.vstack([point, self.contenders]))
+        best = 1 + means[1:].argmin()
+        shortfall, spread, sd = means[0] - means[best], means[1:].std(), sds[0]
         exploits = shortfall < ABOUT_AS_GOOD * spread and (shortfall < ABOUT_AS_GOOD * sd or 2 * BAND * sd < spread)
-        both = objective.predict(np.vstack([point, self.contenders[means.argmin()]]))
+        both = objective.predict_means(means[[0, best]], sds[[0, best]])
         return Expectation(bool(exploits), *map(float, (both.mean[0], both.low[0], both.high[0], both.mean[1])))
 
     @cached_property
     def _in_region(self) -> Mask:
-        return self.observations.feasible & self.features.in_ranges(self.observations.settings)
+        return self.observations.feasible & self.features.searched.contains(self.observations.settings)
 
     @property
     @abstractmethod

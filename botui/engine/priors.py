@@ -4,6 +4,7 @@
 M = exp(−2Θ). So the diagonal of Θ holds ln ℓ, and the rest of it rotates the axes to lie along a valley.
 """
 
+import math
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -47,7 +48,7 @@ class Prior:
 
 def prior(categorical: Mask, coarse: Mask) -> Prior:
     d, ranges = len(categorical), np.flatnonzero(~categorical)
-    first, second = np.triu_indices(len(ranges) if len(ranges) <= MOST_ROTATED else 0, k=1)
+    first, second = np.nonzero(~np.tri(len(ranges) if len(ranges) <= MOST_ROTATED else 0, dtype=bool))
     pairs = np.append(np.arange(d), ranges[first]), np.append(np.arange(d), ranges[second])
     entries = [
         Normal(mean=-6, sd=4, low=-23, high=2),  # noise: from 10⁻¹⁰ of s², which is as good as exact, to 7 times s²
@@ -64,5 +65,5 @@ def prior(categorical: Mask, coarse: Mask) -> Prior:
 
 def _length_scale(d: int, categorical: bool, coarse: bool) -> Normal:
     """Options say little about their scale, so its prior is firm. A range of a few levels can show no fine detail."""
-    length = LENGTH * np.sqrt(d) * (2 if coarse and not categorical else 1)
-    return Normal(mean=np.log(length), sd=0.4 if categorical else 0.7, low=-5, high=6)
+    length = LENGTH * math.sqrt(d) * (2 if coarse and not categorical else 1)
+    return Normal(mean=math.log(length), sd=0.4 if categorical else 0.7, low=-5, high=6)

@@ -1,6 +1,7 @@
 """The search of a real study: fit a surrogate to each outcome, add up the log terms, and take the best new point."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -10,8 +11,8 @@ from botui.core.errors import Exhausted
 from botui.core.space import Params, as_columns
 from botui.engine import basins, design
 from botui.engine.acquisition import Acquisition, Improvement, NoiseDiscount, Requirement, Term
+from botui.engine.batch import crowded, kriging_believer, lowered_incumbent
 from botui.engine.gp import GP
-from botui.engine.kernels import squared_distances
 from botui.engine.maximise import Maximiser
 from botui.engine.policy import Policy
 from botui.engine.problem import FAILURE, Proposal
@@ -23,17 +24,17 @@ LATEST = 200  # pending or tried settings that a proposal keeps its distance fro
 PESSIMISM = 0.98  # where the search has not been, it expects this quantile of the losses
 BOLDNESS = 2  # in a screen of options, it takes σ to be this many times as large
 REFINE_EVERY = 4  # one trial in so many refines the best, however spent its basin is
-TOO_CLOSE, CLOSE_SHARE = 0.05, 0.2  # to a pending point: of the ranges, or of the trials' mean distance from the best
+FAR_OUTSIDE = 1  # widths of a range
+WITHIN_REACH = " within reach"  # ends the name of a fit that leaves out what cannot be reached
 FAILURES = Recipe(warped=False, robust=False, least_noise=0.05)  # failures that strike at random end up as noise
 
 
 class Search(Policy):
     def suggest(self, among: Sequence[Params] | None = None) -> Proposal:
-        tried, rng = self.observations.tried(), self.problem.rng()
-        for params in self._from_region(rng) if among is None else self._from_list(among, rng):
+        chooser, tried, rng = self._within_reach, self.observations.tried(), self.problem.rng()
+        for params in chooser._from_region(rng) if among is None else chooser._from_list(among, rng):
             if tuple(params.values()) not in tried:
-                fits = {name: each.warm for name, each in self.surrogates.items()} if self.modelled else {}
-                return Proposal(params, fits)
+                return Proposal(params, self._fits())
         raise Exhausted("Every allowed setting has been tried.")
 
     @cached_property
@@ -55,11 +56,40 @@ class Search(Policy):
         return self._fit(self.problem.objective, Recipe(self.problem.sign, warped=False))
 
     def acquisition(self, x: Array) -> Array:
-        if self.modelled:
-            return np.where(self._crowded(x), 0, self._objective.warp.unit * np.exp(self._score(x)))
+        if (chooser := self._within_reach).modelled:
+            return np.where(chooser._crowded(x), 0, chooser._objective.warp.unit * np.exp(chooser._score(x)))
         if not self.observations.count:
             return np.ones(len(x))
         return np.exp(self._space_filling(x) / (2 * x.shape[1]))  # about the distance along each parameter
+
+    @cached_property
+    def _within_reach(self) -> "Search":
+        """The search that chooses. Once a narrowed region has a start's worth of results, it goes without some others.
+
+        Those that beat all within reach would keep the warp and the length scales tuned to the old optimum, and those
+        far outside the ranges would squeeze the region into a corner of the features. Predictions still use them all.
+        """
+        problem, outcomes = self.problem, self.observations.outcomes
+        losses = problem.sign * outcomes[problem.objective]
+        within = losses[self.observations.has(problem.objective)][self.reachable(problem.objective)]
+        if len(within) < design.size(len(problem.space)):
+            return self
+        is_far = self.features.widths_outside(self.x) > FAR_OUTSIDE
+        is_left_out = is_far | (losses < within.min())
+        if not is_left_out[self.observations.has(FAILURE)].any():
+            return self
+        kept = {
+            name: np.where(is_far if name == FAILURE else is_left_out, np.nan, each) for name, each in outcomes.items()
+        }
+        fits = {name: problem.fits.get(name + WITHIN_REACH, ()) for name in outcomes}
+        search = Search(replace(problem, observations=replace(self.observations, outcomes=kept), fits=fits))
+        return search if search.modelled else self
+
+    def _fits(self) -> dict[str, tuple[float, ...]]:
+        fits = {name: each.warm for name, each in self.surrogates.items()} if self.modelled else {}
+        if self._within_reach is not self:
+            fits |= {name + WITHIN_REACH: each.warm for name, each in self._within_reach.surrogates.items()}
+        return fits
 
     # The score
 
@@ -79,9 +109,10 @@ class Search(Policy):
         if self._region.encoding.continuous.any() and self.problem.turn % REFINE_EVERY:
             gp = basins.elsewhere(objective.fit, self.reachable(self.problem.objective)[objective.sample]) or gp
         gp = gp.with_prior(gp.prior_mean, gp.kernel.variance * (1 + self._optimism * (BOLDNESS - 1)) ** 2)
-        # Pending trials and outliers count as observed at the posterior mean, so that nothing is left to learn there.
-        believed = np.vstack([self._pending, np.delete(objective.x, objective.kept, axis=0)[-LATEST:]])
-        return gp.given(believed, gp.mean(believed))
+        # Pending trials and outliers have no result to go by, but must not be tried again as if they were unknown.
+        return kriging_believer(
+            gp, np.vstack([self._pending, np.delete(objective.x, objective.kept, axis=0)[-LATEST:]])
+        )
 
     @cached_property
     def _optimism(self) -> float:
@@ -109,8 +140,7 @@ class Search(Policy):
             return float(means[-1])
         if self._optimism:
             return float(means[0])
-        # Each further trial of a batch has only to beat the next best, or all but one would go to the corners.
-        return float(means[min(len(self._pending), len(means) // 2)])
+        return lowered_incumbent(means, len(self._pending))
 
     # The candidates
 
@@ -149,18 +179,7 @@ class Search(Policy):
         return design.space_filling(x, self.x[-LATEST:], self.features)
 
     def _crowded(self, x: Array) -> Mask:
-        """Points so near a pending one, along the parameters that matter, that they would be the same experiment."""
-        if not len(self._pending):
-            return np.zeros(len(x), bool)
-        weights = self._objective.gp.kernel.inverse_squared_scales.diagonal()
-
-        def distances(a: Array, b: Array) -> Array:
-            return np.sqrt(squared_distances(a, b, self.features.categorical, np.diag(weights / weights.max())))
-
-        trials = self._objective.x[self._objective.sample]
-        best = trials[[self._objective.gp.mean(trials).argmin()]]
-        too_close = min(TOO_CLOSE, CLOSE_SHARE * distances(trials, best).mean())
-        return distances(x, self._pending).min(axis=1) < too_close
+        return crowded(x, self._pending, self._objective.gp.kernel, self._leaders[0])
 
     # What they share
 

@@ -15,6 +15,7 @@ from botui.engine.priors import NOISE, SHIFT, prior
 from botui.engine.warp import Warp, from_best
 
 BAND = 2  # standard deviations to either side
+SPREAD = np.array([[0], [-BAND], [BAND]])
 NO_WARP = 1e6  # times the largest regret: with such a shift, the logarithm is a straight line
 
 
@@ -41,13 +42,15 @@ class Surrogate:
     sample: Rows  # those that the hyperparameters are fitted to: all that are kept, or a subsample
 
     def predict(self, x: Array) -> Prediction:
-        """The mean of many repeats at each point."""
-        mean, sd = self.gp.predict(x)
-        return self._band(*(self.warp.mean_results(mean + way * BAND * sd, self.gp.noise) for way in (0, -1, 1)))
+        return self.predict_means(*self.gp.predict(x))
+
+    def predict_means(self, mean: Array, sd: Array) -> Prediction:
+        """What many repeats average to, from μ and σ."""
+        return _band(self.warp.mean_results(mean + SPREAD * sd, self.gp.noise))
 
     def predict_results(self, mean: Array, sd: Array) -> Prediction:
         """Single results, from the mean and sd of their losses, noise included."""
-        return self._band(*(self.warp.results(mean + way * BAND * sd) for way in (0, -1, 1)))
+        return _band(self.warp.results(mean + SPREAD * sd))
 
     def draw(self, x: Array, count: int, rng: np.random.Generator) -> Array:
         return self.warp.mean_results(self.gp.draw(x, count, rng), self.gp.noise)
@@ -56,10 +59,6 @@ class Surrogate:
         """The allowed row with the best posterior mean. No outlier is, while there is another."""
         rows = self.kept[allowed[self.kept]] if allowed[self.kept].any() else np.flatnonzero(allowed)
         return int(rows[self.gp.mean(self.x[rows]).argmin()])
-
-    @staticmethod
-    def _band(middle: Array, one_end: Array, other_end: Array) -> Prediction:
-        return Prediction(middle, np.minimum(one_end, other_end), np.maximum(one_end, other_end))
 
 
 @dataclass(frozen=True)
@@ -104,6 +103,11 @@ def fit_surrogate(
         inducing = sparse.InducingPoints(gp, x[sample])
         gp = inducing.posterior(inducing.evidence(x[kept], warp.losses(results[kept])))
     return Fitted(gp.with_prior(*fit.likeliest_prior()), warp, x, results, kept, sample, fit, warm)
+
+
+def _band(results: Array) -> Prediction:
+    """From the rows of `SPREAD`. When maximising, the lower loss is the higher result."""
+    return Prediction(results[0], results[1:].min(axis=0), results[1:].max(axis=0))
 
 
 def _in_no_order(x: Array, results: Array) -> Rows:

@@ -107,21 +107,25 @@ def _earlier_version(state: State, source: Source) -> list[Trial]:
     for new experiments. Under another name, most of its results must be here too; or else these are replicates.
     """
 
-    def mostly_here(trials: list[Trial], key: Callable[[Trial | Row], Hashable]) -> bool:
-        return 2 * (Counter(map(key, trials)) & Counter(map(key, source.rows))).total() > len(trials)
-
-    def result(each: Trial | Row) -> Hashable:
-        return _result(each, state.objective.metric)
-
     tables = {
         key: [state.trials[each] for each, digest in digests.items() if each in state.trials and digest != GONE]
         for key, digests in state.imports.items()
     }
-    noted = {each for digests in state.imports.values() for each in digests}
-    unnoted = [trial for trial in state.trials.values() if trial.origin == "added" and trial.id not in noted]
-    if mostly_here(same_name := tables.get(source.key, unnoted), _setting):  # format version 1 noted no names
+    same_name = tables.get(source.key, [])
+    if 2 * (Counter(map(_setting, same_name)) & Counter(map(_setting, source.rows))).total() > len(same_name):
         return same_name
-    return next((trials for trials in tables.values() if mostly_here(trials, result)), [])
+
+    here = {_result(row, state.objective.metric) for row in source.rows}
+
+    def mostly_here(trials: list[Trial]) -> bool:
+        """By distinct results, since replicates too may agree in many a yield of 0."""
+        done = [trial for trial in trials if trial.state == "done"]
+        agreeing = [trial for trial in done if _result(trial, state.objective.metric) in here]
+        return 2 * len(set(state.results(agreeing))) > len(set(state.results(done)))
+
+    noted = {each for digests in state.imports.values() for each in digests}
+    unnamed = [trial for trial in state.trials.values() if trial.origin == "added" and trial.id not in noted]
+    return next(filter(mostly_here, [*tables.values(), unnamed]), [])  # format version 1 noted no table's name
 
 
 def _match(state: State, rows: Sequence[Row], earlier: list[Trial], digests: dict[int, str]) -> dict[int, Trial]:

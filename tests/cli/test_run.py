@@ -71,6 +71,32 @@ def test_the_start_is_tried_first_and_compared_with(call):
     assert [trial.origin for trial in trials()].count("start") == 1
 
 
+def test_every_start_and_every_table_counts(call):
+    Path("a.csv").write_text("x,y\n0.1,5\n")
+    Path("b.csv").write_text("x,y\n0.1,6\n")
+    given = ["--from", "a.csv", "--from", "b.csv", "--start", "x=0.8", "--start", "x=0.6"]
+    for _ in range(2):
+        call(*X, "-n", 4, *given, "--study", "s", "--", "echo", "y={x}")
+    assert [trial.value for trial in trials()] == [5, 6, 0.8, 0.6]
+
+
+def test_a_refused_run_sets_nothing_aside(call):
+    command = ["--study", "s", "--", "sh", "-c", "exit 1 {x}"]
+    call(*X, "-n", 2, *command)
+    before = Path("s").read_bytes()
+    assert call(*X, "--where", "x > 2", *command).returncode == 2
+    assert Path("s").read_bytes() == before
+
+
+def test_a_command_that_could_not_start_leaves_no_failure_once_it_can(call):
+    Path("job").write_text("echo y=$1\n")
+    Path("job").chmod(0o755)
+    assert call(*X, "-n", 3, "--study", "s", "--", "./job", "{x}").returncode == 1
+    Path("job").write_text("#!/bin/sh\necho y=$1\n")
+    call(*X, "-n", 3, "--study", "s", "--", "./job", "{x}")
+    assert [trial.state for trial in trials()] == ["done"] * 3
+
+
 def test_resuming_takes_the_total_and_wider_ranges_but_leaves_asked_trials(call, caplog):
     call(*X, "-n", 3, "--", "echo", "y={x}")
     first = trials("echo.botui.jsonl")
@@ -259,6 +285,7 @@ def test_an_export_starts_another_run_once(call):
         (["run", *X[3:], "--", "echo"], "-p"),
         ([*X, "--timeout", "soon", "--", "echo", "{x}"], "'soon'"),
         ([*X, "--start", "x=high", "--", "echo", "{x}"], "'high'"),
+        ([*X, "--start", "x=0.1,x=0.2", "--", "echo", "{x}"], "'x' is given twice"),
         ([*X, "--where", "x > 2", "--", "echo", "{x}"], "x > 2"),
         ([*X, "--from", "none.csv", "--", "echo", "{x}"], "none.csv"),
         ([*X, "-j", "0", "--", "echo", "{x}"], "-j"),

@@ -1,7 +1,9 @@
 import json
+import re
 import subprocess
 import sys
 
+import click
 import numpy as np
 import pytest
 
@@ -47,6 +49,13 @@ def test_an_update_keeps_what_it_does_not_name(call):
         (NEW, "--update"),
         (["tell", "s", 4, 1], "no trial 4"),
         (["tell", "s", 0, "high"], "'high'"),
+        (["tell", "s", 0, "cost=1"], "no 'yield'"),
+        (["tell", "s", 0, 1, "yield=2"], "'yield' is given twice"),
+        (["new", "s", "--update", "-p", "temp=0..200", "--from", "none.csv"], "none.csv"),
+        (["new", "s", "--update", "--where", "solvent == 'DMF'"], "'DMF' is no option"),
+        (["predict", "s", "temp=50", "solvent=THF"], "no results"),
+        (["predict", "s", "temp"], "NAME=VALUE"),
+        (["predict", "s", "temp=50", "solvent=THF", "--seed", 0], "leave the options out"),
         (["status", "t"], "no study at t"),
         (["status", "."], "directory"),
     ],
@@ -58,6 +67,56 @@ def test_bad_input(call, tmp_path, args, cause):
     done = call(*args)
     assert (done.returncode, done.stderr.count("\n"), (tmp_path / "s").read_bytes()) == (2, 1, before)
     assert cause in done.stderr
+
+
+def test_a_limit_holds_when_a_parameter_is_added(call):
+    call(*NEW, "--where", "temp < 100")
+    call("new", "s", "--update", "-p", "time=1..8")
+    assert Study.open("s").state.definition.where == ("temp < 100",)
+
+
+def test_results_by_name(call):
+    call(*NEW)
+    call("ask", "s", "-n", 2)
+    call("tell", "s", 0, "yield=71", "cost=-0,4")
+    call("tell", "s", 1, "failed", "cost=2")
+    assert [(t.value, t.metrics) for t in Study.open("s").trials] == [
+        (71, {"yield": 71, "cost": -0.4}),
+        (None, {"cost": 2}),
+    ]
+
+
+def test_status_and_the_screen_name_the_best_that_obeys_the_limits(call):
+    study = Study({"x": Real(0, 1)}, where=["x >= 0.5"], path="s")
+    study.add({"x": 0.1}, -10)
+    assert "No result obeys the limits yet" in call("status", "s").stdout
+    assert json.loads(call("status", "s", "--json", "--explain").stdout)["recommended"] is None
+    study.add({"x": 0.7}, 5)
+    for flags in [], ["--explain"]:
+        said = call("status", "s", *flags).stdout
+        assert "Best: value 5" in said and "value -10, in trial 0, does not count" in said and "'x >= 0.5'" in said
+    status = json.loads(call("status", "s", "--json").stdout)
+    assert (status["best"]["value"], [trial["feasible"] for trial in status["trials"]]) == (5, [False, True])
+    assert re.search(r"Best value +5 ", call("open", "s").stdout)
+
+
+SINGLE = [
+    (name, option.opts[0], getattr(option.type, "choices", ["1"])[0])
+    for name, verb in group.commands.items()
+    for option in verb.params
+    if isinstance(option, click.Option) and not (option.multiple or option.is_flag)
+]
+
+
+@pytest.mark.parametrize(("verb", "option", "value"), SINGLE)
+def test_no_option_is_dropped_in_silence(call, tmp_path, verb, option, value):
+    done = call(verb, option, value, option, value, "s")
+    assert (done.returncode, list(tmp_path.iterdir())) == (2, [])
+    assert f"{option} is given 2 times" in done.stderr
+
+
+def test_opposite_flags_are_refused(call):
+    assert "--minimize or --maximize is given 2 times" in call("learn", "--minimize", "--maximize").stderr
 
 
 def test_asking_past_the_end_of_a_finite_space(call):

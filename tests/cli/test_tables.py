@@ -4,10 +4,13 @@ import codecs
 import csv
 import io
 import os
+import re
 import subprocess
 import sys
+from itertools import cycle
 from pathlib import Path
 
+import numpy as np
 import pytest
 from click.testing import CliRunner
 
@@ -78,6 +81,38 @@ def test_later_words_overrule_earlier_ones_and_the_rest_holds():
     study, _ = tables.open_table("t.csv")
     assert study.state.definition.where == ("temp >= 35", "temp<60")
     assert study.state.space["solvent"].options == ("DMF", "DMA")
+
+
+def test_an_empty_limit_lifts_the_others_as_for_a_study():
+    suggest("--maximize", "yield", "--where", "temp <= 50", "-n", "1")
+    assert "temp <= 50 is lifted" in suggest("--where", "", "-n", "1")[1]
+    assert "where" not in SETTINGS.read_text()
+
+
+def test_the_best_row_obeys_the_limits():
+    said = suggest("--maximize", "yield", "--where", "temp <= 50", "-n", "1")[1]
+    assert "Best so far: yield 57.6 in row 4" in said and "yield 90, in row 9, does not count" in said
+
+
+def test_an_option_can_be_fixed_although_a_limit_names_another():
+    suggest("--maximize", "yield", "--where", "solvent != 'THF' or temp <= 65", "-n", "1")
+    assert suggest("-p", "solvent=DMF", "-n", "1")[0][0]["solvent"] == "DMF"
+
+
+@pytest.mark.parametrize("extra", ["", "55.5,THF,\n", "55.5,THF,failed\n"])
+@pytest.mark.parametrize("title", ["", "A title\n\n"])
+def test_the_screen_points_to_what_suggest_suggests(call, title, extra):
+    rng = np.random.default_rng(0)
+    rows = "".join(
+        f"{t:.3f},{s},{rng.normal(t / 9, 3):.1f}\n" for t, s in zip(rng.uniform(30, 99, 10), cycle(["THF", "DMF"]))
+    )
+    TABLE.write_text(f"{title}temp,solvent,yield\n{rows}{extra}")
+    for seed in range(3):
+        (row,) = suggest("--maximize", "yield", "-n", "1", "--seed", str(seed))[0]
+        shown = re.search(
+            r"Next .*? temp +(\S+) .*? solvent +(\S+)", call("open", "t.csv", "--seed", seed).stdout, re.S
+        )
+        assert shown.groups() == (row["temp"], row["solvent"])
 
 
 def test_a_limit_on_one_option_moves_too():

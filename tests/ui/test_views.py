@@ -9,6 +9,7 @@ from msgspec import structs
 from botui import Choice, Integer, Real, Study
 from botui.core.events import Asked
 from botui.lessons import LESSONS, run_race
+from botui.study.model import Model
 from botui.ui import bars, sidebar
 from botui.ui.draw.chart import Heat, Line, Marks, Rule
 from botui.ui.draw.text import Glyphs, fit, length
@@ -139,6 +140,33 @@ def test_the_acquisition_has_a_gap_where_a_limit_forbids():
     study.optimize(lambda p: -p["x"], 4)
     curve = next(each for each in frame_of(study).view.panels[1].figure.layers if isinstance(each, Line))
     assert np.array_equal(np.isnan(curve.y), curve.x > 0.5)
+
+
+@pytest.mark.parametrize("results", [2, 6, 13, 14, 15, 16])
+def test_the_acquisition_on_the_screen_is_the_one_that_chose_the_trial(results):
+    """Also for a trial of a batch, after other results have come in, and while the search still spreads out."""
+
+    def curve(**view_state):
+        layers = frame_of(study, **view_state).view.panels[1].figure.layers
+        return next(each for each in layers if isinstance(each, Line))
+
+    study = Study({"x": Real(0, 1)}, seed=1)
+    study.optimize(lambda p: np.sin(9 * p["x"]) * p["x"], results)
+    first = study.ask()
+    expected = Model(study.state).acquisition({"x": np.linspace(0, 1, 160)})
+    second, _ = study.ask(), study.ask()
+    study.tell(first, -3)
+    np.testing.assert_allclose([curve().y, curve(past=second.id).y], [expected] * 2)
+    assert curve().label == ("distance from earlier trials" if results < 5 else "expected improvement")
+
+
+def test_results_outside_the_ranges_are_not_drawn_on_their_ends():
+    study = Study({"x": Real(0, 1), "n": Choice([2, 4])}, seed=0)
+    for x, n in (0.5, 2), (3, 2), (0.5, 8):
+        study.add({"x": x, "n": n}, x * n)
+    for across in range(2):
+        frame = frame_of(study, across=across)
+        assert np.isfinite([*layer(frame, Marks, "trials").x, *layer(frame, Marks, "off the slice").x]).sum() == 2
 
 
 def test_the_race_is_computed_and_can_be_lost():

@@ -1,0 +1,43 @@
+"""The parts of the search, each with a way to take it out."""
+
+from dataclasses import replace
+from functools import partial
+from unittest.mock import patch
+
+import numpy as np
+
+from botui.engine import basins, design, maximise, priors, search, surrogate
+from botui.engine.acquisition import Requirement
+
+
+def no_term(*_):
+    return lambda mean, sd: (np.zeros_like(mean),) * 3
+
+
+def nowhere(x, *_):
+    return np.zeros(len(x), bool)
+
+
+def unwarped(features, x, results, recipe, *rest):
+    return surrogate.fit_surrogate(features, x, results, replace(recipe, warped=False), *rest)
+
+
+WITHOUT = {
+    "warp": partial(patch.object, search, "fit_surrogate", unwarped),
+    "rotation": partial(patch.object, priors, "MOST_ROTATED", 0),
+    "outliers": partial(patch.object, surrogate, "outliers", nowhere),
+    "central start": partial(patch.multiple, design, FIRST_MARGIN=0, EARLY_MARGIN=0),
+    "pessimism": partial(patch.object, search, "PESSIMISM", 0.5),
+    "optimism": partial(patch.object, search.Search, "_optimism", 0.0),
+    "boldness": partial(patch.object, search, "BOLDNESS", 1),
+    "noise discount": partial(patch.object, search, "NoiseDiscount", no_term),
+    "chance of success": partial(patch.object, search, "Requirement", no_term),
+    "caution": partial(patch.object, search, "Requirement", partial(Requirement, weight=1)),
+    "barrier": partial(patch.object, search, "Requirement", partial(Requirement, steepness=0)),
+    "restart": partial(patch.object, basins, "elsewhere", lambda *_: None),
+    "refining in turns": partial(patch.object, search, "REFINE_EVERY", 10**9),
+    "kriging believer": partial(patch.object, search, "kriging_believer", lambda gp, pending: gp),
+    "lowered incumbent": partial(patch.object, search, "lowered_incumbent", lambda losses, pending: losses[0]),
+    "crowding": partial(patch.object, search, "crowded", nowhere),
+    "gradient ascent": partial(patch.object, maximise, "CLIMBS", 0),
+}

@@ -1,0 +1,138 @@
+"""`--from`, again and again: the study follows the table, says what changed, and doubles and loses nothing."""
+
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from botui import Choice, Integer, Real, Study
+from botui.core.events import Told
+from botui.study.imports import Row, Source, take_in
+
+ROWS = "1,10 2,20 2,21 3,30 4,"
+
+
+@pytest.fixture
+def take(call):
+    call("new", "s", "-p", "x=0..9", "--maximize", "y")
+
+    def run(rows, name="t.csv"):
+        Path(name).write_text("\n".join(["x,y", *rows.split()]) + "\n")
+        return call("new", "s", "--update", "--from", name).stderr
+
+    return run
+
+
+def held(path="s"):
+    """The trials that count, as rows."""
+    results = (
+        (t.params["x"], t.state if t.value is None else f"{t.value:g}")
+        for t in Study.open(path).trials
+        if not t.ignored
+    )
+    return " ".join(f"{x:g},{result}".replace("pending", "") for x, result in results)
+
+
+def test_the_same_table_changes_nothing(take):
+    assert "5 rows added" in take(ROWS)
+    before = Path("s").read_bytes()
+    assert "5 rows in the study already" in take(" ".join(ROWS.split()[::-1]))
+    assert Path("s").read_bytes() == before
+
+
+@pytest.mark.parametrize("name", ["t.csv", "copy.csv"])
+def test_corrected_and_filled_in_results_are_followed(take, name):
+    take(ROWS)
+    said = take("1,10 2,21 2,25 3,30 4,40 5,failed", name)
+    assert held() == "1,10 2,25 2,21 3,30 4,40 5,failed"
+    assert "row 4 corrects trial 1: y was 20 and is 25" in said and "y was pending and is 40" in said
+
+
+def test_all_results_may_change_at_once(take):
+    take("1,0.1 2,0.2")
+    take("1,10 2,failed")
+    assert held() == "1,10 2,failed"
+
+
+def test_a_corrected_setting_replaces_its_trial_until_the_row_comes_back(take):
+    take(ROWS)
+    assert "now ignored: trial 0" in take(ROWS.replace("1,10", "1.5,10"))
+    assert held() == "2,20 2,21 3,30 4, 1.5,10"
+    take(ROWS)
+    assert held() == ROWS
+
+
+def test_a_name_that_is_used_again_for_the_next_batch_loses_nothing(take):
+    take("1,10 2,20 3,30")
+    take("3,33 4,40 5,50")
+    assert held() == "1,10 2,20 3,30 3,33 4,40 5,50"
+
+
+def test_another_table_of_the_same_settings_holds_replicates(take):
+    take("1,10 2,20")
+    take("1,11 2,19", "second.csv")
+    take("1,10 2,20")
+    assert held() == "1,10 2,20 1,11 2,19"
+
+
+def test_replicates_that_agree_only_in_their_zeros_correct_nothing(take):
+    take("1,0 2,0 3,0 4,40")
+    take("1,0 2,0 3,0 4,44", "second.csv")
+    assert held().endswith("4,40 4,44")
+
+
+def test_what_was_told_since_stands_until_the_row_changes(take):
+    take(ROWS)
+    study = Study.open("s")
+    study.tell(0, 11), study.tell(4, 40), study.ignore(3)
+    take(ROWS)
+    assert held() == "1,11 2,20 2,21 4,40"
+    take(ROWS.replace("1,10", "1,12").replace("3,30", "3,"))
+    assert held() == "1,12 2,20 2,21 4,40" and study.trials[3].value == 30
+
+
+@pytest.fixture
+def studied(call):
+    space = {"x": Real(1e-5, 1, log=True), "depth": Choice([None, 4, 8])}
+    study = Study(space, path="s", metric="y", seed=0)
+    study.optimize(lambda params: {"y": params["x"] / 3, "size": 7} if params["depth"] != 8 else None, 7)
+    study.ignore(1), study.drop([2]), study.ask()
+    return Study(space | {"depth": Choice([4, 8])}, path="s")
+
+
+@pytest.mark.parametrize("digits", [17, 6])
+def test_its_own_export_doubles_nothing_also_after_a_spreadsheet_has_rounded_it(call, studied, digits):
+    before = studied.trials
+    header, *rows = (line.split(",") for line in call("export", "s").stdout.splitlines())
+    rows = [[f"{float(cell):.{digits}g}" if "." in cell else cell for cell in row] for row in rows]
+    Path("t.csv").write_text("\n".join(map(",".join, [header, *rows])))
+    assert "7 rows in the study already" in call("new", "s", "--update", "--from", "t.csv").stderr
+    assert studied.trials == before
+
+    rows[-1][3], rows[1][-2] = "0.5", ""
+    Path("t.csv").write_text("\n".join(map(",".join, [header, *rows])))
+    assert "2 rows corrected" in call("new", "s", "--update", "--from", "t.csv").stderr
+    assert (len(studied.trials), studied.trials[-1].value, studied.trials[1].ignored) == (7, 0.5, False)
+
+
+def test_another_studys_export_overwrites_nothing(call):
+    for path, seed in ("s", 0), ("other", 1):
+        Study({"x": Integer(1, 3)}, path=path, metric="y").add({"x": 2}, 20 + seed)
+        for x in (1, 3) if seed else (3, 1):
+            Study.open(path).add({"x": x}, 10 * x + seed)
+    Path("t.csv").write_text(call("export", "other").stdout)
+    call("new", "s", "--update", "--from", "t.csv")
+    assert held() == "2,20 3,30 1,10 2,21 1,11 3,31"
+
+
+@given(
+    st.lists(st.tuples(st.integers(0, 3), st.integers(0, 2), st.integers(0, 2)), min_size=1, max_size=8), st.randoms()
+)
+def test_whatever_is_corrected_and_however_it_is_sorted_the_study_holds_the_table(rows, random):
+    study = Study({"x": Integer(0, 3)})
+    for version in 1, 2:
+        random.shuffle(rows)
+        table = [Row(n, {"x": row[0]}, Told(0, {"value": row[version]})) for n, row in enumerate(rows)]
+        take_in(study, Source("t", "t", table))
+        assert sorted((t.params["x"], t.value) for t in study.trials) == sorted((row[0], row[version]) for row in rows)
