@@ -31,6 +31,7 @@ XZ = 'xz -c --lzma2=lc={lc},lp={lp},pb={pb},nice={nice} "$BASH" | wc -c'
 def cell(glyph, x, y, style):
     """One cell as a terminal draws it. Blocks and braille are shapes, since fonts leave seams in them."""
     ink, paper = ((colour or Color.default()).get_truecolor().hex for colour in (style.color, style.bgcolor))
+    ink, paper = (paper, ink) if style.reverse else (ink, paper)
     x, y = x * WIDE, y * HIGH
 
     def box(top, height, colour):

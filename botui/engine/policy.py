@@ -61,7 +61,7 @@ class Policy(ABC):
         """
         objective = self.surrogates[self.problem.objective]
         means, sds = objective.gp.predict(np.vstack([point, self.contenders]))
-        best = 1 + means[1:].argmin()
+        best = 1 + int(means[1:].argmin())
         shortfall, spread, sd = means[0] - means[best], means[1:].std(), sds[0]
         exploits = shortfall < ABOUT_AS_GOOD * spread and (shortfall < ABOUT_AS_GOOD * sd or 2 * BAND * sd < spread)
         both = objective.predict_means(means[[0, best]], sds[[0, best]])

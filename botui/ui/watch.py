@@ -33,7 +33,7 @@ VIEWS_OF = {  # the actions that mean something only in some views
 }
 
 
-class Watch(Screen[None]):
+class Watch(Screen[None], inherit_bindings=False):
     AUTO_FOCUS = ""
     HORIZONTAL_BREAKPOINTS: ClassVar = [(0, "-narrow"), (76, "-wide")]  # type: ignore[misc]
     VERTICAL_BREAKPOINTS: ClassVar = [(0, "-tiny"), (16, "-low"), (20, "-tall")]  # type: ignore[misc]

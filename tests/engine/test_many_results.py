@@ -1,0 +1,96 @@
+"""Thousands of noisy results, and what is an outlier among them."""
+
+import numpy as np
+import pytest
+
+from botui import Real, Study
+from botui.core.events import Told
+from botui.engine.linalg import numerics
+from botui.study import imports
+from botui.study.model import Model
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+
+def study_of(x, results, direction="maximize"):
+    study = Study(dict.fromkeys("abc"[: x.shape[1]], Real(0, 1)), direction, seed=0)
+    settings = (dict(zip("abc", row, strict=False)) for row in x.tolist())
+    rows = zip(settings, results.tolist(), strict=True)
+    imports.fill(study, (imports.Row(n, params, Told(0, {"value": value})) for n, (params, value) in enumerate(rows)))
+    return study
+
+
+def hill(a):
+    return 80 - 100 * (a - 0.5) ** 2
+
+
+@numerics()
+def outliers_of(study):
+    surrogate = Model(study.state).policy.surrogates["value"]
+    return len(surrogate.results) - len(surrogate.kept)
+
+
+def test_more_noisy_rows_give_truer_predictions_narrower_bands_and_a_better_recommendation():
+    def figures(count, seed):
+        rng = np.random.default_rng(seed)
+        x = rng.random((count, 3))
+        study = study_of(x, rng.normal(hill(x[:, 0]), 5))
+        settings = dict(zip("abc", rng.random((3, 50)), strict=True))
+        predicted, truth = Model(study.state).predict(settings), hill(settings["a"])
+        top = study.predict(dict.fromkeys("abc", 0.5))["value"]
+        covered = np.mean((predicted.low <= truth) & (truth <= predicted.high))
+        return top.mean, covered, top.high - top.low, 80 - hill(study.recommended.params["a"])
+
+    few, many = (np.mean([figures(count, seed) for seed in range(5)], axis=0) for count in (250, 10_000))
+    assert many[0] == pytest.approx(80, abs=0.4) and many[1] >= 0.9
+    assert many[2] < few[2] / 2 and many[3] < few[3]
+
+
+@pytest.mark.parametrize(
+    "noisy",
+    [
+        lambda rng, mean: rng.normal(mean, 5).round(),
+        lambda rng, mean: 90 - (90 - mean) * rng.lognormal(-0.125, 0.5, len(mean)),
+        lambda rng, mean: 100.0 * (rng.random(len(mean)) < mean / 100),
+    ],
+    ids=["whole numbers", "skewed", "pass or fail"],
+)
+def test_thousands_of_replicates_are_predicted_at_their_mean(noisy):
+    x = np.linspace(0.1, 0.9, 5).repeat(800)[:, None]
+    results = noisy(np.random.default_rng(0), hill(x[:, 0]))
+    study = study_of(x, results)
+    predicted = [study.predict({"a": a})["value"].mean for a in np.unique(x)]
+    assert predicted == pytest.approx(results.reshape(5, -1).mean(axis=1), abs=0.8)
+    assert Model(study.state).validation.inside.mean() > 0.9
+
+
+def test_a_large_study_still_leaves_out_a_crash():
+    x = np.random.default_rng(0).random((2000, 2))
+    results = hill(x[:, 0])
+    results[[3, 700, 1900]] = -1e5
+    study = study_of(x, results)
+    assert outliers_of(study) == 3
+    assert study.predict({"a": x[3, 0], "b": x[3, 1]})["value"].mean == pytest.approx(hill(x[3, 0]), abs=0.1)
+
+
+@pytest.mark.parametrize("count", [80, 400])
+def test_the_order_of_the_rows_changes_nothing(count):
+    rng = np.random.default_rng(0)
+    x = (0.5 + rng.uniform(-0.5, 0.5, (count, 2)) * np.geomspace(1, 0.003, count)[:, None]).clip(
+        0, 1
+    )  # as a search goes
+    results = np.sum(np.abs(x - 0.5) ** 0.5 + np.sin(40 * x) ** 2 / 20, axis=1)
+    orders = np.arange(count), np.argsort(results), np.argsort(-results)
+    studies = [study_of(x[order], results[order], "minimize") for order in orders]
+    assert [outliers_of(study) for study in studies] == [0, 0, 0]
+    assert len({study.predict({"a": 0.4, "b": 0.7})["value"] for study in studies}) == 1
+    assert len({tuple(study.ask().params.values()) for study in studies}) == 1
+
+
+@pytest.mark.parametrize("effect", [0, 1, 20])
+@pytest.mark.parametrize("repeats", [2, 4, 10])
+def test_ordinary_replicates_are_never_outliers(effect, repeats):
+    for seed in range(5):
+        rng = np.random.default_rng(seed)
+        x = rng.random((12, 2)).repeat(repeats, axis=0)
+        assert outliers_of(study_of(x, rng.normal(effect * x[:, 0], 1).round(1))) == 0
