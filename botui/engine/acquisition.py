@@ -42,7 +42,7 @@ class NoiseDiscount:
 
 @dataclass(frozen=True)
 class Requirement:
-    """weight · ln Φ(z), the chance that a result, with its noise, stays below the threshold; less a barrier.
+    """ln Φ(z), the chance that a result, with its noise, stays below the threshold; less a barrier.
 
     ln EI has no floor. So once the safe side holds no more promise, any hope on the other side would outweigh any
     risk. The barrier, steepness · (z − edge)², stops that where z falls below the edge.
@@ -50,7 +50,6 @@ class Requirement:
 
     threshold: float
     noise: float
-    weight: float = 5
     edge: float = 0.3  # a chance of 62%
     steepness: float = 1e4
 
@@ -59,8 +58,8 @@ class Requirement:
         z = (self.threshold - mean) / spread
         log_chance, slope = log_cdf(z)
         past = np.minimum(z - self.edge, 0)
-        by_z = self.weight * slope - 2 * self.steepness * past
-        return self.weight * log_chance - self.steepness * past**2, -by_z / spread, -by_z * z * sd / spread**2
+        by_z = slope - 2 * self.steepness * past
+        return log_chance - self.steepness * past**2, -by_z / spread, -by_z * z * sd / spread**2
 
 
 @dataclass(frozen=True)

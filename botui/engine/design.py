@@ -8,6 +8,7 @@ from botui.engine.region import Region
 
 FEWEST, MOST = 5, 8  # trials before the model takes over: one for each parameter, within these bounds
 CANDIDATES = 64
+LATEST = 100  # trials that a new point keeps its distance from
 FIRST_MARGIN = 0.45  # the first point is near the middle, where users put their best guess
 EARLY_MARGIN, EARLY = 0.25, 10  # and the first few keep away from the ends
 NEAR, FAR = 0.05, 0.5  # along one parameter, less than the first is as bad as none, and more than the second no better
@@ -24,9 +25,12 @@ def candidates(region: Region, tried: int, rng: np.random.Generator) -> Array:
 
 
 def space_filling(x: Array, tried: Array, features: Encoding) -> Array:
-    """High for points far from those tried, also along each parameter alone: the maximum projection criterion."""
+    """The maximum projection criterion, as a distance: it is large where every parameter differs from every trial."""
+    if not len(tried):
+        return np.ones(len(x))
+    tried = tried[-LATEST:]
     log_closeness = np.zeros((len(x), len(tried)))
     for new, old, categorical, values in zip(x.T, tried.T, features.categorical, features.sizes, strict=True):
         gaps = new[:, None] != old if categorical else np.minimum(np.abs(new[:, None] - old), FAR)
         log_closeness -= 2 * np.log(gaps + max(1 / values, NEAR))
-    return -np.logaddexp.reduce(log_closeness, axis=1)
+    return np.exp(-np.logaddexp.reduce(log_closeness, axis=1) / (2 * x.shape[1]))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from botui.core.arrays import Array, Mask
+from botui.core.arrays import Array, Columns, Mask
 from botui.core.space import Params
 from botui.engine.encoding import Encoding
 from botui.engine.features import Features
@@ -48,19 +48,15 @@ class Policy(ABC):
         """Which of an outcome's results lie in the search region."""
         return self._in_region[self.observations.has(outcome)]
 
-    @cached_property
-    def contenders(self) -> Array:
-        """The features of the results that a proposal is to beat: those it can still reach, or without any, all."""
-        objective = self.surrogates[self.problem.objective]
-        reachable = objective.sample[self.reachable(self.problem.objective)[objective.sample]]
-        return objective.x[reachable if len(reachable) else objective.sample]
-
     def expectation(self, point: Array) -> Expectation:
-        """A point exploits if its mean is about as good as the best, for the spread of the results, and that shortfall
-        is small beside its σ too, or its band is so narrow that there is nothing to explore.
+        """What is expected of a point, and whether it exploits or explores.
+
+        It exploits if its mean falls short of the best by little beside the spread of the results; and either by little
+        beside its σ too, or with a band so narrow that there is nothing to explore.
         """
         objective = self.surrogates[self.problem.objective]
-        means, sds = objective.gp.predict(np.vstack([point, self.contenders]))
+        contenders = objective.contenders(self.reachable(self.problem.objective))
+        means, sds = objective.gp.predict(np.vstack([point, contenders]))
         best = 1 + int(means[1:].argmin())
         shortfall, spread, sd = means[0] - means[best], means[1:].std(), sds[0]
         exploits = shortfall < ABOUT_AS_GOOD * spread and (shortfall < ABOUT_AS_GOOD * sd or 2 * BAND * sd < spread)
@@ -90,5 +86,5 @@ class Policy(ABC):
         """The next setting, if need be from a list. Raises `Exhausted` if none is left."""
 
     @abstractmethod
-    def acquisition(self, x: Array) -> Array:
+    def acquisition(self, settings: Columns) -> Array:
         """What `suggest` maximises, on the scale that charts show."""

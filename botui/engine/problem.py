@@ -32,6 +32,10 @@ class Observations:
     def has(self, outcome: str) -> Mask:
         return ~np.isnan(self.outcomes[outcome])
 
+    def results(self, outcome: str) -> Array:
+        """An outcome without its gaps."""
+        return self.outcomes[outcome][self.has(outcome)]
+
     def tried(self) -> set[tuple[object, ...]]:
         return set(zip(*(column.tolist() for column in self.settings.values()), strict=True))
 

@@ -55,6 +55,11 @@ class Surrogate:
     def draw(self, x: Array, count: int, rng: np.random.Generator) -> Array:
         return self.warp.mean_results(self.gp.draw(x, count, rng), self.gp.noise)
 
+    def contenders(self, reachable: Mask) -> Array:
+        """The features of the results that a proposal is to beat: those it can still reach, or without any, all."""
+        rows = self.sample[reachable[self.sample]]
+        return self.x[rows if len(rows) else self.sample]
+
     def best_of(self, allowed: Mask) -> int:
         """The allowed row with the best posterior mean. No outlier is, while there is another."""
         rows = self.kept[allowed[self.kept]] if allowed[self.kept].any() else np.flatnonzero(allowed)
@@ -65,6 +70,11 @@ class Surrogate:
 class Fitted(Surrogate):
     fit: Fit
     warm: tuple[float, ...]  # what the next fit starts from: a checksum of the data, and θ
+
+    @property
+    def leaning_gp(self) -> GP:
+        """The posterior under the prior mean of its recipe."""
+        return self.gp.with_prior(self.fit.gp.prior_mean, self.fit.gp.kernel.variance)
 
 
 @dataclass(frozen=True)

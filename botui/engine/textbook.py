@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from botui.core.arrays import Array, Rows
+from botui.core.arrays import Array, Columns, Rows
 from botui.core.errors import Exhausted
 from botui.core.space import Params
 from botui.core.strategy import Strategy
@@ -29,7 +29,7 @@ class Textbook(Policy):
         super().__init__(problem)
         self.strategy = strategy
         self._done = self.observations.has(problem.objective)
-        self._results = self.observations.outcomes[problem.objective][self._done]
+        self._results = self.observations.results(problem.objective)
         self._grid_shape = [strategy.grid] * len(problem.space)
 
     def suggest(self, among: Sequence[Params] | None = None) -> Proposal:
@@ -61,7 +61,8 @@ class Textbook(Policy):
     def unwarped(self) -> Surrogate:
         return self.surrogates[self.problem.objective]
 
-    def acquisition(self, x: Array) -> Array:
+    def acquisition(self, settings: Columns) -> Array:
+        x = self.features.encode(settings)
         match self.strategy.acquisition:
             case "ei":
                 return np.exp(self._score(x)) * self._warp.scale

@@ -75,7 +75,7 @@ class Model:
 
     @numerics()
     def acquisition(self, settings: Columns) -> Array:
-        return self.policy.acquisition(self.policy.features.encode(settings))
+        return self.policy.acquisition(settings)
 
     def features_of(self, settings: Sequence[Params]) -> Array:
         return self.policy.features.encode(as_columns(self.state.space, settings))

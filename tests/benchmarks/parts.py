@@ -6,7 +6,7 @@ from unittest.mock import patch
 
 import numpy as np
 
-from botui.engine import basins, design, maximise, priors, search, surrogate
+from botui.engine import basins, design, maximise, narrowing, priors, score, search, surrogate
 from botui.engine.acquisition import Requirement
 
 
@@ -29,15 +29,15 @@ WITHOUT = {
     "central start": partial(patch.multiple, design, FIRST_MARGIN=0, EARLY_MARGIN=0),
     "pessimism": partial(patch.object, search, "PESSIMISM", 0.5),
     "optimism": partial(patch.object, search.Search, "_optimism", 0.0),
-    "boldness": partial(patch.object, search, "BOLDNESS", 1),
-    "noise discount": partial(patch.object, search, "NoiseDiscount", no_term),
-    "chance of success": partial(patch.object, search, "Requirement", no_term),
-    "caution": partial(patch.object, search, "Requirement", partial(Requirement, weight=1)),
-    "barrier": partial(patch.object, search, "Requirement", partial(Requirement, steepness=0)),
+    "boldness": partial(patch.object, score, "BOLDNESS", 1),
+    "noise discount": partial(patch.object, score, "NoiseDiscount", no_term),
+    "chance of success": partial(patch.object, score, "Requirement", no_term),
+    "barrier": partial(patch.object, score, "Requirement", partial(Requirement, steepness=0)),
+    "narrowing": partial(patch.object, narrowing, "within_reach", lambda policy: None),
     "restart": partial(patch.object, basins, "elsewhere", lambda *_: None),
     "refining in turns": partial(patch.object, search, "REFINE_EVERY", 10**9),
-    "kriging believer": partial(patch.object, search, "kriging_believer", lambda gp, pending: gp),
-    "lowered incumbent": partial(patch.object, search, "lowered_incumbent", lambda losses, pending: losses[0]),
-    "crowding": partial(patch.object, search, "crowded", nowhere),
+    "kriging believer": partial(patch.object, score, "kriging_believer", lambda gp, pending: gp),
+    "lowered incumbent": partial(patch.object, score, "lowered_incumbent", lambda losses, pending: losses[0]),
+    "crowding": partial(patch.object, score, "crowded", nowhere),
     "gradient ascent": partial(patch.object, maximise, "CLIMBS", 0),
 }

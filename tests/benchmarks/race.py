@@ -1,6 +1,6 @@
 """Race botui against Optuna's two samplers and random search, all at their default settings.
 
-    python -m tests.benchmarks.race [--seeds 10] [--entrants botui random] [--problems well-4 ...]
+    python -m tests.benchmarks.race [--seeds 10] [--entrants botui random] [--problems well-4 ...] [--without pessimism]
 
 The rivals need the `race` extra. docs/engine-figures.md defines the figures.
 """
@@ -9,6 +9,7 @@ import argparse
 import math
 import time
 import warnings
+from contextlib import nullcontext
 from functools import partial
 
 import numpy as np
@@ -16,6 +17,7 @@ from threadpoolctl import threadpool_limits
 
 from botui import Choice, Integer, Study
 from botui.engine.encoding import Encoding
+from tests.benchmarks.parts import WITHOUT
 from tests.benchmarks.problems import PROBLEMS
 
 MOST_DIGITS = 5
@@ -104,6 +106,7 @@ def main():
     parser.add_argument("--seeds", type=int, default=10, help="at least 2")
     parser.add_argument("--entrants", nargs="+", choices=ENTRANTS, default=list(ENTRANTS))
     parser.add_argument("--problems", nargs="+", choices=PROBLEMS, default=list(PROBLEMS))
+    parser.add_argument("--without", choices=WITHOUT, help="take this part out of botui's search")
     arguments = parser.parse_args()
     shape = len(arguments.problems), arguments.seeds
     curves = {name: np.zeros((*shape, 100)) for name in arguments.entrants}
@@ -113,7 +116,7 @@ def main():
 
         torch.set_num_threads(1)
     warnings.filterwarnings("ignore", module="optuna")
-    with threadpool_limits(1):
+    with threadpool_limits(1), WITHOUT.get(arguments.without, nullcontext)():
         for index, seed in np.ndindex(shape):  # the entrants take turns, so that all meet the same load
             problem = PROBLEMS[arguments.problems[index]](np.random.default_rng([seed, 3]))
             for name in curves:

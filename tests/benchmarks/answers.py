@@ -1,0 +1,67 @@
+"""Narrowed studies beside fresh ones, and predictions from many noisy rows: python -m tests.benchmarks.answers"""
+
+import numpy as np
+from scipy.optimize import differential_evolution
+
+from botui import Choice, Real, Study
+from botui.core.definition import Change
+from botui.study.model import Model
+from tests.benchmarks import problems
+from tests.engine.test_many_results import hill, study_of
+
+SEEDS, TRIALS = range(200, 220), 30
+SHAPES = [
+    problems.placed(problems.skewed, 4, TRIALS),
+    problems.placed(problems.rosenbrock, 3, TRIALS),
+    problems.placed(problems.rastrigin, 3, TRIALS),
+    problems.placed(problems.cone, 4, TRIALS),
+    problems.placed(problems.well, 4, TRIALS),
+    problems.peaks,
+]
+CHANGES = {  # each with the bounds that it leaves to x1
+    "A range is cut to its last quarter": (Change({"x1": Real(0.75, 1)}), (0.75, 1)),
+    "The same by a limit": (Change(where=("x1 >= 0.75",)), (0.75, 1)),
+    "A parameter is fixed": (Change({"x1": Choice([0.8])}), (0.8, 0.8)),
+    "A range moves past its end": (Change({"x1": Real(1, 1.5)}), (1, 1.5)),
+}
+
+
+def narrowed_and_fresh(problem, change, bounds, seed):
+    """The digits of the gap to the new optimum, up to 8, after as many further trials as the fresh study has in all."""
+    box = [bounds if name == "x1" else (0, 1) for name in problem.space]
+    optimum = differential_evolution(
+        lambda x: problem.loss(dict(zip(problem.space, x, strict=True))), box, seed=0, tol=1e-12, maxiter=150
+    ).fun
+    old, fresh = Study(problem.space, seed=seed), Study(problem.space, seed=seed + 1000)
+    old.optimize(problem.loss, TRIALS)
+    for study in old, fresh:
+        study.define(change)
+        study.optimize(problem.loss, len(study.trials) + TRIALS)
+    return [-np.log10(max(study.state.result(study.state.incumbent) - optimum, 1e-8)) for study in (old, fresh)]
+
+
+def noisy_rows(count, seed):
+    rng = np.random.default_rng(seed)
+    x = rng.random((count, 3))
+    study, settings = study_of(x, rng.normal(hill(x[:, 0]), 5)), dict(zip("abc", rng.random((3, 100)), strict=True))
+    top, anywhere = study.predict(dict.fromkeys("abc", 0.5))["value"], Model(study.state).predict(settings)
+    covered = np.mean((anywhere.low <= hill(settings["a"])) & (hill(settings["a"]) <= anywhere.high))
+    lost = 80 - hill(study.recommended.params["a"])
+    return top.mean, (top.high - top.low) / 2, top.low <= 80 <= top.high, covered, lost
+
+
+def main():
+    print("| Rows | Predicted top | Its band, ± | Top inside | Anywhere inside | Loss of `recommended` |")
+    for count in 250, 2_000, 10_000:
+        top, band, inside, covered, lost = np.mean([noisy_rows(count, seed) for seed in range(200, 240)], axis=0)
+        print(f"| {count:,} | {top:.1f} | {band:.1f} | {inside:.0%} | {covered:.0%} | {lost:.2f} |", flush=True)
+    print("| Change | Narrowed | Fresh | The worst problem's lead |")
+    for title, (change, bounds) in CHANGES.items():
+        made = [[(make(np.random.default_rng([seed, 3])), seed) for seed in SEEDS] for make in SHAPES]
+        digits = np.mean([[narrowed_and_fresh(p, change, bounds, seed) for p, seed in each] for each in made], axis=1)
+        (narrowed, fresh), leads = digits.mean(axis=0), digits[:, 0] - digits[:, 1]
+        print(f"| {title} | {narrowed:.1f} | {fresh:.1f} | {leads.min():+.1f} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
