@@ -77,7 +77,7 @@ class Range(Struct, frozen=True, omit_defaults=True, dict=True):
         """A parameter for which `checked` takes these values too, as that of a range does already."""
         return self  # type: ignore[return-value]
 
-    def column(self, values: Sequence[Value]) -> Column:
+    def column(self, values: Sequence[Value] | Column) -> Column:
         return np.array(values, float)
 
     def encode(self, values: Any) -> Array:
@@ -203,7 +203,7 @@ class Choice(Struct, frozen=True, omit_defaults=True, dict=True, tag="choice"):
         wider.__dict__.clear()
         return wider
 
-    def column(self, values: Sequence[Value]) -> Column:
+    def column(self, values: Sequence[Value] | Column) -> Column:
         return np.array(values, object)
 
     def encode(self, values: Any) -> Array:

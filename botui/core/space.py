@@ -1,7 +1,10 @@
 """A space is named parameters, and a setting gives each of them a value."""
 
 from collections.abc import Mapping, Sequence
+from operator import itemgetter
 from typing import Any, TypeAlias
+
+import numpy as np
 
 from botui.core.arrays import Columns
 from botui.core.errors import BotuiError, nearest
@@ -43,4 +46,5 @@ def including(space: Space, settings: Sequence[Params]) -> Space:
 
 
 def as_columns(space: Space, settings: Sequence[Params]) -> Columns:
-    return {name: each.column([params[name] for params in settings]) for name, each in space.items()}
+    table = np.array(list(map(itemgetter(*space), settings)), object).reshape(len(settings), len(space))
+    return {name: parameter.column(values) for (name, parameter), values in zip(space.items(), table.T, strict=True)}

@@ -81,9 +81,11 @@ def squared_distances(a: Array, b: Array, categorical: Mask, weights: Array | No
         return (a - b.T) ** 2 * weights
     left, right = (a - 0.5) * ~categorical, (b - 0.5) * ~categorical  # centred, to keep the terms small that cancel
     weighted = left @ weights
-    squared = weighted @ (-2 * right.T)
-    squared += (weighted * left).sum(axis=1)[:, None]
-    squared += (right @ weights * right).sum(axis=1)
+    left_norms, right_norms = np.einsum("ij,ij->i", weighted, left), np.einsum("ij,ij->i", right @ weights, right)
+    # ‖a‖² − 2a·b + ‖b‖², as one matrix product
+    squared = np.column_stack([weighted, left_norms, np.ones(len(a))]) @ np.vstack(
+        [-2 * right.T, np.ones(len(b)), right_norms]
+    )
     for column in np.flatnonzero(categorical):
         squared += (a[:, column, None] != b[:, column]) * (OPTION_GAP * weights[column, column])
     return np.maximum(squared, 0, out=squared)

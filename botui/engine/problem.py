@@ -20,6 +20,7 @@ class Observations:
     outcomes: Mapping[str, Array]  # NaN where a trial has none, as while it is pending, or if it is ignored
     feasible: Mask
     pending: Mask
+    tried: set[tuple[object, ...]]  # the same settings once more, to look up
 
     @property
     def count(self) -> int:
@@ -35,9 +36,6 @@ class Observations:
     def results(self, outcome: str) -> Array:
         """An outcome without its gaps."""
         return self.outcomes[outcome][self.has(outcome)]
-
-    def tried(self) -> set[tuple[object, ...]]:
-        return set(zip(*(column.tolist() for column in self.settings.values()), strict=True))
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ from botui.core.arrays import Array, Mask
 from botui.engine import basins
 from botui.engine.acquisition import Acquisition, Improvement, NoiseDiscount, Requirement, Term
 from botui.engine.batch import crowded, kriging_believer, lowered_incumbent
+from botui.engine.fitting import Fitted
 from botui.engine.gp import GP
-from botui.engine.surrogate import Fitted
 
 BOLDNESS = 2  # at full optimism, the search takes σ to be this many times as large
 MOST_BELIEVED = 200  # pending trials, and likewise outliers
@@ -20,7 +20,6 @@ MOST_BELIEVED = 200  # pending trials, and likewise outliers
 class Score:
     objective: Fitted
     failures: Fitted | None
-    reachable: Mask  # which of the objective's results lie in the search region
     pending: Array
     optimism: float  # from 0 among ranges to 1 in a screen of options
     may_restart: bool
@@ -37,7 +36,7 @@ class Score:
     def gp(self) -> GP:
         """It is not what users are told: its prior mean leans, and it may be bolder, or have left a basin."""
         objective = self.objective
-        restarted = basins.elsewhere(objective.fit, self.reachable[objective.sample]) if self.may_restart else None
+        restarted = basins.elsewhere(objective.fit, objective.reachable[objective.sample]) if self.may_restart else None
         gp = restarted or objective.leaning_gp
         boldness = 1 + self.optimism * (BOLDNESS - 1)
         gp = gp.with_prior(gp.prior_mean, boldness**2 * gp.kernel.variance)
@@ -45,11 +44,10 @@ class Score:
         outliers = np.delete(objective.x, objective.kept, axis=0)
         return kriging_believer(gp, np.vstack([self.pending[-MOST_BELIEVED:], outliers[-MOST_BELIEVED:]]))
 
-    @cached_property
+    @property
     def leaders(self) -> Array:
         """The features of the results to beat, best first."""
-        x = self.objective.contenders(self.reachable)
-        return x[np.argsort(self.gp.mean(x))]
+        return self.objective.contenders(self.objective.reachable)[np.argsort(self._contenders_losses)]
 
     def crowded(self, x: Array) -> Mask:
         return crowded(x, self.pending[-MOST_BELIEVED:], self.objective.gp.kernel, self.leaders)
@@ -58,10 +56,14 @@ class Score:
         """Out of logs, and in the objective's units. Crowded points come last, so they show as 0."""
         return np.where(self.crowded(x), 0, self.objective.warp.unit * np.exp(self.acquisition(x)))
 
+    @cached_property
+    def _contenders_losses(self) -> Array:
+        return self.gp.mean(self.objective.contenders(self.objective.reachable))
+
     @property
     def _incumbent(self) -> float:
         """The loss to improve on. While the region has no result of its own, anything is an improvement."""
-        losses = self.gp.mean(self.leaders)
-        if not self.reachable.any():
+        losses = np.sort(self._contenders_losses)
+        if not self.objective.reachable.any():
             return float(losses[-1])
         return float(losses[0]) if self.optimism else lowered_incumbent(losses, len(self.pending))

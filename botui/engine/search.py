@@ -9,12 +9,12 @@ from botui.core.arrays import Array, Columns, Mask, Rows
 from botui.core.errors import Exhausted
 from botui.core.space import Params, as_columns
 from botui.engine import design, narrowing
+from botui.engine.fitting import Fitted, Recipe, fit_surrogate
 from botui.engine.maximise import Maximiser
 from botui.engine.policy import Policy
-from botui.engine.problem import FAILURE, Proposal
+from botui.engine.problem import FAILURE, Problem, Proposal
 from botui.engine.region import MOST_LISTED, Region
 from botui.engine.score import Score
-from botui.engine.surrogate import Fitted, Recipe, fit_surrogate
 
 LISTED = 2_000  # a space of no more settings is scored in full; of a larger one, this many are the last resort
 PESSIMISM = 0.98  # where the search has not been, it expects this quantile of the losses
@@ -23,10 +23,14 @@ FAILURES = Recipe(warped=False, robust=False, least_noise=0.05)  # failures that
 
 
 class Search(Policy):
+    def __init__(self, problem: Problem, memo: dict[str, Fitted] | None = None) -> None:
+        """`memo` keeps each outcome's last surrogate, for proposals that differ only in what is pending."""
+        super().__init__(problem)
+        self._memo = {} if memo is None else memo
+
     def suggest(self, among: Sequence[Params] | None = None) -> Proposal:
-        search, tried = self._narrowed or self, self.observations.tried()
-        for params in search.best_first(among):
-            if tuple(params.values()) not in tried:
+        for params in (self._narrowed or self).best_first(among):
+            if tuple(params.values()) not in self.observations.tried:
                 return Proposal(params, self._fits())
         raise Exhausted("Every allowed setting has been tried.")
 
@@ -55,7 +59,9 @@ class Search(Policy):
             recipes[problem.objective] = Recipe(problem.sign, quantile=PESSIMISM * (1 - self._optimism))
             if self.observations.failed.any():
                 recipes[FAILURE] = FAILURES
-        return {name: self._fit(name, recipe, problem.fits.get(name, ())) for name, recipe in recipes.items()}
+        surrogates = {name: self._fit(name, recipe, problem.fits.get(name, ())) for name, recipe in recipes.items()}
+        self._memo |= surrogates
+        return surrogates
 
     @cached_property
     def score(self) -> Score:
@@ -63,7 +69,6 @@ class Search(Policy):
         return Score(
             objective=self.surrogates[self.problem.objective],
             failures=self.surrogates.get(FAILURE),
-            reachable=self.reachable(self.problem.objective),
             pending=self.x[self.observations.pending],
             optimism=self._optimism,
             may_restart=bool(self._region.encoding.continuous.any()) and not is_turn_to_refine,
@@ -99,7 +104,9 @@ class Search(Policy):
 
     def _fit(self, outcome: str, recipe: Recipe, warm: tuple[float, ...] = ()) -> Fitted:
         x, results = self.x[self.observations.has(outcome)], self.observations.results(outcome)
-        return fit_surrogate(self.features, x, results, recipe, self.reachable(outcome), warm)
+        given = x, results, recipe, self.reachable(outcome), warm
+        last = self._memo.get(outcome)
+        return last if last and last.is_of(*given) else fit_surrogate(self.features, *given)
 
     def _fits(self) -> dict[str, tuple[float, ...]]:
         fits = {name: each.warm for name, each in self.surrogates.items()} if self.modelled else {}

@@ -10,18 +10,21 @@ from botui.engine.kernels import OPTION_GAP, squared_distances
 from botui.engine.linalg import blocks, whitener
 
 MOST_EXACT = 250  # results for an exact posterior, and the size of the subsample of more
+POOL = 5_000  # the first rows, among which the rest of a subsample is sought
 JITTER = 1e-10  # of s², on the inducing points
 
 
 def subsample(x: Array, categorical: Mask, centre: int) -> Rows:
     """All rows, or else a quarter nearest to the row `centre`, for the detail there, and the rest from all over.
 
-    Rows are chosen by their place. Choosing them by their results would keep the luckiest.
+    The rows come in no order, and are chosen by their place. Choosing them by their results would keep the luckiest.
     """
     if len(x) <= MOST_EXACT:
         return np.arange(len(x))
-    close = np.argsort(squared_distances(x, x[[centre]], categorical)[:, 0], kind="stable")[: MOST_EXACT // 4]
-    return np.sort(farthest_points(x, categorical, close, MOST_EXACT))
+    distances = np.concatenate([squared_distances(x[rows], x[[centre]], categorical)[:, 0] for rows in blocks(len(x))])
+    close = np.argsort(distances, kind="stable")[: MOST_EXACT // 4]
+    pool = np.union1d(close, np.arange(min(len(x), POOL)))
+    return np.sort(pool[farthest_points(x[pool], categorical, np.searchsorted(pool, close), MOST_EXACT)])
 
 
 def farthest_points(x: Array, categorical: Mask, first: Rows, count: int) -> Rows:

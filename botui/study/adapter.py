@@ -33,4 +33,5 @@ def _observations(state: State) -> Observations:
         outcomes=outcomes,
         feasible=np.array(state.feasibility(trials), bool),
         pending=states == "pending",
+        tried={tuple(trial.params.values()) for trial in trials},
     )

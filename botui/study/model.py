@@ -1,8 +1,8 @@
 """What is believed of a study at one moment, in terms of its trials and the user's units."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,25 +15,21 @@ from botui.core.trial import Trial
 from botui.engine import sensitivity, validation
 from botui.engine.linalg import numerics
 from botui.engine.policy import Policy
-from botui.engine.surrogate import Prediction, Surrogate
+from botui.engine.surrogate import Estimate, Prediction, Surrogate
 from botui.engine.textbook import Textbook
 from botui.study.adapter import problem_of
 
-
-@dataclass(frozen=True)
-class Estimate:
-    """What an outcome is expected to average at one setting, and the ±2σ band of that."""
-
-    mean: float
-    low: float
-    high: float
+if TYPE_CHECKING:
+    from botui.engine.fitting import Fitted
 
 
 class Model:
     """It is fitted when it is first asked something, and only once."""
 
-    def __init__(self, state: State) -> None:
+    def __init__(self, state: State, earlier: "Model | None" = None) -> None:
+        """An `earlier` model of the same study lends its surrogates, if they still fit."""
         self.state = state
+        self._memo: dict[str, Fitted] = earlier._memo if earlier and earlier.state.space is state.space else {}
 
     @cached_property
     def policy(self) -> Policy:
@@ -41,7 +37,7 @@ class Model:
             return Textbook(problem_of(self.state), strategy)
         from botui.engine.search import Search  # a lesson's first chart should not wait for it
 
-        return Search(problem_of(self.state))
+        return Search(problem_of(self.state), self._memo)
 
     @property
     def exists(self) -> bool:
@@ -61,8 +57,7 @@ class Model:
         if not self.exists:
             raise BotuiError("There are no results to predict from yet; enter one first.")
         point = self.features_of([params])
-        predictions = {name: self.policy.surrogates[name].predict(point) for name in self.state.definition.outcomes}
-        return {name: Estimate(*np.ravel([p.mean, p.low, p.high]).tolist()) for name, p in predictions.items()}
+        return {name: self.policy.surrogates[name].predict(point).row(0) for name in self.state.definition.outcomes}
 
     @numerics()
     def predict(self, settings: Columns) -> Prediction:

@@ -13,7 +13,6 @@ from botui.core.space import Params
 from botui.core.state import State
 from botui.core.trial import Trial
 from botui.journal.runners import describe
-from botui.study.model import Model
 from botui.study.study import Study
 
 ENCORE = 10  # trials more, when a finished run is told to go on
@@ -83,7 +82,7 @@ class Run:
                 return None
             for_runners = (trial for trial in state.pending if trial.runner or trial.origin == "start")
             left = next((trial for trial in for_runners if trial.runner not in live), None)
-            asked = [] if left else [Model(state).propose()]
+            asked = [] if left else [self.study.model.propose()]
             started = Started(left.id if left else state.next_id, runner, time.time())
             self.study.journal.append(*asked, started)
             trial = self.study.state.trials[started.id]

@@ -17,9 +17,10 @@ from botui.core.space import Params, check_params
 from botui.core.state import State
 from botui.core.strategy import Strategy
 from botui.core.trial import JudgedTrial, Trial
+from botui.engine.surrogate import Estimate
 from botui.journal import FileJournal, Journal, Runners, runners_of
 from botui.study import revision
-from botui.study.model import Estimate, Model
+from botui.study.model import Model
 from botui.study.results import Result, told
 
 T = TypeVar("T")
@@ -70,12 +71,12 @@ class Study:
     @property
     def recommended(self) -> JudgedTrial | None:
         """The measured trial that the model rates best. Under noise, `best` is often just the luckiest."""
-        model = self._model()
+        model = self.model
         return model.state.judged([model.recommended])[0] if model.recommended else None
 
     def predict(self, params: Mapping[str, object]) -> dict[str, Estimate]:
         """What the model expects of each outcome at a setting, which may lie outside the ranges."""
-        model = self._model()
+        model = self.model
         return model.estimates(check_params(model.state.known_space, params))
 
     def ask(self, among: Iterable[Mapping[str, object]] | None = None) -> JudgedTrial:
@@ -135,6 +136,14 @@ class Study:
             raise BotuiError(f"The study in {self.journal.name} has been emptied by another program.")
         return state
 
+    @property
+    def model(self) -> Model:
+        """That of the present state. It is kept, so that many predictions, or a batch of proposals, cost one fit."""
+        state, model = self.state, self._last_model
+        if model is None or model.state is not state:
+            model = self._last_model = Model(state, earlier=model)
+        return model
+
     @cached_property
     def runners(self) -> Runners:
         return runners_of(self.journal)
@@ -167,7 +176,7 @@ class Study:
     def propose(self, among: Sequence[Params] | None = None) -> int:
         """Ask, among candidates that have been checked, and give the new trial's id."""
         with self.journal.locked():
-            asked = Model(self.state).propose(among)
+            asked = self.model.propose(among)
             self.journal.append(asked)
         return asked.id
 
@@ -176,13 +185,6 @@ class Study:
         state = self.state
         if ids := tuple(_find(state, trial).id for trial in trials):
             self.journal.append(Dropped(ids))
-
-    def _model(self) -> Model:
-        """That of the present state, kept so that many predictions cost one fit."""
-        state, model = self.state, self._last_model
-        if model is None or model.state is not state:
-            model = self._last_model = Model(state)
-        return model
 
     def _candidates(self, among: Iterable[Mapping[str, object]]) -> list[Params]:
         if not isinstance(among, Iterable) or isinstance(among, str | bytes | Mapping):

@@ -36,7 +36,7 @@ def advise(campaign: Campaign, count: int) -> Advice:
         more = "add candidates" if among is not None else "-p can add options, or a wider or finer range"
         remarks.append(f"{left}: every other allowed setting has been tried or is in progress; {more}.")
     state = study.state
-    model, space, trials = Model(state), state.space, [state.trials[each] for each in ids]
+    model, space, trials = study.model, state.space, [state.trials[each] for each in ids]
     if campaign.candidates and trials:
         rows = {tuple(params.values()): row for row, params in reversed(campaign.candidates.items())}
         picked = [rows[tuple(trial.params.values())] for trial in trials]

@@ -8,6 +8,7 @@ from botui.core.arrays import Array
 from botui.core.events import Ignored
 from botui.core.fold import fold
 from botui.core.trial import Trial
+from botui.engine.sparse import MOST_EXACT
 from botui.engine.validation import FEWEST
 from botui.study.model import Model
 
@@ -26,13 +27,16 @@ def suspect(model: Model) -> tuple[Trial, float] | None:
     trial, value, others = state.done[worst], check.results[worst], np.delete(check.results, worst)
     if len(state.done) < FEWEST or np.ptp(others) == 0:
         return None
-    judge = Model(fold(state, [Ignored(trial.id, True)]))
-    expected = judge.estimates(trial.params)[state.objective.metric]
+    if len(others) < MOST_EXACT:
+        judge = Model(fold(state, [Ignored(trial.id, True)]))
+        expected, next_miss = judge.estimates(trial.params)[state.objective.metric], judge.validation.misses.max()
+    else:  # among hundreds of rows one sways little, and the check has predicted it without its help
+        expected, next_miss = check.predicted.row(worst), np.delete(check.misses, worst).max()
     miss = abs(value - expected.mean)
     if miss <= expected.high - expected.low:
         return None
     is_slip = min(abs(value * factor - expected.mean) for factor in SLIPS) < MENDED * miss
-    if (is_slip and miss > _margin(others) * judge.validation.misses.max()) or _is_far_out(value, others):
+    if (is_slip and miss > _margin(others) * next_miss) or _is_far_out(value, others):
         return trial, expected.mean
     return None
 

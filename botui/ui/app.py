@@ -1,6 +1,7 @@
 """The application: themes, the terminal, and one screen."""
 
 import asyncio
+import gc
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -38,6 +39,7 @@ class Botui(App[None]):
         return [*super().get_line_filters(), *self._ascii]
 
     def on_mount(self) -> None:
+        self.set_timer(1, gc.enable)
         for complaint in self._complaints:
             self.notify(complaint, severity="warning", markup=False, timeout=10)
         if not self.is_headless:

@@ -1,5 +1,6 @@
 """Show a session: on the screen if there is a terminal, and otherwise once, as plain text."""
 
+import gc
 import shutil
 import sys
 from functools import partial
@@ -15,6 +16,7 @@ def start(session: Session, has_terminal: bool, trusted: bool = False) -> None:
     if not has_terminal:
         sys.stdout.write(as_text(session))
         return
+    gc.disable()  # until the app is up: loading it makes no garbage, and looking for some delays the first chart
     from botui.ui.app import show
 
     if session.lesson:

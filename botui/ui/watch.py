@@ -64,7 +64,7 @@ class Watch(Screen[None], inherit_bindings=False):
             yield Vertical(*self.panes, id="panes")
             yield self.parts["sidebar"]
         yield self.parts["remark"]
-        yield Horizontal(self.footer, self.parts["ways-out"], id="footer")
+        yield Horizontal(self.parts["ways-out"], id="footer")
 
     def on_mount(self) -> None:
         self.worker.start()
@@ -86,8 +86,15 @@ class Watch(Screen[None], inherit_bindings=False):
         elif isinstance(message.outcome, Exception):
             raise message.outcome
         elif self.frame is not self._newest:  # frames that were overtaken as they waited are never drawn
+            if not self.frame:
+                self.call_after_refresh(self._add_footer)
             self.frame = self._newest
             self.redraw()
+
+    async def _add_footer(self) -> None:
+        """It is a widget for each key, which the first chart should not wait for."""
+        await self.query_one("#footer").mount(self.footer, before=0)
+        self.refresh_bindings()
 
     def redraw(self) -> None:
         if not (frame := self.frame):

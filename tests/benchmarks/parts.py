@@ -6,7 +6,7 @@ from unittest.mock import patch
 
 import numpy as np
 
-from botui.engine import basins, design, maximise, narrowing, priors, score, search, surrogate
+from botui.engine import basins, design, fitting, maximise, narrowing, priors, score, search
 from botui.engine.acquisition import Requirement
 
 
@@ -19,13 +19,13 @@ def nowhere(x, *_):
 
 
 def unwarped(features, x, results, recipe, *rest):
-    return surrogate.fit_surrogate(features, x, results, replace(recipe, warped=False), *rest)
+    return fitting.fit_surrogate(features, x, results, replace(recipe, warped=False), *rest)
 
 
 WITHOUT = {
     "warp": partial(patch.object, search, "fit_surrogate", unwarped),
     "rotation": partial(patch.object, priors, "MOST_ROTATED", 0),
-    "outliers": partial(patch.object, surrogate, "outliers", nowhere),
+    "outliers": partial(patch.object, fitting, "outliers", nowhere),
     "central start": partial(patch.multiple, design, FIRST_MARGIN=0, EARLY_MARGIN=0),
     "pessimism": partial(patch.object, search, "PESSIMISM", 0.5),
     "optimism": partial(patch.object, search.Search, "_optimism", 0.0),

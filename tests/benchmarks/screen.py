@@ -158,6 +158,8 @@ def main():
         study = large_study(Path(folder, "large"))
         with opened([*python, PROBED, "open", study.journal.path]) as terminal:
             terminal.expect("Best value")
+            while terminal.receive(2):  # the rest of the first frame is no part of a step
+                pass
             sizes = []
             for _ in range(5):
                 trial = study.ask()

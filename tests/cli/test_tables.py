@@ -208,6 +208,18 @@ def test_append_writes_as_the_file_does(mark, encoding, text, added):
     assert [(row["x"], row["s"]) for row in rows] == [("0.6", "é")]
 
 
+def test_a_typo_among_a_thousand_rows_is_pointed_out():
+    rng = np.random.default_rng(0)
+    x = rng.uniform(0, 9, (1000, 2)).round(2)
+    results = rng.normal(50 + 3 * x[:, 0] - x[:, 1], 2).round(1)
+    for factor in 1, 10:
+        results[700] *= factor
+        TABLE.write_text("a,b,yield\n" + "".join(f"{a},{b},{y}\n" for (a, b), y in zip(x, results, strict=True)))
+        assert re.findall(r"row (\d+) for a typo", suggest("--maximize", "yield", "-n", "1")[1]) == ["702"] * (
+            factor > 1
+        )
+
+
 def test_a_lone_good_result_is_no_typo():
     TABLE.write_text("x,yield\n10,0\n20,1.5\n35,0\n40,6\n55,62\n70,2\n80,0.4\n95,0\n")
     assert "typo" not in suggest("--maximize", "yield", "-n", "1")[1]

@@ -162,6 +162,12 @@ def test_a_resumed_study_proposes_what_an_uninterrupted_one_would(tmp_path):
     assert not np.array_equal(points(run(SQUARE, bowl, 12, seed=4).trials), points(whole.trials))
 
 
+def test_a_batch_is_the_same_whether_or_not_its_fit_is_kept(tmp_path):
+    kept = run(SQUARE, lambda x, y: None if x > 0.7 else bowl(x, y), 12)
+    run(SQUARE, lambda x, y: None if x > 0.7 else bowl(x, y), 12, path=tmp_path / "s")
+    assert [kept.ask() for _ in range(4)] == [Study.open(tmp_path / "s").ask() for _ in range(4)]
+
+
 def test_a_large_study_of_exact_results_still_improves():
     study = Study(SQUARE, seed=0)
     for x, y in np.random.default_rng(0).random((1500, 2)):

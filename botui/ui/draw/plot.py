@@ -128,7 +128,7 @@ class _Cells:
             marker, x, y = self._points(layer)
             across, up = (2 * self.columns, 4 * self.lines) if marker == "braille" else (self.columns, self.lines)
             inside = (np.abs(x - 0.5) <= 0.5 + 1e-9) & (np.abs(y - 0.5) <= 0.5 + 1e-9)
-            dots = np.unique(_cell(x[inside], across) * up + _cell(y[inside], up))
+            dots = np.flatnonzero(np.bincount(_cell(x[inside], across) * up + _cell(y[inside], up)))  # each once
             if len(dots):  # the colour number only carries the layer's index through plotext
                 xs, ys = dots // up / max(across - 1, 1), dots % up / max(up - 1, 1)
                 plotext.scatter(xs.tolist(), ys.tolist(), marker=marker, color=16 + index)

@@ -1,0 +1,101 @@
+"""From an outcome's results to its surrogate: leave out the outliers, fit the hyperparameters, and condition."""
+
+import zlib
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from botui.core.arrays import Array, Mask, Rows
+from botui.engine import sparse
+from botui.engine.encoding import Encoding
+from botui.engine.gp import GP
+from botui.engine.hyperparameters import Data, Fit, most_probable
+from botui.engine.outliers import outliers
+from botui.engine.priors import NOISE, SHIFT, prior
+from botui.engine.surrogate import Surrogate
+from botui.engine.warp import from_best
+
+NO_WARP = 1e6  # times the largest regret: with such a shift, the logarithm is a straight line
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How an outcome is modelled."""
+
+    sign: int = 1  # -1 if its high values are the good ones
+    quantile: float = 0.5  # of the losses: the prior mean under which θ is fitted
+    warped: bool = True
+    robust: bool = True  # whether outliers are left out
+    least_noise: float = 0.0  # as a share of s²
+
+
+@dataclass(frozen=True)
+class Fitted(Surrogate):
+    recipe: Recipe
+    reachable: Mask
+    fit: Fit
+    warm: tuple[float, ...]  # what the next fit starts from: a checksum of the data, and θ
+
+    @property
+    def leaning_gp(self) -> GP:
+        """The posterior under the prior mean of its recipe."""
+        return self.gp.with_prior(self.fit.gp.prior_mean, self.fit.gp.kernel.variance)
+
+    def is_of(self, x: Array, results: Array, recipe: Recipe, reachable: Mask, warm: tuple[float, ...]) -> bool:
+        """Whether fitting to these would only give this one again."""
+        same_data = map(np.array_equal, (x, results, reachable), (self.x, self.results, self.reachable))
+        return (recipe, warm) == (self.recipe, self.warm) and all(same_data)
+
+
+def fit_surrogate(
+    features: Encoding, x: Array, results: Array, recipe: Recipe, reachable: Mask, warm: tuple[float, ...] = ()
+) -> Fitted:
+    """A large study is modelled in most detail around the best `reachable` result."""
+
+    def sample_of(rows: Rows) -> Rows:
+        best = np.lexsort([recipe.sign * results[rows], ~reachable[rows]])[0]
+        return sparse.subsample(x[rows], features.categorical, int(best))
+
+    kept = _in_no_order(x, results)
+    sample = sample_of(kept)
+    if recipe.robust:
+        regrets = from_best(recipe.sign, results).losses(results[kept])
+        if (left_out := outliers(x[kept], regrets, features.categorical, sample)).any():
+            kept = kept[~left_out]
+            sample = sample_of(kept)
+    sample = kept[sample]
+
+    warp = from_best(recipe.sign, results[kept])
+    fit, warm = _fit(_data(features, x[sample], warp.losses(results[sample]), recipe), warm)
+    warp, gp = replace(warp, shift=fit.shift), fit.gp
+    if len(sample) < len(kept):
+        inducing = sparse.InducingPoints(gp, x[sample])
+        gp = inducing.posterior(inducing.evidence(x[kept], warp.losses(results[kept])))
+    return Fitted(gp.with_prior(*fit.likeliest_prior()), warp, x, results, kept, sample, recipe, reachable, fit, warm)
+
+
+def _in_no_order(x: Array, results: Array) -> Rows:
+    """The rows in an order that owes nothing to the one they came in, nor to which of some replicates was luckier."""
+    rows = np.column_stack([x, results])
+    as_bytes = rows.view(f"V{rows.shape[1] * rows.itemsize}")[:, 0]
+    return np.random.default_rng(0).permutation(np.argsort(as_bytes))
+
+
+def _data(features: Encoding, x: Array, regrets: Array, recipe: Recipe) -> Data:
+    beliefs = prior(features.categorical, features.coarse)
+    if recipe.least_noise:
+        beliefs = beliefs.bounded(NOISE, np.log(recipe.least_noise), beliefs.high[NOISE])
+    if not recipe.warped:
+        log_shift = round(np.log(NO_WARP * (regrets.max() or 1)))
+        beliefs = beliefs.bounded(SHIFT, log_shift, log_shift)
+    return Data(x, regrets, features.categorical, recipe.quantile, beliefs)
+
+
+def _fit(data: Data, warm: tuple[float, ...]) -> tuple[Fit, tuple[float, ...]]:
+    """From the last θ, if it has the right length. The same data are not fitted twice."""
+    checksum = float(zlib.crc32(data.x.tobytes() + data.regrets.tobytes()))
+    last_checksum, *theta = warm if len(warm) == 1 + len(data.prior.mean) else (-1.0, *data.prior.mean)
+    fit = Fit(data, np.clip(theta, data.prior.low, data.prior.high))
+    if last_checksum != checksum:
+        fit = most_probable(fit)
+    return fit, (checksum, *fit.theta.tolist())
