@@ -233,6 +233,12 @@ def test_a_trial_that_breaks_a_limit_is_neither_best_nor_recommended(tmp_path):
     assert Study(space, where=[], path=tmp_path / "s").best.value == -5
 
 
+def test_a_parameter_that_goes_takes_only_its_own_limits_with_it(tmp_path):
+    Study(dict.fromkeys("abc", Real(0, 1)), where=["a + b <= 0.1", "c <= a"], path=tmp_path / "s")
+    study = Study(dict.fromkeys("ab", Real(0, 1)), path=tmp_path / "s")
+    assert study.state.definition.where == ("a + b <= 0.1",)
+
+
 @pytest.mark.parametrize(
     ("limit", "shares", "counts"),
     [

@@ -100,10 +100,12 @@ class Change(Struct, frozen=True):
     def after(self, earlier: "Change | Definition") -> "Change":
         """What is said now replaces what was said of the same thing before, and the rest holds.
 
-        So a limit, which may be there for safety, holds until limits are given again or a parameter is taken away.
+        So a limit, which may be there for safety, holds until limits are given again or one of its parameters goes.
         """
         space = {name: each for name, each in earlier.space.items() if name in self.space or not self.whole_space}
-        kept_limits = earlier.where if space.keys() == earlier.space.keys() else None
+        kept_limits = earlier.where
+        if kept_limits and len(space) < len(earlier.space):
+            kept_limits = tuple(text for text in kept_limits if parse_limit(text, earlier.space).names <= space.keys())
         return Change(
             space | self.space,
             self.objectives or earlier.objectives,
