@@ -38,9 +38,10 @@ def verdict(check: Validation) -> str:
     if check.grade == "constant":
         return "Every result is the same, so there is nothing for the model to predict yet."
     typical, worst = (float(f"{miss:.2g}") for miss in (np.median(check.misses), check.misses.max()))
+    outliers = f" The model leaves out {words.count(check.outliers, 'outlier')}." if check.outliers else ""
     return (
         f"{TRUST[check.grade]}: left out in turn, {check.inside.sum():,} of {count:,} results fall inside their ±2σ "
-        f"band, and a typical prediction is off by {typical:g} (the worst by {worst:g})."
+        f"band, and a typical prediction is off by {typical:g} (the worst by {worst:g}).{outliers}"
     )
 
 

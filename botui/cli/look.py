@@ -72,7 +72,7 @@ def predict(file: str, settings: tuple[str, ...], as_json: bool, **choices: Any)
         click.echo(json.dumps({name: asdict(estimate) for name, estimate in estimates.items()}))
         return
     for name, each in estimates.items():
-        mean, low, high = words.within(each.high - each.low, each.mean, each.low, each.high)
+        mean, low, high, _ = words.estimate(each.mean, each.low, each.high)
         click.echo(words.printable(f"{name}: {mean} (±2σ: {low} to {high})"))
 
 

@@ -25,12 +25,17 @@ def measure(state: State, value: float, digits: int = 4) -> str:
     return number(value, _enough(digits, *state.extremes))
 
 
-def within(band: float, *values: float) -> list[str]:
-    """Values to the place that means something beside a band of this width: the second digit of half of it."""
-    if not 0 < band / 2 < math.inf:
-        return [number(value) for value in values]
-    places = 1 - math.floor(math.log10(band / 2))
-    return [f"{round(value, places) + 0.0:.12g}" for value in values]
+def estimate(mean: float, low: float, high: float) -> tuple[str, str, str, str]:
+    """A mean, the ends of its band and half its width. A band may be lopsided, so its nearer end rounds the mean."""
+    below, above, half = mean - low, high - mean, (high - low) / 2
+    return _beside(min(below, above), mean), _beside(below, low), _beside(above, high), _beside(half, half)
+
+
+def _beside(margin: float, value: float) -> str:
+    """A value to the place that means something beside a margin: the second digit of that."""
+    if not 0 < margin < math.inf:
+        return number(value)
+    return f"{round(value, 1 - math.floor(math.log10(margin))) + 0.0:.12g}"
 
 
 def setting(space: Space, name: str, value: Value, digits: int = 4) -> str:

@@ -16,6 +16,7 @@ from botui.engine.surrogate import Surrogate
 from botui.engine.warp import from_best
 
 NO_WARP = 1e6  # times the largest regret: with such a shift, the logarithm is a straight line
+OUTLIER_ROUNDS = 2  # outliers among the neighbours mislead the first, so the second judges all results without them
 
 
 @dataclass(frozen=True)
@@ -54,16 +55,15 @@ def fit_surrogate(
 
     def sample_of(rows: Rows) -> Rows:
         best = np.lexsort([recipe.sign * results[rows], ~reachable[rows]])[0]
-        return sparse.subsample(x[rows], features.categorical, int(best))
+        return rows[sparse.subsample(x[rows], features.categorical, int(best))]
 
-    kept = _in_no_order(x, results)
-    sample = sample_of(kept)
-    if recipe.robust:
-        regrets = from_best(recipe.sign, results).losses(results[kept])
-        if (left_out := outliers(x[kept], regrets, features.categorical, sample)).any():
-            kept = kept[~left_out]
-            sample = sample_of(kept)
-    sample = kept[sample]
+    kept = rows = _in_no_order(x, results)
+    sample, regrets = sample_of(kept), from_best(recipe.sign, results).losses(results)
+    for _ in range(OUTLIER_ROUNDS if recipe.robust else 0):
+        is_outlier = outliers(x, regrets, features.categorical, sample)
+        if np.array_equal(ordinary := rows[~is_outlier[rows]], kept):
+            break
+        kept, sample = ordinary, sample_of(ordinary)
 
     warp = from_best(recipe.sign, results[kept])
     fit, warm = _fit(_data(features, x[sample], warp.losses(results[sample]), recipe), warm)

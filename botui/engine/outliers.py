@@ -20,7 +20,7 @@ GOOD_REACH, GOOD_MISS, GOOD_SLOPE = 0.03, 1, 100
 
 
 def outliers(x: Array, losses: Array, categorical: Mask, reference: Rows) -> Mask:
-    """The results that their nearest neighbours among the `reference` rows agree to contradict."""
+    """The results that their nearest neighbours among the `reference` rows contradict, and no replicate confirms."""
     if len(x) < FEWEST:
         return np.zeros(len(x), bool)
     nearest, reach = _neighbours(x, categorical, reference)
@@ -35,7 +35,18 @@ def outliers(x: Array, losses: Array, categorical: Mask, reference: Rows) -> Mas
     too_good = (reach < GOOD_REACH) & (-miss > depth * np.maximum(GOOD_MISS, GOOD_SLOPE * reach))
     disagreement = np.minimum(high - middle, middle - low)  # of the closer two: the third may be an outlier too
     usual_miss = np.quantile(np.abs(miss[reach <= np.median(reach)]), ORDINARY, method="lower")  # the noise
-    return (too_bad | too_good) & (np.abs(miss) > SURPRISE * np.maximum(disagreement, usual_miss)) & (depth > 0)
+    suspect = (too_bad | too_good) & (np.abs(miss) > SURPRISE * np.maximum(disagreement, usual_miss)) & (depth > 0)
+    if not suspect.any():
+        return suspect
+    return suspect & (SURPRISE * _replicate_gaps(x, losses) > np.abs(miss))
+
+
+def _replicate_gaps(x: Array, losses: Array) -> Array:
+    """How near to each result another one of the very same setting comes. Infinite where there is none."""
+    order = np.lexsort([losses, *x.T])
+    is_repeat = np.all(x[order[1:]] == x[order[:-1]], axis=1)
+    steps = np.pad(np.where(is_repeat, np.diff(losses[order]), np.inf), 1, constant_values=np.inf)
+    return np.minimum(steps[:-1], steps[1:])[np.argsort(order)]
 
 
 def _neighbours(x: Array, categorical: Mask, reference: Rows) -> tuple[Rows, Array]:

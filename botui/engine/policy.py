@@ -60,7 +60,7 @@ class Policy(ABC):
         best = 1 + int(means[1:].argmin())
         shortfall, spread, sd = means[0] - means[best], means[1:].std(), sds[0]
         exploits = shortfall < ABOUT_AS_GOOD * spread and (shortfall < ABOUT_AS_GOOD * sd or 2 * BAND * sd < spread)
-        both = objective.predict_means(means[[0, best]], sds[[0, best]])
+        both = objective.predict(np.vstack([point, contenders[best - 1]]))
         return Expectation(bool(exploits), *map(float, (both.mean[0], both.low[0], both.high[0], both.mean[1])))
 
     @cached_property

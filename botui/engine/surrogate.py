@@ -1,11 +1,13 @@
 """The model of one outcome: a Gaussian process on warped results, which predicts in the user's units."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from botui.core.arrays import Array, Mask, Rows
 from botui.engine.gp import GP
+from botui.engine.sparse import InducingPoints
 from botui.engine.warp import Warp
 
 BAND = 2  # standard deviations to either side
@@ -47,18 +49,17 @@ class Surrogate:
     sample: Rows  # those that the hyperparameters are fitted to: all that are kept, or a subsample
 
     def predict(self, x: Array) -> Prediction:
-        return self.predict_means(*self.gp.predict(x))
-
-    def predict_means(self, mean: Array, sd: Array) -> Prediction:
-        """What many repeats average to, from μ and σ."""
-        return _band(self.warp.mean_results(mean + SPREAD * sd, self.gp.noise))
+        """What many repeats average to."""
+        mean, sd = self.gp.predict(x)
+        return self.predict_results(mean + self._lift(x), sd)
 
     def predict_results(self, mean: Array, sd: Array) -> Prediction:
-        """Single results, from the mean and sd of their losses, noise included."""
-        return _band(self.warp.results(mean + SPREAD * sd))
+        """From the mean and sd of losses."""
+        middle, *ends = self.warp.results(mean + SPREAD * sd)
+        return Prediction(middle, np.minimum(*ends), np.maximum(*ends))  # when maximising, the lower loss is higher
 
     def draw(self, x: Array, count: int, rng: np.random.Generator) -> Array:
-        return self.warp.mean_results(self.gp.draw(x, count, rng), self.gp.noise)
+        return self.warp.results(self.gp.draw(x, count, rng) + self._lift(x))
 
     def contenders(self, reachable: Mask) -> Array:
         """The features of the results that a proposal is to beat: those it can still reach, or without any, all."""
@@ -66,11 +67,26 @@ class Surrogate:
         return self.x[rows if len(rows) else self.sample]
 
     def best_of(self, allowed: Mask) -> int:
-        """The allowed row with the best posterior mean. No outlier is, while there is another."""
+        """The allowed row with the best predicted mean. No outlier is, while there is another."""
         rows = self.kept[allowed[self.kept]] if allowed[self.kept].any() else np.flatnonzero(allowed)
-        return int(rows[self.gp.mean(self.x[rows]).argmin()])
+        return int(rows[np.argmin(self.gp.mean(self.x[rows]) + self._lift(self.x[rows]))])
 
+    @property
+    def is_exact(self) -> bool:
+        """Whether the posterior is given the results themselves, and not inducing points."""
+        return len(self.sample) == len(self.kept)
 
-def _band(results: Array) -> Prediction:
-    """From the rows of `SPREAD`. When maximising, the lower loss is the higher result."""
-    return Prediction(results[0], results[1:].min(axis=0), results[1:].max(axis=0))
+    def _lift(self, x: Array) -> Array:
+        """From the median to the mean. Noise of variance v in a logarithm lifts the mean by v/2, as in a log-normal."""
+        return np.maximum(self._scatter.mean(x), 0) / 2 if self.warp.shift else np.zeros(len(x))
+
+    @cached_property
+    def _scatter(self) -> GP:
+        """v(x): the squared residuals, smoothed as the losses are. One n² would lift steady settings too."""
+        x = self.x[self.kept]
+        squares = (self.warp.losses(self.results[self.kept]) - self.gp.mean(x)) ** 2
+        gp = replace(self.gp, prior_mean=squares.mean())
+        if self.is_exact:
+            return replace(gp, residuals=gp.whitener @ (squares - gp.prior_mean))
+        inducing = InducingPoints(gp, gp.x)
+        return inducing.posterior(inducing.evidence(x, squares))

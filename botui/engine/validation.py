@@ -22,6 +22,7 @@ COVERED = 0.8  # the least share of results that an honest band holds
 class Validation:
     results: Array
     predicted: Prediction  # its band includes the noise
+    outliers: int = 0  # how many of the results the model leaves out
 
     @property
     def misses(self) -> Array:
@@ -70,7 +71,7 @@ def cross_validate(surrogate: Surrogate) -> Validation:
     gp, x, kept = surrogate.gp, surrogate.x, surrogate.kept
     losses, moments = surrogate.warp.losses(surrogate.results), np.zeros((2, len(x)))
     held_out = [(np.setdiff1d(np.arange(len(x)), kept), gp)]  # the posterior has not seen the outliers
-    if np.array_equal(gp.x, x[kept]):
+    if surrogate.is_exact:
         moments[:, kept] = gp.leave_one_out(losses[kept])
     else:
         inducing, folds = sparse.InducingPoints(gp, gp.x), np.array_split(kept, FOLDS)
@@ -80,7 +81,7 @@ def cross_validate(surrogate: Surrogate) -> Validation:
     for rows, posterior in held_out:
         mean, sd = posterior.predict(x[rows])
         moments[:, rows] = mean, np.sqrt(sd**2 + gp.noise)
-    return Validation(surrogate.results, surrogate.predict_results(*moments))
+    return Validation(surrogate.results, surrogate.predict_results(*moments), len(x) - len(kept))
 
 
 def _rank_correlation(a: Array, b: Array) -> float:

@@ -38,10 +38,6 @@ class Warp:
             regret = self.shift * (np.expm1(np.maximum(losses, 0)) + np.minimum(losses, 0)) if self.shift else losses
             return np.clip(self.sign * regret * self.scale + self.centre, -LARGEST, LARGEST)
 
-    def mean_results(self, losses: Array, noise: float) -> Array:
-        """What many repeats average to, if their losses have this variance: the log-normal's mean, not its median."""
-        return self.results(losses + noise / 2 if self.shift else losses)
-
 
 def from_best(sign: int, results: Array) -> Warp:
     """The change of units that puts the best result at 0 and the median of the others at 1."""

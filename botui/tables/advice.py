@@ -58,8 +58,8 @@ def _prediction(model: Model, trial: Trial) -> list[str]:
     if not trial.why and len(model.state.done) < FEWEST:
         return ["", ""]
     expected = model.estimates(trial.params)[model.state.objective.metric]
-    band = expected.high - expected.low
-    return words.within(band, expected.mean, band / 2)
+    mean, _, _, half_band = words.estimate(expected.mean, expected.low, expected.high)
+    return [mean, half_band]
 
 
 def _trust(model: Model) -> list[str]:

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from botui import Choice, Real, Study
+from botui.core import words
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 
@@ -64,3 +65,8 @@ def test_fixing_an_option_predicts_as_a_limit_does(call, table):
     fixed = predicted("-p", "solvent=water")
     assert fixed == pytest.approx(predicted("--where", "solvent == 'water'"), rel=1e-3)
     assert fixed["mean"] == pytest.approx(13, abs=3) and fixed["high"] - fixed["low"] < 2 * 9
+
+
+def test_a_lopsided_band_does_not_round_the_mean_away():
+    assert words.estimate(0.238, 0.104, 39.2) == ("0.24", "0.1", "39", "20")
+    assert words.estimate(61.937, 61.31, 62.58) == ("61.94", "61.31", "62.58", "0.63")

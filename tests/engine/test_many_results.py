@@ -6,6 +6,7 @@ import pytest
 from botui import Real, Study
 from botui.core.events import Told
 from botui.engine.linalg import numerics
+from botui.sentences import verdict
 from botui.study import imports
 from botui.study.model import Model
 
@@ -71,6 +72,31 @@ def test_a_large_study_still_leaves_out_a_crash():
     study = study_of(x, results)
     assert outliers_of(study) == 3
     assert study.predict({"a": x[3, 0], "b": x[3, 1]})["value"].mean == pytest.approx(hill(x[3, 0]), abs=0.1)
+
+
+def test_a_large_study_leaves_out_crashes_that_lie_side_by_side_and_says_so():
+    for seed in range(3):
+        rng = np.random.default_rng(seed)
+        x, crashed = rng.random((2000, 2)), rng.random(2000) < 0.06
+        model = Model(study_of(x, np.where(crashed, -1e4, rng.normal(hill(x[:, 0]), 1))).state)
+        assert model.predict(dict(zip("ab", x.T, strict=True))).mean == pytest.approx(hill(x[:, 0]), abs=1)
+        assert f"leaves out {crashed.sum()} outliers" in verdict(model.validation)
+
+
+def test_a_steady_setting_keeps_its_mean_beside_an_erratic_one():
+    rng, x = np.random.default_rng(0), np.repeat([0.0, 1.0], 1000)[:, None]
+    study = study_of(x, np.append(82 - rng.exponential(14, 1000), rng.normal(72, 1, 1000)))
+    erratic, steady = (study.predict({"a": a})["value"].mean for a in (0, 1))
+    assert (erratic, steady) == (pytest.approx(68, abs=1.5), pytest.approx(72, abs=0.3))
+    assert study.recommended.params == {"a": 1}
+
+
+def test_a_result_that_a_replicate_confirms_is_no_outlier():
+    x = np.linspace(0, 1, 10).repeat(20)[:, None]
+    for seed in range(10):
+        results = np.random.default_rng(seed).normal(hill(x[:, 0]), 1)
+        results[::5] = 0
+        assert outliers_of(study_of(x, results)) == 0
 
 
 @pytest.mark.parametrize("count", [80, 400])

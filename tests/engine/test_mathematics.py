@@ -171,8 +171,3 @@ def test_a_warp_keeps_the_order_and_can_be_undone(warp):
     results = np.array([-50, 0.5, 2.999, 3, 4, 1e6])
     assert np.all(warp.sign * np.diff(warp.losses(results)) > 0)
     np.testing.assert_allclose(warp.results(warp.losses(results)), results)
-
-
-def test_the_mean_of_warped_noise_agrees_with_monte_carlo():
-    warp, losses = Warp(-1, 3.0, 2.0, 0.5), np.random.default_rng(0).normal(4, 0.7, 400_000)
-    assert warp.mean_results(np.array(4), 0.49) == pytest.approx(warp.results(losses).mean(), rel=0.005)
