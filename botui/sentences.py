@@ -123,6 +123,10 @@ def imported(state: State, changes: Changes) -> list[str]:
     }
     tally = [f"{words.count(rows, 'row')} {kind}" for kind, rows in kinds.items() if rows]
     lines = [f"{', '.join(tally) or 'no rows'}."]
+    if rows := [row.number for row in changes.replicates]:
+        lines.append(f"added as replicates, beside earlier results of the same settings: {words.listed('row', rows)}.")
+    if rows := [row.number for row in changes.outdated]:
+        lines.append(f"changed in the study since, which stands: {words.listed('row', rows)}.")
     for row, before in changes.corrected[:MOST_CORRECTIONS]:
         lines.append(f"row {row.number} corrects trial {before.id}: {_differences(state, before)}.")
     if more := [trial.id for _, trial in changes.corrected[MOST_CORRECTIONS:]]:

@@ -13,7 +13,7 @@ from botui.core.errors import BotuiError
 if TYPE_CHECKING:
     from botui.core.definition import Change
     from botui.core.state import State
-    from botui.study.imports import Source
+    from botui.study.rows import Source
 
 Handler = TypeVar("Handler", bound=Callable[..., Any])
 

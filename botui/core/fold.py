@@ -66,6 +66,15 @@ def before(events: Iterable[Event], trial_id: int) -> State:
     return fold(None, takewhile(lambda event: not (isinstance(event, Asked) and event.id == trial_id), events))
 
 
+def histories(events: Iterable[Event], state: State) -> dict[int, list[Trial]]:
+    """Each trial of a state, as it was when it was asked for and after every change since."""
+    versions = {trial.id: [Trial(trial.id, trial.params)] for trial in state.trials.values()}
+    for event in events:
+        if isinstance(event, Told | Ignored) and event.id in versions:
+            versions[event.id].append(_updated(versions[event.id][-1], event, state.definition))
+    return versions
+
+
 def _same_names(new: Definition, old: Definition) -> bool:
     return new.space.keys() == old.space.keys() and new.objective.metric == old.objective.metric
 

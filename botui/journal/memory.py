@@ -18,10 +18,10 @@ class Journal:
 
     path: Path | None = None
 
-    def __init__(self, name: str = "memory", start: State | None = None) -> None:
+    def __init__(self, name: str = "memory") -> None:
         self.name = name
         self.events: list[Event] = []
-        self._state = start
+        self._state: State | None = None
         self._mutex = threading.RLock()
 
     def read(self) -> State | None:
@@ -45,11 +45,18 @@ class Journal:
         The draft is made without the lock, so that a wrong call leaves no file at all. If another writer has come
         between, the change is made once more.
         """
-        seen = self.read()
-        outcome = change(draft := Journal(self.name, seen))
-        if draft.events:
+
+        def drafted() -> tuple[State | None, T, list[Event]]:
+            draft = Journal(self.name)
+            with self._mutex:
+                draft._state, draft.events = self.read(), list(self.events)
+            seen, count = draft._state, len(draft.events)
+            return seen, change(draft), draft.events[count:]
+
+        seen, outcome, events = drafted()
+        if events:
             with self.locked():
                 if self.read() is not seen:
-                    outcome = change(draft := Journal(self.name, self.read()))
-                self.append(*draft.events)
+                    _, outcome, events = drafted()
+                self.append(*events)
         return outcome

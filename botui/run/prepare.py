@@ -18,6 +18,7 @@ from botui.core.trial import Trial
 from botui.journal import FileJournal
 from botui.run import command, files
 from botui.study import Study, health, imports
+from botui.study.rows import Source
 from botui.study.runs import Run, remark_on_set_aside
 
 USUAL_TRIALS = 50
@@ -31,7 +32,7 @@ class Request:
     command: Command
     total: int | None = None
     starts: Sequence[Params] = ()
-    sources: Sequence[imports.Source] = ()
+    sources: Sequence[Source] = ()
     resume: bool = False  # although the command or its files have changed
     attach: bool = False  # to a run that is going just as asked
 
@@ -71,7 +72,7 @@ def prepare(study: Study, request: Request) -> list[imports.Changes]:
         brought = imports.define_from(draft, request.change, request.sources)
         for params in request.starts:
             run.start_from(params)
-        if old and live and request.attach and not draft.journal.events and _runs_as_asked(old, request):
+        if old and live and request.attach and draft.state is old and _runs_as_asked(old, request):
             return misleading, brought
         Run(study).check_idle()
         if old and old.command and health.proven(old) and not request.resume:

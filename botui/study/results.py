@@ -24,8 +24,8 @@ def told(trial_id: int, objective: str, result: Result, earlier: Mapping[str, fl
     numbers = {as_name(name, "A metric's name"): _number(name, value) for name, value in given.items()}
     metrics = dict(earlier or {}) | numbers
     if objective not in metrics:
-        found = ", ".join(list(numbers)[:20]) or "nothing"
-        raise BotuiError(f"The result has {found} but no {objective!r}, which is the study's metric; give that too.")
+        found = f"{', '.join(list(numbers)[:20])} but " if numbers else ""
+        raise BotuiError(f"The result has {found}no {objective!r}, which is the study's metric; give that too.")
     finite = {name: value for name, value in metrics.items() if math.isfinite(value)}
     if objective in finite:
         return Told(trial_id, finite)

@@ -12,7 +12,7 @@ from botui.core.spec import parse_params
 from botui.core.state import State
 from botui.core.values import Value
 from botui.core.words import listed
-from botui.study.imports import Row, Source
+from botui.study.rows import Row, Source
 from botui.tables.cells import casefold, clean, guard, quote
 from botui.tables.table import BOOKKEEPING, Column, Result, Table, load
 from botui.tables.tidy import complete, tidy

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 from botui import Choice, Integer, Real, Study
 from botui.core.events import Told
-from botui.study.imports import Row, Source, take_in
+from botui.study.imports import take_in
+from botui.study.rows import Row, Source
 
 ROWS = "1,10 2,20 2,21 3,30 4,"
 
@@ -71,7 +72,7 @@ def test_a_name_that_is_used_again_for_the_next_batch_loses_nothing(take):
 
 def test_another_table_of_the_same_settings_holds_replicates(take):
     take("1,10 2,20")
-    take("1,11 2,19", "second.csv")
+    assert "as replicates, beside earlier results of the same settings: rows 2, 3" in take("1,11 2,19", "second.csv")
     take("1,10 2,20")
     assert held() == "1,10 2,20 1,11 2,19"
 
@@ -124,6 +125,26 @@ def test_another_studys_export_overwrites_nothing(call):
     Path("t.csv").write_text(call("export", "other").stdout)
     call("new", "s", "--update", "--from", "t.csv")
     assert held() == "2,20 3,30 1,10 2,21 1,11 3,31"
+
+
+def test_nor_does_that_of_a_study_with_the_same_seed(call):
+    for path, offset in ("s", 10), ("other", 20):
+        study = Study({"x": Real(0, 1)}, path=path, metric="y", seed=0)
+        for trial in [study.ask() for _ in range(3)]:
+            study.tell(trial, offset + trial.id)
+    Path("t.csv").write_text(call("export", "other").stdout)
+    call("new", "s", "--update", "--from", "t.csv")
+    assert [trial.value for trial in Study.open("s").trials] == [10, 11, 12, 20, 21, 22]
+
+
+def test_an_older_export_undoes_nothing_but_its_edits_count(call):
+    study = Study({"x": Real(0, 1)}, path="s", metric="y", seed=0)
+    for value in 100.5, 2.5, 3.5, 4.5:
+        study.tell(study.ask(), value)
+    Path("t.csv").write_text(call("export", "s").stdout.replace(",4.5,", ",5.5,"))
+    study.tell(0, 1.5), study.ignore(1)
+    assert "which stands: rows 2, 3" in call("new", "s", "--update", "--from", "t.csv").stderr
+    assert [(t.value, t.ignored) for t in study.trials] == [(1.5, False), (2.5, True), (3.5, False), (5.5, False)]
 
 
 @given(

@@ -9,6 +9,7 @@ from botui.engine.linalg import numerics
 from botui.sentences import verdict
 from botui.study import imports
 from botui.study.model import Model
+from botui.study.rows import Row
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -17,7 +18,7 @@ def study_of(x, results, direction="maximize"):
     study = Study(dict.fromkeys("abc"[: x.shape[1]], Real(0, 1)), direction, seed=0)
     settings = (dict(zip("abc", row, strict=False)) for row in x.tolist())
     rows = zip(settings, results.tolist(), strict=True)
-    imports.fill(study, (imports.Row(n, params, Told(0, {"value": value})) for n, (params, value) in enumerate(rows)))
+    imports.fill(study, (Row(n, params, Told(0, {"value": value})) for n, (params, value) in enumerate(rows)))
     return study
 
 

@@ -1,0 +1,106 @@
+"""Which trial each row of a table stands for, if any."""
+
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+from botui.core.state import State
+from botui.core.trial import Trial
+from botui.study.rows import GONE, Row, Source, shows
+
+
+@dataclass(frozen=True)
+class Matching:
+    state: State
+    histories: dict[int, list[Trial]]
+    source: Source
+
+    @property
+    def digests(self) -> dict[int, str]:
+        """By trial, what its row held when this table last came."""
+        return self.state.imports.get(self.source.key, {})
+
+    @cached_property
+    def trials(self) -> dict[int, Trial]:
+        """By row number. The surest kinds of match go first."""
+        matches, every_trial = self._own_export(), self.state.trials.values()
+
+        def pair_off(trials: Iterable[Trial], key: Callable[[Trial | Row], Hashable]) -> None:
+            taken, waiting = {trial.id for trial in matches.values()}, defaultdict[Hashable, deque[Trial]](deque)
+            for trial in trials:
+                if trial.id not in taken:
+                    waiting[key(trial)].append(trial)
+            for row in self.source.rows:
+                if row.number not in matches and (queue := waiting.get(key(row))):
+                    matches[row.number] = queue.popleft()
+
+        pair_off((trial for trial in every_trial if trial.id in self.digests), self._reading)
+        pair_off(every_trial, self._result)
+        pair_off(self.earlier_version, setting)
+        pair_off((trial for trial in every_trial if trial.state == "pending"), setting)
+        return matches
+
+    @cached_property
+    def earlier_version(self) -> list[Trial]:
+        """The trials that came from this same table, as it was before.
+
+        Under the same name, that is a table most of whose settings are still here; or else the name has been used again
+        for new experiments. Under another name, most of its results must be here too; or else these are replicates.
+        """
+        state, rows = self.state, self.source.rows
+        tables = {
+            key: [state.trials[each] for each, digest in digests.items() if each in state.trials and digest != GONE]
+            for key, digests in state.imports.items()
+        }
+        same_name = tables.get(self.source.key, [])
+        if 2 * (Counter(map(setting, same_name)) & Counter(map(setting, rows))).total() > len(same_name):
+            return same_name
+
+        noted = {each for digests in state.imports.values() for each in digests}
+        unnamed = [trial for trial in state.trials.values() if trial.origin == "added" and trial.id not in noted]
+        here = set(map(self._result, rows))
+        for trials in (*tables.values(), unnamed):  # format version 1 noted no table's name
+            if self._are_most([trial for trial in trials if self._result(trial) in here], trials):
+                return trials
+        return []
+
+    def once_was(self, trial: Trial, row: Row) -> bool:
+        """Whether a row shows a trial as it is, or as it has been."""
+        return any(not row.corrections(version) for version in self.histories[trial.id])
+
+    def _own_export(self) -> dict[int, Trial]:
+        """If most ids name trials of this study with just these settings and results, the rows are those trials.
+
+        The settings alone do not tell, since another study with the same seed begins with the same ones.
+        """
+        trials = self.state.trials
+        named = [(row, trials[row.exported_id]) for row in self.source.rows if row.exported_id in trials]
+        alike = {
+            trial.id: (row, trial)
+            for row, trial in reversed(named)  # of a row that was copied, the first
+            if all(shows(row.params[name], value) for name, value in trial.params.items())
+        }
+        compared = [(row, trial) for row, trial in alike.values() if row.told and trial.state == "done"]
+        agreeing = [trial for row, trial in compared if trial.id in self.digests or self.once_was(trial, row)]
+        results_agree = not compared or self._are_most(agreeing, [trial for _, trial in compared])
+        is_own = 2 * len(alike) > len(named) and results_agree
+        return {row.number: trial for row, trial in alike.values()} if is_own else {}
+
+    def _are_most(self, some: list[Trial], of: list[Trial]) -> bool:
+        """By distinct results, since replicates too may agree in many a yield of 0."""
+        part, whole = ({self.state.value(trial) for trial in trials} - {None} for trials in (some, of))
+        return 2 * len(part) > len(whole)
+
+    def _reading(self, each: Trial | Row) -> Hashable:
+        return setting(each), each.digest if isinstance(each, Row) else self.digests[each.id]
+
+    def _result(self, each: Trial | Row) -> Hashable:
+        """The setting, with what became of it."""
+        outcome = each.told if isinstance(each, Row) else None if each.state == "pending" else each
+        metric = self.state.objective.metric
+        return setting(each), outcome and ("failed" if outcome.failure else outcome.metrics.get(metric))
+
+
+def setting(each: Trial | Row) -> Hashable:
+    return tuple(each.params.values())

@@ -1,0 +1,59 @@
+"""A table's rows, and how one differs from a trial."""
+
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from botui.core.events import Asked, Event, Ignored, Told
+from botui.core.space import Params
+from botui.core.trial import Trial
+
+GONE = ""  # the digest of a row that has left its table
+SHOWN_DIGITS = range(6, 18)  # a spreadsheet saves a number as it shows it, to six digits at the least
+
+
+@dataclass(frozen=True)
+class Row:
+    number: int  # as a spreadsheet counts
+    params: Params
+    told: Told | None  # whose id means nothing. None while the experiment is in progress
+    ignored: bool | None = None  # None where the table has no say in that
+    exported_id: int | None = None
+
+    @property
+    def digest(self) -> str:
+        outcome = self.told and (bool(self.told.failure), sorted(self.told.metrics.items()))
+        return f"{zlib.crc32(repr((outcome, self.ignored)).encode()):08x}"
+
+    def as_trial(self, trial_id: int) -> Iterator[Event]:
+        yield Asked(trial_id, self.params, "added")
+        if self.told:
+            yield replace(self.told, id=trial_id)
+        if self.ignored:
+            yield Ignored(trial_id, True)
+
+    def corrections(self, trial: Trial) -> list[Event]:
+        """What would make a trial agree with this row. An empty cell erases no result: the table may only be behind."""
+        events: list[Event] = []
+        if told := self.told:
+            differing = {name: new for name, new in told.metrics.items() if not shows(new, trial.metrics.get(name))}
+            if differing or trial.state != ("failed" if told.failure else "done"):
+                facts = {"duration": trial.duration, "exit_status": trial.exit_status, "output": trial.output}
+                events.append(replace(told, id=trial.id, metrics=trial.metrics | differing, **facts))
+        if self.ignored not in (None, trial.ignored):
+            events.append(Ignored(trial.id, bool(self.ignored)))
+        return events
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str  # as the user gave it
+    key: str  # the same however the file is reached
+    rows: list[Row]
+
+
+def shows(cell: object, value: object) -> bool:
+    """Whether a cell holds this value, perhaps as a spreadsheet has rounded it."""
+    return cell == value or (isinstance(value, float) and any(cell == float(f"{value:.{n}g}") for n in SHOWN_DIGITS))
