@@ -107,6 +107,7 @@ def _survey(
     ignore: Iterable[str] = (),
     sheet: str | None = None,
     candidates: bool | None = None,
+    where: Sequence[str] = (),
     **flags: Any,
 ) -> "Survey":
     from botui.core.spec import parse_list
@@ -116,7 +117,8 @@ def _survey(
     def names(lists: Iterable[str]) -> tuple[str, ...]:
         return tuple(name for text in lists for name in parse_list(text) if name)
 
-    return survey(file, Settings(options.change(**flags), sheet, candidates, names(inputs), names(ignore)))
+    change, lifts_limits = options.change(where=where, **flags), "" in where
+    return survey(file, Settings(change, sheet, candidates, names(inputs), names(ignore), lifts_limits))
 
 
 def _print(text: str) -> None:

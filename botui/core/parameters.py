@@ -187,7 +187,10 @@ class Choice(Struct, frozen=True, omit_defaults=True, dict=True, tag="choice"):
             return self.options[self._index[option]]
         if self.ordered and is_number(option):
             return option
-        raise BotuiError(f"{value!r} is no option of {name!r}; {nearest(str(value), map(str, self.options))}")
+        texts = {str(each): each for each in self.options}
+        if str(option) in texts:
+            raise BotuiError(f"{value!r} is no option of {name!r}; give it as {texts[str(option)]!r}.")
+        raise BotuiError(f"{value!r} is no option of {name!r}; {nearest(str(value), texts)}")
 
     def spell(self, value: Value) -> str:
         index = self._index.get(value, len(self.options))

@@ -32,7 +32,7 @@ class Search(Policy):
         for params in (self._narrowed or self).best_first(among):
             if tuple(params.values()) not in self.observations.tried:
                 return Proposal(params, self._fits())
-        raise Exhausted("Every allowed setting has been tried.")
+        raise Exhausted(f"Every allowed {'setting' if among is None else 'candidate'} has been tried.")
 
     def best_first(self, among: Sequence[Params] | None) -> Iterator[Params]:
         """Allowed settings, from a list or else from the region."""

@@ -31,6 +31,7 @@ class Settings:
     candidates: bool | None = None
     inputs: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
+    lifts_limits: bool = False  # those of earlier rounds, to which new ones are otherwise added
 
     @property
     def space(self) -> Space:
@@ -121,7 +122,8 @@ def merged(old: Settings, new: Settings, objective: Objective, former: Iterable[
     ignore = _unique(name for name in (*old.ignore, *former, *new.ignore) if name not in (*named, objective.metric))
     inputs = (*(new.inputs or old.inputs), *new.space) if new.inputs or old.inputs else ()
     moved = set(map(_bound, new.limits))
-    where = new.change.where and (*(text for text in old.limits if _bound(text) not in moved), *new.limits)
+    staying = () if new.lifts_limits else (text for text in old.limits if _bound(text) not in moved)
+    where = (*staying, *new.limits)
     change = Change(new.space, (objective,), where).after(old.change)
     return Settings(
         structs.replace(change, where=change.where or None),

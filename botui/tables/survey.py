@@ -6,6 +6,7 @@ from pathlib import Path
 
 from botui.core.definition import Objective
 from botui.core.errors import BotuiError
+from botui.tables.read import read_bytes
 from botui.tables.roles import Roles, roles
 from botui.tables.settings import SUFFIX, Settings, merged, recall, remember, respelt
 from botui.tables.table import Table, load
@@ -52,6 +53,7 @@ def survey(path: str, said: Settings) -> Survey:
     kept = recall(path)
     objective = said.objective or kept.objective
     if objective is None:
+        read_bytes(path)  # a misspelt name has no settings either, and is then the cause to name
         raise BotuiError("Say which column holds the result, with --maximize COLUMN or --minimize COLUMN.")
     table, remarks = load(path, [objective.metric], said.sheet or kept.sheet), list[str]()
     objective = Objective(table.column(objective.metric).name, objective.direction)

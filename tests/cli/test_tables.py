@@ -87,6 +87,13 @@ def test_an_empty_limit_lifts_the_others_as_for_a_study():
     suggest("--maximize", "yield", "--where", "temp <= 50", "-n", "1")
     assert "temp <= 50 is lifted" in suggest("--where", "", "-n", "1")[1]
     assert "where" not in SETTINGS.read_text()
+    suggest("--where", "temp <= 50", "-n", "1")
+    suggest("--where", "", "--where", "temp != 40", "-n", "1")
+    assert 'where = ["temp != 40"]' in SETTINGS.read_text()
+
+
+def test_a_missing_table_is_named_before_its_missing_goal(call):
+    assert "nothing.csv" in call("suggest", "nothing.csv").stderr
 
 
 def test_the_best_row_obeys_the_limits():

@@ -142,6 +142,14 @@ def test_the_acquisition_has_a_gap_where_a_limit_forbids():
     assert np.array_equal(np.isnan(curve.y), curve.x > 0.5)
 
 
+def test_a_trial_may_be_pending_while_numbers_gain_a_word_as_an_option(tmp_path):
+    study = Study({"p": Choice([1, 2, 4]), "x": Real(0, 1)}, path=tmp_path / "s", seed=0)
+    study.optimize(lambda p: p["p"] * p["x"], 7)
+    study.ask()
+    study = Study({"p": Choice([1, 2, 4, "auto"]), "x": Real(0, 1)}, path=tmp_path / "s")
+    assert np.isfinite(frame_of(study).view.panels[1].figure.layers[0].high).sum() == 4
+
+
 @pytest.mark.parametrize("results", [2, 6, 13, 14, 15, 16])
 def test_the_acquisition_on_the_screen_is_the_one_that_chose_the_trial(results):
     """Also for a trial of a batch, after other results have come in, and while the search still spreads out."""

@@ -65,9 +65,14 @@ class Scene:
 
     @cached_property
     def chooser(self) -> Model:
-        """The model whose acquisition chose `upcoming`, as it was then: results may have come in since."""
-        trial = self.at_hand
-        return Model(self.before(trial.id)) if trial and trial.origin == "proposed" and not self.chosen else self.model
+        """The model whose acquisition chose `upcoming`, as it was then: results may have come in since.
+
+        If the ranges or options have changed too, it cannot score those that the charts show, and the present one does.
+        """
+        if not self.at_hand or self.at_hand.origin != "proposed" or self.chosen:
+            return self.model
+        then = self.before(self.at_hand.id)
+        return Model(then) if then.space == self.state.space else self.model
 
     @cached_property
     def upcoming(self) -> Trial | None:
