@@ -11,6 +11,7 @@ FEWEST = 10  # results; as many, from all over, tell what a blind guess gives
 NEIGHBOURS = 3
 ORDINARY = 0.8  # a miss that one result in five has is usual
 SURPRISE = 10  # times the neighbours' own disagreement, and times the usual miss, by which an outlier misses them
+BAND_ROWS, MOST_BANDS = 25, 10  # a band of levels needs so many rows that outliers stay too few in it to be usual
 
 # For a result worse than its neighbours, and one better: how far off they may be, the least miss, and the steepest
 # slope that could explain it. Distances are shares of the ranges, and losses shares of the depth. A good result needs
@@ -34,11 +35,22 @@ def outliers(x: Array, losses: Array, categorical: Mask, reference: Rows) -> Mas
     too_bad = (reach < BAD_REACH) & (miss > depth * np.maximum(BAD_MISS, BAD_SLOPE * reach))
     too_good = (reach < GOOD_REACH) & (-miss > depth * np.maximum(GOOD_MISS, GOOD_SLOPE * reach))
     disagreement = np.minimum(high - middle, middle - low)  # of the closer two: the third may be an outlier too
-    usual_miss = np.quantile(np.abs(miss[reach <= np.median(reach)]), ORDINARY, method="lower")  # the noise
+    usual_miss = _usual_miss(np.abs(miss), middle, is_close=reach <= np.median(reach))
     suspect = (too_bad | too_good) & (np.abs(miss) > SURPRISE * np.maximum(disagreement, usual_miss)) & (depth > 0)
     if not suspect.any():
         return suspect
     return suspect & (SURPRISE * _replicate_gaps(x, losses) > np.abs(miss))
+
+
+def _usual_miss(misses: Array, levels: Array, is_close: Mask) -> Array:
+    """The noise, from rows with close neighbours: that of all, or that at each row's level if it is more.
+
+    Noise often grows with the result, and the tail of the noisiest would otherwise be cut off.
+    """
+    rows = np.flatnonzero(is_close)[np.lexsort([misses[is_close], levels[is_close]])]
+    bands = np.array_split(rows, np.clip(len(rows) // BAND_ROWS, 1, MOST_BANDS))
+    overall, *by_band = (np.quantile(misses[each], ORDINARY, method="lower") for each in (rows, *bands))
+    return np.maximum(by_band, overall)[np.searchsorted([levels[band[0]] for band in bands[1:]], levels)]
 
 
 def _replicate_gaps(x: Array, losses: Array) -> Array:

@@ -1,13 +1,12 @@
 """The model of one outcome: a Gaussian process on warped results, which predicts in the user's units."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from botui.core.arrays import Array, Mask, Rows
 from botui.engine.gp import GP
-from botui.engine.sparse import InducingPoints
 from botui.engine.warp import Warp
 
 BAND = 2  # standard deviations to either side
@@ -71,22 +70,13 @@ class Surrogate:
         rows = self.kept[allowed[self.kept]] if allowed[self.kept].any() else np.flatnonzero(allowed)
         return int(rows[np.argmin(self.gp.mean(self.x[rows]) + self._lift(self.x[rows]))])
 
-    @property
-    def is_exact(self) -> bool:
-        """Whether the posterior is given the results themselves, and not inducing points."""
-        return len(self.sample) == len(self.kept)
-
     def _lift(self, x: Array) -> Array:
         """From the median to the mean. Noise of variance v in a logarithm lifts the mean by v/2, as in a log-normal."""
         return np.maximum(self._scatter.mean(x), 0) / 2 if self.warp.shift else np.zeros(len(x))
 
     @cached_property
     def _scatter(self) -> GP:
-        """v(x): the squared residuals, smoothed as the losses are. One n² would lift steady settings too."""
-        x = self.x[self.kept]
-        squares = (self.warp.losses(self.results[self.kept]) - self.gp.mean(x)) ** 2
-        gp = replace(self.gp, prior_mean=squares.mean())
-        if self.is_exact:
-            return replace(gp, residuals=gp.whitener @ (squares - gp.prior_mean))
-        inducing = InducingPoints(gp, gp.x)
-        return inducing.posterior(inducing.evidence(x, squares))
+        """v(x): the sample's squared residuals, smoothed. One n² for all would lift steady settings too."""
+        x = self.x[self.sample]
+        squares = (self.warp.losses(self.results[self.sample]) - self.gp.mean(x)) ** 2
+        return GP.prior(self.gp.kernel, self.gp.noise, squares.mean()).given(x, squares)

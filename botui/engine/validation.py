@@ -71,7 +71,7 @@ def cross_validate(surrogate: Surrogate) -> Validation:
     gp, x, kept = surrogate.gp, surrogate.x, surrogate.kept
     losses, moments = surrogate.warp.losses(surrogate.results), np.zeros((2, len(x)))
     held_out = [(np.setdiff1d(np.arange(len(x)), kept), gp)]  # the posterior has not seen the outliers
-    if surrogate.is_exact:
+    if len(surrogate.sample) == len(kept):  # an exact posterior
         moments[:, kept] = gp.leave_one_out(losses[kept])
     else:
         inducing, folds = sparse.InducingPoints(gp, gp.x), np.array_split(kept, FOLDS)

@@ -10,14 +10,14 @@ from tests.benchmarks import problems
 from tests.engine.test_many_results import hill, study_of
 
 SEEDS, TRIALS = range(200, 220), 30
-SHAPES = [
-    problems.placed(problems.skewed, 4, TRIALS),
-    problems.placed(problems.rosenbrock, 3, TRIALS),
-    problems.placed(problems.rastrigin, 3, TRIALS),
-    problems.placed(problems.cone, 4, TRIALS),
-    problems.placed(problems.well, 4, TRIALS),
-    problems.peaks,
-]
+SHAPES = {
+    "skewed-4": problems.placed(problems.skewed, 4, TRIALS),
+    "rosenbrock-3": problems.placed(problems.rosenbrock, 3, TRIALS),
+    "rastrigin-3": problems.placed(problems.rastrigin, 3, TRIALS),
+    "cone-4": problems.placed(problems.cone, 4, TRIALS),
+    "well-4": problems.placed(problems.well, 4, TRIALS),
+    "peaks-3": problems.peaks,
+}
 CHANGES = {  # each with the bounds that it leaves to x1
     "A range is cut to its last quarter": (Change({"x1": Real(0.75, 1)}), (0.75, 1)),
     "The same by a limit": (Change(where=("x1 >= 0.75",)), (0.75, 1)),
@@ -57,10 +57,12 @@ def main():
         print(f"| {count:,} | {top:.1f} | {band:.1f} | {inside:.0%} | {covered:.0%} | {lost:.2f} |", flush=True)
     print("| Change | Narrowed | Fresh | The worst problem's lead |")
     for title, (change, bounds) in CHANGES.items():
-        made = [[(make(np.random.default_rng([seed, 3])), seed) for seed in SEEDS] for make in SHAPES]
-        digits = np.mean([[narrowed_and_fresh(p, change, bounds, seed) for p, seed in each] for each in made], axis=1)
-        (narrowed, fresh), leads = digits.mean(axis=0), digits[:, 0] - digits[:, 1]
-        print(f"| {title} | {narrowed:.1f} | {fresh:.1f} | {leads.min():+.1f} |", flush=True)
+        made = [[(make(np.random.default_rng([seed, 3])), seed) for seed in SEEDS] for make in SHAPES.values()]
+        digits = np.array([[narrowed_and_fresh(p, change, bounds, seed) for p, seed in each] for each in made])
+        (narrowed, fresh), leads = digits.mean(axis=(0, 1)), digits[..., 0] - digits[..., 1]
+        worst = leads.mean(axis=1).argmin()
+        lead = f"{leads[worst].mean():+.1f} ± {leads[worst].std(ddof=1) / len(SEEDS) ** 0.5:.1f}, {list(SHAPES)[worst]}"
+        print(f"| {title} | {narrowed:.1f} | {fresh:.1f} | {lead} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -92,6 +92,14 @@ def test_a_steady_setting_keeps_its_mean_beside_an_erratic_one():
     assert study.recommended.params == {"a": 1}
 
 
+def test_noise_that_grows_with_the_result_keeps_its_tail():
+    rng = np.random.default_rng(0)
+    x = rng.random((10_000, 2))
+    study = study_of(x, np.exp(8 * (x[:, 0] - 0.3) ** 2) * rng.lognormal(-0.125, 0.5, len(x)), "minimize")
+    assert outliers_of(study) < 10
+    assert study.predict({"a": 0.9, "b": 0.5})["value"].mean == pytest.approx(np.exp(8 * 0.6**2), rel=0.06)
+
+
 def test_a_result_that_a_replicate_confirms_is_no_outlier():
     x = np.linspace(0, 1, 10).repeat(20)[:, None]
     for seed in range(10):
