@@ -18,20 +18,21 @@ NAMES, TRIALS = "abcd", 60
 TRIVIAL = ["awk", "BEGIN { print ({a} - 0.3)^2 + ({b} - 0.6)^2 + sin(5 * ({c})) * ({d}) }"]
 
 
-def run(path, argv, total, jobs=1, metric="y", report=lambda trial: None):
+def run(path, argv, total, jobs=1, metric="y", report=lambda trial: None, seed=0):
     space, command = parse_space(f"{name}=0..1" for name in NAMES), Command(tuple(argv), str(path.parent), jobs)
-    study = prepared(str(path), space, metric, command, total=total, seed=0)
+    study = prepared(str(path), space, metric, command, total=total, seed=seed)
     runner.run(study, report)
     return study
 
 
-def botui_stamps(path):
+def botui_stamps(path, seed):
     stamps = []
-    run(path, TRIVIAL, TRIALS, report=lambda trial: stamps.append(time.perf_counter()))
+    run(path, TRIVIAL, TRIALS, report=lambda trial: stamps.append(time.perf_counter()), seed=seed)
     return stamps
 
 
-def optuna_stamps(path):
+def optuna_stamps(path, seed):
+    """Nothing may import scipy before this, which makes Optuna nearly twice as slow."""
     import optuna
     from optuna.storages.journal import JournalFileBackend, JournalStorage
 
@@ -43,7 +44,7 @@ def optuna_stamps(path):
 
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     study = optuna.create_study(
-        storage=JournalStorage(JournalFileBackend(str(path))), sampler=optuna.samplers.GPSampler(seed=0)
+        storage=JournalStorage(JournalFileBackend(str(path))), sampler=optuna.samplers.GPSampler(seed=seed)
     )
     stamps = []
     study.optimize(objective, TRIALS, callbacks=[lambda *_: stamps.append(time.perf_counter())])
@@ -82,7 +83,8 @@ def storage(path, trials):
 
 
 def main(folder):
-    ours, theirs = per_trial(botui_stamps(folder / "a")), per_trial(optuna_stamps(folder / "b"))
+    turns = [(botui_stamps(folder / f"a{seed}", seed), optuna_stamps(folder / f"b{seed}", seed)) for seed in range(9)]
+    ours, theirs = (median(map(per_trial, runs)) for runs in zip(*turns, strict=True))
     print(f"per trial: botui {ours * 1000:.1f} ms, Optuna {theirs * 1000:.1f} ms: {ours / theirs:.2f} (at most 0.33)")
     print(f"with -j 8, the slots are busy {busy_share(folder / 'c'):.1%} of the time (at least 95%)")
     sizes = storage(folder / "d", 1_000), storage(folder / "e", 10_000)
