@@ -92,7 +92,7 @@ class Table:
     dialect: Dialect | None
     sheet: str | None
 
-    @property
+    @cached_property
     def exported(self) -> bool:
         """Whether it is laid out as `export` writes it, so that every row is a trial and every cell is exact."""
         names = [casefold(column.name).strip() for column in self.columns]
