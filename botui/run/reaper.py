@@ -1,6 +1,7 @@
 """Ends the trials of a runner that was killed outright, so that they don't run beside their own second try.
 
-This file is also a tiny program, which reads "+group" and "-group" lines until its parent dies.
+This file is also a tiny program, which reads "+group" and "-group" lines until its parent dies. It misses a trial
+whose runner is killed in the instant of starting it: telling it sooner takes `preexec_fn`, which threads make unsafe.
 """
 
 import os

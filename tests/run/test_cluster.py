@@ -59,7 +59,8 @@ def test_optimize_takes_a_dask_executor(cluster):
 
 
 def test_a_worker_killed_mid_trial_loses_nothing(call, cluster, tmp_path):
-    script = "if [ {trial} = 2 -a ! -e pids ]; then echo $PPID $$ > pids; exec sleep 999; fi; echo y={x}"
+    hang = "seq 100000; echo $PPID $$ > pids; exec sleep 999"  # seq fills the pipe until the worker reads
+    script = "if [ {trial} = 2 -a ! -e pids ]; then " + hang + "; fi; echo y={x}"
     killer = threading.Thread(target=lambda: os.kill(until(lambda: pids_in(tmp_path / "pids"))[0], signal.SIGKILL))
     killer.start()
     assert call(*arguments(cluster, script, "-n", "6")).returncode == 0
