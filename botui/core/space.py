@@ -41,8 +41,8 @@ def check_params(space: Space, params: Mapping[str, object]) -> Params:
 
 
 def including(space: Space, settings: Sequence[Params]) -> Space:
-    """The space, with the options that these settings have and it has not."""
-    return {name: each.including(params[name] for params in settings) for name, each in space.items()}
+    """The space, with the options that these settings have and it has not. They may be from before it gained a name."""
+    return {name: each.including(params[name] for params in settings if name in params) for name, each in space.items()}
 
 
 def as_columns(space: Space, settings: Sequence[Params]) -> Columns:

@@ -7,7 +7,7 @@ from pathlib import Path
 from botui.core.errors import BotuiError
 from botui.core.events import MARKED_FAILED, Told
 from botui.core.parameters import Integer, Parameter, Real
-from botui.core.space import Params, Space
+from botui.core.space import Params, Space, including
 from botui.core.spec import parse_params
 from botui.core.state import State
 from botui.core.values import Value
@@ -47,7 +47,6 @@ def export(state: State) -> str:
 def read_source(path: str, space: Space, metric: str, earlier: Sequence[Params] = ()) -> Source:
     """A table of --from. It may have options that only the study's `earlier` settings have. Remarks go to the log."""
     remarks: list[str] = []
-    known = {name: each.including(params[name] for params in earlier if name in params) for name, each in space.items()}
     table = load(path, [*space, metric])
     objective = free_name(metric, space)
     table = complete(tidy(table, table.column(objective), remarks, space, space), space, objective, remarks)
@@ -56,7 +55,7 @@ def read_source(path: str, space: Space, metric: str, earlier: Sequence[Params] 
         remarks.append(f"Left out {listed('row', [table.rows[i] for i in waiting])}: too many to be in progress.")
         table = table.without(waiting)
     columns = {name: table.column(name) for name in space}
-    values = {name: table.values(columns[name], parameter) for name, parameter in known.items()}
+    values = {name: table.values(columns[name], parameter) for name, parameter in including(space, earlier).items()}
     results = table.results(table.column(objective))
     used = {*columns.values(), table.column(objective)}
     others = _other_metrics(table, used)
