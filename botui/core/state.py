@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 from msgspec.structs import asdict, replace
 
-from botui.core.arrays import Array
+from botui.core.arrays import Array, Mask
 from botui.core.definition import Definition, Objective
 from botui.core.events import Budget, Command, Fits, Stopped
 from botui.core.space import Space, including
@@ -92,9 +93,14 @@ class State:
         return [obeys and by_state[trial.state] for trial, obeys in zip(trials, obeyed, strict=True)]
 
     @cached_property
+    def is_feasible(self) -> Mask:
+        """For each trial that is done."""
+        return np.array(self.feasibility(self.done), bool)
+
+    @cached_property
     def feasible(self) -> list[Trial]:
         """The trials that may be named as an answer."""
-        return [trial for trial, feasible in zip(self.done, self.feasibility(self.done), strict=True) if feasible]
+        return list(compress(self.done, self.is_feasible))
 
     @cached_property
     def best(self) -> Trial | None:

@@ -81,8 +81,7 @@ class Model:
         """The feasible trial that the model rates best."""
         if not self.state.feasible:
             return None
-        row = self._objective.best_of(np.array(self.state.feasibility(self.state.done), bool))
-        return self.state.done[row]
+        return self.state.done[self._objective.best_of(self.state.is_feasible)]
 
     @cached_property
     @numerics()

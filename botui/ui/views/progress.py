@@ -26,7 +26,7 @@ def progress(scene: Scene, view_state: ViewState) -> View:
     y = around(results, log=spans_decades(results, scene.state.objective.sign))
     first, last = min(state.trials), max(state.trials)
     sign = state.objective.sign
-    obeys, dot = np.array(state.feasibility(state.done), bool), "●" if len(ids) <= 200 else "·"
+    obeys, dot = state.is_feasible, "●" if len(ids) <= 200 else "·"
     layers: list[Layer] = [
         Marks(ids[obeys], results[obeys], "sample", dot, "results"),
         Marks(ids[~obeys], results[~obeys], "muted", "∘", "breaks a limit"),
