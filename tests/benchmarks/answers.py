@@ -5,9 +5,8 @@ from scipy.optimize import differential_evolution
 
 from botui import Choice, Real, Study
 from botui.core.definition import Change
-from botui.study.model import Model
 from tests.benchmarks import problems
-from tests.engine.test_many_results import hill, study_of
+from tests.engine.test_many_results import noisy_rows
 
 SEEDS, TRIALS = range(200, 220), 30
 SHAPES = {
@@ -40,20 +39,10 @@ def narrowed_and_fresh(problem, change, bounds, seed):
     return [-np.log10(max(study.state.result(study.state.incumbent) - optimum, 1e-8)) for study in (old, fresh)]
 
 
-def noisy_rows(count, seed):
-    rng = np.random.default_rng(seed)
-    x = rng.random((count, 3))
-    study, settings = study_of(x, rng.normal(hill(x[:, 0]), 5)), dict(zip("abc", rng.random((3, 100)), strict=True))
-    top, anywhere = study.predict(dict.fromkeys("abc", 0.5))["value"], Model(study.state).predict(settings)
-    covered = np.mean((anywhere.low <= hill(settings["a"])) & (hill(settings["a"]) <= anywhere.high))
-    lost = 80 - hill(study.recommended.params["a"])
-    return top.mean, (top.high - top.low) / 2, top.low <= 80 <= top.high, covered, lost
-
-
 def main():
     print("| Rows | Predicted top | Its band, ± | Top inside | Anywhere inside | Loss of `recommended` |")
     for count in 250, 2_000, 10_000:
-        top, band, inside, covered, lost = np.mean([noisy_rows(count, seed) for seed in range(200, 240)], axis=0)
+        top, covered, band, lost, inside = np.mean([noisy_rows(count, seed, 100) for seed in range(200, 240)], axis=0)
         print(f"| {count:,} | {top:.1f} | {band:.1f} | {inside:.0%} | {covered:.0%} | {lost:.2f} |", flush=True)
     print("| Change | Narrowed | Fresh | The worst problem's lead |")
     for title, (change, bounds) in CHANGES.items():

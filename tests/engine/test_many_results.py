@@ -32,18 +32,21 @@ def outliers_of(study):
     return len(surrogate.results) - len(surrogate.kept)
 
 
-def test_more_noisy_rows_give_truer_predictions_narrower_bands_and_a_better_recommendation():
-    def figures(count, seed):
-        rng = np.random.default_rng(seed)
-        x = rng.random((count, 3))
-        study = study_of(x, rng.normal(hill(x[:, 0]), 5))
-        settings = dict(zip("abc", rng.random((3, 50)), strict=True))
-        predicted, truth = Model(study.state).predict(settings), hill(settings["a"])
-        top = study.predict(dict.fromkeys("abc", 0.5))["value"]
-        covered = np.mean((predicted.low <= truth) & (truth <= predicted.high))
-        return top.mean, covered, top.high - top.low, 80 - hill(study.recommended.params["a"])
+def noisy_rows(count, seed, probes):
+    """The predicted top, how often a band holds the truth, the top's half band, the regret, and if that band holds."""
+    rng = np.random.default_rng(seed)
+    x = rng.random((count, 3))
+    study = study_of(x, rng.normal(hill(x[:, 0]), 5))
+    settings = dict(zip("abc", rng.random((3, probes)), strict=True))
+    predicted, truth = study.model.predict(settings), hill(settings["a"])
+    top = study.predict(dict.fromkeys("abc", 0.5))["value"]
+    covered = np.mean((predicted.low <= truth) & (truth <= predicted.high))
+    lost = 80 - hill(study.recommended.params["a"])
+    return top.mean, covered, (top.high - top.low) / 2, lost, top.low <= 80 <= top.high
 
-    few, many = (np.mean([figures(count, seed) for seed in range(5)], axis=0) for count in (250, 10_000))
+
+def test_more_noisy_rows_give_truer_predictions_narrower_bands_and_a_better_recommendation():
+    few, many = (np.mean([noisy_rows(count, seed, 50) for seed in range(5)], axis=0) for count in (250, 10_000))
     assert many[0] == pytest.approx(80, abs=0.4) and many[1] >= 0.9
     assert many[2] < few[2] / 2 and many[3] < few[3]
 
