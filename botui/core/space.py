@@ -13,6 +13,7 @@ from botui.core.values import as_name
 
 Space: TypeAlias = dict[str, Parameter]
 Params: TypeAlias = dict[str, Any]
+Key: TypeAlias = tuple[tuple[str, Any], ...]
 
 MOST_PARAMETERS = 100
 
@@ -38,6 +39,11 @@ def check_params(space: Space, params: Mapping[str, object]) -> Params:
     if missing := [name for name in space if name not in params]:
         raise BotuiError(f"The parameter {missing[0]!r} has no value; give one for every parameter.")
     return {name: parameter.checked(name, params[name]) for name, parameter in space.items()}
+
+
+def key_of(params: Params) -> Key:
+    """A checked setting, in a form that can be looked up."""
+    return tuple(params.items())
 
 
 def including(space: Space, settings: Sequence[Params]) -> Space:

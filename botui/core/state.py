@@ -9,9 +9,10 @@ import numpy as np
 from msgspec.structs import asdict, replace
 
 from botui.core.arrays import Array, Mask
-from botui.core.definition import Definition, Objective
+from botui.core.definition import WALLTIME, Definition, Objective
 from botui.core.events import Budget, Command, Fits, Stopped
-from botui.core.space import Space, including
+from botui.core.replicates import Replicates
+from botui.core.space import Key, Space, including, key_of
 from botui.core.trial import JudgedTrial, Trial
 
 
@@ -125,6 +126,24 @@ class State:
         results = self.results(self.done)
         return (float(results.min()), float(results.max())) if self.done else (0.0, 0.0)
 
+    def replicates(self, trial: Trial) -> Replicates:
+        """Of a trial that is done, itself included."""
+        trials = self._done_by_setting.get(key_of(trial.params), [trial])
+        return Replicates(trials, self.results(trials))
+
+    def repeats(self, trial: Trial) -> Trial | None:
+        """The first trial of the same setting, if that is an earlier one. This one need not be in the study yet."""
+        first = self._first_by_setting.get(key_of(trial.params), trial)
+        return first if first.id < trial.id else None
+
+    @cached_property
+    def noisy(self) -> bool | None:
+        """Whether results vary from run to run. None while no setting has been measured twice."""
+        if self.objective.metric == WALLTIME:
+            return True
+        repeated = [trials for trials in self._done_by_setting.values() if len(trials) > 1]
+        return any(self.replicates(trials[0]).differ for trials in repeated) if repeated else None
+
     def judged(self, trials: Sequence[Trial]) -> list[JudgedTrial]:
         """Copies to hand out. Callers do change what they are given, as in `params.pop("rate")`."""
         copies = (replace(trial, params=dict(trial.params), metrics=dict(trial.metrics)) for trial in trials)
@@ -132,6 +151,17 @@ class State:
             JudgedTrial(**asdict(trial), value=self.value(trial), feasible=feasible)
             for trial, feasible in zip(copies, self.feasibility(trials), strict=True)
         ]
+
+    @cached_property
+    def _done_by_setting(self) -> dict[Key, list[Trial]]:
+        groups: dict[Key, list[Trial]] = {}
+        for trial in self.done:
+            groups.setdefault(key_of(trial.params), []).append(trial)
+        return groups
+
+    @cached_property
+    def _first_by_setting(self) -> dict[Key, Trial]:
+        return {key_of(trial.params): trial for trial in reversed(self.trials.values())}
 
     def _best_of(self, trials: list[Trial]) -> Trial | None:
         return trials[np.argmin(self.objective.sign * self.results(trials))] if trials else None

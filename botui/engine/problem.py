@@ -7,7 +7,7 @@ import numpy as np
 
 from botui.core.arrays import Array, Columns, Mask
 from botui.core.limits import Limit
-from botui.core.space import Params, Space
+from botui.core.space import Key, Params, Space
 
 FAILURE = ""  # the outcome that is 1 where a trial failed and 0 where it succeeded. No metric has this name
 
@@ -20,7 +20,7 @@ class Observations:
     outcomes: Mapping[str, Array]  # NaN where a trial has none, as while it is pending, or if it is ignored
     feasible: Mask
     pending: Mask
-    tried: set[tuple[object, ...]]  # the same settings once more, to look up
+    tried: set[Key]  # the same settings once more, to look up
 
     @property
     def count(self) -> int:

@@ -7,7 +7,7 @@ import numpy as np
 
 from botui.core.arrays import Array, Columns, Mask, Rows
 from botui.core.errors import Exhausted
-from botui.core.space import Params, as_columns
+from botui.core.space import Params, as_columns, key_of
 from botui.engine import design, narrowing
 from botui.engine.fitting import Fitted, Recipe, fit_surrogate
 from botui.engine.maximise import Maximiser
@@ -30,7 +30,7 @@ class Search(Policy):
 
     def suggest(self, among: Sequence[Params] | None = None) -> Proposal:
         for params in (self._narrowed or self).best_first(among):
-            if tuple(params.values()) not in self.observations.tried:
+            if key_of(params) not in self.observations.tried:
                 return Proposal(params, self._fits())
         raise Exhausted(f"Every allowed {'setting' if among is None else 'candidate'} has been tried.")
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from botui.core.space import as_columns
+from botui.core.space import as_columns, key_of
 from botui.core.state import State
 from botui.engine.problem import FAILURE, Observations, Problem
 
@@ -33,5 +33,5 @@ def _observations(state: State) -> Observations:
         outcomes=outcomes,
         feasible=np.array(state.feasibility(trials), bool),
         pending=states == "pending",
-        tried={tuple(trial.params.values()) for trial in trials},
+        tried={key_of(trial.params) for trial in trials},
     )

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from botui.core.definition import WALLTIME
 from botui.core.space import Params, as_columns
 from botui.core.state import State
 from botui.core.trial import Trial
@@ -37,19 +36,12 @@ class Outlook:
         return self.expected < NEGLIGIBLE * self.made
 
 
-def is_noisy(state: State) -> bool:
-    """Whether results are known to vary from run to run."""
-    settings = {tuple(trial.params.values()) for trial in state.done}
-    results = {(*trial.params.values(), state.result(trial)) for trial in state.done}
-    return state.objective.metric == WALLTIME or len(results) > len(settings)
-
-
 def conclude(model: Model) -> Conclusion | None:
     """The model cannot tell noise from a rough function. So its pick leads only where results are known to vary."""
     state = model.state
     if not (state.best and model.recommended):
         return None
-    noisy = is_noisy(state)
+    noisy = bool(state.noisy)
     chosen, alternative = (model.recommended, state.best) if noisy else (state.best, model.recommended)
     starts = [trial for trial in state.done if trial.origin == "start"]
     reference = starts[-1] if starts else sorted(state.done, key=state.loss)[len(state.done) // 2]
