@@ -7,7 +7,7 @@ from botui.core import words
 from botui.core.state import State
 from botui.core.trial import Trial
 from botui.run.command import fill
-from botui.study.findings import conclude, is_noisy
+from botui.study.findings import conclude
 from botui.study.model import Model
 
 
@@ -26,7 +26,7 @@ def line(state: State, trial: Trial) -> str:
 def best(state: State) -> list[str]:
     """What can be said without a model."""
     lines = _settings(state, state.best, "Best") if state.best else []
-    if state.best and is_noisy(state):
+    if state.best and state.noisy:
         lines.append("Results vary, so that may be luck; --explain gives the settings that the model rates best.")
     return lines + sentences.passed_over(state)
 
