@@ -3,12 +3,15 @@
 import numpy as np
 
 from botui.core import words
+from botui.core.replicates import Replicates
 from botui.core.space import Params
 from botui.core.state import State
 from botui.core.trial import Trial
+from botui.engine.sensitivity import Effect
 from botui.engine.validation import FEWEST, Grade, Validation
-from botui.study.findings import NEGLIGIBLE, Conclusion, Outlook
+from botui.study.findings import NEGLIGIBLE, Conclusion, Lead, Outlook, hardly_tried, hints
 from botui.study.imports import Changes
+from botui.study.model import Model
 
 TRUST: dict[Grade, str] = {
     "poor": "The model cannot predict these results yet, so take its proposals as exploration",
@@ -29,6 +32,64 @@ def counts(state: State) -> str:
 
 def measured(state: State, trial: Trial) -> str:
     return f"{state.objective.metric} {words.result(state, trial)}"
+
+
+def lead(state: State, found: Lead) -> tuple[str, str, list[str]]:
+    """The setting to lead with: a heading, its result in a few characters, and short notes on that result.
+
+    Such as ("Best", "0.9666", []), or ("Recommended", "about 81", ["±2σ: 72 to 89", "3 results, mean 81, sd 1"]).
+    """
+    if not found.estimate:
+        return (
+            "Best",
+            words.result(state, found.trial),
+            [replicated(state, found.replicates)] * (found.replicates.count > 1),
+        )
+    mean, low, high, _ = words.estimate(found.estimate.mean, found.estimate.low, found.estimate.high)
+    return "Recommended", f"about {mean}", [f"±2σ: {low} to {high}", replicated(state, found.replicates)]
+
+
+def replicated(state: State, replicates: Replicates) -> str:
+    """What one setting has given."""
+    if replicates.count == 1:
+        return f"1 result, {words.measure(state, replicates.mean)}"
+    if not replicates.differ:
+        return f"{replicates.count:,} equal results"
+    mean, spread = words.measure(state, replicates.mean), words.number(replicates.spread, 2)
+    return f"{replicates.count:,} results, mean {mean}, sd {spread}"
+
+
+def share(effect: Effect) -> str:
+    """An importance with its range, or the range alone if too little is known."""
+    span = f"{100 * effect.low:.0f} to {effect.high:.0%}"
+    return span if effect.vague else f"{effect.total:.0%} ({span})"
+
+
+def caveats(model: Model) -> dict[str, list[str]]:
+    """Short remarks beside each parameter's importance, the weightiest first."""
+    ends, found = hints(model), {}
+    for name, effect in model.effects.items():
+        found[name] = [f"may do better past the {ends[name]} end"] if name in ends else []
+        found[name] += _hardly_tried(model.state, name) + ["too little is known"] * effect.vague
+    return found
+
+
+def importances(model: Model) -> str:
+    """How to read them, or why there are none."""
+    if not model.effects:
+        return f"Importances need {FEWEST} results that are not all the same."
+    meaning = "Each one's share of the variance over the whole ranges, interactions included"
+    if model.validation.grade == "good":
+        return f"{meaning}."
+    return f"{meaning}. The model is not sure of these, so quote the ranges."
+
+
+def _hardly_tried(state: State, name: str) -> list[str]:
+    counts = hardly_tried(state, name)
+    if len(counts) > 2:
+        return [f"{len(counts):,} options: {words.count(max(counts.values()), 'trial')} or fewer"]
+    spelt = {words.setting(state.space, name, option): count for option, count in counts.items()}
+    return [f"{option}: only {words.count(n, 'trial')}" if n else f"{option}: no result" for option, n in spelt.items()]
 
 
 def verdict(check: Validation) -> str:

@@ -1,12 +1,16 @@
 """What can be concluded from a study and its model, as numbers. `botui/sentences.py` words them."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
 
+from botui.core.replicates import Replicates
 from botui.core.space import Params, as_columns
 from botui.core.state import State
 from botui.core.trial import Trial
+from botui.core.values import Value
+from botui.engine.surrogate import Estimate
 from botui.engine.validation import FEWEST
 from botui.study.model import Model
 
@@ -14,6 +18,16 @@ AT_END = 0.005  # of a range
 FIRST_FEW = 5  # results, whose median is where the study began
 NEGLIGIBLE = 0.001  # of the gain so far
 DRAWS = 4_000
+FEW = 5  # trials of an option, below which it has hardly been tried
+
+
+@dataclass(frozen=True)
+class Lead:
+    """The setting to name as the answer."""
+
+    trial: Trial
+    replicates: Replicates
+    estimate: Estimate | None  # where results vary, what the model expects its repeats to average
 
 
 @dataclass(frozen=True)
@@ -34,6 +48,15 @@ class Outlook:
     @property
     def negligible(self) -> bool:
         return self.expected < NEGLIGIBLE * self.made
+
+
+def lead(model: Model) -> Lead | None:
+    """The best result, or where results are known to vary the model's pick. Only then is the model fitted."""
+    state = model.state
+    if not (trial := model.recommended if state.noisy else state.best):
+        return None
+    estimate = model.estimates(trial.params)[state.objective.metric] if state.noisy else None
+    return Lead(trial, state.replicates(trial), estimate)
 
 
 def conclude(model: Model) -> Conclusion | None:
@@ -66,3 +89,19 @@ def at_ends(state: State) -> dict[str, str]:
         return {}
     places = {name: each.encode(state.best.params[name]) for name, each in state.space.items() if not each.options}
     return {name: "low" if at < 0.5 else "high" for name, at in places.items() if not AT_END < at < 1 - AT_END}
+
+
+def hints(model: Model) -> dict[str, str]:
+    """The ranges that may do better if they reached past their "low" or "high" end."""
+    return at_ends(model.state)
+
+
+def hardly_tried(state: State, name: str) -> dict[Value, int]:
+    """The options of a parameter that have few results, and how many, the fewest first."""
+    parameter = state.space[name]
+    if parameter.ordered or parameter.size == 1:
+        return {}
+    counts = Counter(trial.params[name] for trial in state.done if name in trial.params)
+    return {
+        option: counts[option] for option in sorted(parameter.options, key=counts.__getitem__) if counts[option] < FEW
+    }

@@ -96,7 +96,7 @@ class Model:
         least, greatest = self.state.extremes
         if len(self.state.done) < validation.FEWEST or least == greatest:
             return {}
-        return sensitivity.effects(self.policy.unwarped(), self.policy.features)
+        return sensitivity.effects(self.policy.unwarped(), self.policy.features, [])
 
     @property
     def _objective(self) -> Surrogate:
