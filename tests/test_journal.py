@@ -46,7 +46,7 @@ def test_cut_at_every_byte_of_its_making(path):
     ("line", "text", "message"),
     [
         (0, b'{"format":"botui","version":3}', "line 1.*version 3"),
-        (3, b'{"event":"needs","features":["when"]}', "line 4.*'when' needs a newer botui"),
+        (3, b'{"event":"needs","features":["wings"]}', "line 4.*'wings' needs a newer botui"),
         (0, b"x,y", "not a botui study"),
         (3, b'{"event":"told","id":0,"met', "line 4"),
         (3, b"\xff\x00", "line 4"),

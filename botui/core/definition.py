@@ -77,7 +77,7 @@ class Definition(Struct, frozen=True, omit_defaults=True, dict=True, tag_field="
         return [limit.text for limit in self._limits_on_results if not self._holds(limit, [params])[0]]
 
     def in_ranges(self, params: Params) -> bool:
-        return all(parameter.allows(params[name]) for name, parameter in self.space.items())
+        return all(self.space[name].allows(value) for name, value in params.items())
 
     def _holds(self, limit: Limit, settings: Sequence[Params]) -> Mask:
         named = {name: self.space[name] for name in limit.names}

@@ -7,6 +7,7 @@ from typing import Any
 
 from msgspec.structs import asdict, replace
 
+from botui.core.conditions import applicable
 from botui.core.definition import Definition
 from botui.core.errors import BotuiError
 from botui.core.events import Asked, Budget, Command, Dropped, Event, Ignored, Imported, Needs, Started, Stopped, Told
@@ -24,18 +25,23 @@ class Misfit(BotuiError):
 
 
 def fold(state: State | None, events: Iterable[Event]) -> State:
-    """The state after more events. The first event of a study defines it."""
-    empty = {"next_id": 0, "turn": 0, "fits": {}, "imports": {}}
+    """The state after more events. The first event of a study, `needs` aside, defines it."""
+    empty = {"next_id": 0, "turn": 0, "fits": {}, "imports": {}, "unused": {}}
     now: dict[str, Any] = {each.name: getattr(state, each.name) for each in fields(state)} if state else empty
     trials: dict[int, Trial] = dict(now.pop("trials", {}))
     for index, event in enumerate(events):
         match event:
             case Definition() if event.objectives and (not trials or _same_names(event, now["definition"])):
+                if trials and _whens(event) != _whens(now["definition"]):
+                    trials, now["unused"] = _reconditioned(trials, now["unused"], event.space)
                 now["definition"] = event
+            case Needs():
+                pass
             case _ if "definition" not in now:
                 raise Misfit(index)
             case Asked() if event.id >= now["next_id"] and _fits(event.params, now["definition"].space):
-                params = {name: event.params[name] for name in now["definition"].space}  # JSON's keys have no order
+                in_order = (name for name in now["definition"].space if name in event.params)  # JSON's keys have none
+                params = {name: event.params[name] for name in in_order}
                 trials[event.id] = Trial(event.id, params, origin=event.origin, why=event.why)
                 now["next_id"] = event.id + 1
                 now["turn"] += 1
@@ -54,8 +60,6 @@ def fold(state: State | None, events: Iterable[Event]) -> State:
                 now["budget"], now["stopped"] = event, None
             case Stopped():
                 now["stopped"] = event
-            case Needs():
-                pass
             case _:
                 raise Misfit(index)
     return State(trials=trials, **now)
@@ -79,8 +83,25 @@ def _same_names(new: Definition, old: Definition) -> bool:
     return new.space.keys() == old.space.keys() and new.objective.metric == old.objective.metric
 
 
+def _whens(definition: Definition) -> dict[str, str | None]:
+    return {name: parameter.when for name, parameter in definition.space.items()}
+
+
+def _reconditioned(
+    trials: dict[int, Trial], unused: dict[int, Params], space: Space
+) -> tuple[dict[int, Trial], dict[int, Params]]:
+    """The trials with the values that apply under new conditions, and the other values, which may apply again."""
+    revised, set_aside = {}, {}
+    for trial in trials.values():
+        asked = trial.params | unused.get(trial.id, {})
+        params = applicable(space, asked)
+        revised[trial.id] = replace(trial, params=params)
+        set_aside[trial.id] = {name: value for name, value in asked.items() if name not in params}
+    return revised, set_aside
+
+
 def _fits(params: Params, space: Space) -> bool:
-    return params.keys() == space.keys() and all(
+    return all(name in space and space[name].when for name in params.keys() ^ space.keys()) and all(
         type(value) in (float, int) or space[name].options for name, value in params.items()
     )
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from simpleeval import SimpleEval
 
-from botui.core.arrays import Array, Column, Columns
+from botui.core.arrays import Array, Column, Columns, Mask, present
 from botui.core.errors import BotuiError, nearest
 from botui.core.values import is_number
 
@@ -23,7 +23,7 @@ FUNCTIONS: dict[str, Any] = {
     **{"ln": np.log, "asin": np.arcsin, "acos": np.arccos, "atan": np.arctan, "min": np.minimum, "max": np.maximum},
 }
 # Floats throughout: 9**9**9 overflows at once, where Python's integers would compute for hours.
-OPERATORS = {
+OPERATORS: dict[type, Any] = {
     ast.Add: np.add,
     ast.Sub: np.subtract,
     ast.Mult: np.multiply,
@@ -35,6 +35,7 @@ OPERATORS = {
     ast.UAdd: np.positive,
 }
 TYPED_SIGNS = {"^": "**", "−": "-", "×": "*", "·": "*", "≤": "<=", "≥": ">=", "π": "pi"}
+KEYWORDS = ("and", "or", "not", "in", "True", "False", "None")
 TOKEN = re.compile(r"""`([^`]*)`|'[^']*'|"[^"]*"|(?<![\w.])([^\W\d]\w*)|\S""")
 
 
@@ -61,6 +62,25 @@ class Formula:
         with np.errstate(all="ignore"):
             value = SimpleEval(OPERATORS, FUNCTIONS, look_up).eval(self.text, node or self.tree)
         return np.full(len(next(iter(columns.values()))), value, float)
+
+    def evaluate_with_gaps(self, columns: Columns, node: ast.expr) -> tuple[Array, Mask]:
+        """A part's value, and the rows in which it has one. A sum leaves out the terms that lack a parameter."""
+        match node:
+            case ast.BinOp(left, op, right):
+                function, parts = OPERATORS[type(op)], [left, right]
+            case ast.UnaryOp(op, operand):
+                function, parts = OPERATORS[type(op)], [operand]
+            case ast.Call(ast.Name(id=name), parts):
+                function = FUNCTIONS[name]
+            case ast.Name(id=name) if name in self.aliases:
+                return self.evaluate(columns, node), present(columns[self.aliases[name]])
+            case _:
+                return (value := self.evaluate(columns, node)), np.ones(len(value), bool)
+        values, known = zip(*(self.evaluate_with_gaps(columns, part) for part in parts), strict=True)
+        with np.errstate(all="ignore"):
+            if function is np.add:
+                return np.sum(values, axis=0, where=known), np.any(known, axis=0)
+            return function(*values), np.all(known, axis=0)
 
     def check_arithmetic(self, node: ast.expr, depth: int = 0) -> None:
         if depth > DEEPEST:
@@ -96,7 +116,7 @@ def parse(text: str, names: Collection[str]) -> Formula:
         called = text[token.end() :].lstrip().startswith("(")
         if name in names and not (called and name in FUNCTIONS):
             return aliases.setdefault(name, f"_{len(aliases)}")
-        if name and name not in {*FUNCTIONS, *CONSTANTS, *TYPED_SIGNS, "and", "or", "not", "True", "False", "None"}:
+        if name and name not in {*FUNCTIONS, *CONSTANTS, *TYPED_SIGNS, *KEYWORDS}:
             hint = nearest(name, FUNCTIONS if called else names)
             if whole := [each for each in names if name in each and text.startswith(each, token.start())]:
                 hint = f"put backticks round the whole name, as in `{whole[0]}`."

@@ -1,22 +1,27 @@
-"""`where` limits on the inputs: comparisons of arithmetic, and of options, joined by `and`, `or` and `not`."""
+"""`where` limits and `when` conditions: comparisons of arithmetic, and of options, joined by `and`, `or` and `not`.
+
+A comparison may name a parameter that does not apply. In a condition it is then false. In a limit it forbids nothing,
+but a sum is still limited in the terms that are left.
+"""
 
 import ast
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import pairwise
-from typing import NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from botui.core.arrays import Array, Columns, Mask
+from botui.core.arrays import Array, Columns, Mask, present
 from botui.core.errors import BotuiError, nearest
-from botui.core.formula import CONSTANTS, Formula, parse
-from botui.core.space import Space
+from botui.core.formula import CONSTANTS, Formula, UnknownName, parse
+from botui.core.parameters import Parameter
 from botui.core.values import is_number
 
 SIGNS = {ast.Lt: {-1}, ast.LtE: {-1, 0}, ast.Eq: {0}, ast.NotEq: {-1, 1}, ast.GtE: {0, 1}, ast.Gt: {1}}
+EXAMPLES = {"limit": "'a + b <= 4'", "condition": "\"solver == 'sgd'\" or 'layers > 2'"}
 ROUNDING = 1e-12  # two sides this close, for their size, are equal: 0.1 + 0.2 is 0.3
 MARGIN = 1e-10  # how far inside an inequality its gap aims, so that rounding cannot put a point outside
 MIXTURE_SLACK = 0.02  # the share of its total by which a mixture that was made and written down may miss: 33 + 33 + 33
@@ -30,9 +35,10 @@ class Evaluation(NamedTuple):
 
 
 Condition: TypeAlias = Callable[[Columns], Evaluation]
+Kind: TypeAlias = Literal["limit", "condition"]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Limit:
     text: str
     names: set[str]  # of the parameters in it
@@ -43,28 +49,47 @@ class Limit:
         """Whether each row obeys the limit."""
         return np.all([condition(columns).holds for condition in self.conditions], axis=0)
 
-    def check_options(self, space: Space) -> None:
+    def check_options(self, space: Mapping[str, Parameter]) -> None:
         for name, option in self.options:
             if option not in space[name].options:
                 hint = nearest(str(option), map(str, space[name].options))
                 raise BotuiError(f"In {self.text!r}, {option!r} is no option of {name!r}; {hint}")
 
 
-def parse_limit(text: str, space: Space, measured: bool = False) -> Limit:
+def parse_limit(text: str, space: Mapping[str, Parameter], measured: bool = False) -> Limit:
     """A limit on settings to propose, or with `measured`, on those of results, where a sum may miss its total a bit."""
+    return _parsed(text, space, "limit", measured)
+
+
+def parse_condition(text: str, space: Mapping[str, Parameter]) -> Limit:
+    condition = _parsed(text, space, "condition")
+    if not condition.names:
+        raise BotuiError(f"The condition {text!r} names no parameter; write one such as 'layers > 2'.")
+    return condition
+
+
+def _parsed(text: str, space: Mapping[str, Parameter], kind: Kind, measured: bool = False) -> Limit:
     options = {option for parameter in space.values() for option in parameter.options}
     for word in re.findall(r"[=!]=\s*([^\W\d]\w*)(?!\w|\s*\()", text):
         if word in options and word not in (*space, *CONSTANTS, "True", "False", "None"):
-            raise BotuiError(f"In {text!r}, put the option in quotation marks, as in {word!r}.")
-    formula = parse(text, space)
-    reader = _Reader(formula, space, measured)
+            raise _unquoted(text, word)
+    try:
+        formula = parse(text, space)
+    except UnknownName as error:
+        raise (_unquoted(text, error.name) if error.name in options else error) from None
+    reader = _Reader(formula, space, kind, measured)
     return Limit(text, set(formula.aliases.values()), reader.conditions(formula.tree), reader.options)
+
+
+def _unquoted(text: str, option: str) -> BotuiError:
+    return BotuiError(f"In {text!r}, put the option in quotation marks, as in {option!r}.")
 
 
 @dataclass(frozen=True)
 class _Reader:
     formula: Formula
-    space: Space
+    space: Mapping[str, Parameter]
+    kind: Kind
     measured: bool
     options: list[tuple[str, object]] = field(default_factory=list)
 
@@ -82,10 +107,13 @@ class _Reader:
                 pairs = zip(pairwise([first, *rest]), signs, strict=True)
                 groups = [[self._comparison(left, right, allowed)] for (left, right), allowed in pairs]
                 needs_all = not negated
+            case ast.Compare(first, [ast.In() | ast.NotIn() as op], [listed]) if items := _items(listed):
+                needs_all = isinstance(op, ast.NotIn) != negated
+                groups = [[self._comparison(first, item, {-1, 1} if needs_all else {0})] for item in items]
             case ast.Tuple():
-                raise BotuiError(f"The limit {text!r} has a comma; write 1.5 with a point, and join with 'and'.")
+                raise BotuiError(f"The {self.kind} {text!r} has a comma; write 1.5 with a point, and join with 'and'.")
             case _:
-                raise BotuiError(f"The limit {text!r} must be a comparison, such as 'a + b <= 4'.")
+                raise BotuiError(f"The {self.kind} {text!r} must be a comparison, such as {EXAMPLES[self.kind]}.")
         if needs_all or len(groups) == 1:
             return [condition for group in groups for condition in group]
         return [partial(_either, groups)]
@@ -97,9 +125,10 @@ class _Reader:
             name = self._parameter(side)
             if tests_equality and name and isinstance(other, ast.Constant) and self._is_option(name, other.value):
                 self.options.append((name, other.value))
-                return partial(_option, name, other.value, 0 in signs)
-        for name in filter(None, map(self._parameter, (*ast.walk(left), *ast.walk(right)))):
-            if not self.space[name].ordered:
+                return partial(_option, name, other.value, 0 in signs, self.kind == "limit")
+        names = list(filter(None, map(self._parameter, (*ast.walk(left), *ast.walk(right)))))
+        for name in names:
+            if not self._has_numbers(self.space[name]):
                 way_out = "so compare it with == or != to one of them"
                 raise BotuiError(f"In {self.formula.text!r}, {name!r} has options, {way_out}.")
         self.formula.check_arithmetic(left)
@@ -111,7 +140,12 @@ class _Reader:
             case ast.BinOp(first, ast.Add(), second), ast.Constant(0):
                 left, right = first, ast.UnaryOp(ast.USub(), second)
         tolerance = MIXTURE_SLACK + ROUNDING if is_total and self.measured else ROUNDING
-        return partial(_arithmetic, self.formula, left, right, signs, tolerance)
+        has_gaps = self.kind == "limit" and any(self.space[name].when for name in names)
+        return partial(_with_gaps if has_gaps else _arithmetic, self.formula, left, right, signs, tolerance)
+
+    def _has_numbers(self, parameter: Parameter) -> bool:
+        """A condition needs no order to mend a setting by, so it may ask whether one of None, 4, 8 is above 5."""
+        return parameter.ordered or (self.kind == "condition" and any(map(is_number, parameter.options)))
 
     def _parameter(self, node: ast.AST) -> str | None:
         return self.formula.aliases.get(node.id) if isinstance(node, ast.Name) else None
@@ -126,15 +160,31 @@ def _is_sum(node: ast.expr) -> bool:
     return isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add)
 
 
-def _option(name: str, option: object, equal: bool, columns: Columns) -> Evaluation:
-    holds = (columns[name] == option) == equal
+def _items(node: ast.expr) -> list[ast.expr]:
+    """What follows `in`. Brackets round a single item leave no trace in the tree."""
+    return node.elts if isinstance(node, ast.Tuple | ast.List | ast.Set) else [node]
+
+
+def _option(name: str, option: object, equal: bool, if_absent: bool, columns: Columns) -> Evaluation:
+    holds = np.where(present(columns[name]), (columns[name] == option) == equal, if_absent)
     return Evaluation(holds, np.where(holds, 0, np.inf))
 
 
 def _arithmetic(
     formula: Formula, left: ast.expr, right: ast.expr, signs: set[int], tolerance: float, columns: Columns
 ) -> Evaluation:
-    a, b = formula.evaluate(columns, left), formula.evaluate(columns, right)
+    return _compared(formula.evaluate(columns, left), formula.evaluate(columns, right), signs, tolerance)
+
+
+def _with_gaps(
+    formula: Formula, left: ast.expr, right: ast.expr, signs: set[int], tolerance: float, columns: Columns
+) -> Evaluation:
+    (a, has_a), (b, has_b) = formula.evaluate_with_gaps(columns, left), formula.evaluate_with_gaps(columns, right)
+    holds, gap = _compared(a, b, signs, tolerance)
+    return Evaluation(holds | ~(has_a & has_b), np.where(has_a & has_b, gap, 0))
+
+
+def _compared(a: Array, b: Array, signs: set[int], tolerance: float) -> Evaluation:
     with np.errstate(all="ignore"):
         size = np.maximum(np.abs(a), np.abs(b))
         sign = np.where((a == b) | (np.abs(a - b) < tolerance * size), 0, np.sign(a - b))

@@ -1,6 +1,7 @@
 """The kinds of parameter. Each checks and spells its values, and maps them to a coordinate and back.
 
 A coordinate runs from 0 to 1 over a range or over ordered options. For unordered options it is the index.
+With `when`, a parameter applies only to the settings that meet that condition.
 """
 
 import copy
@@ -16,7 +17,7 @@ from msgspec.structs import force_setattr
 
 from botui.core.arrays import Array, Column, Mask
 from botui.core.errors import BotuiError, nearest
-from botui.core.values import Value, as_number, as_option, as_whole, is_number
+from botui.core.values import Value, as_name, as_number, as_option, as_whole, is_number
 
 MOST_OPTIONS = 2_000
 FARTHEST = 1e6  # coordinates end here, far past any length scale, so that their squares stay finite
@@ -29,6 +30,7 @@ class Range(Struct, frozen=True, omit_defaults=True, dict=True):
     high: float
     log: bool = False
     step: float | None = None
+    when: str | None = None
 
     ordered: ClassVar[bool] = True
     options: ClassVar[tuple[Value, ...]] = ()
@@ -37,6 +39,7 @@ class Range(Struct, frozen=True, omit_defaults=True, dict=True):
         for field in ("low", "high") if self.step is None else ("low", "high", "step"):
             force_setattr(self, field, self._number(getattr(self, field), f"A range's {field}"))
         force_setattr(self, "log", bool(self.log))
+        force_setattr(self, "when", _condition(self.when))
         span = f"{self.spell(self.low)}..{self.spell(self.high)}"
         if self.low > self.high:
             raise BotuiError(f"The range {span} is reversed; put the lower end first.")
@@ -133,6 +136,7 @@ class Integer(Range, frozen=True, tag="integer"):
     high: int
     log: bool = False
     step: int = 1
+    when: str | None = None
 
     def __post_init__(self) -> None:
         self._number(self.step, "A range's step")  # None would make it continuous
@@ -147,6 +151,7 @@ class Choice(Struct, frozen=True, omit_defaults=True, dict=True, tag="choice"):
 
     options: Sequence[Value]
     spellings: tuple[str, ...] = ()
+    when: str | None = None
 
     log: ClassVar[bool] = False
     step: ClassVar[None] = None
@@ -162,6 +167,8 @@ class Choice(Struct, frozen=True, omit_defaults=True, dict=True, tag="choice"):
                 raise BotuiError(f"The option {option!r} is repeated; list it once.")
             options[option] = None
         force_setattr(self, "options", tuple(options))
+        force_setattr(self, "spellings", tuple(self.spellings))
+        force_setattr(self, "when", _condition(self.when))
 
     @cached_property
     def ordered(self) -> bool:
@@ -243,6 +250,10 @@ class Choice(Struct, frozen=True, omit_defaults=True, dict=True, tag="choice"):
 
 
 Parameter: TypeAlias = Real | Integer | Choice
+
+
+def _condition(when: object) -> str | None:
+    return None if when is None else as_name(when, "A condition, such as when='layers > 2',").strip()
 
 
 def _spelt(value: Value) -> str:

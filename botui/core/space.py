@@ -1,12 +1,10 @@
-"""A space is named parameters, and a setting gives each of them a value."""
+"""A space is named parameters, and a setting gives a value to each of them that applies."""
 
 from collections.abc import Mapping, Sequence
-from operator import itemgetter
 from typing import Any, TypeAlias
 
-import numpy as np
-
-from botui.core.arrays import Columns
+from botui.core.arrays import ABSENT, Columns
+from botui.core.conditions import conditions_of, in_turn
 from botui.core.errors import BotuiError, nearest
 from botui.core.parameters import Parameter
 from botui.core.values import as_name
@@ -26,19 +24,25 @@ def check_space(space: Mapping[str, Parameter]) -> Space:
     for name, parameter in space.items():
         if not isinstance(parameter, Parameter):
             raise BotuiError(f"The parameter {name!r} must be a Real, an Integer or a Choice, not {parameter!r}.")
-    return {as_name(name, "A parameter's name"): parameter for name, parameter in space.items()}
+    checked = {as_name(name, "A parameter's name"): parameter for name, parameter in space.items()}
+    conditions_of(checked)
+    return checked
 
 
 def check_params(space: Space, params: Mapping[str, object]) -> Params:
-    """The params as plain values in the space's order. Numbers may lie outside their ranges."""
+    """The params that apply, as plain values in the space's order. Numbers may lie outside their ranges."""
     if not isinstance(params, Mapping):
         raise BotuiError(f"Give the settings as a dict of parameter names and values, not {params!r}.")
     for name in params:
         if name not in space:
             raise BotuiError(f"There is no parameter {name!r}; {nearest(str(name), space)}")
-    if missing := [name for name in space if name not in params]:
-        raise BotuiError(f"The parameter {missing[0]!r} has no value; give one for every parameter.")
-    return {name: parameter.checked(name, params[name]) for name, parameter in space.items()}
+    checked: Params = {}
+    for name in in_turn(space, checked):
+        if name not in params:
+            way_out = f", since it applies when {space[name].when}" if space[name].when else " for every parameter"
+            raise BotuiError(f"The parameter {name!r} has no value; give one{way_out}.")
+        checked[name] = space[name].checked(name, params[name])
+    return {name: checked[name] for name in space if name in checked}
 
 
 def key_of(params: Params) -> Key:
@@ -52,5 +56,5 @@ def including(space: Space, settings: Sequence[Params]) -> Space:
 
 
 def as_columns(space: Space, settings: Sequence[Params]) -> Columns:
-    table = np.array(list(map(itemgetter(*space), settings)), object).reshape(len(settings), len(space))
-    return {name: parameter.column(values) for (name, parameter), values in zip(space.items(), table.T, strict=True)}
+    """A column is NaN where a setting lacks its parameter."""
+    return {name: each.column([params.get(name, ABSENT) for params in settings]) for name, each in space.items()}

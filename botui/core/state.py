@@ -12,7 +12,7 @@ from botui.core.arrays import Array, Mask
 from botui.core.definition import WALLTIME, Definition, Objective
 from botui.core.events import Budget, Command, Fits, Stopped
 from botui.core.replicates import Replicates
-from botui.core.space import Key, Space, including, key_of
+from botui.core.space import Key, Params, Space, including, key_of
 from botui.core.trial import JudgedTrial, Trial
 
 
@@ -24,6 +24,7 @@ class State:
     turn: int = 0  # how many trials there have ever been. A table's ids skip, and this does not
     fits: Fits = field(default_factory=dict)
     imports: dict[str, dict[int, str]] = field(default_factory=dict)  # by table, the digest of each trial's row
+    unused: dict[int, Params] = field(default_factory=dict)  # by trial, the values that a later `when` has set aside
     command: Command | None = None
     budget: Budget | None = None
     stopped: Stopped | None = None
@@ -66,6 +67,10 @@ class State:
     @property
     def paused(self) -> bool:
         return self.budget is not None and self.budget.allowed < self.budget.total
+
+    def as_asked(self, trial: Trial) -> Params:
+        """A trial's params, with those that no longer apply."""
+        return trial.params | self.unused.get(trial.id, {})
 
     def awaits(self, trial_id: int) -> bool:
         """Whether a trial's outcome is still wanted. It may have been dropped, or told by hand, as it ran."""

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from botui.core.arrays import Array
+from botui.core.arrays import Array, Columns, present
+from botui.engine import branches
 from botui.engine.encoding import Encoding
 from botui.engine.region import Region
 
@@ -22,6 +23,30 @@ def candidates(region: Region, tried: int, rng: np.random.Generator) -> Array:
     if not tried:
         return region.sample(CANDIDATES, rng, FIRST_MARGIN)
     return region.sample(CANDIDATES, rng, EARLY_MARGIN if tried < EARLY else 0)
+
+
+def on_new_branches(region: Region, tried: Columns, rng: np.random.Generator) -> Array:
+    """Candidates that take as many as can be of the branches that no trial has. There are none once all are taken."""
+    encoding, space = region.encoding, region.encoding.space
+    nowhere = np.zeros((0, len(space)))
+    if not encoding.conditional.any():
+        return nowhere
+    forks = branches.forks(space)
+    if not len(new := np.flatnonzero(branches.novelty(space, forks, tried))):
+        return nowhere
+    # Parents are set only if chance takes no new branch, since the forks' values lie on the conditions' very edges.
+    by_chance = candidates(region, len(next(iter(tried.values()))), rng)
+    steered = encoding.from_cube(rng.uniform(EARLY_MARGIN, 1 - EARLY_MARGIN, (CANDIDATES, len(space))))
+    rows = rng.choice(new, CANDIDATES)
+    for column, (name, parameter) in enumerate(space.items()):
+        if name in forks:
+            values = forks[name][rows]
+            steered[present(values), column] = parameter.encode(values[present(values)])
+    for u in by_chance, region.settle(steered, rng):
+        novelty = branches.novelty(space, encoding.decode(u), tried)
+        if novelty.any():
+            return u[novelty == novelty.max()]
+    return nowhere
 
 
 def space_filling(x: Array, tried: Array, features: Encoding) -> Array:

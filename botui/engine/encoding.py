@@ -1,15 +1,19 @@
 """Settings as points and back: the coordinates of the search region, and the features that the model sees."""
 
 import math
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from msgspec.structs import replace
 
-from botui.core.arrays import Array, Columns, Mask
+from botui.core.arrays import ABSENT, Array, Columns, Mask, present
+from botui.core.conditions import applying, conditions_of, parents
 from botui.core.space import Params, Space
 
 CONTINUOUS = 30  # with more values than this, a search can follow a parameter's gradient and round afterwards
+MOST_LISTED = 250_000  # settings of a finite space that can be gone through one by one
 COARSE = 3  # a low, a middle and a high value
 
 
@@ -35,20 +39,53 @@ class Encoding:
     def coarse(self) -> Mask:
         return self.sizes <= COARSE
 
+    @cached_property
+    def conditional(self) -> Mask:
+        """Which parameters have a `when`."""
+        return np.array([bool(parameter.when) for parameter in self.space.values()])
+
+    @cached_property
+    def size(self) -> float:
+        """How many settings there are. Past those that can be listed, it may count some twice."""
+        if not self.conditional.any() or (points := self._listed(self._parents)) is None:
+            return float(self.sizes.prod())
+        is_parent = np.array([name in self._parents for name in self.space])
+        return float(np.where(self.applies(points) & ~is_parent, self.sizes, 1).prod(axis=1).sum())
+
+    def applies(self, points: Array) -> Mask:
+        """For each point and parameter, whether the parameter applies there."""
+        if not self.conditional.any():
+            return np.ones(points.shape, bool)
+        deciding = {name: self.space[name].decode(points[:, column]) for name, column in self._parents.items()}
+        return np.column_stack(list(applying(self.space, deciding).values()))
+
+    def canonical(self, points: Array) -> Array:
+        """One point for each setting: a parameter that does not apply is in the middle, or at its first option."""
+        return np.where(self.applies(points), points, self._resting) if self.conditional.any() else points
+
     def encode(self, settings: Columns) -> Array:
         return np.column_stack([parameter.encode(settings[name]) for name, parameter in self.space.items()])
 
     def decode(self, points: Array, rounded: bool = True) -> Columns:
-        """The nearest allowed values of each parameter, or if not `rounded`, the values between its steps too."""
+        """The nearest allowed values of each parameter, or if not `rounded`, the values between its steps too.
+
+        They are NaN where the parameter does not apply.
+        """
         pairs = zip(self.space.items(), points.T, strict=True)
-        return {name: parameter.decode(coordinates, rounded) for (name, parameter), coordinates in pairs}
+        columns = {name: parameter.decode(coordinates, rounded) for (name, parameter), coordinates in pairs}
+        if self.conditional.any():
+            for name, applies in zip(self.space, self.applies(points).T, strict=True):
+                columns[name] = np.where(applies, columns[name], ABSENT)
+        return columns
 
     def params(self, point: Array) -> Params:
-        return {name: self.space[name].plain(column[0]) for name, column in self.decode(point[None]).items()}
+        columns = self.decode(point[None]).items()
+        return {name: self.space[name].plain(column[0]) for name, column in columns if present(column)[0]}
 
     def contains(self, settings: Columns) -> Mask:
         """Which settings lie within the ranges and options."""
-        return np.all([parameter.contains(settings[name]) for name, parameter in self.space.items()], axis=0)
+        within = [each.contains(settings[name]) | ~present(settings[name]) for name, each in self.space.items()]
+        return np.all(within, axis=0)
 
     def snap(self, points: Array) -> Array:
         """The nearest allowed points."""
@@ -73,7 +110,37 @@ class Encoding:
         return self.snap(np.column_stack([parameter.moved(start, step) for parameter, start, step in moves]))
 
     def every_point(self) -> Array:
-        """Of a finite space."""
+        """Of a space with no more than can be listed."""
+        if self.conditional.any():
+            points = self._listed(self.space)
+            assert points is not None
+            return points
         strides = self.sizes.cumprod() / self.sizes
         indices = np.arange(self.sizes.prod())[:, None] // strides % self.sizes
         return self.moved(np.where(self.categorical, indices, 0), steps=indices)
+
+    def _listed(self, names: Collection[str]) -> Array | None:
+        """Every setting of some parameters, each varied only where it applies. None if there are too many."""
+        points, columns = self._resting[None], list(self.space)
+        unconditional = [name for name, parameter in self.space.items() if not parameter.when]
+        for name in (name for name in (*unconditional, *conditions_of(self.space)) if name in names):
+            column = columns.index(name)
+            applies = self.applies(points)[:, column]
+            if not applies.any():
+                continue
+            if applies.sum() * self.sizes[column] + (~applies).sum() > MOST_LISTED:
+                return None
+            values = Encoding({name: replace(self.space[name], when=None)}).every_point()[:, 0]
+            varied = points[applies].repeat(len(values), axis=0)
+            varied[:, column] = np.tile(values, applies.sum())
+            points = np.vstack([points[~applies], varied])
+        return points
+
+    @cached_property
+    def _parents(self) -> dict[str, int]:
+        """The columns of the parameters that conditions name."""
+        return {name: list(self.space).index(name) for name in parents(self.space)}
+
+    @cached_property
+    def _resting(self) -> Array:
+        return self.snap(np.where(self.categorical, 0, 0.5)[None])[0]

@@ -5,7 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from botui.core.arrays import Array, Column, Columns
+from botui.core.arrays import Array, Column, Columns, present
+from botui.core.conditions import blanked
 from botui.core.parameters import Choice, Parameter, Real
 from botui.engine.encoding import Encoding
 
@@ -20,14 +21,25 @@ class Features(Encoding):
 
     @classmethod
     def covering(cls, searched: Encoding, settings: Columns) -> "Features":
-        return cls({name: _covering(parameter, settings[name]) for name, parameter in searched.space.items()}, searched)
+        values = {name: column[present(column)] for name, column in settings.items()}
+        return cls({name: _covering(parameter, values[name]) for name, parameter in searched.space.items()}, searched)
+
+    def encode(self, settings: Columns) -> Array:
+        """Where a parameter does not apply, or has no value, its feature is `neutral`."""
+        x = super().encode(settings)
+        if not self.searched.conditional.any():
+            return x
+        settings = blanked(self.searched.space, settings)
+        return np.where(np.column_stack([present(settings[name]) for name in self.space]), x, self.neutral)
 
     def of_points(self, u: Array) -> Array:
         """The features of points of the search region."""
-        x = u.copy()
-        for column, (coordinates, features) in self._knots.items():
-            x[:, column] = np.interp(u[:, column], coordinates, features)
-        return x
+        x = self._placed(u)
+        return np.where(self.searched.applies(u), x, self.neutral) if self.searched.conditional.any() else x
+
+    def gradients_of_points(self, u: Array, gradients: Array) -> Array:
+        """From gradients along the features. There is none along a parameter that does not apply."""
+        return gradients * self.stretch * self.searched.applies(u)
 
     def nearest_points(self, x: Array) -> Array:
         """Back again, and into the searched ranges."""
@@ -53,6 +65,20 @@ class Features(Encoding):
         for column, (_, features) in self._knots.items():
             stretch[column] = 1 if self.categorical[column] else features[-1] - features[0]
         return stretch
+
+    @cached_property
+    def neutral(self) -> Array:
+        """The features of parameters that do not apply: the middle of a range, and among options one more.
+
+        So a parameter adds no distance between two trials that both lack it.
+        """
+        return np.where(self.categorical, self.sizes, self._placed(np.full((1, len(self.space)), 0.5))[0])
+
+    def _placed(self, u: Array) -> Array:
+        x = u.copy()
+        for column, (coordinates, features) in self._knots.items():
+            x[:, column] = np.interp(u[:, column], coordinates, features)
+        return x
 
     @cached_property
     def _knots(self) -> dict[int, tuple[Array, Array]]:

@@ -64,7 +64,7 @@ class Maximiser:
 
     def _score_with_gradient(self, u: Array) -> tuple[Array, Array]:
         scores, gradients = self.acquisition.with_gradient(self.features.of_points(u))
-        return scores, gradients * self.features.stretch
+        return scores, self.features.gradients_of_points(u, gradients)
 
     def _perturbed(self, u: Array) -> Array:
         """Each point with some of its parameters changed, by anything from a hair to half a length scale."""

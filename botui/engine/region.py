@@ -8,11 +8,11 @@ import numpy as np
 
 from botui.core.arrays import Array, Columns, Mask, Rows
 from botui.core.limits import Limit
+from botui.engine.encoding import MOST_LISTED as MOST_LISTED
 from botui.engine.encoding import Encoding
 
 NUDGE = 1e-7  # for finite differences
 MOST_ROUNDS = 15  # of mending
-MOST_LISTED = 250_000  # settings of a finite space that can be gone through one by one
 FEW_VALUES = 10  # a parameter with no more has no values to spare for a margin
 
 
@@ -24,7 +24,7 @@ class Region:
     @property
     def size(self) -> float:
         """How many settings there are, limits aside."""
-        return float(self.encoding.sizes.prod())
+        return self.encoding.size
 
     def allows(self, u: Array) -> Mask:
         return self.obeyed_by(self.encoding.decode(u)) if self.limits else np.ones(len(u), bool)
@@ -52,14 +52,14 @@ class Region:
         return self.settle(u, rng)
 
     def settle(self, u: Array, rng: np.random.Generator) -> Array:
-        """Allowed points near these. A point that cannot be mended is left out."""
+        """Allowed, canonical points near these. A point that cannot be mended is left out."""
         snapped = self.encoding.snap(u)
         if not (outside := ~self.allows(snapped)).any():
-            return snapped
+            return self.encoding.canonical(snapped)
         # Rounded at random, so that many small shares don't all become zero.
         rounded = self.encoding.moved(self.project(u[outside]), rng.uniform(-0.5, 0.5, u[outside].shape))
         snapped[outside] = self._step_inside(self.project(rounded, movable=np.isinf(self.encoding.sizes)), rng)
-        return snapped[self.allows(snapped)]
+        return self.encoding.canonical(snapped[self.allows(snapped)])
 
     def project(self, u: Array, movable: Mask | bool = True) -> Array:
         """The nearest points within the ranges and limits, steps aside: Gauss–Newton on the limits that are broken."""
@@ -120,6 +120,8 @@ class Region:
     @cached_property
     def _constant_jacobian(self) -> Array | None:
         """If it is the same everywhere, as a mixture's is."""
+        if (self._named & self.encoding.conditional).any():
+            return None
         probes = self._jacobian(self.encoding.from_cube(np.random.default_rng(0).random((16, len(self._named)))))
         return probes[0] if probes.any(axis=1).all() and np.allclose(probes, probes[0], rtol=1e-4, atol=0) else None
 

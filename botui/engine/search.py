@@ -85,6 +85,8 @@ class Search(Policy):
     def _candidates(self, rng: np.random.Generator) -> Iterator[Array]:
         """Each batch of points after the first is a wider net, for when nothing before it was new."""
         region = self._region
+        if len(starts := design.on_new_branches(region, self.observations.settings, rng)):
+            yield starts
         if region.size > LISTED:
             if self.modelled:
                 score, scales = self.score, self.score.gp.kernel.length_scales

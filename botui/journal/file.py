@@ -130,12 +130,12 @@ class FileJournal(Journal):
             if isinstance(event, Needs) and (lacking := sorted(set(event.features) - format.FEATURES)):
                 place = f"{self.name}, line {self._line + index}"
                 raise BotuiError(f"{place}: the feature {lacking[0]!r} needs a newer botui; upgrade it.")
-        if events:
+        if not all(isinstance(event, Needs) for event in events.values()):  # alone, it defines no state
             try:
                 self._state = fold(self._state, events.values())
             except Misfit as error:
                 raise self._damaged(list(events)[error.index], error) from None
-            self.events += events.values()
+        self.events += events.values()
         self._advance(data)
 
     def _damaged(self, line: int, cause: Exception) -> BotuiError:

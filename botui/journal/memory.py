@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 
-from botui.core.events import Event
+from botui.core.events import Event, Needs
 from botui.core.fold import fold
 from botui.core.state import State
 
@@ -38,6 +38,10 @@ class Journal:
         with self._mutex:
             self._state = fold(self._state, events)
             self.events += events
+
+    def announcing(self, feature: str) -> list[Event]:
+        """What has to come before an event that uses a feature: its `needs`, the first time."""
+        return [] if (needs := Needs((feature,))) in self.events else [needs]
 
     def all_or_nothing(self, change: Callable[["Journal"], T]) -> T:
         """Make a change to a draft in memory, and append its events only if it raises nothing.

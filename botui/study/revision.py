@@ -4,10 +4,11 @@ import secrets
 from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral
 
+from botui.core.conditions import applicable, conditions_of, in_turn
 from botui.core.definition import Change, Definition, Objective
 from botui.core.errors import BotuiError
 from botui.core.parameters import Parameter
-from botui.core.space import Params, check_space, including
+from botui.core.space import Params, Space, check_space, including
 from botui.core.state import State
 from botui.core.values import as_name
 from botui.engine.encoding import Encoding
@@ -35,17 +36,21 @@ def _limits(where: object) -> tuple[str, ...] | None:
 
 
 def revised(old: State | None, change: Change, name: str, incoming: Sequence[Params] = ()) -> Definition:
-    """Ranges, options and limits may change. Once there are trials, what their results mean may not.
+    """Ranges, options, conditions and limits may change. Once there are trials, what their results mean may not.
 
-    A new limit may name an option that only the study's trials have, or the `incoming` ones.
+    A new limit or condition may name an option that only the study's trials have, or the `incoming` ones.
     """
     whole = change.after(old.definition) if old else change
     seed = secrets.randbits(32) if whole.seed is None else whole.seed
     new = Definition(check_space(whole.space), whole.objectives, seed, whole.where or ())
     if old and old.trials and (difference := _difference(old, new)):
         raise BotuiError(f"The study in {name} {difference}; give another file (--study, or path=) for a fresh start.")
+    settings = [*incoming, *(map(old.as_asked, old.trials.values()) if old else ())]
+    for each in conditions_of(new.space):
+        if not (old and old.trials and old.space[each].when == new.space[each].when):  # a study may leave a branch
+            _check_condition(new.space, each, settings)
     if fresh := [limit for limit in new.limits if not old or limit.text not in old.definition.where]:
-        known = including(new.space, [*incoming, *(trial.params for trial in (old.trials.values() if old else ()))])
+        known = including(new.space, settings)
         for limit in fresh:
             limit.check_options(known)
     if new.where:
@@ -58,10 +63,27 @@ def _difference(old: State, new: Definition) -> str | None:
         return f"is to {old.objective}, not to {new.objective}"
     if old.space.keys() != new.space.keys():
         return f"has the parameters {', '.join(old.space)}, not {', '.join(new.space)}"
-    for name, parameter in new.space.items():
-        if parameter != old.space[name] and not all(parameter.can_hold(t.params[name]) for t in old.trials.values()):
-            return f"has values of {name} that its new kind or scale cannot hold"
+    if not (changed := [name for name, parameter in new.space.items() if parameter != old.space[name]]):
+        return None
+    for trial in old.trials.values():
+        asked, params = old.as_asked(trial), Params()
+        for name in in_turn(new.space, params):
+            if name not in asked:
+                return f"has no value of {name} in trial {trial.id}, to which it would now apply"
+            if name in changed and not new.space[name].can_hold(asked[name]):
+                return f"has values of {name} that its new kind or scale cannot hold"
+            params[name] = asked[name]
     return None
+
+
+def _check_condition(space: Space, name: str, settings: Sequence[Params]) -> None:
+    """That it can hold, if only for one of some earlier settings."""
+    from botui.engine.branches import can_apply
+
+    condition = conditions_of(space)[name]
+    condition.check_options(including(space, settings))
+    if not can_apply(space, name) and not any(name in applicable(space, params) for params in settings):
+        raise BotuiError(f"{name!r} would never apply, since no setting in the ranges meets {condition.text!r}.")
 
 
 @numerics()

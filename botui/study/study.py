@@ -9,6 +9,7 @@ from typing import Self, TypeVar
 
 from msgspec.structs import replace
 
+from botui.core.conditions import conditions_of
 from botui.core.definition import Change, Definition, Direction
 from botui.core.errors import BotuiError
 from botui.core.events import Asked, Dropped, Ignored
@@ -160,11 +161,10 @@ class Study:
             new = revision.revised(old, change, draft.name, incoming)
             if old and old.definition == new:
                 return
-            draft.append(new)
-            interrupted = [
-                trial for trial in (old.pending if old else ()) if trial.runner and trial.origin == "proposed"
-            ]
-            Study.over(draft).drop(t for t in interrupted if not new.in_ranges(t.params) or new.broken_by(t.params))
+            draft.append(*(draft.announcing("when") if conditions_of(new.space) else ()), new)
+            study = Study.over(draft)
+            interrupted = [trial for trial in study.state.pending if trial.runner and trial.origin == "proposed"]
+            study.drop(t for t in interrupted if not new.in_ranges(t.params) or new.broken_by(t.params))
 
         self.journal.all_or_nothing(revise)
 
