@@ -164,7 +164,7 @@ def test_a_condition_can_be_added_and_taken_away_again(tmp_path):
     Study(SOLVERS, path=path).add(full, 2)
     saved = path.read_text()
     assert saved.count('"needs"') == 1
-    with pytest.raises(BotuiError, match="has no value of momentum in trial 1, to which it would now apply"):
+    with pytest.raises(BotuiError, match="has no value of momentum in trial 1, so momentum must keep its `when`"):
         Study(plain, path=path)
     assert path.read_text() == saved
 

@@ -45,7 +45,7 @@ def open_(file: str, **choices: Any) -> None:
 def predict(file: str, settings: tuple[str, ...], as_json: bool, **choices: Any) -> None:
     """Print what the model of FILE, a study or a table, expects a setting to give, with its ±2σ band.
 
-    Give a value for every parameter. The options other than --json are for tables.
+    Give a value for every parameter that applies. The options other than --json are for tables.
 
     \b
     Examples:

@@ -3,7 +3,7 @@
 import os
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
@@ -50,7 +50,8 @@ specs = click.option(
     "specs",
     multiple=True,
     metavar="SPEC",
-    help="A parameter: x=0..1, n=1..8:int, rate=1e-5..1e-1:log, temp=30..110:step=5 or solver=adam,sgd.",
+    help="A parameter: x=0..1, n=1..8:int, rate=1e-5..1e-1:log, temp=30..110:step=5 or solver=adam,sgd. "
+    "It may end in a condition: \"momentum=0..1 when solver == 'sgd'\".",
 )
 where = click.option("--where", multiple=True, metavar="LIMIT", help="A limit on the inputs, such as 'a + b <= 4'.")
 seed = click.option("--seed", type=Whole(0, 2**63 - 1), metavar="N", help="Makes the proposals repeatable.")
@@ -66,7 +67,7 @@ def goal(noun: str) -> Callable[[Handler], Handler]:
 
 
 def change(
-    specs: Iterable[str] = (),
+    specs: Sequence[str] = (),
     minimize: str | None = None,
     maximize: str | None = None,
     where: Iterable[str] = (),

@@ -92,7 +92,8 @@ def _parsed(parameters: tuple[tuple[str, Parameter], ...], _ordered: tuple[bool,
             try:
                 conditions[name] = parse_condition(parameter.when, space)
             except BotuiError as error:
-                raise BotuiError(f"{name}: {error}") from None
+                error.args = (f"{name}: {error}",)
+                raise
     graph = {name: sorted(condition.names) for name, condition in conditions.items()}
     try:
         return {name: conditions[name] for name in TopologicalSorter(graph).static_order() if name in conditions}

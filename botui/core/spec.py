@@ -1,10 +1,13 @@
-"""Parameters and values as people type them: `rate=1e-5..1e-1:log`, `solver=adam,sgd`."""
+"""Parameters and values as people type them: `rate=1e-5..1e-1:log`, `solver=adam,sgd`, `width=8,16 when depth > 2`."""
 
 import csv
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
+
+from msgspec.structs import replace
 
 from botui.core.errors import BotuiError
+from botui.core.formula import TOKEN
 from botui.core.parameters import Choice, Integer, Parameter, Real
 from botui.core.space import Params, Space, check_params
 from botui.core.values import Value
@@ -12,10 +15,13 @@ from botui.core.values import Value
 NUMBER = r"[-+]?(?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 RANGE = re.compile(rf"({NUMBER})\s*\.\.(?!\.)\s*({NUMBER})\s*(:.*)?")  # 0...5 could end at 5 or at 0.5
 UNIT = r"\s?[^\d.,:/]{0,8}?"
+WHEN = re.compile(r"(?<!\S)when(?=[\s(`]|$)")
+COMPARES = re.compile(r"""[<>=≤≥]|\bin\s*[(\[{'"]""")
 
 
-def parse_space(specs: Iterable[str]) -> Space:
+def parse_space(specs: Collection[str]) -> Space:
     space: Space = {}
+    names = {spec.partition("=")[0].strip() for spec in specs}
     for spec in specs:
         name, _, text = (part.strip() for part in spec.partition("="))
         if not name or not text:
@@ -23,13 +29,39 @@ def parse_space(specs: Iterable[str]) -> Space:
         if name in space:
             raise BotuiError(f"The parameter {name!r} is given twice; keep one.")
         try:
-            space[name] = parse_parameter(text)
+            space[name] = parse_parameter(text, names)
         except BotuiError as error:
             raise BotuiError(f"{name}: {error}") from None
     return space
 
 
-def parse_parameter(text: str) -> Parameter:
+def parse_parameter(text: str, names: Collection[str] = ()) -> Parameter:
+    """A range or options, and perhaps a condition on the parameters of these names."""
+    for match in WHEN.finditer(text):
+        values, condition = text[: match.start()].strip(), text[match.end() :].strip()
+        if RANGE.fullmatch(values) or (_is_condition(condition, names) and _is_whole_list(values)):
+            if not (values and condition):
+                raise BotuiError(f"Cannot read {text!r}; write it as in 0..1 when layers > 2.")
+            return replace(_values(values), when=condition)
+    return _values(text)
+
+
+def _is_condition(text: str, names: Collection[str]) -> bool:
+    """Whether what follows a `when` is meant as a condition, and not as the rest of an option: `stop when done`."""
+    is_last = all(token[0] != "when" for token in TOKEN.finditer(text))
+    return is_last and (bool(COMPARES.search(text)) or text.removeprefix("not ") in names)
+
+
+def _is_whole_list(text: str) -> bool:
+    """Whether it ends outside quotation marks."""
+    try:
+        parse_list(text)
+    except BotuiError:
+        return False
+    return True
+
+
+def _values(text: str) -> Parameter:
     if match := RANGE.fullmatch(text):
         return _range(*match.groups(""))
     options = parse_list(text)
@@ -100,6 +132,10 @@ def parse_params(space: Space, texts: Mapping[str, str]) -> Params:
 
 def write_parameter(parameter: Parameter) -> str:
     """The text that `parse_parameter` reads back."""
+    return _written_values(parameter) + (f" when {parameter.when}" if parameter.when else "")
+
+
+def _written_values(parameter: Parameter) -> str:
     if isinstance(parameter, Choice):
         return ",".join(_quoted(parameter.spell(option)) for option in parameter.options)
     whole = isinstance(parameter, Integer)
@@ -115,7 +151,7 @@ def write_parameter(parameter: Parameter) -> str:
 
 def _quoted(item: str) -> str:
     """As CSV does."""
-    return '"{}"'.format(item.replace('"', '""')) if re.search('[,"]|^$', item) else item
+    return '"{}"'.format(item.replace('"', '""')) if re.search('[,"]|^$', item) or WHEN.search(item) else item
 
 
 def _typed_number(text: str) -> int | float | None:

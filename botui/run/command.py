@@ -2,16 +2,20 @@
 
 import re
 import shutil
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from decimal import Decimal
+from itertools import pairwise
 from pathlib import Path
 
+from botui.core.conditions import parents
 from botui.core.errors import BotuiError
 from botui.core.parameters import Parameter
 from botui.core.space import Space
 from botui.core.trial import Trial
 from botui.core.values import Value
 
+KEY = re.compile(r"[-+\w.:/@\[\]{}]+")
+FLAG = re.compile(r"--?(?:[^\W\d]|(?<=--)[\d{])[-\w.:{}]*")
 WRAPPERS = re.compile(
     r"(ba|da|z|k)?sh|(python|pypy)[\d.]*|env|uvx?|run|poetry|pipefail|time|nice|exec|set|node|julia|perl|ruby|Rscript|import"
 )
@@ -24,8 +28,9 @@ def check(argv: Sequence[str], space: Space, local: bool) -> None:
         raise BotuiError("A parameter cannot be called 'trial', since {trial} stands for the trial's id; rename it.")
     if any(re.search("[\ud800-\udfff]", word) for word in (*argv, *space, str(Path.cwd()))):
         raise BotuiError("The command or its folder's name is not valid UTF-8, so it cannot be saved in a study.")
+    deciding = parents(space)  # these show in which other arguments there are
     for name in space:
-        if not any(f"{{{name}}}" in word for word in argv):
+        if name not in deciding and not any(f"{{{name}}}" in word for word in argv):
             raise BotuiError(f"The command does not use the parameter {name!r}; write {{{name}}} where its value goes.")
     if re.match(r"[A-Za-z_]\w*=", argv[0]):
         raise BotuiError(f"Only a shell reads {argv[0]!r} as a variable; put env before it.")
@@ -37,10 +42,18 @@ def check(argv: Sequence[str], space: Space, local: bool) -> None:
 
 def fill(argv: Sequence[str], space: Space, trial: Trial) -> list[str]:
     """In one pass, so that braces in a value stay as they are. An empty option, alone, leaves no argument."""
-    values = {f"{{{name}}}": _argument(space[name], value) for name, value in trial.params.items()}
+    absent = {f"{{{name}}}": "" for name in space if name not in trial.params}
+    values = absent | {f"{{{name}}}": _argument(space[name], value) for name, value in trial.params.items()}
     values["{trial}"] = str(trial.id)
     pattern = re.compile("|".join(map(re.escape, values)))
-    return [pattern.sub(lambda match: values[match[0]], word) for word in argv if values.get(word) != ""]
+    kept = (word for word, following in pairwise([*argv, ""]) if not _is_only_for(absent, word, following))
+    return [pattern.sub(lambda match: values[match[0]], word) for word in kept if values.get(word) != ""]
+
+
+def _is_only_for(absent: Collection[str], word: str, following: str) -> bool:
+    """Whether an argument is `key={name}`, or the flag before `{name}`, of a parameter that does not apply."""
+    key, _, value = word.partition("=")
+    return (value in absent and bool(KEY.fullmatch(key))) or (following in absent and bool(FLAG.fullmatch(word)))
 
 
 def _argument(parameter: Parameter, value: Value) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
+from botui.core.space import key_of
 from botui.core.state import State
 from botui.core.trial import Trial
 from botui.study.rows import GONE, Row, Source, shows
@@ -79,7 +80,8 @@ class Matching:
         alike = {
             trial.id: (row, trial)
             for row, trial in reversed(named)  # of a row that was copied, the first
-            if all(shows(row.params[name], value) for name, value in trial.params.items())
+            if row.params.keys() == trial.params.keys()
+            and all(shows(row.params[name], value) for name, value in trial.params.items())
         }
         compared = [(row, trial) for row, trial in alike.values() if row.told and trial.state == "done"]
         agreeing = [trial for row, trial in compared if trial.id in self.digests or self.once_was(trial, row)]
@@ -103,4 +105,4 @@ class Matching:
 
 
 def setting(each: Trial | Row) -> Hashable:
-    return tuple(each.params.values())
+    return key_of(each.params)

@@ -69,7 +69,7 @@ def _difference(old: State, new: Definition) -> str | None:
         asked, params = old.as_asked(trial), Params()
         for name in in_turn(new.space, params):
             if name not in asked:
-                return f"has no value of {name} in trial {trial.id}, to which it would now apply"
+                return f"has no value of {name} in trial {trial.id}, so {name} must keep its `when`"
             if name in changed and not new.space[name].can_hold(asked[name]):
                 return f"has values of {name} that its new kind or scale cannot hold"
             params[name] = asked[name]

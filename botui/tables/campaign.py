@@ -8,15 +8,16 @@ from botui.core.definition import Change
 from botui.core.errors import BotuiError
 from botui.core.formula import UnknownName
 from botui.core.parameters import Parameter
-from botui.core.space import Params
+from botui.core.space import Params, Space
 from botui.core.words import listed
 from botui.journal import Journal
 from botui.study import Study, imports
 from botui.tables import infer
 from botui.tables.cells import RUNNING, casefold, unmistakable
+from botui.tables.conditional import settings_of
 from botui.tables.exchange import MOST_IN_PROGRESS, as_rows, outside
 from botui.tables.settings import SUFFIX
-from botui.tables.space import infer_space
+from botui.tables.space import infer_parameter, infer_space
 from botui.tables.survey import Survey
 from botui.tables.table import Table
 from botui.tables.tidy import complete
@@ -34,9 +35,8 @@ class Campaign:
         """A setting as the table itself would write it: in its columns, with its decimal mark and units."""
         table, cells = self.table, [""] * self.table.width
         semicolons = table.dialect is not None and table.dialect.separator == ";"
-        for name, parameter in self.study.state.space.items():
-            column, value = table.column(name), params[name]
-            text = written(parameter, value)
+        for name, value in params.items():
+            column, text = table.column(name), written(self.study.state.space[name], value)
             if not isinstance(value, str):
                 marks = column.marks or table.marks
                 comma = marks == {","} or (semicolons and marks != {"."})
@@ -50,7 +50,8 @@ class Campaign:
 def campaign(found: Survey, seed: int) -> Campaign:
     """A trial's id is its row's number."""
     settings, metric, remarks = found.settings, found.objective.metric, list(found.remarks)
-    table = complete(found.table, found.roles.inputs, metric, remarks, ", or leave the column out with --ignore")
+    given = {name: each for name, each in settings.space.items() if name in found.roles.inputs}
+    table, rough, measured = _read(found, given, remarks)
     results = table.results(table.column(metric))
     waiting = [index for index, result in enumerate(results) if result is None]
     if len(waiting) > MOST_IN_PROGRESS and not settings.candidates:
@@ -63,15 +64,14 @@ def campaign(found: Survey, seed: int) -> Campaign:
     if settings.candidates and not unstarted:
         remarks.append("No row is left to pick from; --no-candidates looks beyond the list.")
 
-    given = {name: each for name, each in settings.space.items() if name in found.roles.inputs}
-    values = {name: _values(table, name, given.get(name), remarks) for name in found.roles.inputs}
-    space, mixtures = infer_space(values, given, settings)
+    remarks += outside(table, given, measured)
+    space, mixtures = infer_space(rough, measured, settings)
     for each in mixtures:
         if each.strays:
             remarks.append(
                 f"Check {listed('row', [table.rows[i] for i in each.strays])}: the total is not {each.total:g}."
             )
-    rows = as_rows(table, metric, values, results)
+    rows = as_rows(table, metric, measured, results)
     change = Change(space, (found.objective,), (*settings.limits, *(each.limit for each in mixtures)), seed)
     study = _study(found, change, [row.params for row in rows])
     imports.fill(study, (row for index, row in enumerate(rows) if index not in unstarted))
@@ -79,10 +79,31 @@ def campaign(found: Survey, seed: int) -> Campaign:
     candidates = {
         row.number: row.params
         for index, row in enumerate(rows)
-        if index in unstarted and all(parameter.allows(row.params[name]) for name, parameter in given.items())
+        if index in unstarted and all(given[name].allows(row.params[name]) for name in given.keys() & row.params)
     }
     understood = _understood(found, table, study, [i for i in waiting if i not in unstarted], len(unstarted))
     return Campaign(table, study, candidates if settings.candidates else None, [*understood, *remarks])
+
+
+def _read(found: Survey, given: Space, remarks: list[str]) -> tuple[Table, Space, list[Params]]:
+    """The table's experiments, a first parameter for each input, and each row's setting."""
+    inputs, metric = found.roles.inputs, found.objective.metric
+    always = [name for name in inputs if not (name in given and given[name].when)]
+    ways_out = ", give its -p a `when` if it does not apply there, or leave the column out with --ignore"
+    table = complete(found.table, always, metric, remarks, ways_out)
+    values = {name: _values(table, name, given.get(name)) for name in always}
+    rough = {name: given.get(name) or infer_parameter(name, values[name]) for name in inputs}
+    try:
+        table, settings = settings_of(table, rough, values, metric, remarks)
+    except UnknownName as error:
+        raise BotuiError(_explained(found, "condition", error)) from None
+    return table, rough, settings
+
+
+def _explained(found: Survey, kind: str, error: BotuiError) -> str:
+    if isinstance(error, UnknownName) and (why := found.roles.left_out.get(error.name)):
+        return f"A {kind} names {error.name!r}, which is no input ({why}); -p makes it one."
+    return str(error)
 
 
 def _study(found: Survey, change: Change, settings: list[Params]) -> Study:
@@ -90,21 +111,17 @@ def _study(found: Survey, change: Change, settings: list[Params]) -> Study:
     try:
         study.define(change, incoming=settings)
     except BotuiError as error:
-        message = str(error)
-        if isinstance(error, UnknownName) and (why := found.roles.left_out.get(error.name)):
-            message = f"A limit names {error.name!r}, which is no input ({why}); -p makes it one."
+        message = _explained(found, "limit", error)
         if found.kept.limits:  # a limit that was typed weeks ago is a riddle, unless one is told where it is kept
             message = f"{message[:-1]} (earlier limits are in {found.table.path}{SUFFIX}){message[-1]}"
         raise BotuiError(message) from None
     return study
 
 
-def _values(table: Table, name: str, given: Parameter | None, remarks: list[str]) -> list[Any]:
+def _values(table: Table, name: str, given: Parameter | None) -> list[Any]:
     column = table.column(name)
     values: list[Any] = table.values(column, given)
-    if given:
-        remarks += outside(table, column, given, values)
-    elif not values:
+    if not (given or values):
         raise BotuiError(f"The column {name!r} is empty; give its range or options, as in -p '{name}=20..80'.")
     return infer.denoised(values) if column.numeric and not given else values
 
@@ -125,7 +142,8 @@ def _understood(found: Survey, table: Table, study: Study, waiting: list[int], c
     width = min(max(map(len, state.space)), 24)
     for name, each in state.space.items():
         unit = table.column(name).unit.strip() if each.ordered else ""
-        notes = f", in {unit}" * bool(unit) + " (as given)" * (name in found.settings.space)
+        notes = f", in {unit}" * bool(unit) + f", when {each.when}" * bool(each.when)
+        notes += " (as given)" * (name in found.settings.space)
         lines.append(f"  {name:<{width}}  {infer.describe(each)}{notes}")
     seen = " (as in your rows; a --where on the same sum overrules it)"
     lines += (f"Limit: {text}{seen * (text not in found.settings.limits)}" for text in state.definition.where)

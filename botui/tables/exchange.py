@@ -1,22 +1,22 @@
 """A study's trials as a table, and a table as the first trials of a study."""
 
 import logging
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from botui.core.errors import BotuiError
 from botui.core.events import MARKED_FAILED, Told
-from botui.core.parameters import Integer, Parameter, Real
+from botui.core.parameters import Integer, Real
 from botui.core.space import Params, Space, including
 from botui.core.spec import parse_params
 from botui.core.state import State
-from botui.core.values import Value
 from botui.core.words import listed
 from botui.study.rows import Row, Source
 from botui.tables.cells import casefold, clean, guard, quote
+from botui.tables.conditional import settings_of
 from botui.tables.table import BOOKKEEPING, Column, Result, Table, load
 from botui.tables.tidy import complete, tidy
-from botui.tables.write import as_csv, written
+from botui.tables.write import as_cells, as_csv, written
 
 MOST_IN_PROGRESS = 100
 
@@ -34,7 +34,7 @@ def export(state: State) -> str:
         no_result = "failed" if trial.state == "failed" else ""
         rows.append([
             str(trial.id),
-            *(written(parameter, trial.params[name]) for name, parameter in state.known_space.items()),
+            *as_cells(state.known_space, trial.params),
             written(number, state.result(trial)) if trial.state == "done" else no_result,
             *(written(number, trial.metrics[name]) if name in trial.metrics else "" for name in others),
             trial.state,
@@ -49,21 +49,22 @@ def read_source(path: str, space: Space, metric: str, earlier: Sequence[Params] 
     remarks: list[str] = []
     table = load(path, [*space, metric])
     objective = free_name(metric, space)
-    table = complete(tidy(table, table.column(objective), remarks, space, space), space, objective, remarks)
+    always = [name for name, parameter in space.items() if not parameter.when]
+    table = complete(tidy(table, table.column(objective), remarks, space, space), always, objective, remarks)
     waiting = [index for index, result in enumerate(table.results(table.column(objective))) if result is None]
     if len(waiting) > MOST_IN_PROGRESS and not table.exported:
         remarks.append(f"Left out {listed('row', [table.rows[i] for i in waiting])}: too many to be in progress.")
         table = table.without(waiting)
-    columns = {name: table.column(name) for name in space}
-    values = {name: table.values(columns[name], parameter) for name, parameter in including(space, earlier).items()}
+    known = including(space, earlier)
+    values = {name: table.values(table.column(name), known[name]) for name in always}
+    table, settings = settings_of(table, known, values, objective, remarks)
     results = table.results(table.column(objective))
-    used = {*columns.values(), table.column(objective)}
+    used = {*map(table.column, space), table.column(objective)}
     others = _other_metrics(table, used)
     if unused := [c.name for c in table.columns if c.counts and c not in {*used, *others, *_bookkeeping(table)}]:
         remarks.append(f"Left out the column{'s' * (len(unused) > 1)} {', '.join(map(quote, unused))}.")
-    for name, parameter in space.items():
-        remarks += outside(table, columns[name], parameter, values[name])
-    rows = as_rows(table, metric, values, results, others)
+    remarks += outside(table, space, settings)
+    rows = as_rows(table, metric, settings, results, others)
     if in_progress := [row.number for row in rows if not row.told]:
         remarks.append(f"No result yet in {listed('row', in_progress)}: taken as in progress.")
     for remark in remarks:
@@ -74,7 +75,7 @@ def read_source(path: str, space: Space, metric: str, earlier: Sequence[Params] 
 def as_rows(
     table: Table,
     metric: str,
-    values: Mapping[str, Sequence[Value]],
+    settings: Sequence[Params],
     results: Sequence[Result],
     others: Iterable[Column] = (),
 ) -> list[Row]:
@@ -82,7 +83,7 @@ def as_rows(
     ids, states, marks, reasons = [column.raw for column in _bookkeeping(table)] or [blank] * 4
     measured = {column.name: (table.numbers(column), column.texts) for column in others}
     rows = []
-    for index, (result, *setting) in enumerate(zip(results, *values.values(), strict=True)):
+    for index, (result, params) in enumerate(zip(results, settings, strict=True)):
         metrics = {name: found[texts[index]] for name, (found, texts) in measured.items() if texts[index] in found}
         told = None
         if isinstance(result, float):
@@ -92,7 +93,7 @@ def as_rows(
             told = Told(0, metrics, "marked", reason or MARKED_FAILED)
         ignored = casefold(marks[index]) not in ("", "no", "false", "0") if table.exported else None
         exported_id = int(ids[index]) if ids[index].isdecimal() and len(ids[index]) < 20 else None
-        rows.append(Row(table.rows[index], dict(zip(values, setting, strict=True)), told, ignored, exported_id))
+        rows.append(Row(table.rows[index], params, told, ignored, exported_id))
     return rows
 
 
@@ -102,18 +103,20 @@ def typed_params(space: Space, texts: Mapping[str, str]) -> Params:
     respelt = {name if name in space else names.get(casefold(name), name): text for name, text in texts.items()}
     if len(respelt) < len(texts):
         raise BotuiError("One column has two values, in different letter case; keep one.")
-    loose = {name: Real(each.low, each.high, each.log) for name, each in space.items() if isinstance(each, Integer)}
+    whole = {name: each for name, each in space.items() if isinstance(each, Integer)}
+    loose = {name: Real(each.low, each.high, each.log, when=each.when) for name, each in whole.items()}
     return parse_params(space | loose, respelt)
 
 
-def outside(table: Table, column: Column, parameter: Parameter, values: Sequence[Value]) -> list[str]:
-    """A remark on the values that a parameter would never propose, if there are any."""
-    strays = {text: None for text, value in zip(column.texts, values, strict=True) if not parameter.allows(value)}
-    if not strays:
-        return []
-    shown = ", ".join(map(quote, list(strays)[:3])) + " and others" * (len(strays) > 3)
-    kind = "options" if parameter.options else "range"
-    return [f"Outside the {kind} of {column.name}, so used only as data: {shown} ({table.rows_with(column, strays)})."]
+def outside(table: Table, space: Space, settings: Sequence[Params]) -> Iterator[str]:
+    """A remark on the values that each parameter would never propose, if there are any."""
+    for name, parameter in space.items():
+        column = table.column(name)
+        if found := [i for i, params in enumerate(settings) if name in params and not parameter.allows(params[name])]:
+            strays = list(dict.fromkeys(column.texts[index] for index in found))
+            shown = ", ".join(map(quote, strays[:3])) + " and others" * (len(strays) > 3)
+            kind, rows = "options" if parameter.options else "range", listed("row", [table.rows[i] for i in found])
+            yield f"Outside the {kind} of {column.name}, so used only as data: {shown} ({rows})."
 
 
 def _bookkeeping(table: Table) -> list[Column]:

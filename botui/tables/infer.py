@@ -51,8 +51,9 @@ def stepped(parameter: Real, places: int) -> Real | Integer:
     if not 0 < last - first < 1e12 or max(-first, last) > LARGEST_INTEGER / 10:
         return parameter
     if places == 0:
-        return Integer(first, last, parameter.log)
-    return Real(float(f"{first}e-{places}"), float(f"{last}e-{places}"), log=parameter.log, step=float(f"1e-{places}"))
+        return Integer(first, last, parameter.log, when=parameter.when)
+    least, greatest, step = (float(f"{digits}e-{places}") for digits in (first, last, 1))
+    return Real(least, greatest, parameter.log, step, parameter.when)
 
 
 def decimals(value: float) -> int:

@@ -11,7 +11,7 @@ from msgspec import structs
 
 from botui.core.definition import Change, Objective, objectives_of
 from botui.core.errors import BotuiError
-from botui.core.formula import TOKEN
+from botui.core.formula import KEYWORDS, TOKEN
 from botui.core.space import Space
 from botui.core.spec import NUMBER, parse_parameter, write_parameter
 from botui.tables.read import decode, read_bytes
@@ -93,11 +93,14 @@ def respelt(settings: Settings, table: Table) -> Settings:
 
     def token(match: re.Match[str]) -> str:
         name = match[1] or match[2]
-        found = table.find(name) if name and name not in ("and", "or", "not") else []
+        found = table.find(name) if name and name not in KEYWORDS else []
         called = match.string[match.end() :].lstrip().startswith("(")
         return in_formula(found[0].name) if len(found) == 1 and not called else match[0]
 
-    space = {table.column(name).name: parameter for name, parameter in settings.space.items()}
+    space = {
+        table.column(name).name: structs.replace(each, when=each.when and TOKEN.sub(token, each.when))
+        for name, each in settings.space.items()
+    }
     if len(space) < len(settings.space):
         raise BotuiError("One column has two parameters, in different letter case; keep one.")
     where = settings.change.where and _unique(TOKEN.sub(token, text) for text in settings.limits)

@@ -1,13 +1,13 @@
 """The parameters of a whole table: what was given, what is inferred, and the totals that tie them together."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from botui.core.errors import BotuiError
 from botui.core.formula import TOKEN
 from botui.core.parameters import Choice, Parameter, Real
-from botui.core.space import Space
+from botui.core.space import Params, Space
 from botui.core.spec import NUMBER
 from botui.tables import infer
 from botui.tables.cells import casefold
@@ -15,13 +15,15 @@ from botui.tables.settings import Settings, in_formula
 from botui.tables.shares import Shares, find_shares
 
 
-def infer_space(values: Mapping[str, Sequence[Any]], given: Space, settings: Settings) -> tuple[Space, list[Shares]]:
-    space = {name: given.get(name) or _parameter(name, column) for name, column in values.items()}
+def infer_space(rough: Space, rows: Sequence[Params], settings: Settings) -> tuple[Space, list[Shares]]:
+    """The parameters with their precision, and the mixtures among them."""
+    space, given = dict(rough), settings.space
     if settings.candidates:  # they are taken as they are, so they need neither steps nor totals
         ranges = {name: each for name, each in space.items() if not isinstance(each, Choice)}
-        return space | {name: Real(each.low, each.high, each.log) for name, each in ranges.items()}, []
-    numbers = {name: list(map(float, values[name])) for name, each in space.items() if each.ordered}
-    mixtures = find_shares(numbers)
+        return space | {name: Real(each.low, each.high, each.log, when=each.when) for name, each in ranges.items()}, []
+    ordered = [name for name, each in space.items() if each.ordered]
+    numbers = {name: [float(row[name]) for row in rows if name in row] for name in ordered}
+    mixtures = find_shares({name: [float(row.get(name, 0)) for row in rows] for name in ordered})
     for mixture in mixtures:  # a few levels of one share may leave no way to reach the total
         if not (mixture.exact and all(isinstance(space[name], Choice) for name in mixture.names)):
             space |= {name: Real(min(numbers[name]), max(numbers[name])) for name in mixture.names if name not in given}
@@ -39,7 +41,7 @@ def infer_space(values: Mapping[str, Sequence[Any]], given: Space, settings: Set
     return space | {name: infer.stepped(each, places[name]) for name, each in free.items()}, mixtures
 
 
-def _parameter(name: str, values: Sequence[Any]) -> Parameter:
+def infer_parameter(name: str, values: Sequence[Any]) -> Parameter:
     if not isinstance(values[0], str):
         return infer.levels(values) or infer.span(values)
     options: list[str] = sorted(set(values), key=lambda option: (casefold(option), option))

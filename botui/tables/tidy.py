@@ -25,6 +25,7 @@ def tidy(table: Table, objective: Column, remarks: list[str], given: Space, inpu
     sole = [column.texts for column in map(table.column, inputs) if len(inputs) == 1 and not column.numeric]
     options = {casefold(str(option)) for parameter in given.values() for option in parameter.options}
     statistics = statistic_rows(filled, objective, options)
+    has_conditions = any(parameter.when for parameter in given.values())
     for index, result in enumerate(objective.texts):
         if index in statistics:
             why = "a total or another statistic"
@@ -34,6 +35,8 @@ def tidy(table: Table, objective: Column, remarks: list[str], given: Space, inpu
             why = "the header again"
         elif index < 2 and _is_units(filled, index):
             why = "units or a second header"
+        elif has_conditions and _has_option(filled, index, options):
+            continue  # nothing else may apply to it
         elif not (sole and sole[0][index]) and _is_footnote(filled, objective, index):
             why = "only a line of text"
         else:
@@ -57,6 +60,10 @@ def complete(table: Table, inputs: Collection[str], objective: str, remarks: lis
         rows = listed("row", [table.rows[i] for i in sorted(dropped)])
         remarks.append(f"Left out {rows}: no result, and inputs missing.")
     return table.without(dropped)
+
+
+def _has_option(columns: Sequence[Column], index: int, options: Collection[str]) -> bool:
+    return any(each.counts[each.texts[index]] > 1 or casefold(each.texts[index]) in options for each in columns)
 
 
 def _is_units(columns: Sequence[Column], index: int) -> bool:

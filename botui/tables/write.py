@@ -11,6 +11,7 @@ from pathlib import Path
 
 from botui.core.errors import BotuiError
 from botui.core.parameters import Parameter
+from botui.core.space import Params, Space
 from botui.core.values import Value
 from botui.tables.cells import guard
 from botui.tables.read import Dialect
@@ -23,6 +24,11 @@ def written(parameter: Parameter, value: Value) -> str:
         return text
     taken = {"", *(parameter.spell(option) for option in parameter.options if not isinstance(option, str))}
     return "'" + text if text.lstrip("'") in taken else guard(text)
+
+
+def as_cells(space: Space, params: Params) -> list[str]:
+    """A cell for each parameter, which is empty if that does not apply."""
+    return [written(parameter, params[name]) if name in params else "" for name, parameter in space.items()]
 
 
 def as_csv(rows: Iterable[Sequence[str]], separator: str = ",", newline: str = "\n") -> str:
