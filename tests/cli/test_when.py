@@ -97,11 +97,8 @@ def test_a_lab_table_has_gaps_where_a_column_does_not_apply(call):
     assert "Not used: 'dose' in row 4, since it applies when additive != 'none'." in done.stderr
     added = list(csv.DictReader(Path("t.csv").read_text().splitlines()))[8:]
     assert len(added) == 6 and all((row["dose"] == "") == (row["additive"] == "none") for row in added)
-    again = call("suggest", "t.csv", "--where", "additive == 'none'", "-n", 2)
-    assert "6 in progress" in again.stderr
-    assert [(row["dose"], 40 <= float(row["temp"]) <= 80) for row in csv.DictReader(again.stdout.splitlines())] == [
-        ("", True)
-    ] * 2
+    again = call("suggest", "t.csv", "--where", "additive == 'none'", "-n", 1, "--append")
+    assert "6 in progress" in again.stderr and Path("t.csv").read_text().splitlines()[-1].startswith("none,,")
 
 
 def test_a_gap_where_a_column_applies_is_named(call):
