@@ -7,7 +7,7 @@ import sys
 
 import click
 
-from botui.cli import learn, look, run, studies, tables
+from botui.cli import confirm, learn, look, run, studies, tables
 from botui.core.errors import BotuiError
 
 
@@ -20,8 +20,8 @@ def botui(context: click.Context) -> None:
         context.invoke(learn.learn)
 
 
-VERBS = (learn.learn, run.run, look.open_, run.stop, tables.suggest, studies.new, studies.ask, studies.tell)
-for verb in (*VERBS, studies.status, look.predict, tables.export):
+VERBS = (learn.learn, run.run, look.open_, run.stop, confirm.confirm, tables.suggest, studies.new, studies.ask)
+for verb in (*VERBS, studies.tell, studies.status, look.predict, tables.export):
     botui.add_command(verb)
 
 

@@ -30,6 +30,13 @@ SECONDS = {"ms": 0.001, "": 1, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400
 @click.option(
     "-j", "--jobs", type=options.Whole(1, 1000), metavar="JOBS", help="Trials at once; 1, or the cluster's threads."
 )
+@click.option(
+    "--repeat",
+    type=options.Whole(1, 1000),
+    default=1,
+    metavar="N",
+    help="Run each setting N times. {seed} in the command counts them from 0.",
+)
 @click.option("--study", "path", metavar="FILE", help="The study's file; by default it is named after the command.")
 @options.seed
 @click.option("--timeout", metavar="TIME", help="End a trial after this long: 90s, 5m, 2h.")
@@ -101,6 +108,7 @@ def _prepare(
     argv: tuple[str, ...],
     total: int | None,
     jobs: int | None,
+    repeat: int,
     timeout: str | None,
     starts: tuple[str, ...],
     tables: tuple[str, ...],
@@ -130,7 +138,7 @@ def _prepare(
             jobs = jobs or threads
         if not threads:
             click.echo("The cluster has no workers yet, so the trials will wait; -j sets how many at once.", err=True)
-    given = Command(argv, str(Path.cwd()), jobs or 1, seconds, dask)
+    given = Command(argv, str(Path.cwd()), jobs or 1, seconds, dask, repeat=repeat)
     for changes in prepare(study, Request(change, given, total, present, sources, resume, attach)):
         options.remark(sentences.imported(study.state, changes))
     options.remark_on_limits(study.state, change)
@@ -166,7 +174,7 @@ def _run_here(study: "Study", path: str) -> int:
     else:
         click.echo(f"Resuming {path} after {state.ended} trials." if state.ended else f"Saving to {path}.", err=True)
     try:
-        with _progress(study) as report:
+        with progress(study) as report:
             runner.run(study, report)
     except Exhausted as end:
         click.echo(end, err=True)
@@ -180,7 +188,7 @@ def _run_here(study: "Study", path: str) -> int:
 
 
 @contextmanager
-def _progress(study: "Study") -> Iterator[Callable[["Trial"], object]]:
+def progress(study: "Study") -> Iterator[Callable[["Trial"], object]]:
     """A plain line for each trial, and on a terminal a bar under them."""
     from botui.cli import summary
     from botui.core import words

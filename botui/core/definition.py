@@ -79,6 +79,10 @@ class Definition(Struct, frozen=True, omit_defaults=True, dict=True, tag_field="
     def in_ranges(self, params: Params) -> bool:
         return all(self.space[name].allows(value) for name, value in params.items())
 
+    def allows(self, params: Params) -> bool:
+        """Whether a setting lies within the ranges, options and limits."""
+        return self.in_ranges(params) and not self.broken_by(params)
+
     def _holds(self, limit: Limit, settings: Sequence[Params]) -> Mask:
         named = {name: self.space[name] for name in limit.names}
         return limit.holds(as_columns(named or self.space, settings))

@@ -7,7 +7,7 @@ from msgspec import Struct, field
 from botui.core.definition import Definition
 from botui.core.values import Value
 
-Origin: TypeAlias = Literal["proposed", "added", "start"]
+Origin: TypeAlias = Literal["proposed", "added", "start", "confirm"]
 Failure: TypeAlias = Literal["error", "timeout", "no-start", "no-metric", "not-finite", "marked"]
 Fits: TypeAlias = dict[str, tuple[float, ...]]  # by outcome: where the next fit of its model starts
 
@@ -43,6 +43,7 @@ class Command(_Event, frozen=True):
     timeout: float | None = None
     dask: str | None = None
     files: dict[str, str] = field(default_factory=dict)  # digests of the files that the command names
+    repeat: int = 1  # trials of each setting
 
 
 class Budget(_Event, frozen=True):

@@ -11,7 +11,7 @@ from botui.core.conditions import applicable
 from botui.core.definition import Definition
 from botui.core.errors import BotuiError
 from botui.core.events import Asked, Budget, Command, Dropped, Event, Ignored, Imported, Needs, Started, Stopped, Told
-from botui.core.space import Params, Space
+from botui.core.space import Key, Params, Space, key_of
 from botui.core.state import State
 from botui.core.trial import Trial
 
@@ -29,11 +29,13 @@ def fold(state: State | None, events: Iterable[Event]) -> State:
     empty = {"next_id": 0, "turn": 0, "fits": {}, "imports": {}, "unused": {}}
     now: dict[str, Any] = {each.name: getattr(state, each.name) for each in fields(state)} if state else empty
     trials: dict[int, Trial] = dict(now.pop("trials", {}))
+    tally: dict[Key, int] = dict(now.pop("tally", {}))
     for index, event in enumerate(events):
         match event:
             case Definition() if event.objectives and (not trials or _same_names(event, now["definition"])):
                 if trials and _whens(event) != _whens(now["definition"]):
                     trials, now["unused"] = _reconditioned(trials, now["unused"], event.space)
+                    tally = _tally(trials)
                 now["definition"] = event
             case Needs():
                 pass
@@ -42,7 +44,9 @@ def fold(state: State | None, events: Iterable[Event]) -> State:
             case Asked() if event.id >= now["next_id"] and _fits(event.params, now["definition"].space):
                 in_order = (name for name in now["definition"].space if name in event.params)  # JSON's keys have none
                 params = {name: event.params[name] for name in in_order}
-                trials[event.id] = Trial(event.id, params, origin=event.origin, why=event.why)
+                replicate = tally.get(key := key_of(params), 0)
+                trials[event.id] = Trial(event.id, params, origin=event.origin, why=event.why, replicate=replicate)
+                tally[key] = replicate + 1
                 now["next_id"] = event.id + 1
                 now["turn"] += 1
                 now["fits"] = event.fits or now["fits"]
@@ -52,6 +56,7 @@ def fold(state: State | None, events: Iterable[Event]) -> State:
             case Dropped():
                 for dropped in event.ids:
                     trials.pop(dropped, None)
+                tally = _tally(trials)
             case Imported():
                 now["imports"] = now["imports"] | {event.table: now["imports"].get(event.table, {}) | event.rows}
             case Command():
@@ -62,7 +67,7 @@ def fold(state: State | None, events: Iterable[Event]) -> State:
                 now["stopped"] = event
             case _:
                 raise Misfit(index)
-    return State(trials=trials, **now)
+    return State(trials=trials, tally=tally, **now)
 
 
 def before(events: Iterable[Event], trial_id: int) -> State:
@@ -81,6 +86,15 @@ def histories(events: Iterable[Event], state: State) -> dict[int, list[Trial]]:
 
 def _same_names(new: Definition, old: Definition) -> bool:
     return new.space.keys() == old.space.keys() and new.objective.metric == old.objective.metric
+
+
+def _tally(trials: dict[int, Trial]) -> dict[Key, int]:
+    """A trial keeps its number among its replicates, so the next one's comes after them all."""
+    tally: dict[Key, int] = {}
+    for trial in trials.values():
+        key = key_of(trial.params)
+        tally[key] = max(tally.get(key, 0), trial.replicate) + 1
+    return tally
 
 
 def _whens(definition: Definition) -> dict[str, str | None]:

@@ -25,6 +25,7 @@ class State:
     fits: Fits = field(default_factory=dict)
     imports: dict[str, dict[int, str]] = field(default_factory=dict)  # by table, the digest of each trial's row
     unused: dict[int, Params] = field(default_factory=dict)  # by trial, the values that a later `when` has set aside
+    tally: dict[Key, int] = field(default_factory=dict)  # by setting, the number of its next replicate
     command: Command | None = None
     budget: Budget | None = None
     stopped: Stopped | None = None
@@ -36,6 +37,11 @@ class State:
     @property
     def objective(self) -> Objective:
         return self.definition.objective
+
+    @property
+    def repeat(self) -> int:
+        """How many times the runner measures each setting."""
+        return self.command.repeat if self.command else 1
 
     @cached_property
     def known_space(self) -> Space:

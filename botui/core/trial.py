@@ -26,6 +26,7 @@ class Trial(Struct, frozen=True):
     why: Why | None = None
     runner: str | None = None
     started: float | None = None
+    replicate: int = 0  # counts the trials of its setting, from 0
 
 
 class JudgedTrial(Trial, frozen=True):

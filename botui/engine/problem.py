@@ -48,6 +48,7 @@ class Problem:
     seed: int
     turn: int  # counts the proposals
     fits: Mapping[str, tuple[float, ...]] = field(default_factory=dict)  # those of the last proposal
+    repeat: int = 1  # how many times each proposal is measured. Above 1, the search adds no replicates of its own
 
     def rng(self) -> np.random.Generator:
         """The engine has no other randomness, so a resumed study proposes what an uninterrupted one would."""

@@ -50,7 +50,7 @@ class Search(Policy):
     def modelled(self) -> bool:
         """Once the starting points are in, and their results differ."""
         ended, results = self.observations.has(FAILURE).sum(), self.observations.results(self.problem.objective)
-        return ended >= design.size(len(self.problem.space)) and len(set(results)) > 1
+        return ended >= design.size(len(self.problem.space)) * self.problem.repeat and len(set(results)) > 1
 
     @cached_property
     def surrogates(self) -> dict[str, Fitted]:

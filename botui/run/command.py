@@ -14,6 +14,7 @@ from botui.core.space import Space
 from botui.core.trial import Trial
 from botui.core.values import Value
 
+SEED = r"(?<!\$)\{seed\}"  # a shell's own ${seed} stays
 KEY = re.compile(r"[-+\w.:/@\[\]{}]+")
 FLAG = re.compile(r"--?(?:[^\W\d]|(?<=--)[\d{])[-\w.:{}]*")
 WRAPPERS = re.compile(
@@ -45,7 +46,8 @@ def fill(argv: Sequence[str], space: Space, trial: Trial) -> list[str]:
     absent = {f"{{{name}}}": "" for name in space if name not in trial.params}
     values = absent | {f"{{{name}}}": _argument(space[name], value) for name, value in trial.params.items()}
     values["{trial}"] = str(trial.id)
-    pattern = re.compile("|".join(map(re.escape, values)))
+    pattern = re.compile("|".join([*map(re.escape, values), SEED]))
+    values.setdefault("{seed}", str(trial.replicate))
     kept = (word for word, following in pairwise([*argv, ""]) if not _is_only_for(absent, word, following))
     return [pattern.sub(lambda match: values[match[0]], word) for word in kept if values.get(word) != ""]
 

@@ -4,6 +4,7 @@ import signal
 from collections.abc import Callable
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing
+from functools import partial
 
 from botui.core.errors import BotuiError, Exhausted
 from botui.core.events import Budget, Stopped, Told
@@ -13,7 +14,7 @@ from botui.run import cluster, command, files, logs, units
 from botui.run.process import Job, execute
 from botui.study import Study
 from botui.study.loop import drive
-from botui.study.runs import Busy, Run
+from botui.study.runs import Busy, Plan, Run
 
 
 class Interrupted(Exception):
@@ -23,11 +24,11 @@ class Interrupted(Exception):
         self.number = number
 
 
-def run(study: Study, report: Callable[[Trial], object] = lambda trial: None) -> None:
+def run(study: Study, report: Callable[[Trial], object] = lambda trial: None, plan: Plan | None = None) -> None:
     """Call this in the main thread. An early end is noted in the study, for any screen that watches, and raised."""
     try:
         with ExitStack() as stack:
-            _Runner(study).run(stack, report)
+            _Runner(study).run(stack, report, plan)
     except Busy:
         raise
     except BotuiError as error:
@@ -43,14 +44,15 @@ class _Runner:
         self.lookout = files.Lookout(self.command)
         self.signal, self.leaving, self.in_flight = 0, False, 0
 
-    def run(self, stack: ExitStack, report: Callable[[Trial], object]) -> None:
+    def run(self, stack: ExitStack, report: Callable[[Trial], object], plan: Plan | None) -> None:
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             if signal.getsignal(number) != signal.SIG_IGN or number != signal.SIGHUP:  # as under nohup
                 stack.callback(signal.signal, number, signal.signal(number, self._on_signal))
         executor: Executor = ThreadPoolExecutor(self.command.jobs)
         if self.command.dask:
             executor = stack.enter_context(cluster.connect(self.command.dask))[0]
-        endings = drive(self.study, lambda trial: self._submit(executor, trial), self.command.jobs, self._budget, True)
+        submit = partial(self._submit, executor)
+        endings = drive(self.study, submit, self.command.jobs, self._budget, alone=True, plan=plan)
         with closing(endings):
             try:
                 for trial, _ in endings:

@@ -16,8 +16,9 @@ def problem_of(state: State) -> Problem:
         objective.sign,
         _observations(state),
         definition.seed,
-        state.turn,
+        state.turn // state.repeat,
         state.fits,
+        state.repeat,
     )
 
 

@@ -3,6 +3,7 @@
 from itertools import takewhile
 
 from botui.core.errors import BotuiError
+from botui.core.space import key_of
 from botui.core.state import State
 from botui.core.trial import Trial
 
@@ -32,17 +33,22 @@ def diagnose(state: State) -> GaveUp | None:
     if unstarted and state.command and "{" not in state.command.argv[0]:  # or else another setting may start
         return GaveUp(f"{unstarted[0].reason}.", unstarted)
     if proven(state):
-        if state.command and len(streak) >= BROKEN:
+        if state.command and _settings(streak) >= BROKEN:
             return GaveUp(f"The last {len(streak)} trials all failed; the last reason was: {streak[0].reason}.", streak)
-    elif len(silent) >= SILENT:
+    elif _settings(silent) >= SILENT:
         printed = ", ".join(dict.fromkeys(name for trial in silent for name in trial.metrics))
         advice = f"it did print {printed}" if printed else f"print a line such as {state.objective.metric}: 0.31"
         return GaveUp(f"In {len(silent)} clean runs {silent[0].reason}; {advice}.", streak)
-    elif len(streak) >= HOPELESS:
+    elif _settings(streak) >= HOPELESS:
         return GaveUp(
             f"{len(streak)} trials failed and none succeeded; the last reason was: {streak[0].reason}.", streak
         )
     return None
+
+
+def _settings(trials: list[Trial]) -> int:
+    """How many differ. One setting's failures count once, however often it is repeated."""
+    return len({key_of(trial.params) for trial in trials})
 
 
 def false_start(state: State, over: bool) -> list[Trial]:

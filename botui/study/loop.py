@@ -11,7 +11,7 @@ from botui.core.events import Budget, Told
 from botui.core.state import State
 from botui.core.trial import Trial
 from botui.study import health
-from botui.study.runs import Run
+from botui.study.runs import Plan, Run
 from botui.study.study import Study
 
 POLL = 0.1  # seconds between looks at a budget that another process may change
@@ -25,6 +25,7 @@ def drive(
     jobs: int,
     budget: Callable[[State], Budget],
     alone: bool = False,
+    plan: Plan | None = None,
 ) -> Generator[Ending, None, None]:
     """Run trials, and yield each as it ends, with the exception that ended it, if any.
 
@@ -46,7 +47,7 @@ def drive(
                 trial, now = None, budget(study.state)
                 try:
                     if len(running) < jobs and ended.empty():
-                        trial = run.claim(runner, now.allowed)
+                        trial = run.claim(runner, now.allowed, plan)
                 except Exhausted:
                     if not running:
                         raise

@@ -1,13 +1,13 @@
-"""`Study.optimize`: a Python function as the objective."""
+"""`Study.optimize` and `Study.confirm`: a Python function as the objective."""
 
 import logging
 import time
 from collections.abc import Callable
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from functools import partial
 from numbers import Integral
-from typing import Any
+from typing import Any, TypeAlias
 
 from msgspec.structs import replace
 
@@ -16,51 +16,72 @@ from botui.core.events import Budget, Told
 from botui.core.space import Params
 from botui.core.trial import Trial
 from botui.study import health
+from botui.study.comparison import Confirmation
+from botui.study.contest import contest
 from botui.study.loop import drive
 from botui.study.results import Result, told
-from botui.study.runs import Run, remark_on_set_aside
+from botui.study.runs import Plan, Run, remark_on_set_aside
 from botui.study.study import Study
+
+Function: TypeAlias = Callable[[Params], Result]
 
 log = logging.getLogger("botui")
 
 
-def optimize(
-    study: Study, objective: Callable[[Params], Result], total: int, executor: Executor | None, jobs: int
-) -> None:
+def optimize(study: Study, objective: Function, total: int, executor: Executor | None, jobs: int) -> None:
+    _check(objective, total, executor, jobs)
+    state = study.state
+    # Pending trials stay, since another process may be running them.
+    misleading = [trial for trial in health.false_start(state, over=state.ended >= total) if trial.state == "failed"]
+    study.drop(misleading)
+    remark_on_set_aside(misleading)
+    Run(study).aim_for(int(total))
+    try:
+        _run(study, objective, int(total), executor, jobs)
+    except Exhausted as end:
+        log.warning("%s The best is %s.", end, study.best)
+
+
+def confirm(study: Study, objective: Function, total: int, executor: Executor | None, jobs: int) -> Confirmation:
+    _check(objective, total, executor, jobs)
+    with contest(study, int(total)) as held, suppress(Exhausted):
+        _run(study, objective, study.state.ended + held.total, executor, jobs, held.next_trial)
+    return held.result(study.state)
+
+
+def _check(objective: object, total: object, executor: object, jobs: object) -> None:
     if not callable(objective):
         raise BotuiError(f"The objective must be a function of the params, not {objective!r}.")
     if executor is not None and not hasattr(executor, "submit"):
         raise BotuiError(f"The executor must be one of concurrent.futures, not {executor!r}.")
     for name, count, least in (("trials", total, 0), ("jobs", jobs, 1)):
-        if not isinstance(count, Integral) or count < least:
+        if not isinstance(count, Integral) or int(count) < least:
             raise BotuiError(f"The number of {name} must be a whole number from {least} up, not {count!r}.")
-    budget, state = Budget(int(total), int(total)), study.state
-    # Pending trials stay, since another process may be running them.
-    misleading = [trial for trial in health.false_start(state, over=state.ended >= total) if trial.state == "failed"]
-    study.drop(misleading)
-    remark_on_set_aside(misleading)
-    Run(study).aim_for(budget.total)
 
+
+def _run(
+    study: Study, objective: Function, total: int, executor: Executor | None, jobs: int, plan: Plan | None = None
+) -> None:
+    """Until the study has this many ended trials."""
     with ExitStack() as stack:
         if executor is None:
             executor = _Inline() if jobs == 1 else ThreadPoolExecutor(jobs)
             stack.callback(executor.shutdown, wait=False)
-        submit = partial(executor.submit, partial(_measure, objective, state.objective.metric))
+        submit = partial(executor.submit, partial(_measure, objective, study.state.objective.metric))
+        endings = drive(study, submit, jobs, lambda _: Budget(total, total), plan=plan)
         last_error, trouble = None, None
         try:
-            for trial, error in stack.enter_context(closing(drive(study, submit, jobs, lambda _: budget))):
+            for trial, error in stack.enter_context(closing(endings)):
                 if trial.state == "failed":
                     log.warning("Trial %d failed: %s", trial.id, trial.reason)
                     last_error = error or last_error
         except health.GaveUp as gave_up:
             trouble = last_error or gave_up
-        except Exhausted as end:
-            log.warning("%s The best is %s.", end, study.best)
         if trouble:  # raised out here, so that the objective's own error keeps its own traceback and cause
             raise trouble
 
 
-def _measure(objective: Callable[[Params], Result], metric: str, trial: Trial) -> Told:
+def _measure(objective: Function, metric: str, trial: Trial) -> Told:
     start = time.perf_counter()
     result = objective(trial.params)
     outcome = replace(told(trial.id, metric, result), duration=time.perf_counter() - start)

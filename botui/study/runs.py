@@ -2,8 +2,9 @@
 
 import logging
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from typing import TypeAlias
 
 from msgspec.structs import replace
 
@@ -13,9 +14,12 @@ from botui.core.space import Params
 from botui.core.state import State
 from botui.core.trial import Trial
 from botui.journal.runners import describe
+from botui.study import repeats
 from botui.study.study import Study
 
 ENCORE = 10  # trials more, when a finished run is told to go on
+
+Plan: TypeAlias = Callable[[State], Asked]  # gives the next trial in the search's place, or raises `Exhausted`
 
 
 class Busy(BotuiError):
@@ -32,7 +36,9 @@ class Run:
             raise Busy(f"This study is being run already, by {describe(live[0])}; {ways_out}.")
 
     def measure_with(self, command: Command) -> None:
-        self.study.journal.append(command)
+        journal = self.study.journal
+        has_seed = "seed" not in self.study.state.space and any("{seed}" in word for word in command.argv)
+        journal.append(*(journal.announcing("repeats") if command.repeat > 1 or has_seed else ()), command)
 
     def start_from(self, params: Params) -> None:
         """Have the user's own settings tried first, unless they have been."""
@@ -73,16 +79,16 @@ class Run:
             if self.study.state.command:
                 self.allow(0)
 
-    def claim(self, runner: str, allowed: int) -> Trial | None:
-        """Start the next trial, if the budget has room for it. Those that a dead runner left go first."""
+    def claim(self, runner: str, allowed: int, plan: Plan | None = None) -> Trial | None:
+        """Start the next trial, if the budget has room. Without a `plan`, those that a dead runner left go first."""
         with self.study.journal.locked():
             state, live = self.study.state, self.study.runners.live()
             pending = [trial for trial in state.trials.values() if trial.state == "pending"]
             if state.ended + sum(trial.runner in live for trial in pending) >= allowed:
                 return None
             for_runners = (trial for trial in state.pending if trial.runner or trial.origin == "start")
-            left = next((trial for trial in for_runners if trial.runner not in live), None)
-            asked = [] if left else [self.study.model.propose()]
+            left = None if plan else next((trial for trial in for_runners if trial.runner not in live), None)
+            asked = [] if left else [plan(state) if plan else repeats.next_trial(self.study.model)]
             started = Started(left.id if left else state.next_id, runner, time.time())
             self.study.journal.append(*asked, started)
             trial = self.study.state.trials[started.id]

@@ -21,6 +21,7 @@ from botui.core.trial import JudgedTrial, Trial
 from botui.engine.surrogate import Estimate
 from botui.journal import FileJournal, Journal, Runners, runners_of
 from botui.study import revision
+from botui.study.comparison import Confirmation
 from botui.study.model import Model
 from botui.study.results import Result, told
 
@@ -113,6 +114,14 @@ class Study:
 
         optimize(self, objective, trials, executor, jobs)
 
+    def confirm(
+        self, objective: Callable[[Params], Result], trials: int = 20, executor: Executor | None = None, jobs: int = 1
+    ) -> Confirmation:
+        """Measure the leading settings again, in turns, in this many new trials, and compare them by those alone."""
+        from botui.study.optimize import confirm
+
+        return confirm(self, objective, trials, executor, jobs)
+
     # The rest is for botui's own commands and screens.
 
     @classmethod
@@ -163,8 +172,10 @@ class Study:
                 return
             draft.append(*(draft.announcing("when") if conditions_of(new.space) else ()), new)
             study = Study.over(draft)
-            interrupted = [trial for trial in study.state.pending if trial.runner and trial.origin == "proposed"]
-            study.drop(t for t in interrupted if not new.in_ranges(t.params) or new.broken_by(t.params))
+            interrupted = [
+                trial for trial in study.state.pending if trial.runner and trial.origin in ("proposed", "confirm")
+            ]
+            study.drop(trial for trial in interrupted if not new.allows(trial.params))
 
         self.journal.all_or_nothing(revise)
 

@@ -1,0 +1,85 @@
+"""`botui confirm`: measure a run's leading settings again."""
+
+import json
+import shlex
+import sys
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from botui.cli import options, run
+from botui.core.errors import BotuiError, Exhausted
+
+if TYPE_CHECKING:
+    from botui.study import Study
+    from botui.study.contest import Contest
+
+
+@click.command(cls=options.Verb, short_help="Measure the leading settings again, and say which wins.")
+@click.argument("file")
+@click.option(
+    "-n", "--trials", "total", type=options.Whole(1, 10**4), default=20, metavar="N", help="New trials in all (20)."
+)
+@click.option("--json", "as_json", is_flag=True, help="Print the contenders and the verdict, as JSON.")
+def confirm(file: str, total: int, as_json: bool) -> None:
+    """Run the command of a study again, at its leading settings and those of --start, in turns.
+
+    The best of many noisy results is partly luck. This judges by the new results alone, and saves them as trials.
+
+    \b
+    Example:
+      botui confirm train.botui.jsonl -n 20
+    """
+    from botui.cli import standings
+    from botui.core.words import printable
+    from botui.study import Study
+    from botui.study.contest import contest
+
+    study = Study.open(file)
+    argv = _command_of(study, file)
+    with contest(study, total) as held:
+        options.remark([*standings.opening(study.state, held), f"The command: {shlex.join(argv)}"])
+        status = _measure(study, held)
+    state = study.state
+    found = held.result(state)
+    if as_json:
+        winner = found.winner and asdict(found.winner)
+        click.echo(json.dumps({"winner": winner, "sure": found.sure} | asdict(found)))
+    elif found.winner:
+        click.echo(printable("\n".join(standings.closing(state, held, found))))
+    failed = [trial for trial in held.trials(state) if trial.state == "failed"]
+    if failed and not found.winner:
+        options.remark([f"botui: No trial succeeded; the last reason was: {failed[-1].reason}."])
+    sys.exit(status or (0 if found.winner else 1))
+
+
+def _command_of(study: "Study", file: str) -> tuple[str, ...]:
+    """If it would still measure what it did."""
+    from botui.run import files
+
+    if not (command := study.state.command):
+        raise BotuiError(f"{file} has no command to run; in Python, call study.confirm(objective, 20).")
+    if not command.dask and not Path(command.folder).is_dir():
+        raise BotuiError(f"{file} was run in {command.folder}, which is gone; resume it with botui run first.")
+    files.refuse_edits(files.edited(command, command.folder))
+    return command.argv
+
+
+def _measure(study: "Study", held: "Contest") -> int:
+    """Gives the exit status of an early end, or 0."""
+    from botui.run import runner
+    from botui.study.health import GaveUp
+
+    try:
+        with run.progress(study) as report, suppress(Exhausted):
+            runner.run(study, report, held.next_trial)
+    except GaveUp as error:
+        options.remark([f"botui: {error}"])
+        return 1
+    except runner.Interrupted as end:
+        options.remark(["Stopped. The trials that ended are saved."])
+        return 128 + end.number if end.number else 0
+    return 0

@@ -1,0 +1,82 @@
+"""Which of some settings is best and how surely, from fresh measurements of each."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from botui.core.space import Params
+from botui.engine.surrogate import Estimate
+
+Role: TypeAlias = Literal["recommended", "best", "start", "runner-up"]
+
+RISK = 0.05  # of saying that a contender is behind the winner when it is not
+
+
+@dataclass(frozen=True)
+class Contender:
+    """A setting, and what it gave when it was measured again."""
+
+    params: Params
+    trial: int  # the id of an earlier trial of it
+    roles: tuple[Role, ...]  # why it takes part
+    count: int = 0  # of results
+    mean: float | None = None
+    spread: float | None = None  # their standard deviation, if there are several
+    failures: int = 0
+    behind: Estimate | None = None  # how much worse than the winner it is, with a 95% interval
+
+    @property
+    def beaten(self) -> bool:
+        """Whether it is surely worse than the winner, or has only failed."""
+        return self.behind.low > 0 if self.behind else self.failures > 1 and not self.count
+
+
+@dataclass(frozen=True)
+class Confirmation:
+    contenders: list[Contender]  # the best first
+    exact: bool  # whether results repeat exactly
+
+    @property
+    def winner(self) -> Contender | None:
+        """The one with the best mean. None if there is no result."""
+        return self.contenders[0] if self.contenders[0].count else None
+
+    @property
+    def sure(self) -> bool:
+        """Whether the winner has beaten every other. Not if it has also failed, since its mean leaves that out."""
+        winner, *others = self.contenders
+        return winner.count > 0 and not winner.failures and all(each.beaten for each in others)
+
+
+def compare(contenders: Sequence[Contender], sign: int, noise: float | None) -> Confirmation:
+    """Rank them, and say how far each is behind the first. `sign` turns a result into a loss.
+
+    `noise` is None if results repeat exactly. Or else it stands in for a spread that is zero only by chance, as that
+    of a few coarse results can be.
+    """
+    winner, *others = sorted(contenders, key=lambda each: (each.mean is None, sign * (each.mean or 0)))
+    # Any of the others could have come first by luck, so they share the risk.
+    tail = RISK / max(len(others), 2)
+    others = [replace(each, behind=_behind(each, winner, tail, noise)) for each in others]
+    return Confirmation([winner, *others], exact=noise is None)
+
+
+def _behind(other: Contender, winner: Contender, tail: float, noise: float | None) -> Estimate | None:
+    """Welch's interval, which lets the two have different spreads: gap ± t·√(s₁²/n₁ + s₂²/n₂)."""
+    from scipy.special import stdtrit  # slow to import
+
+    if other.mean is None or winner.mean is None:
+        return None
+    gap, counts = abs(other.mean - winner.mean), np.array([other.count, winner.count])
+    if noise is None:
+        return Estimate(gap, gap, gap)
+    if counts.min() < 2:
+        return None
+    errors = np.array([other.spread or noise, winner.spread or noise]) / np.sqrt(counts)
+    if not (error := np.hypot(*errors)):
+        return None
+    freedom = 1 / np.sum((errors / error) ** 4 / (counts - 1))
+    margin = float(stdtrit(freedom, 1 - tail) * error)
+    return Estimate(gap, gap - margin, gap + margin)

@@ -1,0 +1,117 @@
+"""`--repeat`, `{seed}` and `botui confirm`, on real commands."""
+
+import json
+import signal
+import subprocess
+import sys
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from botui import Study
+from botui.core.events import Budget
+from botui.core.space import key_of
+
+RUN = ["run", "--minimize", "y", "--study", "s", "--seed", 0]
+X = [*RUN, "-p", "x=1..9000:int"]
+NOISY = ["--", "sh", "-c", "echo seed: {seed}; echo y: {x}.$(({trial} * 7 % 10))"]
+
+
+def trials(path="s"):
+    return Study.open(path).trials
+
+
+def seeds():
+    found = {}
+    for trial in trials():
+        found.setdefault(key_of(trial.params), []).append(trial.metrics["seed"])
+    return list(found.values())
+
+
+@pytest.mark.parametrize("jobs", [1, 4])
+def test_each_setting_runs_just_so_many_times_also_across_a_resume(call, jobs):
+    for total in (7, 27):
+        assert call(*X, "--repeat", 3, "-j", jobs, "-n", total, "--start", "x=5000", *NOISY).returncode == 0
+    assert seeds() == [[0, 1, 2]] * 9
+    assert Path("s").read_text().count('{"event":"needs","features":["repeats"]}') == 1
+
+
+def test_replicates_go_through_export_and_back_though_they_are_equal(call):
+    call(*X, "--repeat", 3, "-n", 6, "--", "echo", "y: {x}")
+    Path("t.csv").write_text(call("export", "s").stdout)
+    for flags in (["-p", "x=1..9000:int", "--minimize", "y"], ["--update"]):
+        assert call("new", "copy", *flags, "--from", "t.csv").returncode == 0
+        assert [(t.params, t.replicate) for t in trials("copy")] == [(t.params, t.replicate) for t in trials()]
+
+
+def test_a_space_that_ran_out_gets_its_replicates_but_a_failure_none(call):
+    script = ["-p", "x=1,2,3", "--", "sh", "-c", "echo y: {x}; test {x} != 2"]
+    call(*RUN, *script)
+    assert "has been tried" in call(*RUN, "--repeat", 2, *script).stderr
+    assert Counter(trial.params["x"] for trial in trials()) == {1: 2, 2: 1, 3: 2}
+
+
+def test_one_setting_that_fails_many_times_at_once_does_not_end_the_run(call):
+    script = "if test {x} = 1; then sleep 0.3; else echo y: {x}; fi"
+    assert call(*X, "--start", "x=1", "--repeat", 4, "-j", 4, "-n", 8, "--", "sh", "-c", script).returncode == 0
+
+
+def test_a_parameter_or_a_shell_variable_called_seed_stays_the_users(call):
+    call(*RUN, "-p", "seed=41", "--repeat", 2, "--", "sh", "-c", "echo y: {seed}")
+    assert [trial.value for trial in trials()] == [41, 41]
+    Path("s").unlink()
+    call(*X, "-n", 1, "--", "sh", "-c", "seed=7; echo {x}; echo y: ${seed}")
+    assert trials()[0].value == 7
+
+
+def test_a_killed_trial_runs_again_with_its_seed(botui, tmp_path):
+    script = "test {trial} = 4 && mkdir once && kill -9 $PPID; echo seed: {seed}; echo y: {x}"
+    line = [*X, "--repeat", 3, "-n", 6, "--", "sh", "-c", script]
+    assert botui(*line).returncode == -signal.SIGKILL
+    assert botui(*line).returncode == 0
+    assert [trial.metrics["seed"] for trial in trials(tmp_path / "s")] == [0, 1, 2] * 2
+
+
+def test_confirm_names_the_winner_and_leaves_the_run_what_it_had_left(call):
+    line = [*RUN, "-p", "x=10,20,30,40,50,60,70,80,90", "--start", "x=90", *NOISY]
+    call(*line[:1], "-n", 9, *line[1:])
+    done = call("confirm", "s")
+    assert done.returncode == 0 and "wins, with 95% confidence" in done.stdout and "y: 10." in done.stdout
+    assert "your starting settings" in done.stdout
+    assert sorted(seeds(), key=len)[-5:] == [[0], *[[0, 1, 2, 3, 4, 5]] * 4]
+    found = json.loads(call("confirm", "s", "-n", 4, "--json").stdout)
+    assert found["winner"]["params"] == {"x": 10} and [each["count"] for each in found["contenders"]] == [2, 2]
+    assert "has 33 ended trials already" in call(*line).stderr
+
+
+def test_ctrl_c_ends_a_contest_with_what_it_has(call):
+    script = "test {trial} = 9 && kill -INT $PPID && sleep 9; echo y: {x}.{seed}"
+    call(*X, "-n", 4, "--", "sh", "-c", script)
+    Study.open("s").journal.append(Budget(6, 6))
+    done = subprocess.run([sys.executable, "-m", "botui", "confirm", "s"], capture_output=True, text=True)
+    assert done.returncode == 130 and "5 new trials" in done.stdout and "too few results" in done.stdout
+    assert call(*X, "--", "sh", "-c", script).returncode == 0
+    assert [trial.origin for trial in trials()] == ["proposed"] * 4 + ["confirm"] * 5 + ["proposed"] * 2
+
+
+def test_confirm_refuses_what_it_cannot_measure_and_changes_nothing(call):
+    call("new", "n", "-p", "x=0..1", "--minimize", "y")
+    assert "has no command" in call("confirm", "n").stderr
+    Path("go.sh").write_text("echo y: $1")
+    call(*X, "-n", 3, "--", "sh", "go.sh", "{x}")
+    saved = Path("s").read_text()
+    assert "takes 4 trials at the least" in call("confirm", "s", "-n", 3).stderr
+    with Study.open("s").runners.joined():
+        assert "being run already" in call("confirm", "s").stderr
+    Path("go.sh").write_text("echo y: 1")
+    assert "go.sh changed" in call("confirm", "s").stderr
+    assert Path("s").read_text() == saved
+
+
+def test_confirm_stops_early_if_results_are_exact_or_all_fail(call):
+    call(*X, "-n", 5, "--", "sh", "-c", "test ! -e broken && echo y: {x}")
+    assert "Results repeat exactly, so 8 trials were enough." in call("confirm", "s").stdout
+    Path("broken").mkdir()
+    done = call("confirm", "s")
+    assert (done.returncode, done.stdout, len(trials())) == (1, "", 21) and "No trial succeeded" in done.stderr
