@@ -8,12 +8,7 @@ from scipy import stats
 
 from botui import Choice, Study
 from botui.core.errors import BotuiError
-from botui.study.comparison import Contender, compare
-
-
-def compared(samples):
-    contenders = [Contender({}, i, (), len(each), each.mean(), each.std(ddof=1)) for i, each in enumerate(samples)]
-    return compare(contenders, 1, noise=1.0)
+from tests.benchmarks.confirm import compared, simulated
 
 
 def study_of(results, direction="minimize", **options):
@@ -38,13 +33,8 @@ def test_the_intervals_are_those_of_welchs_test(size, level):
     [([0, 0], [1, 1], 10), ([0] * 4, [1] * 4, 5), ([0, 0, 0, 1], [1, 1, 0.2, 5], 5), ([0, 0.5, 1], [1] * 3, 3)],
 )
 def test_a_sure_win_is_seldom_false_and_the_intervals_hold_the_truth(means, spreads, each):
-    rng, false_wins, held = np.random.default_rng(0), [], []
-    for _ in range(1_000):
-        found = compared(rng.normal(means, spreads, (each, len(means))).T)
-        gaps = [(other.behind, means[other.trial] - means[found.winner.trial]) for other in found.contenders[1:]]
-        false_wins.append(found.sure and min(truth for _, truth in gaps) <= 0)
-        held += [gap.low <= truth <= gap.high for gap, truth in gaps]
-    assert np.mean(false_wins) < 0.065 and np.mean(held) > 0.935
+    _, false_wins, held = simulated(means, spreads, contests=1_000, trials=each * len(means))
+    assert false_wins < 0.065 and held > 0.935
 
 
 @pytest.mark.parametrize(("direction", "sign"), [("minimize", 1), ("maximize", -1)])

@@ -162,7 +162,9 @@ def _is_sum(node: ast.expr) -> bool:
 
 def _items(node: ast.expr) -> list[ast.expr]:
     """What follows `in`. Brackets round a single item leave no trace in the tree."""
-    return node.elts if isinstance(node, ast.Tuple | ast.List | ast.Set) else [node]
+    if isinstance(node, ast.Tuple | ast.List | ast.Set):
+        return node.elts
+    return [] if isinstance(node, ast.Name) else [node]
 
 
 def _option(name: str, option: object, equal: bool, if_absent: bool, columns: Columns) -> Evaluation:

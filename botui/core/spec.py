@@ -16,6 +16,7 @@ NUMBER = r"[-+]?(?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 RANGE = re.compile(rf"({NUMBER})\s*\.\.(?!\.)\s*({NUMBER})\s*(:.*)?")  # 0...5 could end at 5 or at 0.5
 UNIT = r"\s?[^\d.,:/]{0,8}?"
 WHEN = re.compile(r"(?<!\S)when(?=[\s(`]|$)")
+MISTAKEN_WHEN = re.compile(r"\s(if|where|when)\s+(\w+)\s*(?:[=!]=|[<>]|in\s*[(\[])", re.IGNORECASE)
 COMPARES = re.compile(r"""[<>=≤≥]|\bin\s*[(\[{'"]""")
 
 
@@ -43,6 +44,9 @@ def parse_parameter(text: str, names: Collection[str] = ()) -> Parameter:
             if not (values and condition):
                 raise BotuiError(f"Cannot read {text!r}; write it as in 0..1 when layers > 2.")
             return replace(_values(values), when=condition)
+    for match in MISTAKEN_WHEN.finditer(text):
+        if match[2] in names and _is_whole_list(text[: match.start()]):
+            raise BotuiError(f"In {text!r}, write when in place of {match[1]}, or quote the option that holds it.")
     return _values(text)
 
 

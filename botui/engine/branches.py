@@ -19,11 +19,12 @@ MOST_FORKS = 2_000  # settings of the parents that are looked through for branch
 
 def can_apply(space: Space, name: str) -> bool:
     """Whether a parameter's condition holds anywhere. With too many settings to go through, it is taken to."""
+    if applying(space, forks(space))[name].any():
+        return True
     deciding = ancestors(space, name)
     probes = Encoding({each: _probes(space, each) for each in space if each in deciding})
-    return probes.size > MOST_LISTED or bool(
-        conditions_of(space)[name].holds(probes.decode(probes.every_point())).any()
-    )
+    condition = conditions_of(space)[name]
+    return probes.size > MOST_LISTED or bool(condition.holds(probes.decode(probes.every_point())).any())
 
 
 def novelty(space: Space, settings: Columns, tried: Columns) -> Array:

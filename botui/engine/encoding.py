@@ -3,13 +3,14 @@
 import math
 from collections.abc import Collection
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 from msgspec.structs import replace
 
 from botui.core.arrays import ABSENT, Array, Columns, Mask, present
 from botui.core.conditions import applying, conditions_of, parents
+from botui.core.parameters import Parameter
 from botui.core.space import Params, Space
 
 CONTINUOUS = 30  # with more values than this, a search can follow a parameter's gradient and round afterwards
@@ -47,10 +48,8 @@ class Encoding:
     @cached_property
     def size(self) -> float:
         """How many settings there are. Past those that can be listed, it may count some twice."""
-        if not self.conditional.any() or (points := self._listed(self._parents)) is None:
-            return float(self.sizes.prod())
-        is_parent = np.array([name in self._parents for name in self.space])
-        return float(np.where(self.applies(points) & ~is_parent, self.sizes, 1).prod(axis=1).sum())
+        is_few = self.conditional.any() and self.sizes[~self.conditional].prod() <= MOST_LISTED
+        return (_counted(tuple(self.space.items())) if is_few else None) or float(self.sizes.prod())
 
     def applies(self, points: Array) -> Mask:
         """For each point and parameter, whether the parameter applies there."""
@@ -144,3 +143,13 @@ class Encoding:
     @cached_property
     def _resting(self) -> Array:
         return self.snap(np.where(self.categorical, 0, 0.5)[None])[0]
+
+
+@lru_cache(maxsize=8)
+def _counted(parameters: tuple[tuple[str, Parameter], ...]) -> float | None:
+    """Over each setting of the parents, those of the others that apply there. Every proposal asks, so it is kept."""
+    encoding = Encoding(dict(parameters))
+    if (points := encoding._listed(encoding._parents)) is None:
+        return None
+    is_parent = np.array([name in encoding._parents for name in encoding.space])
+    return float(np.where(encoding.applies(points) & ~is_parent, encoding.sizes, 1).prod(axis=1).sum())

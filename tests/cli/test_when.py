@@ -50,7 +50,7 @@ def test_a_spec_is_read_and_written_back(text, parameter):
     assert parse_parameter(write_parameter(parameter)) == parameter
 
 
-@pytest.mark.parametrize("spec", ["x=0..1 when", "x=when n > 1", "x=a,b when n", "x=a,b when n = 1", "x=0..1 if n > 1"])
+@pytest.mark.parametrize("spec", ["x=0..1 when", "x=when n > 1", "x=a,b when n", "x=a,b when n = 1", "x=a,b if n > 1"])
 def test_a_condition_that_is_not_whole_never_passes_for_an_option(spec):
     with pytest.raises(BotuiError):
         Study(parse_space([spec, "n=1,2"]))

@@ -39,6 +39,14 @@ def test_a_timeout_is_enforced_on_the_worker(call, cluster):
     assert not alive(*pids_in("pids"))
 
 
+def test_replicates_and_confirm_run_on_the_workers(call, cluster):
+    call(*arguments(cluster, "echo y={seed} x={x} parent=$PPID", "-n", "4", "--repeat", "2"))
+    assert call("confirm", "s", "-n", 4).returncode == 0
+    trials = Study.open("s").trials
+    assert [trial.value for trial in trials] == [0, 1, 0, 1, 2, 2, 3, 3]
+    assert os.getpid() not in {trial.metrics["parent"] for trial in trials}
+
+
 def test_stopping_ends_remote_trials(cluster, tmp_path):
     argv = [*BOTUI, *arguments(cluster, "echo $$ > pids; exec sleep 999 {x}", "-j", "1")]
     with subprocess.Popen(argv, cwd=tmp_path, stdin=subprocess.DEVNULL) as run:
