@@ -7,48 +7,72 @@ from botui.core import words
 from botui.core.state import State
 from botui.core.trial import Trial
 from botui.run.command import fill
-from botui.study.findings import conclude
+from botui.study.findings import Lead, compare, lead
 from botui.study.model import Model
 
 
 def line(state: State, trial: Trial) -> str:
     progress = f"{state.ended}/{state.budget.total}" if state.budget else state.ended
     parts = [f"[{progress}] trial {trial.id}", words.settings(state.space, trial.params)]
+    if first := state.repeats(trial):
+        parts.append(f"(repeats trial {first.id})")
     if trial.duration is not None:
         parts.append(words.duration(trial.duration))
     if trial.state == "failed":
         parts.append(f"failed, {trial.reason}")
     else:
-        parts.append(sentences.measured(state, trial) + (" (best)" if trial == state.best else ""))
+        parts.append(sentences.measured(state, trial) + _mark(state, trial))
     return "  ".join(parts)
 
 
 def best(state: State) -> list[str]:
-    """What can be said without a model."""
-    lines = _settings(state, state.best, "Best") if state.best else []
-    if state.best and state.noisy:
-        lines.append("Results vary, so that may be luck; --explain gives the settings that the model rates best.")
-    return lines + sentences.passed_over(state)
+    """The settings to use. It takes a model only where results vary."""
+    chosen = lead(Model(state))
+    return (_lead(state, chosen) if chosen else []) + sentences.passed_over(state)
 
 
-def conclusion(model: Model) -> list[str]:
+def conclusion(model: Model, file: str = "FILE") -> list[str]:
     """The settings to use, and how much they gain."""
-    state, found = model.state, conclude(model)
-    if not found:
+    state, chosen = model.state, lead(model)
+    if not (chosen and state.best):
         return sentences.passed_over(state)
-    lines = _settings(state, found.chosen, "Recommended" if found.noisy else "Best")
-    lines += sentences.comparison(state, found)
+    lines = _lead(state, chosen) + sentences.comparison(state, compare(model, chosen))
     lines += [f"Your starting settings failed: {trial.reason}." for trial in state.failed if trial.origin == "start"]
-    if words.result(state, found.chosen) != words.result(state, found.alternative):
-        heading = "Best measured, perhaps by luck" if found.noisy else "Recommended instead, if results vary"
-        lines += _settings(state, found.alternative, heading)
+    if state.noisy and state.best not in chosen.replicates.trials:
+        lines += [sentences.luckiest(state, state.best), *_settings(state, state.best)]
+    if state.noisy is None:
+        check = f"`botui confirm {shlex.quote(file)}` measures" if state.command else "to find out, measure"
+        lines.append(f"No setting has been measured twice, so results may vary; {check} the leaders again.")
     return lines + sentences.passed_over(state)
 
 
-def _settings(state: State, trial: Trial, heading: str) -> list[str]:
-    """A trial's result and settings, and the command line that reproduces it."""
-    lines = [f"{heading}: {sentences.measured(state, trial)}, in trial {trial.id}"]
-    lines.append(f"  {words.settings(state.space, trial.params)}")
+def importances(model: Model) -> list[str]:
+    """Each parameter's, the greatest first, with its range and any remarks."""
+    if not model.effects:
+        return []
+    effects, caveats = sorted(model.effects.items(), key=lambda item: -item[1].total), sentences.caveats(model)
+    shares = {name: sentences.share(effect) for name, effect in effects}
+    width = max(map(len, shares.values()))
+    rows = (f"  {share:>{width}}  {name}  {'; '.join(caveats[name])}".rstrip() for name, share in shares.items())
+    return ["Importance (total effect):", *rows]
+
+
+def _mark(state: State, trial: Trial) -> str:
+    if trial.state == "done" and state.noisy and (replicates := state.replicates(trial)).count > 1:
+        return f" ({sentences.replicated(state, replicates)})"
+    return " (best)" if trial == state.best else ""
+
+
+def _lead(state: State, chosen: Lead) -> list[str]:
+    heading, value, notes = sentences.lead(state, chosen)
+    aside = f" ({'; '.join(notes)})" if notes else ""
+    place = words.listed("trial", [trial.id for trial in chosen.replicates.trials])
+    return [f"{heading}: {state.objective.metric} {value}{aside}, in {place}", *_settings(state, chosen.trial)]
+
+
+def _settings(state: State, trial: Trial) -> list[str]:
+    """A trial's settings, and the command line that reproduces it."""
+    lines = [f"  {words.settings(state.space, trial.params)}"]
     if state.command:
         lines.append(f"  {shlex.join(fill(state.command.argv, state.space, trial))}")
     return lines + sentences.out_of_reach(state, trial.params)

@@ -12,9 +12,11 @@ from botui.core.space import Params
 from botui.engine.encoding import Encoding
 from botui.engine.features import Features
 from botui.engine.problem import FAILURE, Problem, Proposal
+from botui.engine.region import Region
 from botui.engine.surrogate import BAND, Surrogate
 
 ABOUT_AS_GOOD = 0.25  # of a standard deviation
+BLIND_GUESSES = 512
 
 
 class Expectation(NamedTuple):
@@ -43,6 +45,12 @@ class Policy(ABC):
     def x(self) -> Array:
         """The features of every trial."""
         return self.features.encode(self.observations.settings)
+
+    @cached_property
+    def blind(self) -> Array:
+        """The features of blind guesses: settings from all over the search region, or failing that the trials'."""
+        u = Region(self.features.searched, self.problem.limits).sample(BLIND_GUESSES, np.random.default_rng(0))
+        return self.features.of_points(u) if len(u) else self.x
 
     def reachable(self, outcome: str) -> Mask:
         """Which of an outcome's results lie in the search region."""

@@ -1,6 +1,5 @@
 """How much each parameter matters to a surrogate's predictions, over the whole of the present ranges."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +11,7 @@ from botui.engine.surrogate import Surrogate
 
 SAMPLES = 2048  # for the indices
 STOPS, AVERAGED = 24, 64  # for an average effect: places along the parameter, and settings of the others at each
-DRAWS, DRAWN_AT = 16, 96  # for a range: functions from each posterior, and the settings at which they are drawn
+DRAWS, DRAWN_AT = 64, 96  # for a range: functions from the posterior, and the settings at which they are drawn
 TAILS = 0.025, 0.975
 VAGUE = 0.5  # a range wider than this says neither that a parameter matters nor that it does not
 
@@ -33,50 +32,76 @@ class Effect:
         return self.high - self.low > VAGUE
 
 
-def effects(surrogate: Surrogate, features: Features, rivals: Sequence[Surrogate]) -> dict[str, Effect]:
-    """The indices are those of the surrogate's mean. Their ranges are of functions drawn from it and its rivals."""
+def effects(surrogate: Surrogate, features: Features, unknown: Array) -> dict[str, Effect]:
+    """The indices are those of the surrogate's mean, and their ranges those of functions drawn from it.
+
+    All such functions share the fitted length scales, which may be wrong. So each parameter's `unknown` share of the
+    variance is taken from it for the low end of its range, and given to it for the high end.
+    """
     encoding, d, rng = features.searched, len(features.space), np.random.default_rng(0)
 
     def mean(u: Array) -> Array:
         return surrogate.gp.mean(features.of_points(u))
 
-    first, second, others = (latin_hypercube(encoding, count, rng) for count in (SAMPLES, SAMPLES, AVERAGED))
+    first, second, others = (_latin_hypercube(encoding, count, rng) for count in (SAMPLES, SAMPLES, AVERAGED))
     base, columns = mean(first), np.eye(d, dtype=bool)
-    totals = _whole(np.array([_jansen(base, mean(np.where(this, second, first))) for this in columns]))
-    drawn = np.vstack([_drawn_indices(each, features, rng) for each in (surrogate, *rivals)])
-    lows, highs = np.quantile(drawn, TAILS, axis=0)
+    changed = np.array([mean(np.where(this, second, first)) for this in columns])
+    totals = _whole(_jansen(base, changed))
+    below, above = np.quantile(_deviations(surrogate, features, rng), TAILS, axis=0)
+    margin = 2 * _sampling_error(base, changed)
+    lows, highs = np.clip([totals + below - margin, totals + above + margin], 0, 1)
+    highs = np.maximum(highs, totals) * (1 - unknown) + unknown * _room(encoding, first)
+    lows = np.maximum(lows * (1 - unknown), 1 - (highs.sum() - highs))  # the indices add up to 1 or more
 
     diagonal, found = encoding.from_cube(np.tile(np.linspace(0, 1, STOPS)[:, None], d)), {}
-    for column, name in enumerate(encoding.space):
-        stops = diagonal[np.unique(diagonal[:, column], return_index=True)[1]]
-        along = np.where(columns[column], stops[:, None], others).reshape(-1, d)
-        average = surrogate.warp.results(mean(along).reshape(len(stops), -1).mean(axis=1))
-        values, total = [encoding.params(stop)[name] for stop in stops], float(totals[column])
-        found[name] = Effect(total, min(float(lows[column]), total), max(float(highs[column]), total), values, average)
+    for column, (name, parameter) in enumerate(encoding.space.items()):
+        stops = np.unique(diagonal[:, column])
+        along = np.where(columns[column], stops[:, None, None], _where_it_applies(encoding, column, others, first))
+        average = surrogate.warp.results(mean(along.reshape(-1, d)).reshape(len(stops), -1).mean(axis=1))
+        values: list[object] = [parameter.plain(value) for value in parameter.decode(stops)]
+        low, total, high = (float(each[column]) for each in (lows, totals, highs))
+        found[name] = Effect(total, min(low, total), max(high, total), values, average)
     return found
 
 
-def latin_hypercube(encoding: Encoding, count: int, rng: np.random.Generator) -> Array:
+def _latin_hypercube(encoding: Encoding, count: int, rng: np.random.Generator) -> Array:
     cells = rng.permuted(np.tile(np.arange(count), (len(encoding.space), 1)), axis=1).T
     return encoding.from_cube((cells + 0.5) / count)
 
 
-def _drawn_indices(surrogate: Surrogate, features: Features, rng: np.random.Generator) -> Array:
-    """A row for each function drawn, and a column for each parameter."""
-    first, second = (latin_hypercube(features.searched, DRAWN_AT, rng) for _ in range(2))
-    indices = []
+def _deviations(surrogate: Surrogate, features: Features, rng: np.random.Generator) -> Array:
+    """The indices of drawn functions, a row each, less those of the mean at the same few settings."""
+    first, second = (_latin_hypercube(features.searched, DRAWN_AT, rng) for _ in range(2))
+    deviations = []
     for this in np.eye(len(features.space), dtype=bool):
         pairs = features.of_points(np.vstack([first, np.where(this, second, first)]))
-        indices.append(_jansen(*np.hsplit(surrogate.draw(pairs, DRAWS, rng), 2)))
-    return np.minimum(np.transpose(indices), 1)
+        drawn, mean = surrogate.gp.draw(pairs, DRAWS, rng), surrogate.gp.mean(pairs)
+        deviations.append(_jansen(*np.hsplit(drawn, 2)) - _jansen(*np.hsplit(mean, 2)))
+    return np.transpose(deviations)
+
+
+def _room(encoding: Encoding, u: Array) -> Array:
+    """1 for each parameter that can matter at all, and 0 for one that is fixed or as good as never applies."""
+    return np.asarray((encoding.sizes > 1) & encoding.applies(u).any(axis=0), float)
+
+
+def _where_it_applies(encoding: Encoding, column: int, few: Array, many: Array) -> Array:
+    """Settings over which to average a parameter's effect, which those without the parameter would water down."""
+    applying = many[encoding.applies(many)[:, column]] if encoding.conditional[column] else few
+    return applying[: len(few)] if len(applying) else few
 
 
 def _jansen(base: Array, changed: Array) -> Array:
     """Half the mean square change when one parameter alone is drawn anew, over the variance. Along the last axis."""
-    return np.nan_to_num(np.mean((base - changed) ** 2, axis=-1) / (2 * base.var(axis=-1)))
+    return np.minimum(np.nan_to_num(np.mean((base - changed) ** 2, axis=-1) / (2 * base.var(axis=-1))), 1)
+
+
+def _sampling_error(base: Array, changed: Array) -> Array:
+    """The standard error of each index, as of any ratio of two means."""
+    influences = (base - changed) ** 2 / 2 - _jansen(base, changed)[:, None] * (base - base.mean()) ** 2
+    return np.nan_to_num(influences.std(axis=1) / (base.var() * np.sqrt(len(base))))
 
 
 def _whole(totals: Array) -> Array:
-    """Only sampling error leaves an index above 1, or their sum below it."""
-    totals = np.minimum(totals, 1)
-    return totals / (min(totals.sum(), 1.0) or 1.0)
+    """Only sampling error leaves the sum of the indices below 1."""
+    return totals / (min(float(totals.sum()), 1.0) or 1.0)

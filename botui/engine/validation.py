@@ -1,4 +1,8 @@
-"""Cross-validation: each result against its prediction from the others, and what that says of the model."""
+"""Cross-validation: each result against its prediction from the others, and what that says of the model.
+
+A search crowds its trials around the best, where each is easily told from its neighbours. So the model is judged at
+blind guesses from all over the search region, and a result counts for as many of them as lie nearest to it.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,22 +10,33 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from botui.core.arrays import Array, Mask
+from botui.core.arrays import Array, Mask, Rows
 from botui.engine import sparse
+from botui.engine.bounds import Bounds
+from botui.engine.coverage import Coverage
+from botui.engine.gp import GP
 from botui.engine.surrogate import Prediction, Surrogate
 
-Grade: TypeAlias = Literal["too early", "constant", "poor", "rough", "overconfident", "good"]
+Grade: TypeAlias = Literal["too early", "constant", "poor", "local", "patchy", "rough", "overconfident", "good"]
 
 FEWEST = 6  # results below which neither a check nor an importance means anything
 FOLDS = 5  # for a sparse posterior, where leaving out one at a time is not numerically safe
-TREND, DETAIL = 0.4, 0.8  # the rank correlations from which a model has the one, and the other too
+BY_CHANCE = 3  # standard errors of a correlation. Two would do, had the hyperparameters not seen every result
+TREND, DETAIL = 0.5, 0.8  # the shares of the variance that a model explains once it has the one, and the other too
+WIDESPREAD = 10  # results from all over the region, short of which a model is not said to predict well
 COVERED = 0.8  # the least share of results that an honest band holds
+BADLY = 1 / 3  # of the span of the results: a miss beyond this and beyond its band is a blunder
+STRAYS = 0.01  # the share of blunders that the tail of ordinary noise may give
 
 
 @dataclass(frozen=True)
 class Validation:
     results: Array
-    predicted: Prediction  # its band includes the noise
+    predicted: Prediction  # from the other settings' results. Its band includes the noise
+    singly: Prediction  # the same with the help of a result's replicates, which shows up a typo but flatters a model
+    noise: Array  # the sd of that at each result, unless results are exact and it is only detail that the model lacks
+    coverage: Coverage
+    blind: Prediction  # at the blind guesses
     outliers: int = 0  # how many of the results the model leaves out
 
     @property
@@ -33,41 +48,68 @@ class Validation:
         """Which results fall in their ±2σ band."""
         return (self.predicted.low <= self.results) & (self.results <= self.predicted.high)
 
+    @property
+    def blunders(self) -> Mask:
+        return ~self.inside & (self.misses > BADLY * np.ptp(self.results))
+
     @cached_property
     def grade(self) -> Grade:
         if len(self.results) < FEWEST:
             return "too early"
         if self.results.min() == self.results.max():
             return "constant"
-        agreement = _rank_correlation(self.results, self.predicted.mean)
-        if agreement < DETAIL:
-            return "poor" if agreement < TREND else "rough"
+        if not self.beats_chance:
+            return "poor"
+        if self.blunders.mean() > STRAYS:
+            return "patchy"
+        if self.unknown > 1 - TREND:
+            return "local"
+        lacking = max(self._doubt, self._share(self.misses), self.coverage.hardly_tried.max())
+        if lacking > 1 - DETAIL or self.coverage.effective < WIDESPREAD:
+            return "rough"
         return "good" if self.inside.mean() >= COVERED else "overconfident"
 
-    def stands_out(self, gain: float, noisy: bool) -> bool:
-        """Whether a measured gain is more than noise could give.
+    @cached_property
+    def beats_chance(self) -> bool:
+        """Whether the predictions follow the results more closely than luck would, by Fisher's z.
 
-        A model can explain pure noise as a very rough exact function, so its bands are not taken at their word. The
-        gain must pass what predictions typically miss by, and by more the less they explain. If they explain little of
-        results that are known to be `noisy`, no gain counts: one cold start could make it.
+        By rank or by value: noise shuffles the ranks of the many results near the best, and one extreme sways values.
         """
-        if len(self.results) < FEWEST:
+        if self.coverage.settings < FEWEST:
             return False
-        unit = np.abs(self.results).max() or 1.0  # so that no square overflows
-        unexplained = np.mean(np.minimum(self.misses / unit, 1e100) ** 2) / ((self.results / unit).var() or 1.0)
-        if unexplained < 0.3:
-            typical_misses = 3
-        elif unexplained <= 0.6:
-            typical_misses = 8
-        elif not noisy:
-            typical_misses = 25
-        else:
-            return False
-        return bool(gain > typical_misses * np.median(self.misses))
+        pairs = np.array([self.results, self.predicted.mean])
+        agreement = max(_correlation(pairs), _correlation(np.array([_ranks(each) for each in pairs])))
+        return bool(agreement > np.tanh(BY_CHANCE / np.sqrt(self.coverage.settings - 3)))
+
+    @property
+    def has_trend(self) -> bool:
+        return self.grade in ("rough", "overconfident", "good")
+
+    @property
+    def unknown(self) -> float:
+        """The share of the function's variance that the model lacks: by its own bands, or by its misses if more.
+
+        Even without a miss, n evenly spread results leave about 1/n of the region that may be unlike them all.
+        """
+        missed = min(self._share(self.misses) - self._share(self.noise), 1) if self.beats_chance else 1
+        return max(self._doubt, max(missed, 1 / self.coverage.effective) * self.coverage.untried)
+
+    @cached_property
+    def _doubt(self) -> float:
+        """The share of the variance over the region that lies within the model's bands."""
+        unit = np.ptp(self.results)
+        within, between = np.mean((self.blind.sd / unit) ** 2), np.var(self.blind.mean / unit)
+        return float(np.nan_to_num(within / (within + between), nan=1.0))
+
+    def _share(self, errors: Array) -> float:
+        """The mean square of errors over the region, as a share of the results' variance there."""
+        results, errors = (each / np.ptp(self.results) for each in (self.results, errors))  # or squares could overflow
+        weights = self.coverage.weights
+        return float(np.nan_to_num(weights @ errors**2 / (weights @ (results - weights @ results) ** 2), nan=1.0))
 
 
-def cross_validate(surrogate: Surrogate) -> Validation:
-    """The hyperparameters stay as they were fitted to all results."""
+def cross_validate(surrogate: Surrogate, blind: Array, bounds: Bounds, exact: bool) -> Validation:
+    """The hyperparameters stay as they were fitted to all results. `blind` holds the features of the blind guesses."""
     gp, x, kept = surrogate.gp, surrogate.x, surrogate.kept
     losses, moments = surrogate.warp.losses(surrogate.results), np.zeros((2, len(x)))
     held_out = [(np.setdiff1d(np.arange(len(x)), kept), gp)]  # the posterior has not seen the outliers
@@ -81,10 +123,40 @@ def cross_validate(surrogate: Surrogate) -> Validation:
     for rows, posterior in held_out:
         mean, sd = posterior.predict(x[rows])
         moments[:, rows] = mean, np.sqrt(sd**2 + gp.noise)
-    return Validation(surrogate.results, surrogate.predict_results(*moments), len(x) - len(kept))
+    singly = bounds.hold(surrogate.predict_results(*moments))
+    if len(surrogate.sample) == len(kept):
+        for rows in _replicates(x[kept]):
+            moments[:, kept[rows]] = _leave_out(gp, losses[kept], rows)
+    return Validation(
+        surrogate.results,
+        bounds.hold(surrogate.predict_results(*moments)),
+        singly,
+        surrogate.predict_results(moments[0], np.full(len(x), 0.0 if exact else np.sqrt(gp.noise))).sd,
+        Coverage.of(x, blind, gp.kernel.categorical),
+        bounds.hold(surrogate.predict(blind)),
+        len(x) - len(kept),
+    )
 
 
-def _rank_correlation(a: Array, b: Array) -> float:
-    """Spearman's. Equal values share their mean rank."""
-    ranks = [np.searchsorted(np.sort(each), each) + np.searchsorted(np.sort(each), each, "right") for each in (a, b)]
-    return float(np.corrcoef(ranks)[0, 1]) if np.ptp(ranks, axis=1).all() else 0.0
+def _replicates(x: Array) -> list[Rows]:
+    """The rows of each setting that has several."""
+    _, place_of, counts = np.unique(x, axis=0, return_inverse=True, return_counts=True)
+    return [np.flatnonzero(place_of == place) for place in np.flatnonzero(counts > 1)]
+
+
+def _leave_out(gp: GP, y: Array, rows: Rows) -> tuple[Array, Array]:
+    """The mean and sd of some observations given the rest. Their covariance is the inverse of their block of K⁻¹."""
+    columns = gp.whitener[:, rows]
+    inverse = np.linalg.pinv(columns)  # so that the block's condition number is not squared
+    return y[rows] - inverse @ gp.residuals, np.linalg.norm(inverse, axis=1)
+
+
+def _correlation(pairs: Array) -> float:
+    spans = np.ptp(pairs, axis=1, keepdims=True)
+    return float(np.corrcoef(pairs / spans)[0, 1]) if spans.all() else 0.0
+
+
+def _ranks(values: Array) -> Array:
+    """Equal values share their mean rank."""
+    ordered = np.sort(values)
+    return (np.searchsorted(ordered, values) + np.searchsorted(ordered, values, "right")) / 2

@@ -1,6 +1,7 @@
 """What is believed of a study at one moment, in terms of its trials and the user's units."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -13,6 +14,7 @@ from botui.core.space import Params, as_columns
 from botui.core.state import State
 from botui.core.trial import Trial
 from botui.engine import sensitivity, validation
+from botui.engine.bounds import Bounds, plain_bounds
 from botui.engine.linalg import numerics
 from botui.engine.policy import Policy
 from botui.engine.surrogate import Estimate, Prediction, Surrogate
@@ -56,17 +58,21 @@ class Model:
         """Of every outcome."""
         if not self.exists:
             raise BotuiError("There are no results to predict from yet; enter one first.")
-        point = self.features_of([params])
-        return {name: self.policy.surrogates[name].predict(point).row(0) for name in self.state.definition.outcomes}
+        point, surrogates = self.features_of([params]), self.policy.surrogates
+        return {name: bounds.hold(surrogates[name].predict(point)).row(0) for name, bounds in self._bounds.items()}
 
     @numerics()
     def predict(self, settings: Columns) -> Prediction:
         """The objective at many settings."""
-        return self._objective.predict(self.policy.features.encode(settings))
+        return self.bounds.hold(self._objective.predict(self.policy.features.encode(settings)))
 
     @numerics()
     def draw(self, settings: Columns, count: int, rng: np.random.Generator) -> Array:
-        return self._objective.draw(self.policy.features.encode(settings), count, rng)
+        return self.draw_at(self.policy.features.encode(settings), count, rng)
+
+    @numerics()
+    def draw_at(self, x: Array, count: int, rng: np.random.Generator) -> Array:
+        return self.bounds.clip(self._objective.draw(x, count, rng))
 
     @numerics()
     def acquisition(self, settings: Columns) -> Array:
@@ -87,7 +93,7 @@ class Model:
     @numerics()
     def validation(self) -> validation.Validation:
         """Its rows are those of `state.done`."""
-        return validation.cross_validate(self._objective)
+        return validation.cross_validate(self._objective, self.policy.blind, self.bounds, self.state.noisy is False)
 
     @cached_property
     @numerics()
@@ -96,7 +102,23 @@ class Model:
         least, greatest = self.state.extremes
         if len(self.state.done) < validation.FEWEST or least == greatest:
             return {}
-        return sensitivity.effects(self.policy.unwarped(), self.policy.features, [])
+        unknown = np.maximum(self.validation.unknown, self.validation.coverage.hardly_tried)
+        found = sensitivity.effects(self.policy.unwarped(), self.policy.features, unknown)
+        return {name: replace(effect, average=self.bounds.clip(effect.average)) for name, effect in found.items()}
+
+    @property
+    def bounds(self) -> Bounds:
+        """Of the objective. No prediction passes them."""
+        return self._bounds[self.state.objective.metric]
+
+    @cached_property
+    @numerics()
+    def _bounds(self) -> dict[str, Bounds]:
+        """By outcome. A lesson has none, since it shows the plain mathematics."""
+        if self.state.definition.strategy:
+            return dict.fromkeys(self.state.definition.outcomes, Bounds())
+        surrogates = {name: self.policy.surrogates[name] for name in self.state.definition.outcomes}
+        return {name: plain_bounds(each.results, each.predict(self.policy.blind)) for name, each in surrogates.items()}
 
     @property
     def _objective(self) -> Surrogate:
@@ -104,4 +126,4 @@ class Model:
 
     def _why(self, params: Params) -> Why:
         exploits, *figures = self.policy.expectation(self.features_of([params])[0])
-        return Why("mean" if exploits else "uncertainty", *figures)
+        return Why("mean" if exploits else "uncertainty", *self.bounds.clip(np.array(figures)).tolist())

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from botui import sentences
 from botui.core import words
 from botui.core.errors import Exhausted
-from botui.core.space import Params
+from botui.core.space import Params, key_of
+from botui.core.state import State
 from botui.core.trial import Trial
 from botui.engine.validation import FEWEST
+from botui.study.findings import Lead, lead
 from botui.study.model import Model
 from botui.tables import typos
 from botui.tables.campaign import Campaign
@@ -38,8 +40,8 @@ def advise(campaign: Campaign, count: int) -> Advice:
     state = study.state
     model, space, trials = study.model, state.space, [state.trials[each] for each in ids]
     if campaign.candidates and trials:
-        rows = {tuple(params.values()): row for row, params in reversed(campaign.candidates.items())}
-        picked = [rows[tuple(trial.params.values())] for trial in trials]
+        rows = {key_of(params): row for row, params in reversed(campaign.candidates.items())}
+        picked = [rows[key_of(trial.params)] for trial in trials]
         remarks.append(f"Picked from the table: {words.listed('row', picked, count)}.")
 
     header = list(space)
@@ -47,10 +49,17 @@ def advise(campaign: Campaign, count: int) -> Advice:
         header.append(free_name(name, header))
     shown, cells = [header], [list(map(guard, header))]
     for trial in trials:
-        outlook = [*_prediction(model, trial), REASONS[trial.why.winner if trial.why else None]]
-        shown.append([*(space[name].spell(value) for name, value in trial.params.items()), *outlook])
-        cells.append([*(written(space[name], value) for name, value in trial.params.items()), *outlook])
-    return Advice([trial.params for trial in trials], shown, cells, [*_trust(model), *remarks])
+        outlook, params = [*_prediction(model, trial), _reason(state, trial)], trial.params
+        shown.append([each.spell(params[name]) if name in params else "" for name, each in space.items()] + outlook)
+        cells.append([written(each, params[name]) if name in params else "" for name, each in space.items()] + outlook)
+    return Advice([trial.params for trial in trials], shown, cells, [*_trust(model), *_cut(model, trials), *remarks])
+
+
+def _reason(state: State, trial: Trial) -> str:
+    first = state.repeats(trial)
+    if first and first.state != "pending":
+        return f"repeats row {first.id}"
+    return "repeats another" if first else REASONS[trial.why.winner if trial.why else None]
 
 
 def _prediction(model: Model, trial: Trial) -> list[str]:
@@ -62,16 +71,33 @@ def _prediction(model: Model, trial: Trial) -> list[str]:
     return [mean, half_band]
 
 
+def _cut(model: Model, trials: list[Trial]) -> list[str]:
+    """A remark on each bound that cuts the band of a suggestion."""
+    if not model.exists:
+        return []
+    metric = model.state.objective.metric
+    bands = [model.estimates(trial.params)[metric] for trial in trials if any(_prediction(model, trial))]
+    ends = {end for band in bands for end in (band.low, band.high)}
+    bounds = {"below": model.bounds.low, "above": model.bounds.high}
+    return [f"No {metric} is {side} {at:g}, so no prediction is." for side, at in bounds.items() if at in ends]
+
+
+def _best(state: State, chosen: Lead) -> list[str]:
+    _, value, notes = sentences.lead(state, chosen)
+    rows, aside = [trial.id for trial in chosen.replicates.trials], f" ({'; '.join(notes)})" if notes else ""
+    place = f"in {words.listed('row', rows)}, at {words.settings(state.space, chosen.trial.params)}"
+    lines = [f"Best so far: {state.objective.metric} {value}{aside} {place}."]
+    lines += sentences.out_of_reach(state, chosen.trial.params)
+    if state.best and state.best.id not in rows:
+        lines.append(f"{sentences.luckiest(state, state.best, 'row')}.")
+    return lines
+
+
 def _trust(model: Model) -> list[str]:
-    state, lines = model.state, []
     if not model.exists:
         return ["There are no results yet, so these experiments spread out over the ranges."]
-    if best := state.best:
-        place = f"in row {best.id}, at {words.settings(state.space, best.params)}"
-        lines += [
-            f"Best so far: {sentences.measured(state, best)} {place}.",
-            *sentences.out_of_reach(state, best.params),
-        ]
+    state, chosen = model.state, lead(model)
+    lines = _best(state, chosen) if chosen else []
     lines += [*sentences.passed_over(state, "row"), sentences.verdict(model.validation)]
     if typo := typos.suspect(model):
         trial, expected = typo

@@ -9,7 +9,7 @@ from botui.core.events import Ignored
 from botui.core.fold import fold
 from botui.core.trial import Trial
 from botui.engine.sparse import MOST_EXACT
-from botui.engine.validation import FEWEST
+from botui.engine.validation import FEWEST, Validation
 from botui.study.model import Model
 
 SLIPS = (0.01, 0.1, 10, 100)
@@ -23,15 +23,15 @@ def suspect(model: Model) -> tuple[Trial, float] | None:
     Fitted with a typo, a model widens its bands to excuse it. So the worst miss faces a model fitted without it.
     """
     state, check = model.state, model.validation
-    worst = int(np.argmax(check.misses))
+    worst = int(np.argmax(_misses(check)))
     trial, value, others = state.done[worst], check.results[worst], np.delete(check.results, worst)
     if len(state.done) < FEWEST or np.ptp(others) == 0:
         return None
     if len(others) < MOST_EXACT:
         judge = Model(fold(state, [Ignored(trial.id, True)]))
-        expected, next_miss = judge.estimates(trial.params)[state.objective.metric], judge.validation.misses.max()
+        expected, next_miss = judge.estimates(trial.params)[state.objective.metric], _misses(judge.validation).max()
     else:  # among hundreds of rows one sways little, and the check has predicted it without its help
-        expected, next_miss = check.predicted.row(worst), np.delete(check.misses, worst).max()
+        expected, next_miss = check.singly.row(worst), np.delete(_misses(check), worst).max()
     miss = abs(value - expected.mean)
     if miss <= expected.high - expected.low:
         return None
@@ -39,6 +39,10 @@ def suspect(model: Model) -> tuple[Trial, float] | None:
     if (is_slip and miss > _margin(others) * next_miss) or _is_far_out(value, others):
         return trial, expected.mean
     return None
+
+
+def _misses(check: Validation) -> Array:
+    return np.abs(check.results - check.singly.mean)
 
 
 def _mostly_small(results: Array) -> bool:

@@ -1,0 +1,94 @@
+"""What the model has learnt, and how far to trust it. docs/trust.md says how often each sentence is wrong."""
+
+import numpy as np
+
+from botui.core import words
+from botui.core.state import State
+from botui.engine.sensitivity import Effect
+from botui.engine.validation import FEWEST, Grade, Validation
+from botui.study.findings import NEGLIGIBLE, Hint, Outlook, Progress, hardly_tried, hints
+from botui.study.model import Model
+
+TRUST: dict[Grade, str] = {
+    "poor": "The model knows too little to predict these results, so take its proposals as exploration",
+    "patchy": "The model follows most results, but knows too little to foresee them all",
+    "local": "The model follows the results so far, but knows too little about the rest of the ranges",
+    "rough": "The model has the trend, but may lack the detail",
+    "overconfident": "The model has the trend, but is too sure of the detail",
+    "good": "The model predicts well",
+}
+MOST_NAMED = 2  # options that have hardly been tried
+
+
+def verdict(check: Validation) -> str:
+    count = len(check.results)
+    if check.grade == "too early":
+        return f"Too early to judge the model: it has {words.count(count, 'result')} and needs {FEWEST}."
+    if check.grade == "constant":
+        return "Every result is the same, so there is nothing for the model to predict yet."
+    typical, worst = (float(f"{miss:.2g}") for miss in (np.median(check.misses), check.misses.max()))
+    blunder = ""
+    if check.grade == "patchy":
+        row = np.argmax(check.misses * check.blunders)
+        result, predicted = (words.number(each[row]) for each in (check.results, check.predicted.mean))
+        blunder = f" It predicted {result} as {predicted}."
+    outliers = f" The model leaves out {words.count(check.outliers, 'outlier')}." if check.outliers else ""
+    return (
+        f"{TRUST[check.grade]}: left out in turn, {check.inside.sum():,} of {count:,} results fall inside their ±2σ "
+        f"band, and a typical prediction is off by {typical:g} (the worst by {worst:g}).{blunder}{outliers}"
+    )
+
+
+def outlook(found: Outlook | None) -> str:
+    if not found:
+        return "It is too early to say how much there is to gain."
+    expectation = f"The model expects the next trial to gain {words.number(found.expected, 2)}."
+    if not found.progress:
+        return f"{expectation} Too little is known to say how much more is left."
+    return f"{expectation} The last {found.progress.recent:,} results {_advice(found.progress)}."
+
+
+def _advice(progress: Progress) -> str:
+    if not progress.stalled:
+        return f"brought {progress.gained:.0%} of the gain so far: too soon to call the search done"
+    stall = f"brought under {NEGLIGIBLE:.0%} of the gain so far"
+    if progress.stop:
+        return f"{stall}, and it sees no more than that left: a fair moment to stop"
+    return f"{stall}, but it {'sees room for more' if progress.foresees else 'knows too little to rule out more'}"
+
+
+def share(effect: Effect) -> str:
+    """An importance with its range, or the range alone if too little is known."""
+    span = f"{100 * effect.low:.0f} to {effect.high:.0%}"
+    return span if effect.vague else f"{effect.total:.0%} ({span})"
+
+
+def caveats(model: Model) -> dict[str, list[str]]:
+    """Short remarks beside each parameter's importance, the weightiest first."""
+    ends, found = hints(model), {}
+    for name, effect in model.effects.items():
+        found[name] = [_hint(ends[name])] if name in ends else []
+        found[name] += _hardly_tried(model.state, name) + ["too little is known"] * effect.vague
+    return found
+
+
+def importances(model: Model) -> str:
+    """How to read them, or why there are none."""
+    if not model.effects:
+        return f"Importances need {FEWEST} results that are not all the same."
+    meaning = "Each one's share of the variance over the whole ranges, interactions included"
+    if any(effect.vague for effect in model.effects.values()):
+        return f"{meaning}. Where too little is known, go by the range alone."
+    return f"{meaning}, with the range that the results leave open."
+
+
+def _hint(hint: Hint) -> str:
+    return f"may do better past the {hint.end} end" if hint.wider else f"best at the {hint.end} end"
+
+
+def _hardly_tried(state: State, name: str) -> list[str]:
+    counts = hardly_tried(state, name)
+    if len(counts) > MOST_NAMED:
+        return [f"{len(counts):,} options: {words.count(max(counts.values()), 'trial')} or fewer"]
+    spelt = {words.setting(state.space, name, option): count for option, count in counts.items()}
+    return [f"{option}: only {words.count(n, 'trial')}" if n else f"{option}: no result" for option, n in spelt.items()]

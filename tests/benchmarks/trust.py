@@ -1,0 +1,181 @@
+"""How often each statement of docs/trust.md is made, and how often it is then wrong.
+
+    python -m tests.benchmarks.trust [SEEDS]
+
+`report` takes any jobs whose true means are known.
+"""
+
+import sys
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+from scipy.stats import spearmanr
+
+from botui import Real, Study
+from botui.core.fold import before
+from botui.engine.encoding import Encoding
+from botui.study import findings
+from botui.study.model import Model
+from tests.benchmarks import problems
+
+SIZES = 15, 30, 60  # trials after which a study is judged. It runs on to twice the last
+BLIND = 1_000  # settings at which the truth is looked up
+WELL, TREND = 0.8, 0.5  # the rank correlations with the truth that the two verdicts claim
+SLACK = 0.02  # for the sampling error of a true index
+POINTS = 0.1  # by which "N% better" may be off
+STATEMENTS = {
+    "well": "Predicts well",
+    "trend": "Has the trend",
+    "little": "Knows too little",
+    "range": "An importance's range",
+    "figure": "The same, where a figure is quoted",
+    "hint": "May do better past an end",
+    "stop": "A fair moment to stop",
+    "stop far": "The same, and wrong by over 5%",
+    "band": "The band of the pick",
+    "better": "Better, where results vary",
+    "percent": "The same, by N%",
+}
+
+
+@dataclass(frozen=True)
+class Job:
+    space: dict
+    truth: Callable[[dict], float]  # the mean loss of a setting, and NaN if it fails
+    measure: Callable[[dict, np.random.Generator], float]
+
+    def at(self, points):
+        return np.array([self.truth(self.encoding.params(point)) for point in points])
+
+    @cached_property
+    def encoding(self):
+        return Encoding(self.space)
+
+    @cached_property
+    def blind(self):
+        """Two independent sets of points, and the truth at the first."""
+        first, second = map(self.encoding.from_cube, np.random.default_rng(1).random((2, BLIND, len(self.space))))
+        return first, second, self.at(first)
+
+    @cached_property
+    def total_effects(self):
+        """By Jansen's estimator, among the settings that do not fail."""
+        first, second, base = self.blind
+        changed = (self.at(np.where(this, second, first)) for this in np.eye(len(self.space), dtype=bool))
+        return np.minimum([np.nanmean((base - each) ** 2) / (2 * np.nanvar(base)) for each in changed], 1)
+
+
+def verdict(job, model):
+    points, _, truths = job.blind
+    works, grade = ~np.isnan(truths), model.validation.grade
+    predicted = model.predict(job.encoding.decode(points[works])).mean
+    agreement = spearmanr(predicted, truths[works])[0] if np.ptp(predicted) and np.ptp(truths[works]) else 0
+    if grade == "good":
+        yield "well", agreement < WELL
+    else:
+        yield ("trend", agreement < TREND) if model.validation.has_trend else ("little", agreement >= WELL)
+
+
+def importances(job, model):
+    for effect, truth in zip(model.effects.values(), job.total_effects, strict=bool(model.effects)):
+        for statement in ["range"] if effect.vague else ["range", "figure"]:
+            yield statement, not effect.low - SLACK <= truth <= effect.high + SLACK
+
+
+def hints(job, model):
+    """A hint is right if a twentieth of the range past the end, or one step, is truly better."""
+    for name, end in ((name, hint.end) for name, hint in findings.hints(model).items() if hint.wider):
+        params, parameter = findings.lead(model).trial.params, job.space[name]
+        way, at = (1, parameter.high) if end == "high" else (-1, parameter.low)
+        if parameter.log:
+            step = abs(at * (parameter.high / parameter.low) ** (way / 20) - at)
+        else:
+            step = (parameter.high - parameter.low) / 20
+        beyond = at + way * (np.ceil(step / parameter.step) * parameter.step if parameter.step else step)
+        beyond = max(beyond, at / 2) if at > 0 else beyond
+        yield "hint", not job.truth(params | {name: beyond}) < job.truth(params)
+
+
+def stop(job, model, upcoming, later):
+    """It is wrong if the answer after as many trials again is truly better by over 1% of the gain so far."""
+    if (found := findings.outlook(model, upcoming)) and found.progress and found.progress.stop:
+        now, then = (job.truth(findings.lead(each).trial.params) for each in (model, later))
+        began = np.median([job.truth(trial.params) for trial in model.state.done[: findings.FIRST_FEW]])
+        yield "stop", now - then > 0.01 * abs(began - now)
+        yield "stop far", now - then > 0.05 * abs(began - now)
+
+
+def summary(job, model):
+    """With exact results it quotes measurements, so there is nothing to check."""
+    chosen = findings.lead(model)
+    if not chosen.estimate:
+        return
+    found = findings.compare(model, chosen)
+    truth, reference = job.truth(chosen.trial.params), job.truth(found.reference.trial.params)
+    yield "band", not chosen.estimate.low <= truth <= chosen.estimate.high
+    if found.sure and found.gain > 0:
+        yield "better", truth >= reference
+        said, true = found.gain / abs(found.reference.value), (reference - truth) / abs(reference)
+        yield "percent", abs(said - true) > POINTS
+
+
+def judged(job, seed, path=None):
+    """For each statement that one run makes: after how many trials, which, and whether it is wrong."""
+    study = Study(job.space, seed=seed, path=path)
+    while len(study.state.trials) <= 2 * SIZES[-1]:
+        trial = study.ask()
+        study.tell(trial, job.measure(trial.params, np.random.default_rng([seed, trial.id])))
+    for size in SIZES:
+        model, later = (Model(before(study.journal.events, count)) for count in (size, 2 * size))
+        if model.state.best:
+            checks = verdict(job, model), importances(job, model), hints(job, model), summary(job, model)
+            for check in (*checks, stop(job, model, study.state.trials[size].params, later)):
+                yield from ((size, statement, bool(wrong)) for statement, wrong in check)
+
+
+def report(makers, seeds, folder=None):
+    """`makers` maps a title to a function from a seed to its job. Runs that are kept in a `folder` are not redone."""
+    tally = defaultdict(list)
+    for title, make in makers.items():
+        for seed in seeds:
+            for size, statement, wrong in judged(make(seed), seed, folder and Path(folder, f"{title}-{seed}.jsonl")):
+                tally[statement, size].append(wrong)
+    print(f"Wrong, of those made, in {len(makers) * len(seeds)} runs:\n")
+    print("| Statement |", " | ".join(f"{size} trials" for size in SIZES), "| In all |")
+    print("| --- " * (len(SIZES) + 2) + "|")
+    for statement, name in STATEMENTS.items():
+        cells = [tally[statement, size] for size in SIZES]
+        made = np.concatenate(cells)
+        overall = f"{made.mean():.0%}" if len(made) else "never made"
+        print(f"| {name} |", " | ".join(f"{sum(cell)} of {len(cell)}" for cell in cells), f"| {overall} |")
+
+
+def job_of(make, cut=False):
+    """A problem's losses are lifted by 1, so that percentages mean something. `cut` halves its first range."""
+
+    def made(seed):
+        problem = make(np.random.default_rng([seed, 3]))
+        job = Job(
+            problem.space,
+            lambda params: 1 + problem.loss(params),
+            lambda params, rng: 1 + problem.loss(params) + problem.noise * rng.normal(),
+        )
+        return replace(job, space=job.space | {"x0": Real(0.5, 1)}) if cut else job
+
+    return made
+
+
+FORMULAS = "ellipsoid-5", "rosenbrock-3", "rastrigin-3", "peaks-3", "noisy-6", "failing-4", "mixed-6", "screen-4"
+JOBS = {title: job_of(problems.PROBLEMS[title]) for title in FORMULAS} | {
+    "cut-2-of-5": job_of(problems.placed(problems.skewed, 2, 60, among=5), cut=True),
+    "cut-cone-3": job_of(problems.placed(problems.cone, 3, 60), cut=True),
+    "cut-noisy-3": job_of(problems.placed(problems.bowl, 3, 60, noise=0.05), cut=True),
+    "only-noise-3": job_of(problems.placed(lambda z: 1e-6 * problems.bowl(z), 3, 60, noise=0.1)),
+}
+
+if __name__ == "__main__":
+    report(JOBS, range(int(sys.argv[1]) if len(sys.argv) > 1 else 20))
