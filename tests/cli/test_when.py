@@ -87,6 +87,7 @@ def test_a_nested_run_goes_through_export_and_back(call):
     assert [(t.params, t.value) for t in Study.open("copy").trials] == [(t.params, t.value) for t in trials]
     assert "9 rows in the study already" in call("new", "s", "--update", "--from", "t.csv").stderr
     assert "y" in json.loads(call("predict", "s", "layers=2", "--json").stdout)
+    assert call("status", "s", "--explain").returncode == 0
     assert "since it applies when layers > 2" in call("predict", "s", "layers=3").stderr
 
 
@@ -97,6 +98,8 @@ def test_a_lab_table_has_gaps_where_a_column_does_not_apply(call):
     assert "Not used: 'dose' in row 4, since it applies when additive != 'none'." in done.stderr
     added = list(csv.DictReader(Path("t.csv").read_text().splitlines()))[8:]
     assert len(added) == 6 and all((row["dose"] == "") == (row["additive"] == "none") for row in added)
+    printed = csv.DictReader(done.stdout.splitlines())
+    assert [(row["dose"], row["temp"]) for row in printed] == [(row["dose"], row["temp"]) for row in added]
     again = call("suggest", "t.csv", "--where", "additive == 'none'", "-n", 1, "--append")
     assert "6 in progress" in again.stderr and Path("t.csv").read_text().splitlines()[-1].startswith("none,,")
 
