@@ -4,7 +4,7 @@ A search crowds its trials around the best, where each is easily told from its n
 blind guesses from all over the search region, and a result counts for as many of them as lie nearest to it.
 """
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from functools import cached_property
 from typing import Literal, TypeAlias
 
@@ -15,7 +15,8 @@ from botui.engine import sparse
 from botui.engine.bounds import Bounds
 from botui.engine.coverage import Coverage
 from botui.engine.gp import GP
-from botui.engine.surrogate import Prediction, Surrogate
+from botui.engine.linalg import numerics
+from botui.engine.surrogate import Estimate, Prediction, Surrogate
 
 Grade: TypeAlias = Literal["too early", "constant", "poor", "local", "patchy", "rough", "overconfident", "good"]
 
@@ -94,13 +95,22 @@ class Validation:
         missed = min(self._share(self.misses) - self._share(self.noise), 1) if self.beats_chance else 1
         return max(self._doubt, max(missed, 1 / self.coverage.effective) * self.coverage.untried)
 
+    @numerics()
+    def without(self, row: int) -> Estimate:
+        """What the other results say of the mean at one's setting: its band, less the noise."""
+        mean, low, high = astuple(self.singly.row(row))
+        share = float(np.sqrt(np.fmax(1 - (self.noise[row] / self.singly.sd[row]) ** 2, 0)))
+        return Estimate(mean, mean - share * (mean - low), mean + share * (high - mean))
+
     @cached_property
+    @numerics()
     def _doubt(self) -> float:
         """The share of the variance over the region that lies within the model's bands."""
         unit = np.ptp(self.results)
         within, between = np.mean((self.blind.sd / unit) ** 2), np.var(self.blind.mean / unit)
         return float(np.nan_to_num(within / (within + between), nan=1.0))
 
+    @numerics()
     def _share(self, errors: Array) -> float:
         """The mean square of errors over the region, as a share of the results' variance there."""
         results, errors = (each / np.ptp(self.results) for each in (self.results, errors))  # or squares could overflow

@@ -1,7 +1,7 @@
 """What can be concluded from a study and its model, as numbers. `botui/sentences.py` words them."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -84,7 +84,7 @@ def lead(model: Model) -> Lead | None:
     if not state.best:
         return None
     if _goes_by_estimates(state):
-        return _rated(model, model.recommended or state.best)
+        return _allowing_for_luck(model, _rated(model, model.recommended or state.best))
     if state.noisy:
         return _rated(model, min(state.feasible, key=lambda trial: state.objective.sign * state.replicates(trial).mean))
     return _rated(model, state.best)
@@ -160,6 +160,15 @@ def _rated(model: Model, trial: Trial) -> Lead:
     state = model.state
     estimate = model.estimates(trial.params)[state.objective.metric] if _goes_by_estimates(state) else None
     return Lead(trial, state.replicates(trial), estimate)
+
+
+def _allowing_for_luck(model: Model, pick: Lead) -> Lead:
+    """A pick owes its place partly to luck, so its band also takes in what is expected without its best result."""
+    state, estimate = model.state, pick.estimate
+    assert estimate
+    without = model.validation.without(state.done.index(min(pick.replicates.trials, key=state.loss)))
+    low, high = min(estimate.low, without.low), max(estimate.high, without.high)
+    return replace(pick, estimate=Estimate(estimate.mean, low, high))
 
 
 def _losses(model: Model) -> Array:
