@@ -29,20 +29,20 @@ class Bounds:
         return Prediction(*map(self.clip, (predicted.mean, predicted.low, predicted.high)))
 
 
-def plain_bounds(results: Array, blind: Prediction) -> Bounds:
+def plain_bounds(results: Array, predicted: Prediction) -> Bounds:
     """A round number that no result passes is a bound, if results crowd against it.
 
     Zero bounds most things that are measured. So it needs no crowd, unless the model is sure that the trend runs
-    through it, by its predictions at `blind` guesses.
+    through it, so that one of the `predicted` bands lies wholly past it.
     """
     if len(results) < ENOUGH or results.min() < 0 < results.max() or not results.any():
         return Bounds()
     if results.max() <= 0:
-        mirrored = plain_bounds(-results, Prediction(-blind.mean, -blind.high, -blind.low))
+        mirrored = plain_bounds(-results, Prediction(-predicted.mean, -predicted.high, -predicted.low))
         return Bounds(-mirrored.high, 0.0 - mirrored.low)
 
     def crowded(bound: float) -> bool:
         return bool(np.sum(np.abs(results - bound) <= NEAR * results.max()) >= CROWD)
 
-    floor = 0.0 if crowded(0) or blind.high.min() >= 0 else -math.inf
+    floor = 0.0 if crowded(0) or predicted.high.min() >= 0 else -math.inf
     return Bounds(floor, next((whole for whole in WHOLES if results.max() <= whole and crowded(whole)), math.inf))

@@ -46,7 +46,8 @@ def luckiest(state: State, trial: Trial, noun: str = "trial") -> str:
     """The best single result, where results vary and another setting leads."""
     replicates = state.replicates(trial)
     aside = f" (one of {replicated(state, replicates)})" if replicates.count > 1 else ""
-    return f"Best single result, perhaps by luck: {measured(state, trial)}{aside}, in {noun} {trial.id}"
+    doubt = ", perhaps by luck" if replicates.differ or replicates.count == 1 else ""
+    return f"Best single result{doubt}: {measured(state, trial)}{aside}, in {noun} {trial.id}"
 
 
 def comparison(state: State, found: Comparison) -> list[str]:

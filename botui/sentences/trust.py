@@ -59,8 +59,10 @@ def _advice(progress: Progress) -> str:
 
 def share(effect: Effect) -> str:
     """An importance with its range, or the range alone if too little is known."""
-    span = f"{100 * effect.low:.0f} to {effect.high:.0%}"
-    return span if effect.vague else f"{effect.total:.0%} ({span})"
+    low, total, high = (f"{100 * each:.0f}" for each in (effect.low, effect.total, effect.high))
+    if effect.vague:
+        return f"{low} to {high}%"
+    return f"{total}%" if low == high else f"{total}% ({low} to {high}%)"
 
 
 def caveats(model: Model) -> dict[str, list[str]]:

@@ -114,16 +114,19 @@ class Model:
     @cached_property
     @numerics()
     def _bounds(self) -> dict[str, Bounds]:
-        """By outcome. A lesson has none, since it shows the plain mathematics."""
-        if self.state.definition.strategy:
-            return dict.fromkeys(self.state.definition.outcomes, Bounds())
-        surrogates = {name: self.policy.surrogates[name] for name in self.state.definition.outcomes}
-        return {name: plain_bounds(each.results, each.predict(self.policy.blind)) for name, each in surrogates.items()}
+        return {name: self._bounds_of(name, self.policy.blind) for name in self.state.definition.outcomes}
+
+    def _bounds_of(self, outcome: str, x: Array) -> Bounds:
+        """As far as the results and the predictions at x tell. A lesson has none: it shows the plain mathematics."""
+        surrogate = self.policy.surrogates[outcome]
+        return Bounds() if self.state.definition.strategy else plain_bounds(surrogate.results, surrogate.predict(x))
 
     @property
     def _objective(self) -> Surrogate:
         return self.policy.surrogates[self.state.objective.metric]
 
     def _why(self, params: Params) -> Why:
-        exploits, *figures = self.policy.expectation(self.features_of([params])[0])
-        return Why("mean" if exploits else "uncertainty", *self.bounds.clip(np.array(figures)).tolist())
+        point = self.features_of([params])
+        exploits, *figures = self.policy.expectation(point[0])
+        bounds = self._bounds_of(self.state.objective.metric, point)  # blind guesses would slow every proposal
+        return Why("mean" if exploits else "uncertainty", *bounds.clip(np.array(figures)).tolist())

@@ -1,6 +1,6 @@
 """How often each statement of docs/trust.md is made, and how often it is then wrong.
 
-    python -m tests.benchmarks.trust [SEEDS]
+    python -m tests.benchmarks.trust [SEEDS | FIRST END]
 
 `report` takes any jobs whose true means are known.
 """
@@ -178,4 +178,4 @@ JOBS = {title: job_of(problems.PROBLEMS[title]) for title in FORMULAS} | {
 }
 
 if __name__ == "__main__":
-    report(JOBS, range(int(sys.argv[1]) if len(sys.argv) > 1 else 20))
+    report(JOBS, range(*map(int, sys.argv[1:] or [20])))
