@@ -14,7 +14,7 @@ class Line:
     x: ArrayLike
     y: ArrayLike
     ink: str
-    stroke: Literal["thick", "thin", "dashed", "dotted"] = "thin"
+    stroke: Literal["thick", "thin", "faint", "dashed", "dotted"] = "thin"
     label: str = ""
 
 

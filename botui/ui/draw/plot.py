@@ -5,6 +5,7 @@ hangs on a far-off point and raises on an infinite one. Shading is painted behin
 backgrounds, since a band made of markers would hide the curves.
 """
 
+import math
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
@@ -14,14 +15,16 @@ import plotext
 from numpy.typing import NDArray
 from rich.cells import cell_len
 
-from botui.core.arrays import Array
+from botui.core.arrays import Array, Mask
 from botui.ui.draw.axis import Axis
 from botui.ui.draw.chart import SHADES, Band, Heat, Layer, Line, Marks, Rule
 from botui.ui.draw.text import Glyphs, Row, Span, fit, length, shorten
+from botui.ui.draw.ticks import Ticks, ticks
 
 EIGHTHS = np.array(list(" ▁▂▃▄▅▆▇█"))
 STROKES = {"thick": "━*", "thin": "─+", "dashed": "╌-", "dotted": "┈."}  # in the legend, and without braille
 DASHES = {"dashed": (7, 4), "dotted": (3, 1)}  # dots in a period, and how many of them are drawn
+NAME_ROOM = 7  # cells that it takes to make out an option's name
 SCALE_WIDTH = 11  # of the colour scale beside a heat map, at least
 
 
@@ -35,34 +38,39 @@ class Chart:
 
     def draw(self, width: int, height: int, glyphs: Glyphs) -> list[Row]:
         left, columns, lines = self._canvas(width, height)
-        cells = _Cells(self, columns, lines, glyphs)
+        x, y = self._ticks(columns, lines)
+        cells = _Cells(x.axis, y.axis, columns, lines, glyphs)
         for layer in self.layers:
             if isinstance(layer, Band):
                 cells.shade(layer)
             elif isinstance(layer, Heat):
-                cells.heat(layer)
+                cells.heat(layer, self.x, self.y)
         cells.overlay([layer for layer in self.layers if isinstance(layer, Line | Marks | Rule)])
         rows = cells.rows()
         if self.y_labels:
-            labels = _y_labels(self.y, lines)
-            rows = [_labelled(labels.get(line, ""), row, left, columns) for line, row in enumerate(rows)]
+            rows = [_labelled(y.labels.get(lines - 1 - line, ""), row, left, columns) for line, row in enumerate(rows)]
         if heat := self._heat(width):
             rows = [row + key for row, key in zip(rows, _colour_scale(heat.scale, lines, glyphs), strict=True)]
-        return rows + _x_labels(self.x, left, columns, height - lines)
+        return rows + _x_labels(x, left, columns, height - lines)
 
     def locate(self, column: int, line: int, width: int, height: int) -> tuple[float, float] | None:
-        """The shares of the two axes under a cell."""
+        """The shares of the two axes in the middle of a cell."""
         left, columns, lines = self._canvas(width, height)
         if not (0 <= column - left < columns and 0 <= line < lines):
             return None
-        return (column - left) / max(columns - 1, 1), 1 - line / max(lines - 1, 1)
+        x, y = self._ticks(columns, lines)
+        across = self.x.share(x.axis.value(_middles(columns)))[column - left]
+        up = self.y.share(y.axis.value(_middles(lines)))[-1 - line]
+        return float(np.clip(across, 0, 1)), float(np.clip(up, 0, 1))
 
     def legend(self, width: int, glyphs: Glyphs) -> Row:
         """As many entries as fit, of the layers that have anything in them."""
         row: Row = []
         for layer in self.layers:
             if layer.label and not isinstance(layer, Heat) and (isinstance(layer, Rule) or np.size(layer.x)):
-                glyph = STROKES[layer.stroke][not glyphs.unicode] if isinstance(layer, Line) else "░▆"[glyphs.colour]
+                glyph = "░▆"[glyphs.colour]
+                if isinstance(layer, Line):
+                    glyph = STROKES[_stroke(layer, glyphs)][not glyphs.unicode]
                 ink = "muted" if isinstance(layer, Band) and not glyphs.colour else layer.ink
                 entry = [Span("  " * bool(row) + getattr(layer, "glyph", glyph), ink), Span(f" {layer.label}", "muted")]
                 row += entry if length(row + entry) <= width else []
@@ -74,24 +82,30 @@ class Chart:
     def _canvas(self, width: int, height: int) -> tuple[int, int, int]:
         """The y labels have one width, so that charts above one another share their columns."""
         left = 7 * self.y_labels
-        labels = _y_labels(heat.scale, height - 1).values() if (heat := self._heat(width)) else []
-        columns = max(width - left - max((max(4 + len(label), SCALE_WIDTH) for label in labels), default=0), 1)
+        columns = max(width - left, 1)
+        if heat := self._heat(width):  # its labels depend on the lines, and those on the columns, so both are tried
+            scales = (ticks(heat.scale, max(height - below, 1), across=False) for below in (1, 2))
+            columns = max(columns - max([SCALE_WIDTH, *(4 + len(t) for s in scales for t in s.labels.values())]), 1)
         crowded = height >= 5 and len(self.x.names) * (max(map(len, self.x.names), default=0) + 2) > columns
         return left, columns, max(height - self.x_labels * (1 + crowded), 1)
+
+    def _ticks(self, columns: int, lines: int) -> tuple[Ticks, Ticks]:
+        y = ticks(self.y, lines, across=False) if self.y_labels else Ticks(self.y, {}, lines)
+        return ticks(self.x, columns, across=True), y
 
 
 class _Cells:
     """The canvas: a glyph, an ink and a paper for each cell, the top line first."""
 
-    def __init__(self, chart: Chart, columns: int, lines: int, glyphs: Glyphs) -> None:
-        self.x, self.y, self.columns, self.lines, self.glyphs = chart.x, chart.y, columns, lines, glyphs
+    def __init__(self, x: Axis, y: Axis, columns: int, lines: int, glyphs: Glyphs) -> None:
+        self.x, self.y, self.columns, self.lines, self.glyphs = x, y, columns, lines, glyphs
         self.glyph = np.full((lines, columns), " ")
         self.ink = np.full((lines, columns), "", object)
         self.paper = np.full((lines, columns), "background", object)
         self.behind = self.paper.copy()  # the paper of a cell that something is drawn over
 
     def shade(self, band: Band) -> None:
-        x, centres = self.x.share(band.x), (np.arange(self.columns) + 0.5) / self.columns
+        x, centres = self.x.share(band.x), _middles(self.columns)
         ends = [np.clip(self.y.share(end), -1, 2) * self.lines + np.zeros(len(x)) for end in (band.low, band.high)]
         if band.bars:
             gaps = np.abs(np.arange(self.columns)[:, None] - _cell(x, self.columns))
@@ -109,28 +123,34 @@ class _Cells:
         lower, upper = (top == 8) & (bottom < 8) | covered & (bottom > 0), (bottom == 0) & (top > 0) & (top < 8)
         self.glyph[upper], self.ink[upper] = EIGHTHS[top[upper]], band.ink
         self.glyph[lower], self.ink[lower], self.paper[lower] = EIGHTHS[bottom[lower]], "background", band.ink
-        self.behind[covered] = band.ink
+        self.behind[top - bottom > 4] = band.ink
 
-    def heat(self, heat: Heat) -> None:
+    def heat(self, heat: Heat, x: Axis, y: Axis) -> None:
+        """Its grid spans these axes, which may end before the canvas does."""
+        across = x.share(self.x.value(_middles(self.columns)))
+        up = y.share(self.y.value(_middles(2 * self.lines)))[::-1]
         rows, columns = heat.values.shape
-        picked = np.ix_(
-            _cell((np.arange(2 * self.lines)[::-1] + 0.5) / (2 * self.lines), rows),
-            _cell((np.arange(self.columns) + 0.5) / self.columns, columns),
-        )
-        shares = heat.scale.share(heat.values[picked])
+        shares = heat.scale.share(heat.values[np.ix_(_cell(up, rows), _cell(across, columns))])
+        shares[~_reached(up)], shares[:, ~_reached(across)] = np.nan, np.nan
         self.glyph, self.ink, self.paper = _heat_cells(shares[::2], shares[1::2], self.glyphs)
         self.behind = np.full_like(self.paper, "background")  # so that a mark stands out on any shade
 
     def overlay(self, layers: list[Line | Marks | Rule]) -> None:
         canvas = _bare_canvas(self.columns, self.lines)
         layers = sorted(layers, key=lambda layer: (Rule, Line, Marks).index(type(layer)))
+        curves = np.zeros((2 * self.columns, 4 * self.lines), bool)
         for index, layer in enumerate(layers):
             marker, x, y = self._points(layer)
             across, up = (2 * self.columns, 4 * self.lines) if marker == "braille" else (self.columns, self.lines)
             inside = (np.abs(x - 0.5) <= 0.5 + 1e-9) & (np.abs(y - 0.5) <= 0.5 + 1e-9)
-            dots = np.flatnonzero(np.bincount(_cell(x[inside], across) * up + _cell(y[inside], up)))  # each once
-            if len(dots):  # the colour number only carries the layer's index through plotext
-                xs, ys = dots // up / max(across - 1, 1), dots % up / max(up - 1, 1)
+            dots = np.zeros((across, up), bool)
+            dots[_cell(x[inside], across), _cell(y[inside], up)] = True
+            if marker == "braille" and not self.glyphs.colour:  # a cell has one ink, so only then can curves share it
+                curves |= dots
+                crossed = dots.reshape(self.columns, 2, self.lines, 4).any(axis=(1, 3))
+                dots = curves & crossed.repeat(2, axis=0).repeat(4, axis=1)
+            if dots.any():  # the colour number only carries the layer's index through plotext
+                xs, ys = np.argwhere(dots).T / [[max(across - 1, 1)], [max(up - 1, 1)]]
                 plotext.scatter(xs.tolist(), ys.tolist(), marker=marker, color=16 + index)
         # plotext.build() would join these cells into text with colour codes, only for them to be taken apart again.
         canvas.build_plot()
@@ -164,10 +184,11 @@ class _Cells:
         x, y = self.x.share(layer.x), self.y.share(layer.y)
         if isinstance(layer, Marks):  # a mark beyond an edge stays on it
             return layer.glyph, np.clip(x, 0, 1), np.clip(y, 0, 1)
-        x, y = _trace(x, y, 2 * self.columns, 4 * self.lines, layer.stroke)
+        stroke = _stroke(layer, self.glyphs)
+        x, y = _trace(x, y, 2 * self.columns, 4 * self.lines, stroke)
         if not self.glyphs.unicode:
-            return STROKES[layer.stroke][1], x, y
-        if layer.stroke == "thick":
+            return STROKES[stroke][1], x, y
+        if stroke == "thick":
             x, y = np.r_[x, x], np.r_[y - 0.125 / self.lines, y + 0.125 / self.lines]
         return "braille", x, y
 
@@ -184,8 +205,25 @@ def _bare_canvas(columns: int, lines: int) -> Any:
     return plotext.active().monitor
 
 
+def _stroke(line: Line, glyphs: Glyphs) -> str:
+    """A faint line differs from a thin one by its colour, or else by its shape."""
+    if line.stroke == "faint":
+        return "thin" if glyphs.colour else "dotted"
+    return line.stroke
+
+
 def _cell(shares: Array, count: int) -> NDArray[np.int_]:
     return np.clip(shares * count, 0, count - 1).astype(int)
+
+
+def _middles(count: int) -> Array:
+    return (np.arange(count) + 0.5) / count
+
+
+def _reached(middles: Array) -> Mask:
+    """Which cells hold any of an axis, by its shares in their middles."""
+    half = np.ptp(middles) / max(len(middles) - 1, 1) / 2
+    return np.abs(middles - 0.5) < 0.5 + 0.999 * half
 
 
 def _trace(x: Array, y: Array, across: int, up: int, stroke: str) -> tuple[Array, Array]:
@@ -213,11 +251,6 @@ def _heat_cells(upper: Array, lower: Array, glyphs: Glyphs) -> tuple[NDArray[Any
     return glyph, np.full(glyph.shape, "muted", object), np.full(glyph.shape, "background", object)
 
 
-def _y_labels(axis: Axis, lines: int) -> dict[int, str]:
-    most = lines if axis.names else min(max(lines * 2 // 5, 2), 9)
-    return {lines - 1 - int(_cell(np.array(share), lines)): text for share, text in axis.ticks(most).items()}
-
-
 def _labelled(label: str, row: Row, left: int, columns: int) -> Row:
     """A label that is too long for the margin runs on over the canvas: a cut number would be a wrong one."""
     margin = [Span(" " * (left - 1 - cell_len(label)) + shorten(label, 20) + "│┤"[bool(label)], "muted")]
@@ -228,26 +261,37 @@ def _labelled(label: str, row: Row, left: int, columns: int) -> Row:
     return fit(margin + row, left + columns)
 
 
-def _x_labels(axis: Axis, left: int, columns: int, lines: int) -> list[Row]:
-    """The labels sit in the axis. Options' names take turns between two lines, if there are two."""
-    ticks = list(axis.ticks(columns * lines // 7 if axis.names else max(columns // 12, 3)).items())
+def _x_labels(x: Ticks, left: int, columns: int, lines: int) -> list[Row]:
+    """The labels sit in the axis. Options' names take turns between two lines, if there are two, or are thinned out."""
+    labels = list(x.labels.items())
+    if x.axis.names and lines:
+        longest = min(max(map(cell_len, x.axis.names)) + 2, NAME_ROOM)
+        stride = math.ceil(longest / (x.gap * lines))
+        labels = [(column, shorten(name, x.gap * stride * lines - 2)) for column, name in labels[::stride]]
     rows = []
     for line in range(lines):
-        row, used, rule = ("" if line else "└").rjust(left) if left else "", 0, " " if line else "─"
-        for share, label in ticks[line::lines]:
-            text = f" {shorten(label, columns * lines // len(ticks) - 2) if axis.names else label} "
-            start = min(max(int(_cell(np.array(share), columns)) - cell_len(text) // 2, 0), columns - cell_len(text))
-            if start >= used - 1 and start >= 0:
-                row = (row if start >= used else row[:-1]) + rule * (start - used) + text
-                used = start + cell_len(text)
-        rows.append([Span(row + rule * (columns - used), "muted")])
+        row, rule = "", " " if line else "─"
+        for column, label in labels[line::lines]:
+            # Only a name is ever too long to be centred at an end.
+            start = max(min(column - (cell_len(label) - 1) // 2, columns - cell_len(label)), 0)
+            if (room := start - cell_len(row)) > 0 or not row:
+                row += _rule(rule, room, after_label=bool(row), before_label=True) + label
+        row += _rule(rule, columns - cell_len(row), after_label=bool(row), before_label=False)
+        rows.append(fit([Span((("" if line else "└").rjust(left) if left else "") + row, "muted")], left + columns))
     return rows
 
 
+def _rule(glyph: str, width: int, after_label: bool, before_label: bool) -> str:
+    """A stretch of the axis, with a space beside each label."""
+    return (" " * after_label + glyph * (width - after_label - before_label) + " " * before_label)[: max(width, 0)]
+
+
 def _colour_scale(scale: Axis, lines: int, glyphs: Glyphs) -> list[Row]:
-    shares, labels = (np.arange(2 * lines)[::-1] + 0.5) / (2 * lines), _y_labels(scale, lines)
+    y = ticks(scale, lines, across=False)
+    shares = scale.share(y.axis.value(_middles(2 * lines)))[::-1]
+    shares[~_reached(shares)] = np.nan
     cells = zip(*_heat_cells(shares[::2], shares[1::2], glyphs), strict=True)
     return [
-        [Span(" "), Span(2 * str(glyph), ink, paper), Span(f" {labels.get(line, '')}", "muted")]
+        [Span(" "), Span(2 * str(glyph), ink, paper), Span(f" {y.labels.get(lines - 1 - line, '')}", "muted")]
         for line, (glyph, ink, paper) in enumerate(cells)
     ]

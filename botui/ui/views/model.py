@@ -49,14 +49,15 @@ def _posterior(cut: slices.Slice, view_state: ViewState, x: Array, settings: Col
         scene.state.objective.sign,
     )
     layers: list[Layer] = []
+    on_top: list[Layer] = []  # of the mean, which would otherwise cut the true function into pieces
     if scene.lesson:
         seen = [results, predicted.low, predicted.high]
         if view_state.draws:
             draws = scene.model.draw(settings, 3, np.random.default_rng(scene.lesson.seed))
-            layers += [Line(x, draw, "draw", label="" if index else "draws") for index, draw in enumerate(draws)]
+            layers += [Line(x, draw, "draw", "faint", "" if index else "draws") for index, draw in enumerate(draws)]
         if view_state.truth:
             truth = scene.lesson.function(settings)
-            layers.append(Line(x, truth, "truth", "dashed", "true"))
+            on_top.append(Line(x, truth, "truth", label="true"))
             seen.append(np.sort(truth[np.isfinite(truth)])[2:-2])  # a pole should not flatten the rest
         y = around(*seen, margin=0.04)
     else:  # carried back through the warp, the band can be vast, so it may leave the chart
@@ -66,6 +67,7 @@ def _posterior(cut: slices.Slice, view_state: ViewState, x: Array, settings: Col
     dashes = Marks(x, predicted.mean, "primary", "━", "mean")
     layers += [
         dashes if ruler.levels else curve,
+        *on_top,
         Band(x, predicted.low, predicted.high, "band", bars=bool(ruler.levels), label="±2σ"),
         *cut.results(scene.state.results),
         Rule("line", "─", y=0),

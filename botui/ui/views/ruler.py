@@ -11,7 +11,7 @@ from botui.core.arrays import Array
 from botui.core.parameters import Choice, Integer, Parameter
 from botui.core.trial import Trial
 from botui.core.values import is_number
-from botui.ui.draw.axis import Axis
+from botui.ui.draw.axis import LEAST_RATIO, Axis
 
 FEW = 12  # up to this many settings are drawn one by one, as options are
 EDGE = 0.01  # of an axis: a value this little beyond its end is still drawn, on the end
@@ -37,7 +37,7 @@ class Ruler:
         p = self.parameter
         if self.levels or isinstance(p, Choice):
             return Axis(-0.5, len(self.levels) - 0.5, names=tuple(p.spell(level) for level in self.levels))
-        return Axis(p.low, p.high, p.log, whole=isinstance(p, Integer))
+        return Axis(p.low, p.high, p.log and p.high >= LEAST_RATIO * p.low, whole=isinstance(p, Integer))
 
     def at(self, shares: Array) -> list[Any]:
         """The settings at these shares of the axis."""
