@@ -53,7 +53,7 @@ def cell(glyph, x, y, style):
 
 
 async def take(name, screen, keys, size=(116, 36)):
-    async with Botui(screen).run_test(size=size) as pilot:
+    async with Botui(screen).run_test(size=size) as pilot, asyncio.timeout(60):
         main = pilot.app.main
         for key in ["escape", *keys.split()]:
             await pilot.press(key)

@@ -1,5 +1,6 @@
 """Questions and forms. They work by keyboard alone: arrows or tab to move, enter to choose, escape to leave."""
 
+import asyncio
 from collections.abc import Callable
 from typing import ClassVar
 
@@ -20,7 +21,7 @@ class Dialog(ModalScreen[None]):
     """Some text, fields with their (label, value, hint), and buttons.
 
     A button's function gets the fields' texts. If it raises a BotuiError, the dialog says so and stays, as typed.
-    Enter in the last field presses the first button.
+    Enter in the last field presses the first button. `needed` says from the fields' texts which of them to show.
     """
 
     AUTO_FOCUS = "Input, Button"
@@ -28,7 +29,7 @@ class Dialog(ModalScreen[None]):
         Binding("escape", "dismiss"),
         # These act before any later key is handed on, so that a burst of typing lands in the right fields.
         Binding("enter", "enter", priority=True),
-        Binding("down,tab", "app.focus_next", priority=True),
+        Binding("down,tab", "onward", priority=True),
         Binding("up,shift+tab", "app.focus_previous", priority=True),
         Binding("right", "sideways(1)", priority=True),
         Binding("left", "sideways(-1)", priority=True),
@@ -40,9 +41,11 @@ class Dialog(ModalScreen[None]):
         text: str,
         buttons: dict[str, Callable[..., object] | None],
         fields: tuple[tuple[str, str, str], ...] = (),
+        needed: Callable[..., list[bool]] | None = None,
     ) -> None:
         super().__init__()
         self.heading, self.text, self.buttons, self.fields = heading, text, buttons, fields
+        self.needed = needed
 
     def compose(self) -> ComposeResult:
         with VerticalScroll(can_focus=False) as box:
@@ -52,6 +55,18 @@ class Dialog(ModalScreen[None]):
                 entry = Input(value, printable(hint), compact=True)
                 yield Horizontal(Label(printable(label), markup=False), entry, classes="field")
             yield Horizontal(*(Button(label, name=label, compact=True) for label in self.buttons), id="buttons")
+
+    def on_mount(self) -> None:
+        self.on_input_changed()
+
+    def on_input_changed(self) -> None:
+        if self.needed:
+            for field, needed in zip(self.query(".field"), self.needed(*self._texts), strict=True):
+                field.display = needed
+
+    @property
+    def _texts(self) -> list[str]:
+        return [entry.value for entry in self.query(Input)]
 
     def on_key(self, event: events.Key) -> None:
         """In a question, a button's first letter presses it."""
@@ -65,13 +80,26 @@ class Dialog(ModalScreen[None]):
             raise SkipAction  # there the arrows move its cursor
         (self.focus_next if direction > 0 else self.focus_previous)()
 
-    def action_enter(self) -> None:
+    async def action_onward(self) -> None:
+        """Which field comes next may depend on keys that this one has yet to take in."""
+        focused, taken_in = self.focused, asyncio.Event()
+        if self.needed and isinstance(focused, Input) and focused.call_later(taken_in.set):
+            await taken_in.wait()
+            self.on_input_changed()
+            # Textual goes by places on the screen, and a field that has just been shown has none yet.
+            shown = [field.query_one(Input) for field in self.query(".field") if field.display]
+            if focused in shown[:-1]:
+                self.set_focus(shown[shown.index(focused) + 1])
+                return
+        self.focus_next()
+
+    async def action_enter(self) -> None:
         if isinstance(self.focused, Button):
             self._press(self.focused.name or "")
         elif self.fields and self.focused and self.focused is self.query(Input).last():
             self.focused.call_after_refresh(self._press, next(iter(self.buttons)))  # once it has taken in its keys
         else:
-            self.focus_next()
+            await self.action_onward()
 
     def on_button_pressed(self, event: Button.Pressed) -> None:
         self._press(event.button.name or "")
@@ -81,7 +109,7 @@ class Dialog(ModalScreen[None]):
             return
         try:
             if action := self.buttons[name]:
-                action(*(entry.value for entry in self.query(Input)))
+                action(*self._texts)
         except BotuiError as error:
             self.query(".problem").remove()
             problem = Static(printable(str(error)), markup=False, classes="problem")

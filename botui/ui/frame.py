@@ -53,30 +53,34 @@ class Frame:
 
 
 class Framer:
-    """Builds frames. It keeps the last, so that a new view state costs no fit, and a clock's tick no chart."""
+    """Builds frames, on any thread. A new view state costs no fit, and a clock's tick no chart."""
 
     def __init__(self) -> None:
+        self._kept: tuple[State, int | None, Scene] | None = None  # the last scene, and what it was made from
         self._last: Frame | None = None
 
     def build(self, revision: int, session: Session, view_state: ViewState) -> Frame:
         live, state = bool(session.study.runners.live()), session.study.state
-        last = self._last
-        if last and last.state is state and last.view_state.past == view_state.past and last.scene.live == live:
-            scene = last.scene
-        else:
-            scene, last = _scene(session, state, view_state.past, live), None
-        if last and last.view_state == view_state and view_state.view != "Trials":  # which has live output in it
-            view = last.view
+        scene, last = self._scene(session, state, view_state.past, live), self._last
+        if last and last.scene is scene and last.view_state == view_state and view_state.view != "Trials":
+            view = last.view  # Trials has live output in it
         else:
             view = VIEWS[view_state.view](scene, view_state)
         output = [trials.output(scene, view_state)] if state.command and view_state.view == "Model" else []
         activity: Activity = "idle" if not live else "paused" if state.paused else "running"
         sections = sidebar.sections(scene, view_state, "idle" if scene.chosen else activity, time.time())
-        self._last = Frame(revision, session, view_state, state, scene, activity, view, view.panels + output, sections)
-        return self._last
+        frame = Frame(revision, session, view_state, state, scene, activity, view, view.panels + output, sections)
+        self._last = frame
+        return frame
+
+    def _scene(self, session: Session, state: State, past: int | None, live: bool) -> Scene:
+        kept = self._kept
+        if not (kept and kept[0] is state and kept[1] == past and kept[2].live == live):
+            kept = self._kept = state, past, scene_of(session, state, past, live)
+        return kept[2]
 
 
-def _scene(session: Session, state: State, past: int | None, live: bool) -> Scene:
+def scene_of(session: Session, state: State, past: int | None = None, live: bool = False) -> Scene:
     """The present, or the moment just before a trial was proposed."""
     journal = session.study.journal
     history = partial(before, journal.events)

@@ -32,7 +32,7 @@ class Help(ModalScreen[None]):
 def page(scene: Scene, keys: list[Binding]) -> str:
     """Only numbers are filled in, so no text of the user's is read as Markdown."""
     state, strategy, upcoming = scene.state, scene.state.definition.strategy, scene.upcoming
-    low = state.objective.sign > 0
+    minimises = state.objective.sign > 0
     model = "Here the kernel, a length scale for each parameter and the noise are all fitted to the results."
     choice = "A real study uses EI."
     if strategy:
@@ -46,22 +46,25 @@ def page(scene: Scene, keys: list[Binding]) -> str:
             f"You are using {controls.ACQUISITIONS[strategy.acquisition]}, with κ = {strategy.kappa:g} and "
             f"ξ = {strategy.xi:g}, scored on a grid of {strategy.grid ** len(state.space):,} inputs."
         )
-    if scene.model.exists and upcoming:
+    if strategy and upcoming:  # a real study's model may not be fitted yet, and the keys would wait for it
         setting = as_columns(state.space, [upcoming.params])
         predicted, score = scene.model.predict(setting), scene.chooser.acquisition(setting)
         mean, sd, top = (words.number(float(each[0])) for each in (predicted.mean, predicted.sd, score))
         choice += f" At the next sample μ = {mean} and σ = {sd}, which scores {top}."
+    elif upcoming and upcoming.why:
+        mean, low, high, _ = words.estimate(upcoming.why.mean, upcoming.why.low, upcoming.why.high)
+        choice += f" At the next sample μ = {mean}, in a band from {low} to {high}."
     return (
         (Path(__file__).parent / "help.md")
         .read_text("utf-8")
         .format(
             keys="\n".join(f"| `{key.key_display or key.key}` | {key.tooltip} |" for key in keys if key.tooltip),
-            goal="lowest" if low else "highest",
+            goal="lowest" if minimises else "highest",
             count=words.count(len(state.done), "result"),
             best=f", and the best is y* = {words.result(state, state.best)}".replace("*", r"\*") if state.best else "",
             model=model,
-            ucb="κσ − μ" if low else "μ + κσ",
-            gain="y* − μ − ξ" if low else "μ − y* − ξ",
+            ucb="κσ − μ" if minimises else "μ + κσ",
+            gain="y* − μ − ξ" if minimises else "μ − y* − ξ",
             choice=choice,
         )
     )

@@ -9,6 +9,7 @@ VIEWING = [
     Binding("x", "across(1)", "Parameter", tooltip="The next parameter on the x axis; X goes back"),
     Binding("X", "across(-1)", show=False),
     Binding("y", "up(1)", "Y axis", tooltip="The next parameter on the map's y axis"),
+    Binding("b", "through", "Next/best", tooltip="Hold the other parameters at the next point, or at the best trial"),
     Binding("m", "layer", "Layer", tooltip="Map the mean, the uncertainty or the acquisition"),
     Binding("s", "sort", "Sort", tooltip="Sort the trials by the next column; S reverses"),
     Binding("S", "reverse", show=False),

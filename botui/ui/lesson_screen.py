@@ -13,7 +13,7 @@ from botui.lessons import LESSONS, Lesson, textbook
 from botui.study import Study
 from botui.study.model import Model
 from botui.ui import controls, keys
-from botui.ui.frame import Frame, Session
+from botui.ui.frame import Frame, Session, scene_of
 from botui.ui.theme import Theme
 from botui.ui.views import slices
 from botui.ui.views.scene import ViewState
@@ -76,10 +76,14 @@ class LessonScreen(Watch):
     def action_sample(self, place: tuple[float, float] | None = None) -> None:
         self.action_point(place or self.view_state.cursor)
         view_state = self.view_state
+
+        def sample(lesson: Lesson, study: Study) -> None:
+            lesson.sample(study, slices.Slice(scene_of(self.worker.session, study.state), view_state).pointed)
+
         if not view_state.cursor:
             self.say("Put the cursor on the chart with ← and →, and Enter samples there.")
         elif view_state.past is None:
-            self._change(lambda lesson, study: lesson.sample(study, slices.under_cursor(study.state, view_state)))
+            self._change(sample)
 
     def action_function(self, direction: int) -> None:
         """Another lesson, from its start, with the same kind of acquisition."""

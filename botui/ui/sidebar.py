@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from rich.cells import cell_len
 
+from botui import sentences
 from botui.core import words
 from botui.core.strategy import Strategy
 from botui.core.trial import Trial
@@ -36,11 +37,13 @@ def sections(scene: Scene, view_state: ViewState, activity: str, now: float) -> 
     found = [_study_statistics(scene, activity)]
     if state.pending or activity == "running":
         found.append(_pending(scene, activity != "idle", now))
-    if state.best:
-        found.append(Section(f"Best · trial {state.best.id}", _settings(scene, state.best, "best")))
-    if scene.upcoming:
-        name = f"Trial {scene.upcoming.id}" if scene.at_hand else "Next"
-        found.append(Section(name, _settings(scene, scene.upcoming, "next")))
+    if lead := scene.lead:
+        title = f"{scene.lead_name.capitalize()} · trial {lead.trial.id}"
+        found.append(Section(title, _settings(scene, lead.trial, "best")))
+    if upcoming := scene.upcoming:
+        title = f"Trial {upcoming.id}" if scene.at_hand else "Next"
+        title += f" · repeats {first.id}" if (first := state.repeats(upcoming)) else ""
+        found.append(Section(title, _settings(scene, upcoming, "next")))
     return found
 
 
@@ -64,8 +67,7 @@ def _pair(label: str, value: str, ink: str = "text") -> Row:
 
 
 def _settings(scene: Scene, trial: Trial, ink: str) -> list[Row]:
-    space = scene.state.space
-    return [_pair(name, words.setting(space, name, trial.params[name]), ink) for name in space]
+    return [_pair(name, words.setting(scene.state.space, name, value), ink) for name, value in trial.params.items()]
 
 
 def _lesson_statistics(scene: Scene, lesson: Lesson, view_state: ViewState) -> Section:
@@ -157,15 +159,16 @@ def _chooser(label: str, value: str, action: str) -> Row:
 def _study_statistics(scene: Scene, activity: str) -> Section:
     state, budget = scene.state, scene.state.budget
     count = f"{state.ended} of {budget.total}" if budget and state.ended <= budget.total else str(state.ended)
-    best = words.result(state, state.best) if state.best else "–"
-    rows, brief = [_pair("Trials", count)], {"Trials": count, "Best": best}
+    heading, result, notes = sentences.lead(state, scene.lead) if scene.lead else ("Best", "–", [])
+    rows, brief = [_pair("Trials", count)], {"Trials": count, heading: result}
     if budget and state.ended <= budget.total:
         rows.append(bar(state.ended / max(budget.total, 1), INNER, "primary"))
         if activity == "running" and (left := pace.time_left(state)) is not None:
             rows.append(_pair("Time left", brief.setdefault("Left", words.clock(left))))
     if state.failed:
         rows.append(_pair("Failed", str(len(state.failed)), "failed"))
-    rows.append(_pair(f"Best {scene.metric}", best, "best"))
+    rows.append(_pair(scene.metric if scene.lead and scene.lead.estimate else f"Best {scene.metric}", result, "best"))
+    rows += [apart([], [Span(line, "muted")], INNER) for note in notes for line in wrap(note, INNER)]
     return Section("Statistics", rows, brief)
 
 

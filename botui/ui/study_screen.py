@@ -1,15 +1,20 @@
 """The screen of a real study: it steers a runner, or takes results by hand. A table is only shown."""
 
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import ClassVar
 
+from msgspec.structs import replace
 from textual.binding import BindingType
 from textual.notifications import SeverityLevel
 
 from botui.core import words
+from botui.core.conditions import conditions_of, in_turn
+from botui.core.errors import BotuiError
 from botui.core.events import Command, Stopped
+from botui.core.space import Params
 from botui.core.spec import parse_params, parse_result, write_parameter
 from botui.core.state import State
 from botui.core.trial import Trial
@@ -105,16 +110,31 @@ class StudyScreen(Watch):
             self._form(trial)
 
     def action_add(self) -> None:
-        space = self._state.space
+        space, conditions = self._state.space, conditions_of(self._state.space)
+        names = [*(name for name in space if name not in conditions), *conditions]  # each after those that decide it
+
+        def applying(texts: Sequence[str]) -> dict[str, str]:
+            """The texts of the parameters that apply, as far as the others have been typed."""
+            typed, values = dict(zip(names, texts, strict=False)), Params()
+            found = {}
+            for name in in_turn(space, values):
+                found[name] = typed[name]
+                with suppress(BotuiError):
+                    values |= parse_params({name: replace(space[name], when=None)}, {name: typed[name]})
+            return found
+
+        def needed(*texts: str) -> list[bool]:
+            return [*map(applying(texts).__contains__, names), True]
 
         def save(*texts: str) -> None:
-            self.study.add(parse_params(space, dict(zip(space, texts, strict=False))), parse_result(texts[-1]))
+            self.study.add(parse_params(space, applying(texts)), parse_result(texts[-1]))
             self.worker.wake()
 
-        fields = [(name, "", write_parameter(parameter)) for name, parameter in space.items()]
+        fields = [(name, "", write_parameter(replace(space[name], when=None))) for name in names]
         fields.append((self._state.objective.metric, "", "a number, or failed"))
         text = "An experiment that was not proposed. Numbers may lie outside their ranges."
-        self.app.push_screen(Dialog("New experiment", text, {"Save": save, "Cancel": None}, tuple(fields)))
+        buttons: dict[str, Callable[..., object] | None] = {"Save": save, "Cancel": None}
+        self.app.push_screen(Dialog("New experiment", text, buttons, tuple(fields), needed if conditions else None))
 
     def action_quit(self) -> None:
         def stop() -> None:
@@ -194,7 +214,10 @@ class StudyScreen(Watch):
             "Later" if trial.state == "pending" else "Cancel": None,
         }
         value = repr(self._state.result(trial)).removesuffix(".0") if trial.state == "done" else ""
-        self.app.push_screen(Dialog(f"Trial {trial.id}", "\n".join(lines), buttons, ((metric, value, "a number"),)))
+        heading = f"Trial {trial.id}" + (
+            f" · repeats trial {first.id}" if (first := self._state.repeats(trial)) else ""
+        )
+        self.app.push_screen(Dialog(heading, "\n".join(lines), buttons, ((metric, value, "a number"),)))
 
 
 def _runs(command: Command) -> object:

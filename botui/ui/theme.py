@@ -18,6 +18,7 @@ from botui.ui.draw.text import Glyphs
 _PACKAGE = Path(__file__).parents[1]
 BUILT_IN = _PACKAGE / "themes" if (_PACKAGE / "themes").is_dir() else _PACKAGE.parent / "themes"  # wheel, or checkout
 LARGEST = 100_000
+SHOWS_THROUGH = 0.35  # of the second colour in an ink such as "truth+primary"
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +50,9 @@ class Theme:
 def _style(palette: Palette, ink: str, paper: str, bold: bool, colour: bool) -> Style:
     if not colour:  # among 16 colours or none, a subtle shade may come out the same as its paper
         ink, paper = "muted" if ink in ("line", "faint") else ink, "background"
-    return Style(color=palette.colours[ink].rich_color, bgcolor=palette.colours[paper].rich_color, bold=bold or None)
+    top, _, under = ink.partition("+")
+    blend = palette.colours[top].blend(palette.colours[under or top], SHOWS_THROUGH)
+    return Style(color=blend.rich_color, bgcolor=palette.colours[paper].rich_color, bold=bold or None)
 
 
 def settings_folder() -> Path:

@@ -1,7 +1,9 @@
 """The screen that every session shares: it shows frames, and has the keys that only change the view state."""
 
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
 from typing import Any, ClassVar
 
 from textual.app import ComposeResult
@@ -15,14 +17,17 @@ from textual.widgets import Footer, Static, Tab, Tabs
 from botui.core.errors import BotuiError
 from botui.core.words import printable
 from botui.ui import bars, sidebar
+from botui.ui.draw.panel import Panel
+from botui.ui.draw.text import Notice, Span
 from botui.ui.frame import Frame, Session
 from botui.ui.panes import Drawn, Pane
 from botui.ui.theme import Theme
-from botui.ui.views.scene import ViewState
+from botui.ui.views.scene import View, ViewState
 from botui.ui.worker import Worker
 
 LAYERS = ("mean", "uncertainty", "acquisition")
 MOST_BUTTONS = 6
+PATIENCE = 0.3  # seconds that a view may take before the screen says that it is coming
 VIEWS_OF = {  # the actions that mean something only in some views
     "layer": ("Map",),
     "sort": ("Trials",),
@@ -30,7 +35,16 @@ VIEWS_OF = {  # the actions that mean something only in some views
     "across": ("Model", "Map"),
     "up": ("Map",),
     "cursor": ("Model", "Map"),
+    "through": ("Model", "Map"),
 }
+
+
+class Keys(Footer):
+    """Textual's footer builds its keys anew after every dialog, and keeps the old ones as watchers of `compact`."""
+
+    async def recompose(self) -> None:
+        await super().recompose()
+        self.mutate_reactive(Footer.compact)  # which drops the watchers that have closed
 
 
 class Watch(Screen[None], inherit_bindings=False):
@@ -53,7 +67,7 @@ class Watch(Screen[None], inherit_bindings=False):
         self._newest: Frame | None = None
         self.tabs = Tabs(*(Tab(view, id=view) for view in session.views), active=self.view_state.view)
         self.tabs.can_focus = False  # or it would take the arrow keys from the cursor
-        self.footer, self._title, self._status = Footer(compact=True), Static(), Static()
+        self.footer, self._title, self._status = Keys(compact=True), Static(), Static()
         self._said = ""
         self._offered: list[Binding] = []
 
@@ -71,6 +85,11 @@ class Watch(Screen[None], inherit_bindings=False):
 
     def on_unmount(self) -> None:
         self.worker.close()
+
+    def on_screen_resume(self) -> None:
+        """Textual caches a method of each widget's lines, which keeps those of the last thousand closed ones alive."""
+        with suppress(AttributeError):  # it is private, and may go
+            self._styles_cache.get_inner_outer.cache_clear()
 
     def on_resize(self) -> None:
         self.call_after_refresh(self.redraw)
@@ -119,7 +138,7 @@ class Watch(Screen[None], inherit_bindings=False):
         remark = ("", self._said) if self._said else frame.view.remark
         lines = len(bars.remark(*frame.view.remark, self.size.width))
         self.parts["summary"].show(lambda width, _: [bars.summary(frame, width)])
-        self.parts["remark"].styles.height = min(max(lines, 2), max(self.size.height // 7, 2))
+        self.parts["remark"].styles.height = min(max(lines, 2), max(self.size.height // 6, 2))
         self.parts["remark"].show(lambda width, _: bars.remark(*remark, width))
         self.parts["sidebar"].show(lambda _, height: sidebar.draw(frame.sections, buttons, height))
         self.parts["ways-out"].show(lambda width, _: [bars.ways_out(more=keys_width > self.size.width - width)])
@@ -140,6 +159,8 @@ class Watch(Screen[None], inherit_bindings=False):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         """Whether an action means anything now. Those that do not are left out of the footer, and do nothing."""
         if action in ("across", "up") and (not self.frame or len(self.frame.state.space) < 2):
+            return False
+        if action == "through" and (not self.frame or len(self.frame.state.space) <= self.view_state.axes):
             return False
         if action == "later":
             return self.view_state.past is not None
@@ -180,6 +201,14 @@ class Watch(Screen[None], inherit_bindings=False):
     def action_show(self, view: str) -> None:
         self.see(view=view, cursor=None)
         self.tabs.active = view  # the tab answers at once, however long its view takes
+        self.set_timer(PATIENCE, partial(self._own_up, view))
+
+    def _own_up(self, view: str) -> None:
+        """While a view is slow to come, the last one should not stand under its tab."""
+        if self.frame and self.frame.view_state.view != view == self.view_state.view:
+            waiting = View([Panel([Span(view, bold=True)], Notice("Working it out…"))], ("", ""))
+            self.frame = replace(self.frame, view=waiting, panels=waiting.panels)
+            self.redraw()
 
     def action_view(self, direction: int) -> None:
         views = self.worker.session.views
@@ -203,6 +232,9 @@ class Watch(Screen[None], inherit_bindings=False):
 
     def action_layer(self) -> None:
         self.see(layer=LAYERS[(LAYERS.index(self.view_state.layer) + 1) % len(LAYERS)], truth=False)
+
+    def action_through(self) -> None:
+        self.see(through="best" if self.view_state.through == "next" else "next")
 
     def action_sort(self, column: int | None = None) -> None:
         if column == self.view_state.sorted_by:

@@ -1,4 +1,7 @@
-"""The two threads behind the screen: one changes the study, in the order asked, and one builds frames."""
+"""The threads behind the screen: one changes the study, in the order asked, and one for each view builds its frames.
+
+A thread cannot be interrupted. So a slow view that the user has left runs to its end aside, and its frame is dropped.
+"""
 
 import threading
 import time
@@ -26,10 +29,14 @@ class Worker:
         self._queued: dict[Future[None], bool] = {}
         self._woken = threading.Condition()
         self._closed = False
+        self._framer = Framer()
+        self._begun: set[str] = set()  # the views that have a thread
 
     def start(self) -> None:
-        # A daemon, so that quitting never waits for a fit.
-        threading.Thread(target=self._build_frames, daemon=True).start()
+        """Begin to build the present view, if it is new. In a daemon, so that quitting never waits for a fit."""
+        if (view := self.view_state.view) not in self._begun:
+            self._begun.add(view)
+            threading.Thread(target=self._build_frames, args=[view], daemon=True).start()
 
     @property
     def busy(self) -> bool:
@@ -57,6 +64,7 @@ class Worker:
         if view_state != self.view_state:
             self.view_state = view_state
             self.wake()
+            self.start()
 
     def close(self) -> None:
         """Other queued changes than steps still happen: one may be a result that the user typed."""
@@ -68,25 +76,34 @@ class Worker:
     def wake(self) -> None:
         with self._woken:
             self.revision += 1
-            self._woken.notify()
+            self._woken.notify_all()
 
-    def _build_frames(self) -> None:
-        framer, shown, revision, rest = Framer(), None, -1, 0.0
+    def _build_frames(self, view: str) -> None:
+        shown, revision, rest = None, -1, 0.0
         complaint = ""
         while not self._closed:
             with self._woken:
                 if revision == self.revision:
-                    self._woken.wait(rest if self.session.study.journal.path else None)
-                revision = self.revision
-            began, session = time.monotonic(), self.session
+                    polls = self.session.study.journal.path and self.view_state.view == view
+                    self._woken.wait(rest if polls else None)
+                revision, view_state = self.revision, self.view_state
+            if view_state.view != view or self._closed:
+                shown = None  # or each view would keep a model of its own alive
+                continue
+            began = time.monotonic()
             try:
                 if not shown or _outdated(shown, revision):
-                    self._deliver(shown := framer.build(revision, session, self.view_state))
+                    self._offer(shown := self._framer.build(revision, self.session, view_state))
             except Exception as error:
                 if str(error) != complaint:  # a damaged file is looked at again and again
                     self._fail(error)
                 complaint = str(error)
             rest = POLL + 2 * (time.monotonic() - began)  # leave most of the machine to the trials
+
+    def _offer(self, frame: Frame) -> None:
+        with self._woken:  # so that no frame of the next view can come between the check and the delivery
+            if frame.view_state.view == self.view_state.view:
+                self._deliver(frame)
 
 
 def _outdated(frame: Frame, revision: int) -> bool:

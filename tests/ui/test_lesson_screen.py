@@ -96,7 +96,7 @@ async def test_every_control_by_mouse():
         await user.click("κ  ━", right=3)
         await user.click("[ ] True function")
         assert (strategy(user).acquisition, strategy(user).length_scale, strategy(user).kappa) == ("ucb", 0.5, 0)
-        await user.sees("╌ true")
+        await user.sees("─ true")
         await user.click("peaks ›")
         await user.sees("botui · hill", "Samples 3", "(•) UCB")
         await user.click("Trials")
@@ -142,7 +142,7 @@ async def test_history_shows_what_was_believed_then():
 
 async def test_the_noisy_lesson_starts_from_the_prior():
     async with using("noisy") as user:
-        await user.sees("Samples 0", "True minimum -4.210", "at x 3.587", "╌ true", "minimise")
+        await user.sees("Samples 0", "True minimum -4.210", "at x 3.587", "─ true", "minimise")
 
 
 async def test_every_lesson_and_view_opens():

@@ -148,5 +148,5 @@ async def test_a_table_is_only_shown():
         await user.press("space", "r", "x")
         await user.sees("along ‹ b ›")
         await user.press("v", "y", "m")
-        await user.sees("uncertainty of value", "→ ‹ b › ↑ ‹ c ›")
+        await user.sees("uncertainty › through next", "→ ‹ b › ↑ ‹ c ›")
     assert len(study.trials) == 8

@@ -49,7 +49,7 @@ def test_a_plain_terminal_gets_only_ascii(env):
 
 def test_without_colour_shapes_tell_the_curves_apart():
     with Terminal([*BOTUI, "learn", "noisy"], NO_COLOR="1") as terminal:
-        terminal.expect("╌ true", "━ mean", "░░░░░")
+        terminal.expect("─ true", "━ mean", "░░░░░")
         header = terminal.screen.buffer[0]
         assert "".join(header[x].data for x in sorted(header) if header[x].reverse).strip() == "Model"
 

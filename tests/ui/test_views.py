@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from msgspec import structs
 
-from botui import Choice, Integer, Real, Study
+from botui import Choice, Integer, Real, Study, sentences
 from botui.core.events import Asked
 from botui.lessons import LESSONS, run_race
 from botui.study.model import Model
@@ -101,7 +101,7 @@ def bowl():
 
 
 def test_a_slice_passes_through_the_best_trial_in_the_users_units(bowl):
-    frame = frame_of(bowl)
+    frame = frame_of(bowl, through="best")
     mean = layer(frame, Line, "mean")
     assert np.interp([2.5, 3.5], mean.x, mean.y) == pytest.approx([0.26, 0.26], abs=0.15)
     assert len(layer(frame, Marks, "off the slice").x) + len(layer(frame, Marks, "trials").x) == 30
@@ -124,8 +124,10 @@ def test_progress_has_the_baseline_and_an_outlook(bowl):
 
 def test_importance_ranks_and_hints(bowl):
     ranks = frame_of(bowl, view="Importance").view.panels[0].figure.ranks
-    assert ranks[0].name == "a" and ranks[0].share > 0.9 and not ranks[0].hint
-    assert "high end" in next(rank.hint for rank in ranks if rank.name == "b")
+    assert ranks[0].name == "a" and ranks[0].high > 0.9 and not ranks[0].remarks
+    assert {rank.name: rank.remarks for rank in ranks} == sentences.caveats(Model(bowl.state))
+    text = text_of(frame_of(bowl, view="Importance"), 52, 20)
+    assert all(sentences.share(effect) in text for effect in Model(bowl.state).effects.values())
 
 
 def test_trials_sort_by_any_column(bowl):
@@ -161,10 +163,13 @@ def test_the_acquisition_on_the_screen_is_the_one_that_chose_the_trial(results):
     study = Study({"x": Real(0, 1)}, seed=1)
     study.optimize(lambda p: np.sin(9 * p["x"]) * p["x"], results)
     first = study.ask()
-    expected = Model(study.state).acquisition({"x": np.linspace(0, 1, 160)})
+    chooser = Model(study.state)
     second, _ = study.ask(), study.ask()
     study.tell(first, -3)
-    np.testing.assert_allclose([curve().y, curve(past=second.id).y], [expected] * 2)
+    for drawn in curve(), curve(past=second.id):
+        shown = np.isfinite(drawn.y)
+        assert shown.sum() > 150
+        np.testing.assert_allclose(drawn.y[shown], chooser.acquisition({"x": drawn.x})[shown])
     assert curve().label == ("distance from earlier trials" if results < 5 else "expected improvement")
 
 

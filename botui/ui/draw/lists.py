@@ -5,11 +5,12 @@ Textual's DataTable measures every cell first, which holds up the keys for over 
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import zip_longest
 
 from rich.cells import cell_len
 
 from botui.ui.draw.plot import Chart
-from botui.ui.draw.text import Glyphs, Row, Span, apart, bar, fit, length, shorten
+from botui.ui.draw.text import Glyphs, Row, Span, apart, fit, length, shorten, wrap
 
 
 @dataclass(frozen=True)
@@ -54,35 +55,41 @@ class Table:
 @dataclass(frozen=True)
 class Rank:
     name: str
-    share: float
-    hint: str
+    share: str  # in words
+    low: float
+    high: float
+    remarks: list[str]
     chart: Chart
+
+    def words(self, width: int) -> list[Row]:
+        """The bar is solid up to the low end of the share's range, and dashed up to the high end."""
+        name, share = Span(shorten(self.name, width), bold=True), Span(f" {self.share}", "primary", bold=True)
+        heading = (
+            [apart([name], [share], width)] if length([name, share]) <= width else [[name], apart([], [share], width)]
+        )
+        low, high = round(self.low * width), round(self.high * width)
+        bar = [Span("━" * low + "╍" * (high - low), "primary"), Span("─" * (width - high), "line")]
+        return [*heading, bar, *([Span(line, "best")] for remark in self.remarks for line in wrap(remark, width))]
 
 
 @dataclass(frozen=True)
 class Ranking:
-    """A bar and a small chart for each parameter, from the one at index `first`."""
+    """Some words and a small chart for each parameter, from the one at index `first`."""
 
     ranks: list[Rank]
     first: int
 
     def draw(self, width: int, height: int, glyphs: Glyphs) -> list[Row]:
-        lines = min(max((height + 1) // len(self.ranks) - 1, 3), 7, height)
-        room, left = max((height + 1) // (lines + 1), 1), max(width // 3, min(22, width // 2))
-        first = min(self.first, max(len(self.ranks) - room, 0))
+        left = max(width * 2 // 5, min(28, width * 3 // 5))
+        texts = [rank.words(left - 2) for rank in self.ranks]
+        lines = min(max((height + 1) // len(self.ranks) - 1, 3), 7, height)  # of a chart
+        sizes = [max(lines, len(text)) + 1 for text in texts]
+        last_page = next((i for i in range(len(sizes)) if sum(sizes[i:]) <= height + 1), len(sizes) - 1)
         rows: list[Row] = []
-        for rank in self.ranks[first:][:room]:
-            words = [
-                apart(
-                    [Span(shorten(rank.name, left - 7), bold=True)],
-                    [Span(f" {rank.share:.0%}", "primary", bold=True)],
-                    left - 2,
-                ),
-                bar(rank.share, left - 2, "primary"),
-                fit([Span(rank.hint, "best")], left - 2),
-            ]
-            chart = rank.chart.draw(width - left, lines, glyphs)
-            rows += [fit(words[i] if i < len(words) else [], left) + row for i, row in enumerate(chart)] + [[]]
-        if more := len(self.ranks[first + room :]):
-            rows[-1] = [Span(f"↓ {more} more", "muted", action="scroll_list(1)")]
+        for index in range(min(self.first, last_page), len(self.ranks)):
+            more = len(self.ranks) - index
+            if rows and len(rows) + sizes[index] > height + (more == 1):
+                return [*rows[:-1], [Span(f"↓ {more} more", "muted", action="scroll_list(1)")]]
+            chart = self.ranks[index].chart.draw(width - left, lines, glyphs)
+            rows += [fit(words, left) + row for words, row in zip_longest(texts[index], chart, fillvalue=Row())] + [[]]
         return rows

@@ -3,7 +3,10 @@
 from dataclasses import dataclass, field
 
 from botui.ui.draw.plot import Chart
-from botui.ui.draw.text import Figure, Glyphs, Row, edge, sides
+from botui.ui.draw.text import Figure, Glyphs, Row, edge, fit, length, sides
+
+EDGES = 8  # cells of the top of a box that its corners take, and the spaces around its two texts
+SHORTEST_TITLE = 4
 
 
 @dataclass(frozen=True)
@@ -11,6 +14,7 @@ class Panel:
     title: Row
     figure: Figure
     corner: Row = field(default_factory=list)  # at the right of the title
+    caption: Row = field(default_factory=list)  # the end of the title, which is the last of it to go
     weight: int = 1  # its share of the height
     pointable: bool = False  # whether the cursor can stand on its chart
 
@@ -19,8 +23,16 @@ class Panel:
             return self.figure.draw(width, height, glyphs)
         rows = (self.figure.draw(width - 4, height - 2, glyphs) + [[]] * height)[: height - 2]
         legend = self.figure.legend(width - 6, glyphs) if isinstance(self.figure, Chart) else []
-        top, bottom = edge("╭╮", self.title, self.corner, width), edge("╰╯", [], legend, width)
+        top, bottom = edge("╭╮", self._title(width), self.corner, width), edge("╰╯", [], legend, width)
         return [top, *(sides(row, width) for row in rows), bottom]
+
+    def _title(self, width: int) -> Row:
+        room = width - EDGES - length(self.corner) - length(self.caption)
+        if not self.caption or length(self.title) <= room:
+            return self.title + self.caption
+        if room > SHORTEST_TITLE:
+            return fit(self.title, room) + self.caption
+        return [self.caption[0]._replace(text=self.caption[0].text.lstrip()), *self.caption[1:]]
 
     def locate(self, column: int, line: int, width: int, height: int, boxed: bool) -> tuple[float, float] | None:
         if not (self.pointable and isinstance(self.figure, Chart)):

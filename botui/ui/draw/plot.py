@@ -6,6 +6,7 @@ backgrounds, since a band made of markers would hide the curves.
 """
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
@@ -64,10 +65,10 @@ class Chart:
         return float(np.clip(across, 0, 1)), float(np.clip(up, 0, 1))
 
     def legend(self, width: int, glyphs: Glyphs) -> Row:
-        """As many entries as fit, of the layers that have anything in them."""
+        """As many entries as fit, of the layers that have anything in them. Dimmed ones come last."""
         row: Row = []
-        for layer in self.layers:
-            if layer.label and not isinstance(layer, Heat) and (isinstance(layer, Rule) or np.size(layer.x)):
+        for layer in sorted(self.layers, key=lambda layer: getattr(layer, "ink", "") == "muted"):
+            if layer.label and not isinstance(layer, Heat) and _has_points(layer):
                 glyph = "░▆"[glyphs.colour]
                 if isinstance(layer, Line):
                     glyph = STROKES[_stroke(layer, glyphs)][not glyphs.unicode]
@@ -112,7 +113,8 @@ class _Cells:
             inside = gaps.min(axis=1) <= min(2, self.columns // (4 * len(x)))
             low, high = (np.where(inside, end[gaps.argmin(axis=1)], np.nan) for end in ends)
         else:
-            low, high = (np.interp(centres, x, end, left=np.nan, right=np.nan) for end in ends)
+            inside = np.abs(centres - centres.clip(x[0], x[-1])) < 0.5 / self.columns
+            low, high = (np.where(inside, np.interp(centres, x, end), np.nan) for end in ends)
         floor = np.arange(self.lines)[::-1, None]
         bottom, top = (np.rint(8 * np.clip(np.nan_to_num(end) - floor, 0, 1)).astype(int) for end in (low, high))
         covered = top - bottom >= 4
@@ -138,17 +140,8 @@ class _Cells:
     def overlay(self, layers: list[Line | Marks | Rule]) -> None:
         canvas = _bare_canvas(self.columns, self.lines)
         layers = sorted(layers, key=lambda layer: (Rule, Line, Marks).index(type(layer)))
-        curves = np.zeros((2 * self.columns, 4 * self.lines), bool)
-        for index, layer in enumerate(layers):
-            marker, x, y = self._points(layer)
-            across, up = (2 * self.columns, 4 * self.lines) if marker == "braille" else (self.columns, self.lines)
-            inside = (np.abs(x - 0.5) <= 0.5 + 1e-9) & (np.abs(y - 0.5) <= 0.5 + 1e-9)
-            dots = np.zeros((across, up), bool)
-            dots[_cell(x[inside], across), _cell(y[inside], up)] = True
-            if marker == "braille" and not self.glyphs.colour:  # a cell has one ink, so only then can curves share it
-                curves |= dots
-                crossed = dots.reshape(self.columns, 2, self.lines, 4).any(axis=(1, 3))
-                dots = curves & crossed.repeat(2, axis=0).repeat(4, axis=1)
+        for index, (_, marker, dots) in enumerate(drawn := list(self._dots(layers))):
+            across, up = dots.shape
             if dots.any():  # the colour number only carries the layer's index through plotext
                 xs, ys = np.argwhere(dots).T / [[max(across - 1, 1)], [max(up - 1, 1)]]
                 plotext.scatter(xs.tolist(), ys.tolist(), marker=marker, color=16 + index)
@@ -157,7 +150,7 @@ class _Cells:
         for line, (markers, colours) in enumerate(zip(canvas.matrix.marker, canvas.matrix.fullground, strict=True), 1):
             if columns := [column for column, marker in enumerate(markers) if marker != " "]:
                 self.glyph[-line, columns] = [markers[column] for column in columns]
-                self.ink[-line, columns] = [layers[colours[column] - 16].ink for column in columns]
+                self.ink[-line, columns] = [drawn[colours[column] - 16][0] for column in columns]
                 self.paper[-line, columns] = self.behind[-line, columns]
 
     def rows(self) -> list[Row]:
@@ -173,6 +166,24 @@ class _Cells:
                     runs.append([text, ink, paper])
             rows.append([Span(text, ink or "line", paper) for text, ink, paper in runs])
         return rows
+
+    def _dots(self, layers: list[Line | Marks | Rule]) -> Iterator[tuple[str, str, Mask]]:
+        """Inks and markers, each with its dots by column and line.
+
+        A cell has one ink. So that neither of two curves is cut, the cells that they share get a blend of theirs.
+        """
+        curves: list[tuple[str, Mask]] = []
+        for layer in layers:
+            marker, x, y = self._points(layer)
+            across, up = (2 * self.columns, 4 * self.lines) if marker == "braille" else (self.columns, self.lines)
+            inside = (np.abs(x - 0.5) <= 0.5 + 1e-9) & (np.abs(y - 0.5) <= 0.5 + 1e-9)
+            dots = np.zeros((across, up), bool)
+            dots[_cell(x[inside], across), _cell(y[inside], up)] = True
+            yield layer.ink, marker, dots
+            if isinstance(layer, Line) and marker == "braille" and layer.stroke != "faint":
+                for ink, under in curves:
+                    yield f"{layer.ink}+{ink}", marker, (dots | under) & _whole_cells(dots) & _whole_cells(under)
+                curves.append((layer.ink, dots))
 
     def _points(self, layer: Line | Marks | Rule) -> tuple[str, Array, Array]:
         """A layer's marker, and its points as shares of the axes."""
@@ -198,11 +209,17 @@ def _bare_canvas(columns: int, lines: int) -> Any:
     plotext.clear_data()
     plotext.theme("clear")
     plotext.frame(False)
-    for ticks, limits in (plotext.xticks, plotext.xlim), (plotext.yticks, plotext.ylim):
-        ticks([])
+    for labels, limits in (plotext.xticks, plotext.xlim), (plotext.yticks, plotext.ylim):
+        labels([])
         limits(0, 1)
     plotext.active().monitor.set_size([columns, lines])
     return plotext.active().monitor
+
+
+def _has_points(layer: Line | Marks | Rule | Band) -> bool:
+    if isinstance(layer, Marks):
+        return bool(np.any(~np.isnan(layer.x) & ~np.isnan(layer.y)))
+    return isinstance(layer, Rule) or bool(np.size(layer.x))
 
 
 def _stroke(line: Line, glyphs: Glyphs) -> str:
@@ -213,7 +230,13 @@ def _stroke(line: Line, glyphs: Glyphs) -> str:
 
 
 def _cell(shares: Array, count: int) -> NDArray[np.int_]:
-    return np.clip(shares * count, 0, count - 1).astype(int)
+    return np.clip(shares * count + 1e-9, 0, count - 1).astype(int)  # on a border, rounding errors must not decide
+
+
+def _whole_cells(dots: Mask) -> Mask:
+    """Every dot of the braille cells that have any."""
+    cells = dots.reshape(len(dots) // 2, 2, -1, 4).any(axis=(1, 3))
+    return np.asarray(cells).repeat(2, axis=0).repeat(4, axis=1)
 
 
 def _middles(count: int) -> Array:
@@ -265,9 +288,9 @@ def _x_labels(x: Ticks, left: int, columns: int, lines: int) -> list[Row]:
     """The labels sit in the axis. Options' names take turns between two lines, if there are two, or are thinned out."""
     labels = list(x.labels.items())
     if x.axis.names and lines:
-        longest = min(max(map(cell_len, x.axis.names)) + 2, NAME_ROOM)
+        longest = min(max(map(cell_len, x.axis.names)) + 1, NAME_ROOM)
         stride = math.ceil(longest / (x.gap * lines))
-        labels = [(column, shorten(name, x.gap * stride * lines - 2)) for column, name in labels[::stride]]
+        labels = [(column, shorten(name, x.gap * stride * lines - 1)) for column, name in labels[::stride]]
     rows = []
     for line in range(lines):
         row, rule = "", " " if line else "─"
@@ -291,7 +314,9 @@ def _colour_scale(scale: Axis, lines: int, glyphs: Glyphs) -> list[Row]:
     shares = scale.share(y.axis.value(_middles(2 * lines)))[::-1]
     shares[~_reached(shares)] = np.nan
     cells = zip(*_heat_cells(shares[::2], shares[1::2], glyphs), strict=True)
+    reached = _reached(scale.share(y.axis.value(_middles(lines))))
+    labels = {lines - 1 - cell: label for cell, label in y.labels.items() if reached[cell]}
     return [
-        [Span(" "), Span(2 * str(glyph), ink, paper), Span(f" {y.labels.get(lines - 1 - line, '')}", "muted")]
+        [Span(" "), Span(2 * str(glyph), ink, paper), Span(f" {labels.get(line, '')}", "muted")]
         for line, (glyph, ink, paper) in enumerate(cells)
     ]

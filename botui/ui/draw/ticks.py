@@ -19,6 +19,7 @@ ROUND_STEPS = {1: 0, 5: 0, 2: 0, 2.5: 0.06, 4: 0.1, 3: 0.12}  # each with its co
 DOUBLING = 0.1  # the cost of labels that double or treble, on a log axis
 DENSITY = 0.12  # of labels that are e times as far apart as is wished, or as near
 FEW_LABELS = 0.8  # of a single label; it falls with the square of their number
+ROOMY = 8  # lines, from which on no two labels touch
 NAME_WIDTH = 4  # cells from one option's label to the next, at least
 SLACK = 1e-6  # of a cell or a step, for rounding errors
 
@@ -38,9 +39,9 @@ class _Series(NamedTuple):
     cost: float
 
     def values(self, axis: Axis, count: int) -> Array:
-        indices = np.arange(count)
+        indices: Array = np.arange(count, dtype=float)
         if axis.log:
-            return self.first * float(self.step) ** indices
+            return self.first * self.step**indices
         return (round(self.first / self.step) + indices) * self.step
 
 
@@ -85,7 +86,7 @@ def _layout(
     below, above = start / (second - start), (1 - start) / (second - start)  # in steps, from the first label
     count = int(above + SLACK) + 1
     widths = [len(label) for label in _labels(series.values(axis, count + 1))] if across else [1] * (count + 1)
-    least_gap = max(widths) + 3 if across else 1
+    least_gap = max(widths) + 3 if across else 1 + (cells >= ROOMY)
     for gap in range(int(cells / (below + above) + SLACK), least_gap - 1, -1):
         first = max(math.ceil(below * gap - 0.5 - SLACK), (widths[0] - 1) // 2)
         shown = sum(first + index * gap + width // 2 < cells for index, width in enumerate(widths))

@@ -1,8 +1,10 @@
 """Map: the mean, the uncertainty or the acquisition over two parameters."""
 
+import numpy as np
+
 from botui.core.arrays import Array, Columns
 from botui.ui.draw.axis import around, spans_decades
-from botui.ui.draw.chart import Heat, Layer, Marks
+from botui.ui.draw.chart import Heat, Layer, Marks, Rule
 from botui.ui.draw.panel import Panel
 from botui.ui.draw.plot import Chart
 from botui.ui.draw.text import Notice, Span
@@ -11,13 +13,14 @@ from botui.ui.views.scene import Scene, View, ViewState
 
 
 def heat_map(scene: Scene, view_state: ViewState) -> View:
-    state = scene.state
-    if len(state.space) < 2 or not scene.model.exists:
+    state, cut = scene.state, slices.Slice(scene, view_state)
+    if len(state.space) < 2:
         hint = " The lesson branin has two: press f until it comes up." if scene.lesson else ""
-        notice = Notice(f"A map needs two parameters.{hint}" if len(state.space) < 2 else slices.NO_MODEL)
-        return View([Panel([Span("Map", bold=True)], notice)], slices.why(scene))
-    cut = slices.Slice(scene, slices.rulers(state, view_state))
+        return View([Panel([Span("Map", bold=True)], Notice(f"A map needs two parameters.{hint}"))], slices.why(scene))
     across, up = cut.rulers
+    corner = [*slices.picker("→", across, "across"), Span("  "), *slices.picker("↑", up, "up")]
+    if cut.obstacle:
+        return View([Panel([Span("Map", bold=True)], Notice(cut.obstacle), corner)], slices.why(scene))
     xs, ys = across.cells(90), up.cells(60)
     name, values = _layer(cut, view_state, cut.settings(xs * len(ys), [y for y in ys for _ in xs]))
     log = (view_state.truth or view_state.layer == "mean") and spans_decades(values, state.objective.sign)
@@ -27,12 +30,18 @@ def heat_map(scene: Scene, view_state: ViewState) -> View:
         *cut.results(up.of),
     ]
     if scene.upcoming:
-        layers.append(Marks(across.of([scene.upcoming]), up.of([scene.upcoming]), "next", "◎", "next"))
-    if pointed := slices.under_cursor(state, view_state):
+        layers.append(_next(*across.of([scene.upcoming]), *up.of([scene.upcoming])))
+    if pointed := cut.pointed:
         layers.append(Marks(across.place([pointed[across.name]]), up.place([pointed[up.name]]), "text", "┼"))
     title = [Span(name, bold=True, action="layer"), Span(" ›", "muted", action="layer")]
-    corner = [*slices.picker("→", across, "across"), Span("  "), *slices.picker("↑", up, "up")]
-    return cut.view([Panel(title, Chart(across.axis, up.axis, tuple(layers)), corner, pointable=True)], pointed)
+    return cut.view([Panel(title, Chart(across.axis, up.axis, tuple(layers)), corner, cut.caption, pointable=True)])
+
+
+def _next(x: float, y: float) -> Layer:
+    """A point that lacks one of the two parameters is a line along that one."""
+    if np.isnan(x) == np.isnan(y):
+        return Marks([x], [y], "next", "◎", "next")
+    return Rule("next", "┊", x=x, label="next") if np.isnan(y) else Rule("next", "╌", y=y, label="next")
 
 
 def _layer(cut: slices.Slice, view_state: ViewState, settings: Columns) -> tuple[str, Array]:
@@ -41,4 +50,5 @@ def _layer(cut: slices.Slice, view_state: ViewState, settings: Columns) -> tuple
     if view_state.layer == "acquisition":
         return cut.acquisition_name, cut.scores(settings)
     predicted = cut.scene.model.predict(settings)
-    return f"{view_state.layer} of {cut.scene.metric}", predicted.mean if view_state.layer == "mean" else predicted.sd
+    name = view_state.layer if cut.caption else f"{view_state.layer} of {cut.scene.metric}"
+    return name, predicted.mean if view_state.layer == "mean" else predicted.sd

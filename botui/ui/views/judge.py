@@ -4,8 +4,6 @@ import numpy as np
 
 from botui import sentences
 from botui.core import words
-from botui.engine.validation import FEWEST
-from botui.study.findings import at_ends
 from botui.ui.draw.axis import around, spans_decades
 from botui.ui.draw.chart import Band, Line, Marks
 from botui.ui.draw.lists import Rank, Ranking
@@ -21,30 +19,20 @@ MOST_MARKS = 2_000  # of more results, an even share is drawn
 def importance(scene: Scene, view_state: ViewState) -> View:
     state, title = scene.state, [Span("How much each parameter matters", bold=True)]
     if not scene.model.effects:
-        notice = Notice(f"Importances need {FEWEST} results that are not all the same.")
-        return View([Panel(title, notice)], ("", ""))
+        return View([Panel(title, Notice(sentences.importances(scene.model)))], ("", ""))
     y = around(*(effect.average for effect in scene.model.effects.values()), margin=0.02)
-    ends, ranks = at_ends(state), []
+    caveats, ranks = sentences.caveats(scene.model), []
     for name, effect in sorted(scene.model.effects.items(), key=lambda item: -item[1].total):
-        ruler = Ruler(name, state.space[name])
+        ruler, ink = Ruler(name, state.space[name]), "faint" if effect.vague else "primary"
         x = ruler.place(effect.values)
         layer = (
-            Band(x, y.low, effect.average, "primary", bars=True)
-            if ruler.levels
-            else Line(x, effect.average, "primary", "thick")
+            Band(x, y.low, effect.average, ink, bars=True) if ruler.levels else Line(x, effect.average, ink, "thick")
         )
-        hint = f"best at {ends[name]} end" if name in ends else ""
-        ranks.append(Rank(name, effect.total, hint, Chart(ruler.axis, y, (layer,), y_labels=False)))
-    panel = Panel(
-        title,
-        Ranking(ranks, view_state.scroll),
-        [Span(f"charts: {words.measure(scene.state, y.low, 3)} to {words.measure(scene.state, y.high, 3)}", "muted")],
-    )
-    sentence = f"Each one's share of the variance, interactions included, beside the average {scene.metric} along it."
-    sentence += " Where the best is at an end, a wider range may do better." * bool(ends)
-    if scene.model.validation.grade in ("poor", "rough"):
-        sentence += " The fit is rough, so take them lightly."
-    return View([panel], ("Total effects", sentence))
+        chart = Chart(ruler.axis, y, (layer,), y_labels=False)
+        ranks.append(Rank(name, sentences.share(effect), effect.low, effect.high, caveats[name], chart))
+    scale = Span(f"charts: {words.measure(state, y.low, 3)} to {words.measure(state, y.high, 3)}", "muted")
+    sentence = f"{sentences.importances(scene.model)} A chart is the average {scene.metric} along its parameter."
+    return View([Panel(title, Ranking(ranks, view_state.scroll), [scale])], ("Total effects", sentence))
 
 
 def fit(scene: Scene, view_state: ViewState) -> View:

@@ -10,46 +10,62 @@ from botui.ui.draw.axis import Axis, around, spans_decades
 from botui.ui.draw.chart import Band, Layer, Line, Marks, Rule
 from botui.ui.draw.panel import Panel
 from botui.ui.draw.plot import Chart
-from botui.ui.draw.text import Notice, Span
+from botui.ui.draw.text import Notice, Row, Span
 from botui.ui.views import slices
 from botui.ui.views.ruler import Ruler
 from botui.ui.views.scene import Scene, View, ViewState
 
 
 def model(scene: Scene, view_state: ViewState) -> View:
-    state, (ruler,) = scene.state, slices.rulers(scene.state, view_state)
-    title = [Span("Gaussian process posterior", bold=True)]
-    corner = slices.picker("along", ruler, "across") if len(state.space) > 1 else []
-    if not scene.model.exists:
+    cut, state = slices.Slice(scene, view_state), scene.state
+    (ruler,), several = cut.rulers, len(state.space) > 1
+    title = [Span("Posterior" if several else "Gaussian process posterior", bold=True)]
+    corner = slices.picker("along", ruler, "across") if several else []
+    if cut.obstacle:
         failures = Chart(ruler.axis, Axis(0, 1), (_failures(scene, ruler, 0.5),), y_labels=False)
-        figure = failures if state.failed else Notice(slices.NO_MODEL)
+        figure = failures if state.failed and not scene.model.exists else Notice(cut.obstacle)
         return View([Panel(title, figure, corner, weight=9)], slices.why(scene))
     if scene.lesson and textbook(scene.model).standardises:
         title.append(Span(" · standardised", "best"))
 
-    rules = [Rule("next", "┊", x=ruler.of([scene.upcoming])[0], label="next")] if scene.upcoming else []
-    if pointed := slices.under_cursor(state, view_state):
-        rules.append(Rule("text", "│", x=ruler.place([pointed[ruler.name]])[0]))
-    cut = slices.Slice(scene, [ruler])
-    values = ruler.settings(scene.lesson.strategy.grid if scene.lesson else 160)
+    rules = []
+    if scene.upcoming and ruler.name in scene.upcoming.params:
+        rules.append(Rule("next", "┊", x=ruler.of([scene.upcoming])[0], label="next"))
+    if cut.pointed:
+        rules.append(Rule("text", "│", x=ruler.place([cut.pointed[ruler.name]])[0]))
+    # A peak may be narrower than the steps of a curve, so the held value is one of them.
+    values = ruler.settings(scene.lesson.strategy.grid) if scene.lesson else ruler.settings(160, cut.held[ruler.name])
     x, settings = ruler.place(values), cut.settings(values)
     asking = [Span("Where should we sample next?", bold=True)]
     panels = [
-        Panel(title, _posterior(cut, view_state, x, settings, rules), corner, weight=6, pointable=True),
-        Panel(asking, _acquisition(cut, x, settings, rules), weight=3, pointable=True),
+        Panel(title, _posterior(cut, x, settings, rules), corner, cut.caption, weight=6, pointable=True),
+        Panel(asking, _acquisition(cut, x, settings, rules), _off_peak(scene), weight=3, pointable=True),
     ]
-    return cut.view(panels, pointed)
+    return cut.view(panels)
 
 
-def _posterior(cut: slices.Slice, view_state: ViewState, x: Array, settings: Columns, rules: list[Rule]) -> Chart:
-    scene, (ruler,) = cut.scene, cut.rulers
+def _off_peak(scene: Scene) -> Row:
+    """A word on a next point that was not chosen for being the highest."""
+    if not (upcoming := scene.upcoming) or scene.lesson:
+        return []
+    if first := scene.state.repeats(upcoming):
+        return [Span(f"repeats {first.id}", "next")]
+    if upcoming.origin != "proposed":
+        return [Span("your choice", "next")]
+    if scene.among is not None:
+        return [Span("of your list", "next")]
+    return [] if scene.chooser.policy.modelled else [Span("partly random", "next")]
+
+
+def _posterior(cut: slices.Slice, x: Array, settings: Columns, rules: list[Rule]) -> Chart:
+    scene, view_state, (ruler,) = cut.scene, cut.view_state, cut.rulers
     predicted, results, sign = (
         scene.model.predict(settings),
         scene.state.results(scene.state.done),
         scene.state.objective.sign,
     )
     layers: list[Layer] = []
-    on_top: list[Layer] = []  # of the mean, which would otherwise cut the true function into pieces
+    on_top: list[Layer] = []  # of the mean
     if scene.lesson:
         seen = [results, predicted.low, predicted.high]
         if view_state.draws:
@@ -69,9 +85,9 @@ def _posterior(cut: slices.Slice, view_state: ViewState, x: Array, settings: Col
         dashes if ruler.levels else curve,
         *on_top,
         Band(x, predicted.low, predicted.high, "band", bars=bool(ruler.levels), label="±2σ"),
-        *cut.results(scene.state.results),
         Rule("line", "─", y=0),
         *rules,
+        *cut.results(scene.state.results),
         _failures(scene, ruler, y.high if sign > 0 else y.low),
     ]
     return Chart(ruler.axis, y, tuple(layers), x_labels=False)

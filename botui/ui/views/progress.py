@@ -27,15 +27,18 @@ def progress(scene: Scene, view_state: ViewState) -> View:
     first, last = min(state.trials), max(state.trials)
     sign = state.objective.sign
     obeys, dot = state.is_feasible, "●" if len(ids) <= 200 else "·"
+    again = obeys & np.array([bool(state.repeats(trial)) for trial in state.done], bool)
     layers: list[Layer] = [
-        Marks(ids[obeys], results[obeys], "sample", dot, "results"),
+        Marks(ids[obeys & ~again], results[obeys & ~again], "sample", dot, "results"),
+        Marks(ids[again], results[again], "sample", "○", "repeats"),
         Marks(ids[~obeys], results[~obeys], "muted", "∘", "breaks a limit"),
     ]
-    if state.best:
+    if scene.lead:
+        leaders = scene.lead.replicates
         records = sign * np.minimum.accumulate(sign * state.results(state.feasible))
         layers += [
             Line(*_stairs(np.array([t.id for t in state.feasible]), records, last), "primary", "thick", "best so far"),
-            Marks([state.best.id], [state.result(state.best)], "best", "◆", "best"),
+            Marks([trial.id for trial in leaders.trials], leaders.results, "best", "◆", scene.lead_name),
         ]
     if baseline := [state.result(trial) for trial in state.done if trial.origin == "start"]:
         layers.append(Rule("truth", "╌", y=float(np.mean(baseline)), label="baseline"))

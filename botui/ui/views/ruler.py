@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from botui.core.arrays import Array
+from botui.core.arrays import ABSENT, Array
 from botui.core.parameters import Choice, Integer, Parameter
 from botui.core.trial import Trial
 from botui.core.values import is_number
@@ -45,9 +45,9 @@ class Ruler:
             return [self.levels[min(int(share * len(self.levels)), len(self.levels) - 1)] for share in shares]
         return self._allowed(self.axis.value(shares))
 
-    def settings(self, count: int) -> list[Any]:
+    def settings(self, count: int, *also: Any) -> list[Any]:
         """Enough settings to draw a curve through."""
-        return self.levels or list(dict.fromkeys(self.at(np.linspace(0, 1, count))))
+        return self.levels or sorted({*self.at(np.linspace(0, 1, count)), *filter(self.parameter.allows, also)})
 
     def cells(self, most: int) -> list[Any]:
         """The settings in the middle of equal parts of the axis."""
@@ -66,7 +66,8 @@ class Ruler:
         return np.where((self.levels[0] <= numbers) & (numbers <= self.levels[-1]), places, np.nan)
 
     def of(self, trials: Iterable[Trial]) -> Array:
-        return self.place(trial.params[self.name] for trial in trials)
+        """NaN too for a trial to which the parameter does not apply."""
+        return self.place(trial.params.get(self.name, ABSENT) for trial in trials)
 
     def _allowed(self, values: Array) -> list[Any]:
         p = self.parameter

@@ -11,6 +11,7 @@ from botui.core.space import Params
 from botui.core.state import State
 from botui.core.trial import Trial
 from botui.lessons import Lesson
+from botui.study.findings import Lead, lead
 from botui.study.model import Model
 from botui.ui.draw.panel import Panel
 
@@ -24,6 +25,7 @@ class ViewState:
     up: int = 1  # and on the map's y axis
     layer: Literal["mean", "uncertainty", "acquisition"] = "mean"
     cursor: tuple[float, float] | None = None  # as shares of the two axes
+    through: Literal["next", "best"] = "next"  # where the other parameters are held
     past: int | None = None  # look at the moment when this trial was proposed
     truth: bool = False
     draws: bool = False
@@ -31,6 +33,11 @@ class ViewState:
     sorted_by: int = 0
     descending: bool = True
     scroll: int = 0
+
+    @property
+    def axes(self) -> int:
+        """How many parameters a slice runs along."""
+        return 2 if self.view == "Map" else 1
 
 
 @dataclass(frozen=True)
@@ -62,6 +69,17 @@ class Scene:
     @cached_property
     def model(self) -> Model:
         return Model(self.state)
+
+    @cached_property
+    def lead(self) -> Lead | None:
+        """The setting to name as the answer. A lesson goes by its best sample, as its formulas do."""
+        if self.lesson and (best := self.state.best):
+            return Lead(best, self.state.replicates(best), None)
+        return lead(self.model)
+
+    @property
+    def lead_name(self) -> str:
+        return "recommended" if self.lead and self.lead.estimate else "best"
 
     @cached_property
     def chooser(self) -> Model:

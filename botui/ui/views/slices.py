@@ -1,16 +1,17 @@
-"""A slice: the model along one parameter or two, with the others held at the best trial. Model and Map draw one."""
+"""A slice: the model along one parameter or two, with the others held at one trial. Model and Map draw one."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from botui import sentences
 from botui.core import words
-from botui.core.arrays import Array, Columns
-from botui.core.space import Params, as_columns
-from botui.core.state import State
+from botui.core.arrays import Array, Columns, present
+from botui.core.conditions import ancestors, applicable, blanked
+from botui.core.space import Params, as_columns, key_of
 from botui.core.trial import Trial
 from botui.ui.draw.chart import Layer, Marks
 from botui.ui.draw.panel import Panel
@@ -32,7 +33,61 @@ NO_MODEL = "The model appears with the first result."
 @dataclass(frozen=True)
 class Slice:
     scene: Scene
-    rulers: list[Ruler]
+    view_state: ViewState
+
+    @cached_property
+    def rulers(self) -> list[Ruler]:
+        parameters = list(self.scene.state.space.items())
+        indices = (self.view_state.across, self.view_state.up)[: self.view_state.axes]
+        return [Ruler(*parameters[index % len(parameters)]) for index in indices]
+
+    @cached_property
+    def anchor(self) -> Trial | None:
+        """The trial that the slice goes through: the wanted one, or else the best to which the rulers apply."""
+        upcoming = [self.scene.upcoming] if self.scene.upcoming else []
+        order = (upcoming, self._leaders()) if self.view_state.through == "next" else (self._leaders(), upcoming)
+        return next((trial for trials in order for trial in trials if not self._lacking(trial)), None)
+
+    @cached_property
+    def held(self) -> Params:
+        """A value for every parameter, since one may come to apply along the slice: the best trial's that has it."""
+        held = dict(self.anchor.params) if self.anchor else {}
+        for name, parameter in self.scene.state.space.items():
+            if name not in held:
+                values = (trial.params[name] for trial in self._leaders() if name in trial.params)
+                held[name] = next(values, Ruler(name, parameter).at(np.array([0.5]))[0])
+        return held
+
+    @cached_property
+    def pointed(self) -> Params:
+        """The setting that the cursor stands on; empty without a cursor."""
+        if not self.view_state.cursor:
+            return {}
+        shares = zip(self.rulers, self.view_state.cursor, strict=False)
+        return self.held | {ruler.name: ruler.at(np.array([share]))[0] for ruler, share in shares}
+
+    @property
+    def obstacle(self) -> str:
+        """Why there is no slice to draw, if there is none."""
+        if not self.scene.model.exists:
+            return NO_MODEL
+        if self.anchor or not (conditional := [ruler for ruler in self.rulers if ruler.parameter.when]):
+            return ""
+        rules = ", and ".join(f"{ruler.name} applies when {ruler.parameter.when}" for ruler in conditional)
+        return f"{rules}. No result has {'both' if len(conditional) > 1 else 'it'}."
+
+    @property
+    def caption(self) -> Row:
+        """Where the other parameters are held, for a title."""
+        scene, anchor = self.scene, self.anchor
+        if not anchor or len(scene.state.space) <= len(self.rulers):
+            return []
+        name, ink = f"trial {anchor.id}", "text"
+        if anchor is scene.upcoming:
+            name, ink = "next", "next"
+        elif scene.lead and anchor is scene.lead.trial:
+            name, ink = "best", "best"
+        return [Span(" through ", "muted", action="through"), Span(name, ink, bold=True, action="through")]
 
     @property
     def acquisition_name(self) -> str:
@@ -45,70 +100,104 @@ class Slice:
 
     def settings(self, *along: list[Any]) -> Columns:
         """The settings on the slice, for a list of values along each ruler."""
-        space, anchor = self.scene.state.space, _anchor(self.scene.state)
-        held = {name: space[name].column([value]).repeat(len(along[0])) for name, value in anchor.items()}
-        return held | {
-            ruler.name: ruler.parameter.column(values) for ruler, values in zip(self.rulers, along, strict=True)
-        }
+        space = self.scene.state.space
+        columns = {name: space[name].column([self.held[name]]).repeat(len(along[0])) for name in space}
+        for ruler, values in zip(self.rulers, along, strict=True):
+            columns[ruler.name] = ruler.parameter.column(values)
+        return blanked(space, columns)
 
     def scores(self, settings: Columns) -> Array:
-        """The acquisition, with a gap where a limit forbids the setting, unless an equality leaves next to nothing."""
+        """The acquisition, with gaps where the search may not go.
+
+        That is where a limit forbids it, unless an equality leaves next to nothing, and at trials that it passed over.
+        """
         scores = self.scene.chooser.acquisition(settings)
         for limit in self.scene.state.definition.limits:
             holds = limit.holds(settings)
             if "==" not in limit.text or holds.sum() > len(holds) // 4:
                 scores = np.where(holds, scores, np.nan)
+        scores[self._passed_over(settings, scores)] = np.nan
         return scores
 
     def results(self, height: Callable[[Sequence[Trial]], Array]) -> list[Layer]:
         """The measured trials, with those far from the slice dimmed and the best one marked."""
-        state, features_of = self.scene.state, self.scene.model.features_of
-        if not state.done:
+        scene, names = self.scene, [ruler.name for ruler in self.rulers]
+        if not (done := [trial for trial in scene.state.done if all(name in trial.params for name in names)]):
             return []
-        held = [name not in {ruler.name for ruler in self.rulers} for name in state.space]
-        offsets = features_of([trial.params for trial in state.done]) - features_of([_anchor(state)])
-        distances = np.linalg.norm(offsets[:, held], axis=1)
+        feet = [self.held | {name: trial.params[name] for name in names} for trial in done]  # of each, on the slice
+        offsets = scene.model.features_of([trial.params for trial in done]) - scene.model.features_of(feet)
+        distances = np.linalg.norm(offsets, axis=1)
         near, nearest = distances <= NEAR, np.argsort(distances)[:MOST_DIMMED]
-        dimmed, best = nearest[~near[nearest]], [state.best] if state.best else []
-        x, y = self.rulers[0].of(state.done), height(state.done)
+        dimmed, best = nearest[~near[nearest]], [scene.lead.trial] if scene.lead else []
+        x, y = self.rulers[0].of(done), height(done)
         return [
             Marks(x[dimmed], y[dimmed], "muted", "∘", "off the slice"),
-            Marks(x[near], y[near], "sample", "●", "samples" if self.scene.lesson else "trials"),
-            Marks(self.rulers[0].of(best), height(best), "best", "◆", "best"),
+            Marks(x[near], y[near], "sample", "●", "samples" if scene.lesson else "trials"),
+            Marks(self.rulers[0].of(best), height(best), "best", "◆", scene.lead_name),
         ]
 
-    def view(self, panels: list[Panel], pointed: Params) -> View:
-        """The panels, with a cursor that starts at the next sample and moves by one option at a time."""
-        home, stride, start = [0.5, 0.5], [0.01, 0.02], self.scene.upcoming or self.scene.state.best
+    def view(self, panels: list[Panel]) -> View:
+        """The panels, with a cursor that starts where the slice is held and moves by one option at a time."""
+        home, stride = [0.5, 0.5], [0.01, 0.02]
         for index, ruler in enumerate(self.rulers):
-            if start:
-                home[index] = float(np.nan_to_num(ruler.axis.share(ruler.of([start]))[0], nan=0.5))
+            home[index] = float(np.nan_to_num(ruler.axis.share(ruler.place([self.held[ruler.name]]))[0], nan=0.5))
             if ruler.levels:
                 stride[index] = 1 / len(ruler.levels)
-        remark = ("Cursor", self._reading(pointed)) if pointed else why(self.scene)
+        remark = ("Cursor", self._reading()) if self.pointed else self._detour() or why(self.scene)
         return View(panels, remark, (home[0], home[1]), (stride[0], stride[1]))
 
-    def _reading(self, params: Params) -> str:
-        setting = as_columns(self.scene.state.space, [params])
-        predicted, score = self.scene.model.predict(setting), self.scene.chooser.acquisition(setting)
-        place = words.settings(self.scene.state.space, {ruler.name: params[ruler.name] for ruler in self.rulers})
-        figures = f"μ = {words.measure(self.scene.state, predicted.mean[0])}, σ = {words.number(predicted.sd[0])}"
-        invitation = " Enter or a click samples here." if self.scene.lesson and not self.scene.chosen else ""
+    def _leaders(self) -> Iterator[Trial]:
+        """The results within the present ranges, best first."""
+        state, lead = self.scene.state, self.scene.lead
+        if lead and state.definition.in_ranges(lead.trial.params):
+            yield lead.trial
+        yield from (
+            trial for trial in sorted(state.feasible, key=state.loss) if state.definition.in_ranges(trial.params)
+        )
+
+    def _lacking(self, trial: Trial) -> list[Ruler]:
+        """The rulers that do not apply to a trial, and that the other ruler cannot bring to apply."""
+        space, names = self.scene.state.space, {ruler.name for ruler in self.rulers}
+        return [
+            each for each in self.rulers if each.name not in trial.params and not names & ancestors(space, each.name)
+        ]
+
+    def _detour(self) -> tuple[str, str] | None:
+        """Why the slice does not go through the wanted trial, if a condition is why."""
+        scene = self.scene
+        wanted = scene.upcoming if self.view_state.through == "next" else scene.lead and scene.lead.trial
+        if not (self.anchor and wanted and (lacking := self._lacking(wanted))):
+            return None
+        rule = f"{lacking[0].name} applies when {lacking[0].parameter.when}"
+        place = "the next point" if self.anchor is scene.upcoming else f"trial {self.anchor.id}, the best that has it"
+        return "Another slice", f"{rule}, so not at the {self.view_state.through} point. This goes through {place}."
+
+    def _passed_over(self, settings: Columns, scores: Array) -> list[int]:
+        """The rows that outscore the next point, and lost to it only because they have been tried."""
+        scene = self.scene
+        if scene.lesson or not scene.upcoming or scene.upcoming.id in scene.chooser.state.trials:
+            return []  # a lesson shows its formula whole, and a model that holds the next point did not choose it
+        chosen = scene.chooser.acquisition(as_columns(scene.state.space, [scene.upcoming.params]))[0]
+        tried = {key_of(trial.params) for trial in scene.chooser.state.trials.values()} - {
+            key_of(scene.upcoming.params)
+        }
+        given = {name: present(column) for name, column in settings.items()}
+        return [
+            row
+            for row in np.flatnonzero(scores > chosen).tolist()
+            if key_of({name: settings[name][row] for name in scene.state.space if given[name][row]}) in tried
+        ]
+
+    def _reading(self) -> str:
+        scene, space = self.scene, self.scene.state.space
+        params = applicable(space, self.pointed)
+        setting = as_columns(space, [params])
+        predicted, score = scene.model.predict(setting), scene.chooser.acquisition(setting)
+        unmoved = set(self.anchor.params if self.anchor else space) - {ruler.name for ruler in self.rulers}
+        place = words.settings(space, {name: value for name, value in params.items() if name not in unmoved})
+        figures = f"μ = {words.measure(scene.state, predicted.mean[0])}, σ = {words.number(predicted.sd[0])}"
+        invitation = " Enter or a click samples here." if scene.lesson and not scene.chosen else ""
         return f"At {place}: {figures}, {self.acquisition_name} = {words.number(score[0])}.{invitation}"
-
-
-def rulers(state: State, view_state: ViewState) -> list[Ruler]:
-    parameters = list(state.space.items())
-    indices = (view_state.across, view_state.up) if view_state.view == "Map" else (view_state.across,)
-    return [Ruler(*parameters[index % len(parameters)]) for index in indices]
-
-
-def under_cursor(state: State, view_state: ViewState) -> Params:
-    """The setting that the cursor stands on; empty without a cursor."""
-    if not view_state.cursor:
-        return {}
-    shares = zip(rulers(state, view_state), view_state.cursor, strict=False)
-    return _anchor(state) | {ruler.name: ruler.at(np.array([share]))[0] for ruler, share in shares}
 
 
 def why(scene: Scene) -> tuple[str, str]:
@@ -122,9 +211,3 @@ def picker(word: str, ruler: Ruler, which: str) -> Row:
     back, forward = f"{which}(-1)", f"{which}(1)"
     name = Span(shorten(ruler.name, 14), "primary", bold=True, action=forward)
     return [Span(f"{word} ‹ ", "muted", action=back), name, Span(" ›", "muted", action=forward)]
-
-
-def _anchor(state: State) -> Params:
-    if state.incumbent:
-        return state.incumbent.params
-    return {name: Ruler(name, parameter).at(np.array([0.5]))[0] for name, parameter in state.space.items()}

@@ -7,6 +7,8 @@ from typing import Any
 
 from botui import sentences
 from botui.core import words
+from botui.core.replicates import Replicates
+from botui.core.state import State
 from botui.core.trial import Trial
 from botui.core.values import is_number
 from botui.run import logs
@@ -31,15 +33,11 @@ def trials(scene: Scene, view_state: ViewState) -> View:
         return View([Panel(title, Notice("No trials yet."))], ("", ""))
     columns = _columns(scene)
     headings, column = tuple(each.heading for each in columns), view_state.sorted_by % len(columns)
-    key = columns[column].key
 
     def cell(trial_id: int, index: int) -> Span:
         return columns[index].cell(state.trials[trial_id])
 
-    known = [each for each in state.trials.values() if key(each) is not None]
-    numeric = all(is_number(key(each)) for each in known)
-    known.sort(key=key if numeric else lambda each: str(key(each)).casefold(), reverse=view_state.descending)
-    order = [each.id for each in known] + [each.id for each in state.trials.values() if key(each) is None]
+    order = _order(state, columns[column].key, view_state.descending)
     trial = state.trials[view_state.selected if view_state.selected in state.trials else order[0]]
     table = Table(headings, order, cell, order.index(trial.id), column, view_state.descending)
     corner = [Span(f"{table.selected + 1} of {len(order)}", "muted")]
@@ -62,27 +60,68 @@ def output(scene: Scene, view_state: ViewState) -> Panel:
     return Panel(title, Log((), _output(scene, trial)), weight=2)
 
 
+def _order(state: State, key: Callable[[Trial], Any], descending: bool) -> list[int]:
+    """The trials of one setting stay together, oldest first, at the place of the one that sorts first."""
+    keys = {trial.id: key(trial) for trial in state.trials.values()}
+    known = [each for each in keys if keys[each] is not None]
+    numeric = all(is_number(keys[each]) for each in known)
+    known.sort(key=lambda each: keys[each] if numeric else str(keys[each]).casefold(), reverse=descending)
+    settings: dict[int, list[int]] = {}
+    for each in known + [each for each in keys if keys[each] is None]:
+        trial = state.trials[each]
+        settings.setdefault((state.repeats(trial) or trial).id, []).append(each)
+    return [each for together in settings.values() for each in sorted(together)]
+
+
 def _columns(scene: Scene) -> list[_Column]:
-    state = scene.state
+    state, best = scene.state, scene.lead and scene.lead.trial
+
+    def first(trial: Trial) -> Trial:
+        return state.repeats(trial) or trial
+
+    measured = {first(trial).id: trial for trial in state.done}  # a trial of each setting that has a result
+    repeated = any(map(state.repeats, state.trials.values()))
+
+    def replicates(trial: Trial) -> Replicates | None:
+        return state.replicates(done) if (done := measured.get(first(trial).id)) else None
+
+    def mean(trial: Trial) -> float | None:
+        if not repeated:
+            return state.value(trial)
+        return found.mean if (found := replicates(trial)) else state.value(trial)
 
     def result(trial: Trial) -> Span:
         text = words.result(state, trial, scene.live)
         if trial.ignored:
             return Span("ignored", "faint")
-        return Span(f"◆ {text}", "best") if trial is state.best else Span(text, INKS[trial.state])
+        return Span(f"◆ {text}", "best") if trial is best else Span(text, INKS[trial.state])
+
+    def count(trial: Trial) -> int | None:
+        return found.count if (found := replicates(trial)) else None
+
+    def summary(trial: Trial) -> Span:
+        if earlier := state.repeats(trial):
+            return Span(f"repeats {earlier.id}", "muted")
+        if not (found := replicates(trial)) or found.count == 1:
+            return Span("")
+        figures = f"{words.measure(state, found.mean, 3)} ± {words.number(found.spread, 2)}"
+        return Span(f"{found.count} × {figures if found.differ else 'the same'}")
 
     def value(name: str, trial: Trial) -> Any:
-        return trial.params[name]
+        return trial.params.get(name)
 
     def setting(name: str, trial: Trial) -> Span:
-        return Span(words.setting(state.space, name, trial.params[name]))
+        if name not in trial.params:
+            return Span("")
+        return Span(words.setting(state.space, name, trial.params[name]), "faint" if state.repeats(trial) else "text")
 
     def took(trial: Trial) -> Span:
         return Span("" if trial.duration is None else words.duration(trial.duration), "muted")
 
     columns = [
         _Column("#", lambda trial: trial.id, lambda trial: Span(str(trial.id), "muted")),
-        _Column(scene.metric, state.value, result),
+        _Column(scene.metric, mean, result),
+        *[_Column("n × mean ± sd", count, summary)] * repeated,
         *(_Column(name, partial(value, name), partial(setting, name)) for name in state.space),
     ]
     if any(trial.duration is not None for trial in state.trials.values()):
@@ -97,10 +136,16 @@ def _details(scene: Scene, trial: Trial) -> tuple[Span, ...]:
     facts = [f"{name} {text}" for name, text in shown.items()]
     facts += [] if trial.duration is None else [f"took {words.duration(trial.duration)}"]
     facts += [] if trial.exit_status is None else [f"exit status {trial.exit_status}"]
+    replicates = scene.state.replicates(trial) if trial.state == "done" else None
+    again = ""
+    if replicates and replicates.count > 1:
+        ids = words.listed("Trial", [each.id for each in replicates.trials])
+        again = f"{ids}: {sentences.replicated(scene.state, replicates)}"
     spans = (
         Span(words.settings(scene.state.space, trial.params), "primary"),
         Span(f"Failed: {trial.reason}" if trial.reason else "", "failed"),
         Span(" · ".join(facts)),
+        Span(again),
         Span(" ".join(sentences.out_of_reach(scene.state, trial.params)), "muted"),
     )
     return tuple(span for span in spans if span.text)
