@@ -4,7 +4,9 @@ It needs rsvg-convert and the DejaVu fonts (Debian: librsvg2-bin, fonts-dejavu-c
 """
 
 import asyncio
+import math
 import os
+import random
 import re
 import subprocess
 import sys
@@ -15,7 +17,7 @@ from xml.sax.saxutils import escape
 
 from rich.color import Color
 
-from botui import Study
+from botui import Choice, Integer, Real, Study
 from botui.lessons import LESSONS
 from botui.ui.app import Botui
 from botui.ui.frame import Session
@@ -78,6 +80,21 @@ def lesson(name):
     return partial(LessonScreen, Session(name, LESSONS[name].begin(), LESSONS[name]))
 
 
+def network():
+    """A made-up tuning job, with a condition and noise."""
+    space = {"rate": Real(1e-5, 1e-1, log=True), "solver": Choice(["adam", "sgd"]), "layers": Integer(1, 4)}
+    space["momentum"] = Real(0, 0.99, when="solver == 'sgd'")
+    study, rng = Study(space, metric="loss", seed=0), random.Random(0)
+
+    def loss(p):
+        solver = 0.08 + 0.1 * (0.9 - p["momentum"]) ** 2 if p["solver"] == "sgd" else 0
+        return 0.1 + 0.05 * (math.log10(p["rate"]) + 3) ** 2 + solver + 0.1 / p["layers"] + rng.gauss(0, 0.005)
+
+    study.optimize(loss, 50)
+    study.confirm(loss, 6)
+    return study
+
+
 async def main(scratch):
     os.environ.update(XDG_CONFIG_HOME=scratch, TERM="xterm-256color", LC_ALL="C.UTF-8")
     os.environ.pop("NO_COLOR", None)
@@ -89,7 +106,7 @@ async def main(scratch):
     subprocess.run([sys.executable, "-m", "botui", "run", *space, *options, *command], cwd=scratch, check=True)
     run = partial(StudyScreen, Session("xz.botui.jsonl", Study.open(Path(scratch, "xz.botui.jsonl"))))
     await take("run", run, "x x x")
-    await take("importance", run, "v v v")
+    await take("importance", partial(StudyScreen, Session("network", network())), "v v v")
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from botui import Choice, Integer, Real, Study
-from botui.core.events import Asked
+from botui.core.events import Asked, Started
 from botui.core.space import as_columns
 from botui.lessons import LESSONS
 from botui.study.model import Model
@@ -73,6 +73,15 @@ def test_trials_that_the_search_passed_over_make_no_higher_peak():
 def test_a_repeat_is_named_as_one(study):
     study.journal.append(Asked(10, study.best.params))
     assert f"repeats {study.best.id}" in text_of(frame_of(study), 52)
+
+
+def test_replicates_that_run_together_share_the_peak_of_the_first(study):
+    first = study.ask()
+    study.journal.append(Asked(11, first.params), Started(11, "runner", 0.0))
+    frame = frame_of(study)
+    curve = acquisition(frame)
+    assert frame.scene.upcoming.id == 11
+    assert curve.high[curve.x == first.params["a"]] == pytest.approx(np.nanmax(curve.high), rel=0.02)
 
 
 @pytest.mark.parametrize("glyphs", [Glyphs(), Glyphs(False)])

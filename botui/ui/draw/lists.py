@@ -68,7 +68,7 @@ class Rank:
             [apart([name], [share], width)] if length([name, share]) <= width else [[name], apart([], [share], width)]
         )
         low, high = round(self.low * width), round(self.high * width)
-        bar = [Span("━" * low + "╍" * (high - low), "primary"), Span("─" * (width - high), "line")]
+        bar = [Span("━" * low, "primary"), Span("╍" * (high - low), "muted"), Span("─" * (width - high), "line")]
         return [*heading, bar, *([Span(line, "best")] for remark in self.remarks for line in wrap(remark, width))]
 
 

@@ -270,7 +270,7 @@ def _heat_cells(upper: Array, lower: Array, glyphs: Glyphs) -> tuple[NDArray[Any
         ink, paper = (names[np.where(np.isnan(s), -1, _cell(np.nan_to_num(s), SHADES))] for s in (upper, lower))
         return np.where(ink == paper, " ", "▀"), ink, paper
     shades = np.array(list(" ░▒▓█" if glyphs.unicode else " .:-=%#"))
-    glyph = shades[_cell(np.nan_to_num((upper + lower) / 2), len(shades))]
+    glyph = shades[_cell(np.nan_to_num((np.fmin(upper, lower) + np.fmax(upper, lower)) / 2), len(shades))]
     return glyph, np.full(glyph.shape, "muted", object), np.full(glyph.shape, "background", object)
 
 

@@ -86,9 +86,10 @@ def _layout(
     below, above = start / (second - start), (1 - start) / (second - start)  # in steps, from the first label
     count = int(above + SLACK) + 1
     widths = [len(label) for label in _labels(series.values(axis, count + 1))] if across else [1] * (count + 1)
+    lead_in = (widths[0] - 1) // 2 + (across and series.first < 0)  # a minus sign must not touch the axis's corner
     least_gap = max(widths) + 3 if across else 1 + (cells >= ROOMY)
     for gap in range(int(cells / (below + above) + SLACK), least_gap - 1, -1):
-        first = max(math.ceil(below * gap - 0.5 - SLACK), (widths[0] - 1) // 2)
+        first = max(math.ceil(below * gap - 0.5 - SLACK), lead_in)
         shown = sum(first + index * gap + width // 2 < cells for index, width in enumerate(widths))
         if first + 0.5 + above * gap <= cells + SLACK and shown >= count:
             empty = 1 - (below + above) * gap / cells
@@ -112,9 +113,10 @@ def _ratios(axis: Axis, count: float) -> Iterator[_Series]:
     low, decades = math.log10(axis.low), math.log10(axis.high) - math.log10(axis.low)
     for stride in range(max(int(decades / count / 2), 1), min(int(2 * decades / count) + 2, 100)):
         yield _Series(10.0 ** math.ceil(low - SLACK), 10.0**stride, 0)
-    if decades < 3.5:
-        unit = 10.0 ** math.floor(low)
-        first = axis.low if float(f"{axis.low:.3g}") == axis.low else math.ceil(axis.low / unit) * unit
+    is_round = float(f"{axis.low:.3g}") == axis.low
+    if decades < (3.5 if axis.whole and is_round else 2):  # 16, 32, 64 read well for longer than 0.2, 0.4, 0.8
+        rounded = (digit * 10.0 ** math.floor(low) for digit in (2, 3, 5, 10))
+        first = axis.low if is_round else next(value for value in rounded if value >= axis.low)
         yield from (_Series(first, factor, DOUBLING) for factor in (2, 3, 4))
 
 

@@ -88,7 +88,7 @@ def _posterior(cut: slices.Slice, x: Array, settings: Columns, rules: list[Rule]
         Rule("line", "─", y=0),
         *rules,
         *cut.results(scene.state.results),
-        _failures(scene, ruler, y.high if sign > 0 else y.low),
+        _failures(scene, ruler, sign * np.inf),  # on the worse edge
     ]
     return Chart(ruler.axis, y, tuple(layers), x_labels=False)
 

@@ -43,7 +43,7 @@ def progress(scene: Scene, view_state: ViewState) -> View:
     if baseline := [state.result(trial) for trial in state.done if trial.origin == "start"]:
         layers.append(Rule("truth", "╌", y=float(np.mean(baseline)), label="baseline"))
     if state.failed:
-        worst_edge = [y.high if sign > 0 else y.low] * len(state.failed)
+        worst_edge = [sign * np.inf] * len(state.failed)
         layers.append(Marks([t.id for t in state.failed], worst_edge, "failed", "×", "failed"))
     chart = Chart(Axis(first - 0.5, max(last, first + 9) + 0.5, whole=True), y, tuple(layers))
     return View([Panel(title, chart, [Span("log scale", "muted")] * y.log)], ("Outlook", _outlook(scene)))

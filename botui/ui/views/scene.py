@@ -89,7 +89,8 @@ class Scene:
         """
         if not self.at_hand or self.at_hand.origin != "proposed" or self.chosen:
             return self.model
-        then = self.before(self.at_hand.id)
+        first = self.state.repeats(self.at_hand)  # while that is pending too, the two were chosen as one
+        then = self.before((first if first and first.state == "pending" else self.at_hand).id)
         return Model(then) if then.space == self.state.space else self.model
 
     @cached_property
