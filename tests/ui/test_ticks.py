@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from botui.ui.draw.axis import LEAST_RATIO, Axis
@@ -37,6 +37,7 @@ def y_labels(drawn):
 
 
 @given(axes, st.integers(60, 250))
+@example(Axis(661, 901373, whole=True), 90)  # with one more label, all would have exponents
 def test_x_labels_are_evenly_spaced_and_under_their_values(axis, width):
     labels = x_labels(lines(Chart(axis, UNIT, ()), width))
     assert len(labels) >= 2 and len(set(np.diff(list(labels)))) == 1

@@ -45,6 +45,13 @@ class _Series(NamedTuple):
         return (round(self.first / self.step) + indices) * self.step
 
 
+class _Layout(NamedTuple):
+    cost: float
+    series: _Series
+    places: range  # the cells of the labels
+    labels: list[str]  # if their widths have shaped it
+
+
 @lru_cache(maxsize=64)
 def ticks(axis: Axis, cells: int, across: bool) -> Ticks:
     """Labels that run `across` the screen take several cells each, and those that run up it take one."""
@@ -56,8 +63,9 @@ def ticks(axis: Axis, cells: int, across: bool) -> Ticks:
         layouts = [layout for each in series if (layout := _layout(axis, each, cells, across, wished))]
         if not layouts:
             return Ticks(axis, {}, cells)
-        _, chosen, places = min(layouts, key=lambda layout: layout[0])
-        return _placed(axis, chosen.values(axis, 2), places, _labels(chosen.values(axis, len(places))), cells)
+        best = min(layouts, key=lambda layout: layout.cost)
+        labels = best.labels or _labels(best.series.values(axis, len(best.places)))
+        return _placed(axis, best.series.values(axis, 2), best.places, labels, cells)
 
 
 def _of_options(axis: Axis, cells: int, across: bool) -> Ticks:
@@ -76,16 +84,15 @@ def _placed(axis: Axis, first_two: Array, places: range, labels: list[str], cell
     return Ticks(replace(axis, low=low, high=high), dict(zip(places, labels, strict=True)), places.step)
 
 
-def _layout(
-    axis: Axis, series: _Series, cells: int, across: bool, wished: float
-) -> tuple[float, _Series, range] | None:
-    """The cost of a series at the widest gap with which the whole axis fits, and the cells of its labels."""
+def _layout(axis: Axis, series: _Series, cells: int, across: bool, wished: float) -> _Layout | None:
+    """A series at the widest gap with which the whole axis fits."""
     start, second = axis.share(series.values(axis, 2)).tolist()
     if not (start <= 1 + SLACK and 0 < second - start < math.inf):
         return None
     below, above = start / (second - start), (1 - start) / (second - start)  # in steps, from the first label
     count = int(above + SLACK) + 1
-    widths = [len(label) for label in _labels(series.values(axis, count + 1))] if across else [1] * (count + 1)
+    labels = _labels(series.values(axis, count + 1)) if across else []  # one more may fit past the high end
+    widths = [len(label) for label in labels] or [1] * (count + 1)
     lead_in = (widths[0] - 1) // 2 + (across and series.first < 0)  # a minus sign must not touch the axis's corner
     least_gap = max(widths) + 3 if across else 1 + (cells >= ROOMY)
     for gap in range(int(cells / (below + above) + SLACK), least_gap - 1, -1):
@@ -94,7 +101,7 @@ def _layout(
         if first + 0.5 + above * gap <= cells + SLACK and shown >= count:
             empty = 1 - (below + above) * gap / cells
             cost = series.cost + empty + DENSITY * abs(math.log(gap / wished)) + FEW_LABELS / shown**2
-            return cost, series, range(first, cells, gap)[:shown]
+            return _Layout(cost, series, range(first, cells, gap)[:shown], labels[:shown])
     return None
 
 
