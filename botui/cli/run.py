@@ -236,6 +236,8 @@ def _conclude(study: "Study", path: str, trouble: str = "") -> int:
         )
     if state.done and not trouble:
         click.echo(
-            printable("\n".join([f"{sentences.counts(state)}. Saved in {path}.", *summary.conclusion(Model(state))]))
+            printable(
+                "\n".join([f"{sentences.counts(state)}. Saved in {path}.", *summary.conclusion(Model(state), path)])
+            )
         )
     return 0 if state.done and not trouble else 1

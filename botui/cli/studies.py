@@ -125,9 +125,7 @@ def status(file: str, as_json: bool, explain: bool) -> None:
         lines.append(f"{'Paused' if state.paused else 'Running'}, at {state.ended} of {state.budget.total}.")
     if state.stopped:
         lines.append(state.stopped.reason)
-    lines += summary.conclusion(model) if explain else summary.best(state)
-    if shares := sorted(explained.get("importance", {}).items(), key=lambda item: -item[1]):
-        lines += ["Importance (total effect):", *(f"  {share:4.0%}  {name}" for name, share in shares)]
+    lines += [*summary.conclusion(model, file), *summary.importances(model)] if explain else summary.best(state)
     if explained:
         lines.append(explained["verdict"])
     click.echo(words.printable("\n".join(lines)))
@@ -138,6 +136,7 @@ def _explanation(model: "Model") -> dict[str, Any]:
 
     return {
         "importance": {name: effect.total for name, effect in model.effects.items()},
+        "importance_range": {name: [effect.low, effect.high] for name, effect in model.effects.items()},
         "verdict": sentences.verdict(model.validation)
         if model.exists
         else "There are no results to fit a model to yet.",

@@ -100,7 +100,7 @@ def _refuse_predictions(table: Table, objective: Column) -> None:
         each for each in table.columns if each.index == objective.index + 2 and casefold(each.name) != "why"
     ):
         for index, (text, result) in enumerate(zip(column.texts, objective.texts, strict=True)):
-            if text in REASONS.values() and result in objective.numbers:
+            if (text in REASONS.values() or text.startswith("repeats ")) and result in objective.numbers:
                 raise BotuiError(
                     f"{table.path}, row {table.rows[index]}: {result} under {objective.name!r} may be botui's own "
                     f"prediction, pasted with {text!r}; clear it unless it was measured, and the two cells after it."
