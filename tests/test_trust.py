@@ -256,6 +256,8 @@ def test_exact_results_need_no_hedge():
     assert "`botui confirm 'a b'`" in summary.conclusion(with_command, "a b")[-1]
     best = study.best
     study.add(best.params, best.value)
+    assert "results may vary" in summary.conclusion(Model(study.state))[-1]  # they can agree once by chance
+    study.add(study.trials[0].params, study.trials[0].value)
     said = "\n".join(summary.conclusion(Model(study.state)))
     assert said.startswith(f"Best: value {best.value:.6g} (2 equal results), in trials {best.id}, 30\n")
     assert "That is" in said and not re.search("vary|luck|noise|Recommended|about", said)
@@ -268,7 +270,7 @@ def test_noisy_results_lead_with_the_pick_and_gain_by_estimates():
     study.tell(0, 0.5 + bowl(3, 2))
     for a, b in rng.uniform(2, 3, (40, 2)).repeat(2, axis=0):
         study.add({"a": a, "b": b}, 0.5 + bowl(a, b) + rng.normal(0, 0.1))
-    study.add({"a": 2.2, "b": 2.5}, 0.25)
+    study.add({"a": 2.15, "b": 2.45}, 0.25)
     model = Model(study.state)
     said, truth = "\n".join(summary.conclusion(model)), 0.5 + bowl(**findings.lead(model).trial.params)
     low, high = map(float, re.match(rf"Recommended: value about \S+ \(±2σ: {NUMBER} to {NUMBER}", said).groups())

@@ -42,7 +42,7 @@ def conclusion(model: Model, file: str = "FILE") -> list[str]:
         lines += [sentences.luckiest(state, state.best), *_settings(state, state.best)]
     if state.noisy is None:
         check = f"`botui confirm {shlex.quote(file)}` measures" if state.command else "to find out, measure"
-        lines.append(f"No setting has been measured twice, so results may vary; {check} the leaders again.")
+        lines.append(f"Too few settings have been measured twice, so results may vary; {check} the leaders again.")
     return lines + sentences.passed_over(state)
 
 

@@ -149,11 +149,14 @@ class State:
 
     @cached_property
     def noisy(self) -> bool | None:
-        """Whether results vary from run to run. None while no setting has been measured twice."""
-        if self.objective.metric == WALLTIME:
-            return True
+        """Whether results vary from run to run, if that is known.
+
+        One setting that repeats exactly is no proof: it may be chance, a yield of 0 both times, or a row pasted twice.
+        """
         repeated = [trials for trials in self._done_by_setting.values() if len(trials) > 1]
-        return any(self.replicates(trials[0]).differ for trials in repeated) if repeated else None
+        if self.objective.metric == WALLTIME or any(self.replicates(trials[0]).differ for trials in repeated):
+            return True
+        return False if len(repeated) > 1 else None
 
     def judged(self, trials: Sequence[Trial]) -> list[JudgedTrial]:
         """Copies to hand out. Callers do change what they are given, as in `params.pop("rate")`."""

@@ -50,7 +50,7 @@ class Requirement:
 
     threshold: float
     noise: float
-    edge: float = 0.3  # a chance of 62%
+    edge: float
     steepness: float = 1e4
 
     def __call__(self, mean: Array, sd: Array) -> Scored:

@@ -11,7 +11,6 @@ FEWEST, MOST = 5, 8  # trials before the model takes over: one for each paramete
 CANDIDATES = 64
 LATEST = 100  # trials that a new point keeps its distance from
 FIRST_MARGIN = 0.45  # the first point is near the middle, where users put their best guess
-EARLY_MARGIN, EARLY = 0.25, 10  # and the first few keep away from the ends
 NEAR, FAR = 0.05, 0.5  # along one parameter, less than the first is as bad as none, and more than the second no better
 
 
@@ -20,9 +19,7 @@ def size(parameters: int) -> int:
 
 
 def candidates(region: Region, tried: int, rng: np.random.Generator) -> Array:
-    if not tried:
-        return region.sample(CANDIDATES, rng, FIRST_MARGIN)
-    return region.sample(CANDIDATES, rng, EARLY_MARGIN if tried < EARLY else 0)
+    return region.sample(CANDIDATES, rng, 0 if tried else FIRST_MARGIN)
 
 
 def on_new_branches(region: Region, tried: Columns, rng: np.random.Generator) -> Array:
@@ -36,7 +33,7 @@ def on_new_branches(region: Region, tried: Columns, rng: np.random.Generator) ->
         return nowhere
     # Parents are set only if chance takes no new branch, since the forks' values lie on the conditions' very edges.
     by_chance = candidates(region, len(next(iter(tried.values()))), rng)
-    steered = encoding.from_cube(rng.uniform(EARLY_MARGIN, 1 - EARLY_MARGIN, (CANDIDATES, len(space))))
+    steered = encoding.from_cube(rng.random((CANDIDATES, len(space))))
     rows = rng.choice(new, CANDIDATES)
     for column, (name, parameter) in enumerate(space.items()):
         if name in forks:

@@ -11,12 +11,13 @@ from botui.engine.encoding import Encoding
 from botui.engine.gp import GP
 from botui.engine.hyperparameters import Data, Fit, most_probable
 from botui.engine.outliers import outliers
-from botui.engine.priors import NOISE, SHIFT, prior
+from botui.engine.priors import GRAIN, NOISE, SHIFT, prior
 from botui.engine.surrogate import Surrogate
 from botui.engine.warp import from_best
 
 NO_WARP = 1e6  # times the largest regret: with such a shift, the logarithm is a straight line
 OUTLIER_ROUNDS = 2  # outliers among the neighbours mislead the first, so the second judges all results without them
+OVERCONFIDENCE, HALVED_AT = 0.65, 200  # a share of σ, and the number of results at which half of it is left
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class Recipe:
     warped: bool = True
     robust: bool = True  # whether outliers are left out
     least_noise: float = 0.0  # as a share of s²
+    noisy: bool | None = None  # whether results vary from run to run, if that is known
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,7 @@ class Fitted(Surrogate):
     recipe: Recipe
     reachable: Mask
     fit: Fit
+    fitted: Rows  # the rows of the fit: the sample, less replicates that only repeat a result
     warm: tuple[float, ...]  # what the next fit starts from: a checksum of the data, and θ
 
     @property
@@ -66,23 +69,52 @@ def fit_surrogate(
         kept, sample = ordinary, sample_of(ordinary)
 
     warp = from_best(recipe.sign, results[kept])
-    fit, warm = _fit(_data(features, x[sample], warp.losses(results[sample]), recipe), warm)
+    fitted = _informative(x, results, sample, recipe)
+    fit, warm = _fit(_data(features, x[fitted], warp.losses(results[fitted]), recipe), warm)
     warp, gp = replace(warp, shift=fit.shift), fit.gp
     if len(sample) < len(kept):
         inducing = sparse.InducingPoints(gp, x[sample])
         gp = inducing.posterior(inducing.evidence(x[kept], warp.losses(results[kept])))
-    return Fitted(gp.with_prior(*fit.likeliest_prior()), warp, x, results, kept, sample, recipe, reachable, fit, warm)
+    elif len(fitted) < len(kept):
+        gp = GP.prior(gp.kernel, gp.noise, gp.prior_mean).given(x[kept], warp.losses(results[kept]))
+    gp = gp.with_prior(*fit.likeliest_prior())
+    return Fitted(gp, warp, x, results, kept, sample, _widening(len(kept)), recipe, reachable, fit, fitted, warm)
+
+
+def _widening(results: int) -> float:
+    """The posterior takes one fitted θ for the truth, and a search goes just where that errs on the hopeful side.
+
+    On measured jobs, the plain ±2σ band held the truth at only four proposals in five.
+    """
+    return 1 + OVERCONFIDENCE * HALVED_AT / (HALVED_AT + results)
 
 
 def _in_no_order(x: Array, results: Array) -> Rows:
     """The rows in an order that owes nothing to the one they came in, nor to which of some replicates was luckier."""
-    rows = np.column_stack([x, results])
-    as_bytes = rows.view(f"V{rows.shape[1] * rows.itemsize}")[:, 0]
-    return np.random.default_rng(0).permutation(np.argsort(as_bytes))
+    return np.random.default_rng(0).permutation(np.argsort(_as_bytes(np.column_stack([x, results]))))
+
+
+def _informative(x: Array, results: Array, rows: Rows, recipe: Recipe) -> Rows:
+    """Replicates say nothing of θ unless some differ, and equal ones would reward an ever smaller n² and s²."""
+    return rows if recipe.noisy else rows[_distinct(x[rows])]
+
+
+def _distinct(rows: Array) -> Rows:
+    """The first of each set of equal rows."""
+    return np.sort(np.unique(_as_bytes(rows), return_index=True)[1])
+
+
+def _as_bytes(rows: Array) -> Array:
+    return np.ascontiguousarray(rows).view(f"V{rows.shape[1] * rows.itemsize}")[:, 0]
 
 
 def _data(features: Encoding, x: Array, regrets: Array, recipe: Recipe) -> Data:
     beliefs = prior(features.categorical, features.coarse)
+    # Only replicates tell grain from noise. Short of proof either way, it counts as noise, which is the safer error.
+    if recipe.noisy is False:
+        beliefs = beliefs.least(NOISE)
+    elif not recipe.noisy or len(_distinct(x)) == len(x):
+        beliefs = beliefs.least(GRAIN)
     if recipe.least_noise:
         beliefs = beliefs.bounded(NOISE, np.log(recipe.least_noise), beliefs.high[NOISE])
     if not recipe.warped:

@@ -10,9 +10,9 @@ import numpy as np
 
 from botui.core.arrays import Array, Mask
 from botui.engine.gp import GP
-from botui.engine.kernels import OPTION_GAP, Blend, Kernel, rbf, squared_distances
+from botui.engine.kernels import OPTION_GAP, SAME, Blend, Kernel, rbf, squared_distances
 from botui.engine.linalg import whitener
-from botui.engine.priors import DECIMALS, NOISE, ROUGH, SCALES, SHIFT, Prior
+from botui.engine.priors import DECIMALS, GRAIN, NOISE, ROUGH, SCALES, SHIFT, Prior
 
 MOST_STEPS = 20
 LONGEST_STEP = 2  # along any entry of θ
@@ -30,14 +30,14 @@ class Data:
     prior: Prior
 
     @cached_property
-    def mean_row(self) -> int:
-        """The row whose loss is the prior mean."""
-        return int(np.argsort(self.regrets)[round(self.quantile * (len(self.regrets) - 1))])
-
-    @cached_property
     def lifted(self) -> Array:
         """The regrets for the warp's Jacobian. Left at 0, the best result would reward an ever smaller shift."""
         return np.maximum(self.regrets, self.regrets[self.regrets > 0].min(initial=1.0))
+
+    @cached_property
+    def mean_row(self) -> int:
+        """The row whose loss is the prior mean."""
+        return int(np.argsort(self.regrets)[round(self.quantile * (len(self.regrets) - 1))])
 
     def distance_gradients(self, weights: Array) -> Array:
         """Σⱼ weightsᵢⱼ · ∂r²ᵢⱼ/∂M, for each point i and each free entry of M.
@@ -60,14 +60,15 @@ class Fit:
     def __init__(self, data: Data, theta: Array) -> None:
         self.data, self.theta = data, theta
         n, d = data.x.shape
-        self.noise, self.shift, rough_odds = np.exp(theta[[NOISE, SHIFT, ROUGH]]).tolist()
+        self.noise, self.shift = np.exp(theta[[NOISE, SHIFT]]).tolist()
+        rough, grain = (1 / (1 + np.exp(-theta[[ROUGH, GRAIN]]))).tolist()
         self.losses = np.log1p(data.regrets / self.shift)
 
         log_scales = np.zeros((d, d))  # Θ
         log_scales[data.prior.pairs] = log_scales[data.prior.pairs[::-1]] = theta[SCALES]
         self._log_lengths, self._axes = np.linalg.eigh(log_scales)
         self._inverse_squared_scales = self._axes * np.exp(-2 * self._log_lengths) @ self._axes.T
-        self._blend = Blend(rough_odds / (1 + rough_odds))
+        self._blend = Blend(rough, grain)
         self._squared = squared_distances(data.x, data.x, data.categorical, self._inverse_squared_scales)
         self._correlation, self._slope = self._blend(self._squared)
 
@@ -102,7 +103,9 @@ class Fit:
         data, residuals, variance = self.data, self._residuals, self._variance
         alpha = self._whitener.T @ residuals  # K⁻¹(y − m)
         cost_by_k = (self._whitener.T @ self._whitener - np.outer(alpha, alpha / variance)) / 2
-        k_by_rough = (1 - self._blend.rough) * (self._correlation - rbf(self._squared)[0])
+        rough, grain, same = self._blend.rough, self._blend.grain, self._squared < SAME
+        k_by_rough = (1 - rough) * (self._correlation - grain * same - (1 - grain) * rbf(self._squared)[0])
+        k_by_grain = grain * (same - self._correlation)
         y_by_shift = -data.regrets / (data.regrets + self.shift)
         y_by_shift -= y_by_shift[data.mean_row]
         m_by_scales = self._m_by_scales()
@@ -111,12 +114,14 @@ class Fit:
         gradient[NOISE] += self.noise * cost_by_k.trace()
         gradient[SHIFT] += alpha @ y_by_shift / variance + np.sum(self.shift / (data.lifted + self.shift))
         gradient[ROUGH] += np.vdot(cost_by_k, k_by_rough)
+        gradient[GRAIN] += np.vdot(cost_by_k, k_by_grain)
         gradient[SCALES] += m_by_scales @ data.distance_gradients(cost_by_k * self._slope).sum(axis=0)
 
         effects = np.empty((len(self.theta), len(alpha)))  # K′α for each entry of θ; the shift acts through y instead
         effects[NOISE] = self.noise * alpha
         effects[SHIFT] = -2 * y_by_shift
         effects[ROUGH] = k_by_rough @ alpha
+        effects[GRAIN] = k_by_grain @ alpha
         effects[SCALES] = m_by_scales @ data.distance_gradients(self._slope * alpha).T
         effects = effects @ self._whitener.T
         effects -= np.outer(effects @ residuals, residuals / (len(alpha) * variance))  # less what s² absorbs

@@ -13,6 +13,7 @@ Correlation: TypeAlias = Callable[[Array], tuple[Array, Array]]  # from r² to c
 
 OPTION_GAP = 0.16  # the squared distance between two options: that of 40% of a range
 ROUGH_SCALE = 9.0  # of r²: the rough part of a blend varies three times as fast as the smooth part
+SAME = 1e-10  # an r² below this is the rounding of zero
 
 
 def rbf(squared: Array) -> tuple[Array, Array]:
@@ -42,14 +43,20 @@ NAMED: dict[KernelName, Correlation] = {"rbf": rbf, "matern52": matern52, "mater
 
 @dataclass(frozen=True)
 class Blend:
-    """An RBF for the trend, plus a shorter Matérn 5/2 for the detail. The data decide how much of each."""
+    """An RBF for the trend, plus a shorter Matérn 5/2 for the detail. The data decide how much of each.
+
+    The `grain` is the share of s² that each setting has to itself. Unlike noise, it is the same in every replicate.
+    """
 
     rough: float
+    grain: float = 0.0
 
     def __call__(self, squared: Array) -> tuple[Array, Array]:
         (trend, trend_slope), (detail, detail_slope) = rbf(squared), matern52(ROUGH_SCALE * squared)
-        smooth = 1 - self.rough
-        return smooth * trend + self.rough * detail, smooth * trend_slope + self.rough * ROUGH_SCALE * detail_slope
+        smooth, rough = (1 - self.grain) * (1 - self.rough), (1 - self.grain) * self.rough
+        correlation = smooth * trend + rough * detail
+        correlation[squared < SAME] += self.grain
+        return correlation, smooth * trend_slope + rough * ROUGH_SCALE * detail_slope
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,8 @@ LEADERS = 5
 RUNNER_UP_SHARE = 0.3  # of the near candidates, around any leader; the rest are around the best one
 HOPPERS, HOPS = 4, 25  # the best candidates, and the changes to each that are tried
 CLIMBERS = 3  # of the near candidates; one of the far ones climbs too
+LEAPS = 0.4  # the share of changed points whose parameters may go anywhere in their ranges
+OVERSHOOT = 0.2  # a leap may land this far past an end, and so on it
 KEPT = 100  # runners-up, for when the best point has been tried already
 CLIMBS = 6  # steps of BFGS; more found higher peaks but no better results
 FIRST_STEP = 0.1  # of a length scale, at most
@@ -67,14 +69,16 @@ class Maximiser:
         return scores, self.features.gradients_of_points(u, gradients)
 
     def _perturbed(self, u: Array) -> Array:
-        """Each point with some of its parameters changed, by anything from a hair to half a length scale."""
+        """Each point with some of its parameters changed: by a hair up to half a length scale, or by a leap."""
         (count, d), encoding, rng = u.shape, self.region.encoding, self.rng
         one_step = 0.7 / encoding.sizes  # any less would mostly be rounded away
         reach = np.maximum(self._scales * 10 ** rng.uniform(-2.5, -0.3, (count, 1)), one_step)
-        options = np.floor(rng.random((count, d)) * np.where(encoding.categorical, encoding.sizes, 0))
-        changed = np.where(encoding.categorical, options, u + reach * rng.standard_normal((count, d)))
-        chance = rng.uniform(1 / d, 1, (count, 1)) * np.where(encoding.categorical, 0.5, 1)  # of a change, to each
-        return self.region.settle(np.where(rng.random((count, d)) < chance, changed, u), rng)
+        nearby, anywhere = u + reach * rng.standard_normal(u.shape), rng.uniform(-OVERSHOOT, 1 + OVERSHOOT, u.shape)
+        options = np.floor(rng.random(u.shape) * np.where(encoding.categorical, encoding.sizes, 0))
+        changed = np.where(encoding.categorical, options, np.where(rng.random((count, 1)) < LEAPS, anywhere, nearby))
+        share = 1 / d + (1 - 1 / d) * rng.random((count, 1)) ** 2  # of the parameters that change: mostly a small one
+        is_changed = rng.random(u.shape) < share * np.where(encoding.categorical, 0.5, 1)
+        return self.region.settle(np.where(is_changed, changed, u), rng)
 
     def _climbed(self, u: Array, scales: Array) -> Array:
         """BFGS from all points at once, on gradients projected into the region. A scale of zero fixes a parameter."""

@@ -29,5 +29,5 @@ def within_reach(policy: Policy) -> Problem | None:
         return None
     outcomes = {name: np.where(is_misleading, np.nan, column) for name, column in observations.outcomes.items()}
     outcomes[FAILURE] = np.where(is_far, np.nan, observations.outcomes[FAILURE])  # the better ones did succeed
-    fits = {name: problem.fits.get(name + SUFFIX, ()) for name in outcomes}
+    fits = {name.removesuffix(SUFFIX): warm for name, warm in problem.fits.items() if name.endswith(SUFFIX)}
     return replace(problem, observations=replace(observations, outcomes=outcomes), fits=fits)

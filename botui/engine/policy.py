@@ -63,7 +63,7 @@ class Policy(ABC):
         beside its σ too, or with a band so narrow that there is nothing to explore.
         """
         objective = self.surrogates[self.problem.objective]
-        contenders = objective.contenders(self.reachable(self.problem.objective))
+        contenders = objective.x[objective.contenders(self.reachable(self.problem.objective))]
         means, sds = objective.gp.predict(np.vstack([point, contenders]))
         best = 1 + int(means[1:].argmin())
         shortfall, spread, sd = means[0] - means[best], means[1:].std(), sds[0]

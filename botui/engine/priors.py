@@ -1,7 +1,7 @@
 """What is believed about the hyperparameters θ before any result.
 
-θ = (ln n²/s², ln shift, logit rough, entries of Θ). The kernel's matrix of inverse squared length scales is
-M = exp(−2Θ). So the diagonal of Θ holds ln ℓ, and the rest of it rotates the axes to lie along a valley.
+θ = (ln n²/s², ln shift, logit rough, logit grain, entries of Θ). The kernel's matrix of inverse squared length scales
+is M = exp(−2Θ). So the diagonal of Θ holds ln ℓ, and the rest of it rotates the axes to lie along a valley.
 """
 
 import math
@@ -12,11 +12,11 @@ import numpy as np
 
 from botui.core.arrays import Array, Mask, Rows
 
-NOISE, SHIFT, ROUGH, SCALES = 0, 1, 2, slice(3, None)  # places in θ
+NOISE, SHIFT, ROUGH, GRAIN, SCALES = 0, 1, 2, 3, slice(4, None)  # places in θ
 MOST_ROTATED = 10  # ranges; with more, there are too many pairs to learn from a modest budget
 DECIMALS = 3  # of θ, which the study's file holds for every trial
 
-LENGTH = 0.17  # the usual ℓ, times the root of the number of parameters, as distances grow by that
+LENGTH, OPTION_LENGTH = 0.27, 0.18  # the usual ℓ, times the root of the number of parameters: distances grow by that
 SHARED_SD = 0.6  # of ln ℓ: length scales tend to be long or short together
 
 
@@ -45,6 +45,10 @@ class Prior:
         lows[place], highs[place] = low, high
         return replace(self, low=lows, high=highs)
 
+    def least(self, place: int) -> "Prior":
+        """With one entry held at its lower bound."""
+        return self.bounded(place, self.low[place], self.low[place])
+
 
 def prior(categorical: Mask, coarse: Mask) -> Prior:
     d, ranges = len(categorical), np.flatnonzero(~categorical)
@@ -54,6 +58,7 @@ def prior(categorical: Mask, coarse: Mask) -> Prior:
         Normal(mean=-6, sd=4, low=-23, high=2),  # noise: from 10⁻¹⁰ of s², which is as good as exact, to 7 times s²
         Normal(mean=0.5, sd=5, low=-9, high=6),  # shift: from a plain logarithm to no warp
         Normal(mean=-2, sd=3, low=-16, high=5),  # roughness
+        Normal(mean=-9, sd=4, low=-30, high=2),  # grain
         *(_length_scale(d, *kind) for kind in zip(categorical, coarse, strict=True)),
         *(Normal(mean=0, sd=1 / d, low=-3, high=3) for _ in first),  # rotations
     ]
@@ -65,5 +70,6 @@ def prior(categorical: Mask, coarse: Mask) -> Prior:
 
 def _length_scale(d: int, categorical: bool, coarse: bool) -> Normal:
     """Options say little about their scale, so its prior is firm. A range of a few levels can show no fine detail."""
-    length = LENGTH * math.sqrt(d) * (2 if coarse and not categorical else 1)
-    return Normal(mean=math.log(length), sd=0.4 if categorical else 0.7, low=-5, high=6)
+    if categorical:
+        return Normal(mean=math.log(OPTION_LENGTH * math.sqrt(d)), sd=0.4, low=-5, high=6)
+    return Normal(mean=math.log(LENGTH * math.sqrt(d) * (2 if coarse else 1)), sd=1, low=-5, high=6)

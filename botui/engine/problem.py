@@ -1,13 +1,15 @@
 """What goes into the engine, and what comes out."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
 from botui.core.arrays import Array, Columns, Mask
 from botui.core.limits import Limit
-from botui.core.space import Key, Params, Space
+from botui.core.space import Key, Params, Space, key_of
 
 FAILURE = ""  # the outcome that is 1 where a trial failed and 0 where it succeeded. No metric has this name
 
@@ -16,11 +18,17 @@ FAILURE = ""  # the outcome that is 1 where a trial failed and 0 where it succee
 class Observations:
     """A row for each trial. Its settings are as they were measured, also outside the present ranges and options."""
 
-    settings: Columns
+    params: Sequence[Params]
+    settings: Columns  # the same, as columns
     outcomes: Mapping[str, Array]  # NaN where a trial has none, as while it is pending, or if it is ignored
     feasible: Mask
     pending: Mask
-    tried: set[Key]  # the same settings once more, to look up
+    entered: Mask  # those that the study did not ask for
+
+    @cached_property
+    def tried(self) -> Counter[Key]:
+        """How many trials each setting has."""
+        return Counter(map(key_of, self.params))
 
     @property
     def count(self) -> int:
@@ -49,6 +57,7 @@ class Problem:
     turn: int  # counts the proposals
     fits: Mapping[str, tuple[float, ...]] = field(default_factory=dict)  # those of the last proposal
     repeat: int = 1  # how many times each proposal is measured. Above 1, the search adds no replicates of its own
+    noisy: bool | None = None  # whether results vary from run to run, if that is known
 
     def rng(self) -> np.random.Generator:
         """The engine has no other randomness, so a resumed study proposes what an uninterrupted one would."""

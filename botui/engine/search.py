@@ -1,6 +1,7 @@
 """The search of a real study: fit a surrogate to each outcome, add up the log terms, and take the best new point."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -8,16 +9,17 @@ import numpy as np
 from botui.core.arrays import Array, Columns, Mask, Rows
 from botui.core.errors import Exhausted
 from botui.core.space import Params, as_columns, key_of
-from botui.engine import design, narrowing
+from botui.engine import design, narrowing, repeats
 from botui.engine.fitting import Fitted, Recipe, fit_surrogate
-from botui.engine.maximise import Maximiser
+from botui.engine.maximise import LEADERS, Maximiser
+from botui.engine.optimism import Optimism
 from botui.engine.policy import Policy
 from botui.engine.problem import FAILURE, Problem, Proposal
 from botui.engine.region import MOST_LISTED, Region
 from botui.engine.score import Score
 
 LISTED = 2_000  # a space of no more settings is scored in full; of a larger one, this many are the last resort
-PESSIMISM = 0.98  # where the search has not been, it expects this quantile of the losses
+HOPED = " hoped for"  # the suffix of the name of an optimistic fit
 REFINE_EVERY = 4  # one trial in so many refines the best, however spent its basin is
 FAILURES = Recipe(warped=False, robust=False, least_noise=0.05)  # failures that strike at random end up as noise
 
@@ -29,10 +31,22 @@ class Search(Policy):
         self._memo = {} if memo is None else memo
 
     def suggest(self, among: Sequence[Params] | None = None) -> Proposal:
-        for params in (self._narrowed or self).best_first(among):
-            if key_of(params) not in self.observations.tried:
-                return Proposal(params, self._fits())
-        raise Exhausted(f"Every allowed {'setting' if among is None else 'candidate'} has been tried.")
+        search, tried = self._narrowed or self, self.observations.tried
+        params = next((each for each in search.best_first(among) if key_of(each) not in tried), None)
+        if params is None:
+            raise Exhausted(f"Every allowed {'setting' if among is None else 'candidate'} has been tried.")
+        if among is None and self._may_repeat:
+            params = repeats.check(self) or search.new_or_repeat(params)
+        return Proposal(params, self._fits())
+
+    def new_or_repeat(self, new: Params) -> Params:
+        """Under noise, the leading settings compete with the best new one, by the same score."""
+        if not (self.problem.noisy and self.modelled):
+            return new
+        objective, rows = self.score.objective, np.flatnonzero(self.observations.has(self.problem.objective))
+        leaders = [row for row in self.score.leading_rows[:LEADERS] if objective.reachable[row]]
+        rivals = [new, *(self.observations.params[row] for row in rows[leaders])]
+        return rivals[int(self.acquisition(as_columns(self.problem.space, rivals)).argmax())]
 
     def best_first(self, among: Sequence[Params] | None) -> Iterator[Params]:
         """Allowed settings, from a list or else from the region."""
@@ -56,18 +70,16 @@ class Search(Policy):
     def surrogates(self) -> dict[str, Fitted]:
         problem, recipes = self.problem, {}
         if self.observations.has(problem.objective).any():
-            recipes[problem.objective] = Recipe(problem.sign, quantile=PESSIMISM * (1 - self._optimism))
+            recipes[problem.objective] = self._recipe
             if self.observations.failed.any():
                 recipes[FAILURE] = FAILURES
-        surrogates = {name: self._fit(name, recipe, problem.fits.get(name, ())) for name, recipe in recipes.items()}
-        self._memo |= surrogates
-        return surrogates
+        return {outcome: self._refit(outcome, recipe) for outcome, recipe in recipes.items()}
 
     @cached_property
     def score(self) -> Score:
         is_turn_to_refine = self.problem.turn % REFINE_EVERY == 0
         return Score(
-            objective=self.surrogates[self.problem.objective],
+            objective=self._hoped_for() if self._optimism.level else self.surrogates[self.problem.objective],
             failures=self.surrogates.get(FAILURE),
             pending=self.x[self.observations.pending],
             optimism=self._optimism,
@@ -75,7 +87,7 @@ class Search(Policy):
         )
 
     def unwarped(self) -> Fitted:
-        return self._fit(self.problem.objective, Recipe(self.problem.sign, warped=False))
+        return self._fit(self.problem.objective, Recipe(self.problem.sign, warped=False, noisy=self.problem.noisy))
 
     def acquisition(self, settings: Columns) -> Array:
         search = self._narrowed or self
@@ -104,17 +116,28 @@ class Search(Policy):
             return rows[np.lexsort([-self.score.acquisition(x[rows]), self.score.crowded(x[rows])])]
         return rows[np.argsort(-design.space_filling(x[rows], self.x, self.features), kind="stable")]
 
-    def _fit(self, outcome: str, recipe: Recipe, warm: tuple[float, ...] = ()) -> Fitted:
+    def _fit(self, outcome: str, recipe: Recipe, warm: tuple[float, ...] = (), last: Fitted | None = None) -> Fitted:
         x, results = self.x[self.observations.has(outcome)], self.observations.results(outcome)
         given = x, results, recipe, self.reachable(outcome), warm
-        last = self._memo.get(outcome)
         return last if last and last.is_of(*given) else fit_surrogate(self.features, *given)
+
+    def _refit(self, outcome: str, recipe: Recipe, suffix: str = "") -> Fitted:
+        """From the last fit of that name."""
+        name = outcome + suffix
+        self._memo[name] = self._fit(outcome, recipe, self.problem.fits.get(name, ()), self._memo.get(name))
+        return self._memo[name]
 
     def _fits(self) -> dict[str, tuple[float, ...]]:
         fits = {name: each.warm for name, each in self.surrogates.items()} if self.modelled else {}
         if self._narrowed:
-            fits |= {name + narrowing.SUFFIX: each.warm for name, each in self._narrowed.surrogates.items()}
+            fits |= {name + narrowing.SUFFIX: warm for name, warm in self._narrowed._fits().items()}
+        elif self.modelled and self._optimism.level:
+            fits[self.problem.objective + HOPED] = self.score.objective.warm
         return fits
+
+    @property
+    def _recipe(self) -> Recipe:
+        return Recipe(self.problem.sign, Optimism(0).quantile, noisy=self.problem.noisy)
 
     @cached_property
     def _region(self) -> Region:
@@ -127,13 +150,18 @@ class Search(Policy):
         return search if problem and (search := Search(problem)).modelled else None
 
     @cached_property
-    def _optimism(self) -> float:
-        """0 in a space with ranges, and up to 1 in a screen of options and a few levels.
+    def _optimism(self) -> Optimism:
+        objective = self.surrogates[self.problem.objective]
+        rows = objective.contenders(objective.reachable)
+        best = self.features.nearest_points(objective.x[rows])[np.argmin(self.problem.sign * objective.results[rows])]
+        scales = objective.gp.kernel.length_scales / self.features.stretch
+        return Optimism.at(best, self._region.encoding, scales, len(objective.results))
 
-        Expecting the worst keeps a search out of the many empty corners of ranges. Options have no corners, and one
-        that has not been tried deserves the benefit of the doubt.
-        """
-        encoding = self._region.encoding
-        if encoding.continuous.any() or not encoding.categorical.any():
-            return 0.0
-        return float(np.mean(encoding.categorical | encoding.coarse) ** 2)
+    def _hoped_for(self) -> Fitted:
+        """The objective, fitted again under an optimistic prior mean. Keeping the wary θ with it does worse."""
+        return self._refit(self.problem.objective, replace(self._recipe, quantile=self._optimism.quantile), HOPED)
+
+    @property
+    def _may_repeat(self) -> bool:
+        """A small space runs out without repeats, and a runner that makes its own needs none."""
+        return self._region.size > LISTED and self.problem.repeat == 1

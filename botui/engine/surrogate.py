@@ -46,11 +46,12 @@ class Surrogate:
     results: Array
     kept: Rows  # those that the posterior is given, in its order: all but the outliers
     sample: Rows  # those that the hyperparameters are fitted to: all that are kept, or a subsample
+    widening: float  # of the bands that users see, for what the process cannot know that it gets wrong
 
     def predict(self, x: Array) -> Prediction:
         """What many repeats average to."""
         mean, sd = self.gp.predict(x)
-        return self.predict_results(mean + self._lift(x), sd)
+        return self.predict_results(mean + self._lift(x), self.widening * sd)
 
     def predict_results(self, mean: Array, sd: Array) -> Prediction:
         """From the mean and sd of losses."""
@@ -60,14 +61,19 @@ class Surrogate:
     def draw(self, x: Array, count: int, rng: np.random.Generator) -> Array:
         return self.warp.results(self.gp.draw(x, count, rng) + self._lift(x))
 
-    def contenders(self, reachable: Mask) -> Array:
-        """The features of the results that a proposal is to beat: those it can still reach, or without any, all."""
+    def contenders(self, reachable: Mask) -> Rows:
+        """The results that a proposal is to beat: those it can still reach, or without any, all."""
         rows = self.sample[reachable[self.sample]]
-        return self.x[rows if len(rows) else self.sample]
+        return rows if len(rows) else self.sample
 
-    def best_of(self, allowed: Mask) -> int:
-        """The allowed row with the best predicted mean. No outlier is, while there is another."""
-        rows = self.kept[allowed[self.kept]] if allowed[self.kept].any() else np.flatnonzero(allowed)
+    def best_of(self, allowed: Mask, exact: bool) -> int:
+        """The allowed row with the best predicted mean, or if results are `exact`, with the best result.
+
+        No outlier is, while there is another.
+        """
+        rows = np.sort(self.kept[allowed[self.kept]]) if allowed[self.kept].any() else np.flatnonzero(allowed)
+        if exact:
+            return int(rows[np.argmin(self.warp.sign * self.results[rows])])
         return int(rows[np.argmin(self.gp.mean(self.x[rows]) + self._lift(self.x[rows]))])
 
     def _lift(self, x: Array) -> Array:

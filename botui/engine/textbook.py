@@ -56,7 +56,9 @@ class Textbook(Policy):
         kernel = kernels.Kernel(kernels.NAMED[strategy.kernel], scales, strategy.variance, self.features.categorical)
         gp = GP.prior(kernel, (strategy.noise / warp.scale) ** 2 or JITTER).given(x, warp.losses(self._results))
         every_row = np.arange(len(x))
-        return {self.problem.objective: Surrogate(gp, warp, x, self._results, kept=every_row, sample=every_row)}
+        return {
+            self.problem.objective: Surrogate(gp, warp, x, self._results, kept=every_row, sample=every_row, widening=1)
+        }
 
     def unwarped(self) -> Surrogate:
         return self.surrogates[self.problem.objective]

@@ -143,7 +143,7 @@ def cross_validate(surrogate: Surrogate, blind: Array, bounds: Bounds, exact: bo
         singly,
         surrogate.predict_results(moments[0], np.full(len(x), 0.0 if exact else np.sqrt(gp.noise))).sd,
         Coverage.of(x, blind, gp.kernel.categorical),
-        bounds.hold(surrogate.predict(blind)),
+        bounds.hold(surrogate.predict_results(*gp.predict(blind))),
         len(x) - len(kept),
     )
 

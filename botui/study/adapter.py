@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from botui.core.space import as_columns, key_of
+from botui.core.space import as_columns
 from botui.core.state import State
 from botui.engine.problem import FAILURE, Observations, Problem
 
@@ -19,6 +19,7 @@ def problem_of(state: State) -> Problem:
         state.turn // state.repeat,
         state.fits,
         state.repeat,
+        state.noisy,
     )
 
 
@@ -29,10 +30,12 @@ def _observations(state: State) -> Observations:
     outcomes = {FAILURE: np.select([states == "failed", states == "done"], [1.0, 0.0], np.nan)}
     for name in state.definition.outcomes:
         outcomes[name] = np.where(states == "done", [trial.metrics.get(name, np.nan) for trial in trials], np.nan)
+    params = [trial.params for trial in trials]
     return Observations(
-        settings=as_columns(state.space, [trial.params for trial in trials]),
+        params=params,
+        settings=as_columns(state.space, params),
         outcomes=outcomes,
         feasible=np.array(state.feasibility(trials), bool),
         pending=states == "pending",
-        tried={key_of(trial.params) for trial in trials},
+        entered=np.array([trial.origin == "added" for trial in trials], bool),
     )

@@ -1,4 +1,4 @@
-"""What can be concluded from a study and its model, as numbers. `botui/sentences.py` words them."""
+"""What can be concluded from a study and its model, as numbers. `botui/sentences/` words them."""
 
 from collections import Counter
 from dataclasses import dataclass, replace
@@ -201,7 +201,3 @@ def _natural_ends(parameter: Range) -> tuple[float, float]:
     if parameter.high <= 1 and not parameter.log:
         return least, 1
     return least, 100 if (parameter.low, parameter.high) == (0, 100) else np.inf
-
-
-def at_ends(state: State) -> dict[str, str]:
-    return {name: hint.end for name, hint in hints(Model(state)).items()}

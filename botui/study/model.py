@@ -87,7 +87,7 @@ class Model:
         """The feasible trial that the model rates best."""
         if not self.state.feasible:
             return None
-        return self.state.done[self._objective.best_of(self.state.is_feasible)]
+        return self.state.done[self._objective.best_of(self.state.is_feasible, exact=self.state.noisy is False)]
 
     @cached_property
     @numerics()

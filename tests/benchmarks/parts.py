@@ -6,7 +6,7 @@ from unittest.mock import patch
 
 import numpy as np
 
-from botui.engine import basins, design, fitting, maximise, narrowing, priors, score, search
+from botui.engine import basins, design, fitting, maximise, narrowing, optimism, priors, score, search
 from botui.engine.acquisition import Requirement
 
 
@@ -26,10 +26,13 @@ WITHOUT = {
     "warp": partial(patch.object, search, "fit_surrogate", unwarped),
     "rotation": partial(patch.object, priors, "MOST_ROTATED", 0),
     "outliers": partial(patch.object, fitting, "outliers", nowhere),
-    "central start": partial(patch.multiple, design, FIRST_MARGIN=0, EARLY_MARGIN=0),
-    "pessimism": partial(patch.object, search, "PESSIMISM", 0.5),
-    "optimism": partial(patch.object, search.Search, "_optimism", 0.0),
-    "boldness": partial(patch.object, score, "BOLDNESS", 1),
+    "central start": partial(patch.object, design, "FIRST_MARGIN", 0),
+    "pessimism": partial(patch.object, optimism, "QUANTILE", (0.5, 0)),
+    "optimism": partial(patch.object, search.Search, "_optimism", optimism.Optimism(0)),
+    "boldness": partial(patch.object, optimism, "BOLDNESS", (1, 1)),
+    "margin": partial(patch.object, optimism, "MARGIN", (0, 0)),
+    "fading": partial(patch.object, optimism, "YOUTH", 10**9),
+    "leaps": partial(patch.object, maximise, "LEAPS", 0),
     "noise discount": partial(patch.object, score, "NoiseDiscount", no_term),
     "chance of success": partial(patch.object, score, "Requirement", no_term),
     "barrier": partial(patch.object, score, "Requirement", partial(Requirement, steepness=0)),

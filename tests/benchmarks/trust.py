@@ -17,6 +17,7 @@ from scipy.stats import spearmanr
 
 from botui import Real, Study
 from botui.core.fold import before
+from botui.core.space import as_columns
 from botui.engine.encoding import Encoding
 from botui.study import findings
 from botui.study.model import Model
@@ -24,10 +25,13 @@ from tests.benchmarks import problems
 
 SIZES = 15, 30, 60  # trials after which a study is judged. It runs on to twice the last
 BLIND = 1_000  # settings at which the truth is looked up
+CHECKED = 20  # of those, at which the band is checked
 WELL, TREND = 0.8, 0.5  # the rank correlations with the truth that the two verdicts claim
 SLACK = 0.02  # for the sampling error of a true index
 POINTS = 0.1  # by which "N% better" may be off
 STATEMENTS = {
+    "next": "The band at the next trial",
+    "blind": "The band at a blind guess",
     "well": "Predicts well",
     "trend": "Has the trend",
     "little": "Knows too little",
@@ -78,6 +82,18 @@ def verdict(job, model):
         yield "well", agreement < WELL
     else:
         yield ("trend", agreement < TREND) if model.validation.has_trend else ("little", agreement >= WELL)
+
+
+def bands(job, model, upcoming):
+    points, _, truths = job.blind
+    places = {
+        "next": (as_columns(job.space, [upcoming]), np.array([job.truth(upcoming)])),
+        "blind": (job.encoding.decode(points[:CHECKED]), truths[:CHECKED]),
+    }
+    for statement, (settings, true) in places.items():
+        predicted, rounding = model.predict(settings), 1e-9 * np.abs(true)
+        outside = (true < predicted.low - rounding) | (true > predicted.high + rounding)
+        yield from ((statement, wrong) for wrong in outside[~np.isnan(true)])
 
 
 def importances(job, model):
@@ -132,8 +148,9 @@ def judged(job, seed, path=None):
     for size in SIZES:
         model, later = (Model(before(study.journal.events, count)) for count in (size, 2 * size))
         if model.state.best:
+            upcoming = study.state.trials[size].params
             checks = verdict(job, model), importances(job, model), hints(job, model), summary(job, model)
-            for check in (*checks, stop(job, model, study.state.trials[size].params, later)):
+            for check in (*checks, bands(job, model, upcoming), stop(job, model, upcoming, later)):
                 yield from ((size, statement, bool(wrong)) for statement, wrong in check)
 
 

@@ -70,7 +70,7 @@ def test_a_slope_that_leads_into_a_failing_region_is_followed_to_its_edge():
 
 @pytest.mark.parametrize(("result", "count"), [(None, 13), (7.0, 30)])
 def test_with_nothing_to_learn_from_it_keeps_spreading_out(result, count):
-    tried = points(run(SQUARE, lambda x, y: result, count).trials)
+    tried = points([trial for trial in run(SQUARE, lambda x, y: result, count).trials if not trial.replicate])
     assert pdist(tried).min() > 0.3 / math.sqrt(count)
     assert np.histogram2d(*tried.T, bins=2, range=[(0, 1)] * 2)[0].min() >= count // 8
 

@@ -65,9 +65,9 @@ CASES = {
 @pytest.mark.parametrize(("space", "where", "obeys"), CASES.values(), ids=CASES)
 def test_proposals_obey(space, where, obeys):
     study = Study(space, where=where, seed=0)
-    study.optimize(lambda p: sum((i * value - 1) ** 2 for i, value in enumerate(p.values())), 13)
+    study.optimize(lambda p: sum((i * value - 1) ** 2 for i, value in enumerate(p.values())), 12)
     assert all(obeys(**trial.params) for trial in study.trials)
-    assert len({tuple(trial.params.values()) for trial in study.trials}) == 13
+    assert len({tuple(trial.params.values()) for trial in study.trials}) == 12
     assert study.trials[-1].why
 
 

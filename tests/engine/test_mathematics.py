@@ -65,6 +65,20 @@ def test_a_rotated_kernel_is_a_plain_one_on_rotated_points():
     np.testing.assert_allclose(Kernel(NAMED["rbf"], turn @ turn.T, 1, RANGES)(X, AT), RBF()(X @ turn, AT @ turn))
 
 
+def test_grain_is_noise_to_other_settings_and_none_to_its_own():
+    oracle = GaussianProcessRegressor(1.7 * 0.9 * RBF(SCALES), alpha=1.7 * 0.1 + 0.01, optimizer=None).fit(X, Y - 0.4)
+    gp, (mean, sd) = process(Blend(0, grain=0.1)), oracle.predict(AT, return_std=True)
+    np.testing.assert_allclose(gp.predict(AT), (mean + 0.4, np.sqrt(sd**2 + 1.7 * 0.1)))
+    assert gp.predict(X)[1].max() < np.sqrt(0.01)
+
+
+def test_the_likeliest_prior_mean_is_that_of_scipy():
+    fit = Fit(given := data(RANGES), given.prior.mean)
+    gp = fit.gp
+    oracle = minimize(lambda mean: -gp.with_prior(mean[0], gp.kernel.variance).log_likelihood, [0.0])
+    assert fit.likeliest_prior()[0] == pytest.approx(oracle.x[0], abs=1e-4)
+
+
 def test_options_are_equally_far_apart():
     options = np.array([[0.0], [1], [7]])
     squared = squared_distances(options, options, np.array([True]), np.array([[1 / OPTION_GAP]]))
@@ -129,7 +143,7 @@ def test_the_slope_of_a_correlation(correlation):
     )
 
 
-@pytest.mark.parametrize("terms", [[Improvement(Y.min())], [NoiseDiscount(0.01)], [Requirement(0.5, 0.01)]])
+@pytest.mark.parametrize("terms", [[Improvement(Y.min())], [NoiseDiscount(0.01)], [Requirement(0.5, 0.01, 0.3)]])
 def test_the_gradient_of_the_acquisition(terms):
     rotated = Kernel(Blend(0.2), np.array([[9.0, 2, 0], [2, 3, -1], [0, -1, 2]]), 1.7, RANGES)
     acquisition = Acquisition({GP.prior(rotated, 0.01).given(X, Y): terms, process(Blend(0.5)): [Improvement(0)]})

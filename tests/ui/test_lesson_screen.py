@@ -162,7 +162,8 @@ async def test_a_formula_with_a_gap_and_one_far_from_unit_scale():
 
 async def test_help_has_the_present_numbers():
     async with using() as user:
-        await user.press("right_square_bracket", "question_mark")
+        await user.press("right_square_bracket")
+        await user.press("question_mark")
         await user.sees("3 results", "y* = 0.331091", "ℓ = 0.12")
         await user.press("end")
         await user.sees("marginal likelihood")

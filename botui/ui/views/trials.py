@@ -80,15 +80,19 @@ def _columns(scene: Scene) -> list[_Column]:
         return state.repeats(trial) or trial
 
     measured = {first(trial).id: trial for trial in state.done}  # a trial of each setting that has a result
-    repeated = any(map(state.repeats, state.trials.values()))
+    differ = any(state.replicates(trial).differ for trial in measured.values())  # or else a count says nothing new
 
     def replicates(trial: Trial) -> Replicates | None:
         return state.replicates(done) if (done := measured.get(first(trial).id)) else None
 
     def mean(trial: Trial) -> float | None:
-        if not repeated:
+        if not differ:
             return state.value(trial)
         return found.mean if (found := replicates(trial)) else state.value(trial)
+
+    def number(trial: Trial) -> Span:
+        earlier = state.repeats(trial)
+        return Span(f"{trial.id} = {earlier.id}" if earlier and not differ else str(trial.id), "muted")
 
     def result(trial: Trial) -> Span:
         text = words.result(state, trial, scene.live)
@@ -119,9 +123,9 @@ def _columns(scene: Scene) -> list[_Column]:
         return Span("" if trial.duration is None else words.duration(trial.duration), "muted")
 
     columns = [
-        _Column("#", lambda trial: trial.id, lambda trial: Span(str(trial.id), "muted")),
+        _Column("#", lambda trial: trial.id, number),
         _Column(scene.metric, mean, result),
-        *[_Column("n × mean ± sd", count, summary)] * repeated,
+        *[_Column("n × mean ± sd", count, summary)] * differ,
         *(_Column(name, partial(value, name), partial(setting, name)) for name in state.space),
     ]
     if any(trial.duration is not None for trial in state.trials.values()):

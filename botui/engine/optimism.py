@@ -1,0 +1,62 @@
+"""How much the search hopes for from places where it has not been.
+
+Around an optimum inside the ranges, the corners are bad. Nearly all of a large space is corner, so a search that hopes
+for much there never gets to refine. But real jobs mostly do best with some parameters at an end, and then their other
+corners deserve a look. The best setting so far shows which kind of job this is.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from botui.core.arrays import Array
+from botui.engine.encoding import Encoding
+
+AT_END = 0.02  # of a range
+DECISIVE = 0.2  # a best setting with this share of what matters at an end calls for full optimism
+YOUTH = 3.5  # results for each degree of freedom. Then optimism fades, and after as many again the results alone decide
+
+# Each without optimism, and with all of it.
+QUANTILE = 0.98, 0.0
+BOLDNESS = 1.0, 2.0
+MARGIN = 0.0, 0.06
+EDGE = 0.3, -0.3
+
+
+@dataclass(frozen=True)
+class Optimism:
+    level: float  # from 0 to 1
+
+    @classmethod
+    def at(cls, best: Array, encoding: Encoding, length_scales: Array, results: int) -> "Optimism":
+        """Given the best point of the region. A parameter matters as 1/ℓ², and an option counts as an end."""
+        varies = encoding.sizes > 1
+        relevance = (varies & encoding.applies(best[None])[0]) / length_scales**2
+        at_end = encoding.categorical | (np.minimum(best, 1 - best) < AT_END)
+        share = relevance @ at_end / (relevance.sum() or 1)
+        degrees_of_freedom = np.where(encoding.categorical, encoding.sizes - 1, varies).sum()
+        fading = 2 - results / (YOUTH * max(degrees_of_freedom, 1))
+        return cls(float(min(share / DECISIVE, 1) * np.clip(fading, 0, 1)))
+
+    @property
+    def quantile(self) -> float:
+        """Of the losses: the one to expect far from all trials."""
+        return self._between(QUANTILE)
+
+    @property
+    def boldness(self) -> float:
+        """The search takes σ to be this many times as large."""
+        return self._between(BOLDNESS)
+
+    @property
+    def margin(self) -> float:
+        """The least gain that counts, in standard deviations of the losses. It ends the polishing of a plateau."""
+        return self._between(MARGIN)
+
+    @property
+    def edge(self) -> float:
+        """The least chance of success to take, as a z-score: from 62% down to 38%."""
+        return self._between(EDGE)
+
+    def _between(self, ends: tuple[float, float]) -> float:
+        return ends[0] + self.level * (ends[1] - ends[0])

@@ -1,0 +1,96 @@
+"""Finding out whether results vary, and what follows from it."""
+
+import math
+
+import numpy as np
+import pytest
+
+from botui import Exhausted, Integer, Real, Study
+from botui.core.definition import Change
+from botui.study.model import Model
+
+SQUARE = {"x": Real(0, 1), "y": Real(0, 1)}
+GRID = dict.fromkeys("abcd", Integer(0, 7))
+
+
+def rough(params):
+    """A bowl, and on it a scatter that is the same every time."""
+    values = np.array(list(params.values()))
+    return np.sum((values - 3) ** 2) / 10 + math.sin(1e3 * np.sqrt(values + np.arange(4) / 7).prod())
+
+
+def repeated(study):
+    return [trial for trial in study.trials if trial.replicate]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_exact_results_cost_two_repeats_and_the_best_one_is_the_answer(seed):
+    study = Study(GRID, seed=seed)
+    study.optimize(rough, 35)
+    assert [trial.id for trial in repeated(study)] == [12, 18]
+    assert repeated(study)[0].value == min(trial.value for trial in study.trials[:12])
+    assert study.state.noisy is False and study.recommended.id == study.best.id
+    for trial in study.trials:
+        assert study.predict(trial.params)["value"].mean == pytest.approx(trial.value, abs=1e-3)
+
+
+def test_one_repeat_shows_up_noise():
+    rng, study = np.random.default_rng(0), Study(SQUARE, seed=0)
+    study.optimize(lambda p: rng.normal(p["x"] ** 2 + p["y"], 0.1), 13)
+    assert len(repeated(study)) == 1 and study.state.noisy
+
+
+def test_under_noise_the_leaders_are_measured_again_where_no_new_setting_is_as_good():
+    rng, study = np.random.default_rng(0), Study(GRID, seed=0)
+    study.optimize(lambda p: rng.normal(sum(p.values()), 0.7), 40)
+    assert len(repeated(study)) > 2
+    assert np.mean([sum(trial.params.values()) for trial in repeated(study)]) < 2
+
+
+def test_a_batch_holds_no_more_checks_than_are_due():
+    study = Study(GRID, seed=0)
+    study.optimize(rough, 12)
+    assert sum(study.ask().replicate for _ in range(8)) == 1
+
+
+def test_a_small_space_runs_out_without_repeats_even_under_noise():
+    rng, study = np.random.default_rng(0), Study(dict.fromkeys("ab", Integer(0, 4)), seed=0)
+    study.add({"a": 0, "b": 0}, 0.1)
+    study.add({"a": 0, "b": 0}, 0.9)
+    with pytest.raises(Exhausted):
+        for _ in range(25):
+            study.tell(trial := study.ask(), rng.normal(sum(trial.params.values())))
+    assert len(study.trials) == 26 and len(repeated(study)) == 1
+
+
+def test_no_experiment_is_spent_on_checking_results_that_were_entered():
+    study = Study(GRID, seed=0)
+    for values in np.random.default_rng(0).integers(8, size=(20, 4)).tolist():
+        study.add(params := dict(zip(GRID, values, strict=True)), rough(params))
+    assert not any(study.ask().replicate for _ in range(5))
+
+
+def test_candidates_are_never_repeated():
+    study = Study(SQUARE, seed=0)
+    candidates = [{"x": x, "y": y} for x, y in np.random.default_rng(0).random((30, 2))]
+    for _ in range(20):
+        study.tell(trial := study.ask(candidates), trial.params["x"])
+    assert not repeated(study)
+
+
+def test_a_setting_that_is_now_out_of_reach_is_not_the_one_checked():
+    study = Study(SQUARE, seed=0)
+    study.optimize(lambda p: p["x"] + p["y"], 12)
+    study.define(Change(where=("x >= 0.4",)))
+    trial = study.ask()
+    assert trial.replicate and trial.params["x"] >= 0.4
+
+
+def test_equal_replicates_leave_the_model_as_it_was():
+    once, thrice = Study(GRID, seed=0), Study(GRID, seed=0)
+    rows = [dict(zip(GRID, values, strict=True)) for values in np.random.default_rng(0).integers(8, size=(25, 4))]
+    for study, settings in (once, rows + rows[:2]), (thrice, 3 * rows):
+        for params in settings:
+            study.add(params, rough(params))
+    first, second = (Model(study.state).estimates(dict.fromkeys(GRID, 4))["value"] for study in (once, thrice))
+    assert first.mean == pytest.approx(second.mean, abs=0.05)
