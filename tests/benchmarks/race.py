@@ -1,6 +1,6 @@
 """Race botui against Optuna's two samplers and random search, all at their default settings.
 
-    python -m tests.benchmarks.race [--seeds 10] [--entrants botui random] [--problems well-4 ...] [--without pessimism]
+    python -m tests.benchmarks.race [--seeds 10] [--entrants botui random] [--problems well-4 ...] [--without warp]
 
 The rivals need the `race` extra. docs/engine-figures.md defines the figures.
 """
@@ -9,7 +9,7 @@ import argparse
 import math
 import time
 import warnings
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
 from functools import partial
 
 import numpy as np
@@ -25,7 +25,10 @@ MOST_DIGITS = 5
 
 # An entrant is a generator of trials: params, and a function that takes their result.
 def botui(space, seed):
-    study = Study(space, seed=seed)
+    return trials_of(Study(space, seed=seed))
+
+
+def trials_of(study):
     while True:
         trial = study.ask()
         yield trial.params, partial(study.tell, trial)
@@ -78,7 +81,7 @@ def play(entrant, problem, seed):
 
 
 def report(titles, curves, seconds):
-    """A Markdown table. Each entrant's curves are indexed by problem, seed and hundredth of the budget."""
+    """A Markdown table. Each entrant's curves are indexed by problem, seed and step of the budget."""
 
     def row(label, cell):
         print(f"| {label} | {' | '.join(cell(name) for name in curves)} |")
@@ -88,7 +91,7 @@ def report(titles, curves, seconds):
 
     def match(name):
         ahead = np.flatnonzero(curves["botui"].mean(axis=(0, 1)) >= curves[name][..., -1].mean())
-        return "" if name == "botui" else f"{ahead[0] + 1}%" if len(ahead) else "never"
+        return "" if name == "botui" else f"{(ahead[0] + 1) / curves[name].shape[-1]:.0%}" if len(ahead) else "never"
 
     row("Problem", str)
     row("---", lambda name: "---")
@@ -101,22 +104,33 @@ def report(titles, curves, seconds):
     row("CPU ms per proposal", lambda name: f"{1000 * np.median(seconds[name], axis=1).mean():.1f}")
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+def parse(description, option, problems):
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--seeds", type=int, default=10, help="at least 2")
     parser.add_argument("--entrants", nargs="+", choices=ENTRANTS, default=list(ENTRANTS))
-    parser.add_argument("--problems", nargs="+", choices=PROBLEMS, default=list(PROBLEMS))
+    parser.add_argument(option, nargs="+", choices=problems, default=list(problems))
     parser.add_argument("--without", choices=WITHOUT, help="take this part out of botui's search")
-    arguments = parser.parse_args()
-    shape = len(arguments.problems), arguments.seeds
-    curves = {name: np.zeros((*shape, 100)) for name in arguments.entrants}
-    seconds = {name: np.zeros(shape) for name in arguments.entrants}
-    if "GPSampler" in curves:
+    return parser.parse_args()
+
+
+@contextmanager
+def level_field(arguments):
+    """One thread for every entrant."""
+    if "GPSampler" in arguments.entrants:
         import torch
 
         torch.set_num_threads(1)
     warnings.filterwarnings("ignore", module="optuna")
     with threadpool_limits(1), WITHOUT.get(arguments.without, nullcontext)():
+        yield
+
+
+def main():
+    arguments = parse(__doc__, "--problems", PROBLEMS)
+    shape = len(arguments.problems), arguments.seeds
+    curves = {name: np.zeros((*shape, 100)) for name in arguments.entrants}
+    seconds = {name: np.zeros(shape) for name in arguments.entrants}
+    with level_field(arguments):
         for index, seed in np.ndindex(shape):  # the entrants take turns, so that all meet the same load
             problem = PROBLEMS[arguments.problems[index]](np.random.default_rng([seed, 3]))
             for name in curves:
