@@ -20,7 +20,7 @@ from botui.engine.score import Score
 
 LISTED = 2_000  # a space of no more settings is scored in full; of a larger one, this many are the last resort
 HOPED = " hoped for"  # the suffix of the name of an optimistic fit
-REFINE_EVERY = 4  # one trial in so many refines the best, however spent its basin is
+REFINE_EVERY = 4  # one trial in so many refines the best, however spent its basin is, or may repeat a leader
 FAILURES = Recipe(warped=False, robust=False, least_noise=0.05)  # failures that strike at random end up as noise
 
 
@@ -40,8 +40,11 @@ class Search(Policy):
         return Proposal(params, self._fits())
 
     def new_or_repeat(self, new: Params) -> Params:
-        """Under noise, the leading settings compete with the best new one, by the same score."""
-        if not (self.problem.noisy and self.modelled):
+        """Under noise, the leading settings compete with the best new one, by the same score.
+
+        Only in their turn: repeats at every chance gave no better answers, and found fewer good settings.
+        """
+        if not (self.problem.noisy and self.modelled and self._is_turn_to_refine):
             return new
         objective, rows = self.score.objective, np.flatnonzero(self.observations.has(self.problem.objective))
         leaders = [row for row in self.score.leading_rows[:LEADERS] if objective.reachable[row]]
@@ -77,13 +80,12 @@ class Search(Policy):
 
     @cached_property
     def score(self) -> Score:
-        is_turn_to_refine = self.problem.turn % REFINE_EVERY == 0
         return Score(
             objective=self._hoped_for() if self._optimism.level else self.surrogates[self.problem.objective],
             failures=self.surrogates.get(FAILURE),
             pending=self.x[self.observations.pending],
             optimism=self._optimism,
-            may_restart=bool(self._region.encoding.continuous.any()) and not is_turn_to_refine,
+            may_restart=bool(self._region.encoding.continuous.any()) and not self._is_turn_to_refine,
         )
 
     def unwarped(self) -> Fitted:
@@ -160,6 +162,10 @@ class Search(Policy):
     def _hoped_for(self) -> Fitted:
         """The objective, fitted again under an optimistic prior mean. Keeping the wary θ with it does worse."""
         return self._refit(self.problem.objective, replace(self._recipe, quantile=self._optimism.quantile), HOPED)
+
+    @property
+    def _is_turn_to_refine(self) -> bool:
+        return self.problem.turn % REFINE_EVERY == 0
 
     @property
     def _may_repeat(self) -> bool:
