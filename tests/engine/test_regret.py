@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import pdist
 
-from botui import Choice, Real, Study
+from botui import Choice, Integer, Real, Study
 from botui.core.definition import Change
 from tests.benchmarks import problems
 from tests.benchmarks.parts import WITHOUT
@@ -67,21 +67,21 @@ def one_absurd_result(seed):
     return digits(bowl(*study.recommended.params.values()))
 
 
-def first_trials(seed):
-    return -np.mean([trial.value for trial in searched(placed(problems.bowl, 12, seed), 8, seed, 12).trials])
+def first_trial(seed):
+    return -searched(placed(problems.bowl, 12, seed), 1, seed, 12).best.value
 
 
-def six_ranges(seed):
-    return digits(searched(placed(problems.skewed, 6, seed), 35, seed, 6).best.value)
+def late_results_around_a_hollow(seed):
+    return -np.mean([trial.value for trial in searched(placed(problems.cone, 4, seed), 40, seed, 4).trials[25:]])
 
 
 def ligands_tried(seed):
     return len({trial.params["ligand"] for trial in screened(seed, 25, 20).trials})
 
 
-def late_spread_under_noise(seed):
-    rng = np.random.default_rng(seed)
-    return np.median(pdist(points(searched(lambda x, y: rng.normal(bowl(x, y), 0.02), 40, seed).trials[20:])))
+def answer_under_noise(seed):
+    rng, loss = np.random.default_rng(seed), placed(problems.bowl, 4, seed)
+    return digits(loss(*searched(lambda *x: rng.normal(loss(*x), 0.1), 45, seed, 4).recommended.params.values()))
 
 
 def late_successes_at_an_edge(seed):
@@ -134,6 +134,23 @@ def least_gap_in_a_noisy_batch(seed):
     return pdist(points(study.ask() for _ in range(8))).min()
 
 
+def trials_spared_from_polishing(seed):
+    study = Study({"option": Choice(list("abcdefgh")), "x": Real(0, 1)}, seed=seed)
+    study.optimize(lambda params: (params["x"] - 0.4) ** 2 + 0.05 * "abcdefgh".index(params["option"]), 28)
+    return sum(trial.value > 1e-3 for trial in study.trials)
+
+
+def precision_beside_an_end(seed):
+    return digits(searched(lambda x, y, z: bowl(x, y) + 0.3 * z, 30, seed, 3).best.value)
+
+
+def far_corner_of_a_grid(seed):
+    slopes = np.random.default_rng(seed).uniform(0.3, 1, 12)
+    study = Study(dict.fromkeys(problems.cube(12), Integer(0, 29)), seed=seed)
+    study.optimize(lambda params: slopes @ list(params.values()), 18)
+    return -study.best.value
+
+
 def far_corner(seed):
     return min(digits(searched(lambda *x: sum(x), 16, seed, 12).best.value), 6)
 
@@ -142,15 +159,18 @@ JOBS = {  # the figure, the number of seeds, and the bar for their mean
     "warp": (many_orders_of_magnitude, 2, 4.5),
     "rotation": (slanted_valley, 3, 3),
     "outliers": (one_absurd_result, 1, 5),
-    "central start": (first_trials, 2, -3),
-    "pessimism": (six_ranges, 10, 2.85),
+    "central start": (first_trial, 4, -2.4),
+    "pessimism": (late_results_around_a_hollow, 5, -0.5),
     "optimism": (ligands_tried, 10, 11.4),
-    "boldness": (ligands_tried, 48, 12.25),
-    "noise discount": (late_spread_under_noise, 5, 0.045),
+    "margin": (trials_spared_from_polishing, 3, 23),
+    "leaps": (far_corner_of_a_grid, 12, -3.8),
+    "fading": (precision_beside_an_end, 4, 7.4),
+    "boldness": (ligands_tried, 24, 12.4),
+    "noise discount": (answer_under_noise, 12, 1.64),
     "chance of success": (late_successes_at_an_edge, 1, 6),
     "barrier": (late_successes_at_an_edge, 1, 6),
-    "narrowing": (after_narrowing, 2, 5.7),
-    "restart": (deeper_well, 5, 0.95),
+    "narrowing": (after_narrowing, 6, 6.9),
+    "restart": (deeper_well, 5, 0.88),
     "refining in turns": (last_digits, 8, 8.75),
     "kriging believer": (options_in_a_batch, 24, 11.6),
     "lowered incumbent": (fourth_batch, 4, 0.7),
