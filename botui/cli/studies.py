@@ -47,14 +47,15 @@ def new(file: str, tables: tuple[str, ...], update: bool, **flags: Any) -> None:
 
 @click.command(cls=options.Verb, short_help="Get the next settings to try.")
 @click.argument("file")
-@click.option("-n", "count", type=options.Whole(1, 1000), default=1, metavar="N", help="How many; each is different.")
+@click.option("-n", "count", type=options.Whole(1, 1000), default=1, metavar="N", help="How many (1).")
 def ask(file: str, count: int) -> None:
-    """Print the next trials, one JSON object a line.
+    """Print the next trials, one JSON object a line. A remark says if one repeats an earlier setting, and why.
 
     \b
     Example:
       botui ask bake.jsonl -n 3
     """
+    from botui import sentences
     from botui.study import Study
 
     study = Study.open(file)
@@ -67,6 +68,8 @@ def ask(file: str, count: int) -> None:
             click.echo(end, err=True)
             return
         click.echo(json.dumps({"id": trial.id, "params": trial.params}))
+        if study.state.repeats(trial):
+            options.remark([f"Trial {trial.id}: {sentences.why(study.state, trial)}"])
 
 
 @click.command(

@@ -51,6 +51,7 @@ class Budget(_Event, frozen=True):
 
     total: int
     allowed: int
+    reserved: int | None = None  # while the budget is that of `confirm`: the trials that the search has left
 
 
 class Stopped(_Event, frozen=True):

@@ -65,7 +65,10 @@ def prepare(study: Study, request: Request) -> list[imports.Changes]:
     """Make the study ready to run, or else change nothing. It gives what each table brought."""
 
     def set_up(draft: Study) -> tuple[list[Trial], list[imports.Changes]]:
-        old, run, live = draft.journal.read(), Run(draft), study.runners.live()
+        run, live = Run(draft), study.runners.live()
+        if draft.journal.read() and not live:
+            run.give_back()
+        old = draft.journal.read()
         misleading = _false_start(old, request) if old and not live else []
         if misleading:
             draft.drop(misleading)

@@ -72,17 +72,13 @@ def contest(study: Study, total: int) -> Iterator[Contest]:
     with study.journal.locked():
         run.check_idle()
         found = _drawn_up(study.model, total)
-        study.drop(_unfinished(study.state))  # of a contest that was killed
-        before = study.state
+        run.give_back()  # what a killed contest had borrowed
         study.journal.append(*study.journal.announcing("repeats"))
-        run.aim_for(before.ended + total)
+        run.borrow(total)
     try:
         yield found
     finally:
-        with study.journal.locked():
-            if not study.runners.live():  # or else another has taken over
-                study.drop(_unfinished(study.state))
-                run.aim_for(study.state.ended + (max(before.budget.total - before.ended, 0) if before.budget else 0))
+        run.give_back()
 
 
 def _drawn_up(model: Model, total: int) -> Contest:
@@ -149,7 +145,3 @@ def _measured(state: State, contender: Contender, trials: list[Trial]) -> Conten
     fresh = Replicates(done, state.results(done))
     mean, spread = fresh.mean if done else None, fresh.spread if fresh.count > 1 else None
     return replace(contender, count=fresh.count, mean=mean, spread=spread, failures=failures)
-
-
-def _unfinished(state: State) -> list[Trial]:
-    return [trial for trial in state.pending if trial.origin == "confirm"]

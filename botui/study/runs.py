@@ -50,20 +50,37 @@ class Run:
     def aim_for(self, total: int) -> None:
         self.study.journal.append(Budget(total, total))
 
+    def borrow(self, trials: int) -> None:
+        """Make way for a contest of so many trials. What the search has left is on file, in case that is killed."""
+        state = self.study.state
+        total = state.ended + trials
+        self.study.journal.append(Budget(total, total, reserved=max(_total(state) - state.ended, 0)))
+
+    def give_back(self) -> None:
+        """If a contest is over, or was killed, drop its unfinished trials and let the search have its own again."""
+        with self.study.journal.locked():
+            state = self.study.state
+            if (reserved := _reserved(state)) is not None and not self.study.runners.live():
+                self.study.drop(trial for trial in state.pending if trial.origin == "confirm")
+                self.aim_for(state.ended + reserved)
+
     def allow(self, more: int) -> None:
         """Let this many more trials start than already may, so that the total grows if need be. Zero pauses."""
         with self.study.journal.locked():
+            self.give_back()
             state, live = self.study.state, self.study.runners.live()
             started = state.ended + sum(trial.runner in live for trial in state.pending)
             promised = state.budget.allowed if state.budget and live and more else 0
             allowed = max(started, promised) + more
-            self.study.journal.append(Budget(max(_total(state), allowed), allowed))
+            self.study.journal.append(Budget(max(_total(state), allowed), allowed, _reserved(state)))
 
     def play(self) -> None:
         """Go on to the total; or once that is reached, a little further."""
         with self.study.journal.locked():
+            self.give_back()
             state = self.study.state
-            self.aim_for(_total(state) if state.ended < _total(state) else state.ended + ENCORE)
+            total = _total(state) if state.ended < _total(state) else state.ended + ENCORE
+            self.study.journal.append(Budget(total, total, _reserved(state)))
 
     def halt(self, why: Stopped) -> None:
         self.study.journal.append(why)
@@ -114,3 +131,7 @@ def remark_on_set_aside(trials: Iterable[Trial]) -> None:
 
 def _total(state: State) -> int:
     return state.budget.total if state.budget else 0
+
+
+def _reserved(state: State) -> int | None:
+    return state.budget.reserved if state.budget else None

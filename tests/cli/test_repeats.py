@@ -9,9 +9,12 @@ from pathlib import Path
 
 import pytest
 
-from botui import Study
+from botui import Real, Study
 from botui.core.events import Budget
 from botui.core.space import key_of
+from botui.engine.repeats import CHECKS
+from botui.study.contest import contest
+from botui.study.runs import Run
 
 RUN = ["run", "--minimize", "y", "--study", "s", "--seed", 0]
 X = [*RUN, "-p", "x=1..9000:int"]
@@ -115,3 +118,38 @@ def test_confirm_stops_early_if_results_are_exact_or_all_fail(call):
     Path("broken").mkdir()
     done = call("confirm", "s")
     assert (done.returncode, done.stdout, len(trials())) == (1, "", 21) and "No trial succeeded" in done.stderr
+
+
+@pytest.mark.parametrize("way_on", ["run", "confirm", "play", "step"])
+def test_a_killed_contest_leaves_the_run_what_it_had_left(call, way_on):
+    line = ["--", "sh", "-c", "test {trial} = 7 && mkdir once && kill -9 $PPID; echo y: {x}.{seed}"]
+    call(*X, "-n", 4, *line)
+    run = Run(Study.open("s"))
+    run.aim_for(6)
+    assert subprocess.run([sys.executable, "-m", "botui", "confirm", "s"]).returncode == -signal.SIGKILL
+    ways = {"confirm": lambda: call("confirm", "s", "-n", 4), "play": run.play, "step": lambda: run.allow(1)}
+    ways.get(way_on, lambda: None)()
+    assert call(*X, *line).returncode == 0
+    confirming = 7 if way_on == "confirm" else 3
+    assert [trial.origin for trial in trials()] == ["proposed"] * 4 + ["confirm"] * confirming + ["proposed"] * 2
+
+
+def test_a_pause_during_a_contest_keeps_what_the_run_had_left(call):
+    call(*X, "-n", 4, *NOISY)
+    study = Study.open("s")
+    Run(study).aim_for(6)
+    with contest(study, 8), study.runners.joined():
+        Run(study).allow(0)
+        Run(study).play()
+    assert study.state.budget == Budget(6, 6)
+
+
+def test_ask_remarks_on_a_repeat(call):
+    study = Study({"x": Real(0, 1), "z": Real(0, 1)}, "minimize", path="s", seed=0)
+    study.optimize(lambda params: params["x"] + params["z"], CHECKS[0])
+    done = call("ask", "s", "-n", 2)
+    first, second = (json.loads(line) for line in done.stdout.splitlines())
+    assert first["params"] == study.best.params != second["params"]
+    assert (
+        done.stderr == f"Trial {first['id']}: This repeats trial {study.best.id}, to find out whether results vary.\n"
+    )
