@@ -81,5 +81,5 @@ def _verdict(found: Confirmation) -> str:
     verdict = f"Too close to call: trial {winner.trial} leads, but {rivals} may be better, by up to {at_worst}."
     if starts := [each for each in others if "start" in each.roles]:
         beaten = all(each.beaten for each in starts)
-        verdict += f" It {'beats' if beaten else 'is not shown to beat'} your starting settings."
+        verdict += f" {name} {'beats' if beaten else 'is not shown to beat'} your starting settings."
     return f"{verdict} A larger -n would tell more."

@@ -42,7 +42,9 @@ def conclusion(model: Model, file: str = "FILE") -> list[str]:
         lines += [sentences.luckiest(state, state.best), *_settings(state, state.best)]
     if state.noisy is None:
         check = f"`botui confirm {shlex.quote(file)}` measures" if state.command else "to find out, measure"
-        lines.append(f"Too few settings have been measured twice, so results may vary; {check} the leaders again.")
+        repeated = any(state.replicates(trial).count > 1 for trial in state.done)
+        known = "Only one setting has repeated exactly" if repeated else "No setting has been measured twice"
+        lines.append(f"{known}, so results may vary; {check} the leaders again.")
     return lines + sentences.passed_over(state)
 
 
@@ -53,7 +55,8 @@ def importances(model: Model) -> list[str]:
     effects, caveats = sorted(model.effects.items(), key=lambda item: -item[1].total), sentences.caveats(model)
     shares = {name: sentences.share(effect) for name, effect in effects}
     width = max(map(len, shares.values()))
-    rows = (f"  {share:>{width}}  {name}  {'; '.join(caveats[name])}".rstrip() for name, share in shares.items())
+    names = {name: name.ljust(min(max(map(len, shares)), 24)) for name in shares}
+    rows = (f"  {shares[name]:>{width}}  {names[name]}  {'; '.join(caveats[name])}".rstrip() for name in shares)
     return ["Importance (total effect):", *rows]
 
 

@@ -63,7 +63,7 @@ def comparison(state: State, found: Comparison) -> list[str]:
         gain += f" ({words.number(100 * found.gain / baseline, 2 if state.noisy else 3)}%)"
     if state.noisy:
         return [f"By the model's estimates, that is {gain} better than {reference}."]
-    return [f"{'That' if found.sure else 'Measured once each, that'} is {gain} better than {reference}."]
+    return [f"{'That' if found.sure else 'As measured, that'} is {gain} better than {reference}."]
 
 
 def out_of_reach(state: State, params: Params) -> list[str]:
