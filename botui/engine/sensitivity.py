@@ -1,6 +1,7 @@
 """How much each parameter matters to a surrogate's predictions, over the whole of the present ranges."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -32,36 +33,48 @@ class Effect:
         return self.high - self.low > VAGUE
 
 
-def effects(surrogate: Surrogate, features: Features, unknown: Array) -> dict[str, Effect]:
-    """The indices are those of the surrogate's mean, and their ranges those of functions drawn from it.
+def effects(surrogate: Surrogate, unwarped: Surrogate, features: Features, unknown: Array) -> dict[str, Effect]:
+    """The indices are those of the surrogate's predictions, in the user's units.
+
+    Their ranges take in those of functions drawn from an `unwarped` model, since a warp stretches a few draws so far
+    that they would have nearly all the variance.
 
     All such functions share the fitted length scales, which may be wrong. So each parameter's `unknown` share of the
     variance is taken from it for the low end of its range, and given to it for the high end.
     """
     encoding, d, rng = features.searched, len(features.space), np.random.default_rng(0)
 
-    def mean(u: Array) -> Array:
-        return surrogate.gp.mean(features.of_points(u))
+    def regrets(u: Array) -> Array:
+        """In units that no square overflows."""
+        return replace(surrogate.warp, sign=1, centre=0, scale=1).results(surrogate.gp.mean(features.of_points(u)))
 
     first, second, others = (_latin_hypercube(encoding, count, rng) for count in (SAMPLES, SAMPLES, AVERAGED))
-    base, columns = mean(first), np.eye(d, dtype=bool)
-    changed = np.array([mean(np.where(this, second, first)) for this in columns])
-    totals = _whole(_jansen(base, changed))
-    below, above = np.quantile(_deviations(surrogate, features, rng), TAILS, axis=0)
-    margin = 2 * _sampling_error(base, changed)
-    lows, highs = np.clip([totals + below - margin, totals + above + margin], 0, 1)
-    highs = np.maximum(highs, totals) * (1 - unknown) + unknown * _room(encoding, first)
+    totals, _ = _indices(regrets, first, second)
+    centres, errors = _indices(lambda u: unwarped.gp.mean(features.of_points(u)), first, second)
+    below, above = np.quantile(_deviations(unwarped, features, rng), TAILS, axis=0)
+    lows, highs = np.clip([centres + below - 2 * errors, centres + above + 2 * errors], 0, 1)
+    highs = np.maximum(highs, centres) * (1 - unknown) + unknown * _room(encoding, first)
     lows = np.maximum(lows * (1 - unknown), 1 - (highs.sum() - highs))  # the indices add up to 1 or more
 
     diagonal, found = encoding.from_cube(np.tile(np.linspace(0, 1, STOPS)[:, None], d)), {}
     for column, (name, parameter) in enumerate(encoding.space.items()):
         stops = np.unique(diagonal[:, column])
-        along = np.where(columns[column], stops[:, None, None], _where_it_applies(encoding, column, others, first))
-        average = surrogate.warp.results(mean(along.reshape(-1, d)).reshape(len(stops), -1).mean(axis=1))
+        along = np.where(
+            np.arange(d) == column, stops[:, None, None], _where_it_applies(encoding, column, others, first)
+        )
+        means = regrets(along.reshape(-1, d)).reshape(len(stops), -1).mean(axis=1)
+        average = replace(surrogate.warp, shift=None).results(means)
         values: list[object] = [parameter.plain(value) for value in parameter.decode(stops)]
         low, total, high = (float(each[column]) for each in (lows, totals, highs))
         found[name] = Effect(total, min(low, total), max(high, total), values, average)
     return found
+
+
+def _indices(function: Callable[[Array], Array], first: Array, second: Array) -> tuple[Array, Array]:
+    """The total-effect index of each parameter, and its standard error."""
+    base = function(first)
+    changed = np.array([function(np.where(this, second, first)) for this in np.eye(first.shape[1], dtype=bool)])
+    return _whole(_jansen(base, changed)), _sampling_error(base, changed)
 
 
 def _latin_hypercube(encoding: Encoding, count: int, rng: np.random.Generator) -> Array:

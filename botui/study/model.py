@@ -103,7 +103,7 @@ class Model:
         if len(self.state.done) < validation.FEWEST or least == greatest:
             return {}
         unknown = np.maximum(self.validation.unknown, self.validation.coverage.hardly_tried)
-        found = sensitivity.effects(self.policy.unwarped(), self.policy.features, unknown)
+        found = sensitivity.effects(self._objective, self.policy.unwarped(), self.policy.features, unknown)
         return {name: replace(effect, average=self.bounds.clip(effect.average)) for name, effect in found.items()}
 
     @property

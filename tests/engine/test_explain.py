@@ -44,6 +44,16 @@ def test_average_effects_are_in_the_users_units():
     assert effects["c"].total < 0.001
 
 
+def test_importances_are_those_of_the_predictions_that_users_see():
+    model = Model(measured(lambda a, b, c: math.exp(-3 * a) + b * b + 3 * c, 25).state)
+    grid = dict(zip("abc", np.meshgrid(*[np.linspace(-3.04, 3.04, 30)] * 3, indexing="ij"), strict=True))
+    seen = model.predict({name: each.ravel() for name, each in grid.items()}).mean.reshape(30, 30, 30)
+    totals = [seen.var(axis=axis).mean() / seen.var() for axis in range(3)]
+    assert [effect.total for effect in model.effects.values()] == pytest.approx(totals, abs=0.06)
+    chart = model.effects["a"]
+    assert np.interp(-2.2, chart.values, chart.average) == pytest.approx(seen[4].mean(), rel=0.2)
+
+
 def test_the_check_tells_a_signal_from_noise():
     rng = np.random.default_rng(1)
     signal = Model(measured(lambda a, b, c: a * a + b + rng.normal(0, 0.3), 60).state)
