@@ -30,7 +30,15 @@ def test_replicates_stand_together_with_their_count_and_spread():
     frame = frame_of(study_of(LUCKY, STEADY), view="Trials", sorted_by=1)
     assert frame.view.order[:4] == [7, 9, 11, 3]  # by their mean, the lucky 95 comes later
     text = text_of(frame, 52, 16)
-    assert all(each in text for each in ("3 × 81 ± 1", "3 × 66 ± 25", "repeats 7", "Trials 7, 9, 11: 3 results"))
+    assert all(each in text for each in ("3 × 81 ± 1", "3 × 66 ± 25", "9 = 7", "Trials 7, 9, 11: 3 results"))
+
+
+def test_the_replicates_column_gives_way_to_the_first_parameter():
+    study = Study({"learning_rate": Real(0, 1)}, metric="validation_loss")
+    for result in 0.123456, 0.234567:
+        study.add({"learning_rate": 0.5}, result)
+    narrow, wide = (text_of(frame_of(study, view="Trials"), width).splitlines()[1] for width in (52, 90))
+    assert "learning_rate" in narrow and "mean" not in narrow and "learning_rate" in wide and "mean" in wide
 
 
 def test_with_noise_the_sidebar_leads_with_the_models_pick_and_its_band():
@@ -53,7 +61,7 @@ def test_a_pending_repeat_is_shown_as_one():
     study.journal.append(Asked(12, {"x": 0.5}))
     frame = frame_of(study, view="Trials")
     assert frame.view.order[:2] == [2, 12]
-    assert "Trial 12 · repeats 2" in side(frame) and "repeats 2" in text_of(frame, 52)
+    assert "Trial 12 · repeats 2" in side(frame) and "12 = 2" in text_of(frame, 52)
 
 
 async def test_the_verdict_and_the_outlook_are_whole_at_80_by_24():

@@ -21,17 +21,18 @@ class Table:
     selected: int  # an index into `ids`
     sorted_by: int
     descending: bool
+    spare: frozenset[int] = frozenset()  # columns that show only if the next one does too, or they are sorted by
 
     def draw(self, width: int, height: int, glyphs: Glyphs) -> list[Row]:
         page = max(height - 1, 1)
         first = min(self.selected // page * page, max(len(self.ids) - page, 0))
         ids, columns, room = self.ids[first:][:page], {}, width + 1
-        # The id, the result and the sorted column always show, and then its neighbours, as many as fit.
-        for index in sorted(range(len(self.headings)), key=lambda i: (i > 1, abs(i - self.sorted_by))):
+        for index in sorted(range(len(self.headings)), key=self._precedence):
             column = self._column(index, ids)
-            if (room := room - length(column[:1])) < 0:
+            if (size := length(column[:1])) <= room:
+                columns[index], room = column, room - size
+            elif index not in self.spare:
                 break
-            columns[index] = column
         rows: list[Row] = []
         for line, key in enumerate([None, *ids]):
             chosen, fill = key == self.ids[self.selected], Span(" ", action="" if key is None else f"select({key})")
@@ -39,6 +40,10 @@ class Table:
             row = fit([*row[:-1], row[-1]._replace(text=row[-1].text.rstrip())], width, fill)
             rows.append([span._replace(paper="surface", bold=True) for span in row] if chosen else row)
         return rows
+
+    def _precedence(self, index: int) -> tuple[bool, float]:
+        """The id, the result and the sorted column always show, and then its neighbours, as many as fit."""
+        return index > 1, abs(index - self.sorted_by) + 1.5 * (index in self.spare and index != self.sorted_by)
 
     def _column(self, index: int, ids: list[int]) -> list[Span]:
         """A heading and its cells, set to the right and followed by a gap."""

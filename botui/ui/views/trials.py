@@ -25,6 +25,7 @@ class _Column:
     heading: str
     key: Callable[[Trial], Any]  # to sort by; None goes last
     cell: Callable[[Trial], Span]
+    spare: bool = False  # whether it gives way where room is short, since the details say the same
 
 
 def trials(scene: Scene, view_state: ViewState) -> View:
@@ -39,7 +40,8 @@ def trials(scene: Scene, view_state: ViewState) -> View:
 
     order = _order(state, columns[column].key, view_state.descending)
     trial = state.trials[view_state.selected if view_state.selected in state.trials else order[0]]
-    table = Table(headings, order, cell, order.index(trial.id), column, view_state.descending)
+    spare = frozenset(index for index, each in enumerate(columns) if each.spare)
+    table = Table(headings, order, cell, order.index(trial.id), column, view_state.descending, spare)
     corner = [Span(f"{table.selected + 1} of {len(order)}", "muted")]
     details = Panel(
         [Span(f"Trial {trial.id}", bold=True)], Log(_details(scene, trial), _output(scene, trial)), weight=2
@@ -92,7 +94,7 @@ def _columns(scene: Scene) -> list[_Column]:
 
     def number(trial: Trial) -> Span:
         earlier = state.repeats(trial)
-        return Span(f"{trial.id} = {earlier.id}" if earlier and not differ else str(trial.id), "muted")
+        return Span(f"{trial.id} = {earlier.id}" if earlier else str(trial.id), "muted")
 
     def result(trial: Trial) -> Span:
         text = words.result(state, trial, scene.live)
@@ -104,9 +106,7 @@ def _columns(scene: Scene) -> list[_Column]:
         return found.count if (found := replicates(trial)) else None
 
     def summary(trial: Trial) -> Span:
-        if earlier := state.repeats(trial):
-            return Span(f"repeats {earlier.id}", "muted")
-        if not (found := replicates(trial)) or found.count == 1:
+        if state.repeats(trial) or not (found := replicates(trial)) or found.count == 1:
             return Span("")
         figures = f"{words.measure(state, found.mean, 3)} ± {words.number(found.spread, 2)}"
         return Span(f"{found.count} × {figures if found.differ else 'the same'}")
@@ -125,7 +125,7 @@ def _columns(scene: Scene) -> list[_Column]:
     columns = [
         _Column("#", lambda trial: trial.id, number),
         _Column(scene.metric, mean, result),
-        *[_Column("n × mean ± sd", count, summary)] * differ,
+        *[_Column("n × mean ± sd", count, summary, spare=True)] * differ,
         *(_Column(name, partial(value, name), partial(setting, name)) for name in state.space),
     ]
     if any(trial.duration is not None for trial in state.trials.values()):
