@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from botui import Choice, Study
+from botui import Choice, Real, Study
 from botui.core.errors import BotuiError
 from tests.benchmarks.confirm import compared, simulated
 
@@ -93,3 +93,11 @@ def test_an_interrupt_leaves_no_trial_pending():
     with pytest.raises(KeyboardInterrupt):
         study.confirm(interrupted)
     assert len(study.trials) == 2
+
+
+def test_a_runner_up_that_reads_as_the_leader_gives_way_to_one_that_differs():
+    study = Study({"x": Real(0, 1)})
+    for x in 0.3, 0.3000001, 0.4, 0.9:
+        study.add({"x": x}, x)
+    found = study.confirm(lambda params: params["x"], 10)
+    assert [round(each.params["x"], 3) for each in found.contenders] == [0.3, 0.4]

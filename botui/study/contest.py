@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from botui.core import words
 from botui.core.errors import BotuiError, Exhausted
 from botui.core.events import Asked
 from botui.core.replicates import Replicates
@@ -93,12 +94,13 @@ def _drawn_up(model: Model, total: int) -> Contest:
         "start": obeying,
         "best": [state.incumbent] if state.incumbent else [],
     }
+    runners_up = _told_apart(state, [trial for trials in named.values() for trial in trials], ranked)
     needed, wanted, everyone = (
         _distinct(trials)
         for trials in (
             [*picks[:1], *obeying],
             [trial for trials in named.values() for trial in trials],
-            [trial for trials in (*named.values(), ranked) for trial in trials],
+            [trial for trials in (*named.values(), runners_up) for trial in trials],
         )
     )
     if len(everyone) < 2:
@@ -129,6 +131,14 @@ def _by_the_model(model: Model) -> list[Trial]:
         return sorted(trials, key=state.loss)
     expected = model.predict(as_columns(state.space, [trial.params for trial in trials])).mean
     return [trials[row] for row in np.argsort(state.objective.sign * expected, kind="stable")]
+
+
+def _told_apart(state: State, named: list[Trial], ranked: list[Trial]) -> list[Trial]:
+    """With those last whose settings read just as an earlier one's, since no contest would part the two."""
+    first: dict[str, Trial] = {}
+    for trial in *named, *ranked:
+        first.setdefault(words.settings(state.space, trial.params), trial)
+    return [*first.values(), *ranked]
 
 
 def _distinct(trials: list[Trial]) -> dict[Key, Trial]:
