@@ -256,7 +256,8 @@ def test_exact_results_need_no_hedge():
     assert "`botui confirm 'a b'`" in summary.conclusion(with_command, "a b")[-1]
     best = study.best
     study.add(best.params, best.value)
-    assert "results may vary" in summary.conclusion(Model(study.state))[-1]  # they can agree once by chance
+    *_, gain, hedge = summary.conclusion(Model(study.state))  # they can agree once by chance
+    assert gain.startswith("As measured") and hedge.startswith("Only one setting has repeated exactly, so results may")
     study.add(study.trials[0].params, study.trials[0].value)
     said = "\n".join(summary.conclusion(Model(study.state)))
     assert said.startswith(f"Best: value {best.value:.6g} (2 equal results), in trials {best.id}, 30\n")
