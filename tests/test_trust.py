@@ -15,8 +15,10 @@ from botui.core.definition import Change
 from botui.core.events import Asked, Command, Why
 from botui.core.space import as_columns
 from botui.core.trial import Trial
+from botui.engine.bounds import Bounds, plain_bounds
 from botui.engine.encoding import Encoding
 from botui.engine.gp import GP
+from botui.engine.surrogate import Prediction
 from botui.study import findings
 from botui.study.model import Model
 from tests.benchmarks.trust import Job
@@ -306,6 +308,12 @@ def test_a_trend_that_has_yet_to_cross_a_round_number_is_not_cut(function, beyon
     study = study_of({"x": Real(0, 1)}, [(x, function(x)) for x in np.linspace(0, 0.55, 10)])
     estimate = study.predict({"x": 1})["value"]
     assert not 0 <= estimate.mean <= 100 and abs(estimate.mean - beyond) < 25
+
+
+def test_a_share_of_a_whole_is_never_predicted_below_zero():
+    accuracies, sure_of_less = np.array([0.96, 0.96, 0.57, 0.16, 0.1]), Prediction(*np.array([[-3], [-30], [-0.6]]))
+    assert plain_bounds(accuracies, sure_of_less) == Bounds(0, 1)
+    assert plain_bounds(3 * accuracies, sure_of_less) == Bounds()
 
 
 def test_one_result_past_a_bound_lifts_it():

@@ -33,7 +33,7 @@ def plain_bounds(results: Array, predicted: Prediction) -> Bounds:
     """A round number that no result passes is a bound, if results crowd against it.
 
     Zero bounds most things that are measured. So it needs no crowd, unless the model is sure that the trend runs
-    through it, so that one of the `predicted` bands lies wholly past it.
+    through it, so that one of the `predicted` bands lies wholly past it. A share of a whole has it in any case.
     """
     if len(results) < ENOUGH or results.min() < 0 < results.max() or not results.any():
         return Bounds()
@@ -44,5 +44,6 @@ def plain_bounds(results: Array, predicted: Prediction) -> Bounds:
     def crowded(bound: float) -> bool:
         return bool(np.sum(np.abs(results - bound) <= NEAR * results.max()) >= CROWD)
 
-    floor = 0.0 if crowded(0) or predicted.high.min() >= 0 else -math.inf
-    return Bounds(floor, next((whole for whole in WHOLES if results.max() <= whole and crowded(whole)), math.inf))
+    ceiling = next((whole for whole in WHOLES if results.max() <= whole and crowded(whole)), math.inf)
+    has_floor = ceiling in WHOLES or crowded(0) or predicted.high.min() >= 0
+    return Bounds(0.0 if has_floor else -math.inf, ceiling)
