@@ -13,8 +13,8 @@ from botui.core.arrays import Array
 from botui.engine.encoding import Encoding
 
 AT_END = 0.02  # of a range
-DECISIVE = 0.2  # a best setting with this share of what matters at an end calls for full optimism
-YOUTH = 3.5  # results for each degree of freedom. Then optimism fades, and after as many again the results alone decide
+DECISIVE = 0.25  # a best setting with this share of what matters at an end calls for full optimism
+YOUTH = 3  # results for each degree of freedom. Then optimism fades, and after as many again the results alone decide
 
 # Each without optimism, and with all of it.
 QUANTILE = 0.98, 0.0

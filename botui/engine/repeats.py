@@ -1,11 +1,13 @@
-"""Measuring a setting again, to find out whether results vary."""
+"""Measuring a setting again, to find out whether results vary, or because they do."""
 
 import numpy as np
 
-from botui.core.space import Params, key_of
+from botui.core.space import Params, as_columns, key_of
+from botui.engine.kernels import squared_distances
 from botui.engine.policy import Policy
 
-CHECKS = 12, 18  # the numbers of results at which a check is due. Coarse results can agree once by chance
+CHECKS = 12, 14  # the numbers of results at which a check is due. Coarse results can agree once by chance
+TWIN = 1e-3  # of n²/s²: a squared distance, in ranges, over which a result changes by far less than its noise
 
 
 def check(policy: Policy) -> Params | None:
@@ -24,3 +26,17 @@ def check(policy: Policy) -> Params | None:
     if not len(rows):
         return None
     return observations.params[rows[np.lexsort([losses[rows], np.isin(losses[rows], losses[repeated])])[0]]]
+
+
+def twin(policy: Policy, new: Params) -> Params | None:
+    """A tried setting that noise leaves no way to tell from a new one. A true repeat of it shows the noise as well."""
+    problem, outcome = policy.problem, policy.problem.objective
+    gp, rows = (
+        policy.surrogates[outcome].gp,
+        np.flatnonzero(policy.observations.has(outcome))[policy.reachable(outcome)],
+    )
+    point, categorical = policy.features.encode(as_columns(problem.space, [new])), policy.features.categorical
+    squared = squared_distances(point, policy.x[rows], categorical, np.eye(len(categorical)))[0]
+    if not squared.min(initial=np.inf) < TWIN * min(gp.noise / gp.kernel.variance, 1):
+        return None
+    return policy.observations.params[rows[squared.argmin()]]

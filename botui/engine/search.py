@@ -42,9 +42,12 @@ class Search(Policy):
     def new_or_repeat(self, new: Params) -> Params:
         """Under noise, the leading settings compete with the best new one, by the same score.
 
-        Only in their turn: repeats at every chance gave no better answers, and found fewer good settings.
+        But only in their turn: repeats at every chance gave no better answers, and found fewer good settings.
         """
-        if not (self.problem.noisy and self.modelled and self._is_turn_to_refine):
+        if not (self.problem.noisy and self.modelled):
+            return new
+        new = repeats.twin(self, new) or new
+        if not self._is_turn_to_refine:
             return new
         objective, rows = self.score.objective, np.flatnonzero(self.observations.has(self.problem.objective))
         leaders = [row for row in self.score.leading_rows[:LEADERS] if objective.reachable[row]]

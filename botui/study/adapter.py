@@ -4,6 +4,7 @@ import numpy as np
 
 from botui.core.space import as_columns
 from botui.core.state import State
+from botui.core.trial import Trial
 from botui.engine.problem import FAILURE, Observations, Problem
 
 
@@ -26,7 +27,7 @@ def problem_of(state: State) -> Problem:
 def _observations(state: State) -> Observations:
     """An ignored trial keeps its row, so that its setting is not proposed again, but has no outcome."""
     trials = list(state.trials.values())
-    states = np.array(["ignored" if trial.ignored else trial.state for trial in trials], str)
+    states = np.array([_standing(state, trial) for trial in trials], str)
     outcomes = {FAILURE: np.select([states == "failed", states == "done"], [1.0, 0.0], np.nan)}
     for name in state.definition.outcomes:
         outcomes[name] = np.where(states == "done", [trial.metrics.get(name, np.nan) for trial in trials], np.nan)
@@ -39,3 +40,9 @@ def _observations(state: State) -> Observations:
         pending=states == "pending",
         entered=np.array([trial.origin == "added" for trial in trials], bool),
     )
+
+
+def _standing(state: State, trial: Trial) -> str:
+    """A repeat that fails says nothing against a setting that has worked. Its output may be in the way, say."""
+    is_fluke = trial.state == "failed" and (first := state.repeats(trial)) and first.state == "done"
+    return "ignored" if trial.ignored or is_fluke else trial.state

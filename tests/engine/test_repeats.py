@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 import pytest
+from scipy.spatial.distance import pdist
 
 from botui import Exhausted, Integer, Real, Study
 from botui.core.definition import Change
@@ -27,7 +28,7 @@ def repeated(study):
 def test_exact_results_cost_two_repeats_and_the_best_one_is_the_answer(seed):
     study = Study(GRID, seed=seed)
     study.optimize(rough, 35)
-    assert [trial.id for trial in repeated(study)] == [12, 18]
+    assert [trial.id for trial in repeated(study)] == [12, 14]
     assert repeated(study)[0].value == min(trial.value for trial in study.trials[:12])
     assert study.state.noisy is False and study.recommended.id == study.best.id
     for trial in study.trials:
@@ -45,6 +46,26 @@ def test_under_noise_the_leaders_are_measured_again_where_no_new_setting_is_as_g
     study.optimize(lambda p: rng.normal(sum(p.values()), 0.7), 60)
     assert len(repeated(study)) > 2
     assert np.mean([sum(trial.params.values()) for trial in repeated(study)]) < 2
+
+
+@pytest.mark.parametrize("seed", [1, 4])
+def test_under_noise_a_near_copy_gives_way_to_a_true_repeat(seed):
+    rng, study = np.random.default_rng(seed), Study(SQUARE, seed=seed)
+    study.optimize(lambda p: rng.normal((p["x"] - 0.3) ** 2 + 0.3 * (p["y"] - 0.6) ** 2, 0.05), 40)
+    assert pdist([list(trial.params.values()) for trial in study.trials[12:] if not trial.replicate]).min() > 1e-3
+
+
+def test_a_script_that_cannot_run_a_setting_twice_still_gets_to_its_optimum():
+    seen = set()
+
+    def once(params):
+        is_new = (key := tuple(params.values())) not in seen
+        seen.add(key)
+        return math.dist(key, (0.3, 0.6)) ** 2 if is_new else None
+
+    study = Study(SQUARE, seed=0)
+    study.optimize(once, 25)
+    assert len(study.state.failed) == 2 and study.best.value < 1e-6
 
 
 def test_a_batch_holds_no_more_checks_than_are_due():
