@@ -168,3 +168,15 @@ def test_every_event_opens_and_goes_on_however_the_file_was_saved(tmp_path, resa
     assert study.ask().id == 6
     assert len(Study.open(tmp_path / "s").trials) == 6
     assert b'"version":2' in (tmp_path / "s").read_bytes().splitlines()[0]
+
+
+def test_a_saved_option_that_reads_like_a_condition_stays_an_option(call, tmp_path):
+    table = tmp_path / "steps.csv"
+    table.write_text("step,T,yield\nadd when T > 50,40,10\nadd first,60,20\nadd when T > 50,70,30\n")
+    preamble = "".join((VERSION_1 / "table.csv.botui.toml").read_text().splitlines(keepends=True)[:2])
+    saved = preamble + 'maximize = "yield"\n\n[parameters]\n"step" = "add first,add when T > 50"\n'
+    (tmp_path / "steps.csv.botui.toml").write_text(saved)
+    for flags in [], ["-p", "T=30..80"], []:  # the second round saves the settings anew
+        rows = csv.DictReader(call("suggest", str(table), *flags).stdout.splitlines())
+        assert {row["step"] for row in rows} == {"add first", "add when T > 50"}
+    assert "version = 2" in (tmp_path / "steps.csv.botui.toml").read_text()

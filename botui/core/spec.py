@@ -43,11 +43,11 @@ def parse_parameter(text: str, names: Collection[str] = ()) -> Parameter:
         if RANGE.fullmatch(values) or (_is_condition(condition, names) and _is_whole_list(values)):
             if not (values and condition):
                 raise BotuiError(f"Cannot read {text!r}; write it as in 0..1 when layers > 2.")
-            return replace(_values(values), when=condition)
+            return replace(parse_values(values), when=condition)
     for match in MISTAKEN_WHEN.finditer(text):
         if match[2] in names and _is_whole_list(text[: match.start()]):
             raise BotuiError(f"In {text!r}, write when in place of {match[1]}, or quote the option that holds it.")
-    return _values(text)
+    return parse_values(text)
 
 
 def _is_condition(text: str, names: Collection[str]) -> bool:
@@ -65,7 +65,8 @@ def _is_whole_list(text: str) -> bool:
     return True
 
 
-def _values(text: str) -> Parameter:
+def parse_values(text: str) -> Parameter:
+    """A range or options alone."""
     if match := RANGE.fullmatch(text):
         return _range(*match.groups(""))
     options = parse_list(text)

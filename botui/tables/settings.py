@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Literal
 
 import msgspec
 from msgspec import structs
@@ -13,7 +14,7 @@ from botui.core.definition import Change, Objective, objectives_of
 from botui.core.errors import BotuiError
 from botui.core.formula import KEYWORDS, TOKEN
 from botui.core.space import Space
-from botui.core.spec import NUMBER, parse_parameter, write_parameter
+from botui.core.spec import NUMBER, RANGE, parse_parameter, parse_values, write_parameter
 from botui.tables.read import decode, read_bytes
 from botui.tables.table import Table
 from botui.tables.write import replace_file
@@ -47,6 +48,7 @@ class Settings:
 
 
 class _File(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
+    version: Literal[1, 2] = 1
     maximize: str | None = None
     minimize: str | None = None
     sheet: str | None = None
@@ -64,7 +66,12 @@ def recall(table: str) -> Settings:
     text, _ = decode(path, read_bytes(path))
     try:
         file = msgspec.toml.decode(text, type=_File)
-        space = {name: parse_parameter(spec) for name, spec in file.parameters.items()}
+        # Version 1 had no conditions, and wrote an option such as `add when T > 50` without quotation marks.
+        is_old = file.version == 1 and text.startswith(PREAMBLE.partition("{")[0])
+        space = {
+            name: parse_values(spec) if is_old and not RANGE.match(spec) else parse_parameter(spec)
+            for name, spec in file.parameters.items()
+        }
         change = Change(space, objectives_of(file.minimize, file.maximize), tuple(filter(None, file.where)) or None)
     except (msgspec.DecodeError, BotuiError, RecursionError) as error:
         raise BotuiError(f"Cannot read {path} ({str(error).rstrip('.')}); mend it or delete it.") from None
@@ -79,7 +86,7 @@ def remember(table: str, settings: Settings) -> None:
 
     goal = {objective.direction: objective.metric for objective in settings.change.objectives}
     reading = settings.sheet, settings.candidates, settings.inputs, settings.ignore
-    file = _File(goal.get("maximize"), goal.get("minimize"), *reading, settings.limits)
+    file = _File(2, goal.get("maximize"), goal.get("minimize"), *reading, settings.limits)
     lines = [f"{key} = {toml(value)}" for key, value in msgspec.to_builtins(file).items()]
     if settings.space:
         lines += ["", "[parameters]"]
