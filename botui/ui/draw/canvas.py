@@ -1,0 +1,196 @@
+"""The inside of a chart, cell by cell. The only importer of plotext, whose figure is global: call it from one thread.
+
+plotext draws the curves, marks and rules. It gets only whole dot positions inside the canvas, because it
+hangs on a far-off point and raises on an infinite one. Shading is painted behind its output as cell
+backgrounds, since a band made of markers would hide the curves.
+"""
+
+from collections.abc import Iterator
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+import plotext
+from numpy.typing import NDArray
+
+from botui.core.arrays import Array, Mask
+from botui.ui.draw.axis import Axis
+from botui.ui.draw.chart import SHADES, Band, Heat, Line, Marks, Rule
+from botui.ui.draw.text import Glyphs, Row, Span
+
+EIGHTHS = np.array(list(" ▁▂▃▄▅▆▇█"))
+STROKES = {"thick": "━*", "thin": "─+", "dashed": "╌-", "dotted": "┈."}  # in the legend, and without braille
+DASHES = {"dashed": (7, 4), "dotted": (3, 1)}  # dots in a period, and how many of them are drawn
+
+
+class Canvas:
+    """The canvas: a glyph, an ink and a paper for each cell, the top line first."""
+
+    def __init__(self, x: Axis, y: Axis, columns: int, lines: int, glyphs: Glyphs) -> None:
+        self.x, self.y, self.columns, self.lines, self.glyphs = x, y, columns, lines, glyphs
+        self.glyph = np.full((lines, columns), " ")
+        self.ink = np.full((lines, columns), "", object)
+        self.paper = np.full((lines, columns), "background", object)
+        self.behind = self.paper.copy()  # the paper of a cell that something is drawn over
+
+    def shade(self, band: Band) -> None:
+        x, centres = self.x.share(band.x), middles(self.columns)
+        ends = [np.clip(self.y.share(end), -1, 2) * self.lines + np.zeros(len(x)) for end in (band.low, band.high)]
+        if band.bars:
+            gaps = np.abs(np.arange(self.columns)[:, None] - _cell(x, self.columns))
+            inside = gaps.min(axis=1) <= min(2, self.columns // (4 * len(x)))
+            low, high = (np.where(inside, end[gaps.argmin(axis=1)], np.nan) for end in ends)
+        else:
+            inside = np.abs(centres - centres.clip(x[0], x[-1])) < 0.5 / self.columns
+            low, high = (np.where(inside, np.interp(centres, x, end), np.nan) for end in ends)
+        floor = np.arange(self.lines)[::-1, None]
+        bottom, top = (np.rint(8 * np.clip(np.nan_to_num(end) - floor, 0, 1)).astype(int) for end in (low, high))
+        covered = top - bottom >= 4
+        if not self.glyphs.colour:
+            self.glyph[covered], self.ink[covered] = "░", "faint"
+            return
+        # Blocks grow from a cell's floor only, so the band's lower edge is drawn in negative.
+        lower, upper = (top == 8) & (bottom < 8) | covered & (bottom > 0), (bottom == 0) & (top > 0) & (top < 8)
+        self.glyph[upper], self.ink[upper] = EIGHTHS[top[upper]], band.ink
+        self.glyph[lower], self.ink[lower], self.paper[lower] = EIGHTHS[bottom[lower]], "background", band.ink
+        self.behind[top - bottom > 4] = band.ink
+
+    def heat(self, heat: Heat, x: Axis, y: Axis) -> None:
+        """Its grid spans these axes, which may end before the canvas does."""
+        across = x.share(self.x.value(middles(self.columns)))
+        up = y.share(self.y.value(middles(2 * self.lines)))[::-1]
+        rows, columns = heat.values.shape
+        shares = heat.scale.share(heat.values[np.ix_(_cell(up, rows), _cell(across, columns))])
+        shares[~in_reach(up)], shares[:, ~in_reach(across)] = np.nan, np.nan
+        self.glyph, self.ink, self.paper = heat_cells(shares[::2], shares[1::2], self.glyphs)
+        self.behind = np.full_like(self.paper, "background")  # so that a mark stands out on any shade
+
+    def overlay(self, layers: list[Line | Marks | Rule]) -> None:
+        canvas = _bare_canvas(self.columns, self.lines)
+        layers = sorted(layers, key=lambda layer: (Rule, Line, Marks).index(type(layer)))
+        for index, (_, marker, dots) in enumerate(drawn := list(self._dots(layers))):
+            across, up = dots.shape
+            if dots.any():  # the colour number only carries the layer's index through plotext
+                xs, ys = np.argwhere(dots).T / [[max(across - 1, 1)], [max(up - 1, 1)]]
+                plotext.scatter(xs.tolist(), ys.tolist(), marker=marker, color=16 + index)
+        # plotext.build() would join these cells into text with colour codes, only for them to be taken apart again.
+        canvas.build_plot()
+        for line, (markers, colours) in enumerate(zip(canvas.matrix.marker, canvas.matrix.fullground, strict=True), 1):
+            if columns := [column for column, marker in enumerate(markers) if marker != " "]:
+                self.glyph[-line, columns] = [markers[column] for column in columns]
+                self.ink[-line, columns] = [drawn[colours[column] - 16][0] for column in columns]
+                self.paper[-line, columns] = self.behind[-line, columns]
+
+    def rows(self) -> list[Row]:
+        """Neighbours merge where they can, since every change of colour costs some forty bytes over a link."""
+        rows = []
+        for cells in zip(self.glyph.tolist(), self.ink.tolist(), self.paper.tolist(), strict=True):
+            runs: list[list[str]] = []
+            for (ink, paper), run in groupby(zip(*cells, strict=True), key=lambda cell: cell[1:]):
+                text = "".join([cell[0] for cell in run])
+                if runs and runs[-1][2] == paper and (text.isspace() or runs[-1][1] == ink or runs[-1][0].isspace()):
+                    runs[-1][:2] = runs[-1][0] + text, runs[-1][1] if text.isspace() else ink
+                else:
+                    runs.append([text, ink, paper])
+            rows.append([Span(text, ink or "line", paper) for text, ink, paper in runs])
+        return rows
+
+    def _dots(self, layers: list[Line | Marks | Rule]) -> Iterator[tuple[str, str, Mask]]:
+        """Inks and markers, each with its dots by column and line.
+
+        A cell has one ink. So that neither of two curves is cut, the cells that they share get a blend of theirs.
+        """
+        curves: list[tuple[str, Mask]] = []
+        for layer in layers:
+            marker, x, y = self._points(layer)
+            across, up = (2 * self.columns, 4 * self.lines) if marker == "braille" else (self.columns, self.lines)
+            inside = (np.abs(x - 0.5) <= 0.5 + 1e-9) & (np.abs(y - 0.5) <= 0.5 + 1e-9)
+            dots = np.zeros((across, up), bool)
+            dots[_cell(x[inside], across), _cell(y[inside], up)] = True
+            yield layer.ink, marker, dots
+            if isinstance(layer, Line) and marker == "braille" and layer.stroke != "faint":
+                for ink, under in curves:
+                    yield f"{layer.ink}+{ink}", marker, (dots | under) & _whole_cells(dots) & _whole_cells(under)
+                curves.append((layer.ink, dots))
+
+    def _points(self, layer: Line | Marks | Rule) -> tuple[str, Array, Array]:
+        """A layer's marker, and its points as shares of the axes."""
+        if isinstance(layer, Rule):
+            along = np.linspace(0, 1, 2 * max(self.columns, self.lines))
+            if layer.x is not None:
+                return layer.glyph, self.x.share(np.full(len(along), layer.x)), along
+            return layer.glyph, along, self.y.share(np.full(len(along), layer.y))
+        x, y = self.x.share(layer.x), self.y.share(layer.y)
+        if isinstance(layer, Marks):  # a mark beyond an edge stays on it
+            return layer.glyph, np.clip(x, 0, 1), np.clip(y, 0, 1)
+        stroke = stroke_of(layer, self.glyphs)
+        x, y = _trace(x, y, 2 * self.columns, 4 * self.lines, stroke)
+        if not self.glyphs.unicode:
+            return STROKES[stroke][1], x, y
+        if stroke == "thick":
+            x, y = np.r_[x, x], np.r_[y - 0.125 / self.lines, y + 0.125 / self.lines]
+        return "braille", x, y
+
+
+def _bare_canvas(columns: int, lines: int) -> Any:
+    """plotext's canvas, bare and over the unit square. Its clear_figure would cost a tenth of a repaint."""
+    plotext.clear_data()
+    plotext.theme("clear")
+    plotext.frame(False)
+    for labels, limits in (plotext.xticks, plotext.xlim), (plotext.yticks, plotext.ylim):
+        labels([])
+        limits(0, 1)
+    plotext.active().monitor.set_size([columns, lines])
+    return plotext.active().monitor
+
+
+def stroke_of(line: Line, glyphs: Glyphs) -> str:
+    """A faint line differs from a thin one by its colour, or else by its shape."""
+    if line.stroke == "faint":
+        return "thin" if glyphs.colour else "dotted"
+    return line.stroke
+
+
+def _cell(shares: Array, count: int) -> NDArray[np.int_]:
+    return np.clip(shares * count + 1e-9, 0, count - 1).astype(int)  # on a border, rounding errors must not decide
+
+
+def _whole_cells(dots: Mask) -> Mask:
+    """Every dot of the braille cells that have any."""
+    cells = dots.reshape(len(dots) // 2, 2, -1, 4).any(axis=(1, 3))
+    return np.asarray(cells).repeat(2, axis=0).repeat(4, axis=1)
+
+
+def middles(count: int) -> Array:
+    return (np.arange(count) + 0.5) / count
+
+
+def in_reach(middles: Array) -> Mask:
+    """Which cells hold any of an axis, by its shares in their middles."""
+    half = np.ptp(middles) / max(len(middles) - 1, 1) / 2
+    return np.abs(middles - 0.5) < 0.5 + 0.999 * half
+
+
+def _trace(x: Array, y: Array, across: int, up: int, stroke: str) -> tuple[Array, Array]:
+    """Points a dot apart along a curve. Dashes go by arc length, so that steep parts are dashed too."""
+    if len(x) < 2:
+        return x, y
+    y = np.where(np.isfinite(y), np.clip(y, -0.5, 1.5), np.nan)
+    steps = np.nan_to_num(np.maximum(np.abs(np.diff(x)) * across, np.abs(np.diff(y)) * up), nan=1.0)
+    arc = np.r_[0, np.cumsum(steps)]
+    at = np.arange(0.5, arc[-1])
+    if stroke in DASHES:
+        period, drawn = DASHES[stroke]
+        at = at[at % period < drawn]
+    return np.interp(at, arc, x), np.interp(at, arc, y)
+
+
+def heat_cells(upper: Array, lower: Array, glyphs: Glyphs) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
+    """Two values a cell, as a half block; or without colour their mean, as a shade. NaN stays blank."""
+    names = np.array([*(f"heat{shade}" for shade in range(SHADES)), "background"], object)
+    if glyphs.colour:
+        ink, paper = (names[np.where(np.isnan(s), -1, _cell(np.nan_to_num(s), SHADES))] for s in (upper, lower))
+        return np.where(ink == paper, " ", "▀"), ink, paper
+    shades = np.array(list(" ░▒▓█" if glyphs.unicode else " .:-=%#"))
+    glyph = shades[_cell(np.nan_to_num((np.fmin(upper, lower) + np.fmax(upper, lower)) / 2), len(shades))]
+    return glyph, np.full(glyph.shape, "muted", object), np.full(glyph.shape, "background", object)
