@@ -251,6 +251,12 @@ def test_a_repeat_says_what_it_is_for():
     assert "repeats" not in summary.line(state, state.trials[0])
 
 
+def test_results_that_huddle_in_one_corner_show_no_trend_over_the_rest():
+    huddled = np.random.default_rng(0).uniform(2, 2.2, (25, 2))
+    study = study_of(PLANE, [(a, b, a + b) for a, b in huddled])
+    assert study.model.validation.grade == "local"
+
+
 def test_exact_results_need_no_hedge():
     study = sampled(PLANE, lambda a, b: bowl(a, b) + math.sin(1e4 * a * b) / 5, 30)
     assert "results may vary" in summary.conclusion(Model(study.state))[-1]

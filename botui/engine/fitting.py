@@ -17,7 +17,7 @@ from botui.engine.warp import from_best
 
 NO_WARP = 1e6  # times the largest regret: with such a shift, the logarithm is a straight line
 OUTLIER_ROUNDS = 2  # outliers among the neighbours mislead the first, so the second judges all results without them
-OVERCONFIDENCE, HALVED_AT = 0.65, 200  # a share of σ, and the number of results at which half of it is left
+OVERCONFIDENCE, HALVED_AT = 0.8, 200  # a share of σ, and the number of results at which half of it is left
 
 
 @dataclass(frozen=True)

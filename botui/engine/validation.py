@@ -63,7 +63,7 @@ class Validation:
             return "poor"
         if self.blunders.mean() > STRAYS:
             return "patchy"
-        if self.unknown > 1 - TREND:
+        if self.unknown > 1 - TREND or self.coverage.effective < FEWEST:
             return "local"
         lacking = max(self._doubt, self._share(self.misses), self.coverage.hardly_tried.max())
         if lacking > 1 - DETAIL or self.coverage.effective < WIDESPREAD:
