@@ -11,7 +11,7 @@ from botui.core.values import as_name
 
 Space: TypeAlias = dict[str, Parameter]
 Params: TypeAlias = dict[str, Any]
-Key: TypeAlias = tuple[tuple[str, Any], ...]
+Key: TypeAlias = tuple[object, ...]
 
 MOST_PARAMETERS = 100
 
@@ -47,7 +47,7 @@ def check_params(space: Space, params: Mapping[str, object]) -> Params:
 
 def key_of(params: Params) -> Key:
     """A checked setting, in a form that can be looked up."""
-    return tuple(params.items())
+    return (*params, *params.values())  # flat, since a pair for each would take four times the memory
 
 
 def including(space: Space, settings: Sequence[Params]) -> Space:

@@ -169,13 +169,18 @@ class State:
     @cached_property
     def _done_by_setting(self) -> dict[Key, list[Trial]]:
         groups: dict[Key, list[Trial]] = {}
-        for trial in self.done:
+        for trial in self.done if self._has_repeats else ():
             groups.setdefault(key_of(trial.params), []).append(trial)
         return groups
 
     @cached_property
     def _first_by_setting(self) -> dict[Key, Trial]:
         return {key_of(trial.params): trial for trial in reversed(self.trials.values())}
+
+    @property
+    def _has_repeats(self) -> bool:
+        """Saves a large study without any from grouping its trials at every step."""
+        return len(self.tally) < len(self.trials)
 
     def _best_of(self, trials: list[Trial]) -> Trial | None:
         return trials[np.argmin(self.objective.sign * self.results(trials))] if trials else None

@@ -1,15 +1,13 @@
 """What goes into the engine, and what comes out."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 
 from botui.core.arrays import Array, Columns, Mask
 from botui.core.limits import Limit
-from botui.core.space import Key, Params, Space, key_of
+from botui.core.space import Key, Params, Space
 
 FAILURE = ""  # the outcome that is 1 where a trial failed and 0 where it succeeded. No metric has this name
 
@@ -24,11 +22,7 @@ class Observations:
     feasible: Mask
     pending: Mask
     entered: Mask  # those that the study did not ask for
-
-    @cached_property
-    def tried(self) -> Counter[Key]:
-        """How many trials each setting has."""
-        return Counter(map(key_of, self.params))
+    tried: Mapping[Key, int]  # how many trials each setting has had
 
     @property
     def count(self) -> int:

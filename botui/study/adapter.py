@@ -39,6 +39,7 @@ def _observations(state: State) -> Observations:
         feasible=np.array(state.feasibility(trials), bool),
         pending=states == "pending",
         entered=np.array([trial.origin == "added" for trial in trials], bool),
+        tried=state.tally,
     )
 
 

@@ -19,7 +19,7 @@ TRIVIAL = ["awk", "BEGIN { print ({a} - 0.3)^2 + ({b} - 0.6)^2 + sin(5 * ({c})) 
 
 
 def run(path, argv, total, jobs=1, metric="y", report=lambda trial: None, seed=0):
-    space, command = parse_space(f"{name}=0..1" for name in NAMES), Command(tuple(argv), str(path.parent), jobs)
+    space, command = parse_space([f"{name}=0..1" for name in NAMES]), Command(tuple(argv), str(path.parent), jobs)
     study = prepared(str(path), space, metric, command, total=total, seed=seed)
     runner.run(study, report)
     return study
