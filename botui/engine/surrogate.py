@@ -10,6 +10,7 @@ from botui.engine.gp import GP
 from botui.engine.warp import Warp
 
 BAND = 2  # standard deviations to either side
+EXACT = 1e-9  # of s²: with less noise than this, the mean is the median
 SPREAD = np.array([[0], [-BAND], [BAND]])
 
 
@@ -78,7 +79,9 @@ class Surrogate:
 
     def _lift(self, x: Array) -> Array:
         """From the median to the mean. Noise of variance v in a logarithm lifts the mean by v/2, as in a log-normal."""
-        return np.maximum(self._scatter.mean(x), 0) / 2 if self.warp.shift else np.zeros(len(x))
+        if not self.warp.shift or self.gp.noise < EXACT * self.gp.kernel.variance:
+            return np.zeros(len(x))
+        return np.maximum(self._scatter.mean(x), 0) / 2
 
     @cached_property
     def _scatter(self) -> GP:
