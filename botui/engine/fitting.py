@@ -11,7 +11,7 @@ from botui.engine.encoding import Encoding
 from botui.engine.gp import GP
 from botui.engine.hyperparameters import Data, Fit, most_probable
 from botui.engine.outliers import outliers
-from botui.engine.priors import GRAIN, NOISE, SHIFT, prior
+from botui.engine.priors import DECIMALS, GRAIN, NOISE, SHIFT, prior
 from botui.engine.surrogate import Surrogate
 from botui.engine.warp import from_best
 
@@ -116,7 +116,7 @@ def _data(features: Encoding, x: Array, regrets: Array, recipe: Recipe) -> Data:
     elif not recipe.noisy or len(_distinct(x)) == len(x):
         beliefs = beliefs.least(GRAIN)
     if recipe.least_noise:
-        beliefs = beliefs.bounded(NOISE, np.log(recipe.least_noise), beliefs.high[NOISE])
+        beliefs = beliefs.bounded(NOISE, np.log(recipe.least_noise).round(DECIMALS), beliefs.high[NOISE])
     if not recipe.warped:
         log_shift = round(np.log(NO_WARP * (regrets.max() or 1)))
         beliefs = beliefs.bounded(SHIFT, log_shift, log_shift)

@@ -6,7 +6,6 @@ is M = exp(−2Θ). So the diagonal of Θ holds ln ℓ, and the rest of it rotat
 
 import math
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -52,12 +51,7 @@ class Prior:
 
 
 def prior(categorical: Mask, coarse: Mask) -> Prior:
-    return _prior(tuple(categorical.tolist()), tuple(coarse.tolist()))
-
-
-@lru_cache(maxsize=8)
-def _prior(categorical: tuple[bool, ...], coarse: tuple[bool, ...]) -> Prior:
-    d, ranges = len(categorical), np.flatnonzero(np.logical_not(categorical))
+    d, ranges = len(categorical), np.flatnonzero(~categorical)
     first, second = np.nonzero(~np.tri(len(ranges) if len(ranges) <= MOST_ROTATED else 0, dtype=bool))
     pairs = np.append(np.arange(d), ranges[first]), np.append(np.arange(d), ranges[second])
     entries = [
