@@ -157,10 +157,10 @@ def far_corner(seed):
 
 JOBS = {  # the figure, the number of seeds, and the bar for their mean
     "warp": (many_orders_of_magnitude, 2, 4.5),
-    "rotation": (slanted_valley, 3, 3),
+    "rotation": (slanted_valley, 3, 1.7),
     "outliers": (one_absurd_result, 1, 5),
     "central start": (first_trial, 4, -2.4),
-    "pessimism": (late_results_around_a_hollow, 5, -0.5),
+    "pessimism": (late_results_around_a_hollow, 5, -0.39),
     "optimism": (ligands_tried, 10, 11.4),
     "margin": (trials_spared_from_polishing, 3, 23),
     "leaps": (far_corner_of_a_grid, 12, -3.8),
@@ -171,11 +171,11 @@ JOBS = {  # the figure, the number of seeds, and the bar for their mean
     "barrier": (late_successes_at_an_edge, 1, 6),
     "narrowing": (after_narrowing, 6, 6.9),
     "restart": (deeper_well, 5, 0.88),
-    "refining in turns": (last_digits, 8, 8.75),
+    "refining in turns": (last_digits, 8, 9.1),
     "kriging believer": (options_in_a_batch, 24, 11.6),
     "lowered incumbent": (fourth_batch, 4, 0.7),
     "crowding": (least_gap_in_a_noisy_batch, 4, 0.02),
-    "gradient ascent": (far_corner, 6, 2),
+    "gradient ascent": (far_corner, 6, 1.3),
 }
 
 
