@@ -178,9 +178,7 @@ class Slice:
         if scene.lesson or not scene.upcoming or scene.upcoming.id in scene.chooser.state.trials:
             return []  # a lesson shows its formula whole, and a model that holds the next point did not choose it
         chosen = scene.chooser.acquisition(as_columns(scene.state.space, [scene.upcoming.params]))[0]
-        tried = {key_of(trial.params) for trial in scene.chooser.state.trials.values()} - {
-            key_of(scene.upcoming.params)
-        }
+        tried = scene.chooser.state.tally.keys() - {key_of(scene.upcoming.params)}
         given = {name: present(column) for name, column in settings.items()}
         return [
             row
