@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from botui.core.arrays import Array, Columns, Mask
+from botui.core.arrays import Array, Columns, Mask, Rows
 from botui.core.limits import Limit
 from botui.core.space import Key, Params, Space
 
@@ -34,6 +34,10 @@ class Observations:
 
     def has(self, outcome: str) -> Mask:
         return ~np.isnan(self.outcomes[outcome])
+
+    def rows(self, outcome: str) -> Rows:
+        """The trials that have an outcome: one for each of its results."""
+        return np.flatnonzero(self.has(outcome))
 
     def results(self, outcome: str) -> Array:
         """An outcome without its gaps."""

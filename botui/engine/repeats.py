@@ -16,7 +16,7 @@ def check(policy: Policy) -> Params | None:
     Results that were entered from elsewhere are left alone. They could differ for other reasons, and cost a lab a day.
     """
     problem, observations = policy.problem, policy.observations
-    rows = np.flatnonzero(observations.has(problem.objective))
+    rows = observations.rows(problem.objective)
     due, made = np.searchsorted(CHECKS, len(rows), "right"), observations.count - len(observations.tried)
     if problem.noisy is not None or made >= due:
         return None
@@ -31,10 +31,7 @@ def check(policy: Policy) -> Params | None:
 def twin(policy: Policy, new: Params) -> Params | None:
     """A tried setting that noise leaves no way to tell from a new one. A true repeat of it shows the noise as well."""
     problem, outcome = policy.problem, policy.problem.objective
-    gp, rows = (
-        policy.surrogates[outcome].gp,
-        np.flatnonzero(policy.observations.has(outcome))[policy.reachable(outcome)],
-    )
+    gp, rows = policy.surrogates[outcome].gp, policy.observations.rows(outcome)[policy.reachable(outcome)]
     point, categorical = policy.features.encode(as_columns(problem.space, [new])), policy.features.categorical
     squared = squared_distances(point, policy.x[rows], categorical, np.eye(len(categorical)))[0]
     if not squared.min(initial=np.inf) < TWIN * min(gp.noise / gp.kernel.variance, 1):

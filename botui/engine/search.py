@@ -49,7 +49,7 @@ class Search(Policy):
         new = repeats.twin(self, new) or new
         if not self._is_turn_to_refine:
             return new
-        objective, rows = self.score.objective, np.flatnonzero(self.observations.has(self.problem.objective))
+        objective, rows = self.score.objective, self.observations.rows(self.problem.objective)
         leaders = [row for row in self.score.leading_rows[:LEADERS] if objective.reachable[row]]
         rivals = [new, *(self.observations.params[row] for row in rows[leaders])]
         return rivals[int(self.acquisition(as_columns(self.problem.space, rivals)).argmax())]

@@ -46,7 +46,7 @@ class Surrogate:
     x: Array  # a row for each result
     results: Array
     kept: Rows  # those that the posterior is given, in its order: all but the outliers
-    sample: Rows  # those that the hyperparameters are fitted to: all that are kept, or a subsample
+    sample: Rows  # those that stand for all in the fit and the search: all that are kept, or a subsample
     widening: float  # of the bands that users see, for what the process cannot know that it gets wrong
 
     def predict(self, x: Array) -> Prediction:
