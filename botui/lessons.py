@@ -6,9 +6,10 @@ import numpy as np
 from msgspec import structs
 
 from botui.core.arrays import Array, Columns
-from botui.core.definition import Definition, Direction, Objective
+from botui.core.definition import Definition
 from botui.core.errors import BotuiError, Exhausted, nearest
 from botui.core.formula import parse_arithmetic
+from botui.core.goals import Direction, Objective
 from botui.core.parameters import Real
 from botui.core.space import Params
 from botui.core.state import State
@@ -149,7 +150,7 @@ def find(name: str) -> Lesson:
 def run_race(lesson: Lesson) -> dict[str, Array]:
     """The best true value after each sample, for the lesson's strategy, an even grid and random search."""
     side = 20 if len(lesson.space) == 1 else 6
-    budget, sign = side ** len(lesson.space), Objective(METRIC, lesson.direction).sign
+    budget, sign = side ** len(lesson.space), 1 if lesson.direction == "minimize" else -1
     study, rng = lesson.begin(), np.random.default_rng(lesson.seed)
     while len(study.state.trials) < budget:
         lesson.step(study)

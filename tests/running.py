@@ -1,5 +1,6 @@
 from botui import Study
-from botui.core.definition import Change, Objective
+from botui.core.definition import Change
+from botui.core.goals import Objective
 from botui.journal import FileJournal
 from botui.run.prepare import Request, prepare
 

@@ -212,7 +212,7 @@ def test_the_why_line_is_borne_out_by_its_own_numbers(direction, winner, mean, g
     said = sentences.why(state, Trial(2, {"a": 2.5, "b": 2.5}, why=why))
 
     def loss(pattern, default=None):
-        return state.objective.sign * float(found[1]) if (found := re.search(pattern, said)) else default
+        return state.first.sign * float(found[1]) if (found := re.search(pattern, said)) else default
 
     expects = loss(f"expects {NUMBER}")
     hope = loss(f"(?:even|reaches|and) {NUMBER}(?!σ)")

@@ -40,8 +40,8 @@ def lines(path):
 def test_status_says_all_that_the_release_said(call, name):
     then, now = as_released(name), json.loads(call("status", f"{name}.jsonl", "--json").stdout)
     for trial in filter(None, [now["best"], *now["trials"]]):
-        del trial["feasible"], trial["failure"], trial["replicate"]
-    assert now == then
+        del trial["feasible"], trial["failure"], trial["replicate"], trial["lacking"]
+    assert {key: now[key] for key in then} == then
 
 
 @pytest.mark.parametrize("name", STUDIES)
@@ -51,7 +51,7 @@ def test_reading_writes_nothing(call, tmp_path, name):
         assert call(verb, f"{name}.jsonl", *rest).returncode == 0
     study = Study.open(f"{name}.jsonl")
     state = study.state
-    Study(state.space, state.objective.direction, path=f"{name}.jsonl")
+    Study(state.space, state.first.direction, path=f"{name}.jsonl")
     if study.recommended:
         study.predict(study.recommended.params)
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before

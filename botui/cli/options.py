@@ -4,6 +4,7 @@ import os
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from functools import reduce
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
@@ -60,36 +61,51 @@ tables = click.option(
 )
 
 
-def goal(noun: str) -> Callable[[Handler], Handler]:
-    lowest = click.option("--minimize", "--minimise", metavar=noun, help=f"The {noun.lower()} to make small.")
-    highest = click.option("--maximize", "--maximise", metavar=noun, help=f"The {noun.lower()} to make large.")
-    return lambda handler: lowest(highest(handler))
+def goals(noun: str) -> Callable[[Handler], Handler]:
+    """--minimize, --maximize, --target and --require."""
+    kind = noun.lower()
+    each = (
+        click.option("--minimize", "--minimise", multiple=True, metavar=noun, help=f"A {kind} to make small."),
+        click.option("--maximize", "--maximise", multiple=True, metavar=noun, help=f"A {kind} to make large."),
+        click.option("--target", multiple=True, metavar=f"{noun}=N", help=f"A {kind} to bring close to a number."),
+        click.option(
+            "--require",
+            multiple=True,
+            metavar="TEXT",
+            help=f"What a {kind} must meet, such as 'purity >= 98'. These four may repeat, in any mix.",
+        ),
+    )
+    return lambda handler: reduce(lambda wrapped, option: option(wrapped), reversed(each), handler)
 
 
 def change(
     specs: Sequence[str] = (),
-    minimize: str | None = None,
-    maximize: str | None = None,
-    where: Iterable[str] = (),
+    minimize: Sequence[str] = (),
+    maximize: Sequence[str] = (),
+    target: Sequence[str] = (),
+    require: Sequence[str] = (),
+    where: Sequence[str] = (),
     seed: int | None = None,
 ) -> "Change":
-    """What -p, the goal, --where and --seed say. `--where ''` says that there are no limits."""
-    from botui.core.definition import Change, objectives_of
+    """What -p, the goals, --where and --seed say. `--where ''` says that there are no limits, and `--require` alike."""
+    from botui.core.definition import Change
+    from botui.core.goals import objectives_of, parse_target
     from botui.core.spec import parse_space
 
-    for name in minimize, maximize:
-        if name is not None and (name.startswith("-") or not name.strip()):
+    for name in *minimize, *maximize:
+        if name.startswith("-") or not name.strip():
             raise BotuiError(f"--minimize and --maximize need the result's name after them, not {name!r}.")
-    limits = tuple(text for text in where if text) if where else None
-    return Change(parse_space(specs), objectives_of(minimize, maximize), limits, seed)
+    objectives = (*objectives_of(minimize, maximize), *map(parse_target, target))
+    limits, requirements = (tuple(filter(None, texts)) if texts else None for texts in (where, require))
+    return Change(parse_space(specs), objectives or None, limits, seed, requirements)
 
 
 def check_whole(said: "Change") -> None:
     """That enough is said for a new study."""
     if not said.space:
         raise BotuiError("Say what to vary with -p, as in -p rate=1e-5..1e-1:log or -p solver=adam,sgd.")
-    if not said.objectives:
-        raise BotuiError("Say what to optimise with one of --minimize NAME and --maximize NAME.")
+    if not (said.objectives or said.require):
+        raise BotuiError("Say what to optimise with --minimize NAME or --maximize NAME, or with --target or --require.")
 
 
 def sources(paths: Iterable[str], old: "State | None", said: "Change") -> "list[Source]":
@@ -99,6 +115,7 @@ def sources(paths: Iterable[str], old: "State | None", said: "Change") -> "list[
     from botui.tables import read_source
 
     whole = said.after(old.definition) if old else said
+    assert whole.objectives
     earlier = [trial.params for trial in old.trials.values()] if old else []
     return [read_source(path, whole.space, whole.objectives[0].metric, earlier) for path in paths]
 

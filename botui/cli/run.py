@@ -23,7 +23,7 @@ SECONDS = {"ms": 0.001, "": 1, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400
 
 @click.command(cls=options.Verb, short_help="Tune a command.", context_settings={"allow_interspersed_args": False})
 @options.specs
-@options.goal("METRIC")
+@options.goals("METRIC")
 @click.option(
     "-n", "--trials", "total", type=options.Whole(1, 10**6), metavar="TOTAL", help="Trials in all; 50 at first."
 )

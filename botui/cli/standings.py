@@ -46,7 +46,7 @@ def _results(state: State, contender: Contender) -> str:
     parts = []
     if contender.mean is not None:
         mean = words.measure(state, contender.mean, 4 if contender.spread else 6)
-        parts.append(f"{state.objective.metric} {mean}")
+        parts.append(f"{state.first.metric} {mean}")
         parts += [f"sd {words.number(contender.spread, 2)}"] if contender.spread else []
     parts.append(words.count(contender.count, "result"))
     parts += [words.count(contender.failures, "failure")] if contender.failures else []

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 @click.command(cls=options.Verb, short_help="Start a study whose results you will enter.")
 @click.argument("file")
 @options.specs
-@options.goal("METRIC")
+@options.goals("METRIC")
 @options.where
 @options.tables
 @options.seed
@@ -92,7 +92,7 @@ def tell(file: str, trial: int, results: tuple[str, ...]) -> None:
     from botui.study import Study
 
     study = Study.open(file)
-    objective = study.state.objective.metric
+    objective = study.state.first.metric
     texts = parse_pairs(item if "=" in item else f"{objective}={item}" for item in results)
     study.tell(trial, {name: parse_result(text) for name, text in texts.items()})
 
@@ -123,7 +123,7 @@ def status(file: str, as_json: bool, explain: bool) -> None:
     if as_json:
         click.echo(json.dumps(report.status(state) | {"running": running} | explained))
         return
-    lines = [f"{file}, to {state.objective}. {sentences.counts(state)}."]
+    lines = [f"{file}, to {state.definition.aim}. {sentences.counts(state)}."]
     if running and state.budget:
         lines.append(f"{'Paused' if state.paused else 'Running'}, at {state.ended} of {state.budget.total}.")
     if state.stopped:

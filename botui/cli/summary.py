@@ -70,7 +70,7 @@ def _lead(state: State, chosen: Lead) -> list[str]:
     heading, value, notes = sentences.lead(state, chosen)
     aside = f" ({'; '.join(notes)})" if notes else ""
     place = words.listed("trial", [trial.id for trial in chosen.replicates.trials])
-    return [f"{heading}: {state.objective.metric} {value}{aside}, in {place}", *_settings(state, chosen.trial)]
+    return [f"{heading}: {state.first.metric} {value}{aside}, in {place}", *_settings(state, chosen.trial)]
 
 
 def _settings(state: State, trial: Trial) -> list[str]:

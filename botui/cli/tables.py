@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 def table_options(handler: Handler) -> Handler:
     """The options that `open_table` takes."""
     for option in reversed([
-        options.goal("COLUMN"),
+        options.goals("COLUMN"),
         options.specs,
         options.where,
         click.option("--inputs", multiple=True, metavar="A,B,C", help="The columns that you set."),

@@ -5,42 +5,16 @@ Flags, Python's arguments and a table's settings file are spellings of a `Change
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Literal, TypeAlias
 
 import numpy as np
 from msgspec import Struct, field
 
 from botui.core.arrays import Mask
-from botui.core.errors import BotuiError
+from botui.core.errors import series
+from botui.core.goals import Objective, Outcome, outcomes_of
 from botui.core.limits import Limit, parse_limit
 from botui.core.space import Params, Space, as_columns
 from botui.core.strategy import Strategy
-
-Direction: TypeAlias = Literal["minimize", "maximize"]
-
-WALLTIME = "walltime"  # the metric that botui measures itself
-
-
-class Objective(Struct, frozen=True):
-    metric: str
-    direction: Direction
-
-    @property
-    def sign(self) -> int:
-        """Times a result, this gives a loss: lower is better."""
-        return 1 if self.direction == "minimize" else -1
-
-    def __str__(self) -> str:
-        return f"{self.direction} {self.metric}"
-
-
-def objectives_of(minimize: str | None, maximize: str | None) -> tuple[Objective, ...]:
-    """As flags and settings files spell them."""
-    if minimize and maximize:
-        raise BotuiError("Give one of --minimize and --maximize, not both.")
-    if minimize:
-        return (Objective(minimize, "minimize"),)
-    return (Objective(maximize, "maximize"),) if maximize else ()
 
 
 class Definition(Struct, frozen=True, omit_defaults=True, dict=True, tag_field="event", tag="defined"):
@@ -51,15 +25,33 @@ class Definition(Struct, frozen=True, omit_defaults=True, dict=True, tag_field="
     seed: int
     where: tuple[str, ...] = ()
     strategy: Strategy | None = None  # without one, the engine fits its own model
+    require: tuple[str, ...] = ()
+
+    @cached_property
+    def outcomes(self) -> dict[str, Outcome]:
+        """The metrics that have a role, and so get a model. The objectives come first."""
+        return outcomes_of(self.objectives, self.require)
 
     @property
-    def objective(self) -> Objective:
-        return self.objectives[0]
+    def is_plain(self) -> bool:
+        """Whether there is one objective to make small or large, and no other goal."""
+        return len(self.objectives) == 1 and self.objectives[0].target is None and not self.require
 
     @property
-    def outcomes(self) -> list[str]:
-        """The metrics that have a role, and so get a model."""
-        return [self.objective.metric]
+    def aim(self) -> str:
+        """What the study is to do, such as "maximize yield and minimize cost, with purity >= 98"."""
+        objectives, requirements = series(list(map(str, self.objectives))), series(self.require)
+        if not objectives:
+            return f"meet {requirements}"
+        return f"{objectives}, with {requirements}" if requirements else objectives
+
+    def same_goals(self, other: "Definition") -> bool:
+        """In whatever order and spelling."""
+
+        def goals(definition: Definition) -> set[object]:
+            return {(each.metric, each.objective, each.low, each.high) for each in definition.outcomes.values()}
+
+        return goals(self) == goals(other)
 
     @cached_property
     def limits(self) -> list[Limit]:
@@ -96,10 +88,12 @@ class Change(Struct, frozen=True):
     """What a user has said about a definition, which may be all of one or only a part."""
 
     space: Space = field(default_factory=dict)
-    objectives: tuple[Objective, ...] = ()
+    objectives: tuple[Objective, ...] | None = None
     where: tuple[str, ...] | None = None
     seed: int | None = None
+    require: tuple[str, ...] | None = None
     whole_space: bool = False  # whether `space` lists every parameter, and not only those that change
+    confirmed: bool = False  # whether a study that has trials may take other objectives and requirements
 
     def after(self, earlier: "Change | Definition") -> "Change":
         """What is said now replaces what was said of the same thing before, and the rest holds.
@@ -112,7 +106,8 @@ class Change(Struct, frozen=True):
             kept_limits = tuple(text for text in kept_limits if parse_limit(text, earlier.space).names <= space.keys())
         return Change(
             space | self.space,
-            self.objectives or earlier.objectives,
+            earlier.objectives if self.objectives is None else self.objectives,
             kept_limits if self.where is None else self.where,
             earlier.seed if self.seed is None else self.seed,
+            earlier.require if self.require is None else self.require,
         )

@@ -1,6 +1,6 @@
 """The errors that a user can cause. Each message is one sentence, with the cause and the way out."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
 
@@ -10,6 +10,11 @@ class BotuiError(ValueError):
 
 class Exhausted(BotuiError):
     """Every setting of a finite space has been tried."""
+
+
+def series(items: Sequence[str]) -> str:
+    """`a`, or `a and b`, or `a, b and c`."""
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
 def nearest(name: str, known: Iterable[str]) -> str:

@@ -14,14 +14,22 @@ Fits: TypeAlias = dict[str, tuple[float, ...]]  # by outcome: where the next fit
 MARKED_FAILED = "marked as failed"  # the reason, where a user gives none
 
 
-class Why(Struct, frozen=True):
-    """What the model expected of a proposal, in the objective's units."""
+class Why(Struct, frozen=True, omit_defaults=True):
+    """What the model expected of a proposal, in the units of the outcome that decided.
 
-    winner: Literal["mean", "uncertainty"]
+    That is the objective in which it was to gain most on the trial `rival`, whose fitted value is `best`. While nothing
+    is feasible, or without objectives, it is the outcome of the hardest requirement, and the rival has the most room.
+    """
+
+    winner: Literal["mean", "uncertainty", "requirement"]
     mean: float
     low: float
     high: float
     best: float
+    outcome: str | None = None  # this and the rest are left out in a study with one objective and no requirement
+    rival: int | None = None
+    chance: float | None = None  # of meeting every requirement
+    hardest: str | None = None  # the outcome that is least likely to meet its requirements
 
 
 class _Event(Struct, frozen=True, omit_defaults=True, tag_field="event", tag=str.lower):
@@ -89,6 +97,7 @@ class Told(_Event, frozen=True):
     exit_status: int | None = None
     output: str = ""
     unit: str | None = None  # printed after the objective, such as "ms" or ""; None if no command printed it
+    lacking: tuple[str, ...] = ()  # outcomes that this setting could not give. Any other gap may yet be filled
 
 
 class Ignored(_Event, frozen=True):

@@ -32,7 +32,9 @@ def fold(state: State | None, events: Iterable[Event]) -> State:
     tally: dict[Key, int] = dict(now.pop("tally", {}))
     for index, event in enumerate(events):
         match event:
-            case Definition() if event.objectives and (not trials or _same_names(event, now["definition"])):
+            case Definition() if _has_goals(event) and (
+                not trials or event.space.keys() == now["definition"].space.keys()
+            ):
                 if trials and _whens(event) != _whens(now["definition"]):
                     trials, now["unused"] = _reconditioned(trials, now["unused"], event.space)
                     tally = _tally(trials)
@@ -84,8 +86,11 @@ def histories(events: Iterable[Event], state: State) -> dict[int, list[Trial]]:
     return versions
 
 
-def _same_names(new: Definition, old: Definition) -> bool:
-    return new.space.keys() == old.space.keys() and new.objective.metric == old.objective.metric
+def _has_goals(definition: Definition) -> bool:
+    try:
+        return bool(definition.outcomes)
+    except BotuiError:  # a requirement that cannot be read
+        return False
 
 
 def _tally(trials: dict[int, Trial]) -> dict[Key, int]:
@@ -125,5 +130,5 @@ def _updated(trial: Trial, event: Started | Told | Ignored, definition: Definiti
         return replace(trial, runner=event.runner, started=event.time)
     if isinstance(event, Ignored):
         return replace(trial, ignored=event.ignored)
-    succeeded = not event.failure and definition.objective.metric in event.metrics
+    succeeded = not event.failure and any(metric in event.metrics for metric in definition.outcomes)
     return replace(trial, state="done" if succeeded else "failed", **asdict(event))

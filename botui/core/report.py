@@ -9,9 +9,13 @@ from botui.core.state import State
 
 def status(state: State) -> dict[str, Any]:
     trials = {trial.id: msgspec.to_builtins(trial) for trial in state.judged(list(state.trials.values()))}
+    objective = state.objective.outcome if state.objective else None
     return {
-        "direction": state.objective.direction,
-        "metric": state.objective.metric,
+        "direction": objective.direction if objective else None,
+        "metric": objective.metric if objective else None,
+        "objectives": {each.metric: each.direction or each.target for each in state.definition.objectives},
+        "require": list(state.definition.require),
         "best": trials[state.best.id] if state.best else None,
+        "front": [trial.id for trial in state.front],
         "trials": list(trials.values()),
     }

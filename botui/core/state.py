@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from dataclasses import replace as replace_field
 from functools import cached_property
 from itertools import compress
 
@@ -9,11 +10,14 @@ import numpy as np
 from msgspec.structs import asdict, replace
 
 from botui.core.arrays import Array, Mask
-from botui.core.definition import WALLTIME, Definition, Objective
+from botui.core.definition import Definition
 from botui.core.events import Budget, Command, Fits, Stopped
+from botui.core.goals import Outcome, Requirement, room
+from botui.core.measurements import Measurements
+from botui.core.pareto import nondominated, reference_point
 from botui.core.replicates import Replicates
 from botui.core.space import Key, Params, Space, including, key_of
-from botui.core.trial import JudgedTrial, Trial
+from botui.core.trial import JudgedTrial, Trial, column
 
 
 @dataclass(frozen=True)
@@ -35,8 +39,13 @@ class State:
         return self.definition.space
 
     @property
-    def objective(self) -> Objective:
-        return self.definition.objective
+    def outcomes(self) -> dict[str, Outcome]:
+        return self.definition.outcomes
+
+    @property
+    def has_trade_off(self) -> bool:
+        """With several objectives there is a front, and no best trial."""
+        return len(self.definition.objectives) > 1
 
     @property
     def repeat(self) -> int:
@@ -82,27 +91,48 @@ class State:
         """Whether a trial's outcome is still wanted. It may have been dropped, or told by hand, as it ran."""
         return trial_id in self.trials and self.trials[trial_id].state == "pending"
 
-    def result(self, trial: Trial) -> float:
-        """The objective of a trial that is done."""
-        return trial.metrics[self.objective.metric]
+    def of(self, metric: str) -> Measurements:
+        """Of one of the outcomes."""
+        return self._measurements[metric]
 
-    def results(self, trials: Sequence[Trial]) -> Array:
-        metric = self.objective.metric
-        return np.array([trial.metrics[metric] for trial in trials], float)
+    @property
+    def objectives(self) -> list[Measurements]:
+        return [self.of(each.metric) for each in self.definition.objectives]
+
+    @property
+    def objective(self) -> Measurements | None:
+        """If there is just one."""
+        return self.objectives[0] if len(self.definition.objectives) == 1 else None
 
     def value(self, trial: Trial) -> float | None:
-        """The objective of any trial. One that failed has none, whatever it printed first."""
-        return self.result(trial) if trial.state == "done" else None
+        """The result of any trial in the one objective."""
+        return self.objective.result(trial) if self.objective else None
 
-    def loss(self, trial: Trial) -> float:
-        """The objective of a trial that is done, turned so that lower is better."""
-        return self.objective.sign * self.result(trial)
+    def losses(self, trials: Sequence[Trial]) -> Array:
+        """A row for each trial and a column for each objective, in which lower is better. NaN is a gap."""
+        columns = [each.outcome.losses(column(trials, each.outcome.metric)) for each in self.objectives]
+        return np.reshape(columns, (len(columns), len(trials))).T
 
     def feasibility(self, trials: Sequence[Trial]) -> list[bool | None]:
-        """Whether each trial succeeded within the limits; None for one that is pending and still may."""
-        obeyed = self.definition.obeyed_by([trial.params for trial in trials]).tolist()
-        by_state = {"done": True, "pending": None, "failed": False}
-        return [obeys and by_state[trial.state] for trial, obeys in zip(trials, obeyed, strict=True)]
+        """Whether each trial succeeded within the limits and requirements; None for one that still may."""
+        has_missed = ~self.definition.obeyed_by([trial.params for trial in trials])
+        has_missed |= np.array([trial.state == "failed" for trial in trials], bool)
+        is_open = np.array([trial.state == "pending" for trial in trials], bool)
+        for metric, outcome in self.outcomes.items():
+            if outcome.requirements:
+                slack = outcome.slack(column(trials, metric))
+                has_missed, is_open = has_missed | (slack < 0), is_open | np.isnan(slack)
+        return [
+            None if unknown else met for met, unknown in zip((~has_missed).tolist(), is_open & ~has_missed, strict=True)
+        ]
+
+    def unmet(self, trial: Trial) -> list[Requirement]:
+        """The requirements that a trial's results are known to miss."""
+        results = trial.metrics if trial.state == "done" else {}
+        measured = (
+            each for metric in self.outcomes if metric in results for each in self.outcomes[metric].requirements
+        )
+        return [each for each in measured if not each.low <= results[each.metric] <= each.high]
 
     @cached_property
     def is_feasible(self) -> Mask:
@@ -111,52 +141,92 @@ class State:
 
     @cached_property
     def feasible(self) -> list[Trial]:
-        """The trials that may be named as an answer."""
         return list(compress(self.done, self.is_feasible))
 
     @cached_property
+    def contenders(self) -> list[Trial]:
+        """The trials that may be named as an answer: those that are feasible, and have every objective."""
+        metrics = {each.metric for each in self.definition.objectives}
+        return [trial for trial in self.feasible if metrics <= trial.metrics.keys()]
+
+    @cached_property
+    def front(self) -> list[Trial]:
+        """The contenders that no other dominates, from the best in the first objective to the worst."""
+        losses = self.losses(self.contenders)
+        rows = np.flatnonzero(nondominated(losses))
+        return [self.contenders[row] for row in sorted(rows, key=lambda row: losses[row].tolist())]
+
+    @cached_property
+    def reference(self) -> Array | None:
+        """The losses up to which the front's hypervolume is measured."""
+        if not (self.front and self.objectives):
+            return None
+        return reference_point(self.losses(self.front), [each.losses for each in self.objectives])
+
+    @cached_property
     def best(self) -> Trial | None:
-        return self._best_of(self.feasible)
+        """By the one objective. With requirements alone, it is the trial that meets them with the most room."""
+        if self.definition.objectives:
+            return self.objective.best if self.objective else None
+        return self._roomiest(self.is_feasible)
+
+    @cached_property
+    def nearest_miss(self) -> Trial | None:
+        """While no trial is feasible, the one within the limits that comes nearest to the requirements."""
+        if self.feasible or not self.definition.require:
+            return None
+        return self._roomiest(self.definition.obeyed_by([trial.params for trial in self.done]))
 
     @cached_property
     def incumbent(self) -> Trial | None:
         """The best trial that the search could still propose. `best` may lie outside the present ranges."""
-        if not self.best or self.definition.in_ranges(self.best.params):
+        measured, in_ranges = self.objective, self.definition.in_ranges
+        if not (measured and self.best) or in_ranges(self.best.params):
             return self.best
-        return self._best_of([trial for trial in self.feasible if self.definition.in_ranges(trial.params)])
+        return measured.best_of(measured.is_feasible & [in_ranges(trial.params) for trial in measured.trials])
 
     @cached_property
     def passed_over(self) -> Trial | None:
-        """The trial with the best result of all, if it breaks a limit and so is not `best`."""
-        top = self._best_of(self.done)
-        return top if top and (not self.best or self.loss(top) < self.loss(self.best)) else None
+        """The trial that would be `best`, if it did not break a limit."""
+        if not (self.objective and self.definition.where):
+            return None
+        top = replace_field(self, definition=replace(self.definition, where=())).best
+        return top if top and (not self.best or np.less(*self.losses([top, self.best]))) else None
 
     @cached_property
-    def extremes(self) -> tuple[float, float]:
-        """The least and the greatest result."""
-        results = self.results(self.done)
-        return (float(results.min()), float(results.max())) if self.done else (0.0, 0.0)
-
-    def replicates(self, trial: Trial) -> Replicates:
-        """Of a trial that is done, itself included."""
-        trials = self._done_by_setting.get(key_of(trial.params), [trial])
-        return Replicates(trials, self.results(trials))
+    def noisy(self) -> bool | None:
+        """Whether any outcome varies from run to run, if that is known."""
+        verdicts = {each.noisy for each in self._measurements.values()}
+        return True if True in verdicts else None if None in verdicts else False
 
     def repeats(self, trial: Trial) -> Trial | None:
         """The first trial of the same setting, if that is an earlier one. This one need not be in the study yet."""
         first = self._first_by_setting.get(key_of(trial.params), trial)
         return first if first.id < trial.id else None
 
-    @cached_property
-    def noisy(self) -> bool | None:
-        """Whether results vary from run to run, if that is known.
+    # GOING: each of these takes the first outcome for the only one. Use `of(metric)` or `objective` instead.
 
-        One setting that repeats exactly is no proof: it may be chance, a yield of 0 both times, or a row pasted twice.
-        """
-        repeated = [trials for trials in self._done_by_setting.values() if len(trials) > 1]
-        if self.objective.metric == WALLTIME or any(self.replicates(trials[0]).differ for trials in repeated):
-            return True
-        return False if len(repeated) > 1 else None
+    @property
+    def first(self) -> Outcome:
+        return next(iter(self.outcomes.values()))
+
+    def result(self, trial: Trial) -> float:
+        return trial.metrics[self.first.metric]
+
+    def results(self, trials: Sequence[Trial]) -> Array:
+        return column(trials, self.first.metric)
+
+    def loss(self, trial: Trial) -> float:
+        return self.first.sign * self.result(trial)
+
+    @property
+    def extremes(self) -> tuple[float, float]:
+        return self.of(self.first.metric).extremes
+
+    def replicates(self, trial: Trial) -> Replicates:
+        return self.of(self.first.metric).replicates(trial)
+
+    # END OF GOING
 
     def judged(self, trials: Sequence[Trial]) -> list[JudgedTrial]:
         """Copies to hand out. Callers do change what they are given, as in `params.pop("rate")`."""
@@ -167,23 +237,24 @@ class State:
         ]
 
     @cached_property
-    def _done_by_setting(self) -> dict[Key, list[Trial]]:
-        groups: dict[Key, list[Trial]] = {}
-        for trial in self.done if self._has_repeats else ():
-            groups.setdefault(key_of(trial.params), []).append(trial)
-        return groups
+    def _measurements(self) -> dict[str, Measurements]:
+        found, may_repeat = {}, len(self.tally) < len(self.trials)
+        for metric, outcome in self.outcomes.items():
+            results = column(self.done, metric)
+            has = ~np.isnan(results)
+            trials = list(compress(self.done, has))
+            found[metric] = Measurements(outcome, trials, results[has], self.is_feasible[has], may_repeat)
+        return found
 
     @cached_property
     def _first_by_setting(self) -> dict[Key, Trial]:
         return {key_of(trial.params): trial for trial in reversed(self.trials.values())}
 
-    @property
-    def _has_repeats(self) -> bool:
-        """Saves a large study without any from grouping its trials at every step."""
-        return len(self.tally) < len(self.trials)
-
-    def _best_of(self, trials: list[Trial]) -> Trial | None:
-        return trials[np.argmin(self.objective.sign * self.results(trials))] if trials else None
+    def _roomiest(self, allowed: Mask) -> Trial | None:
+        """Of the trials that are done, and have every required outcome."""
+        shares = room(self.outcomes.values(), {metric: column(self.done, metric) for metric in self.outcomes})
+        rows = np.flatnonzero(allowed & ~np.isnan(shares))
+        return self.done[rows[shares[rows].argmax()]] if len(rows) else None
 
     def _counted(self, state: str) -> list[Trial]:
         return [trial for trial in self.trials.values() if trial.state == state and not trial.ignored]

@@ -1,9 +1,12 @@
 """A trial, as a study keeps it and as a user gets it."""
 
+from collections.abc import Sequence
 from typing import Literal
 
+import numpy as np
 from msgspec import Struct, field
 
+from botui.core.arrays import Array
 from botui.core.events import Failure, Origin, Why
 from botui.core.space import Params
 
@@ -21,6 +24,7 @@ class Trial(Struct, frozen=True):
     exit_status: int | None = None
     output: str = ""
     unit: str | None = None
+    lacking: tuple[str, ...] = ()
     ignored: bool = False
     origin: Origin = "proposed"
     why: Why | None = None
@@ -36,4 +40,10 @@ class JudgedTrial(Trial, frozen=True):
     feasible: bool | None = None
 
     def __repr__(self) -> str:
-        return f"Trial(id={self.id}, params={self.params}, value={self.value}, state={self.state!r})"
+        result = f"metrics={self.metrics}" if self.value is None and self.state == "done" else f"value={self.value}"
+        return f"Trial(id={self.id}, params={self.params}, {result}, state={self.state!r})"
+
+
+def column(trials: Sequence[Trial], metric: str) -> Array:
+    """Each trial's result, or NaN. One that failed has none, whatever it printed first."""
+    return np.array([trial.metrics.get(metric, np.nan) if trial.state == "done" else np.nan for trial in trials], float)

@@ -5,6 +5,7 @@ import re
 import sys
 from collections.abc import Sequence
 
+from botui.core.measurements import Measurements
 from botui.core.parameters import Real
 from botui.core.space import Params, Space
 from botui.core.state import State
@@ -20,9 +21,13 @@ def number(value: float, digits: int = 4) -> str:
     return f"{value:.0f}" if 10 ** (digits - 1) <= abs(value) < 1e10 else f"{value + 0.0:.{digits}g}"
 
 
-def measure(state: State, value: float, digits: int = 4) -> str:
-    """A value of the objective, with the digits that it takes to tell results such as -76.4081 and -76.4093 apart."""
-    return number(value, _enough(digits, *state.extremes))
+def amount(measured: Measurements, value: float, digits: int = 4) -> str:
+    """A value of an outcome, with the digits that it takes to tell results such as -76.4081 and -76.4093 apart."""
+    return number(value, _enough(digits, *measured.extremes))
+
+
+def measure(state: State, value: float, digits: int = 4) -> str:  # GOING: use `amount`
+    return amount(state.of(state.first.metric), value, digits)
 
 
 def estimate(mean: float, low: float, high: float) -> tuple[str, str, str, str]:
@@ -74,9 +79,14 @@ def clock(seconds: float) -> str:
     return f"{max(seconds, 0):.0f} s" if seconds < 59.5 else duration(max(seconds, 60))
 
 
-def result(state: State, trial: Trial, live: bool = True) -> str:
+def result(state: State, trial: Trial, live: bool = True) -> str:  # GOING: use `outcome`
+    return outcome(state.of(state.first.metric), trial, live)
+
+
+def outcome(measured: Measurements, trial: Trial, live: bool = True) -> str:
+    """A trial's result in one outcome, or why it has none."""
     if trial.state == "done":
-        return measure(state, state.result(trial), 6)
+        return "missing" if (value := measured.result(trial)) is None else amount(measured, value, 6)
     if trial.runner and trial.state == "pending":
         return "running" if live else "interrupted"
     return trial.state

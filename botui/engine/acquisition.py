@@ -11,7 +11,9 @@ import numpy as np
 
 from botui.core.arrays import Array
 from botui.engine.gp import GP
-from botui.engine.normal import log_cdf, log_h
+from botui.engine.hypervolume import HypervolumeImprovement
+from botui.engine.linalg import blocks
+from botui.engine.normal import FARTHEST, log_between, log_h
 
 Scored: TypeAlias = tuple[Array, Array, Array]
 Term: TypeAlias = Callable[[Array, Array], Scored]
@@ -41,45 +43,73 @@ class NoiseDiscount:
 
 
 @dataclass(frozen=True)
+class Novelty:
+    """ln σ. With nothing to improve, it seeks feasible settings that are unlike those found."""
+
+    def __call__(self, mean: Array, sd: Array) -> Scored:
+        return np.log(sd), np.zeros_like(mean), 1 / sd
+
+
+@dataclass(frozen=True)
 class Requirement:
-    """ln Φ(z), the chance that a result, with its noise, stays below the threshold; less a barrier.
+    """ln P, the chance that a result, with its noise, lies from `low` to `high`; less a barrier, if it has an `edge`.
 
     ln EI has no floor. So once the safe side holds no more promise, any hope on the other side would outweigh any
-    risk. The barrier, steepness · (z − edge)², stops that where z falls below the edge.
+    risk. The barrier, steepness · (z − edge)², stops that where the z-score of `high` falls below the edge.
     """
 
-    threshold: float
+    low: float
+    high: float
     noise: float
-    edge: float
+    edge: float = -np.inf
     steepness: float = 1e4
 
     def __call__(self, mean: Array, sd: Array) -> Scored:
         spread = np.sqrt(sd**2 + self.noise)
-        z = (self.threshold - mean) / spread
-        log_chance, slope = log_cdf(z)
-        past = np.minimum(z - self.edge, 0)
-        by_z = slope - 2 * self.steepness * past
-        return log_chance - self.steepness * past**2, -by_z / spread, -by_z * z * sd / spread**2
+        low, high = (np.clip((end - mean) / spread, -FARTHEST, FARTHEST) for end in (self.low, self.high))
+        log_chance, by_low, by_high = log_between(low, high)
+        past = np.minimum(high - self.edge, 0)
+        by_high -= 2 * self.steepness * past
+        by_spread = -(by_low * low + by_high * high) / spread
+        return log_chance - self.steepness * past**2, -(by_low + by_high) / spread, by_spread * sd / spread
 
 
 @dataclass(frozen=True)
 class Acquisition:
     terms: Mapping[GP, Sequence[Term]]
+    joint: tuple[Sequence[GP], HypervolumeImprovement] | None = None  # the one term of several processes
 
     def __call__(self, x: Array) -> Array:
-        score = np.zeros(len(x))
+        score, moments = np.zeros(len(x)), {gp: gp.predict(x) for gp in self._gps}
         for gp, terms in self.terms.items():
-            mean, sd = gp.predict(x)
             for term in terms:
-                score += term(mean, sd)[0]
+                score += term(*moments[gp])[0]
+        if self.joint:
+            gps, gain = self.joint
+            means, sds = np.stack([moments[gp] for gp in gps], axis=1)
+            score += np.concatenate([gain(means[:, rows], sds[:, rows]) for rows in blocks(len(x))])
         return score
 
     def with_gradient(self, x: Array) -> tuple[Array, Array]:
         score, gradient = np.zeros(len(x)), np.zeros(x.shape)
+        moments = {gp: gp.predict_with_gradients(x) for gp in self._gps}
+
+        def chain(gp: GP, by_mean: Array, by_sd: Array) -> Array:
+            _, _, mean_gradient, sd_gradient = moments[gp]
+            return by_mean[:, None] * mean_gradient + by_sd[:, None] * sd_gradient
+
         for gp, terms in self.terms.items():
-            mean, sd, mean_gradient, sd_gradient = gp.predict_with_gradients(x)
             for term in terms:
-                value, by_mean, by_sd = term(mean, sd)
+                value, by_mean, by_sd = term(*moments[gp][:2])
                 score += value
-                gradient += by_mean[:, None] * mean_gradient + by_sd[:, None] * sd_gradient
+                gradient += chain(gp, by_mean, by_sd)
+        if self.joint:
+            gps, gain = self.joint
+            value, by_means, by_sds = gain.with_derivatives(*np.stack([moments[gp][:2] for gp in gps], axis=1))
+            score += value
+            gradient += sum(map(chain, gps, by_means, by_sds))
         return score, gradient
+
+    @property
+    def _gps(self) -> set[GP]:
+        return {*self.terms, *(self.joint[0] if self.joint else ())}

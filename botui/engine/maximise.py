@@ -31,12 +31,14 @@ class Maximiser:
     length_scales: Array  # along the features
     rng: np.random.Generator
 
-    def candidates(self, trials: Array) -> Array:
-        """Allowed points that score high, given the features of the trials, best first."""
+    def candidates(self, trials: Array, ranked: bool) -> Array:
+        """Allowed points that score high, given the features of the leading trials: `ranked` best first, or a front."""
         continuous = self.region.encoding.continuous & ~self.features.categorical
         far = self.region.sample(FAR, self.rng)
-        leaders = self.features.nearest_points(trials[:LEADERS])
-        ranks = self.rng.integers(len(leaders), size=NEAR) * (self.rng.random(NEAR) < RUNNER_UP_SHARE)
+        leaders = self.features.nearest_points(trials)
+        ranks = self.rng.integers(len(leaders), size=NEAR) * (
+            self.rng.random(NEAR) < (RUNNER_UP_SHARE if ranked else 1)
+        )
         u = np.vstack([far, self._perturbed(leaders[ranks])])
         if not len(u):
             return u

@@ -7,6 +7,7 @@ import numpy as np
 from botui.core.arrays import Array
 
 ASYMPTOTIC = 30  # from here on erfc nears underflow, and the series is exact to the last digit
+FARTHEST = 1e100  # stands for infinity, and can be squared
 
 
 def log_cdf(z: Array) -> tuple[Array, Array]:
@@ -26,10 +27,25 @@ def log_h(z: Array) -> tuple[Array, Array]:
     return value, np.where(z < 0, mills / excess, (1 - density * mills) / upper)
 
 
+def log_between(low: Array, high: Array) -> tuple[Array, Array, Array]:
+    """ln(Φ(high) − Φ(low)), and its derivatives by the two. Either may be infinite."""
+    is_mirrored = low > -high  # the lower tail is the precise one
+    ends = np.clip(np.where(is_mirrored, [-high, -low], [low, high]), -FARTHEST, FARTHEST)
+    (below, up_to), slopes = log_cdf(ends)
+    value = log_difference(up_to, below)
+    at_lower, at_upper = slopes * np.exp(np.minimum([below - value, up_to - value], 50))  # φ / (Φ(high) − Φ(low))
+    return value, -np.where(is_mirrored, at_upper, at_lower), np.where(is_mirrored, at_lower, at_upper)
+
+
+def log_difference(a: Array, b: Array) -> Array:
+    """ln |eᵃ − eᵇ|. It stays finite where the two are equal."""
+    return np.maximum(a, b) + np.log(-np.expm1(-np.abs(a - b) - 1e-300))
+
+
 def _tail(t: Array) -> tuple[Array, Array, Array]:
     """For t ≥ 0: ln φ(t), Mills' ratio Φ(−t)/φ(t), and h(−t)/φ(t), which is 1 − t times that ratio."""
     near, far = np.minimum(t, ASYMPTOTIC), np.maximum(t, ASYMPTOTIC)
-    erfc = np.fromiter(map(math.erfc, (near / math.sqrt(2)).tolist()), float, len(t))
+    erfc = np.fromiter(map(math.erfc, (near / math.sqrt(2)).ravel().tolist()), float, t.size).reshape(t.shape)
     mills = math.sqrt(math.pi / 2) * np.exp(near**2 / 2) * erfc
     excess = 1 - near * mills
     if (is_far := t > ASYMPTOTIC).any():

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from botui.core.arrays import Array, Columns, Mask, Rows
+from botui.core.goals import Outcome
 from botui.core.limits import Limit
 from botui.core.space import Key, Params, Space
 
@@ -19,7 +20,7 @@ class Observations:
     params: Sequence[Params]
     settings: Columns  # the same, as columns
     outcomes: Mapping[str, Array]  # NaN where a trial has none, as while it is pending, or if it is ignored
-    feasible: Mask
+    allowed: Mask  # those that are done, and obey the limits
     pending: Mask
     entered: Mask  # those that the study did not ask for
     tried: Mapping[Key, int]  # how many trials each setting has had
@@ -43,19 +44,29 @@ class Observations:
         """An outcome without its gaps."""
         return self.outcomes[outcome][self.has(outcome)]
 
+    def varies(self, outcome: str) -> bool:
+        """Whether some of its results differ from others."""
+        results = self.results(outcome)
+        return bool(len(results) and results.min() < results.max())
+
 
 @dataclass(frozen=True)
 class Problem:
     space: Space
     limits: list[Limit]
-    objective: str  # the name of an outcome
-    sign: int  # 1 to minimise it, and -1 to maximise
+    outcomes: Mapping[str, Outcome]  # by name
     observations: Observations
     seed: int
     turn: int  # counts the proposals
     fits: Mapping[str, tuple[float, ...]] = field(default_factory=dict)  # those of the last proposal
     repeat: int = 1  # how many times each proposal is measured. Above 1, the search adds no replicates of its own
-    noisy: bool | None = None  # whether results vary from run to run, if that is known
+    noisy: Mapping[str, bool | None] = field(default_factory=dict)  # whether each outcome varies from run to run
+
+    @property
+    def objective(self) -> Outcome | None:
+        """If there is just one."""
+        objectives = [each for each in self.outcomes.values() if each.objective]
+        return objectives[0] if len(objectives) == 1 else None
 
     def rng(self) -> np.random.Generator:
         """The engine has no other randomness, so a resumed study proposes what an uninterrupted one would."""

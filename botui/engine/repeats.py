@@ -16,24 +16,26 @@ def check(policy: Policy) -> Params | None:
     Results that were entered from elsewhere are left alone. They could differ for other reasons, and cost a lab a day.
     """
     problem, observations = policy.problem, policy.observations
-    rows = observations.rows(problem.objective)
+    first = next(iter(problem.outcomes.values()))
+    rows = observations.rows(first.metric)
     due, made = np.searchsorted(CHECKS, len(rows), "right"), observations.count - len(observations.tried)
-    if problem.noisy is not None or made >= due:
+    if None not in problem.noisy.values() or made >= due:
         return None
-    losses = problem.sign * observations.outcomes[problem.objective]
+    losses = first.losses(observations.outcomes[first.metric])
     repeated = [row for row in rows.tolist() if observations.tried[key_of(observations.params[row])] > 1]
-    rows = np.setdiff1d(rows[policy.reachable(problem.objective) & ~observations.entered[rows]], repeated)
+    rows = np.setdiff1d(rows[policy.reachable(first.metric) & ~observations.entered[rows]], repeated)
     if not len(rows):
         return None
-    return observations.params[rows[np.lexsort([losses[rows], np.isin(losses[rows], losses[repeated])])[0]]]
+    is_checked = np.isin(losses[rows], losses[repeated])
+    return observations.params[rows[np.lexsort([losses[rows], ~policy.standing.feasible[rows], is_checked])[0]]]
 
 
 def twin(policy: Policy, new: Params) -> Params | None:
     """A tried setting that noise leaves no way to tell from a new one. A true repeat of it shows the noise as well."""
-    problem, outcome = policy.problem, policy.problem.objective
-    gp, rows = policy.surrogates[outcome].gp, policy.observations.rows(outcome)[policy.reachable(outcome)]
-    point, categorical = policy.features.encode(as_columns(problem.space, [new])), policy.features.categorical
+    rows = np.flatnonzero(policy.standing.in_region)
+    gps = [policy.surrogates[name].gp for name in policy.standing.outcomes]
+    point, categorical = policy.features.encode(as_columns(policy.problem.space, [new])), policy.features.categorical
     squared = squared_distances(point, policy.x[rows], categorical, np.eye(len(categorical)))[0]
-    if not squared.min(initial=np.inf) < TWIN * min(gp.noise / gp.kernel.variance, 1):
+    if not squared.min(initial=np.inf) < TWIN * min(1, *(gp.noise / gp.kernel.variance for gp in gps)):
         return None
     return policy.observations.params[rows[squared.argmin()]]

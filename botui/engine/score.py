@@ -1,5 +1,6 @@
-"""What a real study's search maximises: the named terms, on the objective as the search takes it to be."""
+"""What a real study's search maximises: the named terms, on the outcomes as the search takes them to be."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -7,71 +8,125 @@ import numpy as np
 
 from botui.core.arrays import Array, Mask, Rows
 from botui.engine import basins
-from botui.engine.acquisition import Acquisition, Improvement, NoiseDiscount, Requirement, Term
+from botui.engine.acquisition import Acquisition, Improvement, NoiseDiscount, Novelty, Requirement, Term
 from botui.engine.batch import crowded, kriging_believer, lowered_incumbent
 from botui.engine.fitting import Fitted
 from botui.engine.gp import GP
+from botui.engine.hypervolume import HypervolumeImprovement
 from botui.engine.optimism import Optimism
+from botui.engine.problem import FAILURE
+from botui.engine.standing import Standing
+from botui.engine.thresholds import thresholds
 
 MOST_BELIEVED = 200  # pending trials, and likewise outliers
 
 
 @dataclass(frozen=True)
 class Score:
-    objective: Fitted
-    failures: Fitted | None
-    pending: Array
+    """The gain in the objectives, plus a term for each required outcome and one for success."""
+
+    standing: Standing
+    fits: Mapping[str, Fitted]  # by outcome
     optimism: Optimism
     may_restart: bool
 
     @cached_property
     def acquisition(self) -> Acquisition:
-        margin = self.optimism.margin * float(self._contenders_losses.std())
-        terms: dict[GP, list[Term]] = {self.gp: [Improvement(self._incumbent - margin), NoiseDiscount(self.gp.noise)]}
-        if self.failures:
-            gp, halfway = self.failures.leaning_gp, float(self.failures.warp.losses(np.array(0.5)))
-            terms[gp] = [Requirement(halfway, gp.noise, self.optimism.edge)]
-        return Acquisition(terms)
+        terms: dict[GP, list[Term]] = {self.gps[name]: [term] for name, term in self._requirements.items()}
+        gain, objectives = None, [self.gps[each.metric] for each in self.standing.objectives]
+        if self._has_one_direction:
+            terms.setdefault(objectives[0], []).extend([self._improvement, NoiseDiscount(objectives[0].noise)])
+        elif objectives:
+            gain = objectives, self._hypervolume_improvement
+        elif self.standing.feasible.any():
+            terms[self.gps[self.standing.required[0].metric]].append(Novelty())
+        if failures := self.fits.get(FAILURE):
+            gp, halfway = failures.leaning_gp, float(failures.warp.losses(np.array(0.5)))
+            terms[gp] = [Requirement(-np.inf, halfway, gp.noise, self.optimism.edge)]
+        return Acquisition(terms, gain)
 
     @cached_property
-    def gp(self) -> GP:
-        """It is not what users are told: its prior mean leans, and it may be bolder, or have left a basin."""
-        objective = self.objective
-        restarted = basins.elsewhere(objective.fit, objective.reachable[objective.fitted]) if self.may_restart else None
-        gp = restarted or objective.leaning_gp
-        gp = gp.with_prior(gp.prior_mean, self.optimism.boldness**2 * gp.kernel.variance)
-        # Pending trials and outliers have no result to go by, but are not to be tried again as if they were unknown.
-        outliers = np.delete(objective.x, objective.kept, axis=0)
-        return kriging_believer(gp, np.vstack([self.pending[-MOST_BELIEVED:], outliers[-MOST_BELIEVED:]]))
+    def gps(self) -> dict[str, GP]:
+        """They are not what users are told: their prior means lean, and they may be bolder, or have left a basin."""
+        return {name: self._gp(name) for name in self.standing.outcomes}
+
+    @property
+    def length_scales(self) -> Array:
+        """Along each feature, the shortest of any outcome."""
+        return np.min([gp.kernel.length_scales for gp in self.gps.values()], axis=0)
+
+    @cached_property
+    def leading_rows(self) -> Rows:
+        """The trials to beat, best first."""
+        if not self._has_one_direction:
+            return self.standing.leaders
+        return self._contenders[np.argsort(self._contenders_losses)]
 
     @property
     def leaders(self) -> Array:
-        """The features of the results to beat, best first."""
-        return self.objective.x[self.leading_rows]
-
-    @property
-    def leading_rows(self) -> Rows:
-        return self._contenders[np.argsort(self._contenders_losses)]
+        return self.standing.x[self.leading_rows]
 
     def crowded(self, x: Array) -> Mask:
-        return crowded(x, self.pending[-MOST_BELIEVED:], self.objective.gp.kernel, self.leaders)
+        """A point is as good as a pending one only if it is so for every outcome."""
+        pending = self.standing.x[self.standing.observations.pending][-MOST_BELIEVED:]
+        return np.all([crowded(x, pending, self.fits[name].gp.kernel, self.leaders) for name in self.gps], axis=0)
 
     def in_units(self, x: Array) -> Array:
-        """Out of logs, and in the objective's units. Crowded points come last, so they show as 0."""
-        return np.where(self.crowded(x), 0, self.objective.warp.unit * np.exp(self.acquisition(x)))
+        """Out of logs, and in the objectives' units. Crowded points come last, so they show as 0."""
+        unit = self.fits[self.standing.objectives[0].metric].warp.unit if self._has_one_direction else 1
+        return np.where(self.crowded(x), 0, unit * np.exp(self.acquisition(x)))
+
+    def _gp(self, name: str) -> GP:
+        fit, standing = self.fits[name], self.standing
+        gp = fit.leaning_gp
+        if standing.outcomes[name] in standing.objectives:
+            may_restart = self.may_restart and self._has_one_direction
+            gp = (basins.elsewhere(fit.fit, fit.reachable[fit.fitted]) if may_restart else None) or gp
+            gp = gp.with_prior(gp.prior_mean, self.optimism.boldness**2 * gp.kernel.variance)
+        # Results that are awaited and outliers have no value to go by, but are not to be sought again as if unknown.
+        awaited = standing.x[standing.awaited & ~standing.observations.has(name)]
+        outliers = np.delete(fit.x, fit.kept, axis=0)
+        return kriging_believer(gp, np.vstack([awaited[-MOST_BELIEVED:], outliers[-MOST_BELIEVED:]]))
+
+    @cached_property
+    def _requirements(self) -> dict[str, Requirement]:
+        """An objective's gain counts only up to its threshold on the bad side, so that side needs no term."""
+        terms = {}
+        for outcome in self.standing.required:
+            fit = self.fits[outcome.metric]
+            low, high = thresholds(outcome, fit)
+            if outcome.direction and outcome in self.standing.objectives:
+                high = np.inf
+            if np.isfinite([low, high]).any():
+                terms[outcome.metric] = Requirement(low, high, self.gps[outcome.metric].noise)
+        return terms
+
+    @property
+    def _has_one_direction(self) -> bool:
+        return len(self.standing.objectives) == 1 and self.standing.objectives[0].target is None
+
+    @cached_property
+    def _hypervolume_improvement(self) -> HypervolumeImprovement:
+        objectives, standing = self.standing.objectives, self.standing
+        warps = [self.fits[each.metric].warp for each in objectives]
+        front = np.vstack([standing.losses[standing.front], standing.believed[-MOST_BELIEVED:]])
+        return HypervolumeImprovement.over(front, standing.reference, objectives, warps)
+
+    @property
+    def _improvement(self) -> Improvement:
+        """While the region has no result of its own, anything is an improvement."""
+        losses, pending = np.sort(self._contenders_losses), int(self.standing.observations.pending.sum())
+        places = round(pending * (1 - self.optimism.level))
+        incumbent = lowered_incumbent(losses, places) if self.standing.feasible.any() else float(losses[-1])
+        return Improvement(incumbent - self.optimism.margin * float(losses.std()))
 
     @cached_property
     def _contenders(self) -> Rows:
-        return self.objective.contenders(self.objective.reachable)
+        """Of the one objective."""
+        name = self.standing.objectives[0].metric
+        rows = self.standing.observations.rows(name)
+        return rows[self.fits[name].contenders(self.standing.feasible[rows])]
 
     @cached_property
     def _contenders_losses(self) -> Array:
-        return self.gp.mean(self.objective.x[self._contenders])
-
-    @property
-    def _incumbent(self) -> float:
-        """The loss to improve on. While the region has no result of its own, anything is an improvement."""
-        losses = np.sort(self._contenders_losses)
-        if not self.objective.reachable.any():
-            return float(losses[-1])
-        return lowered_incumbent(losses, round(len(self.pending) * (1 - self.optimism.level)))
+        return self.gps[self.standing.objectives[0].metric].mean(self.standing.x[self._contenders])

@@ -8,6 +8,7 @@ import numpy as np
 
 from botui.core.arrays import Array, Columns, Mask, Rows
 from botui.core.errors import Exhausted
+from botui.core.goals import Outcome
 from botui.core.space import Params, as_columns, key_of
 from botui.engine import design, narrowing, repeats
 from botui.engine.fitting import Fitted, Recipe, fit_surrogate
@@ -21,6 +22,7 @@ from botui.engine.score import Score
 LISTED = 2_000  # a space of no more settings is scored in full; of a larger one, this many are the last resort
 HOPED = " hoped for"  # the suffix of the name of an optimistic fit
 REFINE_EVERY = 4  # one trial in so many refines the best, however spent its basin is, or may repeat a leader
+REQUIRED = 0.5  # the quantile to expect of an outcome that is only required, far from all trials
 FAILURES = Recipe(warped=False, robust=False, least_noise=0.05)  # failures that strike at random end up as noise
 
 
@@ -44,14 +46,13 @@ class Search(Policy):
 
         But only in their turn: repeats at every chance gave no better answers, and found fewer good settings.
         """
-        if not (self.problem.noisy and self.modelled):
+        if not (any(self.problem.noisy.values()) and self.modelled):
             return new
         new = repeats.twin(self, new) or new
         if not self._is_turn_to_refine:
             return new
-        objective, rows = self.score.objective, self.observations.rows(self.problem.objective)
-        leaders = [row for row in self.score.leading_rows[:LEADERS] if objective.reachable[row]]
-        rivals = [new, *(self.observations.params[row] for row in rows[leaders])]
+        leaders = [row for row in self._leading_rows if self.standing.in_region[row]]
+        rivals = [new, *(self.observations.params[row] for row in leaders)]
         return rivals[int(self.acquisition(as_columns(self.problem.space, rivals)).argmax())]
 
     def best_first(self, among: Sequence[Params] | None) -> Iterator[Params]:
@@ -68,31 +69,30 @@ class Search(Policy):
 
     @cached_property
     def modelled(self) -> bool:
-        """Once the starting points are in, and their results differ."""
-        ended, results = self.observations.has(FAILURE).sum(), self.observations.results(self.problem.objective)
-        return ended >= design.size(len(self.problem.space)) * self.problem.repeat and len(set(results)) > 1
+        """Once the starting points are in, their results differ, and no required outcome is stuck on a plateau."""
+        observations, outcomes = self.observations, self.problem.outcomes
+        if observations.has(FAILURE).sum() < design.size(len(self.problem.space)) * self.problem.repeat:
+            return False
+        constant = [each for name, each in outcomes.items() if not observations.varies(name)]
+        is_stuck = any(not each.meets(observations.results(each.metric)).all() for each in constant)
+        return len(constant) < len(outcomes) and not is_stuck
 
     @cached_property
     def surrogates(self) -> dict[str, Fitted]:
-        problem, recipes = self.problem, {}
-        if self.observations.has(problem.objective).any():
-            recipes[problem.objective] = self._recipe
-            if self.observations.failed.any():
-                recipes[FAILURE] = FAILURES
+        outcomes = self.problem.outcomes.items()
+        recipes = {name: self._recipe(each) for name, each in outcomes if self.observations.has(name).any()}
+        if recipes and self.observations.failed.any():
+            recipes[FAILURE] = FAILURES
         return {outcome: self._refit(outcome, recipe) for outcome, recipe in recipes.items()}
 
     @cached_property
     def score(self) -> Score:
-        return Score(
-            objective=self._hoped_for() if self._optimism.level else self.surrogates[self.problem.objective],
-            failures=self.surrogates.get(FAILURE),
-            pending=self.x[self.observations.pending],
-            optimism=self._optimism,
-            may_restart=bool(self._region.encoding.continuous.any()) and not self._is_turn_to_refine,
-        )
+        hoped_for = {each.metric: self._hoped_for(each) for each in self.standing.objectives if self._optimism.level}
+        may_restart = bool(self._region.encoding.continuous.any()) and not self._is_turn_to_refine
+        return Score(self.standing, self.surrogates | hoped_for, self._optimism, may_restart)
 
-    def unwarped(self) -> Fitted:
-        return self._fit(self.problem.objective, Recipe(self.problem.sign, warped=False, noisy=self.problem.noisy))
+    def unwarped(self, outcome: str) -> Fitted:
+        return self._fit(outcome, replace(self._recipe(self.problem.outcomes[outcome]), quantile=0.5, warped=False))
 
     def acquisition(self, settings: Columns) -> Array:
         search = self._narrowed or self
@@ -106,8 +106,8 @@ class Search(Policy):
             yield starts
         if region.size > LISTED:
             if self.modelled:
-                score, scales = self.score, self.score.gp.kernel.length_scales
-                yield Maximiser(score.acquisition, region, self.features, scales, rng).candidates(score.leaders)
+                maximiser = Maximiser(self.score.acquisition, region, self.features, self.score.length_scales, rng)
+                yield maximiser.candidates(self.x[self._leading_rows], ranked=not self._has_front)
             else:
                 yield design.candidates(region, self.observations.count, rng)
             yield region.sample(LISTED, rng)
@@ -123,7 +123,7 @@ class Search(Policy):
 
     def _fit(self, outcome: str, recipe: Recipe, warm: tuple[float, ...] = (), last: Fitted | None = None) -> Fitted:
         x, results = self.x[self.observations.has(outcome)], self.observations.results(outcome)
-        given = x, results, recipe, self.reachable(outcome), warm
+        given = x, results, recipe, self._of_interest[self.observations.has(outcome)], warm
         return last if last and last.is_of(*given) else fit_surrogate(self.features, *given)
 
     def _refit(self, outcome: str, recipe: Recipe, suffix: str = "") -> Fitted:
@@ -137,12 +137,33 @@ class Search(Policy):
         if self._narrowed:
             fits |= {name + narrowing.SUFFIX: warm for name, warm in self._narrowed._fits().items()}
         elif self.modelled and self._optimism.level:
-            fits[self.problem.objective + HOPED] = self.score.objective.warm
+            fits |= {each.metric + HOPED: self.score.fits[each.metric].warm for each in self.standing.objectives}
         return fits
 
+    def _recipe(self, outcome: Outcome) -> Recipe:
+        """The warp compresses the bad results, or where neither way is better, the longer tail."""
+        noisy = self.problem.noisy.get(outcome.metric)
+        if outcome.direction:
+            return Recipe(outcome.sign, Optimism(0).quantile if outcome.objective else REQUIRED, noisy=noisy)
+        least, median, greatest = np.quantile(self.observations.results(outcome.metric) / 2, [0, 0.5, 1])
+        return Recipe(1 if greatest - median >= median - least else -1, noisy=noisy)
+
+    @cached_property
+    def _of_interest(self) -> Mask:
+        """The trials within the region whose results meet the requirements, or without any, all within it."""
+        results = self.observations.outcomes
+        met = [each.meets(results[name]) for name, each in self.problem.outcomes.items() if each.requirements]
+        feasible = np.all([self._in_region, *met], axis=0)
+        return feasible if feasible.any() else self._in_region
+
     @property
-    def _recipe(self) -> Recipe:
-        return Recipe(self.problem.sign, Optimism(0).quantile, noisy=self.problem.noisy)
+    def _has_front(self) -> bool:
+        return len(self.standing.objectives) > 1 and len(self.standing.front) > 0
+
+    @property
+    def _leading_rows(self) -> Rows:
+        """A few of the best trials, or the whole front."""
+        return self.score.leading_rows if self._has_front else self.score.leading_rows[:LEADERS]
 
     @cached_property
     def _region(self) -> Region:
@@ -156,15 +177,21 @@ class Search(Policy):
 
     @cached_property
     def _optimism(self) -> Optimism:
-        objective = self.surrogates[self.problem.objective]
-        rows = objective.contenders(objective.reachable)
-        best = self.features.nearest_points(objective.x[rows])[np.argmin(self.problem.sign * objective.results[rows])]
-        scales = objective.gp.kernel.length_scales / self.features.stretch
-        return Optimism.at(best, self._region.encoding, scales, len(objective.results))
+        """The mean of what the best setting in each objective calls for."""
+        levels = [self._optimism_for(each).level for each in self.standing.objectives if each.direction]
+        return Optimism(float(np.mean(levels)) if levels else 0)
 
-    def _hoped_for(self) -> Fitted:
-        """The objective, fitted again under an optimistic prior mean. Keeping the wary θ with it does worse."""
-        return self._refit(self.problem.objective, replace(self._recipe, quantile=self._optimism.quantile), HOPED)
+    def _optimism_for(self, objective: Outcome) -> Optimism:
+        fit, rows = self.surrogates[objective.metric], self.contenders(objective.metric)
+        best = self.features.nearest_points(fit.x[rows])[np.argmin(objective.losses(fit.results[rows]))]
+        scales = fit.gp.kernel.length_scales / self.features.stretch
+        return Optimism.at(best, self._region.encoding, scales, len(fit.results))
+
+    def _hoped_for(self, objective: Outcome) -> Fitted:
+        """Fitted again under an optimistic prior mean. Keeping the wary θ with it does worse."""
+        recipe = self._recipe(objective)
+        hopeful = replace(recipe, quantile=self._optimism.quantile) if objective.direction else recipe
+        return self._refit(objective.metric, hopeful, HOPED)
 
     @property
     def _is_turn_to_refine(self) -> bool:

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from botui.core.arrays import Array, Mask, Rows
+from botui.core.goals import Outcome
 from botui.engine.gp import GP
 from botui.engine.warp import Warp
 
@@ -67,15 +68,16 @@ class Surrogate:
         rows = self.sample[reachable[self.sample]]
         return rows if len(rows) else self.sample
 
-    def best_of(self, allowed: Mask, exact: bool) -> int:
+    def best_of(self, outcome: Outcome, allowed: Mask, exact: bool) -> int:
         """The allowed row with the best predicted mean, or if results are `exact`, with the best result.
 
         No outlier is, while there is another.
         """
         rows = np.sort(self.kept[allowed[self.kept]]) if allowed[self.kept].any() else np.flatnonzero(allowed)
         if exact:
-            return int(rows[np.argmin(self.warp.sign * self.results[rows])])
-        return int(rows[np.argmin(self.gp.mean(self.x[rows]) + self._lift(self.x[rows]))])
+            return int(rows[np.argmin(outcome.losses(self.results[rows]))])
+        means = self.warp.results(self.gp.mean(self.x[rows]) + self._lift(self.x[rows]))
+        return int(rows[np.argmin(outcome.losses(means))])
 
     def _lift(self, x: Array) -> Array:
         """From the median to the mean. Noise of variance v in a logarithm lifts the mean by v/2, as in a log-normal."""

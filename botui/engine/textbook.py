@@ -8,11 +8,14 @@ import numpy as np
 
 from botui.core.arrays import Array, Columns, Rows
 from botui.core.errors import Exhausted
+from botui.core.goals import Outcome
+from botui.core.pareto import nondominated, reference_point
 from botui.core.space import Params
 from botui.core.strategy import Strategy
 from botui.engine import kernels
-from botui.engine.acquisition import Improvement
+from botui.engine.acquisition import Acquisition, Improvement
 from botui.engine.gp import GP
+from botui.engine.hypervolume import HypervolumeImprovement
 from botui.engine.normal import log_cdf
 from botui.engine.policy import Policy
 from botui.engine.problem import FAILURE, Problem, Proposal
@@ -28,8 +31,8 @@ class Textbook(Policy):
     def __init__(self, problem: Problem, strategy: Strategy) -> None:
         super().__init__(problem)
         self.strategy = strategy
-        self._done = self.observations.has(problem.objective)
-        self._results = self.observations.results(problem.objective)
+        self._objective = next(iter(problem.outcomes.values()))  # the only one, or else the score is the EHVI
+        self._done = self.observations.has(self._objective.metric)
         self._grid_shape = [strategy.grid] * len(problem.space)
 
     def suggest(self, among: Sequence[Params] | None = None) -> Proposal:
@@ -50,27 +53,21 @@ class Textbook(Policy):
 
     @cached_property
     def surrogates(self) -> dict[str, Surrogate]:
-        x, strategy, warp = self.x[self._done], self.strategy, self._warp
-        widths = np.ptp(list(self.features.searched.decode(self.grid[[0, -1]]).values()), axis=1)
-        scales = np.diag((widths / strategy.length_scale) ** 2)
-        kernel = kernels.Kernel(kernels.NAMED[strategy.kernel], scales, strategy.variance, self.features.categorical)
-        gp = GP.prior(kernel, (strategy.noise / warp.scale) ** 2 or JITTER).given(x, warp.losses(self._results))
-        every_row = np.arange(len(x))
-        return {
-            self.problem.objective: Surrogate(gp, warp, x, self._results, kept=every_row, sample=every_row, widening=1)
-        }
+        return {name: self._surrogate(outcome) for name, outcome in self.problem.outcomes.items()}
 
-    def unwarped(self) -> Surrogate:
-        return self.surrogates[self.problem.objective]
+    def unwarped(self, outcome: str) -> Surrogate:
+        return self.surrogates[outcome]
 
     def acquisition(self, settings: Columns) -> Array:
         x = self.features.encode(settings)
+        if not self.problem.objective:
+            return np.exp(self._score(x))
         match self.strategy.acquisition:
             case "ei":
                 return np.exp(self._score(x)) * self._warp.scale
             case "pi":
                 return np.exp(log_cdf(self._score(x))[0])
-        return -self.problem.sign * self._warp.results(-self._score(x))
+        return -self._objective.sign * self._warp.results(-self._score(x))
 
     @cached_property
     def grid(self) -> Array:
@@ -79,18 +76,19 @@ class Textbook(Policy):
 
     @property
     def standardises(self) -> bool:
-        size = np.abs(self._results).max(initial=0)
-        return bool(size and not UNIT_SCALE[0] <= size <= UNIT_SCALE[1])
+        return any(_is_off_scale(surrogate.results) for surrogate in self.surrogates.values())
 
     def likeliest_length_scale(self, low: float, high: float) -> float:
         """The ℓ between two bounds with the highest marginal likelihood, by a scan that is refined twice."""
-        gp, losses = self.unwarped().gp, self._warp.losses(self._results)
+        gps = {name: surrogate.gp for name, surrogate in self.surrogates.items()}
 
         def likelihood(scale: float) -> float:
-            scales = gp.kernel.inverse_squared_scales * (self.strategy.length_scale / scale) ** 2
-            return (
-                GP.prior(replace(gp.kernel, inverse_squared_scales=scales), gp.noise).given(gp.x, losses).log_likelihood
-            )
+            total = 0.0
+            for name, gp in gps.items():
+                scales = gp.kernel.inverse_squared_scales * (self.strategy.length_scale / scale) ** 2
+                prior = GP.prior(replace(gp.kernel, inverse_squared_scales=scales), gp.noise)
+                total += prior.given(gp.x, self._losses(name)).log_likelihood
+            return total
 
         for count in (33, 9, 9):
             scan = np.geomspace(low, high, count)
@@ -100,35 +98,68 @@ class Textbook(Policy):
 
     def _score(self, x: Array) -> Array:
         """In the order of the acquisition, but safe from underflow."""
+        if not self.problem.objective:
+            return self._expected_hypervolume(x)
         if self.strategy.acquisition == "thompson":
             cells = np.rint(x * (self.strategy.grid - 1)).astype(int)
             return -self._drawn[tuple(cells.T)]
-        mean, sd = self._chooser.predict(x)
+        mean, sd = self._chooser(self._objective.metric).predict(x)
         if self.strategy.acquisition == "ucb":
             return self.strategy.kappa * sd - mean
-        incumbent = min(self._warp.losses(self._results), default=0.0) - self.strategy.xi
+        incumbent = min(self._losses(self._objective.metric), default=0.0) - self.strategy.xi
         return Improvement(incumbent)(mean, sd)[0] if self.strategy.acquisition == "ei" else (incumbent - mean) / sd
 
     @cached_property
-    def _warp(self) -> Warp:
-        if not self.standardises:
-            return Warp(self.problem.sign)
-        size = np.abs(self._results).max()
-        shares = self._results / size  # or their squares could overflow
-        return Warp(self.problem.sign, float(size * shares.mean()), float(size * (shares.std() or 1.0)))
+    def _expected_hypervolume(self) -> Acquisition:
+        """Over the samples' own front, up to the reference point that the screen states."""
+        outcomes = list(self.problem.outcomes.values())
+        losses = np.column_stack([each.losses(self.observations.results(each.metric)) for each in outcomes])
+        reference = (
+            reference_point(losses[nondominated(losses)], list(losses.T)) if len(losses) else np.zeros(len(outcomes))
+        )
+        warps = [self.surrogates[each.metric].warp for each in outcomes]
+        gain = HypervolumeImprovement.over(losses, reference, outcomes, warps)
+        return Acquisition({}, ([self._chooser(each.metric) for each in outcomes], gain))
 
-    @cached_property
-    def _chooser(self) -> GP:
+    def _surrogate(self, outcome: Outcome) -> Surrogate:
+        x, results, strategy = self.x[self._done], self.observations.results(outcome.metric), self.strategy
+        warp = _standardised(outcome.sign, results) if _is_off_scale(results) else Warp(outcome.sign)
+        widths = np.ptp(list(self.features.searched.decode(self.grid[[0, -1]]).values()), axis=1)
+        scales = np.diag((widths / strategy.length_scale) ** 2)
+        kernel = kernels.Kernel(kernels.NAMED[strategy.kernel], scales, strategy.variance, self.features.categorical)
+        gp = GP.prior(kernel, (strategy.noise / warp.scale) ** 2 or JITTER).given(x, warp.losses(results))
+        every_row = np.arange(len(x))
+        return Surrogate(gp, warp, x, results, kept=every_row, sample=every_row, widening=1)
+
+    @property
+    def _warp(self) -> Warp:
+        return self.surrogates[self._objective.metric].warp
+
+    def _losses(self, outcome: str) -> Array:
+        return self.surrogates[outcome].warp.losses(self.surrogates[outcome].results)
+
+    def _chooser(self, outcome: str) -> GP:
         """For choosing, a failure counts as the worst observation. Otherwise σ would never fall there."""
-        failed, worst = self.x[self.observations.failed], max(self._warp.losses(self._results), default=0.0)
-        return self.unwarped().gp.given(failed, np.full(len(failed), worst))
+        failed, worst = self.x[self.observations.failed], max(self._losses(outcome), default=0.0)
+        return self.surrogates[outcome].gp.given(failed, np.full(len(failed), worst))
 
     @cached_property
     def _drawn(self) -> Array:
-        return self._chooser.draw(self.grid, 1, self.problem.rng()).reshape(self._grid_shape)
+        return self._chooser(self._objective.metric).draw(self.grid, 1, self.problem.rng()).reshape(self._grid_shape)
 
     def _grid_rows(self, x: Array) -> Rows:
         """Of those points that lie on the grid."""
         cells = x * (self.strategy.grid - 1)
         on_grid = np.all(np.abs(cells - np.rint(cells)) < 1e-6, axis=1)
         return np.asarray(np.ravel_multi_index(tuple(np.rint(cells[on_grid]).astype(int).T), self._grid_shape))
+
+
+def _is_off_scale(results: Array) -> bool:
+    size = np.abs(results).max(initial=0)
+    return bool(size and not UNIT_SCALE[0] <= size <= UNIT_SCALE[1])
+
+
+def _standardised(sign: int, results: Array) -> Warp:
+    size = np.abs(results).max()
+    shares = results / size  # or their squares could overflow
+    return Warp(sign, float(size * shares.mean()), float(size * (shares.std() or 1.0)))

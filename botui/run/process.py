@@ -13,8 +13,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from botui.core import words
-from botui.core.definition import WALLTIME
 from botui.core.events import Failure, Told
+from botui.core.goals import WALLTIME
 from botui.run import reaper
 from botui.run.logs import Log
 from botui.run.metrics import Scanner

@@ -83,7 +83,7 @@ class _Runner:
         self.in_flight += 1
         state = self.state = self.study.state
         argv, log = command.fill(self.command.argv, state.space, trial), logs.path_of(self.path, trial.id)
-        job = Job(trial.id, argv, self.command.folder, state.objective.metric, self.command.timeout, log)
+        job = Job(trial.id, argv, self.command.folder, state.first.metric, self.command.timeout, log)
         if self.command.dask:
             return executor.submit(cluster.execute_on_worker, job)
         return executor.submit(execute, job, lambda: self.leaving or not self.state.awaits(trial.id))

@@ -15,6 +15,6 @@ def clash(state: State, trial: Trial) -> str | None:
     then, now = (f"in {each.unit}" if each.unit else "without a unit" for each in (others[0], trial))
     earlier = words.listed("trial", [each.id for each in others])
     return (
-        f"{state.objective.metric} came {now} in trial {trial.id}, but {then} before ({earlier}); print it in one "
+        f"{state.first.metric} came {now} in trial {trial.id}, but {then} before ({earlier}); print it in one "
         "unit, and if that is a new one, convert the earlier results with botui tell or give another --study."
     )

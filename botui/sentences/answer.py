@@ -17,7 +17,7 @@ def counts(state: State) -> str:
 
 
 def measured(state: State, trial: Trial) -> str:
-    return f"{state.objective.metric} {words.result(state, trial)}"
+    return f"{state.first.metric} {words.result(state, trial)}"
 
 
 def lead(state: State, found: Lead) -> tuple[str, str, list[str]]:

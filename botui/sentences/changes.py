@@ -34,7 +34,7 @@ def _differences(state: State, before: Trial) -> str:
     def facts(trial: Trial) -> dict[str, str]:
         shown = {name: f"{value:.12g}" for name, value in trial.metrics.items()}
         if trial.state != "done":
-            shown[state.objective.metric] = trial.state
+            shown[state.first.metric] = trial.state
         return shown | {"it": "ignored" if trial.ignored else "counted"}
 
     old, new = facts(before), facts(state.trials[before.id])

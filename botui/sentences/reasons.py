@@ -33,7 +33,7 @@ def why(state: State, trial: Trial) -> str:
     place = f"at {words.settings(state.space, trial.params, 3)}" if len(trial.params) == 1 else "there"
     figures = _figures(state, trial.why, 3 if is_lesson else 4)
     if _best_counts(state, trial, trial.why.best):
-        reason = _against_best(figures, place, state.objective.sign, trial.why.winner == "mean")
+        reason = _against_best(figures, place, state.first.sign, trial.why.winner == "mean")
     else:
         reason = f"Among the allowed settings this looks most promising: {place} the model expects {_hoping(figures)}."
     return f"{reason} It repeats sample {first.id}." if first else reason
@@ -60,7 +60,7 @@ def _hoping(figures: Figures) -> str:
 
 def _figures(state: State, expected: Why, digits: int) -> Figures:
     """With as few more digits as tell the most of them apart."""
-    values = expected.mean, expected.low if state.objective.sign > 0 else expected.high, expected.best
+    values = expected.mean, expected.low if state.first.sign > 0 else expected.high, expected.best
     spellings = (
         Figures(*(words.measure(state, value, digits + extra) for value in values)) for extra in range(EXTRA_DIGITS + 1)
     )
@@ -81,7 +81,7 @@ def _best_counts(state: State, trial: Trial, best: float) -> bool:
     if state.is_feasible.all():
         return True
     earlier = np.array([each.id < trial.id for each in state.done])
-    losses = state.objective.sign * state.results(state.done)
+    losses = state.first.sign * state.results(state.done)
     allowed, overall = (losses[rows].min(initial=np.inf) for rows in (earlier & state.is_feasible, earlier))
-    cited = state.objective.sign * best
+    cited = state.first.sign * best
     return bool(allowed < np.inf and abs(cited - allowed) <= abs(cited - overall))

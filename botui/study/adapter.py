@@ -4,39 +4,42 @@ import numpy as np
 
 from botui.core.space import as_columns
 from botui.core.state import State
-from botui.core.trial import Trial
+from botui.core.trial import Trial, column
 from botui.engine.problem import FAILURE, Observations, Problem
 
 
 def problem_of(state: State) -> Problem:
-    definition, objective = state.definition, state.objective
+    definition = state.definition
     return Problem(
         definition.space,
         definition.limits,
-        objective.metric,
-        objective.sign,
+        state.outcomes,
         _observations(state),
         definition.seed,
         state.turn // state.repeat,
         state.fits,
         state.repeat,
-        state.noisy,
+        {metric: state.of(metric).noisy for metric in state.outcomes},
     )
 
 
 def _observations(state: State) -> Observations:
-    """An ignored trial keeps its row, so that its setting is not proposed again, but has no outcome."""
+    """An ignored trial keeps its row, so that its setting is not proposed again, but has no outcome.
+
+    One that could not give every outcome informs the others, and yet is a failure that the search is to avoid.
+    """
     trials = list(state.trials.values())
     states = np.array([_standing(state, trial) for trial in trials], str)
-    outcomes = {FAILURE: np.select([states == "failed", states == "done"], [1.0, 0.0], np.nan)}
-    for name in state.definition.outcomes:
-        outcomes[name] = np.where(states == "done", [trial.metrics.get(name, np.nan) for trial in trials], np.nan)
+    is_lacking = np.array([bool(trial.lacking and state.outcomes.keys() & trial.lacking) for trial in trials], bool)
+    outcomes = {FAILURE: np.select([states == "failed", states == "done"], [1.0, is_lacking], np.nan)}
+    for name in state.outcomes:
+        outcomes[name] = np.where(states == "done", column(trials, name), np.nan)
     params = [trial.params for trial in trials]
     return Observations(
         params=params,
         settings=as_columns(state.space, params),
         outcomes=outcomes,
-        feasible=np.array(state.feasibility(trials), bool),
+        allowed=(states == "done") & state.definition.obeyed_by(params),
         pending=states == "pending",
         entered=np.array([trial.origin == "added" for trial in trials], bool),
         tried=state.tally,

@@ -47,7 +47,7 @@ class Contest:
     def result(self, state: State) -> Confirmation:
         trials = [trial for trial in self.trials(state) if not trial.ignored]
         measured = [_measured(state, each, trials) for each in self.contenders]
-        return compare(measured, state.objective.sign, self._noise(state, measured))
+        return compare(measured, state.first.sign, self._noise(state, measured))
 
     def _noise(self, state: State, measured: list[Contender]) -> float | None:
         """The least spread among the contenders, or without any, the greatest in the study. None if it has none."""
@@ -130,7 +130,7 @@ def _by_the_model(model: Model) -> list[Trial]:
     if state.noisy is False or not trials:
         return sorted(trials, key=state.loss)
     expected = model.predict(as_columns(state.space, [trial.params for trial in trials])).mean
-    return [trials[row] for row in np.argsort(state.objective.sign * expected, kind="stable")]
+    return [trials[row] for row in np.argsort(state.first.sign * expected, kind="stable")]
 
 
 def _told_apart(state: State, named: list[Trial], ranked: list[Trial]) -> list[Trial]:

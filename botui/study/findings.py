@@ -86,13 +86,13 @@ def lead(model: Model) -> Lead | None:
     if _goes_by_estimates(state):
         return _allowing_for_luck(model, _rated(model, model.recommended or state.best))
     if state.noisy:
-        return _rated(model, min(state.feasible, key=lambda trial: state.objective.sign * state.replicates(trial).mean))
+        return _rated(model, min(state.feasible, key=lambda trial: state.first.sign * state.replicates(trial).mean))
     return _rated(model, state.best)
 
 
 def compare(model: Model, chosen: Lead) -> Comparison:
     """Where results vary, both sides are estimates: the best of many results is lucky, and a gain by it too large."""
-    state, sign = model.state, model.state.objective.sign
+    state, sign = model.state, model.state.first.sign
     starts = [trial for trial in state.done if trial.origin == "start"]
     trial = starts[-1] if starts else state.done[np.argsort(_losses(model), kind="stable")[len(state.done) // 2]]
     reference = _rated(model, trial)
@@ -111,10 +111,10 @@ def outlook(model: Model, upcoming: Params) -> Outlook | None:
     if len(state.done) < FEWEST or not state.incumbent:
         return None
     losses = _losses(model)
-    allowed = np.where(model.policy.reachable(state.objective.metric), losses, np.inf)
+    allowed = np.where(model.policy.reachable(state.first.metric), losses, np.inf)
     best = int(allowed.argmin())
     x = np.vstack([model.features_of([state.done[best].params, upcoming]), model.policy.blind[:RIVALS]])
-    drawn = state.objective.sign * model.draw_at(x, DRAWS, np.random.default_rng(0))
+    drawn = state.first.sign * model.draw_at(x, DRAWS, np.random.default_rng(0))
     gains = np.maximum(drawn[:, :1] - drawn[:, 1:], 0)
     expected, left = float(gains[:, 0].mean()), float(gains.max(axis=1).mean())
     made = float(np.median(losses[:FIRST_FEW]) - losses[best])
@@ -134,7 +134,7 @@ def hints(model: Model) -> dict[str, Hint]:
         if not (steps := _across_end(state.space[name], value)):
             continue
         path = [params | {name: each} for each in steps]
-        drawn = state.objective.sign * model.draw(as_columns(state.space, path), DRAWS, np.random.default_rng(0))
+        drawn = state.first.sign * model.draw(as_columns(state.space, path), DRAWS, np.random.default_rng(0))
         up_to, beyond = np.mean(-np.diff(drawn) > least_gain, axis=0) >= SURE
         if up_to:
             is_open = not state.space[name].allows(steps[-1]) and not state.definition.broken_by(path[-1])
@@ -158,7 +158,7 @@ def _goes_by_estimates(state: State) -> bool:
 
 def _rated(model: Model, trial: Trial) -> Lead:
     state = model.state
-    estimate = model.estimates(trial.params)[state.objective.metric] if _goes_by_estimates(state) else None
+    estimate = model.estimates(trial.params)[state.first.metric] if _goes_by_estimates(state) else None
     return Lead(trial, state.replicates(trial), estimate)
 
 
@@ -175,8 +175,8 @@ def _losses(model: Model) -> Array:
     """Of the trials that are done: by their results, or where those vary by the model's estimates."""
     state = model.state
     if _goes_by_estimates(state):
-        return state.objective.sign * model.predict(as_columns(state.space, [each.params for each in state.done])).mean
-    return state.objective.sign * state.results(state.done)
+        return state.first.sign * model.predict(as_columns(state.space, [each.params for each in state.done])).mean
+    return state.first.sign * state.results(state.done)
 
 
 def _across_end(parameter: Parameter, value: float) -> tuple[float, float, float] | None:

@@ -37,7 +37,7 @@ def diagnose(state: State) -> GaveUp | None:
             return GaveUp(f"The last {len(streak)} trials all failed; the last reason was: {streak[0].reason}.", streak)
     elif _settings(silent) >= SILENT:
         printed = ", ".join(dict.fromkeys(name for trial in silent for name in trial.metrics))
-        advice = f"it did print {printed}" if printed else f"print a line such as {state.objective.metric}: 0.31"
+        advice = f"it did print {printed}" if printed else f"print a line such as {state.first.metric}: 0.31"
         return GaveUp(f"In {len(silent)} clean runs {silent[0].reason}; {advice}.", streak)
     elif _settings(streak) >= HOPELESS:
         return GaveUp(

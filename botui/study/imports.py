@@ -32,7 +32,7 @@ def fill(study: Study, rows: Iterable[Row]) -> None:
 
 def define_from(study: Study, change: Change, sources: Sequence[Source]) -> list[Changes]:
     """Begin or revise a study, and take in some tables."""
-    study.define(change, incoming=[row.params for source in sources for row in source.rows])
+    study.define(change, incoming=[row for source in sources for row in source.rows])
     return [take_in(study, source) for source in sources]
 
 

@@ -100,7 +100,7 @@ class Matching:
     def _result(self, each: Trial | Row) -> Hashable:
         """The setting, with what became of it."""
         outcome = each.told if isinstance(each, Row) else None if each.state == "pending" else each
-        metric = self.state.objective.metric
+        metric = self.state.first.metric
         return setting(each), outcome and ("failed" if outcome.failure else outcome.metrics.get(metric))
 
 

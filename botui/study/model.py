@@ -1,7 +1,7 @@
 """What is believed of a study at one moment, in terms of its trials and the user's units."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -10,15 +10,18 @@ import numpy as np
 from botui.core.arrays import Array, Columns
 from botui.core.errors import BotuiError
 from botui.core.events import Asked, Why
+from botui.core.measurements import Measurements
 from botui.core.space import Params, as_columns
 from botui.core.state import State
 from botui.core.trial import Trial
 from botui.engine import sensitivity, validation
 from botui.engine.bounds import Bounds, plain_bounds
+from botui.engine.expectation import expectation
 from botui.engine.linalg import numerics
 from botui.engine.policy import Policy
 from botui.engine.surrogate import Estimate, Prediction, Surrogate
 from botui.engine.textbook import Textbook
+from botui.engine.thresholds import chance
 from botui.study.adapter import problem_of
 
 if TYPE_CHECKING:
@@ -41,10 +44,13 @@ class Model:
 
         return Search(problem_of(self.state), self._memo)
 
+    def of(self, metric: str) -> "OutcomeModel":
+        return self._outcomes[metric]
+
     @property
     def exists(self) -> bool:
-        """A lesson has a model before its first sample: the prior."""
-        return bool(self.state.done or self.state.definition.strategy)
+        """Whether some outcome has a model."""
+        return any(each.exists for each in self._outcomes.values())
 
     @numerics()
     def propose(self, among: Sequence[Params] | None = None) -> Asked:
@@ -53,26 +59,20 @@ class Model:
         why = self._why(proposal.params) if self.policy.modelled and self.state.done else None
         return Asked(self.state.next_id, proposal.params, why=why, fits=proposal.fits)
 
-    @numerics()
     def estimates(self, params: Params) -> dict[str, Estimate]:
-        """Of every outcome."""
+        """Of every outcome that has a model."""
         if not self.exists:
             raise BotuiError("There are no results to predict from yet; enter one first.")
-        point, surrogates = self.features_of([params]), self.policy.surrogates
-        return {name: bounds.hold(surrogates[name].predict(point)).row(0) for name, bounds in self._bounds.items()}
+        return {metric: each.estimate(params) for metric, each in self._outcomes.items() if each.exists}
 
     @numerics()
-    def predict(self, settings: Columns) -> Prediction:
-        """The objective at many settings."""
-        return self.bounds.hold(self._objective.predict(self.policy.features.encode(settings)))
-
-    @numerics()
-    def draw(self, settings: Columns, count: int, rng: np.random.Generator) -> Array:
-        return self.draw_at(self.policy.features.encode(settings), count, rng)
-
-    @numerics()
-    def draw_at(self, x: Array, count: int, rng: np.random.Generator) -> Array:
-        return self.bounds.clip(self._objective.draw(x, count, rng))
+    def chance(self, settings: Columns) -> Array | None:
+        """That one trial of each setting meets every requirement. None while a required outcome has no model."""
+        required = [each for each in self._outcomes.values() if each.measured.outcome.requirements]
+        if not all(each.exists for each in required):
+            return None
+        x = self.policy.features.encode(settings)
+        return np.prod([np.ones(len(x)), *(chance(each.measured.outcome, each.surrogate, x) for each in required)], 0)
 
     @numerics()
     def acquisition(self, settings: Columns) -> Array:
@@ -84,49 +84,127 @@ class Model:
     @cached_property
     @numerics()
     def recommended(self) -> Trial | None:
-        """The feasible trial that the model rates best."""
-        if not self.state.feasible:
+        """The feasible trial that the model rates best. A requirement that is noisy must hold on average too."""
+        state = self.state
+        if not state.best:
             return None
-        return self.state.done[self._objective.best_of(self.state.is_feasible, exact=self.state.noisy is False)]
+        if not (measured := state.objective):
+            return state.best if state.noisy is False else self._likeliest(state.feasible)
+        allowed, x = measured.is_feasible.copy(), self.of(measured.outcome.metric).surrogate.x
+        for metric, outcome in state.outcomes.items():
+            if outcome.requirements and state.of(metric).noisy:
+                allowed &= outcome.meets(self.of(metric).surrogate.predict(x).mean)
+        if not allowed.any():
+            return self._likeliest(state.contenders)
+        surrogate = self.of(measured.outcome.metric).surrogate
+        return measured.trials[surrogate.best_of(measured.outcome, allowed, exact=measured.noisy is False)]
+
+    def _likeliest(self, trials: list[Trial]) -> Trial:
+        """To meet the requirements again."""
+        chances = self.chance(as_columns(self.state.space, [trial.params for trial in trials]))
+        assert chances is not None
+        best = self.state.best
+        return best if best and chances[trials.index(best)] >= chances.max() else trials[int(chances.argmax())]
+
+    @cached_property
+    def _outcomes(self) -> dict[str, "OutcomeModel"]:
+        return {metric: OutcomeModel(self.state, self.state.of(metric), self.policy) for metric in self.state.outcomes}
+
+    def _why(self, params: Params) -> Why:
+        point = self.features_of([params])
+        found = expectation(self.policy, point[0])
+        bounds = self.of(found.outcome).bounds_by(point)  # blind guesses would slow every proposal
+        mean, low, high, best = bounds.clip(found.figures).tolist()
+        if self.state.definition.is_plain:
+            return Why(found.winner, mean, low, high, best)
+        chances, rival = found.chances, list(self.state.trials)[found.rival]
+        of_all = float(np.prod(list(chances.values()))) if chances else None
+        hardest = min(chances, key=chances.__getitem__, default=None)
+        return Why(found.winner, mean, low, high, best, found.outcome, rival, of_all, hardest)
+
+    # GOING: each of these takes the first outcome for the only one. Use `of(metric)` instead.
+
+    def predict(self, settings: Columns) -> Prediction:
+        return self.of(self.state.first.metric).predict(settings)
+
+    def draw(self, settings: Columns, count: int, rng: np.random.Generator) -> Array:
+        return self.of(self.state.first.metric).draw(settings, count, rng)
+
+    def draw_at(self, x: Array, count: int, rng: np.random.Generator) -> Array:
+        return self.of(self.state.first.metric).draw_at(x, count, rng)
+
+    @property
+    def validation(self) -> validation.Validation:
+        return self.of(self.state.first.metric).validation
+
+    @property
+    def effects(self) -> dict[str, sensitivity.Effect]:
+        return self.of(self.state.first.metric).effects
+
+    @property
+    def bounds(self) -> Bounds:
+        return self.of(self.state.first.metric).bounds
+
+    # END OF GOING
+
+
+@dataclass(frozen=True)
+class OutcomeModel:
+    """What is believed of one outcome. Its rows are those of `measured`."""
+
+    state: State
+    measured: Measurements
+    policy: Policy
+
+    @property
+    def exists(self) -> bool:
+        """A lesson has a model before its first sample: the prior."""
+        return bool(self.measured.trials or self.state.definition.strategy)
+
+    @property
+    @numerics()
+    def surrogate(self) -> Surrogate:
+        return self.policy.surrogates[self.measured.outcome.metric]
+
+    def estimate(self, params: Params) -> Estimate:
+        return self.predict(as_columns(self.state.space, [params])).row(0)
+
+    @numerics()
+    def predict(self, settings: Columns) -> Prediction:
+        return self.bounds.hold(self.surrogate.predict(self.policy.features.encode(settings)))
+
+    def draw(self, settings: Columns, count: int, rng: np.random.Generator) -> Array:
+        return self.draw_at(self.policy.features.encode(settings), count, rng)
+
+    @numerics()
+    def draw_at(self, x: Array, count: int, rng: np.random.Generator) -> Array:
+        return self.bounds.clip(self.surrogate.draw(x, count, rng))
 
     @cached_property
     @numerics()
     def validation(self) -> validation.Validation:
-        """Its rows are those of `state.done`."""
-        return validation.cross_validate(self._objective, self.policy.blind, self.bounds, self.state.noisy is False)
+        return validation.cross_validate(self.surrogate, self.policy.blind, self.bounds, self.measured.noisy is False)
 
     @cached_property
     @numerics()
     def effects(self) -> dict[str, sensitivity.Effect]:
         """Empty if it is too early."""
-        least, greatest = self.state.extremes
-        if len(self.state.done) < validation.FEWEST or least == greatest:
+        least, greatest = self.measured.extremes
+        if len(self.measured.trials) < validation.FEWEST or least == greatest:
             return {}
         unknown = np.maximum(self.validation.unknown, self.validation.coverage.hardly_tried)
-        found = sensitivity.effects(self._objective, self.policy.unwarped(), self.policy.features, unknown)
+        unwarped = self.policy.unwarped(self.measured.outcome.metric)
+        found = sensitivity.effects(self.surrogate, unwarped, self.policy.features, unknown)
         return {name: replace(effect, average=self.bounds.clip(effect.average)) for name, effect in found.items()}
-
-    @property
-    def bounds(self) -> Bounds:
-        """Of the objective. No prediction passes them."""
-        return self._bounds[self.state.objective.metric]
 
     @cached_property
     @numerics()
-    def _bounds(self) -> dict[str, Bounds]:
-        return {name: self._bounds_of(name, self.policy.blind) for name in self.state.definition.outcomes}
+    def bounds(self) -> Bounds:
+        """No prediction passes them."""
+        return self.bounds_by(self.policy.blind)
 
-    def _bounds_of(self, outcome: str, x: Array) -> Bounds:
+    def bounds_by(self, x: Array) -> Bounds:
         """As far as the results and the predictions at x tell. A lesson has none: it shows the plain mathematics."""
-        surrogate = self.policy.surrogates[outcome]
-        return Bounds() if self.state.definition.strategy else plain_bounds(surrogate.results, surrogate.predict(x))
-
-    @property
-    def _objective(self) -> Surrogate:
-        return self.policy.surrogates[self.state.objective.metric]
-
-    def _why(self, params: Params) -> Why:
-        point = self.features_of([params])
-        exploits, *figures = self.policy.expectation(point[0])
-        bounds = self._bounds_of(self.state.objective.metric, point)  # blind guesses would slow every proposal
-        return Why("mean" if exploits else "uncertainty", *bounds.clip(np.array(figures)).tolist())
+        if self.state.definition.strategy:
+            return Bounds()
+        return plain_bounds(self.surrogate.results, self.surrogate.predict(x))

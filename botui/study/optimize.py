@@ -11,6 +11,7 @@ from typing import Any, TypeAlias
 
 from msgspec.structs import replace
 
+from botui.core.definition import Definition
 from botui.core.errors import BotuiError, Exhausted
 from botui.core.events import Budget, Told
 from botui.core.space import Params
@@ -67,7 +68,7 @@ def _run(
         if executor is None:
             executor = _Inline() if jobs == 1 else ThreadPoolExecutor(jobs)
             stack.callback(executor.shutdown, wait=False)
-        submit = partial(executor.submit, partial(_measure, objective, study.state.objective.metric))
+        submit = partial(executor.submit, partial(_measure, objective, study.state.definition))
         endings = drive(study, submit, jobs, lambda _: Budget(total, total), plan=plan)
         last_error, trouble = None, None
         try:
@@ -81,10 +82,10 @@ def _run(
             raise trouble
 
 
-def _measure(objective: Function, metric: str, trial: Trial) -> Told:
+def _measure(objective: Function, definition: Definition, trial: Trial) -> Told:
     start = time.perf_counter()
     result = objective(trial.params)
-    outcome = replace(told(trial.id, metric, result), duration=time.perf_counter() - start)
+    outcome = replace(told(trial.id, definition, result), duration=time.perf_counter() - start)
     return replace(outcome, reason="the objective returned None") if result is None else outcome
 
 

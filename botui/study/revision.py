@@ -1,51 +1,36 @@
 """From a change to the definition that follows, if a study with these trials can take it."""
 
 import secrets
-from collections.abc import Iterable, Mapping, Sequence
-from numbers import Integral
+from collections.abc import Sequence
 
 from botui.core.conditions import applicable, conditions_of, in_turn
-from botui.core.definition import Change, Definition, Objective
-from botui.core.errors import BotuiError
-from botui.core.parameters import Parameter
+from botui.core.definition import Change, Definition
+from botui.core.errors import BotuiError, series
+from botui.core.formula import UnknownName
+from botui.core.goals import UNNAMED, check_goals
 from botui.core.space import Params, Space, check_space, including
 from botui.core.state import State
-from botui.core.values import as_name
 from botui.engine.encoding import Encoding
 from botui.engine.linalg import numerics
+from botui.study.rows import Row
 
 
-def from_arguments(
-    space: Mapping[str, Parameter], direction: object, metric: object, where: object, seed: object
-) -> Change:
-    """Python's spelling of a change."""
-    parameters = check_space(space)
-    if not isinstance(direction, str) or direction not in ("minimize", "maximize"):
-        raise BotuiError(f"The direction must be 'minimize' or 'maximize', not {direction!r}.")
-    if seed is not None and not (isinstance(seed, Integral) and 0 <= int(seed) < 2**63):
-        raise BotuiError(f"The seed must be a whole number from 0 to 2^63 - 1, not {seed!r}.")
-    objective = Objective(as_name(metric, "The metric's name"), "minimize" if direction == "minimize" else "maximize")
-    return Change(parameters, (objective,), _limits(where), None if seed is None else int(seed), whole_space=True)
+def revised(old: State | None, change: Change, name: str, incoming: Sequence[Row] = ()) -> Definition:
+    """Ranges, options, conditions and limits may change, and goals if that is confirmed. The parameters may not.
 
-
-def _limits(where: object) -> tuple[str, ...] | None:
-    if where is None:
-        return None
-    texts = where if isinstance(where, Iterable) and not isinstance(where, str | bytes) else [where]
-    return tuple(as_name(text, "A limit, such as 'a + b <= 4',") for text in texts if text not in ("", None))
-
-
-def revised(old: State | None, change: Change, name: str, incoming: Sequence[Params] = ()) -> Definition:
-    """Ranges, options, conditions and limits may change. Once there are trials, what their results mean may not.
-
-    A new limit or condition may name an option that only the study's trials have, or the `incoming` ones.
+    What is new may name an option or a metric that only the study's trials have, or the `incoming` rows.
     """
     whole = change.after(old.definition) if old else change
     seed = secrets.randbits(32) if whole.seed is None else whole.seed
-    new = Definition(check_space(whole.space), whole.objectives, seed, whole.where or ())
+    objectives, require = tuple(dict.fromkeys(whole.objectives or ())), tuple(dict.fromkeys(whole.require or ()))
+    check_goals(objectives, require)
+    new = Definition(check_space(whole.space), objectives, seed, whole.where or (), require=require)
+    _check_names(old, new, incoming)
     if old and old.trials and (difference := _difference(old, new)):
         raise BotuiError(f"The study in {name} {difference}; give another file (--study, or path=) for a fresh start.")
-    settings = [*incoming, *(map(old.as_asked, old.trials.values()) if old else ())]
+    if old and old.trials and not new.same_goals(old.definition):
+        _check_new_goals(old, new, change, name, incoming)
+    settings = [*(row.params for row in incoming), *(map(old.as_asked, old.trials.values()) if old else ())]
     for each in conditions_of(new.space):
         if not (old and old.trials and old.space[each].when == new.space[each].when):  # a study may leave a branch
             _check_condition(new.space, each, settings)
@@ -58,9 +43,55 @@ def revised(old: State | None, change: Change, name: str, incoming: Sequence[Par
     return new
 
 
+def _check_names(old: State | None, new: Definition, incoming: Sequence[Row]) -> None:
+    """That goals are about outcomes, and limits about parameters."""
+    if not new.outcomes:
+        raise BotuiError("A study needs an objective or a requirement.")
+    for metric, outcome in new.outcomes.items():
+        if metric not in new.space or metric == UNNAMED or (old and old.trials and metric in old.outcomes):
+            continue
+        if outcome.objective:
+            raise BotuiError(
+                f"{metric!r} is a parameter, so it cannot be an outcome too; give one of them another name."
+            )
+        text = outcome.requirements[0].text
+        raise BotuiError(f"In {text!r}, {metric!r} is a parameter and no outcome; limit it with --where (or where=).")
+    try:
+        _ = new.limits
+    except UnknownName as error:
+        if error.name in new.outcomes or error.name in _recorded(old, incoming):
+            raise outcome_in_limit(error) from None
+        raise
+
+
+def outcome_in_limit(error: UnknownName) -> BotuiError:
+    way_out = "require it with --require (or require=)"
+    return BotuiError(f"In {error.text!r}, {error.name!r} is an outcome and no parameter; {way_out}.")
+
+
+def _check_new_goals(old: State, new: Definition, change: Change, name: str, incoming: Sequence[Row]) -> None:
+    recorded = _recorded(old, incoming)
+    unknown = [metric for metric in new.outcomes if metric not in recorded and metric not in old.outcomes]
+    difference = f"The study in {name} is to {old.definition.aim}, not to {new.aim}"
+    fresh_start = "give another file (--study, or path=) for a fresh start"
+    if unknown and old.done:
+        raise BotuiError(
+            f"{difference}, and its trials have recorded {series(recorded[:20])} but no {unknown[0]}; {fresh_start}."
+        )
+    if not change.confirmed:
+        raise BotuiError(f"{difference}; confirm the change (--resume, or objectives=), or {fresh_start}.")
+
+
+def _recorded(old: State | None, incoming: Sequence[Row]) -> list[str]:
+    """The metrics of a study's trials, and of some rows."""
+    results = [
+        *(trial.metrics for trial in (old.done if old else ())),
+        *(row.told.metrics for row in incoming if row.told),
+    ]
+    return list(dict.fromkeys(metric for metrics in results for metric in metrics))
+
+
 def _difference(old: State, new: Definition) -> str | None:
-    if old.objective != new.objective:
-        return f"is to {old.objective}, not to {new.objective}"
     if old.space.keys() != new.space.keys():
         return f"has the parameters {', '.join(old.space)}, not {', '.join(new.space)}"
     if not (changed := [name for name, parameter in new.space.items() if parameter != old.space[name]]):

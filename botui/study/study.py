@@ -10,9 +10,10 @@ from typing import Self, TypeVar
 from msgspec.structs import replace
 
 from botui.core.conditions import conditions_of
-from botui.core.definition import Change, Definition, Direction
+from botui.core.definition import Change, Definition
 from botui.core.errors import BotuiError
 from botui.core.events import Asked, Dropped, Ignored
+from botui.core.goals import Direction
 from botui.core.parameters import Parameter
 from botui.core.space import Params, check_params
 from botui.core.state import State
@@ -20,10 +21,11 @@ from botui.core.strategy import Strategy
 from botui.core.trial import JudgedTrial, Trial
 from botui.engine.surrogate import Estimate
 from botui.journal import FileJournal, Journal, Runners, runners_of
-from botui.study import revision
+from botui.study import arguments, revision
 from botui.study.comparison import Confirmation
 from botui.study.model import Model
-from botui.study.results import Result, told
+from botui.study.results import Result, told, vital_outcomes
+from botui.study.rows import Row
 
 T = TypeVar("T")
 
@@ -31,7 +33,7 @@ T = TypeVar("T")
 class Study:
     """A search for the best settings of some parameters. With `path`, it is kept on disk and resumed from there.
 
-    A resumed study keeps its seed, limits and metric unless others are given.
+    A resumed study keeps its seed, limits, requirements and metric unless others are given.
     """
 
     _last_model: Model | None = None
@@ -39,17 +41,18 @@ class Study:
     def __init__(
         self,
         space: Mapping[str, Parameter],
-        direction: Direction = "minimize",
+        direction: Direction | None = None,
         *,
+        objectives: Mapping[str, Direction | float] | None = None,
+        require: Iterable[str] | None = None,
         seed: int | None = None,
         where: Iterable[str] | None = None,
         path: str | os.PathLike[str] | None = None,
         metric: str | None = None,
     ) -> None:
         self.journal = Journal() if path is None else FileJournal(path)
-        if metric in (None, ""):
-            metric = old.objective.metric if (old := self.journal.read()) else "value"
-        self.define(revision.from_arguments(space, direction, metric, where, seed))
+        old = state.definition if (state := self.journal.read()) else None
+        self.define(arguments.change_of(old, space, direction, metric, objectives, require, where, seed))
 
     @classmethod
     def open(cls, path: str | os.PathLike[str]) -> Self:
@@ -65,15 +68,22 @@ class Study:
         return state.judged(list(state.trials.values()))
 
     @property
-    def best(self) -> JudgedTrial | None:
-        """The trial with the best measured value, of those that obey the limits."""
+    def front(self) -> list[JudgedTrial]:
+        """The feasible trials that no other dominates, from the best in the first objective to the worst."""
         state = self.state
+        return state.judged(state.front)
+
+    @property
+    def best(self) -> JudgedTrial | None:
+        """The feasible trial with the best measured value."""
+        state = _without_trade_off(self.state, "best")
         return state.judged([state.best])[0] if state.best else None
 
     @property
     def recommended(self) -> JudgedTrial | None:
         """The measured trial that the model rates best. Under noise, `best` is often just the luckiest."""
         model = self.model
+        _without_trade_off(model.state, "recommended")
         return model.state.judged([model.recommended])[0] if model.recommended else None
 
     def predict(self, params: Mapping[str, object]) -> dict[str, Estimate]:
@@ -88,9 +98,10 @@ class Study:
     def tell(self, trial: Trial | int, value: Result) -> JudgedTrial:
         """Record or correct a trial's result: a number, or a dict of metrics. None, NaN and infinity mean failed."""
         with self.journal.locked():
-            old, objective = _find(self.state, trial), self.state.objective.metric
-            kept = {name: each for name, each in old.metrics.items() if name != objective or old.state == "done"}
-            new = told(old.id, objective, value, kept)
+            old, definition = _find(self.state, trial), self.state.definition
+            void = () if old.state == "done" else vital_outcomes(definition)
+            kept = {name: each for name, each in old.metrics.items() if name not in void}
+            new = told(old.id, definition, value, kept)
             self.journal.append(replace(new, duration=old.duration, exit_status=old.exit_status, output=old.output))
             return self._judged(old.id)
 
@@ -99,7 +110,7 @@ class Study:
         with self.journal.locked():
             state = self.state
             asked = Asked(state.next_id, check_params(state.space, params), "added")
-            self.journal.append(asked, told(asked.id, state.objective.metric, value))
+            self.journal.append(asked, replace(told(asked.id, state.definition, value), lacking=()))
             return self._judged(asked.id)
 
     def ignore(self, trial: Trial | int, ignored: bool = True) -> None:
@@ -162,7 +173,7 @@ class Study:
         """Make several changes to a draft, and keep them only if none raises."""
         return self.journal.all_or_nothing(lambda draft: change(Study.over(draft)))
 
-    def define(self, change: Change, incoming: Sequence[Params] = ()) -> None:
+    def define(self, change: Change, incoming: Sequence[Row] = ()) -> None:
         """Begin the study or revise it. A trial that waits to be run again goes, if it may no longer be proposed."""
 
         def revise(draft: Journal) -> None:
@@ -170,7 +181,9 @@ class Study:
             new = revision.revised(old, change, draft.name, incoming)
             if old and old.definition == new:
                 return
-            draft.append(*(draft.announcing("when") if conditions_of(new.space) else ()), new)
+            has_new_goals = bool(old and old.trials and not new.same_goals(old.definition))
+            uses = {"when": bool(conditions_of(new.space)), "outcomes": has_new_goals or not new.is_plain}
+            draft.append(*(needs for feature in uses if uses[feature] for needs in draft.announcing(feature)), new)
             study = Study.over(draft)
             interrupted = [
                 trial for trial in study.state.pending if trial.runner and trial.origin in ("proposed", "confirm")
@@ -211,6 +224,12 @@ class Study:
     def _judged(self, trial_id: int) -> JudgedTrial:
         state = self.state
         return state.judged([_find(state, trial_id)])[0]
+
+
+def _without_trade_off(state: State, name: str) -> State:
+    if state.has_trade_off:
+        raise BotuiError(f"With several objectives no one trial is {name}; choose from `front` instead.")
+    return state
 
 
 def _find(state: State, trial: Trial | int) -> Trial:

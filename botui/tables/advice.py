@@ -45,7 +45,7 @@ def advise(campaign: Campaign, count: int) -> Advice:
         remarks.append(f"Picked from the table: {words.listed('row', picked, count)}.")
 
     header = list(space)
-    for name in (f"predicted {state.objective.metric}", "uncertainty", "why"):
+    for name in (f"predicted {state.first.metric}", "uncertainty", "why"):
         header.append(free_name(name, header))
     shown, cells = [header], [list(map(guard, header))]
     for trial in trials:
@@ -66,7 +66,7 @@ def _prediction(model: Model, trial: Trial) -> list[str]:
     """The mean, and half the width of its ±2σ band. While the search spreads out, the model may have one already."""
     if not trial.why and len(model.state.done) < FEWEST:
         return ["", ""]
-    expected = model.estimates(trial.params)[model.state.objective.metric]
+    expected = model.estimates(trial.params)[model.state.first.metric]
     mean, _, _, half_band = words.estimate(expected.mean, expected.low, expected.high)
     return [mean, half_band]
 
@@ -75,7 +75,7 @@ def _cut(model: Model, trials: list[Trial]) -> list[str]:
     """A remark on each bound that cuts the band of a suggestion."""
     if not model.exists:
         return []
-    metric = model.state.objective.metric
+    metric = model.state.first.metric
     bands = [model.estimates(trial.params)[metric] for trial in trials if any(_prediction(model, trial))]
     ends = {end for band in bands for end in (band.low, band.high)}
     bounds = {"below": model.bounds.low, "above": model.bounds.high}
@@ -86,7 +86,7 @@ def _best(state: State, chosen: Lead) -> list[str]:
     _, value, notes = sentences.lead(state, chosen)
     rows, aside = [trial.id for trial in chosen.replicates.trials], f" ({'; '.join(notes)})" if notes else ""
     place = f"in {words.listed('row', rows)}, at {words.settings(state.space, chosen.trial.params)}"
-    lines = [f"Best so far: {state.objective.metric} {value}{aside} {place}."]
+    lines = [f"Best so far: {state.first.metric} {value}{aside} {place}."]
     lines += sentences.out_of_reach(state, chosen.trial.params)
     if state.best and state.best.id not in rows:
         lines.append(f"{sentences.luckiest(state, state.best, 'row')}.")
@@ -102,7 +102,7 @@ def _trust(model: Model) -> list[str]:
     if typo := typos.suspect(model):
         trial, expected = typo
         lines.append(
-            f"Check row {trial.id} for a typo: {state.objective.metric} is {words.result(state, trial)}, "
+            f"Check row {trial.id} for a typo: {state.first.metric} is {words.result(state, trial)}, "
             f"where the other rows suggest about {float(words.number(expected, 2)):g}."
         )
     return lines

@@ -12,6 +12,7 @@ from botui.core.space import Params, Space
 from botui.core.words import listed
 from botui.journal import Journal
 from botui.study import Study, imports
+from botui.study.rows import Row
 from botui.tables import infer
 from botui.tables.cells import RUNNING, casefold, unmistakable
 from botui.tables.conditional import settings_of
@@ -73,7 +74,7 @@ def campaign(found: Survey, seed: int) -> Campaign:
             )
     rows = as_rows(table, metric, measured, results)
     change = Change(space, (found.objective,), (*settings.limits, *(each.limit for each in mixtures)), seed)
-    study = _study(found, change, [row.params for row in rows])
+    study = _study(found, change, rows)
     imports.fill(study, (row for index, row in enumerate(rows) if index not in unstarted))
 
     candidates = {
@@ -106,10 +107,10 @@ def _explained(found: Survey, kind: str, error: BotuiError) -> str:
     return str(error)
 
 
-def _study(found: Survey, change: Change, settings: list[Params]) -> Study:
+def _study(found: Survey, change: Change, rows: list[Row]) -> Study:
     study = Study.over(Journal())
     try:
-        study.define(change, incoming=settings)
+        study.define(change, incoming=rows)
     except BotuiError as error:
         message = _explained(found, "limit", error)
         if found.kept.limits:  # a limit that was typed weeks ago is a riddle, unless one is told where it is kept

@@ -23,7 +23,7 @@ MOST_IN_PROGRESS = 100
 
 def export(state: State) -> str:
     """Every trial as CSV: id, parameters, the objective, other metrics, state, ignored, reason."""
-    metric, trials = state.objective.metric, state.trials.values()
+    metric, trials = state.first.metric, state.trials.values()
     others = list(dict.fromkeys(name for trial in trials for name in trial.metrics if name != metric))
     header = list(state.space)
     for name in (metric, *others, "id", *BOOKKEEPING):

@@ -10,9 +10,10 @@ from typing import Literal
 import msgspec
 from msgspec import structs
 
-from botui.core.definition import Change, Objective, objectives_of
+from botui.core.definition import Change
 from botui.core.errors import BotuiError
 from botui.core.formula import KEYWORDS, TOKEN
+from botui.core.goals import Objective, objectives_of
 from botui.core.space import Space
 from botui.core.spec import NUMBER, RANGE, parse_parameter, parse_values, write_parameter
 from botui.tables.read import decode, read_bytes
@@ -44,7 +45,7 @@ class Settings:
 
     @property
     def objective(self) -> Objective | None:
-        return next(iter(self.change.objectives), None)
+        return next(iter(self.change.objectives or ()), None)
 
 
 class _File(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
@@ -72,7 +73,11 @@ def recall(table: str) -> Settings:
             name: parse_values(spec) if is_old and not RANGE.match(spec) else parse_parameter(spec)
             for name, spec in file.parameters.items()
         }
-        change = Change(space, objectives_of(file.minimize, file.maximize), tuple(filter(None, file.where)) or None)
+        change = Change(
+            space,
+            objectives_of(*([name] if name else [] for name in (file.minimize, file.maximize))) or None,
+            tuple(filter(None, file.where)) or None,
+        )
     except (msgspec.DecodeError, BotuiError, RecursionError) as error:
         raise BotuiError(f"Cannot read {path} ({str(error).rstrip('.')}); mend it or delete it.") from None
     return Settings(change, file.sheet, file.candidates, file.inputs, file.ignore)
@@ -84,7 +89,7 @@ def remember(table: str, settings: Settings) -> None:
     def toml(value: object) -> str:  # JSON's strings, lists and booleans are TOML too
         return json.dumps(value, ensure_ascii=False).replace("\x7f", r"\u007f")
 
-    goal = {objective.direction: objective.metric for objective in settings.change.objectives}
+    goal = {objective.direction: objective.metric for objective in settings.change.objectives or ()}
     reading = settings.sheet, settings.candidates, settings.inputs, settings.ignore
     file = _File(2, goal.get("maximize"), goal.get("minimize"), *reading, settings.limits)
     lines = [f"{key} = {toml(value)}" for key, value in msgspec.to_builtins(file).items()]

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from botui.core.definition import Objective
 from botui.core.errors import BotuiError
+from botui.core.goals import Objective
 from botui.tables.read import read_bytes
 from botui.tables.roles import Roles, roles
 from botui.tables.settings import SUFFIX, Settings, merged, recall, remember, respelt

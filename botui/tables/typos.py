@@ -29,7 +29,7 @@ def suspect(model: Model) -> tuple[Trial, float] | None:
         return None
     if len(others) < MOST_EXACT:
         judge = Model(fold(state, [Ignored(trial.id, True)]))
-        expected, next_miss = judge.estimates(trial.params)[state.objective.metric], _misses(judge.validation).max()
+        expected, next_miss = judge.estimates(trial.params)[state.first.metric], _misses(judge.validation).max()
     else:  # among hundreds of rows one sways little, and the check has predicted it without its help
         expected, next_miss = check.singly.row(worst), np.delete(_misses(check), worst).max()
     miss = abs(value - expected.mean)

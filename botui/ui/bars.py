@@ -9,7 +9,7 @@ from botui.ui.frame import Frame
 
 def goal(frame: Frame) -> str:
     scene = frame.scene
-    return f"{scene.state.objective.direction[:-2]}se" + ("" if scene.lesson else f" {shorten(scene.metric, 20)}")
+    return f"{str(scene.state.first.direction)[:-2]}se" + ("" if scene.lesson else f" {shorten(scene.metric, 20)}")
 
 
 def title(frame: Frame, room: int) -> Content:

@@ -32,7 +32,7 @@ class Help(ModalScreen[None]):
 def page(scene: Scene, keys: list[Binding]) -> str:
     """Only numbers are filled in, so no text of the user's is read as Markdown."""
     state, strategy, upcoming = scene.state, scene.state.definition.strategy, scene.upcoming
-    minimises = state.objective.sign > 0
+    minimises = state.first.sign > 0
     model = "Here the kernel, a length scale for each parameter and the noise are all fitted to the results."
     choice = "A real study uses EI."
     if strategy:

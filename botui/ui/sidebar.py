@@ -90,7 +90,7 @@ def _lesson_statistics(scene: Scene, lesson: Lesson, view_state: ViewState) -> S
     ]
     if view_state.truth:
         columns, values = lesson.on_grid()
-        top = int(np.nanargmin(state.objective.sign * values))
+        top = int(np.nanargmin(state.first.sign * values))
         rows.append(_pair(f"True {lesson.direction[:3]}imum", decimals(values[top]), "truth"))
         rows.append(_pair(f"  at {names}", place([column[top] for column in columns.values()]), "truth"))
     return Section("Statistics", rows, {"Samples": str(state.ended), "Best": value, "Next": upcoming})

@@ -131,7 +131,7 @@ class StudyScreen(Watch):
             self.worker.wake()
 
         fields = [(name, "", write_parameter(replace(space[name], when=None))) for name in names]
-        fields.append((self._state.objective.metric, "", "a number, or failed"))
+        fields.append((self._state.first.metric, "", "a number, or failed"))
         text = "An experiment that was not proposed. Numbers may lie outside their ranges."
         buttons: dict[str, Callable[..., object] | None] = {"Save": save, "Cancel": None}
         self.app.push_screen(Dialog("New experiment", text, buttons, tuple(fields), needed if conditions else None))
@@ -203,7 +203,7 @@ class StudyScreen(Watch):
 
         if self.app.screen is not self:
             return
-        space, metric = self._state.space, self._state.objective.metric
+        space, metric = self._state.space, self._state.first.metric
         lines = [f"{name} = {words.setting(space, name, value)}" for name, value in trial.params.items()]
         buttons: dict[str, Callable[..., object] | None] = {
             "Save": lambda text: record(lambda: self.study.tell(trial, parse_result(text))),

@@ -241,7 +241,7 @@ class Watch(Screen[None], inherit_bindings=False):
             self.action_reverse()
         elif self.frame:
             column = self.view_state.sorted_by + 1 if column is None else column
-            self.see(sorted_by=column, descending=column == 1 and self.frame.state.objective.sign < 0, selected=None)
+            self.see(sorted_by=column, descending=column == 1 and self.frame.state.first.sign < 0, selected=None)
 
     def action_reverse(self) -> None:
         self.see(descending=not self.view_state.descending, selected=None)

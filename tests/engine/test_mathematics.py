@@ -143,7 +143,9 @@ def test_the_slope_of_a_correlation(correlation):
     )
 
 
-@pytest.mark.parametrize("terms", [[Improvement(Y.min())], [NoiseDiscount(0.01)], [Requirement(0.5, 0.01, 0.3)]])
+@pytest.mark.parametrize(
+    "terms", [[Improvement(Y.min())], [NoiseDiscount(0.01)], [Requirement(-np.inf, 0.5, 0.01, 0.3)]]
+)
 def test_the_gradient_of_the_acquisition(terms):
     rotated = Kernel(Blend(0.2), np.array([[9.0, 2, 0], [2, 3, -1], [0, -1, 2]]), 1.7, RANGES)
     acquisition = Acquisition({GP.prior(rotated, 0.01).given(X, Y): terms, process(Blend(0.5)): [Improvement(0)]})

@@ -24,8 +24,8 @@ def facts(study):
 def again(study, path):
     state = study.state
     path.write_bytes(export(state).encode())
-    copy = Study(state.space, metric=state.objective.metric)
-    take_in(copy, read_source(str(path), state.space, state.objective.metric))
+    copy = Study(state.space, metric=state.first.metric)
+    take_in(copy, read_source(str(path), state.space, state.first.metric))
     return copy
 
 

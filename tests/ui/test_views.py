@@ -52,7 +52,7 @@ def layer(frame, kind, label=""):
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("results", RESULTS)
 def test_every_view_draws_every_awkward_study(results):
-    study = Study(SPACE, seed=0, metric=LONG)
+    study = Study(SPACE, seed=0, metric=f"{LONG} too")
     for value in RESULTS[results]:
         study.tell(study.ask(), value)
     session, framer = Session(LONG, study), Framer()

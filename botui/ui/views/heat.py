@@ -23,7 +23,7 @@ def heat_map(scene: Scene, view_state: ViewState) -> View:
         return View([Panel([Span("Map", bold=True)], Notice(cut.obstacle), corner)], slices.why(scene))
     xs, ys = across.cells(90), up.cells(60)
     name, values = _layer(cut, view_state, cut.settings(xs * len(ys), [y for y in ys for _ in xs]))
-    log = (view_state.truth or view_state.layer == "mean") and spans_decades(values, state.objective.sign)
+    log = (view_state.truth or view_state.layer == "mean") and spans_decades(values, state.first.sign)
     layers: list[Layer] = [
         Heat(values.reshape(len(ys), len(xs)), around(values, log=log, margin=0)),
         Marks(across.of(state.failed), up.of(state.failed), "failed", "×", "failed"),

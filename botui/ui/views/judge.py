@@ -41,7 +41,7 @@ def fit(scene: Scene, view_state: ViewState) -> View:
         return View([Panel(title, Notice("This check needs two results or more."))], ("", ""))
     check = scene.model.validation
     results, predicted, inside = check.results, check.predicted, check.inside
-    reach = around(results, log=spans_decades(results, scene.state.objective.sign), margin=0.3)
+    reach = around(results, log=spans_decades(results, scene.state.first.sign), margin=0.3)
     axis = around(results, np.clip(predicted.mean, reach.low, reach.high), log=reach.log)
     shown = np.arange(len(results)) % (len(results) // MOST_MARKS + 1) == 0
     hits, misses = shown & inside, shown & ~inside

@@ -62,7 +62,7 @@ def _posterior(cut: slices.Slice, x: Array, settings: Columns, rules: list[Rule]
     predicted, results, sign = (
         scene.model.predict(settings),
         scene.state.results(scene.state.done),
-        scene.state.objective.sign,
+        scene.state.first.sign,
     )
     layers: list[Layer] = []
     on_top: list[Layer] = []  # of the mean

@@ -23,9 +23,9 @@ def progress(scene: Scene, view_state: ViewState) -> View:
     if not state.done and not state.failed:
         return View([Panel(title, Notice("No results yet."))], ("", ""))
     ids, results = np.array([t.id for t in state.done]), state.results(state.done)
-    y = around(results, log=spans_decades(results, scene.state.objective.sign))
+    y = around(results, log=spans_decades(results, scene.state.first.sign))
     first, last = min(state.trials), max(state.trials)
-    sign = state.objective.sign
+    sign = state.first.sign
     obeys, dot = state.is_feasible, "●" if len(ids) <= 200 else "·"
     again = obeys & np.array([bool(state.repeats(trial)) for trial in state.done], bool)
     layers: list[Layer] = [
@@ -52,7 +52,7 @@ def progress(scene: Scene, view_state: ViewState) -> View:
 def race(scene: Scene, view_state: ViewState) -> View:
     assert scene.lesson and scene.state.definition.strategy
     curves = _race(replace(scene.lesson, strategy=scene.state.definition.strategy))
-    sign, budget = scene.state.objective.sign, len(curves["botui"])
+    sign, budget = scene.state.first.sign, len(curves["botui"])
     stairs = {name: _stairs(np.arange(1.0, budget + 1), curve, budget) for name, curve in curves.items()}
     lines = (
         Line(*stairs["random"], "truth", "dashed", "random"),
@@ -60,9 +60,7 @@ def race(scene: Scene, view_state: ViewState) -> View:
         Line(*stairs["botui"], "primary", "thick", "botui"),
     )
     values = np.concatenate(list(curves.values()))
-    chart = Chart(
-        Axis(1, budget, whole=True), around(values, log=spans_decades(values, scene.state.objective.sign)), lines
-    )
+    chart = Chart(Axis(1, budget, whole=True), around(values, log=spans_decades(values, scene.state.first.sign)), lines)
 
     finals = {name: words.number(curve[-1]) for name, curve in curves.items()}
     order = sorted(curves, key=lambda name: np.nan_to_num(sign * curves[name][-1], nan=np.inf))

@@ -54,7 +54,7 @@ class Scene:
 
     @property
     def metric(self) -> str:
-        return f"f({', '.join(self.state.space)})" if self.lesson else self.state.objective.metric
+        return f"f({', '.join(self.state.space)})" if self.lesson else self.state.first.metric
 
     @cached_property
     def running(self) -> list[Trial]:

@@ -95,7 +95,7 @@ class Slice:
             return "distance from earlier trials"
         strategy = self.scene.state.definition.strategy
         kind = strategy.acquisition if strategy else "ei"
-        mirrored = kind in ("ucb", "thompson") and self.scene.state.objective.sign > 0
+        mirrored = kind in ("ucb", "thompson") and self.scene.state.first.sign > 0
         return f"{ACQUISITIONS[kind]}, of −f" if mirrored else ACQUISITIONS[kind]
 
     def settings(self, *along: list[Any]) -> Columns:

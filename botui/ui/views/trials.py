@@ -136,7 +136,7 @@ def _columns(scene: Scene) -> list[_Column]:
 def _details(scene: Scene, trial: Trial) -> tuple[Span, ...]:
     shown = {name: words.number(value, 6) for name, value in trial.metrics.items()}
     if trial.state == "done":
-        shown[scene.state.objective.metric] = words.result(scene.state, trial)
+        shown[scene.state.first.metric] = words.result(scene.state, trial)
     facts = [f"{name} {text}" for name, text in shown.items()]
     facts += [] if trial.duration is None else [f"took {words.duration(trial.duration)}"]
     facts += [] if trial.exit_status is None else [f"exit status {trial.exit_status}"]

@@ -1,0 +1,68 @@
+"""What a study has measured of one outcome."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from botui.core.arrays import Array, Mask
+from botui.core.goals import WALLTIME, Outcome
+from botui.core.replicates import Replicates
+from botui.core.space import Key, key_of
+from botui.core.trial import Trial
+
+
+@dataclass(frozen=True)
+class Measurements:
+    """A row for each trial that is done and has the outcome, oldest first. The outcome's model has the same rows."""
+
+    outcome: Outcome
+    trials: list[Trial]
+    results: Array
+    is_feasible: Mask
+    may_repeat: bool  # if not, a large study is spared grouping its trials at every step
+
+    @property
+    def losses(self) -> Array:
+        return self.outcome.losses(self.results)
+
+    def result(self, trial: Trial) -> float | None:
+        """Of any trial. One that failed has none, whatever it printed first."""
+        return trial.metrics.get(self.outcome.metric) if trial.state == "done" else None
+
+    def best_of(self, allowed: Mask) -> Trial | None:
+        rows = np.flatnonzero(allowed)
+        return self.trials[rows[self.losses[rows].argmin()]] if len(rows) else None
+
+    @cached_property
+    def best(self) -> Trial | None:
+        """The feasible trial that does best in this outcome."""
+        return self.best_of(self.is_feasible)
+
+    @cached_property
+    def extremes(self) -> tuple[float, float]:
+        """The least and the greatest result."""
+        return (float(self.results.min()), float(self.results.max())) if self.trials else (0.0, 0.0)
+
+    def replicates(self, trial: Trial) -> Replicates:
+        """Of a trial that is done and has the outcome, itself included."""
+        trials = self._by_setting.get(key_of(trial.params), [trial])
+        return Replicates(trials, np.array([each.metrics[self.outcome.metric] for each in trials], float))
+
+    @cached_property
+    def noisy(self) -> bool | None:
+        """Whether results vary from run to run, if that is known.
+
+        One setting that repeats exactly is no proof: it may be chance, a yield of 0 both times, or a row pasted twice.
+        """
+        repeated = [trials for trials in self._by_setting.values() if len(trials) > 1]
+        if self.outcome.metric == WALLTIME or any(self.replicates(trials[0]).differ for trials in repeated):
+            return True
+        return False if len(repeated) > 1 else None
+
+    @cached_property
+    def _by_setting(self) -> dict[Key, list[Trial]]:
+        groups: dict[Key, list[Trial]] = {}
+        for trial in self.trials if self.may_repeat else ():
+            groups.setdefault(key_of(trial.params), []).append(trial)
+        return groups

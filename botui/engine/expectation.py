@@ -1,0 +1,84 @@
+"""What the models expect of a proposal, and which outcome speaks for it."""
+
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from botui.core.arrays import Array, Rows
+from botui.core.goals import Outcome
+from botui.engine.policy import Policy
+from botui.engine.surrogate import BAND, Surrogate
+from botui.engine.thresholds import chance
+
+ABOUT_AS_GOOD = 0.25  # of a standard deviation
+
+
+class Expectation(NamedTuple):
+    winner: Literal["mean", "uncertainty", "requirement"]
+    outcome: str  # the one that decided
+    figures: Array  # in the user's units: the point's mean, low and high, and the rival's mean
+    rival: int  # the row of the trial that the point is to beat
+    chances: dict[str, float]  # that each required outcome meets its requirements
+
+
+def expectation(policy: Policy, point: Array) -> Expectation:
+    chances = {
+        name: float(chance(outcome, policy.surrogates[name], point[None])[0])
+        for name, outcome in policy.problem.outcomes.items()
+        if outcome.requirements and name in policy.surrogates
+    }
+    standing, winner = policy.standing, None
+    if policy.problem.objective and not standing.required:
+        outcome, rival = policy.problem.objective, _best_fitted(policy, policy.problem.objective)
+    elif len(standing.objectives) == 1:
+        outcome, rival = standing.objectives[0], _best_fitted(policy, standing.objectives[0])
+    elif standing.objectives:
+        outcome, rival = _greatest_gain(policy, point)
+    else:
+        outcome = min(standing.required, key=lambda each: chances[each.metric])
+        rival, winner = int(standing.leaders[0]), "requirement"
+    surrogate, both = policy.surrogates[outcome.metric], np.vstack([point, policy.x[rival]])
+    predicted = surrogate.predict(both)
+    figures = np.array([predicted.mean[0], predicted.low[0], predicted.high[0], predicted.mean[1]])
+    if winner:
+        return Expectation("requirement", outcome.metric, figures, rival, chances)
+    exploits = _exploits(outcome, surrogate, both, policy.contenders(outcome.metric))
+    return Expectation("mean" if exploits else "uncertainty", outcome.metric, figures, rival, chances)
+
+
+def _best_fitted(policy: Policy, objective: Outcome) -> int:
+    surrogate, rows = policy.surrogates[objective.metric], policy.contenders(objective.metric)
+    best = rows[_losses(objective, surrogate, surrogate.gp.mean(surrogate.x[rows])).argmin()]
+    return int(policy.observations.rows(objective.metric)[best])
+
+
+def _greatest_gain(policy: Policy, point: Array) -> tuple[Outcome, int]:
+    """The trial of the front that comes nearest to dominating the point at its best, and where it falls short."""
+    standing = policy.standing
+    if not len(standing.front):
+        return standing.objectives[0], _best_fitted(policy, standing.objectives[0])
+    hopes = []
+    for objective in standing.objectives:
+        band = policy.surrogates[objective.metric].predict(point[None])
+        ends = np.append(band.low, band.high)
+        hopes.append(objective.losses(ends if objective.target is None else np.clip([objective.target], *ends)).min())
+    front = standing.losses[standing.front]
+    gains = np.nan_to_num((front - hopes) / (standing.reference - front.min(axis=0)))
+    nearest = gains.max(axis=1).argmin()
+    return standing.objectives[int(gains[nearest].argmax())], int(standing.front[nearest])
+
+
+def _exploits(objective: Outcome, surrogate: Surrogate, both: Array, contenders: Rows) -> bool:
+    """Whether a point's mean speaks for it, against its rival, and not its uncertainty.
+
+    It does if it falls short of the rival's by little beside the spread of the results; and either by little beside
+    its σ too, or with a band so narrow that there is nothing to explore.
+    """
+    means, sds = surrogate.gp.predict(np.vstack([both, surrogate.x[contenders]]))
+    losses = _losses(objective, surrogate, means)
+    shortfall, spread, sd = losses[0] - losses[1], losses[2:].std(), sds[0]
+    return bool(shortfall < ABOUT_AS_GOOD * spread and (shortfall < ABOUT_AS_GOOD * sd or 2 * BAND * sd < spread))
+
+
+def _losses(objective: Outcome, surrogate: Surrogate, warped: Array) -> Array:
+    return warped if objective.target is None else np.abs(warped - surrogate.warp.losses(np.array(objective.target)))

@@ -1,0 +1,104 @@
+"""How the trials stand by the goals: which are feasible, which are on the front, and which lead."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from botui.core.arrays import Array, Mask, Rows
+from botui.core.goals import Outcome, room
+from botui.core.pareto import nondominated, reference_point
+from botui.engine.problem import FAILURE, Observations, Problem
+from botui.engine.surrogate import Surrogate
+
+
+@dataclass(frozen=True)
+class Standing:
+    """Rows are trials. Where an outcome is known to vary, fitted values stand in for its results, which may be luck."""
+
+    problem: Problem
+    surrogates: Mapping[str, Surrogate]
+    x: Array
+    in_region: Mask
+
+    @property
+    def observations(self) -> Observations:
+        return self.problem.observations
+
+    @cached_property
+    def outcomes(self) -> dict[str, Outcome]:
+        """Those that the search can go by. One whose results are all the same says nothing about where to go."""
+        return {name: each for name, each in self.problem.outcomes.items() if name in self._telling}
+
+    @cached_property
+    def required(self) -> list[Outcome]:
+        return [each for each in self.outcomes.values() if each.requirements]
+
+    @cached_property
+    def objectives(self) -> list[Outcome]:
+        """Those to improve now. Until something is feasible there are none, and only the requirements count."""
+        if self.required and not self.feasible.any():
+            return []
+        return [each for each in self.outcomes.values() if each.objective]
+
+    @cached_property
+    def feasible(self) -> Mask:
+        """The trials within the search region that meet every requirement."""
+        return np.all([self.in_region, *(each.meets(self._values[each.metric]) for each in self.required)], axis=0)
+
+    @cached_property
+    def losses(self) -> Array:
+        """A column for each objective, in the user's units."""
+        return np.column_stack([each.losses(self._values[each.metric]) for each in self.objectives])
+
+    @cached_property
+    def front(self) -> Rows:
+        rows = np.flatnonzero(self.feasible & ~np.isnan(self.losses).any(axis=1))
+        return rows[nondominated(self.losses[rows])]
+
+    @cached_property
+    def reference(self) -> Array:
+        """A requirement on an objective narrows the search to its part of the front."""
+        results = [column[~np.isnan(column)] for column in self.losses.T]
+        front = self.losses[self.front] if len(self.front) else np.array([[each.max() for each in results]])
+        worst_allowed = [each.losses(np.array([each.low, each.high])).max() for each in self.objectives]
+        return np.minimum(reference_point(front, results), worst_allowed)
+
+    @cached_property
+    def leaders(self) -> Rows:
+        """The trials around which to look: the front, or without one those with the most room, or else any."""
+        if self.objectives and len(self.front):
+            return self.front
+        ended = np.flatnonzero(self.observations.outcomes[FAILURE] == 0)
+        shares = room(self.required, self._values)[ended] if self.required else np.zeros(len(ended))
+        return ended[np.lexsort([-shares, ~self.in_region[ended]])]
+
+    @cached_property
+    def awaited(self) -> Mask:
+        """Pending trials, and the study's own that have given only some of their outcomes so far."""
+        observations = self.observations
+        is_whole = np.all([observations.has(name) for name in self.outcomes], axis=0)
+        return observations.pending | ((observations.outcomes[FAILURE] == 0) & ~observations.entered & ~is_whole)
+
+    @property
+    def believed(self) -> Array:
+        """The losses of the awaited trials, if they turn out as expected and are then feasible."""
+        values = {name: self._values[name][self.awaited] for name in self.outcomes}
+        for name, known in values.items():
+            values[name] = np.where(np.isnan(known), self.surrogates[name].predict(self.x[self.awaited]).mean, known)
+        losses = np.column_stack([each.losses(values[each.metric]) for each in self.objectives])
+        return losses[np.all([each.meets(values[each.metric]) for each in self.outcomes.values()], axis=0)]
+
+    @cached_property
+    def _telling(self) -> set[str]:
+        return {name for name in self.problem.outcomes if self.observations.varies(name)}
+
+    @cached_property
+    def _values(self) -> dict[str, Array]:
+        values = {}
+        for name in self.outcomes:
+            values[name], surrogate = self.observations.outcomes[name].copy(), self.surrogates[name]
+            if self.problem.noisy.get(name):
+                values[name][self.observations.has(name)] = surrogate.predict(surrogate.x).mean
+        return values
