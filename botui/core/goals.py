@@ -95,6 +95,9 @@ class Outcome:
     def meets(self, results: Array) -> Mask:
         return self.slack(results) >= 0
 
+    def missed_by(self, result: float) -> list[Requirement]:
+        return [each for each in self.requirements if not each.low <= result <= each.high]
+
 
 def room(outcomes: Iterable[Outcome], results: Mapping[str, Array]) -> Array:
     """Each row's least slack in any requirement, as a share of that outcome's usual distance from its threshold.
@@ -133,6 +136,9 @@ def check_goals(objectives: Sequence[Objective], require: Sequence[str]) -> None
             at_odds = (each for each in outcome.requirements if each.low > outcome.high or each.high < outcome.low)
             texts = " and ".join(repr(each.text) for each in at_odds)
             raise BotuiError(f"No value of {outcome.metric} meets {texts}; check the signs and the numbers.")
+        if outcome.target is not None and (missed := outcome.missed_by(outcome.target)):
+            aim = f"The target of {outcome.metric}, {outcome.target:.12g},"
+            raise BotuiError(f"{aim} does not meet {missed[0].text!r}; change one of the two.")
 
 
 def objectives_of(minimize: Sequence[str], maximize: Sequence[str]) -> tuple[Objective, ...]:
@@ -156,13 +162,15 @@ def parse_requirement(text: str) -> Requirement:
     sides, signs = parts[::2], parts[1::2]
     numbers = list(map(_number, sides))
     names = [side for side, number in zip(sides, numbers, strict=True) if number is None]
-    if len(names) > 1 and (unread := next((name for name in names if re.match(r"[-+−$€£]?\.?\d", name)), None)):
-        raise BotuiError(f"In {text!r}, {unread!r} is no plain number; write one such as 4000 or 0.5, and only that.")
+    is_formula = any(JOINED.search(re.sub("`.*`", "", name)) for name in names)
+    unread = [name for name in names if re.match(r"[-+−$€£]?\.?\d", name)]
+    if len(names) > 1 and unread and not is_formula:
+        raise BotuiError(f"In {text!r}, {unread[0]!r} is no plain number; write it as 4000 or 0.5 are, with no unit.")
     is_chain = len(sides) == 2 or (len(sides) == 3 and numbers[1] is None)
-    if not is_chain or len(names) != 1 or not names[0].strip("`") or JOINED.search(re.sub("`.*`", "", names[0])):
+    if is_formula or not is_chain or len(names) != 1 or not names[0].strip("`"):
         raise BotuiError(
             f"The requirement {text!r} must compare one outcome with numbers, as 'purity >= 98' and "
-            "'6.5 <= pH <= 7.5' do; a name that reads like a formula needs backticks."
+            "'6.5 <= pH <= 7.5' do; give several apart, and put backticks round a name that looks like a formula."
         )
     low, high = -math.inf, math.inf
     for sign, (left, right) in zip(signs, pairwise(numbers), strict=True):

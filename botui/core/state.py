@@ -129,10 +129,8 @@ class State:
     def unmet(self, trial: Trial) -> list[Requirement]:
         """The requirements that a trial's results are known to miss."""
         results = trial.metrics if trial.state == "done" else {}
-        measured = (
-            each for metric in self.outcomes if metric in results for each in self.outcomes[metric].requirements
-        )
-        return [each for each in measured if not each.low <= results[each.metric] <= each.high]
+        measured = (outcome for metric, outcome in self.outcomes.items() if metric in results)
+        return [each for outcome in measured for each in outcome.missed_by(results[outcome.metric])]
 
     @cached_property
     def is_feasible(self) -> Mask:
