@@ -15,16 +15,16 @@ from botui.study.model import Model
 from botui.ui import controls, keys
 from botui.ui.frame import Frame, Session, scene_of
 from botui.ui.theme import Theme
+from botui.ui.viewer import Viewer
 from botui.ui.views import slices
 from botui.ui.views.scene import ViewState
-from botui.ui.watch import Watch
 
 BEAT = 0.2  # seconds between the steps of Run 5 and of play, so that each can be seen
 
 T = TypeVar("T")
 
 
-class LessonScreen(Watch):
+class LessonScreen(Viewer):
     BINDINGS: ClassVar[list[BindingType]] = keys.LESSON
 
     def __init__(self, session: Session, theme: Theme) -> None:

@@ -24,13 +24,13 @@ from botui.ui import keys
 from botui.ui.dialogs import Dialog
 from botui.ui.frame import Frame, Session
 from botui.ui.theme import Theme
-from botui.ui.watch import Watch
+from botui.ui.viewer import Viewer
 
 OF_A_RUN = {"run", "play", "pause", "edit", "undo", "reset"}  # the actions that change a study
 BY_HAND = {"ask", "edit", "add", "undo", "reset"}
 
 
-class StudyScreen(Watch):
+class StudyScreen(Viewer):
     BINDINGS: ClassVar[list[BindingType]] = keys.STUDY
 
     def __init__(self, session: Session, theme: Theme, trusted: bool = False) -> None:
