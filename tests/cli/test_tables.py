@@ -129,7 +129,7 @@ def test_a_limit_on_one_option_moves_too():
 
 
 def test_the_screen_numbers_trials_as_the_spreadsheet_does_its_rows():
-    assert tables.open_table("t.csv", maximize="yield")[0].state.best.id == 9
+    assert tables.open_table("t.csv", maximize=["yield"])[0].state.best.id == 9
     assert "in row 9," in suggest("--maximize", "yield", "-n", "1")[1]
 
 
@@ -179,7 +179,7 @@ def test_candidates():
     TABLE.write_text(RESULTS + "".join(f"{30.25 + i / 2},THF,PENDING\n" for i in range(150)))
     with pytest.raises(BotuiError, match=r"150 rows without a result.*--candidates"):
         suggest("--maximize", "yield")
-    study, candidates = tables.open_table("t.csv", maximize="yield", candidates=True)
+    study, candidates = tables.open_table("t.csv", maximize=["yield"], candidates=True)
     assert (len(study.trials), len(candidates), SETTINGS.exists()) == (12, 150, False)
     rows, _ = suggest("--maximize", "yield", "--candidates", "-p", "temp=40..100:step=30", "--where", "temp < 60")
     assert len({row["temp"] for row in rows}) == 5
@@ -267,7 +267,7 @@ def test_help_loads_no_heavy_library():
 
 def test_the_checklist_overrules_the_guess():
     TABLE.write_text("run,x,mass,yield\n3,1,5,2\n1,4,9,3\n2,9,2,7\n")
-    found = tables._survey("t.csv", maximize="yield").confirmed(["x", "run"])
+    found = tables._survey("t.csv", maximize=["yield"]).confirmed(["x", "run"])
     assert (found.roles.inputs, found.roles.left_out) == (["x", "run"], {"mass": "unticked"})
     found.remember()
     assert set(tables.open_table("t.csv")[0].state.space) == {"run", "x"}

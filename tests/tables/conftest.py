@@ -14,6 +14,6 @@ def understand(tmp_path):
             path.write_bytes(content.encode() if isinstance(content, str) else content)
         else:
             path = content
-        return campaign(_survey(str(path), **{"maximize": "yield"} | said), 0)
+        return campaign(_survey(str(path), **{"maximize": ["yield"]} | said), 0)
 
     return run
