@@ -20,7 +20,9 @@ from botui.engine.encoding import Encoding
 from botui.engine.gp import GP
 from botui.engine.surrogate import Prediction
 from botui.study import findings
+from botui.study.hints import Hint, hints
 from botui.study.model import Model
+from botui.study.outlook import outlook as outlook_of
 from tests.benchmarks.trust import Job
 
 PLANE = {"a": Real(2, 3), "b": Real(2, 3)}
@@ -58,20 +60,27 @@ def sampled(space, function, count, direction="minimize", **options):
     return study
 
 
+def belief(study):
+    return study.model.of("value")
+
+
 def bowl(a, b):
     return (a - 2.4) ** 2 + 2 * (b - 2.6) ** 2
 
 
 def outlook(study):
     model = Model(study.state)
-    return sentences.outlook(findings.outlook(model, model.propose().params))
+    return sentences.outlook(outlook_of(model, model.propose().params))
 
 
 def test_fourteen_trials_of_a_classifier_are_too_little():
     study = study_of(SVC, SVC_RUN, "maximize")
     model = Model(study.state)
-    assert "knows too little" in sentences.verdict(model.validation)
-    assert model.effects["gamma"].high > 0.5 and "too little is known" in sentences.caveats(model)["gamma"]
+    assert "knows too little" in sentences.verdict(model.of("value").validation)
+    assert (
+        model.of("value").effects["gamma"].high > 0.5
+        and "too little is known" in sentences.caveats(model, "value")["gamma"]
+    )
     assert "Too little is known" in outlook(study)
 
 
@@ -79,16 +88,16 @@ def test_a_crowd_of_trials_says_little_of_the_rest_of_the_ranges():
     def rows(width):
         return [(a, b, math.sin(9 * a) * b) for a, b in np.random.default_rng(0).uniform(2, 2 + width, (50, 2))]
 
-    crowded, spread = (Model(study_of(PLANE, rows(width)).state).validation for width in (0.05, 1))
+    crowded, spread = (belief(study_of(PLANE, rows(width))).validation for width in (0.05, 1))
     assert np.corrcoef(crowded.results, crowded.predicted.mean)[0, 1] > 0.99
     assert crowded.grade != "good" and spread.grade == "good"
 
 
 def test_a_badly_mispredicted_result_is_named():
     study = sampled(PLANE, bowl, 40)
-    assert "predicts well" in sentences.verdict(Model(study.state).validation)
+    assert "predicts well" in sentences.verdict(belief(study).validation)
     study.add({"a": 2.4, "b": 2.6}, 0.875)
-    verdict = sentences.verdict(Model(study.state).validation)
+    verdict = sentences.verdict(belief(study).validation)
     assert "knows too little" in verdict and "It predicted 0.875 as" in verdict
 
 
@@ -97,12 +106,12 @@ def test_replicates_are_left_out_together(noise):
     rng = np.random.default_rng(0)
     rows = [(a, b, y + noise * rng.normal()) for a, b, y in rng.uniform(2, 3, (12, 3)) for _ in range(3)]
     model = Model(study_of(PLANE, rows).state)
-    assert model.validation.grade == "poor"
+    assert model.of("value").validation.grade == "poor"
     fitted = model.policy.surrogates["value"]
     gp, others = fitted.gp, fitted.kept[fitted.kept > 2]
     rest = GP.prior(gp.kernel, gp.noise, gp.prior_mean)
     mean = rest.given(fitted.x[others], fitted.warp.losses(fitted.results[others])).mean(fitted.x[:3])
-    np.testing.assert_allclose(model.validation.predicted.mean[:3], fitted.warp.results(mean), rtol=1e-3)
+    np.testing.assert_allclose(model.of("value").validation.predicted.mean[:3], fitted.warp.results(mean), rtol=1e-3)
 
 
 def test_an_option_that_was_hardly_tried_gets_a_wide_range_and_a_remark():
@@ -114,14 +123,17 @@ def test_an_option_that_was_hardly_tried_gets_a_wide_range_and_a_remark():
     settings = [dict(zip(space, ["sgd" if i < 3 else "adam", *x], strict=True)) for i, x in enumerate(points)]
     model = Model(study_of(space, [(*each.values(), error(**each)) for each in settings]).state)
     truths = Job(space, lambda params: error(**params), None).total_effects
-    assert all(e.low - 0.02 <= truth <= e.high + 0.02 for e, truth in zip(model.effects.values(), truths, strict=True))
-    assert model.validation.grade != "good"
-    assert "sgd: only 3 trials" in sentences.caveats(model)["solver"]
-    assert "sgd: only 3 trials" in "\n".join(summary.importances(model))
+    assert all(
+        e.low - 0.02 <= truth <= e.high + 0.02
+        for e, truth in zip(model.of("value").effects.values(), truths, strict=True)
+    )
+    assert model.of("value").validation.grade != "good"
+    assert "sgd: only 3 trials" in sentences.caveats(model, "value")["solver"]
+    assert "sgd: only 3 trials" in "\n".join(summary.importances(model, "value"))
 
 
 def test_ranges_narrow_to_the_truth_as_results_come_in():
-    few, many = (Model(sampled(PLANE, lambda a, b: 2 * a + math.sin(3 * b), n).state).effects["a"] for n in (6, 60))
+    few, many = (belief(sampled(PLANE, lambda a, b: 2 * a + math.sin(3 * b), n)).effects["a"] for n in (6, 60))
     b = np.linspace(2, 3, 1001)
     truth = (4 / 12) / (4 / 12 + np.sin(3 * b).var())
     assert many.low < truth < many.high and many.high - many.low < min(few.high - few.low, 0.15)
@@ -129,21 +141,21 @@ def test_ranges_narrow_to_the_truth_as_results_come_in():
 
 def test_a_space_that_is_measured_in_full_leaves_little_unknown():
     rows = [(a, b, 3.0 * (a == "x") + (b == "x")) for a in "xy" for b in "xy" for _ in range(2)]
-    effect = Model(study_of(dict.fromkeys("ab", Choice(["x", "y"])), rows).state).effects["a"]
+    effect = belief(study_of(dict.fromkeys("ab", Choice(["x", "y"])), rows)).effects["a"]
     assert 0.8 < effect.low < 0.9 < effect.high < 1
 
 
 def test_a_fixed_parameter_has_no_share_and_leaves_it_all_to_the_other():
-    effects = Model(sampled({"a": Real(0, 1), "b": Choice([3])}, lambda a, b: math.sin(30 * a), 8).state).effects
+    effects = belief(sampled({"a": Real(0, 1), "b": Choice([3])}, lambda a, b: math.sin(30 * a), 8)).effects
     assert effects["b"].high == pytest.approx(0, abs=0.01) and effects["a"].low == pytest.approx(1, abs=0.01)
 
 
 def test_a_conditional_parameter_is_averaged_where_it_applies():
     space = {"solver": Choice(["adam", "sgd"]), "momentum": Real(0, 2, when="solver == 'sgd'")}
     model = Model(sampled(space, lambda solver, momentum=None: 1 if momentum is None else 4 + momentum, 30).state)
-    effect = model.effects["momentum"]
+    effect = model.of("value").effects["momentum"]
     np.testing.assert_allclose(effect.average, 4 + np.array(effect.values), atol=0.15)
-    assert findings.hints(model) == {} and summary.importances(model)
+    assert hints(model, "value") == {} and summary.importances(model, "value")
 
 
 @pytest.mark.parametrize("direction", ["minimize", "maximize"])
@@ -151,7 +163,7 @@ def test_only_a_parameter_that_matters_gets_a_hint(direction):
     sign = 1 if direction == "minimize" else -1
     study = sampled(PLANE | {"idle": Real(2, 3)}, lambda a, b, idle: sign * (bowl(2.4, b) - a), 30, direction)
     study.add({"a": 3, "b": 2.6, "idle": 3}, sign * -3)
-    assert findings.hints(Model(study.state)) == {"a": findings.Hint("high", wider=True)}
+    assert hints(study.model, "value") == {"a": Hint("high", wider=True)}
 
 
 @pytest.mark.parametrize(
@@ -172,13 +184,13 @@ def test_no_wider_range_is_advised_past_a_natural_end_or_a_limit(parameter, end,
 
     study = sampled({"x": parameter, "b": Real(2, 3)}, loss, 25, where=where)
     study.add({"x": end, "b": 2.6}, 5)
-    assert findings.hints(Model(study.state))["x"].wider == wider
+    assert hints(study.model, "value")["x"].wider == wider
 
 
 def test_an_optimum_right_at_the_end_is_no_reason_to_widen():
     study = sampled(PLANE, lambda a, b: bowl(a - 0.6, b), 30)
     study.add({"a": 3, "b": 2.6}, 0)
-    assert not any(hint.wider for hint in findings.hints(Model(study.state)).values())
+    assert not any(hint.wider for hint in hints(study.model, "value").values())
 
 
 def test_a_stop_is_advised_only_after_a_stall_that_the_model_bears_out():
@@ -212,7 +224,7 @@ def test_the_why_line_is_borne_out_by_its_own_numbers(direction, winner, mean, g
     said = sentences.why(state, Trial(2, {"a": 2.5, "b": 2.5}, why=why))
 
     def loss(pattern, default=None):
-        return state.first.sign * float(found[1]) if (found := re.search(pattern, said)) else default
+        return state.outcomes["value"].sign * float(found[1]) if (found := re.search(pattern, said)) else default
 
     expects = loss(f"expects {NUMBER}")
     hope = loss(f"(?:even|reaches|and) {NUMBER}(?!σ)")
@@ -254,7 +266,7 @@ def test_a_repeat_says_what_it_is_for():
 def test_results_that_huddle_in_one_corner_show_no_trend_over_the_rest():
     huddled = np.random.default_rng(0).uniform(2, 2.2, (25, 2))
     study = study_of(PLANE, [(a, b, a + b) for a, b in huddled])
-    assert study.model.validation.grade == "local"
+    assert study.model.of("value").validation.grade == "local"
 
 
 def test_exact_results_need_no_hedge():
@@ -301,9 +313,12 @@ def test_no_prediction_passes_a_plain_bound(function, direction, low, high):
     space = {"x": Real(0, 1), "y": Real(0, 1)}
     points = [(0, 0.5), (0.1, 0.1), (0.2, 0.9), (0.3, 0.4), (0.45, 0.6), (0.6, 0.2), (0.7, 0.5)]
     study = study_of(space, [(x, y, function(x)) for x, y in points], direction)
-    model, grid = Model(study.state), as_columns(space, [{"x": x, "y": 1} for x in np.linspace(0, 1, 30)])
+    model, grid = belief(study), as_columns(space, [{"x": x, "y": 1} for x in np.linspace(0, 1, 30)])
     predicted, check, why = model.predict(grid), model.validation.predicted, study.ask().why
-    estimate, drawn = study.predict({"x": 1, "y": 1})["value"], model.draw(grid, 50, np.random.default_rng(0))
+    estimate, drawn = (
+        study.predict({"x": 1, "y": 1})["value"],
+        model.draw(grid, 50, np.random.default_rng(0)),
+    )
     seen = [predicted.low, predicted.high, check.low, check.high, model.effects["x"].average, drawn.ravel()]
     seen = np.concatenate([*seen, [why.low, why.high, estimate.low, estimate.high]])
     assert low <= seen.min() and seen.max() <= high and {low, high} & {seen.min(), seen.max()}
@@ -324,6 +339,6 @@ def test_a_share_of_a_whole_is_never_predicted_below_zero():
 
 def test_one_result_past_a_bound_lifts_it():
     study = study_of({"x": Real(0, 1)}, [(x, 99.8 - 70 * math.exp(-7 * x)) for x in np.linspace(0, 0.7, 8)])
-    assert Model(study.state).bounds.high == 100
+    assert belief(study).bounds.high == 100
     study.add({"x": 0.9}, 100.5)
-    assert Model(study.state).bounds.high == math.inf
+    assert belief(study).bounds.high == math.inf

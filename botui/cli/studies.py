@@ -128,9 +128,7 @@ def status(file: str, as_json: bool, explain: bool) -> None:
         lines.append(f"{'Paused' if state.paused else 'Running'}, at {state.ended} of {state.budget.total}.")
     if state.stopped:
         lines.append(state.stopped.reason)
-    lines += [*summary.conclusion(model, file), *summary.importances(model)] if explain else summary.best(state)
-    if explained:
-        lines.append(explained["verdict"])
+    lines += [*summary.conclusion(model, file), *summary.explanation(model)] if explain else summary.best(state)
     click.echo(words.printable("\n".join(lines)))
 
 

@@ -1,14 +1,17 @@
 """What the command line prints of a study: the line for each trial, and how a run ends."""
 
 import shlex
+from typing import Any
 
 from botui import sentences
 from botui.core import words
+from botui.core.measurements import Measurements
 from botui.core.state import State
 from botui.core.trial import Trial
 from botui.run.command import fill
 from botui.study.findings import Lead, compare, lead
-from botui.study.model import Model
+from botui.study.model import Model, OutcomeModel
+from botui.study.ratings import distinct
 
 
 def line(state: State, trial: Trial) -> str:
@@ -26,51 +29,122 @@ def line(state: State, trial: Trial) -> str:
 
 
 def best(state: State) -> list[str]:
-    """The settings to use. It takes a model only where results vary."""
-    chosen = lead(Model(state))
-    return (_lead(state, chosen) if chosen else []) + sentences.passed_over(state)
+    """The settings to use, or to choose from. It takes a model only where results vary."""
+    return _answer(Model(state)) + _left_out(state)
 
 
 def conclusion(model: Model, file: str = "FILE") -> list[str]:
     """The settings to use, and how much they gain."""
-    state, chosen = model.state, lead(model)
-    if not (chosen and state.best):
-        return sentences.passed_over(state)
-    lines = _lead(state, chosen) + sentences.comparison(state, compare(model, chosen))
+    state, chosen, lines = model.state, lead(model), _answer(model)
+    start = sentences.start(model)
+    if chosen and state.objective:
+        found = compare(model.of(state.objective.outcome.metric), chosen)
+        lines += sentences.comparison(state.objective, found) if found.gain > 0 or not start else []
+    lines += start
     lines += [f"Your starting settings failed: {trial.reason}." for trial in state.failed if trial.origin == "start"]
-    if state.noisy and state.best not in chosen.replicates.trials:
+    if chosen and state.best and state.noisy and state.best not in chosen.replicates.trials:
         lines += [sentences.luckiest(state, state.best), *_settings(state, state.best)]
-    if state.noisy is None:
-        check = f"`botui confirm {shlex.quote(file)}` measures" if state.command else "to find out, measure"
-        repeated = any(state.replicates(trial).count > 1 for trial in state.done)
-        known = "Only one setting has repeated exactly" if repeated else "No setting has been measured twice"
-        lines.append(f"{known}, so results may vary; {check} the leaders again.")
-    return lines + sentences.passed_over(state)
+    if state.contenders and state.noisy is None:
+        lines.append(_doubt(state, file))
+    return lines + _left_out(state)
 
 
-def importances(model: Model) -> list[str]:
+def explanation(model: Model) -> list[str]:
+    """For each outcome, how much each parameter matters, and how far to trust its model."""
+    lines, outcomes = [], model.state.outcomes
+    for metric in outcomes:
+        name = f"For {metric}: " if len(outcomes) > 1 else ""
+        lines += [*importances(model, metric), name + _verdict(model.of(metric))]
+    return lines
+
+
+def explained(model: Model) -> dict[str, Any]:
+    """The same for JSON. The one objective's figures are at the top, and with other goals each outcome's are below."""
+    state, outcomes = model.state, {}
+    for metric in state.outcomes:
+        effects = model.of(metric).effects
+        outcomes[metric] = {
+            "importance": {name: effect.total for name, effect in effects.items()},
+            "importance_range": {name: [effect.low, effect.high] for name, effect in effects.items()},
+            "verdict": _verdict(model.of(metric)),
+        }
+    top = outcomes[state.objective.outcome.metric] if state.objective else dict.fromkeys(outcomes[metric])
+    found = top | {"recommended": model.recommended.id if model.recommended else None}
+    return found if state.definition.is_plain else found | {"outcomes": outcomes}
+
+
+def importances(model: Model, metric: str) -> list[str]:
     """Each parameter's, the greatest first, with its range and any remarks."""
-    if not model.effects:
+    if not (effects := model.of(metric).effects):
         return []
-    effects, caveats = sorted(model.effects.items(), key=lambda item: -item[1].total), sentences.caveats(model)
-    shares = {name: sentences.share(effect) for name, effect in effects}
+    caveats = sentences.caveats(model, metric)
+    shares = {name: sentences.share(effects[name]) for name in sorted(effects, key=lambda name: -effects[name].total)}
     width = max(map(len, shares.values()))
     names = {name: name.ljust(min(max(map(len, shares)), 24)) for name in shares}
     rows = (f"  {shares[name]:>{width}}  {names[name]}  {'; '.join(caveats[name])}".rstrip() for name in shares)
-    return ["Importance (total effect):", *rows]
+    return [f"Importance{f' for {metric}' if len(model.state.outcomes) > 1 else ''} (total effect):", *rows]
+
+
+def _verdict(model: OutcomeModel) -> str:
+    return sentences.verdict(model.validation) if model.exists else "There are no results to fit a model to yet."
 
 
 def _mark(state: State, trial: Trial) -> str:
-    if trial.state == "done" and state.noisy and (replicates := state.replicates(trial)).count > 1:
-        return f" ({sentences.replicated(state, replicates)})"
-    return " (best)" if trial == state.best else ""
+    """How a trial stands as it ends, by the results as they were measured."""
+    if trial.state != "done":
+        return ""
+    notes = [fault] if (fault := sentences.misses(state, trial)) else []
+    if repeats := _repeats(state, trial):
+        notes += repeats
+    elif state.has_trade_off:
+        notes += ["on the front"] if trial in state.front else []
+    elif state.objective:
+        notes += ["best"] if trial == state.best else []
+    if not (notes or state.objectives):
+        notes.append("meets the requirements")
+    return f" ({'; '.join(notes)})" if notes else ""
 
 
-def _lead(state: State, chosen: Lead) -> list[str]:
-    heading, value, notes = sentences.lead(state, chosen)
-    aside = f" ({'; '.join(notes)})" if notes else ""
+def _repeats(state: State, trial: Trial) -> list[str]:
+    """What the trial's setting has given so far, in each outcome that varies."""
+    notes = []
+    for metric in state.outcomes:
+        results = state.of(metric)
+        if results.noisy and metric in trial.metrics and (replicates := results.replicates(trial)).count > 1:
+            name = f"{metric}: " if len(state.outcomes) > 1 else ""
+            notes.append(name + sentences.replicated(results, replicates))
+    return notes
+
+
+def _answer(model: Model) -> list[str]:
+    state, lines = model.state, sentences.standing(model)
+    if state.objective and (chosen := lead(model)):
+        return [*lines, _lead(model, state.objective, chosen), *_settings(state, chosen.trial)]
+    for headed, trial in sentences.front(model):
+        lines += [headed, *_settings(state, trial)]
+    miss = model.rated.nearest_miss if state.feasible else state.nearest_miss
+    return lines + (_settings(state, miss) if miss else [])
+
+
+def _lead(model: Model, objective: Measurements, chosen: Lead) -> str:
+    metric, (heading, value, notes) = objective.outcome.metric, sentences.lead(objective, chosen)
+    result = f"{metric} {value} ({'; '.join(notes)})" if notes else f"{metric} {value}"
+    results = ", ".join(filter(None, [result, sentences.rated(model, chosen.trial, but=metric)]))
     place = words.listed("trial", [trial.id for trial in chosen.replicates.trials])
-    return [f"{heading}: {state.first.metric} {value}{aside}, in {place}", *_settings(state, chosen.trial)]
+    aside = "".join(f" ({note})" for note in sentences.reliability(model, chosen.trial))
+    return f"{heading}: {results}, in {place}{aside}"
+
+
+def _left_out(state: State) -> list[str]:
+    return [*sentences.forgone(state), *sentences.passed_over(state), *sentences.gaps(state)]
+
+
+def _doubt(state: State, file: str) -> str:
+    """That it is not known whether results vary, and how to find out."""
+    check = f"`botui confirm {shlex.quote(file)}` measures" if state.command else "to find out, measure"
+    repeated = len(distinct(state.done)) < len(state.done)
+    known = "Only one setting has repeated exactly" if repeated else "No setting has been measured twice"
+    return f"{known}, so results may vary; {check} the leaders again."
 
 
 def _settings(state: State, trial: Trial) -> list[str]:

@@ -1,24 +1,39 @@
 """A study in words, the same on the command line and on the screen. The numbers and decisions come from elsewhere."""
 
-from botui.sentences.answer import comparison, counts, lead, luckiest, measured, out_of_reach, passed_over, replicated
+from botui.sentences.answer import comparison, counts, forgone, lead, luckiest, out_of_reach, passed_over
 from botui.sentences.changes import imported
+from botui.sentences.goals import front, gaps, heading, nearest_miss, reference, standing, start
 from botui.sentences.reasons import why
+from botui.sentences.results import chance, measured, misses, rated, reliability, replicated, step
 from botui.sentences.trust import caveats, importances, outlook, share, verdict
 
 __all__ = [
     "caveats",
+    "chance",
     "comparison",
     "counts",
+    "forgone",
+    "front",
+    "gaps",
+    "heading",
     "importances",
     "imported",
     "lead",
     "luckiest",
     "measured",
+    "misses",
+    "nearest_miss",
     "out_of_reach",
     "outlook",
     "passed_over",
+    "rated",
+    "reference",
+    "reliability",
     "replicated",
     "share",
+    "standing",
+    "start",
+    "step",
     "verdict",
     "why",
 ]

@@ -1,10 +1,11 @@
 """How a study stands: its trials, the setting to use, and what that gains."""
 
 from botui.core import words
-from botui.core.replicates import Replicates
+from botui.core.measurements import Measurements
 from botui.core.space import Params
 from botui.core.state import State
 from botui.core.trial import Trial
+from botui.sentences.results import about, measured, misses, off_target, replicated
 from botui.study.findings import Comparison, Lead
 
 
@@ -16,54 +17,48 @@ def counts(state: State) -> str:
     return f"{total}: {', '.join(parts)}" if parts else total
 
 
-def measured(state: State, trial: Trial) -> str:
-    return f"{state.first.metric} {words.result(state, trial)}"
-
-
-def lead(state: State, found: Lead) -> tuple[str, str, list[str]]:
+def lead(objective: Measurements, found: Lead) -> tuple[str, str, list[str]]:
     """The setting to lead with: a heading, its result in a few characters, and short notes on that result.
 
     Such as ("Best", "0.9666", []), or ("Recommended", "about 81", ["±2σ: 72 to 89", "3 results, mean 81, sd 1"]).
     """
+    value = _value(objective, found)
+    notes = off_target(objective, float(value.removeprefix("about ")))
     if found.estimate:
         _, low, high, _ = words.estimate(found.estimate.mean, found.estimate.low, found.estimate.high)
-        return "Recommended", _value(state, found), [f"±2σ: {low} to {high}", replicated(state, found.replicates)]
-    notes = [replicated(state, found.replicates)] if found.replicates.count > 1 else []
-    return "Best", _value(state, found), [*notes, "results vary, so it may be luck"] if state.noisy else notes
-
-
-def replicated(state: State, replicates: Replicates) -> str:
-    """What one setting has given."""
-    if replicates.count == 1:
-        return f"1 result, {words.measure(state, replicates.mean)}"
-    if not replicates.differ:
-        return f"{replicates.count:,} equal results"
-    mean, spread = words.measure(state, replicates.mean), words.number(replicates.spread, 2)
-    return f"{replicates.count:,} results, mean {mean}, sd {spread}"
+        return "Recommended", value, [*notes, f"±2σ: {low} to {high}", replicated(objective, found.replicates)]
+    notes += [replicated(objective, found.replicates)] if found.replicates.count > 1 else []
+    return "Best", value, [*notes, "results vary, so it may be luck"] if objective.noisy else notes
 
 
 def luckiest(state: State, trial: Trial, noun: str = "trial") -> str:
-    """The best single result, where results vary and another setting leads."""
-    replicates = state.replicates(trial)
-    aside = f" (one of {replicated(state, replicates)})" if replicates.count > 1 else ""
-    doubt = ", perhaps by luck" if replicates.differ or replicates.count == 1 else ""
+    """The best single result in the one objective, where results vary and another setting leads."""
+    assert state.objective
+    replicates = state.objective.replicates(trial)
+    aside = f" (one of {replicated(state.objective, replicates)})" if replicates.count > 1 else ""
+    doubt = ", perhaps by luck" if replicates.differ or replicates.count == 1 or state.definition.require else ""
     return f"Best single result{doubt}: {measured(state, trial)}{aside}, in {noun} {trial.id}"
 
 
-def comparison(state: State, found: Comparison) -> list[str]:
+def comparison(objective: Measurements, found: Comparison) -> list[str]:
     """How the lead does beside the user's own settings, or the median trial. Empty if that would say nothing."""
-    is_start = found.reference.trial.origin == "start"
-    reference = f"{'your starting settings' if is_start else 'the median trial'}, at {_value(state, found.reference)}"
-    if state.noisy and not found.sure:
+    is_start, noisy = found.reference.trial.origin == "start", objective.noisy
+    median = "the median feasible trial" if found.among_feasible else "the median trial"
+    reference = f"{'your starting settings' if is_start else median}, at {_value(objective, found.reference)}"
+    if noisy and not found.sure:
         return [f"That may be no better than {reference}: any gain is within the noise."]
     if found.gain <= 0:
         return [f"That is no better than {reference}."] if is_start else []
-    gain = words.number(found.gain, 2 if state.noisy else 4)
-    if baseline := abs(found.reference.value):
-        gain += f" ({words.number(100 * found.gain / baseline, 2 if state.noisy else 3)}%)"
-    if state.noisy:
-        return [f"By the model's estimates, that is {gain} better than {reference}."]
-    return [f"{'That' if found.sure else 'As measured, that'} is {gain} better than {reference}."]
+    gain = words.number(found.gain, 2 if noisy else 4)
+    if objective.outcome.target is not None:
+        gain += " nearer the target"
+    elif baseline := abs(found.reference.value):
+        gain += f" ({words.number(100 * found.gain / baseline, 2 if noisy else 3)}%) better"
+    else:
+        gain += " better"
+    if noisy:
+        return [f"By the model's estimates, that is {gain} than {reference}."]
+    return [f"{'That' if found.sure else 'As measured, that'} is {gain} than {reference}."]
 
 
 def out_of_reach(state: State, params: Params) -> list[str]:
@@ -80,10 +75,20 @@ def passed_over(state: State, noun: str = "trial") -> list[str]:
     result, limit = f"{measured(state, trial)}, in {noun} {trial.id}", state.definition.broken_by(trial.params)[0]
     if state.best:
         return [f"A better result, {result}, does not count, since it breaks the limit {limit!r}."]
+    if state.definition.obeyed_by([each.params for each in state.done]).any():
+        return [f"The top result, {result}, does not count, since it breaks the limit {limit!r}."]
     return [f"No result obeys the limits yet: the top one, {result}, breaks {limit!r}."]
 
 
-def _value(state: State, found: Lead) -> str:
-    if not found.estimate:
-        return words.measure(state, found.value, 6)
-    return f"about {words.estimate(found.estimate.mean, found.estimate.low, found.estimate.high)[0]}"
+def forgone(state: State, noun: str = "trial") -> list[str]:
+    """A remark on the top result in the one objective, if only a requirement keeps it from being `best`."""
+    if not (state.objective and state.best and state.definition.require):
+        return []
+    top = state.objective.best_of(state.definition.obeyed_by([trial.params for trial in state.objective.trials]))
+    if not top or state.losses([top]) >= state.losses([state.best]):
+        return []
+    return [f"A better result, {measured(state, top)}, in {noun} {top.id}, {misses(state, top)}."]
+
+
+def _value(objective: Measurements, found: Lead) -> str:
+    return about(found.estimate) if found.estimate else words.amount(objective, found.value, 6)

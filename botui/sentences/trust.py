@@ -3,11 +3,12 @@
 import numpy as np
 
 from botui.core import words
-from botui.core.state import State
 from botui.engine.sensitivity import Effect
 from botui.engine.validation import FEWEST, Grade, Validation
-from botui.study.findings import NEGLIGIBLE, Hint, Outlook, Progress, hardly_tried, hints
-from botui.study.model import Model
+from botui.sentences.results import chance
+from botui.study.hints import Hint, hardly_tried, hints
+from botui.study.model import Model, OutcomeModel
+from botui.study.outlook import NEGLIGIBLE, FrontOutlook, Outlook, Progress, RequirementsOutlook
 
 TRUST: dict[Grade, str] = {
     "poor": "The model knows too little to predict these results, so take its proposals as exploration",
@@ -39,13 +40,32 @@ def verdict(check: Validation) -> str:
     )
 
 
-def outlook(found: Outlook | None) -> str:
+def outlook(found: Outlook | FrontOutlook | RequirementsOutlook | None) -> str:
     if not found:
         return "It is too early to say how much there is to gain."
+    if isinstance(found, FrontOutlook):
+        return _of_front(found)
+    if isinstance(found, RequirementsOutlook):
+        return _of_requirements(found)
     expectation = f"The model expects the next trial to gain {words.number(found.expected, 2)}."
     if not found.progress:
         return f"{expectation} Too little is known to say how much more is left."
     return f"{expectation} The last {found.progress.recent:,} results {_advice(found.progress)}."
+
+
+def _of_front(found: FrontOutlook) -> str:
+    results = f"The last {found.recent:,} results brought"
+    if found.gained < NEGLIGIBLE:
+        return f"{results} under {NEGLIGIBLE:.0%} of the hypervolume: the front has settled, though it may yet leap."
+    return f"{results} {found.gained:.0%} of the hypervolume: the front is still growing."
+
+
+def _of_requirements(found: RequirementsOutlook) -> str:
+    if not found.met:
+        return f"No setting meets the requirements yet. The model gives the next a chance of {chance(found.chance)}."
+    if found.chance < 1:
+        return f"A setting meets the requirements on average. One trial of it has a chance of {chance(found.chance)}."
+    return "The requirements have been met, so more trials can only find more room or other ways."
 
 
 def _advice(progress: Progress) -> str:
@@ -65,16 +85,16 @@ def share(effect: Effect) -> str:
     return f"{total}%" if low == high else f"{total}% ({low} to {high}%)"
 
 
-def caveats(model: Model) -> dict[str, list[str]]:
-    """Short remarks beside each parameter's importance, the weightiest first."""
-    ends, found = hints(model), {}
-    for name, effect in model.effects.items():
+def caveats(model: Model, metric: str) -> dict[str, list[str]]:
+    """Short remarks beside each parameter's importance for an outcome, the weightiest first."""
+    ends, found = hints(model, metric), {}
+    for name, effect in model.of(metric).effects.items():
         found[name] = [_hint(ends[name])] if name in ends else []
-        found[name] += _hardly_tried(model.state, name) + ["too little is known"] * effect.vague
+        found[name] += _hardly_tried(model.of(metric), name) + ["too little is known"] * effect.vague
     return found
 
 
-def importances(model: Model) -> str:
+def importances(model: OutcomeModel) -> str:
     """How to read them, or why there are none."""
     if not model.effects:
         return f"Importances need {FEWEST} results that are not all the same."
@@ -88,9 +108,9 @@ def _hint(hint: Hint) -> str:
     return f"may do better past the {hint.end} end" if hint.wider else f"best at the {hint.end} end"
 
 
-def _hardly_tried(state: State, name: str) -> list[str]:
-    counts = hardly_tried(state, name)
+def _hardly_tried(model: OutcomeModel, name: str) -> list[str]:
+    counts = hardly_tried(model, name)
     if len(counts) > MOST_NAMED:
         return [f"{len(counts):,} options: {words.count(max(counts.values()), 'trial')} or fewer"]
-    spelt = {words.setting(state.space, name, option): count for option, count in counts.items()}
+    spelt = {words.setting(model.state.space, name, option): count for option, count in counts.items()}
     return [f"{option}: only {words.count(n, 'trial')}" if n else f"{option}: no result" for option, n in spelt.items()]

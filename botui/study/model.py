@@ -22,6 +22,7 @@ from botui.engine.policy import Policy
 from botui.engine.surrogate import Estimate, Prediction, Surrogate
 from botui.engine.textbook import Textbook
 from botui.engine.thresholds import chance
+from botui.study import ratings
 from botui.study.adapter import problem_of
 
 if TYPE_CHECKING:
@@ -80,6 +81,11 @@ class Model:
 
     def features_of(self, settings: Sequence[Params]) -> Array:
         return self.policy.features.encode(as_columns(self.state.space, settings))
+
+    @cached_property
+    def rated(self) -> State:
+        """The study without luck: a trial for each setting, with its average results. Only noise takes a fit."""
+        return ratings.rated(self)
 
     @cached_property
     @numerics()

@@ -83,7 +83,7 @@ def _cut(model: Model, trials: list[Trial]) -> list[str]:
 
 
 def _best(state: State, chosen: Lead) -> list[str]:
-    _, value, notes = sentences.lead(state, chosen)
+    _, value, notes = sentences.lead(state.objectives[0], chosen)
     rows, aside = [trial.id for trial in chosen.replicates.trials], f" ({'; '.join(notes)})" if notes else ""
     place = f"in {words.listed('row', rows)}, at {words.settings(state.space, chosen.trial.params)}"
     lines = [f"Best so far: {state.first.metric} {value}{aside} {place}."]

@@ -159,7 +159,7 @@ def _chooser(label: str, value: str, action: str) -> Row:
 def _study_statistics(scene: Scene, activity: str) -> Section:
     state, budget = scene.state, scene.state.budget
     count = f"{state.ended} of {budget.total}" if budget and state.ended <= budget.total else str(state.ended)
-    heading, result, notes = sentences.lead(state, scene.lead) if scene.lead else ("Best", "–", [])
+    heading, result, notes = sentences.lead(state.objectives[0], scene.lead) if scene.lead else ("Best", "–", [])
     rows, brief = [_pair("Trials", count)], {"Trials": count, heading: result}
     if budget and state.ended <= budget.total:
         rows.append(bar(state.ended / max(budget.total, 1), INNER, "primary"))

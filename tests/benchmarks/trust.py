@@ -19,7 +19,8 @@ from botui import Real, Study
 from botui.core.fold import before
 from botui.core.space import as_columns
 from botui.engine.encoding import Encoding
-from botui.study import findings
+from botui.study import findings, outlook
+from botui.study.hints import hints as hints_of
 from botui.study.model import Model
 from tests.benchmarks import problems
 
@@ -104,7 +105,7 @@ def importances(job, model):
 
 def hints(job, model):
     """A hint is right if a twentieth of the range past the end, or one step, is truly better."""
-    for name, end in ((name, hint.end) for name, hint in findings.hints(model).items() if hint.wider):
+    for name, end in ((name, hint.end) for name, hint in hints_of(model, "value").items() if hint.wider):
         params, parameter = findings.lead(model).trial.params, job.space[name]
         way, at = (1, parameter.high) if end == "high" else (-1, parameter.low)
         if parameter.log:
@@ -118,9 +119,9 @@ def hints(job, model):
 
 def stop(job, model, upcoming, later):
     """It is wrong if the answer after as many trials again is truly better by over 1% of the gain so far."""
-    if (found := findings.outlook(model, upcoming)) and found.progress and found.progress.stop:
+    if (found := outlook.outlook(model, upcoming)) and found.progress and found.progress.stop:
         now, then = (job.truth(findings.lead(each).trial.params) for each in (model, later))
-        began = np.median([job.truth(trial.params) for trial in model.state.done[: findings.FIRST_FEW]])
+        began = np.median([job.truth(trial.params) for trial in model.state.done[: outlook.FIRST_FEW]])
         yield "stop", now - then > 0.01 * abs(began - now)
         yield "stop far", now - then > 0.05 * abs(began - now)
 
@@ -130,7 +131,7 @@ def summary(job, model):
     chosen = findings.lead(model)
     if not chosen.estimate:
         return
-    found = findings.compare(model, chosen)
+    found = findings.compare(model.of("value"), chosen)
     truth, reference = job.truth(chosen.trial.params), job.truth(found.reference.trial.params)
     yield "band", not chosen.estimate.low <= truth <= chosen.estimate.high
     if found.sure and found.gain > 0:

@@ -44,7 +44,7 @@ def test_the_replicates_column_gives_way_to_the_first_parameter():
 def test_with_noise_the_sidebar_leads_with_the_models_pick_and_its_band():
     frame = frame_of(study_of(LUCKY, STEADY))
     lead = frame.scene.lead
-    _, result, (band, _) = sentences.lead(frame.state, lead)
+    _, result, (band, _) = sentences.lead(frame.state.objective, lead)
     assert lead.trial is not frame.state.best and lead.estimate
     assert all(each in side(frame) for each in (f"Recommended · trial {lead.trial.id}", result, band))
     assert "95" not in result and layer(frame, Marks, "recommended").x == pytest.approx([lead.trial.params["x"]])

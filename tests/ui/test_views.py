@@ -125,7 +125,7 @@ def test_progress_has_the_baseline_and_an_outlook(bowl):
 def test_importance_ranks_and_hints(bowl):
     ranks = frame_of(bowl, view="Importance").view.panels[0].figure.ranks
     assert ranks[0].name == "a" and ranks[0].high > 0.9 and not ranks[0].remarks
-    assert {rank.name: rank.remarks for rank in ranks} == sentences.caveats(Model(bowl.state))
+    assert {rank.name: rank.remarks for rank in ranks} == sentences.caveats(Model(bowl.state), *bowl.state.outcomes)
     text = text_of(frame_of(bowl, view="Importance"), 52, 20)
     assert all(sentences.share(effect) in text for effect in Model(bowl.state).effects.values())
 

@@ -19,9 +19,9 @@ MOST_MARKS = 2_000  # of more results, an even share is drawn
 def importance(scene: Scene, view_state: ViewState) -> View:
     state, title = scene.state, [Span("How much each parameter matters", bold=True)]
     if not scene.model.effects:
-        return View([Panel(title, Notice(sentences.importances(scene.model)))], ("", ""))
+        return View([Panel(title, Notice(sentences.importances(scene.model.of(scene.state.first.metric))))], ("", ""))
     y = around(*(effect.average for effect in scene.model.effects.values()), margin=0.02)
-    caveats, ranks = sentences.caveats(scene.model), []
+    caveats, ranks = sentences.caveats(scene.model, state.first.metric), []
     for name, effect in sorted(scene.model.effects.items(), key=lambda item: -item[1].total):
         ruler, ink = Ruler(name, state.space[name]), "faint" if effect.vague else "primary"
         x = ruler.place(effect.values)
@@ -31,7 +31,8 @@ def importance(scene: Scene, view_state: ViewState) -> View:
         chart = Chart(ruler.axis, y, (layer,), y_labels=False)
         ranks.append(Rank(name, sentences.share(effect), effect.low, effect.high, caveats[name], chart))
     scale = Span(f"charts: {words.measure(state, y.low, 3)} to {words.measure(state, y.high, 3)}", "muted")
-    sentence = f"{sentences.importances(scene.model)} A chart is the average {scene.metric} along its parameter."
+    meaning = sentences.importances(scene.model.of(state.first.metric))
+    sentence = f"{meaning} A chart is the average {scene.metric} along its parameter."
     return View([Panel(title, Ranking(ranks, view_state.scroll), [scale])], ("Total effects", sentence))
 
 

@@ -9,7 +9,7 @@ from botui import sentences
 from botui.core import words
 from botui.core.arrays import Array
 from botui.lessons import run_race
-from botui.study.findings import outlook
+from botui.study.outlook import outlook
 from botui.ui.draw.axis import Axis, around, spans_decades
 from botui.ui.draw.chart import Layer, Line, Marks, Rule
 from botui.ui.draw.panel import Panel

@@ -144,7 +144,7 @@ def _details(scene: Scene, trial: Trial) -> tuple[Span, ...]:
     again = ""
     if replicates and replicates.count > 1:
         ids = words.listed("Trial", [each.id for each in replicates.trials])
-        again = f"{ids}: {sentences.replicated(scene.state, replicates)}"
+        again = f"{ids}: {sentences.replicated(scene.state.of(scene.state.first.metric), replicates)}"
     spans = (
         Span(words.settings(scene.state.space, trial.params), "primary"),
         Span(f"Failed: {trial.reason}" if trial.reason else "", "failed"),

@@ -1,0 +1,104 @@
+"""A trial's results in words: as measured, as rated, and beside those of another."""
+
+from botui.core import words
+from botui.core.errors import series
+from botui.core.goals import Outcome
+from botui.core.measurements import Measurements
+from botui.core.replicates import Replicates
+from botui.core.space import as_columns, key_of
+from botui.core.state import State
+from botui.core.trial import Trial
+from botui.engine.surrogate import Estimate
+from botui.study import front
+from botui.study.model import Model
+from botui.study.ratings import distinct, goes_by_estimates
+
+
+def measured(state: State, trial: Trial) -> str:
+    """Every outcome, such as "yield 71, viscosity 297 (3 below the target), cost missing"."""
+    return ", ".join(_named(state.of(metric), words.outcome(state.of(metric), trial)) for metric in state.outcomes)
+
+
+def rated(model: Model, trial: Trial, but: str | None = None) -> str:
+    """The same of a trial's setting. An outcome that varies is "about" its estimate, or else its mean."""
+    own, parts = distinct(model.rated.done)[key_of(trial.params)], []
+    for metric in (each for each in model.state.outcomes if each != but):
+        results, figure = model.state.of(metric), words.outcome(model.rated.of(metric), own)
+        if goes_by_estimates(results) and metric in own.metrics:
+            value, band = own.metrics[metric], model.of(metric).estimate(trial.params)
+            figure = about(Estimate(value, value - (band.mean - band.low), value + (band.high - band.mean)))
+        parts.append(_named(results, figure))
+    return ", ".join(parts)
+
+
+def about(estimate: Estimate) -> str:
+    return f"about {words.estimate(estimate.mean, estimate.low, estimate.high)[0]}"
+
+
+def off_target(results: Measurements, value: float) -> list[str]:
+    """How far a value lies from the outcome's target, if it has one."""
+    if (target := results.outcome.target) is None:
+        return []
+    side = "above" if value > target else "below"
+    return ["on target" if value == target else f"{words.number(abs(value - target))} {side} the target"]
+
+
+def replicated(results: Measurements, replicates: Replicates) -> str:
+    """What one setting has given."""
+    if replicates.count == 1:
+        return f"1 result, {words.amount(results, replicates.mean)}"
+    if not replicates.differ:
+        return f"{replicates.count:,} equal results"
+    mean, spread = words.amount(results, replicates.mean), words.number(replicates.spread, 2)
+    return f"{replicates.count:,} results, mean {mean}, sd {spread}"
+
+
+def misses(state: State, trial: Trial) -> str:
+    """What keeps a trial that is done from meeting the requirements, such as "misses purity >= 98"; or nothing."""
+    if unmet := state.unmet(trial):
+        return f"misses {series([each.text for each in unmet])}"
+    gaps = [metric for metric, each in state.outcomes.items() if each.requirements and metric not in trial.metrics]
+    return f"lacks {series(gaps)}" if gaps else ""
+
+
+def reliability(model: Model, trial: Trial, noun: str = "trial") -> list[str]:
+    """Where a required outcome varies: how often a setting met the requirements, and its chance of doing so again."""
+    state = model.state
+    varying = [state.of(metric) for metric, each in state.outcomes.items() if each.requirements]
+    if not (varying := [each for each in varying if each.noisy]):
+        return []
+    own = state.feasibility([each for each in state.done if each.params == trial.params])
+    record = f"met the requirements in {own.count(True):,} of {words.count(len(own) - own.count(None), noun)}"
+    chances = model.chance(as_columns(state.space, [trial.params])) if all(map(goes_by_estimates, varying)) else None
+    return [record if chances is None else f"{record}, with a chance of {chance(float(chances[0]))} next time"]
+
+
+def chance(probability: float) -> str:
+    """A model is never certain, so this is never 0% or 100%."""
+    return "under 1%" if probability < 0.01 else "over 99%" if probability > 0.99 else f"{probability:.0%}"
+
+
+def step(state: State, start: Trial, end: Trial) -> str:
+    """What `end` does beside `start`, such as "gains 3.2 in yield, and costs 0.4 more in cost"."""
+    changes = front.step(state, start, end)
+    gains = [_change(state.outcomes[metric], gain) for metric, gain in changes.items() if gain > 0]
+    costs = [_change(state.outcomes[metric], gain) for metric, gain in changes.items() if gain < 0]
+    if not changes:
+        return "has no objective to compare"
+    return ", and ".join(series(each) for each in (gains, costs) if each) or f"is level in {series(list(changes))}"
+
+
+def _change(outcome: Outcome, gain: float) -> str:
+    size, metric = words.number(abs(gain), 3), outcome.metric
+    if outcome.target is not None:
+        return f"moves {metric} {size} {'nearer' if gain > 0 else 'further from'} its target"
+    if outcome.direction == "maximize":
+        return f"{'gains' if gain > 0 else 'loses'} {size} in {metric}"
+    return f"saves {size} in {metric}" if gain > 0 else f"costs {size} more in {metric}"
+
+
+def _named(results: Measurements, figure: str) -> str:
+    """A distance goes by the figure as it is shown, so that the two add up."""
+    has_number = figure[-1].isdigit()
+    notes = off_target(results, float(figure.removeprefix("about "))) if has_number else []
+    return " ".join([results.outcome.metric, figure, *(f"({note})" for note in notes)])

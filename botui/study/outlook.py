@@ -1,0 +1,110 @@
+"""How much a search has gained of late, and whether to go on."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from botui.core.space import Params, as_columns
+from botui.engine.validation import FEWEST
+from botui.study.findings import believed_losses
+from botui.study.front import growth
+from botui.study.model import Model, OutcomeModel
+
+FIRST_FEW = 5  # results, whose median is where the study began
+NEGLIGIBLE = 0.01  # of the gain so far
+PATIENCE = 10  # results without a gain, at the least, before a stop is advised
+DRAWS, RIVALS = 1_000, 128  # functions from the posterior, and the blind guesses at which they may beat the best
+
+
+@dataclass(frozen=True)
+class Progress:
+    recent: int  # how many results make up the later half
+    gained: float  # their share of the gain since the first few
+    foresees: bool  # whether the model knows enough of the whole region to say what is left
+    left: float  # the gain that it sees, as a share of that so far
+
+    @property
+    def stalled(self) -> bool:
+        return self.gained < NEGLIGIBLE
+
+    @property
+    def stop(self) -> bool:
+        """Neither is enough alone: a search can stall and then leap, and a model can be blind to a gain."""
+        return self.stalled and self.foresees and self.left < NEGLIGIBLE
+
+
+@dataclass(frozen=True)
+class Outlook:
+    expected: float  # the gain of the next trial
+    progress: Progress | None  # None while it is too early to tell
+
+
+@dataclass(frozen=True)
+class FrontOutlook:
+    recent: int  # how many results make up the later half
+    gained: float  # their share of the hypervolume
+
+
+@dataclass(frozen=True)
+class RequirementsOutlook:
+    """That of a search for a setting that meets the requirements."""
+
+    met: bool  # whether one does
+    chance: float  # that one trial does: of the setting with the most room, or without one, of the next
+
+
+def outlook(model: Model, upcoming: Params) -> Outlook | FrontOutlook | RequirementsOutlook | None:
+    """None if it is too early."""
+    state = model.state
+    if min(len(state.of(metric).trials) for metric in state.outcomes) < FEWEST:
+        return None
+    if state.definition.require and not (state.objectives and model.rated.feasible):
+        return _of_requirements(model, upcoming)
+    if state.objective:
+        return _of_objective(model, model.of(state.objective.outcome.metric), upcoming) if state.incumbent else None
+    return _of_front(model)
+
+
+def _of_objective(model: Model, objective: OutcomeModel, upcoming: Params) -> Outlook | None:
+    """A gain counts only where the requirements are met, and is weighed by the chance of that."""
+    state, measured, rng = model.state, objective.measured, np.random.default_rng(0)
+    required = [model.of(metric) for metric, each in state.outcomes.items() if each.requirements]
+    losses, recent = believed_losses(objective), len(measured.trials) // 2
+    counts = model.policy.reachable(measured.outcome.metric)
+    if required:
+        counts = counts & model.policy.standing.feasible[model.policy.observations.has(measured.outcome.metric)]
+        counts &= measured.is_feasible
+    if not counts.any():
+        return None
+    allowed = np.where(counts, losses, np.inf)
+    best = int(allowed.argmin())
+    x = np.vstack([model.features_of([measured.trials[best].params, upcoming]), model.policy.blind[:RIVALS]])
+    results = objective.draw_at(x, DRAWS, rng)
+    drawn = measured.outcome.losses(results)
+    gains = np.maximum(drawn[:, :1] - drawn[:, 1:], 0)
+    for each in required:
+        gains *= each.measured.outcome.meets(results if each is objective else each.draw_at(x, DRAWS, rng))[:, 1:]
+    expected, left = float(gains[:, 0].mean()), float(gains.max(axis=1).mean())
+    made = float(np.median((losses[counts] if required else losses)[:FIRST_FEW]) - losses[best])
+    if recent < PATIENCE or made <= 0:
+        return Outlook(expected, None)
+    gained = min(float(allowed[:-recent].min() - losses[best]) / made, 1.0)
+    foresees = all(each.validation.has_trend or each.validation.grade == "constant" for each in (objective, *required))
+    return Outlook(expected, Progress(recent, gained, foresees, left / made))
+
+
+def _of_front(model: Model) -> FrontOutlook | None:
+    done, rated = model.state.done, model.rated
+    recent, volumes = len(done) // 2, growth(rated).volumes
+    if recent < PATIENCE or not volumes[-1] > 0:
+        return None
+    earlier = volumes[[trial.id < done[-recent].id for trial in rated.done]].max(initial=0)
+    return FrontOutlook(recent, float(1 - earlier / volumes[-1]))
+
+
+def _of_requirements(model: Model, upcoming: Params) -> RequirementsOutlook:
+    best = model.rated.best
+    chances = model.chance(as_columns(model.state.space, [best.params if best else upcoming]))
+    assert chances is not None
+    is_certain = best and not model.state.noisy
+    return RequirementsOutlook(bool(best), 1.0 if is_certain else float(chances[0]))
