@@ -1,15 +1,12 @@
 """`botui new`, `ask`, `tell` and `status`: a study by hand, or from any other program."""
 
 import json
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from botui.cli import options
 from botui.core.errors import BotuiError, Exhausted
-
-if TYPE_CHECKING:
-    from botui.study.model import Model
 
 
 @click.command(cls=options.Verb, short_help="Start a study whose results you will enter.")
@@ -119,8 +116,8 @@ def status(file: str, as_json: bool, explain: bool) -> None:
     study = Study.open(file)
     running, state = bool(study.runners.live()), study.state
     model = Model(state)
-    explained = _explanation(model) if explain else {}
     if as_json:
+        explained = summary.explained(model) if explain else {}
         click.echo(json.dumps(report.status(state) | {"running": running} | explained))
         return
     lines = [f"{file}, to {state.definition.aim}. {sentences.counts(state)}."]
@@ -130,16 +127,3 @@ def status(file: str, as_json: bool, explain: bool) -> None:
         lines.append(state.stopped.reason)
     lines += [*summary.conclusion(model, file), *summary.explanation(model)] if explain else summary.best(state)
     click.echo(words.printable("\n".join(lines)))
-
-
-def _explanation(model: "Model") -> dict[str, Any]:
-    from botui import sentences
-
-    return {
-        "importance": {name: effect.total for name, effect in model.effects.items()},
-        "importance_range": {name: [effect.low, effect.high] for name, effect in model.effects.items()},
-        "verdict": sentences.verdict(model.validation)
-        if model.exists
-        else "There are no results to fit a model to yet.",
-        "recommended": model.recommended.id if model.recommended else None,
-    }
