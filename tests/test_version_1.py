@@ -40,7 +40,8 @@ def lines(path):
 def test_status_says_all_that_the_release_said(call, name):
     then, now = as_released(name), json.loads(call("status", f"{name}.jsonl", "--json").stdout)
     for trial in filter(None, [now["best"], *now["trials"]]):
-        del trial["feasible"], trial["failure"], trial["replicate"], trial["lacking"]
+        for newer in "feasible", "failure", "replicate", "lacking", "units", "unread":
+            del trial[newer]
     assert {key: now[key] for key in then} == then
 
 

@@ -2,13 +2,14 @@
 
 import json
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from botui.cli import options, run, tables
-from botui.core.errors import BotuiError
+from botui.core.errors import BotuiError, series
 
 if TYPE_CHECKING:
     from botui.core.space import Params
@@ -37,15 +38,15 @@ def open_(file: str, **choices: Any) -> None:
         run.after_screen(study, file)
 
 
-@click.command(cls=options.Verb, short_help="Predict the result of a setting.")
+@click.command(cls=options.Verb, short_help="Predict the results of a setting.")
 @click.argument("file")
 @click.argument("settings", nargs=-1, metavar="NAME=VALUE...")
 @click.option("--json", "as_json", is_flag=True, help="Print each outcome's mean, low and high, as JSON.")
 @tables.table_options
 def predict(file: str, settings: tuple[str, ...], as_json: bool, **choices: Any) -> None:
-    """Print what the model of FILE, a study or a table, expects a setting to give, with its ±2σ band.
+    """Print what the model of FILE, a study or a table, expects a setting to give.
 
-    Give a value for every parameter that applies. The options other than --json are for tables.
+    Each outcome has its ±2σ band, and the requirements their chance of being met. Give a value for every parameter that applies. The options other than --json are for tables.
 
     \b
     Examples:
@@ -53,7 +54,9 @@ def predict(file: str, settings: tuple[str, ...], as_json: bool, **choices: Any)
       botui predict results.xlsx temp=70 time=4 --maximize yield
     """
     from botui import sentences
+    from botui.cli import summary
     from botui.core import words
+    from botui.core.space import as_columns
     from botui.core.spec import parse_pairs, parse_params
     from botui.study.model import Model
 
@@ -67,13 +70,18 @@ def predict(file: str, settings: tuple[str, ...], as_json: bool, **choices: Any)
         params = typed_params(state.known_space, texts)
     model = Model(state)
     estimates = model.estimates(params)
-    options.remark([*sentences.out_of_reach(state, params), sentences.verdict(model.validation)])
+    options.remark([*sentences.out_of_reach(state, params), *map(partial(summary.verdict, model), state.outcomes)])
+    chance = model.chance(as_columns(state.space, [params])) if (require := state.definition.require) else None
+    odds = [] if chance is None else [f"The chance of meeting {series(require)} is {sentences.chance(chance[0])}."]
     if as_json:
+        options.remark(odds)
         click.echo(json.dumps({name: asdict(estimate) for name, estimate in estimates.items()}))
         return
     for name, each in estimates.items():
         mean, low, high, _ = words.estimate(each.mean, each.low, each.high)
         click.echo(words.printable(f"{name}: {mean} (±2σ: {low} to {high})"))
+    for line in odds:
+        click.echo(words.printable(line))
 
 
 def _study_or_table(file: str, choices: dict[str, Any]) -> "tuple[Study, list[Params] | None]":

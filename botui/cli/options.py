@@ -13,17 +13,22 @@ from botui.core.errors import BotuiError
 
 if TYPE_CHECKING:
     from botui.core.definition import Change
+    from botui.core.goals import Objective
     from botui.core.state import State
     from botui.study.rows import Source
 
 Handler = TypeVar("Handler", bound=Callable[..., Any])
 
+TYPED = "botui.typed"  # in click's context: the options' names, once for each use
+
 
 class Verb(click.Command):
-    """Of an option that is given twice, click would keep the last in silence."""
+    """Of an option that is given twice, click would keep the last in silence. It would forget their order too."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        for option, times in Counter(self.make_parser(ctx).parse_args(list(args))[2]).items():
+        typed = self.make_parser(ctx).parse_args(list(args))[2]
+        ctx.meta[TYPED] = [option.name for option in typed]
+        for option, times in Counter(typed).items():
             plain_flag = isinstance(option, click.Option) and option.is_flag and not option.secondary_opts
             if times > 1 and not (option.multiple or plain_flag or ctx.resilient_parsing):
                 name = " or ".join([option.opts[0], *option.secondary_opts[:1]])
@@ -87,17 +92,31 @@ def change(
     where: Sequence[str] = (),
     seed: int | None = None,
 ) -> "Change":
-    """What -p, the goals, --where and --seed say. `--where ''` says that there are no limits, and `--require` alike."""
+    """What -p, the goals, --where and --seed say. `--where ''` says that there are none, and so for the goals."""
     from botui.core.definition import Change
-    from botui.core.goals import objectives_of, parse_target
     from botui.core.spec import parse_space
 
+    limits, requirements = (tuple(filter(None, texts)) if texts else None for texts in (where, require))
+    return Change(parse_space(specs), _objectives(minimize, maximize, target), limits, seed, requirements)
+
+
+def _objectives(
+    minimize: Sequence[str], maximize: Sequence[str], target: Sequence[str]
+) -> "tuple[Objective, ...] | None":
+    """In the order in which they were typed."""
+    from botui.core.goals import Objective, parse_target
+
+    if not any(texts := [*minimize, *maximize, *target]):
+        return () if texts else None
     for name in *minimize, *maximize:
         if name.startswith("-") or not name.strip():
             raise BotuiError(f"--minimize and --maximize need the result's name after them, not {name!r}.")
-    objectives = (*objectives_of(minimize, maximize), *map(parse_target, target))
-    limits, requirements = (tuple(filter(None, texts)) if texts else None for texts in (where, require))
-    return Change(parse_space(specs), objectives or None, limits, seed, requirements)
+    by_option = {
+        "minimize": (Objective(name, "minimize") for name in minimize),
+        "maximize": (Objective(name, "maximize") for name in maximize),
+        "target": (parse_target(text) for text in target),
+    }
+    return tuple(next(by_option[name]) for name in click.get_current_context().meta[TYPED] if name in by_option)
 
 
 def check_whole(said: "Change") -> None:
@@ -120,9 +139,20 @@ def sources(paths: Iterable[str], old: "State | None", said: "Change") -> "list[
     return [read_source(path, whole.space, whole.objectives[0].metric, earlier) for path in paths]
 
 
-def remark_on_limits(state: "State", said: "Change") -> None:
-    if said.where is None and (kept := state.definition.where):
-        remark([f"Still limited to {' and '.join(map(repr, kept))}; --where '' lifts that."])
+def remark_on_change(old: "State | None", state: "State", said: "Change") -> None:
+    """On new goals, and on what holds although it was not said again."""
+    from botui.core.errors import series
+
+    now, lines = state.definition, []
+    if old and not now.same_goals(old.definition):
+        lines.append(f"The study is now to {now.aim}; it was to {old.definition.aim}.")
+    if said.objectives is None and said.require is not None and now.objectives:
+        lines.append(f"Still to {series(list(map(str, now.objectives)))}; --minimize '' leaves no objective.")
+    if said.require is None and now.require:
+        lines.append(f"Still requiring {' and '.join(map(repr, now.require))}; --require '' lifts that.")
+    if said.where is None and now.where:
+        lines.append(f"Still limited to {' and '.join(map(repr, now.where))}; --where '' lifts that.")
+    remark(lines)
 
 
 def remark(lines: Iterable[str]) -> None:

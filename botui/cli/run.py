@@ -15,6 +15,7 @@ from botui.core.errors import BotuiError, Exhausted
 
 if TYPE_CHECKING:
     from botui.core.space import Params, Space
+    from botui.core.state import State
     from botui.core.trial import Trial
     from botui.study import Study
 
@@ -41,7 +42,7 @@ SECONDS = {"ms": 0.001, "": 1, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400
 @options.seed
 @click.option("--timeout", metavar="TIME", help="End a trial after this long: 90s, 5m, 2h.")
 @click.option("--headless", is_flag=True, help="Stay in the foreground and open no screen.")
-@click.option("--resume", is_flag=True, help="Go on although the command or its script has changed.")
+@click.option("--resume", is_flag=True, help="Go on although the goals, the command or its script have changed.")
 @options.where
 @click.option(
     "--start",
@@ -56,12 +57,14 @@ SECONDS = {"ms": 0.001, "": 1, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400
 def run(headless: bool, path: str | None, argv: tuple[str, ...], **choices: Any) -> None:
     """Run COMMAND again and again with {name} filled in, to find the best settings.
 
-    The metric is the last "METRIC: 0.31" or "METRIC=0.31" that it prints, or walltime. The same command line
-    again resumes the study.
+    A metric is the last "METRIC: 0.31" or "METRIC=0.31" that it prints, or walltime. With several objectives, it
+    finds the best trade-offs between them. The same command line again resumes the study.
 
     \b
-    Example:
+    Examples:
       botui run -p rate=1e-5..1e-1:log --minimize loss -n 40 -- python train.py {rate}
+      botui run -p level=0..9:int --minimize size --minimize walltime \\
+          -- sh -c 'xz -c -{level} data | wc -c'
     """
     from botui.run import control, prepare
 
@@ -94,13 +97,16 @@ def stop(file: str) -> None:
 
 
 def after_screen(study: "Study", path: str) -> int:
+    from botui.study import health
+
     if study.runners.live():
         name = shlex.quote(path)
         click.echo(f"The run goes on. Watch it with: botui open {name}\nEnd it with: botui stop {name}", err=True)
         return 0
-    if study.state.stopped:
-        click.echo(study.state.stopped.reason, err=True)
-    return _conclude(study, path)
+    stopped, trouble = study.state.stopped, health.diagnose(study.state)
+    if stopped and stopped.reason != str(trouble):
+        click.echo(stopped.reason, err=True)
+    return _conclude(study, path, str(trouble or ""))
 
 
 def _prepare(
@@ -132,7 +138,8 @@ def _prepare(
     seconds = _seconds(timeout) if timeout is not None else None
     present = [_settings(change.space, text) for text in starts]
     study = Study.over(FileJournal(path))
-    sources = options.sources(tables, study.journal.read(), change)
+    old = study.journal.read()
+    sources = options.sources(tables, old, change)
     if dask:
         with cluster.connect(dask) as (_, threads):
             jobs = jobs or threads
@@ -141,7 +148,7 @@ def _prepare(
     given = Command(argv, str(Path.cwd()), jobs or 1, seconds, dask, repeat=repeat)
     for changes in prepare(study, Request(change, given, total, present, sources, resume, attach)):
         options.remark(sentences.imported(study.state, changes))
-    options.remark_on_limits(study.state, change)
+    options.remark_on_change(old, study.state, change)
     return study
 
 
@@ -209,7 +216,7 @@ def progress(study: "Study") -> Iterator[Callable[["Trial"], object]]:
 
         def update() -> None:
             state = study.state
-            notes = [f"best {words.result(state, state.best)}"] if state.best else []
+            notes = _standing(state)
             notes += [f"{words.clock(left)} left"] if (left := time_left(state)) else []
             total = state.budget.total if state.budget else None
             bar.update(task, completed=state.ended, total=total, description=" · ".join(notes))
@@ -218,16 +225,30 @@ def progress(study: "Study") -> Iterator[Callable[["Trial"], object]]:
         yield lambda trial: (bar.console.out(line(trial), highlight=False), update())  # type: ignore[func-returns-value]
 
 
+def _standing(state: "State") -> list[str]:
+    """In a few words, if there is anything to say."""
+    from botui.core import words
+
+    if state.objective and state.best:
+        return [f"best {words.outcome(state.objective, state.best)}"]
+    if state.front:
+        return [f"{len(state.front):,} {'on the front' if state.objectives else 'feasible'}"]
+    return ["nothing feasible yet"] if state.nearest_miss else []
+
+
 def _conclude(study: "Study", path: str, trouble: str = "") -> int:
     """Print the result, or what went wrong, and give the exit status."""
     from botui import sentences
     from botui.cli import summary
     from botui.core.words import last_lines, printable
+    from botui.study import health
     from botui.study.model import Model
 
     state = study.state
-    if state.failed and (trouble or not state.done):
-        last = state.failed[-1]
+    trouble = trouble or str(health.never_given(state) or "")  # the run may have been too short to give up
+    flawed = [trial for trial in state.trials.values() if trial.state == "failed" or trial.lacking]
+    if flawed and (trouble or not state.done):
+        last = flawed[-1]
         if any(output := last_lines(last.output, 15)):
             click.echo("\n  ".join([f"The output of trial {last.id} ended:", *output]), err=True)
         seen = f" The metrics that it printed: {', '.join(last.metrics)}." if last.metrics else ""

@@ -1,12 +1,16 @@
 """`botui new`, `ask`, `tell` and `status`: a study by hand, or from any other program."""
 
 import json
-from typing import Any
+import math
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from botui.cli import options
-from botui.core.errors import BotuiError, Exhausted
+from botui.core.errors import BotuiError, Exhausted, series, similar
+
+if TYPE_CHECKING:
+    from botui.core.state import State
 
 
 @click.command(cls=options.Verb, short_help="Start a study whose results you will enter.")
@@ -16,28 +20,37 @@ from botui.core.errors import BotuiError, Exhausted
 @options.where
 @options.tables
 @options.seed
-@click.option("--update", is_flag=True, help="Change the ranges, options and limits of an existing study.")
+@click.option("--update", is_flag=True, help="Change the ranges, options, limits or goals of an existing study.")
 def new(file: str, tables: tuple[str, ...], update: bool, **flags: Any) -> None:
     """Make a study in FILE. Go on with botui open, or with ask and tell.
 
     \b
-    Example:
+    Examples:
       botui new bake.jsonl -p temp=160..240:step=5 -p flour=wheat,rye --maximize taste
+      botui new bake.jsonl --update --maximize taste --minimize cost --require 'height >= 9'
     """
+    from msgspec.structs import replace
+
     from botui import sentences
     from botui.core import words
     from botui.journal import FileJournal
-    from botui.study import Study, imports
+    from botui.run.reread import redefine
+    from botui.study import Study
+    from botui.study.revision import Conflict
 
-    study, change = Study.over(FileJournal(file)), options.change(**flags)
+    study, change = Study.over(FileJournal(file)), replace(options.change(**flags), confirmed=update)
     if not (old := study.journal.read()):
         options.check_whole(change)
     elif not update:
-        raise BotuiError(f"{file} holds a study already; choose another name, or change its ranges with --update.")
+        raise BotuiError(f"{file} holds a study already; add --update to change it, or choose another name.")
     sources = options.sources(tables, old, change)
-    for changes in study.all_or_nothing(lambda draft: imports.define_from(draft, change, sources)):
+    try:
+        brought = study.all_or_nothing(lambda draft: redefine(draft, change, sources))
+    except Conflict as conflict:
+        raise BotuiError(conflict.worded("add --update to change that", "choose another name")) from None
+    for changes in brought:
         options.remark(sentences.imported(study.state, changes))
-    options.remark_on_limits(study.state, change)
+    options.remark_on_change(old, study.state, change)
     earlier = f", with {words.count(len(study.state.trials), 'earlier trial')}" if study.state.trials else ""
     click.echo(f"{file} is ready{earlier}. Go on with botui open, or with botui ask and botui tell.", err=True)
 
@@ -74,27 +87,62 @@ def ask(file: str, count: int) -> None:
 )
 @click.argument("file")
 @click.argument("trial", type=int, metavar="ID")
-@click.argument("results", nargs=-1, required=True, metavar="VALUE [NAME=VALUE]...")
+@click.argument("results", nargs=-1, required=True, metavar="[VALUE] [NAME=VALUE]...")
 def tell(file: str, trial: int, results: tuple[str, ...]) -> None:
     """Record the result of trial ID: a number, or "failed". Telling again corrects it.
 
-    Results may go by their names, and any others than the objective are kept with the trial.
+    With several outcomes, give each its name; they may come one at a time. Any other metrics are kept with the trial.
 
     \b
     Examples:
       botui tell bake.jsonl 0 7.5
       botui tell bake.jsonl 1 taste=8 height=11.5
+      botui tell bake.jsonl 2 failed
     """
-    from botui.core.spec import parse_pairs, parse_result
     from botui.study import Study
 
     study = Study.open(file)
-    objective = study.state.first.metric
-    texts = parse_pairs(item if "=" in item else f"{objective}={item}" for item in results)
-    study.tell(trial, {name: parse_result(text) for name, text in texts.items()})
+    before = study.state
+    given = _results(before, results)
+    known = before.trials[trial].metrics if trial in before.trials else {}
+    misspelt = _misspelt(before, given)
+    for name, meant in misspelt.items():
+        if meant not in known:
+            raise BotuiError(f"The study has no outcome {name!r}, and trial {trial} has no {meant}; did you mean that?")
+    told = study.tell(trial, given)
+    options.remark(f"{name!r} is kept as another metric, and does not correct {misspelt[name]}." for name in misspelt)
+    if told.state == "done":
+        if failures := [name for name in before.outcomes if name in given and given[name] is None]:
+            told = study.tell(trial, dict.fromkeys(failures, math.nan))  # not merely unknown, so the search avoids it
+        if gaps := [name for name in before.outcomes if name not in told.metrics and name not in told.lacking]:
+            others = [repr(name) for name in given if name not in before.outcomes]
+            aside = f"; the study has no goal for {series(others)}" if others else ""
+            options.remark([f"Trial {trial} still lacks {series(gaps)}{aside}."])
 
 
-@click.command(cls=options.Verb, short_help="Show a study's best result so far.")
+def _results(state: "State", items: tuple[str, ...]) -> dict[str, float | None]:
+    """A bare number is the one objective's, and a bare "failed" is that of all."""
+    from botui.core.spec import parse_pairs, parse_result
+    from botui.study.results import by_name
+
+    texts = parse_pairs(item for item in items if "=" in item)
+    given = {name: parse_result(text) for name, text in texts.items()}
+    for item in (item for item in items if "=" not in item):
+        for name, value in by_name(state.definition, parse_result(item)).items():
+            if name in given:
+                raise BotuiError(f"{name!r} is given twice, since a bare {item} stands for it too; name each result.")
+            given[name] = value
+    return given
+
+
+def _misspelt(state: "State", given: dict[str, float | None]) -> dict[str, str]:
+    """The names that are new to the study and much like an outcome that is not given, each with that outcome."""
+    recorded = {*state.outcomes, *(name for trial in state.trials.values() for name in trial.metrics)}
+    left_out = [name for name in state.outcomes if name not in given]
+    return {name: meant for name in given if name not in recorded and (meant := similar(name, left_out))}
+
+
+@click.command(cls=options.Verb, short_help="Show a study's best result so far, or its front.")
 @click.argument("file")
 @click.option("--json", "as_json", is_flag=True, help="Print every trial, as JSON.")
 @click.option(

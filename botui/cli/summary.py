@@ -51,11 +51,12 @@ def conclusion(model: Model, file: str = "FILE") -> list[str]:
 
 def explanation(model: Model) -> list[str]:
     """For each outcome, how much each parameter matters, and how far to trust its model."""
-    lines, outcomes = [], model.state.outcomes
-    for metric in outcomes:
-        name = f"For {metric}: " if len(outcomes) > 1 else ""
-        lines += [*importances(model, metric), name + _verdict(model.of(metric))]
-    return lines
+    return [line for metric in model.state.outcomes for line in (*importances(model, metric), verdict(model, metric))]
+
+
+def verdict(model: Model, metric: str) -> str:
+    """With the outcome's name, if there are several."""
+    return (f"For {metric}: " if len(model.state.outcomes) > 1 else "") + _verdict(model.of(metric))
 
 
 def explained(model: Model) -> dict[str, Any]:

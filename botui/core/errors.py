@@ -17,6 +17,12 @@ def series(items: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
+def similar(name: str, known: Iterable[str]) -> str | None:
+    """The known name that this one may be a misspelling of."""
+    spellings = {each.casefold(): each for each in known}
+    return next(map(spellings.get, get_close_matches(name.casefold(), spellings, 1)), None)
+
+
 def nearest(name: str, known: Iterable[str]) -> str:
     """The end of a sentence about an unknown name: what was probably meant, or else what there is."""
     names = list(known)

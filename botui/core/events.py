@@ -96,8 +96,10 @@ class Told(_Event, frozen=True):
     duration: float | None = None
     exit_status: int | None = None
     output: str = ""
-    unit: str | None = None  # printed after the objective, such as "ms" or ""; None if no command printed it
+    unit: str | None = None  # as older files have it, in place of `units`: that of the one objective
+    units: dict[str, str] = field(default_factory=dict)  # what a command printed after each metric, such as "ms" or ""
     lacking: tuple[str, ...] = ()  # outcomes that this setting could not give. Any other gap may yet be filled
+    unread: dict[str, str] = field(default_factory=dict)  # of those, the ones left out (""), or garbled ("0,31")
 
 
 class Ignored(_Event, frozen=True):

@@ -131,4 +131,7 @@ def _updated(trial: Trial, event: Started | Told | Ignored, definition: Definiti
     if isinstance(event, Ignored):
         return replace(trial, ignored=event.ignored)
     succeeded = not event.failure and any(metric in event.metrics for metric in definition.outcomes)
-    return replace(trial, state="done" if succeeded else "failed", **asdict(event))
+    said = asdict(event)
+    if (unit := said.pop("unit")) is not None:
+        said["units"] = {next(iter(definition.outcomes)): unit}
+    return replace(trial, state="done" if succeeded else "failed", **said)

@@ -228,10 +228,11 @@ class State:
 
     def judged(self, trials: Sequence[Trial]) -> list[JudgedTrial]:
         """Copies to hand out. Callers do change what they are given, as in `params.pop("rate")`."""
-        copies = (replace(trial, params=dict(trial.params), metrics=dict(trial.metrics)) for trial in trials)
+        copies = ({name: dict(it) if type(it) is dict else it for name, it in asdict(each).items()} for each in trials)
+        metric = self.objective.outcome.metric if self.objective else ""
         return [
-            JudgedTrial(**asdict(trial), value=self.value(trial), feasible=feasible)
-            for trial, feasible in zip(copies, self.feasibility(trials), strict=True)
+            JudgedTrial(**copy, value=self.value(trial), unit=trial.units.get(metric), feasible=feasible)
+            for trial, copy, feasible in zip(trials, copies, self.feasibility(trials), strict=True)
         ]
 
     @cached_property

@@ -1,6 +1,6 @@
 """A trial, as a study keeps it and as a user gets it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
 import numpy as np
@@ -23,8 +23,9 @@ class Trial(Struct, frozen=True):
     duration: float | None = None
     exit_status: int | None = None
     output: str = ""
-    unit: str | None = None
+    units: dict[str, str] = field(default_factory=dict)
     lacking: tuple[str, ...] = ()
+    unread: dict[str, str] = field(default_factory=dict)
     ignored: bool = False
     origin: Origin = "proposed"
     why: Why | None = None
@@ -32,11 +33,16 @@ class Trial(Struct, frozen=True):
     started: float | None = None
     replicate: int = 0  # counts the trials of its setting, from 0
 
+    def has_gap(self, outcomes: Iterable[str]) -> bool:
+        """Whether it is done, but without an outcome that its setting may well give."""
+        return self.state == "done" and any(name not in self.metrics and name not in self.lacking for name in outcomes)
+
 
 class JudgedTrial(Trial, frozen=True):
     """A copy of a trial as it stood when it was read, with what the study made of it. Users know it as botui.Trial."""
 
     value: float | None = None
+    unit: str | None = None  # of the value
     feasible: bool | None = None
 
     def __repr__(self) -> str:

@@ -4,14 +4,16 @@ import json
 import math
 import re
 from collections import deque
+from collections.abc import Collection
 from contextlib import suppress
 from functools import lru_cache
+from typing import NamedTuple
 
 from botui.core.words import ESCAPE_CODES
 
 MOST_METRICS = 200
 LONGEST_LINE = 2**20
-READ_IN_FULL = 2**23  # bytes; past this only the objective is sought everywhere, and other metrics by sampling
+READ_IN_FULL = 2**23  # bytes; past this only the outcomes are sought everywhere, and other metrics by sampling
 GULP, SAMPLE = 2**18, 4_000  # of a flood, this much is taken at a time, and this much of its end is read in full
 
 GROUPED = r"[1-9]\d{0,2}(?:[,_]\d{3})+(?!\d)(?:\.\d+)?"
@@ -31,21 +33,33 @@ SPELLINGS |= {"nano": "n", "micro|u|μ": "µ", "milli": "m", "K": "k"}
 MISSING = object()
 
 
-class Scanner:
-    """Give it the bytes of each stream in the order that they come, and then an empty block for each."""
+class Reading(NamedTuple):
+    """A metric's last value, as it was printed."""
 
-    def __init__(self, objective: str) -> None:
-        self.objective = objective
-        self.metrics: dict[str, float] = {}
-        self.unit, self._top_level = "", False
-        self.printed = ""  # the objective's last value
-        self.unreadable = ""  # the objective's last value, if it was no plain number
-        name = re.escape(objective)  # the name comes first, since a pattern that starts with a literal is fast
-        self._pattern = re.compile(rf"{name}(?<![\w/@-]{name})(?<!\w\.{name}){VALUE}")
-        self._key = objective.rpartition(".")[2]  # val.loss may be a path into a JSON line
-        self._sought = [self._pattern, *[re.compile(re.escape(f'"{self._key}"'))] * (self._key != objective)]
+    number: str
+    suffix: str = ""
+    garbled: str = ""  # all of the value, if it was no plain number
+
+    @property
+    def value(self) -> float:
+        return _number(self.number)
+
+    @property
+    def unit(self) -> str:
+        return _unit(self.suffix.strip())
+
+
+class Scanner:
+    """Give it the bytes of each stream in the order that they come, and then an empty block for each.
+
+    The `outcomes` are sought everywhere and under any name. `bare` is the one that a number without a name stands for.
+    """
+
+    def __init__(self, outcomes: Collection[str], bare: str | None = None) -> None:
+        self._outcomes = {name: _Outcome(name, outcomes) for name in outcomes}
+        self._others: dict[str, tuple[str, str]] = {}  # the number and suffix of each
         self._unread = {True: bytearray(), False: bytearray()}
-        self._last_lines, self._named, self._size = {True: "", False: ""}, False, 0
+        self._bare, self._last_lines, self._named, self._size = bare, {True: "", False: ""}, False, 0
 
     def feed(self, block: bytes, stdout: bool) -> None:
         self._size += len(block)
@@ -54,11 +68,14 @@ class Scanner:
         if self._size <= READ_IN_FULL or len(self._unread[stdout]) > GULP or not block:
             self._take(stdout, ended=not block)
 
-    def result(self) -> dict[str, float]:
-        """Where standard output names no metric at all, a last line that is only a number is the objective."""
-        if self.objective not in self.metrics and not self._named and re.fullmatch(NUMBER, self._last_lines[True]):
-            return self.metrics | {self.objective: _number(self._last_lines[True])}
-        return self.metrics
+    def readings(self) -> dict[str, Reading]:
+        """Where standard output names no metric at all, a last line that is only a number counts too."""
+        found = {name: Reading(*printed) for name, printed in self._others.items()}
+        found |= {name: each.reading for name, each in self._outcomes.items() if each.reading}
+        is_named = self._named or any(each.on_stdout for each in self._outcomes.values())
+        if self._bare and not is_named and re.fullmatch(NUMBER, self._last_lines[True]):
+            found.setdefault(self._bare, Reading(self._last_lines[True]))
+        return found
 
     @property
     def complaint(self) -> str:
@@ -73,42 +90,60 @@ class Scanner:
             end, done = len(data), len(data) - SAMPLE
         if end:
             flood = self._size > READ_IN_FULL
-            dull = flood and (self._key.encode() not in data or (b":" not in data and b"=" not in data))
+            keys = (each.key.encode() for each in self._outcomes.values())
+            dull = flood and (not any(key in data for key in keys) or (b":" not in data and b"=" not in data))
             text = data[max(end - SAMPLE, 0) * dull : end].decode(errors="replace")
             self._scan(ESCAPE_CODES.sub("", text).replace("−", "-"), stdout, flood)
             del data[:done]
 
     def _scan(self, text: str, stdout: bool, flood: bool) -> None:
         near_end = max(len(text) - SAMPLE, 0)
-        for name, number, _, rest in ANY_METRIC.findall(text, near_end * flood):
+        for name, number, suffix, rest in ANY_METRIC.findall(text, near_end * flood):
             self._named |= stdout
-            room = name in self.metrics or len(self.metrics) < MOST_METRICS
-            if name != self.objective and room and not _goes_on(number, rest):
-                self.metrics[name] = _number(number)
-        if flood:
-            last = (deque(each.finditer(text, near_end), 1) or deque(each.finditer(text), 1) for each in self._sought)
-            ends = sorted(match.end() for matches in last for match in matches)
-            lines = [text[text.rfind("\n", 0, end) + 1 :].partition("\n")[0] for end in ends]
-        else:
-            lines = [line for line in text.splitlines() if self._key in line]
-        for line in lines:
-            self._read_objective(line)
+            if _goes_on(number, rest):
+                self._others.pop(name, None)
+            elif name not in self._outcomes and (name in self._others or len(self._others) < MOST_METRICS):
+                self._others[name] = number, suffix
+        lines = [] if flood else text.splitlines()
+        for outcome in self._outcomes.values():
+            for line in outcome.last_lines(text, near_end) if flood else lines:
+                if outcome.key in line:
+                    outcome.read(line, stdout)
         if ending := text.rstrip()[-SAMPLE:].splitlines():
             self._last_lines[stdout] = ending[-1].strip()
 
-    def _read_objective(self, line: str) -> None:
+
+class _Outcome:
+    """The search for one name."""
+
+    def __init__(self, name: str, outcomes: Collection[str]) -> None:
+        self.name, self.key = name, name.rpartition(".")[2]  # val.loss may be a path into a JSON line
+        self.reading: Reading | None = None
+        self.on_stdout = self._top_level = False
+        word = re.escape(name)  # the name comes first, since a pattern that starts with a literal is fast
+        longer = "".join(f"(?<!{re.escape(each)})" for each in outcomes if each != name and each.endswith(name))
+        self._pattern = re.compile(rf"{word}(?<![\w/@-]{word})(?<!\w\.{word}){longer}{VALUE}")
+        self._sought = [self._pattern, *[re.compile(re.escape(f'"{self.key}"'))] * (self.key != name)]
+
+    def last_lines(self, text: str, near_end: int) -> list[str]:
+        """The last line that has the name, and the last that has its key."""
+        last = (deque(each.finditer(text, near_end), 1) or deque(each.finditer(text), 1) for each in self._sought)
+        ends = sorted(match.end() for matches in last for match in matches)
+        return [text[text.rfind("\n", 0, end) + 1 :].partition("\n")[0] for end in ends]
+
+    def read(self, line: str, stdout: bool) -> None:
         """In JSON lines, a nested key counts only until one has been seen at the top level."""
         if line.lstrip().startswith("{"):
             with suppress(ValueError, RecursionError):
-                if (found := _at_path(json.loads(line), self.objective)) is not MISSING:
-                    line = json.dumps({self.objective: found}, ensure_ascii=False)
+                if (found := _at_path(json.loads(line), self.name)) is not MISSING:
+                    line = json.dumps({self.name: found}, ensure_ascii=False)
                     self._top_level = True
                 elif self._top_level:
                     return
         for match in deque(self._pattern.finditer(line), 1):
-            self.metrics[self.objective], self.printed = _number(match[1]), match[1]
-            self.unit = _unit((match[2] or "").strip())
-            self.unreadable = line[match.start(1) : match.end()] if _goes_on(match[1], match[3]) else ""
+            garbled = line[match.start(1) : match.end()] if _goes_on(match[1], match[3]) else ""
+            self.reading = Reading(match[1], match[2] or "", garbled)
+            self.on_stdout |= stdout
 
 
 def _at_path(record: object, name: str) -> object:
@@ -118,7 +153,7 @@ def _at_path(record: object, name: str) -> object:
     return record.get(name, _at_path(record.get(first), rest) if dot else MISSING)
 
 
-@lru_cache  # it is asked at every line that has the objective
+@lru_cache
 def _unit(text: str) -> str:
     """One spelling for 1 sec and 12 seconds."""
     for long, short in SPELLINGS.items():

@@ -17,7 +17,9 @@ from botui.core.state import State
 from botui.core.trial import Trial
 from botui.journal import FileJournal
 from botui.run import command, files
+from botui.run.reread import redefine
 from botui.study import Study, health, imports
+from botui.study.revision import Conflict
 from botui.study.rows import Source
 from botui.study.runs import Run, remark_on_set_aside
 
@@ -33,7 +35,7 @@ class Request:
     total: int | None = None
     starts: Sequence[Params] = ()
     sources: Sequence[Source] = ()
-    resume: bool = False  # although the command or its files have changed
+    resume: bool = False  # although the goals, the command or its files have changed
     attach: bool = False  # to a run that is going just as asked
 
 
@@ -71,15 +73,19 @@ def prepare(study: Study, request: Request) -> list[imports.Changes]:
         old = draft.journal.read()
         misleading = _false_start(old, request) if old and not live else []
         if misleading:
-            draft.drop(misleading)
-        brought = imports.define_from(draft, request.change, request.sources)
+            run.set_aside(misleading)
+        try:
+            brought = redefine(draft, replace(request.change, confirmed=request.resume), request.sources)
+        except Conflict as conflict:
+            if conflict.can_confirm:  # --resume would waive this too, so it must not go unsaid
+                _check_same(old, request, study.journal.name)
+            raise BotuiError(conflict.worded("add --resume to change that", "give another --study")) from None
         for params in request.starts:
             run.start_from(params)
         if old and live and request.attach and draft.state is old and _runs_as_asked(old, request):
             return misleading, brought
         Run(study).check_idle()
-        if old and old.command and health.proven(old) and not request.resume:
-            _check_same(old.command, request.command, study.journal.name)
+        _check_same(old, request, study.journal.name)
         state, watched = draft.state, _watched(old, request, Path(study.journal.name).name)
         run.measure_with(replace(request.command, files=files.digests(request.command.folder, watched)))
         run.aim_for(request.total or (state.budget.total if state.budget else state.ended + USUAL_TRIALS))
@@ -99,9 +105,11 @@ def _false_start(old: State, request: Request) -> list[Trial]:
     """A run is over, and not merely interrupted, if its budget is spent or the user has mended something."""
     if not old.command:
         return []
-    was = old.command.argv, old.definition.objectives, old.space.keys()
-    mended = was != (request.command.argv, request.change.objectives, request.change.space.keys())
-    edited = not health.proven(old) and files.edited(old.command, request.command.folder)
+    whole = request.change.after(old.definition)
+    was = old.command.argv, old.definition.objectives, old.definition.require, old.space.keys()
+    mended = was != (request.command.argv, whole.objectives, whole.require, whole.space.keys())
+    is_doubtful = not health.proven(old) or health.never_given(old)
+    edited = is_doubtful and files.edited(old.command, request.command.folder)
     return health.false_start(old, over=bool(old.spent or mended or edited))
 
 
@@ -114,7 +122,10 @@ def _watched(old: State | None, request: Request, study_file: str) -> list[str]:
     return [name for name in names if name not in outputs and Path(name).name != study_file]
 
 
-def _check_same(old: Command, new: Command, path: str) -> None:
+def _check_same(state: State | None, request: Request, path: str) -> None:
+    if request.resume or not (state and state.command and health.proven(state)):
+        return
+    old, new = state.command, request.command
     if old.argv != new.argv:
         raise BotuiError(f"{path} holds results of another command, {shlex.join(old.argv)}; {files.WAYS_OUT}.")
     if old.folder != new.folder and (absent := [name for name in old.files if not Path(new.folder, name).exists()]):

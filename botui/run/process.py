@@ -12,12 +12,16 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from botui.core import words
+from botui.core.definition import Definition
 from botui.core.events import Failure, Told
 from botui.core.goals import WALLTIME
 from botui.run import reaper
 from botui.run.logs import Log
-from botui.run.metrics import Scanner
+from botui.run.metrics import Reading, Scanner
+from botui.study.results import PRINTED, reported, vital_outcomes
 
 GRACE = 1.0  # seconds from SIGTERM to SIGKILL, and for the last output after the command exits
 
@@ -27,18 +31,19 @@ class Job:
     id: int
     argv: list[str]
     folder: str | None
-    metric: str
+    definition: Definition
     timeout: float | None = None
     log: Path | None = None
 
 
 def execute(job: Job, unwanted: Callable[[], bool]) -> Told:
     """`unwanted` is asked as the trial runs. Once it says so the trial is ended, and its outcome means nothing."""
-    scanner, log = Scanner(job.metric), Log(job.log)
+    printed = [name for name in job.definition.outcomes if name != WALLTIME]
+    scanner, log = Scanner(printed, _bare(job.definition)), Log(job.log)
     reaper.start()
     began, pipe = time.perf_counter(), subprocess.PIPE
     # Python would hold back its standard output, so that an early metric there came after the last one in its log.
-    env = None if job.metric == WALLTIME else {"PYTHONUNBUFFERED": "1", **os.environ}
+    env = {"PYTHONUNBUFFERED": "1", **os.environ} if printed else None
     try:
         process = subprocess.Popen(
             job.argv,
@@ -65,12 +70,29 @@ def execute(job: Job, unwanted: Callable[[], bool]) -> Told:
         finally:
             reaper.signal_group(process.pid, signal.SIGKILL)
             reaper.tell("-", process.pid)
-    metrics, unit = scanner.result(), scanner.unit
-    if job.metric == WALLTIME:
-        metrics, unit = metrics | {WALLTIME: ended - began}, ""
-    failure, reason = _fault(job, process.returncode, ended - began, scanner) or (None, None)
-    finite = {name: value for name, value in metrics.items() if math.isfinite(value)}
-    return Told(job.id, finite, failure, reason, ended - began, process.returncode, log.close(), unit)
+    told = _told(job, scanner.readings(), ended - began)
+    if fault := _fault(job, process.returncode, ended - began, scanner):
+        told = replace(told, failure=fault[0], reason=fault[1], lacking=(), unread={})
+    return replace(told, duration=ended - began, exit_status=process.returncode, output=log.close())
+
+
+def _bare(definition: Definition) -> str | None:
+    """The outcome that a number without a name stands for: the one objective, or the one outcome, walltime aside."""
+    choices = ({*names} - {WALLTIME} for names in (vital_outcomes(definition), definition.outcomes))
+    return next((names.pop() for names in choices if len(names) == 1), None)
+
+
+def _told(job: Job, readings: dict[str, Reading], duration: float) -> Told:
+    """What the output says, if the command has ended well."""
+    if WALLTIME in job.definition.outcomes:
+        readings = readings | {WALLTIME: Reading(repr(duration))}
+    plain = {name: each for name, each in readings.items() if not each.garbled}
+    garbled = {name: each.garbled for name, each in readings.items() if each.garbled}
+    told = reported(job.id, job.definition, {name: each.value for name, each in plain.items()}, PRINTED, garbled)
+    if told.failure == "not-finite":
+        name = next(name for name in job.definition.outcomes if name in plain and name not in told.metrics)
+        told = replace(told, reason=f"{name} was {plain[name].number}")
+    return replace(told, units={name: plain[name].unit for name in told.metrics})
 
 
 def _obstacle(job: Job, error: OSError) -> str | None:
@@ -116,10 +138,4 @@ def _fault(job: Job, status: int, duration: float, scanner: Scanner) -> tuple[Fa
     if status:
         ending = f"exit status {status}" if status > 0 else f"ended by signal {-status} ({signal.strsignal(-status)})"
         return "error", f"{ending}: {scanner.complaint}" if scanner.complaint else ending
-    if job.metric == WALLTIME:
-        return None
-    if scanner.unreadable:
-        return "no-metric", f"the command printed no plain number for {job.metric}, but {scanner.unreadable!r}"
-    if (value := scanner.result().get(job.metric)) is None:
-        return "no-metric", f"the command printed no {job.metric}"
-    return None if math.isfinite(value) else ("not-finite", f"{job.metric} was {scanner.printed or value}")
+    return None

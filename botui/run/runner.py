@@ -10,9 +10,9 @@ from botui.core.errors import BotuiError, Exhausted
 from botui.core.events import Budget, Stopped, Told
 from botui.core.state import State
 from botui.core.trial import Trial
-from botui.run import cluster, command, files, logs, units
+from botui.run import cluster, command, files, logs
 from botui.run.process import Job, execute
-from botui.study import Study
+from botui.study import Study, units
 from botui.study.loop import drive
 from botui.study.runs import Busy, Plan, Run
 
@@ -83,7 +83,7 @@ class _Runner:
         self.in_flight += 1
         state = self.state = self.study.state
         argv, log = command.fill(self.command.argv, state.space, trial), logs.path_of(self.path, trial.id)
-        job = Job(trial.id, argv, self.command.folder, state.first.metric, self.command.timeout, log)
+        job = Job(trial.id, argv, self.command.folder, state.definition, self.command.timeout, log)
         if self.command.dask:
             return executor.submit(cluster.execute_on_worker, job)
         return executor.submit(execute, job, lambda: self.leaving or not self.state.awaits(trial.id))

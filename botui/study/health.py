@@ -2,20 +2,23 @@
 
 from itertools import takewhile
 
-from botui.core.errors import BotuiError
+from botui.core.errors import BotuiError, similar
+from botui.core.goals import WALLTIME
 from botui.core.space import key_of
 from botui.core.state import State
 from botui.core.trial import Trial
+from botui.study.results import PRINTED, RETURNED, omission
 
 HOPELESS = 15  # failures, with no success, after which the fault is probably not in the settings
-SILENT = 3  # clean exits without the metric, with no success, after which its name is probably wrong
+SILENT = 3  # clean runs without an outcome, and none with it, after which its name is probably wrong
 BROKEN = 25  # failures in a row, after which a command that used to work probably no longer does
+MOST_NAMED = 20  # metrics in a sentence
 
 
 class GaveUp(BotuiError):
     def __init__(self, message: str, failures: list[Trial]) -> None:
         super().__init__(message)
-        self.failures = failures  # those that say nothing about their settings
+        self.failures = failures  # those that say nothing about their settings. Some may lack only an outcome
 
 
 def proven(state: State) -> bool:
@@ -25,25 +28,73 @@ def proven(state: State) -> bool:
 
 def diagnose(state: State) -> GaveUp | None:
     """Why the run should not go on, if it should not."""
-    ended = (trial for trial in reversed(state.trials.values()) if trial.runner and trial.state != "pending")
-    streak = list(takewhile(lambda trial: trial.state == "failed", ended))  # the newest first
+    return _failing(state) or never_given(state, SILENT) or _lacking(state)
+
+
+def never_given(state: State, least: int = 1) -> GaveUp | None:
+    """The trouble with outcomes that so many clean runs have left out, and none has given."""
+    clean = [trial for trial in _ended(state) if trial.state == "done" or trial.failure == "no-metric"]
+    absent = [name for name in state.outcomes if not any(name in trial.metrics for trial in clean)]
+    silent = [trial for trial in clean if _unread(trial, absent)]
+    if _settings(silent) < least:
+        return None
+    is_command, unread = silent[0].exit_status is not None, _unread(silent[0], absent)
+    runs = f"{len(silent)} clean run{'s' * (len(silent) > 1)}"
+    cause = omission(PRINTED if is_command else RETURNED, unread)
+    return GaveUp(f"In {runs} {cause}; {_advice(state, silent, unread, is_command)}", silent)
+
+
+def _unread(trial: Trial, names: list[str]) -> dict[str, str]:
+    """Those of some outcomes. Older files do not say which, since they have only one."""
+    unread = trial.unread or dict.fromkeys(names if trial.failure == "no-metric" else (), "")
+    return {name: text for name, text in unread.items() if name in names}
+
+
+def _advice(state: State, silent: list[Trial], unread: dict[str, str], is_command: bool) -> str:
+    is_timed = is_command and WALLTIME in state.outcomes
+    given = list({name: 0 for trial in silent for name in trial.metrics if not (is_timed and name == WALLTIME)})
+    if not given or any(unread.values()):
+        if is_command:
+            return f"print a line such as {max(unread, key=lambda name: bool(unread[name]))}: 0.31."
+        return f"return a dict such as {dict.fromkeys(state.outcomes, 0.31)}."
+    known = [*given, WALLTIME] if is_command else given
+    guesses = dict.fromkeys(filter(None, (similar(name, known) for name in unread)))
+    names = ", ".join(given[:MOST_NAMED]) + " and more" * (len(given) > MOST_NAMED)
+    ending = f", so did you mean {' and '.join(map(repr, guesses))}?" if guesses else "."
+    return f"it did {'print' if is_command else 'return'} {names}{ending}"
+
+
+def _failing(state: State) -> GaveUp | None:
+    streak = list(takewhile(lambda trial: trial.state == "failed", _ended(state)))
     if not streak:
         return None
-    unstarted, silent = ([trial for trial in streak if trial.failure == kind] for kind in ("no-start", "no-metric"))
+    unstarted = [trial for trial in streak if trial.failure == "no-start"]
     if unstarted and state.command and "{" not in state.command.argv[0]:  # or else another setting may start
         return GaveUp(f"{unstarted[0].reason}.", unstarted)
     if proven(state):
         if state.command and _settings(streak) >= BROKEN:
             return GaveUp(f"The last {len(streak)} trials all failed; the last reason was: {streak[0].reason}.", streak)
-    elif _settings(silent) >= SILENT:
-        printed = ", ".join(dict.fromkeys(name for trial in silent for name in trial.metrics))
-        advice = f"it did print {printed}" if printed else f"print a line such as {state.first.metric}: 0.31"
-        return GaveUp(f"In {len(silent)} clean runs {silent[0].reason}; {advice}.", streak)
     elif _settings(streak) >= HOPELESS:
         return GaveUp(
             f"{len(streak)} trials failed and none succeeded; the last reason was: {streak[0].reason}.", streak
         )
     return None
+
+
+def _lacking(state: State) -> GaveUp | None:
+    """To lack the same outcome again and again counts as failing does."""
+    ended = _ended(state)
+    for name in state.outcomes:
+        since_last = list(takewhile(lambda trial: name not in trial.metrics, ended))  # noqa: B023
+        streak, has_come = [trial for trial in since_last if name in trial.lacking], len(since_last) < len(ended)
+        if _settings(streak) >= (BROKEN if has_come else HOPELESS) and (state.command or not has_come):
+            return GaveUp(f"The last {len(streak)} clean runs gave no finite number for {name}.", streak)
+    return None
+
+
+def _ended(state: State) -> list[Trial]:
+    """The runners' trials, the newest first."""
+    return [trial for trial in reversed(state.trials.values()) if trial.runner and trial.state != "pending"]
 
 
 def _settings(trials: list[Trial]) -> int:
@@ -57,7 +108,7 @@ def false_start(state: State, over: bool) -> list[Trial]:
     After a run that had successes, those are the failures that it gave up on. After one without any, they are all its
     trials, if it gave up or is `over` in another way, and was not merely interrupted.
     """
-    trouble = diagnose(state)
+    trouble = diagnose(state) or (never_given(state) if over else None)
     if proven(state):
         return trouble.failures if trouble else []
     of_the_run = [trial for trial in state.trials.values() if trial.runner or trial.origin == "start"]

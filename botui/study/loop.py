@@ -66,7 +66,7 @@ def drive(
             run.record(_outcome(trial, future))
             trial = study.state.trials.get(trial.id, trial)
             yield trial, future.exception()
-            if trial.state == "failed" and (trouble := health.diagnose(study.state)):
+            if (trial.state == "failed" or trial.lacking) and (trouble := health.diagnose(study.state)):
                 raise trouble
 
 

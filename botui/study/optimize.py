@@ -20,7 +20,7 @@ from botui.study import health
 from botui.study.comparison import Confirmation
 from botui.study.contest import contest
 from botui.study.loop import drive
-from botui.study.results import Result, told
+from botui.study.results import RETURNED, Result, reported
 from botui.study.runs import Plan, Run, remark_on_set_aside
 from botui.study.study import Study
 
@@ -33,14 +33,16 @@ def optimize(study: Study, objective: Function, total: int, executor: Executor |
     _check(objective, total, executor, jobs)
     state = study.state
     # Pending trials stay, since another process may be running them.
-    misleading = [trial for trial in health.false_start(state, over=state.ended >= total) if trial.state == "failed"]
-    study.drop(misleading)
+    misleading = [trial for trial in health.false_start(state, over=state.ended >= total) if trial.state != "pending"]
+    Run(study).set_aside(misleading)
     remark_on_set_aside(misleading)
     Run(study).aim_for(int(total))
     try:
         _run(study, objective, int(total), executor, jobs)
     except Exhausted as end:
-        log.warning("%s The best is %s.", end, study.best)
+        log.warning("%s%s", end, f" The best is {study.best}." if study.state.best else "")
+    if trouble := health.never_given(study.state):  # the run was too short to give up
+        log.warning("%s", trouble)
 
 
 def confirm(study: Study, objective: Function, total: int, executor: Executor | None, jobs: int) -> Confirmation:
@@ -77,7 +79,8 @@ def _run(
                     log.warning("Trial %d failed: %s", trial.id, trial.reason)
                     last_error = error or last_error
         except health.GaveUp as gave_up:
-            trouble = last_error or gave_up
+            has_raised = any(trial.failure == "error" for trial in gave_up.failures)
+            trouble = last_error if last_error and has_raised else gave_up
         if trouble:  # raised out here, so that the objective's own error keeps its own traceback and cause
             raise trouble
 
@@ -85,8 +88,8 @@ def _run(
 def _measure(objective: Function, definition: Definition, trial: Trial) -> Told:
     start = time.perf_counter()
     result = objective(trial.params)
-    outcome = replace(told(trial.id, definition, result), duration=time.perf_counter() - start)
-    return replace(outcome, reason="the objective returned None") if result is None else outcome
+    outcome = replace(reported(trial.id, definition, result, RETURNED), duration=time.perf_counter() - start)
+    return replace(outcome, reason=f"{RETURNED} None") if result is None else outcome
 
 
 class _Inline(Executor):

@@ -13,21 +13,27 @@ from botui.study.model import Model
 def next_trial(model: Model) -> Asked:
     """A replicate that is owed, or else the model's proposal. Raises `Exhausted` if there is neither.
 
-    The trials from before `--repeat` was raised get their replicates only once nothing new is left.
+    The trials from before `--repeat` was raised get their replicates only once nothing new is left. So do the
+    settings that were run before one of the outcomes could be had.
     """
     state = model.state
-    if state.repeat == 1:
-        return model.propose()
     taken = [trial for trial in state.trials.values() if trial.runner and not trial.ignored]
     starts, proposed = ([trial for trial in taken if trial.origin == origin] for origin in ("start", "proposed"))
-    if asked := _replicate(state, [*proposed[-1:], *starts]):
+    if state.repeat > 1 and (asked := _replicate(state, [*proposed[-1:], *starts])):
         return asked
     try:
         return model.propose()
     except Exhausted:
-        if asked := _replicate(state, proposed):
+        if asked := _replicate(state, proposed) or _completion(state, proposed):
             return asked
         raise
+
+
+def _completion(state: State, trials: Iterable[Trial]) -> Asked | None:
+    """Of the first of these whose setting has gaps in all its trials."""
+    settled = {key_of(trial.params) for trial in state.trials.values() if not trial.has_gap(state.outcomes)}
+    owed = (trial for trial in trials if key_of(trial.params) not in settled and state.definition.allows(trial.params))
+    return next((Asked(state.next_id, trial.params) for trial in owed), None)
 
 
 def _replicate(state: State, trials: Iterable[Trial]) -> Asked | None:

@@ -4,22 +4,28 @@ import math
 from collections.abc import Mapping
 from typing import Any, TypeAlias
 
+from msgspec.structs import replace
+
 from botui.core.definition import Definition
 from botui.core.errors import BotuiError, series
 from botui.core.events import MARKED_FAILED, Told
+from botui.core.goals import WALLTIME
+from botui.core.trial import Trial
 from botui.core.values import as_name, is_number
 
 Result: TypeAlias = float | Mapping[str, float | None] | None
 
 MOST_METRICS = 1_000
+PRINTED, RETURNED = "the command printed", "the objective returned"  # the sources of a report
 
 
 def told(trial_id: int, definition: Definition, result: Result, earlier: Mapping[str, float] | None = None) -> Told:
     """Metrics that are not given keep their `earlier` values.
 
     None, NaN and infinity leave a gap. If that leaves the trial without any of its objectives, it has failed.
+    A walltime is no success beside others, since even a run that achieves nothing has one.
     """
-    given = dict(result) if isinstance(result, Mapping) else _named(definition, result)
+    given = dict(result) if isinstance(result, Mapping) else by_name(definition, result)
     if len(given) > MOST_METRICS:
         raise BotuiError(f"A result may have {MOST_METRICS:,} metrics at most, not {len(given):,}.")
     numbers = {as_name(name, "A metric's name"): _number(name, value) for name, value in given.items()}
@@ -29,11 +35,53 @@ def told(trial_id: int, definition: Definition, result: Result, earlier: Mapping
     finite = {name: value for name, value in metrics.items() if math.isfinite(value)}
     undefined = tuple(name for name in definition.outcomes if name not in finite and given.get(name) is not None)
     deciding = metrics.keys() & vital_outcomes(definition) or definition.outcomes.keys()
-    if deciding & finite.keys():
+    if (deciding - {WALLTIME} or deciding) & finite.keys():
         return Told(trial_id, finite, lacking=undefined)
     if undefined:
         return Told(trial_id, finite, "not-finite", f"the result was {metrics[undefined[0]]}")
     return Told(trial_id, finite, "marked", MARKED_FAILED)
+
+
+def reported(
+    trial_id: int, definition: Definition, result: Result, source: str, garbled: Mapping[str, str] | None = None
+) -> Told:
+    """The last word of a function or a command, so every gap is lacking."""
+    is_nameless = not isinstance(result, Mapping) and _needs_names(definition, result)
+    given = dict(result) if isinstance(result, Mapping) else {} if is_nameless else by_name(definition, result)
+    event = told(trial_id, definition, dict.fromkeys(definition.outcomes) | given)
+    lacking = tuple(name for name in definition.outcomes if name not in event.metrics)
+    unread = {name: (garbled or {}).get(name, "") for name in lacking if name not in given}
+    if not event.failure:
+        return replace(event, lacking=lacking, unread=unread)
+    if given.keys().isdisjoint(set(lacking).intersection(vital_outcomes(definition))):
+        return replace(event, failure="no-metric", reason=omission(source, unread), unread=unread)
+    return event
+
+
+def omission(source: str, unread: Mapping[str, str]) -> str:
+    if name := next(filter(unread.get, unread), None):
+        return f"{source} no plain number for {name}, but {unread[name]!r}"
+    return f"{source} {series([f'no {name}' for name in unread])}"
+
+
+def retold(trial: Trial, **changes: Any) -> Told:
+    """The event that leaves a trial as it is, but for some changes."""
+    return Told(**{name: getattr(trial, name) for name in Told.__struct_fields__ if name != "unit"} | changes)
+
+
+def corrected(trial: Trial, definition: Definition, result: Result) -> Told:
+    """What a user tells of a trial. All that is known of the metrics that it does not name holds."""
+    void = () if trial.state == "done" else vital_outcomes(definition)
+    new = told(trial.id, definition, result, {name: it for name, it in trial.metrics.items() if name not in void})
+    named = {*void, *(result if isinstance(result, Mapping) else vital_outcomes(definition))}
+    return replace(
+        new,
+        duration=trial.duration,
+        exit_status=trial.exit_status,
+        output=trial.output,
+        units={name: unit for name, unit in trial.units.items() if name not in named},
+        lacking=(*(name for name in trial.lacking if name not in named), *new.lacking),
+    )
 
 
 def vital_outcomes(definition: Definition) -> list[str]:
@@ -41,13 +89,17 @@ def vital_outcomes(definition: Definition) -> list[str]:
     return [each.metric for each in definition.objectives] or list(definition.outcomes)
 
 
-def _named(definition: Definition, result: Any) -> dict[str, Any]:
+def by_name(definition: Definition, result: Any) -> dict[str, Any]:
     """A bare number is the one objective's, and a bare failure is that of all."""
+    if _needs_names(definition, result):
+        raise BotuiError(f"Give each result its name, since the study has {series(list(definition.outcomes))}.")
+    return dict.fromkeys(vital_outcomes(definition), result)
+
+
+def _needs_names(definition: Definition, result: Any) -> bool:
     names = vital_outcomes(definition)
     is_failure = result is None or (is_number(result) and not math.isfinite(_number(names[0], result)))
-    if len(names) > 1 and not is_failure:
-        raise BotuiError(f"Give each result its name, since the study has {series(list(definition.outcomes))}.")
-    return dict.fromkeys(names, result)
+    return len(names) > 1 and not is_failure
 
 
 def _no_outcome(definition: Definition, given: list[str]) -> BotuiError:

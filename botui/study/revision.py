@@ -1,18 +1,31 @@
 """From a change to the definition that follows, if a study with these trials can take it."""
 
 import secrets
+from collections import Counter
 from collections.abc import Sequence
 
 from botui.core.conditions import applicable, conditions_of, in_turn
 from botui.core.definition import Change, Definition
-from botui.core.errors import BotuiError, series
+from botui.core.errors import BotuiError, series, similar
 from botui.core.formula import UnknownName
-from botui.core.goals import UNNAMED, check_goals
+from botui.core.goals import UNNAMED, check_goals, parse_requirement
 from botui.core.space import Params, Space, check_space, including
 from botui.core.state import State
 from botui.engine.encoding import Encoding
 from botui.engine.linalg import numerics
+from botui.study import units
 from botui.study.rows import Row
+
+
+class Conflict(BotuiError):
+    """A change that a study's trials stand in the way of. The message has Python's words for the ways out."""
+
+    def __init__(self, cause: str, can_confirm: bool = False) -> None:
+        self.cause, self.can_confirm = cause, can_confirm
+        super().__init__(self.worded("give objectives= to change that", "give another path="))
+
+    def worded(self, confirm: str, fresh_start: str) -> str:
+        return f"{self.cause}; {f'{confirm}, or ' * self.can_confirm}{fresh_start} for a fresh start."
 
 
 def revised(old: State | None, change: Change, name: str, incoming: Sequence[Row] = ()) -> Definition:
@@ -27,9 +40,11 @@ def revised(old: State | None, change: Change, name: str, incoming: Sequence[Row
     new = Definition(check_space(whole.space), objectives, seed, whole.where or (), require=require)
     _check_names(old, new, incoming)
     if old and old.trials and (difference := _difference(old, new)):
-        raise BotuiError(f"The study in {name} {difference}; give another file (--study, or path=) for a fresh start.")
-    if old and old.trials and not new.same_goals(old.definition):
+        raise Conflict(f"The study in {name} {difference}")
+    if old and old.trials and not new.same_goals(old.definition) and not _only_mends_names(old, new):
         _check_new_goals(old, new, change, name, incoming)
+    if old:
+        units.check_uniform(old, [metric for metric in new.outcomes if metric not in old.outcomes])
     settings = [*(row.params for row in incoming), *(map(old.as_asked, old.trials.values()) if old else ())]
     for each in conditions_of(new.space):
         if not (old and old.trials and old.space[each].when == new.space[each].when):  # a study may leave a branch
@@ -73,13 +88,23 @@ def _check_new_goals(old: State, new: Definition, change: Change, name: str, inc
     recorded = _recorded(old, incoming)
     unknown = [metric for metric in new.outcomes if metric not in recorded and metric not in old.outcomes]
     difference = f"The study in {name} is to {old.definition.aim}, not to {new.aim}"
-    fresh_start = "give another file (--study, or path=) for a fresh start"
     if unknown and old.done:
-        raise BotuiError(
-            f"{difference}, and its trials have recorded {series(recorded[:20])} but no {unknown[0]}; {fresh_start}."
-        )
+        guess = f" (did you mean {close!r}?)" if (close := similar(unknown[0], recorded)) else ""
+        raise Conflict(f"{difference}, and its trials have recorded {series(recorded[:20])} but no {unknown[0]}{guess}")
     if not change.confirmed:
-        raise BotuiError(f"{difference}; confirm the change (--resume, or objectives=), or {fresh_start}.")
+        raise Conflict(difference, can_confirm=True)
+
+
+def _only_mends_names(old: State, new: Definition) -> bool:
+    """Whether the goals are the same but for the names of outcomes that have no result, as after a typo."""
+
+    def goals(definition: Definition) -> set[tuple[str, object]]:
+        aims = {(each.metric, each.direction or each.target) for each in definition.objectives}
+        return {*aims, *((each.metric, (each.low, each.high)) for each in map(parse_requirement, definition.require))}
+
+    gone, come = goals(old.definition) - goals(new), goals(new) - goals(old.definition)
+    has_same_roles = Counter(role for _, role in gone) == Counter(role for _, role in come)
+    return has_same_roles and not any(old.of(metric).trials for metric, _ in gone)
 
 
 def _recorded(old: State | None, incoming: Sequence[Row]) -> list[str]:

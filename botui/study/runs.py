@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -15,6 +15,7 @@ from botui.core.state import State
 from botui.core.trial import Trial
 from botui.journal.runners import describe
 from botui.study import repeats
+from botui.study.results import retold
 from botui.study.study import Study
 
 ENCORE = 10  # trials more, when a finished run is told to go on
@@ -41,11 +42,18 @@ class Run:
         journal.append(*(journal.announcing("repeats") if command.repeat > 1 or has_seed else ()), command)
 
     def start_from(self, params: Params) -> None:
-        """Have the user's own settings tried first, unless they have been."""
+        """Have the user's own settings tried first, unless they have been, for the present outcomes."""
         with self.study.journal.locked():
             state = self.study.state
-            if not any(trial.origin == "start" and trial.params == params for trial in state.trials.values()):
+            same = (trial for trial in state.trials.values() if trial.origin == "start" and trial.params == params)
+            if all(trial.has_gap(state.outcomes) for trial in same):
                 self.study.journal.append(Asked(state.next_id, params, "start"))
+
+    def set_aside(self, trials: Sequence[Trial]) -> None:
+        """Those of a false start. What one has measured stays, and what it lacks is no longer its setting's fault."""
+        self.study.drop(trial for trial in trials if trial.state != "done")
+        if pardons := [retold(trial, lacking=(), unread={}) for trial in trials if trial.state == "done"]:
+            self.study.journal.append(*pardons)
 
     def aim_for(self, total: int) -> None:
         self.study.journal.append(Budget(total, total))

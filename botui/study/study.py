@@ -24,7 +24,7 @@ from botui.journal import FileJournal, Journal, Runners, runners_of
 from botui.study import arguments, revision
 from botui.study.comparison import Confirmation
 from botui.study.model import Model
-from botui.study.results import Result, told, vital_outcomes
+from botui.study.results import Result, corrected, told
 from botui.study.rows import Row
 
 T = TypeVar("T")
@@ -98,11 +98,8 @@ class Study:
     def tell(self, trial: Trial | int, value: Result) -> JudgedTrial:
         """Record or correct a trial's result: a number, or a dict of metrics. None, NaN and infinity mean failed."""
         with self.journal.locked():
-            old, definition = _find(self.state, trial), self.state.definition
-            void = () if old.state == "done" else vital_outcomes(definition)
-            kept = {name: each for name, each in old.metrics.items() if name not in void}
-            new = told(old.id, definition, value, kept)
-            self.journal.append(replace(new, duration=old.duration, exit_status=old.exit_status, output=old.output))
+            old = _find(self.state, trial)
+            self.journal.append(corrected(old, self.state.definition, value))
             return self._judged(old.id)
 
     def add(self, params: Mapping[str, object], value: Result) -> JudgedTrial:

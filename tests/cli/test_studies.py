@@ -40,7 +40,7 @@ def test_an_update_keeps_what_it_does_not_name(call):
     call("new", "s", "--update", "-p", "temp=0..200")
     state = Study.open("s").state
     assert (list(state.space), state.space["temp"]) == (["temp", "solvent"], Real(0, 200))
-    assert (state.definition.where, state.first.direction) == (("temp < 100",), "maximize")
+    assert (state.definition.where, state.objective.outcome.direction) == (("temp < 100",), "maximize")
 
 
 @pytest.mark.parametrize(

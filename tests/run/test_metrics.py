@@ -7,12 +7,16 @@ from hypothesis import strategies as st
 from botui.run.metrics import Scanner
 
 
-def scan(stdout, stderr=b"", metric="loss", size=2**16):
-    scanner = Scanner(metric)
+def scan(stdout, stderr=b"", outcomes=("loss",), size=2**16):
+    scanner = Scanner(outcomes, bare=outcomes[0])
     for data, stream in ((stdout, True), (stderr, False)):
         for block in [*(data[i : i + size] for i in range(0, len(data), size)), b""]:
             scanner.feed(block, stream)
-    return scanner
+    return scanner.readings()
+
+
+def values(*streams, **choices):
+    return {name: reading.value for name, reading in scan(*streams, **choices).items()}
 
 
 @pytest.mark.parametrize(
@@ -47,36 +51,36 @@ def scan(stdout, stderr=b"", metric="loss", size=2**16):
     ],
 )
 def test_the_metric(output, value):
-    assert scan(output).result().get("loss") == value
+    assert values(output).get("loss") == value
 
 
 def test_either_stream_names_it_but_only_standard_output_gives_a_bare_number():
-    assert scan(b"7\n", b"loss: 3\n").result() == {"loss": 3}
-    assert scan(b"7\n", b"speed: 3\n").result() == {"loss": 7, "speed": 3}
-    assert scan(b"", b"7\n").result() == {}
+    assert values(b"7\n", b"loss: 3\n") == {"loss": 3}
+    assert values(b"7\n", b"speed: 3\n") == {"loss": 7, "speed": 3}
+    assert values(b"", b"7\n") == {}
 
 
 @pytest.mark.parametrize(
     "last", [b"loss: N/A", b"loss: ******", b"loss: nan", b"loss=-inf", b'{"loss": null}', b'{"loss": NaN}']
 )
 def test_a_last_value_that_is_no_number_hides_earlier_ones(last):
-    assert not math.isfinite(scan(b"loss: 1\n" + last).result()["loss"])
+    assert not math.isfinite(values(b"loss: 1\n" + last)["loss"])
 
 
 @pytest.mark.parametrize("value", ["0,31", "1:23", "1.2.3", "2m3", "1min 5s", "1 234", "1.234,56", "3.1 x 10^-3"])
 def test_the_start_of_a_value_is_not_taken_for_it(value):
-    assert scan(f"loss: {value}".encode()).unreadable == value
+    assert scan(f"loss: {value}".encode())["loss"].garbled == value
 
 
 @pytest.mark.parametrize("filler", [0, 9_000_000])
 def test_a_dotted_name_is_a_path_into_a_json_line(filler):
     output = b"val.loss: 9\n" + b"x" * filler + b'\n{"val": {"loss": 0.3}, "train": {"loss": 0.1}}\n'
-    assert scan(output, metric="val.loss").result()["val.loss"] == 0.3
+    assert values(output, outcomes=["val.loss"])["val.loss"] == 0.3
 
 
 def test_names_with_spaces_and_units():
-    scanner = scan(b"p99 (tail): 12.5ms", metric="p99 (tail)")
-    assert (scanner.result(), scanner.unit) == ({"p99 (tail)": 12.5}, "ms")
+    found = scan(b"p99 (tail): 12.5ms", outcomes=["p99 (tail)"])
+    assert {name: (each.value, each.unit) for name, each in found.items()} == {"p99 (tail)": (12.5, "ms")}
 
 
 @pytest.mark.parametrize(
@@ -94,16 +98,24 @@ def test_names_with_spaces_and_units():
     ],
 )
 def test_units_are_noticed(value, unit):
-    assert scan(f"loss: {value}".encode()).unit == unit
+    assert scan(f"loss: {value}".encode())["loss"].unit == unit
 
 
 @given(st.integers(1, 40))
 def test_blocks_may_end_anywhere(size):
     output = "é val_loss: 99\n\x1b[1mloss\x1b[0m: 0.125 acc=0.75\n".encode()
-    assert scan(output, size=size).result() == {"val_loss": 99, "loss": 0.125, "acc": 0.75}
+    assert values(output, size=size) == {"val_loss": 99, "loss": 0.125, "acc": 0.75}
 
 
 @pytest.mark.parametrize("filler", [b"x", b"1", b"step=1 and so on\n"])
 def test_it_is_found_in_the_middle_of_a_flood(filler):
     flood = filler * (9_000_000 // len(filler))
-    assert scan(flood + b" loss: 0.5 " + flood[:3_000_000]).result()["loss"] == 0.5
+    assert values(flood + b" loss: 0.5 " + flood[:3_000_000])["loss"] == 0.5
+
+
+@pytest.mark.parametrize("filler", [0, 9_000_000])
+def test_every_outcome_gets_the_same_care(filler):
+    lines = b'loss: 1\nval loss: 2\np99 (tail): 3ms\n{"size": 4, "gpu": {"peak": 5}, "last": {"size": 9, "peak": 9}}\n'
+    expected = {"loss": 1, "val loss": 2, "p99 (tail)": 3, "size": 4, "gpu.peak": 5}
+    found = values(b"x" * filler + b"\n" + lines + b"y" * (filler // 9), outcomes=list(expected))
+    assert {name: found[name] for name in expected} == expected

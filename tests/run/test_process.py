@@ -2,15 +2,26 @@ import tracemalloc
 
 import pytest
 
+from botui.core.definition import Definition
+from botui.core.goals import Objective
 from botui.run import logs
 from botui.run.process import Job, execute
 from tests.terminal import alive, pids_in, until
 
 
+def minimizing(names):
+    """Of "a b; c", c is only required."""
+    objectives, _, required = names.partition(";")
+    require = tuple(f"{name} <= 1" for name in required.split())
+    return Definition({}, tuple(Objective(name, "minimize") for name in objectives.split()), 0, require=require)
+
+
 @pytest.fixture
 def trial(tmp_path):
     def run(script, metric="y", timeout=None):
-        return execute(Job(3, ["sh", "-c", script], str(tmp_path), metric, timeout, tmp_path / "log"), lambda: False)
+        return execute(
+            Job(3, ["sh", "-c", script], str(tmp_path), minimizing(metric), timeout, tmp_path / "log"), lambda: False
+        )
 
     return run
 
@@ -34,6 +45,33 @@ def test_a_trial_keeps_everything(trial):
 def test_failures_keep_their_kind_and_reason(trial, script, failure, reason):
     told = trial(script)
     assert told.failure == failure and told.reason.startswith(reason)
+
+
+@pytest.mark.parametrize(
+    ("goals", "script", "metrics", "failure", "lacking"),
+    [
+        ("a b", "echo a=1 b=2", {"a": 1, "b": 2}, None, ()),
+        ("a b; c", "echo b=2", {"b": 2}, None, ("a", "c")),
+        ("a b", "echo a=1 b=nan", {"a": 1}, None, ("b",)),
+        ("a b", "echo a=1 b=3 b=0,5", {"a": 1}, None, ("b",)),
+        ("a b; c", "echo c=1", {"c": 1}, "no-metric", ()),
+        ("a b", "echo a=nan", {}, "not-finite", ()),
+        ("a b", "echo 7", {}, "no-metric", ()),
+        ("a b", "echo a=1; exit 1", {"a": 1}, "error", ()),
+        ("a walltime", "echo 7", {"a": 7}, None, ()),
+        ("a walltime", "true", {}, "no-metric", ()),
+        ("a walltime", "echo a=inf", {}, "not-finite", ()),
+        ("a; walltime", "echo 7", {"a": 7}, None, ()),
+        ("a; c", "echo c=2 >&2; echo 7", {"a": 7, "c": 2}, None, ()),
+        ("walltime; c", "echo 7", {"c": 7}, None, ()),
+        ("walltime; c", "true", {}, None, ("c",)),
+        ("; c walltime", "true", {}, "no-metric", ()),
+    ],
+)
+def test_several_outcomes(trial, goals, script, metrics, failure, lacking):
+    told = trial(script, goals)
+    assert told.metrics == metrics | ({"walltime": told.duration} if "walltime" in goals else {})
+    assert (told.failure, told.lacking) == (failure, lacking)
 
 
 def test_walltime_is_measured_not_read(trial):
@@ -64,5 +102,5 @@ def test_memory_and_the_log_stay_bounded(trial, tmp_path):
 
 
 def test_a_command_that_cannot_start():
-    told = execute(Job(0, ["no-such-program"], None, "y"), lambda: False)
+    told = execute(Job(0, ["no-such-program"], None, minimizing("y")), lambda: False)
     assert told.failure == "no-start" and "'no-such-program'" in told.reason
