@@ -46,7 +46,8 @@ def open_(file: str, **choices: Any) -> None:
 def predict(file: str, settings: tuple[str, ...], as_json: bool, **choices: Any) -> None:
     """Print what the model of FILE, a study or a table, expects a setting to give.
 
-    Each outcome has its ±2σ band, and the requirements their chance of being met. Give a value for every parameter that applies. The options other than --json are for tables.
+    Each outcome has its ±2σ band, and the requirements their chance of being met. Give a value for every parameter
+    that applies. The options other than --json are for tables.
 
     \b
     Examples:

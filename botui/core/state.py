@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from dataclasses import replace as replace_field
 from functools import cached_property
 from itertools import compress
+from typing import Any
 
 import numpy as np
 from msgspec.structs import asdict, replace
@@ -228,11 +229,10 @@ class State:
 
     def judged(self, trials: Sequence[Trial]) -> list[JudgedTrial]:
         """Copies to hand out. Callers do change what they are given, as in `params.pop("rate")`."""
-        copies = ({name: dict(it) if type(it) is dict else it for name, it in asdict(each).items()} for each in trials)
         metric = self.objective.outcome.metric if self.objective else ""
         return [
-            JudgedTrial(**copy, value=self.value(trial), unit=trial.units.get(metric), feasible=feasible)
-            for trial, copy, feasible in zip(trials, copies, self.feasibility(trials), strict=True)
+            JudgedTrial(**_copied(trial), value=self.value(trial), unit=trial.units.get(metric), feasible=feasible)
+            for trial, feasible in zip(trials, self.feasibility(trials), strict=True)
         ]
 
     @cached_property
@@ -257,3 +257,7 @@ class State:
 
     def _counted(self, state: str) -> list[Trial]:
         return [trial for trial in self.trials.values() if trial.state == state and not trial.ignored]
+
+
+def _copied(trial: Trial) -> dict[str, Any]:
+    return {name: dict(each) if isinstance(each, dict) else each for name, each in asdict(trial).items()}

@@ -93,7 +93,8 @@ def test_once_the_script_prints_the_outcome_the_earlier_settings_get_it_too(run)
 )
 def test_an_outcome_that_never_comes(run, flags, printed, count, cause):
     done = run(*BOTH, *flags, script="echo size={x} " + printed)
-    assert (done.returncode, len(trials())) == (1, count) and cause in done.stderr.splitlines()[-1]
+    settings = {trial.params["x"] for trial in trials()}
+    assert (done.returncode, len(settings)) == (1, count) and cause in done.stderr.splitlines()[-1]
 
 
 def test_an_outcome_may_be_lacking_at_times(run):
