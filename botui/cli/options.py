@@ -131,12 +131,13 @@ def sources(paths: Iterable[str], old: "State | None", said: "Change") -> "list[
     """The tables of --from, read in the light of the study as it is about to be."""
     if not paths:
         return []
+    from botui.core.goals import outcomes_of
     from botui.tables import read_source
 
     whole = said.after(old.definition) if old else said
-    assert whole.objectives
+    outcomes = outcomes_of(whole.objectives or (), whole.require or ())
     earlier = [trial.params for trial in old.trials.values()] if old else []
-    return [read_source(path, whole.space, whole.objectives[0].metric, earlier) for path in paths]
+    return [read_source(path, whole.space, outcomes, earlier) for path in paths]
 
 
 def remark_on_change(old: "State | None", state: "State", said: "Change") -> None:

@@ -55,6 +55,7 @@ def suggest(table: str, count: int, append: bool, seed: int | None, **said: Any)
     \b
     Example:
       botui suggest results.xlsx --maximize yield -n 5
+      botui suggest results.csv --maximize yield --minimize cost --require 'purity >= 98'
       botui suggest results.csv -p temperature=30..110:step=5 --append
     """
     from botui.core import words

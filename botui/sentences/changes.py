@@ -4,6 +4,7 @@ from botui.core import words
 from botui.core.state import State
 from botui.core.trial import Trial
 from botui.study.imports import Changes
+from botui.study.results import vital_outcomes
 
 MOST_CORRECTIONS = 10  # that are told one by one
 
@@ -33,8 +34,9 @@ def imported(state: State, changes: Changes) -> list[str]:
 def _differences(state: State, before: Trial) -> str:
     def facts(trial: Trial) -> dict[str, str]:
         shown = {name: f"{value:.12g}" for name, value in trial.metrics.items()}
+        shown |= dict.fromkeys(trial.lacking, "failed")
         if trial.state != "done":
-            shown[state.first.metric] = trial.state
+            shown |= dict.fromkeys(vital_outcomes(state.definition), trial.state)
         return shown | {"it": "ignored" if trial.ignored else "counted"}
 
     old, new = facts(before), facts(state.trials[before.id])

@@ -21,13 +21,15 @@ TRUST: dict[Grade, str] = {
 MOST_NAMED = 2  # options that have hardly been tried
 
 
-def verdict(check: Validation) -> str:
+def verdict(check: Validation, brief: bool = False) -> str:
     count = len(check.results)
     if check.grade == "too early":
         return f"Too early to judge the model: it has {words.count(count, 'result')} and needs {FEWEST}."
     if check.grade == "constant":
         return "Every result is the same, so there is nothing for the model to predict yet."
     typical, worst = (float(f"{miss:.2g}") for miss in (np.median(check.misses), check.misses.max()))
+    if brief:
+        return f"{TRUST[check.grade]} (typically off by {typical:g})."
     blunder = ""
     if check.grade == "patchy":
         row = np.argmax(check.misses * check.blunders)

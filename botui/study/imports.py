@@ -66,7 +66,7 @@ def _follow(matching: Matching, row: Row, trial: Trial, changes: Changes) -> lis
     last_digest = matching.digests.get(trial.id)
     if last_digest == GONE:
         row = replace(row, ignored=bool(row.ignored))
-    corrections = [] if last_digest == row.digest else row.corrections(trial)
+    corrections = [] if last_digest == row.digest else row.corrections(trial, matching.state.definition)
     if corrections and last_digest is None and matching.once_was(trial, row):
         changes.outdated.append(row)
     elif corrections:

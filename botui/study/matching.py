@@ -1,10 +1,11 @@
 """Which trial each row of a table stands for, if any."""
 
 from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
+from botui.core.events import Told
 from botui.core.space import key_of
 from botui.core.state import State
 from botui.core.trial import Trial
@@ -38,6 +39,7 @@ class Matching:
 
         pair_off((trial for trial in every_trial if trial.id in self.digests), self._reading)
         pair_off(every_trial, self._result)
+        self._pair_agreeing(matches)
         pair_off(self.earlier_version, setting)
         pair_off((trial for trial in every_trial if trial.state == "pending"), setting)
         return matches
@@ -60,15 +62,36 @@ class Matching:
 
         noted = {each for digests in state.imports.values() for each in digests}
         unnamed = [trial for trial in state.trials.values() if trial.origin == "added" and trial.id not in noted]
-        here = set(map(self._result, rows))
         for trials in (*tables.values(), unnamed):  # format version 1 noted no table's name
-            if self._are_most([trial for trial in trials if self._result(trial) in here], trials):
+            if self._are_most([trial for trial in trials if any(self._agreeing(trial))], trials):
                 return trials
         return []
 
     def once_was(self, trial: Trial, row: Row) -> bool:
         """Whether a row shows a trial as it is, or as it has been."""
-        return any(not row.corrections(version) for version in self.histories[trial.id])
+        return any(not row.corrections(version, self.state.definition) for version in self.histories[trial.id])
+
+    def _pair_agreeing(self, matches: dict[int, Trial]) -> None:
+        """Add the pairs in which the row or the trial has outcomes that the other has yet to get."""
+        taken = {trial.id for trial in matches.values()}
+        for trial in (each for each in self.state.trials.values() if each.id not in taken):
+            if row := next((row for row in self._agreeing(trial) if row.number not in matches), None):
+                matches[row.number] = trial
+
+    def _agreeing(self, trial: Trial) -> Iterator[Row]:
+        """The rows of its setting that have an outcome in common with it, and differ in none."""
+        results = self._outcomes(trial)
+        for row in self._rows_by_setting.get(setting(trial), ()):
+            cells = self._outcomes(row)
+            if (shared := cells.keys() & results.keys()) and all(cells[name] == results[name] for name in shared):
+                yield row
+
+    @cached_property
+    def _rows_by_setting(self) -> dict[Hashable, list[Row]]:
+        groups = defaultdict(list)
+        for row in self.source.rows:
+            groups[setting(row)].append(row)
+        return groups
 
     def _own_export(self) -> dict[int, Trial]:
         """If most ids name trials of this study with just these settings and results, the rows are those trials.
@@ -91,7 +114,7 @@ class Matching:
 
     def _are_most(self, some: list[Trial], of: list[Trial]) -> bool:
         """By distinct results, since replicates too may agree in many a yield of 0."""
-        part, whole = ({self.state.value(trial) for trial in trials} - {None} for trials in (some, of))
+        part, whole = ({tuple(self._outcomes(trial).items()) for trial in trials} - {()} for trials in (some, of))
         return 2 * len(part) > len(whole)
 
     def _reading(self, each: Trial | Row) -> Hashable:
@@ -99,9 +122,16 @@ class Matching:
 
     def _result(self, each: Trial | Row) -> Hashable:
         """The setting, with what became of it."""
-        outcome = each.told if isinstance(each, Row) else None if each.state == "pending" else each
-        metric = self.state.first.metric
-        return setting(each), outcome and ("failed" if outcome.failure else outcome.metrics.get(metric))
+        told = _told(each)
+        return setting(each), told and ("failed" if told.failure else tuple(self._outcomes(each).items()))
+
+    def _outcomes(self, each: Trial | Row) -> dict[str, float]:
+        metrics = told.metrics if (told := _told(each)) and not told.failure else {}
+        return {name: metrics[name] for name in self.state.outcomes if name in metrics}
+
+
+def _told(each: Trial | Row) -> Told | Trial | None:
+    return each.told if isinstance(each, Row) else None if each.state == "pending" else each
 
 
 def setting(each: Trial | Row) -> Hashable:

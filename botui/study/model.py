@@ -1,6 +1,6 @@
 """What is believed of a study at one moment, in terms of its trials and the user's units."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -67,9 +67,11 @@ class Model:
         return {metric: each.estimate(params) for metric, each in self._outcomes.items() if each.exists}
 
     @numerics()
-    def chance(self, settings: Columns) -> Array | None:
-        """That one trial of each setting meets every requirement. None while a required outcome has no model."""
-        required = [each for each in self._outcomes.values() if each.measured.outcome.requirements]
+    def chance(self, settings: Columns, but: Collection[str] = ()) -> Array | None:
+        """That one trial of each setting meets the requirements, `but` those of some outcomes. None without models."""
+        required = [
+            self.of(name) for name, each in self.state.outcomes.items() if each.requirements and name not in but
+        ]
         if not all(each.exists for each in required):
             return None
         x = self.policy.features.encode(settings)

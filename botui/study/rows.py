@@ -6,9 +6,11 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
+from botui.core.definition import Definition
 from botui.core.events import Asked, Event, Ignored, Told
 from botui.core.space import Params
 from botui.core.trial import Trial
+from botui.study.results import vital_outcomes
 
 GONE = ""  # the digest of a row that has left its table
 SHOWN_DIGITS = range(6, 18)  # a spreadsheet saves a number as it shows it, to six digits at the least
@@ -25,7 +27,8 @@ class Row:
     @property
     def digest(self) -> str:
         outcome = self.told and (bool(self.told.failure), sorted(self.told.metrics.items()))
-        return f"{zlib.crc32(repr((outcome, self.ignored)).encode()):08x}"
+        lacking = self.told.lacking if self.told else ()
+        return f"{zlib.crc32(repr((outcome, self.ignored, *lacking)).encode()):08x}"
 
     def as_trial(self, trial_id: int) -> Iterator[Event]:
         yield Asked(trial_id, self.params, "added")
@@ -34,14 +37,18 @@ class Row:
         if self.ignored:
             yield Ignored(trial_id, True)
 
-    def corrections(self, trial: Trial) -> list[Event]:
+    def corrections(self, trial: Trial, definition: Definition) -> list[Event]:
         """What would make a trial agree with this row. An empty cell erases no result: the table may only be behind."""
         events: list[Event] = []
         if told := self.told:
-            differing = {name: new for name, new in told.metrics.items() if not shows(new, trial.metrics.get(name))}
-            if differing or trial.state != ("failed" if told.failure else "done"):
+            recovers = trial.state == "failed" and not told.failure  # what it printed before it failed was no result
+            void = (*told.lacking, *(vital_outcomes(definition) if recovers else ()))
+            kept = {name: old for name, old in trial.metrics.items() if name not in void}
+            metrics = kept | {name: new for name, new in told.metrics.items() if not shows(new, kept.get(name))}
+            lacking = tuple(name for name in dict.fromkeys([*trial.lacking, *told.lacking]) if name not in metrics)
+            if (metrics, lacking, "failed" if told.failure else "done") != (trial.metrics, trial.lacking, trial.state):
                 facts = {"duration": trial.duration, "exit_status": trial.exit_status, "output": trial.output}
-                events.append(replace(told, id=trial.id, metrics=trial.metrics | differing, **facts))
+                events.append(replace(told, id=trial.id, metrics=metrics, lacking=lacking, **facts))
         if self.ignored not in (None, trial.ignored):
             events.append(Ignored(trial.id, bool(self.ignored)))
         return events

@@ -2,11 +2,13 @@
 
 read, workbook         bytes to rows of text
 cells, table, tidy     rows to named columns of numbers, options and results
+outcomes               what became of each row, by all its results
 computed               rows and columns that are worked out from the others
 settings, roles        what the user has said, and which columns are inputs; `survey` joins them
 conditional            the cells that count, where a column has a `when`
 infer, shares, space   ranges, options, precision and mixtures
-campaign, advice       the table as a study, and its next experiments; `typos` checks its results
+campaign, advice       the table as a study, and its next experiments
+review, typos          its best rows, and how far to trust its models and results
 exchange, write        `export` and `--from`; CSV out and `--append`
 """
 

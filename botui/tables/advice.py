@@ -1,21 +1,22 @@
-"""The next experiments of a campaign, and how far to trust them."""
+"""The next experiments of a campaign, with what is expected of each."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from botui import sentences
 from botui.core import words
-from botui.core.errors import Exhausted
-from botui.core.space import Params, key_of
+from botui.core.errors import Exhausted, series
+from botui.core.space import Params, as_columns, key_of
 from botui.core.state import State
 from botui.core.trial import Trial
+from botui.engine.surrogate import Estimate
 from botui.engine.validation import FEWEST
-from botui.study.findings import Lead, lead
 from botui.study.model import Model
-from botui.tables import typos
+from botui.tables import review
 from botui.tables.campaign import Campaign
-from botui.tables.cells import REASONS, guard
-from botui.tables.exchange import free_name
-from botui.tables.write import written
+from botui.tables.cells import guard
+from botui.tables.exchange import free_names
+from botui.tables.write import as_cells
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,24 @@ class Advice:
     shown: list[list[str]]  # a header and a row for each setting, for a person
     cells: list[list[str]]  # the same for a spreadsheet
     remarks: list[str]
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    params: Params
+    estimates: dict[str, Estimate]  # of the outcomes that can be predicted yet
+    known: Mapping[str, float]  # a candidate's outcomes that its row gives beforehand
+    chance: float | None  # of meeting the requirements
+    why: str
+
+    def prediction(self, metric: str) -> tuple[str, str]:
+        """The mean, and half the width of its ±2σ band."""
+        if metric in self.known:
+            return f"{self.known[metric]:.12g}", "0"
+        if not (expected := self.estimates.get(metric)):
+            return "", ""
+        mean, _, _, half_band = words.estimate(expected.mean, expected.low, expected.high)
+        return mean, half_band
 
 
 def advise(campaign: Campaign, count: int) -> Advice:
@@ -37,72 +56,92 @@ def advise(campaign: Campaign, count: int) -> Advice:
         left = f"Only {len(ids)} left to suggest" if ids else "Nothing is left to suggest"
         more = "add candidates" if among is not None else "-p can add options, or a wider or finer range"
         remarks.append(f"{left}: every other allowed setting has been tried or is in progress; {more}.")
-    state = study.state
-    model, space, trials = study.model, state.space, [state.trials[each] for each in ids]
+    model = study.model
+    trials = [model.state.trials[each] for each in ids]
+    known: list[Mapping[str, float]] = [{}] * len(trials)
     if campaign.candidates and trials:
         rows = {key_of(params): row for row, params in reversed(campaign.candidates.items())}
         picked = [rows[key_of(trial.params)] for trial in trials]
+        known = [campaign.known[row] for row in picked]
         remarks.append(f"Picked from the table: {words.listed('row', picked, count)}.")
+    found = [_suggestion(model, trial, given) for trial, given in zip(trials, known, strict=True)]
+    remarks = [*review.remarks(model), *_cut(model, found), *remarks]
+    return Advice([each.params for each in found], _shown(model.state, found), _cells(model.state, found), remarks)
 
-    header = list(space)
-    for name in (f"predicted {state.first.metric}", "uncertainty", "why"):
-        header.append(free_name(name, header))
-    shown, cells = [header], [list(map(guard, header))]
-    for trial in trials:
-        outlook, params = [*_prediction(model, trial), _reason(state, trial)], trial.params
-        shown.append([each.spell(params[name]) if name in params else "" for name, each in space.items()] + outlook)
-        cells.append([written(each, params[name]) if name in params else "" for name, each in space.items()] + outlook)
-    return Advice([trial.params for trial in trials], shown, cells, [*_trust(model), *_cut(model, trials), *remarks])
+
+def _suggestion(model: Model, trial: Trial, known: Mapping[str, float]) -> Suggestion:
+    """While the search spreads out, an outcome may have enough results for a prediction already."""
+    state, fewest = model.state, 1 if trial.why else FEWEST
+    unknown = [metric for metric in state.outcomes if metric not in known]
+    estimates = {m: model.of(m).estimate(trial.params) for m in unknown if len(state.of(m).trials) >= fewest}
+    required = [metric for metric in unknown if state.outcomes[metric].requirements]
+    chances = None
+    if state.definition.require and estimates.keys() >= set(required):
+        chances = model.chance(as_columns(state.space, [trial.params]), but=known) if required else [1.0]
+    chance = None if chances is None else float(chances[0])
+    return Suggestion(trial.params, estimates, known, chance, _reason(state, trial))
 
 
 def _reason(state: State, trial: Trial) -> str:
-    first = state.repeats(trial)
-    if first and first.state != "pending":
-        return f"repeats row {first.id}"
-    return "repeats another" if first else REASONS[trial.why.winner if trial.why else None]
+    if first := state.repeats(trial):
+        return "repeats another" if first.state == "pending" else f"repeats row {first.id}"
+    if not (why := trial.why):
+        return "spreads out"
+    if why.outcome is None or (len(state.outcomes) == 1 and why.winner != "requirement"):
+        return "refines the best" if why.winner == "mean" else "explores"
+    if why.winner == "requirement":
+        return f"seeks {series([each.text for each in state.outcomes[why.outcome].requirements])}"
+    return f"{'refines' if why.winner == 'mean' else 'explores'} {why.outcome}"
 
 
-def _prediction(model: Model, trial: Trial) -> list[str]:
-    """The mean, and half the width of its ±2σ band. While the search spreads out, the model may have one already."""
-    if not trial.why and len(model.state.done) < FEWEST:
-        return ["", ""]
-    expected = model.estimates(trial.params)[model.state.first.metric]
-    mean, _, _, half_band = words.estimate(expected.mean, expected.low, expected.high)
-    return [mean, half_band]
+def _cells(state: State, found: list[Suggestion]) -> list[list[str]]:
+    """A number a cell."""
+    several, has_chance = len(state.outcomes) > 1, bool(state.definition.require)
+    names = [
+        name for m in state.outcomes for name in (f"predicted {m}", f"uncertainty {m}" if several else "uncertainty")
+    ]
+    rows = [list(map(guard, _header(state, names)))]
+    for each in found:
+        figures = [figure for metric in state.outcomes for figure in each.prediction(metric)]
+        chance = "" if each.chance is None else f"{each.chance:.3f}"
+        rows.append([*as_cells(state.space, each.params), *figures, *[chance] * has_chance, each.why])
+    return rows
 
 
-def _cut(model: Model, trials: list[Trial]) -> list[str]:
+def _shown(state: State, found: list[Suggestion]) -> list[list[str]]:
+    """With several outcomes, each has one column, so that more of them fit."""
+    several, has_chance = len(state.outcomes) > 1, bool(state.definition.require)
+    rows = [_header(state, [f"predicted {metric}" for metric in state.outcomes] + ["uncertainty"] * (not several))]
+    for each in found:
+        settings = [state.space[name].spell(each.params[name]) if name in each.params else "" for name in state.space]
+        figures = [_band(state, each, m) for m in state.outcomes] if several else each.prediction(*state.outcomes)
+        chance = "" if each.chance is None else "certain" if _is_sure(state, each) else sentences.chance(each.chance)
+        rows.append([*settings, *figures, *[chance] * has_chance, each.why])
+    return rows
+
+
+def _header(state: State, predictions: list[str]) -> list[str]:
+    added = [*predictions, *["chance"] * bool(state.definition.require), "why"]
+    return [*state.space, *free_names(added, state.space)]
+
+
+def _band(state: State, suggestion: Suggestion, metric: str) -> str:
+    if metric in suggestion.known:
+        return f"{words.amount(state.of(metric), suggestion.known[metric])} (known)"
+    return " ± ".join(filter(None, suggestion.prediction(metric)))
+
+
+def _is_sure(state: State, suggestion: Suggestion) -> bool:
+    """A candidate that is known to miss a requirement is never suggested."""
+    return all(metric in suggestion.known for metric, each in state.outcomes.items() if each.requirements)
+
+
+def _cut(model: Model, found: list[Suggestion]) -> list[str]:
     """A remark on each bound that cuts the band of a suggestion."""
-    if not model.exists:
-        return []
-    metric = model.state.first.metric
-    bands = [model.estimates(trial.params)[metric] for trial in trials if any(_prediction(model, trial))]
-    ends = {end for band in bands for end in (band.low, band.high)}
-    bounds = {"below": model.bounds.low, "above": model.bounds.high}
-    return [f"No {metric} is {side} {at:g}, so no prediction is." for side, at in bounds.items() if at in ends]
-
-
-def _best(state: State, chosen: Lead) -> list[str]:
-    _, value, notes = sentences.lead(state.objectives[0], chosen)
-    rows, aside = [trial.id for trial in chosen.replicates.trials], f" ({'; '.join(notes)})" if notes else ""
-    place = f"in {words.listed('row', rows)}, at {words.settings(state.space, chosen.trial.params)}"
-    lines = [f"Best so far: {state.first.metric} {value}{aside} {place}."]
-    lines += sentences.out_of_reach(state, chosen.trial.params)
-    if state.best and state.best.id not in rows:
-        lines.append(f"{sentences.luckiest(state, state.best, 'row')}.")
-    return lines
-
-
-def _trust(model: Model) -> list[str]:
-    if not model.exists:
-        return ["There are no results yet, so these experiments spread out over the ranges."]
-    state, chosen = model.state, lead(model)
-    lines = _best(state, chosen) if chosen else []
-    lines += [*sentences.passed_over(state, "row"), sentences.verdict(model.validation)]
-    if typo := typos.suspect(model):
-        trial, expected = typo
-        lines.append(
-            f"Check row {trial.id} for a typo: {state.first.metric} is {words.result(state, trial)}, "
-            f"where the other rows suggest about {float(words.number(expected, 2)):g}."
-        )
+    lines = []
+    for metric in model.state.outcomes:
+        if bands := [each.estimates[metric] for each in found if metric in each.estimates]:
+            ends, bounds = {end for band in bands for end in (band.low, band.high)}, model.of(metric).bounds
+            cuts = [(side, at) for side, at in (("below", bounds.low), ("above", bounds.high)) if at in ends]
+            lines += [f"No {metric} is {side} {at:g}, so no prediction is." for side, at in cuts]
     return lines

@@ -1,12 +1,16 @@
 """A table and what has been said about it, as a study."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import Any
+
+from msgspec import structs
 
 from botui.core import words
 from botui.core.definition import Change
-from botui.core.errors import BotuiError
+from botui.core.errors import BotuiError, series
 from botui.core.formula import UnknownName
+from botui.core.goals import Outcome
 from botui.core.parameters import Parameter
 from botui.core.space import Params, Space
 from botui.core.words import listed
@@ -14,9 +18,10 @@ from botui.journal import Journal
 from botui.study import Study, imports
 from botui.study.rows import Row
 from botui.tables import infer
-from botui.tables.cells import RUNNING, casefold, unmistakable
+from botui.tables.cells import unmistakable
 from botui.tables.conditional import settings_of
-from botui.tables.exchange import MOST_IN_PROGRESS, as_rows, outside
+from botui.tables.exchange import as_rows, outside
+from botui.tables.outcomes import MOST_IN_PROGRESS, Results
 from botui.tables.settings import SUFFIX
 from botui.tables.space import infer_parameter, infer_space
 from botui.tables.survey import Survey
@@ -30,6 +35,7 @@ class Campaign:
     table: Table
     study: Study
     candidates: dict[int, Params] | None  # by row number
+    known: dict[int, dict[str, float]]  # by row number, the outcomes of a candidate that are known beforehand
     understood: list[str]  # lines for the user to check
 
     def as_row(self, params: Params) -> list[str]:
@@ -50,21 +56,13 @@ class Campaign:
 
 def campaign(found: Survey, seed: int) -> Campaign:
     """A trial's id is its row's number."""
-    settings, metric, remarks = found.settings, found.objective.metric, list(found.remarks)
+    settings, remarks = found.settings, list(found.remarks)
     given = {name: each for name, each in settings.space.items() if name in found.roles.inputs}
     table, rough, measured = _read(found, given, remarks)
-    results = table.results(table.column(metric))
-    waiting = [index for index, result in enumerate(results) if result is None]
-    if len(waiting) > MOST_IN_PROGRESS and not settings.candidates:
-        raise BotuiError(
-            f"{table.path} has {len(waiting):,} rows without a result, too many to be in progress; "
-            "if they are the list to pick from, add --candidates."
-        )
-    cells = table.column(metric).texts
-    unstarted = {index for index in waiting if settings.candidates and casefold(cells[index]) not in RUNNING}
-    if settings.candidates and not unstarted:
-        remarks.append("No row is left to pick from; --no-candidates looks beyond the list.")
-
+    results = Results(table, settings.outcomes)
+    waiting = _waiting(results, settings.candidates, remarks)
+    unstarted = waiting - results.running if settings.candidates else set()
+    remarks += [*results.gaps(waiting), *results.units()]
     remarks += outside(table, given, measured)
     space, mixtures = infer_space(rough, measured, settings)
     for each in mixtures:
@@ -72,30 +70,65 @@ def campaign(found: Survey, seed: int) -> Campaign:
             remarks.append(
                 f"Check {listed('row', [table.rows[i] for i in each.strays])}: the total is not {each.total:g}."
             )
-    rows = as_rows(table, metric, measured, results)
-    change = Change(space, (found.objective,), (*settings.limits, *(each.limit for each in mixtures)), seed)
+    rows = as_rows(results, measured)
+    for index in (each for each in waiting if results.rows[each]):  # what is known beforehand is no result
+        rows[index] = replace(rows[index], told=None)
+    where = (*settings.limits, *(each.limit for each in mixtures))
+    change = structs.replace(settings.change, space=space, where=where, seed=seed)
     study = _study(found, change, rows)
     imports.fill(study, (row for index, row in enumerate(rows) if index not in unstarted))
 
+    known = {rows[index].number: results.numbers(index) for index in sorted(unstarted)}
+    if missing := [row for row, numbers in known.items() if not _meets(settings.outcomes, numbers)]:
+        remarks.append(f"Not picked: {words.count(len(missing), 'candidate')} known to miss a requirement.")
+    allowed = known.keys() - missing
     candidates = {
         row.number: row.params
-        for index, row in enumerate(rows)
-        if index in unstarted and all(given[name].allows(row.params[name]) for name in given.keys() & row.params)
+        for row in rows
+        if row.number in allowed and all(given[name].allows(row.params[name]) for name in given.keys() & row.params)
     }
-    understood = _understood(found, table, study, [i for i in waiting if i not in unstarted], len(unstarted))
-    return Campaign(table, study, candidates if settings.candidates else None, [*understood, *remarks])
+    understood = _understood(found, table, study, sorted(waiting - unstarted), len(unstarted))
+    return Campaign(table, study, candidates if settings.candidates else None, known, [*understood, *remarks])
+
+
+def _waiting(results: Results, candidates: bool | None, remarks: list[str]) -> set[int]:
+    """The rows that are in progress or are candidates. A candidate may have outcomes that are known beforehand."""
+    path, known = results.table.path, results.beforehand if candidates else []
+    waiting = set(results.waiting(known))
+    if candidates is None and results.untried:
+        raise BotuiError(
+            f"{path} has {len(results.untried):,} rows with {results.untried_have}; add --candidates if they are the "
+            "list to pick from, or --no-candidates if they have been tried."
+        )
+    if len(waiting) > MOST_IN_PROGRESS and not candidates:
+        raise BotuiError(
+            f"{path} has {len(waiting):,} rows without a result, too many to be in progress; "
+            "if they are the list to pick from, add --candidates."
+        )
+    if known:
+        remarks.append(
+            f"Taken as known beforehand: {series(known)}. A row with no more than that is a candidate, "
+            "unless it says 'running'."
+        )
+    if candidates and waiting <= results.running:
+        remarks.append("No row is left to pick from; --no-candidates looks beyond the list.")
+    return waiting
+
+
+def _meets(outcomes: Mapping[str, Outcome], numbers: Mapping[str, float]) -> bool:
+    return all(outcomes[name].low <= number <= outcomes[name].high for name, number in numbers.items())
 
 
 def _read(found: Survey, given: Space, remarks: list[str]) -> tuple[Table, Space, list[Params]]:
     """The table's experiments, a first parameter for each input, and each row's setting."""
-    inputs, metric = found.roles.inputs, found.objective.metric
+    inputs, outcomes = found.roles.inputs, found.settings.outcomes
     always = [name for name in inputs if not (name in given and given[name].when)]
     ways_out = ", give its -p a `when` if it does not apply there, or leave the column out with --ignore"
-    table = complete(found.table, always, metric, remarks, ways_out)
+    table = complete(found.table, always, outcomes, remarks, ways_out)
     values = {name: _values(table, name, given.get(name)) for name in always}
     rough = {name: given.get(name) or infer_parameter(name, values[name]) for name in inputs}
     try:
-        table, settings = settings_of(table, rough, values, metric, remarks)
+        table, settings = settings_of(table, rough, values, outcomes, remarks)
     except UnknownName as error:
         raise BotuiError(_explained(found, "condition", error)) from None
     return table, rough, settings
@@ -103,7 +136,8 @@ def _read(found: Survey, given: Space, remarks: list[str]) -> tuple[Table, Space
 
 def _explained(found: Survey, kind: str, error: BotuiError) -> str:
     if isinstance(error, UnknownName) and (why := found.roles.left_out.get(error.name)):
-        return f"A {kind} names {error.name!r}, which is no input ({why}); -p makes it one."
+        measured = ", and --require takes what an outcome must meet" * (kind == "limit")
+        return f"A {kind} names {error.name!r}, which is no input ({why}); -p makes it one{measured}."
     return str(error)
 
 
@@ -139,7 +173,7 @@ def _understood(found: Survey, table: Table, study: Study, waiting: list[int], c
     if waiting:
         counts.append(f"{len(waiting)} in progress ({listed('row', [table.rows[i] for i in waiting])})")
     source = table.path + (f", sheet {table.sheet}" if table.sheet else "")
-    lines = [f"{source}: {', '.join(counts)}. To {found.objective}, vary:"]
+    lines = [f"{source}: {', '.join(counts)}. To {state.definition.aim}, vary:"]
     width = min(max(map(len, state.space)), 24)
     for name, each in state.space.items():
         unit = table.column(name).unit.strip() if each.ordered else ""

@@ -11,7 +11,7 @@ RUNNING = frozenset({"in progress", "running"})
 WAITING = RUNNING | {"", "-", "--", "pending", "planned", "tbd", "todo"}
 FAILED = frozenset({"failed", "fail", "failure", "nan", "inf", "-inf"})
 ABSENT = WAITING | FAILED
-REASONS = {"mean": "refines the best", "uncertainty": "explores", None: "spreads out"}
+REASON = re.compile(r"(?:refines|explores|seeks|repeats) .+|explores|spreads out")  # the `why` of a suggestion
 UNIT = re.compile(
     r"(?:mol|wt|vol|at)?\.? ?%|[°º] ?[CF]?|℃|K|h|hrs?|hours?|min|m?s|sec|days?|eq(?:uiv)?\.?|rpm|ppm|psi|atm|m?bar"
     r"|[kM]?Pa|[mµμunk]?(?:M|mol|[gLlmVW])(?:/(?:m?[Ll]|min|h|s))?|cm|mA|k?Hz"

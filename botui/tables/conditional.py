@@ -4,17 +4,23 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from botui.core.conditions import conditions_of
+from botui.core.goals import Outcome
 from botui.core.space import Params, Space, as_columns
 from botui.core.values import Value
 from botui.core.words import listed
 from botui.tables.cells import WAITING, casefold, quote
+from botui.tables.outcomes import Results
 from botui.tables.table import Column, Table
 
 NOTHING = WAITING | {"0", "none", "na", "n/a", "n.a", "nan"}  # what people write where a column does not apply
 
 
 def settings_of(
-    table: Table, space: Space, values: Mapping[str, Sequence[Value]], objective: str, remarks: list[str]
+    table: Table,
+    space: Space,
+    values: Mapping[str, Sequence[Value]],
+    outcomes: Mapping[str, Outcome],
+    remarks: list[str],
 ) -> tuple[Table, list[Params]]:
     """The table without rows that are still being planned, and each row's setting.
 
@@ -23,7 +29,7 @@ def settings_of(
     settings = [dict(zip(values, row, strict=True)) for row in zip(*values.values(), strict=True)]
     if not (conditions := conditions_of(space)):
         return table, settings
-    results, planned = table.results(table.column(objective)), set[int]()
+    results, planned = Results(table, outcomes).rows, set[int]()
     for name, condition in conditions.items():
         column, filled, idle = table.column(name), list[int](), list[int]()
         applies = condition.holds(as_columns({each: space[each] for each in condition.names}, settings))
@@ -32,7 +38,7 @@ def settings_of(
                 idle += [table.rows[index]] * (casefold(cell) not in NOTHING)
             elif cell:
                 filled.append(index)
-            elif results[index] is None:
+            elif not results[index]:
                 planned.add(index)
             else:
                 rows, cells = _only(table, column, [index])

@@ -4,39 +4,43 @@ import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from botui.core.errors import BotuiError
-from botui.core.events import MARKED_FAILED, Told
+from botui.core.goals import Outcome
 from botui.core.parameters import Integer, Real
 from botui.core.space import Params, Space, including
 from botui.core.spec import parse_params
 from botui.core.state import State
 from botui.core.words import listed
+from botui.study.results import vital_outcomes
 from botui.study.rows import Row, Source
 from botui.tables.cells import casefold, clean, guard, quote
 from botui.tables.conditional import settings_of
-from botui.tables.table import BOOKKEEPING, Column, Result, Table, load
+from botui.tables.outcomes import MOST_IN_PROGRESS, Results
+from botui.tables.table import BOOKKEEPING, Column, Table, load
 from botui.tables.tidy import complete, tidy
 from botui.tables.write import as_cells, as_csv, written
 
-MOST_IN_PROGRESS = 100
+STANDING = ("feasible", "front")  # the columns that an export has before its last, unless the study is plain
+YES_OR_NO = {True: "yes", False: "no", None: ""}
 
 
 def export(state: State) -> str:
-    """Every trial as CSV: id, parameters, the objective, other metrics, state, ignored, reason."""
-    metric, trials = state.first.metric, state.trials.values()
-    others = list(dict.fromkeys(name for trial in trials for name in trial.metrics if name != metric))
-    header = list(state.space)
-    for name in (metric, *others, "id", *BOOKKEEPING):
-        header.append(free_name(name, header))
-    header.insert(0, header.pop(-1 - len(BOOKKEEPING)))
-    rows, number = [list(map(guard, header))], Real(0, 1)
-    for trial in trials:
-        no_result = "failed" if trial.state == "failed" else ""
+    """Every trial as CSV: id, parameters, outcomes, other metrics, feasible, front, state, ignored, reason."""
+    trials, is_plain = list(state.trials.values()), state.definition.is_plain
+    metrics = list(dict.fromkeys([*state.outcomes, *(name for trial in trials for name in trial.metrics)]))
+    names = free_names([*metrics, "id", *(() if is_plain else STANDING), *BOOKKEEPING], state.space)
+    header = [names.pop(len(metrics)), *state.space, *names]
+    rows, vital, front = [list(map(guard, header))], vital_outcomes(state.definition), {t.id for t in state.front}
+    for trial, feasible in zip(trials, state.feasibility(trials), strict=True):
+        cells = {name: written(Real(0, 1), value) for name, value in trial.metrics.items()}
+        cells |= dict.fromkeys(vital if trial.state == "failed" else trial.lacking, "failed")
         rows.append([
             str(trial.id),
             *as_cells(state.known_space, trial.params),
-            written(number, state.result(trial)) if trial.state == "done" else no_result,
-            *(written(number, trial.metrics[name]) if name in trial.metrics else "" for name in others),
+            *(cells.get(name, "") for name in metrics),
+            *(() if is_plain else (YES_OR_NO[feasible], YES_OR_NO[trial.id in front])),
             trial.state,
             "yes" if trial.ignored else "",
             guard(trial.reason or ""),
@@ -44,27 +48,25 @@ def export(state: State) -> str:
     return as_csv(rows)
 
 
-def read_source(path: str, space: Space, metric: str, earlier: Sequence[Params] = ()) -> Source:
+def read_source(path: str, space: Space, outcomes: Mapping[str, Outcome], earlier: Sequence[Params] = ()) -> Source:
     """A table of --from. It may have options that only the study's `earlier` settings have. Remarks go to the log."""
     remarks: list[str] = []
-    table = load(path, [*space, metric])
-    objective = free_name(metric, space)
+    table = load(path, [*space, *outcomes])
+    present = _outcome_columns(table, space, outcomes, remarks)
     always = [name for name, parameter in space.items() if not parameter.when]
-    table = complete(tidy(table, table.column(objective), remarks, space, space), always, objective, remarks)
-    waiting = [index for index, result in enumerate(table.results(table.column(objective))) if result is None]
-    if len(waiting) > MOST_IN_PROGRESS and not table.exported:
-        remarks.append(f"Left out {listed('row', [table.rows[i] for i in waiting])}: too many to be in progress.")
-        table = table.without(waiting)
+    table = complete(tidy(table, present, remarks, space, space), always, present, remarks)
+    table = _without_candidates(Results(table, present), remarks)
     known = including(space, earlier)
     values = {name: table.values(table.column(name), known[name]) for name in always}
-    table, settings = settings_of(table, known, values, objective, remarks)
-    results = table.results(table.column(objective))
-    used = {*map(table.column, space), table.column(objective)}
-    others = _other_metrics(table, used)
-    if unused := [c.name for c in table.columns if c.counts and c not in {*used, *others, *_bookkeeping(table)}]:
+    table, settings = settings_of(table, known, values, present, remarks)
+    results = Results(table, present)
+    used = {*map(table.column, space), *results.columns.values()}
+    others = _other_metrics(results, space)
+    used.update(others, _bookkeeping(table), _standing(table))
+    if unused := [column.name for column in table.columns if column.counts and column not in used]:
         remarks.append(f"Left out the column{'s' * (len(unused) > 1)} {', '.join(map(quote, unused))}.")
-    remarks += outside(table, space, settings)
-    rows = as_rows(table, metric, settings, results, others)
+    remarks += [*outside(table, space, settings), *results.gaps(), *results.units()]
+    rows = as_rows(results, settings, others)
     if in_progress := [row.number for row in rows if not row.told]:
         remarks.append(f"No result yet in {listed('row', in_progress)}: taken as in progress.")
     for remark in remarks:
@@ -72,25 +74,40 @@ def read_source(path: str, space: Space, metric: str, earlier: Sequence[Params] 
     return Source(path, str(Path(path).resolve()).encode(errors="replace").decode(), rows)
 
 
-def as_rows(
-    table: Table,
-    metric: str,
-    settings: Sequence[Params],
-    results: Sequence[Result],
-    others: Iterable[Column] = (),
-) -> list[Row]:
-    blank = [""] * len(table.rows)
-    ids, states, marks, reasons = [column.raw for column in _bookkeeping(table)] or [blank] * 4
+def _outcome_columns(
+    table: Table, space: Space, outcomes: Mapping[str, Outcome], remarks: list[str]
+) -> dict[str, Outcome]:
+    """By the name of the column. A table needs one at least, and may get the others later."""
+    wanted = dict(zip(free_names(outcomes, space), outcomes.values(), strict=True))
+    if not (present := {name: outcome for name, outcome in wanted.items() if table.find(name)}):
+        table.column(next(iter(wanted)))  # raises, with the nearest name
+    remarks += (f"No column is called {name!r}, so every row lacks it." for name in wanted if name not in present)
+    return present
+
+
+def _without_candidates(results: Results, remarks: list[str]) -> Table:
+    table, left_out = results.table, results.untried
+    if left_out:
+        remarks.append(
+            f"Left out {listed('row', [table.rows[i] for i in left_out])}: with {results.untried_have}, they look like "
+            "a list to pick from; write 'running' in those that have been tried."
+        )
+    if len(waiting := results.waiting()) > MOST_IN_PROGRESS and not table.exported:
+        remarks.append(f"Left out {listed('row', [table.rows[i] for i in waiting])}: too many to be in progress.")
+        left_out = [*left_out, *waiting]
+    return table.without(left_out)
+
+
+def as_rows(results: Results, settings: Sequence[Params], others: Iterable[Column] = ()) -> list[Row]:
+    table = results.table
+    ids, states, marks, reasons = [column.raw for column in _bookkeeping(table)] or [[""] * len(table.rows)] * 4
     measured = {column.name: (table.numbers(column), column.texts) for column in others}
     rows = []
-    for index, (result, params) in enumerate(zip(results, settings, strict=True)):
+    for index, params in enumerate(settings):
         metrics = {name: found[texts[index]] for name, (found, texts) in measured.items() if texts[index] in found}
-        told = None
-        if isinstance(result, float):
-            told = Told(0, {metric: result} | metrics)
-        elif result is not None or states[index] == "failed":
+        if (told := results.told(index, has_failed=states[index] == "failed")) and (metrics or told.failure):
             reason = reasons[index][1:] if guard(reasons[index][1:]) == reasons[index] else reasons[index]
-            told = Told(0, metrics, "marked", reason or MARKED_FAILED)
+            told = replace(told, metrics=told.metrics | metrics, reason=told.failure and (reason or told.reason))
         ignored = casefold(marks[index]) not in ("", "no", "false", "0") if table.exported else None
         exported_id = int(ids[index]) if ids[index].isdecimal() and len(ids[index]) < 20 else None
         rows.append(Row(table.rows[index], params, told, ignored, exported_id))
@@ -123,15 +140,26 @@ def _bookkeeping(table: Table) -> list[Column]:
     return [table.columns[0], *table.columns[-len(BOOKKEEPING) :]] if table.exported else []
 
 
-def _other_metrics(table: Table, used: set[Column]) -> list[Column]:
-    """In an export, what follows the parameters and the first metric. Anything earlier may be a dropped parameter."""
-    last = max(column.index for column in used)
-    return [c for c in table.columns[: -len(BOOKKEEPING)] if c.index > last and c.numeric] if table.exported else []
+def _standing(table: Table) -> list[Column]:
+    return (
+        [c for c in table.columns if casefold(c.name).strip() in STANDING and not c.numeric] if table.exported else []
+    )
 
 
-def free_name(name: str, taken: Iterable[str]) -> str:
-    """The name, with underscores until no other column has it."""
-    names = set(map(clean, taken))
-    while clean(name) in names:
-        name += "_"
-    return name
+def _other_metrics(results: Results, space: Space) -> list[Column]:
+    """In an export, what follows the parameters and an outcome. Anything earlier may be a dropped parameter."""
+    table, outcomes = results.table, results.columns.values()
+    start = max(min(column.index for column in outcomes), *(table.column(name).index for name in space))
+    later = [column for column in table.columns[: -len(BOOKKEEPING)] if column.index > start]
+    return [column for column in later if column.numeric and column not in outcomes] if table.exported else []
+
+
+def free_names(names: Iterable[str], taken: Iterable[str]) -> list[str]:
+    """Each name, with underscores until no other column has it."""
+    used, found = set(map(clean, taken)), []
+    for name in names:
+        while clean(name) in used:
+            name += "_"
+        used.add(clean(name))
+        found.append(name)
+    return found

@@ -1,21 +1,23 @@
 """Which columns are inputs, and why the others are not."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
 from botui.core.errors import BotuiError
+from botui.core.formula import TOKEN
 from botui.tables.cells import ABSENT, UNIT, casefold, quote
 from botui.tables.computed import result_columns
-from botui.tables.settings import Settings
+from botui.tables.outcomes import Results
+from botui.tables.settings import Settings, input_in_requirement
 from botui.tables.table import Column, Table
 
 MOST_INPUTS = 50
 
 NOTES = re.compile(
     r"(?:\w+ )?(?:notes?|comments?|remarks?|observations?)|description|operator|chemist|author|initials|status"
-    r"|priority|round|rep|replicate|(?:random )?seed|predicted .+|uncertainty|why"
+    r"|priority|round|rep|replicate|(?:random )?seed|predicted .+|uncertainty(?: .+)?|chance|why"
 )
 LABEL = re.compile(
     r"(?:(?:new|run|entry|expt?|experiment|versuch|essai|trial|test|sample|row|reaction|rxn|vial|well|notebook|page"
@@ -56,13 +58,14 @@ class Roles:
         return [name for name, why in self.left_out.items() if why in (SAME_GAPS, UNFILLED)]
 
 
-def roles(table: Table, objective: Column, settings: Settings) -> Roles:
-    others = [column for column in table.columns if column is not objective]
+def roles(table: Table, settings: Settings) -> Roles:
+    results = Results(table, settings.outcomes)
+    others = [column for column in table.columns if column not in results.columns.values()]
     why = {column: "ignored" for column in others if column.name in settings.ignore}
     if settings.inputs:
         why |= {c: "not among the inputs" for c in others if c not in why and c.name not in settings.inputs}
     else:
-        why |= _guess(table, objective, [column for column in others if column not in why], settings)
+        why |= _guess(results, [column for column in others if column not in why], settings)
     inputs = [column.name for column in others if column not in why]
     if len(inputs) > MOST_INPUTS:
         raise BotuiError(f"{table.path} has {len(inputs)} inputs and the limit is {MOST_INPUTS}; pick with --inputs.")
@@ -75,53 +78,85 @@ def roles(table: Table, objective: Column, settings: Settings) -> Roles:
     return Roles(inputs, {column.name: why[column] for column in others if column in why})
 
 
-def _guess(table: Table, objective: Column, columns: list[Column], settings: Settings) -> dict[Column, str]:
-    results = table.results(objective)
-    started = any(result is not None for result in results)
+def check_measured(table: Table, settings: Settings, fresh: Iterable[str]) -> None:
+    """That no newly required column stands among the inputs like one of them, where --where may be meant."""
+    for name in fresh:
+        column, outcome = table.column(name), settings.outcomes[name]
+        first_other = min((table.column(each).index for each in settings.outcomes if each != name), default=-1)
+        is_filled = column.counts and not any(_is_gap(column, index) for index in range(len(table.rows)))
+        if outcome.objective or column.index > first_other or not is_filled or not _may_be_input(column):
+            continue
+        if _is_setting(column) or any(column.index < c.index < first_other and _may_be_input(c) for c in table.columns):
+            raise input_in_requirement(outcome, "looks like an input", ", or name the inputs with --inputs")
+
+
+def _may_be_input(column: Column) -> bool:
+    return not (_bookkeeping(column, started=True) or OUTCOME.fullmatch(_words(column)))
+
+
+def _guess(results: Results, columns: list[Column], settings: Settings) -> dict[Column, str]:
+    """Why each of these columns is no input, for those that are none."""
+    table, outcomes = results.table, list(results.columns.values())
+    started = len(results.waiting(results.beforehand)) < len(table.rows)
     unsaid = [column for column in columns if column.name not in settings.space]
     why = {c: reason for c in unsaid if (reason := _bookkeeping(c, started))}
     live = [column for column in columns if column not in why]
     plain = [c for c in unsaid if len(live) > 1 and c in live and not _is_setting(c)]
     why |= {c: "a row number" for c in plain if _counts_up(c, c is table.columns[0])}
     why |= {c: A_LABEL for c in plain if _is_numbered(c)}
-    why |= {c: how for c, how in result_columns([c for c in live if c not in why], objective).items() if c in plain}
+    for outcome in outcomes:
+        why |= {c: how for c, how in result_columns([c for c in live if c not in why], outcome).items() if c in plain}
 
-    # A row that holds nothing but its number is a gap in every column, and tells them nothing apart.
     live = [column for column in columns if column not in why]
-    waiting = [i for i, result in enumerate(results) if result is None and not all(_is_gap(c, i) for c in live)]
-    failed = [index for index, result in enumerate(results) if result == "failed"]
-    inputs_before, seen = False, {casefold(objective.name): objective}
-    for column in live:
-        after, gaps = inputs_before and column.index > objective.index, waiting or (failed if column.numeric else [])
-        if column in unsaid and gaps and all(_is_gap(column, i) for i in gaps):
-            more = any(isinstance(result, float) and _is_gap(column, i) for i, result in enumerate(results))
-            if column.index > objective.index or not more:  # or else it may be an additive, left blank for none
-                why[column] = SAME_GAPS
-                if len(gaps) == 1 and any(
-                    not _is_gap(c, gaps[0]) for c in live if column.index < c.index < objective.index
-                ):
-                    raise BotuiError(
-                        f"{table.path}, row {table.rows[gaps[0]]}: {column.name!r} is empty, like the result; fill "
-                        f"it in if it is an input, or leave it out with --ignore {quote(column.name)}."
-                    )
-                continue
-        inputs_before |= column.index < objective.index
-        if column not in unsaid:
-            continue
+    why |= dict.fromkeys(_with_same_gaps(results, live, unsaid), SAME_GAPS)
+    live = [column for column in live if column not in why]
+    closing = [each for each in outcomes if live and each.index > live[0].index]  # those that follow some input
+    seen = {casefold(each.name): each for each in outcomes}
+    for column in (each for each in live if each in unsaid):
         twin = seen.setdefault(casefold(column.name) if len(column.name) > 2 else column.name, column)  # T is not t
         if twin is not column:
             raise table.twins([twin, column])
-        if column.numeric and (after or not column.named):
-            place = f"comes after {objective.name!r}" if column.named else "has no name"
-            raise BotuiError(
-                f"{table.path}: {column.name!r} {place}, so it could be an input or a second result; "
-                f"name the inputs with --inputs, or leave it out with --ignore {quote(column.name)}."
+        passed = [each for each in closing if each.index < column.index]
+        is_between = 0 < len(passed) < len(closing)
+        if (column.numeric and (passed or not column.named)) or (is_between and column.named):
+            raise _in_doubt(
+                table, column, f"comes after {passed[0].name!r}" if column.named else "has no name", settings
             )
-        if after or not column.named:
+        if passed or not column.named:
             why[column] = "text after the result" if column.named else "no name"
         elif column.numeric and OUTCOME.fullmatch(_words(column)):
             why[column] = "named like a result"
     return why
+
+
+def _with_same_gaps(results: Results, live: Sequence[Column], unsaid: Collection[Column]) -> Iterator[Column]:
+    """The columns that are empty in every row that has no result."""
+    table, known = results.table, results.beforehand
+    start = min(column.index for name, column in results.columns.items() if name not in known)
+    # A row that holds nothing but its number is a gap in every column, and tells them nothing apart.
+    waiting = [index for index in results.waiting(known) if not all(_is_gap(c, index) for c in live)]
+    failed = [index for index, row in enumerate(results.rows) if "failed" in row.values()]
+    measured = sorted(set(range(len(table.rows))).difference(results.waiting(known), failed))
+    for column in (each for each in live if each in unsaid):
+        gaps = waiting or (failed if column.numeric else [])
+        if not (gaps and all(_is_gap(column, index) for index in gaps)):
+            continue
+        if column.index < start and any(_is_gap(column, index) for index in measured):
+            continue  # it may be an additive, left blank for none
+        if len(gaps) == 1 and any(not _is_gap(c, gaps[0]) for c in live if column.index < c.index < start):
+            raise BotuiError(
+                f"{table.path}, row {table.rows[gaps[0]]}: {column.name!r} is empty, like the result; fill "
+                f"it in if it is an input, or leave it out with --ignore {quote(column.name)}."
+            )
+        yield column
+
+
+def _in_doubt(table: Table, column: Column, place: str, settings: Settings) -> BotuiError:
+    way_out = f"name the inputs with --inputs, or leave it out with --ignore {quote(column.name)}"
+    for text in settings.limits:
+        if any(column.name in token.groups() for token in TOKEN.finditer(text)):
+            way_out = f"if you measure it, give {text!r} with --require, and if you set it, list it in --inputs"
+    return BotuiError(f"{table.path}: {column.name!r} {place}, so it could be an input or a second result; {way_out}.")
 
 
 def _bookkeeping(column: Column, started: bool) -> str | None:

@@ -2,10 +2,11 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypeAlias, TypeVar
 
 import msgspec
 from msgspec import structs
@@ -13,7 +14,16 @@ from msgspec import structs
 from botui.core.definition import Change
 from botui.core.errors import BotuiError
 from botui.core.formula import KEYWORDS, TOKEN
-from botui.core.goals import Objective, objectives_of
+from botui.core.goals import (
+    COMPARISON,
+    Direction,
+    Outcome,
+    check_goals,
+    objectives_of,
+    outcomes_of,
+    parse_requirement,
+    parse_target,
+)
 from botui.core.space import Space
 from botui.core.spec import NUMBER, RANGE, parse_parameter, parse_values, write_parameter
 from botui.tables.read import decode, read_bytes
@@ -22,6 +32,9 @@ from botui.tables.write import replace_file
 
 SUFFIX = ".botui.toml"
 PREAMBLE = "# What botui has been told about {}.\n# Change or delete any line, or delete the file to start afresh.\n"
+
+T = TypeVar("T")
+Texts: TypeAlias = str | tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -43,15 +56,17 @@ class Settings:
     def limits(self) -> tuple[str, ...]:
         return self.change.where or ()
 
-    @property
-    def objective(self) -> Objective | None:
-        return next(iter(self.change.objectives or ()), None)
+    @cached_property
+    def outcomes(self) -> dict[str, Outcome]:
+        return outcomes_of(self.change.objectives or (), self.change.require or ())
 
 
 class _File(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
     version: Literal[1, 2] = 1
-    maximize: str | None = None
-    minimize: str | None = None
+    maximize: Texts = ()
+    minimize: Texts = ()
+    target: Texts = ()
+    require: Texts = ()
     sheet: str | None = None
     candidates: bool | None = None
     inputs: tuple[str, ...] = ()
@@ -73,11 +88,10 @@ def recall(table: str) -> Settings:
             name: parse_values(spec) if is_old and not RANGE.match(spec) else parse_parameter(spec)
             for name, spec in file.parameters.items()
         }
-        change = Change(
-            space,
-            objectives_of(*([name] if name else [] for name in (file.minimize, file.maximize))) or None,
-            tuple(filter(None, file.where)) or None,
-        )
+        objectives = objectives_of(_several(file.minimize), _several(file.maximize))
+        objectives += tuple(map(parse_target, _several(file.target)))
+        check_goals(objectives, require := _several(file.require))
+        change = Change(space, objectives or None, _several(file.where) or None, require=require or None)
     except (msgspec.DecodeError, BotuiError, RecursionError) as error:
         raise BotuiError(f"Cannot read {path} ({str(error).rstrip('.')}); mend it or delete it.") from None
     return Settings(change, file.sheet, file.candidates, file.inputs, file.ignore)
@@ -89,10 +103,16 @@ def remember(table: str, settings: Settings) -> None:
     def toml(value: object) -> str:  # JSON's strings, lists and booleans are TOML too
         return json.dumps(value, ensure_ascii=False).replace("\x7f", r"\u007f")
 
-    goal = {objective.direction: objective.metric for objective in settings.change.objectives or ()}
-    reading = settings.sheet, settings.candidates, settings.inputs, settings.ignore
-    file = _File(2, goal.get("maximize"), goal.get("minimize"), *reading, settings.limits)
-    lines = [f"{key} = {toml(value)}" for key, value in msgspec.to_builtins(file).items()]
+    def objectives(direction: Direction | None) -> Texts:
+        chosen = (each for each in settings.change.objectives or () if each.direction == direction)
+        texts = tuple(
+            each.metric if direction else f"{each.metric}={each.target!r}".removesuffix(".0") for each in chosen
+        )
+        return texts[0] if len(texts) == 1 else texts
+
+    goals = objectives("maximize"), objectives("minimize"), objectives(None), settings.change.require or ()
+    file = _File(2, *goals, settings.sheet, settings.candidates, settings.inputs, settings.ignore, settings.limits)
+    lines = [f"{key} = {toml(value)}" for key, value in msgspec.to_builtins(file).items() if value != ()]
     if settings.space:
         lines += ["", "[parameters]"]
         lines += (f"{toml(name)} = {toml(write_parameter(each))}" for name, each in settings.space.items())
@@ -118,35 +138,59 @@ def respelt(settings: Settings, table: Table) -> Settings:
     where = settings.change.where and _unique(TOKEN.sub(token, text) for text in settings.limits)
     return replace(
         settings,
-        change=structs.replace(settings.change, space=space, where=where),
+        change=structs.replace(_respelt_goals(settings.change, table), space=space, where=where),
         inputs=_unique(table.column(name).name for name in settings.inputs),
         ignore=_unique(column.name for name in settings.ignore for column in table.find(name)),
     )
 
 
-def merged(old: Settings, new: Settings, objective: Objective, former: Iterable[str]) -> Settings:
+def _respelt_goals(change: Change, table: Table) -> Change:
+    def requirement(text: str) -> str:
+        metric, parts = parse_requirement(text).metric, COMPARISON.split(text)
+        name = table.column(metric).name
+        return "".join(part.replace(metric, name) if part.strip().strip("`") == metric else part for part in parts)
+
+    objectives = change.objectives and _unique(
+        structs.replace(each, metric=table.column(each.metric).name) for each in change.objectives
+    )
+    require = change.require and _unique(map(requirement, change.require))
+    return structs.replace(change, objectives=objectives, require=require)
+
+
+def merged(old: Settings, new: Settings, former: Collection[str]) -> Settings:
     """What is said now overrules what was said before about the same thing, and the rest still holds.
 
     For a table, each limit is a thing of its own. So new ones are spelt out as the whole list that they make.
+    The `former` outcomes stay results, unless they are named as inputs.
     """
-    named = (*new.inputs, *new.space)
-    if objective.metric in (*named, *new.ignore):
-        raise BotuiError(f"{objective.metric!r} is the result, so it cannot be an input or be ignored as well.")
-    if both := [name for name in named if name in new.ignore]:
-        raise BotuiError(f"{both[0]!r} is given as an input and in --ignore; keep one.")
-    ignore = _unique(name for name in (*old.ignore, *former, *new.ignore) if name not in (*named, objective.metric))
-    inputs = (*(new.inputs or old.inputs), *new.space) if new.inputs or old.inputs else ()
     moved = set(map(_bound, new.limits))
     staying = () if new.lifts_limits else (text for text in old.limits if _bound(text) not in moved)
-    where = (*staying, *new.limits)
-    change = Change(new.space, (objective,), where).after(old.change)
+    change = structs.replace(new.change, where=(*staying, *new.limits)).after(old.change)
+    check_goals(change.objectives or (), change.require or ())
+    outcomes, named = Settings(change).outcomes, (*new.inputs, *new.space)
+    for name, outcome in outcomes.items():
+        if not outcome.objective and name in named and name in new.outcomes:
+            raise input_in_requirement(outcome, "is given as an input")
+        if not outcome.objective and name in (*old.inputs, *old.space) and name not in former:
+            raise input_in_requirement(outcome, "is an input", f", or take it out of the table's {SUFFIX} file")
+        if name in (*named, *new.ignore):
+            raise BotuiError(f"{name!r} is a result, so it cannot be an input or be ignored as well.")
+    if both := [name for name in named if name in new.ignore]:
+        raise BotuiError(f"{both[0]!r} is given as an input and in --ignore; keep one.")
+    ignore = _unique(name for name in (*old.ignore, *former, *new.ignore) if name not in (*named, *outcomes))
+    inputs = (*(new.inputs or old.inputs), *new.space) if new.inputs or old.inputs else ()
     return Settings(
-        structs.replace(change, where=change.where or None),
+        structs.replace(change, where=change.where or None, require=change.require or None),
         sheet=new.sheet or old.sheet,
-        candidates=(old.candidates if new.candidates is None else new.candidates) or None,
-        inputs=_unique(name for name in inputs if name not in (*ignore, objective.metric)),
+        candidates=old.candidates if new.candidates is None else new.candidates,
+        inputs=_unique(name for name in inputs if name not in (*ignore, *outcomes)),
         ignore=ignore,
     )
+
+
+def input_in_requirement(outcome: Outcome, verdict: str, way_out: str = "") -> BotuiError:
+    text = outcome.requirements[0].text
+    return BotuiError(f"In {text!r}, {outcome.metric!r} {verdict} and no outcome; limit it with --where{way_out}.")
 
 
 def in_formula(name: str) -> str:
@@ -160,5 +204,9 @@ def _bound(limit: str) -> str:
     return simple[1] if simple else text
 
 
-def _unique(names: Iterable[str]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(names))
+def _several(texts: Texts) -> tuple[str, ...]:
+    return tuple(filter(None, [texts] if isinstance(texts, str) else texts))
+
+
+def _unique(items: Iterable[T]) -> tuple[T, ...]:
+    return tuple(dict.fromkeys(items))

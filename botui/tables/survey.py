@@ -1,13 +1,16 @@
 """A table read in the light of what has been said about it, now and in earlier rounds."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from msgspec import structs
+
+from botui.core.definition import Definition
 from botui.core.errors import BotuiError
-from botui.core.goals import Objective
 from botui.tables.read import read_bytes
-from botui.tables.roles import Roles, roles
+from botui.tables.roles import Roles, check_measured, roles
 from botui.tables.settings import SUFFIX, Settings, merged, recall, remember, respelt
 from botui.tables.table import Table, load
 from botui.tables.tidy import tidy
@@ -18,7 +21,6 @@ class Survey:
     """A table with its columns sorted out, which is as far as one gets before the user confirms the inputs."""
 
     table: Table
-    objective: Objective
     kept: Settings  # as the settings file has them
     settings: Settings
     roles: Roles
@@ -46,31 +48,51 @@ class Survey:
         left_out = dict.fromkeys(self.roles.inputs, "unticked") | self.roles.left_out
         found = Roles(list(inputs), {name: why for name, why in left_out.items() if name not in inputs})
         settings = replace(self.settings, inputs=tuple(inputs), ignore=ignore)
-        return Survey(self.table, self.objective, self.kept, settings, found, self.remarks)
+        return replace(self, settings=settings, roles=found)
 
 
 def survey(path: str, said: Settings) -> Survey:
     kept = recall(path)
-    objective = said.objective or kept.objective
-    if objective is None:
+    if not (names := Settings(said.change.after(kept.change)).outcomes):
         read_bytes(path)  # a misspelt name has no settings either, and is then the cause to name
-        raise BotuiError("Say which column holds the result, with --maximize COLUMN or --minimize COLUMN.")
-    table, remarks = load(path, [objective.metric], said.sheet or kept.sheet), list[str]()
-    objective = Objective(table.column(objective.metric).name, objective.direction)
+        raise BotuiError(
+            "Say which column holds the result, with --maximize COLUMN or --minimize COLUMN, or with --target or "
+            "--require."
+        )
+    table, remarks = load(path, names, said.sheet or kept.sheet), list[str]()
     for name in said.ignore:
         _ = table.find(name) or table.column(name)  # a misspelt one is an error now, but not once it is deleted
     new = respelt(said, table)
     try:
-        old = respelt(replace(kept, inputs=()) if said.inputs else kept, table)
+        old = respelt(_not_replaced(kept, said), table)
     except BotuiError as error:
         raise BotuiError(f"{path}{SUFFIX} no longer fits the table, so edit or delete it: {error}") from None
-    former = [column.name for column in table.find(kept.objective.metric)] if kept.objective else []
-    settings = merged(old, new, objective, former)
-    whole, table = table, tidy(table, table.column(objective.metric), remarks, settings.space)
-    found = roles(table, table.column(objective.metric), settings)
+    former = [column.name for name in kept.outcomes for column in table.find(name)]
+    settings = merged(old, new, former)
+    whole, table = table, tidy(table, settings.outcomes, remarks, settings.space)
+    if not settings.inputs:
+        check_measured(table, settings, (name for name in new.outcomes if name not in (*former, *old.ignore)))
+    found = roles(table, settings)
     if len(found.inputs) == 1:  # what looked like a line of text may be an experiment in progress
-        table = tidy(whole, whole.column(objective.metric), remarks := [], settings.space, found.inputs)
+        table = tidy(whole, settings.outcomes, remarks := [], settings.space, found.inputs)
     fate = "replaced" if settings.limits else "lifted"
     remarks += (f"The limit {text} is {fate}." for text in old.limits if text not in settings.limits)
+    remarks += _change_of_aim(kept, settings, table)
     settings = replace(settings, ignore=(*settings.ignore, *found.results))
-    return Survey(table, objective, kept, settings, found, remarks)
+    return Survey(table, kept, settings, found, remarks)
+
+
+def _not_replaced(kept: Settings, said: Settings) -> Settings:
+    """What is said anew need not fit the table in its earlier form."""
+    goals = {name: None for name in ("objectives", "require") if getattr(said.change, name) is not None}
+    return replace(kept, change=structs.replace(kept.change, **goals), inputs=() if said.inputs else kept.inputs)
+
+
+def _change_of_aim(kept: Settings, settings: Settings, table: Table) -> list[str]:
+    def definition(each: Settings) -> Definition:
+        return Definition({}, each.change.objectives or (), 0, require=each.change.require or ())
+
+    with suppress(BotuiError):  # a former outcome's column may be gone
+        kept = respelt(kept, table)
+    before, now = definition(kept), definition(settings)
+    return [f"The aim has changed: it was to {before.aim}."] if before.outcomes and not before.same_goals(now) else []

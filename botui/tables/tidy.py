@@ -1,35 +1,41 @@
 """Rows that are not experiments. Each one that is left out gets a remark."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from botui.core.errors import BotuiError
+from botui.core.goals import Outcome
 from botui.core.space import Space
 from botui.core.words import listed
-from botui.tables.cells import FAILED, REASONS, UNIT, WAITING, casefold, is_number
+from botui.tables.cells import FAILED, REASON, UNIT, WAITING, casefold, is_number
 from botui.tables.computed import statistic_rows
+from botui.tables.outcomes import Results
 from botui.tables.table import Column, Table
 
 FOOTNOTE = re.compile(r"(?i)[*#†]|\[\w\]|notes?\b|[\w ]+: ")
 LAB_WORDS = re.compile(r"r\.?t|ambient|reflux|overnight|o/n|neat|none|auto|default|traces?|n\.?[dr]|no reaction|quant")
 
 
-def tidy(table: Table, objective: Column, remarks: list[str], given: Space, inputs: Collection[str] = ()) -> Table:
+def tidy(
+    table: Table, outcomes: Mapping[str, Outcome], remarks: list[str], given: Space, inputs: Collection[str] = ()
+) -> Table:
     """The table without its units, repeated headers, totals and lines of text. A sole input's option stays."""
     if table.exported:
         return table
-    _refuse_predictions(table, objective)
+    results = list(map(table.column, outcomes))
+    _refuse_predictions(table, results, any(each.requirements for each in outcomes.values()))
     found: dict[str, list[int]] = {}
     header = [casefold(column.name) if column.named else "" for column in table.columns]
     filled = [column for column in table.columns if column.counts]
     sole = [column.texts for column in map(table.column, inputs) if len(inputs) == 1 and not column.numeric]
     options = {casefold(str(option)) for parameter in given.values() for option in parameter.options}
-    statistics = statistic_rows(filled, objective, options)
+    statistics = {index for column in results for index in statistic_rows(filled, column, options)}
     has_conditions = any(parameter.when for parameter in given.values())
-    for index, result in enumerate(objective.texts):
+    measured = {index for column in results for index, text in enumerate(column.texts) if text in column.numbers}
+    for index in range(len(table.rows)):
         if index in statistics:
             why = "a total or another statistic"
-        elif result in objective.numbers:
+        elif index in measured:
             continue
         elif [casefold(column.texts[index]) for column in table.columns] == header:
             why = "the header again"
@@ -37,7 +43,7 @@ def tidy(table: Table, objective: Column, remarks: list[str], given: Space, inpu
             why = "units or a second header"
         elif has_conditions and _has_option(filled, index, options):
             continue  # nothing else may apply to it
-        elif not (sole and sole[0][index]) and _is_footnote(filled, objective, index):
+        elif not (sole and sole[0][index]) and _is_footnote(filled, results, index):
             why = "only a line of text"
         else:
             continue
@@ -46,12 +52,14 @@ def tidy(table: Table, objective: Column, remarks: list[str], given: Space, inpu
     return table.without([index for rows in found.values() for index in rows])
 
 
-def complete(table: Table, inputs: Collection[str], objective: str, remarks: list[str], advice: str = "") -> Table:
+def complete(
+    table: Table, inputs: Collection[str], outcomes: Mapping[str, Outcome], remarks: list[str], advice: str = ""
+) -> Table:
     """The table without rows that are still being planned. A result whose settings are missing is an error."""
-    results, dropped = table.results(table.column(objective)), set()
+    results, dropped = Results(table, outcomes).rows, set()
     for column in map(table.column, inputs):
         for index in (index for index, text in enumerate(column.raw if table.exported else column.texts) if not text):
-            if results[index] is not None:
+            if results[index]:
                 rest = table.without(range(index))
                 problem = f"is empty, but the row has a result; fill it in (with 0 or 'none' if none was used){advice}"
                 raise rest.fault(rest.column(column.name), "", problem)
@@ -82,26 +90,26 @@ def _is_units(columns: Sequence[Column], index: int) -> bool:
     return len(above) > 1 or len(words) in (len(above), len(units)) or not units.isdisjoint(above)
 
 
-def _is_footnote(columns: Sequence[Column], objective: Column, index: int) -> bool:
+def _is_footnote(columns: Sequence[Column], results: Sequence[Column], index: int) -> bool:
     """A lone cell of text, or a sentence that its commas have spread over several."""
     cells = {column: column.texts[index] for column in columns if column.texts[index]}
     first = next(iter(cells), None)
-    if first is None or is_number(cells[first]) or casefold(objective.texts[index]) in FAILED:
+    if first is None or is_number(cells[first]) or any(casefold(c.texts[index]) in FAILED for c in results):
         return False
     if len(cells) == 1:
-        return len(columns) > 2 and first is not objective
+        return len(columns) > 2 and first not in results
     sentence = cells[first].count(" ") > 1 and (first.numeric or FOOTNOTE.match(cells[first]))
     return bool(sentence) and all(column.counts[text] == 1 for column, text in cells.items())
 
 
-def _refuse_predictions(table: Table, objective: Column) -> None:
-    """Where a suggestion is pasted whole, its prediction lands under the objective and would pass for a result."""
-    for column in (
-        each for each in table.columns if each.index == objective.index + 2 and casefold(each.name) != "why"
-    ):
-        for index, (text, result) in enumerate(zip(column.texts, objective.texts, strict=True)):
-            if (text in REASONS.values() or text.startswith("repeats ")) and result in objective.numbers:
+def _refuse_predictions(table: Table, results: Sequence[Column], has_chance: bool) -> None:
+    """Where a suggestion is pasted whole, its prediction lands under the first outcome and would pass for a result."""
+    first = min(results, key=lambda column: column.index)
+    to_why = 2 * len(results) + has_chance  # a prediction and its uncertainty for each
+    for column in (c for c in table.columns if c.index == first.index + to_why and casefold(c.name) != "why"):
+        for index, (text, result) in enumerate(zip(column.texts, first.texts, strict=True)):
+            if REASON.fullmatch(text) and result in first.numbers:
                 raise BotuiError(
-                    f"{table.path}, row {table.rows[index]}: {result} under {objective.name!r} may be botui's own "
-                    f"prediction, pasted with {text!r}; clear it unless it was measured, and the two cells after it."
+                    f"{table.path}, row {table.rows[index]}: {result} under {first.name!r} may be botui's own "
+                    f"prediction, pasted with {text!r}; clear it unless it was measured, and all that came with it."
                 )

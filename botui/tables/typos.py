@@ -1,12 +1,15 @@
 """A result that looks mistyped, above all by a slip of the decimal point. It is only pointed out, never left out."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
+from msgspec import structs
 
 from botui.core.arrays import Array
 from botui.core.events import Ignored
 from botui.core.fold import fold
+from botui.core.state import State
 from botui.core.trial import Trial
 from botui.engine.sparse import MOST_EXACT
 from botui.engine.validation import FEWEST, Validation
@@ -17,19 +20,19 @@ MENDED = 0.25  # of the miss: what is left of it, at most, once the decimal poin
 MANY = 19  # other results, whose worst miss is then a fair measure of an honest one
 
 
-def suspect(model: Model) -> tuple[Trial, float] | None:
-    """The trial, and what the other rows suggest for it.
+def suspect(model: Model, metric: str) -> tuple[Trial, float] | None:
+    """The trial, and what the other rows suggest for it in this outcome.
 
     Fitted with a typo, a model widens its bands to excuse it. So the worst miss faces a model fitted without it.
     """
-    state, check = model.state, model.validation
+    trials, check = model.state.of(metric).trials, model.of(metric).validation
     worst = int(np.argmax(_misses(check)))
-    trial, value, others = state.done[worst], check.results[worst], np.delete(check.results, worst)
-    if len(state.done) < FEWEST or np.ptp(others) == 0:
+    trial, value, others = trials[worst], check.results[worst], np.delete(check.results, worst)
+    if len(trials) < FEWEST or np.ptp(others) == 0:
         return None
     if len(others) < MOST_EXACT:
-        judge = Model(fold(state, [Ignored(trial.id, True)]))
-        expected, next_miss = judge.estimates(trial.params)[state.first.metric], _misses(judge.validation).max()
+        judge = Model(fold(_only(model.state, metric), [Ignored(trial.id, True)])).of(metric)
+        expected, next_miss = judge.estimate(trial.params), _misses(judge.validation).max()
     else:  # among hundreds of rows one sways little, and the check has predicted it without its help
         expected, next_miss = check.singly.row(worst), np.delete(_misses(check), worst).max()
     miss = abs(value - expected.mean)
@@ -39,6 +42,13 @@ def suspect(model: Model) -> tuple[Trial, float] | None:
     if (is_slip and miss > _margin(others) * next_miss) or _is_far_out(value, others):
         return trial, expected.mean
     return None
+
+
+def _only(state: State, metric: str) -> State:
+    """With the goals of one outcome, so that no other is fitted again."""
+    outcome = state.outcomes[metric]
+    objectives, require = tuple(filter(None, [outcome.objective])), tuple(each.text for each in outcome.requirements)
+    return replace(state, definition=structs.replace(state.definition, objectives=objectives, require=require))
 
 
 def _misses(check: Validation) -> Array:

@@ -24,8 +24,8 @@ def facts(study):
 def again(study, path):
     state = study.state
     path.write_bytes(export(state).encode())
-    copy = Study(state.space, metric=state.first.metric)
-    take_in(copy, read_source(str(path), state.space, state.first.metric))
+    copy = Study.given(state.definition)
+    take_in(copy, read_source(str(path), state.space, state.outcomes))
     return copy
 
 
@@ -65,7 +65,7 @@ def test_a_table_from_elsewhere(tmp_path, caplog):
     path = tmp_path / "t.csv"
     path.write_text("Depth;SOLVER;Loss;by\n3;Adam;0,5;me\n12;sgd;failed;me\n4;sgd;;me\n")
     study = Study({"depth": Integer(1, 8), "solver": Choice(["adam", "sgd"])}, metric="loss")
-    take_in(study, read_source(str(path), study.state.space, "loss"))
+    take_in(study, read_source(str(path), study.state.space, study.state.outcomes))
     assert [(*t.params.values(), t.value or t.state) for t in study.trials] == [
         (3, "adam", 0.5),
         (12, "sgd", "failed"),
@@ -73,4 +73,4 @@ def test_a_table_from_elsewhere(tmp_path, caplog):
     ]
     assert all(each in caplog.text for each in ("column 'by'", "'12' (row 3)", "row 4: taken as in progress"))
     with pytest.raises(BotuiError, match="no column 'rate'"):
-        read_source(str(path), {"rate": Real(0, 1)}, "loss")
+        read_source(str(path), {"rate": Real(0, 1)}, study.state.outcomes)
