@@ -28,6 +28,7 @@ def confirm(file: str, total: int, as_json: bool) -> None:
     """Run the command of a study again, at its leading settings and those of --start, in turns.
 
     The best of many noisy results is partly luck. This judges by the new results alone, and saves them as trials.
+    With several objectives it measures the ends of the front and a balanced choice, and names no winner.
 
     \b
     Example:
@@ -45,15 +46,16 @@ def confirm(file: str, total: int, as_json: bool) -> None:
         status = _measure(study, held)
     state = study.state
     found = held.result(state)
+    has_results = any(each.outcomes for each in found.contenders)
     if as_json:
         winner = found.winner and asdict(found.winner)
         click.echo(json.dumps({"winner": winner, "sure": found.sure} | asdict(found)))
-    elif found.winner:
+    elif has_results:
         click.echo(printable("\n".join(standings.closing(state, held, found))))
     failed = [trial for trial in held.trials(state) if trial.state == "failed"]
-    if failed and not found.winner:
+    if failed and not has_results:
         options.remark([f"botui: No trial succeeded; the last reason was: {failed[-1].reason}."])
-    sys.exit(status or (0 if found.winner else 1))
+    sys.exit(status or (0 if has_results else 1))
 
 
 def _command_of(study: "Study", file: str) -> tuple[str, ...]:

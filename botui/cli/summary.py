@@ -9,6 +9,7 @@ from botui.core.measurements import Measurements
 from botui.core.state import State
 from botui.core.trial import Trial
 from botui.run.command import fill
+from botui.study.contest import can_confirm
 from botui.study.findings import Lead, compare, lead
 from botui.study.model import Model, OutcomeModel
 from botui.study.ratings import distinct
@@ -142,7 +143,8 @@ def _left_out(state: State) -> list[str]:
 
 def _doubt(state: State, file: str) -> str:
     """That it is not known whether results vary, and how to find out."""
-    check = f"`botui confirm {shlex.quote(file)}` measures" if state.command else "to find out, measure"
+    can_run = state.command and can_confirm(state)
+    check = f"`botui confirm {shlex.quote(file)}` measures" if can_run else "to find out, measure"
     repeated = len(distinct(state.done)) < len(state.done)
     known = "Only one setting has repeated exactly" if repeated else "No setting has been measured twice"
     return f"{known}, so results may vary; {check} the leaders again."

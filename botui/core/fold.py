@@ -26,7 +26,7 @@ class Misfit(BotuiError):
 
 def fold(state: State | None, events: Iterable[Event]) -> State:
     """The state after more events. The first event of a study, `needs` aside, defines it."""
-    empty = {"next_id": 0, "turn": 0, "fits": {}, "imports": {}, "unused": {}}
+    empty = {"next_id": 0, "turn": 0, "fits": {}, "imports": {}, "unused": {}, "superseded": {}}
     now: dict[str, Any] = {each.name: getattr(state, each.name) for each in fields(state)} if state else empty
     trials: dict[int, Trial] = dict(now.pop("trials", {}))
     tally: dict[Key, int] = dict(now.pop("tally", {}))
@@ -38,6 +38,8 @@ def fold(state: State | None, events: Iterable[Event]) -> State:
                 if trials and _whens(event) != _whens(now["definition"]):
                     trials, now["unused"] = _reconditioned(trials, now["unused"], event.space)
                     tally = _tally(trials)
+                if trials and not event.same_goals(now["definition"]):
+                    now["superseded"] = {now["next_id"]: now["definition"]} | now["superseded"]
                 now["definition"] = event
             case Needs():
                 pass

@@ -31,6 +31,7 @@ class State:
     imports: dict[str, dict[int, str]] = field(default_factory=dict)  # by table, the digest of each trial's row
     unused: dict[int, Params] = field(default_factory=dict)  # by trial, the values that a later `when` has set aside
     tally: dict[Key, int] = field(default_factory=dict)  # by setting, the number of its next replicate
+    superseded: dict[int, Definition] = field(default_factory=dict)  # earlier goals, by the first trial after them
     command: Command | None = None
     budget: Budget | None = None
     stopped: Stopped | None = None
@@ -87,6 +88,11 @@ class State:
     def as_asked(self, trial: Trial) -> Params:
         """A trial's params, with those that no longer apply."""
         return trial.params | self.unused.get(trial.id, {})
+
+    def definition_for(self, trial: Trial) -> Definition:
+        """One with the goals for which a trial was proposed."""
+        ends = [end for end in self.superseded if trial.id < end]
+        return self.superseded[min(ends)] if ends else self.definition
 
     def awaits(self, trial_id: int) -> bool:
         """Whether a trial's outcome is still wanted. It may have been dropped, or told by hand, as it ran."""

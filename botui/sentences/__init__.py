@@ -4,7 +4,7 @@ from botui.sentences.answer import comparison, counts, forgone, lead, luckiest, 
 from botui.sentences.changes import imported
 from botui.sentences.goals import front, gaps, heading, nearest_miss, reference, standing, start
 from botui.sentences.reasons import why
-from botui.sentences.results import chance, measured, misses, rated, reliability, replicated, step
+from botui.sentences.results import chance, measured, misses, named, rated, reliability, replicated, step
 from botui.sentences.trust import caveats, importances, outlook, share, verdict
 
 __all__ = [
@@ -22,6 +22,7 @@ __all__ = [
     "luckiest",
     "measured",
     "misses",
+    "named",
     "nearest_miss",
     "out_of_reach",
     "outlook",

@@ -5,16 +5,21 @@ from typing import NamedTuple
 import numpy as np
 
 from botui.core import words
+from botui.core.errors import series
 from botui.core.events import Why
+from botui.core.goals import Outcome
+from botui.core.measurements import Measurements
 from botui.core.state import State
 from botui.core.trial import Trial
+from botui.sentences.results import chance
 
 EXTRA_DIGITS = 3  # at most, to tell figures apart. Those that still read the same are called the same
+ALL_BUT_SURE = 0.99  # a chance of meeting the requirements above which they go unmentioned
 
 
 class Figures(NamedTuple):
     mean: str
-    hope: str  # the good end of the band
+    hope: str  # the good end of the band, or its nearest to a target
     best: str
 
 
@@ -30,39 +35,92 @@ def why(state: State, trial: Trial) -> str:
         return f"This repeats trial {first.id}, {_aim_of_repeat(state, trial)}."
     if not trial.why:
         return "It is too early to lean on a model, so the search spreads out."
-    place = f"at {words.settings(state.space, trial.params, 3)}" if len(trial.params) == 1 else "there"
-    figures = _figures(state, trial.why, 3 if is_lesson else 4)
-    if _best_counts(state, trial, trial.why.best):
-        reason = _against_best(figures, place, state.first.sign, trial.why.winner == "mean")
-    else:
-        reason = f"Among the allowed settings this looks most promising: {place} the model expects {_hoping(figures)}."
+    reason = _reason(state, trial, trial.why)
     return f"{reason} It repeats sample {first.id}." if first else reason
 
 
-def _against_best(figures: Figures, place: str, sign: int, exploits: bool) -> str:
+def _reason(state: State, trial: Trial, expected: Why) -> str:
+    then, results = state.definition_for(trial), state.objective
+    if expected.outcome:
+        results = state.of(expected.outcome) if expected.outcome in state.outcomes else None
+    if not (results and then.same_goals(state.definition)):
+        return f"This was proposed before the goals changed, when the aim was to {then.aim}."
+    place = f"at {words.settings(state.space, trial.params, 3)}" if len(trial.params) == 1 else "there"
+    if expected.winner == "requirement":
+        return _for_requirements(state, trial, expected, results, place)
+    figures, topic = _figures(results, expected, 3 if state.definition.strategy else 4), _topic(state, results.outcome)
+    if _best_counts(state, trial, expected, results):
+        rival = _rival(state, expected, figures.best)
+        reason = _against(rival, figures, results.outcome, topic, place, exploits=expected.winner == "mean")
+    else:
+        promising = f"Among the allowed settings this looks most promising{topic}"
+        reason = f"{promising}: {place} the model expects {_hoping(figures)}."
+    return reason + _risk(state, expected)
+
+
+def _against(rival: str, figures: Figures, outcome: Outcome, topic: str, place: str, exploits: bool) -> str:
     """It goes by the figures as they are shown, so that a reader finds it borne out by them."""
-    mean, hope, best = (sign * float(each) for each in figures)
+    mean, hope, best = outcome.losses(np.array(figures, float))
     expects = f"{place} the model expects {figures.mean}"
     if mean < best:
-        return f"The mean won: {place} the model expects {_hoping(figures)}, against its best of {figures.best}."
+        return f"The mean won{topic}: {place} the model expects {_hoping(figures)}, against {rival}."
     if hope >= best:
         limit = "" if hope == mean else f", and {figures.hope} at best"
-        return f"No gain is expected, so this tests the model: {expects}{limit}, against its best of {figures.best}."
+        return f"No gain is expected{topic}, so this tests the model: {expects}{limit}, against {rival}."
     if exploits and mean - best <= best - hope:
-        level = "the same as its best" if mean == best else f"close to its best of {figures.best}"
-        return f"The mean won: {expects}, {level}, and 2σ reaches {figures.hope}."
-    return f"Uncertainty won: {expects}, against its best of {figures.best}, but 2σ reaches {figures.hope}."
+        same = f"the same as {rival.removesuffix(f' of {figures.best}')}"
+        level = same if float(figures.mean) == float(figures.best) else f"close to {rival}"
+        return f"The mean won{topic}: {expects}, {level}, and 2σ reaches {figures.hope}."
+    return f"Uncertainty won{topic}: {expects}, against {rival}, but 2σ reaches {figures.hope}."
+
+
+def _for_requirements(state: State, trial: Trial, expected: Why, results: Measurements, place: str) -> str:
+    needed = series([each.text for each in results.outcome.requirements])
+    cause = "" if any(each.id < trial.id for each in state.feasible) else "Nothing is feasible yet, so "
+    mean, low, high, _ = words.estimate(expected.mean, expected.low, expected.high)
+    band = "" if low == high else f" ({low} to {high})"
+    which = "it" if len(state.definition.require) == 1 else "all"
+    odds = "" if expected.chance is None else f" Chance of meeting {which}: {chance(expected.chance)}."
+    return f"{cause or 'The requirement '}{needed} decided: {place} the model expects {mean}{band}.{odds}"
+
+
+def _topic(state: State, outcome: Outcome) -> str:
+    """The objective that decided, unless it goes without saying."""
+    if outcome.target is not None:
+        return f" for {outcome.metric} near {outcome.target:.12g}"
+    return "" if state.definition.is_plain else f" in {outcome.metric}"
+
+
+def _rival(state: State, expected: Why, figure: str) -> str:
+    """What the proposal was to beat, by the model's figure for it."""
+    if not state.has_trade_off:
+        return f"its best of {figure}"
+    noun = "sample" if state.definition.strategy else "trial"
+    return f"{noun} {expected.rival}'s {figure}" if expected.rival in state.trials else f"a dropped {noun}'s {figure}"
+
+
+def _risk(state: State, expected: Why) -> str:
+    """The chance of meeting the requirements, and the hardest of them, unless they are all but sure."""
+    if expected.chance is None or expected.chance > ALL_BUT_SURE or expected.hardest not in state.outcomes:
+        return ""
+    hardest = state.outcomes[expected.hardest]
+    if len(hardest.requirements) == len(state.definition.require):
+        return f" Chance of {series(state.definition.require)}: {chance(expected.chance)}."
+    return f" Feasible: {chance(expected.chance)}, with {hardest.metric} most at risk."
 
 
 def _hoping(figures: Figures) -> str:
     return figures.mean if figures.hope == figures.mean else f"{figures.mean}, perhaps even {figures.hope}"
 
 
-def _figures(state: State, expected: Why, digits: int) -> Figures:
+def _figures(results: Measurements, expected: Why, digits: int) -> Figures:
     """With as few more digits as tell the most of them apart."""
-    values = expected.mean, expected.low if state.first.sign > 0 else expected.high, expected.best
+    outcome = results.outcome
+    ideal = -outcome.sign * np.inf if outcome.target is None else outcome.target
+    values = expected.mean, min(max(ideal, expected.low), expected.high), expected.best
     spellings = (
-        Figures(*(words.measure(state, value, digits + extra) for value in values)) for extra in range(EXTRA_DIGITS + 1)
+        Figures(*(words.amount(results, value, digits + extra) for value in values))
+        for extra in range(EXTRA_DIGITS + 1)
     )
     return max(spellings, key=lambda figures: len(set(map(float, figures))))
 
@@ -76,12 +134,14 @@ def _aim_of_repeat(state: State, trial: Trial) -> str:
     return "to tell the leaders apart" if then.noisy else "to find out whether results vary"
 
 
-def _best_counts(state: State, trial: Trial, best: float) -> bool:
+def _best_counts(state: State, trial: Trial, expected: Why, results: Measurements) -> bool:
     """Whether the best that a trial was to beat obeys the limits: they may be newer, or no result may have met them."""
-    if state.is_feasible.all():
+    if expected.rival is not None:
+        rival = state.trials.get(expected.rival)
+        return not (rival and state.definition.broken_by(rival.params))
+    if results.is_feasible.all():
         return True
-    earlier = np.array([each.id < trial.id for each in state.done])
-    losses = state.first.sign * state.results(state.done)
-    allowed, overall = (losses[rows].min(initial=np.inf) for rows in (earlier & state.is_feasible, earlier))
-    cited = state.first.sign * best
+    earlier = np.array([each.id < trial.id for each in results.trials])
+    allowed, overall = (results.losses[rows].min(initial=np.inf) for rows in (earlier & results.is_feasible, earlier))
+    cited = results.outcome.sign * expected.best
     return bool(allowed < np.inf and abs(cited - allowed) <= abs(cited - overall))

@@ -10,13 +10,14 @@ from botui.core.state import State
 from botui.core.trial import Trial
 from botui.engine.surrogate import Estimate
 from botui.study import front
+from botui.study.findings import surely_meets
 from botui.study.model import Model
 from botui.study.ratings import distinct, goes_by_estimates
 
 
 def measured(state: State, trial: Trial) -> str:
     """Every outcome, such as "yield 71, viscosity 297 (3 below the target), cost missing"."""
-    return ", ".join(_named(state.of(metric), words.outcome(state.of(metric), trial)) for metric in state.outcomes)
+    return ", ".join(named(state.of(metric), words.outcome(state.of(metric), trial)) for metric in state.outcomes)
 
 
 def rated(model: Model, trial: Trial, but: str | None = None) -> str:
@@ -27,7 +28,7 @@ def rated(model: Model, trial: Trial, but: str | None = None) -> str:
         if goes_by_estimates(results) and metric in own.metrics:
             value, band = own.metrics[metric], model.of(metric).estimate(trial.params)
             figure = about(Estimate(value, value - (band.mean - band.low), value + (band.high - band.mean)))
-        parts.append(_named(results, figure))
+        parts.append(named(results, figure))
     return ", ".join(parts)
 
 
@@ -62,15 +63,19 @@ def misses(state: State, trial: Trial) -> str:
 
 
 def reliability(model: Model, trial: Trial, noun: str = "trial") -> list[str]:
-    """Where a required outcome varies: how often a setting met the requirements, and its chance of doing so again."""
+    """Where a required outcome varies: how often a setting met the requirements, and whether that may be luck."""
     state = model.state
-    varying = [state.of(metric) for metric, each in state.outcomes.items() if each.requirements]
-    if not (varying := [each for each in varying if each.noisy]):
+    varying = [metric for metric, each in state.outcomes.items() if each.requirements and state.of(metric).noisy]
+    if not varying:
         return []
     own = state.feasibility([each for each in state.done if each.params == trial.params])
-    record = f"met the requirements in {own.count(True):,} of {words.count(len(own) - own.count(None), noun)}"
-    chances = model.chance(as_columns(state.space, [trial.params])) if all(map(goes_by_estimates, varying)) else None
-    return [record if chances is None else f"{record}, with a chance of {chance(float(chances[0]))} next time"]
+    notes = [f"met the requirements in {own.count(True):,} of {words.count(len(own) - own.count(None), noun)}"]
+    chances = model.chance(as_columns(state.space, [trial.params]))
+    if chances is not None and all(goes_by_estimates(state.of(metric)) for metric in varying):
+        notes.append(f"a chance of {chance(float(chances[0]))} next time")
+    if unsure := [metric for metric in varying if not surely_meets(model.of(metric), trial)]:
+        notes.append(f"{series(unsure)} may miss on average")
+    return ["; ".join(notes)]
 
 
 def chance(probability: float) -> str:
@@ -97,8 +102,8 @@ def _change(outcome: Outcome, gain: float) -> str:
     return f"saves {size} in {metric}" if gain > 0 else f"costs {size} more in {metric}"
 
 
-def _named(results: Measurements, figure: str) -> str:
-    """A distance goes by the figure as it is shown, so that the two add up."""
+def named(results: Measurements, figure: str) -> str:
+    """An outcome and its figure. A distance from the target goes by the figure as shown, so that they add up."""
     has_number = figure[-1].isdigit()
     notes = off_target(results, float(figure.removeprefix("about "))) if has_number else []
     return " ".join([results.outcome.metric, figure, *(f"({note})" for note in notes)])

@@ -1,17 +1,27 @@
 """Which of some settings is best and how surely, from fresh measurements of each."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal, TypeAlias
 
 import numpy as np
 
+from botui.core.goals import Outcome
 from botui.core.space import Params
 from botui.engine.surrogate import Estimate
 
-Role: TypeAlias = Literal["recommended", "best", "start", "runner-up"]
+Role: TypeAlias = Literal["recommended", "best", "start", "runner-up", "end", "balanced", "roomiest"]
 
 RISK = 0.05  # of saying that a contender is behind the winner when it is not
+
+
+@dataclass(frozen=True)
+class Sample:
+    """What a setting gave in one outcome."""
+
+    count: int
+    mean: float
+    spread: float | None  # the standard deviation, if there are several results
 
 
 @dataclass(frozen=True)
@@ -21,55 +31,70 @@ class Contender:
     params: Params
     trial: int  # the id of an earlier trial of it
     roles: tuple[Role, ...]  # why it takes part
-    count: int = 0  # of results
+    count: int = 0  # of results. This and the next two are of the one objective
     mean: float | None = None
     spread: float | None = None  # their standard deviation, if there are several
     failures: int = 0
     behind: Estimate | None = None  # how much worse than the winner it is, with a 95% interval
+    outcomes: dict[str, Sample] = field(default_factory=dict)  # those of which it has results
+    met: int = 0  # how many of its trials met the requirements
+    missed: int = 0  # and how many missed one
+    feasible: bool = True  # whether its means meet them. If not, it cannot win
 
     @property
     def beaten(self) -> bool:
-        """Whether it is surely worse than the winner, or has only failed."""
+        """Whether it is surely worse than the winner, or has only failed, or only missed a requirement."""
+        if self.missed > 1 and not (self.met or self.feasible):
+            return True
         return self.behind.low > 0 if self.behind else self.failures > 1 and not self.count
 
 
 @dataclass(frozen=True)
 class Confirmation:
-    contenders: list[Contender]  # the best first
+    contenders: list[Contender]  # the best first, if there is one objective
     exact: bool  # whether results repeat exactly
 
     @property
     def winner(self) -> Contender | None:
-        """The one with the best mean. None if there is no result."""
-        return self.contenders[0] if self.contenders[0].count else None
+        """The one with the best mean, of those that meet the requirements. There is none without one objective."""
+        first = self.contenders[0]
+        return first if first.count and first.feasible else None
 
     @property
     def sure(self) -> bool:
-        """Whether the winner has beaten every other. Not if it has also failed, since its mean leaves that out."""
-        winner, *others = self.contenders
-        return winner.count > 0 and not winner.failures and all(each.beaten for each in others)
+        """Whether the winner has beaten every other. Not if it has also failed, or missed a requirement."""
+        winner, others = self.winner, self.contenders[1:]
+        return winner is not None and not (winner.failures or winner.missed) and all(each.beaten for each in others)
 
 
-def compare(contenders: Sequence[Contender], sign: int, noise: float | None) -> Confirmation:
-    """Rank them, and say how far each is behind the first. `sign` turns a result into a loss.
+def compare(contenders: Sequence[Contender], objective: Outcome, noise: float | None) -> Confirmation:
+    """Rank them, and say how far each is behind the first.
 
     `noise` is None if results repeat exactly. Or else it stands in for a spread that is zero only by chance, as that
     of a few coarse results can be.
     """
-    winner, *others = sorted(contenders, key=lambda each: (each.mean is None, sign * (each.mean or 0)))
+    winner, *others = sorted(
+        contenders, key=lambda each: (each.mean is None, not each.feasible, _loss(each, objective))
+    )
     # Any of the others could have come first by luck, so they share the risk.
     tail = RISK / max(len(others), 2)
-    others = [replace(each, behind=_behind(each, winner, tail, noise)) for each in others]
+    others = [replace(each, behind=_behind(each, winner, objective, tail, noise)) for each in others]
     return Confirmation([winner, *others], exact=noise is None)
 
 
-def _behind(other: Contender, winner: Contender, tail: float, noise: float | None) -> Estimate | None:
+def _loss(contender: Contender, objective: Outcome) -> float:
+    return float(objective.losses(np.array(contender.mean or 0.0)))
+
+
+def _behind(
+    other: Contender, winner: Contender, objective: Outcome, tail: float, noise: float | None
+) -> Estimate | None:
     """Welch's interval, which lets the two have different spreads: gap ± t·√(s₁²/n₁ + s₂²/n₂)."""
     from scipy.special import stdtrit  # slow to import
 
-    if other.mean is None or winner.mean is None:
+    if other.mean is None or winner.mean is None or not winner.feasible:
         return None
-    gap, counts = abs(other.mean - winner.mean), np.array([other.count, winner.count])
+    gap, counts = _loss(other, objective) - _loss(winner, objective), np.array([other.count, winner.count])
     if noise is None:
         return Estimate(gap, gap, gap)
     if counts.min() < 2:

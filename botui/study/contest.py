@@ -5,24 +5,28 @@ Only the new results are compared. The earlier ones chose the leaders, so they f
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 
 from botui.core import words
 from botui.core.errors import BotuiError, Exhausted
 from botui.core.events import Asked
+from botui.core.measurements import Measurements
 from botui.core.replicates import Replicates
-from botui.core.space import Key, as_columns, key_of
+from botui.core.space import as_columns, key_of
 from botui.core.state import State
-from botui.core.trial import Trial
-from botui.study.comparison import Confirmation, Contender, Role, compare
+from botui.core.trial import Trial, column
+from botui.study.comparison import Confirmation, Contender, Role, Sample, compare
+from botui.study.front import picks_of, short_front
 from botui.study.model import Model
+from botui.study.ratings import distinct
 from botui.study.runs import Run
 from botui.study.study import Study
 
 FEWEST_ROUNDS = 2  # one result has no spread
 USUAL_ROUNDS = 5  # runners-up take part only if every contender still gets this many trials
+USUAL_TOTAL = 20  # trials, unless the user gives another number
 MOST_FILLED = 6  # contenders, up to which runners-up are added
 
 
@@ -47,15 +51,11 @@ class Contest:
     def result(self, state: State) -> Confirmation:
         trials = [trial for trial in self.trials(state) if not trial.ignored]
         measured = [_measured(state, each, trials) for each in self.contenders]
-        return compare(measured, state.first.sign, self._noise(state, measured))
-
-    def _noise(self, state: State, measured: list[Contender]) -> float | None:
-        """The least spread among the contenders, or without any, the greatest in the study. None if it has none."""
-        if spreads := [each.spread for each in measured if each.spread]:
-            return min(spreads)
-        if self._is_settled(state) and any(each.count for each in measured):
-            return None
-        return max((state.replicates(trial).spread for trial in state.done if trial.replicate), default=0.0)
+        is_exact = self._is_settled(state) and any(each.outcomes for each in measured)
+        if not (objective := state.objective):
+            return Confirmation(measured, is_exact)
+        found = compare(measured, objective.outcome, None if is_exact else _noise(objective, measured))
+        return replace(found, exact=is_exact)
 
     def _is_settled(self, state: State) -> bool:
         """Whether the first rounds show that more would add nothing: results repeat exactly, or there are none."""
@@ -82,55 +82,93 @@ def contest(study: Study, total: int) -> Iterator[Contest]:
         run.give_back()
 
 
+def can_confirm(state: State) -> bool:
+    """Whether a contest of the usual size can be drawn up. This takes no model."""
+    most = len(distinct(_starts(state))) + len(state.objectives) + 1  # with the ends, and a balanced choice
+    return not _shortage(state) and FEWEST_ROUNDS * most <= USUAL_TOTAL
+
+
 def _drawn_up(model: Model, total: int) -> Contest:
-    """The model's pick and the user's own settings; then, as there is room, the best measured and the runners-up."""
-    state, definition = model.state, model.state.definition
-    starts = [trial for trial in state.done if trial.origin == "start"]
-    obeying = [trial for trial in starts if not definition.broken_by(trial.params)]
-    ranked = _by_the_model(model)
-    picks = [trial for trial in (model.recommended, *ranked[:1]) if trial and definition.allows(trial.params)]
-    named: dict[Role, list[Trial]] = {
-        "recommended": picks[:1],
-        "start": obeying,
-        "best": [state.incumbent] if state.incumbent else [],
-    }
-    runners_up = _told_apart(state, [trial for trials in named.values() for trial in trials], ranked)
-    needed, wanted, everyone = (
-        _distinct(trials)
-        for trials in (
-            [*picks[:1], *obeying],
-            [trial for trials in named.values() for trial in trials],
-            [trial for trials in (*named.values(), runners_up) for trial in trials],
-        )
-    )
-    if len(everyone) < 2:
-        raise BotuiError(
-            f"Confirming compares settings that have results within the ranges and limits, and this study has "
-            f"{len(everyone)}; run more trials first."
-        )
-    fewest = max(len(needed), 2)
+    """Those that must take part; then, as there is room, the best measured and the runners-up."""
+    state = model.state
+    if shortage := _shortage(state):
+        raise BotuiError(shortage)
+    named, ranked = _leaders(model) if state.objective else (_of_the_front(model), [])
+    wanted = [trial for trials in named.values() for trial in trials]
+    needed = distinct([trial for role, trials in named.items() if role != "best" for trial in trials])
+    everyone = distinct([*wanted, *_told_apart(state, wanted, ranked)])
+    fewest = max(len(needed), min(len(everyone), 2))
     if total < FEWEST_ROUNDS * fewest:
         raise BotuiError(
-            f"Confirming {fewest} settings takes {FEWEST_ROUNDS * fewest} trials at the least, not {total}; "
-            f"{USUAL_ROUNDS * fewest} would tell more."
+            f"Confirming {words.count(fewest, 'setting')} takes {FEWEST_ROUNDS * fewest} trials at the least, "
+            f"not {total}; {USUAL_ROUNDS * fewest} would tell more."
         )
-    size = max(fewest, min(len(wanted), total // FEWEST_ROUNDS), min(total // USUAL_ROUNDS, MOST_FILLED))
+    size = max(fewest, min(len(distinct(wanted)), total // FEWEST_ROUNDS), min(total // USUAL_ROUNDS, MOST_FILLED))
     contenders = []
     for key, trial in list(everyone.items())[:size]:
-        roles = tuple(role for role, trials in named.items() if key in _distinct(trials))
+        roles = tuple(role for role, trials in named.items() if key in distinct(trials))
         contenders.append(Contender(dict(trial.params), trial.id, roles or ("runner-up",)))
-    notable = _distinct([trial for trial in (*starts, state.passed_over, state.best, model.recommended) if trial])
+    starts = [trial for trial in state.done if trial.origin == "start"]
+    answers = [state.passed_over, state.best, model.recommended, *(pick.trial for pick in short_front(model))]
+    notable = distinct([trial for trial in (*starts, *answers) if trial and not state.definition.allows(trial.params)])
     return Contest(contenders, state.next_id, total, [trial for key, trial in notable.items() if key not in everyone])
 
 
+def _shortage(state: State) -> str | None:
+    """Why too few settings could take part. With other goals than one plain objective, one is worth checking alone."""
+    if not state.definition.is_plain:
+        unmet = "Confirming needs a result that has every outcome, and is within the ranges, limits and requirements"
+        return None if _eligible(state) else f"{unmet}; run more trials first."
+    if (count := len(distinct([*_eligible(state), *_starts(state)]))) > 1:
+        return None
+    return (
+        f"Confirming compares settings that have results within the ranges and limits, and this study has {count}; "
+        "run more trials first."
+    )
+
+
+def _starts(state: State) -> list[Trial]:
+    return [trial for trial in state.done if trial.origin == "start" and not state.definition.broken_by(trial.params)]
+
+
+def _eligible(state: State) -> list[Trial]:
+    """A trial of each setting that has been an answer, and that the search could still propose."""
+    return [trial for trial in distinct(state.contenders).values() if state.definition.in_ranges(trial.params)]
+
+
+def _leaders(model: Model) -> tuple[dict[Role, list[Trial]], list[Trial]]:
+    """With one objective: those that have a role, and every eligible setting, the best first."""
+    state, ranked = model.state, _by_the_model(model)
+    picks = [trial for trial in (model.recommended, *ranked[:1]) if trial and state.definition.allows(trial.params)]
+    best = [state.incumbent] if state.incumbent else []
+    return {"recommended": picks[:1], "start": _starts(state), "best": best}, ranked
+
+
+def _of_the_front(model: Model) -> dict[Role, list[Trial]]:
+    """The short front of the eligible settings: by their ratings, or if none rates as feasible, by their results."""
+    state, eligible = model.state, distinct(_eligible(model.state))
+    rated = [trial for trial in model.rated.contenders if key_of(trial.params) in eligible]
+    among = State(state.definition, {trial.id: trial for trial in rated or eligible.values()})
+    picks = picks_of(among)
+    return {
+        "end": [pick.trial for pick in picks if pick.best_in],
+        "balanced": [pick.trial for pick in picks if pick.balanced],
+        "roomiest": [] if state.objectives else [pick.trial for pick in picks],
+        "start": _starts(state),
+    }
+
+
 def _by_the_model(model: Model) -> list[Trial]:
-    """A trial of each setting that the search could still propose, the best first."""
-    state = model.state
-    trials = [trial for trial in _distinct(state.feasible).values() if state.definition.in_ranges(trial.params)]
-    if state.noisy is False or not trials:
-        return sorted(trials, key=state.loss)
-    expected = model.predict(as_columns(state.space, [trial.params for trial in trials])).mean
-    return [trials[row] for row in np.argsort(state.first.sign * expected, kind="stable")]
+    """The eligible settings by the one objective, with those last that miss a requirement on average."""
+    state, trials, objective = model.state, _eligible(model.state), model.state.objectives[0]
+    if not trials:
+        return []
+    losses, rated = state.losses(trials)[:, 0], distinct(model.rated.feasible)
+    if objective.noisy is not False:
+        expected = model.of(objective.outcome.metric).predict(as_columns(state.space, [each.params for each in trials]))
+        losses = objective.outcome.losses(expected.mean)
+    has_missed = np.array([key_of(each.params) not in rated for each in trials])
+    return [trials[row] for row in np.lexsort([losses, has_missed])]
 
 
 def _told_apart(state: State, named: list[Trial], ranked: list[Trial]) -> list[Trial]:
@@ -141,17 +179,33 @@ def _told_apart(state: State, named: list[Trial], ranked: list[Trial]) -> list[T
     return [*first.values(), *ranked]
 
 
-def _distinct(trials: list[Trial]) -> dict[Key, Trial]:
-    """The first of each setting."""
-    first: dict[Key, Trial] = {}
-    for trial in trials:
-        first.setdefault(key_of(trial.params), trial)
-    return first
-
-
 def _measured(state: State, contender: Contender, trials: list[Trial]) -> Contender:
     own = [trial for trial in trials if trial.params == contender.params]
-    done, failures = [trial for trial in own if trial.state == "done"], sum(trial.state == "failed" for trial in own)
-    fresh = Replicates(done, state.results(done))
-    mean, spread = fresh.mean if done else None, fresh.spread if fresh.count > 1 else None
-    return replace(contender, count=fresh.count, mean=mean, spread=spread, failures=failures)
+    done = [trial for trial in own if trial.state == "done"]
+    outcomes = {metric: sample for metric in state.outcomes if (sample := _sample(done, metric))}
+    required = [each for each in state.outcomes.values() if each.requirements]
+    verdicts = state.feasibility(done) if required else []
+    return replace(
+        contender,
+        **asdict(sample) if state.objective and (sample := outcomes.get(state.objective.outcome.metric)) else {},
+        failures=sum(trial.state == "failed" for trial in own),
+        outcomes=outcomes,
+        met=verdicts.count(True),
+        missed=verdicts.count(False),
+        feasible=all(each.metric in outcomes and each.meets(np.array(outcomes[each.metric].mean)) for each in required),
+    )
+
+
+def _sample(trials: list[Trial], metric: str) -> Sample | None:
+    having = [trial for trial in trials if metric in trial.metrics]
+    fresh = Replicates(having, column(having, metric))
+    return Sample(fresh.count, fresh.mean, fresh.spread if fresh.count > 1 else None) if having else None
+
+
+def _noise(objective: Measurements, measured: list[Contender]) -> float | None:
+    """The least spread among the contenders, or without any, the greatest in the study. None if it has none."""
+    if spreads := [each.spread for each in measured if each.spread]:
+        return min(spreads)
+    if objective.noisy is False and all(each.count >= FEWEST_ROUNDS for each in measured):
+        return None
+    return max((objective.replicates(trial).spread for trial in objective.trials if trial.replicate), default=0.0)

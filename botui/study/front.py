@@ -1,6 +1,6 @@
 """The front in brief: a few trials to choose from, what a step between two is worth, and how the front has grown."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -32,22 +32,26 @@ class Growth:
 
 
 def short_front(model: Model) -> list[Pick]:
-    """The end of the front in each objective, and then a balanced choice. They are those of `model.rated`."""
-    state, rated = model.state, model.rated
-    if not state.contenders:
-        return []
+    """The trials to name as the answer, chosen by `model.rated`. With one objective that is the lead."""
+    state = model.state
     if chosen := lead(model):
         return [Pick(chosen.trial, (state.definition.objectives[0].metric,))]
-    if rated.reference is None:
-        return [Pick(state.trials[rated.best.id])] if rated.best else []
-    losses = rated.losses(rated.front)
-    merit = _log_volumes(losses, rated.reference)
+    picks = picks_of(model.rated) if state.contenders else []
+    return [replace(pick, trial=state.trials[pick.trial.id]) for pick in picks]
+
+
+def picks_of(state: State) -> list[Pick]:
+    """The end of the front in each objective, and then a balanced choice. No trial comes twice."""
+    if state.reference is None:
+        return [Pick(state.best)] if state.best else []
+    losses = state.losses(state.front)
+    merit = _log_volumes(losses, state.reference)
     ends = [int(np.lexsort([-merit, column])[0]) for column in losses.T]
     balanced = _balanced(losses, merit, ends)
     picks = []
     for row in dict.fromkeys([*ends, *balanced]):
         best_in = tuple(each.metric for each, end in zip(state.definition.objectives, ends, strict=True) if end == row)
-        picks.append(Pick(state.trials[rated.front[row].id], best_in, row in balanced))
+        picks.append(Pick(state.front[row], best_in, row in balanced))
     return picks
 
 

@@ -5,6 +5,7 @@ python -m tests.benchmarks.confirm
 
 import numpy as np
 
+from botui.core.goals import Objective, Outcome
 from botui.study.comparison import Contender, compare
 
 CONTESTS = {  # true means, their noise, and whether that is skewed
@@ -19,7 +20,7 @@ CONTESTS = {  # true means, their noise, and whether that is skewed
 
 def compared(samples):
     contenders = [Contender({}, i, (), len(each), each.mean(), each.std(ddof=1)) for i, each in enumerate(samples)]
-    return compare(contenders, 1, noise=1.0)
+    return compare(contenders, Outcome("y", Objective("y", "minimize")), noise=1.0)
 
 
 def simulated(means, spreads, skewed=False, contests=4_000, trials=20):
