@@ -54,10 +54,11 @@ CURVE = [(10, 1), (50, 2), (80, 3), (88, 6), (90, 10), (45, 5)]
 def test_the_summary_gives_the_ends_and_a_balanced_choice_with_their_commands():
     assert said(study_of([*CURVE, (99, None)], start=5, objectives=TWO))[:11] == [
         "The front has 5 trials.",
-        *["Best yield: yield 90, cost 10, in trial 4", "  x=4", "  go 4.0"],
-        *["Best cost: yield 10, cost 1, in trial 0", "  x=0", "  go 0.0"],
-        *["Balanced: yield 80, cost 3, in trial 2", "  x=2", "  go 2.0"],
-        "Your starting settings, at yield 45, cost 5, are beaten by trial 2, which gains 35 in yield and saves 2 in cost.",
+        *["Best yield: yield 90, cost 10, in trial 4", "  x=4", "  go 4"],
+        *["Best cost: yield 10, cost 1, in trial 0", "  x=0", "  go 0"],
+        *["Balanced: yield 80, cost 3, in trial 2", "  x=2", "  go 2"],
+        "Your starting settings, at yield 45, cost 5, are beaten by trial 2, "
+        "which gains 35 in yield and saves 2 in cost.",
     ]
     assert said(study_of([*CURVE, (99, None)], objectives=TWO))[-1] == "1 trial lacks cost."
 
@@ -166,7 +167,7 @@ def test_the_outlook_allows_for_the_goals():
         return sentences.outlook(outlook(along(lambda x: (x, x), points, **goals).model, {"x": 2.9}))
 
     rising, bound = np.linspace(2, 3, 25), {"objectives": {"y": "maximize"}, "require": ["z <= 2.2501"]}
-    assert "a fair moment to stop" in told(rising, **bound) and "too soon" in told(rising[::-1] % 3 + 0.001, **bound)
+    assert "a fair moment to stop" in told(rising, **bound) and "too soon" in told(rising[::-1], **bound)
     assert "No setting meets" in told(rising, require=["y > 5", "z > 0"])
     assert "still growing" in told(rising, objectives={"y": "maximize", "z": "minimize"})
     assert "has settled" in told(rising, objectives={"y": "minimize", "z": "minimize"})
