@@ -116,7 +116,9 @@ def _objectives(
         "maximize": (Objective(name, "maximize") for name in maximize),
         "target": (parse_target(text) for text in target),
     }
-    return tuple(next(by_option[name]) for name in click.get_current_context().meta[TYPED] if name in by_option)
+    if not (context := click.get_current_context(silent=True)):
+        return tuple(each for objectives in by_option.values() for each in objectives)
+    return tuple(next(by_option[name]) for name in context.meta[TYPED] if name in by_option)
 
 
 def check_whole(said: "Change") -> None:

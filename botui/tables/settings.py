@@ -145,14 +145,16 @@ def respelt(settings: Settings, table: Table) -> Settings:
 
 
 def _respelt_goals(change: Change, table: Table) -> Change:
+    """The objectives take the order of their columns, since the file does not keep that in which they were typed."""
+
     def requirement(text: str) -> str:
         metric, parts = parse_requirement(text).metric, COMPARISON.split(text)
         name = table.column(metric).name
         return "".join(part.replace(metric, name) if part.strip().strip("`") == metric else part for part in parts)
 
-    objectives = change.objectives and _unique(
-        structs.replace(each, metric=table.column(each.metric).name) for each in change.objectives
-    )
+    in_order = sorted(change.objectives or (), key=lambda each: table.column(each.metric).index)
+    named = (structs.replace(each, metric=table.column(each.metric).name) for each in in_order)
+    objectives = change.objectives and _unique(named)
     require = change.require and _unique(map(requirement, change.require))
     return structs.replace(change, objectives=objectives, require=require)
 
@@ -180,7 +182,7 @@ def merged(old: Settings, new: Settings, former: Collection[str]) -> Settings:
     ignore = _unique(name for name in (*old.ignore, *former, *new.ignore) if name not in (*named, *outcomes))
     inputs = (*(new.inputs or old.inputs), *new.space) if new.inputs or old.inputs else ()
     return Settings(
-        structs.replace(change, where=change.where or None, require=change.require or None),
+        Change(change.space, change.objectives or None, change.where or None, require=change.require or None),
         sheet=new.sheet or old.sheet,
         candidates=old.candidates if new.candidates is None else new.candidates,
         inputs=_unique(name for name in inputs if name not in (*ignore, *outcomes)),

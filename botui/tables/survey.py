@@ -9,6 +9,7 @@ from msgspec import structs
 
 from botui.core.definition import Definition
 from botui.core.errors import BotuiError
+from botui.core.goals import Outcome
 from botui.tables.read import read_bytes
 from botui.tables.roles import Roles, check_measured, roles
 from botui.tables.settings import SUFFIX, Settings, merged, recall, remember, respelt
@@ -35,7 +36,7 @@ class Survey:
     def remember(self) -> list[str]:
         """Write the settings file if anything has changed, and say what came of it."""
         path = self.table.path
-        if self.settings == self.kept or not Path(path).is_file():
+        if _unordered(self.settings) == _unordered(self.kept) or not Path(path).is_file():
             return []
         try:
             remember(path, self.settings)
@@ -80,6 +81,10 @@ def survey(path: str, said: Settings) -> Survey:
     remarks += _change_of_aim(kept, settings, table)
     settings = replace(settings, ignore=(*settings.ignore, *found.results))
     return Survey(table, kept, settings, found, remarks)
+
+
+def _unordered(settings: Settings) -> tuple[Settings, dict[str, Outcome]]:
+    return replace(settings, change=structs.replace(settings.change, objectives=None)), settings.outcomes
 
 
 def _not_replaced(kept: Settings, said: Settings) -> Settings:

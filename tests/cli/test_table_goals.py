@@ -130,6 +130,18 @@ def test_goals_are_remembered_and_changed_and_a_former_outcome_stays_one(suggest
     assert list(state_of().space) == ["temp", "time"]
 
 
+def test_the_next_call_suggests_the_same_however_the_goals_were_ordered(suggest):
+    first, _ = suggest("--maximize", "purity", "--minimize", "yield")
+    again, said = suggest()
+    assert [list(row.items()) for row in again] == [list(row.items()) for row in first] and "Kept" not in said
+
+
+def test_the_objectives_can_go_and_leave_the_requirements(suggest):
+    suggest("--maximize", "yield", "--require", "purity >= 98")
+    assert "To meet purity >= 98, vary" in suggest("--maximize", "")[1]
+    assert "Most room: purity 99.1, in row 2" in suggest()[1]
+
+
 def test_a_goal_whose_column_is_gone_can_be_replaced(suggest, call):
     suggest("--maximize", "yield", "--require", "purity >= 98")
     TABLE.write_text(TWO_GOALS.replace("purity", "assay"))
