@@ -129,15 +129,25 @@ def check_whole(said: "Change") -> None:
         raise BotuiError("Say what to optimise with --minimize NAME or --maximize NAME, or with --target or --require.")
 
 
-def sources(paths: Iterable[str], old: "State | None", said: "Change") -> "list[Source]":
+def sources(paths: Sequence[str], old: "State | None", said: "Change") -> "list[Source]":
     """The tables of --from, read in the light of the study as it is about to be."""
     if not paths:
         return []
+    from botui.core.formula import UnknownName
     from botui.core.goals import outcomes_of
+    from botui.core.limits import parse_limit
+    from botui.study.revision import outcome_in_limit
     from botui.tables import read_source
+    from botui.tables.table import load
 
     whole = said.after(old.definition) if old else said
     outcomes = outcomes_of(whole.objectives or (), whole.require or ())
+    for text in said.where or ():
+        try:
+            parse_limit(text, whole.space)
+        except UnknownName as error:  # a column without a goal is not taken in, so the study could not tell
+            if any(load(path, [*whole.space, *outcomes]).find(error.name) for path in paths):
+                raise outcome_in_limit(error) from None
     earlier = [trial.params for trial in old.trials.values()] if old else []
     return [read_source(path, whole.space, outcomes, earlier) for path in paths]
 

@@ -245,7 +245,8 @@ def _conclude(study: "Study", path: str, trouble: str = "") -> int:
     from botui.study.model import Model
 
     state = study.state
-    trouble = trouble or str(health.never_given(state) or "")  # the run may have been too short to give up
+    if health.proven(state):
+        trouble = trouble or str(health.never_given(state) or "")  # the run may have been too short to give up
     flawed = [trial for trial in state.trials.values() if trial.state == "failed" or trial.lacking]
     if flawed and (trouble or not state.done):
         last = flawed[-1]

@@ -27,7 +27,7 @@ def new(file: str, tables: tuple[str, ...], update: bool, **flags: Any) -> None:
     \b
     Examples:
       botui new bake.jsonl -p temp=160..240:step=5 -p flour=wheat,rye --maximize taste
-      botui new bake.jsonl --update --maximize taste --minimize cost --require 'height >= 9'
+      botui new bake.jsonl --update --require 'height >= 9'
     """
     from msgspec.structs import replace
 

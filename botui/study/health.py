@@ -51,17 +51,20 @@ def _unread(trial: Trial, names: list[str]) -> dict[str, str]:
 
 
 def _advice(state: State, silent: list[Trial], unread: dict[str, str], is_command: bool) -> str:
-    is_timed = is_command and WALLTIME in state.outcomes
-    given = list({name: 0 for trial in silent for name in trial.metrics if not (is_timed and name == WALLTIME)})
-    if not given or any(unread.values()):
-        if is_command:
-            return f"print a line such as {max(unread, key=lambda name: bool(unread[name]))}: 0.31."
-        return f"return a dict such as {dict.fromkeys(state.outcomes, 0.31)}."
-    known = [*given, WALLTIME] if is_command else given
-    guesses = dict.fromkeys(filter(None, (similar(name, known) for name in unread)))
-    names = ", ".join(given[:MOST_NAMED]) + " and more" * (len(given) > MOST_NAMED)
-    ending = f", so did you mean {' and '.join(map(repr, guesses))}?" if guesses else "."
-    return f"it did {'print' if is_command else 'return'} {names}{ending}"
+    """What there was instead, or else how to give a result; and what may have been meant."""
+    timed = [WALLTIME] if is_command else []
+    given = list(dict.fromkeys(name for trial in silent for name in trial.metrics if name not in timed))
+    if garbled := next(filter(unread.get, unread), None):
+        return f"print a line such as {garbled}: 0.31."
+    if given:
+        names = ", ".join(given[:MOST_NAMED]) + " and more" * (len(given) > MOST_NAMED)
+        advice = f"it did {'print' if is_command else 'return'} {names}"
+    elif is_command:
+        advice = f"print a line such as {next(iter(unread))}: 0.31"
+    else:
+        advice = f"return a dict such as {dict.fromkeys(state.outcomes, 0.31)}"
+    guesses = dict.fromkeys(filter(None, (similar(name, given + timed) for name in unread)))
+    return f"{advice} (did you mean {' and '.join(map(repr, guesses))}?)." if guesses else f"{advice}."
 
 
 def _failing(state: State) -> GaveUp | None:

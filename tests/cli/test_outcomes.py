@@ -59,7 +59,7 @@ def test_objectives_keep_the_order_in_which_they_were_typed(call):
 def test_a_misspelt_outcome_stops_after_three_and_the_mended_line_goes_on(run, first):
     done = run(*first)
     assert (done.returncode, len(trials())) == (1, 3)
-    assert done.stderr.endswith("printed no sped; it did print size, speed, memory, so did you mean 'speed'?\n")
+    assert done.stderr.endswith("printed no sped; it did print size, speed, memory (did you mean 'speed'?).\n")
     valid = [trial.params for trial in trials() if trial.state == "done"]
     assert run(*(word.replace("sped", "speed") for word in first), "-n", 4).returncode == 0
     assert [(trial.state, trial.lacking) for trial in trials()] == [("done", ())] * 4
@@ -95,6 +95,17 @@ def test_an_outcome_that_never_comes(run, flags, printed, count, cause):
     done = run(*BOTH, *flags, script="echo size={x} " + printed)
     settings = {trial.params["x"] for trial in trials()}
     assert (done.returncode, len(settings)) == (1, count) and cause in done.stderr.splitlines()[-1]
+
+
+def test_a_time_that_is_never_printed_may_be_the_walltime(run):
+    assert "(did you mean 'walltime'?)" in run("--minimize", "size", "--minimize", "time", script="echo {x}").stderr
+
+
+def test_a_limit_on_a_column_of_a_table_names_require(run):
+    Path("old.csv").write_text("x,size,speed,memory\n0.1,1,2,3\n0.2,2,3,4\n")
+    assert "require it with --require" in run(*BOTH, "--from", "old.csv", "--where", "memory < 4").stderr
+    assert run("--require", "memory < 4", "--from", "old.csv", "-n", 3).returncode == 0
+    assert [trial.feasible for trial in trials()] == [True, False, False]
 
 
 def test_an_outcome_may_be_lacking_at_times(run):

@@ -47,6 +47,14 @@ def test_replicates_and_confirm_run_on_the_workers(call, cluster):
     assert os.getpid() not in {trial.metrics["parent"] for trial in trials}
 
 
+def test_several_outcomes_are_read_on_the_workers(call, cluster):
+    goals = ["--minimize", "walltime", "--require", "peak use <= 2", "--where", "x < 0.9"]
+    assert call(*arguments(cluster, "echo y={x}, peak use: {trial}MB", "-n", "4", *goals)).returncode == 0
+    trials = Study.open("s").trials
+    assert [trial.feasible for trial in trials] == [True, True, True, False]
+    assert all(trial.metrics["walltime"] == trial.duration and trial.units["peak use"] == "MB" for trial in trials)
+
+
 def test_stopping_ends_remote_trials(cluster, tmp_path):
     argv = [*BOTUI, *arguments(cluster, "echo $$ > pids; exec sleep 999 {x}", "-j", "1")]
     with subprocess.Popen(argv, cwd=tmp_path, stdin=subprocess.DEVNULL) as run:
