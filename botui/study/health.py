@@ -114,5 +114,6 @@ def false_start(state: State, over: bool) -> list[Trial]:
     trouble = diagnose(state) or (never_given(state) if over else None)
     if proven(state):
         return trouble.failures if trouble else []
+    is_renamed = any(trial.unread.keys() - state.outcomes for trial in state.failed)
     of_the_run = [trial for trial in state.trials.values() if trial.runner or trial.origin == "start"]
-    return [trial for trial in of_the_run if trial.state != "done"] if trouble or over else []
+    return [trial for trial in of_the_run if trial.state != "done"] if trouble or over or is_renamed else []

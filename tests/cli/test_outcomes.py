@@ -222,3 +222,12 @@ def test_a_function_may_lack_an_outcome_at_times(gap):
     study = Study({"x": Real(0, 1)}, objectives=GOALS, seed=0)
     study.optimize(lambda params: {"size": params["x"]} | (gap if params["x"] > 0.6 else {"speed": 1}), 6)
     assert {(trial.params["x"] > 0.6, trial.lacking) for trial in study.trials} == {(True, ("speed",)), (False, ())}
+
+
+def test_a_script_with_a_mended_metric_starts_clean(tmp_path):
+    space, path = {"x": Real(0, 1)}, tmp_path / "s"
+    with pytest.raises(BotuiError, match="did you mean 'loss'"):
+        Study(space, path=path, metric="los").optimize(lambda params: {"loss": 1}, 20)
+    study = Study(space, path=path, metric="loss")
+    study.optimize(lambda params: {"loss": 1}, 4)
+    assert [trial.state for trial in study.trials] == ["done"] * 4
