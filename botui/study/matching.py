@@ -79,11 +79,16 @@ class Matching:
                 matches[row.number] = trial
 
     def _agreeing(self, trial: Trial) -> Iterator[Row]:
-        """The rows of its setting that have an outcome in common with it, and differ in none."""
-        results = self._outcomes(trial)
+        """The rows of its setting that hold all the outcomes that it has, or once had, and contradict none.
+
+        It is not enough to share one: a replicate that is still in progress may have the same price.
+        """
+        now, versions = self._outcomes(trial), list(filter(None, map(self._outcomes, self.histories[trial.id])))
         for row in self._rows_by_setting.get(setting(trial), ()):
             cells = self._outcomes(row)
-            if (shared := cells.keys() & results.keys()) and all(cells[name] == results[name] for name in shared):
+            if any(each.items() <= cells.items() for each in versions) and all(
+                cells.get(name, value) == value for name, value in now.items()
+            ):
                 yield row
 
     @cached_property

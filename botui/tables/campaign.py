@@ -49,7 +49,7 @@ class Campaign:
                 comma = marks == {","} or (semicolons and marks != {"."})
                 text = text.replace(".", "," if comma else ".")
                 text = unmistakable(text) if len(marks) != 1 and (comma or semicolons) else text
-                text += column.unit * all(each.unit for each in column.numbers.values())
+                text = column.with_unit(text) if all(each.unit for each in column.numbers.values()) else text
             cells[column.index] = text
         return cells
 

@@ -14,13 +14,14 @@ ABSENT = WAITING | FAILED
 REASON = re.compile(r"(?:refines|explores|seeks|repeats) .+|explores|spreads out")  # the `why` of a suggestion
 UNIT = re.compile(
     r"(?:mol|wt|vol|at)?\.? ?%|[°º] ?[CF]?|℃|K|h|hrs?|hours?|min|m?s|sec|days?|eq(?:uiv)?\.?|rpm|ppm|psi|atm|m?bar"
-    r"|[kM]?Pa|[mµμunk]?(?:M|mol|[gLlmVW])(?:/(?:m?[Ll]|min|h|s))?|cm|mA|k?Hz"
+    r"|[kM]?Pa|[mµμunk]?(?:M|mol|[gLlmVW])(?:/(?:m?[Ll]|min|h|s))?|cm|mA|k?Hz|[$€£¥]"
 )
 FORMULA = re.compile(r"'*[=+\-@\s]")  # what a spreadsheet would evaluate, or trim first
 
 _TYPED = str.maketrans("−–—‐‑‘’“”．，％＋－", "-----''\"\".,%+-")  # noqa: RUF001
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\ufeff\u00ad"))
 _PLAIN = re.compile(r"-?[0-9]{1,15}(\.(?:[0-9]{1,2}|[0-9]{4,30}))?")
+_PRICE = re.compile(r"^([-+]?)([$€£¥]) ?(.+)")
 _SPLIT = re.compile(r"([-+]?[\d.,](?:[\d.,]|[ '](?=\d))*(?:[eE][-+]?\d+)?) ?(.*)")
 _GROUPED = r"[-+]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[{1}' ]\d{{3}})+)(?:[{0}]\d*)?|[{0}]\d+)(?:[eE][-+]?\d+)?"
 _FORMS = {mark: re.compile(_GROUPED.format(mark, other)) for mark, other in (".,", ",.")}
@@ -61,11 +62,11 @@ def guard(text: str) -> str:
 
 
 def number(text: str) -> Number | None:
-    """The number at the start of clean text, with whatever follows as its unit."""
+    """The number at the start of clean text, with whatever follows as its unit. A currency may come first."""
     if plain := _PLAIN.fullmatch(text):  # most cells, several times faster
         value = float(text)
         return Number(value, None if plain[1] else value)
-    if not (parts := _SPLIT.fullmatch(text.translate(_TYPED))):
+    if not (parts := _SPLIT.fullmatch(_PRICE.sub(r"\1\3\2", text.translate(_TYPED)))):
         return None
     point, comma = _read(parts[1], "."), _read(parts[1], ",")
     return None if point is None and comma is None else Number(point, comma, parts[2])

@@ -71,8 +71,12 @@ class Results:
     def told(self, index: int, has_failed: bool = False) -> Told | None:
         """None while it is in progress. As for `tell`, it has failed if an objective has and no other has a number."""
         row, numbers = self.rows[index], self.numbers(index)
-        deciding = row.keys() & self._objectives or (() if has_failed and self._objectives else row.keys())
-        if any(name in numbers for name in deciding):
+        objectives = [cell for name, cell in row.items() if name in self._objectives]
+        if self._objectives and (objectives or has_failed):
+            succeeded = any(cell != "failed" for cell in objectives)
+        else:
+            succeeded = bool(numbers)
+        if succeeded:
             return Told(0, numbers, lacking=tuple(name for name in row if name not in numbers))
         return Told(0, numbers, "marked", MARKED_FAILED) if row or has_failed else None
 
@@ -90,18 +94,18 @@ class Results:
     def units(self) -> Iterator[str]:
         """A remark on each target and threshold whose column has a unit in its cells."""
         for outcome in self.outcomes.values():
-            unit = self.columns[outcome.metric].unit
+            column = self.columns[outcome.metric]
             ends = (round(end, 300) for end in (outcome.low, outcome.high))  # `> 0` starts at the next float
             numbers = list(dict.fromkeys(n for n in (outcome.target, *ends) if n is not None and math.isfinite(n)))
-            if unit and numbers:
-                meanings = series([_meaning(each, unit) for each in numbers])
-                yield f"The cells of {outcome.metric} are in {unit.strip()}, so {meanings}."
+            if column.unit and numbers:
+                meanings = series([_meaning(each, column) for each in numbers])
+                yield f"The cells of {outcome.metric} are in {column.unit.strip()}, so {meanings}."
 
     @cached_property
     def _objectives(self) -> set[str]:
         return {outcome.metric for outcome in self.outcomes.values() if outcome.objective}
 
 
-def _meaning(number: float, unit: str) -> str:
-    mistaken = f" (not {100 * number:.12g}{unit})" if "%" in unit and 0 < abs(number) <= 1 else ""
-    return f"{number:.12g} means {number:.12g}{unit}{mistaken}"
+def _meaning(number: float, column: Column) -> str:
+    text, could_be_a_share = f"{number:.12g}", "%" in column.unit and 0 < abs(number) <= 1
+    return f"{text} means {column.with_unit(text)}" + f" (not {100 * number:.12g}{column.unit})" * could_be_a_share

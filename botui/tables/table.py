@@ -70,6 +70,13 @@ class Column:
                 return text[: -len(each.unit)].endswith(" ") * " " + each.unit
         return ""
 
+    def with_unit(self, digits: str) -> str:
+        """A number with the unit, on the side where the cells have that."""
+        leads = any(
+            each.unit and not text.endswith(each.unit) and each.unit in text for text, each in self.numbers.items()
+        )
+        return self.unit.strip() + digits if leads else digits + self.unit
+
     @cached_property
     def numeric(self) -> bool:
         """Whether numbers are the rule here, so that a word is a slip and not an option."""

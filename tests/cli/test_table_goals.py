@@ -118,6 +118,12 @@ def test_a_threshold_is_spelt_out_in_the_unit_of_the_cells(suggest):
     assert "0.98 means 0.98% (not 98%)" in said and "2 means 2 min" in said
 
 
+@pytest.mark.parametrize("cells", [("$0.15", "$1,200.50", "-$2"), ("0,15 €", "1.200,50 €", "-2 €")])
+def test_a_cost_may_have_its_currency(suggest, cells):
+    TABLE.write_text("x;yield;cost\n" + "".join(f"{x};{x};{cell}\n" for x, cell in enumerate(cells)), "utf-8")
+    assert state_of(maximize=["yield"], minimize=["cost"]).of("cost").results.tolist() == [0.15, 1200.5, -2]
+
+
 def test_goals_are_remembered_and_changed_and_a_former_outcome_stays_one(suggest):
     suggest(*BOTH, "--require", "98<=PURITY")
     kept = {"version": 2, "maximize": ["yield", "purity"], "require": ["98<=purity"]}
@@ -272,8 +278,15 @@ def test_an_outcome_that_is_filled_in_later_joins_its_trial(take, name):
 
 def test_replicates_that_share_only_their_price_correct_nothing(take):
     take("x,yield,cost 1,10,1 2,20,2", "-p", "x=0..9", *PRICED)
+    take("x,yield,cost 1,,1 2,,2", name="second.csv")
     held = take("x,yield,cost 1,11,1 2,19,2", name="second.csv")
     assert [metrics["yield"] for _, metrics in held] == [10, 20, 11, 19]
+
+
+def test_a_copy_that_is_behind_doubles_nothing(take):
+    take("x,yield,cost 1,10, 2,20,", "-p", "x=0..9", *PRICED)
+    Study.open("s").tell(0, {"cost": 4})
+    assert take("x,yield,cost 1,10, 2,20,", name="copy.csv") == [(1, {"yield": 10, "cost": 4}), (2, {"yield": 20})]
 
 
 def test_one_cell_can_fail_and_recover(take):

@@ -156,11 +156,12 @@ def test_a_code_for_each_row_is_a_label_unless_nothing_else_varies(understand, c
 
 
 @pytest.mark.parametrize(
-    ("cells", "written"), [(["1.60E-03 M", "2.50E-03 M"], "0.002 M"), (["0.001M", "0.003M"], "0.002M")]
+    ("cells", "written"),
+    [(["1.60E-03 M", "2.50E-03 M"], "0.002 M"), (["0.001M", "0.003M"], "0.002M"), (["$0.001", "$0.003"], "$0.002")],
 )
 def test_a_unit_in_the_cells_is_said_and_written_back(understand, cells, written):
     campaign = understand(sheet(c=cells))
-    assert campaign.understood[1].endswith(", in M")
+    assert campaign.understood[1].endswith(f", in {written.strip('0.2 ')}")
     assert campaign.as_row({"c": 0.002}) == [written, ""]
 
 
