@@ -40,14 +40,17 @@ def random(space, seed):
         yield encoding.params(encoding.from_cube(rng.random((1, len(space))))[0]), lambda value: None
 
 
-def optuna(sampler, space, seed, **settings):
-    import optuna
+def distribution(parameter):
     from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
 
-    def distribution(p):
-        if isinstance(p, Choice):
-            return CategoricalDistribution(p.options)
-        return (IntDistribution if isinstance(p, Integer) else FloatDistribution)(p.low, p.high, log=p.log)
+    if isinstance(parameter, Choice):
+        return CategoricalDistribution(parameter.options)
+    kind = IntDistribution if isinstance(parameter, Integer) else FloatDistribution
+    return kind(parameter.low, parameter.high, log=parameter.log)
+
+
+def optuna(sampler, space, seed, **settings):
+    import optuna
 
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     study = optuna.create_study(sampler=getattr(optuna.samplers, sampler)(seed=seed, **settings))

@@ -76,13 +76,13 @@ class Job:
 
 def verdict(job, model):
     points, _, truths = job.blind
-    works, grade = ~np.isnan(truths), model.validation.grade
-    predicted = model.predict(job.encoding.decode(points[works])).mean
+    works, grade = ~np.isnan(truths), model.of("value").validation.grade
+    predicted = model.of("value").predict(job.encoding.decode(points[works])).mean
     agreement = spearmanr(predicted, truths[works])[0] if np.ptp(predicted) and np.ptp(truths[works]) else 0
     if grade == "good":
         yield "well", agreement < WELL
     else:
-        yield ("trend", agreement < TREND) if model.validation.has_trend else ("little", agreement >= WELL)
+        yield ("trend", agreement < TREND) if model.of("value").validation.has_trend else ("little", agreement >= WELL)
 
 
 def bands(job, model, upcoming):
@@ -92,13 +92,15 @@ def bands(job, model, upcoming):
         "blind": (job.encoding.decode(points[:CHECKED]), truths[:CHECKED]),
     }
     for statement, (settings, true) in places.items():
-        predicted, rounding = model.predict(settings), 1e-9 * np.abs(true)
+        predicted, rounding = model.of("value").predict(settings), 1e-9 * np.abs(true)
         outside = (true < predicted.low - rounding) | (true > predicted.high + rounding)
         yield from ((statement, wrong) for wrong in outside[~np.isnan(true)])
 
 
 def importances(job, model):
-    for effect, truth in zip(model.effects.values(), job.total_effects, strict=bool(model.effects)):
+    for effect, truth in zip(
+        model.of("value").effects.values(), job.total_effects, strict=bool(model.of("value").effects)
+    ):
         for statement in ["range"] if effect.vague else ["range", "figure"]:
             yield statement, not effect.low - SLACK <= truth <= effect.high + SLACK
 
