@@ -6,21 +6,24 @@ backgrounds, since a band made of markers would hide the curves.
 """
 
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import Any
 
 import numpy as np
 import plotext
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from botui.core.arrays import Array, Mask
 from botui.ui.draw.axis import Axis
-from botui.ui.draw.chart import SHADES, Band, Heat, Line, Marks, Rule
+from botui.ui.draw.chart import SHADES, Area, Band, Heat, Line, Marks, Rule, Stairs, Tag
 from botui.ui.draw.text import Glyphs, Row, Span
 
 EIGHTHS = np.array(list(" ▁▂▃▄▅▆▇█"))
 STROKES = {"thick": "━*", "thin": "─+", "dashed": "╌-", "dotted": "┈."}  # in the legend, and without braille
 DASHES = {"dashed": (7, 4), "dotted": (3, 1)}  # dots in a period, and how many of them are drawn
+LEFT, RIGHT, UP, DOWN = 1, 2, 4, 8  # the sides by which a line leaves a cell. Their sum picks its glyph
+JOINTS = {False: np.array(list(" ───│╯╰┴│╮╭┬│┤├┼")), True: np.array(list(" ╌╌╌╎╯╰┴╎╮╭┬╎┤├┼"))}  # by being dashed
+HATCH = 4  # cells from one stripe to the next
 
 
 class Canvas:
@@ -52,8 +55,23 @@ class Canvas:
         # Blocks grow from a cell's floor only, so the band's lower edge is drawn in negative.
         lower, upper = (top == 8) & (bottom < 8) | covered & (bottom > 0), (bottom == 0) & (top > 0) & (top < 8)
         self.glyph[upper], self.ink[upper] = EIGHTHS[top[upper]], band.ink
-        self.glyph[lower], self.ink[lower], self.paper[lower] = EIGHTHS[bottom[lower]], "background", band.ink
+        self.glyph[lower], self.ink[lower], self.paper[lower] = EIGHTHS[bottom[lower]], self.paper[lower], band.ink
         self.behind[top - bottom > 4] = band.ink
+
+    def fill(self, area: Area) -> None:
+        """A box takes every cell that it touches, so that its edge lies under a line or a mark at the same value."""
+        x, y = np.reshape(np.broadcast_arrays(*area.x, *area.y), (2, 2, -1))
+        x, y = np.sort(self.x.share(x), axis=0), np.sort(self.y.share(y), axis=0)
+        shows = (x[0] <= 1) & (x[1] >= 0) & (y[0] <= 1) & (y[1] >= 0)
+        inside = np.zeros((self.lines, self.columns), bool)
+        boxes = np.vstack([_cell(x[:, shows], self.columns), _cell(y[:, shows], self.lines)])
+        for left, right, bottom, top in boxes.T.tolist():
+            inside[::-1][bottom : top + 1, left : right + 1] = True
+        if self.glyphs.colour:
+            self.paper[inside] = self.behind[inside] = area.ink
+        elif area.hatched:
+            inside &= np.indices(inside.shape).sum(axis=0) % HATCH == 0
+            self.glyph[inside], self.ink[inside] = "╱", "faint"
 
     def heat(self, heat: Heat, x: Axis, y: Axis) -> None:
         """Its grid spans these axes, which may end before the canvas does."""
@@ -65,9 +83,9 @@ class Canvas:
         self.glyph, self.ink, self.paper = heat_cells(shares[::2], shares[1::2], self.glyphs)
         self.behind = np.full_like(self.paper, "background")  # so that a mark stands out on any shade
 
-    def overlay(self, layers: list[Line | Marks | Rule]) -> None:
+    def overlay(self, layers: list[Line | Stairs | Marks | Rule]) -> None:
         canvas = _bare_canvas(self.columns, self.lines)
-        layers = sorted(layers, key=lambda layer: (Rule, Line, Marks).index(type(layer)))
+        layers = sorted(layers, key=lambda layer: (Rule, Line, Stairs, Marks).index(type(layer)))
         for index, (_, marker, dots) in enumerate(drawn := list(self._dots(layers))):
             across, up = dots.shape
             if dots.any():  # the colour number only carries the layer's index through plotext
@@ -80,6 +98,17 @@ class Canvas:
                 self.glyph[-line, columns] = [markers[column] for column in columns]
                 self.ink[-line, columns] = [drawn[colours[column] - 16][0] for column in columns]
                 self.paper[-line, columns] = self.behind[-line, columns]
+
+    def tag(self, tag: Tag) -> None:
+        """In the first free place: to the left or right, or else above or below."""
+        (column,), (line,) = self._cells([tag.x], [tag.y])
+        size, line = len(tag.text), self.lines - 1 - line
+        for right, down in (-size - 1, 0), (2, 0), (-size // 2 + 1, 1), (-size // 2 + 1, -1):
+            place = line + down, slice(column + right, column + right + size)
+            fits = 0 <= line + down < self.lines and 0 <= column + right <= self.columns - size
+            if fits and np.isin(self.glyph[place], list(" ╱┈┊")).all():
+                self.glyph[place], self.ink[place] = list(tag.text), tag.ink
+                return
 
     def rows(self) -> list[Row]:
         """Neighbours merge where they can, since every change of colour costs some forty bytes over a link."""
@@ -95,13 +124,17 @@ class Canvas:
             rows.append([Span(text, ink or "line", paper) for text, ink, paper in runs])
         return rows
 
-    def _dots(self, layers: list[Line | Marks | Rule]) -> Iterator[tuple[str, str, Mask]]:
+    def _dots(self, layers: list[Line | Stairs | Marks | Rule]) -> Iterator[tuple[str, str, Mask]]:
         """Inks and markers, each with its dots by column and line.
 
         A cell has one ink. So that neither of two curves is cut, the cells that they share get a blend of theirs.
         """
         curves: list[tuple[str, Mask]] = []
         for layer in layers:
+            if isinstance(layer, Stairs):
+                joints = JOINTS[layer.dashed][self._sides(layer)]
+                yield from ((layer.ink, str(joint), joints == joint) for joint in np.unique(joints[joints != " "]))
+                continue
             marker, x, y = self._points(layer)
             across, up = (2 * self.columns, 4 * self.lines) if marker == "braille" else (self.columns, self.lines)
             inside = (np.abs(x - 0.5) <= 0.5 + 1e-9) & (np.abs(y - 0.5) <= 0.5 + 1e-9)
@@ -112,6 +145,21 @@ class Canvas:
                 for ink, under in curves:
                     yield f"{layer.ink}+{ink}", marker, (dots | under) & _whole_cells(dots) & _whole_cells(under)
                 curves.append((layer.ink, dots))
+
+    def _sides(self, stairs: Stairs) -> NDArray[np.int_]:
+        """By column and line, the sides of each cell that the line passes through."""
+        sides = np.zeros((self.columns, self.lines), int)
+        for start, end in pairwise(zip(*self._cells(stairs.x, stairs.y), strict=True)):
+            (left, bottom), (right, top) = sorted([start, end])
+            sides[left:right, bottom] |= RIGHT
+            sides[left + 1 : right + 1, bottom] |= LEFT
+            sides[left, bottom:top] |= UP
+            sides[left, bottom + 1 : top + 1] |= DOWN
+        return sides
+
+    def _cells(self, x: ArrayLike, y: ArrayLike) -> tuple[list[int], list[int]]:
+        """The columns, and the lines from the bottom. A point beyond an edge stays on it."""
+        return _cell(self.x.share(x), self.columns).tolist(), _cell(self.y.share(y), self.lines).tolist()
 
     def _points(self, layer: Line | Marks | Rule) -> tuple[str, Array, Array]:
         """A layer's marker, and its points as shares of the axes."""
@@ -175,7 +223,7 @@ def _trace(x: Array, y: Array, across: int, up: int, stroke: str) -> tuple[Array
     """Points a dot apart along a curve. Dashes go by arc length, so that steep parts are dashed too."""
     if len(x) < 2:
         return x, y
-    y = np.where(np.isfinite(y), np.clip(y, -0.5, 1.5), np.nan)
+    x, y = (np.where(np.isfinite(each), np.clip(each, -0.5, 1.5), np.nan) for each in (x, y))
     steps = np.nan_to_num(np.maximum(np.abs(np.diff(x)) * across, np.abs(np.diff(y)) * up), nan=1.0)
     arc = np.r_[0, np.cumsum(steps)]
     at = np.arange(0.5, arc[-1])

@@ -19,6 +19,28 @@ class Line:
 
 
 @dataclass(frozen=True)
+class Stairs:
+    """A line of level and upright stretches from corner to corner. It runs through the middles of cells, as marks do."""
+
+    x: ArrayLike
+    y: ArrayLike
+    ink: str
+    dashed: bool = False
+    label: str = ""
+
+
+@dataclass(frozen=True)
+class Tag:
+    """A few characters beside a point, where the chart has room for them."""
+
+    x: float
+    y: float
+    ink: str
+    text: str
+    label: str = ""
+
+
+@dataclass(frozen=True)
 class Marks:
     x: ArrayLike
     y: ArrayLike
@@ -51,6 +73,17 @@ class Band:
 
 
 @dataclass(frozen=True)
+class Area:
+    """Shaded boxes, each between two values of x and two of y. Without colour, only a hatched area shows."""
+
+    x: tuple[ArrayLike, ArrayLike]
+    y: tuple[ArrayLike, ArrayLike]
+    ink: str
+    hatched: bool = False
+    label: str = ""
+
+
+@dataclass(frozen=True)
 class Heat:
     """Values on an even grid over the whole chart, the lowest row first, coloured along `scale`."""
 
@@ -59,5 +92,5 @@ class Heat:
     label: str = ""
 
 
-Layer: TypeAlias = Line | Marks | Rule | Band | Heat
+Layer: TypeAlias = Line | Stairs | Tag | Marks | Rule | Band | Area | Heat
 SHADES = 24  # the colours of a heat map are named heat0 to heat23

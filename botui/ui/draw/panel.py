@@ -17,12 +17,15 @@ class Panel:
     caption: Row = field(default_factory=list)  # the end of the title, which is the last of it to go
     weight: int = 1  # its share of the height
     pointable: bool = False  # whether the cursor can stand on its chart
+    lines: int | None = None  # of its figure, if that needs no more than these
+    legend: Row = field(default_factory=list)  # of a figure that is no chart
+    spare: bool = False  # whether it gives way on a low screen
 
     def draw(self, width: int, height: int, glyphs: Glyphs, boxed: bool = True) -> list[Row]:
         if not boxed:
             return self.figure.draw(width, height, glyphs)
         rows = (self.figure.draw(width - 4, height - 2, glyphs) + [[]] * height)[: height - 2]
-        legend = self.figure.legend(width - 6, glyphs) if isinstance(self.figure, Chart) else []
+        legend = self.figure.legend(width - 6, glyphs) if isinstance(self.figure, Chart) else self.legend
         top, bottom = edge("╭╮", self._title(width), self.corner, width), edge("╰╯", [], legend, width)
         return [top, *(sides(row, width) for row in rows), bottom]
 

@@ -1,14 +1,14 @@
 """Charts as rows of text: a canvas, with its axes, labels and legend."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from rich.cells import cell_len
 
 from botui.ui.draw.axis import Axis
 from botui.ui.draw.canvas import STROKES, Canvas, heat_cells, in_reach, middles, stroke_of
-from botui.ui.draw.chart import Band, Heat, Layer, Line, Marks, Rule
+from botui.ui.draw.chart import Area, Band, Heat, Layer, Line, Marks, Rule, Stairs, Tag
 from botui.ui.draw.text import Glyphs, Row, Span, fit, length, shorten
 from botui.ui.draw.ticks import Ticks, ticks
 
@@ -23,6 +23,7 @@ class Chart:
     layers: tuple[Layer, ...]
     x_labels: bool = True  # off where the chart below carries the shared axis
     y_labels: bool = True
+    x_name: Row = field(default_factory=list)  # centred under the axis
 
     def draw(self, width: int, height: int, glyphs: Glyphs) -> list[Row]:
         left, columns, lines = self._canvas(width, height)
@@ -31,15 +32,21 @@ class Chart:
         for layer in self.layers:
             if isinstance(layer, Band):
                 cells.shade(layer)
+            elif isinstance(layer, Area):
+                cells.fill(layer)
             elif isinstance(layer, Heat):
                 cells.heat(layer, self.x, self.y)
-        cells.overlay([layer for layer in self.layers if isinstance(layer, Line | Marks | Rule)])
+        cells.overlay([layer for layer in self.layers if isinstance(layer, Line | Stairs | Marks | Rule)])
+        for layer in self.layers:
+            if isinstance(layer, Tag):
+                cells.tag(layer)
         rows = cells.rows()
         if self.y_labels:
             rows = [_labelled(y.labels.get(lines - 1 - line, ""), row, left, columns) for line, row in enumerate(rows)]
         if heat := self._heat(width):
             rows = [row + key for row, key in zip(rows, _colour_scale(heat.scale, lines, glyphs), strict=True)]
-        return rows + _x_labels(x, left, columns, height - lines)
+        name = [[Span(" " * (left + (columns - length(self.x_name)) // 2)), *self.x_name]] * self._is_named(height)
+        return rows + _x_labels(x, left, columns, height - lines - len(name)) + name
 
     def locate(self, column: int, line: int, width: int, height: int) -> tuple[float, float] | None:
         """The shares of the two axes in the middle of a cell."""
@@ -55,17 +62,16 @@ class Chart:
         """As many entries as fit, of the layers that have anything in them. Dimmed ones come last."""
         row: Row = []
         for layer in sorted(self.layers, key=lambda layer: getattr(layer, "ink", "") == "muted"):
-            if layer.label and not isinstance(layer, Heat) and _has_points(layer):
-                glyph = "░▆"[glyphs.colour]
-                if isinstance(layer, Line):
-                    glyph = STROKES[stroke_of(layer, glyphs)][not glyphs.unicode]
-                ink = "muted" if isinstance(layer, Band) and not glyphs.colour else layer.ink
-                entry = [Span("  " * bool(row) + getattr(layer, "glyph", glyph), ink), Span(f" {layer.label}", "muted")]
+            if layer.label and _shows(layer, glyphs):
+                entry = [Span("  " * bool(row)), _key(layer, glyphs), Span(f" {layer.label}", "muted")]
                 row += entry if length(row + entry) <= width else []
         return row
 
     def _heat(self, width: int) -> Heat | None:
         return next((layer for layer in self.layers if isinstance(layer, Heat) and width >= 36), None)
+
+    def _is_named(self, height: int) -> bool:
+        return bool(self.x_name) and height >= 5
 
     def _canvas(self, width: int, height: int) -> tuple[int, int, int]:
         """The y labels have one width, so that charts above one another share their columns."""
@@ -75,17 +81,33 @@ class Chart:
             scales = (ticks(heat.scale, max(height - below, 1), across=False) for below in (1, 2))
             columns = max(columns - max([SCALE_WIDTH, *(4 + len(t) for s in scales for t in s.labels.values())]), 1)
         crowded = height >= 5 and len(self.x.names) * (max(map(len, self.x.names), default=0) + 2) > columns
-        return left, columns, max(height - self.x_labels * (1 + crowded), 1)
+        return left, columns, max(height - self.x_labels * (1 + crowded) - self._is_named(height), 1)
 
     def _ticks(self, columns: int, lines: int) -> tuple[Ticks, Ticks]:
         y = ticks(self.y, lines, across=False) if self.y_labels else Ticks(self.y, {}, lines)
         return ticks(self.x, columns, across=True), y
 
 
-def _has_points(layer: Line | Marks | Rule | Band) -> bool:
+def _shows(layer: Layer, glyphs: Glyphs) -> bool:
     if isinstance(layer, Marks):
         return bool(np.any(~np.isnan(layer.x) & ~np.isnan(layer.y)))
-    return isinstance(layer, Rule) or bool(np.size(layer.x))
+    if isinstance(layer, Area):
+        return glyphs.colour or layer.hatched
+    return isinstance(layer, Rule) or (not isinstance(layer, Heat) and bool(np.size(layer.x)))
+
+
+def _key(layer: Layer, glyphs: Glyphs) -> Span:
+    """What stands for a layer in the legend."""
+    match layer:
+        case Marks() | Rule():
+            return Span(layer.glyph, layer.ink)
+        case Line():
+            return Span(STROKES[stroke_of(layer, glyphs)][not glyphs.unicode], layer.ink)
+        case Stairs():
+            return Span("─╌"[layer.dashed], layer.ink)
+        case Band() | Area() if glyphs.colour:
+            return Span("▆", layer.ink)
+    return Span("╱" if isinstance(layer, Area) else "░", "muted")
 
 
 def _labelled(label: str, row: Row, left: int, columns: int) -> Row:
