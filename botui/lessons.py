@@ -9,8 +9,9 @@ from botui.core.arrays import Array, Columns
 from botui.core.definition import Definition
 from botui.core.errors import BotuiError, Exhausted, nearest
 from botui.core.formula import parse_arithmetic
-from botui.core.goals import Direction, Objective
+from botui.core.goals import Direction, Objective, Outcome
 from botui.core.parameters import Real
+from botui.core.pareto import hypervolumes, nondominated, reference_point
 from botui.core.space import Params
 from botui.core.state import State
 from botui.core.strategy import Strategy
@@ -20,7 +21,7 @@ from botui.study.model import Model
 
 MOST_SAMPLES = 1_000  # an exact fit costs n³, and a lesson should stay quick
 LARGEST = 1e150  # a value past this counts as undefined: its square would overflow
-METRIC = "f"
+METRIC, SECOND = "f", "g"
 
 
 @dataclass(frozen=True)
@@ -34,16 +35,26 @@ class Lesson:
     starts: tuple[tuple[float, ...], ...] = ((0.15,), (0.5,), (0.85,))  # as shares of each range
     revealed: bool = False  # whether the true function shows from the start
     seed: int = 0
+    second: str = ""  # the formula of a second objective, which is minimised
+
+    @property
+    def objectives(self) -> tuple[Objective, ...]:
+        return Objective(METRIC, self.direction), *[Objective(SECOND, "minimize")] * bool(self.second)
 
     @property
     def width(self) -> float:
         first = next(iter(self.space.values()))
         return first.high - first.low
 
-    def function(self, columns: Columns) -> Array:
+    def function(self, columns: Columns, metric: str = METRIC) -> Array:
         """The true values, which are NaN where the formula is undefined."""
-        values = parse_arithmetic(self.formula, self.space).evaluate(columns)
+        values = parse_arithmetic(self.formula if metric == METRIC else self.second, self.space).evaluate(columns)
         return np.where(np.abs(values) < LARGEST, values, np.nan)
+
+    def losses(self, columns: Columns) -> Array:
+        """The true values, turned so that lower is better, with a column for each objective. Undefined is worst."""
+        losses = [Outcome(each.metric, each).losses(self.function(columns, each.metric)) for each in self.objectives]
+        return np.where(np.isnan(losses).any(axis=0), np.inf, losses).T
 
     def on_grid(self, size: int | None = None) -> tuple[Columns, Array]:
         """An even grid over the ranges, and the true values on it."""
@@ -62,8 +73,7 @@ class Lesson:
         """A study of this lesson, with its starting samples."""
         if np.isnan(self.on_grid()[1]).all():
             raise BotuiError(f"The formula {self.formula!r} is undefined or too large everywhere in the range.")
-        objective = Objective(METRIC, self.direction)
-        study = Study.given(Definition(dict(self.space), (objective,), self.seed, strategy=self.strategy))
+        study = Study.given(Definition(dict(self.space), self.objectives, self.seed, strategy=self.strategy))
         self.reset(study)
         return study
 
@@ -89,10 +99,15 @@ class Lesson:
     def undo(self, study: Study) -> None:
         study.drop(list(study.state.trials)[len(self.starts) :][-1:])
 
-    def _observe(self, params: Params, trial_id: int) -> float:
-        value = self.function({name: np.array([x]) for name, x in params.items()})[0]
-        noise = self.strategy.noise * np.random.default_rng([self.seed, trial_id, 1]).standard_normal()
-        return float(value + noise)
+    def _observe(self, params: Params, trial_id: int) -> dict[str, float]:
+        """Where one formula is undefined, the whole sample fails."""
+        setting, metrics = (
+            {name: np.array([x]) for name, x in params.items()},
+            [each.metric for each in self.objectives],
+        )
+        values = np.concatenate([self.function(setting, metric) for metric in metrics])
+        noise = self.strategy.noise * np.random.default_rng([self.seed, trial_id, 1]).standard_normal(len(metrics))
+        return dict(zip(metrics, np.where(np.isnan(values).any(), np.nan, values + noise).tolist(), strict=True))
 
 
 def textbook(model: Model) -> Textbook:
@@ -137,6 +152,13 @@ LESSONS = {
             Strategy(length_scale=4.0, xi=0.0, grid=41),
             starts=((0.15, 0.15), (0.85, 0.85), (0.5, 0.5), (0.15, 0.85), (0.85, 0.15)),
         ),
+        Lesson(
+            "tradeoff",
+            "0.9*exp(-((x-0.33)/0.17)^2) + 1.4*exp(-((x-0.78)/0.14)^2)",
+            "More f costs more g, so there is no best x: see the Front view.",
+            strategy=Strategy(variance=0.5),
+            second="0.2 + x + 0.1*sin(6*x)",
+        ),
     )
 }
 
@@ -148,7 +170,10 @@ def find(name: str) -> Lesson:
 
 
 def run_race(lesson: Lesson) -> dict[str, Array]:
-    """The best true value after each sample, for the lesson's strategy, an even grid and random search."""
+    """The score after each sample, for the lesson's strategy, an even grid and random search.
+
+    It is the best true value so far, or with two objectives the hypervolume of the true values.
+    """
     side = 20 if len(lesson.space) == 1 else 6
     budget, sign = side ** len(lesson.space), 1 if lesson.direction == "minimize" else -1
     study, rng = lesson.begin(), np.random.default_rng(lesson.seed)
@@ -156,6 +181,11 @@ def run_race(lesson: Lesson) -> dict[str, Array]:
         lesson.step(study)
     chosen = {name: np.array([trial.params[name] for trial in study.trials]) for name in lesson.space}
     blind = {name: rng.uniform(p.low, p.high, 101 * budget) for name, p in lesson.space.items()}
-    runs = {"botui": lesson.function(chosen), "grid": lesson.on_grid(side)[1], "random": lesson.function(blind)}
-    losses = {name: np.nan_to_num(sign * values, nan=np.inf).reshape(-1, budget) for name, values in runs.items()}
-    return {name: sign * np.median(np.minimum.accumulate(each, axis=1), axis=0) for name, each in losses.items()}
+    inputs = {"botui": chosen, "grid": lesson.on_grid(side)[0], "random": blind}
+    runs = {name: lesson.losses(each).reshape(-1, budget, len(lesson.objectives)) for name, each in inputs.items()}
+    if not lesson.second:
+        return {name: sign * np.median(np.minimum.accumulate(each[..., 0], 1), axis=0) for name, each in runs.items()}
+    truth = lesson.losses(lesson.on_grid()[0])
+    truth = truth[np.isfinite(truth[:, 0])]
+    reference = reference_point(truth[nondominated(truth)], list(truth.T))
+    return {name: np.median([hypervolumes(run, reference)[0] for run in each], axis=0) for name, each in runs.items()}

@@ -63,7 +63,7 @@ async def take(name, screen, keys, size=(116, 36)):
                 await pilot.pause(0.05)
         await pilot.pause(0.3)
         lines = [
-            [(glyph, part.style) for part in strip for glyph in part.text] for strip in main._compositor.render_strips()
+            [(glyph, part.style) for part in strip for glyph in part.text] for strip in pilot.app.screen._compositor.render_strips()
         ]
     shapes = [
         s for y, line in enumerate(lines) for x, (glyph, style) in enumerate(line) for s in cell(glyph, x, y, style)

@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 @click.option("--steps", type=options.Whole(0, 1000), default=0, metavar="N", help="Take N steps first.")
 @click.option("--json", "as_json", is_flag=True, help="Print the samples and curves as JSON and open no screen.")
 def learn(steps: int, as_json: bool, **choices: Any) -> None:
-    """Open a lesson: peaks (the default), hill, waves, forrester, needle, noisy or branin.
+    """Open a lesson: peaks (the default), hill, waves, forrester, needle, noisy, branin or tradeoff.
 
     \b
     Example:
@@ -71,6 +71,11 @@ def _lesson(
     if minimize is not None:
         lesson = replace(lesson, direction="minimize" if minimize else "maximize")
     given = {key: value for key, value in settings.items() if value is not None}
+    if lesson.second and (given.keys() & {"kappa", "xi"} or given.get("acquisition", "ei") != "ei"):
+        raise BotuiError(
+            f"The lesson {name} goes by the expected hypervolume improvement, so --acquisition, --kappa and --xi "
+            "do not apply to it."
+        )
     if not 1e-9 <= given.get("length_scale", lesson.width) / lesson.width <= 1e9:
         raise BotuiError(
             f"The length scale must be above zero and near the range's size, not {given['length_scale']:g}."
@@ -99,18 +104,31 @@ def _span(text: str) -> "Real":
 def _as_json(state: "State") -> dict[str, Any]:
     from botui.core.report import status
     from botui.lessons import textbook
+    from botui.study.front import growth
     from botui.study.model import Model
 
     model = Model(state)
     grid = dict(textbook(model).features.searched.decode(textbook(model).grid))
-    predicted = model.predict(grid)
-    curves = grid | {"mean": predicted.mean, "sd": predicted.sd, "acquisition": model.acquisition(grid)}
+    curves = dict(grid)
+    for metric in state.outcomes:
+        predicted, which = model.of(metric).predict(grid), f" {metric}" * state.has_trade_off
+        curves |= {f"mean{which}": predicted.mean, f"sd{which}": predicted.sd}
+    curves["acquisition"] = model.acquisition(grid)
     try:
         upcoming = model.propose().params
     except Exhausted:
         upcoming = None
-    return status(state) | {
-        "next": upcoming,
-        "standardised": textbook(model).standardises,
-        "curves": {name: curve.tolist() for name, curve in curves.items()},
-    }
+    front: dict[str, Any] = {}
+    if state.has_trade_off and state.reference is not None:
+        corner = zip(state.outcomes.items(), state.reference.tolist(), strict=True)
+        front["reference"] = {metric: outcome.sign * loss for (metric, outcome), loss in corner}
+        front["hypervolume"] = float(growth(state).volumes[-1])
+    return (
+        status(state)
+        | front
+        | {
+            "next": upcoming,
+            "standardised": textbook(model).standardises,
+            "curves": {name: curve.tolist() for name, curve in curves.items()},
+        }
+    )

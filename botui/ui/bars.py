@@ -3,19 +3,27 @@
 from rich.cells import cell_len
 from textual.content import Content
 
+from botui.core.words import count
 from botui.ui.draw.text import Row, Span, length, shorten, wrap
 from botui.ui.frame import Frame
 
 
 def goal(frame: Frame) -> str:
-    scene = frame.scene
-    return f"{str(scene.state.first.direction)[:-2]}se" + ("" if scene.lesson else f" {shorten(scene.metric, 20)}")
+    definition, aims = frame.scene.state.definition, []
+    for each in definition.objectives:
+        name = "" if frame.scene.lesson and definition.is_plain else f" {shorten(each.metric, 20)}"
+        aims.append(f"{each.direction[:-2]}se{name}" if each.direction else f"bring{name} to {each.target:.12g}")
+    required = ", ".join(shorten(text, 40) for text in definition.require)
+    return f"{', '.join(aims)}{f', with {required}' * bool(required)}" if aims else f"meet {required}"
 
 
 def title(frame: Frame, room: int) -> Content:
     """As much as fits of the program's name, the session's and its goal."""
-    name = frame.session.name
-    for about in f" · {shorten(name, 24)} · {goal(frame)}  ", f" · {shorten(name, min(room - 10, 24))} ":
+    name, definition = frame.session.name, frame.scene.state.definition
+    counts = {"objective": len(definition.objectives), "requirement": len(definition.require)}
+    goals = [goal(frame), *[", ".join(count(n, noun) for noun, n in counts.items() if n)] * (not definition.is_plain)]
+    brief = name if cell_len(name) <= room - 10 else name.partition(".")[0] or name
+    for about in *(f" · {shorten(name, 24)} · {each}  " for each in goals), f" · {shorten(brief, min(room - 10, 24))} ":
         if cell_len(about) <= room - 6 and room > 14:
             return Content.assemble((" botui", "bold $primary"), about)
     return Content.assemble((" botui ", "bold $primary"))

@@ -37,8 +37,10 @@ class Slider:
 def sliders(lesson: Lesson) -> dict[str, Slider]:
     """By the field of the strategy that each one sets."""
     shares = (2, 2.5, 3, 3.5, 4, 5, 6, 7, 8, 9, 10, 12, 14, 16, 18, 20, 25, 30, 35, 40, 45, 50)
-    return {
-        "length_scale": Slider("ℓ", tuple(float(f"{share * lesson.width / 100:.3g}") for share in shares)),
+    scale = {"length_scale": Slider("ℓ", tuple(float(f"{share * lesson.width / 100:.3g}") for share in shares))}
+    if lesson.second:  # the expected hypervolume improvement has nothing to set
+        return scale
+    return scale | {
         "xi": Slider("ξ", (0, 0.001, 0.002, 0.005, 0.01, 0.02, 0.03, 0.05, 0.07, 0.1, 0.15, 0.2, 0.3, 0.5, 0.7, 1)),
         "kappa": Slider("κ", tuple(quarters / 4 for quarters in range(21))),
     }

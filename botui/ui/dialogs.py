@@ -2,13 +2,13 @@
 
 import asyncio
 from collections.abc import Callable
-from typing import ClassVar
+from typing import ClassVar, TypeAlias
 
 from textual import events
 from textual.actions import SkipAction
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import Horizontal, VerticalScroll
+from textual.containers import Horizontal, Vertical, VerticalScroll
 from textual.content import Content
 from textual.screen import ModalScreen
 from textual.widgets import Button, Input, Label, Static
@@ -16,12 +16,17 @@ from textual.widgets import Button, Input, Label, Static
 from botui.core.errors import BotuiError
 from botui.core.words import printable
 
+Buttons: TypeAlias = dict[str, Callable[..., object] | None]
+
+ROOMY = 5  # fields, up to which there is a line between them
+
 
 class Dialog(ModalScreen[None]):
     """Some text, fields with their (label, value, hint), and buttons.
 
     A button's function gets the fields' texts. If it raises a BotuiError, the dialog says so and stays, as typed.
-    Enter in the last field presses the first button. `needed` says from the fields' texts which of them to show.
+    Enter in the last field, or Ctrl-S in any, presses the first button. `needed` says from the fields' texts which of
+    them to show.
     """
 
     AUTO_FOCUS = "Input, Button"
@@ -29,6 +34,7 @@ class Dialog(ModalScreen[None]):
         Binding("escape", "dismiss"),
         # These act before any later key is handed on, so that a burst of typing lands in the right fields.
         Binding("enter", "enter", priority=True),
+        Binding("ctrl+s", "save", priority=True),
         Binding("down,tab", "onward", priority=True),
         Binding("up,shift+tab", "app.focus_previous", priority=True),
         Binding("right", "sideways(1)", priority=True),
@@ -39,7 +45,7 @@ class Dialog(ModalScreen[None]):
         self,
         heading: str,
         text: str,
-        buttons: dict[str, Callable[..., object] | None],
+        buttons: Buttons,
         fields: tuple[tuple[str, str, str], ...] = (),
         needed: Callable[..., list[bool]] | None = None,
     ) -> None:
@@ -48,13 +54,15 @@ class Dialog(ModalScreen[None]):
         self.needed = needed
 
     def compose(self) -> ComposeResult:
-        with VerticalScroll(can_focus=False) as box:
+        with VerticalScroll(can_focus=False, classes="dense" * (len(self.fields) > ROOMY)) as box:
             box.border_title = Content(printable(self.heading))
+            box.border_subtitle = "ctrl+s saves" * (len(self.fields) > 1)
             yield Static(printable(self.text), markup=False)
             for label, value, hint in self.fields:
                 entry = Input(value, printable(hint), compact=True)
                 yield Horizontal(Label(printable(label), markup=False), entry, classes="field")
-            yield Horizontal(*(Button(label, name=label, compact=True) for label in self.buttons), id="buttons")
+            buttons = (Button(label, name=label, compact=True) for label in self.buttons)
+            yield Vertical(Horizontal(*buttons, id="buttons"), id="foot")
 
     def on_mount(self) -> None:
         self.on_input_changed()
@@ -97,9 +105,13 @@ class Dialog(ModalScreen[None]):
         if isinstance(self.focused, Button):
             self._press(self.focused.name or "")
         elif self.fields and self.focused and self.focused is self.query(Input).last():
-            self.focused.call_after_refresh(self._press, next(iter(self.buttons)))  # once it has taken in its keys
+            self.action_save()
         else:
             await self.action_onward()
+
+    def action_save(self) -> None:
+        if self.fields and self.focused:
+            self.focused.call_after_refresh(self._press, next(iter(self.buttons)))  # once it has taken in its keys
 
     def on_button_pressed(self, event: Button.Pressed) -> None:
         self._press(event.button.name or "")
@@ -113,6 +125,6 @@ class Dialog(ModalScreen[None]):
         except BotuiError as error:
             self.query(".problem").remove()
             problem = Static(printable(str(error)), markup=False, classes="problem")
-            self.query_one(VerticalScroll).mount(problem, before="#buttons")
+            self.query_one("#foot").mount(problem, before="#buttons")
         else:
             self.dismiss()

@@ -31,12 +31,17 @@ class Session:
     @property
     def first_view_state(self) -> ViewState:
         if not self.lesson:
-            return ViewState()
+            return ViewState(self.views[0])
         return ViewState("Map" if len(self.lesson.space) > 1 else "Model", truth=self.lesson.revealed)
 
     @property
     def views(self) -> list[str]:
-        return [name for name in VIEWS if name != "Race" or self.lesson]
+        return views_of(self.study.state, self.lesson)
+
+
+def views_of(state: State, lesson: Lesson | None) -> list[str]:
+    applies = {"Front": len(state.outcomes) > 1, "Race": bool(lesson)}
+    return [name for name in VIEWS if applies.get(name, True)]
 
 
 @dataclass(frozen=True)
@@ -50,6 +55,10 @@ class Frame:
     view: View
     panels: list[Panel]  # the view's, and a run's output under them
     sections: list[sidebar.Section]
+
+    @property
+    def views(self) -> list[str]:
+        return views_of(self.state, self.session.lesson)
 
 
 class Framer:
@@ -68,7 +77,7 @@ class Framer:
             view = VIEWS[view_state.view](scene, view_state)
         output = [trials.output(scene, view_state)] if state.command and view_state.view == "Model" else []
         activity: Activity = "idle" if not live else "paused" if state.paused else "running"
-        sections = sidebar.sections(scene, view_state, "idle" if scene.chosen else activity, time.time())
+        sections = sidebar.sections(scene, view_state, view, "idle" if scene.chosen else activity, time.time())
         frame = Frame(revision, session, view_state, state, scene, activity, view, view.panels + output, sections)
         self._last = frame
         return frame

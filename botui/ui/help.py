@@ -9,10 +9,14 @@ from textual.containers import VerticalScroll
 from textual.screen import ModalScreen
 from textual.widgets import Markdown
 
+from botui import sentences
 from botui.core import words
 from botui.core.space import as_columns
+from botui.study.front import growth
 from botui.ui import controls
 from botui.ui.views.scene import Scene
+
+GOALS = {"minimize": "lowest", "maximize": "highest", None: "nearest its target"}
 
 
 class Help(ModalScreen[None]):
@@ -31,40 +35,69 @@ class Help(ModalScreen[None]):
 
 def page(scene: Scene, keys: list[Binding]) -> str:
     """Only numbers are filled in, so no text of the user's is read as Markdown."""
+    rows = "\n".join(f"| `{key.key_display or key.key}` | {key.tooltip} |" for key in keys if key.tooltip)
+    return _filled("help", loop=_front(scene) if scene.state.has_trade_off else _loop(scene), keys=rows)
+
+
+def _loop(scene: Scene) -> str:
     state, strategy, upcoming = scene.state, scene.state.definition.strategy, scene.upcoming
-    minimises = state.first.sign > 0
-    model = "Here the kernel, a length scale for each parameter and the noise are all fitted to the results."
-    choice = "A real study uses EI."
+    objective, choice = state.objective, "A real study uses EI."
+    direction = objective.outcome.direction if objective else None
     if strategy:
-        noise = words.number(strategy.noise or 0.001)
-        model = (
-            f"Here the kernel is {controls.KERNELS[strategy.kernel]}, with ℓ = {words.number(strategy.length_scale)} "
-            f"and s² = {strategy.variance:g}, and the noise is n = {noise}. A short ℓ lets the curve turn quickly; "
-            "a long one makes the model sure of itself far from any sample."
-        )
         choice = (
             f"You are using {controls.ACQUISITIONS[strategy.acquisition]}, with κ = {strategy.kappa:g} and "
             f"ξ = {strategy.xi:g}, scored on a grid of {strategy.grid ** len(state.space):,} inputs."
         )
     if strategy and upcoming:  # a real study's model may not be fitted yet, and the keys would wait for it
         setting = as_columns(state.space, [upcoming.params])
-        predicted, score = scene.model.predict(setting), scene.chooser.acquisition(setting)
+        predicted, score = scene.outcome(0).predict(setting), scene.chooser.acquisition(setting)
         mean, sd, top = (words.number(float(each[0])) for each in (predicted.mean, predicted.sd, score))
         choice += f" At the next sample μ = {mean} and σ = {sd}, which scores {top}."
-    elif upcoming and upcoming.why:
+    elif upcoming and upcoming.why and len(state.outcomes) == 1:
         mean, low, high, _ = words.estimate(upcoming.why.mean, upcoming.why.low, upcoming.why.high)
         choice += f" At the next sample μ = {mean}, in a band from {low} to {high}."
-    return (
-        (Path(__file__).parent / "help.md")
-        .read_text("utf-8")
-        .format(
-            keys="\n".join(f"| `{key.key_display or key.key}` | {key.tooltip} |" for key in keys if key.tooltip),
-            goal="lowest" if minimises else "highest",
-            count=words.count(len(state.done), "result"),
-            best=f", and the best is y* = {words.result(state, state.best)}".replace("*", r"\*") if state.best else "",
-            model=model,
-            ucb="κσ − μ" if minimises else "μ + κσ",
-            gain="y* − μ − ξ" if minimises else "μ − y* − ξ",
-            choice=choice,
-        )
+    return _filled(
+        "help-loop",
+        goal=GOALS[direction] if objective else "within its requirements",
+        count=words.count(len(state.done), "result"),
+        best=rf", and the best is y\* = {words.outcome(objective, state.best)}" if objective and state.best else "",
+        model=_model(scene),
+        ucb="μ + κσ" if direction == "maximize" else "κσ − μ",
+        gain="μ − y* − ξ" if direction == "maximize" else "y* − μ − ξ",
+        choice=choice,
     )
+
+
+def _front(scene: Scene) -> str:
+    state, upcoming, volume, choice = scene.state, scene.upcoming, " Progress shows it, and states the point.", ""
+    if scene.lesson and state.front:
+        area = words.number(growth(state).volumes[-1])
+        volume = f" Here the reference point is {sentences.reference(state)}, and the hypervolume is {area}."
+    if scene.lesson and upcoming:
+        setting, beliefs = as_columns(state.space, [upcoming.params]), []
+        for metric in state.outcomes:
+            predicted = scene.model.of(metric).predict(setting)
+            beliefs.append(
+                f"{metric} has μ = {words.number(predicted.mean[0])} and σ = {words.number(predicted.sd[0])}"
+            )
+        choice = (
+            f"At the next sample, {words.settings(state.space, upcoming.params)}, {', and '.join(beliefs)}. That "
+            f"scores {words.number(scene.chooser.acquisition(setting)[0])}, the most of any input "
+            "on the grid. In Front, the shade by the next point is what it would add if both means came true."
+        )
+    count, size = words.count(len(state.done), "result"), f"{len(state.front):,}"
+    return _filled("help-front", count=count, front=size, volume=volume, model=_model(scene), choice=choice)
+
+
+def _model(scene: Scene) -> str:
+    if not (strategy := scene.state.definition.strategy):
+        return "Here the kernel, a length scale for each parameter and the noise are all fitted to the results."
+    return (
+        f"Here the kernel is {controls.KERNELS[strategy.kernel]}, with ℓ = {words.number(strategy.length_scale)} "
+        f"and s² = {strategy.variance:g}, and the noise is n = {words.number(strategy.noise or 0.001)}. A short ℓ lets "
+        "the curve turn quickly; a long one makes the model sure of itself far from any sample."
+    )
+
+
+def _filled(name: str, **texts: str) -> str:
+    return (Path(__file__).parent / f"{name}.md").read_text("utf-8").format(**texts)

@@ -2,10 +2,24 @@
 
 from textual.binding import Binding, BindingType
 
+LEAPS = {"shift+left": -10, "shift+right": 10, "home": -(10**9), "end": 10**9}
+
 # A view's own keys come early.
 VIEWING = [
     Binding("v,tab", "view(1)", "View", key_display="v", tooltip="The next view; V goes back"),
     Binding("V,shift+tab", "view(-1)", show=False),
+    Binding("left", "walk(-1)", "Walk", key_display="←→", tooltip="In Front: along the front; with shift, ten trials"),
+    Binding("right", "walk(1)", show=False),
+    Binding("left", "column(-1)", "Column", key_display="←→", tooltip="In Trials: to another column"),
+    Binding("right", "column(1)", show=False),
+    *(Binding(key, f"{action}({steps})", show=False) for key, steps in LEAPS.items() for action in ("walk", "column")),
+    Binding("o", "outcome(1)", "Outcome", tooltip="The next outcome, if there are several; O goes back"),
+    Binding("O", "outcome(-1)", show=False),
+    Binding("x", "plane(0, 1)", "X axis", tooltip="In Front: the next outcome on the x axis; y does the other"),
+    Binding("X", "plane(0, -1)", show=False),
+    Binding("y", "plane(1, 1)", "Y axis"),
+    Binding("Y", "plane(1, -1)", show=False),
+    Binding("m", "estimated", "Estimates", tooltip="In Front: results that vary as measured, or as estimated"),
     Binding("x", "across(1)", "Parameter", tooltip="The next parameter on the x axis; X goes back"),
     Binding("X", "across(-1)", show=False),
     Binding("y", "up(1)", "Y axis", tooltip="The next parameter on the map's y axis"),

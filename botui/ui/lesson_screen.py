@@ -40,6 +40,9 @@ class LessonScreen(Viewer):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         if action in ("play", "pause"):
             return self.playing == (action == "pause")
+        has_two_curves, view = bool(self.lessons[self.current].second), self.view_state.view
+        if has_two_curves and (action in ("acquisition", "explore") or (action, view) == ("outcome", "Model")):
+            return False
         return super().check_action(action, parameters)
 
     def status(self, frame: Frame) -> str:
@@ -74,6 +77,9 @@ class LessonScreen(Viewer):
         self._change(Lesson.undo)
 
     def action_sample(self, place: tuple[float, float] | None = None) -> None:
+        if self.view_state.view == "Front":
+            super().action_sample(place)
+            return
         self.action_point(place or self.view_state.cursor)
         view_state = self.view_state
 
@@ -99,7 +105,7 @@ class LessonScreen(Viewer):
 
         self.worker.change(switch)
         view = self.view_state.view
-        if view in ("Model", "Map"):
+        if view in ("Front", "Model", "Map"):
             view = "Map" if len(lesson.space) > 1 else "Model"
         self.worker.show(ViewState(view, truth=lesson.revealed or kept, draws=self.view_state.draws))
 

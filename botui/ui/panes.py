@@ -72,13 +72,19 @@ class Pane(Drawn):
 
     def present(self, panel: Panel | None) -> None:
         fresh, self.panel, self.display = panel is not self.panel, panel, panel is not None
+        if panel:
+            self.styles.height = panel.lines + 2 * self._has_room if panel.lines else f"{panel.weight}fr"
+            self.styles.max_height = "45%" if panel.lines else None
         if panel and fresh:
-            self.styles.height = f"{panel.weight}fr"
             self.show(lambda width, height: panel.draw(width, height, self.theme.glyphs, self._boxed))
 
     @property
+    def _has_room(self) -> bool:
+        return self.app.size.height >= 20
+
+    @property
     def _boxed(self) -> bool:
-        return self.app.size.height >= 20 and self.size.height >= 3
+        return self._has_room and self.size.height >= 3
 
     async def on_mouse_move(self, event: events.MouseMove) -> None:
         if place := self._locate(event):

@@ -7,13 +7,15 @@ from rich.cells import cell_len
 
 from botui import sentences
 from botui.core import words
+from botui.core.goals import MOST_OBJECTIVES
 from botui.core.strategy import Strategy
 from botui.core.trial import Trial
 from botui.lessons import Lesson
 from botui.run import pace
+from botui.study.front import growth
 from botui.ui import controls
 from botui.ui.draw.text import Row, Span, apart, bar, edge, shorten, sides, wrap
-from botui.ui.views.scene import Scene, ViewState
+from botui.ui.views.scene import Scene, View, ViewState
 
 WIDTH = 28
 INNER = WIDTH - 4
@@ -26,7 +28,7 @@ class Section:
     brief: dict[str, str] = field(default_factory=dict)  # what stays when the sidebar folds into a line
 
 
-def sections(scene: Scene, view_state: ViewState, activity: str, now: float) -> list[Section]:
+def sections(scene: Scene, view_state: ViewState, view: View, activity: str, now: float) -> list[Section]:
     if scene.lesson and (strategy := scene.state.definition.strategy):
         return [
             _lesson_statistics(scene, scene.lesson, view_state),
@@ -37,9 +39,13 @@ def sections(scene: Scene, view_state: ViewState, activity: str, now: float) -> 
     found = [_study_statistics(scene, activity)]
     if state.pending or activity == "running":
         found.append(_pending(scene, activity != "idle", now))
-    if lead := scene.lead:
-        title = f"{scene.lead_name.capitalize()} · trial {lead.trial.id}"
-        found.append(Section(title, _settings(scene, lead.trial, "best")))
+    answer = scene.answer
+    if view.walk and not (answer and answer.trial.id == view.walk.focus):
+        found.append(Section(f"Trial {view.walk.focus}", _settings(scene, state.trials[view.walk.focus], "best")))
+    elif answer:
+        results = [] if view.walk or len(state.outcomes) == 1 else _results(scene, answer.trial)
+        title = f"{answer.name.capitalize()} · trial {answer.trial.id}"
+        found.append(Section(title, results + _settings(scene, answer.trial, "best")))
     if upcoming := scene.upcoming:
         title = f"Trial {upcoming.id}" if scene.at_hand else "Next"
         title += f" · repeats {first.id}" if (first := state.repeats(upcoming)) else ""
@@ -70,6 +76,15 @@ def _settings(scene: Scene, trial: Trial, ink: str) -> list[Row]:
     return [_pair(name, words.setting(scene.state.space, name, value), ink) for name, value in trial.params.items()]
 
 
+def _results(scene: Scene, trial: Trial) -> list[Row]:
+    """Those that miss a requirement come first, and only so many that the settings keep some room."""
+    state, missed = scene.state, {each.metric for each in scene.state.unmet(trial)}
+    metrics = sorted(state.outcomes, key=lambda metric: metric not in missed)[:MOST_OBJECTIVES]
+    return [
+        _pair(each, words.outcome(state.of(each), trial), "failed" if each in missed else "text") for each in metrics
+    ]
+
+
 def _lesson_statistics(scene: Scene, lesson: Lesson, view_state: ViewState) -> Section:
     state, names = scene.state, ", ".join(scene.state.space)
 
@@ -80,17 +95,25 @@ def _lesson_statistics(scene: Scene, lesson: Lesson, view_state: ViewState) -> S
         return decimals(values[0]) if len(values) == 1 else ", ".join(f"{value:.2f}" for value in values)
 
     best, upcoming = (place(list(t.params.values())) if t else "–" for t in (state.best, scene.upcoming))
-    value = decimals(state.result(state.best)) if state.best else "–"
     rows = [
         _pair("Samples", str(state.ended)),
         *[_pair("Failed", str(len(state.failed)), "failed")] * bool(state.failed),
+    ]
+    if not (objective := state.objective):
+        size, volume = str(len(state.front)), decimals(growth(state).volumes.max(initial=0))
+        rows += [_pair("On the front", size, "best"), _pair("Hypervolume", volume, "best")]
+        rows.append(_pair("Next sample", upcoming, "next"))
+        return Section("Statistics", rows, {"Samples": str(state.ended), "Front": size, "Next": upcoming})
+    metric = objective.outcome.metric
+    value = decimals(state.best.metrics[metric]) if state.best else "–"
+    rows += [
         _pair(f"Best {names}", best),
-        _pair(f"Best {scene.metric}", value, "best"),
+        _pair(f"Best {scene.name(metric)}", value, "best"),
         _pair("Next sample", upcoming, "next"),
     ]
     if view_state.truth:
         columns, values = lesson.on_grid()
-        top = int(np.nanargmin(state.first.sign * values))
+        top = int(np.nanargmin(objective.outcome.losses(values)))
         rows.append(_pair(f"True {lesson.direction[:3]}imum", decimals(values[top]), "truth"))
         rows.append(_pair(f"  at {names}", place([column[top] for column in columns.values()]), "truth"))
     return Section("Statistics", rows, {"Samples": str(state.ended), "Best": value, "Next": upcoming})
@@ -117,11 +140,9 @@ def _model(lesson: Lesson, strategy: Strategy, view_state: ViewState) -> Section
         _switch("(•)" if key == strategy.acquisition else "( )", label.ljust(6), f"tune('acquisition', '{key}')")
         for key, label in controls.ACQUISITIONS.items()
     ]
-    rows += [
-        radios[0] + radios[1],
-        radios[2] + radios[3],
-        _chooser("Kernel", controls.KERNELS[strategy.kernel], "kernel"),
-    ]
+    acquisition = "EHVI" if lesson.second else controls.ACQUISITIONS[strategy.acquisition]
+    rows += [_pair("Acquisition", acquisition)] if lesson.second else [radios[0] + radios[1], radios[2] + radios[3]]
+    rows.append(_chooser("Kernel", controls.KERNELS[strategy.kernel], "kernel"))
     rows.append(
         apart(
             _switch("[x]" if view_state.draws else "[ ]", "Draws", "draws"),
@@ -129,7 +150,7 @@ def _model(lesson: Lesson, strategy: Strategy, view_state: ViewState) -> Section
             INNER,
         )
     )
-    return Section("Model", rows, brief | {"": controls.ACQUISITIONS[strategy.acquisition]})
+    return Section("Model", rows, brief | {"": acquisition})
 
 
 def _function(lesson: Lesson, view_state: ViewState) -> Section:
@@ -159,17 +180,32 @@ def _chooser(label: str, value: str, action: str) -> Row:
 def _study_statistics(scene: Scene, activity: str) -> Section:
     state, budget = scene.state, scene.state.budget
     count = f"{state.ended} of {budget.total}" if budget and state.ended <= budget.total else str(state.ended)
-    heading, result, notes = sentences.lead(state.objectives[0], scene.lead) if scene.lead else ("Best", "–", [])
-    rows, brief = [_pair("Trials", count)], {"Trials": count, heading: result}
+    standing, summary = _standing(scene)
+    rows, brief = [_pair("Trials", count)], {"Trials": count, **summary}
     if budget and state.ended <= budget.total:
         rows.append(bar(state.ended / max(budget.total, 1), INNER, "primary"))
         if activity == "running" and (left := pace.time_left(state)) is not None:
             rows.append(_pair("Time left", brief.setdefault("Left", words.clock(left))))
     if state.failed:
         rows.append(_pair("Failed", str(len(state.failed)), "failed"))
-    rows.append(_pair(scene.metric if scene.lead and scene.lead.estimate else f"Best {scene.metric}", result, "best"))
-    rows += [apart([], [Span(line, "muted")], INNER) for note in notes for line in wrap(note, INNER)]
-    return Section("Statistics", rows, brief)
+    return Section("Statistics", rows + standing, brief)
+
+
+def _standing(scene: Scene) -> tuple[list[Row], dict[str, str]]:
+    """How the study does by its goals, as rows and in brief."""
+    state, rows, brief = scene.state, [], {}
+    if state.definition.require:
+        brief["Feasible"] = f"{len(state.feasible):,}" if state.feasible else "none yet"
+        rows.append(_pair("Feasible", brief["Feasible"], "text" if state.feasible else "failed"))
+    if state.has_trade_off:
+        brief["Front"] = f"{len(state.front):,}"
+        rows.append(_pair("On the front", brief["Front"], "primary"))
+    elif objective := state.objective:
+        heading, result, notes = sentences.lead(objective, scene.lead) if scene.lead else ("Best", "–", [])
+        metric, brief = objective.outcome.metric, {heading: result, **brief}
+        rows.append(_pair(metric if scene.lead and scene.lead.estimate else f"Best {metric}", result, "best"))
+        rows += [apart([], [Span(line, "muted")], INNER) for note in notes for line in wrap(note, INNER)]
+    return rows, brief
 
 
 def _pending(scene: Scene, live: bool, now: float) -> Section:

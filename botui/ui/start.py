@@ -3,12 +3,12 @@
 import gc
 import shutil
 import sys
+from dataclasses import replace
 from functools import partial
 
 from botui.ui import bars, sidebar, terminal
 from botui.ui.draw.text import Glyphs, fit, shorten
 from botui.ui.frame import Framer, Session
-from botui.ui.views.scene import ViewState
 
 
 def start(session: Session, has_terminal: bool, trusted: bool = False) -> None:
@@ -30,11 +30,19 @@ def start(session: Session, has_terminal: bool, trusted: bool = False) -> None:
 
 
 def as_text(session: Session) -> str:
-    frame = Framer().build(0, session, ViewState(truth=bool(session.lesson and session.lesson.revealed)))
+    framer, view_state = Framer(), session.first_view_state
+    frame = framer.build(0, session, replace(view_state, view=session.views[0]))
+    panels = frame.view.panels
+    if session.lesson and session.lesson.second:  # the lesson is in its curves as much as in its front
+        panels = framer.build(0, session, view_state).view.panels + panels
     unicode = terminal.glyphs().unicode and "utf" in sys.stdout.encoding.lower()
     glyphs = Glyphs(False, unicode)
     width = min(max(shutil.get_terminal_size((100, 0)).columns, 70), 160) - sidebar.WIDTH
-    rows = [row for panel in frame.view.panels[:2] for row in panel.draw(width, 3 * panel.weight, glyphs)]
+    rows = [
+        row
+        for panel in panels
+        for row in panel.draw(width, panel.lines + 2 if panel.lines else 3 * panel.weight, glyphs)
+    ]
     side = sidebar.draw(frame.sections, [], len(rows))
     rows = [fit(left, width) + right for left, right in zip(rows, side, strict=True)]
     rows += bars.remark(*frame.view.remark, width + sidebar.WIDTH)

@@ -1,26 +1,22 @@
 """The screen of a real study: it steers a runner, or takes results by hand. A table is only shown."""
 
 import shlex
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable
 from functools import partial
 from typing import ClassVar
 
-from msgspec.structs import replace
 from textual.binding import BindingType
 from textual.notifications import SeverityLevel
 
+from botui import sentences
 from botui.core import words
-from botui.core.conditions import conditions_of, in_turn
-from botui.core.errors import BotuiError
 from botui.core.events import Command, Stopped
-from botui.core.space import Params
-from botui.core.spec import parse_params, parse_result, write_parameter
+from botui.core.spec import write_parameter
 from botui.core.state import State
 from botui.core.trial import Trial
 from botui.run import control
 from botui.study.runs import Run, begun
-from botui.ui import keys
+from botui.ui import forms, keys
 from botui.ui.dialogs import Dialog
 from botui.ui.frame import Frame, Session
 from botui.ui.theme import Theme
@@ -92,7 +88,11 @@ class StudyScreen(Viewer):
 
     def action_undo(self) -> None:
         if last := begun(self._state)[-1:]:
-            text = f"Take back trial {last[0].id} ({words.result(self._state, last[0])})?"
+            state, trial = self._state, last[0]
+            is_brief = trial.state != "done" or len(state.outcomes) == 1
+            first = state.of(next(iter(state.outcomes)))
+            result = words.outcome(first, trial) if is_brief else sentences.measured(state, trial)
+            text = f"Take back trial {trial.id} ({result})?"
             self._confirm("Undo", text, partial(self.run.take_back, last))
 
     def action_reset(self) -> None:
@@ -110,31 +110,7 @@ class StudyScreen(Viewer):
             self._form(trial)
 
     def action_add(self) -> None:
-        space, conditions = self._state.space, conditions_of(self._state.space)
-        names = [*(name for name in space if name not in conditions), *conditions]  # each after those that decide it
-
-        def applying(texts: Sequence[str]) -> dict[str, str]:
-            """The texts of the parameters that apply, as far as the others have been typed."""
-            typed, values = dict(zip(names, texts, strict=False)), Params()
-            found = {}
-            for name in in_turn(space, values):
-                found[name] = typed[name]
-                with suppress(BotuiError):
-                    values |= parse_params({name: replace(space[name], when=None)}, {name: typed[name]})
-            return found
-
-        def needed(*texts: str) -> list[bool]:
-            return [*map(applying(texts).__contains__, names), True]
-
-        def save(*texts: str) -> None:
-            self.study.add(parse_params(space, applying(texts)), parse_result(texts[-1]))
-            self.worker.wake()
-
-        fields = [(name, "", write_parameter(replace(space[name], when=None))) for name in names]
-        fields.append((self._state.first.metric, "", "a number, or failed"))
-        text = "An experiment that was not proposed. Numbers may lie outside their ranges."
-        buttons: dict[str, Callable[..., object] | None] = {"Save": save, "Cancel": None}
-        self.app.push_screen(Dialog("New experiment", text, buttons, tuple(fields), needed if conditions else None))
+        self.app.push_screen(forms.experiment_form(self.study, self._state, self.worker.wake))
 
     def action_quit(self) -> None:
         def stop() -> None:
@@ -197,27 +173,8 @@ class StudyScreen(Viewer):
             self._form(trials[0])
 
     def _form(self, trial: Trial) -> None:
-        def record(change: Callable[[], object]) -> None:
-            change()  # here and not in the worker, so that if it fails, the form stays open with what was typed
-            self.worker.wake()
-
-        if self.app.screen is not self:
-            return
-        space, metric = self._state.space, self._state.first.metric
-        lines = [f"{name} = {words.setting(space, name, value)}" for name, value in trial.params.items()]
-        buttons: dict[str, Callable[..., object] | None] = {
-            "Save": lambda text: record(lambda: self.study.tell(trial, parse_result(text))),
-            "Failed": lambda _: record(lambda: self.study.tell(trial, None)),
-            "Include" if trial.ignored else "Ignore": lambda _: record(
-                lambda: self.study.ignore(trial, not trial.ignored)
-            ),
-            "Later" if trial.state == "pending" else "Cancel": None,
-        }
-        value = repr(self._state.result(trial)).removesuffix(".0") if trial.state == "done" else ""
-        heading = f"Trial {trial.id}" + (
-            f" · repeats trial {first.id}" if (first := self._state.repeats(trial)) else ""
-        )
-        self.app.push_screen(Dialog(heading, "\n".join(lines), buttons, ((metric, value, "a number"),)))
+        if self.app.screen is self:
+            self.app.push_screen(forms.result_form(self.study, self._state, trial, self.worker.wake))
 
 
 def _runs(command: Command) -> object:

@@ -44,6 +44,7 @@ LOOKALIKES = {
     "P": "Φ",
     "p": "φ",
     "'": "′",
+    "U": "∪",
 }
 _PLAIN = {glyph: plain for plain, glyphs in LOOKALIKES.items() for glyph in glyphs}
 

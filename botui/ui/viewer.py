@@ -9,7 +9,12 @@ VIEWS_OF = {  # the actions that mean something only in some views
     "reverse": ("Trials",),
     "across": ("Model", "Map"),
     "up": ("Map",),
+    "plane": ("Front",),
+    "walk": ("Front",),
+    "estimated": ("Front",),
     "cursor": ("Model", "Map"),
+    "column": ("Trials",),
+    "outcome": ("Model", "Map", "Progress", "Importance", "Fit"),
     "through": ("Model", "Map"),
 }
 
@@ -17,7 +22,12 @@ VIEWS_OF = {  # the actions that mean something only in some views
 class Viewer(Watch):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         """Whether an action means anything now. Those that do not are left out of the footer, and do nothing."""
-        if action in ("across", "up") and (not self.frame or len(self.frame.state.space) < 2):
+        state = self.frame and self.frame.scene.state
+        if action in ("across", "up") and (not state or len(state.space) < 2):
+            return False
+        if action == "outcome" and (not state or len(state.outcomes) < 2):
+            return False
+        if action == "estimated" and not (state and state.noisy and not state.definition.strategy):
             return False
         if action == "through" and (not self.frame or len(self.frame.state.space) <= self.view_state.axes):
             return False
@@ -26,24 +36,29 @@ class Viewer(Watch):
         return action not in VIEWS_OF or self.view_state.view in VIEWS_OF[action]
 
     def action_view(self, direction: int) -> None:
-        views = self.worker.session.views
-        self.action_show(views[(views.index(self.view_state.view) + direction) % len(views)])
+        now = self.views.index(self.view_state.view) if self.view_state.view in self.views else -1
+        self.action_show(self.views[(now + direction) % len(self.views)])
+
+    def action_outcome(self, direction: int) -> None:
+        self.see(outcome=self.view_state.outcome + direction)
 
     def action_across(self, direction: int) -> None:
-        across, up = self._turned(self.view_state.across, self.view_state.up, direction)
-        self.see(across=across, up=up)
+        self._turn_parameter(0, direction)
 
     def action_up(self, direction: int) -> None:
-        up, across = self._turned(self.view_state.up, self.view_state.across, direction)
+        self._turn_parameter(1, direction)
+
+    def _turn_parameter(self, axis: int, direction: int) -> None:
+        count, view_state = len(self.frame.state.space) if self.frame else 1, self.view_state
+        across, up = _turned((view_state.across, view_state.up), axis, direction, count, skips=view_state.view == "Map")
         self.see(across=across, up=up)
 
-    def _turned(self, axis: int, other: int, direction: int) -> tuple[int, int]:
-        """The two axes never show the same parameter: the map skips it, and otherwise the other axis makes way."""
-        count = len(self.frame.state.space) if self.frame else 1
-        new = (axis + direction) % count
-        if new == other and self.view_state.view == "Map" and count > 2:
-            new = (new + direction) % count
-        return new, axis if new == other else other
+    def action_plane(self, axis: int, direction: int) -> None:
+        count = len(self.frame.scene.state.outcomes) if self.frame else 1
+        self.see(plane=_turned(self.view_state.plane, axis, direction, count, skips=True))
+
+    def action_estimated(self) -> None:
+        self.see(estimated=not self.view_state.estimated)
 
     def action_layer(self) -> None:
         self.see(layer=LAYERS[(LAYERS.index(self.view_state.layer) + 1) % len(LAYERS)], truth=False)
@@ -52,11 +67,15 @@ class Viewer(Watch):
         self.see(through="best" if self.view_state.through == "next" else "next")
 
     def action_sort(self, column: int | None = None) -> None:
-        if column == self.view_state.sorted_by:
+        """By a column that was clicked or scrolled to, or else by the next."""
+        now, in_view = self.view_state.sorted_by, self.view_state.column
+        if column == now:
             self.action_reverse()
         elif self.frame:
-            column = self.view_state.sorted_by + 1 if column is None else column
-            self.see(sorted_by=column, descending=column == 1 and self.frame.state.first.sign < 0, selected=None)
+            if column is None:
+                column = now + 1 if in_view is None or in_view == now else in_view
+            descends = self.frame.view.descends or [False]
+            self.see(sorted_by=column, descending=descends[column % len(descends)], selected=None, column=None)
 
     def action_reverse(self) -> None:
         self.see(descending=not self.view_state.descending, selected=None)
@@ -65,13 +84,32 @@ class Viewer(Watch):
         self.see(selected=trial_id)
 
     def action_point(self, place: tuple[float, float] | None) -> None:
-        self.see(cursor=place and (round(place[0], 3), round(place[1], 3) if self.view_state.view == "Map" else 0.5))
+        is_flat = self.view_state.view == "Model"
+        self.see(cursor=place and (round(place[0], 3), 0.5 if is_flat else round(place[1], 3)))
 
     def action_sample(self, place: tuple[float, float] | None = None) -> None:
-        self.action_point(place)
+        if place and self.frame and (walk := self.frame.view.walk):
+            self.see(selected=walk.nearest(place), cursor=None)
+        else:
+            self.action_point(place)
 
-    def action_cursor(self, direction: int) -> None:
-        self._move_cursor(direction, 0)
+    def action_cursor(self, steps: int) -> None:
+        self._move_cursor(steps, 0)
+
+    def action_column(self, steps: int) -> None:
+        if count := len(self.frame.view.descends) if self.frame else 0:
+            now = self.view_state.sorted_by % count if self.view_state.column is None else self.view_state.column
+            self.see(column=min(max(now + steps, 0), count - 1))
+
+    def action_walk(self, steps: int) -> None:
+        """Keys may come faster than frames, so they go on from the selected trial if that is on the walk."""
+        if not (walk := self.frame and self.frame.view.walk):
+            return
+        start = walk.focus if self.view_state.cursor or self.view_state.selected is None else self.view_state.selected
+        if start not in walk.ids:
+            side = walk.neighbours[steps > 0]
+            start, steps = (walk.ids[-(steps > 0)], 0) if side is None else (side, steps - (1 if steps > 0 else -1))
+        self.see(selected=walk.ids[min(max(walk.ids.index(start) + steps, 0), len(walk.ids) - 1)], cursor=None)
 
     def action_rise(self, direction: int) -> None:
         if self.view_state.view == "Map":
@@ -96,7 +134,9 @@ class Viewer(Watch):
         if self.view_state.view == "Importance":
             self.see(scroll=min(max(self.view_state.scroll + rows, 0), len(self.frame.state.space) - 1))
         elif order := self.frame.view.order or list(self.frame.scene.state.trials)[::-1]:
-            now = order.index(self.view_state.selected) if self.view_state.selected in order else 0
+            selected, walk = self.view_state.selected, self.frame.view.walk
+            selected = walk.focus if walk and selected is None else selected
+            now = order.index(selected) if selected in order else 0
             self.see(selected=order[min(max(now + rows, 0), len(order) - 1)])
 
     def action_earlier(self) -> None:
@@ -111,4 +151,14 @@ class Viewer(Watch):
         self.see(past=moments[min(max(now + direction, 0), len(moments) - 1)])
 
     def action_present(self) -> None:
-        self.see(past=None, cursor=None, selected=None)
+        self.see(past=None, cursor=None, selected=None, column=None)
+
+
+def _turned(pair: tuple[int, int], axis: int, direction: int, count: int, skips: bool) -> tuple[int, int]:
+    """Two axes never show the same thing. One `skips` what the other has, if it can; or else that one makes way."""
+    own, other = pair[axis] % count, pair[1 - axis] % count
+    new = (own + direction) % count
+    if new == other and skips and count > 2:
+        new = (new + direction) % count
+    other = own if new == other else other
+    return (other, new) if axis else (new, other)

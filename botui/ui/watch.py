@@ -22,6 +22,7 @@ from botui.ui.draw.text import Notice, Span
 from botui.ui.frame import Frame, Session
 from botui.ui.panes import Drawn, Pane
 from botui.ui.theme import Theme
+from botui.ui.views import VIEWS
 from botui.ui.views.scene import View, ViewState
 from botui.ui.worker import Worker
 
@@ -55,7 +56,10 @@ class Watch(Screen[None], inherit_bindings=False):
         self.parts = {name: Drawn(theme, name) for name in ("summary", "remark", "sidebar", "ways-out")}
         self.panes = [Pane(theme) for _ in range(3)]
         self._newest: Frame | None = None
-        self.tabs = Tabs(*(Tab(view, id=view) for view in session.views), active=self.view_state.view)
+        self.views = session.views  # they change with the lesson, or with a study's goals
+        self._tabs = {view: Tab(view, id=view) for view in VIEWS}
+        self.tabs = Tabs(*self._tabs.values(), active=self.view_state.view)
+        self._offer(self.views)
         self.tabs.can_focus = False  # or it would take the arrow keys from the cursor
         self.footer, self._title, self._status = Keys(compact=True), Static(), Static()
         self._said = ""
@@ -108,7 +112,7 @@ class Watch(Screen[None], inherit_bindings=False):
     def redraw(self) -> None:
         if not (frame := self.frame):
             return
-        panels = frame.panels[: 3 if self.size.height >= 28 else 2]
+        panels = [panel for panel in frame.panels if self.size.height >= 28 or not panel.spare]
         for pane, panel in zip(self.panes, [*panels, None, None], strict=False):
             pane.present(panel)
         self.redraw_bars()
@@ -135,12 +139,22 @@ class Watch(Screen[None], inherit_bindings=False):
 
     def _redraw_header(self, frame: Frame) -> None:
         """Tabs come before the title when room is short."""
-        status = f"before trial {frame.scene.chosen.id} · esc returns" if frame.scene.chosen else self.status(frame)
-        status = f" {status if self.has_class('-wide') else status.partition(' · ')[0]} "
-        room = self.size.width - len(status) - sum(len(view) + 2 for view in frame.session.views)
+        self._offer(frame.views)
+        room = self.size.width - sum(len(view) + 2 for view in self.views)
+        status = self.status(frame)
+        if chosen := frame.scene.chosen:
+            forms = f"before trial {chosen.id} · esc returns", f"before trial {chosen.id}"
+            status = forms[len(f" botui  {forms[0]} ") > room]
+        status = f" {status} "
+        room -= len(status)
         _update(self._title, bars.title(frame, room))
         _update(self._status, Content.styled(status, "$warning" if frame.scene.chosen else ""))
         self.tabs.active = self.view_state.view
+
+    def _offer(self, views: list[str]) -> None:
+        self.views = views
+        for view, tab in self._tabs.items():
+            tab.display = view in views
 
     def on_tabs_tab_activated(self) -> None:
         if self.tabs.active != self.view_state.view:  # not the message's tab, which later keys may have overtaken

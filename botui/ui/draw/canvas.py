@@ -59,17 +59,16 @@ class Canvas:
         self.behind[top - bottom > 4] = band.ink
 
     def fill(self, area: Area) -> None:
-        """A box takes every cell that it touches, so that its edge lies under a line or a mark at the same value."""
         x, y = np.reshape(np.broadcast_arrays(*area.x, *area.y), (2, 2, -1))
         x, y = np.sort(self.x.share(x), axis=0), np.sort(self.y.share(y), axis=0)
-        shows = (x[0] <= 1) & (x[1] >= 0) & (y[0] <= 1) & (y[1] >= 0)
         inside = np.zeros((self.lines, self.columns), bool)
-        boxes = np.vstack([_cell(x[:, shows], self.columns), _cell(y[:, shows], self.lines)])
-        for left, right, bottom, top in boxes.T.tolist():
-            inside[::-1][bottom : top + 1, left : right + 1] = True
+        edges = np.floor(np.vstack([x.clip(-1, 2) * self.columns, y.clip(-1, 2) * self.lines]) + 1e-9).astype(int)
+        edges += np.array([[1], [0], [1], [0]]) if area.barred else np.array([[0], [1], [0], [1]])
+        for left, right, bottom, top in edges.clip(0).T.tolist():
+            inside[::-1][bottom:top, left:right] = True
         if self.glyphs.colour:
             self.paper[inside] = self.behind[inside] = area.ink
-        elif area.hatched:
+        elif area.barred:
             inside &= np.indices(inside.shape).sum(axis=0) % HATCH == 0
             self.glyph[inside], self.ink[inside] = "╱", "faint"
 
@@ -106,7 +105,7 @@ class Canvas:
         for right, down in (-size - 1, 0), (2, 0), (-size // 2 + 1, 1), (-size // 2 + 1, -1):
             place = line + down, slice(column + right, column + right + size)
             fits = 0 <= line + down < self.lines and 0 <= column + right <= self.columns - size
-            if fits and np.isin(self.glyph[place], list(" ╱┈┊")).all():
+            if fits and np.isin(self.glyph[place], list(" ╱╌╎")).all():
                 self.glyph[place], self.ink[place] = list(tag.text), tag.ink
                 return
 

@@ -20,7 +20,7 @@ class Line:
 
 @dataclass(frozen=True)
 class Stairs:
-    """A line of level and upright stretches from corner to corner. It runs through the middles of cells, as marks do."""
+    """Level and upright stretches from corner to corner. They run through the middles of cells, as marks do."""
 
     x: ArrayLike
     y: ArrayLike
@@ -74,12 +74,16 @@ class Band:
 
 @dataclass(frozen=True)
 class Area:
-    """Shaded boxes, each between two values of x and two of y. Without colour, only a hatched area shows."""
+    """Shaded boxes, each between two values of x and two of y.
+
+    A `barred` area leaves out the cells of its edges, since a mark there may lie on the allowed side. Without colour it
+    is hatched, and others do not show.
+    """
 
     x: tuple[ArrayLike, ArrayLike]
     y: tuple[ArrayLike, ArrayLike]
     ink: str
-    hatched: bool = False
+    barred: bool = False
     label: str = ""
 
 

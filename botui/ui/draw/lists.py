@@ -22,6 +22,7 @@ class Table:
     sorted_by: int
     descending: bool
     spare: frozenset[int] = frozenset()  # columns that show only if the next one does too, or they are sorted by
+    in_view: int | None = None  # a column that the user has scrolled to
 
     def draw(self, width: int, height: int, glyphs: Glyphs) -> list[Row]:
         page = max(height - 1, 1)
@@ -37,19 +38,31 @@ class Table:
         for line, key in enumerate([None, *ids]):
             chosen, fill = key == self.ids[self.selected], Span(" ", action="" if key is None else f"select({key})")
             row = [Span(" ▸"[chosen], "primary"), *(columns[index][line] for index in sorted(columns))]
-            row = fit([*row[:-1], row[-1]._replace(text=row[-1].text.rstrip())], width, fill)
+            row = [*row[:-1], row[-1]._replace(text=row[-1].text.rstrip())]
+            has_more = key is None and max(columns) < len(self.headings) - 1 and length(row) < width
+            row = apart(row, [Span("›", "primary", action="column(1)")] * has_more, width, fill)
             rows.append([span._replace(paper="surface", bold=True) for span in row] if chosen else row)
         return rows
 
     def _precedence(self, index: int) -> tuple[bool, float]:
-        """The id, the result and the sorted column always show, and then its neighbours, as many as fit."""
-        return index > 1, abs(index - self.sorted_by) + 1.5 * (index in self.spare and index != self.sorted_by)
+        """The first two columns and the one in view always show, and then its neighbours, as many as fit."""
+        centre = self.sorted_by if self.in_view is None else self.in_view
+        return index > 1, abs(index - centre) + 1.5 * (index in self.spare and index != centre)
 
     def _column(self, index: int, ids: list[int]) -> list[Span]:
         """A heading and its cells, set to the right and followed by a gap."""
         arrow = " " + "▴▾"[self.descending] if index == self.sorted_by else ""
         title = shorten(self.headings[index], 18) + arrow
-        cells = [Span(title, "text" if arrow else "muted", bold=True, action=f"sort({index})")]
+        if index == self.in_view:
+            title = f"[{title}]"
+        cells = [
+            Span(
+                title,
+                "primary" if index == self.in_view else "text" if arrow else "muted",
+                bold=True,
+                action=f"sort({index})",
+            )
+        ]
         cells += [self.cell(key, index)._replace(action=f"select({key})") for key in ids]
         texts = [shorten(cell.text, 22) for cell in cells]
         size = max(map(cell_len, texts))

@@ -24,6 +24,7 @@ class Chart:
     x_labels: bool = True  # off where the chart below carries the shared axis
     y_labels: bool = True
     x_name: Row = field(default_factory=list)  # centred under the axis
+    chief: tuple[str, ...] = ()  # the labels that come first in the legend
 
     def draw(self, width: int, height: int, glyphs: Glyphs) -> list[Row]:
         left, columns, lines = self._canvas(width, height)
@@ -61,8 +62,10 @@ class Chart:
     def legend(self, width: int, glyphs: Glyphs) -> Row:
         """As many entries as fit, of the layers that have anything in them. Dimmed ones come last."""
         row: Row = []
-        for layer in sorted(self.layers, key=lambda layer: getattr(layer, "ink", "") == "muted"):
-            if layer.label and _shows(layer, glyphs):
+        labelled = {layer.label: layer for layer in self.layers if layer.label and _shows(layer, glyphs)}
+        labels = sorted(labelled, key=lambda label: getattr(labelled[label], "ink", "") == "muted")
+        for label in dict.fromkeys([*self.chief, *labels]):
+            if layer := labelled.get(label):
                 entry = [Span("  " * bool(row)), _key(layer, glyphs), Span(f" {layer.label}", "muted")]
                 row += entry if length(row + entry) <= width else []
         return row
@@ -92,7 +95,7 @@ def _shows(layer: Layer, glyphs: Glyphs) -> bool:
     if isinstance(layer, Marks):
         return bool(np.any(~np.isnan(layer.x) & ~np.isnan(layer.y)))
     if isinstance(layer, Area):
-        return glyphs.colour or layer.hatched
+        return glyphs.colour or layer.barred
     return isinstance(layer, Rule) or (not isinstance(layer, Heat) and bool(np.size(layer.x)))
 
 

@@ -1,8 +1,9 @@
 """The views. Each turns a scene and a view state into some panels and a sentence, off the UI thread."""
 
-from botui.ui.views import heat, judge, model, progress, trials
+from botui.ui.views import front, heat, judge, model, progress, trials
 
 VIEWS = {
+    "Front": front.front,
     "Model": model.model,
     "Map": heat.heat_map,
     "Progress": progress.progress,

@@ -1,5 +1,7 @@
 """Map: the mean, the uncertainty or the acquisition over two parameters."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from botui.core.arrays import Array, Columns
@@ -14,16 +16,17 @@ from botui.ui.views.scene import Scene, View, ViewState
 
 def heat_map(scene: Scene, view_state: ViewState) -> View:
     state, cut = scene.state, slices.Slice(scene, view_state)
+    title = [Span("Map", bold=True)]
     if len(state.space) < 2:
         hint = " The lesson branin has two: press f until it comes up." if scene.lesson else ""
-        return View([Panel([Span("Map", bold=True)], Notice(f"A map needs two parameters.{hint}"))], slices.why(scene))
+        return View([Panel(title, Notice(f"A map needs two parameters.{hint}"))], scene.why)
     across, up = cut.rulers
-    corner = [*slices.picker("→", across, "across"), Span("  "), *slices.picker("↑", up, "up")]
+    corner = [*slices.axis_picker("→", across, "across"), Span("  "), *slices.axis_picker("↑", up, "up")]
     if cut.obstacle:
-        return View([Panel([Span("Map", bold=True)], Notice(cut.obstacle), corner)], slices.why(scene))
+        return View([Panel(scene.picker(view_state.outcome) or title, Notice(cut.obstacle), corner)], scene.why)
     xs, ys = across.cells(90), up.cells(60)
     name, values = _layer(cut, view_state, cut.settings(xs * len(ys), [y for y in ys for _ in xs]))
-    log = (view_state.truth or view_state.layer == "mean") and spans_decades(values, state.first.sign)
+    log = (view_state.truth or view_state.layer == "mean") and spans_decades(values, cut.model.measured.outcome.sign)
     layers: list[Layer] = [
         Heat(values.reshape(len(ys), len(xs)), around(values, log=log, margin=0)),
         Marks(across.of(state.failed), up.of(state.failed), "failed", "×", "failed"),
@@ -34,7 +37,11 @@ def heat_map(scene: Scene, view_state: ViewState) -> View:
     if pointed := cut.pointed:
         layers.append(Marks(across.place([pointed[across.name]]), up.place([pointed[up.name]]), "text", "┼"))
     title = [Span(name, bold=True, action="layer"), Span(" ›", "muted", action="layer")]
-    return cut.view([Panel(title, Chart(across.axis, up.axis, tuple(layers)), corner, cut.caption, pointable=True)])
+    chart = Chart(across.axis, up.axis, tuple(layers))
+    if outcome := scene.picker(view_state.outcome):  # it takes the room of the parameters, which move under the axis
+        title = title if view_state.layer == "acquisition" else [*outcome, Span(" "), *title]
+        chart, corner = replace(chart, x_name=corner), []
+    return cut.view([Panel(title, chart, corner, cut.caption, pointable=True)])
 
 
 def _next(x: float, y: float) -> Layer:
@@ -49,6 +56,6 @@ def _layer(cut: slices.Slice, view_state: ViewState, settings: Columns) -> tuple
         return "true function", cut.scene.lesson.function(settings)
     if view_state.layer == "acquisition":
         return cut.acquisition_name, cut.scores(settings)
-    predicted = cut.scene.model.predict(settings)
-    name = view_state.layer if cut.caption else f"{view_state.layer} of {cut.scene.metric}"
+    predicted, metric = cut.model.predict(settings), cut.scene.name(cut.model.measured.outcome.metric)
+    name = view_state.layer if cut.caption or len(cut.scene.state.outcomes) > 1 else f"{view_state.layer} of {metric}"
     return name, predicted.mean if view_state.layer == "mean" else predicted.sd

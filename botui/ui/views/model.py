@@ -5,13 +5,14 @@ from dataclasses import replace
 import numpy as np
 
 from botui.core.arrays import Array, Columns
+from botui.core.trial import column
 from botui.lessons import textbook
 from botui.ui.draw.axis import Axis, around, spans_decades
 from botui.ui.draw.chart import Band, Layer, Line, Marks, Rule
 from botui.ui.draw.panel import Panel
 from botui.ui.draw.plot import Chart
 from botui.ui.draw.text import Notice, Row, Span
-from botui.ui.views import slices
+from botui.ui.views import goals, slices
 from botui.ui.views.ruler import Ruler
 from botui.ui.views.scene import Scene, View, ViewState
 
@@ -19,14 +20,15 @@ from botui.ui.views.scene import Scene, View, ViewState
 def model(scene: Scene, view_state: ViewState) -> View:
     cut, state = slices.Slice(scene, view_state), scene.state
     (ruler,), several = cut.rulers, len(state.space) > 1
-    title = [Span("Posterior" if several else "Gaussian process posterior", bold=True)]
-    corner = slices.picker("along", ruler, "across") if several else []
+    title = scene.picker(view_state.outcome) or [
+        Span("Posterior" if several else "Gaussian process posterior", bold=True)
+    ]
+    corner = slices.axis_picker("along", ruler, "across") if several else []
     if cut.obstacle:
         failures = Chart(ruler.axis, Axis(0, 1), (_failures(scene, ruler, 0.5),), y_labels=False)
         figure = failures if state.failed and not scene.model.exists else Notice(cut.obstacle)
-        return View([Panel(title, figure, corner, weight=9)], slices.why(scene))
-    if scene.lesson and textbook(scene.model).standardises:
-        title.append(Span(" · standardised", "best"))
+        return View([Panel(title, figure, corner, weight=9)], scene.why)
+    scaled = [Span(" · standardised", "best")] if scene.lesson and textbook(scene.model).standardises else []
 
     rules = []
     if scene.upcoming and ruler.name in scene.upcoming.params:
@@ -37,11 +39,22 @@ def model(scene: Scene, view_state: ViewState) -> View:
     values = ruler.settings(scene.lesson.strategy.grid) if scene.lesson else ruler.settings(160, cut.held[ruler.name])
     x, settings = ruler.place(values), cut.settings(values)
     asking = [Span("Where should we sample next?", bold=True)]
-    panels = [
-        Panel(title, _posterior(cut, x, settings, rules), corner, cut.caption, weight=6, pointable=True),
-        Panel(asking, _acquisition(cut, x, settings, rules), _off_peak(scene), weight=3, pointable=True),
-    ]
-    return cut.view(panels)
+    if scene.lesson and state.has_trade_off:  # it has room for both its curves
+        curves = [slices.Slice(scene, replace(view_state, outcome=index)) for index in range(len(state.outcomes))]
+        panels = [
+            Panel(_aim(each) + scaled, _posterior(each, x, settings, rules), weight=4, pointable=True)
+            for each in curves
+        ]
+    else:
+        posterior = _posterior(cut, x, settings, rules)
+        panels = [Panel(title + scaled, posterior, corner, cut.caption, weight=6, pointable=True)]
+    acquisition = Panel(asking, _acquisition(cut, x, settings, rules), _off_peak(scene), weight=3, pointable=True)
+    return cut.view([*panels, acquisition])
+
+
+def _aim(cut: slices.Slice) -> Row:
+    outcome = cut.model.measured.outcome
+    return [Span(cut.scene.name(outcome.metric), bold=True), Span(f" {goals.wish(outcome, across=False)}", "muted")]
 
 
 def _off_peak(scene: Scene) -> Row:
@@ -59,38 +72,37 @@ def _off_peak(scene: Scene) -> Row:
 
 def _posterior(cut: slices.Slice, x: Array, settings: Columns, rules: list[Rule]) -> Chart:
     scene, view_state, (ruler,) = cut.scene, cut.view_state, cut.rulers
-    predicted, results, sign = (
-        scene.model.predict(settings),
-        scene.state.results(scene.state.done),
-        scene.state.first.sign,
-    )
+    predicted, results, outcome = cut.model.predict(settings), cut.model.measured.results, cut.model.measured.outcome
     layers: list[Layer] = []
     on_top: list[Layer] = []  # of the mean
     if scene.lesson:
         seen = [results, predicted.low, predicted.high]
         if view_state.draws:
-            draws = scene.model.draw(settings, 3, np.random.default_rng(scene.lesson.seed))
+            draws = cut.model.draw(settings, 3, np.random.default_rng(scene.lesson.seed))
             layers += [Line(x, draw, "draw", "faint", "" if index else "draws") for index, draw in enumerate(draws)]
         if view_state.truth:
-            truth = scene.lesson.function(settings)
+            truth = scene.lesson.function(settings, outcome.metric)
             on_top.append(Line(x, truth, "truth", label="true"))
             seen.append(np.sort(truth[np.isfinite(truth)])[2:-2])  # a pole should not flatten the rest
         y = around(*seen, margin=0.04)
     else:  # carried back through the warp, the band can be vast, so it may leave the chart
-        reach = around(results, log=spans_decades(results, sign), margin=0.5)
-        y = around(results, np.clip([predicted.low, predicted.high], reach.low, reach.high), log=reach.log)
+        reach = around(results, log=spans_decades(results, outcome.sign), margin=0.5)
+        band = np.clip([predicted.low, predicted.high], reach.low, reach.high)
+        y = around(results, band, goals.in_view(outcome, results, reach), log=reach.log)
     curve = Line(x, predicted.mean, "primary", "thick", "mean")
     dashes = Marks(x, predicted.mean, "primary", "━", "mean")
     layers += [
+        *goals.shading(outcome, y),
         dashes if ruler.levels else curve,
         *on_top,
         Band(x, predicted.low, predicted.high, "band", bars=bool(ruler.levels), label="±2σ"),
         Rule("line", "─", y=0),
         *rules,
-        *cut.results(scene.state.results),
-        _failures(scene, ruler, sign * np.inf),  # on the worse edge
+        *cut.results(lambda trials: column(trials, outcome.metric)),
+        _failures(scene, ruler, outcome.sign * np.inf),  # on the worse edge
     ]
-    return Chart(ruler.axis, y, tuple(layers), x_labels=False)
+    chief = () if scene.state.definition.is_plain else ("front", "mean", "±2σ", "next")
+    return Chart(ruler.axis, y, tuple(layers), x_labels=False, chief=chief)
 
 
 def _acquisition(cut: slices.Slice, x: Array, settings: Columns, rules: list[Rule]) -> Chart:

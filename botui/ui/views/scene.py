@@ -4,16 +4,19 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
+from botui import sentences
 from botui.core.errors import Exhausted
 from botui.core.space import Params
 from botui.core.state import State
 from botui.core.trial import Trial
 from botui.lessons import Lesson
 from botui.study.findings import Lead, lead
-from botui.study.model import Model
+from botui.study.front import Pick, short_front
+from botui.study.model import Model, OutcomeModel
 from botui.ui.draw.panel import Panel
+from botui.ui.draw.text import Row, picker
 
 
 @dataclass(frozen=True)
@@ -33,11 +36,20 @@ class ViewState:
     sorted_by: int = 0
     descending: bool = True
     scroll: int = 0
+    column: int | None = None  # of Trials, the one in view; None stays with the one that is sorted by
+    outcome: int = 0  # the one that is shown, where a view shows one
+    plane: tuple[int, int] = (1, 0)  # the outcomes across and up the front
+    estimated: bool = False  # whether the front goes by the model's estimates of results that vary
 
     @property
     def axes(self) -> int:
         """How many parameters a slice runs along."""
         return 2 if self.view == "Map" else 1
+
+
+class Answer(NamedTuple):
+    trial: Trial
+    name: str  # such as "best", "balanced" or "nearest miss"
 
 
 @dataclass(frozen=True)
@@ -52,9 +64,26 @@ class Scene:
     chosen: Trial | None = None  # in the past: the trial that came next
     live: bool = False  # whether a runner is
 
-    @property
-    def metric(self) -> str:
-        return f"f({', '.join(self.state.space)})" if self.lesson else self.state.first.metric
+    def name(self, metric: str) -> str:
+        return f"{metric}({', '.join(self.state.space)})" if self.lesson else metric
+
+    def outcome(self, index: int) -> OutcomeModel:
+        """The count goes round, since the study may have had fewer outcomes in the past."""
+        metrics = list(self.state.outcomes)
+        return self.model.of(metrics[index % len(metrics)])
+
+    def picker(self, index: int) -> Row:
+        """For a title: the outcome's name, if there are others to change to."""
+        name = self.name(self.outcome(index).measured.outcome.metric)
+        return picker(name, "outcome({})") if len(self.state.outcomes) > 1 else []
+
+    @cached_property
+    def other_metrics(self) -> list[str]:
+        """Those without a role."""
+        found: dict[str, float] = {}
+        for trial in self.state.trials.values():
+            found |= trial.metrics
+        return [name for name in found if name not in self.state.outcomes]
 
     @cached_property
     def running(self) -> list[Trial]:
@@ -73,13 +102,24 @@ class Scene:
     @cached_property
     def lead(self) -> Lead | None:
         """The setting to name as the answer. A lesson goes by its best sample, as its formulas do."""
-        if self.lesson and (best := self.state.best):
-            return Lead(best, self.state.replicates(best), None)
+        if self.lesson and (objective := self.state.objective) and (best := self.state.best):
+            return Lead(best, objective.replicates(best), None)
         return lead(self.model)
 
-    @property
-    def lead_name(self) -> str:
-        return "recommended" if self.lead and self.lead.estimate else "best"
+    @cached_property
+    def picks(self) -> list[Pick]:
+        return short_front(self.model)
+
+    @cached_property
+    def answer(self) -> Answer | None:
+        """The one trial to put forward, whatever the goals."""
+        if self.lead:
+            return Answer(self.lead.trial, "recommended" if self.lead.estimate else "best")
+        if self.picks:
+            pick = max(self.picks, key=lambda each: each.balanced)
+            return Answer(pick.trial, "balanced" if pick.balanced else "front" if pick.best_in else "most room")
+        miss = self.state.nearest_miss or self.model.rated.nearest_miss
+        return Answer(self.state.trials[miss.id], "nearest miss") if miss else None
 
     @cached_property
     def chooser(self) -> Model:
@@ -104,6 +144,23 @@ class Scene:
             return None
         return Trial(asked.id, asked.params, why=asked.why)
 
+    @property
+    def why(self) -> tuple[str, str]:
+        """The remark on `upcoming`."""
+        if not self.upcoming:
+            return "Done", "There is nothing new left to try."
+        return "Why here", sentences.why(self.state, self.upcoming)
+
+
+@dataclass(frozen=True)
+class Walk:
+    """A cursor that stands on trials, which go by their ids."""
+
+    ids: list[int]  # from left to right
+    focus: int  # where it stands, which may be off the walk
+    neighbours: tuple[int | None, int | None]
+    nearest: Callable[[tuple[float, float]], int]  # to a place, as shares of the two axes
+
 
 @dataclass(frozen=True)
 class View:
@@ -112,3 +169,5 @@ class View:
     home: tuple[float, float] = (0.5, 0.5)  # where the cursor first appears
     stride: tuple[float, float] = (0.01, 0.02)  # how far a key moves it
     order: list[int] = field(default_factory=list)  # the trials that the arrow keys step through
+    descends: list[bool] = field(default_factory=list)  # for each column of a table, how it is sorted at first
+    walk: Walk | None = None

@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from botui import sentences
 from botui.core import words
 from botui.core.arrays import Array, Columns, present
 from botui.core.conditions import ancestors, applicable, blanked
 from botui.core.space import Params, as_columns, key_of
 from botui.core.trial import Trial
+from botui.study.model import OutcomeModel
 from botui.ui.draw.chart import Layer, Marks
 from botui.ui.draw.panel import Panel
-from botui.ui.draw.text import Row, Span, shorten
+from botui.ui.draw.text import Row, Span, picker
 from botui.ui.views.ruler import Ruler
 from botui.ui.views.scene import Scene, View, ViewState
 
@@ -27,13 +27,16 @@ ACQUISITIONS = {
 }
 NEAR = 0.2  # a trial within this distance of the slice, in the unit cube, is drawn in full
 MOST_DIMMED = 200  # of the others, the nearest are drawn dimmed; more would bury the curves
-NO_MODEL = "The model appears with the first result."
 
 
 @dataclass(frozen=True)
 class Slice:
     scene: Scene
     view_state: ViewState
+
+    @cached_property
+    def model(self) -> OutcomeModel:
+        return self.scene.outcome(self.view_state.outcome)
 
     @cached_property
     def rulers(self) -> list[Ruler]:
@@ -69,8 +72,9 @@ class Slice:
     @property
     def obstacle(self) -> str:
         """Why there is no slice to draw, if there is none."""
-        if not self.scene.model.exists:
-            return NO_MODEL
+        if not self.model.exists:
+            which = f" in {self.model.measured.outcome.metric}" if self.scene.model.exists else ""
+            return f"The model appears with the first result{which}."
         if self.anchor or not (conditional := [ruler for ruler in self.rulers if ruler.parameter.when]):
             return ""
         rules = ", and ".join(f"{ruler.name} applies when {ruler.parameter.when}" for ruler in conditional)
@@ -85,18 +89,22 @@ class Slice:
         name, ink = f"trial {anchor.id}", "text"
         if anchor is scene.upcoming:
             name, ink = "next", "next"
-        elif scene.lead and anchor is scene.lead.trial:
-            name, ink = "best", "best"
+        elif scene.answer and anchor is scene.answer.trial:
+            name, ink = "best" if scene.lead else name, "best"
         return [Span(" through ", "muted", action="through"), Span(name, ink, bold=True, action="through")]
 
     @property
     def acquisition_name(self) -> str:
         if not self.scene.chooser.policy.modelled:
             return "distance from earlier trials"
-        strategy = self.scene.state.definition.strategy
-        kind = strategy.acquisition if strategy else "ei"
-        mirrored = kind in ("ucb", "thompson") and self.scene.state.first.sign > 0
-        return f"{ACQUISITIONS[kind]}, of −f" if mirrored else ACQUISITIONS[kind]
+        state = self.scene.state
+        if not state.objectives:
+            return "chance of meeting the requirements"
+        if not (state.objective and (strategy := state.definition.strategy)):
+            gain = "expected hypervolume improvement" if state.has_trade_off else ACQUISITIONS["ei"]
+            return f"{gain} × chance" if state.definition.require else gain
+        mirrored = strategy.acquisition in ("ucb", "thompson") and state.objective.outcome.sign > 0
+        return ACQUISITIONS[strategy.acquisition] + ", of −f" * mirrored
 
     def settings(self, *along: list[Any]) -> Columns:
         """The settings on the slice, for a list of values along each ruler."""
@@ -122,18 +130,21 @@ class Slice:
     def results(self, height: Callable[[Sequence[Trial]], Array]) -> list[Layer]:
         """The measured trials, with those far from the slice dimmed and the best one marked."""
         scene, names = self.scene, [ruler.name for ruler in self.rulers]
-        if not (done := [trial for trial in scene.state.done if all(name in trial.params for name in names)]):
+        if not (done := [trial for trial in self.model.measured.trials if all(name in trial.params for name in names)]):
             return []
         feet = [self.held | {name: trial.params[name] for name in names} for trial in done]  # of each, on the slice
         offsets = scene.model.features_of([trial.params for trial in done]) - scene.model.features_of(feet)
         distances = np.linalg.norm(offsets, axis=1)
         near, nearest = distances <= NEAR, np.argsort(distances)[:MOST_DIMMED]
-        dimmed, best = nearest[~near[nearest]], [scene.lead.trial] if scene.lead else []
+        dimmed = nearest[~near[nearest]]
+        best, label = ([scene.answer.trial], scene.answer.name) if scene.answer else ([], "")
+        if scene.lesson and scene.state.has_trade_off:
+            best, label = scene.state.front, "front"
         x, y = self.rulers[0].of(done), height(done)
         return [
             Marks(x[dimmed], y[dimmed], "muted", "∘", "off the slice"),
             Marks(x[near], y[near], "sample", "●", "samples" if scene.lesson else "trials"),
-            Marks(self.rulers[0].of(best), height(best), "best", "◆", scene.lead_name),
+            Marks(self.rulers[0].of(best), height(best), "best", "◆", label),
         ]
 
     def view(self, panels: list[Panel]) -> View:
@@ -143,17 +154,27 @@ class Slice:
             home[index] = float(np.nan_to_num(ruler.axis.share(ruler.place([self.held[ruler.name]]))[0], nan=0.5))
             if ruler.levels:
                 stride[index] = 1 / len(ruler.levels)
-        remark = ("Cursor", self._reading()) if self.pointed else self._detour() or why(self.scene)
+        remark = ("Cursor", self._reading()) if self.pointed else self._detour() or self.scene.why
         return View(panels, remark, (home[0], home[1]), (stride[0], stride[1]))
 
     def _leaders(self) -> Iterator[Trial]:
-        """The results within the present ranges, best first."""
-        state, lead = self.scene.state, self.scene.lead
-        if lead and state.definition.in_ranges(lead.trial.params):
-            yield lead.trial
-        yield from (
-            trial for trial in sorted(state.feasible, key=state.loss) if state.definition.in_ranges(trial.params)
-        )
+        """The feasible results within the present ranges: the wanted one, and then by their first objective."""
+        state = self.scene.state
+
+        def ranked() -> Iterator[Trial]:
+            yield from [self._best] if self._best else []
+            trials = state.contenders
+            yield from (trials[row] for row in state.losses(trials)[:, :1].sum(axis=1).argsort(kind="stable"))
+
+        return (trial for trial in ranked() if state.definition.in_ranges(trial.params))
+
+    @property
+    def _best(self) -> Trial | None:
+        """With a trade-off, that is for the user to say, by selecting a trial."""
+        state, selected, answer = self.scene.state, self.view_state.selected, self.scene.answer
+        if state.has_trade_off and selected in state.trials:
+            return state.trials[selected]
+        return answer.trial if answer else None
 
     def _lacking(self, trial: Trial) -> list[Ruler]:
         """The rulers that do not apply to a trial, and that the other ruler cannot bring to apply."""
@@ -165,7 +186,7 @@ class Slice:
     def _detour(self) -> tuple[str, str] | None:
         """Why the slice does not go through the wanted trial, if a condition is why."""
         scene = self.scene
-        wanted = scene.upcoming if self.view_state.through == "next" else scene.lead and scene.lead.trial
+        wanted = scene.upcoming if self.view_state.through == "next" else self._best
         if not (self.anchor and wanted and (lacking := self._lacking(wanted))):
             return None
         rule = f"{lacking[0].name} applies when {lacking[0].parameter.when}"
@@ -190,22 +211,20 @@ class Slice:
         scene, space = self.scene, self.scene.state.space
         params = applicable(space, self.pointed)
         setting = as_columns(space, [params])
-        predicted, score = scene.model.predict(setting), scene.chooser.acquisition(setting)
+        score = scene.chooser.acquisition(setting)
         unmoved = set(self.anchor.params if self.anchor else space) - {ruler.name for ruler in self.rulers}
         place = words.settings(space, {name: value for name, value in params.items() if name not in unmoved})
-        figures = f"μ = {words.measure(scene.state, predicted.mean[0])}, σ = {words.number(predicted.sd[0])}"
+        shown = [scene.model.of(metric) for metric in scene.state.outcomes] if scene.lesson else [self.model]
+        figures = "; ".join(_belief(scene, each, setting) for each in shown)
         invitation = " Enter or a click samples here." if scene.lesson and not scene.chosen else ""
         return f"At {place}: {figures}, {self.acquisition_name} = {words.number(score[0])}.{invitation}"
 
 
-def why(scene: Scene) -> tuple[str, str]:
-    if not scene.upcoming:
-        return "Done", "There is nothing new left to try."
-    return "Why here", sentences.why(scene.state, scene.upcoming)
+def _belief(scene: Scene, model: OutcomeModel, setting: Columns) -> str:
+    predicted = model.predict(setting)
+    name = f"{model.measured.outcome.metric} has " if len(scene.state.outcomes) > 1 else ""
+    return f"{name}μ = {words.amount(model.measured, predicted.mean[0])}, σ = {words.number(predicted.sd[0])}"
 
 
-def picker(word: str, ruler: Ruler, which: str) -> Row:
-    """An axis's parameter, between arrows that change it."""
-    back, forward = f"{which}(-1)", f"{which}(1)"
-    name = Span(shorten(ruler.name, 14), "primary", bold=True, action=forward)
-    return [Span(f"{word} ‹ ", "muted", action=back), name, Span(" ›", "muted", action=forward)]
+def axis_picker(word: str, ruler: Ruler, action: str) -> Row:
+    return [Span(f"{word} ", "muted", action=f"{action}(-1)"), *picker(ruler.name, action + "({})")]

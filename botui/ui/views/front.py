@@ -1,0 +1,231 @@
+"""Front: the trials on two outcomes, and a cursor that walks along the front."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+
+import numpy as np
+
+from botui.core.arrays import Array, Mask
+from botui.core.trial import Trial
+from botui.study.front import dominating
+from botui.ui.draw.axis import Axis, around
+from botui.ui.draw.chart import Area, Layer, Line, Marks, Stairs, Tag
+from botui.ui.draw.panel import Panel
+from botui.ui.draw.plot import Chart
+from botui.ui.draw.text import Notice, Row, Span, picker
+from botui.ui.views import goals, steps
+from botui.ui.views.plane import Plane, results_at
+from botui.ui.views.scene import Scene, View, ViewState, Walk
+
+MANY = 150  # trials of one kind, from which on each is a smaller dot
+SNAP = 0.04  # of the chart: with the pointer this near, a trial off the front is meant
+ASPECT = 1.6  # of a usual chart's width to its height, as the eye has them
+CHIEF = "front", "also front", "unbeaten", "next ±2σ", "infeasible", "ruled out", "hypervolume"  # of the legend
+
+
+def front(scene: Scene, view_state: ViewState) -> View:
+    if len(scene.state.outcomes) < 2:
+        return View([Panel([Span("Front", bold=True)], Notice("A front needs two outcomes."))], scene.why)
+    state = scene.model.rated if view_state.estimated else scene.state
+    plane = Plane(state, *(scene.outcome(index).measured.outcome for index in view_state.plane))
+    return _Picture(scene, view_state, plane).view()
+
+
+@dataclass(frozen=True)
+class _Picture:
+    scene: Scene
+    view_state: ViewState
+    plane: Plane
+
+    def view(self) -> View:
+        scene, plane = self.scene, self.plane
+        title, x_name = self._name(across=False), self._name(across=True)
+        if not plane.trials:
+            both = f"{scene.name(plane.up.metric)} and {scene.name(plane.across.metric)}"
+            return View([Panel(title, Notice(f"The front appears with the first trial that has {both}."))], scene.why)
+        layers = *self._shading(), *self._doubt(), *self._lines(), *self._trials(), *self._leading()
+        chart = Panel(
+            title, Chart(*self.axes, layers, x_name=x_name, chief=CHIEF), self._corner(), weight=9, pointable=True
+        )
+        walk = Walk(self.walk, self.focus.id, self.neighbours, self.nearest)
+        remark = steps.recipe(scene, self.pointed) if self.pointed else scene.why
+        return View([chart, steps.panel(scene, plane, self.focus, walk)], remark, walk=walk)
+
+    @cached_property
+    def walk(self) -> list[int]:
+        return [self.plane.trials[row].id for row in self.plane.walk]
+
+    @cached_property
+    def pointed(self) -> Trial | None:
+        """The trial under the pointer, or else the selected one."""
+        cursor = self.view_state.cursor
+        key = self.nearest(cursor) if cursor else self.view_state.selected
+        return None if key is None else self.plane.state.trials.get(key) or self.scene.state.trials.get(key)
+
+    @cached_property
+    def home(self) -> Trial:
+        """The study's answer. If that goes by estimates, a trial that beats it as measured may stand in for it."""
+        state, answer = self.plane.state, self.scene.answer
+        if not (answer and answer.trial.id in self.plane.rows):
+            return state.trials[self.walk[len(self.walk) // 2]]
+        trial = state.trials[answer.trial.id]
+        return (state.has_trade_off and dominating(state, trial)) or trial
+
+    @property
+    def focus(self) -> Trial:
+        return self.pointed or self.home
+
+    @cached_property
+    def neighbours(self) -> tuple[int | None, int | None]:
+        """The trials of the walk to the left and the right of the focus."""
+        if self.focus.id in self.walk:
+            left = self.walk.index(self.focus.id)
+            right = left + 1
+        else:
+            x = self.focus.metrics.get(self.plane.across.metric, -np.inf)
+            left = right = int(np.searchsorted(self.plane.x[self.plane.walk], x))
+        return self.walk[left - 1] if left else None, self.walk[right] if right < len(self.walk) else None
+
+    @cached_property
+    def expected(self) -> Array | None:
+        """Of the next trial: a column for each axis, with the low end of its band, its mean and the high end."""
+        models = [self.scene.model.of(each.metric) for each in (self.plane.across, self.plane.up)]
+        if not (self.scene.upcoming and all(each.exists for each in models)):
+            return None
+        estimates = (each.estimate(self.scene.upcoming.params) for each in models)
+        return np.transpose([(each.low, each.mean, each.high) for each in estimates])
+
+    @cached_property
+    def axes(self) -> tuple[Axis, Axis]:
+        plane, means = self.plane, [] if self.expected is None else [self.expected[1]]
+        if self.scene.lesson:  # it shows all, up to the reference point
+            x, y = np.transpose([*means, self._limit * [plane.across.sign, plane.up.sign], *self._truth()])
+            return around(plane.x, x), around(plane.y, y)
+        leading = plane.walk[plane.is_feasible[plane.walk] | (not plane.is_feasible.any())]
+        x, y = np.reshape(means, (-1, 2)).T
+        return plane.axes(np.append(leading, plane.rows[self.home.id]), (list(x), list(y)))
+
+    def nearest(self, place: tuple[float, float]) -> int:
+        """The trial that a place on the chart stands for, by its shares of the axes."""
+        across, up = self._shares.clip(0, 1) - np.reshape(place, (2, 1))
+        distances, walk = np.hypot(ASPECT * across, up), self.plane.walk
+        row = walk[distances[walk].argmin()]
+        return self.plane.trials[distances.argmin() if distances.min() < SNAP < distances[row] else row].id
+
+    @cached_property
+    def _shares(self) -> Array:
+        return np.array([self.axes[0].share(self.plane.x), self.axes[1].share(self.plane.y)])
+
+    @property
+    def _limit(self) -> Array:
+        """The losses up to which the shade reaches. A lesson's ends at the reference point: it is the hypervolume."""
+        reference, metrics = self.scene.state.reference, list(self.scene.state.outcomes)
+        if not self.scene.lesson or reference is None:
+            return np.full(2, np.inf)
+        return reference[[metrics.index(each.metric) for each in (self.plane.across, self.plane.up)]]
+
+    def _name(self, across: bool) -> Row:
+        outcome, action = (self.plane.across, "plane(0, {})") if across else (self.plane.up, "plane(1, {})")
+        is_log = bool(self.plane.trials) and self.axes[not across].log
+        notes = [goals.wish(outcome, across), *(each.text for each in outcome.requirements[:2]), "log scale" * is_log]
+        return [
+            *picker(self.scene.name(outcome.metric), action, 20),
+            Span(" " + " · ".join(filter(None, notes)), "muted"),
+        ]
+
+    def _corner(self) -> Row:
+        """What the chart leaves out, and where results vary, which are drawn."""
+        plane, row = self.plane, Row()
+        if lacking := len(plane.state.done) - len(plane.trials):
+            row.append(Span(f"{lacking:,} incomplete", "muted"))
+        if self.scene.state.noisy and not self.scene.lesson:
+            basis = "estimated ›" if self.view_state.estimated else "measured ›"
+            row.append(Span(" · " * bool(row) + basis, "muted", action="estimated"))
+        return row
+
+    def _shading(self) -> list[Layer]:
+        plane, is_lesson = self.plane, bool(self.scene.lesson)
+        layers = self._beaten(plane.x[plane.edge], plane.y[plane.edge], "band", "hypervolume" * is_lesson)
+        if is_lesson and self.expected is not None:
+            layers = self._beaten(self.expected[1, :1], self.expected[1, 1:], "area", "") + layers
+        return layers + goals.shading(plane.across, self.axes[0], across=True) + goals.shading(plane.up, self.axes[1])
+
+    def _beaten(self, x: Array, y: Array, ink: str, label: str) -> list[Layer]:
+        """What some results beat in both outcomes."""
+        across, up = self.plane.across, self.plane.up
+        losses = np.array([across.losses(x), up.losses(y)])
+        losses = losses[:, np.all(self._limit > losses.T, axis=1)]
+        spans = (
+            zip(results_at(outcome, own), results_at(outcome, limit), strict=True)
+            for outcome, own, limit in zip((across, up), losses, self._limit, strict=True)
+        )
+        return [Area(x_span, y_span, ink, label=label) for x_span, y_span in product(*spans)]
+
+    def _truth(self) -> Array:
+        """A lesson's two results at every input, a row each, if they are shown."""
+        lesson, plane = self.scene.lesson, self.plane
+        if not (lesson and self.view_state.truth):
+            return np.empty((0, 2))
+        return np.transpose([lesson.function(lesson.on_grid()[0], each.metric) for each in (plane.across, plane.up)])
+
+    def _lines(self) -> list[Layer]:
+        plane, layers = self.plane, list[Layer]()
+        if not plane.is_feasible[plane.loose_edge].all():
+            layers += [Stairs(x, y, "faint", dashed=True) for x, y in plane.stairs(plane.loose_edge)]
+        layers += [Stairs(x, y, "primary") for x, y in plane.stairs(plane.edge)]
+        x, y = self._truth().T
+        return [*layers, Line(x, y, "truth", "faint", "true")]
+
+    def _trials(self) -> list[Layer]:
+        plane, state = self.plane, self.plane.state
+        is_open = np.array([each is None for each in state.feasibility(plane.trials)])
+        is_on_edge = np.isin(np.arange(len(plane.trials)), plane.edge)
+        beyond = np.abs(self._shares - 0.5) > 0.5
+
+        def marks(rows: Mask, ink: str, dots: str, label: str) -> list[Layer]:
+            """A trial that lies off the chart is an arrow on its edge."""
+            inside = rows & ~beyond.any(axis=0)
+            found: list[Layer] = [Marks(plane.x[inside], plane.y[inside], ink, dots[int(inside.sum()) > MANY], label)]
+            for arrow, is_past in zip("◂▾▸▴", [*(self._shares < 0), *(self._shares > 1)], strict=True):
+                found.append(Marks(plane.x[rows & is_past], plane.y[rows & is_past], ink, arrow))
+            return found
+
+        layers = marks(~plane.is_feasible & ~is_open, "faint", "∘·", "infeasible") + marks(
+            is_open, "faint", "??", "unchecked"
+        )
+        if not len(plane.edge) and not state.has_trade_off:
+            return layers + marks(plane.is_feasible, "primary", "●•", "feasible")
+        if not state.has_trade_off:
+            layers += marks(plane.is_feasible & ~is_on_edge, "muted", "•·", "feasible")
+            return layers + marks(is_on_edge, "primary", "●•", "unbeaten")
+        is_solid = is_on_edge if len(plane.edge) else plane.is_on_front
+        layers += marks(plane.is_feasible & ~plane.is_on_front, "muted", "•·", "beaten")
+        layers += marks(plane.is_on_front & ~is_solid, "primary", "○·", "also front")
+        return layers + marks(is_solid, "primary", "●•", "front")
+
+    def _doubt(self) -> list[Layer]:
+        """The next trial's two bands as a cross, in a ring that passes through their ends."""
+        if self.expected is None:
+            return []
+        (left, bottom), (x, y), (right, top) = self.expected
+        angles = np.linspace(0, 2 * np.pi, 97)
+        ring = [
+            axis.value(np.interp(turn, [-1, 0, 1], axis.share(band).clip(-9, 9)))
+            for axis, turn, band in zip(self.axes, (np.cos(angles), np.sin(angles)), self.expected.T, strict=True)
+        ]
+        return [
+            Stairs([left, right], [y, y], "next+background", dashed=True),
+            Stairs([x, x], [bottom, top], "next+background", dashed=True),
+            Line(ring[0], ring[1], "next", "dotted"),
+        ]
+
+    def _leading(self) -> list[Layer]:
+        """The two marks that nothing may hide: the next trial, and the one at the cursor."""
+        layers: list[Layer] = []
+        if self.expected is not None:
+            layers.append(Marks(self.expected[1, :1], self.expected[1, 1:], "next", "◎", "next ±2σ"))
+        if (row := self.plane.rows.get(self.focus.id)) is not None:
+            x, y = self.plane.x[row], self.plane.y[row]
+            layers += [Marks([x], [y], "best", "◆"), Tag(x, y, "best", str(self.focus.id))]
+        return layers

@@ -1,0 +1,86 @@
+"""Under the front: the trial at the cursor, and what a step to either side gains and costs."""
+
+import shlex
+
+import numpy as np
+
+from botui import sentences
+from botui.core import words
+from botui.core.goals import Outcome
+from botui.core.trial import Trial, column
+from botui.run.command import fill
+from botui.ui.draw.comparison import Change, Comparison, Entry
+from botui.ui.draw.panel import Panel
+from botui.ui.draw.text import Row, Span
+from botui.ui.views.plane import Plane
+from botui.ui.views.scene import Scene, Walk
+
+FEW = 4  # outcomes. Of more, only the objectives and those on the axes are sure of a line
+VERBS = {"maximize": ("gains", "loses"), "minimize": ("saves", "costs"), None: ("nearer", "further")}
+
+
+def panel(scene: Scene, plane: Plane, trial: Trial, walk: Walk) -> Panel:
+    state, entries = plane.state, []
+    left, right = (None if key is None else state.trials[key] for key in walk.neighbours)
+    for outcome in _listed(plane):
+        measured, result = state.of(outcome.metric), state.of(outcome.metric).result(trial)
+        text = words.outcome(measured, trial, scene.live) if result is None else words.amount(measured, result)
+        is_missed = any(each.metric == outcome.metric for each in state.unmet(trial))
+        value = Span(text, "failed" if is_missed else "text", bold=True)
+        changes = _change(outcome, trial, left), _change(outcome, trial, right)
+        entries.append(Entry(scene.name(outcome.metric), value, *changes))
+    headings = (
+        Span(f"← trial {left.id}" if left else "", "muted", action="walk(-1)"),
+        Span(f"◆ trial {trial.id}", "best", bold=True, action=f"select({trial.id})"),
+        Span(f"trial {right.id} →" if right else "", "muted", action="walk(1)"),
+    )
+    place = [Span(f"{walk.ids.index(trial.id) + 1:,} of {len(walk.ids):,}", "muted")] if trial.id in walk.ids else []
+    return Panel(_standing(scene, plane, trial), Comparison(headings, entries), place, lines=1 + len(entries))
+
+
+def recipe(scene: Scene, trial: Trial) -> tuple[str, str]:
+    """A remark on how to get a trial's results again."""
+    state = scene.state
+    if state.command:
+        return "Command", shlex.join(fill(state.command.argv, state.space, trial))
+    return "Settings", words.settings(state.space, trial.params)
+
+
+def _listed(plane: Plane) -> list[Outcome]:
+    outcomes = list(plane.state.outcomes.values())
+    chief = [each for each in outcomes if each.objective or each in (plane.across, plane.up)]
+    return chief + [each for each in outcomes if each not in chief][: max(FEW - len(chief), 0)]
+
+
+def _change(outcome: Outcome, start: Trial, end: Trial | None) -> Change | None:
+    results = column([start, end or start], outcome.metric)
+    if not end or np.isnan(results).any():
+        return None
+    if not (outcome.objective or outcome.direction):  # within a range, no way is better
+        difference = results[1] - results[0]
+        return Change(Span(f"{'+' * int(difference > 0)}{words.number(difference, 3)}", "muted"))
+    gain = float(np.subtract(*outcome.losses(results)))
+    if not gain:
+        return Change(Span("level", "muted"))
+    verb, size = VERBS[outcome.direction][gain < 0], words.number(abs(gain), 3)
+    text = Span(f"{verb} {size}" if outcome.direction else f"{size} {verb}", "truth" if gain > 0 else "acquisition")
+    has_share = outcome.direction and results.min() > 0
+    return Change(text, f"{words.number(100 * abs(gain) / results[0], 2)}%" if has_share else "")
+
+
+def _standing(scene: Scene, plane: Plane, trial: Trial) -> Row:
+    state, answer = plane.state, scene.answer
+    if trial.state != "done" or trial.ignored:
+        return [Span("Ignored" if trial.ignored else trial.state.capitalize(), bold=True)]
+    is_answer = answer and answer.trial.id == trial.id
+    if not state.feasibility([trial])[0]:
+        broken = state.definition.broken_by(trial.params)
+        heading = "Nearest miss" if is_answer and not state.feasible else "Not feasible"
+        cause = f"breaks {broken[0]}" if broken else sentences.misses(state, trial)
+        return [Span(heading, "failed", bold=True), Span(f" · {cause}", "muted")]
+    if not state.has_trade_off:
+        return [Span(answer.name.capitalize() if answer and is_answer else "Feasible", bold=True)]
+    if trial not in state.front:
+        return [Span("Beaten" if trial in state.contenders else "Incomplete", bold=True)]
+    picks = [sentences.heading(pick) for pick in scene.picks if pick.trial.id == trial.id]
+    return [Span(picks[0] if picks else "On the front", bold=True)]
