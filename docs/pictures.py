@@ -1,4 +1,4 @@
-"""Redraws the manual's pictures from the real app: python docs/pictures.py
+"""Redraws the manual's pictures from the real app: python docs/pictures.py [NAME...]
 
 It needs rsvg-convert and the DejaVu fonts (Debian: librsvg2-bin, fonts-dejavu-core), and xz.
 """
@@ -8,11 +8,13 @@ import math
 import os
 import random
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
 from functools import partial
 from pathlib import Path
+from pydoc_data import topics
 from xml.sax.saxutils import escape
 
 from rich.color import Color
@@ -28,6 +30,7 @@ FOLDER = Path(__file__).parent / "pictures"
 WIDE, HIGH = 12, 24  # of a cell, in pixels
 DOTS = [(0, 0), (0, 1), (0, 2), (1, 0), (1, 1), (1, 2), (0, 3), (1, 3)]  # of a braille cell, by bit
 XZ = 'xz -c --lzma2=lc={lc},lp={lp},pb={pb},nice={nice} "$BASH" | wc -c'
+XZ_SIZE = "xz -c --lzma2=mode={mode},mf={mf},nice={nice},dict={dict}k topics.py | wc -c | sed s/^/size=/"
 
 
 def cell(glyph, x, y, style):
@@ -63,7 +66,8 @@ async def take(name, screen, keys, size=(116, 36)):
                 await pilot.pause(0.05)
         await pilot.pause(0.3)
         lines = [
-            [(glyph, part.style) for part in strip for glyph in part.text] for strip in pilot.app.screen._compositor.render_strips()
+            [(glyph, part.style) for part in strip for glyph in part.text]
+            for strip in pilot.app.screen._compositor.render_strips()
         ]
     shapes = [
         s for y, line in enumerate(lines) for x, (glyph, style) in enumerate(line) for s in cell(glyph, x, y, style)
@@ -95,18 +99,42 @@ def network():
     return study
 
 
+def run(scratch, name, *arguments):
+    """A real run, which has ended."""
+    path = Path(scratch, name, "xz.botui.jsonl")
+    path.parent.mkdir()
+    shutil.copy(topics.__file__, path.parent)  # Python's own help texts
+    subprocess.run([sys.executable, "-m", "botui", "run", "--headless", *arguments], cwd=path.parent, check=True)
+    return partial(StudyScreen, Session(path.name, Study.open(path)))
+
+
+def xz_bytes(scratch):
+    space = ["-p", "lc=0..4:int", "-p", "lp=0..4:int", "-p", "pb=0..4:int", "-p", "nice=8..273:int"]
+    options = ["--minimize", "bytes", "-n", "30", "--seed", "1", "--start", "lc=3,lp=0,pb=2,nice=64"]
+    return run(scratch, "bytes", *space, *options, "--", "bash", "-o", "pipefail", "-c", XZ)
+
+
+def xz_front(scratch):
+    space = ["-p", "mode=fast,normal", "-p", "mf=hc3,hc4,bt2,bt4", "-p", "nice=4..273:int:log"]
+    space += ["-p", "dict=4..1024:int:log"]
+    options = ["--minimize", "size", "--minimize", "walltime", "-n", "60", "--seed", "1"]
+    return run(scratch, "front", *space, *options, "--", "sh", "-c", XZ_SIZE)
+
+
 async def main(scratch):
     os.environ.update(XDG_CONFIG_HOME=scratch, TERM="xterm-256color", LC_ALL="C.UTF-8")
     os.environ.pop("NO_COLOR", None)
-    await take("lesson", lesson("peaks"), "space " * 4 + "t")
-    await take("map", lesson("branin"), "space " * 16)
-    space = ["-p", "lc=0..4:int", "-p", "lp=0..4:int", "-p", "pb=0..4:int", "-p", "nice=8..273:int"]
-    options = ["--minimize", "bytes", "-n", "30", "--seed", "1", "--start", "lc=3,lp=0,pb=2,nice=64", "--headless"]
-    command = ["--", "bash", "-o", "pipefail", "-c", XZ]
-    subprocess.run([sys.executable, "-m", "botui", "run", *space, *options, *command], cwd=scratch, check=True)
-    run = partial(StudyScreen, Session("xz.botui.jsonl", Study.open(Path(scratch, "xz.botui.jsonl"))))
-    await take("run", run, "x x x")
-    await take("importance", partial(StudyScreen, Session("network", network())), "v v v")
+    pictures = {
+        "lesson": (partial(lesson, "peaks"), "space " * 4 + "t"),
+        "map": (partial(lesson, "branin"), "space " * 16),
+        "tradeoff": (partial(lesson, "tradeoff"), "space " * 6 + "V t"),
+        "run": (partial(xz_bytes, scratch), "x x x"),
+        "front": (partial(xz_front, scratch), "right left"),
+        "importance": (lambda: partial(StudyScreen, Session("network", network())), "v v v"),
+    }
+    for name in sys.argv[1:] or pictures:
+        screen, keys = pictures[name]
+        await take(name, screen(), keys)
 
 
 if __name__ == "__main__":

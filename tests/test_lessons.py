@@ -1,7 +1,9 @@
 """The lessons against scikit-learn, with the functions and acquisitions written out a second time."""
 
 from dataclasses import replace
+from itertools import pairwise
 
+import moocore
 import numpy as np
 import pytest
 from msgspec import structs
@@ -10,7 +12,7 @@ from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF, ConstantKernel, Matern
 
 from botui import Exhausted, Real
-from botui.lessons import LESSONS, textbook
+from botui.lessons import LESSONS, run_race, textbook
 from botui.study.model import Model
 
 FUNCTIONS = {
@@ -40,11 +42,11 @@ def expected_improvement(gain, sd):
 def curves(study, size=200):
     model, span = Model(study.state), study.state.space["x"]
     grid = {"x": np.linspace(span.low, span.high, size)}
-    return model.predict(grid).mean, model.predict(grid).sd, model.acquisition(grid)
+    return model.of("f").predict(grid).mean, model.of("f").predict(grid).sd, model.acquisition(grid)
 
 
 def samples(study):
-    return [t.params["x"] for t in study.state.done], study.state.results(study.state.done)
+    return [t.params["x"] for t in study.state.done], study.state.of("f").results
 
 
 @pytest.mark.parametrize("acquisition", ["ei", "ucb", "pi"])
@@ -112,7 +114,7 @@ def test_thompson_sampling_takes_the_top_of_the_draw_that_it_shows():
 
 def test_draws_have_the_posterior_mean_and_sd():
     study = LESSONS["peaks"].begin()
-    draws = Model(study.state).draw({"x": GRID}, 4000, np.random.default_rng(0))
+    draws = Model(study.state).of("f").draw({"x": GRID}, 4000, np.random.default_rng(0))
     np.testing.assert_allclose([draws.mean(0), draws.std(0)], oracle(*samples(study), GRID), atol=0.06)
 
 
@@ -167,3 +169,50 @@ def test_branin_nears_one_of_its_minima():
     for _ in range(30):
         lesson.step(study)
     assert 0.397887 <= study.best.value < 0.8
+
+
+def two_curves(x):
+    """As losses."""
+    f = 0.9 * np.exp(-(((x - 0.33) / 0.17) ** 2)) + 1.4 * np.exp(-(((x - 0.78) / 0.14) ** 2))
+    return np.c_[-f, 0.2 + x + 0.1 * np.sin(6 * x)]
+
+
+def expected_hypervolume_improvement(losses, reference, means, sds):
+    """In two dimensions it is a sum over the strips between the front's points, each a product of two EIs."""
+    front = moocore.filter_dominated(losses[np.all(losses < reference, axis=1)])
+    front = front[front[:, 0].argsort()]
+    reach = [0, *(expected_improvement(edge - means[0], sds[0]) for edge in [*front[:, 0], reference[0]])]
+    heights = [expected_improvement(edge - means[1], sds[1]) for edge in [reference[1], *front[:, 1]]]
+    return sum((right - left) * height for (left, right), height in zip(pairwise(reach), heights, strict=True))
+
+
+def test_every_step_of_the_tradeoff_matches_the_textbook():
+    lesson = LESSONS["tradeoff"]
+    study, x = lesson.begin(), [0.15, 0.5, 0.85]
+    for _ in range(10):
+        losses, model = two_curves(np.array(x)), Model(study.state)
+        means, sds = zip(*(oracle(x, each, GRID, ConstantKernel(0.5) * RBF(0.1)) for each in losses.T), strict=True)
+        f, g = (model.of(metric).predict({"x": GRID}) for metric in "fg")
+        np.testing.assert_allclose([-f.mean, g.mean, f.sd, g.sd], [*means, *sds], atol=1e-7)
+        assert sorted(trial.id for trial in study.front) == list(np.flatnonzero(moocore.is_nondominated(losses)))
+        score = expected_hypervolume_improvement(losses, study.state.reference, means, sds)
+        np.testing.assert_allclose(model.acquisition({"x": GRID}), score, atol=1e-7)
+        x.append(GRID[np.argmax(np.where(np.isin(GRID, x), -np.inf, score))])
+        lesson.step(study)
+        assert study.trials[-1].params["x"] == pytest.approx(x[-1])
+
+
+def test_the_tradeoffs_score_is_the_mean_gain_in_hypervolume():
+    study = LESSONS["tradeoff"].begin()
+    model, at, reference = Model(study.state), {"x": np.array([0.7])}, study.state.reference
+    losses, (f, g) = two_curves(np.array([0.15, 0.5, 0.85])), (model.of(metric).predict(at) for metric in "fg")
+    draws = np.random.default_rng(0).normal(np.r_[-f.mean, g.mean], np.r_[f.sd, g.sd], (8000, 2))
+    volumes = [moocore.hypervolume(np.vstack([losses, each]), ref=reference) for each in draws]
+    gain = np.mean(volumes) - moocore.hypervolume(losses, ref=reference)
+    assert model.acquisition(at)[0] == pytest.approx(gain, rel=0.06)
+
+
+def test_the_tradeoffs_race_goes_by_hypervolume():
+    curves = run_race(LESSONS["tradeoff"])
+    assert all(np.all(np.diff(curve) >= 0) for curve in curves.values())
+    assert curves["botui"][-1] > max(curves["grid"][-1], curves["random"][-1])

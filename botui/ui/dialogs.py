@@ -11,6 +11,7 @@ from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical, VerticalScroll
 from textual.content import Content
 from textual.screen import ModalScreen
+from textual.widget import Widget
 from textual.widgets import Button, Input, Label, Static
 
 from botui.core.errors import BotuiError
@@ -73,6 +74,11 @@ class Dialog(ModalScreen[None]):
                 field.display = needed
 
     @property
+    def focus_chain(self) -> list[Widget]:
+        """Textual goes by places on the screen: the buttons lie over a long form, and a field just shown has none."""
+        return [*(field.query_one(Input) for field in self.query(".field") if field.display), *self.query(Button)]
+
+    @property
     def _texts(self) -> list[str]:
         return [entry.value for entry in self.query(Input)]
 
@@ -94,11 +100,6 @@ class Dialog(ModalScreen[None]):
         if self.needed and isinstance(focused, Input) and focused.call_later(taken_in.set):
             await taken_in.wait()
             self.on_input_changed()
-            # Textual goes by places on the screen, and a field that has just been shown has none yet.
-            shown = [field.query_one(Input) for field in self.query(".field") if field.display]
-            if focused in shown[:-1]:
-                self.set_focus(shown[shown.index(focused) + 1])
-                return
         self.focus_next()
 
     async def action_enter(self) -> None:

@@ -46,7 +46,7 @@ class Plain(App):
         self.draw()
     def draw(self):
         model = Model(study.state)
-        belief, score = model.predict({"x": x}), model.acquisition({"x": x})
+        belief, score = model.of("f").predict({"x": x}), model.acquisition({"x": x})
         plt.clear_figure(); plt.plot_size(92, 24); plt.theme("pro")
         for curve, colour in ((belief.low, "blue"), (belief.high, "blue"), (belief.mean, "cyan")):
             plt.plot(x.tolist(), curve.tolist(), marker="braille", color=colour)
@@ -100,14 +100,17 @@ def stepping():
     return mean(times), mean(each[1] for each in theirs), max(sizes), idle, memory
 
 
-def large_study(path, trials=2000, parameters=20):
-    study = Study({f"p{i}": Real(0, 1) for i in range(parameters)}, seed=0, path=path)
+def large_study(path, measure, trials=2000, parameters=20, **goals):
+    space = {f"p{i}": Real(0, 1) for i in range(parameters)}
+    study = Study(space, seed=0, path=path, **goals)
     rows = enumerate(np.random.default_rng(0).random((trials, parameters)))
-    pairs = (
-        (Asked(i, dict(zip(study.state.space, x.tolist(), strict=True))), Told(i, {"value": bowl(x)})) for i, x in rows
-    )
+    pairs = ((Asked(i, dict(zip(space, x.tolist(), strict=True))), Told(i, measure(x))) for i, x in rows)
     study.journal.append(*(event for pair in pairs for event in pair))
     return study
+
+
+def bowls(x):
+    return {"a": bowl(x), "b": bowl(1 - np.asarray(x)), "c": float(x[2])}
 
 
 def bowl(x):
@@ -154,19 +157,37 @@ def main():
     )
     print(f"largest step {size / 1000:.1f} KB (at most 20), idle {idle} bytes, memory {memory:.0f} MB (under 120)")
 
+    with opened([*BOTUI, "learn", "tradeoff"]) as terminal:
+        terminal.expect("Samples 3")
+        for view in "Model", "Front":
+            answer(terminal, " " if view == "Model" else "V")
+            _, times, sizes = zip(*(answer(terminal, " ") for _ in range(10)), strict=True)
+            print(f"tradeoff, {view}: {mean(times) / repaint:.1f} repaints a step, of up to {max(sizes) / 1000:.1f} KB")
+
+    others = ["Map", "Progress", "Importance", "Fit", "Trials"]
+    watch_large(lambda x: {"value": bowl(x)}, [*others, "Model"], repaint)
+    goals = {"objectives": {"a": "minimize", "b": "minimize"}, "require": ["c <= 0.8"]}
+    watch_large(bowls, ["Model", *others, "Front"], repaint, **goals)
+
+
+def watch_large(measure, views, repaint, **goals):
+    """The last of the views is the one that the study opens on."""
     with tempfile.TemporaryDirectory() as folder:
-        study = large_study(Path(folder, "large"))
-        with opened([*python, PROBED, "open", study.journal.path]) as terminal:
-            terminal.expect("Best value")
+        study = large_study(Path(folder, "large"), measure, **goals)
+        with opened([sys.executable, "-c", PROBED, "open", study.journal.path]) as terminal:
+            terminal.expect("Statistics")
             while terminal.receive(2):  # the rest of the first frame is no part of a step
                 pass
             sizes = []
             for _ in range(5):
                 trial = study.ask()
-                study.tell(trial, bowl(list(trial.params.values())))
+                study.tell(trial, measure(list(trial.params.values())))
                 sizes.append(answer(terminal, "", quiet=2)[2])
-            print(f"2,000 trials of 20 parameters: largest step {max(sizes) / 1000:.1f} KB (at most 20)")
-            for view in ("Map", "Progress", "Importance", "Fit", "Trials", "Model"):
+            print(f"2,000 trials of 20 parameters, {views[-1]}: largest step {max(sizes) / 1000:.1f} KB (at most 20)")
+            if goals:
+                _, times, sizes = zip(*(answer(terminal, "\x1b[C") for _ in range(5)), strict=True)
+                print(f"  a step along the front: {mean(times) / repaint:.1f} repaints, {max(sizes) / 1000:.1f} KB")
+            for view in views:
                 terminal.send("v")
                 wait = longest_wait(terminal, 6 if view == "Importance" else 2)
                 print(f"  {view}: a key waits up to {wait * 1000:.0f} ms, {wait / repaint:.1f} repaints (at most 3)")

@@ -2,6 +2,7 @@ import json
 import subprocess
 import sys
 
+import moocore
 import pytest
 
 
@@ -41,6 +42,22 @@ def test_without_a_terminal_it_prints_once(botui):
     assert botui(LC_ALL="C").stdout.isascii()
 
 
+def test_the_tradeoff_has_two_curves_and_a_front(call):
+    result = json.loads(call("learn", "tradeoff", "--steps", 6, "--json").stdout)
+    assert list(result["curves"]) == ["x", "mean f", "sd f", "mean g", "sd g", "acquisition"]
+    points = [[trial["metrics"]["f"], trial["metrics"]["g"]] for trial in result["trials"]]
+    volume = moocore.hypervolume(points, ref=list(result["reference"].values()), maximise=[True, False])
+    assert (result["best"], result["hypervolume"]) == (None, pytest.approx(volume))
+    printed = call("learn", "tradeoff").stdout
+    assert all(piece in printed for piece in ("f(x) ↑ better", "g(x) ↓ better", "hypervolume improvement", "● front"))
+
+
+def test_the_tradeoff_takes_a_formula_and_noise(call):
+    options = "--formula", "log(x - 0.3)", "--noise", 0.05, "--kernel", "matern52", "--steps", 8, "--json"
+    trials = json.loads(call("learn", "tradeoff", *options).stdout)["trials"]
+    assert all((trial["state"] == "failed") == (trial["params"]["x"] <= 0.3) for trial in trials)
+
+
 def test_a_formula_that_is_undefined_in_places(botui):
     trials = json.loads(botui("learn", "--formula", "log(x - 0.5)", "--steps", 10, "--json").stdout)["trials"]
     assert all((trial["state"] == "failed") == (trial["params"]["x"] <= 0.5) for trial in trials)
@@ -58,6 +75,8 @@ def test_a_formula_that_is_undefined_in_places(botui):
         (["--formula", "sin(x"], "syntax"),
         (["--formula", "9**9**9"], "too large"),
         (["--acquisition", "best"], "'best'"),
+        (["tradeoff", "--acquisition", "ucb"], "hypervolume"),
+        (["tradeoff", "--xi", "0.1"], "hypervolume"),
     ],
 )
 def test_bad_input_gets_one_sentence(call, args, cause):
@@ -73,6 +92,11 @@ def test_bad_input_gets_one_sentence(call, args, cause):
         ("import botui.cli", "numpy textual"),
         (
             "from botui.ui.start import as_text; from botui.lessons import LESSONS; LESSONS['peaks'].begin().ask()",
+            "scipy",
+        ),
+        (
+            "from botui.ui.start import Session, as_text; from botui.lessons import LESSONS; "
+            "lesson = LESSONS['tradeoff']; as_text(Session('', lesson.begin(), lesson))",
             "scipy",
         ),
     ],

@@ -149,7 +149,13 @@ async def test_every_lesson_and_view_opens():
     async with using(size=(80, 24)) as user:
         for name in [*LESSONS][1:]:
             await user.press("f", "space")
-            await user.sees(f"botui · {name}")
+            await user.sees(f"‹ {name} ›", "step 1")
+        await user.press("V", "right")
+        await user.sees("‹ g(x) › ← better", "Settings · x=", "Acquisition EHVI")
+        await user.press("question_mark")
+        await user.sees("Costly functions that pull apart", "4 results")
+        await user.press("escape", "F", "space")
+        await user.until(lambda: "Front" not in user.text)
         for title in ("trial by trial", "How much each", "predicted from the others", "of 6", "number of samples"):
             await user.press("v")
             await user.sees(title)

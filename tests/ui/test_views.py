@@ -127,7 +127,7 @@ def test_importance_ranks_and_hints(bowl):
     assert ranks[0].name == "a" and ranks[0].high > 0.9 and not ranks[0].remarks
     assert {rank.name: rank.remarks for rank in ranks} == sentences.caveats(Model(bowl.state), *bowl.state.outcomes)
     text = text_of(frame_of(bowl, view="Importance"), 52, 20)
-    assert all(sentences.share(effect) in text for effect in Model(bowl.state).effects.values())
+    assert all(sentences.share(effect) in text for effect in Model(bowl.state).of("value").effects.values())
 
 
 def test_trials_sort_by_any_column(bowl):
