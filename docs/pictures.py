@@ -30,7 +30,7 @@ FOLDER = Path(__file__).parent / "pictures"
 WIDE, HIGH = 12, 24  # of a cell, in pixels
 DOTS = [(0, 0), (0, 1), (0, 2), (1, 0), (1, 1), (1, 2), (0, 3), (1, 3)]  # of a braille cell, by bit
 XZ = 'xz -c --lzma2=lc={lc},lp={lp},pb={pb},nice={nice} "$BASH" | wc -c'
-XZ_SIZE = "xz -c --lzma2=mode={mode},mf={mf},nice={nice},dict={dict}k topics.py | wc -c | sed s/^/size=/"
+XZ_SIZE = "xz -c --lzma2=mode={mode},mf={mf},nice={nice},dict={dict}k topics.py | wc -c"
 
 
 def cell(glyph, x, y, style):

@@ -37,8 +37,10 @@ def summary(frame: Frame, width: int) -> Row:
     return row
 
 
-def remark(heading: str, sentence: str, width: int) -> list[Row]:
-    first, *rest = wrap(f"{heading} · {sentence}" if heading else sentence, width - 2)
+def remark(heading: str, sentence: str, width: int, height: int | None = None) -> list[Row]:
+    """One that is cut short says so, since it may be a command to copy."""
+    lines = wrap(f"{heading} · {sentence}" if heading else sentence, width - 2)
+    first, *rest = [*lines[: height - 1], lines[height - 1] + "…"] if height and len(lines) > height else lines
     lead = [Span(" " + first[: len(heading)], "next", bold=True), Span(first[len(heading) :])]
     return [lead, *([Span(" " + line)] for line in rest)]
 

@@ -195,11 +195,13 @@ def _standing(scene: Scene) -> tuple[list[Row], dict[str, str]]:
     """How the study does by its goals, as rows and in brief."""
     state, rows, brief = scene.state, [], {}
     if state.definition.require:
-        brief["Feasible"] = f"{len(state.feasible):,}" if state.feasible else "none yet"
+        brief["Feasible"] = str(len(state.feasible)) if state.feasible else "none yet"
         rows.append(_pair("Feasible", brief["Feasible"], "text" if state.feasible else "failed"))
     if state.has_trade_off:
-        brief["Front"] = f"{len(state.front):,}"
+        brief["Front"] = str(len(state.front))
         rows.append(_pair("On the front", brief["Front"], "primary"))
+        if (rated := len(scene.model.rated.front)) != len(state.front) and state.noisy:
+            rows.append(apart([], [Span(f"{rated} by the estimates", "muted")], INNER))
     elif objective := state.objective:
         heading, result, notes = sentences.lead(objective, scene.lead) if scene.lead else ("Best", "–", [])
         metric, brief = objective.outcome.metric, {heading: result, **brief}

@@ -50,9 +50,12 @@ class Theme:
 def _style(palette: Palette, ink: str, paper: str, bold: bool, colour: bool) -> Style:
     if not colour:  # among 16 colours or none, a subtle shade may come out the same as its paper
         ink, paper = "muted" if ink in ("line", "faint") else ink, "background"
-    top, _, under = ink.partition("+")
-    blend = palette.colours[top].blend(palette.colours[under or top], SHOWS_THROUGH)
-    return Style(color=blend.rich_color, bgcolor=palette.colours[paper].rich_color, bold=bold or None)
+    return Style(color=_blend(palette, ink).rich_color, bgcolor=_blend(palette, paper).rich_color, bold=bold or None)
+
+
+def _blend(palette: Palette, name: str) -> Color:
+    top, _, under = name.partition("+")
+    return palette.colours[top].blend(palette.colours[under or top], SHOWS_THROUGH)
 
 
 def settings_folder() -> Path:

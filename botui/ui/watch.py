@@ -133,7 +133,7 @@ class Watch(Screen[None], inherit_bindings=False):
         lines = len(bars.remark(*frame.view.remark, self.size.width))
         self.parts["summary"].show(lambda width, _: [bars.summary(frame, width)])
         self.parts["remark"].styles.height = min(max(lines, 2), max(self.size.height // 6, 2))
-        self.parts["remark"].show(lambda width, _: bars.remark(*remark, width))
+        self.parts["remark"].show(partial(bars.remark, *remark))
         self.parts["sidebar"].show(lambda _, height: sidebar.draw(frame.sections, buttons, height))
         self.parts["ways-out"].show(lambda width, _: [bars.ways_out(more=keys_width > self.size.width - width)])
 

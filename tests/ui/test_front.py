@@ -88,6 +88,14 @@ def test_a_terrible_end_does_not_squash_the_front():
     assert frame.view.walk.ids[-1] == 6
 
 
+def test_results_that_vary_can_be_drawn_by_their_means():
+    study = study_of(ROWS[:3])
+    study.add(study.trials[1].params, {"yield": 30, "cost": 2, "purity": 99})
+    assert points(frame_of(study, view="Front"), "beaten") == [(2, 30)]
+    frame = frame_of(study, view="Front", estimated=True, selected=3)
+    assert (points(frame, "front"), frame.view.walk.focus) == ([(1, 20), (2, 40), (4, 60)], 1)
+
+
 def test_without_colour_the_requirement_is_hatched_and_the_front_is_a_line():
     printed = as_text(Session("lab", study_of(ROWS, require=["cost <= 5"])))
     assert "maximise yield, minimise cost, with cost <= 5" in printed

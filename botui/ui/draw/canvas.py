@@ -23,6 +23,7 @@ STROKES = {"thick": "━*", "thin": "─+", "dashed": "╌-", "dotted": "┈."} 
 DASHES = {"dashed": (7, 4), "dotted": (3, 1)}  # dots in a period, and how many of them are drawn
 LEFT, RIGHT, UP, DOWN = 1, 2, 4, 8  # the sides by which a line leaves a cell. Their sum picks its glyph
 JOINTS = {False: np.array(list(" ───│╯╰┴│╮╭┬│┤├┼")), True: np.array(list(" ╌╌╌╎╯╰┴╎╮╭┬╎┤├┼"))}  # by being dashed
+DEPTHS = {Rule: 0, Line: 1, Stairs: 2, Marks: 2}  # among equals, the later layer is on top
 HATCH = 4  # cells from one stripe to the next
 
 
@@ -84,7 +85,8 @@ class Canvas:
 
     def overlay(self, layers: list[Line | Stairs | Marks | Rule]) -> None:
         canvas = _bare_canvas(self.columns, self.lines)
-        layers = sorted(layers, key=lambda layer: (Rule, Line, Stairs, Marks).index(type(layer)))
+        layers = [part for layer in layers for part in (self._parts(layer) if isinstance(layer, Marks) else [layer])]
+        layers = sorted(layers, key=lambda layer: DEPTHS[type(layer)])
         for index, (_, marker, dots) in enumerate(drawn := list(self._dots(layers))):
             across, up = dots.shape
             if dots.any():  # the colour number only carries the layer's index through plotext
@@ -144,6 +146,15 @@ class Canvas:
                 for ink, under in curves:
                     yield f"{layer.ink}+{ink}", marker, (dots | under) & _whole_cells(dots) & _whole_cells(under)
                 curves.append((layer.ink, dots))
+
+    def _parts(self, marks: Marks) -> list[Marks]:
+        """One for each glyph."""
+        if not marks.arrows:
+            return [marks]
+        x, y = np.asarray(marks.x), np.asarray(marks.y)
+        across, up = self.x.share(x), self.y.share(y)
+        glyphs = np.select([across < 0, across > 1, up < 0, up > 1], list("◂▸▾▴"), marks.glyph)
+        return [Marks(x[glyphs == each], y[glyphs == each], marks.ink, str(each)) for each in np.unique(glyphs)]
 
     def _sides(self, stairs: Stairs) -> NDArray[np.int_]:
         """By column and line, the sides of each cell that the line passes through."""

@@ -47,6 +47,7 @@ class Marks:
     ink: str
     glyph: str
     label: str = ""
+    arrows: bool = False  # whether a mark beyond an edge, which stays on it, becomes an arrow
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from itertools import product
 
 import numpy as np
 
-from botui.core.arrays import Array, Mask
+from botui.core.arrays import Array
 from botui.core.trial import Trial
 from botui.study.front import dominating
 from botui.ui.draw.axis import Axis, around
@@ -21,6 +21,15 @@ from botui.ui.views.scene import Scene, View, ViewState, Walk
 MANY = 150  # trials of one kind, from which on each is a smaller dot
 SNAP = 0.04  # of the chart: with the pointer this near, a trial off the front is meant
 ASPECT = 1.6  # of a usual chart's width to its height, as the eye has them
+MARKS = {  # for each kind of trial: an ink, a glyph, and a smaller one
+    "front": ("primary", "●", "•"),
+    "also front": ("primary", "○", "·"),
+    "unbeaten": ("primary", "●", "•"),
+    "feasible": ("sample", "•", "·"),
+    "beaten": ("muted", "•", "·"),
+    "unchecked": ("faint", "?", "?"),
+    "infeasible": ("faint", "∘", "∘"),
+}
 CHIEF = "front", "also front", "unbeaten", "next ±2σ", "infeasible", "ruled out", "hypervolume"  # of the legend
 
 
@@ -44,7 +53,7 @@ class _Picture:
         if not plane.trials:
             both = f"{scene.name(plane.up.metric)} and {scene.name(plane.across.metric)}"
             return View([Panel(title, Notice(f"The front appears with the first trial that has {both}."))], scene.why)
-        layers = *self._shading(), *self._doubt(), *self._lines(), *self._trials(), *self._leading()
+        layers = *self._shading(), *self._doubt(), *self._backdrop(), *self._trials(), *self._leading()
         chart = Panel(
             title, Chart(*self.axes, layers, x_name=x_name, chief=CHIEF), self._corner(), weight=9, pointable=True
         )
@@ -61,15 +70,19 @@ class _Picture:
         """The trial under the pointer, or else the selected one."""
         cursor = self.view_state.cursor
         key = self.nearest(cursor) if cursor else self.view_state.selected
-        return None if key is None else self.plane.state.trials.get(key) or self.scene.state.trials.get(key)
+        return self._drawn(self.scene.state.trials[key]) if key in self.scene.state.trials else None
+
+    def _drawn(self, trial: Trial) -> Trial:
+        """By the estimates, one trial stands for all of its setting."""
+        trials = self.plane.state.trials
+        return trials.get(trial.id) or next((each for each in trials.values() if each.params == trial.params), trial)
 
     @cached_property
     def home(self) -> Trial:
         """The study's answer. If that goes by estimates, a trial that beats it as measured may stand in for it."""
         state, answer = self.plane.state, self.scene.answer
-        if not (answer and answer.trial.id in self.plane.rows):
+        if not (answer and (trial := self._drawn(answer.trial)).id in self.plane.rows):
             return state.trials[self.walk[len(self.walk) // 2]]
-        trial = state.trials[answer.trial.id]
         return (state.has_trade_off and dominating(state, trial)) or trial
 
     @property
@@ -146,7 +159,7 @@ class _Picture:
 
     def _shading(self) -> list[Layer]:
         plane, is_lesson = self.plane, bool(self.scene.lesson)
-        layers = self._beaten(plane.x[plane.edge], plane.y[plane.edge], "band", "hypervolume" * is_lesson)
+        layers = self._beaten(plane.x[plane.edge], plane.y[plane.edge], "band+background", "hypervolume" * is_lesson)
         if is_lesson and self.expected is not None:
             layers = self._beaten(self.expected[1, :1], self.expected[1, 1:], "area", "") + layers
         return layers + goals.shading(plane.across, self.axes[0], across=True) + goals.shading(plane.up, self.axes[1])
@@ -169,40 +182,31 @@ class _Picture:
             return np.empty((0, 2))
         return np.transpose([lesson.function(lesson.on_grid()[0], each.metric) for each in (plane.across, plane.up)])
 
-    def _lines(self) -> list[Layer]:
+    def _backdrop(self) -> list[Layer]:
         plane, layers = self.plane, list[Layer]()
         if not plane.is_feasible[plane.loose_edge].all():
             layers += [Stairs(x, y, "faint", dashed=True) for x, y in plane.stairs(plane.loose_edge)]
-        layers += [Stairs(x, y, "primary") for x, y in plane.stairs(plane.edge)]
         x, y = self._truth().T
         return [*layers, Line(x, y, "truth", "faint", "true")]
 
     def _trials(self) -> list[Layer]:
+        """The last kind are those on the line, which nothing else may break."""
         plane, state = self.plane, self.plane.state
         is_open = np.array([each is None for each in state.feasibility(plane.trials)])
         is_on_edge = np.isin(np.arange(len(plane.trials)), plane.edge)
-        beyond = np.abs(self._shares - 0.5) > 0.5
-
-        def marks(rows: Mask, ink: str, dots: str, label: str) -> list[Layer]:
-            """A trial that lies off the chart is an arrow on its edge."""
-            inside = rows & ~beyond.any(axis=0)
-            found: list[Layer] = [Marks(plane.x[inside], plane.y[inside], ink, dots[int(inside.sum()) > MANY], label)]
-            for arrow, is_past in zip("◂▾▸▴", [*(self._shares < 0), *(self._shares > 1)], strict=True):
-                found.append(Marks(plane.x[rows & is_past], plane.y[rows & is_past], ink, arrow))
-            return found
-
-        layers = marks(~plane.is_feasible & ~is_open, "faint", "∘·", "infeasible") + marks(
-            is_open, "faint", "??", "unchecked"
-        )
-        if not len(plane.edge) and not state.has_trade_off:
-            return layers + marks(plane.is_feasible, "primary", "●•", "feasible")
-        if not state.has_trade_off:
-            layers += marks(plane.is_feasible & ~is_on_edge, "muted", "•·", "feasible")
-            return layers + marks(is_on_edge, "primary", "●•", "unbeaten")
-        is_solid = is_on_edge if len(plane.edge) else plane.is_on_front
-        layers += marks(plane.is_feasible & ~plane.is_on_front, "muted", "•·", "beaten")
-        layers += marks(plane.is_on_front & ~is_solid, "primary", "○·", "also front")
-        return layers + marks(is_solid, "primary", "●•", "front")
+        kinds = {"infeasible": ~plane.is_feasible & ~is_open, "unchecked": is_open}
+        if state.has_trade_off:
+            is_solid = is_on_edge if len(plane.edge) else plane.is_on_front
+            kinds["beaten"] = plane.is_feasible & ~plane.is_on_front
+            kinds |= {"also front": plane.is_on_front & ~is_solid, "front": is_solid}
+        else:
+            kinds |= {"feasible": plane.is_feasible & ~is_on_edge, "unbeaten": is_on_edge}
+        layers: list[Layer] = []
+        for kind, rows in kinds.items():
+            ink, few, many = MARKS[kind]
+            glyph = many if rows.sum() > MANY else few
+            layers.append(Marks(plane.x[rows], plane.y[rows], ink, glyph, kind, arrows=True))
+        return [*layers[:-1], *(Stairs(x, y, "primary") for x, y in plane.stairs(plane.edge)), layers[-1]]
 
     def _doubt(self) -> list[Layer]:
         """The next trial's two bands as a cross, in a ring that passes through their ends."""
@@ -217,7 +221,7 @@ class _Picture:
         return [
             Stairs([left, right], [y, y], "next+background", dashed=True),
             Stairs([x, x], [bottom, top], "next+background", dashed=True),
-            Line(ring[0], ring[1], "next", "dotted"),
+            Line(ring[0], ring[1], "next+background", "faint"),
         ]
 
     def _leading(self) -> list[Layer]:

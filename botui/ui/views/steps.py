@@ -42,7 +42,7 @@ def recipe(scene: Scene, trial: Trial) -> tuple[str, str]:
     """A remark on how to get a trial's results again."""
     state = scene.state
     if state.command:
-        return "Command", shlex.join(fill(state.command.argv, state.space, trial))
+        return "Command", shlex.join(fill(state.command.argv, state.space, trial)).replace("\n", " ↵ ")
     return "Settings", words.settings(state.space, trial.params)
 
 
@@ -63,7 +63,7 @@ def _change(outcome: Outcome, start: Trial, end: Trial | None) -> Change | None:
     if not gain:
         return Change(Span("level", "muted"))
     verb, size = VERBS[outcome.direction][gain < 0], words.number(abs(gain), 3)
-    text = Span(f"{verb} {size}" if outcome.direction else f"{size} {verb}", "truth" if gain > 0 else "acquisition")
+    text = Span(f"{verb} {size}" if outcome.direction else f"{size} {verb}", "primary" if gain > 0 else "acquisition")
     has_share = outcome.direction and results.min() > 0
     return Change(text, f"{words.number(100 * abs(gain) / results[0], 2)}%" if has_share else "")
 
