@@ -74,7 +74,7 @@ class Pane(Drawn):
         fresh, self.panel, self.display = panel is not self.panel, panel, panel is not None
         if panel:
             self.styles.height = panel.lines + 2 * self._has_room if panel.lines else f"{panel.weight}fr"
-            self.styles.max_height = "45%" if panel.lines else None
+            self.set_class(bool(panel.lines), "-fitted")
         if panel and fresh:
             self.show(lambda width, height: panel.draw(width, height, self.theme.glyphs, self._boxed))
 
