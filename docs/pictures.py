@@ -127,7 +127,7 @@ async def main(scratch):
     pictures = {
         "lesson": (partial(lesson, "peaks"), "space " * 4 + "t"),
         "map": (partial(lesson, "branin"), "space " * 16),
-        "tradeoff": (partial(lesson, "tradeoff"), "space " * 6 + "V t"),
+        "tradeoff": (partial(lesson, "tradeoff"), "space " * 7 + "V t"),
         "run": (partial(xz_bytes, scratch), "x x x"),
         "front": (partial(xz_front, scratch), "right left"),
         "importance": (lambda: partial(StudyScreen, Session("network", network())), "v v v"),

@@ -53,7 +53,9 @@ class _Picture:
         if not plane.trials:
             both = f"{scene.name(plane.up.metric)} and {scene.name(plane.across.metric)}"
             return View([Panel(title, Notice(f"The front appears with the first trial that has {both}."))], scene.why)
-        layers = *self._shading(), *self._doubt(), *self._backdrop(), *self._trials(), *self._leading()
+        (bars, ends), (*others, leaders) = self._error_bars(), self._trials()
+        line = [Stairs(x, y, "primary") for x, y in plane.stairs(plane.edge)]
+        layers = *self._shading(), *bars, *self._backdrop(), *others, *line, *ends, leaders, *self._leading()
         chart = Panel(
             title, Chart(*self.axes, layers, x_name=x_name, chief=CHIEF), self._corner(), weight=9, pointable=True
         )
@@ -190,7 +192,7 @@ class _Picture:
         return [*layers, Line(x, y, "truth", "faint", "true")]
 
     def _trials(self) -> list[Layer]:
-        """The last kind are those on the line, which nothing else may break."""
+        """A layer for each kind. The last are those on the line."""
         plane, state = self.plane, self.plane.state
         is_open = np.array([each is None for each in state.feasibility(plane.trials)])
         is_on_edge = np.isin(np.arange(len(plane.trials)), plane.edge)
@@ -206,23 +208,19 @@ class _Picture:
             ink, few, many = MARKS[kind]
             glyph = many if rows.sum() > MANY else few
             layers.append(Marks(plane.x[rows], plane.y[rows], ink, glyph, kind, arrows=True))
-        return [*layers[:-1], *(Stairs(x, y, "primary") for x, y in plane.stairs(plane.edge)), layers[-1]]
+        return layers
 
-    def _doubt(self) -> list[Layer]:
-        """The next trial's two bands as a cross, in a ring that passes through their ends."""
+    def _error_bars(self) -> tuple[list[Layer], list[Layer]]:
+        """The next trial's two bands, and their ends."""
         if self.expected is None:
-            return []
+            return [], []
         (left, bottom), (x, y), (right, top) = self.expected
-        angles = np.linspace(0, 2 * np.pi, 97)
-        ring = [
-            axis.value(np.interp(turn, [-1, 0, 1], axis.share(band).clip(-9, 9)))
-            for axis, turn, band in zip(self.axes, (np.cos(angles), np.sin(angles)), self.expected.T, strict=True)
-        ]
-        return [
-            Stairs([left, right], [y, y], "next+background", dashed=True),
-            Stairs([x, x], [bottom, top], "next+background", dashed=True),
-            Line(ring[0], ring[1], "next+background", "faint"),
-        ]
+        ends = {"├": (left, y), "┤": (right, y), "┴": (x, bottom), "┬": (x, top)}
+        bars = ([left, right], [y, y]), ([x, x], [bottom, top])
+        return (
+            [Stairs(xs, ys, "next+background", dashed=True) for xs, ys in bars],
+            [Marks([across], [up], "next", glyph, arrows=True) for glyph, (across, up) in ends.items()],
+        )
 
     def _leading(self) -> list[Layer]:
         """The two marks that nothing may hide: the next trial, and the one at the cursor."""

@@ -17,6 +17,7 @@ from botui.ui.views import goals
 FAR_OUT = 3  # interquartile ranges past a quartile, as Tukey has it
 SQUASH = 2  # times the extent of the rest: a far-out result that is no further than this squashes nothing
 CONTEXT = 8  # of an outcome's best results, the feasible first, so many are in view beside the front
+CROWDED = 0.25  # of an axis: if half of the results lie below this, a log scale spreads them out
 REACH = 0.7  # of the extent of what must be in view: how far past it an axis goes to take in more
 
 
@@ -119,7 +120,11 @@ def _framing(outcome: Outcome, results: Array, shown: Array, also: list[float]) 
     is_extreme = _is_far_out(shares, shares) & _is_far_out(shares, scale.share(results)) & (losses > np.median(losses))
     bearable = around(shown[~is_extreme], wanted, log=scale.log, margin=SQUASH)
     core = np.append(shown[~is_extreme | (np.abs(bearable.share(shown) - 0.5) <= 0.5)], wanted)
-    reach, rest = around(core, log=scale.log, margin=REACH), np.r_[results, goals.thresholds(outcome), also]
+    is_crowded = core.min() > 0 and around(core, margin=0).share(np.median(core)) < CROWDED
+    reach, rest = (
+        around(core, log=bool(scale.log or is_crowded), margin=REACH),
+        np.r_[results, goals.thresholds(outcome), also],
+    )
     return around(core, rest[(reach.low <= rest) & (rest <= reach.high)], log=reach.log, margin=0.06)
 
 
