@@ -25,7 +25,7 @@ class Viewer(Watch):
         state = self.frame and self.frame.scene.state
         if action in ("across", "up") and (not state or len(state.space) < 2):
             return False
-        if action == "outcome" and (not state or len(state.outcomes) < 2):
+        if action in ("outcome", "plane") and (not state or len(state.outcomes) < 2):
             return False
         if action == "estimated" and not (state and state.noisy and not state.definition.strategy):
             return False

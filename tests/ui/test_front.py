@@ -73,6 +73,7 @@ def test_the_front_is_the_feasible_trials_that_none_beats():
     assert (points(frame, "beaten"), points(frame, "infeasible")) == ([(3, 40)], [(3, 90)])
     assert points(frame, "unchecked") == [(0.5, 99)] and "1 incomplete" in text_of(frame)
     assert frame.view.walk.ids == [0, 1, 2, 5]
+    assert frame_of(study_of(ROWS), view="Front", plane=(3, 0)).view.walk.ids == [0, 1, 2, 5]
 
 
 def test_of_a_wider_front_the_line_joins_those_that_lead_in_these_two():

@@ -37,7 +37,9 @@ def front(scene: Scene, view_state: ViewState) -> View:
     if len(scene.state.outcomes) < 2:
         return View([Panel([Span("Front", bold=True)], Notice("A front needs two outcomes."))], scene.why)
     state = scene.model.rated if view_state.estimated else scene.state
-    plane = Plane(state, *(scene.outcome(index).measured.outcome for index in view_state.plane))
+    across, up = view_state.plane
+    across += (across - up) % len(state.outcomes) == 0  # as may be, once the study has other outcomes
+    plane = Plane(state, scene.outcome(across).measured.outcome, scene.outcome(up).measured.outcome)
     return _Picture(scene, view_state, plane).view()
 
 
