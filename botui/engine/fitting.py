@@ -27,6 +27,7 @@ class Recipe:
     sign: int = 1  # -1 if its high values are the good ones
     quantile: float = 0.5  # of the losses: the prior mean under which θ is fitted
     warped: bool = True
+    least_shift: float = -np.inf  # its logarithm
     robust: bool = True  # whether outliers are left out
     least_noise: float = 0.0  # as a share of s²
     noisy: bool | None = None  # whether results vary from run to run, if that is known
@@ -117,6 +118,8 @@ def _data(features: Encoding, x: Array, regrets: Array, recipe: Recipe) -> Data:
         beliefs = beliefs.least(GRAIN)
     if recipe.least_noise:
         beliefs = beliefs.bounded(NOISE, np.log(recipe.least_noise).round(DECIMALS), beliefs.high[NOISE])
+    if recipe.least_shift > beliefs.low[SHIFT]:
+        beliefs = beliefs.bounded(SHIFT, recipe.least_shift, beliefs.high[SHIFT])
     if not recipe.warped:
         log_shift = round(np.log(NO_WARP * (regrets.max() or 1)))
         beliefs = beliefs.bounded(SHIFT, log_shift, log_shift)

@@ -4,6 +4,9 @@ The space that the front leaves undominated is cut into boxes, and each box give
 
     EHVI = Σ over boxes of Π over objectives of ∫ P(loss < t) dt, from the box's low end to its high end
 
+Past what a blind guess gives, a loss counts by its logarithm. So a setting that is terrible in one objective gains
+little by being slightly better in another, however far off the reference point is.
+
 A target's loss is the distance from it. With a target as the only objective, this is the EI of that distance.
 """
 
@@ -21,6 +24,7 @@ from botui.engine.warp import Warp
 MOST_BOXES = 400  # the largest ones. Two or three objectives seldom have more
 KNOT_GAP = 0.2  # of a warped loss. Between knots the warp counts as straight, which is good to about 1%
 MOST_KNOTS = 40
+LEAST_LEAD = 0.02  # of the way from the best loss to the reference point
 NUDGE = 1e-4  # of σ, for derivatives
 NEAREST = 1e-9  # of the results' scale: a result that is nearer to its target has not quite hit it, so there is a box
 
@@ -32,19 +36,26 @@ class Side:
     outcome: Outcome
     warp: Warp
     knots: Array  # rising losses. The first is the least that there is: −∞, or 0 for a target
+    widths: Array  # what each cell counts for
 
     @classmethod
-    def through(cls, outcome: Outcome, warp: Warp, levels: Array) -> "Side":
+    def through(cls, outcome: Outcome, warp: Warp, levels: Array, best: float, typical: float) -> "Side":
         """With knots at these losses, and more wherever the warp bends."""
         target, finite = outcome.target, levels[np.isfinite(levels)]
         ends = outcome.sign * finite if target is None else np.append(target - finite, target + finite)
         top = float(warp.losses(ends).max())
         bent = np.linspace(0, top, min(int(top / KNOT_GAP) + 2, MOST_KNOTS)) if warp.shift and top > 0 else np.zeros(0)
-        return cls(outcome, warp, np.union1d(levels, np.minimum(outcome.losses(warp.results(bent)), finite.max())))
+        knots, worst = np.append(levels, outcome.losses(warp.results(bent))), finite.max()
+        lead = np.clip(typical - best, LEAST_LEAD * (worst - best), worst - best)  # of the best over a blind guess
+        knots = np.unique(np.minimum(np.append(knots, best + np.geomspace(lead, worst - best, 8)), worst))
+        past = np.maximum(knots - best - lead, 0)
+        return cls(
+            outcome, warp, knots, np.diff(np.minimum(knots, best + lead)) + lead * np.diff(np.log1p(past / lead))
+        )
 
     def log_integrals(self, mean: Array, sd: Array) -> Array:
         """ln ∫ P(loss < t) dt up to each knot, a row for each point."""
-        mean, sd, log_widths, target = mean[:, None], sd[:, None], np.log(np.diff(self.knots)), self.outcome.target
+        mean, sd, log_widths, target = mean[:, None], sd[:, None], np.log(self.widths + 1e-300), self.outcome.target
         if target is None:
             z = (self.warp.losses(self.outcome.sign * self.knots[1:]) - mean) / sd
             log_hs = log_h(z)[0]
@@ -67,20 +78,20 @@ class HypervolumeImprovement:
 
     @classmethod
     def over(
-        cls, front: Array, reference: Array, outcomes: Sequence[Outcome], warps: Sequence[Warp]
+        cls, front: Array, reference: Array, outcomes: Sequence[Outcome], warps: Sequence[Warp], typical: Array
     ) -> "HypervolumeImprovement":
-        """Given the losses of the points to improve on."""
+        """Given the losses of the points to improve on, and those of a blind guess."""
         least = np.array([-np.inf if each.target is None else 0 for each in outcomes])
-        nearest = least + NEAREST * np.array([warp.scale for warp in warps])
-        front, reference = np.maximum(front, nearest), np.maximum(reference, 2 * nearest)
-        best = np.vstack([front, reference]).min(axis=0)
+        tiny = NEAREST * np.array([warp.scale for warp in warps])
+        front, reference = np.maximum(front, least + tiny), np.maximum(reference, least + 2 * tiny)
+        best = np.vstack([front, np.nextafter(reference - tiny, -np.inf)]).min(axis=0)
         boxes, floor = Boxes(least[None], reference[None]), best - (reference - best) / 10
         for point in np.unique(front[nondominated(front)], axis=0):  # sorted, which makes far fewer boxes
             boxes = boxes.without(point)[0].largest(MOST_BOXES, floor)
-        sides, corners = [], []
-        for outcome, warp, first, low, high in zip(outcomes, warps, least, boxes.low.T, boxes.high.T, strict=True):
-            sides.append(side := Side.through(outcome, warp, np.concatenate([[first], low, high])))
-            corners.append((np.searchsorted(side.knots, low), np.searchsorted(side.knots, high)))
+        levels = np.vstack([least, boxes.low, boxes.high]).T
+        sides = list(map(Side.through, outcomes, warps, levels, best, typical))
+        ends = zip(sides, boxes.low.T, boxes.high.T, strict=True)
+        corners = [(np.searchsorted(side.knots, low), np.searchsorted(side.knots, high)) for side, low, high in ends]
         return cls(sides, corners)
 
     def __call__(self, means: Array, sds: Array) -> Array:

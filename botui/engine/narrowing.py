@@ -6,14 +6,13 @@ import numpy as np
 
 from botui.engine import design
 from botui.engine.policy import Policy
-from botui.engine.problem import FAILURE, Problem
+from botui.engine.problem import FAILURE, Observations
 
 FAR = 1  # widths of a range, outside it
-SUFFIX = " within reach"  # of the names of the narrowed problem's fits
 
 
-def within_reach(policy: Policy) -> Problem | None:
-    """The problem without two kinds of result, if it has any, and the region has a start's worth of its own.
+def within_reach(policy: Policy) -> Observations | None:
+    """The observations without two kinds of result, if there are any, and the region has a start's worth of its own.
 
     Those that beat all within reach in an objective would keep the warp and the length scales tuned to the old optimum.
     Those far outside the ranges would squeeze the region into a corner of the features.
@@ -32,5 +31,4 @@ def within_reach(policy: Policy) -> Problem | None:
         return None
     outcomes = {name: np.where(is_misleading, np.nan, column) for name, column in observations.outcomes.items()}
     outcomes[FAILURE] = np.where(is_far, np.nan, observations.outcomes[FAILURE])  # the better ones did succeed
-    fits = {name.removesuffix(SUFFIX): warm for name, warm in problem.fits.items() if name.endswith(SUFFIX)}
-    return replace(problem, observations=replace(observations, outcomes=outcomes), fits=fits)
+    return replace(observations, outcomes=outcomes)

@@ -51,7 +51,7 @@ class Policy(ABC):
 
     @cached_property
     def standing(self) -> Standing:
-        return Standing(self.problem, self.surrogates, self.x, self._in_region)
+        return Standing(self.problem, self.surrogates, self.x, self._in_region, lambda: self.blind)
 
     @cached_property
     def _in_region(self) -> Mask:

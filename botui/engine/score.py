@@ -34,7 +34,7 @@ class Score:
     def acquisition(self) -> Acquisition:
         terms: dict[GP, list[Term]] = {self.gps[name]: [term] for name, term in self._requirements.items()}
         gain, objectives = None, [self.gps[each.metric] for each in self.standing.objectives]
-        if self._has_one_direction:
+        if self.standing.sole_objective:
             terms.setdefault(objectives[0], []).extend([self._improvement, NoiseDiscount(objectives[0].noise)])
         elif objectives:
             gain = objectives, self._hypervolume_improvement
@@ -58,7 +58,7 @@ class Score:
     @cached_property
     def leading_rows(self) -> Rows:
         """The trials to beat, best first."""
-        if not self._has_one_direction:
+        if not self.standing.sole_objective:
             return self.standing.leaders
         return self._contenders[np.argsort(self._contenders_losses)]
 
@@ -73,15 +73,14 @@ class Score:
 
     def in_units(self, x: Array) -> Array:
         """Out of logs, and in the objectives' units. Crowded points come last, so they show as 0."""
-        unit = self.fits[self.standing.objectives[0].metric].warp.unit if self._has_one_direction else 1
+        unit = self.fits[objective.metric].warp.unit if (objective := self.standing.sole_objective) else 1
         return np.where(self.crowded(x), 0, unit * np.exp(self.acquisition(x)))
 
     def _gp(self, name: str) -> GP:
         fit, standing = self.fits[name], self.standing
         gp = fit.leaning_gp
-        if standing.outcomes[name] in standing.objectives:
-            may_restart = self.may_restart and self._has_one_direction
-            gp = (basins.elsewhere(fit.fit, fit.reachable[fit.fitted]) if may_restart else None) or gp
+        if standing.outcomes[name] == standing.sole_objective:
+            gp = (basins.elsewhere(fit.fit, fit.reachable[fit.fitted]) if self.may_restart else None) or gp
             gp = gp.with_prior(gp.prior_mean, self.optimism.boldness**2 * gp.kernel.variance)
         # Results that are awaited and outliers have no value to go by, but are not to be sought again as if unknown.
         awaited = standing.x[standing.awaited & ~standing.observations.has(name)]
@@ -101,16 +100,12 @@ class Score:
                 terms[outcome.metric] = Requirement(low, high, self.gps[outcome.metric].noise)
         return terms
 
-    @property
-    def _has_one_direction(self) -> bool:
-        return len(self.standing.objectives) == 1 and self.standing.objectives[0].target is None
-
     @cached_property
     def _hypervolume_improvement(self) -> HypervolumeImprovement:
         objectives, standing = self.standing.objectives, self.standing
         warps = [self.fits[each.metric].warp for each in objectives]
         front = np.vstack([standing.losses[standing.front], standing.believed[-MOST_BELIEVED:]])
-        return HypervolumeImprovement.over(front, standing.reference, objectives, warps)
+        return HypervolumeImprovement.over(front, standing.reference, objectives, warps, standing.typical)
 
     @property
     def _improvement(self) -> Improvement:

@@ -10,7 +10,7 @@ from botui.core.arrays import Array, Columns, Mask, Rows
 from botui.core.errors import Exhausted
 from botui.core.goals import Outcome
 from botui.core.space import Params, as_columns, key_of
-from botui.engine import design, narrowing, repeats
+from botui.engine import design, narrowing, penalties, repeats
 from botui.engine.fitting import Fitted, Recipe, fit_surrogate
 from botui.engine.maximise import LEADERS, Maximiser
 from botui.engine.optimism import Optimism
@@ -20,9 +20,10 @@ from botui.engine.region import MOST_LISTED, Region
 from botui.engine.score import Score
 
 LISTED = 2_000  # a space of no more settings is scored in full; of a larger one, this many are the last resort
-HOPED = " hoped for"  # the suffix of the name of an optimistic fit
+HOPED, STAND_IN = " hoped for", " within reach"  # the suffixes of the names of an optimistic fit, and a stand-in's
 REFINE_EVERY = 4  # one trial in so many refines the best, however spent its basin is, or may repeat a leader
 REQUIRED = 0.5  # the quantile to expect of an outcome that is only required, far from all trials
+LEAST_SHIFT = -3  # its log. A front, a threshold or a target has no use for a warp that magnifies the best result
 FAILURES = Recipe(warped=False, robust=False, least_noise=0.05)  # failures that strike at random end up as noise
 
 
@@ -33,7 +34,7 @@ class Search(Policy):
         self._memo = {} if memo is None else memo
 
     def suggest(self, among: Sequence[Params] | None = None) -> Proposal:
-        search, tried = self._narrowed or self, self.observations.tried
+        search, tried = self._stand_in or self, self.observations.tried
         params = next((each for each in search.best_first(among) if key_of(each) not in tried), None)
         if params is None:
             raise Exhausted(f"Every allowed {'setting' if among is None else 'candidate'} has been tried.")
@@ -95,7 +96,7 @@ class Search(Policy):
         return self._fit(outcome, replace(self._recipe(self.problem.outcomes[outcome]), quantile=0.5, warped=False))
 
     def acquisition(self, settings: Columns) -> Array:
-        search = self._narrowed or self
+        search = self._stand_in or self
         x = search.features.encode(settings)
         return search.score.in_units(x) if search.modelled else design.space_filling(x, self.x, self.features)
 
@@ -134,19 +135,24 @@ class Search(Policy):
 
     def _fits(self) -> dict[str, tuple[float, ...]]:
         fits = {name: each.warm for name, each in self.surrogates.items()} if self.modelled else {}
-        if self._narrowed:
-            fits |= {name + narrowing.SUFFIX: warm for name, warm in self._narrowed._fits().items()}
+        if self._stand_in:
+            fits |= {name + STAND_IN: warm for name, warm in self._stand_in._fits().items()}
         elif self.modelled and self._optimism.level:
             fits |= {each.metric + HOPED: self.score.fits[each.metric].warm for each in self.standing.objectives}
         return fits
 
     def _recipe(self, outcome: Outcome) -> Recipe:
         """The warp compresses the bad results, or where neither way is better, the longer tail."""
-        noisy = self.problem.noisy.get(outcome.metric)
-        if outcome.direction:
-            return Recipe(outcome.sign, Optimism(0).quantile if outcome.objective else REQUIRED, noisy=noisy)
-        least, median, greatest = np.quantile(self.observations.results(outcome.metric) / 2, [0, 0.5, 1])
-        return Recipe(1 if greatest - median >= median - least else -1, noisy=noisy)
+        recipe = Recipe(outcome.sign, noisy=self.problem.noisy.get(outcome.metric))
+        if not outcome.direction:
+            least, median, greatest = np.quantile(self.observations.results(outcome.metric) / 2, [0, 0.5, 1])
+            recipe = replace(recipe, sign=1 if greatest - median >= median - least else -1)
+        elif outcome.objective:
+            recipe = replace(recipe, quantile=Optimism(0).quantile)
+        else:
+            recipe = replace(recipe, quantile=REQUIRED)
+        is_sole = outcome.direction and outcome == self.problem.objective
+        return recipe if is_sole else replace(recipe, least_shift=LEAST_SHIFT)
 
     @cached_property
     def _of_interest(self) -> Mask:
@@ -170,18 +176,21 @@ class Search(Policy):
         return Region(self.features.searched, self.problem.limits)
 
     @cached_property
-    def _narrowed(self) -> "Search | None":
-        """The search that chooses in this one's place, if there is need. Predictions are always this one's."""
-        problem = narrowing.within_reach(self)
-        return search if problem and (search := Search(problem)).modelled else None
+    def _stand_in(self) -> "Search | None":
+        """The search that chooses in this one's place, if some results would mislead. Predictions are this one's."""
+        if not (observations := penalties.as_failures(self.problem) or narrowing.within_reach(self)):
+            return None
+        fits = {
+            name.removesuffix(STAND_IN): warm for name, warm in self.problem.fits.items() if name.endswith(STAND_IN)
+        }
+        search = Search(replace(self.problem, observations=observations, fits=fits))
+        return search if search.modelled else None
 
     @cached_property
     def _optimism(self) -> Optimism:
-        """The mean of what the best setting in each objective calls for."""
-        levels = [self._optimism_for(each).level for each in self.standing.objectives if each.direction]
-        return Optimism(float(np.mean(levels)) if levels else 0)
-
-    def _optimism_for(self, objective: Outcome) -> Optimism:
+        """It follows the one best setting. A front does better without: it has reasons enough to explore."""
+        if not (objective := self.standing.sole_objective):
+            return Optimism(0)
         fit, rows = self.surrogates[objective.metric], self.contenders(objective.metric)
         best = self.features.nearest_points(fit.x[rows])[np.argmin(objective.losses(fit.results[rows]))]
         scales = fit.gp.kernel.length_scales / self.features.stretch
@@ -189,9 +198,7 @@ class Search(Policy):
 
     def _hoped_for(self, objective: Outcome) -> Fitted:
         """Fitted again under an optimistic prior mean. Keeping the wary θ with it does worse."""
-        recipe = self._recipe(objective)
-        hopeful = replace(recipe, quantile=self._optimism.quantile) if objective.direction else recipe
-        return self._refit(objective.metric, hopeful, HOPED)
+        return self._refit(objective.metric, replace(self._recipe(objective), quantile=self._optimism.quantile), HOPED)
 
     @property
     def _is_turn_to_refine(self) -> bool:

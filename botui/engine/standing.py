@@ -1,6 +1,6 @@
 """How the trials stand by the goals: which are feasible, which are on the front, and which lead."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,6 +12,9 @@ from botui.core.pareto import nondominated, reference_point
 from botui.engine.problem import FAILURE, Observations, Problem
 from botui.engine.surrogate import Surrogate
 
+REACH = 0.7
+KN = {"blind": 2}
+
 
 @dataclass(frozen=True)
 class Standing:
@@ -21,6 +24,7 @@ class Standing:
     surrogates: Mapping[str, Surrogate]
     x: Array
     in_region: Mask
+    blind: Callable[[], Array]  # gives the features of blind guesses
 
     @property
     def observations(self) -> Observations:
@@ -42,6 +46,11 @@ class Standing:
             return []
         return [each for each in self.outcomes.values() if each.objective]
 
+    @property
+    def sole_objective(self) -> Outcome | None:
+        """If there is just one, to make small or large."""
+        return self.objectives[0] if len(self.objectives) == 1 and self.objectives[0].direction else None
+
     @cached_property
     def feasible(self) -> Mask:
         """The trials within the search region that meet every requirement."""
@@ -59,11 +68,26 @@ class Standing:
 
     @cached_property
     def reference(self) -> Array:
-        """A requirement on an objective narrows the search to its part of the front."""
+        """Well past the front so far, or the search would never look beyond its ends; but within the requirements."""
         results = [column[~np.isnan(column)] for column in self.losses.T]
         front = self.losses[self.front] if len(self.front) else np.array([[each.max() for each in results]])
         worst_allowed = [each.losses(np.array([each.low, each.high])).max() for each in self.objectives]
-        return np.minimum(reference_point(front, results), worst_allowed)
+        spreads = np.ptp(np.quantile(self._blind_losses, [0.25, 0.75], axis=1), axis=0)
+        if KN["blind"] == 0:
+            spreads = np.array([np.ptp(np.quantile(each, [0.25, 0.75])) for each in results])
+        return np.minimum(reference_point(front, results) + REACH * spreads, worst_allowed)
+
+    @property
+    def typical(self) -> Array:
+        """The losses that a blind guess is expected to have."""
+        if KN["blind"] < 2:
+            return np.nanmedian(self.losses, axis=0)
+        return np.median(self._blind_losses, axis=1)
+
+    @cached_property
+    def _blind_losses(self) -> Array:
+        x = self.blind()[:128]
+        return np.array([each.losses(self.surrogates[each.metric].predict(x).mean) for each in self.objectives])
 
     @cached_property
     def leaders(self) -> Rows:

@@ -118,7 +118,7 @@ class Textbook(Policy):
             reference_point(losses[nondominated(losses)], list(losses.T)) if len(losses) else np.zeros(len(outcomes))
         )
         warps = [self.surrogates[each.metric].warp for each in outcomes]
-        gain = HypervolumeImprovement.over(losses, reference, outcomes, warps)
+        gain = HypervolumeImprovement.over(losses, reference, outcomes, warps, typical=reference)
         return Acquisition({}, ([self._chooser(each.metric) for each in outcomes], gain))
 
     def _surrogate(self, outcome: Outcome) -> Surrogate:

@@ -13,7 +13,7 @@ THINNEST = 1e-6  # of the results' scale: the width that `==` is given before an
 def thresholds(outcome: Outcome, surrogate: Surrogate) -> tuple[float, float]:
     """The least and the greatest warped loss that meets the requirements."""
     results, middle = surrogate.results, outcome.low / 2 + outcome.high / 2
-    low, high = -_between_results(-outcome.low, -results), _between_results(outcome.high, results)
+    low, high = -_unrounded(-outcome.low, -results), _unrounded(outcome.high, results)
     if low == high:
         low, high = middle + THINNEST * surrogate.warp.scale * np.array([-0.5, 0.5])
     ends = np.array([low, high])
@@ -29,11 +29,14 @@ def chance(outcome: Outcome, surrogate: Surrogate, x: Array) -> Array:
     return np.exp(log_between((low - mean) / spread, (high - mean) / spread)[0])
 
 
-def _between_results(upper: float, results: Array) -> float:
-    """A threshold on which results lie, as counts and flags do, moves halfway to the next result on the other side.
+def _unrounded(upper: float, results: Array) -> float:
+    """If results lie on a threshold, they are counts or were rounded, and it moves out by half of their least step.
 
     Left at 0, `errors <= 0` would have even odds in the midst of trials without an error.
     """
-    met, missed = results[results <= upper].max(initial=-np.inf), results[results > upper].min(initial=np.inf)
-    is_touched = met == upper or missed == np.nextafter(upper, np.inf)
-    return float(met / 2 + missed / 2) if is_touched and np.isfinite([met, missed]).all() else upper
+    half_steps = np.diff(np.unique(results / 2))
+    if not len(half_steps):
+        return upper
+    if np.any(results == upper):
+        return float(upper + half_steps.min())
+    return float(upper - half_steps.min()) if np.any(results == np.nextafter(upper, np.inf)) else upper

@@ -28,7 +28,7 @@ def losses_of(mix, warped):
 def gain_over_random_points(mix):
     points = losses_of(mix, np.random.default_rng(0).uniform(0, 2.5, (len(mix), 7)))
     reference = points.max(axis=0) + 0.1 * np.ptp(points, axis=0)
-    return HypervolumeImprovement.over(points, reference, *zip(*mix, strict=True)), points, reference
+    return HypervolumeImprovement.over(points, reference, *zip(*mix, strict=True), reference), points, reference
 
 
 @pytest.mark.parametrize("mix", MIXES)
