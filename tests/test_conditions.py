@@ -112,7 +112,7 @@ def test_the_search_finds_the_better_branch_and_its_optimum():
     assert study.best.value < 0.01
     sweep = as_columns(SOLVERS, [{"solver": "adam", "rate": 0.3, "momentum": each} for each in (0, 0.4, 1)])
     expected = study.predict({"solver": "adam", "rate": 0.3})["value"].mean
-    assert study.model.predict(sweep).mean == pytest.approx([expected] * 3)
+    assert study.model.of("value").predict(sweep).mean == pytest.approx([expected] * 3)
 
 
 def test_a_value_that_does_not_apply_is_left_out_and_one_that_does_is_needed():

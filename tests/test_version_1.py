@@ -52,7 +52,7 @@ def test_reading_writes_nothing(call, tmp_path, name):
         assert call(verb, f"{name}.jsonl", *rest).returncode == 0
     study = Study.open(f"{name}.jsonl")
     state = study.state
-    Study(state.space, state.first.direction, path=f"{name}.jsonl")
+    Study(state.space, state.definition.objectives[0].direction, path=f"{name}.jsonl")
     if study.recommended:
         study.predict(study.recommended.params)
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before

@@ -16,7 +16,6 @@ from botui.core.events import Budget, Command, Fits, Stopped
 from botui.core.goals import Outcome, Requirement, room
 from botui.core.measurements import Measurements
 from botui.core.pareto import nondominated, reference_point
-from botui.core.replicates import Replicates
 from botui.core.space import Key, Params, Space, including, key_of
 from botui.core.trial import JudgedTrial, Trial, column
 
@@ -208,30 +207,6 @@ class State:
         """The first trial of the same setting, if that is an earlier one. This one need not be in the study yet."""
         first = self._first_by_setting.get(key_of(trial.params), trial)
         return first if first.id < trial.id else None
-
-    # GOING: each of these takes the first outcome for the only one. Use `of(metric)` or `objective` instead.
-
-    @property
-    def first(self) -> Outcome:
-        return next(iter(self.outcomes.values()))
-
-    def result(self, trial: Trial) -> float:
-        return trial.metrics[self.first.metric]
-
-    def results(self, trials: Sequence[Trial]) -> Array:
-        return column(trials, self.first.metric)
-
-    def loss(self, trial: Trial) -> float:
-        return self.first.sign * self.result(trial)
-
-    @property
-    def extremes(self) -> tuple[float, float]:
-        return self.of(self.first.metric).extremes
-
-    def replicates(self, trial: Trial) -> Replicates:
-        return self.of(self.first.metric).replicates(trial)
-
-    # END OF GOING
 
     def judged(self, trials: Sequence[Trial]) -> list[JudgedTrial]:
         """Copies to hand out. Callers do change what they are given, as in `params.pop("rate")`."""

@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from botui.core.measurements import Measurements
 from botui.core.parameters import Real
 from botui.core.space import Params, Space
-from botui.core.state import State
 from botui.core.trial import Trial
 from botui.core.values import Value
 
@@ -24,10 +23,6 @@ def number(value: float, digits: int = 4) -> str:
 def amount(measured: Measurements, value: float, digits: int = 4) -> str:
     """A value of an outcome, with the digits that it takes to tell results such as -76.4081 and -76.4093 apart."""
     return number(value, _enough(digits, *measured.extremes))
-
-
-def measure(state: State, value: float, digits: int = 4) -> str:  # GOING: use `amount`
-    return amount(state.of(state.first.metric), value, digits)
 
 
 def estimate(mean: float, low: float, high: float) -> tuple[str, str, str, str]:
@@ -77,10 +72,6 @@ def duration(seconds: float) -> str:
 def clock(seconds: float) -> str:
     """A time that is counting, in whole seconds."""
     return f"{max(seconds, 0):.0f} s" if seconds < 59.5 else duration(max(seconds, 60))
-
-
-def result(state: State, trial: Trial, live: bool = True) -> str:  # GOING: use `outcome`
-    return outcome(state.of(state.first.metric), trial, live)
 
 
 def outcome(measured: Measurements, trial: Trial, live: bool = True) -> str:

@@ -9,7 +9,7 @@ from botui.core.arrays import Array, Mask, Rows
 from botui.engine import sparse
 from botui.engine.encoding import Encoding
 from botui.engine.gp import GP
-from botui.engine.hyperparameters import Data, Fit, most_probable
+from botui.engine.hyperparameters import MOST_STEPS, Data, Fit, most_probable
 from botui.engine.outliers import outliers
 from botui.engine.priors import DECIMALS, GRAIN, NOISE, SHIFT, prior
 from botui.engine.surrogate import Surrogate
@@ -31,6 +31,7 @@ class Recipe:
     robust: bool = True  # whether outliers are left out
     least_noise: float = 0.0  # as a share of s²
     noisy: bool | None = None  # whether results vary from run to run, if that is known
+    steps: int = MOST_STEPS  # of a refit to a subsample, whose θ one more result hardly moves
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,8 @@ def fit_surrogate(
 
     warp = from_best(recipe.sign, results[kept])
     fitted = _informative(x, results, sample, recipe)
-    fit, warm = _fit(_data(features, x[fitted], warp.losses(results[fitted]), recipe), warm)
+    steps = recipe.steps if warm and len(sample) < len(kept) else MOST_STEPS
+    fit, warm = _fit(_data(features, x[fitted], warp.losses(results[fitted]), recipe), warm, steps)
     warp, gp = replace(warp, shift=fit.shift), fit.gp
     if len(sample) < len(kept):
         inducing = sparse.InducingPoints(gp, x[sample])
@@ -126,11 +128,11 @@ def _data(features: Encoding, x: Array, regrets: Array, recipe: Recipe) -> Data:
     return Data(x, regrets, features.categorical, recipe.quantile, beliefs)
 
 
-def _fit(data: Data, warm: tuple[float, ...]) -> tuple[Fit, tuple[float, ...]]:
+def _fit(data: Data, warm: tuple[float, ...], steps: int) -> tuple[Fit, tuple[float, ...]]:
     """From the last θ, if it has the right length. The same data are not fitted twice."""
     checksum = float(zlib.crc32(data.x.tobytes() + data.regrets.tobytes()))
     last_checksum, *theta = warm if len(warm) == 1 + len(data.prior.mean) else (-1.0, *data.prior.mean)
     fit = Fit(data, np.clip(theta, data.prior.low, data.prior.high))
     if last_checksum != checksum:
-        fit = most_probable(fit)
+        fit = most_probable(fit, steps)
     return fit, (checksum, *fit.theta.tolist())

@@ -139,12 +139,12 @@ class Fit:
         return (symmetric * divided_differences).reshape(len(p), -1) @ entries.reshape(len(p), -1).T
 
 
-def most_probable(fit: Fit) -> Fit:
+def most_probable(fit: Fit, steps: int = MOST_STEPS) -> Fit:
     """Damped Newton steps within the prior's bounds. From the last fit, a few are enough."""
     data, low, high = fit.data, fit.data.prior.low, fit.data.prior.high
     if not data.regrets.any():  # results that are all the same say nothing about θ
         return fit
-    for _ in range(MOST_STEPS):
+    for _ in range(steps):
         gradient, curvature = fit.derivatives()
         free = np.where(gradient > 0, fit.theta > low, fit.theta < high)  # not pressed against a bound
         step = -np.linalg.solve(curvature * np.outer(free, free) + DAMPING * np.eye(len(free)), gradient * free)

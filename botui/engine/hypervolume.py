@@ -39,15 +39,14 @@ class Side:
     widths: Array  # what each cell counts for
 
     @classmethod
-    def through(cls, outcome: Outcome, warp: Warp, levels: Array, best: float, typical: float) -> "Side":
-        """With knots at these losses, and more wherever the warp bends."""
+    def through(cls, outcome: Outcome, warp: Warp, levels: Array, best: float, lead: float) -> "Side":
+        """With knots at these losses, and more where the warp or the logarithm bends. That starts at best + lead."""
         target, finite = outcome.target, levels[np.isfinite(levels)]
         ends = outcome.sign * finite if target is None else np.append(target - finite, target + finite)
         top = float(warp.losses(ends).max())
         bent = np.linspace(0, top, min(int(top / KNOT_GAP) + 2, MOST_KNOTS)) if warp.shift and top > 0 else np.zeros(0)
-        knots, worst = np.append(levels, outcome.losses(warp.results(bent))), finite.max()
-        lead = np.clip(typical - best, LEAST_LEAD * (worst - best), worst - best)  # of the best over a blind guess
-        knots = np.unique(np.minimum(np.append(knots, best + np.geomspace(lead, worst - best, 8)), worst))
+        bent = np.append(outcome.losses(warp.results(bent)), best + lead * 2 ** np.arange(0, 8, 0.5))
+        knots = np.union1d(levels, np.minimum(bent, finite.max()))
         past = np.maximum(knots - best - lead, 0)
         return cls(
             outcome, warp, knots, np.diff(np.minimum(knots, best + lead)) + lead * np.diff(np.log1p(past / lead))
@@ -88,8 +87,9 @@ class HypervolumeImprovement:
         boxes, floor = Boxes(least[None], reference[None]), best - (reference - best) / 10
         for point in np.unique(front[nondominated(front)], axis=0):  # sorted, which makes far fewer boxes
             boxes = boxes.without(point)[0].largest(MOST_BOXES, floor)
+        leads = np.maximum(typical - best, LEAST_LEAD * (reference - best))
         levels = np.vstack([least, boxes.low, boxes.high]).T
-        sides = list(map(Side.through, outcomes, warps, levels, best, typical))
+        sides = list(map(Side.through, outcomes, warps, levels, best, leads))
         ends = zip(sides, boxes.low.T, boxes.high.T, strict=True)
         corners = [(np.searchsorted(side.knots, low), np.searchsorted(side.knots, high)) for side, low, high in ends]
         return cls(sides, corners)

@@ -12,6 +12,7 @@ from botui.core.goals import Outcome
 from botui.core.space import Params, as_columns, key_of
 from botui.engine import design, narrowing, penalties, repeats
 from botui.engine.fitting import Fitted, Recipe, fit_surrogate
+from botui.engine.hyperparameters import MOST_STEPS
 from botui.engine.maximise import LEADERS, Maximiser
 from botui.engine.optimism import Optimism
 from botui.engine.policy import Policy
@@ -143,7 +144,8 @@ class Search(Policy):
 
     def _recipe(self, outcome: Outcome) -> Recipe:
         """The warp compresses the bad results, or where neither way is better, the longer tail."""
-        recipe = Recipe(outcome.sign, noisy=self.problem.noisy.get(outcome.metric))
+        steps = max(MOST_STEPS // len(self.problem.outcomes), 2)  # the outcomes share the work of a refit
+        recipe = Recipe(outcome.sign, noisy=self.problem.noisy.get(outcome.metric), steps=steps)
         if not outcome.direction:
             least, median, greatest = np.quantile(self.observations.results(outcome.metric) / 2, [0, 0.5, 1])
             recipe = replace(recipe, sign=1 if greatest - median >= median - least else -1)

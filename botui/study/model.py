@@ -130,31 +130,6 @@ class Model:
         hardest = min(chances, key=chances.__getitem__, default=None)
         return Why(found.winner, mean, low, high, best, found.outcome, rival, of_all, hardest)
 
-    # GOING: each of these takes the first outcome for the only one. Use `of(metric)` instead.
-
-    def predict(self, settings: Columns) -> Prediction:
-        return self.of(self.state.first.metric).predict(settings)
-
-    def draw(self, settings: Columns, count: int, rng: np.random.Generator) -> Array:
-        return self.of(self.state.first.metric).draw(settings, count, rng)
-
-    def draw_at(self, x: Array, count: int, rng: np.random.Generator) -> Array:
-        return self.of(self.state.first.metric).draw_at(x, count, rng)
-
-    @property
-    def validation(self) -> validation.Validation:
-        return self.of(self.state.first.metric).validation
-
-    @property
-    def effects(self) -> dict[str, sensitivity.Effect]:
-        return self.of(self.state.first.metric).effects
-
-    @property
-    def bounds(self) -> Bounds:
-        return self.of(self.state.first.metric).bounds
-
-    # END OF GOING
-
 
 @dataclass(frozen=True)
 class OutcomeModel:

@@ -36,7 +36,7 @@ def narrowed_and_fresh(problem, change, bounds, seed):
     for study in old, fresh:
         study.define(change)
         study.optimize(problem.loss, len(study.trials) + TRIALS)
-    return [-np.log10(max(study.state.result(study.state.incumbent) - optimum, 1e-8)) for study in (old, fresh)]
+    return [-np.log10(max(study.state.value(study.state.incumbent) - optimum, 1e-8)) for study in (old, fresh)]
 
 
 def main():

@@ -38,7 +38,7 @@ def noisy_rows(count, seed, probes):
     x = rng.random((count, 3))
     study = study_of(x, rng.normal(hill(x[:, 0]), 5))
     settings = dict(zip("abc", rng.random((3, probes)), strict=True))
-    predicted, truth = study.model.predict(settings), hill(settings["a"])
+    predicted, truth = study.model.of("value").predict(settings), hill(settings["a"])
     top = study.predict(dict.fromkeys("abc", 0.5))["value"]
     covered = np.mean((predicted.low <= truth) & (truth <= predicted.high))
     lost = 80 - hill(study.recommended.params["a"])
@@ -66,7 +66,7 @@ def test_thousands_of_replicates_are_predicted_at_their_mean(noisy):
     study = study_of(x, results)
     predicted = [study.predict({"a": a})["value"].mean for a in np.unique(x)]
     assert predicted == pytest.approx(results.reshape(5, -1).mean(axis=1), abs=0.8)
-    assert Model(study.state).validation.inside.mean() > 0.9
+    assert Model(study.state).of("value").validation.inside.mean() > 0.9
 
 
 def test_a_large_study_still_leaves_out_a_crash():
@@ -83,8 +83,8 @@ def test_a_large_study_leaves_out_crashes_that_lie_side_by_side_and_says_so():
         rng = np.random.default_rng(seed)
         x, crashed = rng.random((2000, 2)), rng.random(2000) < 0.06
         model = Model(study_of(x, np.where(crashed, -1e4, rng.normal(hill(x[:, 0]), 1))).state)
-        assert model.predict(dict(zip("ab", x.T, strict=True))).mean == pytest.approx(hill(x[:, 0]), abs=1)
-        assert f"leaves out {crashed.sum()} outliers" in verdict(model.validation)
+        assert model.of("value").predict(dict(zip("ab", x.T, strict=True))).mean == pytest.approx(hill(x[:, 0]), abs=1)
+        assert f"leaves out {crashed.sum()} outliers" in verdict(model.of("value").validation)
 
 
 def test_a_steady_setting_keeps_its_mean_beside_an_erratic_one():

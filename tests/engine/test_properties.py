@@ -54,7 +54,7 @@ def test_proposals_are_new_and_in_their_space(space, values, direction):
     assert all(math.isfinite(trial.why.mean) for trial in study.trials if trial.why)
     assert (study.recommended is None) == (study.best is None)
     if study.best:
-        assert verdict(Model(study.state).validation)
+        assert verdict(Model(study.state).of("value").validation)
 
 
 @given(spaces)

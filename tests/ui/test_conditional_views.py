@@ -72,7 +72,7 @@ def test_along_a_parameter_that_the_best_lacks_the_slice_moves_and_says_so(study
 def test_a_parent_gives_its_children_their_best_values(study):
     settings = as_columns(SPACE, [{"solver": "adam", "beta": 0.88}, {"solver": "sgd", "momentum": 0.2}])
     frame = frame_of(study, across=SOLVER, through="best", cursor=(1, 0))
-    assert layer(frame, Marks, "mean").y == pytest.approx(Model(study.state).predict(settings).mean)
+    assert layer(frame, Marks, "mean").y == pytest.approx(Model(study.state).of("value").predict(settings).mean)
     assert frame.view.remark[1].startswith("At solver=sgd  momentum=0.2:")
 
 

@@ -55,7 +55,7 @@ def test_through_the_best_the_others_are_held_at_it(study):
     frame = frame_of(study, through="best")
     mean = layer(frame, Line, "mean")
     settings = as_columns(SPACE, [study.best.params | {"a": a} for a in mean.x])
-    assert mean.y == pytest.approx(Model(study.state).predict(settings).mean)
+    assert mean.y == pytest.approx(Model(study.state).of("value").predict(settings).mean)
     assert "through best" in text_of(frame, 52)
 
 
