@@ -314,12 +314,12 @@ def test_no_prediction_passes_a_plain_bound(function, direction, low, high):
     points = [(0, 0.5), (0.1, 0.1), (0.2, 0.9), (0.3, 0.4), (0.45, 0.6), (0.6, 0.2), (0.7, 0.5)]
     study = study_of(space, [(x, y, function(x)) for x, y in points], direction)
     model, grid = belief(study), as_columns(space, [{"x": x, "y": 1} for x in np.linspace(0, 1, 30)])
-    predicted, check, why = model.of("value").predict(grid), model.of("value").validation.predicted, study.ask().why
+    predicted, check, why = model.predict(grid), model.validation.predicted, study.ask().why
     estimate, drawn = (
         study.predict({"x": 1, "y": 1})["value"],
-        model.of("value").draw(grid, 50, np.random.default_rng(0)),
+        model.draw(grid, 50, np.random.default_rng(0)),
     )
-    seen = [predicted.low, predicted.high, check.low, check.high, model.of("value").effects["x"].average, drawn.ravel()]
+    seen = [predicted.low, predicted.high, check.low, check.high, model.effects["x"].average, drawn.ravel()]
     seen = np.concatenate([*seen, [why.low, why.high, estimate.low, estimate.high]])
     assert low <= seen.min() and seen.max() <= high and {low, high} & {seen.min(), seen.max()}
 

@@ -12,7 +12,7 @@ from botui.cli import options, run, tables
 from botui.core.errors import BotuiError, series
 
 if TYPE_CHECKING:
-    from botui.core.space import Params
+    from botui.engine.problem import Candidates
     from botui.study import Study
 
 TABLES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".ods")
@@ -85,7 +85,7 @@ def predict(file: str, settings: tuple[str, ...], as_json: bool, **choices: Any)
         click.echo(words.printable(line))
 
 
-def _study_or_table(file: str, choices: dict[str, Any]) -> "tuple[Study, list[Params] | None]":
+def _study_or_table(file: str, choices: dict[str, Any]) -> "tuple[Study, Candidates | None]":
     """The study, and a table's candidates if it has any."""
     from botui.journal import is_study
     from botui.study import Study

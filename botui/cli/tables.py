@@ -12,7 +12,7 @@ from botui.cli.options import Handler, remark
 from botui.core.errors import BotuiError
 
 if TYPE_CHECKING:
-    from botui.core.space import Params
+    from botui.engine.problem import Candidates
     from botui.study import Study
     from botui.tables.survey import Survey
 
@@ -33,13 +33,13 @@ def table_options(handler: Handler) -> Handler:
     return handler
 
 
-def open_table(file: str, seed: int | None = None, **said: Any) -> "tuple[Study, list[Params] | None]":
+def open_table(file: str, seed: int | None = None, **said: Any) -> "tuple[Study, Candidates | None]":
     """A table as a study in memory, and its candidates if it has any. No file is written."""
     from botui.tables.campaign import campaign
 
     opened = campaign(_survey(file, **said), seed or 0)
     remark(opened.understood)
-    return opened.study, None if opened.candidates is None else list(opened.candidates.values())
+    return opened.study, opened.among
 
 
 @click.command(cls=options.Verb, short_help="Suggest the next experiments from a table of results.")

@@ -15,6 +15,8 @@ from botui.engine.hypervolume import HypervolumeImprovement
 from botui.engine.linalg import blocks
 from botui.engine.normal import FARTHEST, log_between, log_h
 
+CERTAIN = 1e-3  # the share of σ that is left to a known loss, so that hopeless points can still be ranked
+
 Scored: TypeAlias = tuple[Array, Array, Array]
 Term: TypeAlias = Callable[[Array, Array], Scored]
 
@@ -79,8 +81,13 @@ class Acquisition:
     terms: Mapping[GP, Sequence[Term]]
     joint: tuple[Sequence[GP], HypervolumeImprovement] | None = None  # the one term of several processes
 
-    def __call__(self, x: Array) -> Array:
+    def __call__(self, x: Array, known: Mapping[GP, Array] | None = None) -> Array:
+        """Losses that are `known`, and not NaN, take the place of their process's belief."""
         score, moments = np.zeros(len(x)), {gp: gp.predict(x) for gp in self._gps}
+        for gp, losses in (known or {}).items():
+            if gp in moments:
+                (mean, sd), unknown = moments[gp], np.isnan(losses)
+                moments[gp] = np.where(unknown, mean, losses), np.where(unknown, sd, CERTAIN * sd)
         for gp, terms in self.terms.items():
             for term in terms:
                 score += term(*moments[gp])[0]

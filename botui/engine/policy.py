@@ -1,13 +1,12 @@
 """What a fitted search and a lesson have in common."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import cached_property
 
 import numpy as np
 
 from botui.core.arrays import Array, Columns, Mask, Rows
-from botui.core.space import Params
 from botui.engine.encoding import Encoding
 from botui.engine.features import Features
 from botui.engine.problem import FAILURE, Problem, Proposal
@@ -72,8 +71,8 @@ class Policy(ABC):
         """A model of an outcome in which variances are those of the user's units."""
 
     @abstractmethod
-    def suggest(self, among: Sequence[Params] | None = None) -> Proposal:
-        """The next setting, if need be from a list. Raises `Exhausted` if none is left."""
+    def suggest(self) -> Proposal:
+        """The next setting. Raises `Exhausted` if none is left."""
 
     @abstractmethod
     def acquisition(self, settings: Columns) -> Array:

@@ -8,7 +8,7 @@ import numpy as np
 from botui.core.arrays import Array, Columns, Mask, Rows
 from botui.core.goals import Outcome
 from botui.core.limits import Limit
-from botui.core.space import Key, Params, Space
+from botui.core.space import Key, Params, Space, key_of
 
 FAILURE = ""  # the outcome that is 1 where a trial failed and 0 where it succeeded. No metric has this name
 
@@ -51,6 +51,18 @@ class Observations:
 
 
 @dataclass(frozen=True)
+class Candidates:
+    """A list to choose from, in place of the search region."""
+
+    settings: Sequence[Params]
+    known: Mapping[Key, Mapping[str, float]] = field(default_factory=dict)  # outcomes given beforehand, such as a price
+
+    def column(self, outcome: str, settings: Sequence[Params]) -> Array:
+        """What is known of an outcome at some settings, or NaN."""
+        return np.array([self.known.get(key_of(each), {}).get(outcome, np.nan) for each in settings], float)
+
+
+@dataclass(frozen=True)
 class Problem:
     space: Space
     limits: list[Limit]
@@ -61,6 +73,7 @@ class Problem:
     fits: Mapping[str, tuple[float, ...]] = field(default_factory=dict)  # those of the last proposal
     repeat: int = 1  # how many times each proposal is measured. Above 1, the search adds no replicates of its own
     noisy: Mapping[str, bool | None] = field(default_factory=dict)  # whether each outcome varies from run to run
+    among: Candidates | None = None
 
     @property
     def objective(self) -> Outcome | None:

@@ -66,6 +66,11 @@ class Score:
     def leaders(self) -> Array:
         return self.standing.x[self.leading_rows]
 
+    def given(self, known: Mapping[str, Array], x: Array) -> Array:
+        """The score of points for which some outcomes need no model. NaN is unknown."""
+        losses = {self.gps[name]: self.fits[name].warp.losses(known[name]) for name in self.gps if name in known}
+        return self.acquisition(x, losses)
+
     def crowded(self, x: Array) -> Mask:
         """A point is as good as a pending one only if it is so for every outcome."""
         pending = self.standing.x[self.standing.observations.pending][-MOST_BELIEVED:]

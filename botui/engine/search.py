@@ -1,6 +1,6 @@
 """The search of a real study: fit a surrogate to each outcome, add up the log terms, and take the best new point."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 
@@ -34,9 +34,9 @@ class Search(Policy):
         super().__init__(problem)
         self._memo = {} if memo is None else memo
 
-    def suggest(self, among: Sequence[Params] | None = None) -> Proposal:
-        search, tried = self._stand_in or self, self.observations.tried
-        params = next((each for each in search.best_first(among) if key_of(each) not in tried), None)
+    def suggest(self) -> Proposal:
+        search, tried, among = self._stand_in or self, self.observations.tried, self.problem.among
+        params = next((each for each in search.best_first() if key_of(each) not in tried), None)
         if params is None:
             raise Exhausted(f"Every allowed {'setting' if among is None else 'candidate'} has been tried.")
         if among is None and self._may_repeat:
@@ -57,17 +57,18 @@ class Search(Policy):
         rivals = [new, *(self.observations.params[row] for row in leaders)]
         return rivals[int(self.acquisition(as_columns(self.problem.space, rivals)).argmax())]
 
-    def best_first(self, among: Sequence[Params] | None) -> Iterator[Params]:
+    def best_first(self) -> Iterator[Params]:
         """Allowed settings, from a list or else from the region."""
-        region, rng = self._region, self.problem.rng()
+        region, rng, among = self._region, self.problem.rng(), self.problem.among
         if among is None:
             for u in self._candidates(rng):
-                rows = self._ranked(self.features.of_points(u), region.allows(u), rng)
+                rows = self._ranked(self.features.of_points(u), region.allows(u), {}, rng)
                 yield from (region.encoding.params(u[row]) for row in rows)
         else:
-            settings = as_columns(self.problem.space, among)
-            rows = self._ranked(self.features.encode(settings), region.obeyed_by(settings), rng)
-            yield from (among[row] for row in rows)
+            settings = as_columns(self.problem.space, among.settings)
+            known = {name: among.column(name, among.settings) for name in self.problem.outcomes if among.known}
+            rows = self._ranked(self.features.encode(settings), region.obeyed_by(settings), known, rng)
+            yield from (among.settings[row] for row in rows)
 
     @cached_property
     def modelled(self) -> bool:
@@ -116,11 +117,11 @@ class Search(Policy):
         if region.size <= MOST_LISTED:
             yield region.encoding.every_point()
 
-    def _ranked(self, x: Array, allowed: Mask, rng: np.random.Generator) -> Rows:
+    def _ranked(self, x: Array, allowed: Mask, known: Mapping[str, Array], rng: np.random.Generator) -> Rows:
         """The allowed rows, best first, and in random order where they tie."""
         rows = rng.permutation(np.flatnonzero(allowed))
         if self.modelled:
-            return rows[np.lexsort([-self.score.acquisition(x[rows]), self.score.crowded(x[rows])])]
+            return rows[np.lexsort([-self.score.given(known, x)[rows], self.score.crowded(x[rows])])]
         return rows[np.argsort(-design.space_filling(x[rows], self.x, self.features), kind="stable")]
 
     def _fit(self, outcome: str, recipe: Recipe, warm: tuple[float, ...] = (), last: Fitted | None = None) -> Fitted:

@@ -3,13 +3,14 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
 from botui.core.arrays import Array, Mask, Rows
 from botui.core.goals import Outcome, room
 from botui.core.pareto import nondominated, reference_point
-from botui.engine.problem import FAILURE, Observations, Problem
+from botui.engine.problem import FAILURE, Candidates, Observations, Problem
 from botui.engine.surrogate import Surrogate
 
 REACH = 0.7
@@ -108,9 +109,15 @@ class Standing:
     @property
     def believed(self) -> Array:
         """The losses of the awaited trials, if they turn out as expected and are then feasible."""
-        values = {name: self._values[name][self.awaited] for name in self.outcomes}
-        for name, known in values.items():
-            values[name] = np.where(np.isnan(known), self.surrogates[name].predict(self.x[self.awaited]).mean, known)
+        settings, x = list(compress(self.observations.params, self.awaited)), self.x[self.awaited]
+        among, values = self.problem.among or Candidates([]), {}
+        for name in self.outcomes:
+            sources = [
+                self._values[name][self.awaited],
+                among.column(name, settings),
+                self.surrogates[name].predict(x).mean,
+            ]
+            values[name] = np.select(list(~np.isnan(sources)), sources)
         losses = np.column_stack([each.losses(values[each.metric]) for each in self.objectives])
         return losses[np.all([each.meets(values[each.metric]) for each in self.outcomes.values()], axis=0)]
 

@@ -1,6 +1,5 @@
 """The lessons' policy, exactly as a textbook has it: mean zero, a given kernel, and the best input of a grid."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -10,7 +9,6 @@ from botui.core.arrays import Array, Columns, Rows
 from botui.core.errors import Exhausted
 from botui.core.goals import Outcome
 from botui.core.pareto import nondominated, reference_point
-from botui.core.space import Params
 from botui.core.strategy import Strategy
 from botui.engine import kernels
 from botui.engine.acquisition import Acquisition, Improvement
@@ -35,7 +33,7 @@ class Textbook(Policy):
         self._done = self.observations.has(self._objective.metric)
         self._grid_shape = [strategy.grid] * len(problem.space)
 
-    def suggest(self, among: Sequence[Params] | None = None) -> Proposal:
+    def suggest(self) -> Proposal:
         """The eligible grid input with the highest score, and the lowest such input on a tie."""
         if not self.observations.has(FAILURE).any():
             return Proposal(self.features.searched.params(self.problem.rng().choice(self.grid)))

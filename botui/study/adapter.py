@@ -5,10 +5,10 @@ import numpy as np
 from botui.core.space import as_columns
 from botui.core.state import State
 from botui.core.trial import Trial, column
-from botui.engine.problem import FAILURE, Observations, Problem
+from botui.engine.problem import FAILURE, Candidates, Observations, Problem
 
 
-def problem_of(state: State) -> Problem:
+def problem_of(state: State, among: Candidates | None = None) -> Problem:
     definition = state.definition
     return Problem(
         definition.space,
@@ -20,6 +20,7 @@ def problem_of(state: State) -> Problem:
         state.fits,
         state.repeat,
         {metric: state.of(metric).noisy for metric in state.outcomes},
+        among,
     )
 
 

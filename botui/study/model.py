@@ -19,6 +19,7 @@ from botui.engine.bounds import Bounds, plain_bounds
 from botui.engine.expectation import expectation
 from botui.engine.linalg import numerics
 from botui.engine.policy import Policy
+from botui.engine.problem import Candidates
 from botui.engine.surrogate import Estimate, Prediction, Surrogate
 from botui.engine.textbook import Textbook
 from botui.engine.thresholds import chance
@@ -39,11 +40,7 @@ class Model:
 
     @cached_property
     def policy(self) -> Policy:
-        if strategy := self.state.definition.strategy:
-            return Textbook(problem_of(self.state), strategy)
-        from botui.engine.search import Search  # a lesson's first chart should not wait for it
-
-        return Search(problem_of(self.state), self._memo)
+        return self._policy(None)
 
     def of(self, metric: str) -> "OutcomeModel":
         return self._outcomes[metric]
@@ -54,10 +51,11 @@ class Model:
         return any(each.exists for each in self._outcomes.values())
 
     @numerics()
-    def propose(self, among: Sequence[Params] | None = None) -> Asked:
+    def propose(self, among: Candidates | None = None) -> Asked:
         """The next trial, if need be from a list of checked settings. Raises `Exhausted` if none is left."""
-        proposal = self.policy.suggest(among)
-        why = self._why(proposal.params) if self.policy.modelled and self.state.done else None
+        policy = self._policy(among) if among else self.policy
+        proposal = policy.suggest()
+        why = self._why(policy, proposal.params) if policy.modelled and self.state.done else None
         return Asked(self.state.next_id, proposal.params, why=why, fits=proposal.fits)
 
     def estimates(self, params: Params) -> dict[str, Estimate]:
@@ -107,6 +105,13 @@ class Model:
         surrogate = self.of(measured.outcome.metric).surrogate
         return measured.trials[surrogate.best_of(measured.outcome, allowed, exact=measured.noisy is False)]
 
+    def _policy(self, among: Candidates | None) -> Policy:
+        if strategy := self.state.definition.strategy:
+            return Textbook(problem_of(self.state), strategy)
+        from botui.engine.search import Search  # a lesson's first chart should not wait for it
+
+        return Search(problem_of(self.state, among), self._memo)
+
     def _likeliest(self, trials: list[Trial]) -> Trial:
         """To meet the requirements again."""
         chances = self.chance(as_columns(self.state.space, [trial.params for trial in trials]))
@@ -118,10 +123,11 @@ class Model:
     def _outcomes(self) -> dict[str, "OutcomeModel"]:
         return {metric: OutcomeModel(self.state, self.state.of(metric), self.policy) for metric in self.state.outcomes}
 
-    def _why(self, params: Params) -> Why:
-        point = self.features_of([params])
-        found = expectation(self.policy, point[0])
-        bounds = self.of(found.outcome).bounds_by(point)  # blind guesses would slow every proposal
+    def _why(self, policy: Policy, params: Params) -> Why:
+        point = policy.features.encode(as_columns(self.state.space, [params]))
+        found = expectation(policy, point[0])
+        # Bounds by blind guesses would slow every proposal.
+        bounds = OutcomeModel(self.state, self.state.of(found.outcome), policy).bounds_by(point)
         mean, low, high, best = bounds.clip(found.figures).tolist()
         if self.state.definition.is_plain:
             return Why(found.winner, mean, low, high, best)

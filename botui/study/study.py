@@ -19,6 +19,7 @@ from botui.core.space import Params, check_params
 from botui.core.state import State
 from botui.core.strategy import Strategy
 from botui.core.trial import JudgedTrial, Trial
+from botui.engine.problem import Candidates
 from botui.engine.surrogate import Estimate
 from botui.journal import FileJournal, Journal, Runners, runners_of
 from botui.study import arguments, revision
@@ -194,7 +195,7 @@ class Study:
         with self.journal.locked():
             self.journal.append(replace(self.state.definition, strategy=strategy))
 
-    def propose(self, among: Sequence[Params] | None = None) -> int:
+    def propose(self, among: Candidates | None = None) -> int:
         """Ask, among candidates that have been checked, and give the new trial's id."""
         with self.journal.locked():
             asked = self.model.propose(among)
@@ -207,7 +208,7 @@ class Study:
         if ids := tuple(_find(state, trial).id for trial in trials):
             self.journal.append(Dropped(ids))
 
-    def _candidates(self, among: Iterable[Mapping[str, object]]) -> list[Params]:
+    def _candidates(self, among: Iterable[Mapping[str, object]]) -> Candidates:
         if not isinstance(among, Iterable) or isinstance(among, str | bytes | Mapping):
             raise BotuiError(f"Give the candidates as a list of dicts, not {among!r}.")
         space, checked = self.state.space, []
@@ -216,7 +217,7 @@ class Study:
                 checked.append(check_params(space, params))
             except BotuiError as error:
                 raise BotuiError(f"The candidate at index {index}: {error}") from None
-        return checked
+        return Candidates(checked)
 
     def _judged(self, trial_id: int) -> JudgedTrial:
         state = self.state

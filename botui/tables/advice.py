@@ -47,7 +47,7 @@ class Suggestion:
 
 def advise(campaign: Campaign, count: int) -> Advice:
     study, remarks = campaign.study, []
-    among = None if campaign.candidates is None else list(campaign.candidates.values())
+    among = campaign.among
     ids: list[int] = []
     try:
         while len(ids) < count:

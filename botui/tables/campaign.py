@@ -12,8 +12,9 @@ from botui.core.errors import BotuiError, series
 from botui.core.formula import UnknownName
 from botui.core.goals import Outcome
 from botui.core.parameters import Parameter
-from botui.core.space import Params, Space
+from botui.core.space import Params, Space, key_of
 from botui.core.words import listed
+from botui.engine.problem import Candidates
 from botui.journal import Journal
 from botui.study import Study, imports
 from botui.study.rows import Row
@@ -37,6 +38,15 @@ class Campaign:
     candidates: dict[int, Params] | None  # by row number
     known: dict[int, dict[str, float]]  # by row number, the outcomes of a candidate that are known beforehand
     understood: list[str]  # lines for the user to check
+
+    @property
+    def among(self) -> Candidates | None:
+        if self.candidates is None:
+            return None
+        known = {
+            key_of(params): self.known[row] for row, params in reversed(self.candidates.items()) if self.known[row]
+        }
+        return Candidates(list(self.candidates.values()), known)
 
     def as_row(self, params: Params) -> list[str]:
         """A setting as the table itself would write it: in its columns, with its decimal mark and units."""

@@ -1,14 +1,13 @@
 """A frame: everything that the screen shows, worked out from a study off the UI thread."""
 
 import time
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Literal, TypeAlias
 
 from botui.core.fold import before
-from botui.core.space import Params
 from botui.core.state import State
+from botui.engine.problem import Candidates
 from botui.lessons import Lesson
 from botui.study import Study
 from botui.ui import sidebar
@@ -26,7 +25,7 @@ class Session:
     name: str
     study: Study
     lesson: Lesson | None = None
-    among: Sequence[Params] | None = None
+    among: Candidates | None = None
 
     @property
     def first_view_state(self) -> ViewState:

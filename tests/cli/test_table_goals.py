@@ -195,6 +195,13 @@ def test_a_price_that_is_known_beforehand_leaves_a_row_a_candidate(suggest, call
     assert len(state_of(candidates=False).done) == 130
 
 
+def test_the_search_finds_a_bargain_that_no_model_of_prices_would(suggest):
+    rows = (f"{x},{x * 0.8 if x % 15 == 0 else ''},{5 if x == 83 else 10 + x}\n" for x in range(101))
+    TABLE.write_text("x,yield,cost\n" + "".join(rows))
+    first, second = (int(row["x"]) for row in suggest(*PRICED, "--candidates", count=2)[0])
+    assert first == 83 and second > 83  # the bargain is expected to beat all below it
+
+
 def test_among_candidates_a_row_that_lacks_one_outcome_has_been_tried(suggest):
     TABLE.write_text(TWO_GOALS + "85,5,95,\n86,5,94,\n45,5,,\n")
     assert [row["temp"] for row in suggest(*BOTH, "--candidates", count=3)[0]] == ["45"]

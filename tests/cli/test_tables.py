@@ -180,7 +180,7 @@ def test_candidates():
     with pytest.raises(BotuiError, match=r"150 rows without a result.*--candidates"):
         suggest("--maximize", "yield")
     study, candidates = tables.open_table("t.csv", maximize=["yield"], candidates=True)
-    assert (len(study.trials), len(candidates), SETTINGS.exists()) == (12, 150, False)
+    assert (len(study.trials), len(candidates.settings), SETTINGS.exists()) == (12, 150, False)
     rows, _ = suggest("--maximize", "yield", "--candidates", "-p", "temp=40..100:step=30", "--where", "temp < 60")
     assert len({row["temp"] for row in rows}) == 5
     assert all(f"{row['temp']},THF,PENDING" in TABLE.read_text() and 40 < float(row["temp"]) < 60 for row in rows)

@@ -1,6 +1,6 @@
 """What every view starts from: the study at one moment, and how the user is looking at it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -8,9 +8,9 @@ from typing import Literal, NamedTuple
 
 from botui import sentences
 from botui.core.errors import Exhausted
-from botui.core.space import Params
 from botui.core.state import State
 from botui.core.trial import Trial
+from botui.engine.problem import Candidates
 from botui.lessons import Lesson
 from botui.study.findings import Lead, lead
 from botui.study.front import Pick, short_front
@@ -59,7 +59,7 @@ class Scene:
     state: State
     before: Callable[[int], State]  # the state from which the trial of this id was proposed
     lesson: Lesson | None = None
-    among: Sequence[Params] | None = None
+    among: Candidates | None = None
     path: Path | None = None
     chosen: Trial | None = None  # in the past: the trial that came next
     live: bool = False  # whether a runner is
