@@ -136,6 +136,13 @@ def test_a_result_that_fits_no_outcome_is_refused(result, cause):
     assert study.trials[0].state == "pending"
 
 
+def test_an_outcome_that_is_never_told_gets_one_warning(caplog):
+    study = Study(LINE, objectives={"loss": "minimize"}, require=["memory <= 4"])
+    for _ in range(5):
+        study.tell(study.ask(), {"loss": 1, "mem": 2})
+    assert caplog.messages == ["The first 3 results have loss and mem, but no memory."]
+
+
 def test_rows_that_lack_one_objective_inform_the_other():
     xs = np.linspace(0, 1, 9)
     study = with_results([{"a": np.sin(9 * x)} | ({} if x > 0.7 else {"b": -x}) for x in xs], objectives=BOTH)

@@ -43,7 +43,7 @@ def lead(model: Model) -> Lead | None:
     if not (measured and state.best):
         return None
     objective = model.of(measured.outcome.metric)
-    pick = model.recommended if goes_by_estimates(measured) else None
+    pick = model.recommended if any(goes_by_estimates(state.of(metric)) for metric in state.outcomes) else None
     if not pick or (state.definition.require and key_of(pick.params) not in distinct(model.rated.feasible)):
         pick = model.rated.best
     return _allowing_for_luck(objective, as_lead(objective, state.trials[pick.id])) if pick else None

@@ -2,7 +2,7 @@
 
 from itertools import takewhile
 
-from botui.core.errors import BotuiError, similar
+from botui.core.errors import BotuiError, series, similar
 from botui.core.goals import WALLTIME
 from botui.core.space import key_of
 from botui.core.state import State
@@ -42,6 +42,15 @@ def never_given(state: State, least: int = 1) -> GaveUp | None:
     runs = f"{len(silent)} clean run{'s' * (len(silent) > 1)}"
     cause = omission(PRINTED if is_command else RETURNED, unread)
     return GaveUp(f"In {runs} {cause}; {_advice(state, silent, unread, is_command)}", silent)
+
+
+def never_told(state: State) -> str | None:
+    """A doubt, at the third result, about an outcome that none has had. It is no error: the outcome may come later."""
+    if len(state.outcomes) == 1 or len(state.done) != SILENT:
+        return None
+    absent = [name for name in state.outcomes if not state.of(name).trials]
+    given = list(dict.fromkeys(name for trial in state.done for name in trial.metrics))
+    return f"The first {SILENT} results have {series(given[:MOST_NAMED])}, but no {series(absent)}." if absent else None
 
 
 def _unread(trial: Trial, names: list[str]) -> dict[str, str]:

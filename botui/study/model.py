@@ -90,19 +90,26 @@ class Model:
     @cached_property
     @numerics()
     def recommended(self) -> Trial | None:
-        """The feasible trial that the model rates best. A requirement that is noisy must hold on average too."""
+        """The feasible trial that the model rates best.
+
+        The best that seems to meet a noisy requirement lies right at its edge, and often past it. So if it can be
+        had, the estimate must meet it with one σ to spare.
+        """
         state = self.state
         if not state.best:
             return None
         if not (measured := state.objective):
             return state.best if state.noisy is False else self._likeliest(state.feasible)
-        allowed, x = measured.is_feasible.copy(), self.of(measured.outcome.metric).surrogate.x
+        surrogate = self.of(measured.outcome.metric).surrogate
+        likely, safe = measured.is_feasible.copy(), measured.is_feasible.copy()
         for metric, outcome in state.outcomes.items():
             if outcome.requirements and state.of(metric).noisy:
-                allowed &= outcome.meets(self.of(metric).surrogate.predict(x).mean)
-        if not allowed.any():
+                predicted = self.of(metric).surrogate.predict(surrogate.x)
+                likely &= outcome.meets(predicted.mean)
+                safe &= outcome.slack(predicted.mean) >= predicted.sd
+        if not likely.any():
             return self._likeliest(state.contenders)
-        surrogate = self.of(measured.outcome.metric).surrogate
+        allowed = safe if safe.any() else likely
         return measured.trials[surrogate.best_of(measured.outcome, allowed, exact=measured.noisy is False)]
 
     def _policy(self, among: Candidates | None) -> Policy:

@@ -1,5 +1,6 @@
 """A study: every method reads the present state, or appends events to it."""
 
+import logging
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Executor
@@ -22,7 +23,7 @@ from botui.core.trial import JudgedTrial, Trial
 from botui.engine.problem import Candidates
 from botui.engine.surrogate import Estimate
 from botui.journal import FileJournal, Journal, Runners, runners_of
-from botui.study import arguments, revision
+from botui.study import arguments, health, revision
 from botui.study.comparison import Confirmation
 from botui.study.model import Model
 from botui.study.results import Result, corrected, told
@@ -101,6 +102,8 @@ class Study:
         with self.journal.locked():
             old = _find(self.state, trial)
             self.journal.append(corrected(old, self.state.definition, value))
+            if old.state == "pending" and (doubt := health.never_told(self.state)):
+                logging.getLogger("botui").warning(doubt)
             return self._judged(old.id)
 
     def add(self, params: Mapping[str, object], value: Result) -> JudgedTrial:

@@ -65,7 +65,7 @@ def advise(campaign: Campaign, count: int) -> Advice:
         known = [campaign.known[row] for row in picked]
         remarks.append(f"Picked from the table: {words.listed('row', picked, count)}.")
     found = [_suggestion(model, trial, given) for trial, given in zip(trials, known, strict=True)]
-    remarks = [*review.remarks(model), *_cut(model, found), *remarks]
+    remarks = [*review.remarks(model, {metric for each in known for metric in each}), *_cut(model, found), *remarks]
     return Advice([each.params for each in found], _shown(model.state, found), _cells(model.state, found), remarks)
 
 

@@ -1,6 +1,6 @@
 """How a campaign stands: its best rows, and how far to trust its models and its results."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from botui import sentences
 from botui.core import words
@@ -12,11 +12,12 @@ from botui.study.model import Model
 from botui.tables import typos
 
 
-def remarks(model: Model) -> list[str]:
+def remarks(model: Model, known: Container[str]) -> list[str]:
+    """Outcomes that are `known` beforehand are not predicted, so their models need no check."""
     if not model.exists:
         return ["There are no results yet, so these experiments spread out over the ranges."]
     state = model.state
-    checks = (line for metric in state.outcomes for line in _checks(model, metric))
+    checks = (line for metric in state.outcomes if metric not in known for line in _checks(model, metric))
     return [*_answer(model), *sentences.forgone(state, "row"), *sentences.passed_over(state, "row"), *checks]
 
 

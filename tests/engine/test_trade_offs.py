@@ -91,7 +91,7 @@ def test_luck_does_not_make_a_setting_recommended():
     rng, study = np.random.default_rng(0), Study(SQUARE, objectives={"a": "maximize"}, require=["r <= 0.5"], seed=0)
     for x in np.linspace(0, 1, 41).repeat(3):
         study.add({"x": x, "y": 0.5}, {"a": x, "r": rng.normal(x, 0.15)})
-    assert study.best.value > 0.6 and 0.4 < study.recommended.value < 0.55
+    assert study.best.value > 0.6 and 0.3 < study.recommended.value < 0.5
 
 
 goals = st.fixed_dictionaries({
