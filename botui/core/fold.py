@@ -132,7 +132,7 @@ def _updated(trial: Trial, event: Started | Told | Ignored, definition: Definiti
         return replace(trial, runner=event.runner, started=event.time)
     if isinstance(event, Ignored):
         return replace(trial, ignored=event.ignored)
-    succeeded = not event.failure and any(metric in event.metrics for metric in definition.outcomes)
+    succeeded = event.metrics and not event.failure
     said = asdict(event)
     if (unit := said.pop("unit")) is not None:
         said["units"] = {next(iter(definition.outcomes)): unit}

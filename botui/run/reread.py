@@ -20,8 +20,7 @@ def redefine(draft: Study, change: Change, sources: Sequence[Source]) -> list[im
         whole = change.after(old.definition)
         outcomes = outcomes_of(whole.objectives or (), whole.require or ())
         if new := [name for name in outcomes if name not in old.outcomes]:
-            measured = (trial for trial in old.trials.values() if old.outcomes.keys() & trial.metrics)
-            ran = (trial for trial in measured if trial.state == "done" and trial.exit_status is not None)
+            ran = (trial for trial in old.trials.values() if trial.state == "done" and trial.exit_status is not None)
             events = (_reread(trial, _readings(trial, outcomes), new) for trial in ran)
             draft.journal.append(*filter(None, events))
     return imports.define_from(draft, change, sources)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from botui.core.definition import Change
-from botui.core.events import Event, Ignored, Imported
+from botui.core.events import Event, Ignored, Imported, Told
 from botui.core.fold import histories
 from botui.core.trial import Trial
 from botui.study.matching import Matching, setting
@@ -56,6 +56,9 @@ def take_in(study: Study, source: Source) -> Changes:
                 digests[trial.id] = GONE
                 changes.gone.append(trial)
         if changed := {each: digest for each, digest in digests.items() if matching.digests.get(each) != digest}:
+            successes = (each for each in events if isinstance(each, Told) and not each.failure)
+            if any(state.outcomes.keys().isdisjoint(each.metrics) for each in successes):
+                study.journal.append(*study.journal.announcing("outcomes"))
             study.journal.append(*events, Imported(source.key, changed))
     settings = set(map(setting, state.done))
     return replace(changes, replicates=[row for row in changes.added if setting(row) in settings])

@@ -7,11 +7,13 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from botui.core.errors import BotuiError
+from botui.core.events import Told
 from botui.core.goals import Outcome
 from botui.core.parameters import Integer, Real
 from botui.core.space import Params, Space, including
 from botui.core.spec import parse_params
 from botui.core.state import State
+from botui.core.trial import Trial
 from botui.core.words import listed
 from botui.study.results import vital_outcomes
 from botui.study.rows import Row, Source
@@ -35,7 +37,7 @@ def export(state: State) -> str:
     rows, vital, front = [list(map(guard, header))], vital_outcomes(state.definition), {t.id for t in state.front}
     for trial, feasible in zip(trials, state.feasibility(trials), strict=True):
         cells = {name: written(Real(0, 1), value) for name, value in trial.metrics.items()}
-        cells |= dict.fromkeys(vital if trial.state == "failed" else trial.lacking, "failed")
+        cells |= dict.fromkeys(_failures(trial, vital), "failed")
         rows.append([
             str(trial.id),
             *as_cells(state.known_space, trial.params),
@@ -46,6 +48,13 @@ def export(state: State) -> str:
             guard(trial.reason or ""),
         ])  # fmt: skip
     return as_csv(rows)
+
+
+def _failures(trial: Trial, vital: Sequence[str]) -> Sequence[str]:
+    """The cells that say "failed". A trial that succeeded for earlier goals must not read back as a failure."""
+    if trial.state == "failed":
+        return vital
+    return [name for name in trial.lacking if name not in vital or trial.metrics.keys() & vital]
 
 
 def read_source(path: str, space: Space, outcomes: Mapping[str, Outcome], earlier: Sequence[Params] = ()) -> Source:
@@ -101,13 +110,19 @@ def _without_candidates(results: Results, remarks: list[str]) -> Table:
 def as_rows(results: Results, settings: Sequence[Params], others: Iterable[Column] = ()) -> list[Row]:
     table = results.table
     ids, states, marks, reasons = [column.raw for column in _bookkeeping(table)] or [[""] * len(table.rows)] * 4
-    measured = {column.name: (table.numbers(column), column.texts) for column in others}
+    numbers = {column: table.numbers(column) for column in others}
     rows = []
     for index, params in enumerate(settings):
-        metrics = {name: found[texts[index]] for name, (found, texts) in measured.items() if texts[index] in found}
-        if (told := results.told(index, has_failed=states[index] == "failed")) and (metrics or told.failure):
+        metrics = {each.name: found[each.texts[index]] for each, found in numbers.items() if each.texts[index] in found}
+        told = results.told(index, has_failed=states[index] == "failed")
+        if metrics and not told and states[index] == "done":  # it was measured for other goals
+            told = Told(0, {})
+        if told and told.failure:
             reason = reasons[index][1:] if guard(reasons[index][1:]) == reasons[index] else reasons[index]
-            told = replace(told, metrics=told.metrics | metrics, reason=told.failure and (reason or told.reason))
+            told = replace(told, metrics=told.metrics | metrics, reason=reason or told.reason)
+        elif told and numbers:
+            lacking = (each.name for each in numbers if each.texts[index] == "failed")
+            told = replace(told, metrics=told.metrics | metrics, lacking=(*told.lacking, *lacking))
         ignored = casefold(marks[index]) not in ("", "no", "false", "0") if table.exported else None
         exported_id = int(ids[index]) if ids[index].isdecimal() and len(ids[index]) < 20 else None
         rows.append(Row(table.rows[index], params, told, ignored, exported_id))

@@ -16,6 +16,7 @@ from botui.core.errors import BotuiError, nearest
 from botui.core.parameters import Choice, Integer, Parameter
 from botui.core.values import Value
 from botui.core.words import listed
+from botui.journal import is_study
 from botui.tables.cells import ABSENT, FAILED, UNIT, Number, casefold, clean, number, quote
 from botui.tables.infer import ROWS_PER_LEVEL
 from botui.tables.read import Dialect, read
@@ -243,6 +244,8 @@ class Table:
 
 def load(path: str, names: Collection[str], sheet: str | None = None) -> Table:
     """The table in a file, whose header is expected to have these names."""
+    if is_study(path):
+        raise BotuiError(f"{path} is a study and no table; botui export prints its trials as one.")
     grid = read(path, names, sheet)
     (_, header), *body = grid.rows
     for row, cells in body:
