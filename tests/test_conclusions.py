@@ -244,3 +244,17 @@ def test_confirm_measures_the_short_front_again_and_names_no_winner(call):
     call("run", "-p", "x=1,2,3", *goals, "--study", "s", "--", "sh", "-c", script)
     done = call("confirm", "s", "-n", 6)
     assert done.returncode == 0 and "a 2.15, sd 0.071; b 2; 2 results" in done.stdout
+
+
+def test_confirm_takes_the_balanced_choice_of_the_summary():
+    front, infeasible = [(10, 1, 99), (50, 2, 99), (80, 6, 99), (100, 30, 99)], [(5, 1, 90)] * 12
+    study = study_of([*front, *infeasible], objectives=TWO, require=["purity >= 98"])
+    named = [pick.trial.id for pick in short_front(study.model)]
+    found = study.confirm(lambda params: dict(zip(study.state.outcomes, front[int(params["x"])], strict=True)))
+    assert [each.trial for each in found.contenders] == named == [3, 0, 1]
+
+
+def test_a_trials_line_says_each_thing_once():
+    study = study_of([(1, None), (2, 99)], require=["yield > 0", "purity >= 98"])
+    lines = [summary.line(study.state, trial) for trial in study.state.done]
+    assert lines[0].endswith("purity missing") and lines[1].endswith("purity 99 (meets the requirements)")

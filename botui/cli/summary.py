@@ -95,15 +95,15 @@ def _mark(state: State, trial: Trial) -> str:
     """How a trial stands as it ends, by the results as they were measured."""
     if trial.state != "done":
         return ""
-    notes = [fault] if (fault := sentences.misses(state, trial)) else []
+    notes = [sentences.misses(state, trial)] if state.unmet(trial) else []
+    if not state.objectives and trial in state.feasible:
+        notes.append("meets the requirements")
     if repeats := _repeats(state, trial):
         notes += repeats
     elif state.has_trade_off:
         notes += ["on the front"] if trial in state.front else []
     elif state.objective:
         notes += ["best"] if trial == state.best else []
-    if not (notes or state.objectives):
-        notes.append("meets the requirements")
     return f" ({'; '.join(notes)})" if notes else ""
 
 

@@ -3,7 +3,7 @@
 Only the new results are compared. The earlier ones chose the leaders, so they flatter them.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 
@@ -18,7 +18,7 @@ from botui.core.space import as_columns, key_of
 from botui.core.state import State
 from botui.core.trial import Trial, column
 from botui.study.comparison import Confirmation, Contender, Role, Sample, compare
-from botui.study.front import picks_of, short_front
+from botui.study.front import Pick, picks_of, short_front
 from botui.study.model import Model
 from botui.study.ratings import distinct
 from botui.study.runs import Run
@@ -147,15 +147,19 @@ def _leaders(model: Model) -> tuple[dict[Role, list[Trial]], list[Trial]]:
 def _of_the_front(model: Model) -> dict[Role, list[Trial]]:
     """The short front of the eligible settings: by their ratings, or if none rates as feasible, by their results."""
     state, eligible = model.state, distinct(_eligible(model.state))
-    rated = [trial for trial in model.rated.contenders if key_of(trial.params) in eligible]
-    among = State(state.definition, {trial.id: trial for trial in rated or eligible.values()})
-    picks = picks_of(among)
+    barred = {trial.id for trial in model.rated.contenders if key_of(trial.params) not in eligible}
+    rated = [trial for trial in model.rated.done if trial.id not in barred]  # the infeasible bear on what is balanced
+    picks = _picks_among(state, rated) or _picks_among(state, eligible.values())
     return {
         "end": [pick.trial for pick in picks if pick.best_in],
         "balanced": [pick.trial for pick in picks if pick.balanced],
         "roomiest": [] if state.objectives else [pick.trial for pick in picks],
         "start": _starts(state),
     }
+
+
+def _picks_among(state: State, trials: Iterable[Trial]) -> list[Pick]:
+    return picks_of(State(state.definition, {trial.id: trial for trial in trials}))
 
 
 def _by_the_model(model: Model) -> list[Trial]:
