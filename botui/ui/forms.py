@@ -62,7 +62,10 @@ def experiment_form(study: Study, state: State, changed: Callable[[], object]) -
         return [*map(applying(texts).__contains__, names), *[True] * len(state.outcomes)]
 
     def save(*texts: str) -> None:
-        study.add(parse_params(space, applying(texts)), _result(state, texts[len(names) :]))
+        params, result = parse_params(space, applying(texts)), _result(state, texts[len(names) :])
+        added = study.add(params, result)
+        if added.state == "done" and isinstance(result, dict) and result.keys() - added.metrics:
+            study.tell(added, result)  # to `add`, an outcome that failed is a mere gap
         changed()
 
     fields = [(name, "", write_parameter(replace(space[name], when=None))) for name in names]

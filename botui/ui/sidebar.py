@@ -198,9 +198,11 @@ def _standing(scene: Scene) -> tuple[list[Row], dict[str, str]]:
         brief["Feasible"] = str(len(state.feasible)) if state.feasible else "none yet"
         rows.append(_pair("Feasible", brief["Feasible"], "text" if state.feasible else "failed"))
     if state.has_trade_off:
-        brief["Front"] = str(len(state.front))
+        rated = len(scene.model.rated.front)
+        size = len(state.front) if state.noisy else rated  # exact repeats count once
+        brief["Front"] = str(size)
         rows.append(_pair("On the front", brief["Front"], "primary"))
-        if (rated := len(scene.model.rated.front)) != len(state.front) and state.noisy:
+        if rated != size:
             rows.append(apart([], [Span(f"{rated} by the estimates", "muted")], INNER))
     elif objective := state.objective:
         heading, result, notes = sentences.lead(objective, scene.lead) if scene.lead else ("Best", "–", [])

@@ -185,3 +185,19 @@ async def test_a_form_of_26_results_fits_a_small_screen(tmp_path):
         await user.press("3", "ctrl+s")
         await user.until(lambda: study.trials)
     assert (study.trials[0].params, study.trials[0].metrics) == ({"x": 1, "z": 0}, {"a": 5, "r19": 3})
+
+
+def test_an_exact_repeat_is_no_step_of_the_walk():
+    study = study_of(ROWS)
+    for trial in study.front[:2]:
+        study.add(trial.params, trial.metrics)
+    frame = frame_of(study, view="Front")
+    assert frame.view.walk.ids == [0, 1, 2, 5] and frame.sections[0].brief["Front"] == "4"
+
+
+async def test_a_new_experiment_may_fail_in_one_outcome_and_await_another(tmp_path):
+    study = study_of([], TWO | {"waste": "minimize"}, path=tmp_path / "s.jsonl")
+    async with using(study, size=(80, 24)) as user:
+        await user.press("n", "1", "tab", "0", "tab", "5", "tab", "2", "tab", *"failed", "ctrl+s")
+        await user.sees("Unchecked · lacks purity")
+    assert (study.trials[0].metrics, study.trials[0].lacking) == ({"yield": 5, "cost": 2}, ("waste",))

@@ -55,9 +55,9 @@ class _Picture:
         if not plane.trials:
             both = f"{scene.name(plane.up.metric)} and {scene.name(plane.across.metric)}"
             return View([Panel(title, Notice(f"The front appears with the first trial that has {both}."))], scene.why)
-        (bars, ends), (*others, leaders) = self._error_bars(), self._trials()
+        *others, leaders = self._trials()
         line = [Stairs(x, y, "primary") for x, y in plane.stairs(plane.edge)]
-        layers = *self._shading(), *bars, *self._backdrop(), *others, *line, *ends, leaders, *self._leading()
+        layers = *self._shading(), *self._backdrop(), *self._error_bars(), *others, *line, leaders, *self._leading()
         chart = Panel(
             title, Chart(*self.axes, layers, x_name=x_name, chief=CHIEF), self._corner(), weight=9, pointable=True
         )
@@ -212,17 +212,17 @@ class _Picture:
             layers.append(Marks(plane.x[rows], plane.y[rows], ink, glyph, kind, arrows=True))
         return layers
 
-    def _error_bars(self) -> tuple[list[Layer], list[Layer]]:
+    def _error_bars(self) -> list[Layer]:
         """The next trial's two bands, and their ends."""
         if self.expected is None:
-            return [], []
+            return []
         (left, bottom), (x, y), (right, top) = self.expected
         ends = {"├": (left, y), "┤": (right, y), "┴": (x, bottom), "┬": (x, top)}
         bars = ([left, right], [y, y]), ([x, x], [bottom, top])
-        return (
-            [Stairs(xs, ys, "next+background", dashed=True) for xs, ys in bars],
-            [Marks([across], [up], "next", glyph, arrows=True) for glyph, (across, up) in ends.items()],
-        )
+        return [
+            *(Stairs(xs, ys, "next+background", dashed=True) for xs, ys in bars),
+            *(Marks([across], [up], "next", glyph, arrows=True) for glyph, (across, up) in ends.items()),
+        ]
 
     def _leading(self) -> list[Layer]:
         """The two marks that nothing may hide: the next trial, and the one at the cursor."""

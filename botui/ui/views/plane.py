@@ -1,5 +1,6 @@
 """The trials in the plane of two outcomes: the axes that frame them, and the edge that none gets past."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
@@ -11,6 +12,7 @@ from botui.core.goals import Outcome
 from botui.core.pareto import nondominated
 from botui.core.state import State
 from botui.core.trial import Trial, column
+from botui.study.ratings import distinct
 from botui.ui.draw.axis import Axis, around, spans_decades
 from botui.ui.views import goals
 
@@ -76,9 +78,11 @@ class Plane:
             rows = np.unique(np.concatenate([rows, self.edge, self.loose_edge]))
         if not len(rows):
             rows = np.arange(len(self.trials))
+        if not self.state.noisy:  # a step to a repeat would go nowhere
+            rows = rows[self.among(distinct([self.trials[row] for row in rows]).values())[rows]]
         return rows[np.lexsort([self.y[rows], self.x[rows]])]
 
-    def among(self, trials: list[Trial]) -> Mask:
+    def among(self, trials: Iterable[Trial]) -> Mask:
         return np.isin(list(self.rows), [trial.id for trial in trials])
 
     def stairs(self, edge: Rows) -> list[tuple[Array, Array]]:

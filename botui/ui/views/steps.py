@@ -56,8 +56,8 @@ def _change(outcome: Outcome, start: Trial, end: Trial | None) -> Change | None:
     results = column([start, end or start], outcome.metric)
     if not end or np.isnan(results).any():
         return None
-    if not (outcome.objective or outcome.direction):  # within a range, no way is better
-        difference = results[1] - results[0]
+    difference = results[1] - results[0]
+    if difference and not (outcome.objective or outcome.direction):  # within a range, no way is better
         return Change(Span(f"{'+' * int(difference > 0)}{words.number(difference, 3)}", "muted"))
     gain = float(np.subtract(*outcome.losses(results)))
     if not gain:
@@ -73,7 +73,9 @@ def _standing(scene: Scene, plane: Plane, trial: Trial) -> Row:
     if trial.state != "done" or trial.ignored:
         return [Span("Ignored" if trial.ignored else trial.state.capitalize(), bold=True)]
     is_answer = answer and answer.trial.id == trial.id
-    if not state.feasibility([trial])[0]:
+    if (is_feasible := state.feasibility([trial])[0]) is None:
+        return [Span("Unchecked", bold=True), Span(f" · {sentences.misses(state, trial)}", "muted")]
+    if not is_feasible:
         broken = state.definition.broken_by(trial.params)
         heading = "Nearest miss" if is_answer and not state.feasible else "Not feasible"
         cause = f"breaks {broken[0]}" if broken else sentences.misses(state, trial)
