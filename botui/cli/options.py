@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from botui.core.errors import BotuiError
+from botui.core.errors import BotuiError, series
 
 if TYPE_CHECKING:
     from botui.core.definition import Change
@@ -133,29 +133,17 @@ def sources(paths: Sequence[str], old: "State | None", said: "Change") -> "list[
     """The tables of --from, read in the light of the study as it is about to be."""
     if not paths:
         return []
-    from botui.core.formula import UnknownName
     from botui.core.goals import outcomes_of
-    from botui.core.limits import parse_limit
-    from botui.study.revision import outcome_in_limit
     from botui.tables import read_source
-    from botui.tables.table import load
 
     whole = said.after(old.definition) if old else said
     outcomes = outcomes_of(whole.objectives or (), whole.require or ())
-    for text in said.where or ():
-        try:
-            parse_limit(text, whole.space)
-        except UnknownName as error:  # a column without a goal is not taken in, so the study could not tell
-            if any(load(path, [*whole.space, *outcomes]).find(error.name) for path in paths):
-                raise outcome_in_limit(error) from None
     earlier = [trial.params for trial in old.trials.values()] if old else []
     return [read_source(path, whole.space, outcomes, earlier) for path in paths]
 
 
 def remark_on_change(old: "State | None", state: "State", said: "Change") -> None:
     """On new goals, and on what holds although it was not said again."""
-    from botui.core.errors import series
-
     now, lines = state.definition, []
     if old and not now.same_goals(old.definition):
         lines.append(f"The study is now to {now.aim}; it was to {old.definition.aim}.")

@@ -110,7 +110,8 @@ def tell(file: str, trial: int, results: tuple[str, ...]) -> None:
         if meant not in known:
             raise BotuiError(f"The study has no outcome {name!r}, and trial {trial} has no {meant}; did you mean that?")
     told = study.tell(trial, given)
-    options.remark(f"{name!r} is kept as another metric, and does not correct {misspelt[name]}." for name in misspelt)
+    mistaken = misspelt | {name: "the setting" for name in given if name in before.space.keys() - before.outcomes}
+    options.remark(f"{name!r} is kept as another metric, and does not correct {mistaken[name]}." for name in mistaken)
     if told.state == "done":
         if failures := [name for name in before.outcomes if name in given and given[name] is None]:
             told = study.tell(trial, dict.fromkeys(failures, math.nan))  # not merely unknown, so the search avoids it

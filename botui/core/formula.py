@@ -42,7 +42,7 @@ TOKEN = re.compile(r"""`([^`]*)`|'[^']*'|"[^"]*"|(?<![\w.])([^\W\d]\w*)|\S""")
 class UnknownName(BotuiError):
     def __init__(self, text: str, name: str, hint: str) -> None:
         super().__init__(f"In {text!r}, the name {name!r} is unknown; {hint}")
-        self.text, self.name = text, name
+        self.text, self.name, self.hint = text, name, hint
 
 
 @dataclass(frozen=True)

@@ -74,14 +74,10 @@ def _check_names(old: State | None, new: Definition, incoming: Sequence[Row]) ->
     try:
         _ = new.limits
     except UnknownName as error:
-        if error.name in new.outcomes or error.name in _recorded(old, incoming):
-            raise outcome_in_limit(error) from None
-        raise
-
-
-def outcome_in_limit(error: UnknownName) -> BotuiError:
-    way_out = "require it with --require (or require=)"
-    return BotuiError(f"In {error.text!r}, {error.name!r} is an outcome and no parameter; {way_out}.")
+        text, name, way_out = error.text, error.name, "require it with --require (or require=)"
+        if name in new.outcomes or name in _recorded(old, incoming):
+            raise BotuiError(f"In {text!r}, {name!r} is an outcome and no parameter; {way_out}.") from None
+        raise UnknownName(text, name, f"if it is an outcome, {way_out}; otherwise {error.hint}") from None
 
 
 def _check_new_goals(old: State, new: Definition, change: Change, name: str, incoming: Sequence[Row]) -> None:

@@ -231,3 +231,44 @@ def test_a_script_with_a_mended_metric_starts_clean(tmp_path):
     study = Study(space, path=path, metric="loss")
     study.optimize(lambda params: {"loss": 1}, 4)
     assert [trial.state for trial in study.trials] == ["done"] * 4
+
+
+def test_a_study_whose_goals_changed_is_whole_after_export_and_from(call):
+    study = Study({"x": Real(0, 1)}, objectives=GOALS, path="old")
+    for result in {"size": 1, "speed": 2}, {"size": 2, "speed": math.nan, "cost": 5}, None:
+        study.tell(study.ask(), result)
+    study.ask()
+    assert call("new", "old", "--update", "--minimize", "cost").returncode == 0
+    Path("t.csv").write_text(call("export", "old").stdout)
+    for _ in range(2):
+        assert call("new", "s", *X, "--minimize", "cost", "--from", "t.csv", "--update").returncode == 0
+        assert [(each.state, each.metrics, each.lacking) for each in trials()] == [
+            ("done", {"size": 1, "speed": 2}, ()),
+            ("done", {"size": 2, "cost": 5}, ("speed",)),
+            ("failed", {}, ()),
+            ("pending", {}, ()),
+        ]
+
+
+def test_its_own_export_does_not_fail_a_trial_that_lacks_the_new_objective(call):
+    study = Study({"x": Real(0, 1)}, objectives=GOALS, path="s")
+    study.tell(study.ask(), {"size": 2, "speed": math.nan})
+    call("new", "s", "--update", "--maximize", "speed")
+    Path("t.csv").write_text(call("export", "s").stdout)
+    assert call("new", "s", "--update", "--from", "t.csv").returncode == 0
+    assert [(each.state, each.lacking) for each in trials()] == [("done", ("speed",))]
+
+
+def test_a_study_is_not_read_as_a_table(call, tell):
+    for verb in ["new", "t", *X, "--from"], ["suggest"]:
+        assert "s is a study and no table; botui export" in call(*verb, "s", "--maximize", "yield").stderr
+
+
+def test_a_limit_on_what_may_be_an_outcome_names_require(run):
+    done = run(*BOTH, "--where", "memory < 5")
+    assert done.returncode == 2 and "with --require (or require=); otherwise choose from x." in done.stderr
+    assert not Path("s").exists()
+
+
+def test_a_setting_that_is_told_as_a_result_gets_a_remark(tell):
+    assert "'x' is kept as another metric, and does not correct the setting" in tell("yield=1", "x=0.3").stderr
