@@ -228,11 +228,12 @@ def progress(study: "Study") -> Iterator[Callable[["Trial"], object]]:
 def _standing(state: "State") -> list[str]:
     """In a few words, if there is anything to say."""
     from botui.core import words
+    from botui.study.ratings import distinct
 
     if state.objective and state.best:
         return [f"best {words.outcome(state.objective, state.best)}"]
     if state.front:
-        return [f"{len(state.front):,} {'on the front' if state.objectives else 'feasible'}"]
+        return [f"{len(distinct(state.front)):,} {'on the front' if state.objectives else 'feasible'}"]
     return ["nothing feasible yet"] if state.nearest_miss else []
 
 

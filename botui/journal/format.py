@@ -39,8 +39,10 @@ def header(version: int = VERSION) -> bytes:
 
 
 def is_study(path: str) -> bool:
-    with suppress(OSError), Path(path).open("rb") as file:
-        return bool(re.match(rb'.{0,5}"format": ?"botui"', file.read(40)))
+    with suppress(OSError):
+        if Path(path).is_file():  # a look into a pipe would use up what it holds
+            with Path(path).open("rb") as file:
+                return bool(re.match(rb'.{0,5}"format": ?"botui"', file.read(40)))
     return False
 
 

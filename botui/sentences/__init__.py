@@ -2,7 +2,7 @@
 
 from botui.sentences.answer import comparison, counts, forgone, lead, luckiest, out_of_reach, passed_over
 from botui.sentences.changes import imported
-from botui.sentences.goals import front, gaps, heading, nearest_miss, reference, standing, start
+from botui.sentences.goals import front, gaps, heading, reference, standing, start
 from botui.sentences.reasons import why
 from botui.sentences.results import chance, measured, misses, named, rated, reliability, replicated, step
 from botui.sentences.trust import caveats, importances, outlook, share, verdict
@@ -23,7 +23,6 @@ __all__ = [
     "measured",
     "misses",
     "named",
-    "nearest_miss",
     "out_of_reach",
     "outlook",
     "passed_over",

@@ -16,7 +16,7 @@ def standing(model: Model, noun: str = "trial") -> list[str]:
     """What goes before `front`: how many trials meet the requirements and are on the front, or that none does."""
     state, believed = model.state, model.rated
     if state.definition.require and not state.feasible:
-        return nearest_miss(state, noun)
+        return _nearest_miss(state, noun) if state.done else []
     if state.definition.require and not believed.feasible:
         return _only_by_luck(model, noun)
     lines, unit = [], noun if len(believed.done) == len(state.done) else "setting"
@@ -51,10 +51,8 @@ def heading(pick: Pick) -> str:
     return f"Best {series(pick.best_in)}{', and balanced' if pick.balanced else ''}"
 
 
-def nearest_miss(state: State, noun: str = "trial") -> list[str]:
-    """That no result meets the requirements, and which comes nearest. Empty if one does, or there is none yet."""
-    if state.feasible or not (state.definition.require and state.done):
-        return []
+def _nearest_miss(state: State, noun: str) -> list[str]:
+    """That no result meets the requirements, and which comes nearest."""
     within = "" if state.definition.obeyed_by([each.params for each in state.done]).all() else " within the limits"
     if not (trial := state.nearest_miss):
         return [f"No {noun} meets the requirements yet: none{within} has every outcome that they name."]

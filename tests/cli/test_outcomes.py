@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 from pathlib import Path
 
 import moocore
@@ -262,6 +263,15 @@ def test_its_own_export_does_not_fail_a_trial_that_lacks_the_new_objective(call)
 def test_a_study_is_not_read_as_a_table(call, tell):
     for verb in ["new", "t", *X, "--from"], ["suggest"]:
         assert "s is a study and no table; botui export" in call(*verb, "s", "--maximize", "yield").stderr
+
+
+def test_a_table_may_come_through_a_pipe(call):
+    reading, writing = os.pipe()
+    os.write(writing, b"x,size,speed\n0.5,1,2\n")
+    os.close(writing)
+    call("new", "s", *X, *BOTH, "--from", f"/dev/fd/{reading}")
+    os.close(reading)
+    assert trials()[0].metrics == {"size": 1, "speed": 2}
 
 
 def test_a_limit_on_what_may_be_an_outcome_names_require(run):
