@@ -23,7 +23,6 @@ from botui.engine.score import Score
 LISTED = 2_000  # a space of no more settings is scored in full; of a larger one, this many are the last resort
 HOPED, STAND_IN = " hoped for", " within reach"  # the suffixes of the names of an optimistic fit, and a stand-in's
 REFINE_EVERY = 4  # one trial in so many refines the best, however spent its basin is, or may repeat a leader
-REQUIRED = 0.5  # the quantile to expect of an outcome that is only required, far from all trials
 LEAST_SHIFT = -3  # its log. A front, a threshold or a target has no use for a warp that magnifies the best result
 FAILURES = Recipe(warped=False, robust=False, least_noise=0.05)  # failures that strike at random end up as noise
 
@@ -150,10 +149,8 @@ class Search(Policy):
         if not outcome.direction:
             least, median, greatest = np.quantile(self.observations.results(outcome.metric) / 2, [0, 0.5, 1])
             recipe = replace(recipe, sign=1 if greatest - median >= median - least else -1)
-        elif outcome.objective:
-            recipe = replace(recipe, quantile=Optimism(0).quantile)
         else:
-            recipe = replace(recipe, quantile=REQUIRED)
+            recipe = replace(recipe, quantile=Optimism(0).quantile)
         is_sole = outcome.direction and outcome == self.problem.objective
         return recipe if is_sole else replace(recipe, least_shift=LEAST_SHIFT)
 
@@ -191,13 +188,14 @@ class Search(Policy):
 
     @cached_property
     def _optimism(self) -> Optimism:
-        """It follows the one best setting. A front does better without: it has reasons enough to explore."""
+        """It follows the one best setting. A front, or requirements that often bind, give reasons enough to explore."""
         if not (objective := self.standing.sole_objective):
             return Optimism(0)
         fit, rows = self.surrogates[objective.metric], self.contenders(objective.metric)
         best = self.features.nearest_points(fit.x[rows])[np.argmin(objective.losses(fit.results[rows]))]
         scales = fit.gp.kernel.length_scales / self.features.stretch
-        return Optimism.at(best, self._region.encoding, scales, len(fit.results))
+        feasible_share = self.standing.feasible.sum() / self._in_region.sum() if self.standing.required else 1
+        return Optimism(Optimism.at(best, self._region.encoding, scales, len(fit.results)).level * feasible_share)
 
     def _hoped_for(self, objective: Outcome) -> Fitted:
         """Fitted again under an optimistic prior mean. Keeping the wary θ with it does worse."""

@@ -13,8 +13,8 @@ from botui.core.pareto import nondominated, reference_point
 from botui.engine.problem import FAILURE, Candidates, Observations, Problem
 from botui.engine.surrogate import Surrogate
 
-REACH = 0.7
-KN = {"blind": 2}
+REACH = 0.7  # interquartile ranges of blind guesses, by which the search looks past the reference point that users see
+GUESSES = 128
 
 
 @dataclass(frozen=True)
@@ -74,20 +74,16 @@ class Standing:
         front = self.losses[self.front] if len(self.front) else np.array([[each.max() for each in results]])
         worst_allowed = [each.losses(np.array([each.low, each.high])).max() for each in self.objectives]
         spreads = np.ptp(np.quantile(self._blind_losses, [0.25, 0.75], axis=1), axis=0)
-        if KN["blind"] == 0:
-            spreads = np.array([np.ptp(np.quantile(each, [0.25, 0.75])) for each in results])
         return np.minimum(reference_point(front, results) + REACH * spreads, worst_allowed)
 
     @property
     def typical(self) -> Array:
         """The losses that a blind guess is expected to have."""
-        if KN["blind"] < 2:
-            return np.nanmedian(self.losses, axis=0)
         return np.median(self._blind_losses, axis=1)
 
     @cached_property
     def _blind_losses(self) -> Array:
-        x = self.blind()[:128]
+        x = self.blind()[:GUESSES]
         return np.array([each.losses(self.surrogates[each.metric].predict(x).mean) for each in self.objectives])
 
     @cached_property
