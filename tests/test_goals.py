@@ -111,6 +111,20 @@ def test_with_requirements_alone_the_best_has_the_most_room():
     assert (study.best.id, ids(study.front)) == (1, [0, 1, 2])
 
 
+def test_the_trial_that_is_told_says_whether_it_is_feasible():
+    study = Study(LINE, objectives=BOTH, require=["c <= 1"])
+    trial, seen = study.ask(), []
+    for result in {"a": 1}, {"c": 0}, {"c": 2}:
+        study.tell(trial, result)
+        seen.append(trial.feasible)
+    assert seen == [None, True, False]
+
+
+def test_one_result_gives_an_even_band():
+    found = with_results([71], objectives={"yield": "maximize"}).predict({"x": 0.9})["yield"]
+    assert found.mean == pytest.approx(71) == (found.low + found.high) / 2
+
+
 def test_results_may_come_one_at_a_time():
     study = Study(LINE, objectives=BOTH)
     trial = study.tell(study.ask(), {"a": 1, "epochs": 14})

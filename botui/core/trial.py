@@ -5,6 +5,7 @@ from typing import Literal
 
 import numpy as np
 from msgspec import Struct, field
+from msgspec.structs import asdict, force_setattr
 
 from botui.core.arrays import Array
 from botui.core.events import Failure, Origin, Why
@@ -39,11 +40,17 @@ class Trial(Struct, frozen=True):
 
 
 class JudgedTrial(Trial, frozen=True):
-    """A copy of a trial as it stood when it was read, with what the study made of it. Users know it as botui.Trial."""
+    """A copy of a trial as it was last read or told, with what the study made of it: botui.Trial, to users."""
 
     value: float | None = None
     unit: str | None = None  # of the value
     feasible: bool | None = None
+
+    def updated(self, now: "JudgedTrial") -> "JudgedTrial":
+        """This very copy, as the trial stands now."""
+        for name, value in asdict(now).items():
+            force_setattr(self, name, value)
+        return self
 
     def __repr__(self) -> str:
         result = f"metrics={self.metrics}" if self.value is None and self.state == "done" else f"value={self.value}"

@@ -38,10 +38,11 @@ class NoiseDiscount:
     """ln(σ² / (σ² + n²)): the share of a result that is not noise. Without it a noisy search sticks to one spot."""
 
     noise: float
+    weight: float = 1.0  # several objectives take the mean of theirs
 
     def __call__(self, mean: Array, sd: Array) -> Scored:
         share = sd**2 / (sd**2 + self.noise)
-        return np.log(share), np.zeros_like(mean), 2 * (1 - share) / sd
+        return self.weight * np.log(share), np.zeros_like(mean), self.weight * 2 * (1 - share) / sd
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ from botui.engine.warp import from_best
 
 NO_WARP = 1e6  # times the largest regret: with such a shift, the logarithm is a straight line
 OUTLIER_ROUNDS = 2  # outliers among the neighbours mislead the first, so the second judges all results without them
+RESTART_EVERY = 2  # results
 OVERCONFIDENCE, HALVED_AT = 0.8, 200  # a share of σ, and the number of results at which half of it is left
 
 
@@ -31,6 +32,7 @@ class Recipe:
     robust: bool = True  # whether outliers are left out
     least_noise: float = 0.0  # as a share of s²
     noisy: bool | None = None  # whether results vary from run to run, if that is known
+    restarts: bool = False  # whether some refits also start afresh, to leave a poor local optimum
     steps: int = MOST_STEPS  # of a refit to a subsample, whose θ one more result hardly moves
 
 
@@ -72,9 +74,9 @@ def fit_surrogate(
 
     warp = from_best(recipe.sign, results[kept])
     fitted = _informative(x, results, sample, recipe)
-    steps = recipe.steps if warm and len(sample) < len(kept) else MOST_STEPS
-    fit, warm = _fit(_data(features, x[fitted], warp.losses(results[fitted]), recipe), warm, steps)
-    warp, gp = replace(warp, shift=fit.shift), fit.gp
+    data = _data(features, x[fitted], warp.losses(results[fitted]), recipe)
+    fit, warm = _fit(data, warm, recipe, is_subsample=len(sample) < len(kept))
+    warp, gp = replace(warp, shift=fit.shift if data.regrets.any() else None), fit.gp
     if len(sample) < len(kept):
         inducing = sparse.InducingPoints(gp, x[sample])
         gp = inducing.posterior(inducing.evidence(x[kept], warp.losses(results[kept])))
@@ -128,11 +130,14 @@ def _data(features: Encoding, x: Array, regrets: Array, recipe: Recipe) -> Data:
     return Data(x, regrets, features.categorical, recipe.quantile, beliefs)
 
 
-def _fit(data: Data, warm: tuple[float, ...], steps: int) -> tuple[Fit, tuple[float, ...]]:
+def _fit(data: Data, warm: tuple[float, ...], recipe: Recipe, is_subsample: bool) -> tuple[Fit, tuple[float, ...]]:
     """From the last θ, if it has the right length. The same data are not fitted twice."""
-    checksum = float(zlib.crc32(data.x.tobytes() + data.regrets.tobytes()))
-    last_checksum, *theta = warm if len(warm) == 1 + len(data.prior.mean) else (-1.0, *data.prior.mean)
-    fit = Fit(data, np.clip(theta, data.prior.low, data.prior.high))
-    if last_checksum != checksum:
-        fit = most_probable(fit, steps)
+    checksum, prior = float(zlib.crc32(data.x.tobytes() + data.regrets.tobytes())), data.prior
+    is_warm = len(warm) == 1 + len(prior.mean)
+    fit = Fit(data, np.clip(warm[1:] if is_warm else prior.mean, prior.low, prior.high))
+    if not is_warm or warm[0] != checksum:
+        fit = most_probable(fit, recipe.steps if is_warm and is_subsample else MOST_STEPS)
+        if recipe.restarts and is_warm and not is_subsample and len(data.x) % RESTART_EVERY == 0:
+            afresh = most_probable(Fit(data, prior.mean.clip(prior.low, prior.high)))
+            fit = min(fit, afresh, key=lambda each: each.cost)
     return fit, (checksum, *fit.theta.tolist())

@@ -35,11 +35,13 @@ class Score:
         terms: dict[GP, list[Term]] = {self.gps[name]: [term] for name, term in self._requirements.items()}
         gain, objectives = None, [self.gps[each.metric] for each in self.standing.objectives]
         if self.standing.sole_objective:
-            terms.setdefault(objectives[0], []).extend([self._improvement, NoiseDiscount(objectives[0].noise)])
+            terms.setdefault(objectives[0], []).append(self._improvement)
         elif objectives:
             gain = objectives, self._hypervolume_improvement
         elif self.standing.feasible.any():
             terms[self.gps[self.standing.required[0].metric]].append(Novelty())
+        for gp in objectives:
+            terms.setdefault(gp, []).append(NoiseDiscount(gp.noise, weight=1 / len(objectives)))
         if failures := self.fits.get(FAILURE):
             gp, halfway = failures.leaning_gp, float(failures.warp.losses(np.array(0.5)))
             terms[gp] = [Requirement(-np.inf, halfway, gp.noise, self.optimism.edge)]

@@ -12,19 +12,17 @@ from botui.core.goals import Outcome
 from botui.core.space import Params, as_columns, key_of
 from botui.engine import design, narrowing, penalties, repeats
 from botui.engine.fitting import Fitted, Recipe, fit_surrogate
-from botui.engine.hyperparameters import MOST_STEPS
 from botui.engine.maximise import LEADERS, Maximiser
 from botui.engine.optimism import Optimism
 from botui.engine.policy import Policy
 from botui.engine.problem import FAILURE, Problem, Proposal
+from botui.engine.recipes import FAILURES, recipe_for
 from botui.engine.region import MOST_LISTED, Region
 from botui.engine.score import Score
 
 LISTED = 2_000  # a space of no more settings is scored in full; of a larger one, this many are the last resort
 HOPED, STAND_IN = " hoped for", " within reach"  # the suffixes of the names of an optimistic fit, and a stand-in's
 REFINE_EVERY = 4  # one trial in so many refines the best, however spent its basin is, or may repeat a leader
-LEAST_SHIFT = -3  # its log. A front, a threshold or a target has no use for a warp that magnifies the best result
-FAILURES = Recipe(warped=False, robust=False, least_noise=0.05)  # failures that strike at random end up as noise
 
 
 class Search(Policy):
@@ -82,7 +80,7 @@ class Search(Policy):
     @cached_property
     def surrogates(self) -> dict[str, Fitted]:
         outcomes = self.problem.outcomes.items()
-        recipes = {name: self._recipe(each) for name, each in outcomes if self.observations.has(name).any()}
+        recipes = {name: recipe_for(self.problem, each) for name, each in outcomes if self.observations.has(name).any()}
         if recipes and self.observations.failed.any():
             recipes[FAILURE] = FAILURES
         return {outcome: self._refit(outcome, recipe) for outcome, recipe in recipes.items()}
@@ -94,7 +92,8 @@ class Search(Policy):
         return Score(self.standing, self.surrogates | hoped_for, self._optimism, may_restart)
 
     def unwarped(self, outcome: str) -> Fitted:
-        return self._fit(outcome, replace(self._recipe(self.problem.outcomes[outcome]), quantile=0.5, warped=False))
+        recipe = recipe_for(self.problem, self.problem.outcomes[outcome])
+        return self._fit(outcome, replace(recipe, quantile=0.5, warped=False))
 
     def acquisition(self, settings: Columns) -> Array:
         search = self._stand_in or self
@@ -142,18 +141,6 @@ class Search(Policy):
             fits |= {each.metric + HOPED: self.score.fits[each.metric].warm for each in self.standing.objectives}
         return fits
 
-    def _recipe(self, outcome: Outcome) -> Recipe:
-        """The warp compresses the bad results, or where neither way is better, the longer tail."""
-        steps = max(MOST_STEPS // len(self.problem.outcomes), 2)  # the outcomes share the work of a refit
-        recipe = Recipe(outcome.sign, noisy=self.problem.noisy.get(outcome.metric), steps=steps)
-        if not outcome.direction:
-            least, median, greatest = np.quantile(self.observations.results(outcome.metric) / 2, [0, 0.5, 1])
-            recipe = replace(recipe, sign=1 if greatest - median >= median - least else -1)
-        else:
-            recipe = replace(recipe, quantile=Optimism(0).quantile)
-        is_sole = outcome.direction and outcome == self.problem.objective
-        return recipe if is_sole else replace(recipe, least_shift=LEAST_SHIFT)
-
     @cached_property
     def _of_interest(self) -> Mask:
         """The trials within the region whose results meet the requirements, or without any, all within it."""
@@ -199,7 +186,8 @@ class Search(Policy):
 
     def _hoped_for(self, objective: Outcome) -> Fitted:
         """Fitted again under an optimistic prior mean. Keeping the wary θ with it does worse."""
-        return self._refit(objective.metric, replace(self._recipe(objective), quantile=self._optimism.quantile), HOPED)
+        recipe = replace(recipe_for(self.problem, objective), quantile=self._optimism.quantile)
+        return self._refit(objective.metric, recipe, HOPED)
 
     @property
     def _is_turn_to_refine(self) -> bool:

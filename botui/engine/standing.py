@@ -34,7 +34,7 @@ class Standing:
     @cached_property
     def outcomes(self) -> dict[str, Outcome]:
         """Those that the search can go by. One whose results are all the same says nothing about where to go."""
-        return {name: each for name, each in self.problem.outcomes.items() if name in self._telling}
+        return {name: each for name, each in self.problem.outcomes.items() if self.observations.varies(name)}
 
     @cached_property
     def required(self) -> list[Outcome]:
@@ -97,10 +97,13 @@ class Standing:
 
     @cached_property
     def awaited(self) -> Mask:
-        """Pending trials, and the study's own that have given only some of their outcomes so far."""
-        observations = self.observations
-        is_whole = np.all([observations.has(name) for name in self.outcomes], axis=0)
-        return observations.pending | ((observations.outcomes[FAILURE] == 0) & ~observations.entered & ~is_whole)
+        """Pending trials, and the study's own that lack an outcome which no later one has. Older gaps may stay."""
+        observations, awaited = self.observations, self.observations.pending.copy()
+        is_own = (observations.outcomes[FAILURE] == 0) & ~observations.entered
+        for name in self.outcomes:
+            since = observations.rows(name)[-1] + 1
+            awaited[since:] |= is_own[since:]
+        return awaited
 
     @property
     def believed(self) -> Array:
@@ -116,10 +119,6 @@ class Standing:
             values[name] = np.select(list(~np.isnan(sources)), sources)
         losses = np.column_stack([each.losses(values[each.metric]) for each in self.objectives])
         return losses[np.all([each.meets(values[each.metric]) for each in self.outcomes.values()], axis=0)]
-
-    @cached_property
-    def _telling(self) -> set[str]:
-        return {name for name in self.problem.outcomes if self.observations.varies(name)}
 
     @cached_property
     def _values(self) -> dict[str, Array]:

@@ -98,13 +98,17 @@ class Study:
         return self._judged(self.propose(None if among is None else self._candidates(among)))
 
     def tell(self, trial: Trial | int, value: Result) -> JudgedTrial:
-        """Record or correct a trial's result: a number, or a dict of metrics. None, NaN and infinity mean failed."""
+        """Record or correct a trial's result: a number, or a dict of metrics. None, NaN and infinity mean failed.
+
+        A trial from `ask` is brought up to date, and is what comes back.
+        """
         with self.journal.locked():
             old = _find(self.state, trial)
             self.journal.append(corrected(old, self.state.definition, value))
             if old.state == "pending" and (doubt := health.never_told(self.state)):
                 logging.getLogger("botui").warning(doubt)
-            return self._judged(old.id)
+            now = self._judged(old.id)
+        return trial.updated(now) if isinstance(trial, JudgedTrial) else now
 
     def add(self, params: Mapping[str, object], value: Result) -> JudgedTrial:
         """Record a result that was measured elsewhere. It may lie outside the ranges."""

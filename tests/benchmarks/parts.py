@@ -6,11 +6,25 @@ from unittest.mock import patch
 
 import numpy as np
 
-from botui.engine import basins, design, fitting, maximise, narrowing, optimism, priors, score, search
+from botui.engine import (
+    basins,
+    design,
+    fitting,
+    hypervolume,
+    maximise,
+    narrowing,
+    optimism,
+    penalties,
+    priors,
+    recipes,
+    score,
+    search,
+    standing,
+)
 from botui.engine.acquisition import Requirement
 
 
-def no_term(*_):
+def no_term(*_, **__):
     return lambda mean, sd: (np.zeros_like(mean),) * 3
 
 
@@ -43,4 +57,10 @@ WITHOUT = {
     "lowered incumbent": partial(patch.object, score, "lowered_incumbent", lambda losses, pending: losses[0]),
     "crowding": partial(patch.object, score, "crowded", nowhere),
     "gradient ascent": partial(patch.object, maximise, "CLIMBS", 0),
+    "penalties": partial(patch.object, penalties, "as_failures", lambda problem: None),
+    "reach": partial(patch.object, standing, "REACH", 0),
+    "discounted extremes": partial(patch.object, hypervolume, "LEAST_LEAD", 1),
+    "fresh fits": partial(patch.object, fitting, "RESTART_EVERY", 10**9),
+    "least shift": partial(patch.object, recipes, "LEAST_SHIFT", -9),
+    "novelty": partial(patch.object, score, "Novelty", no_term),
 }

@@ -6,6 +6,7 @@ from both, since another machine's rounding sends a search down other paths. A p
 
 import math
 
+import moocore
 import numpy as np
 import pytest
 from scipy.spatial.distance import pdist
@@ -155,6 +156,49 @@ def far_corner(seed):
     return min(digits(searched(lambda *x: sum(x), 16, seed, 12).best.value), 6)
 
 
+def beside_a_penalty(seed):
+    return digits(searched(lambda x, y: 1e9 if x + y < 0.9 else bowl(x, y), 20, seed).best.value)
+
+
+def traded(function, trials, seed, size=2):
+    """The losses of every trial, with two objectives to minimise."""
+    study = Study(problems.cube(size), objectives={"a": "minimize", "b": "minimize"}, seed=seed)
+    study.optimize(lambda params: dict(zip("ab", function(*params.values()), strict=True)), trials)
+    return np.array([list(trial.metrics.values()) for trial in study.trials])
+
+
+def whole_front(seed):
+    return moocore.hypervolume(traded(lambda x, *z: (x, 1 - x**2 + 3 * sum(z)), 16, seed, 4), ref=[1.1, 1.1])
+
+
+def trials_short_of_a_terrible_end(seed):
+    return np.sum(traded(lambda x, y: (x + (y - 0.5) ** 2, math.exp(12 * (1 - x))), 18, seed)[6:, 1] < 3_000)
+
+
+def predicted(function, trials, seed, size=1):
+    """The digits to which the second of two objectives is predicted, after trials at given settings."""
+    study = Study(problems.cube(size), objectives={"a": "maximize", "b": "minimize"}, seed=seed)
+    rows = np.random.default_rng(seed).random((trials + 40, size))
+    settings = [dict(zip(problems.cube(size), row, strict=True)) for row in rows]
+    for params, row in zip(settings[:trials], rows, strict=False):
+        study.tell(study.ask(among=[params]), {"a": row[0], "b": function(*row)})
+    return digits(np.median([abs(study.predict(p)["b"].mean - function(*p.values())) for p in settings[trials:]]))
+
+
+def waves_that_look_like_noise_at_first(seed):
+    return predicted(lambda x: 3 * x + 0.15 * math.sin(40 * x), 30, seed)
+
+
+def slope_beside_a_floor(seed):
+    return predicted(lambda x, y: max(x - 0.3, 0) * (1 + y) + 1e-7 * y, 20, seed, 2)
+
+
+def spread_of_feasible_settings(seed):
+    study = Study(problems.cube(2), require=["value <= 0.1"], seed=seed)
+    study.optimize(lambda params: bowl(*params.values()), 16)
+    return np.mean(pdist(points(study.trials[9:])))
+
+
 JOBS = {  # the figure, the number of seeds, and the bar for their mean
     "warp": (many_orders_of_magnitude, 2, 4.5),
     "rotation": (slanted_valley, 3, 1.7),
@@ -176,6 +220,12 @@ JOBS = {  # the figure, the number of seeds, and the bar for their mean
     "lowered incumbent": (fourth_batch, 4, 0.7),
     "crowding": (least_gap_in_a_noisy_batch, 4, 0.02),
     "gradient ascent": (far_corner, 6, 1.3),
+    "penalties": (beside_a_penalty, 8, 4.9),
+    "reach": (whole_front, 3, 0.33),
+    "discounted extremes": (trials_short_of_a_terrible_end, 3, 5.5),
+    "fresh fits": (waves_that_look_like_noise_at_first, 2, 1.9),
+    "least shift": (slope_beside_a_floor, 4, 2.64),
+    "novelty": (spread_of_feasible_settings, 1, 0.2),
 }
 
 

@@ -71,6 +71,12 @@ def test_a_place_that_cannot_give_an_objective_is_avoided():
     assert sum("b" in trial.metrics for trial in study.trials[15:]) >= 10
 
 
+def test_trials_whose_second_result_is_still_to_come_are_not_asked_for_again():
+    study = searched(curve, 10, objectives=BOTH)
+    told = [study.tell(trial := study.ask(), {"a": trial.params["x"]}) for _ in range(4)]
+    assert np.diff(sorted(each.params["x"] for each in told if not each.replicate)).min() > 0.03
+
+
 def test_a_batch_spreads_along_the_front():
     study = searched(curve, 10, objectives=BOTH)
     batch = [study.ask().params for _ in range(5)]
