@@ -112,7 +112,7 @@ class State:
 
     def value(self, trial: Trial) -> float | None:
         """The result of any trial in the one objective."""
-        return self.objective.result(trial) if self.objective else None
+        return trial.metrics.get(self._metric) if trial.state == "done" else None
 
     def losses(self, trials: Sequence[Trial]) -> Array:
         """A row for each trial and a column for each objective, in which lower is better. NaN is a gap."""
@@ -210,11 +210,15 @@ class State:
 
     def judged(self, trials: Sequence[Trial]) -> list[JudgedTrial]:
         """Copies to hand out. Callers do change what they are given, as in `params.pop("rate")`."""
-        metric = self.objective.outcome.metric if self.objective else ""
         return [
-            JudgedTrial(**_copied(trial), value=self.value(trial), unit=trial.units.get(metric), feasible=feasible)
-            for trial, feasible in zip(trials, self.feasibility(trials), strict=True)
+            JudgedTrial(**_copied(each), value=self.value(each), unit=each.units.get(self._metric), feasible=feasible)
+            for each, feasible in zip(trials, self.feasibility(trials), strict=True)
         ]
+
+    @property
+    def _metric(self) -> str:
+        """That of the one objective, or none. `objective` has it too, but goes through every trial first."""
+        return self.definition.objectives[0].metric if len(self.definition.objectives) == 1 else ""
 
     @cached_property
     def _measurements(self) -> dict[str, Measurements]:

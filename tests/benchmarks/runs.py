@@ -11,7 +11,7 @@ from botui import Study
 from botui.core.events import Command
 from botui.core.spec import parse_space
 from botui.run import runner
-from tests.benchmarks.screen import large_study
+from tests.benchmarks.screen import bowl, large_study
 from tests.running import prepared
 
 NAMES, TRIALS = "abcd", 60
@@ -73,7 +73,7 @@ def timed(action, repeats=7):
 
 
 def storage(path, trials):
-    study = large_study(path, trials, 10)
+    study = large_study(path, lambda x: {"value": bowl(x)}, trials, 10)
     status = [sys.executable, "-m", "botui", "status", path]
     return (
         timed(lambda: Study.open(path)),
