@@ -26,10 +26,6 @@ class Measurements:
     def losses(self) -> Array:
         return self.outcome.losses(self.results)
 
-    def result(self, trial: Trial) -> float | None:
-        """Of any trial. One that failed has none, whatever it printed first."""
-        return trial.metrics.get(self.outcome.metric) if trial.state == "done" else None
-
     def best_of(self, allowed: Mask) -> Trial | None:
         rows = np.flatnonzero(allowed)
         return self.trials[rows[self.losses[rows].argmin()]] if len(rows) else None

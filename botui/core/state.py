@@ -112,7 +112,7 @@ class State:
 
     def value(self, trial: Trial) -> float | None:
         """The result of any trial in the one objective."""
-        return trial.metrics.get(self._metric) if trial.state == "done" else None
+        return trial.result(self._metric)
 
     def losses(self, trials: Sequence[Trial]) -> Array:
         """A row for each trial and a column for each objective, in which lower is better. NaN is a gap."""

@@ -34,6 +34,10 @@ class Trial(Struct, frozen=True):
     started: float | None = None
     replicate: int = 0  # counts the trials of its setting, from 0
 
+    def result(self, metric: str) -> float | None:
+        """One that failed has none, whatever it printed first."""
+        return self.metrics.get(metric) if self.state == "done" else None
+
     def has_gap(self, outcomes: Iterable[str]) -> bool:
         """Whether it is done, but without an outcome that its setting may well give."""
         return self.state == "done" and any(name not in self.metrics and name not in self.lacking for name in outcomes)

@@ -77,7 +77,7 @@ def clock(seconds: float) -> str:
 def outcome(measured: Measurements, trial: Trial, live: bool = True) -> str:
     """A trial's result in one outcome, or why it has none."""
     if trial.state == "done":
-        return "missing" if (value := measured.result(trial)) is None else amount(measured, value, 6)
+        return "missing" if (value := trial.result(measured.outcome.metric)) is None else amount(measured, value, 6)
     if trial.runner and trial.state == "pending":
         return "running" if live else "interrupted"
     return trial.state

@@ -76,7 +76,7 @@ def told_apart(model: OutcomeModel, one: Lead, other: Lead) -> bool:
 
 def surely_meets(model: OutcomeModel, trial: Trial) -> bool:
     """Whether the whole band of an outcome that varies meets its requirements, at a setting that has it."""
-    if not goes_by_estimates(model.measured) or model.measured.result(trial) is None:
+    if not goes_by_estimates(model.measured) or trial.result(model.measured.outcome.metric) is None:
         return False
     band = _allowing_for_luck(model, as_lead(model, trial)).estimate
     return band is not None and bool(model.measured.outcome.meets(np.array([band.low, band.high])).all())

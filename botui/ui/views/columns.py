@@ -105,10 +105,10 @@ def _of_outcome(scene: Scene, measured: Measurements) -> list[Column]:
         return measured.replicates(done) if (done := settings.get(_first(state, trial).id)) else None
 
     def mean(trial: Trial) -> float | None:
-        return found.mean if differ and (found := replicates(trial)) else measured.result(trial)
+        return found.mean if differ and (found := replicates(trial)) else trial.result(measured.outcome.metric)
 
     def result(trial: Trial) -> Span:
-        text, value = words.outcome(measured, trial, scene.live), measured.result(trial)
+        text, value = words.outcome(measured, trial, scene.live), trial.result(measured.outcome.metric)
         if trial.ignored:
             return Span("ignored", "faint")
         if trial.state != "done":

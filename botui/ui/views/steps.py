@@ -23,7 +23,7 @@ def panel(scene: Scene, plane: Plane, trial: Trial, walk: Walk) -> Panel:
     state, entries = plane.state, []
     left, right = (None if key is None else state.trials[key] for key in walk.neighbours)
     for outcome in _listed(plane):
-        measured, result = state.of(outcome.metric), state.of(outcome.metric).result(trial)
+        measured, result = state.of(outcome.metric), trial.result(outcome.metric)
         text = words.outcome(measured, trial, scene.live) if result is None else words.amount(measured, result)
         is_missed = any(each.metric == outcome.metric for each in state.unmet(trial))
         value = Span(text, "failed" if is_missed else "text", bold=True)
