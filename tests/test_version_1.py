@@ -40,7 +40,7 @@ def lines(path):
 def test_status_says_all_that_the_release_said(call, name):
     then, now = as_released(name), json.loads(call("status", f"{name}.jsonl", "--json").stdout)
     for trial in filter(None, [now["best"], *now["trials"]]):
-        for newer in "feasible", "failure", "replicate", "lacking", "units", "unread":
+        for newer in trial.keys() - then["trials"][0].keys():
             del trial[newer]
     assert {key: now[key] for key in then} == then
 

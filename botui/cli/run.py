@@ -15,7 +15,6 @@ from botui.core.errors import BotuiError, Exhausted
 
 if TYPE_CHECKING:
     from botui.core.space import Params, Space
-    from botui.core.state import State
     from botui.core.trial import Trial
     from botui.study import Study
 
@@ -199,42 +198,10 @@ def progress(study: "Study") -> Iterator[Callable[["Trial"], object]]:
     """A plain line for each trial, and on a terminal a bar under them."""
     from botui.cli import summary
     from botui.core import words
-    from botui.run.pace import time_left
+    from botui.study.progress import bar
 
-    def line(trial: "Trial") -> str:
-        return words.printable(summary.line(study.state, trial))
-
-    if not sys.stderr.isatty():
-        yield lambda trial: click.echo(line(trial), err=True)
-        return
-    from rich.console import Console
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
-
-    columns = BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), TextColumn("{task.description}", markup=False)
-    with Progress(*columns, console=Console(stderr=True), refresh_per_second=2) as bar:
-        task = bar.add_task("")
-
-        def update() -> None:
-            state = study.state
-            notes = _standing(state)
-            notes += [f"{words.clock(left)} left"] if (left := time_left(state)) else []
-            total = state.budget.total if state.budget else None
-            bar.update(task, completed=state.ended, total=total, description=" · ".join(notes))
-
-        update()
-        yield lambda trial: (bar.console.out(line(trial), highlight=False), update())  # type: ignore[func-returns-value]
-
-
-def _standing(state: "State") -> list[str]:
-    """In a few words, if there is anything to say."""
-    from botui.core import words
-    from botui.study.ratings import distinct
-
-    if state.objective and state.best:
-        return [f"best {words.outcome(state.objective, state.best)}"]
-    if state.front:
-        return [f"{len(distinct(state.front)):,} {'on the front' if state.objectives else 'feasible'}"]
-    return ["nothing feasible yet"] if state.nearest_miss else []
+    with bar(study) as update:
+        yield lambda trial: update(words.printable(summary.line(study.state, trial)))
 
 
 def _conclude(study: "Study", path: str, trouble: str = "") -> int:

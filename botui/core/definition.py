@@ -15,6 +15,7 @@ from botui.core.goals import Objective, Outcome, outcomes_of
 from botui.core.limits import Limit, parse_limit
 from botui.core.space import Params, Space, as_columns
 from botui.core.strategy import Strategy
+from botui.core.values import Value
 
 
 class Definition(Struct, frozen=True, omit_defaults=True, dict=True, tag_field="event", tag="defined"):
@@ -26,6 +27,7 @@ class Definition(Struct, frozen=True, omit_defaults=True, dict=True, tag_field="
     where: tuple[str, ...] = ()
     strategy: Strategy | None = None  # without one, the engine fits its own model
     require: tuple[str, ...] = ()
+    earlier: dict[str, Value] = field(default_factory=dict)  # of each added parameter, in the trials before that
 
     @cached_property
     def outcomes(self) -> dict[str, Outcome]:
@@ -94,6 +96,7 @@ class Change(Struct, frozen=True):
     require: tuple[str, ...] | None = None
     whole_space: bool = False  # whether `space` lists every parameter, and not only those that change
     confirmed: bool = False  # whether a study that has trials may take other objectives and requirements
+    earlier: Params = field(default_factory=dict)  # the value that each new parameter had in the trials so far
 
     def after(self, earlier: "Change | Definition") -> "Change":
         """What is said now replaces what was said of the same thing before, and the rest holds.

@@ -7,11 +7,12 @@ from msgspec import Struct, field
 from botui.core.definition import Definition
 from botui.core.values import Value
 
-Origin: TypeAlias = Literal["proposed", "added", "start", "confirm"]
+Origin: TypeAlias = Literal["proposed", "added", "start", "confirm", "enqueued"]
 Failure: TypeAlias = Literal["error", "timeout", "no-start", "no-metric", "not-finite", "marked"]
 Fits: TypeAlias = dict[str, tuple[float, ...]]  # by outcome: where the next fit of its model starts
 
 MARKED_FAILED = "marked as failed"  # the reason, where a user gives none
+UNLIMITED = 10**6  # trials: the total of a budget that has only a time
 
 
 class Why(Struct, frozen=True, omit_defaults=True):
@@ -52,22 +53,39 @@ class Command(_Event, frozen=True):
     dask: str | None = None
     files: dict[str, str] = field(default_factory=dict)  # digests of the files that the command names
     repeat: int = 1  # trials of each setting
+    stop_early: bool = False
+    templates: tuple[str, ...] = ()  # the files that are filled in for each trial
+    env: dict[str, str] = field(default_factory=dict)  # likewise, environment variables
+    patterns: dict[str, str] = field(default_factory=dict)  # by metric, the regular expression that finds it
 
 
 class Budget(_Event, frozen=True):
-    """A run ends at `total` trials. It pauses at `allowed`, if that is lower."""
+    """A run ends at `total` trials. It pauses at `allowed`, if that is lower. No trial starts after `deadline`."""
 
     total: int
     allowed: int
     reserved: int | None = None  # while the budget is that of `confirm`: the trials that the search has left
+    seconds: float | None = None  # the time that the run was given
+    deadline: float | None = None  # when that is up, in seconds since 1970
+
+    @property
+    def is_open_ended(self) -> bool:
+        """Whether only time limits it."""
+        return self.total >= UNLIMITED and self.seconds is not None
 
 
 class Stopped(_Event, frozen=True):
     """The run is to end before its budget does, or has. The next budget clears this."""
 
     reason: str
-    finished: bool = False  # there was nothing left to try
+    finished: bool = False  # there was nothing left to try, or no time
     requested: bool = False  # the user asked for it
+
+
+class Enqueued(_Event, frozen=True):
+    """Some or all values of a trial to come."""
+
+    params: dict[str, Value]
 
 
 class Asked(_Event, frozen=True):
@@ -76,14 +94,23 @@ class Asked(_Event, frozen=True):
     origin: Origin = "proposed"
     why: Why | None = None
     fits: Fits = field(default_factory=dict)  # kept so that resuming changes no proposal
+    dequeued: int = 0  # how many of the oldest entries leave the queue with it
 
 
 class Started(_Event, frozen=True):
-    """A runner took this trial. If that runner dies, the next one takes it over."""
+    """A runner took this trial. If that runner dies, the next one takes it over, and its curve begins anew."""
 
     id: int
     runner: str
     time: float
+
+
+class Reported(_Event, frozen=True):
+    """More of a trial's curve: the first objective's values at some steps. None is not finite."""
+
+    id: int
+    steps: tuple[int, ...]
+    values: tuple[float | None, ...]
 
 
 class Told(_Event, frozen=True):
@@ -100,6 +127,10 @@ class Told(_Event, frozen=True):
     units: dict[str, str] = field(default_factory=dict)  # what a command printed after each metric, such as "ms" or ""
     lacking: tuple[str, ...] = ()  # outcomes that this setting could not give. Any other gap may yet be filled
     unread: dict[str, str] = field(default_factory=dict)  # of those, the ones left out (""), or garbled ("0,31")
+    lines: dict[str, str] = field(default_factory=dict)  # by outcome, the line of output that it was read from
+    stopped: int | None = None  # the step at which it was ended early, or 0 if that is not known
+    steps: tuple[int, ...] = ()  # the rest of its curve, as in `Reported`
+    values: tuple[float | None, ...] = ()
 
 
 class Ignored(_Event, frozen=True):
@@ -122,6 +153,5 @@ class Imported(_Event, frozen=True):
     rows: dict[int, str]
 
 
-Event: TypeAlias = (
-    Needs | Definition | Command | Budget | Stopped | Asked | Started | Told | Ignored | Dropped | Imported
-)
+TrialEvent: TypeAlias = Asked | Started | Reported | Told | Ignored
+Event: TypeAlias = Needs | Definition | Command | Budget | Stopped | Enqueued | TrialEvent | Dropped | Imported

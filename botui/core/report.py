@@ -1,5 +1,6 @@
 """A state as the JSON that `status --json` and `learn --json` print."""
 
+import math
 from typing import Any
 
 import msgspec
@@ -9,6 +10,8 @@ from botui.core.state import State
 
 def status(state: State) -> dict[str, Any]:
     trials = {trial.id: msgspec.to_builtins(trial) for trial in state.judged(list(state.trials.values()))}
+    for trial in trials.values():
+        trial["curve"] = [None if math.isnan(value) else value for value in trial["curve"]]  # JSON has no NaN
     objective = state.objective.outcome if state.objective else None
     return {
         "direction": objective.direction if objective else None,

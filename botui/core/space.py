@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 from botui.core.arrays import ABSENT, Columns
 from botui.core.conditions import conditions_of, in_turn
 from botui.core.errors import BotuiError, nearest
-from botui.core.parameters import Parameter
+from botui.core.parameters import Choice, Parameter
 from botui.core.values import as_name
 
 Space: TypeAlias = dict[str, Parameter]
@@ -31,11 +31,7 @@ def check_space(space: Mapping[str, Parameter]) -> Space:
 
 def check_params(space: Space, params: Mapping[str, object]) -> Params:
     """The params that apply, as plain values in the space's order. Numbers may lie outside their ranges."""
-    if not isinstance(params, Mapping):
-        raise BotuiError(f"Give the settings as a dict of parameter names and values, not {params!r}.")
-    for name in params:
-        if name not in space:
-            raise BotuiError(f"There is no parameter {name!r}; {nearest(str(name), space)}")
+    _check_names(space, params)
     checked: Params = {}
     for name in in_turn(space, checked):
         if name not in params:
@@ -43,6 +39,25 @@ def check_params(space: Space, params: Mapping[str, object]) -> Params:
             raise BotuiError(f"The parameter {name!r} has no value; give one{way_out}.")
         checked[name] = space[name].checked(name, params[name])
     return {name: checked[name] for name in space if name in checked}
+
+
+def check_values(space: Space, params: Mapping[str, object]) -> Params:
+    """Likewise, of only some parameters."""
+    _check_names(space, params)
+    return {name: each.checked(name, params[name]) for name, each in space.items() if name in params}
+
+
+def _check_names(space: Space, params: Mapping[str, object]) -> None:
+    if not isinstance(params, Mapping):
+        raise BotuiError(f"Give the settings as a dict of parameter names and values, not {params!r}.")
+    for name in params:
+        if name not in space:
+            raise BotuiError(f"There is no parameter {name!r}; {nearest(str(name), space)}")
+
+
+def fixing(space: Space, values: Params) -> Space:
+    """The space in which some parameters have just one value."""
+    return space | {name: Choice([value], when=space[name].when) for name, value in values.items()}
 
 
 def key_of(params: Params) -> Key:

@@ -31,6 +31,7 @@ class State:
     unused: dict[int, Params] = field(default_factory=dict)  # by trial, the values that a later `when` has set aside
     tally: dict[Key, int] = field(default_factory=dict)  # by setting, the number of its next replicate
     superseded: dict[int, Definition] = field(default_factory=dict)  # earlier goals, by the first trial after them
+    queue: tuple[Params, ...] = ()  # some or all values of the trials to come
     command: Command | None = None
     budget: Budget | None = None
     stopped: Stopped | None = None
@@ -67,6 +68,10 @@ class State:
         return self._counted("failed")
 
     @cached_property
+    def stopped_early(self) -> list[Trial]:
+        return self._counted("stopped")
+
+    @cached_property
     def pending(self) -> list[Trial]:
         return self._counted("pending")
 
@@ -77,7 +82,7 @@ class State:
 
     @property
     def spent(self) -> bool:
-        """Whether there is a budget, and none of it is left."""
+        """Whether there is a budget, and none of its trials is left."""
         return self.budget is not None and self.ended >= self.budget.total
 
     @property
@@ -92,6 +97,11 @@ class State:
         """One with the goals for which a trial was proposed."""
         ends = [end for end in self.superseded if trial.id < end]
         return self.superseded[min(ends)] if ends else self.definition
+
+    def has_curve(self, trial: Trial) -> bool:
+        """Whether it has one, and that is of the present first objective."""
+        then, now = self.definition_for(trial).objectives[:1], self.definition.objectives[:1]
+        return bool(trial.curve) and [each.metric for each in then] == [each.metric for each in now]
 
     def awaits(self, trial_id: int) -> bool:
         """Whether a trial's outcome is still wanted. It may have been dropped, or told by hand, as it ran."""
@@ -120,10 +130,10 @@ class State:
         return np.reshape(columns, (len(columns), len(trials))).T
 
     def feasibility(self, trials: Sequence[Trial]) -> list[bool | None]:
-        """Whether each trial succeeded within the limits and requirements; None for one that still may."""
+        """Whether each trial succeeded within the limits and requirements; None if that is not known."""
         has_missed = ~self.definition.obeyed_by([trial.params for trial in trials])
         has_missed |= np.array([trial.state == "failed" for trial in trials], bool)
-        is_open = np.array([trial.state == "pending" for trial in trials], bool)
+        is_open = np.array([trial.state in ("pending", "stopped") for trial in trials], bool)
         for metric, outcome in self.outcomes.items():
             if outcome.requirements:
                 slack = outcome.slack(column(trials, metric))
@@ -245,4 +255,5 @@ class State:
 
 
 def _copied(trial: Trial) -> dict[str, Any]:
-    return {name: dict(each) if isinstance(each, dict) else each for name, each in asdict(trial).items()}
+    copied = {name: dict(each) if isinstance(each, dict) else each for name, each in asdict(trial).items()}
+    return copied | {"curve": list(trial.curve), "steps": list(trial.steps)}

@@ -17,7 +17,7 @@ class Trial(Struct, frozen=True):
 
     id: int
     params: Params
-    state: Literal["pending", "done", "failed"] = "pending"
+    state: Literal["pending", "done", "failed", "stopped"] = "pending"
     metrics: dict[str, float] = field(default_factory=dict)
     failure: Failure | None = None
     reason: str | None = None
@@ -27,6 +27,10 @@ class Trial(Struct, frozen=True):
     units: dict[str, str] = field(default_factory=dict)
     lacking: tuple[str, ...] = ()
     unread: dict[str, str] = field(default_factory=dict)
+    lines: dict[str, str] = field(default_factory=dict)
+    stopped: int | None = None
+    curve: Sequence[float] = ()  # the values of the first objective as it ran. NaN is not finite
+    steps: Sequence[int] = ()  # at which they came. A long curve is thinned
     ignored: bool = False
     origin: Origin = "proposed"
     why: Why | None = None

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import TypeAlias
 
 import numpy as np
 
@@ -11,6 +12,8 @@ from botui.core.limits import Limit
 from botui.core.space import Key, Params, Space, key_of
 
 FAILURE = ""  # the outcome that is 1 where a trial failed and 0 where it succeeded. No metric has this name
+
+Curve: TypeAlias = tuple[Sequence[int], Sequence[float]]  # steps from 1, and the values at them. NaN is not finite
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,8 @@ class Observations:
     pending: Mask
     entered: Mask  # those that the study did not ask for
     tried: Mapping[Key, int]  # how many trials each setting has had
+    stopped: Mask  # those that were ended early
+    curves: Mapping[int, Curve]  # by row, of the first objective, for the trials that are done or were stopped
 
     @property
     def count(self) -> int:
@@ -74,6 +79,7 @@ class Problem:
     repeat: int = 1  # how many times each proposal is measured. Above 1, the search adds no replicates of its own
     noisy: Mapping[str, bool | None] = field(default_factory=dict)  # whether each outcome varies from run to run
     among: Candidates | None = None
+    given: frozenset[str] = frozenset()  # parameters that a user has fixed for this one proposal, and so wants to apply
 
     @property
     def objective(self) -> Outcome | None:

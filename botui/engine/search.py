@@ -11,6 +11,7 @@ from botui.core.errors import Exhausted
 from botui.core.goals import Outcome
 from botui.core.space import Params, as_columns, key_of
 from botui.engine import design, narrowing, penalties, repeats
+from botui.engine.branches import can_apply
 from botui.engine.fitting import Fitted, Recipe, fit_surrogate
 from botui.engine.maximise import LEADERS, Maximiser
 from botui.engine.optimism import Optimism
@@ -33,7 +34,9 @@ class Search(Policy):
 
     def suggest(self) -> Proposal:
         search, tried, among = self._stand_in or self, self.observations.tried, self.problem.among
-        params = next((each for each in search.best_first() if key_of(each) not in tried), None)
+        wanted = {name for name in self.problem.given if can_apply(self.problem.space, name)}
+        new = (each for each in search.best_first() if key_of(each) not in tried and wanted <= each.keys())
+        params = next(new, None)
         if params is None:
             raise Exhausted(f"Every allowed {'setting' if among is None else 'candidate'} has been tried.")
         if among is None and self._may_repeat:
@@ -196,4 +199,4 @@ class Search(Policy):
     @property
     def _may_repeat(self) -> bool:
         """A small space runs out without repeats, and a runner that makes its own needs none."""
-        return self._region.size > LISTED and self.problem.repeat == 1
+        return self._region.size > LISTED and self.problem.repeat == 1 and not self.problem.given

@@ -69,7 +69,7 @@ def upgraded_header(line: bytes) -> bytes:
 def decode(line: bytes) -> Event:
     """Every line of version 1 is one of version 2, and gets here what it said only in prose."""
     match event := _decoder.decode(line):
-        case Told(failure=None, reason=str(reason)) if reason:
+        case Told(failure=None, stopped=None, reason=str(reason)) if reason:
             kinds = (kind for start, kind in FAILURES_OF_VERSION_1.items() if reason.startswith(start))
             return replace(event, failure=next(kinds, "error"))
         case Stopped(reason="Stopped on request."):

@@ -9,19 +9,19 @@ import subprocess
 import threading
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from botui.core import words
 from botui.core.definition import Definition
+from botui.core.errors import BotuiError
 from botui.core.events import Failure, Told
-from botui.core.goals import WALLTIME
 from botui.run import reaper
+from botui.run.launch import Launch
 from botui.run.logs import Log
-from botui.run.metrics import Reading, Scanner
-from botui.study.results import PRINTED, reported, vital_outcomes
+from botui.run.output import Output
 
 GRACE = 1.0  # seconds from SIGTERM to SIGKILL, and for the last output after the command exits
 
@@ -29,24 +29,32 @@ GRACE = 1.0  # seconds from SIGTERM to SIGKILL, and for the last output after th
 @dataclass(frozen=True)
 class Job:
     id: int
-    argv: list[str]
+    launch: Launch
     folder: str | None
     definition: Definition
     timeout: float | None = None
     log: Path | None = None
+    patterns: dict[str, str] = field(default_factory=dict)
 
 
 def execute(job: Job, unwanted: Callable[[], bool]) -> Told:
     """`unwanted` is asked as the trial runs. Once it says so the trial is ended, and its outcome means nothing."""
-    printed = [name for name in job.definition.outcomes if name != WALLTIME]
-    scanner, log = Scanner(printed, _bare(job.definition)), Log(job.log)
+    try:
+        with job.launch.ready() as (argv, env):
+            return _execute(job, argv, env, unwanted)
+    except BotuiError as error:
+        return Told(job.id, {}, "no-start", str(error).rstrip("."))
+
+
+def _execute(job: Job, argv: list[str], env: dict[str, str], unwanted: Callable[[], bool]) -> Told:
+    output, log = Output(job.definition, job.patterns), Log(job.log)
     reaper.start()
     began, pipe = time.perf_counter(), subprocess.PIPE
     # Python would hold back its standard output, so that an early metric there came after the last one in its log.
-    env = {"PYTHONUNBUFFERED": "1", **os.environ} if printed else None
+    env = ({"PYTHONUNBUFFERED": "1"} if output.is_wanted else {}) | dict(os.environ) | env
     try:
         process = subprocess.Popen(
-            job.argv,
+            argv,
             stdin=subprocess.DEVNULL,
             stdout=pipe,
             stderr=pipe,
@@ -56,10 +64,12 @@ def execute(job: Job, unwanted: Callable[[], bool]) -> Told:
         )
     except OSError as error:
         log.close()
-        return Told(job.id, {}, "no-start", f"Cannot start {error.filename or job.argv[0]!r}: {_obstacle(job, error)}")
+        return Told(
+            job.id, {}, "no-start", f"Cannot start {error.filename or argv[0]!r}: {_obstacle(job, argv[0], error)}"
+        )
 
     def read(block: bytes, stdout: bool) -> None:
-        scanner.feed(block, stdout)
+        output.feed(block, stdout)
         log.write(block)
 
     reaper.tell("+", process.pid)
@@ -70,35 +80,16 @@ def execute(job: Job, unwanted: Callable[[], bool]) -> Told:
         finally:
             reaper.signal_group(process.pid, signal.SIGKILL)
             reaper.tell("-", process.pid)
-    told = _told(job, scanner.readings(), ended - began)
-    if fault := _fault(job, process.returncode, ended - began, scanner):
+    told = output.told(job.id, ended - began)
+    if fault := _fault(job, process.returncode, ended - began, output.complaint):
         told = replace(told, failure=fault[0], reason=fault[1], lacking=(), unread={})
     return replace(told, duration=ended - began, exit_status=process.returncode, output=log.close())
 
 
-def _bare(definition: Definition) -> str | None:
-    """The outcome that a number without a name stands for: the one objective, or the one outcome, walltime aside."""
-    choices = ({*names} - {WALLTIME} for names in (vital_outcomes(definition), definition.outcomes))
-    return next((names.pop() for names in choices if len(names) == 1), None)
-
-
-def _told(job: Job, readings: dict[str, Reading], duration: float) -> Told:
-    """What the output says, if the command has ended well."""
-    if WALLTIME in job.definition.outcomes:
-        readings = readings | {WALLTIME: Reading(repr(duration))}
-    plain = {name: each for name, each in readings.items() if not each.garbled}
-    garbled = {name: each.garbled for name, each in readings.items() if each.garbled}
-    told = reported(job.id, job.definition, {name: each.value for name, each in plain.items()}, PRINTED, garbled)
-    if told.failure == "not-finite":
-        name = next(name for name in job.definition.outcomes if name in plain and name not in told.metrics)
-        told = replace(told, reason=f"{name} was {plain[name].number}")
-    return replace(told, units={name: plain[name].unit for name in told.metrics})
-
-
-def _obstacle(job: Job, error: OSError) -> str | None:
+def _obstacle(job: Job, program: str, error: OSError) -> str | None:
     if error.errno == errno.ENOEXEC:
         return "it is no program for this machine, and a script needs a first line such as #!/bin/sh"
-    if error.errno == errno.ENOENT and Path(job.folder or "", job.argv[0]).is_file():
+    if error.errno == errno.ENOENT and Path(job.folder or "", program).is_file():
         return "its #! line names no program that is here, or the file has Windows line ends"
     return error.strerror
 
@@ -132,10 +123,10 @@ def _follow(
     return exits[0]
 
 
-def _fault(job: Job, status: int, duration: float, scanner: Scanner) -> tuple[Failure, str] | None:
+def _fault(job: Job, status: int, duration: float, complaint: str) -> tuple[Failure, str] | None:
     if job.timeout and duration > job.timeout:
         return "timeout", f"timed out after {words.duration(job.timeout)}"
     if status:
         ending = f"exit status {status}" if status > 0 else f"ended by signal {-status} ({signal.strsignal(-status)})"
-        return "error", f"{ending}: {scanner.complaint}" if scanner.complaint else ending
+        return "error", f"{ending}: {complaint}" if complaint else ending
     return None

@@ -10,9 +10,10 @@ from botui.core.errors import BotuiError, Exhausted
 from botui.core.events import Budget, Stopped, Told
 from botui.core.state import State
 from botui.core.trial import Trial
-from botui.run import cluster, command, files, logs
+from botui.run import cluster, files, logs, output
+from botui.run.launch import Launch
 from botui.run.process import Job, execute
-from botui.study import Study, units
+from botui.study import Study
 from botui.study.loop import drive
 from botui.study.runs import Busy, Plan, Run
 
@@ -58,7 +59,7 @@ class _Runner:
                 for trial, _ in endings:
                     self._note_outputs()
                     self.in_flight -= 1
-                    if clash := units.clash(self.study.state, trial):
+                    if clash := output.objection(self.study.state, trial):
                         self.study.ignore(trial)
                         raise BotuiError(clash)
                     report(trial)
@@ -82,8 +83,10 @@ class _Runner:
         self.lookout.check()
         self.in_flight += 1
         state = self.state = self.study.state
-        argv, log = command.fill(self.command.argv, state.space, trial), logs.path_of(self.path, trial.id)
-        job = Job(trial.id, argv, self.command.folder, state.definition, self.command.timeout, log)
+        launch, log = Launch.of(self.command, state.space, trial, self.path), logs.path_of(self.path, trial.id)
+        job = Job(
+            trial.id, launch, self.command.folder, state.definition, self.command.timeout, log, self.command.patterns
+        )
         if self.command.dask:
             return executor.submit(cluster.execute_on_worker, job)
         return executor.submit(execute, job, lambda: self.leaving or not self.state.awaits(trial.id))

@@ -2,16 +2,17 @@
 
 import numpy as np
 
-from botui.core.space import as_columns
+from botui.core.space import Params, as_columns, fixing
 from botui.core.state import State
 from botui.core.trial import Trial, column
 from botui.engine.problem import FAILURE, Candidates, Observations, Problem
 
 
-def problem_of(state: State, among: Candidates | None = None) -> Problem:
+def problem_of(state: State, among: Candidates | None = None, given: Params | None = None) -> Problem:
+    """For a proposal from some candidates, or with some `given` values."""
     definition = state.definition
     return Problem(
-        definition.space,
+        fixing(definition.space, given) if given else definition.space,
         definition.limits,
         state.outcomes,
         _observations(state),
@@ -21,6 +22,7 @@ def problem_of(state: State, among: Candidates | None = None) -> Problem:
         state.repeat,
         {metric: state.of(metric).noisy for metric in state.outcomes},
         among,
+        frozenset(given or ()),
     )
 
 
@@ -44,6 +46,12 @@ def _observations(state: State) -> Observations:
         pending=states == "pending",
         entered=np.array([trial.origin == "added" for trial in trials], bool),
         tried=state.tally,
+        stopped=states == "stopped",
+        curves={
+            row: (trial.steps, trial.curve)
+            for row, trial in enumerate(trials)
+            if trial.curve and states[row] in ("done", "stopped") and state.has_curve(trial)
+        },
     )
 
 

@@ -20,11 +20,14 @@ def change_of(
     require: object,
     where: object,
     seed: object,
+    earlier: Mapping[str, object] | None,
 ) -> Change:
     """To give `objectives` or `require` confirms them. A `direction` does not, since it has a default."""
     parameters = check_space(space)
     if seed is not None and not (isinstance(seed, Integral) and 0 <= int(seed) < 2**63):
         raise BotuiError(f"The seed must be a whole number from 0 to 2^63 - 1, not {seed!r}.")
+    if earlier is not None and not isinstance(earlier, Mapping):
+        raise BotuiError(f"Give the earlier values as a dict, such as {{'dropout': 0}}, not {earlier!r}.")
     is_single, is_explicit = (
         direction is not None or metric not in (None, ""),
         objectives is not None or require is not None,
@@ -39,6 +42,7 @@ def change_of(
         _texts(require, "A requirement, such as 'memory <= 4000',"),
         whole_space=True,
         confirmed=is_explicit,
+        earlier=dict(earlier or {}),
     )
 
 

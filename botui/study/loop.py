@@ -47,7 +47,7 @@ def drive(
                 trial, now = None, budget(study.state)
                 try:
                     if len(running) < jobs and ended.empty():
-                        trial = run.claim(runner, now.allowed, plan)
+                        trial = run.claim(runner, now, plan)
                 except Exhausted:
                     if not running:
                         raise

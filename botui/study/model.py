@@ -1,14 +1,17 @@
 """What is believed of a study at one moment, in terms of its trials and the user's units."""
 
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
+from msgspec.structs import replace as replace_field
 
 from botui.core.arrays import Array, Columns
-from botui.core.errors import BotuiError
+from botui.core.conditions import applicable
+from botui.core.errors import BotuiError, Exhausted
 from botui.core.events import Asked, Why
 from botui.core.measurements import Measurements
 from botui.core.space import Params, as_columns
@@ -23,11 +26,12 @@ from botui.engine.problem import Candidates
 from botui.engine.surrogate import Estimate, Prediction, Surrogate
 from botui.engine.textbook import Textbook
 from botui.engine.thresholds import chance
-from botui.study import ratings
+from botui.study import curves, queue, ratings
 from botui.study.adapter import problem_of
 
 if TYPE_CHECKING:
     from botui.engine.fitting import Fitted
+    from botui.engine.stopping import Referee
 
 
 class Model:
@@ -53,10 +57,23 @@ class Model:
     @numerics()
     def propose(self, among: Candidates | None = None) -> Asked:
         """The next trial, if need be from a list of checked settings. Raises `Exhausted` if none is left."""
-        policy = self._policy(among) if among else self.policy
-        proposal = policy.suggest()
-        why = self._why(policy, proposal.params) if policy.modelled and self.state.done else None
-        return Asked(self.state.next_id, proposal.params, why=why, fits=proposal.fits)
+        for count, given in enumerate(() if among else self.state.queue, 1):
+            with suppress(Exhausted):  # one that has no setting left is passed over
+                return replace_field(self._enqueued(given), origin="enqueued", dequeued=count)
+        if among:
+            return self._proposed(self._policy(among))
+        return replace_field(self._proposed(self.policy), dequeued=len(self.state.queue))
+
+    @numerics()
+    def referee(self, trial: Trial) -> "Referee | None":
+        """The judge of a pending trial's curve. The user's own settings and all repeats are run to their end."""
+        state = self.state
+        is_protected = trial.origin in ("start", "confirm") or trial.replicate or curves.obstacle(state.definition)
+        if is_protected or trial.id not in state.trials or not any(each.curve for each in state.done):
+            return None
+        from botui.engine.stopping import referee
+
+        return referee(self.policy, list(state.trials).index(trial.id))
 
     def estimates(self, params: Params) -> dict[str, Estimate]:
         """Of every outcome that has a model."""
@@ -112,12 +129,25 @@ class Model:
         allowed = safe if safe.any() else likely
         return measured.trials[surrogate.best_of(measured.outcome, allowed, exact=measured.noisy is False)]
 
-    def _policy(self, among: Candidates | None) -> Policy:
+    def _enqueued(self, given: Params) -> Asked:
+        state = self.state
+        if not queue.is_possible(state, given):
+            raise Exhausted
+        if queue.is_whole(state.space, given):
+            return Asked(state.next_id, applicable(state.space, given))
+        return self._proposed(self._policy(None, given))
+
+    def _proposed(self, policy: Policy) -> Asked:
+        proposal = policy.suggest()
+        why = self._why(policy, proposal.params) if policy.modelled and self.state.done else None
+        return Asked(self.state.next_id, proposal.params, why=why, fits=proposal.fits)
+
+    def _policy(self, among: Candidates | None, given: Params | None = None) -> Policy:
         if strategy := self.state.definition.strategy:
             return Textbook(problem_of(self.state), strategy)
         from botui.engine.search import Search  # a lesson's first chart should not wait for it
 
-        return Search(problem_of(self.state, among), self._memo)
+        return Search(problem_of(self.state, among, given), None if given else self._memo)
 
     def _likeliest(self, trials: list[Trial]) -> Trial:
         """To meet the requirements again."""

@@ -1,44 +1,57 @@
 """`Study.optimize` and `Study.confirm`: a Python function as the objective."""
 
 import logging
+import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing, nullcontext, suppress
 from functools import partial
 from numbers import Integral
-from typing import Any, TypeAlias
+from typing import Any
 
 from msgspec.structs import replace
 
 from botui.core.definition import Definition
 from botui.core.errors import BotuiError, Exhausted
-from botui.core.events import Budget, Told
-from botui.core.space import Params
+from botui.core.events import UNLIMITED, Budget, Told
 from botui.core.trial import Trial
+from botui.core.values import is_number
 from botui.study import health
 from botui.study.comparison import Confirmation
 from botui.study.contest import contest
+from botui.study.curves import Follower
 from botui.study.loop import drive
-from botui.study.results import RETURNED, Result, reported
-from botui.study.runs import Plan, Run, remark_on_set_aside
+from botui.study.progress import bar
+from botui.study.results import RETURNED, Function, Result, reported, step_value
+from botui.study.runs import Plan, Run, TimeUp, remark_on_set_aside
 from botui.study.study import Study
-
-Function: TypeAlias = Callable[[Params], Result]
 
 log = logging.getLogger("botui")
 
 
-def optimize(study: Study, objective: Function, total: int, executor: Executor | None, jobs: int) -> None:
+def optimize(
+    study: Study, objective: Function, trials: int | None, executor: Executor | None, jobs: int, timeout: float | None
+) -> None:
+    if trials is None and timeout is None:
+        raise BotuiError("Give the number of trials, or a timeout in seconds, or both.")
+    if timeout is not None and not (is_number(timeout) and 0 < timeout < math.inf):
+        raise BotuiError(f"The timeout must be a number of seconds above zero, not {timeout!r}.")
+    total = UNLIMITED if trials is None else trials
     _check(objective, total, executor, jobs)
     state = study.state
     # Pending trials stay, since another process may be running them.
     misleading = [trial for trial in health.false_start(state, over=state.ended >= total) if trial.state != "pending"]
     Run(study).set_aside(misleading)
     remark_on_set_aside(misleading)
-    Run(study).aim_for(int(total))
+    with study.journal.locked():
+        Run(study).aim_for(int(total), timeout and float(timeout))
+        budget = study.state.budget
+    assert budget
     try:
-        _run(study, objective, int(total), executor, jobs)
+        _run(study, objective, budget, executor, jobs)
+    except TimeUp:
+        pass
     except Exhausted as end:
         log.warning("%s%s", end, f" The best is {study.best}." if study.state.best else "")
     if trouble := health.never_given(study.state):  # the run was too short to give up
@@ -48,7 +61,8 @@ def optimize(study: Study, objective: Function, total: int, executor: Executor |
 def confirm(study: Study, objective: Function, total: int, executor: Executor | None, jobs: int) -> Confirmation:
     _check(objective, total, executor, jobs)
     with contest(study, int(total)) as held, suppress(Exhausted):
-        _run(study, objective, study.state.ended + held.total, executor, jobs, held.next_trial)
+        total = study.state.ended + held.total
+        _run(study, objective, Budget(total, total), executor, jobs, held.next_trial)
     return held.result(study.state)
 
 
@@ -63,18 +77,18 @@ def _check(objective: object, total: object, executor: object, jobs: object) -> 
 
 
 def _run(
-    study: Study, objective: Function, total: int, executor: Executor | None, jobs: int, plan: Plan | None = None
+    study: Study, objective: Function, budget: Budget, executor: Executor | None, jobs: int, plan: Plan | None = None
 ) -> None:
-    """Until the study has this many ended trials."""
     with ExitStack() as stack:
         if executor is None:
             executor = _Inline() if jobs == 1 else ThreadPoolExecutor(jobs)
             stack.callback(executor.shutdown, wait=False)
-        submit = partial(executor.submit, partial(_measure, objective, study.state.definition))
-        endings = drive(study, submit, jobs, lambda _: Budget(total, total), plan=plan)
-        last_error, trouble = None, None
+        submit = partial(_submit, study, objective, executor)
+        endings = drive(study, submit, jobs, lambda _: budget, plan=plan)
+        last_error, trouble, show = None, None, stack.enter_context(bar(study))
         try:
             for trial, error in stack.enter_context(closing(endings)):
+                show("")
                 if trial.state == "failed":
                     log.warning("Trial %d failed: %s", trial.id, trial.reason)
                     last_error = error or last_error
@@ -85,11 +99,33 @@ def _run(
             raise trouble
 
 
-def _measure(objective: Function, definition: Definition, trial: Trial) -> Told:
+def _submit(study: Study, objective: Function, executor: Executor, trial: Trial) -> "Future[Told]":
+    follower = Run(study).follower(trial, stop_early=True, is_near=isinstance(executor, _Inline | ThreadPoolExecutor))
+    return executor.submit(_measure, objective, study.state.definition, trial, follower)
+
+
+def _measure(objective: Function, definition: Definition, trial: Trial, follower: Follower) -> Told:
     start = time.perf_counter()
-    result = objective(trial.params)
+    returned = objective(trial.params)
+    result = _last_of(returned, definition, follower) if isinstance(returned, Iterator) else returned
     outcome = replace(reported(trial.id, definition, result, RETURNED), duration=time.perf_counter() - start)
-    return replace(outcome, reason=f"{RETURNED} None") if result is None else outcome
+    if follower.is_hopeless:
+        return follower.cut_short(outcome)
+    return follower.finished(replace(outcome, reason=f"{RETURNED} None") if result is None else outcome)
+
+
+def _last_of(steps: Iterator[Result], definition: Definition, follower: Follower) -> Result:
+    """What an objective yields last, or returns after that. A hopeless one is closed, so that it can clean up."""
+    result = None
+    with closing(steps) if isinstance(steps, Generator) else nullcontext():
+        while not follower.is_hopeless:
+            try:
+                result = next(steps)
+            except StopIteration as end:
+                return result if end.value is None else end.value
+            follower.add(step_value(definition, result))
+            follower.keep_in_touch()
+    return result
 
 
 class _Inline(Executor):

@@ -18,7 +18,8 @@ def next_trial(model: Model) -> Asked:
     """
     state = model.state
     taken = [trial for trial in state.trials.values() if trial.runner and not trial.ignored]
-    starts, proposed = ([trial for trial in taken if trial.origin == origin] for origin in ("start", "proposed"))
+    starts = [trial for trial in taken if trial.origin == "start"]
+    proposed = [trial for trial in taken if trial.origin in ("proposed", "enqueued")]
     if state.repeat > 1 and (asked := _replicate(state, [*proposed[-1:], *starts])):
         return asked
     try:
@@ -37,8 +38,9 @@ def _completion(state: State, trials: Iterable[Trial]) -> Asked | None:
 
 
 def _replicate(state: State, trials: Iterable[Trial]) -> Asked | None:
-    """Of the first of these that is short of them. A setting that has done nothing but fail gets no more."""
-    hopeless = {key_of(trial.params) for trial in state.failed} - {key_of(trial.params) for trial in state.done}
+    """Of the first of these that is short of them. A setting that has done nothing but fail or stop gets no more."""
+    hopeless = {key_of(trial.params) for trial in (*state.failed, *state.stopped_early)}
+    hopeless -= {key_of(trial.params) for trial in state.done}
     for trial in trials:
         key = key_of(trial.params)
         is_owed = state.tally[key] < state.repeat and key not in hopeless

@@ -1,7 +1,7 @@
 """A result as a user gives it, and the event that records it."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, TypeAlias
 
 from msgspec.structs import replace
@@ -10,10 +10,12 @@ from botui.core.definition import Definition
 from botui.core.errors import BotuiError, series
 from botui.core.events import MARKED_FAILED, Told
 from botui.core.goals import WALLTIME
+from botui.core.space import Params
 from botui.core.trial import Trial
 from botui.core.values import as_name, is_number
 
 Result: TypeAlias = float | Mapping[str, float | None] | None
+Function: TypeAlias = Callable[[Params], Result | Iterator[Result]]  # an objective, which may yield after each step
 
 MOST_METRICS = 1_000
 PRINTED, RETURNED = "the command printed", "the objective returned"  # the sources of a report
@@ -66,13 +68,16 @@ def omission(source: str, unread: Mapping[str, str]) -> str:
 
 def retold(trial: Trial, **changes: Any) -> Told:
     """The event that leaves a trial as it is, but for some changes."""
-    return Told(**{name: getattr(trial, name) for name in Told.__struct_fields__ if name != "unit"} | changes)
+    kept = set(Told.__struct_fields__) - {"unit", "steps", "values"}
+    return Told(**{name: getattr(trial, name) for name in kept} | changes)
 
 
 def corrected(trial: Trial, definition: Definition, result: Result) -> Told:
     """What a user tells of a trial. All that is known of the metrics that it does not name holds."""
     void = () if trial.state == "done" else vital_outcomes(definition)
     new = told(trial.id, definition, result, {name: it for name, it in trial.metrics.items() if name not in void})
+    if trial.state == "stopped" and trial.curve and _is_last_step(trial, definition, new):
+        return retold(trial)
     named = {*void, *(result if isinstance(result, Mapping) else vital_outcomes(definition))}
     return replace(
         new,
@@ -80,8 +85,25 @@ def corrected(trial: Trial, definition: Definition, result: Result) -> Told:
         exit_status=trial.exit_status,
         output=trial.output,
         units={name: unit for name, unit in trial.units.items() if name not in named},
+        lines={name: line for name, line in trial.lines.items() if name not in named},
         lacking=(*(name for name in trial.lacking if name not in named), *new.lacking),
     )
+
+
+def _is_last_step(trial: Trial, definition: Definition, event: Told) -> bool:
+    """A loop that breaks when its trial is stopped, and then tells its last value, has not finished the trial."""
+    last = trial.curve[-1]
+    return event.metrics.get(vital_outcomes(definition)[0]) == (None if math.isnan(last) else last)
+
+
+def step_value(definition: Definition, result: Result) -> float:
+    """What one step adds to a curve: a number, or that of the first objective among some metrics."""
+    name = vital_outcomes(definition)[0]
+    if not isinstance(result, Mapping):
+        return _number(name, result)
+    if name not in result:
+        raise BotuiError(f"A step has no {name!r}, which is the study's metric; give that too.")
+    return _number(name, result[name])
 
 
 def vital_outcomes(definition: Definition) -> list[str]:

@@ -9,7 +9,7 @@ from botui.core.definition import Change, Definition
 from botui.core.errors import BotuiError, series, similar
 from botui.core.formula import UnknownName
 from botui.core.goals import UNNAMED, check_goals, parse_requirement
-from botui.core.space import Params, Space, check_space, including
+from botui.core.space import Params, Space, check_space, check_values, including
 from botui.core.state import State
 from botui.engine.encoding import Encoding
 from botui.engine.linalg import numerics
@@ -29,7 +29,9 @@ class Conflict(BotuiError):
 
 
 def revised(old: State | None, change: Change, name: str, incoming: Sequence[Row] = ()) -> Definition:
-    """Ranges, options, conditions and limits may change, and goals if that is confirmed. The parameters may not.
+    """Ranges, options, conditions and limits may change, and goals if that is confirmed.
+
+    A parameter may be added, with the value that it had so far. None may go.
 
     What is new may name an option or a metric that only the study's trials have, or the `incoming` rows.
     """
@@ -37,7 +39,8 @@ def revised(old: State | None, change: Change, name: str, incoming: Sequence[Row
     seed = secrets.randbits(32) if whole.seed is None else whole.seed
     objectives, require = tuple(dict.fromkeys(whole.objectives or ())), tuple(dict.fromkeys(whole.require or ()))
     check_goals(objectives, require)
-    new = Definition(check_space(whole.space), objectives, seed, whole.where or (), require=require)
+    space = check_space(whole.space)
+    new = Definition(space, objectives, seed, whole.where or (), require=require, earlier=_earlier(old, space, change))
     _check_names(old, new, incoming)
     if old and old.trials and (difference := _difference(old, new)):
         raise Conflict(f"The study in {name} {difference}")
@@ -45,9 +48,11 @@ def revised(old: State | None, change: Change, name: str, incoming: Sequence[Row
         _check_new_goals(old, new, change, name, incoming)
     if old:
         units.check_uniform(old, [metric for metric in new.outcomes if metric not in old.outcomes])
-    settings = [*(row.params for row in incoming), *(map(old.as_asked, old.trials.values()) if old else ())]
+    asked = [new.earlier | old.as_asked(trial) for trial in old.trials.values()] if old else []
+    settings = [*(row.params for row in incoming), *asked]
     for each in conditions_of(new.space):
-        if not (old and old.trials and old.space[each].when == new.space[each].when):  # a study may leave a branch
+        is_known = old and old.trials and each in old.space and old.space[each].when == new.space[each].when
+        if not is_known:  # a study may leave a branch
             _check_condition(new.space, each, settings)
     if fresh := [limit for limit in new.limits if not old or limit.text not in old.definition.where]:
         known = including(new.space, settings)
@@ -56,6 +61,19 @@ def revised(old: State | None, change: Change, name: str, incoming: Sequence[Row
     if new.where:
         _check_possible(new)
     return new
+
+
+def _earlier(old: State | None, space: Space, change: Change) -> Params:
+    """Once a parameter is in the study, its trials have their values, so to give one again changes nothing."""
+    known = including(space, [change.earlier])
+    given = check_values(known, change.earlier)
+    if not (old and old.trials):
+        return {}
+    for name, value in given.items():
+        if old.definition.earlier.get(name, value) != value:
+            had = known[name].spell(old.definition.earlier[name])
+            raise Conflict(f"{name} was added to the study as having been {had} so far, which cannot be changed")
+    return old.definition.earlier | {name: value for name, value in given.items() if name not in old.space}
 
 
 def _check_names(old: State | None, new: Definition, incoming: Sequence[Row]) -> None:
@@ -113,12 +131,16 @@ def _recorded(old: State | None, incoming: Sequence[Row]) -> list[str]:
 
 
 def _difference(old: State, new: Definition) -> str | None:
-    if old.space.keys() != new.space.keys():
+    if old.space.keys() - new.space.keys():
         return f"has the parameters {', '.join(old.space)}, not {', '.join(new.space)}"
-    if not (changed := [name for name, parameter in new.space.items() if parameter != old.space[name]]):
+    added = {name: new.earlier.get(name) for name in new.space if name not in old.space}
+    if name := next((name for name in added if name not in new.earlier), None):
+        give = f"--earlier {name}=VALUE (or earlier=)"
+        return f"has no parameter {name}; to add it, give the value that it had so far with {give}"
+    if not (changed := [name for name, parameter in new.space.items() if parameter != old.space.get(name)]):
         return None
     for trial in old.trials.values():
-        asked, params = old.as_asked(trial), Params()
+        asked, params = old.as_asked(trial) | added, Params()
         for name in in_turn(new.space, params):
             if name not in asked:
                 return f"has no value of {name} in trial {trial.id}, so {name} must keep its `when`"

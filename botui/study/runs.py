@@ -4,19 +4,24 @@ import logging
 import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 from msgspec.structs import replace
 
-from botui.core.errors import BotuiError
-from botui.core.events import Asked, Budget, Command, Started, Stopped, Told
+from botui.core import words
+from botui.core.errors import BotuiError, Exhausted
+from botui.core.events import UNLIMITED, Asked, Budget, Command, Enqueued, Reported, Started, Stopped, Told
 from botui.core.space import Params
 from botui.core.state import State
 from botui.core.trial import Trial
 from botui.journal.runners import describe
-from botui.study import repeats
+from botui.study import queue, repeats
+from botui.study.curves import Follower
 from botui.study.results import retold
 from botui.study.study import Study
+
+if TYPE_CHECKING:
+    from botui.engine.stopping import Referee
 
 ENCORE = 10  # trials more, when a finished run is told to go on
 
@@ -25,6 +30,10 @@ Plan: TypeAlias = Callable[[State], Asked]  # gives the next trial in the search
 
 class Busy(BotuiError):
     """Another runner has the study."""
+
+
+class TimeUp(Exhausted):
+    """The run has had its time."""
 
 
 @dataclass(frozen=True)
@@ -42,12 +51,19 @@ class Run:
         journal.append(*(journal.announcing("repeats") if command.repeat > 1 or has_seed else ()), command)
 
     def start_from(self, params: Params) -> None:
-        """Have the user's own settings tried first, unless they have been, for the present outcomes."""
+        """Have the user's own settings tried first, unless they have been, for the present outcomes.
+
+        Some values alone are enqueued, once.
+        """
         with self.study.journal.locked():
-            state = self.study.state
+            state, journal = self.study.state, self.study.journal
+            if not queue.is_whole(state.space, params):
+                if (enqueued := Enqueued(queue.checked(state, params))) not in journal.events:
+                    journal.append(enqueued)
+                return
             same = (trial for trial in state.trials.values() if trial.origin == "start" and trial.params == params)
             if all(trial.has_gap(state.outcomes) for trial in same):
-                self.study.journal.append(Asked(state.next_id, params, "start"))
+                journal.append(Asked(state.next_id, params, "start"))
 
     def set_aside(self, trials: Sequence[Trial]) -> None:
         """Those of a false start. What one has measured stays, and what it lacks is no longer its setting's fault."""
@@ -55,22 +71,27 @@ class Run:
         if pardons := [retold(trial, lacking=(), unread={}) for trial in trials if trial.state == "done"]:
             self.study.journal.append(*pardons)
 
-    def aim_for(self, total: int) -> None:
-        self.study.journal.append(Budget(total, total))
+    def aim_for(self, total: int | None, seconds: float | None = None) -> None:
+        """So many trials in all, or so much time from now, whichever ends first."""
+        total = UNLIMITED if total is None else total
+        deadline = None if seconds is None else time.time() + seconds
+        self.study.journal.append(Budget(total, total, seconds=seconds, deadline=deadline))
 
     def borrow(self, trials: int) -> None:
         """Make way for a contest of so many trials. What the search has left is on file, in case that is killed."""
         state = self.study.state
-        total = state.ended + trials
-        self.study.journal.append(Budget(total, total, reserved=max(_total(state) - state.ended, 0)))
+        total, old = state.ended + trials, state.budget or Budget(0, 0)
+        reserved = UNLIMITED if old.is_open_ended else max(old.total - state.ended, 0)
+        self.study.journal.append(Budget(total, total, reserved, old.seconds))
 
     def give_back(self) -> None:
         """If a contest is over, or was killed, drop its unfinished trials and let the search have its own again."""
         with self.study.journal.locked():
             state = self.study.state
-            if (reserved := _reserved(state)) is not None and not self.study.runners.live():
+            if (old := state.budget) and old.reserved is not None and not self.study.runners.live():
                 self.study.drop(trial for trial in state.pending if trial.origin == "confirm")
-                self.aim_for(state.ended + reserved)
+                total = min(state.ended + old.reserved, UNLIMITED)
+                self.study.journal.append(Budget(total, total, seconds=old.seconds))
 
     def allow(self, more: int) -> None:
         """Let this many more trials start than already may, so that the total grows if need be. Zero pauses."""
@@ -78,17 +99,18 @@ class Run:
             self.give_back()
             state, live = self.study.state, self.study.runners.live()
             started = state.ended + sum(trial.runner in live for trial in state.pending)
-            promised = state.budget.allowed if state.budget and live and more else 0
-            allowed = max(started, promised) + more
-            self.study.journal.append(Budget(max(_total(state), allowed), allowed, _reserved(state)))
+            old = _remaining(state) if more else state.budget or Budget(0, 0)
+            allowed = min(max(started, old.allowed if live and more else 0) + more, UNLIMITED)
+            self.study.journal.append(replace(old, total=max(old.total, allowed), allowed=allowed))
 
     def play(self) -> None:
         """Go on to the total; or once that is reached, a little further."""
         with self.study.journal.locked():
             self.give_back()
             state = self.study.state
-            total = _total(state) if state.ended < _total(state) else state.ended + ENCORE
-            self.study.journal.append(Budget(total, total, _reserved(state)))
+            old = _remaining(state)
+            total = old.total if state.ended < old.total else state.ended + ENCORE
+            self.study.journal.append(replace(old, total=total, allowed=total))
 
     def halt(self, why: Stopped) -> None:
         self.study.journal.append(why)
@@ -104,13 +126,15 @@ class Run:
             if self.study.state.command:
                 self.allow(0)
 
-    def claim(self, runner: str, allowed: int, plan: Plan | None = None) -> Trial | None:
+    def claim(self, runner: str, budget: Budget, plan: Plan | None = None) -> Trial | None:
         """Start the next trial, if the budget has room. Without a `plan`, those that a dead runner left go first."""
         with self.study.journal.locked():
             state, live = self.study.state, self.study.runners.live()
             pending = [trial for trial in state.trials.values() if trial.state == "pending"]
-            if state.ended + sum(trial.runner in live for trial in pending) >= allowed:
+            if state.ended + sum(trial.runner in live for trial in pending) >= budget.allowed:
                 return None
+            if budget.seconds and budget.deadline and time.time() >= budget.deadline:
+                raise TimeUp(f"The run has had its {words.duration(budget.seconds)}.")
             for_runners = (trial for trial in state.pending if trial.runner or trial.origin == "start")
             left = None if plan else next((trial for trial in for_runners if trial.runner not in live), None)
             asked = [] if left else [plan(state) if plan else repeats.next_trial(self.study.model)]
@@ -119,11 +143,23 @@ class Run:
             trial = self.study.state.trials[started.id]
         return replace(trial, params=dict(trial.params))
 
-    def record(self, outcome: Told) -> None:
+    def follower(self, trial: Trial, stop_early: bool, is_near: bool) -> Follower:
+        """For a trial that was just claimed. If that runs in this process, it `is_near`, and can keep in touch."""
+
+        def referee() -> "Referee | None":
+            return self.study.referee(trial) if stop_early else None
+
+        def link(news: Reported) -> "Referee | None":
+            self.record(news)
+            return referee()
+
+        return Follower(trial.id, referee(), link if is_near else None)
+
+    def record(self, event: Reported | Told) -> None:
         """Unless the trial was dropped, or told by hand, as it ran."""
         with self.study.journal.locked():
-            if self.study.state.awaits(outcome.id):
-                self.study.journal.append(outcome)
+            if self.study.state.awaits(event.id):
+                self.study.journal.append(event)
 
 
 def begun(state: State) -> list[Trial]:
@@ -137,9 +173,8 @@ def remark_on_set_aside(trials: Iterable[Trial]) -> None:
         logging.getLogger("botui").warning(message, count)
 
 
-def _total(state: State) -> int:
-    return state.budget.total if state.budget else 0
-
-
-def _reserved(state: State) -> int | None:
-    return state.budget.reserved if state.budget else None
+def _remaining(state: State) -> Budget:
+    """The budget that goes on. Once its time is up, nothing is left of it."""
+    budget = state.budget or Budget(0, 0)
+    is_timed_out = budget.seconds is not None and budget.reserved is None and time.time() >= (budget.deadline or 0)
+    return Budget(state.ended, state.ended) if is_timed_out else budget

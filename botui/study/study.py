@@ -6,28 +6,31 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Executor
 from functools import cached_property
 from numbers import Integral
-from typing import Self, TypeVar
+from typing import TYPE_CHECKING, Self, TypeVar
 
 from msgspec.structs import replace
 
 from botui.core.conditions import conditions_of
 from botui.core.definition import Change, Definition
 from botui.core.errors import BotuiError
-from botui.core.events import Asked, Dropped, Ignored
+from botui.core.events import Asked, Dropped, Enqueued, Ignored, Told
 from botui.core.goals import Direction
 from botui.core.parameters import Parameter
-from botui.core.space import Params, check_params
+from botui.core.space import check_params
 from botui.core.state import State
 from botui.core.strategy import Strategy
 from botui.core.trial import JudgedTrial, Trial
 from botui.engine.problem import Candidates
 from botui.engine.surrogate import Estimate
 from botui.journal import FileJournal, Journal, Runners, runners_of
-from botui.study import arguments, health, revision
+from botui.study import arguments, curves, health, queue, revision
 from botui.study.comparison import Confirmation
 from botui.study.model import Model
-from botui.study.results import Result, corrected, told
+from botui.study.results import Function, Result, corrected, step_value, told
 from botui.study.rows import Row
+
+if TYPE_CHECKING:
+    from botui.engine.stopping import Referee
 
 T = TypeVar("T")
 
@@ -36,9 +39,11 @@ class Study:
     """A search for the best settings of some parameters. With `path`, it is kept on disk and resumed from there.
 
     A resumed study keeps its seed, limits, requirements and metric unless others are given.
+    It may gain parameters, if `earlier` gives the value that each had in its trials so far.
     """
 
     _last_model: Model | None = None
+    _referees: "tuple[object, dict[int, Referee | None]]" = None, {}  # what they go by, and one for each trial
 
     def __init__(
         self,
@@ -51,10 +56,11 @@ class Study:
         where: Iterable[str] | None = None,
         path: str | os.PathLike[str] | None = None,
         metric: str | None = None,
+        earlier: Mapping[str, object] | None = None,
     ) -> None:
         self.journal = Journal() if path is None else FileJournal(path)
         old = state.definition if (state := self.journal.read()) else None
-        self.define(arguments.change_of(old, space, direction, metric, objectives, require, where, seed))
+        self.define(arguments.change_of(old, space, direction, metric, objectives, require, where, seed, earlier))
 
     @classmethod
     def open(cls, path: str | os.PathLike[str]) -> Self:
@@ -97,6 +103,31 @@ class Study:
         """The next setting to try, if need be from some candidates. Raises `Exhausted` if none is left."""
         return self._judged(self.propose(None if among is None else self._candidates(among)))
 
+    def enqueue(self, params: Mapping[str, object]) -> None:
+        """Have a setting tried next, after those enqueued before it. The search chooses the values that it lacks."""
+        with self.journal.locked():
+            self.journal.append(Enqueued(queue.checked(self.state, params)))
+
+    def report(self, trial: Trial | int, value: Result) -> bool:
+        """Add a step, such as an epoch's loss, to a trial's curve. False means that the trial is now "stopped"."""
+        with self.journal.locked():
+            state = self.state
+            old = _find(state, trial)
+            curves.check_stoppable(state.definition)
+            if old.state not in ("pending", "stopped"):
+                raise BotuiError(f"Trial {old.id} has been told its result, so it takes no more steps.")
+            follower = self._follower(old)
+            follower.referee = self.referee(old) if old.state == "pending" else None
+            follower.add(step_value(state.definition, value))
+            if follower.is_hopeless:
+                self.journal.append(self._followers.pop(old.id).cut_short(Told(old.id)))
+            elif news := follower.news():
+                self.journal.append(news)
+            now = self.state.trials[old.id]
+            if isinstance(trial, JudgedTrial) and now is not old:
+                trial.updated(self._judged(old.id))
+        return now.state == "pending"
+
     def tell(self, trial: Trial | int, value: Result) -> JudgedTrial:
         """Record or correct a trial's result: a number, or a dict of metrics. None, NaN and infinity mean failed.
 
@@ -104,7 +135,9 @@ class Study:
         """
         with self.journal.locked():
             old = _find(self.state, trial)
-            self.journal.append(corrected(old, self.state.definition, value))
+            follower = self._follower(old)
+            self.journal.append(follower.finished(corrected(old, self.state.definition, value)))
+            del self._followers[old.id]
             if old.state == "pending" and (doubt := health.never_told(self.state)):
                 logging.getLogger("botui").warning(doubt)
             now = self._judged(old.id)
@@ -123,15 +156,24 @@ class Study:
         self.journal.append(Ignored(_find(self.state, trial).id, bool(ignored)))
 
     def optimize(
-        self, objective: Callable[[Params], Result], trials: int, executor: Executor | None = None, jobs: int = 1
+        self,
+        objective: Function,
+        trials: int | None = None,
+        executor: Executor | None = None,
+        jobs: int = 1,
+        *,
+        timeout: float | None = None,
     ) -> None:
-        """Call `objective(params)`, `jobs` at a time, until the study has this many ended trials."""
+        """Call `objective(params)`, `jobs` at a time, until the study has this many ended trials, or for some seconds.
+
+        An objective that yields its value after each epoch is stopped early if it is hopeless.
+        """
         from botui.study.optimize import optimize
 
-        optimize(self, objective, trials, executor, jobs)
+        optimize(self, objective, trials, executor, jobs, timeout)
 
     def confirm(
-        self, objective: Callable[[Params], Result], trials: int = 20, executor: Executor | None = None, jobs: int = 1
+        self, objective: Function, trials: int = 20, executor: Executor | None = None, jobs: int = 1
     ) -> Confirmation:
         """Measure the leading settings again, in turns, in this many new trials, and compare them by those alone."""
         from botui.study.optimize import confirm
@@ -190,9 +232,7 @@ class Study:
             uses = {"when": bool(conditions_of(new.space)), "outcomes": has_new_goals or not new.is_plain}
             draft.append(*(needs for feature in uses if uses[feature] for needs in draft.announcing(feature)), new)
             study = Study.over(draft)
-            interrupted = [
-                trial for trial in study.state.pending if trial.runner and trial.origin in ("proposed", "confirm")
-            ]
+            interrupted = [trial for trial in study.state.pending if trial.runner and trial.origin != "start"]
             study.drop(trial for trial in interrupted if not new.allows(trial.params))
 
         self.journal.all_or_nothing(revise)
@@ -209,11 +249,33 @@ class Study:
             self.journal.append(asked)
         return asked.id
 
+    def referee(self, trial: Trial) -> "Referee | None":
+        """The judge of a pending trial's curve. It is kept until another trial ends."""
+        with self.journal.locked():
+            state = self.state
+            basis = state.definition, state.ended, state.best
+            if self._referees[0] != basis:
+                self._referees = basis, {}
+            if trial.id not in (known := self._referees[1]):
+                known[trial.id] = self.model.referee(trial)
+            return known[trial.id]
+
     def drop(self, trials: Iterable[Trial | int]) -> None:
         """Undo some trials. They stay in the study's history, and their ids are not used again."""
         state = self.state
         if ids := tuple(_find(state, trial).id for trial in trials):
             self.journal.append(Dropped(ids))
+
+    @cached_property
+    def _followers(self) -> dict[int, curves.Follower]:
+        """They count the steps that are too close together to be saved."""
+        return {}
+
+    def _follower(self, trial: Trial) -> curves.Follower:
+        saved, known = curves.Follower.resuming(trial), self._followers.get(trial.id)
+        if not known or known.sent != saved.sent:  # another process has reported
+            self._followers[trial.id] = saved
+        return self._followers[trial.id]
 
     def _candidates(self, among: Iterable[Mapping[str, object]]) -> Candidates:
         if not isinstance(among, Iterable) or isinstance(among, str | bytes | Mapping):

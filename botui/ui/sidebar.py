@@ -11,7 +11,7 @@ from botui.core.goals import MOST_OBJECTIVES
 from botui.core.strategy import Strategy
 from botui.core.trial import Trial
 from botui.lessons import Lesson
-from botui.run import pace
+from botui.study import pace
 from botui.study.front import growth
 from botui.ui import controls
 from botui.ui.draw.text import Row, Span, apart, bar, edge, shorten, sides, wrap

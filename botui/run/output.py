@@ -1,0 +1,60 @@
+"""From a command's output to its trial's outcome."""
+
+from collections.abc import Callable, Mapping
+
+from msgspec.structs import replace
+
+from botui.core.definition import Definition
+from botui.core.events import Told
+from botui.core.goals import WALLTIME
+from botui.core.state import State
+from botui.core.trial import Trial
+from botui.run.metrics import Reading, Scanner
+from botui.study import units
+from botui.study.results import PRINTED, reported, vital_outcomes
+
+
+class Output:
+    """Feed it the bytes of each stream in the order that they come, and then an empty block for each.
+
+    `on_step` gets each value of the first objective as it is printed, or NaN for one that is no finite number.
+    """
+
+    def __init__(
+        self, definition: Definition, patterns: Mapping[str, str], on_step: Callable[[float], None] = lambda _: None
+    ) -> None:
+        printed = [name for name in definition.outcomes if name != WALLTIME]
+        self._definition, self._scanner = definition, Scanner(printed, _bare(definition))
+        self._on_step = on_step
+        self.is_wanted = bool(printed)
+
+    def feed(self, block: bytes, stdout: bool) -> None:
+        self._scanner.feed(block, stdout)
+
+    @property
+    def complaint(self) -> str:
+        return self._scanner.complaint
+
+    def told(self, trial_id: int, duration: float) -> Told:
+        """What the output says, if the command has ended well."""
+        definition, readings = self._definition, self._scanner.readings()
+        if WALLTIME in definition.outcomes:
+            readings = readings | {WALLTIME: Reading(repr(duration))}
+        plain = {name: each for name, each in readings.items() if not each.garbled}
+        garbled = {name: each.garbled for name, each in readings.items() if each.garbled}
+        told = reported(trial_id, definition, {name: each.value for name, each in plain.items()}, PRINTED, garbled)
+        if told.failure == "not-finite":
+            name = next(name for name in definition.outcomes if name in plain and name not in told.metrics)
+            told = replace(told, reason=f"{name} was {plain[name].number}")
+        return replace(told, units={name: plain[name].unit for name in told.metrics})
+
+
+def objection(state: State, trial: Trial) -> str | None:
+    """Why a trial that has just ended is to be ignored, and the run is to stop."""
+    return units.clash(state, trial)
+
+
+def _bare(definition: Definition) -> str | None:
+    """The outcome that a number without a name stands for: the one objective, or the one outcome, walltime aside."""
+    choices = ({*names} - {WALLTIME} for names in (vital_outcomes(definition), definition.outcomes))
+    return next((names.pop() for names in choices if len(names) == 1), None)

@@ -1,0 +1,121 @@
+"""A running trial's learning curve: saving it as it grows, and ending the trial if it is hopeless."""
+
+import math
+import time
+from bisect import bisect_right
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from botui.core import words
+from botui.core.curves import is_kept
+from botui.core.definition import Definition
+from botui.core.errors import BotuiError
+from botui.core.events import Reported, Told
+from botui.core.goals import WALLTIME
+from botui.core.trial import Trial
+
+if TYPE_CHECKING:
+    from botui.engine.stopping import Referee
+    from botui.engine.surrogate import Estimate
+
+SEND_EVERY = 0.5  # seconds
+
+
+@dataclass
+class Follower:
+    """It goes with a trial to wherever that runs, so a verdict waits for no message.
+
+    `link` takes the new steps to the study, and may bring back a referee that knows of later trials.
+    """
+
+    trial_id: int
+    referee: "Referee | None" = None
+    link: "Callable[[Reported], Referee | None] | None" = None
+    steps: list[int] = field(default_factory=list)
+    values: list[float] = field(default_factory=list)
+    sent: int = 0  # the last step that the study has
+    sent_at: float = -math.inf
+    stopped: int | None = None  # the step at which the trial was found hopeless
+    reason: str | None = None
+
+    @classmethod
+    def resuming(cls, trial: Trial) -> "Follower":
+        """From what the study has of its curve."""
+        sent = trial.steps[-1] if trial.steps else 0
+        return cls(trial.id, steps=list(trial.steps), values=list(trial.curve), sent=sent)
+
+    @property
+    def count(self) -> int:
+        return self.steps[-1] if self.steps else 0
+
+    @property
+    def is_hopeless(self) -> bool:
+        """Not if the rest of the curve has come meanwhile, as when a command prints it all at its end."""
+        return bool(self.stopped and self.referee and self.count < self.referee.horizon)
+
+    def add(self, value: float) -> None:
+        step = self.count + 1
+        if not is_kept(self.count):
+            del self.steps[-1], self.values[-1]
+        self.steps.append(step)
+        self.values.append(value if math.isfinite(value) else math.nan)
+        is_judged = self.referee and not self.stopped and is_kept(step)
+        if is_judged and self.referee and (forecast := self.referee.verdict(self.steps, self.values)):
+            self.stopped, self.reason = step, _reason(self.referee, step, forecast)
+
+    def keep_in_touch(self) -> None:
+        """Call this often. One value alone is a result, and no curve."""
+        is_due = self.count > 1 and not self.stopped and time.monotonic() > self.sent_at + SEND_EVERY
+        if is_due and self.link and (news := self.news()):
+            self.referee, self.sent_at = self.link(news) or self.referee, time.monotonic()
+
+    def news(self) -> Reported | None:
+        """The steps to be saved that have not been yet."""
+        steps, values = self._unsent(self.count if is_kept(self.count) else self.count - 1)
+        if not steps:
+            return None
+        self.sent = steps[-1]
+        return Reported(self.trial_id, steps, values)
+
+    def finished(self, told: Told) -> Told:
+        """The outcome of a trial that ended by itself, with the rest of its curve."""
+        steps, values = self._unsent(self.count if self.count > 1 else 0)
+        return replace(told, steps=steps, values=values)
+
+    def cut_short(self, told: Told) -> Told:
+        """The outcome of a trial that was told to stop. If it ran to its end all the same, its result counts."""
+        if not self.stopped or not (self.is_hopeless or told.failure):
+            return self.finished(told)
+        steps, values = self._unsent(self.stopped)
+        stopped = Told(self.trial_id, reason=self.reason, stopped=self.stopped, steps=steps, values=values)
+        return replace(stopped, duration=told.duration, exit_status=told.exit_status, output=told.output)
+
+    def _unsent(self, last: int) -> tuple[tuple[int, ...], tuple[float | None, ...]]:
+        part = slice(bisect_right(self.steps, self.sent), bisect_right(self.steps, last))
+        return tuple(self.steps[part]), tuple(None if math.isnan(value) else value for value in self.values[part])
+
+
+def obstacle(definition: Definition) -> str | None:
+    """Why a study's trials cannot be stopped early, if they cannot."""
+    if len(definition.objectives) != 1:
+        return f"takes one objective, and this study has {len(definition.objectives) or 'none'}"
+    if definition.objectives[0].direction is None:
+        return "takes an objective to minimize or maximize, and this study has a target"
+    if definition.objectives[0].metric == WALLTIME:
+        return f"takes a metric that is reported step by step, and {WALLTIME} is not"
+    return None
+
+
+def check_stoppable(definition: Definition) -> None:
+    if cause := obstacle(definition):
+        raise BotuiError(f"Stopping early {cause}.")
+
+
+def _reason(referee: "Referee", step: int, forecast: "Estimate") -> str:
+    place, best = f"at step {step:,} of {referee.horizon:,}", words.number(referee.best)
+    if math.isnan(forecast.mean):
+        return f"{place} it was no longer a finite number"
+    return f"{place} it was headed for about {words.number(forecast.mean, 3)}, and the best was {best}"

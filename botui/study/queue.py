@@ -1,0 +1,40 @@
+"""Settings that a user wants tried next, of which only some values may be given."""
+
+from collections.abc import Mapping
+
+from botui.core import words
+from botui.core.conditions import applicable, in_turn
+from botui.core.errors import BotuiError, series
+from botui.core.space import Params, Space, check_values, fixing
+from botui.core.state import State
+from botui.engine.encoding import Encoding
+from botui.engine.linalg import numerics
+
+
+def checked(state: State, params: Mapping[str, object]) -> Params:
+    """The values as plain ones. They may lie outside the ranges, but not outside the limits."""
+    values, definition = check_values(state.space, params), state.definition
+    if not is_possible(state, values):
+        settings, limits = words.settings(state.space, values), series(list(map(repr, definition.where)))
+        raise BotuiError(f"No setting with {settings} obeys {limits}; change a value, or loosen a limit.")
+    return values
+
+
+def is_whole(space: Space, values: Params) -> bool:
+    known: Params = {}
+    for name in in_turn(space, known):
+        if name not in values:
+            return False
+        known[name] = values[name]
+    return True
+
+
+@numerics()
+def is_possible(state: State, values: Params) -> bool:
+    from botui.engine.region import Region  # a lesson's first chart should not wait for it
+
+    if not all(name in state.space and state.space[name].can_hold(value) for name, value in values.items()):
+        return False  # the parameters have changed since
+    if is_whole(state.space, values):
+        return not state.definition.broken_by(applicable(state.space, values))
+    return not Region(Encoding(fixing(state.space, values)), state.definition.limits).is_empty()
