@@ -4,7 +4,7 @@ import json
 import math
 import re
 from collections import deque
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
@@ -55,8 +55,17 @@ class Scanner:
     The `outcomes` are sought everywhere and under any name. `bare` is the one that a number without a name stands for.
     """
 
-    def __init__(self, outcomes: Collection[str], bare: str | None = None) -> None:
-        self._outcomes = {name: _Outcome(name, outcomes) for name in outcomes}
+    def __init__(
+        self,
+        outcomes: Collection[str],
+        bare: str | None = None,
+        patterns: Mapping[str, str] | None = None,
+        followed: str | None = None,
+        on_step: Callable[[float], None] = lambda _: None,
+    ) -> None:
+        patterns = patterns or {}
+        self._outcomes = {name: _Outcome(name, outcomes, patterns.get(name)) for name in (*outcomes, *patterns)}
+        self._followed, self._on_step = followed, on_step
         self._others: dict[str, tuple[str, str]] = {}  # the number and suffix of each
         self._unread = {True: bytearray(), False: bytearray()}
         self._bare, self._last_lines, self._named, self._size = bare, {True: "", False: ""}, False, 0
@@ -104,11 +113,11 @@ class Scanner:
                 self._others.pop(name, None)
             elif name not in self._outcomes and (name in self._others or len(self._others) < MOST_METRICS):
                 self._others[name] = number, suffix
-        lines = [] if flood else text.splitlines()
         for outcome in self._outcomes.values():
-            for line in outcome.last_lines(text, near_end) if flood else lines:
-                if outcome.key in line:
-                    outcome.read(line, stdout)
+            for line in text.splitlines() if outcome.key in text else ():
+                if outcome.key in line and outcome.read(line, stdout) and outcome.name == self._followed:
+                    assert outcome.reading
+                    self._on_step(math.nan if outcome.reading.garbled else outcome.reading.value)
         if ending := text.rstrip()[-SAMPLE:].splitlines():
             self._last_lines[stdout] = ending[-1].strip()
 
@@ -116,34 +125,35 @@ class Scanner:
 class _Outcome:
     """The search for one name."""
 
-    def __init__(self, name: str, outcomes: Collection[str]) -> None:
+    def __init__(self, name: str, outcomes: Collection[str], pattern: str | None) -> None:
         self.name, self.key = name, name.rpartition(".")[2]  # val.loss may be a path into a JSON line
         self.reading: Reading | None = None
         self.on_stdout = self._top_level = False
         word = re.escape(name)  # the name comes first, since a pattern that starts with a literal is fast
         longer = "".join(f"(?<!{re.escape(each)})" for each in outcomes if each != name and each.endswith(name))
         self._pattern = re.compile(rf"{word}(?<![\w/@-]{word})(?<!\w\.{word}){longer}{VALUE}")
-        self._sought = [self._pattern, *[re.compile(re.escape(f'"{self.key}"'))] * (self.key != name)]
+        self._own = re.compile(pattern) if pattern else None
+        self.key = "" if pattern else self.key
 
-    def last_lines(self, text: str, near_end: int) -> list[str]:
-        """The last line that has the name, and the last that has its key."""
-        last = (deque(each.finditer(text, near_end), 1) or deque(each.finditer(text), 1) for each in self._sought)
-        ends = sorted(match.end() for matches in last for match in matches)
-        return [text[text.rfind("\n", 0, end) + 1 :].partition("\n")[0] for end in ends]
-
-    def read(self, line: str, stdout: bool) -> None:
+    def read(self, line: str, stdout: bool) -> bool:
         """In JSON lines, a nested key counts only until one has been seen at the top level."""
+        if self._own:
+            if not (own := self._own.search(line)):
+                return False
+            line = f"{self.name}: {own[self._own.groups]}{line[own.end(self._own.groups) :]}"
         if line.lstrip().startswith("{"):
             with suppress(ValueError, RecursionError):
                 if (found := _at_path(json.loads(line), self.name)) is not MISSING:
                     line = json.dumps({self.name: found}, ensure_ascii=False)
                     self._top_level = True
                 elif self._top_level:
-                    return
+                    return False
         for match in deque(self._pattern.finditer(line), 1):
             garbled = line[match.start(1) : match.end()] if _goes_on(match[1], match[3]) else ""
             self.reading = Reading(match[1], match[2] or "", garbled)
             self.on_stdout |= stdout
+            return True
+        return False
 
 
 def _at_path(record: object, name: str) -> object:

@@ -1,10 +1,12 @@
 """From a command's output to its trial's outcome."""
 
+import re
 from collections.abc import Callable, Mapping
 
 from msgspec.structs import replace
 
 from botui.core.definition import Definition
+from botui.core.errors import BotuiError
 from botui.core.events import Told
 from botui.core.goals import WALLTIME
 from botui.core.state import State
@@ -24,8 +26,8 @@ class Output:
         self, definition: Definition, patterns: Mapping[str, str], on_step: Callable[[float], None] = lambda _: None
     ) -> None:
         printed = [name for name in definition.outcomes if name != WALLTIME]
-        self._definition, self._scanner = definition, Scanner(printed, _bare(definition))
-        self._on_step = on_step
+        followed = definition.objectives[0].metric if definition.objectives else None
+        self._definition, self._scanner = definition, Scanner(printed, _bare(definition), patterns, followed, on_step)
         self.is_wanted = bool(printed)
 
     def feed(self, block: bytes, stdout: bool) -> None:
@@ -47,6 +49,21 @@ class Output:
             name = next(name for name in definition.outcomes if name in plain and name not in told.metrics)
             told = replace(told, reason=f"{name} was {plain[name].number}")
         return replace(told, units={name: plain[name].unit for name in told.metrics})
+
+
+def check_pattern(name: str, regex: str) -> None:
+    if name == WALLTIME:
+        raise BotuiError(f"botui measures {WALLTIME} itself, so give the pattern's metric another name.")
+    try:
+        pattern = re.compile(regex)
+    except (re.error, OverflowError, RecursionError) as error:
+        raise BotuiError(f"The pattern for {name} is no regular expression: {error}.") from None
+    if pattern.groups > 1:
+        raise BotuiError(
+            f"The pattern for {name} has {pattern.groups} groups; keep the value's, and write (?:...) for the rest."
+        )
+    if pattern.search(""):
+        raise BotuiError(f"The pattern for {name} matches even an empty line; give the text around the value too.")
 
 
 def objection(state: State, trial: Trial) -> str | None:
