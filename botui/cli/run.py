@@ -40,6 +40,9 @@ SECONDS = {"ms": 0.001, "": 1, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400
 @click.option("--study", "path", metavar="FILE", help="The study's file; by default it is named after the command.")
 @options.seed
 @click.option("--timeout", metavar="TIME", help="End a trial after this long: 90s, 5m, 2h.")
+@click.option("--time", metavar="TIME", help="Start no trial after this long: 8h.")
+@click.option("--stop-early", is_flag=True, help="End the trials whose learning curves are hopeless.")
+@click.option("--pattern", "patterns", multiple=True, metavar="METRIC=REGEX", help="Where a metric is printed.")
 @click.option("--headless", is_flag=True, help="Stay in the foreground and open no screen.")
 @click.option("--resume", is_flag=True, help="Go on although the goals, the command or its script have changed.")
 @options.where
@@ -115,6 +118,9 @@ def _prepare(
     jobs: int | None,
     repeat: int,
     timeout: str | None,
+    time: str | None,
+    stop_early: bool,
+    patterns: tuple[str, ...],
     starts: tuple[str, ...],
     tables: tuple[str, ...],
     dask: str | None,
@@ -126,8 +132,9 @@ def _prepare(
 
     from botui import sentences
     from botui.core.events import Command
+    from botui.core.spec import parse_pairs
     from botui.journal import FileJournal
-    from botui.run import cluster, command
+    from botui.run import cluster, command, output
     from botui.run.prepare import Request, prepare
     from botui.study import Study
 
@@ -135,6 +142,9 @@ def _prepare(
     options.check_whole(change)
     command.check(argv, change.space, local=not dask)
     seconds = _seconds(timeout) if timeout is not None else None
+    allowed = _seconds(time) if time is not None else None
+    for name, regex in (regexes := parse_pairs(patterns)).items():
+        output.check_pattern(name, regex)
     present = [_settings(change.space, text) for text in starts]
     study = Study.over(FileJournal(path))
     old = study.journal.read()
@@ -144,8 +154,10 @@ def _prepare(
             jobs = jobs or threads
         if not threads:
             click.echo("The cluster has no workers yet, so the trials will wait; -j sets how many at once.", err=True)
-    given = Command(argv, str(Path.cwd()), jobs or 1, seconds, dask, repeat=repeat)
-    for changes in prepare(study, Request(change, given, total, present, sources, resume, attach)):
+    given = Command(
+        argv, str(Path.cwd()), jobs or 1, seconds, dask, repeat=repeat, stop_early=stop_early, patterns=regexes
+    )
+    for changes in prepare(study, Request(change, given, total, present, sources, resume, attach, allowed)):
         options.remark(sentences.imported(study.state, changes))
     options.remark_on_change(old, study.state, change)
     return study
@@ -157,7 +169,7 @@ def _seconds(text: str) -> float:
         total := sum(float(n) * SECONDS[unit] for n, unit in re.findall(part, text))
     ):
         return float(total)
-    raise BotuiError(f"Cannot read the time-out {text!r}; write a time above zero, such as 90s, 5m or 1h30m.")
+    raise BotuiError(f"Cannot read the time {text!r}; write a time above zero, such as 90s, 5m or 1h30m.")
 
 
 def _settings(space: "Space", text: str) -> "Params":

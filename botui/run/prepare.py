@@ -11,14 +11,14 @@ from msgspec.structs import replace
 
 from botui.core.definition import Change
 from botui.core.errors import BotuiError
-from botui.core.events import Command
+from botui.core.events import UNLIMITED, Command
 from botui.core.space import Params
 from botui.core.state import State
 from botui.core.trial import Trial
 from botui.journal import FileJournal
 from botui.run import command, files
 from botui.run.reread import redefine
-from botui.study import Study, health, imports
+from botui.study import Study, curves, health, imports
 from botui.study.revision import Conflict
 from botui.study.rows import Source
 from botui.study.runs import Run, remark_on_set_aside
@@ -37,6 +37,7 @@ class Request:
     sources: Sequence[Source] = ()
     resume: bool = False  # although the goals, the command or its files have changed
     attach: bool = False  # to a run that is going just as asked
+    seconds: float | None = None
 
 
 def default_path(argv: Sequence[str], resume: bool) -> str:
@@ -80,6 +81,8 @@ def prepare(study: Study, request: Request) -> list[imports.Changes]:
             if conflict.can_confirm:  # --resume would waive this too, so it must not go unsaid
                 _check_same(old, request, study.journal.name)
             raise BotuiError(conflict.worded("add --resume to change that", "give another --study")) from None
+        if request.command.stop_early:
+            curves.check_stoppable(draft.state.definition)
         for params in request.starts:
             run.start_from(params)
         if old and live and request.attach and draft.state is old and _runs_as_asked(old, request):
@@ -88,7 +91,7 @@ def prepare(study: Study, request: Request) -> list[imports.Changes]:
         _check_same(old, request, study.journal.name)
         state, watched = draft.state, _watched(old, request, Path(study.journal.name).name)
         run.measure_with(replace(request.command, files=files.digests(request.command.folder, watched)))
-        run.aim_for(request.total or (state.budget.total if state.budget else state.ended + USUAL_TRIALS))
+        run.aim_for(*_budget(state, request))
         return misleading, brought
 
     misleading, brought = study.all_or_nothing(set_up)
@@ -96,9 +99,18 @@ def prepare(study: Study, request: Request) -> list[imports.Changes]:
     return brought
 
 
+def _budget(state: State, request: Request) -> tuple[int | None, float | None]:
+    """The trials in all and the seconds. Either alone lifts the other."""
+    if request.total or request.seconds:
+        return request.total, request.seconds
+    return (state.budget.total, state.budget.seconds) if state.budget else (state.ended + USUAL_TRIALS, None)
+
+
 def _runs_as_asked(old: State, request: Request) -> bool:
     same_command = old.command is not None and replace(old.command, files={}) == request.command
-    return same_command and request.total in (None, old.budget and old.budget.total)
+    total, seconds = _budget(old, request)
+    same_budget = old.budget is not None and (old.budget.total, old.budget.seconds) == (total or UNLIMITED, seconds)
+    return same_command and same_budget
 
 
 def _false_start(old: State, request: Request) -> list[Trial]:
