@@ -1,22 +1,58 @@
 """Trials on a dask.distributed cluster."""
 
 import logging
-from collections.abc import Iterator
-from concurrent.futures import Executor
-from contextlib import contextmanager
+import pickle
+import secrets
+from collections.abc import Callable, Iterator
+from concurrent.futures import BrokenExecutor, Future
+from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import Any
+
+import msgspec
 
 from botui.core.errors import BotuiError
-from botui.core.events import Told
+from botui.core.events import Reported, Told
 from botui.run.process import Job, execute
+from botui.study.loop import Mishap
 
 PATIENCE = 10  # seconds to wait for a scheduler
 
 
+class BrokenCluster(BotuiError, BrokenExecutor):
+    """The run stops, and its trials stay to be run again."""
+
+
+class WorkersDied(BotuiError):
+    """One after another, under one trial. That says nothing of its setting, which ran in a process of its own."""
+
+
+class Cluster:
+    def __init__(self, client: Any) -> None:
+        self._client, self._executor = client, client.get_executor(pure=False)
+        self._topic = f"botui-{secrets.token_hex(8)}"
+
+    def check_workers(self) -> None:
+        for address, outcome in self._client.run(_sealed(bool, execute_on_worker), on_error="return").items():
+            if isinstance(outcome, Exception) and not isinstance(outcome, OSError):  # or else it has just left
+                raise _unfit(f"The Dask worker at {address}", outcome)
+
+    def forward_news(self, post: Callable[[Reported], object]) -> None:
+        self._client.subscribe_topic(self._topic, lambda event: post(msgspec.json.decode(event[1], type=Reported)))
+
+    def submit(self, job: Job) -> "Future[Told]":
+        outcome: Future[Told] = Future()
+        outcome.set_running_or_notify_cancel()  # leaving the cluster is what ends it
+        task = self._executor.submit(_sealed(execute_on_worker, job, self._topic))
+        task.add_done_callback(partial(_pass_on, job.id, outcome))
+        return outcome
+
+
 @contextmanager
-def connect(address: str) -> Iterator[tuple[Executor, int]]:
-    """An executor, and how many trials the cluster can run at once. Leaving ends its trials."""
+def connect(address: str) -> Iterator[tuple[Cluster, int]]:
+    """With the number of trials that it can run at once. Leaving ends its trials."""
     try:
         from distributed import Client
     except ImportError:
@@ -31,19 +67,60 @@ def connect(address: str) -> Iterator[tuple[Executor, int]]:
         raise BotuiError(f"Cannot reach a Dask scheduler at {address}: {str(error).rstrip('.')}.") from None
     with client:
         try:
-            yield client.get_executor(pure=False), sum(client.nthreads().values())
+            cluster = Cluster(client)
+            cluster.check_workers()
+            yield cluster, sum(client.nthreads().values())
         except Exception:
             if client.status == "running":
                 raise
             raise BotuiError(f"Lost the Dask scheduler at {address}; the same command line resumes the run.") from None
 
 
-def execute_on_worker(job: Job) -> Told:
+def execute_on_worker(job: Job, topic: str) -> Told:
     """In the study's folder if this machine has it, and otherwise in the worker's own."""
-    from distributed import get_worker
+    from distributed import Reschedule, get_worker
 
     worker = get_worker()
     task = worker.state.tasks[worker.get_current_task()]
+
+    def send(news: Reported) -> None:
+        with suppress(OSError, RuntimeError):  # the worker is closing
+            worker.log_event(topic, msgspec.json.encode(news).decode())
+
+    def unwanted() -> bool:
+        """Dask cannot interrupt a thread, but it marks the task once no client wants the result."""
+        return task.state == "cancelled" or worker.status.name in ("closing", "closed")
+
+    job.follower.link = send
+    send(Reported(job.id, (), ()))  # another worker may have died under this trial
     folder = job.folder if job.folder and Path(job.folder).is_dir() else None
-    # Dask cannot interrupt a thread, but it marks the task once no client wants the result.
-    return execute(replace(job, folder=folder, log=None), lambda: task.state == "cancelled")
+    told = execute(replace(job, folder=folder, log=None), unwanted)
+    if unwanted():
+        raise Reschedule
+    return told
+
+
+def _sealed(function: Callable[..., object], *arguments: object) -> Callable[[], object]:
+    """A call that travels without botui. So the scheduler needs none, and a worker that lacks it raises an error."""
+    call = pickle.dumps(partial(function, *arguments))
+    return lambda: pickle.loads(call)()
+
+
+def _pass_on(trial_id: int, outcome: "Future[Told]", task: "Future[Told]") -> None:
+    """Whatever a command does comes back as a result, so an error is the cluster's."""
+    from distributed import KilledWorker
+
+    if task.cancelled():
+        outcome.set_exception(BrokenCluster(f"The Dask scheduler cancelled trial {trial_id}."))
+    elif not (error := task.exception()):
+        outcome.set_result(task.result())
+    elif isinstance(error, KilledWorker):
+        deaths, last = error.allowed_failures + 1, error.last_worker.address
+        outcome.set_exception(WorkersDied(f"its Dask worker died {deaths} times, last at {last}, so it is ignored"))
+    else:
+        outcome.set_exception(error if isinstance(error, Mishap) else _unfit("A Dask worker", error))
+
+
+def _unfit(worker: str, error: BaseException) -> BrokenCluster:
+    cause = f"{type(error).__name__}: {str(error).rstrip('.')}"
+    return BrokenCluster(f"{worker} cannot run trials ({cause}); install this same botui on every worker.")

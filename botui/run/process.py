@@ -1,4 +1,4 @@
-"""One trial as a process group: run it, read it, time it, and leave nothing of it behind."""
+"""One trial as a family of processes: run it, read it, time it, and leave nothing of it behind."""
 
 import errno
 import math
@@ -9,6 +9,7 @@ import subprocess
 import threading
 import time
 from collections.abc import Callable
+from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -18,23 +19,35 @@ from botui.core import words
 from botui.core.definition import Definition
 from botui.core.errors import BotuiError
 from botui.core.events import Failure, Told
+from botui.core.goals import WALLTIME
 from botui.run import reaper
 from botui.run.launch import Launch
 from botui.run.logs import Log
 from botui.run.output import Output
+from botui.study.curves import Follower
+from botui.study.loop import Mishap
 
+TICK = 0.05  # seconds between looks at a trial
 GRACE = 1.0  # seconds from SIGTERM to SIGKILL, and for the last output after the command exits
+TIME_TO_SAVE = 30.0  # in place of that, for a trial that is stopped early
+SHUTDOWN = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 @dataclass(frozen=True)
 class Job:
-    id: int
+    """The follower's link must neither wait nor raise, since it is called between reads."""
+
+    follower: Follower
     launch: Launch
     folder: str | None
     definition: Definition
     timeout: float | None = None
     log: Path | None = None
     patterns: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def id(self) -> int:
+        return self.follower.trial_id
 
 
 def execute(job: Job, unwanted: Callable[[], bool]) -> Told:
@@ -47,43 +60,137 @@ def execute(job: Job, unwanted: Callable[[], bool]) -> Told:
 
 
 def _execute(job: Job, argv: list[str], env: dict[str, str], unwanted: Callable[[], bool]) -> Told:
-    output, log = Output(job.definition, job.patterns), Log(job.log)
-    reaper.start()
-    began, pipe = time.perf_counter(), subprocess.PIPE
+    output, log = Output(job.definition, job.patterns, job.follower.add), Log(job.log)
     # Python would hold back its standard output, so that an early metric there came after the last one in its log.
     env = ({"PYTHONUNBUFFERED": "1"} if output.is_wanted else {}) | dict(os.environ) | env
-    try:
-        process = subprocess.Popen(
-            argv,
-            stdin=subprocess.DEVNULL,
-            stdout=pipe,
-            stderr=pipe,
-            cwd=job.folder,
-            env=env,
-            start_new_session=True,
-        )
-    except OSError as error:
-        log.close()
-        return Told(
-            job.id, {}, "no-start", f"Cannot start {error.filename or argv[0]!r}: {_obstacle(job, argv[0], error)}"
-        )
 
     def read(block: bytes, stdout: bool) -> None:
         output.feed(block, stdout)
         log.write(block)
 
-    reaper.tell("+", process.pid)
-    deadline = began + (job.timeout or math.inf)
-    with process:
+    with reaper.new_family() as family:
         try:
-            ended = _follow(process, read, lambda: time.perf_counter() > deadline or unwanted())
-        finally:
-            reaper.signal_group(process.pid, signal.SIGKILL)
-            reaper.tell("-", process.pid)
-    told = output.told(job.id, ended - began)
-    if fault := _fault(job, process.returncode, ended - began, output.complaint):
+            child = _Child(job, argv, env, family)
+        except OSError as error:
+            log.close()
+            raise BotuiError(f"Cannot start {error.filename or argv[0]!r}: {_obstacle(job, argv[0], error)}") from None
+        with closing(child):
+            child.follow(read, unwanted)
+    status = child.process.returncode
+    if not child.is_warned and (-status in SHUTDOWN or status - 128 in SHUTDOWN):
+        _wait_for(unwanted)  # when a machine or a batch job is shut down, the runner's own signal is on its way
+    if child.clock.woke_at >= 0 and WALLTIME in job.definition.outcomes and not child.is_overdue:
+        raise Mishap("the runner was suspended, so its walltime is not known")
+    told = output.told(job.id, child.duration)
+    if fault := _fault(job, child, output.complaint):
         told = replace(told, failure=fault[0], reason=fault[1], lacking=(), unread={})
-    return replace(told, duration=ended - began, exit_status=process.returncode, output=log.close())
+    duration = None if child.has_ended_unseen else child.duration
+    told = replace(told, duration=duration, exit_status=status, output=log.close())
+    job.follower.sent = 0  # the outcome has the whole curve, since it may overtake the news
+    return job.follower.cut_short(told) if child.is_cut_short else job.follower.finished(told)
+
+
+class _Clock:
+    """Seconds for which this process has been awake. While it is suspended, a trial may be held up by a full pipe."""
+
+    def __init__(self) -> None:
+        self.now, self.woke_at = 0.0, -math.inf
+        self._wall, self._busy = time.perf_counter(), time.process_time()
+
+    def tick(self) -> None:
+        wall, busy = time.perf_counter(), time.process_time()
+        if (wall - self._wall) - (busy - self._busy) > GRACE:
+            self.woke_at = self.now
+        else:
+            self.now += wall - self._wall
+        self._wall, self._busy = wall, busy
+
+
+class _Child:
+    """A trial's command while it runs."""
+
+    def __init__(self, job: Job, argv: list[str], env: dict[str, str], family: reaper.Family) -> None:
+        self._job, self._family, self._streams = job, family, selectors.PollSelector()
+        self._began, self.clock = time.perf_counter(), _Clock()
+        self.process = subprocess.Popen(
+            argv,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            cwd=job.folder,
+            env=env | {family.mark: "1"},
+            start_new_session=True,
+        )
+        self.duration, self._kill_at = math.inf, math.inf
+        self.is_overdue = self.is_cut_short = self.has_ended_unseen = False
+        self._waiter = threading.Thread(target=self._time, daemon=True)  # so that reading adds nothing to a walltime
+        self._waiter.start()
+        family.lead(self.process.pid)
+        self._pipes = [pipe for pipe in (self.process.stdout, self.process.stderr) if pipe]
+        for pipe in self._pipes:
+            self._streams.register(pipe, selectors.EVENT_READ, pipe is self.process.stdout)
+
+    @property
+    def is_warned(self) -> bool:
+        return self._kill_at < math.inf
+
+    def follow(self, read: Callable[[bytes, bool], None], unwanted: Callable[[], bool]) -> None:
+        """Pass on the output until the trial has ended, by itself or not."""
+        while self._is_running():
+            self._listen(read)
+            self._job.follower.keep_in_touch()
+            self._steer(unwanted)
+        self.clock.tick()
+        self.has_ended_unseen = self.clock.now < self.clock.woke_at + 2 * TICK
+        last_call = self.clock.now + GRACE  # a child in the background may hold the streams open for ever
+        while self._streams.get_map() and self.clock.now < last_call:
+            self._listen(read)
+        for key in self._streams.get_map().values():
+            read(b"", key.data)
+
+    def close(self) -> None:
+        for pipe in self._pipes:
+            pipe.close()
+
+    def _time(self) -> None:
+        self.process.wait()
+        self.duration = time.perf_counter() - self._began
+
+    def _is_running(self) -> bool:
+        """A shell dies of SIGTERM at once, while the program that it started may still be saving its work."""
+        return self._waiter.is_alive() or (self.clock.now < self._kill_at < math.inf and bool(self._family.members()))
+
+    def _listen(self, read: Callable[[bytes, bool], None]) -> None:
+        if self._waiter.is_alive() and not self._streams.get_map():
+            self._waiter.join(TICK)
+        else:
+            for key, _ in self._streams.select(TICK):
+                read(block := os.read(key.fd, 2**20), key.data)
+                if not block:
+                    self._streams.unregister(key.fileobj)
+        self.clock.tick()
+
+    def _steer(self, unwanted: Callable[[], bool]) -> None:
+        if self.clock.now > self._kill_at:
+            self._family.kill()
+        elif unwanted():
+            self._warn(GRACE)
+        elif self._waiter.is_alive() and not self.is_warned:
+            self.is_cut_short = self._job.follower.is_hopeless
+            self.is_overdue = self.clock.now > (self._job.timeout or math.inf)
+            if self.is_cut_short or self.is_overdue:
+                self._warn(TIME_TO_SAVE if self.is_cut_short else GRACE)
+
+    def _warn(self, seconds: float) -> None:
+        if not self.is_warned:
+            self._family.warn()
+        self._kill_at = min(self._kill_at, self.clock.now + seconds)
+
+
+def _wait_for(unwanted: Callable[[], bool]) -> None:
+    deadline = time.monotonic() + GRACE
+    while not unwanted() and time.monotonic() < deadline:
+        time.sleep(TICK)
 
 
 def _obstacle(job: Job, program: str, error: OSError) -> str | None:
@@ -94,39 +201,10 @@ def _obstacle(job: Job, program: str, error: OSError) -> str | None:
     return error.strerror
 
 
-def _follow(
-    process: subprocess.Popen[bytes], read: Callable[[bytes, bool], None], overdue: Callable[[], bool]
-) -> float:
-    """Pass on the output until the process ends, and return when it did."""
-    exits: list[float] = []  # stamped by a thread of its own, so that reading adds nothing to a walltime
-    waiter = threading.Thread(target=lambda: exits.append((process.wait(), time.perf_counter())[1]), daemon=True)
-    waiter.start()
-    warned = math.inf
-    with selectors.DefaultSelector() as streams:
-        for stream in filter(None, (process.stdout, process.stderr)):
-            streams.register(stream, selectors.EVENT_READ)
-        # A child in the background may hold the streams open for ever.
-        while not exits or (streams.get_map() and time.perf_counter() < exits[0] + GRACE):
-            if not streams.get_map():
-                waiter.join(0.05)
-            for key, _ in streams.select(0.05) if streams.get_map() else ():
-                read(block := os.read(key.fd, 2**20), key.fileobj is process.stdout)
-                if not block:
-                    streams.unregister(key.fileobj)
-            if time.perf_counter() > warned + GRACE:
-                reaper.signal_group(process.pid, signal.SIGKILL)
-            elif warned == math.inf and overdue():
-                warned = time.perf_counter()
-                reaper.signal_group(process.pid, signal.SIGTERM)
-        for key in streams.get_map().values():
-            read(b"", key.fileobj is process.stdout)
-    return exits[0]
-
-
-def _fault(job: Job, status: int, duration: float, complaint: str) -> tuple[Failure, str] | None:
-    if job.timeout and duration > job.timeout:
+def _fault(job: Job, child: _Child, complaint: str) -> tuple[Failure, str] | None:
+    if job.timeout and child.is_overdue:
         return "timeout", f"timed out after {words.duration(job.timeout)}"
-    if status:
+    if status := child.process.returncode:
         ending = f"exit status {status}" if status > 0 else f"ended by signal {-status} ({signal.strsignal(-status)})"
         return "error", f"{ending}: {complaint}" if complaint else ending
     return None

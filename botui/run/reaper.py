@@ -1,50 +1,110 @@
-"""Ends the trials of a runner that was killed outright, so that they don't run beside their own second try.
+"""Finding and ending all the processes of a trial, also after its runner was killed outright.
 
-This file is also a tiny program, which reads "+group" and "-group" lines until its parent dies. It misses a trial
-whose runner is killed in the instant of starting it: telling it sooner takes `preexec_fn`, which threads make unsafe.
+For that, this file is also a tiny program, which reads "+leader" and "-leader" lines until its parent dies.
 """
 
 import os
+import secrets
 import signal
 import subprocess
 import sys
 import threading
-from contextlib import suppress
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from functools import cache
+
+import psutil
 
 _starting = threading.Lock()
-_reaper: subprocess.Popen[bytes] | None = None
 
 
-def start() -> subprocess.Popen[bytes]:
-    global _reaper
+@dataclass
+class Family:
+    """The sessions of some leaders, all who have inherited a mark in their environment, and the children of those.
+
+    The mark finds a daemon, which has left both its session and its parent.
+    """
+
+    mark: str  # how the variable's name begins
+    leaders: set[int] = field(default_factory=set)
+    elders: set[int] = field(default_factory=set)  # processes that were there before, and so need no look
+    _known: set[psutil.Process] = field(default_factory=set)
+
+    def members(self) -> set[psutil.Process]:
+        found, parents = set(), {}
+        for pid in set(psutil.pids()) - self.elders:
+            with suppress(psutil.Error, OSError):
+                if (process := psutil.Process(pid)).status() != psutil.STATUS_ZOMBIE:
+                    parents[process] = process.ppid()
+                    if process in self._known or os.getsid(pid) in self.leaders or self._is_marked(process):
+                        found.add(process)
+        newest = found
+        while pids := {process.pid for process in newest}:
+            newest = {process for process, parent in parents.items() if parent in pids} - found
+            found = found | newest
+        self._known = found  # they stay members when their parents die
+        return found
+
+    def warn(self) -> None:
+        for process in self.members():
+            with suppress(psutil.Error):
+                process.terminate()
+
+    def kill(self) -> None:
+        """Again and again, since a member may fork meanwhile."""
+        killed: set[psutil.Process] = set()
+        while left := self.members() - killed:
+            for process in left:
+                with suppress(psutil.Error):
+                    process.kill()
+            killed |= left
+        for leader in self.leaders:  # in case that one has an elder's number
+            with suppress(OSError):
+                os.killpg(leader, signal.SIGKILL)
+
+    def lead(self, leader: int) -> None:
+        self.leaders.add(leader)
+        self.elders.discard(leader)
+        _tell(f"+{leader}")
+
+    def _is_marked(self, process: psutil.Process) -> bool:
+        return any(name.startswith(self.mark) for name in process.environ())
+
+
+@contextmanager
+def new_family() -> Iterator[Family]:
+    """Start its leader with the mark, in a session of its own. None of it outlives the block, or this process."""
     with _starting:
-        if not _reaper:
-            command, null = [sys.executable, "-I", "-S", __file__], subprocess.DEVNULL
-            _reaper = subprocess.Popen(
-                command, 0, stdin=subprocess.PIPE, stdout=null, stderr=null, start_new_session=True
-            )
-        return _reaper
+        prefix = _reaper()[0]
+    family = Family(prefix + secrets.token_hex(4), elders=set(psutil.pids()))
+    try:
+        yield family
+    finally:
+        family.kill()
+        for leader in family.leaders:
+            _tell(f"-{leader}")
 
 
-def tell(sign: str, group: int) -> None:
+@cache
+def _reaper() -> tuple[str, subprocess.Popen[bytes]]:
+    """With the beginning of all the marks that it looks for."""
+    prefix, null = f"BOTUI_{secrets.token_hex(6)}", subprocess.DEVNULL
+    argv = [sys.executable, "-P", __file__, prefix]
+    return prefix, subprocess.Popen(argv, 0, stdin=subprocess.PIPE, stdout=null, stderr=null, start_new_session=True)
+
+
+def _tell(line: str) -> None:
     with suppress(OSError):
-        if pipe := start().stdin:
-            pipe.write(f"{sign}{group}\n".encode())
-
-
-def signal_group(leader: int, number: int) -> None:
-    """Signal a trial's process group, and on Linux the rest of its session too: `timeout` makes a group of its own."""
-    with suppress(ProcessLookupError, PermissionError):
-        os.killpg(leader, number)
-    for entry in os.scandir("/proc") if sys.platform == "linux" else ():
-        with suppress(ProcessLookupError, PermissionError):
-            if entry.name.isdigit() and os.getsid(pid := int(entry.name)) == leader != os.getpgid(pid):
-                os.kill(pid, number)
+        if pipe := _reaper()[1].stdin:
+            pipe.write(f"{line}\n".encode())
 
 
 if __name__ == "__main__":
-    groups: set[int] = set()
+    orphans = Family(sys.argv[1])
     for line in sys.stdin:
-        (groups.add if line[0] == "+" else groups.discard)(int(line[1:]))
-    for left in groups:
-        signal_group(left, signal.SIGKILL)
+        (orphans.leaders.add if line[0] == "+" else orphans.leaders.discard)(int(line[1:]))
+    orphans.kill()
+    time.sleep(0.2)  # a trial that was just starting has no mark until it has been loaded
+    orphans.kill()

@@ -1,10 +1,12 @@
 """The runner: it takes a study's command and budget from its file, and runs trials until the budget is spent."""
 
+import logging
 import signal
-from collections.abc import Callable
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from contextlib import ExitStack, closing
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, closing, contextmanager
 from functools import partial
+from typing import TypeAlias
 
 from botui.core.errors import BotuiError, Exhausted
 from botui.core.events import Budget, Stopped, Told
@@ -12,10 +14,15 @@ from botui.core.state import State
 from botui.core.trial import Trial
 from botui.run import cluster, files, logs, output
 from botui.run.launch import Launch
-from botui.run.process import Job, execute
+from botui.run.process import SHUTDOWN, Job, execute
+from botui.run.relay import Relay
 from botui.study import Study
 from botui.study.loop import drive
 from botui.study.runs import Busy, Plan, Run
+
+NO_CURVE = "The command printed %s only once, so no trial can be stopped early; print it after each epoch or step."
+
+Start: TypeAlias = Callable[[Job], "Future[Told]"]
 
 
 class Interrupted(Exception):
@@ -42,31 +49,40 @@ class _Runner:
         self.study, self.state = study, study.state
         assert self.state.command and study.journal.path
         self.command, self.path = self.state.command, study.journal.path
-        self.lookout = files.Lookout(self.command)
-        self.signal, self.leaving, self.in_flight = 0, False, 0
+        self.lookout, self.relay = files.Lookout(self.command), Relay(study, self.command.stop_early)
+        self.signal, self.leaving, self.in_flight = 0, False, False
+        self.expects_curves = self.command.stop_early
 
     def run(self, stack: ExitStack, report: Callable[[Trial], object], plan: Plan | None) -> None:
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        for number in SHUTDOWN:
             if signal.getsignal(number) != signal.SIG_IGN or number != signal.SIGHUP:  # as under nohup
                 stack.callback(signal.signal, number, signal.signal(number, self._on_signal))
-        executor: Executor = ThreadPoolExecutor(self.command.jobs)
-        if self.command.dask:
-            executor = stack.enter_context(cluster.connect(self.command.dask))[0]
-        submit = partial(self._submit, executor)
-        endings = drive(self.study, submit, self.command.jobs, self._budget, alone=True, plan=plan)
-        with closing(endings):
+        with ExitStack() as trials:
+            trials.callback(self._note_outputs)
+            start = trials.enter_context(self._on_cluster(self.command.dask) if self.command.dask else self._here())
+            submit = partial(self._submit, start)
+            endings = drive(self.study, submit, self.command.jobs, self._budget, alone=True, plan=plan)
+            for trial, error in stack.enter_context(closing(endings)):
+                self._review(trial, error)
+                report(trial)
+
+    @contextmanager
+    def _here(self) -> Iterator[Start]:
+        def work(job: Job) -> Told:
+            job.follower.link = self.relay.post
+            return execute(job, lambda: bool(self.signal) or self.leaving or not self.state.awaits(job.id))
+
+        with ThreadPoolExecutor(self.command.jobs) as threads:
             try:
-                for trial, _ in endings:
-                    self._note_outputs()
-                    self.in_flight -= 1
-                    if clash := output.objection(self.study.state, trial):
-                        self.study.ignore(trial)
-                        raise BotuiError(clash)
-                    report(trial)
+                yield lambda job: threads.submit(work, job)
             finally:
                 self.leaving = True
-                executor.shutdown(wait=not self.command.dask)
-                self._note_outputs()
+
+    @contextmanager
+    def _on_cluster(self, address: str) -> Iterator[Start]:
+        with cluster.connect(address) as (workers, _):
+            workers.forward_news(self.relay.post)
+            yield workers.submit
 
     def _on_signal(self, number: int, _: object) -> None:
         """Only a flag, so that no append is ever cut short."""
@@ -76,20 +92,33 @@ class _Runner:
         self.state = state
         if self.signal or state.stopped:
             raise Interrupted(self.signal)
+        self.relay.deliver()
         return state.budget or Budget(0, 0)
 
-    def _submit(self, executor: Executor, trial: Trial) -> "Future[Told]":
+    def _submit(self, start: Start, trial: Trial) -> "Future[Told]":
         self._note_outputs()
         self.lookout.check()
-        self.in_flight += 1
-        state = self.state = self.study.state
-        launch, log = Launch.of(self.command, state.space, trial, self.path), logs.path_of(self.path, trial.id)
-        job = Job(
-            trial.id, launch, self.command.folder, state.definition, self.command.timeout, log, self.command.patterns
-        )
-        if self.command.dask:
-            return executor.submit(cluster.execute_on_worker, job)
-        return executor.submit(execute, job, lambda: self.leaving or not self.state.awaits(trial.id))
+        self.in_flight = True
+        command, state = self.command, self.study.state
+        self.state = state
+        follower = Run(self.study).follower(trial, command.stop_early, is_near=False)
+        launch, log = Launch.of(command, state.space, trial, self.path), logs.path_of(self.path, trial.id)
+        return start(Job(follower, launch, command.folder, state.definition, command.timeout, log, command.patterns))
+
+    def _review(self, trial: Trial, error: BaseException | None) -> None:
+        """Call this as each trial ends."""
+        self._note_outputs()
+        state = self.study.state
+        self.in_flight = any(each.runner == trial.runner for each in state.pending)
+        if isinstance(error, cluster.WorkersDied) and trial.id in state.trials:
+            self.study.ignore(trial)
+        if clash := output.objection(state, trial):
+            self.study.ignore(trial)
+            raise BotuiError(clash)
+        if self.expects_curves and trial.state == "done":
+            self.expects_curves = False
+            if not any(map(state.has_curve, state.trials.values())):
+                logging.getLogger("botui").warning(NO_CURVE, state.definition.objectives[0].metric)
 
     def _note_outputs(self) -> None:
         if self.in_flight and self.lookout.forget_outputs():

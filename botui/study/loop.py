@@ -1,13 +1,17 @@
 """The one loop: keep some trials going on an Executor until the budget is spent."""
 
+import time
+from bisect import bisect_right
 from collections.abc import Callable, Generator
 from concurrent.futures import BrokenExecutor, Future
 from contextlib import ExitStack
 from queue import Empty, SimpleQueue
 from typing import TypeAlias
 
+from msgspec.structs import replace
+
 from botui.core.errors import BotuiError, Exhausted
-from botui.core.events import Budget, Told
+from botui.core.events import Budget, Started, Told
 from botui.core.state import State
 from botui.core.trial import Trial
 from botui.study import health
@@ -17,6 +21,10 @@ from botui.study.study import Study
 POLL = 0.1  # seconds between looks at a budget that another process may change
 
 Ending: TypeAlias = tuple[Trial, BaseException | None]
+
+
+class Mishap(Exception):
+    """It spoilt a trial, and may be no fault of the setting. The trial fails only if its second try has one too."""
 
 
 def drive(
@@ -36,6 +44,13 @@ def drive(
     run = Run(study)
     running: dict[Future[Told], Trial] = {}
     ended: SimpleQueue[Future[Told]] = SimpleQueue()
+    second_tries: set[int] = set()
+
+    def start(trial: Trial) -> None:
+        future = submit(trial)
+        running[future] = trial
+        future.add_done_callback(ended.put)
+
     with ExitStack() as alive:
         with study.journal.locked():
             if alone:
@@ -55,19 +70,42 @@ def drive(
                     alive.close()  # under the lock: whoever raises the budget next sees that no runner is left
                     return
             if trial:
-                future = submit(trial)
-                running[future] = trial
-                future.add_done_callback(ended.put)
+                start(trial)
             try:
                 future = ended.get(timeout=0 if trial else POLL)
             except Empty:
                 continue
             trial = running.pop(future)
-            run.record(_outcome(trial, future))
+            with study.journal.locked():
+                budget(study.state)  # a signal that ends the loop may have cut this trial short too
+                told = _outcome(trial, future)
+                is_spoilt = isinstance(future.exception(), Mishap) and trial.id not in second_tries
+                if not is_spoilt:
+                    trial = study.state.trials.get(trial.id, trial)
+                    run.record(_without_saved_steps(told, trial))
+            if is_spoilt:
+                second_tries.add(trial.id)
+                if begin_anew(study, trial.id):
+                    start(trial)
+                continue
             trial = study.state.trials.get(trial.id, trial)
             yield trial, future.exception()
             if (trial.state == "failed" or trial.lacking) and (trouble := health.diagnose(study.state)):
                 raise trouble
+
+
+def begin_anew(study: Study, trial_id: int) -> bool:
+    """Clear the curve of a running trial for another try. False if its outcome is no longer wanted."""
+    with study.journal.locked():
+        if not (study.state.awaits(trial_id) and (runner := study.state.trials[trial_id].runner)):
+            return False
+        study.journal.append(Started(trial_id, runner, time.time()))
+        return True
+
+
+def _without_saved_steps(told: Told, trial: Trial) -> Told:
+    first = bisect_right(told.steps, trial.steps[-1] if trial.steps else 0)
+    return replace(told, steps=told.steps[first:], values=told.values[first:])
 
 
 def _outcome(trial: Trial, future: "Future[Told]") -> Told:
@@ -77,5 +115,5 @@ def _outcome(trial: Trial, future: "Future[Told]") -> Told:
         return future.result()
     if isinstance(error, BrokenExecutor) or not isinstance(error, Exception):
         raise error  # no fault of the setting, so the trial stays to be run again
-    cause = str(error).rstrip(".") if isinstance(error, BotuiError) else f"{type(error).__name__}: {error}"
+    cause = str(error).rstrip(".") if isinstance(error, BotuiError | Mishap) else f"{type(error).__name__}: {error}"
     return Told(trial.id, failure="error", reason=cause.encode(errors="replace").decode())

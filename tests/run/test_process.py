@@ -7,6 +7,7 @@ from botui.core.goals import Objective
 from botui.run import logs
 from botui.run.launch import Launch
 from botui.run.process import Job, execute
+from botui.study.curves import Follower
 from tests.terminal import alive, pids_in, until
 
 
@@ -20,7 +21,9 @@ def minimizing(names):
 @pytest.fixture
 def trial(tmp_path):
     def run(script, metric="y", timeout=None):
-        job = Job(3, Launch(["sh", "-c", script]), str(tmp_path), minimizing(metric), timeout, tmp_path / "log")
+        job = Job(
+            Follower(3), Launch(["sh", "-c", script]), str(tmp_path), minimizing(metric), timeout, tmp_path / "log"
+        )
         return execute(job, lambda: False)
 
     return run
@@ -102,5 +105,5 @@ def test_memory_and_the_log_stay_bounded(trial, tmp_path):
 
 
 def test_a_command_that_cannot_start():
-    told = execute(Job(0, Launch(["no-such-program"]), None, minimizing("y")), lambda: False)
+    told = execute(Job(Follower(0), Launch(["no-such-program"]), None, minimizing("y")), lambda: False)
     assert told.failure == "no-start" and "'no-such-program'" in told.reason

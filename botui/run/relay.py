@@ -1,0 +1,37 @@
+"""Carries curves from running trials to the study, so that no trial waits for the study's lock or its disk."""
+
+from queue import SimpleQueue
+from typing import TYPE_CHECKING
+
+from botui.core.events import Reported
+from botui.study import Study
+from botui.study.loop import begin_anew
+from botui.study.runs import Run
+
+if TYPE_CHECKING:
+    from botui.engine.stopping import Referee
+
+
+class Relay:
+    def __init__(self, study: Study, stop_early: bool) -> None:
+        self._study, self._stop_early = study, stop_early
+        self._inbox: SimpleQueue[Reported] = SimpleQueue()
+        self._referees: dict[int, Referee | None] = {}
+
+    def post(self, news: Reported) -> "Referee | None":
+        """A follower's link, for any thread. News without steps means that the trial begins, perhaps anew."""
+        self._inbox.put(news)
+        return self._referees.get(news.id)
+
+    def deliver(self) -> None:
+        """Save what has been posted, and bring the referees of those trials up to date."""
+        study, heard = self._study, set(self._referees)
+        for news in (self._inbox.get() for _ in range(self._inbox.qsize())):
+            heard.add(news.id)
+            if news.steps:
+                Run(study).record(news)
+            elif study.state.awaits(news.id) and study.state.trials[news.id].steps:
+                begin_anew(study, news.id)
+        if self._stop_early:
+            state = study.state
+            self._referees = {each: study.referee(state.trials[each]) for each in heard if state.awaits(each)}
