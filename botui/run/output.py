@@ -1,6 +1,7 @@
 """From a command's output to its trial's outcome."""
 
 import re
+import shlex
 from collections.abc import Callable, Mapping
 
 from msgspec.structs import replace
@@ -11,8 +12,10 @@ from botui.core.events import Told
 from botui.core.goals import WALLTIME
 from botui.core.state import State
 from botui.core.trial import Trial
-from botui.run.metrics import Reading, Scanner
-from botui.study import units
+from botui.run.choice import Doubt
+from botui.run.metrics import Scanner
+from botui.run.readings import Reading
+from botui.study import health, units
 from botui.study.results import PRINTED, reported, vital_outcomes
 
 
@@ -28,7 +31,7 @@ class Output:
         printed = [name for name in definition.outcomes if name != WALLTIME]
         followed = definition.objectives[0].metric if definition.objectives else None
         self._definition, self._scanner = definition, Scanner(printed, _bare(definition), patterns, followed, on_step)
-        self.is_wanted = bool(printed)
+        self.is_wanted = bool(printed or patterns)
 
     def feed(self, block: bytes, stdout: bool) -> None:
         self._scanner.feed(block, stdout)
@@ -48,12 +51,34 @@ class Output:
         if told.failure == "not-finite":
             name = next(name for name in definition.outcomes if name in plain and name not in told.metrics)
             told = replace(told, reason=f"{name} was {plain[name].number}")
-        return replace(told, units={name: plain[name].unit for name in told.metrics})
+        lines = {name: readings[name].line for name in definition.outcomes if name in readings and name != WALLTIME}
+        told = replace(told, units={name: plain[name].unit for name in told.metrics}, lines=lines)
+        for name, doubt in self._scanner.doubts().items():
+            if name in definition.outcomes:
+                unread = {name: f"{doubt.first.reading.line}\n{doubt.second.reading.line}"}
+                return replace(told, failure="no-metric", reason=self._worded(name, doubt), lacking=(), unread=unread)
+        return told
+
+    def _worded(self, name: str, doubt: Doubt) -> str:
+        first, second = doubt.first, doubt.second
+        if doubt.streams:
+            return (
+                f"the command printed {first.reading.line!r} to standard output and {second.reading.line!r} to "
+                f"standard error, and either may be the later; print {name} to one of them, or pick with --pattern"
+            )
+        objective = self._definition.outcomes[name].objective
+        option = f"--{objective.direction} " if objective and objective.direction else ""
+        ways = [f"{option}{shlex.quote(each.name)}" if each.name != name else "--pattern" for each in (first, second)]
+        values = [f"{each.name} ({each.reading.garbled or each.reading.number})" for each in (first, second)]
+        return f"the command printed both {' and '.join(values)}; say which is meant, with {' or '.join(ways)}"
 
 
 def check_pattern(name: str, regex: str) -> None:
+    """That a regular expression can stand for the search for a metric."""
     if name == WALLTIME:
         raise BotuiError(f"botui measures {WALLTIME} itself, so give the pattern's metric another name.")
+    if posix := re.search(r"\[:[a-z]+:\]", regex):
+        raise BotuiError(f"The pattern for {name} is read as Python's, which has no {posix[0]}; use \\d, \\s or \\w.")
     try:
         pattern = re.compile(regex)
     except (re.error, OverflowError, RecursionError) as error:
@@ -68,7 +93,7 @@ def check_pattern(name: str, regex: str) -> None:
 
 def objection(state: State, trial: Trial) -> str | None:
     """Why a trial that has just ended is to be ignored, and the run is to stop."""
-    return units.clash(state, trial)
+    return f"In trial {trial.id} {trial.reason}." if health.is_ambiguous(trial) else units.clash(state, trial)
 
 
 def _bare(definition: Definition) -> str | None:

@@ -26,6 +26,11 @@ def proven(state: State) -> bool:
     return any(trial.runner for trial in state.done)
 
 
+def is_ambiguous(trial: Trial) -> bool:
+    """Whether two lines of its output might give one outcome. `unread` then has both."""
+    return any("\n" in text for text in trial.unread.values())
+
+
 def diagnose(state: State) -> GaveUp | None:
     """Why the run should not go on, if it should not."""
     return _failing(state) or never_given(state, SILENT) or _lacking(state)
@@ -64,7 +69,7 @@ def _advice(state: State, silent: list[Trial], unread: dict[str, str], is_comman
     timed = [WALLTIME] if is_command else []
     given = list(dict.fromkeys(name for trial in silent for name in trial.metrics if name not in timed))
     if garbled := next(filter(unread.get, unread), None):
-        return f"print a line such as {garbled}: 0.31."
+        return f"print a line such as {garbled}: 0.31, or pick the number with --pattern."
     if given:
         names = ", ".join(given[:MOST_NAMED]) + " and more" * (len(given) > MOST_NAMED)
         advice = f"it did {'print' if is_command else 'return'} {names}"
@@ -105,8 +110,9 @@ def _lacking(state: State) -> GaveUp | None:
 
 
 def _ended(state: State) -> list[Trial]:
-    """The runners' trials, the newest first."""
-    return [trial for trial in reversed(state.trials.values()) if trial.runner and trial.state != "pending"]
+    """The runners' trials, the newest first. An ambiguous one has stopped its run already."""
+    ran = (trial for trial in reversed(state.trials.values()) if trial.runner and trial.state != "pending")
+    return [trial for trial in ran if not (trial.unread and is_ambiguous(trial))]
 
 
 def _settings(trials: list[Trial]) -> int:
@@ -118,11 +124,12 @@ def false_start(state: State, over: bool) -> list[Trial]:
     """The trials to set aside before a run starts again: a typo or a broken machine would mislead the model.
 
     After a run that had successes, those are the failures that it gave up on. After one without any, they are all its
-    trials, if it gave up or is `over` in another way, and was not merely interrupted.
+    trials, if it gave up or is `over` in another way, and was not merely interrupted. Ambiguous ones always go.
     """
     trouble = diagnose(state) or (never_given(state) if over else None)
+    ambiguous = list(filter(is_ambiguous, state.trials.values()))
     if proven(state):
-        return trouble.failures if trouble else []
+        return [*(trouble.failures if trouble else ()), *ambiguous]
     is_renamed = any(trial.unread.keys() - state.outcomes for trial in state.failed)
     of_the_run = [trial for trial in state.trials.values() if trial.runner or trial.origin == "start"]
-    return [trial for trial in of_the_run if trial.state != "done"] if trouble or over or is_renamed else []
+    return [trial for trial in of_the_run if trial.state != "done"] if trouble or over or is_renamed else ambiguous

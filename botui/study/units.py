@@ -1,5 +1,6 @@
 """Results that a command printed in different units, and so cannot be compared."""
 
+import re
 from collections.abc import Iterable
 
 from botui.core import words
@@ -29,11 +30,25 @@ def check_uniform(state: State, metrics: Iterable[str]) -> None:
 def _difference(state: State, trial: Trial, metric: str) -> str | None:
     if (unit := _unit(trial, metric)) is None:
         return None
-    if not (others := [each for each in state.done if _unit(each, metric) not in (None, unit)]):
+    if not (others := [each for each in state.done if not _is_in(unit, each, metric)]):
         return None
     then, now = (f"in {each}" if each else "without a unit" for each in (_unit(others[0], metric), unit))
     earlier = words.listed("trial", [each.id for each in others])
     return f"{metric} came {now} in trial {trial.id}, but {then} before ({earlier})"
+
+
+def _is_in(unit: str, trial: Trial, metric: str) -> bool:
+    if (own := _unit(trial, metric)) is None or _singular(own) == _singular(unit):
+        return True
+    return not trial.lines and unit.startswith(own) and _is_printed(unit, trial)  # older files noted fewer units
+
+
+def _is_printed(unit: str, trial: Trial) -> bool:
+    return bool(re.search(rf"\d ?{re.escape(unit)}(?!\w)", trial.output))
+
+
+def _singular(unit: str) -> str:
+    return re.sub(r"(?<=[a-z]{3})s\b", "", unit) if len(unit) > 3 else unit
 
 
 def _unit(trial: Trial, metric: str) -> str | None:

@@ -35,7 +35,7 @@ def values(*streams, **choices):
         (b"{'loss': np.float64(0.25)}", 0.25),
         (b"loss: 9\nloss: tf.Tensor(0.25, shape=(), dtype=float32)", 0.25),
         (b"loss: 9\nloss: tensor([[0.25]], grad_fn=<Mean>)", 0.25),
-        (b"loss: 9\nloss: [0.25]\n{'loss': [9, 0.25]}", 0.25),
+        (b"loss: 9\nloss: [0.25]", 0.25),
         ("loss: 9\nloss: −0.25".encode(), -0.25),
         (b"loss: 1,234,567 bytes", 1234567),
         (b"training...loss: 85%", 85),
@@ -67,7 +67,25 @@ def test_a_last_value_that_is_no_number_hides_earlier_ones(last):
     assert not math.isfinite(values(b"loss: 1\n" + last)["loss"])
 
 
-@pytest.mark.parametrize("value", ["0,31", "1:23", "1.2.3", "2m3", "1min 5s", "1 234", "1.234,56", "3.1 x 10^-3"])
+@pytest.mark.parametrize(
+    "value",
+    [
+        "0,31",
+        "1:23",
+        "1.2.3",
+        "2m3",
+        "1min 5s",
+        "1 234",
+        "1.234,56",
+        "3.1 x 10^-3",
+        "55/100",
+        "55 / 100",
+        "0.5 -> 0.3",
+        "0.5, 0.3",
+        "0.5 0.4 0.3",
+        "1.#INF",
+    ],
+)
 def test_the_start_of_a_value_is_not_taken_for_it(value):
     assert scan(f"loss: {value}".encode())["loss"].garbled == value
 
@@ -94,7 +112,28 @@ def test_names_with_spaces_and_units():
         ("4 microseconds", "µs"),
         ("4us", "µs"),
         ("3 m=4", ""),
-        ("3 steps", ""),
+        ("3 steps", "steps"),
+        ("2 Gbit/s", "Gbit/s"),
+        ("965 Mbit/s on average", "Mbit/s"),
+        ("85%", "%"),
+        ("85 %", "%"),
+        ("120 req/sec, ok", "req/s"),
+        ("120/s", "/s"),
+        ("21.5 °C", "°C"),
+        ("3 kWh", "kWh"),
+        ("3 km val_loss: 2", "km"),
+        ("5 million in all", "million"),
+        ("7 bytes written", "bytes"),
+        ("1.5x", "x"),
+        ("0.3 improved", ""),
+        ("0.3 at epoch 4", ""),
+        ("0.3 Saved", ""),
+        ("0.3 acc 0.9", ""),
+        ("0.3 val acc: 0.9", ""),
+        ("0.3 val/acc=0.9", ""),
+        ("0.3 F1: 0.9", ""),
+        ("0.3 runs/best.pt", ""),
+        ("0.3 ± 0.1", ""),
     ],
 )
 def test_units_are_noticed(value, unit):
