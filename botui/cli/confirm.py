@@ -1,7 +1,6 @@
 """`botui confirm`: measure a run's leading settings again."""
 
 import json
-import shlex
 import sys
 from contextlib import suppress
 from dataclasses import asdict
@@ -40,9 +39,10 @@ def confirm(file: str, total: int, as_json: bool) -> None:
     from botui.study.contest import contest
 
     study = Study.open(file)
-    argv = _command_of(study, file)
+    _check_command(study, file)
     with contest(study, total) as held:
-        options.remark([*standings.opening(study.state, held), f"The command: {shlex.join(argv)}"])
+        options.remark(standings.opening(study.state, held))
+        run.announce(study)
         status = _measure(study, held)
     state = study.state
     found = held.result(state)
@@ -58,8 +58,8 @@ def confirm(file: str, total: int, as_json: bool) -> None:
     sys.exit(status or (0 if has_results else 1))
 
 
-def _command_of(study: "Study", file: str) -> tuple[str, ...]:
-    """If it would still measure what it did."""
+def _check_command(study: "Study", file: str) -> None:
+    """That it would still measure what it did."""
     from botui.run import files
 
     if not (command := study.state.command):
@@ -67,7 +67,6 @@ def _command_of(study: "Study", file: str) -> tuple[str, ...]:
     if not command.dask and not Path(command.folder).is_dir():
         raise BotuiError(f"{file} was run in {command.folder}, which is gone; resume it with botui run first.")
     files.refuse_edits(files.edited(command, command.folder))
-    return command.argv
 
 
 def _measure(study: "Study", held: "Contest") -> int:

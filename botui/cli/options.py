@@ -64,6 +64,12 @@ seed = click.option("--seed", type=Whole(0, 2**63 - 1), metavar="N", help="Makes
 tables = click.option(
     "--from", "tables", multiple=True, metavar="TABLE", help="Take in the results in this table. May repeat."
 )
+earlier = click.option(
+    "--earlier",
+    multiple=True,
+    metavar="NAME=VALUE",
+    help="Add a parameter to a study, whose trials so far had this value. May repeat.",
+)
 
 
 def goals(noun: str) -> Callable[[Handler], Handler]:
@@ -91,17 +97,24 @@ def change(
     require: Sequence[str] = (),
     where: Sequence[str] = (),
     seed: int | None = None,
+    order: Sequence[str] | None = None,
 ) -> "Change":
-    """What -p, the goals, --where and --seed say. `--where ''` says that there are none, and so for the goals."""
+    """What -p, the goals, --where and --seed say. `--where ''` says that there are none, and so for the goals.
+
+    `order` has the options' names, once for each use, if they were not typed.
+    """
     from botui.core.definition import Change
     from botui.core.spec import parse_space
 
     limits, requirements = (tuple(filter(None, texts)) if texts else None for texts in (where, require))
-    return Change(parse_space(specs), _objectives(minimize, maximize, target), limits, seed, requirements)
+    if order is None and (context := click.get_current_context(silent=True)):
+        order = context.meta[TYPED]
+    objectives = _objectives(minimize, maximize, target, order)
+    return Change(parse_space(specs), objectives, limits, seed, requirements)
 
 
 def _objectives(
-    minimize: Sequence[str], maximize: Sequence[str], target: Sequence[str]
+    minimize: Sequence[str], maximize: Sequence[str], target: Sequence[str], order: Sequence[str] | None
 ) -> "tuple[Objective, ...] | None":
     """In the order in which they were typed."""
     from botui.core.goals import Objective, parse_target
@@ -116,15 +129,17 @@ def _objectives(
         "maximize": (Objective(name, "maximize") for name in maximize),
         "target": (parse_target(text) for text in target),
     }
-    if not (context := click.get_current_context(silent=True)):
+    if order is None:
         return tuple(each for objectives in by_option.values() for each in objectives)
-    return tuple(next(by_option[name]) for name in context.meta[TYPED] if name in by_option)
+    return tuple(next(by_option[name]) for name in order if name in by_option)
 
 
 def check_whole(said: "Change") -> None:
     """That enough is said for a new study."""
     if not said.space:
-        raise BotuiError("Say what to vary with -p, as in -p rate=1e-5..1e-1:log or -p solver=adam,sgd.")
+        raise BotuiError(
+            "Say what to vary with -p, as in -p rate=1e-5..1e-1:log, or under [parameters] in a .toml file."
+        )
     if not (said.objectives or said.require):
         raise BotuiError("Say what to optimise with --minimize NAME or --maximize NAME, or with --target or --require.")
 

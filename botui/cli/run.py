@@ -1,6 +1,5 @@
 """`botui run` and `botui stop`: a command as the objective."""
 
-import re
 import shlex
 import sys
 from collections.abc import Callable, Iterator
@@ -14,64 +13,126 @@ from botui.cli import options
 from botui.core.errors import BotuiError, Exhausted
 
 if TYPE_CHECKING:
-    from botui.core.space import Params, Space
+    from botui.cli.spelling import Spelling
     from botui.core.trial import Trial
     from botui.study import Study
 
-SECONDS = {"ms": 0.001, "": 1, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
+FILE = "botui.file"  # in click's context: the sweep or the study that was named
+HEADINGS = {"specs": "What to find", "total": "How long", "templates": "The command", "path": "The study"}
 
 
-@click.command(cls=options.Verb, short_help="Tune a command.", context_settings={"allow_interspersed_args": False})
+class _Run(options.Verb):
+    """Options end at the command's first word, but go on after a file's name."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if (word := self._first_word(ctx, args)) is not None and _is_file(args[word]):
+            ctx.meta[FILE], args = args[word], [*args[:word], *args[word + 1 :]]
+            if (word := self._first_word(ctx, args)) is not None:
+                raise click.UsageError(
+                    f"{args[word]} follows {ctx.meta[FILE]}; give one file, and any command after --."
+                )
+        return super().parse_args(ctx, args)
+
+    def _first_word(self, ctx: click.Context, args: list[str]) -> int | None:
+        """Where the first is that belongs to no option, unless -- comes before it."""
+        words = self.make_parser(ctx).parse_args(list(args))[0].get("argv")
+        index = len(args) - len(words) if isinstance(words, tuple) else len(args)
+        return index if index < len(args) and args[index - 1 : index] != ["--"] else None
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        sections: list[tuple[str, list[tuple[str, str]]]] = []
+        for param in self.get_params(ctx):
+            if param.name in HEADINGS:
+                sections.append((HEADINGS[param.name], []))
+            sections[-1][1].extend(filter(None, [param.get_help_record(ctx)]))
+        for heading, rows in sections:
+            with formatter.section(heading):
+                formatter.write_dl(rows, col_max=24)
+
+
+def _is_file(word: str) -> bool:
+    """Whether it is a sweep or a study, and so no program."""
+    from botui.journal import is_study
+
+    return Path(word).suffix.lower() in (".toml", ".jsonl") or is_study(word)
+
+
+@click.command(cls=_Run, short_help="Tune a command.", context_settings={"allow_interspersed_args": False})
 @options.specs
 @options.goals("METRIC")
-@click.option(
-    "-n", "--trials", "total", type=options.Whole(1, 10**6), metavar="TOTAL", help="Trials in all; 50 at first."
-)
-@click.option(
-    "-j", "--jobs", type=options.Whole(1, 1000), metavar="JOBS", help="Trials at once; 1, or the cluster's threads."
-)
-@click.option(
-    "--repeat",
-    type=options.Whole(1, 1000),
-    default=1,
-    metavar="N",
-    help="Run each setting N times. {seed} in the command counts them from 0.",
-)
-@click.option("--study", "path", metavar="FILE", help="The study's file; by default it is named after the command.")
-@options.seed
-@click.option("--timeout", metavar="TIME", help="End a trial after this long: 90s, 5m, 2h.")
-@click.option("--time", metavar="TIME", help="Start no trial after this long: 8h.")
-@click.option("--stop-early", is_flag=True, help="End the trials whose learning curves are hopeless.")
-@click.option("--pattern", "patterns", multiple=True, metavar="METRIC=REGEX", help="Where a metric is printed.")
-@click.option("--headless", is_flag=True, help="Stay in the foreground and open no screen.")
-@click.option("--resume", is_flag=True, help="Go on although the goals, the command or its script have changed.")
 @options.where
 @click.option(
     "--start",
     "starts",
     multiple=True,
     metavar="NAME=VALUE,...",
-    help="Your present settings: tried first, and compared with at the end. May repeat.",
+    help="Settings to try first. A whole one is compared with at the end. May repeat.",
 )
-@options.tables
+@click.option(
+    "-n", "--trials", "total", type=options.Whole(1, 10**6), metavar="TOTAL", help="Trials in all; 50 at first."
+)
+@click.option("--time", metavar="TIME", help="Start no trial after this long, such as 8h.")
+@click.option("--timeout", metavar="TIME", help="End a trial after this long: 90s, 5m, 2h.")
+@click.option("--stop-early/--no-stop-early", help="End the trials whose learning curves are hopeless.")
+@click.option(
+    "--repeat", type=options.Whole(1, 1000), metavar="N", help="Run each setting N times; {seed} counts them from 0."
+)
+@click.option(
+    "--template",
+    "templates",
+    multiple=True,
+    metavar="FILE",
+    help="Fill in a copy for each trial; that of app.yaml.in is {app.yaml}.",
+)
+@click.option("--env", multiple=True, metavar="NAME=TEXT", help="Set a variable, such as 'GPU={slot}'.")
+@click.option(
+    "--pattern",
+    "patterns",
+    multiple=True,
+    metavar="METRIC=REGEX",
+    help="Find a metric by this. These three may repeat.",
+)
+@click.option(
+    "-j",
+    "--jobs",
+    type=options.Whole(1, 1000),
+    metavar="JOBS",
+    help="Trials at once, each with its {slot}; 1, or the cluster's threads.",
+)
 @click.option("--dask", metavar="ADDRESS", help="Run the trials on this dask.distributed cluster.")
-@click.argument("argv", nargs=-1, metavar="-- COMMAND {name}...")
-def run(headless: bool, path: str | None, argv: tuple[str, ...], **choices: Any) -> None:
+@click.option("--study", "path", metavar="FILE", help="Its file; by default named after the command or the sweep.")
+@options.tables
+@options.earlier
+@click.option("--resume", is_flag=True, help="Go on although the goals, the command or its script have changed.")
+@options.seed
+@click.option("--headless", is_flag=True, help="Stay in the foreground and open no screen.")
+@click.argument("argv", nargs=-1, metavar="[SWEEP.toml | STUDY] [-- COMMAND {name}...]")
+@click.pass_context
+def run(context: click.Context, /, **flags: Any) -> None:
     """Run COMMAND again and again with {name} filled in, to find the best settings.
 
     A metric is the last "METRIC: 0.31" or "METRIC=0.31" that it prints, or walltime. With several objectives, it
     finds the best trade-offs between them. The same command line again resumes the study.
+
+    The options and the command may come from a TOML file, or from a study. Flags override either.
 
     \b
     Examples:
       botui run -p rate=1e-5..1e-1:log --minimize loss -n 40 -- python train.py {rate}
       botui run -p level=0..9:int --minimize size --minimize walltime \\
           -- sh -c 'xz -c -{level} data | wc -c'
+      botui run sweep.toml --time 8h
+      botui run train.botui.jsonl -n 200
     """
-    from botui.run import control, prepare
+    from botui.cli.request import prepared
+    from botui.run import control
 
-    path, headless = path or prepare.default_path(argv, choices["resume"]), headless or not options.has_terminal()
-    study = _prepare(path, argv, attach=not headless, **choices)
+    spelling, is_unseen = _spelling(context, flags)
+    headless = spelling.said.get("headless") or not options.has_terminal()
+    study = prepared(spelling, attach=not headless)
+    path = study.journal.name
+    if is_unseen:
+        announce(study)
     if headless:
         sys.exit(_run_here(study, path))
     from botui.ui.frame import Session
@@ -80,6 +141,33 @@ def run(headless: bool, path: str | None, argv: tuple[str, ...], **choices: Any)
     control.launch(study)
     start(Session(Path(path).name, study), has_terminal=True, trusted=True)
     sys.exit(after_screen(study, path))
+
+
+def _spelling(context: click.Context, flags: dict[str, Any]) -> "tuple[Spelling, bool]":
+    """All that was said, and whether some of it is from a study, where the user may never have seen it."""
+    from botui.cli.spelling import Spelling
+    from botui.study import Study
+
+    typed, file = context.meta[options.TYPED], context.meta.get(FILE)
+    spelling = Spelling.of_options({name: flags[name] for name in flags if name in typed and flags[name] != ()}, typed)
+    if not file:
+        return spelling, False
+    if Path(file).suffix.lower() == ".toml":
+        from botui.cli import sweep
+
+        return spelling.over(sweep.read(file, context.command.params)), False
+    if "path" in spelling.said:
+        raise BotuiError(f"{file} is the study, so leave out --study; or copy it, and run the copy.")
+    return spelling.over(Spelling.of_study(Study.open(file).state, file)), True
+
+
+def announce(study: "Study") -> None:
+    """Say what is about to run."""
+    from botui.run.command import described
+
+    if command := study.state.command:
+        cluster = f", on the Dask cluster at {command.dask}" if command.dask else ""
+        options.remark([f"The command: {described(command)}", f"It runs in {command.folder}{cluster}."])
 
 
 @click.command(cls=options.Verb, short_help="Stop a run.")
@@ -109,77 +197,6 @@ def after_screen(study: "Study", path: str) -> int:
     if stopped and stopped.reason != str(trouble):
         click.echo(stopped.reason, err=True)
     return _conclude(study, path, str(trouble or ""))
-
-
-def _prepare(
-    path: str,
-    argv: tuple[str, ...],
-    total: int | None,
-    jobs: int | None,
-    repeat: int,
-    timeout: str | None,
-    time: str | None,
-    stop_early: bool,
-    patterns: tuple[str, ...],
-    starts: tuple[str, ...],
-    tables: tuple[str, ...],
-    dask: str | None,
-    resume: bool,
-    attach: bool,
-    **flags: Any,
-) -> "Study":
-    from msgspec.structs import replace
-
-    from botui import sentences
-    from botui.core.events import Command
-    from botui.core.spec import parse_pairs
-    from botui.journal import FileJournal
-    from botui.run import cluster, command, output
-    from botui.run.prepare import Request, prepare
-    from botui.study import Study
-
-    change = replace(options.change(**flags), whole_space=True)
-    options.check_whole(change)
-    command.check(argv, change.space, local=not dask)
-    seconds = _seconds(timeout) if timeout is not None else None
-    allowed = _seconds(time) if time is not None else None
-    for name, regex in (regexes := parse_pairs(patterns)).items():
-        output.check_pattern(name, regex)
-    present = [_settings(change.space, text) for text in starts]
-    study = Study.over(FileJournal(path))
-    old = study.journal.read()
-    sources = options.sources(tables, old, change)
-    if dask:
-        with cluster.connect(dask) as (_, threads):
-            jobs = jobs or threads
-        if not threads:
-            click.echo("The cluster has no workers yet, so the trials will wait; -j sets how many at once.", err=True)
-    given = Command(
-        argv, str(Path.cwd()), jobs or 1, seconds, dask, repeat=repeat, stop_early=stop_early, patterns=regexes
-    )
-    for changes in prepare(study, Request(change, given, total, present, sources, resume, attach, allowed)):
-        options.remark(sentences.imported(study.state, changes))
-    options.remark_on_change(old, study.state, change)
-    return study
-
-
-def _seconds(text: str) -> float:
-    part = r"(\d{1,9}\.?\d*|\.\d+) ?(ms|min|s|m|h|d|$) ?"
-    if re.fullmatch(f"(?:{part})+", text) and (
-        total := sum(float(n) * SECONDS[unit] for n, unit in re.findall(part, text))
-    ):
-        return float(total)
-    raise BotuiError(f"Cannot read the time {text!r}; write a time above zero, such as 90s, 5m or 1h30m.")
-
-
-def _settings(space: "Space", text: str) -> "Params":
-    from botui.core.spec import parse_pairs, parse_params
-
-    items = re.findall(r'(?:[^,"]|"[^"]*")+', text)  # between commas that are not in quotation marks
-    try:
-        return parse_params(space, parse_pairs(item.replace('"', "") for item in items))
-    except BotuiError as error:
-        raise BotuiError(f"--start: {error}") from None
 
 
 def _run_here(study: "Study", path: str) -> int:

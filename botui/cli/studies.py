@@ -2,6 +2,7 @@
 
 import json
 import math
+import time
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -10,6 +11,7 @@ from botui.cli import options
 from botui.core.errors import BotuiError, Exhausted, series, similar
 
 if TYPE_CHECKING:
+    from botui.core.events import Budget
     from botui.core.state import State
 
 
@@ -19,9 +21,10 @@ if TYPE_CHECKING:
 @options.goals("METRIC")
 @options.where
 @options.tables
+@options.earlier
 @options.seed
 @click.option("--update", is_flag=True, help="Change the ranges, options, limits or goals of an existing study.")
-def new(file: str, tables: tuple[str, ...], update: bool, **flags: Any) -> None:
+def new(file: str, tables: tuple[str, ...], earlier: tuple[str, ...], update: bool, **flags: Any) -> None:
     """Make a study in FILE. Go on with botui open, or with ask and tell.
 
     \b
@@ -33,6 +36,7 @@ def new(file: str, tables: tuple[str, ...], update: bool, **flags: Any) -> None:
 
     from botui import sentences
     from botui.core import words
+    from botui.core.spec import parse_pairs, parse_typed
     from botui.journal import FileJournal
     from botui.run.reread import redefine
     from botui.study import Study
@@ -43,6 +47,8 @@ def new(file: str, tables: tuple[str, ...], update: bool, **flags: Any) -> None:
         options.check_whole(change)
     elif not update:
         raise BotuiError(f"{file} holds a study already; add --update to change it, or choose another name.")
+    space = (old.space if old else {}) | change.space
+    change = replace(change, earlier=parse_typed(space, parse_pairs(earlier)))
     sources = options.sources(tables, old, change)
     try:
         brought = study.all_or_nothing(lambda draft: redefine(draft, change, sources))
@@ -51,8 +57,8 @@ def new(file: str, tables: tuple[str, ...], update: bool, **flags: Any) -> None:
     for changes in brought:
         options.remark(sentences.imported(study.state, changes))
     options.remark_on_change(old, study.state, change)
-    earlier = f", with {words.count(len(study.state.trials), 'earlier trial')}" if study.state.trials else ""
-    click.echo(f"{file} is ready{earlier}. Go on with botui open, or with botui ask and botui tell.", err=True)
+    so_far = f", with {words.count(len(study.state.trials), 'earlier trial')}" if study.state.trials else ""
+    click.echo(f"{file} is ready{so_far}. Go on with botui open, or with botui ask and botui tell.", err=True)
 
 
 @click.command(cls=options.Verb, short_help="Get the next settings to try.")
@@ -112,7 +118,11 @@ def tell(file: str, trial: int, results: tuple[str, ...]) -> None:
     told = study.tell(trial, given)
     mistaken = misspelt | {name: "the setting" for name in given if name in before.space.keys() - before.outcomes}
     options.remark(f"{name!r} is kept as another metric, and does not correct {mistaken[name]}." for name in mistaken)
+    if told.state == "stopped":
+        options.remark([f"Trial {trial} stays stopped, since that is only the last value of its curve."])
     if told.state == "done":
+        if before.trials[trial].state == "stopped":
+            options.remark([f"Trial {trial} was stopped early, and now counts as finished with this result."])
         if failures := [name for name in before.outcomes if name in given and given[name] is None]:
             told = study.tell(trial, dict.fromkeys(failures, math.nan))  # not merely unknown, so the search avoids it
         if gaps := [name for name in before.outcomes if name not in told.metrics and name not in told.lacking]:
@@ -171,8 +181,20 @@ def status(file: str, as_json: bool, explain: bool) -> None:
         return
     lines = [f"{file}, to {state.definition.aim}. {sentences.counts(state)}."]
     if running and state.budget:
-        lines.append(f"{'Paused' if state.paused else 'Running'}, at {state.ended} of {state.budget.total}.")
+        lines.append(f"{'Paused' if state.paused else 'Running'}, {_standing(state.ended, state.budget)}.")
     if state.stopped:
         lines.append(state.stopped.reason)
     lines += [*summary.conclusion(model, file), *summary.explanation(model)] if explain else summary.best(state)
     click.echo(words.printable("\n".join(lines)))
+
+
+def _standing(ended: int, budget: "Budget") -> str:
+    from botui.core import words
+
+    trials = f"after {words.count(ended, 'trial')}" if budget.is_open_ended else f"at {ended} of {budget.total}"
+    if not budget.deadline:
+        return trials
+    left = budget.deadline - time.time()
+    return (
+        f"{trials}, with {words.clock(left)} left" if left > 0 else f"{trials}; its time is up, so no more will start"
+    )

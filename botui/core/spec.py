@@ -17,6 +17,7 @@ RANGE = re.compile(rf"({NUMBER})\s*\.\.(?!\.)\s*({NUMBER})\s*(:.*)?")  # 0...5 c
 UNIT = r"\s?[^\d.,:/]{0,8}?"
 WHEN = re.compile(r"(?<!\S)when(?=[\s(`]|$)")
 MISTAKEN_WHEN = re.compile(r"\s(if|where|when)\s+(\w+)\s*(?:[=!]=|[<>]|in\s*[(\[])", re.IGNORECASE)
+SECONDS = {"ms": 0.001, "": 1, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
 COMPARES = re.compile(r"""[<>=≤≥]|\bin\s*[(\[{'"]""")
 
 
@@ -111,8 +112,18 @@ def parse_result(text: str) -> float | None:
     return number
 
 
-def parse_pairs(items: Iterable[str]) -> dict[str, str]:
-    """Items of the form NAME=VALUE."""
+def parse_time(text: str) -> float:
+    """In seconds."""
+    part = r"(\d{1,9}(?:\.\d*)?|\.\d+) ?(ms|min|s|m|h|d|$) ?"
+    if re.fullmatch(f"(?:{part})+", text) and (
+        total := sum(float(n) * SECONDS[unit] for n, unit in re.findall(part, text))
+    ):
+        return float(total)
+    raise BotuiError(f"Cannot read the time {text!r}; write one above zero, such as 90s, 5m or 1h30m.")
+
+
+def parse_pairs(items: Iterable[str], verbatim: bool = False) -> dict[str, str]:
+    """Items of the form NAME=VALUE. With `verbatim`, a value keeps the spaces around it."""
     texts: dict[str, str] = {}
     for item in items:
         name, equals, text = (part.strip() for part in item.partition("="))
@@ -120,19 +131,24 @@ def parse_pairs(items: Iterable[str]) -> dict[str, str]:
             raise BotuiError(f"Cannot read {item!r}; write it as NAME=VALUE.")
         if name in texts:
             raise BotuiError(f"{name!r} is given twice; keep one.")
-        texts[name] = text
+        texts[name] = item.partition("=")[2] if verbatim else text
     return texts
 
 
 def parse_params(space: Space, texts: Mapping[str, str]) -> Params:
     """Typed values as checked params."""
+    return check_params(space, parse_typed(space, texts))
+
+
+def parse_typed(space: Space, texts: Mapping[str, str]) -> Params:
+    """Typed values as options or numbers, not yet checked."""
 
     def parse(parameter: Parameter | None, text: str) -> Value:
         spelt = {parameter.spell(option): option for option in parameter.options} if parameter else {}
         number = _typed_number(text)
         return spelt.get(text.strip(), text if number is None else number)
 
-    return check_params(space, {name: parse(space.get(name), text) for name, text in texts.items()})
+    return {name: parse(space.get(name), text) for name, text in texts.items()}
 
 
 def write_parameter(parameter: Parameter) -> str:
@@ -140,9 +156,14 @@ def write_parameter(parameter: Parameter) -> str:
     return _written_values(parameter) + (f" when {parameter.when}" if parameter.when else "")
 
 
+def write_list(items: Iterable[str]) -> str:
+    """The text that `parse_list` reads back."""
+    return ",".join(map(_quoted, items))
+
+
 def _written_values(parameter: Parameter) -> str:
     if isinstance(parameter, Choice):
-        return ",".join(_quoted(parameter.spell(option)) for option in parameter.options)
+        return write_list(map(parameter.spell, parameter.options))
     whole = isinstance(parameter, Integer)
     parts = [f"{parameter.spell(parameter.low)}..{parameter.spell(parameter.high)}"]
     if whole:

@@ -1,72 +1,93 @@
-"""The user's command: checking it, naming it, and filling in a trial's values."""
+"""The user's command: checking it, and showing it."""
 
+import os
 import re
+import shlex
 import shutil
-from collections.abc import Collection, Sequence
-from decimal import Decimal
-from itertools import pairwise
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from botui.core.conditions import parents
 from botui.core.errors import BotuiError
-from botui.core.parameters import Parameter
+from botui.core.events import Command
 from botui.core.space import Space
 from botui.core.trial import Trial
-from botui.core.values import Value
-
-SEED = r"(?<!\$)\{seed\}"  # a shell's own ${seed} stays
-KEY = re.compile(r"[-+\w.:/@\[\]{}]+")
-FLAG = re.compile(r"--?(?:[^\W\d]|(?<=--)[\d{])[-\w.:{}]*")
-WRAPPERS = re.compile(
-    r"(ba|da|z|k)?sh|(python|pypy)[\d.]*|env|uvx?|run|poetry|pipefail|time|nice|exec|set|node|julia|perl|ruby|Rscript|import"
-)
+from botui.run import output, placeholders
+from botui.run.launch import copies_of
+from botui.run.templates import copy_name, templates_of
 
 
-def check(argv: Sequence[str], space: Space, local: bool) -> None:
+def check(command: Command, space: Space) -> None:
+    argv = command.argv
     if not argv:
         raise BotuiError("Give the command to tune after --, as in: -- python train.py --rate {rate}.")
     if "trial" in space:
         raise BotuiError("A parameter cannot be called 'trial', since {trial} stands for the trial's id; rename it.")
-    if any(re.search("[\ud800-\udfff]", word) for word in (*argv, *space, str(Path.cwd()))):
+    saved = [*argv, *space, *command.templates, *command.env, *command.env.values(), *command.patterns.values()]
+    if any(re.search("[\0\ud800-\udfff]", word) for word in (*saved, command.folder)):
         raise BotuiError("The command or its folder's name is not valid UTF-8, so it cannot be saved in a study.")
-    deciding = parents(space)  # these show in which other arguments there are
-    for name in space:
-        if name not in deciding and not any(f"{{{name}}}" in word for word in argv):
-            raise BotuiError(f"The command does not use the parameter {name!r}; write {{{name}}} where its value goes.")
+    for name, regex in command.patterns.items():
+        output.check_pattern(name, regex)
+    _check_placeholders(command, space)
     if re.match(r"[A-Za-z_]\w*=", argv[0]):
-        raise BotuiError(f"Only a shell reads {argv[0]!r} as a variable; put env before it.")
-    if local and "{" not in argv[0].partition(" ")[0] and not shutil.which(argv[0]):
-        cause = "it is not an executable file" if Path(argv[0]).exists() else "there is no such program"
+        raise BotuiError(f"Only a shell reads {argv[0]!r} as a variable; put env before it, or give it with --env.")
+    if not command.dask and "{" not in argv[0].partition(" ")[0] and not _is_found(command):
+        cause = "it is not an executable file" if Path(command.folder, argv[0]).exists() else "there is no such program"
         hint = "; give each argument as a word of its own, or use sh -c" if " " in argv[0] else ""
         raise BotuiError(f"Cannot start {argv[0]!r}: {cause}{hint}.")
 
 
+def _check_placeholders(command: Command, space: Space) -> None:
+    texts = [*command.env.values(), *(template.text for template in templates_of(command))]
+
+    def is_used(name: str) -> bool:
+        return any(f"{{{name}}}" in word for word in command.argv) or placeholders.occurs(name, texts)
+
+    taken = {*space, *placeholders.BUILT_IN}
+    for path in command.templates:
+        if (name := copy_name(path)) in taken:
+            raise BotuiError(f"{{{name}}} stands for something else than the template {path} already; rename that.")
+        if not is_used(name):
+            raise BotuiError(f"The command does not use the template {path}; write {{{name}}} where its path goes.")
+        taken.add(name)
+    deciding = parents(space)  # these show in which other arguments there are
+    for name in space:
+        if name not in deciding and not is_used(name):
+            raise BotuiError(f"The command does not use the parameter {name!r}; write {{{name}}} where its value goes.")
+
+
+def _is_found(command: Command) -> bool:
+    """As it will be sought: from the command's folder, and with its variables."""
+    program, path = command.argv[0], os.get_exec_path(dict(os.environ) | command.env)
+    places = [""] if "/" in program else path
+    return any("{" in place or shutil.which(Path(command.folder, place, program)) for place in places)
+
+
+def recipe(command: Command) -> object:
+    """What decides a trial's result. Commands that differ in this are different commands."""
+    return command.argv, {*command.templates}, command.env, command.patterns
+
+
+def described(command: Command) -> str:
+    """Its recipe, with nothing filled in. Control characters are spelt out, so that nothing can hide."""
+    extras = [f"the template {name}" for name in command.templates]
+    extras += [f"the pattern {name}={regex}" for name, regex in command.patterns.items()]
+    text = _line(command.env, command.argv) + "".join(f", with {extra}" for extra in extras)
+    return "".join(each if each.isprintable() else repr(each)[1:-1] for each in text)
+
+
 def fill(argv: Sequence[str], space: Space, trial: Trial) -> list[str]:
-    """In one pass, so that braces in a value stay as they are. An empty option, alone, leaves no argument."""
-    absent = {f"{{{name}}}": "" for name in space if name not in trial.params}
-    values = absent | {f"{{{name}}}": _argument(space[name], value) for name, value in trial.params.items()}
-    values["{trial}"] = str(trial.id)
-    pattern = re.compile("|".join([*map(re.escape, values), SEED]))
-    values.setdefault("{seed}", str(trial.replicate))
-    kept = (word for word, following in pairwise([*argv, ""]) if not _is_only_for(absent, word, following))
-    return [pattern.sub(lambda match: values[match[0]], word) for word in kept if values.get(word) != ""]
+    return placeholders.in_arguments(placeholders.arguments(argv, space, trial), placeholders.values(space, trial))
 
 
-def _is_only_for(absent: Collection[str], word: str, following: str) -> bool:
-    """Whether an argument is `key={name}`, or the flag before `{name}`, of a parameter that does not apply."""
-    key, _, value = word.partition("=")
-    return (value in absent and bool(KEY.fullmatch(key))) or (following in absent and bool(FLAG.fullmatch(word)))
+def shell_line(command: Command, space: Space, trial: Trial, study: Path | None = None) -> str:
+    """What runs a trial again by hand, in the first slot, and with the copies that it has left beside `study`."""
+    values = {"slot": "0"} | placeholders.values(space, trial)
+    copies = [copies_of(study, trial.id) / copy_name(name) for name in command.templates] if study else []
+    values |= {path.name: str(path) for path in copies if path.exists()}
+    env = {name: placeholders.in_text(text, values) for name, text in command.env.items()}
+    return _line(env, placeholders.in_arguments(placeholders.arguments(command.argv, space, trial), values))
 
 
-def _argument(parameter: Parameter, value: Value) -> str:
-    """Argument parsers take -5e-07 for an option, and -0.0000005 for a number."""
-    text = parameter.spell(value)
-    tiny = not parameter.options and re.fullmatch(r"-[\d.]+e-\d\d", text)
-    return format(Decimal(text), "f") if tiny else text
-
-
-def title(argv: Sequence[str]) -> str:
-    """A word for the command: its script or program, rather than the shell or interpreter around it."""
-    names = (Path(word).name for argument in argv for word in argument.split())
-    plain = (name for name in names if re.fullmatch(r"[^\W\d][\w.+-]*", name) and not WRAPPERS.fullmatch(name))
-    return Path(next(plain, "study")).stem[:40]
+def _line(env: Mapping[str, str], argv: Sequence[str]) -> str:
+    return " ".join([*(f"{name}={shlex.quote(value)}" for name, value in env.items()), shlex.join(argv)])

@@ -1,27 +1,98 @@
-"""What one trial is started with."""
+"""What one trial is started with: its arguments, its variables, its slot and its copies of the templates."""
 
+import hashlib
+import os
+import tempfile
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 
+from botui.core.errors import BotuiError
 from botui.core.events import Command
 from botui.core.space import Space
 from botui.core.trial import Trial
-from botui.run.command import fill
+from botui.journal import folder_of
+from botui.run import placeholders
+from botui.run.templates import Template, templates_of
+
+
+@dataclass(frozen=True)
+class Slots:
+    """Each is a lock, which holds between threads and processes, and which the system frees after `kill -9`."""
+
+    count: int
+    study: Path
+    on_cluster: bool
+
+    def take(self, stack: ExitStack) -> int:
+        """The lowest that is free. All are taken only while the trials of an earlier run are being ended."""
+        from filelock import FileLock  # slow to import
+
+        while True:
+            for slot in range(self.count):
+                with suppress(TimeoutError):
+                    stack.enter_context(FileLock(self._path(slot), blocking=False))
+                    return slot
+            time.sleep(0.05)
+
+    def _path(self, slot: int) -> Path:
+        """The study's folder may be on all of a cluster's machines, or on none."""
+        if not self.on_cluster:
+            return folder_of(self.study) / f"slot-{slot}.lock"
+        study = hashlib.sha256(os.fsencode(self.study)).hexdigest()[:16]
+        return Path(tempfile.gettempdir(), f"botui-{os.getuid()}-{study}-slot-{slot}.lock")
 
 
 @dataclass(frozen=True)
 class Launch:
-    """It is made by the runner, and may be sent to another machine."""
+    """It is made by the runner, and may be sent to another machine. Its texts are filled in there."""
 
     argv: list[str]
+    values: dict[str, str] = field(default_factory=dict)
+    env: dict[str, str] = field(default_factory=dict)
+    templates: tuple[Template, ...] = ()
+    folder: Path | None = None  # where the copies stay; without one, they go when the trial ends
+    slots: Slots | None = None
 
     @classmethod
     def of(cls, command: Command, space: Space, trial: Trial, study: Path) -> "Launch":
-        return cls(fill(command.argv, space, trial))
+        templates, on_cluster = templates_of(command), bool(command.dask)
+        texts = [*command.argv, *command.env.values(), *(template.text for template in templates)]
+        wants_slot = "slot" not in space and placeholders.occurs("slot", texts)
+        return cls(
+            placeholders.arguments(command.argv, space, trial),
+            placeholders.values(space, trial),
+            command.env,
+            templates,
+            None if on_cluster else copies_of(study, trial.id),
+            Slots(command.jobs, study, on_cluster) if wants_slot else None,
+        )
 
     @contextmanager
     def ready(self) -> Iterator[tuple[list[str], dict[str, str]]]:
         """The arguments, and what the environment gains. Enter it on the trial's machine, while that runs."""
-        yield self.argv, {}
+        with ExitStack() as stack:
+            try:
+                values = self.values | ({"slot": str(self.slots.take(stack))} if self.slots else {})
+                values |= self._copy(stack, values) if self.templates else {}
+            except OSError as error:
+                raise BotuiError(f"Cannot write {error.filename or 'a template'}: {error.strerror}.") from None
+            env = {name: placeholders.in_text(text, values) for name, text in self.env.items()}
+            yield placeholders.in_arguments(self.argv, values), env
+
+    def _copy(self, stack: ExitStack, values: dict[str, str]) -> dict[str, str]:
+        """Gives the copies' paths."""
+        folder = self.folder or Path(
+            stack.enter_context(tempfile.TemporaryDirectory(prefix="botui-", ignore_cleanup_errors=True))
+        )
+        folder.mkdir(exist_ok=True)
+        paths = {template.name: str(folder / template.name) for template in self.templates}
+        for template in self.templates:
+            template.write(folder / template.name, placeholders.in_text(template.text, values | paths))
+        return paths
+
+
+def copies_of(study: Path, trial_id: int) -> Path:
+    return folder_of(study) / str(trial_id)

@@ -1,10 +1,7 @@
 """From a `botui run` command line to a study that is ready: a new one, or the old one if no results get mixed."""
 
-import logging
-import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import count
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -15,8 +12,8 @@ from botui.core.events import UNLIMITED, Command
 from botui.core.space import Params
 from botui.core.state import State
 from botui.core.trial import Trial
-from botui.journal import FileJournal
-from botui.run import command, files
+from botui.run import files, naming
+from botui.run.command import described, recipe
 from botui.run.reread import redefine
 from botui.study import Study, curves, health, imports
 from botui.study.revision import Conflict
@@ -38,30 +35,7 @@ class Request:
     resume: bool = False  # although the goals, the command or its files have changed
     attach: bool = False  # to a run that is going just as asked
     seconds: float | None = None
-
-
-def default_path(argv: Sequence[str], resume: bool) -> str:
-    """A file named after the command: the one that holds this very command, or else the first with nothing to lose."""
-    names = (f"{files.numbered(command.title(argv), number)}.botui.jsonl" for number in count(1))
-    spare, taken = list[str](), list[str]()
-    for name in names:
-        if not Path(name).exists():
-            spare.append(name)
-            break
-        study = Study.over(FileJournal(name))
-        state = study.journal.read()
-        if state and state.command and state.command.argv == tuple(argv):
-            return name
-        has_nothing = not state or (state.command and not state.done and not study.runners.live())
-        (spare if has_nothing else taken).append(name)
-    if resume and len(taken) > 1:
-        raise BotuiError(f"--resume could mean {' or '.join(taken)}; say which with --study.")
-    if resume and taken:
-        return taken[0]
-    if taken:
-        advice = f"to go on with that one, add --study {taken[-1]} --resume"
-        logging.getLogger("botui").warning("This is a new study, since %s has another command; %s.", taken[-1], advice)
-    return spare[0]
+    is_unnamed: bool = False  # the file was chosen for having this command, or nothing to lose
 
 
 def prepare(study: Study, request: Request) -> list[imports.Changes]:
@@ -69,6 +43,9 @@ def prepare(study: Study, request: Request) -> list[imports.Changes]:
 
     def set_up(draft: Study) -> tuple[list[Trial], list[imports.Changes]]:
         run, live = Run(draft), study.runners.live()
+        is_ours = naming.holds(draft.journal, request.command) or naming.is_spare(draft.journal, bool(live))
+        if request.is_unnamed and not is_ours:
+            raise naming.Taken
         if draft.journal.read() and not live:
             run.give_back()
         old = draft.journal.read()
@@ -118,28 +95,31 @@ def _false_start(old: State, request: Request) -> list[Trial]:
     if not old.command:
         return []
     whole = request.change.after(old.definition)
-    was = old.command.argv, old.definition.objectives, old.definition.require, old.space.keys()
-    mended = was != (request.command.argv, whole.objectives, whole.require, whole.space.keys())
+    was = recipe(old.command), old.definition.objectives, old.definition.require, old.space.keys()
+    mended = was != (recipe(request.command), whole.objectives, whole.require, whole.space.keys())
     is_doubtful = not health.proven(old) or health.never_given(old)
     edited = is_doubtful and files.edited(old.command, request.command.folder)
     return health.false_start(old, over=bool(old.spent or mended or edited))
 
 
 def _watched(old: State | None, request: Request, study_file: str) -> list[str]:
-    """The files that the command names, but for those that have turned out to be its output."""
-    argv, outputs = request.command.argv, set[str]()
-    if old and old.command and old.command.argv == argv and health.proven(old):
-        outputs = set(files.named(argv, old.space)).difference(old.command.files)
-    names = files.named(argv, request.change.space)
-    return [name for name in names if name not in outputs and Path(name).name != study_file]
+    """The templates, and the files that the command names, but for those that have turned out to be its output."""
+    command, outputs = request.command, set[str]()
+    words = [*command.argv, *command.env.values()]
+    if old and old.command and recipe(old.command) == recipe(command) and health.proven(old):
+        outputs = set(files.named(words, old.space)).difference(old.command.files)
+    names = files.named(words, request.change.space)
+    return [*command.templates, *(name for name in names if name not in outputs and Path(name).name != study_file)]
 
 
 def _check_same(state: State | None, request: Request, path: str) -> None:
     if request.resume or not (state and state.command and health.proven(state)):
         return
+    if request.change.earlier.keys() - state.space.keys():
+        return  # a new parameter needs a place in the command, and most often in its script
     old, new = state.command, request.command
-    if old.argv != new.argv:
-        raise BotuiError(f"{path} holds results of another command, {shlex.join(old.argv)}; {files.WAYS_OUT}.")
+    if recipe(old) != recipe(new):
+        raise BotuiError(f"{path} holds results of another command, {described(old)}; {files.WAYS_OUT}.")
     if old.folder != new.folder and (absent := [name for name in old.files if not Path(new.folder, name).exists()]):
         raise BotuiError(f"{path} was run in {old.folder}, and this folder has no {absent[0]}; run it from there.")
     files.refuse_edits(files.edited(old, new.folder))

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from botui import Study
-from botui.run.command import title
+from botui.run.naming import title
 
 X = ["run", "-p", "x=0..1", "--minimize", "y"]
 

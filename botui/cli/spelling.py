@@ -1,0 +1,82 @@
+"""Flags, a sweep's file and a study's file are three spellings of one request. The flags override either file."""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import asdict
+
+from botui.cli import options
+from botui.core.definition import Change
+from botui.core.errors import BotuiError
+from botui.core.spec import parse_pairs, parse_time
+from botui.core.state import State
+
+DEFINING = ("specs", "minimize", "maximize", "target", "require", "where", "seed")
+BY_NAME = ("env", "patterns", "earlier")  # NAME=TEXT, of which a flag overrides only the one that it names
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """`said` has the options that are not in `change`, if they were given, under their names in `botui run`."""
+
+    change: Change
+    said: dict[str, Any]
+
+    @classmethod
+    def of_options(cls, given: Mapping[str, Any], order: Sequence[str], folder: Path = Path()) -> "Spelling":
+        """From texts as they are typed. Their paths start from `folder`."""
+        change = options.change(**{name: given[name] for name in DEFINING if name in given}, order=order)
+        return cls(change, {name: _parsed(name, given[name], folder) for name in given if name not in DEFINING})
+
+    @classmethod
+    def of_study(cls, state: State, path: str) -> "Spelling":
+        """If the command's folder is gone, the study has been moved or passed on, and its own takes that place."""
+        said = asdict(state.command) if state.command else {}
+        if state.command and not Path(state.command.folder).is_dir():
+            said["folder"] = str(Path(path).resolve().parent)
+        return cls(Change().after(state.definition), said | {"path": path})
+
+    def over(self, file: "Spelling") -> "Spelling":
+        said = file.said | self.said
+        said |= {name: file.said.get(name, {}) | self.said[name] for name in BY_NAME if self.said.get(name)}
+        if "folder" in file.said and "templates" in self.said:
+            said["templates"] = tuple(_seen_from(said["folder"], name) for name in self.said["templates"])
+        return Spelling(self.change.after(file.change), said)
+
+
+def _parsed(name: str, value: Any, folder: Path) -> Any:
+    """An empty text says that there are none."""
+    match name:
+        case "time" | "timeout":
+            return parse_time(value) if value else None
+        case "env" | "patterns" | "earlier":
+            return parse_pairs(filter(None, value), verbatim=name != "earlier")
+        case "starts":
+            return [_start(each) if isinstance(each, str) else each for each in value if each]
+        case "templates":
+            return tuple(dict.fromkeys(os.path.normpath(_at_home(each)) for each in value if each))
+        case "tables":
+            return [str(folder / _at_home(each)) for each in value if each]
+        case "path":
+            return value and str(folder / _at_home(value))
+    return value
+
+
+def _start(text: str) -> dict[str, str]:
+    items = re.findall(r'(?:[^,"]|"[^"]*")+', text)  # between commas that are not in quotation marks
+    try:
+        return parse_pairs(item.replace('"', "") for item in items)
+    except BotuiError as error:
+        raise BotuiError(f"--start: {error}") from None
+
+
+def _at_home(path: str) -> str:
+    return os.path.expanduser(path)  # noqa: PTH111  # pathlib's raises for a name such as ~notes
+
+
+def _seen_from(folder: str, path: str) -> str:
+    return path if Path(path).is_absolute() else os.path.relpath(path, folder)

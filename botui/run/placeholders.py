@@ -1,0 +1,61 @@
+"""`{name}` in a command, a variable or a template. Each text gets one pass, so braces in a value stay as they are."""
+
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from decimal import Decimal
+from itertools import pairwise
+
+from botui.core.parameters import Parameter
+from botui.core.space import Space
+from botui.core.trial import Trial
+from botui.core.values import Value
+
+BUILT_IN = ("trial", "seed", "slot")
+KEY = re.compile(r"[-+\w.:/@\[\]{}]+")
+FLAG = re.compile(r"--?(?:[^\W\d]|(?<=--)[\d{])[-\w.:{}]*")
+
+
+def values(space: Space, trial: Trial) -> dict[str, str]:
+    """A parameter that does not apply is empty."""
+    own = {name: _spelt(space[name], trial.params[name]) if name in trial.params else "" for name in space}
+    return {"seed": str(trial.replicate), "trial": str(trial.id)} | own
+
+
+def arguments(argv: Sequence[str], space: Space, trial: Trial) -> list[str]:
+    """Those that a trial has, not yet filled in. An empty option, alone, leaves no argument."""
+    absent = {f"{{{name}}}" for name in space if name not in trial.params}
+    empty = {f"{{{name}}}" for name, value in values(space, trial).items() if not value}
+    kept = (word for word, following in pairwise([*argv, ""]) if not _is_only_for(absent, word, following))
+    return [word for word in kept if word not in empty]
+
+
+def in_arguments(argv: Sequence[str], values: Mapping[str, str]) -> list[str]:
+    """A shell's own ${seed} and ${slot} stay."""
+    return [_filled(word, values, spared=("seed", "slot")) for word in argv]
+
+
+def in_text(text: str, values: Mapping[str, str]) -> str:
+    """Any ${name} stays."""
+    return _filled(text, values, spared=values)
+
+
+def occurs(name: str, texts: Iterable[str]) -> bool:
+    return any(text.count(f"{{{name}}}") > text.count(f"${{{name}}}") for text in texts)
+
+
+def _filled(text: str, values: Mapping[str, str], spared: Collection[str]) -> str:
+    pattern = "|".join(r"(?<!\$)" * (name in spared) + re.escape(f"{{{name}}}") for name in values)
+    return re.sub(pattern, lambda match: values[match[0][1:-1]], text) if values else text
+
+
+def _is_only_for(absent: Collection[str], word: str, following: str) -> bool:
+    """Whether an argument is `key={name}`, or the flag before `{name}`, of a parameter that does not apply."""
+    key, _, value = word.partition("=")
+    return (value in absent and bool(KEY.fullmatch(key))) or (following in absent and bool(FLAG.fullmatch(word)))
+
+
+def _spelt(parameter: Parameter, value: Value) -> str:
+    """Argument parsers take -5e-07 for an option, and -0.0000005 for a number."""
+    text = parameter.spell(value)
+    tiny = not parameter.options and re.fullmatch(r"-[\d.]+e-\d\d", text)
+    return format(Decimal(text), "f") if tiny else text
