@@ -9,6 +9,7 @@ from botui.core.measurements import Measurements
 from botui.core.state import State
 from botui.core.trial import Trial
 from botui.run.command import fill
+from botui.study import pace
 from botui.study.contest import can_confirm
 from botui.study.findings import Lead, compare, lead
 from botui.study.model import Model, OutcomeModel
@@ -16,7 +17,8 @@ from botui.study.ratings import distinct
 
 
 def line(state: State, trial: Trial) -> str:
-    progress = f"{state.ended}/{state.budget.total}" if state.budget else state.ended
+    """With the first result of each outcome comes the line that it was read from, so that a wrong one is noticed."""
+    progress = state.ended if (total := pace.total(state)) is None else f"{state.ended}/{total}"
     parts = [f"[{progress}] trial {trial.id}", words.settings(state.space, trial.params)]
     if first := state.repeats(trial):
         parts.append(f"(repeats trial {first.id})")
@@ -24,9 +26,12 @@ def line(state: State, trial: Trial) -> str:
         parts.append(words.duration(trial.duration))
     if trial.state == "failed":
         parts.append(f"failed, {trial.reason}")
+    elif trial.state == "stopped":
+        parts.append(f"stopped early{sentences.stop(trial)}")
     else:
         parts.append(sentences.measured(state, trial) + _mark(state, trial))
-    return "  ".join(parts)
+    sources = (sentences.source(name, text) for name, text in trial.lines.items() if _is_first(state, trial, name))
+    return "\n  ".join(["  ".join(parts), *sources])
 
 
 def best(state: State) -> list[str]:
@@ -88,7 +93,14 @@ def importances(model: Model, metric: str) -> list[str]:
 
 
 def _verdict(model: OutcomeModel) -> str:
-    return sentences.verdict(model.validation) if model.exists else "There are no results to fit a model to yet."
+    if not model.exists:
+        return "There are no results to fit a model to yet."
+    return sentences.verdict(model.validation, stopped=len(model.state.stopped_early))
+
+
+def _is_first(state: State, trial: Trial, metric: str) -> bool:
+    """Whether it is the only result so far that was read from a line."""
+    return trial.state == "done" and not any(metric in each.lines for each in state.done if each.id != trial.id)
 
 
 def _mark(state: State, trial: Trial) -> str:
@@ -138,7 +150,7 @@ def _lead(model: Model, objective: Measurements, chosen: Lead) -> str:
 
 
 def _left_out(state: State) -> list[str]:
-    return [*sentences.forgone(state), *sentences.passed_over(state), *sentences.gaps(state)]
+    return [*sentences.forgone(state), *sentences.passed_over(state), *sentences.gaps(state), *sentences.saved(state)]
 
 
 def _doubt(state: State, file: str) -> str:

@@ -5,6 +5,7 @@ from botui.sentences.changes import imported
 from botui.sentences.goals import front, gaps, heading, reference, standing, start
 from botui.sentences.reasons import why
 from botui.sentences.results import chance, measured, misses, named, rated, reliability, replicated, step
+from botui.sentences.runs import progress, saved, source, stop
 from botui.sentences.trust import caveats, importances, outlook, share, verdict
 
 __all__ = [
@@ -26,14 +27,18 @@ __all__ = [
     "out_of_reach",
     "outlook",
     "passed_over",
+    "progress",
     "rated",
     "reference",
     "reliability",
     "replicated",
+    "saved",
     "share",
+    "source",
     "standing",
     "start",
     "step",
+    "stop",
     "verdict",
     "why",
 ]

@@ -10,7 +10,7 @@ from botui.study.findings import Comparison, Lead
 
 
 def counts(state: State) -> str:
-    kinds = {"done": state.done, "failed": state.failed, "pending": state.pending}
+    kinds = {"done": state.done, "stopped early": state.stopped_early, "failed": state.failed, "pending": state.pending}
     kinds["ignored"] = [trial for trial in state.trials.values() if trial.ignored]
     total = words.count(len(state.trials), "trial")
     parts = [f"{len(trials):,} {kind}" for kind, trials in kinds.items() if trials]
@@ -43,7 +43,7 @@ def luckiest(state: State, trial: Trial, noun: str = "trial") -> str:
 def comparison(objective: Measurements, found: Comparison) -> list[str]:
     """How the lead does beside the user's own settings, or the median trial. Empty if that would say nothing."""
     is_start, noisy = found.reference.trial.origin == "start", objective.noisy
-    median = "the median feasible trial" if found.among_feasible else "the median trial"
+    median = f"the median {'feasible ' if found.among_feasible else 'finished ' * found.among_finished}trial"
     reference = f"{'your starting settings' if is_start else median}, at {_value(objective, found.reference)}"
     if noisy and not found.sure:
         return [f"That may be no better than {reference}: any gain is within the noise."]

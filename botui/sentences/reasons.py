@@ -31,6 +31,10 @@ def why(state: State, trial: Trial) -> str:
         return "This input was set by the lesson or by you, not by the model."
     if trial.origin == "added":
         return "This experiment was entered, not proposed by the model."
+    if trial.origin == "enqueued" and trial.why:
+        return f"You gave some of these values, and the model chose the rest. {_reason(state, trial, trial.why)}"
+    if trial.origin == "enqueued":
+        return "You asked for this trial, so the model had no say in it."
     if first and not is_lesson:
         return f"This repeats trial {first.id}, {_aim_of_repeat(state, trial)}."
     if not trial.why:

@@ -1,5 +1,7 @@
 """What the model has learnt, and how far to trust it. docs/trust.md says how often each sentence is wrong."""
 
+from collections import Counter
+
 import numpy as np
 
 from botui.core import words
@@ -21,7 +23,8 @@ TRUST: dict[Grade, str] = {
 MOST_NAMED = 2  # options that have hardly been tried
 
 
-def verdict(check: Validation, brief: bool = False) -> str:
+def verdict(check: Validation, brief: bool = False, stopped: int = 0) -> str:
+    """Trials that were `stopped` early have no result to check the model by."""
     count = len(check.results)
     if check.grade == "too early":
         return f"Too early to judge the model: it has {words.count(count, 'result')} and needs {FEWEST}."
@@ -36,9 +39,10 @@ def verdict(check: Validation, brief: bool = False) -> str:
         result, predicted = (words.number(each[row]) for each in (check.results, check.predicted.mean))
         blunder = f" It predicted {result} as {predicted}."
     outliers = f" The model leaves out {words.count(check.outliers, 'outlier')}." if check.outliers else ""
+    unchecked = f" The {words.count(stopped, 'stopped trial')} cannot be checked." if stopped else ""
     return (
         f"{TRUST[check.grade]}: left out in turn, {check.inside.sum():,} of {count:,} results fall inside their ±2σ "
-        f"band, and a typical prediction is off by {typical:g} (the worst by {worst:g}).{blunder}{outliers}"
+        f"band, and a typical prediction is off by {typical:g} (the worst by {worst:g}).{blunder}{outliers}{unchecked}"
     )
 
 
@@ -52,7 +56,8 @@ def outlook(found: Outlook | FrontOutlook | RequirementsOutlook | None) -> str:
     expectation = f"The model expects the next trial to gain {words.number(found.expected, 2)}."
     if not found.progress:
         return f"{expectation} Too little is known to say how much more is left."
-    return f"{expectation} The last {found.progress.recent:,} results {_advice(found.progress)}."
+    noun = "trials" if found.progress.has_stopped else "results"
+    return f"{expectation} The last {found.progress.recent:,} {noun} {_advice(found.progress)}."
 
 
 def _of_front(found: FrontOutlook) -> str:
@@ -112,7 +117,15 @@ def _hint(hint: Hint) -> str:
 
 def _hardly_tried(model: OutcomeModel, name: str) -> list[str]:
     counts = hardly_tried(model, name)
+    stopped = Counter(trial.params[name] for trial in model.state.stopped_early if name in trial.params)
     if len(counts) > MOST_NAMED:
-        return [f"{len(counts):,} options: {words.count(max(counts.values()), 'trial')} or fewer"]
-    spelt = {words.setting(model.state.space, name, option): count for option, count in counts.items()}
-    return [f"{option}: only {words.count(n, 'trial')}" if n else f"{option}: no result" for option, n in spelt.items()]
+        noun = "finished trial" if stopped.keys() & counts else "trial"
+        return [f"{len(counts):,} options: {words.count(max(counts.values()), noun)} or fewer"]
+    space = model.state.space
+    return [f"{words.setting(space, name, option)}: {_tries(n, stopped[option])}" for option, n in counts.items()]
+
+
+def _tries(results: int, stopped: int) -> str:
+    if stopped:
+        return f"{results or 'none'} finished, {stopped:,} stopped early"
+    return f"only {words.count(results, 'trial')}" if results else "no result"

@@ -32,6 +32,7 @@ class Comparison:
     gain: float  # over the reference
     sure: bool  # whether the gain is more than noise could give
     among_feasible: bool  # whether the median leaves out trials that miss a requirement
+    among_finished: bool  # and whether it leaves out some that were stopped early
 
 
 def lead(model: Model) -> Lead | None:
@@ -57,10 +58,8 @@ def compare(model: OutcomeModel, chosen: Lead) -> Comparison:
     median = trials[rows[np.argsort(believed_losses(model)[rows], kind="stable")[len(rows) // 2]]]
     reference = as_lead(model, starts[-1] if starts else median)
     gain = float(np.subtract(*measured.outcome.losses(np.array([reference.value, chosen.value]))))
-    among_feasible = len(rows) < len(trials)
-    if not (chosen.estimate and reference.estimate):
-        return Comparison(reference, gain, measured.noisy is False, among_feasible)
-    return Comparison(reference, gain, told_apart(model, chosen, reference), among_feasible)
+    sure = told_apart(model, chosen, reference) if chosen.estimate and reference.estimate else measured.noisy is False
+    return Comparison(reference, gain, sure, len(rows) < len(trials), bool(model.state.stopped_early))
 
 
 def told_apart(model: OutcomeModel, one: Lead, other: Lead) -> bool:

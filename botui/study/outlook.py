@@ -18,10 +18,11 @@ DRAWS, RIVALS = 1_000, 128  # functions from the posterior, and the blind guesse
 
 @dataclass(frozen=True)
 class Progress:
-    recent: int  # how many results make up the later half
+    recent: int  # how many results, and trials that were stopped early, make up the later half
     gained: float  # their share of the gain since the first few
     foresees: bool  # whether the model knows enough of the whole region to say what is left
     left: float  # the gain that it sees, as a share of that so far
+    has_stopped: bool = False  # whether any trial was stopped early
 
     @property
     def stalled(self) -> bool:
@@ -69,7 +70,8 @@ def _of_objective(model: Model, objective: OutcomeModel, upcoming: Params) -> Ou
     """A gain counts only where the requirements are met, and is weighed by the chance of that."""
     state, measured, rng = model.state, objective.measured, np.random.default_rng(0)
     required = [model.of(metric) for metric, each in state.outcomes.items() if each.requirements]
-    losses, recent = believed_losses(objective), len(measured.trials) // 2
+    tried = sorted(trial.id for trial in (*measured.trials, *state.stopped_early))
+    losses, recent = believed_losses(objective), len(tried) // 2
     counts = model.policy.reachable(measured.outcome.metric)
     if required:
         counts = counts & model.policy.standing.feasible[model.policy.observations.has(measured.outcome.metric)]
@@ -88,9 +90,10 @@ def _of_objective(model: Model, objective: OutcomeModel, upcoming: Params) -> Ou
     made = float(np.median((losses[counts] if required else losses)[:FIRST_FEW]) - losses[best])
     if recent < PATIENCE or made <= 0:
         return Outlook(expected, None)
-    gained = min(float(allowed[:-recent].min() - losses[best]) / made, 1.0)
+    earlier = allowed[[trial.id < tried[-recent] for trial in measured.trials]].min(initial=np.inf)
+    gained = min(float(earlier - losses[best]) / made, 1.0)
     foresees = all(each.validation.has_trend or each.validation.grade == "constant" for each in (objective, *required))
-    return Outlook(expected, Progress(recent, gained, foresees, left / made))
+    return Outlook(expected, Progress(recent, gained, foresees, left / made, bool(state.stopped_early)))
 
 
 def _of_front(model: Model) -> FrontOutlook | None:

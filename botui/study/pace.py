@@ -1,16 +1,61 @@
-"""How long a run has left."""
+"""How far a run has come, and how long it has left."""
 
 import time
+from statistics import fmean
 
 from botui.core.state import State
 
+RECENT = 50  # trials, whose durations stand for those to come
+
+
+def total(state: State) -> int | None:
+    """The trials at which the run ends, if a number of them limits it."""
+    budget = state.budget
+    return budget.total if budget and not budget.is_open_ended and state.ended <= budget.total else None
+
+
+def is_finished(state: State) -> bool:
+    """Of a run that is over: whether it came to its end, and was not cut off."""
+    if state.spent or state.stopped:
+        return state.spent or bool(state.stopped and state.stopped.finished)
+    return is_overtime(state) and not any(trial.runner for trial in state.pending)
+
+
+def is_overtime(state: State) -> bool:
+    """Whether the run has had its time, so that no more trials start."""
+    budget = state.budget
+    return bool(budget and budget.seconds and budget.reserved is None and time.time() >= (budget.deadline or 0))
+
+
+def share(state: State, live: bool) -> float | None:
+    """How much of the budget is spent, in trials or in time, whichever is more. A run that was cut off stands still."""
+    budget, shares = state.budget, []
+    if (trials := total(state)) is not None:
+        shares.append(state.ended / max(trials, 1))
+    if budget and budget.seconds and budget.reserved is None:
+        last_start = max((trial.started or 0 for trial in state.trials.values()), default=0)
+        now = time.time() if live or is_finished(state) else last_start
+        shares.append(min(max(1 - ((budget.deadline or 0) - now) / budget.seconds, 0), 1))
+    return max(shares, default=None)
+
 
 def time_left(state: State) -> float | None:
-    """Seconds, from the recent trials' durations. None until one has ended."""
-    durations = [trial.duration for trial in state.trials.values() if trial.duration is not None][-50:]
-    if not durations or not state.budget:
+    """Seconds until the trials are spent or the time is up, whichever comes first. None if neither is known."""
+    return min((each for each in (_for_trials(state), until_deadline(state)) if each is not None), default=None)
+
+
+def until_deadline(state: State) -> float | None:
+    return max(state.budget.deadline - time.time(), 0) if state.budget and state.budget.deadline else None
+
+
+def _for_trials(state: State) -> float | None:
+    """A trial that has outlasted those that were stopped early is expected to take as long as the others did."""
+    durations = [trial.duration for trial in state.trials.values() if trial.duration is not None][-RECENT:]
+    if not durations or (trials := total(state)) is None:
         return None
-    usual, left = sum(durations) / len(durations), max(state.budget.total - state.ended, 0)
-    spent = sum(min(time.time() - trial.started, usual) for trial in state.pending if trial.started)
+    left = trials - state.ended
+    ages = [time.time() - trial.started for trial in state.pending if trial.started][:left]
+    rests = [fmean([each - age for each in durations if each > age] or [0]) for age in ages]
     jobs = state.command.jobs if state.command else len(state.pending)
-    return max(usual * left - spent, 0) / max(min(jobs, left), 1)
+    work = sum(rests) + fmean(durations) * (left - len(rests))
+    return max([work / max(min(jobs, left), 1), *rests])

@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
+from botui import sentences
 from botui.core import words
 from botui.core.conditions import conditions_of, in_turn
 from botui.core.errors import BotuiError
@@ -40,6 +41,8 @@ def result_form(study: Study, state: State, trial: Trial, changed: Callable[[], 
     }
     heading = f"Trial {trial.id}" + (f" · repeats trial {first.id}" if (first := state.repeats(trial)) else "")
     lines = [f"{name} = {words.setting(state.space, name, value)}" for name, value in trial.params.items()]
+    if trial.state == "stopped":
+        lines.append(words.printable(f"\nStopped early{sentences.stop(trial)}. Give a result only for a whole run."))
     fields = tuple((name, known.get(name, ""), _hint(state, "a number")) for name in state.outcomes)
     return Dialog(heading, "\n".join(lines), buttons, fields)
 

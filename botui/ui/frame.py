@@ -1,12 +1,15 @@
 """A frame: everything that the screen shows, worked out from a study off the UI thread."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import partial
 from typing import Literal, TypeAlias
 
+from msgspec.structs import replace
+
 from botui.core.fold import before
 from botui.core.state import State
+from botui.core.trial import Trial
 from botui.engine.problem import Candidates
 from botui.lessons import Lesson
 from botui.study import Study
@@ -30,7 +33,7 @@ class Session:
     @property
     def first_view_state(self) -> ViewState:
         if not self.lesson:
-            return ViewState(self.views[0])
+            return ViewState("Curves" if _stops_early(self.study.state) and "Curves" in self.views else self.views[0])
         return ViewState("Map" if len(self.lesson.space) > 1 else "Model", truth=self.lesson.revealed)
 
     @property
@@ -39,8 +42,14 @@ class Session:
 
 
 def views_of(state: State, lesson: Lesson | None) -> list[str]:
-    applies = {"Front": len(state.outcomes) > 1, "Race": bool(lesson)}
+    has_curves = any(state.has_curve(trial) for trial in state.trials.values() if trial.curve)
+    awaits_curves = bool(state.command and state.command.stop_early)
+    applies = {"Front": len(state.outcomes) > 1, "Curves": has_curves or awaits_curves, "Race": bool(lesson)}
     return [name for name in VIEWS if applies.get(name, True)]
+
+
+def _stops_early(state: State) -> bool:
+    return bool(state.stopped_early or (state.command and state.command.stop_early))
 
 
 @dataclass(frozen=True)
@@ -70,8 +79,9 @@ class Framer:
     def build(self, revision: int, session: Session, view_state: ViewState) -> Frame:
         live, state = bool(session.study.runners.live()), session.study.state
         scene, last = self._scene(session, state, view_state.past, live), self._last
-        if last and last.scene is scene and last.view_state == view_state and view_state.view != "Trials":
-            view = last.view  # Trials has live output in it
+        has_moved = {"Trials": True, "Curves": not last or last.state is not state}  # Trials has live output in it
+        if last and last.scene is scene and last.view_state == view_state and not has_moved.get(view_state.view):
+            view = last.view
         else:
             view = VIEWS[view_state.view](scene, view_state)
         output = [trials.output(scene, view_state)] if state.command and view_state.view == "Model" else []
@@ -83,15 +93,31 @@ class Framer:
 
     def _scene(self, session: Session, state: State, past: int | None, live: bool) -> Scene:
         kept = self._kept
-        if not (kept and kept[0] is state and kept[1] == past and kept[2].live == live):
-            kept = self._kept = state, past, scene_of(session, state, past, live)
-        return kept[2]
+        if kept and kept[1] == past and kept[2].live == live and _only_curves_grew(kept[0], state):
+            scene = kept[2]
+        else:
+            scene = scene_of(session, state, past, live)
+        self._kept = state, past, scene
+        return scene
+
+
+def _only_curves_grew(old: State, new: State) -> bool:
+    """Whether nothing has happened but steps of pending trials, which no model looks at."""
+
+    def is_same(one: Trial, other: Trial) -> bool:
+        return one is other or (one.state == "pending" and replace(one, steps=other.steps, curve=other.curve) == other)
+
+    return old is new or (
+        old.trials.keys() == new.trials.keys()
+        and all(map(is_same, old.trials.values(), new.trials.values()))
+        and all(getattr(old, each.name) == getattr(new, each.name) for each in fields(old) if each.name != "trials")
+    )
 
 
 def scene_of(session: Session, state: State, past: int | None = None, live: bool = False) -> Scene:
     """The present, or the moment just before a trial was proposed."""
     journal = session.study.journal
-    history = partial(before, journal.events)
+    scene = partial(Scene, before=partial(before, journal.events), lesson=session.lesson, among=session.among)
     if past is None or past not in state.trials:
-        return Scene(state, history, session.lesson, session.among, journal.path, live=live)
-    return Scene(history(past), history, session.lesson, session.among, journal.path, state.trials[past], live)
+        return scene(state, path=journal.path, live=live, present=lambda: session.study.state)
+    return scene(before(journal.events, past), path=journal.path, live=live, chosen=state.trials[past])

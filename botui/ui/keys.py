@@ -25,6 +25,7 @@ VIEWING = [
     Binding("y", "up(1)", "Y axis", tooltip="The next parameter on the map's y axis"),
     Binding("b", "through", "Next/best", tooltip="Hold the other parameters at the next point, or at the best trial"),
     Binding("m", "layer", "Layer", tooltip="Map the mean, the uncertainty or the acquisition"),
+    Binding("z", "whole", "Zoom", tooltip="In Curves: every value, or the part in which the better trials differ"),
     Binding("s", "sort", "Sort", tooltip="Sort the trials by the next column; S reverses"),
     Binding("S", "reverse", show=False),
 ]

@@ -15,6 +15,7 @@ from botui.study import pace
 from botui.study.front import growth
 from botui.ui import controls
 from botui.ui.draw.text import Row, Span, apart, bar, edge, shorten, sides, wrap
+from botui.ui.views.marks import INKS
 from botui.ui.views.scene import Scene, View, ViewState
 
 WIDTH = 28
@@ -41,12 +42,14 @@ def sections(scene: Scene, view_state: ViewState, view: View, activity: str, now
         found.append(_pending(scene, activity != "idle", now))
     answer = scene.answer
     if view.walk and not (answer and answer.trial.id == view.walk.focus):
-        found.append(Section(f"Trial {view.walk.focus}", _settings(scene, state.trials[view.walk.focus], "best")))
+        trial = state.trials[view.walk.focus]
+        ink = "best" if trial.state == "done" else INKS[trial.state]
+        found.append(Section(f"Trial {trial.id}", _settings(scene, trial, ink)))
     elif answer:
         results = [] if view.walk or len(state.outcomes) == 1 else _results(scene, answer.trial)
         title = f"{answer.name.capitalize()} · trial {answer.trial.id}"
         found.append(Section(title, results + _settings(scene, answer.trial, "best")))
-    if upcoming := scene.upcoming:
+    if (upcoming := scene.upcoming) and not (view.walk and view.walk.focus == upcoming.id):
         title = f"Trial {upcoming.id}" if scene.at_hand else "Next"
         title += f" · repeats {first.id}" if (first := state.repeats(upcoming)) else ""
         found.append(Section(title, _settings(scene, upcoming, "next")))
@@ -178,14 +181,18 @@ def _chooser(label: str, value: str, action: str) -> Row:
 
 
 def _study_statistics(scene: Scene, activity: str) -> Section:
-    state, budget = scene.state, scene.state.budget
-    count = f"{state.ended} of {budget.total}" if budget and state.ended <= budget.total else str(state.ended)
+    state, total = scene.state, pace.total(scene.state)
+    count = str(state.ended) if total is None else f"{state.ended} of {total}"
     standing, summary = _standing(scene)
     rows, brief = [_pair("Trials", count)], {"Trials": count, **summary}
-    if budget and state.ended <= budget.total:
-        rows.append(bar(state.ended / max(budget.total, 1), INNER, "primary"))
-        if activity == "running" and (left := pace.time_left(state)) is not None:
-            rows.append(_pair("Time left", brief.setdefault("Left", words.clock(left))))
+    if (share := pace.share(state, live=activity != "idle")) is not None:
+        rows.append(bar(share, INNER, "primary"))
+    left = {"running": pace.time_left, "paused": pace.until_deadline}.get(activity, lambda _: None)(state)
+    if left is not None:
+        brief["Left"] = "none" if pace.is_overtime(state) else words.clock(left)
+        rows.append(_pair("Time left", brief["Left"]))
+    if state.stopped_early:
+        rows.append(_pair("Stopped early", brief.setdefault("Stopped", str(len(state.stopped_early))), INKS["stopped"]))
     if state.failed:
         rows.append(_pair("Failed", str(len(state.failed)), "failed"))
     return Section("Statistics", rows + standing, brief)
@@ -214,9 +221,11 @@ def _standing(scene: Scene) -> tuple[list[Row], dict[str, str]]:
 
 def _pending(scene: Scene, live: bool, now: float) -> Section:
     rows, pending = [], scene.state.pending
+    steps = {trial.id: trial.steps[-1] for trial in scene.growing() if trial.steps}
     for trial in pending[:8]:
         running = live and trial.started and not scene.chosen
         doing = words.clock(now - (trial.started or now)) if running else "interrupted" if trial.runner else "waiting"
+        doing = f"step {steps[trial.id]:,}" if trial.id in steps and not trial.runner else doing
         rows.append([span._replace(action=f"select({trial.id})") for span in _pair(f"Trial {trial.id}", doing, "next")])
     rows += [[Span(f"and {len(pending) - 8} more", "muted")]] * (len(pending) > 8)
     return Section("Running" if live else "Pending", rows)

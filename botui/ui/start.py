@@ -31,7 +31,7 @@ def start(session: Session, has_terminal: bool, trusted: bool = False) -> None:
 
 def as_text(session: Session) -> str:
     framer, view_state = Framer(), session.first_view_state
-    frame = framer.build(0, session, replace(view_state, view=session.views[0]))
+    frame = framer.build(0, session, replace(view_state, view=session.views[0]) if session.lesson else view_state)
     panels = frame.view.panels
     if session.lesson and session.lesson.second:  # the lesson is in its curves as much as in its front
         panels = framer.build(0, session, view_state).view.panels + panels

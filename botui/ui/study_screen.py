@@ -15,6 +15,7 @@ from botui.core.spec import write_parameter
 from botui.core.state import State
 from botui.core.trial import Trial
 from botui.run import control
+from botui.study import pace
 from botui.study.runs import Run, begun
 from botui.ui import forms, keys
 from botui.ui.dialogs import Dialog
@@ -55,8 +56,7 @@ class StudyScreen(Viewer):
         if frame.activity != "idle":
             return "running" if frame.activity == "running" or frame.scene.running else "paused"
         if state.budget:
-            finished = state.spent or (state.stopped and state.stopped.finished)
-            return "finished" if finished else "stopped"
+            return "finished" if pace.is_finished(state) else "stopped"
         return "by hand" if self.study.journal.path else "table"
 
     def redraw(self) -> None:
@@ -149,7 +149,9 @@ class StudyScreen(Viewer):
         if (self.trusted and _runs(self.trusted) == _runs(command)) or self.study.runners.live():
             self.worker.change(go)
         else:
-            shown = _visible(shlex.join(command.argv))
+            variables = [f"{name}={shlex.quote(value)}" for name, value in command.env.items()]
+            shown = _visible(" ".join([*variables, shlex.join(command.argv)]))
+            shown += f"\n\nfilling in {_visible(shlex.join(command.templates))}" if command.templates else ""
             cluster = f"\non the Dask cluster at {_visible(command.dask)}" if command.dask else ""
             options = [f"{name}={write_parameter(parameter)}" for name, parameter in self._state.space.items()]
             text = f"{shown}\n\nin {_visible(command.folder)}{cluster}\nwith {_visible('  '.join(options))}"
@@ -178,7 +180,7 @@ class StudyScreen(Viewer):
 
 
 def _runs(command: Command) -> object:
-    return command.argv, command.folder, command.dask
+    return command.argv, command.folder, command.dask, command.env, command.templates
 
 
 def _visible(text: str) -> str:

@@ -12,6 +12,7 @@ VIEWS_OF = {  # the actions that mean something only in some views
     "plane": ("Front",),
     "walk": ("Front",),
     "estimated": ("Front",),
+    "whole": ("Curves",),
     "cursor": ("Model", "Map"),
     "column": ("Trials",),
     "outcome": ("Model", "Map", "Progress", "Importance", "Fit"),
@@ -59,6 +60,9 @@ class Viewer(Watch):
 
     def action_estimated(self) -> None:
         self.see(estimated=not self.view_state.estimated)
+
+    def action_whole(self) -> None:
+        self.see(whole=not self.view_state.whole)
 
     def action_layer(self) -> None:
         self.see(layer=LAYERS[(LAYERS.index(self.view_state.layer) + 1) % len(LAYERS)], truth=False)

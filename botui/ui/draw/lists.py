@@ -25,9 +25,7 @@ class Table:
     in_view: int | None = None  # a column that the user has scrolled to
 
     def draw(self, width: int, height: int, glyphs: Glyphs) -> list[Row]:
-        page = max(height - 1, 1)
-        first = min(self.selected // page * page, max(len(self.ids) - page, 0))
-        ids, columns, room = self.ids[first:][:page], {}, width + 1
+        ids, columns, room = _page(self.ids, self.selected, height - 1), {}, width + 1
         for index in sorted(range(len(self.headings)), key=self._precedence):
             column = self._column(index, ids)
             if (size := length(column[:1])) <= room:
@@ -68,6 +66,30 @@ class Table:
         size = max(map(cell_len, texts))
         padded = (" " * (size - cell_len(text)) + text + "  " for text in texts)
         return [cell._replace(text=text) for cell, text in zip(cells, padded, strict=True)]
+
+
+@dataclass(frozen=True)
+class Roster:
+    """A line for each trial, without columns."""
+
+    ids: list[int]
+    row: Callable[[int], Row]
+    selected: int  # an index into `ids`
+
+    def draw(self, width: int, height: int, glyphs: Glyphs) -> list[Row]:
+        rows = []
+        for key in _page(self.ids, self.selected, height):
+            chosen = key == self.ids[self.selected]
+            paper = "surface" if chosen else "background"
+            row = fit([Span(" ▸"[chosen], "primary"), *self.row(key)], width)
+            rows.append([span._replace(paper=paper, action=f"select({key})") for span in row])
+        return rows
+
+
+def _page(ids: list[int], selected: int, lines: int) -> list[int]:
+    """The rows that show along with the selected one."""
+    size = max(lines, 1)
+    return ids[min(selected // size * size, max(len(ids) - size, 0)) :][:size]
 
 
 @dataclass(frozen=True)

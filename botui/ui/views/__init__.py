@@ -1,6 +1,6 @@
 """The views. Each turns a scene and a view state into some panels and a sentence, off the UI thread."""
 
-from botui.ui.views import front, heat, judge, model, progress, trials
+from botui.ui.views import curves, front, heat, judge, model, progress, trials
 
 VIEWS = {
     "Front": front.front,
@@ -10,5 +10,6 @@ VIEWS = {
     "Importance": judge.importance,
     "Fit": judge.fit,
     "Trials": trials.trials,
+    "Curves": curves.curves,
     "Race": progress.race,
 }

@@ -11,9 +11,9 @@ from botui.core.replicates import Replicates
 from botui.core.state import State
 from botui.core.trial import Trial
 from botui.ui.draw.text import Row, Span
+from botui.ui.views.marks import INKS
 from botui.ui.views.scene import Scene
 
-INKS = {"done": "text", "failed": "failed", "pending": "next"}
 MARKS = {"front": Span("◆", "best"), "infeasible": Span("×", "failed"), "incomplete": Span("?", "muted")}
 
 
@@ -112,7 +112,7 @@ def _of_outcome(scene: Scene, measured: Measurements) -> list[Column]:
         if trial.ignored:
             return Span("ignored", "faint")
         if trial.state != "done":
-            return Span(text, INKS[trial.state])
+            return Span(f"{text} at step {trial.stopped:,}" if trial.stopped else text, INKS[trial.state])
         if value is None:
             return Span("–", "faint")
         if not outcome.low <= value <= outcome.high:

@@ -10,7 +10,7 @@ from botui.ui.draw.chart import Heat, Layer, Marks, Rule
 from botui.ui.draw.panel import Panel
 from botui.ui.draw.plot import Chart
 from botui.ui.draw.text import Notice, Span
-from botui.ui.views import slices
+from botui.ui.views import marks, slices
 from botui.ui.views.scene import Scene, View, ViewState
 
 
@@ -29,7 +29,7 @@ def heat_map(scene: Scene, view_state: ViewState) -> View:
     log = (view_state.truth or view_state.layer == "mean") and spans_decades(values, cut.model.measured.outcome.sign)
     layers: list[Layer] = [
         Heat(values.reshape(len(ys), len(xs)), around(values, log=log, margin=0)),
-        Marks(across.of(state.failed), up.of(state.failed), "failed", "×", "failed"),
+        *marks.without_result(state, lambda trials: (across.of(trials), up.of(trials))),
         *cut.results(up.of),
     ]
     if scene.upcoming:

@@ -54,7 +54,7 @@ def fit(scene: Scene, view_state: ViewState) -> View:
         Marks(results[misses], predicted.mean[misses], "failed", "○", f"{(~inside).sum()} outside"),
     )
     panel = Panel(title, Chart(axis, axis, layers), [Span("→ measured  ↑ predicted", "muted")])
-    return View([panel], ("Verdict", sentences.verdict(check)))
+    return View([panel], ("Verdict", sentences.verdict(check, stopped=len(scene.state.stopped_early))))
 
 
 def _title(scene: Scene, view_state: ViewState, alone: str, lead_in: str) -> Row:

@@ -12,7 +12,7 @@ from botui.ui.draw.chart import Band, Layer, Line, Marks, Rule
 from botui.ui.draw.panel import Panel
 from botui.ui.draw.plot import Chart
 from botui.ui.draw.text import Notice, Row, Span
-from botui.ui.views import goals, slices
+from botui.ui.views import goals, marks, slices
 from botui.ui.views.ruler import Ruler
 from botui.ui.views.scene import Scene, View, ViewState
 
@@ -25,8 +25,8 @@ def model(scene: Scene, view_state: ViewState) -> View:
     ]
     corner = slices.axis_picker("along", ruler, "across") if several else []
     if cut.obstacle:
-        failures = Chart(ruler.axis, Axis(0, 1), (_failures(scene, ruler, 0.5),), y_labels=False)
-        figure = failures if state.failed and not scene.model.exists else Notice(cut.obstacle)
+        tried = Chart(ruler.axis, Axis(0, 1), tuple(_without_result(scene, ruler, 0.5)), y_labels=False)
+        figure = tried if (state.failed or state.stopped_early) and not scene.model.exists else Notice(cut.obstacle)
         return View([Panel(title, figure, corner, weight=9)], scene.why)
     scaled = [Span(" · standardised", "best")] if scene.lesson and textbook(scene.model).standardises else []
 
@@ -99,7 +99,7 @@ def _posterior(cut: slices.Slice, x: Array, settings: Columns, rules: list[Rule]
         Rule("line", "─", y=0),
         *rules,
         *cut.results(lambda trials: column(trials, outcome.metric)),
-        _failures(scene, ruler, outcome.sign * np.inf),  # on the worse edge
+        *_without_result(scene, ruler, outcome.sign * np.inf),  # on the worse edge
     ]
     chief = () if scene.state.definition.is_plain else ("front", "mean", "±2σ", "next")
     return Chart(ruler.axis, y, tuple(layers), x_labels=False, chief=chief)
@@ -114,5 +114,5 @@ def _acquisition(cut: slices.Slice, x: Array, settings: Columns, rules: list[Rul
     return Chart(ruler.axis, y, (*shapes, *(replace(rule, label="") for rule in rules)))
 
 
-def _failures(scene: Scene, ruler: Ruler, height: float) -> Marks:
-    return Marks(ruler.of(scene.state.failed), [height] * len(scene.state.failed), "failed", "×", "failed")
+def _without_result(scene: Scene, ruler: Ruler, height: float) -> list[Marks]:
+    return marks.without_result(scene.state, lambda trials: (ruler.of(trials), [height] * len(trials)))

@@ -17,7 +17,7 @@ from botui.ui.draw.chart import Band, Layer, Line, Marks, Rule
 from botui.ui.draw.panel import Panel
 from botui.ui.draw.plot import Chart
 from botui.ui.draw.text import Notice, Span
-from botui.ui.views import goals
+from botui.ui.views import goals, marks
 from botui.ui.views.scene import Scene, View, ViewState
 
 
@@ -26,7 +26,7 @@ def progress(scene: Scene, view_state: ViewState) -> View:
     name = scene.picker(view_state.outcome) or [Span(scene.name(measured.outcome.metric), bold=True)]
     distance = "" if measured.outcome.target is None else f" off {measured.outcome.target:.12g}"
     title = [*name, Span(f"{distance}, trial by trial", bold=True)]
-    if not state.done and not state.failed:
+    if not (state.done or state.failed or state.stopped_early):
         return View([Panel(title, Notice("No results yet."))], ("", ""))
     first, last = min(state.trials), max(state.trials)
     x = Axis(first - 0.5, max(last, first + 9) + 0.5, whole=True)
@@ -64,9 +64,7 @@ def _results(scene: Scene, measured: Measurements, x: Axis) -> Chart:
         layers.append(Marks(ids[own], results[own], "best", "◆", answer.name))
     if len(baseline := results[[trial.origin == "start" for trial in measured.trials]]):
         layers.append(Rule("truth", "╌", y=float(np.mean(baseline)), label="baseline"))
-    if state.failed:
-        worst_edge = [sign * np.inf] * len(state.failed)
-        layers.append(Marks([t.id for t in state.failed], worst_edge, "failed", "×", "failed"))
+    layers += marks.without_result(state, lambda trials: ([t.id for t in trials], [sign * np.inf] * len(trials)))
     return Chart(x, y, tuple(layers))
 
 

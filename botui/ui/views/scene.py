@@ -6,6 +6,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from msgspec.structs import replace
+
 from botui import sentences
 from botui.core.errors import Exhausted
 from botui.core.state import State
@@ -15,8 +17,10 @@ from botui.lessons import Lesson
 from botui.study.findings import Lead, lead
 from botui.study.front import Pick, short_front
 from botui.study.model import Model, OutcomeModel
+from botui.study.results import vital_outcomes
 from botui.ui.draw.panel import Panel
 from botui.ui.draw.text import Row, picker
+from botui.ui.views.bundle import Bundle, Curve
 
 
 @dataclass(frozen=True)
@@ -40,6 +44,7 @@ class ViewState:
     outcome: int = 0  # the one that is shown, where a view shows one
     plane: tuple[int, int] = (1, 0)  # the outcomes across and up the front
     estimated: bool = False  # whether the front goes by the model's estimates of results that vary
+    whole: bool = False  # whether Curves shows every value, however far out
 
     @property
     def axes(self) -> int:
@@ -54,7 +59,7 @@ class Answer(NamedTuple):
 
 @dataclass(frozen=True)
 class Scene:
-    """One state, with whatever is costly to work out from it kept until the state changes."""
+    """One state, with whatever is costly to work out from it. It is kept while only running trials' curves grow."""
 
     state: State
     before: Callable[[int], State]  # the state from which the trial of this id was proposed
@@ -63,6 +68,7 @@ class Scene:
     path: Path | None = None
     chosen: Trial | None = None  # in the past: the trial that came next
     live: bool = False  # whether a runner is
+    present: Callable[[], State] | None = None  # reads the study as it is now, unless the scene is of the past
 
     def name(self, metric: str) -> str:
         return f"{metric}({', '.join(self.state.space)})" if self.lesson else metric
@@ -89,10 +95,24 @@ class Scene:
     def running(self) -> list[Trial]:
         return [trial for trial in self.state.pending if trial.runner]
 
+    def growing(self) -> list[Trial]:
+        """The pending trials that have begun, with their curves as they are now."""
+        now = self.present().trials if self.present and self.state.pending else {}
+        pairs = ((trial, now.get(trial.id, trial)) for trial in self.state.pending)
+        return [replace(old, steps=new.steps, curve=new.curve) for old, new in pairs if old.runner or new.curve]
+
+    @cached_property
+    def curves(self) -> Bundle:
+        """Of the trials that have ended."""
+        state = self.state
+        ended = (trial for trial in state.trials.values() if trial.state != "pending" and not trial.ignored)
+        outcome = state.outcomes[vital_outcomes(state.definition)[0]]
+        return Bundle(outcome, [Curve.of(trial) for trial in ended if state.has_curve(trial)])
+
     @cached_property
     def at_hand(self) -> Trial | None:
         """The trial whose result comes next, if it is known: the newest that runs, or the oldest that waits."""
-        waiting = [trial for trial in self.state.pending if trial.origin == "proposed"]
+        waiting = [trial for trial in self.state.pending if trial.origin in ("proposed", "enqueued")]
         return self.chosen or next(iter(self.running[::-1] + waiting), None)
 
     @cached_property
@@ -142,7 +162,7 @@ class Scene:
             asked = self.model.propose(self.among)
         except Exhausted:
             return None
-        return Trial(asked.id, asked.params, why=asked.why)
+        return Trial(asked.id, asked.params, origin=asked.origin, why=asked.why)
 
     @property
     def why(self) -> tuple[str, str]:

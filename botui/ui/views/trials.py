@@ -12,7 +12,8 @@ from botui.run import logs
 from botui.ui.draw.lists import Table
 from botui.ui.draw.panel import Panel
 from botui.ui.draw.text import Log, Notice, Span
-from botui.ui.views.columns import INKS, columns, legend
+from botui.ui.views.columns import columns, legend
+from botui.ui.views.marks import INKS
 from botui.ui.views.scene import Scene, View, ViewState
 
 MOST_LISTED = 40  # of the metrics without a role, in the details. The table has them all
@@ -68,13 +69,14 @@ def _order(state: State, key: Callable[[Trial], Any], descending: bool) -> list[
 
 
 def _details(scene: Scene, trial: Trial) -> tuple[Span, ...]:
-    state = scene.state
+    state, is_stopped = scene.state, trial.state == "stopped"
     outcomes = {name: state.of(name) for name in state.outcomes if trial.state == "done"}
     shown = {name: words.outcome(each, trial) for name, each in outcomes.items()}
-    others = [name for name in trial.metrics if name not in shown]
+    others = [name for name in trial.metrics if name not in shown and not (is_stopped and name in state.outcomes)]
     shown |= {name: words.number(trial.metrics[name], 6) for name in others[:MOST_LISTED]}
     facts = [f"{name} {text}" for name, text in shown.items()]
     facts += [f"and {len(others) - MOST_LISTED:,} more"] * (len(others) > MOST_LISTED)
+    facts += [words.count(trial.steps[-1], "step")] if trial.steps and trial.state != "pending" else []
     facts += [] if trial.duration is None else [f"took {words.duration(trial.duration)}"]
     facts += [] if trial.exit_status is None else [f"exit status {trial.exit_status}"]
     again = []
@@ -84,9 +86,11 @@ def _details(scene: Scene, trial: Trial) -> tuple[Span, ...]:
             again.append(Span(f"{ids}: {sentences.replicated(each, replicates)}"))
     spans = (
         Span(words.settings(scene.state.space, trial.params), "primary"),
-        Span(f"Failed: {trial.reason}" if trial.reason else "", "failed"),
+        Span(f"Failed: {trial.reason}" if trial.reason and not is_stopped else "", "failed"),
+        Span(f"Stopped early{sentences.stop(trial)}." if is_stopped else "", INKS["stopped"]),
         Span(f"It {sentences.misses(state, trial)}." if state.unmet(trial) else "", "failed"),
         Span(" · ".join(facts)),
+        *(Span(sentences.source(name, line), "muted") for name, line in trial.lines.items()),
         *again,
         Span(" ".join(sentences.out_of_reach(scene.state, trial.params)), "muted"),
     )

@@ -1,0 +1,27 @@
+"""What stopping trials early has saved."""
+
+from statistics import median_low
+from typing import NamedTuple
+
+from botui.core.state import State
+
+
+class Savings(NamedTuple):
+    trials: int  # that were stopped at a known step
+    spared: int  # the steps that they did not run
+    run: int  # by all trials that have ended
+    horizon: int  # the steps that each is taken to have had before it
+
+
+def horizon(state: State) -> int | None:
+    """The steps of a usual whole curve, once there is one."""
+    lengths = [trial.steps[-1] for trial in state.done if trial.steps]
+    return median_low(lengths) if lengths else None
+
+
+def savings(state: State) -> Savings | None:
+    stops = [trial.stopped for trial in state.stopped_early if trial.stopped]
+    if not (stops and (whole := horizon(state))):
+        return None
+    run = sum(stops) + sum(trial.steps[-1] for trial in (*state.done, *state.failed) if trial.steps)
+    return Savings(len(stops), sum(max(whole - step, 0) for step in stops), run, whole)
