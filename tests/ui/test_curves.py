@@ -10,7 +10,8 @@ from msgspec.structs import replace
 from botui import Choice, Real, Study, sentences
 from botui.cli import summary
 from botui.core.curves import is_kept
-from botui.core.events import UNLIMITED, Asked, Budget, Command, Reported, Started, Stopped, Told
+from botui.core.events import UNLIMITED, Asked, Budget, Command, Reported, Started, Stopped, Told, Why
+from botui.core.trial import Trial
 from botui.study import pace
 from botui.study.model import Model
 from botui.ui import sidebar
@@ -77,7 +78,7 @@ async def test_watching_curves_and_reading_why_a_trial_was_stopped(tmp_path):
         await user.sees("whole range")
         await user.click("▪ 36")
         await user.press("V")
-        await user.sees("Trial 36", "stopped at step 4", f"Stopped early: {REASON}.")
+        await user.sees("Trial 36", "stopped at step 4", "Stopped early: at step 4 of 20", "[bold]")
         assert "Failed" not in user.text
 
 
@@ -182,10 +183,11 @@ def test_an_enqueued_trial_says_who_chose_it():
     study = sweep()
     study.drop([38])
     study.enqueue({"x": 0.5, "solver": "adam"})
-    study.enqueue({"x": 0.25})
     assert frame_of(study).view.remark[1].startswith("You asked for this trial")
-    study.tell(study.ask(), 1)
-    assert sentences.why(study.state, study.ask()).startswith("You gave some of these values, and the model chose")
+    partial = Trial(40, {"x": 0.25, "solver": "adam"}, origin="enqueued", why=Why("mean", 0.1, 0.05, 0.15, 0.2))
+    assert "You gave some of these values, and the model chose the rest. The mean won" in sentences.why(
+        study.state, partial
+    )
 
 
 def test_the_line_that_a_value_was_read_from_is_shown_once_and_in_the_details():
