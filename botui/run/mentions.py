@@ -142,12 +142,13 @@ def _reading(match: re.Match[str], is_indented: bool) -> Reading | None:
     line, at = match.string, match.end()
     if BAR_FOR_VALUE.match(line, at):
         return None
-    kept, is_assigned = excerpt(line, at), match[3] == "="
+    kept, is_assigned = excerpt(line, at), match[0].endswith(" = ")
     if reading := readings.read(line, at, kept):
         formula = FORMULA.match(line, at) if is_assigned else None
         return None if formula and (is_indented or not formula[1]) else reading
     text = line[at : at + LONGEST].strip()
-    return None if text and is_assigned and is_indented else Reading(garbled=text or match[0].strip(), line=kept)
+    is_source = is_assigned and is_indented and re.match(r"[\[(]*[^\W\d][\w.]*+(?!\(\[*-?\d)", text)
+    return None if is_source else Reading(garbled=text or match[0].strip(), line=kept)
 
 
 def _bar(line: str) -> int | None:

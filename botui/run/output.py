@@ -1,7 +1,6 @@
 """From a command's output to its trial's outcome."""
 
 import re
-import shlex
 from collections.abc import Callable, Mapping
 
 from msgspec.structs import replace
@@ -68,7 +67,7 @@ class Output:
             )
         objective = self._definition.outcomes[name].objective
         option = f"--{objective.direction} " if objective and objective.direction else ""
-        ways = [f"{option}{shlex.quote(each.name)}" if each.name != name else "--pattern" for each in (first, second)]
+        ways = [f"{option}{each.name!r}" if each.name != name else "--pattern" for each in (first, second)]
         values = [f"{each.name} ({each.reading.garbled or each.reading.number})" for each in (first, second)]
         return f"the command printed both {' and '.join(values)}; say which is meant, with {' or '.join(ways)}"
 

@@ -18,18 +18,18 @@ SPELT_UNIT = rf"{TIME}|(?:[kKMGT]i?|[a-z]{{4}})?(?:b|bps|bits?|[bB]ytes?)|[kcm]?
 SPELLINGS = {"sec(ond)?s?": "s", "min(ute)?s?": "min", "h(ou)?rs?": "h", "days": "day"}
 SPELLINGS |= {"nano": "n", "micro|^u(?=s)|μ": "µ", "milli(?!on)": "m", "^K": "k"}
 # What follows a number, unless that is the name of the next one, or of a file.
-SUFFIX = r" ?(?:[%‰$€£]|[°/]?[^\W\d_]++(?:[/·][^\W\d_]++)*+(?!_|[-.]\w|\d*+\s*[:=])(?:/\w+)?)"
+SUFFIX = r" ?(?:[%‰$€£]|[°/]?[^\W\d_]++(?:[/·][^\W\d_]++)*+(?!\w|[-.]\w|\s*[:=])(?:/\w+)?)"
 
 # What may show a number to be only the start of a value.
 REST = "|".join(
     [
         r"(?:[:.,-]| ?/ ?| ?(?:->|→) ?)\d[\d./]*(?![\d.]*%\|)",  # 1:23, 0,31, 3-5, 55/100, 0.5 -> 0.3
-        rf"(?<=[a-z])\d+|(?<=[a-z]) \d[\d.]* ?(?:{TIME})\b",  # 2m3, 1min 5s
-        r" \d{3}(?![\d.])| ?[x×*] ?10(?:\^|\*\*|[-⁻])\S+|#[A-Z]+",  # 1 234, 3 x 10^-3, 1.#INF
+        rf" ?(?:{TIME})(?:\d++(?!\s*[:=])| \d[\d.]* ?(?:{TIME})\b)",  # 2m3, 1min 5s
+        r" \d{3}(?![\d.])| ?[x×*] ?10(?:\^|\*\*|[-⁻])\S+|#[A-Z]+|x\d\w*",  # 1 234, 3 x 10^-3, 1.#INF, 0x1F
         r"(?:[ ,]+-?\d+(?:\.\d+)?){2,}+ *$|, -?\d+\.\d+ *$",  # a list
     ]
 )
-VALUE = re.compile(rf"{WRAPPER}({NUMBER})(?:(?= ?[x×] ?10)|({SUFFIX})?)({REST})?")
+VALUE = re.compile(rf"{WRAPPER}({NUMBER})(?:({REST})|({SUFFIX}))?")
 PLAIN_WORD = re.compile(r" [A-Z]?[a-z]+")
 MORE_WORDS = re.compile(r" [-+.]?\w")
 
@@ -59,7 +59,7 @@ def read(text: str, start: int = 0, line: str = "") -> Reading | None:
     """The value that begins here, if it begins as a number."""
     if not (match := VALUE.match(text, start)):
         return None
-    number, suffix, rest = match.groups()
+    number, rest, suffix = match.groups()
     if rest and _goes_on(number, rest):
         return Reading(number, "", text[match.start(1) : match.end()][:LONGEST], line)
     return Reading(number, _unit(match) if suffix else "", "", line)
@@ -67,15 +67,15 @@ def read(text: str, start: int = 0, line: str = "") -> Reading | None:
 
 def unit_after(number: str, text: str) -> str:
     match = VALUE.match(number + text)
-    return _unit(match) if match and match[1] == number and match[2] else ""
+    return _unit(match) if match and match[1] == number and match[3] else ""
 
 
 def _unit(match: re.Match[str]) -> str:
     """Any symbol is a unit. So is a plain word that ends its phrase, if it is short or counts things."""
-    number, suffix = match[1], match[2]
+    number, suffix = match[1], match[3]
     if PLAIN_WORD.fullmatch(suffix) and not re.fullmatch(SPELT_UNIT, suffix[1:]):
         may_be_unit = len(suffix) <= 4 or suffix.endswith("s") or number == "1"
-        if not may_be_unit or MORE_WORDS.match(match.string, match.end(2)):
+        if not may_be_unit or MORE_WORDS.match(match.string, match.end()):
             return ""
     return _spelling(suffix.strip())
 

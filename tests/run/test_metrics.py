@@ -39,6 +39,10 @@ def values(*streams, **choices):
         ("loss: 9\nloss: −0.25".encode(), -0.25),
         (b"loss: 1,234,567 bytes", 1234567),
         (b"training...loss: 85%", 85),
+        (b"loss: 0.25 in 5s", 0.25),
+        (b"loss: 0.25 f1 0.9 top5 0.8", 0.25),
+        (b"loss: 85% 100 steps", 85),
+        (b"loss: 5 epoch 100", 5),
         (b"loss: 1_000", 1000),
         (b"loss = 1.5D-03", 0.0015),
         (b"loss: 0.25 100 steps", 0.25),
@@ -61,7 +65,16 @@ def test_either_stream_names_it_but_only_standard_output_gives_a_bare_number():
 
 
 @pytest.mark.parametrize(
-    "last", [b"loss: N/A", b"loss: ******", b"loss: nan", b"loss=-inf", b'{"loss": null}', b'{"loss": NaN}']
+    "last",
+    [
+        b"loss: N/A",
+        b"  loss = [1, 2]",
+        b"loss: ******",
+        b"loss: nan",
+        b"loss=-inf",
+        b'{"loss": null}',
+        b'{"loss": NaN}',
+    ],
 )
 def test_a_last_value_that_is_no_number_hides_earlier_ones(last):
     assert not math.isfinite(values(b"loss: 1\n" + last)["loss"])
@@ -84,6 +97,7 @@ def test_a_last_value_that_is_no_number_hides_earlier_ones(last):
         "0.5, 0.3",
         "0.5 0.4 0.3",
         "1.#INF",
+        "0x1F",
     ],
 )
 def test_the_start_of_a_value_is_not_taken_for_it(value):

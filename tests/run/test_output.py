@@ -7,12 +7,13 @@ import tracemalloc
 
 import pytest
 
-from botui import Study
+from botui import Real, Study
 from botui.core.definition import Definition
 from botui.core.errors import BotuiError
+from botui.core.events import Told
 from botui.core.goals import Objective
 from botui.run import streams
-from botui.run.output import Output, check_pattern
+from botui.run.output import Output, check_pattern, objection
 
 NAN = pytest.approx(math.nan, nan_ok=True)
 WARNING = "t.py:4: RuntimeWarning: overflow encountered in exp\n"
@@ -46,6 +47,7 @@ def bar(percent, postfix="", caption="Epoch"):
         ["loss: 0.31\n", Err(WARNING + "See the manual.\n  loss = 1 - hits\n  loss = criterion(y)\n")],
         ["loss: 0.31\n", Err("\rPlotting loss:   0%|   | 0/3 [00:00<?, ?it/s]\rPlotting loss: 100%|███| 3/3\n")],
         ["loss: 0.31\n", Err("\rloss: 3it [00:00, 9it/s]\nloss: 100% ━━━━━━\nloss: [=====>   ]\n")],
+        ["  loss=0.5\n  loss=0.31 * best\n"],
         ["loss: 0.31 (best loss: 0.2)\n"],
         ["loss: 0.31, best loss: 0.2 | train loss: 0.1\n"],
         ["val loss: 0.31 [was loss=0.5]\n"],
@@ -263,3 +265,12 @@ def test_a_pattern_that_finds_no_number_fails_the_trial(printed, cause):
 def test_a_bad_pattern_is_refused(pattern, cause):
     with pytest.raises(BotuiError, match=cause):
         check_pattern("y", pattern)
+
+
+@pytest.mark.parametrize(("printed", "clashes"), [("loss: 85%", False), ("loss: 0.85", True)])
+def test_a_trial_from_an_older_file_has_the_unit_that_its_output_shows(printed, clashes):
+    study = Study({"x": Real(0, 1)}, metric="loss")
+    study.ask()
+    study.ask()
+    study.journal.append(run("loss: 90%")[0], Told(1, {"loss": 85.0}, units={"loss": ""}, output=printed))
+    assert bool(objection(study.state, study.state.trials[0])) == clashes
