@@ -44,7 +44,8 @@ class _Run(options.Verb):
         for param in self.get_params(ctx):
             if param.name in HEADINGS:
                 sections.append((HEADINGS[param.name], []))
-            sections[-1][1].extend(filter(None, [param.get_help_record(ctx)]))
+            if isinstance(param, click.Option) and (row := param.get_help_record(ctx)):
+                sections[-1][1].append(row)
         for heading, rows in sections:
             with formatter.section(heading):
                 formatter.write_dl(rows, col_max=24)
