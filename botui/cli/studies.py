@@ -2,7 +2,6 @@
 
 import json
 import math
-import time
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -11,7 +10,6 @@ from botui.cli import options
 from botui.core.errors import BotuiError, Exhausted, series, similar
 
 if TYPE_CHECKING:
-    from botui.core.events import Budget
     from botui.core.state import State
 
 
@@ -181,20 +179,8 @@ def status(file: str, as_json: bool, explain: bool) -> None:
         return
     lines = [f"{file}, to {state.definition.aim}. {sentences.counts(state)}."]
     if running and state.budget:
-        lines.append(f"{'Paused' if state.paused else 'Running'}, {_standing(state.ended, state.budget)}.")
+        lines.append(f"{'Paused' if state.paused else 'Running'}, at {sentences.progress(state)}.")
     if state.stopped:
         lines.append(state.stopped.reason)
     lines += [*summary.conclusion(model, file), *summary.explanation(model)] if explain else summary.best(state)
     click.echo(words.printable("\n".join(lines)))
-
-
-def _standing(ended: int, budget: "Budget") -> str:
-    from botui.core import words
-
-    trials = f"after {words.count(ended, 'trial')}" if budget.is_open_ended else f"at {ended} of {budget.total}"
-    if not budget.deadline:
-        return trials
-    left = budget.deadline - time.time()
-    return (
-        f"{trials}, with {words.clock(left)} left" if left > 0 else f"{trials}; its time is up, so no more will start"
-    )

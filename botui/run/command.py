@@ -83,7 +83,7 @@ def fill(argv: Sequence[str], space: Space, trial: Trial) -> list[str]:
 def shell_line(command: Command, space: Space, trial: Trial, study: Path | None = None) -> str:
     """What runs a trial again by hand, in the first slot, and with the copies that it has left beside `study`."""
     values = {"slot": "0"} | placeholders.values(space, trial)
-    copies = [copies_of(study, trial.id) / copy_name(name) for name in command.templates] if study else []
+    copies = [copies_of(study.resolve(), trial.id) / copy_name(name) for name in command.templates] if study else []
     values |= {path.name: str(path) for path in copies if path.exists()}
     env = {name: placeholders.in_text(text, values) for name, text in command.env.items()}
     return _line(env, placeholders.in_arguments(placeholders.arguments(command.argv, space, trial), values))

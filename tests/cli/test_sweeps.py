@@ -145,7 +145,7 @@ def test_status_gives_the_time_left_and_tell_finishes_a_stopped_trial(call):
     Run(study).aim_for(None, 8 * 3600 + 30)
     study.journal.append(Told(study.ask().id, stopped=2, steps=(1, 2), values=(5.0, 4.0)))
     with study.runners.joined():
-        assert "Running, after 2 trials, with 8 h 0 min left." in call("status", "s").stdout
+        assert "Running, at 2 trials, with 8 h 0 min left." in call("status", "s").stdout
     assert "stays stopped" in call("tell", "s", 1, 4).stderr
     assert "counts as finished" in call("tell", "s", 1, 3).stderr and study.trials[1].value == 3
 
