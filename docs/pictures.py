@@ -13,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from pydoc_data import topics
 from xml.sax.saxutils import escape
@@ -99,6 +100,24 @@ def network():
     return study
 
 
+def curves():
+    """A made-up training job, in the middle of its last two trials."""
+    space = {"rate": Real(1e-5, 1e-1, log=True), "solver": Choice(["adam", "sgd"]), "layers": Integer(1, 4)}
+    study, rng = Study(space, metric="loss", seed=0), random.Random(0)
+
+    def train(p):
+        off = math.log10(p["rate"]) + 2.5
+        end, pace = 0.1 + 0.08 * off**2 + 0.1 * (p["solver"] == "sgd") + 0.1 / p["layers"], 3 + 4 * max(-off, 0)
+        return ((end + 2 * math.exp(-epoch / pace)) * rng.gauss(1, 0.02) for epoch in range(1, 51))
+
+    study.optimize(train, 40)
+    for epochs in 30, 12:
+        trial = study.ask()
+        for loss in islice(train(trial.params), epochs):
+            study.report(trial, loss)
+    return partial(StudyScreen, Session("network", study))
+
+
 def run(scratch, name, *arguments):
     """A real run, which has ended."""
     path = Path(scratch, name, "xz.botui.jsonl")
@@ -130,6 +149,7 @@ async def main(scratch):
         "tradeoff": (partial(lesson, "tradeoff"), "space " * 7 + "V t"),
         "run": (partial(xz_bytes, scratch), "x x x"),
         "front": (partial(xz_front, scratch), "right left"),
+        "curves": (curves, ""),
         "importance": (lambda: partial(StudyScreen, Session("network", network())), "v v v"),
     }
     for name in sys.argv[1:] or pictures:

@@ -5,7 +5,7 @@ from botui.sentences.changes import imported
 from botui.sentences.goals import front, gaps, heading, reference, standing, start
 from botui.sentences.reasons import why
 from botui.sentences.results import chance, measured, misses, named, rated, reliability, replicated, step
-from botui.sentences.runs import progress, saved, source, stop
+from botui.sentences.runs import saved, source, stop
 from botui.sentences.trust import caveats, importances, outlook, share, verdict
 
 __all__ = [
@@ -27,7 +27,6 @@ __all__ = [
     "out_of_reach",
     "outlook",
     "passed_over",
-    "progress",
     "rated",
     "reference",
     "reliability",

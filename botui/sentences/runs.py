@@ -1,19 +1,9 @@
-"""A run in words: how far it has come, the trials that it stopped early, and where it read a result."""
+"""A run in words: the trials that it stopped early, and where it read a result."""
 
 from botui.core import words
 from botui.core.state import State
 from botui.core.trial import Trial
-from botui.study import pace
 from botui.study.savings import savings
-
-
-def progress(state: State) -> str:
-    """Such as "12 of 50", or "12 trials, with 3 h 5 min left"."""
-    total, left = pace.total(state), pace.until_deadline(state)
-    trials = words.count(state.ended, "trial") if total is None else f"{state.ended} of {total}"
-    if left is None:
-        return trials
-    return f"{trials}, with {'at most ' * (total is not None)}{words.clock(left)} left"
 
 
 def stop(trial: Trial) -> str:

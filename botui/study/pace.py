@@ -1,7 +1,8 @@
 """How far a run has come, and how long it has left."""
 
 import time
-from statistics import fmean
+
+import numpy as np
 
 from botui.core.state import State
 
@@ -55,7 +56,7 @@ def _for_trials(state: State) -> float | None:
         return None
     left = trials - state.ended
     ages = [time.time() - trial.started for trial in state.pending if trial.started][:left]
-    rests = [fmean([each - age for each in durations if each > age] or [0]) for age in ages]
+    rests = [float(np.mean([each - age for each in durations if each > age] or [0])) for age in ages]
     jobs = state.command.jobs if state.command else len(state.pending)
-    work = sum(rests) + fmean(durations) * (left - len(rests))
+    work = sum(rests) + sum(durations) / len(durations) * (left - len(rests))
     return max([work / max(min(jobs, left), 1), *rests])

@@ -1,6 +1,5 @@
 """What stopping trials early has saved."""
 
-from statistics import median_low
 from typing import NamedTuple
 
 from botui.core.state import State
@@ -15,8 +14,8 @@ class Savings(NamedTuple):
 
 def horizon(state: State) -> int | None:
     """The steps of a usual whole curve, once there is one."""
-    lengths = [trial.steps[-1] for trial in state.done if trial.steps]
-    return median_low(lengths) if lengths else None
+    lengths = sorted(trial.steps[-1] for trial in state.done if trial.steps)
+    return lengths[(len(lengths) - 1) // 2] if lengths else None
 
 
 def savings(state: State) -> Savings | None:

@@ -114,7 +114,8 @@ def test_huge_first_steps_and_diverged_trials_leave_the_ends_apart(direction, si
     y = frame_of(study, view="Curves").view.panels[0].figure.y
     best, worst = y.share([sign * 0.2, sign * 0.5])
     assert 0 < best < 1 and 0 < worst < 1 and abs(worst - best) > 0.2
-    assert 0 < frame_of(study, view="Curves", whole=True).view.panels[0].figure.y.share(sign * 1e6) < 1
+    for wish in {"whole": True}, {"selected": 6}:
+        assert 0 < frame_of(study, view="Curves", **wish).view.panels[0].figure.y.share(sign * 1e6) < 1
 
 
 def test_a_thinned_curve_is_drawn_at_its_steps_and_nan_is_a_gap():
@@ -206,7 +207,6 @@ def test_a_budget_in_time(monkeypatch):
     key = add(study, [1], duration=100.0)
     assert "Trials 1 ││ ━━━━━━─" in side(study) and "Time left 10 min 0 s" in side(study, "paused")
     assert summary.line(study.state, study.state.trials[key]).startswith("[1] ")
-    assert sentences.progress(study.state) == "1 trial, with 10 min 0 s left"
     for total, share, left in (2, 0.5, 100), (100, 0.25, 600):
         study.journal.append(replace(night, total=total, allowed=total))
         assert (pace.share(study.state, live=True), pace.time_left(study.state)) == (share, left)

@@ -1,6 +1,6 @@
 """Learning curves as arrays, and the part of them that a chart should frame."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -10,7 +10,6 @@ import numpy as np
 from botui.core.arrays import Array
 from botui.core.goals import Outcome
 from botui.core.trial import Trial
-from botui.ui.draw.axis import Axis, around
 
 REACH = 12  # of a chart from the best end, in distances of a typical step from that
 LARGEST = 1e290  # so that no distance overflows
@@ -60,11 +59,6 @@ class Bundle:
         passed = np.cumsum(spans[apart][order])
         typical = gaps[apart][order][np.searchsorted(passed, passed[-1] / 2)]
         return self.values[np.abs(self.values - best) <= REACH * typical]
-
-    def axis(self, values: Iterable[Array]) -> Axis:
-        """For the outcome. A log scale spreads out the low end, which is the one that matters when minimising."""
-        shown = np.concatenate([[], *values])
-        return around(shown, log=self.outcome.direction == "minimize" and not (shown <= 0).any(), margin=0.03)
 
 
 def joined(curves: Sequence[Curve]) -> tuple[Array, Array]:

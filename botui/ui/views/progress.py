@@ -116,4 +116,5 @@ def _stairs(x: Array, y: Array, end: int) -> tuple[Array, Array]:
 def _outlook(scene: Scene) -> str:
     if not scene.upcoming:
         return "There is nothing new left to try."
-    return sentences.outlook(outlook(scene.model, scene.upcoming.params) if scene.upcoming.why else None)
+    can_tell = scene.upcoming.why or scene.upcoming.origin == "enqueued"
+    return sentences.outlook(outlook(scene.model, scene.upcoming.params) if can_tell else None)
