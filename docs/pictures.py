@@ -114,7 +114,8 @@ def curves():
     for epochs in 30, 12:
         trial = study.ask()
         for loss in islice(train(trial.params), epochs):
-            study.report(trial, loss)
+            if not study.report(trial, loss):
+                break
     return partial(StudyScreen, Session("network", study))
 
 

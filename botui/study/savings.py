@@ -19,7 +19,8 @@ def horizon(state: State) -> int | None:
 
 
 def savings(state: State) -> Savings | None:
-    stops = [trial.stopped for trial in state.stopped_early if trial.stopped]
+    """A trial that reported more steps after it was stopped has run them."""
+    stops = [max([trial.stopped, *trial.steps[-1:]]) for trial in state.stopped_early if trial.stopped]
     if not (stops and (whole := horizon(state))):
         return None
     run = sum(stops) + sum(trial.steps[-1] for trial in (*state.done, *state.failed) if trial.steps)
