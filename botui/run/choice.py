@@ -42,14 +42,14 @@ class Choice:
         *_, (is_stdout, last) = self._last.items()
         if self._rival:
             return Doubt(self._rival, last)
-        other = self._last.get(False)
-        if not is_stdout or not other or not other.reading.number or last.reading.agrees_with(other.reading):
+        other = self._last.get(not is_stdout)
+        if not other or not other.reading.number or last.reading.agrees_with(other.reading):
             return last
-        # Standard output may have been held back, so its coming last proves nothing.
         if last.form.is_final != other.form.is_final:
             return last if last.form.is_final else other
+        # Standard output may have been held back, so its coming last proves nothing.
         is_summary = other.bar is not None or (other.form.is_progress and other.form != last.form)
-        return last if is_summary else Doubt(last, other, streams=True)
+        return last if is_summary or not is_stdout else Doubt(last, other, streams=True)
 
     def _is_aside(self, mention: Mention) -> bool:
         form = mention.form

@@ -71,6 +71,7 @@ def bar(percent, postfix="", caption="Epoch"):
         ["\ufeffloss: 0.31\r\n"],
         ["\ufeff0.31\r\n"],
         ["loss: 9\n", Err("loss: 0.31\n")],
+        ["final loss: 0.31\n", Err("epoch 9 loss: 0.5\n")],
         [Err("final loss: 0.31\n"), "loss: 9\n"],
         [Err("INFO epoch 3 loss: 0.5\n"), "loss: 0.31\n"],
         [Err("INFO loss: 0.3100\n"), "loss=0.31\n"],
