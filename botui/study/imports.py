@@ -56,7 +56,7 @@ def take_in(study: Study, source: Source) -> Changes:
                 digests[trial.id] = GONE
                 changes.gone.append(trial)
         if changed := {each: digest for each, digest in digests.items() if matching.digests.get(each) != digest}:
-            successes = (each for each in events if isinstance(each, Told) and not each.failure)
+            successes = (each for each in events if isinstance(each, Told) and each.metrics and not each.failure)
             if any(state.outcomes.keys().isdisjoint(each.metrics) for each in successes):
                 study.journal.append(*study.journal.announcing("outcomes"))
             study.journal.append(*events, Imported(source.key, changed))

@@ -5,7 +5,6 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from botui.core.events import Told
 from botui.core.space import key_of
 from botui.core.state import State
 from botui.core.trial import Trial
@@ -127,16 +126,12 @@ class Matching:
 
     def _result(self, each: Trial | Row) -> Hashable:
         """The setting, with what became of it."""
-        told = _told(each)
-        return setting(each), told and ("failed" if told.failure else tuple(self._outcomes(each).items()))
+        return setting(each), each.state, tuple(self._outcomes(each).items())
 
     def _outcomes(self, each: Trial | Row) -> dict[str, float]:
-        metrics = told.metrics if (told := _told(each)) and not told.failure else {}
+        told = each.told if isinstance(each, Row) else each
+        metrics = told.metrics if told and each.state == "done" else {}
         return {name: metrics[name] for name in self.state.outcomes if name in metrics}
-
-
-def _told(each: Trial | Row) -> Told | Trial | None:
-    return each.told if isinstance(each, Row) else None if each.state == "pending" else each
 
 
 def setting(each: Trial | Row) -> Hashable:

@@ -1,46 +1,72 @@
-"""A run's progress, as a bar on a terminal."""
+"""A run's progress, as a bar on a terminal.
+
+The bar fills its line, so whatever is printed next, by any thread or process, wraps to a line of its own. Nothing has
+to be redirected, and a program that is killed leaves the terminal as it was.
+"""
 
 import sys
+import threading
+import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from typing import TYPE_CHECKING
 
 from botui.core import words
 from botui.core.state import State
-from botui.study.pace import time_left
-from botui.study.ratings import distinct
+from botui.study import pace
+from botui.study.records import standing
 from botui.study.study import Study
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+WIDEST = 30  # cells of the bar itself
+
+_terminal = threading.Lock()  # of studies that run at once, in threads or one within another, the first has the bar
 
 
 @contextmanager
 def bar(study: Study) -> Iterator[Callable[[str], object]]:
     """It gives a function to call as each trial ends, with a line to print, if any. Only a terminal gets the bar."""
-    if not sys.stderr.isatty():
-        yield lambda line: line and print(line, file=sys.stderr, flush=True)
-        return
-    from rich.console import Console
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
-
-    columns = BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), TextColumn("{task.description}", markup=False)
-    with Progress(*columns, console=Console(stderr=True), refresh_per_second=2) as shown:
-        task = shown.add_task("")
+    with ExitStack() as stack:
+        if not ((console := _console()) and _terminal.acquire(blocking=False)):
+            yield lambda line: line and sys.stderr and print(line, file=sys.stderr, flush=True)
+            return
+        stack.callback(_terminal.release)
+        stack.callback(console.line)
+        start = time.monotonic()
 
         def update(line: str) -> None:
-            if line:
-                shown.console.out(line, highlight=False)
-            state = study.state
-            notes = _standing(state)
-            notes += [f"{words.clock(left)} left"] if (left := time_left(state)) else []
-            total = state.budget.total if state.budget else None
-            shown.update(task, completed=state.ended, total=total, description=" · ".join(notes))
+            with console:  # in one write
+                _draw(console, line, study.state, time.monotonic() - start)
 
         update("")
         yield update
 
 
-def _standing(state: State) -> list[str]:
-    """In a few words, if there is anything to say."""
-    if state.objective and state.best:
-        return [f"best {words.outcome(state.objective, state.best)}"]
-    if state.front:
-        return [f"{len(distinct(state.front)):,} {'on the front' if state.objectives else 'feasible'}"]
-    return ["nothing feasible yet"] if state.nearest_miss else []
+def _console() -> "Console | None":
+    if not (sys.stderr and sys.stderr.isatty()):
+        return None
+    from rich.console import Console
+
+    console = Console(file=sys.stderr)
+    return console if console.is_interactive else None
+
+
+def _draw(console: "Console", line: str, state: State, elapsed: float) -> None:
+    from rich.control import Control
+    from rich.progress_bar import ProgressBar
+    from rich.segment import ControlType, Segment, Segments
+
+    console.control(Control(ControlType.CARRIAGE_RETURN))
+    if line:
+        console.control(Control((ControlType.ERASE_IN_LINE, 2)))
+        console.out(line, highlight=False)
+    share, total = pace.share(state, live=True) or 0, pace.total(state)
+    count = words.count(state.ended, "trial") if total is None else f"{state.ended:,}/{total:,}"
+    notes = [count, words.clock(elapsed), *standing(state)]
+    notes += [f"{words.clock(left)} left"] if (left := pace.time_left(state)) else []
+    width = min(WIDEST, console.width // 4)
+    filled = Segment.adjust_line_length(list(console.render(ProgressBar(1, share, width))), width)
+    text = Segment(" " + (", " if console.options.ascii_only else " · ").join(notes))
+    console.print(Segments(Segment.adjust_line_length([*filled, text], console.width)), end="")

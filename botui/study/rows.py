@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -25,10 +26,19 @@ class Row:
     exported_id: int | None = None
 
     @property
+    def state(self) -> str:
+        """That of its trial."""
+        told = self.told
+        return (
+            "pending" if not told else "stopped" if told.stopped is not None else "failed" if told.failure else "done"
+        )
+
+    @property
     def digest(self) -> str:
         outcome = self.told and (bool(self.told.failure), sorted(self.told.metrics.items()))
         lacking = self.told.lacking if self.told else ()
-        return f"{zlib.crc32(repr((outcome, self.ignored, *lacking)).encode()):08x}"
+        stopped = ("stopped",) if self.state == "stopped" else ()
+        return f"{zlib.crc32(repr((outcome, self.ignored, *lacking, *stopped)).encode()):08x}"
 
     def as_trial(self, trial_id: int) -> Iterator[Event]:
         yield Asked(trial_id, self.params, "added")
@@ -41,13 +51,14 @@ class Row:
         """What would make a trial agree with this row. An empty cell erases no result: the table may only be behind."""
         events: list[Event] = []
         if told := self.told:
-            recovers = trial.state == "failed" and not told.failure  # what it printed before it failed was no result
+            recovers = trial.state != "done" and self.state == "done"  # what it printed before it ended was no result
             void = (*told.lacking, *(vital_outcomes(definition) if recovers else ()))
             kept = {name: old for name, old in trial.metrics.items() if name not in void}
             metrics = kept | {name: new for name, new in told.metrics.items() if not shows(new, kept.get(name))}
             lacking = tuple(name for name in dict.fromkeys([*trial.lacking, *told.lacking]) if name not in metrics)
-            if (metrics, lacking, "failed" if told.failure else "done") != (trial.metrics, trial.lacking, trial.state):
-                facts = {"duration": trial.duration, "exit_status": trial.exit_status, "output": trial.output}
+            if (metrics, lacking, self.state) != (trial.metrics, trial.lacking, trial.state):
+                facts: dict[str, Any] = {"exit_status": trial.exit_status, "output": trial.output}
+                facts["duration"] = told.duration if trial.duration is None else trial.duration
                 events.append(replace(told, id=trial.id, metrics=metrics, lacking=lacking, **facts))
         if self.ignored not in (None, trial.ignored):
             events.append(Ignored(trial.id, bool(self.ignored)))

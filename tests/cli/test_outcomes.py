@@ -261,8 +261,7 @@ def test_its_own_export_does_not_fail_a_trial_that_lacks_the_new_objective(call)
 
 
 def test_a_study_is_not_read_as_a_table(call, tell):
-    for verb in ["new", "t", *X, "--from"], ["suggest"]:
-        assert "s is a study and no table; botui export" in call(*verb, "s", "--maximize", "yield").stderr
+    assert "s is a study and no table; botui export" in call("suggest", "s", "--maximize", "yield").stderr
 
 
 def test_a_table_may_come_through_a_pipe(call):

@@ -243,15 +243,15 @@ def studied(call):
 
 def test_an_export_has_every_outcome_and_how_each_trial_stands(call, studied):
     assert call("export", "s").stdout.splitlines() == [
-        "id,x,y,c,p,extra,feasible,front,state,ignored,reason",
-        "0,0,5,2,6,1,yes,yes,done,,",
-        "1,1,4,3,6,,yes,no,done,,",
-        "2,2,9,1,4,,no,no,done,,",
-        "3,3,7,1,,,,no,done,,",
-        "4,4,,0.5,8,,yes,no,done,,",
-        "5,5,failed,failed,7,,no,no,failed,,marked as failed",
-        "6,6,8,failed,9,,yes,no,done,,",
-        "7,7,,,,,,no,pending,,",
+        "id,x,y,c,p,extra,feasible,front,duration,state,ignored,reason",
+        "0,0,5,2,6,1,yes,yes,,done,,",
+        "1,1,4,3,6,,yes,no,,done,,",
+        "2,2,9,1,4,,no,no,,done,,",
+        "3,3,7,1,,,,no,,done,,",
+        "4,4,,0.5,8,,yes,no,,done,,",
+        "5,5,failed,failed,7,,no,no,,failed,,marked as failed",
+        "6,6,8,failed,9,,yes,no,,done,,",
+        "7,7,,,,,,no,,pending,,",
     ]
 
 

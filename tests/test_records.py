@@ -1,0 +1,107 @@
+"""A study as rows and as a line of text, and its progress bar."""
+
+import csv
+import io
+import sys
+
+import pyte
+import pytest
+
+from botui import Choice, Real, Study
+from botui.core.events import Told
+from botui.study.imports import take_in
+from botui.study.records import describe, rows
+from botui.tables import export, read_source
+
+
+@pytest.fixture
+def study():
+    study = Study({"x": Real(0, 1), "state": Choice([True, "=b"])}, metric="loss", require=["duration <= 9"])
+    for x in range(4):
+        study.add({"x": x / 4, "state": True}, None)
+    study.journal.append(
+        Told(0, {"loss": 0.5, "duration": 7.0}, duration=1.5),
+        Told(1, {"loss": 0.1, "duration": 8.0}, "error", "exit 1", duration=0.25),
+        Told(2, {"loss": 0.2}, reason="hopeless", stopped=3),
+        Told(3, {"earlier": 4.0}, lacking=("loss",)),
+    )
+    return study
+
+
+def test_rows_are_typed_and_have_the_columns_of_the_export(study):
+    found = rows(study.state)
+    assert list(found[0]) == next(csv.reader(io.StringIO(export(study.state))))
+    assert list(found[0])[3:] == [
+        "loss",
+        "duration",
+        "earlier",
+        "feasible",
+        "front",
+        "duration_",
+        "state_",
+        "ignored",
+        "reason",
+    ]
+    assert [list(row.values()) for row in found] == [
+        [0, 0.0, True, 0.5, 7.0, None, True, True, 1.5, "done", False, None],
+        [1, 0.25, True, None, 8.0, None, False, False, 0.25, "failed", False, "exit 1"],
+        [2, 0.5, True, None, None, None, None, False, None, "stopped", False, "hopeless"],
+        [3, 0.75, True, None, None, 4.0, None, False, None, "done", False, None],
+    ]
+
+
+def test_durations_and_stopped_trials_come_back_from_an_export(study, tmp_path):
+    (path := tmp_path / "t.csv").write_text(export(study.state))
+    copy = Study.given(study.state.definition)
+    take_in(copy, read_source(str(path), study.state.space, study.state.outcomes))
+    assert rows(copy.state) == rows(study.state)
+
+
+def test_a_study_in_one_line(study):
+    aim = "to minimize loss, with duration <= 9 over x, state"
+    assert describe(study.state, "a.jsonl") == f"<Study 'a.jsonl' {aim}: 4 trials (1 failed, 1 stopped), best 0.5>"
+    assert describe(Study({"x": Real(0, 1)}).state) == "<Study to minimize value over x: 0 trials>"
+
+
+class Terminal(io.StringIO):
+    def isatty(self):
+        return True
+
+    def lines(self):
+        screen = pyte.Screen(70, 12)
+        pyte.Stream(screen).feed(self.getvalue().replace("\n", "\r\n"))
+        return [line.strip("━╸╺ ") for line in screen.display if line.strip()]
+
+
+def on_terminal(monkeypatch):
+    monkeypatch.setenv("COLUMNS", "70")
+    monkeypatch.setattr(sys, "stderr", terminal := Terminal())
+    return terminal
+
+
+def test_the_bar_leaves_the_objectives_output_alone(capsys, monkeypatch):
+    terminal = on_terminal(monkeypatch)
+
+    def objective(params):
+        print("result")
+        print("[b]note", file=sys.stderr)
+        Study({"y": Real(0, 1)}).optimize(lambda params: 0, 1)  # this one gets no bar
+        return 1
+
+    Study({"x": Real(0, 1)}).optimize(objective, 2)
+    assert [line.partition(" · ")[0] for line in terminal.lines()] == ["0/2", "[b]note", "1/2", "[b]note", "2/2"]
+    assert capsys.readouterr().out == "result\n" * 2
+
+
+def test_a_timeout_alone_shows_no_total(monkeypatch):
+    terminal = on_terminal(monkeypatch)
+    Study({"x": Choice([1, 2])}).optimize(lambda params: params["x"], timeout=3600)
+    assert terminal.lines()[0].startswith("2 trials · ")
+
+
+def test_nothing_is_printed_off_a_terminal_or_without_stderr(capsys, monkeypatch):
+    study = Study({"x": Real(0, 1)})
+    study.optimize(lambda params: 1, 1)
+    monkeypatch.setattr(sys, "stderr", None)
+    study.optimize(lambda params: 1, 2)
+    assert len(study.trials) == 2 and capsys.readouterr() == ("", "")
