@@ -131,7 +131,7 @@ def _of_table(
     table, settings = settings_of(table, known, values, present, remarks)
     results = Results(table, present)
     used = {*map(table.column, space), *results.columns.values()}
-    durations = _durations(table, used)
+    durations = durations_of(table, used)
     others = [column for column in _other_metrics(results, space) if column not in durations]
     used.update(others, durations, _bookkeeping(table), _standing(table))
     if unused := [column.name for column in table.columns if column.counts and column not in used]:
@@ -223,7 +223,7 @@ def _bookkeeping(table: Table) -> list[Column]:
     return [table.columns[0], *table.columns[-len(BOOKKEEPING) :]] if table.exported else []
 
 
-def _durations(table: Table, used: Collection[Column]) -> list[Column]:
+def durations_of(table: Table, used: Collection[Column]) -> list[Column]:
     """The column of an export that holds them, if it has one."""
     last = table.columns[-len(BOOKKEEPING) - 1 : -len(BOOKKEEPING)] if table.exported else []
     return [column for column in last if casefold(column.name).strip() == "duration" and column not in used]
