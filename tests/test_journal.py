@@ -1,14 +1,19 @@
+import errno
 import json
 import math
+import multiprocessing
+import os
 import resource
 import subprocess
 import sys
+import time
 
 import pytest
 
 from botui import Choice, Real, Study
 from botui.core.errors import BotuiError
 from botui.core.events import Asked, Told, Why
+from tests.terminal import pids_in, until
 
 
 @pytest.fixture
@@ -158,3 +163,53 @@ def test_an_open_study_stops_writing_once_a_newer_botui_has_upgraded_its_file(pa
     with pytest.raises(BotuiError, match="newer botui"):
         study.tell(0, 5)
     assert path.read_bytes() == data
+
+
+def test_a_study_that_is_inherited_across_fork_waits_for_its_parents_lock(path):
+    study = Study.open(path)
+    child = multiprocessing.get_context("fork").Process(target=study.add, args=({"x": 1, "é": "ü"}, 9))
+    with study.journal.locked():
+        child.start()
+        child.join(0.2)
+        study.add({"x": 0.9, "é": "ü"}, 8)
+    child.join()
+    assert values(path) == [0, 1, 2, 8, 9]
+
+
+def test_a_forked_worker_does_not_keep_a_dead_runner_alive(path):
+    def run():
+        with study.runners.joined():
+            if not os.fork():
+                path.with_name("pids").write_text(str(os.getpid()))
+                time.sleep(60)
+            os._exit(0)
+
+    study = Study.open(path)
+    multiprocessing.get_context("fork").Process(target=run).start()
+    (worker,) = until(lambda: pids_in(path.with_name("pids")))
+    try:
+        until(lambda: not study.runners.live(), 30)
+    finally:
+        os.kill(worker, 9)
+
+
+@pytest.mark.parametrize("number", [errno.ENOLCK, errno.ENOSYS])
+def test_a_file_system_without_locks_gets_one_sentence(path, monkeypatch, number):
+    def flock(*_):
+        raise OSError(number, os.strerror(number))
+
+    monkeypatch.setattr("fcntl.flock", flock)
+    with pytest.raises(BotuiError, match="no locks available"):
+        Study.open(path).tell(0, 5)
+    assert values(path) == [0, 1, 2]
+
+
+def test_only_steps_go_unsynced(path, monkeypatch):
+    study, syncs = Study.open(path), []
+    monkeypatch.setattr(os, "fsync", syncs.append)
+    trial = study.ask()
+    study.report(trial, 2)
+    study.report(trial, 1)
+    assert (len(syncs), Study.open(path).trials[-1].curve) == (1, [2, 1])
+    study.tell(trial, 1)
+    assert len(syncs) == 2

@@ -4,10 +4,11 @@ import os
 import secrets
 import socket
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from botui.journal.file import FileJournal, folder_of
+from botui.journal.locks import holding
 from botui.journal.memory import Journal
 
 
@@ -28,47 +29,47 @@ class Runners:
             self._own.remove(name)
 
     def live(self) -> list[str]:
-        return list(self._own)
+        return [name for name in self._own if name.startswith(f"{os.getpid()}-")]  # a forked child is none of them
 
 
 class FileRunners(Runners):
     """Those of any process. Each holds a lock, which the system frees after `kill -9` or a reboot."""
 
     def __init__(self, journal: FileJournal) -> None:
-        from filelock import FileLock  # slow to import, and a lesson has no file
-
         super().__init__()
-        self._journal, self._folder, self._new_lock = journal, folder_of(journal.path), FileLock
+        self._journal, self._folder = journal, folder_of(journal.path)
 
     @contextmanager
     def joined(self) -> Iterator[str]:
-        with super().joined() as name:
-            lock = self._new_lock(self._folder / f"{name}.runner", thread_local=False)
+        with super().joined() as name, ExitStack() as lock:
+            own = self._folder / f"{name}.runner"
             with self._journal.locked(), self._journal.explained("write"):
                 for path in self._folder.glob("*.runner"):
                     if not self._held(path):
                         path.unlink(missing_ok=True)
-                lock.acquire()
+                lock.enter_context(holding(own))
             try:
                 yield name
             finally:
-                with self._journal.locked():
-                    lock.release()
-                    Path(lock.lock_file).unlink(missing_ok=True)
+                if name in super().live():
+                    with self._journal.locked():
+                        lock.close()
+                        own.unlink(missing_ok=True)
 
     def live(self) -> list[str]:
         if not any(self._folder.glob("*.runner")) or not os.access(self._folder, os.W_OK):
             return []
-        with self._journal.locked():  # or two askers would take each other's probe for a runner
+        # Without the lock, two askers would take each other's probe for a runner.
+        with self._journal.locked(), self._journal.explained("write"):
             return [path.stem for path in self._folder.glob("*.runner") if self._held(path)]
 
     def _held(self, path: Path) -> bool:
-        if path.stem in self._own:
+        if path.stem in super().live():
             return True
         try:
-            with self._new_lock(path, blocking=False):
-                return False
-        except (TimeoutError, PermissionError):
+            with holding(path, wait=False) as is_free:
+                return not is_free
+        except PermissionError:
             return True
 
 

@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 from statistics import median
 
-from botui import Study
+from botui import Real, Study
 from botui.core.events import Command
 from botui.core.spec import parse_space
 from botui.run import runner
@@ -51,6 +51,28 @@ def optuna_stamps(path, seed):
     return stamps
 
 
+def report_costs(path, trials=30, steps=50):
+    """Seconds for a step of a trial that is not stopped, in each library by turns, once ten trials have ended."""
+    import optuna
+    from optuna.storages.journal import JournalFileBackend, JournalStorage
+
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    ours = Study({"x": Real(0, 1)}, path=path, seed=0)
+    theirs = optuna.create_study(storage=JournalStorage(JournalFileBackend(f"{path}.optuna")))
+    costs = []
+    for number in range(trials):
+        curve = [1 / step - number / 100 for step in range(1, steps + 1)]  # each is better than all before it
+        mine, other = ours.ask(), theirs.ask({"x": optuna.distributions.FloatDistribution(0, 1)})
+        began = time.perf_counter()
+        assert all(ours.report(mine, value) for value in curve)
+        between = time.perf_counter()
+        assert not any(other.report(value, step) or other.should_prune() for step, value in enumerate(curve))
+        costs.append(((between - began) / steps, (time.perf_counter() - between) / steps))
+        ours.tell(mine, curve[-1])
+        theirs.tell(other, curve[-1])
+    return map(median, zip(*costs[10:], strict=True))
+
+
 def per_trial(stamps):
     """From trial 15 on, when both use their models and have imported what they need."""
     return (stamps[-1] - stamps[14]) / (len(stamps) - 15)
@@ -86,6 +108,8 @@ def main(folder):
     turns = [(botui_stamps(folder / f"a{seed}", seed), optuna_stamps(folder / f"b{seed}", seed)) for seed in range(9)]
     ours, theirs = (median(map(per_trial, runs)) for runs in zip(*turns, strict=True))
     print(f"per trial: botui {ours * 1000:.1f} ms, Optuna {theirs * 1000:.1f} ms: {ours / theirs:.2f} (at most 0.33)")
+    ours, theirs = report_costs(folder / "f")
+    print(f"per report: botui {ours * 1000:.2f} ms, Optuna {theirs * 1000:.2f} ms: {ours / theirs:.2f} (at most 1)")
     print(f"with -j 8, the slots are busy {busy_share(folder / 'c'):.1%} of the time (at least 95%)")
     sizes = storage(folder / "d", 1_000), storage(folder / "e", 10_000)
     for name, small, large in zip(("open", "append", "botui status"), *sizes, strict=True):
