@@ -4,7 +4,7 @@ import logging
 import math
 import time
 from collections.abc import Callable, Generator, Iterator
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import ExitStack, closing, nullcontext, suppress
 from functools import partial
 from numbers import Integral
@@ -21,7 +21,8 @@ from botui.study import health
 from botui.study.comparison import Confirmation
 from botui.study.contest import contest
 from botui.study.curves import Follower
-from botui.study.loop import drive
+from botui.study.loop import Mishap, drive
+from botui.study.pools import Bulkheads
 from botui.study.progress import bar
 from botui.study.results import RETURNED, Function, Result, reported, step_value
 from botui.study.runs import Plan, Run, TimeUp, remark_on_set_aside
@@ -83,6 +84,10 @@ def _run(
         if executor is None:
             executor = _Inline() if jobs == 1 else ThreadPoolExecutor(jobs)
             stack.callback(executor.shutdown, wait=False)
+        elif isinstance(executor, ProcessPoolExecutor):
+            executor = Bulkheads(executor, objective)
+            stack.callback(executor.shutdown, wait=False)
+            jobs = min(jobs, executor.workers)
         submit = partial(_submit, study, objective, executor)
         endings = drive(study, submit, jobs, lambda _: budget, plan=plan)
         last_error, trouble, show = None, None, stack.enter_context(bar(study))
@@ -91,7 +96,7 @@ def _run(
                 show("")
                 if trial.state == "failed":
                     log.warning("Trial %d failed: %s", trial.id, trial.reason)
-                    last_error = error or last_error
+                    last_error = last_error if isinstance(error, Mishap) else error or last_error
         except health.GaveUp as gave_up:
             has_raised = any(trial.failure == "error" for trial in gave_up.failures)
             trouble = last_error if last_error and has_raised else gave_up
