@@ -4,6 +4,10 @@ from botui.core.goals import Objective
 from botui.journal import FileJournal
 from botui.run.prepare import Request, prepare
 
+# Nine trials fall smoothly to clearly different levels. The tenth is far worse, and hangs unless it is stopped.
+CURVES = """awk 'BEGIN { for (step = 1; step <= ({trial} < 9 ? 30 : 20); step++)
+    print "y:", ({trial} < 9 ? 1 - {trial} / 10 : 100) + 1 / step }'; [ {trial} -lt 9 ] || exec sleep 30; : {x}"""
+
 
 def prepared(path, space, metric, command, total=None, seed=None, starts=()):
     """A study to minimise a command's metric, as `botui run` leaves it before the first trial."""

@@ -1,9 +1,13 @@
 """The command line. Verbs import what they need when they run, so that `--help` is instant."""
 
+import errno
 import gc
 import io
 import logging
+import os
 import sys
+from contextlib import suppress
+from typing import NoReturn
 
 import click
 
@@ -33,12 +37,29 @@ def main() -> None:
     gc.set_threshold(50_000)  # start-up makes little garbage, and the usual threshold spends a fifth of it looking
     logging.basicConfig(format="%(message)s")
     try:
-        sys.exit(botui.main(prog_name="botui", standalone_mode=False))
+        try:
+            sys.exit(botui.main(prog_name="botui", standalone_mode=False))
+        finally:
+            with suppress(BrokenPipeError):
+                sys.stdout.flush()
     except (BotuiError, click.ClickException) as error:
-        from botui.core.words import printable
-
-        message = error.format_message() if isinstance(error, click.ClickException) else str(error)
-        click.echo(f"botui: {printable(message)}", err=True)
-        sys.exit(2)
+        _refuse(error.format_message() if isinstance(error, click.ClickException) else str(error))
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        _refuse(f"Cannot write {error.filename or 'the output'}: {error.strerror}.")
     except click.Abort:
         sys.exit(130)
+
+
+def _refuse(message: str) -> NoReturn:
+    from botui.core.words import printable
+
+    with suppress(OSError):
+        click.echo(f"botui: {printable(message)}", err=True)
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except OSError:  # Python would try again as it exits, and change the status
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+    sys.exit(2)

@@ -115,8 +115,8 @@ def _pass_on(trial_id: int, outcome: "Future[Told]", task: "Future[Told]") -> No
     elif not (error := task.exception()):
         outcome.set_result(task.result())
     elif isinstance(error, KilledWorker):
-        deaths, last = error.allowed_failures + 1, error.last_worker.address
-        outcome.set_exception(WorkersDied(f"its Dask worker died {deaths} times, last at {last}, so it is ignored"))
+        last = error.last_worker.address
+        outcome.set_exception(WorkersDied(f"its Dask worker died on every try, last at {last}, so it is ignored"))
     else:
         outcome.set_exception(error if isinstance(error, Mishap) else _unfit("A Dask worker", error))
 

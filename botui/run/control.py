@@ -4,18 +4,21 @@ import shutil
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
 from botui.core.errors import BotuiError
 from botui.core.events import Stopped
-from botui.journal import folder_of
+from botui.journal import FileJournal, folder_of
 from botui.journal.runners import describe
 from botui.run import files
 from botui.study import Study
 from botui.study.runs import Run, begun
 
 PATIENCE = 30.0  # seconds to wait for a runner to start or to stop
+LOG, DIED = "runner.log", "The runner ended: "
+ROOM = 4_096  # bytes that the log takes at the start, so that a full disk can still be named in it
 
 
 def copy_path(path: Path) -> Path:
@@ -29,6 +32,7 @@ def reset(study: Study, copy: Path) -> None:
     with study.journal.locked():
         assert study.journal.path
         try:
+            copy.touch(0o600)  # until it has the study's own mode
             shutil.copy(study.journal.path, copy)
         except OSError as error:
             raise BotuiError(f"Cannot write {copy.name} ({error.strerror}), so nothing was reset.") from None
@@ -37,16 +41,29 @@ def reset(study: Study, copy: Path) -> None:
 
 def launch(study: Study) -> None:
     """Start a runner, unless one is live, in a session of its own: it outlives this process and its terminal."""
-    path, given = study.journal.path, study.state.command
-    if study.runners.live() or not path or not given:
+    journal, given = study.journal, study.state.command
+    if study.runners.live() or not isinstance(journal, FileJournal) or not given:
         return
     files.refuse_edits(files.edited(given, given.folder))
-    with (folder_of(path) / "runner.log").open("wb") as log:
-        argv = [sys.executable, "-P", "-m", "botui.run", str(path)]
+    with journal.locked(), journal.explained("write"), (folder_of(journal.path) / LOG).open("wb", buffering=0) as log:
+        log.write(b"\n" * ROOM)
+        log.seek(0)
+        argv = [sys.executable, "-P", "-m", "botui.run", str(journal.path)]
         process = subprocess.Popen(argv, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True)
     deadline = time.monotonic() + PATIENCE
     while process.poll() is None and not study.runners.live() and time.monotonic() < deadline:
         time.sleep(0.02)
+
+
+def last_words(study: Study) -> str | None:
+    """Why the runner that `launch` started has died, if it could not say so in the study."""
+    if (path := study.journal.path) and not study.runners.live() and not study.state.stopped:
+        with suppress(OSError):
+            log = folder_of(path) / LOG
+            _, is_marked, reason = log.read_text(errors="replace").rpartition(DIED)
+            if is_marked and log.stat().st_mtime_ns >= path.stat().st_mtime_ns:
+                return reason.strip()
+    return None
 
 
 def stop(study: Study) -> bool:

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
@@ -10,8 +10,11 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from botui.core.errors import BotuiError
-from botui.core.events import Command
+from botui.core.events import Command, Event, Told
 from botui.core.space import Space
+from botui.core.state import State
+from botui.core.trial import Trial
+from botui.run.command import fill
 
 LARGEST_DIGESTED = 64 * 2**20  # of a larger file, the size and the time stand in for the content
 MOST = 10_000  # names that one parameter adds
@@ -61,22 +64,47 @@ def refuse_edits(names: Sequence[str]) -> None:
 
 
 class Lookout:
-    """Tells a user's edits from the run's own output, while the run goes."""
+    """Tells a user's edits from the run's own output, while the run goes.
 
-    def __init__(self, command: Command) -> None:
-        self.command = command
+    A file is an input if it is the program or a template, or once a trial that names it has succeeded and left it as
+    it was. Any other that changes while trials run is their output.
+    """
+
+    def __init__(self, state: State, events: Iterable[Event]) -> None:
+        assert state.command
+        self.command, self._space = state.command, state.space
         self._stamps: dict[str, str] = {}
+        self._inputs = {name for name in self.command.files if name == self.command.argv[0] or _is_script(name)}
+        self._inputs.update(self.command.templates)
+        self._recall(state, events)
 
     def check(self) -> None:
         """Raise if a file has been edited. Call `forget_outputs` first, if trials have been running."""
         refuse_edits(self._changed())
 
     def forget_outputs(self) -> bool:
-        """What changes while trials run is their output, unless it is the program. True if there was any."""
-        outputs = [name for name in self._changed() if not self._is_program(name)]
+        """True if there were any."""
+        outputs = [name for name in self._changed() if name not in self._inputs or self._is_written(name)]
         kept = {name: digest for name, digest in self.command.files.items() if name not in outputs}
         self.command = replace(self.command, files=kept)
         return bool(outputs)
+
+    def learn_from(self, trial: Trial) -> None:
+        """Call `forget_outputs` first."""
+        self._learn(trial, self.command.files.keys())
+
+    def _learn(self, trial: Trial, unchanged: Set[str]) -> None:
+        if trial.state == "done" and trial.runner and (doubtful := unchanged - self._inputs):
+            self._inputs |= doubtful & set(named(fill(_words(self.command), self._space, trial), {}))
+
+    def _recall(self, state: State, events: Iterable[Event]) -> None:
+        """Learn from the earlier trials that ran this same command on these same contents."""
+        now, same = self.command, set[str]()
+        for event in events:
+            if isinstance(event, Command):
+                same = {name for name, _ in event.files.items() & now.files.items() if _words(event) == _words(now)}
+            elif isinstance(event, Told) and event.id in state.trials:
+                self._learn(state.trials[event.id], same)
 
     def _changed(self) -> list[str]:
         """Only a file that has been touched is read again."""
@@ -86,9 +114,17 @@ class Lookout:
         self._stamps = {name: stamp for name, stamp in stamps.items() if name not in changed}
         return changed
 
-    def _is_program(self, name: str) -> bool:
+    def _is_written(self, name: str) -> bool:
         written = re.search(rf"""(>|-o|--out\w*=?)\s*["']?{re.escape(name)}""", " ".join(self.command.argv))
-        return (name == self.command.argv[0] or name.lower().endswith(SCRIPTS)) and not written
+        return bool(written) and name not in self.command.templates
+
+
+def _is_script(name: str) -> bool:
+    return name.lower().endswith(SCRIPTS)
+
+
+def _words(command: Command) -> list[str]:
+    return [*command.argv, *command.env.values()]
 
 
 def _stamp(path: Path) -> str:

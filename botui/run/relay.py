@@ -4,6 +4,7 @@ from queue import SimpleQueue
 from typing import TYPE_CHECKING
 
 from botui.core.events import Reported
+from botui.core.state import State
 from botui.study import Study
 from botui.study.loop import begin_anew
 from botui.study.runs import Run
@@ -35,3 +36,14 @@ class Relay:
         if self._stop_early:
             state = study.state
             self._referees = {each: study.referee(state.trials[each]) for each in heard if state.awaits(each)}
+
+
+def lack_of_curves(state: State) -> str | None:
+    """Why a run that is to stop trials early stops none."""
+    has_finished_one = any(trial.runner for trial in state.done)
+    if not (state.command and state.command.stop_early and has_finished_one):
+        return None
+    if any(map(state.has_curve, state.trials.values())):
+        return None
+    metric = state.definition.objectives[0].metric
+    return f"The command printed {metric} only once, so no trial can be stopped early; print it after each epoch."

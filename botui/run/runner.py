@@ -4,7 +4,7 @@ import logging
 import signal
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import partial
 from typing import TypeAlias
 
@@ -15,12 +15,10 @@ from botui.core.trial import Trial
 from botui.run import cluster, files, logs, output
 from botui.run.launch import Launch
 from botui.run.process import SHUTDOWN, Job, execute
-from botui.run.relay import Relay
+from botui.run.relay import Relay, lack_of_curves
 from botui.study import Study
 from botui.study.loop import drive
 from botui.study.runs import Busy, Plan, Run
-
-NO_CURVE = "The command printed %s only once, so no trial can be stopped early; print it after each epoch or step."
 
 Start: TypeAlias = Callable[[Job], "Future[Told]"]
 
@@ -40,7 +38,8 @@ def run(study: Study, report: Callable[[Trial], object] = lambda trial: None, pl
     except Busy:
         raise
     except BotuiError as error:
-        Run(study).halt(Stopped(str(error), finished=isinstance(error, Exhausted)))
+        with suppress(BotuiError):  # the disk may be full
+            Run(study).halt(Stopped(str(error), finished=isinstance(error, Exhausted)))
         raise
 
 
@@ -49,7 +48,8 @@ class _Runner:
         self.study, self.state = study, study.state
         assert self.state.command and study.journal.path
         self.command, self.path = self.state.command, study.journal.path
-        self.lookout, self.relay = files.Lookout(self.command), Relay(study, self.command.stop_early)
+        self.lookout = files.Lookout(self.state, study.journal.events)
+        self.relay = Relay(study, self.command.stop_early)
         self.signal, self.leaving, self.in_flight = 0, False, False
         self.expects_curves = self.command.stop_early
 
@@ -109,6 +109,7 @@ class _Runner:
         """Call this as each trial ends."""
         self._note_outputs()
         state = self.study.state
+        self.lookout.learn_from(trial)
         self.in_flight = any(each.runner == trial.runner for each in state.pending)
         if isinstance(error, cluster.WorkersDied) and trial.id in state.trials:
             self.study.ignore(trial)
@@ -117,8 +118,8 @@ class _Runner:
             raise BotuiError(clash)
         if self.expects_curves and trial.state == "done":
             self.expects_curves = False
-            if not any(map(state.has_curve, state.trials.values())):
-                logging.getLogger("botui").warning(NO_CURVE, state.definition.objectives[0].metric)
+            if remark := lack_of_curves(state):
+                logging.getLogger("botui").warning(remark)
 
     def _note_outputs(self) -> None:
         if self.in_flight and self.lookout.forget_outputs():

@@ -5,10 +5,12 @@ import signal
 import socket
 import subprocess
 import threading
+from pathlib import Path
 
 import pytest
 
 from botui import Real, Study
+from tests.running import CURVES
 from tests.terminal import BOTUI, alive, pids_in, until
 
 distributed = pytest.importorskip("distributed")
@@ -55,6 +57,23 @@ def test_several_outcomes_are_read_on_the_workers(call, cluster):
     assert all(trial.metrics["walltime"] == trial.duration and trial.units["peak use"] == "MB" for trial in trials)
 
 
+def test_curves_come_live_from_the_workers_and_a_hopeless_one_is_stopped(call, cluster):
+    seen = "until grep -q 'report[e]d' s; do sleep 0.02; done"
+    assert call(*arguments(cluster, f"{CURVES}; {seen}", "-n", "10", "--stop-early", "--seed", "0")).returncode == 0
+    trials = Study.open("s").trials
+    assert [trial.state for trial in trials] == ["done"] * 9 + ["stopped"]
+    assert trials[0].steps == list(range(1, 31)) and trials[9].steps[-1] == trials[9].stopped
+
+
+def test_a_worker_without_botui_is_named_before_any_trial(call, cluster):
+    with distributed.Client(cluster, set_as_default=False) as client:
+        client.run(exec, "import sys; sys.modules['botui.run.cluster'] = None", {})
+        done = call(*arguments(cluster, "echo y={x}"))
+        client.run(exec, "import sys; del sys.modules['botui.run.cluster']", {})
+    assert done.returncode == 2 and "The Dask worker at tcp://127.0.0.1" in done.stderr
+    assert "ModuleNotFoundError" in done.stderr and not Path("s").exists()
+
+
 def test_stopping_ends_remote_trials(cluster, tmp_path):
     argv = [*BOTUI, *arguments(cluster, "echo $$ > pids; exec sleep 999 {x}", "-j", "1")]
     with subprocess.Popen(argv, cwd=tmp_path, stdin=subprocess.DEVNULL) as run:
@@ -75,7 +94,7 @@ def test_optimize_takes_a_dask_executor(cluster):
 
 
 def test_a_worker_killed_mid_trial_loses_nothing(call, cluster, tmp_path):
-    hang = "seq 100000; echo $PPID $$ > pids; exec sleep 999"  # seq fills the pipe until the worker reads
+    hang = "echo y=8; echo y=9; until grep -q 'report[e]d' s; do sleep 0.02; done; echo $PPID $$ > pids; exec sleep 999"
     script = "if [ {trial} = 2 -a ! -e pids ]; then " + hang + "; fi; echo y={x}"
     killer = threading.Thread(target=lambda: os.kill(until(lambda: pids_in(tmp_path / "pids"))[0], signal.SIGKILL))
     killer.start()
@@ -84,8 +103,17 @@ def test_a_worker_killed_mid_trial_loses_nothing(call, cluster, tmp_path):
     assert [(trial.id, trial.value) for trial in Study.open("s").trials] == [
         (t.id, t.params["x"]) for t in Study.open("s").trials
     ]
-    assert len(Study.open("s").trials) == 6
+    assert [trial.curve for trial in Study.open("s").trials] == [[]] * 6
     until(lambda: not any(map(alive, pids_in("pids"))))
+
+
+def test_a_setting_is_not_blamed_for_the_death_of_its_workers(call, cluster, monkeypatch):
+    monkeypatch.setattr(cluster.scheduler, "allowed_failures", 0)
+    assert (
+        call(*arguments(cluster, "[ {trial} = 0 ] && kill -9 $PPID; echo y={x}", "-n", "2", "-j", "1")).returncode == 0
+    )
+    first, second = Study.open("s").trials
+    assert first.ignored and "Dask worker died" in first.reason and second.state == "done"
 
 
 def test_a_scheduler_that_is_lost_gets_one_sentence(tmp_path):

@@ -1,10 +1,14 @@
+import sys
 import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 
+import psutil
 import pytest
 
 from botui.core.definition import Definition
 from botui.core.goals import Objective
-from botui.run import logs
+from botui.engine.surrogate import Estimate
+from botui.run import logs, process
 from botui.run.launch import Launch
 from botui.run.process import Job, execute
 from botui.study.curves import Follower
@@ -93,6 +97,61 @@ def test_a_timeout_ends_the_whole_group(trial, tmp_path):
 def test_a_child_left_behind_neither_holds_up_the_trial_nor_outlives_it(trial, tmp_path):
     assert trial("sleep 999 & echo $! > pids; printf y=1").metrics == {"y": 1}
     assert until(lambda: not alive(*pids_in(tmp_path / "pids")))
+
+
+@pytest.mark.parametrize("child", ["setsid sleep 999", "env -i sleep 999", "setsid env -i sleep 999"])
+def test_a_child_that_leaves_the_session_or_the_environment_is_ended(tmp_path, child):
+    job = Job(Follower(0), Launch(["sh", "-c", f"{child} & echo $! > pids; wait"]), str(tmp_path), minimizing("y"))
+    execute(job, lambda: [psutil.Process(pid).name() for pid in pids_in(tmp_path / "pids")] == ["sleep"])
+    assert until(lambda: not alive(*pids_in(tmp_path / "pids")))
+
+
+def test_a_daemon_is_ended_with_its_own_trial_alone(trial, tmp_path):
+    with ThreadPoolExecutor() as threads:
+        script = "(setsid sleep 999 >&- 2>&- & echo $! > {0}); until [ -e {1} ]; do sleep 0.02; done"
+        first = threads.submit(trial, script.format("first", "go"))
+        until(lambda: pids_in(tmp_path / "first"))
+        try:
+            trial(script.format("second", "first"))
+            until(lambda: not alive(*pids_in(tmp_path / "second")))
+            assert alive(*pids_in(tmp_path / "first"))
+        finally:
+            (tmp_path / "go").touch()
+    assert first.result().exit_status == 0 and until(lambda: not alive(*pids_in(tmp_path / "first")))
+
+
+class Strict:
+    """A referee that stops any curve at its third step."""
+
+    best, horizon = 0.0, 10
+
+    def verdict(self, steps, values):
+        return Estimate(1, 1, 1) if steps[-1] == 3 else None
+
+
+def test_a_hopeless_trial_has_time_to_save_although_its_shell_dies_at_once(tmp_path, monkeypatch):
+    monkeypatch.setattr(process, "GRACE", 0.1)
+    code = """
+import signal, sys, time
+signal.signal(signal.SIGTERM, lambda *_: (time.sleep(0.4), open("saved", "w"), print("y: 0"), sys.exit()))
+print("y: 3\\ny: 2\\ny: 1")
+time.sleep(999)"""
+    launch = Launch(["sh", "-c", '"$0" -S -c "$1"; true', sys.executable, code])
+    told = execute(Job(Follower(0, Strict()), launch, str(tmp_path), minimizing("y")), lambda: False)
+    assert (told.stopped, told.values, told.metrics, told.failure) == (3, (3, 2, 1), {}, None)
+    assert (tmp_path / "saved").exists()
+
+
+def test_a_hopeless_trial_that_will_not_go_is_killed(monkeypatch):
+    monkeypatch.setattr(process, "TIME_TO_SAVE", 0.1)
+    launch = Launch(["sh", "-c", "trap '' TERM; printf 'y=%s\\n' 3 2 1; sleep 999"])
+    told = execute(Job(Follower(0, Strict()), launch, None, minimizing("y")), lambda: False)
+    assert (told.stopped, told.exit_status) == (3, -9)
+
+
+def test_a_failed_trial_keeps_its_curve(trial):
+    told = trial("echo y=2; echo y=1; exit 1")
+    assert (told.failure, told.values) == ("error", (2, 1))
 
 
 def test_memory_and_the_log_stay_bounded(trial, tmp_path):

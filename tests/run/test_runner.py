@@ -1,21 +1,15 @@
 """Real runners, stopped and killed."""
 
 import json
-import multiprocessing
 import os
-import random
 import signal
 import subprocess
 import sys
-import time
-from collections import Counter
 
 import pytest
 
-from botui import Real, Study
-from botui.core.events import Command, Told
-from botui.run import runner
-from tests.running import prepared
+from botui import Study
+from tests.benchmarks import kills
 from tests.terminal import BOTUI, Terminal, alive, pids_in, until
 
 HOLDING = "if [ {trial} = 7 -a -e hold ]; then sleep 999 & echo $$ $! > pids; wait; fi; echo y={x}{n}"
@@ -49,28 +43,9 @@ def test_a_stopped_run_resumes_to_the_same_trials(call, tmp_path, ending, status
     assert outcomes("s") == outcomes("whole")
 
 
-def test_killed_fifty_times_at_random_moments(tmp_path):
-    """Runners are forked from a server that has loaded the engine, so that the kills land in the work."""
-    context, rng, path = multiprocessing.get_context("forkserver"), random.Random(0), str(tmp_path / "s")
-    context.set_forkserver_preload(["botui.run.runner", "botui.engine.search", "filelock"])
-    command = Command(("sh", "-c", "sleep 0.0$(({trial} % 4)); echo y={x}"), str(tmp_path), jobs=3)
-    study = prepared(path, {"x": Real(0, 1)}, "y", command, total=10**5)
-    report = f"lambda trial: print(trial.id, file=open({path + '.seen'!r}, 'a'), flush=True)"
-    code = f"from botui.run.runner import Study, run; run(Study.open({path!r}), {report})"
-    for _ in range(50):
-        process = context.Process(target=exec, args=(code, {}))
-        process.start()
-        until(study.runners.live)
-        time.sleep(rng.uniform(0, 0.15))
-        os.kill(process.pid, signal.SIGKILL)
-        process.join()
-        assert {trial.id for trial in Study.open(path).state.done} >= set(pids_in(path + ".seen"))
-    total = len(study.trials) + 3
-    runner.run(prepared(path, {"x": Real(0, 1)}, "y", command, total=total))
-    assert Counter(event.id for event in Study.open(path).journal.events if isinstance(event, Told)) == Counter(
-        range(total)
-    )
-    assert all(trial.value == trial.params["x"] for trial in study.trials)
+@pytest.mark.parametrize(("jobs", "count"), [(1, 15), (3, 35)])
+def test_killed_fifty_times_at_random_moments(tmp_path, jobs, count):
+    assert kills.survive(tmp_path, count, jobs).state.done
 
 
 def test_headless_on_a_terminal_has_a_progress_bar(tmp_path):

@@ -1,0 +1,101 @@
+"""A runner is killed at random moments, and loses nothing: python -m tests.benchmarks.kills [KILLS]."""
+
+import multiprocessing
+import os
+import random
+import signal
+import sys
+import tempfile
+import time
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from botui import Integer, Study
+from botui.core.events import Command, Told
+from botui.run import runner
+from tests.running import prepared
+
+STEPS = 20
+PER_STUDY = 50  # kills. A fresh study keeps proposals quick, so that kills land in all the rest too
+# A curve that falls to x, beside a daemon that only botui can end.
+SCRIPT = f"""(setsid sleep 999 >&- 2>&- &)
+for step in $(seq {STEPS - 1} -1 0); do echo y=$((step + {{x}})); [ $((step % 5)) = 1 ] && sleep 0.01; done; true"""
+SPACE = {"x": Integer(1, 10**4)}
+
+# It runs in a fork of a server that has loaded the engine. Steps are sent at once, so that kills land in those too.
+RUNNER = """
+from botui.run.runner import Study, run
+from botui.study import curves
+curves.SEND_EVERY = 0
+seen = open(path + ".seen", "a", buffering=1)
+run(Study.open(path), lambda trial: seen.write(f"{trial.id}\\n"))
+"""
+
+
+def survive(folder, kills, jobs, seed=0, longest=0.15):
+    """The study after so many kills and a last whole run. Any loss fails an assertion."""
+    context, rng, path = multiprocessing.get_context("forkserver"), random.Random(seed), folder / "s"
+    context.set_forkserver_preload(["botui.run.runner", "botui.engine.search", "botui.engine.stopping", "filelock"])
+    command = Command(("sh", "-c", SCRIPT), str(folder), jobs, stop_early=True)
+    study, kept = prepared(path, SPACE, "y", command, total=10**5, seed=seed), b""
+    for _ in range(kills):
+        process = context.Process(target=exec, args=(RUNNER, {"path": str(path)}))
+        process.start()
+        wait_until(study.runners.live, "The runner did not start.")
+        time.sleep(rng.uniform(0, longest))
+        os.kill(process.pid, signal.SIGKILL)
+        process.join()
+        assert process.exitcode == -signal.SIGKILL and not study.runners.live()
+        data = path.read_bytes()
+        assert data.startswith(kept), "A line was lost."
+        kept = data[: data.rindex(b"\n")]
+        check(path)
+    total = len(study.trials) + jobs
+    runner.run(prepared(path, SPACE, "y", command, total=total))
+    assert check(path) == Counter(range(total))
+    wait_until(lambda: not working_in(folder), "A process was left.")
+    return study
+
+
+def check(path):
+    """How often each trial was told."""
+    study, seen = Study.open(path), Path(f"{path}.seen")
+    told = Counter(event.id for event in study.journal.events if isinstance(event, Told))
+    assert set(told.values()) <= {1}, "A trial was told twice."
+    assert told.keys() >= set(map(int, seen.read_text().split() if seen.exists() else ())), "A result was lost."
+    for trial in study.trials:
+        x, whole = trial.params["x"], {"done": STEPS, "stopped": trial.stopped, "pending": len(trial.curve)}
+        assert trial.curve == [x + STEPS - step for step in range(1, whole[trial.state] + 1)], trial
+        assert trial.value == (x if trial.state == "done" else None), trial
+    return told
+
+
+def working_in(folder):
+    found = []
+    for process in psutil.process_iter():
+        with suppress(psutil.Error):
+            found += [process] * (process.name() in ("sh", "sleep") and process.cwd() == str(folder))
+    return found
+
+
+def wait_until(condition, complaint):
+    deadline = time.monotonic() + 30
+    while not condition():
+        assert time.monotonic() < deadline, complaint
+        time.sleep(0.005)
+
+
+def main(kills):
+    states = Counter()
+    for seed, first in enumerate(range(0, kills, PER_STUDY)):
+        with tempfile.TemporaryDirectory() as scratch:
+            study = survive(Path(scratch).resolve(), min(PER_STUDY, kills - first), (1, 4)[seed % 2], seed, 0.3)
+            states.update(trial.state for trial in study.trials)
+    print(f"{kills:,} kills: nothing lost or doubled, and no process left. Trials: {dict(states)}")
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]) if sys.argv[1:] else 1000)
