@@ -179,8 +179,17 @@ def status(file: str, as_json: bool, explain: bool) -> None:
         return
     lines = [f"{file}, to {state.definition.aim}. {sentences.counts(state)}."]
     if running and state.budget:
-        lines.append(f"{'Paused' if state.paused else 'Running'}, at {sentences.progress(state)}.")
+        lines.append(f"{'Paused' if state.paused else 'Running'}, at {_progress(state)}.")
     if state.stopped:
         lines.append(state.stopped.reason)
     lines += [*summary.conclusion(model, file), *summary.explanation(model)] if explain else summary.best(state)
     click.echo(words.printable("\n".join(lines)))
+
+
+def _progress(state: "State") -> str:
+    from botui.core import words
+    from botui.study import pace
+
+    total, left = pace.total(state), pace.until_deadline(state)
+    trials = words.count(state.ended, "trial") if total is None else f"{state.ended} of {total}"
+    return trials if left is None else f"{trials}, with {'at most ' * (total is not None)}{words.clock(left)} left"
