@@ -48,7 +48,9 @@ def survive(folder, kills, jobs, seed=0, longest=0.15):
         time.sleep(rng.uniform(0, longest))
         os.kill(process.pid, signal.SIGKILL)
         process.join()
-        assert process.exitcode == -signal.SIGKILL and not study.runners.live()
+        assert process.exitcode == -signal.SIGKILL
+        # A trial that was just being forked has a copy of the runner's lock, until its program is loaded.
+        wait_until(lambda: not study.runners.live(), "A dead runner is taken for a live one.")
         data = path.read_bytes()
         assert data.startswith(kept), "A line was lost."
         kept = data[: data.rindex(b"\n")]

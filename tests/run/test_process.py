@@ -2,7 +2,6 @@ import sys
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
-import psutil
 import pytest
 
 from botui.core.definition import Definition
@@ -99,10 +98,10 @@ def test_a_child_left_behind_neither_holds_up_the_trial_nor_outlives_it(trial, t
     assert until(lambda: not alive(*pids_in(tmp_path / "pids")))
 
 
-@pytest.mark.parametrize("child", ["setsid sleep 999", "env -i sleep 999", "setsid env -i sleep 999"])
+@pytest.mark.parametrize("child", ["setsid", "env -i", "setsid env -i"])
 def test_a_child_that_leaves_the_session_or_the_environment_is_ended(tmp_path, child):
-    job = Job(Follower(0), Launch(["sh", "-c", f"{child} & echo $! > pids; wait"]), str(tmp_path), minimizing("y"))
-    execute(job, lambda: [psutil.Process(pid).name() for pid in pids_in(tmp_path / "pids")] == ["sleep"])
+    launch = Launch(["sh", "-c", f"{child} sh -c 'echo $$ > pids; exec sleep 999' & wait"])
+    execute(Job(Follower(0), launch, str(tmp_path), minimizing("y")), lambda: bool(pids_in(tmp_path / "pids")))
     assert until(lambda: not alive(*pids_in(tmp_path / "pids")))
 
 
