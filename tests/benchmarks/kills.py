@@ -24,6 +24,7 @@ PER_STUDY = 50  # kills. A fresh study keeps proposals quick, so that kills land
 SCRIPT = f"""(setsid sleep 999 >&- 2>&- &)
 for step in $(seq {STEPS - 1} -1 0); do echo y=$((step + {{x}})); [ $((step % 5)) = 1 ] && sleep 0.01; done; true"""
 SPACE = {"x": Integer(1, 10**4)}
+PRELOADED = ["botui.run.runner", "botui.engine.search", "botui.engine.stopping", "filelock", "numpy.ma"]
 
 # It runs in a fork of a server that has loaded the engine. Steps are sent at once, so that kills land in those too.
 RUNNER = """
@@ -38,7 +39,7 @@ run(Study.open(path), lambda trial: seen.write(f"{trial.id}\\n"))
 def survive(folder, kills, jobs, seed=0, longest=0.15):
     """The study after so many kills and a last whole run. Any loss fails an assertion."""
     context, rng, path = multiprocessing.get_context("forkserver"), random.Random(seed), folder / "s"
-    context.set_forkserver_preload(["botui.run.runner", "botui.engine.search", "botui.engine.stopping", "filelock"])
+    context.set_forkserver_preload(PRELOADED)
     command = Command(("sh", "-c", SCRIPT), str(folder), jobs, stop_early=True)
     study, kept = prepared(path, SPACE, "y", command, total=10**5, seed=seed), b""
     for _ in range(kills):
