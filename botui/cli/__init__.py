@@ -41,7 +41,7 @@ def main() -> None:
             sys.exit(botui.main(prog_name="botui", standalone_mode=False))
         finally:
             with suppress(BrokenPipeError):
-                sys.stdout.flush()
+                print(end="", flush=True)
     except (BotuiError, click.ClickException) as error:
         _refuse(error.format_message() if isinstance(error, click.ClickException) else str(error))
     except OSError as error:
@@ -57,7 +57,7 @@ def _refuse(message: str) -> NoReturn:
 
     with suppress(OSError):
         click.echo(f"botui: {printable(message)}", err=True)
-    for stream in (sys.stdout, sys.stderr):
+    for stream in filter(None, (sys.stdout, sys.stderr)):
         try:
             stream.flush()
         except OSError:  # Python would try again as it exits, and change the status

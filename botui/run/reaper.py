@@ -48,9 +48,13 @@ class Family:
         return found
 
     def warn(self) -> None:
-        for process in self.members():
-            with suppress(psutil.Error):
-                process.terminate()
+        """One SIGTERM each. A group gets it all at once, so that no child is forked in between."""
+        members = self.members()
+        self._signal_groups(signal.SIGTERM)
+        for process in members:
+            with suppress(psutil.Error, OSError):
+                if os.getpgid(process.pid) not in self.leaders:
+                    process.terminate()
 
     def kill(self) -> None:
         """Again and again, since a member may fork meanwhile."""
@@ -60,14 +64,17 @@ class Family:
                 with suppress(psutil.Error):
                     process.kill()
             killed |= left
-        for leader in self.leaders:  # in case that one has an elder's number
-            with suppress(OSError):
-                os.killpg(leader, signal.SIGKILL)
+        self._signal_groups(signal.SIGKILL)  # a member may have been given the number of an elder that has died
 
     def lead(self, leader: int) -> None:
         self.leaders.add(leader)
         self.elders.discard(leader)
         _tell(f"+{leader}")
+
+    def _signal_groups(self, number: int) -> None:
+        for leader in self.leaders:
+            with suppress(OSError):
+                os.killpg(leader, number)
 
     def _is_marked(self, process: psutil.Process) -> bool:
         return any(name.startswith(self.mark) for name in process.environ())

@@ -14,8 +14,8 @@ if TYPE_CHECKING:
 
 
 class Relay:
-    def __init__(self, study: Study, stop_early: bool) -> None:
-        self._study, self._stop_early = study, stop_early
+    def __init__(self, study: Study, renews_referees: bool) -> None:
+        self._study, self._renews_referees = study, renews_referees
         self._inbox: SimpleQueue[Reported] = SimpleQueue()
         self._referees: dict[int, Referee | None] = {}
 
@@ -33,7 +33,7 @@ class Relay:
                 Run(study).record(news)
             elif study.state.awaits(news.id) and study.state.trials[news.id].steps:
                 begin_anew(study, news.id)
-        if self._stop_early:
+        if self._renews_referees:
             state = study.state
             self._referees = {each: study.referee(state.trials[each]) for each in heard if state.awaits(each)}
 

@@ -49,7 +49,7 @@ class _Runner:
         assert self.state.command and study.journal.path
         self.command, self.path = self.state.command, study.journal.path
         self.lookout = files.Lookout(self.state, study.journal.events)
-        self.relay = Relay(study, self.command.stop_early)
+        self.relay = Relay(study, self.command.stop_early and not self.command.dask)
         self.signal, self.leaving, self.in_flight = 0, False, False
         self.expects_curves = self.command.stop_early
 

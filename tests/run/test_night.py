@@ -152,6 +152,11 @@ def test_a_full_standard_output_gets_one_sentence(tmp_path):
     assert (done.returncode, done.stderr) == (2, "botui: Cannot write the output: No space left on device.\n")
 
 
+def test_a_closed_standard_output_is_no_error(call, monkeypatch):
+    monkeypatch.setattr(sys, "stdout", None)
+    assert call(*X, "-n", 1, "--", "echo", "y={x}").returncode == 0
+
+
 @pytest.mark.parametrize("is_older", [False, True])
 def test_a_study_with_a_command_is_private(call, is_older):
     def modes():
