@@ -29,7 +29,7 @@ def study():
 
 
 def test_rows_are_typed_and_have_the_columns_of_the_export(study):
-    found = rows(study.state)
+    found = study.rows()
     assert list(found[0]) == next(csv.reader(io.StringIO(export(study.state))))
     assert list(found[0])[3:] == [
         "loss",
@@ -57,10 +57,17 @@ def test_durations_and_stopped_trials_come_back_from_an_export(study, tmp_path):
     assert rows(copy.state) == rows(study.state)
 
 
+def test_suggest_takes_no_duration_for_an_input(call, tmp_path):
+    study = Study({"x": Real(0, 1)}, seed=0)
+    study.optimize(lambda params: (params["x"] - 0.3) ** 2, 4)
+    (tmp_path / "t.csv").write_text(export(study.state))
+    assert call("suggest", "t.csv", "--minimize", "value").stdout.startswith("x,predicted value")
+
+
 def test_a_study_in_one_line(study):
     aim = "to minimize loss, with duration <= 9 over x, state"
     assert describe(study.state, "a.jsonl") == f"<Study 'a.jsonl' {aim}: 4 trials (1 failed, 1 stopped), best 0.5>"
-    assert describe(Study({"x": Real(0, 1)}).state) == "<Study to minimize value over x: 0 trials>"
+    assert repr(Study({"x": Real(0, 1)})) == "<Study to minimize value over x: 0 trials>"
 
 
 class Terminal(io.StringIO):

@@ -1,13 +1,11 @@
 """What `botui confirm` prints."""
 
-import shlex
-
 from botui import sentences
 from botui.core import words
 from botui.core.measurements import Measurements
 from botui.core.state import State
 from botui.core.trial import Trial
-from botui.run.command import fill
+from botui.run.command import shell_line
 from botui.study.comparison import Confirmation, Contender, Role, Sample
 from botui.study.contest import Contest
 
@@ -55,7 +53,7 @@ def closing(state: State, contest: Contest, found: Confirmation) -> list[str]:
 
 def _command(state: State, contender: Contender, indent: str) -> list[str]:
     trial = state.trials.get(contender.trial)
-    return [indent + shlex.join(fill(state.command.argv, state.space, trial))] if state.command and trial else []
+    return [indent + shell_line(state.command, state.space, trial)] if state.command and trial else []
 
 
 def _results(state: State, contender: Contender) -> list[str]:

@@ -182,7 +182,7 @@ def status(file: str, as_json: bool, explain: bool) -> None:
         lines.append(f"{'Paused' if state.paused else 'Running'}, at {_progress(state)}.")
     if state.stopped:
         lines.append(state.stopped.reason)
-    lines += [*summary.conclusion(model, file), *summary.explanation(model)] if explain else summary.best(state)
+    lines += [*summary.conclusion(model, file), *summary.explanation(model)] if explain else summary.best(state, file)
     click.echo(words.printable("\n".join(lines)))
 
 

@@ -1,6 +1,7 @@
 """What the command line prints of a study: the line for each trial, and how a run ends."""
 
 import shlex
+from pathlib import Path
 from typing import Any
 
 from botui import sentences
@@ -8,7 +9,7 @@ from botui.core import words
 from botui.core.measurements import Measurements
 from botui.core.state import State
 from botui.core.trial import Trial
-from botui.run.command import fill
+from botui.run.command import shell_line
 from botui.study import pace
 from botui.study.contest import can_confirm
 from botui.study.findings import Lead, compare, lead
@@ -34,14 +35,14 @@ def line(state: State, trial: Trial) -> str:
     return "\n  ".join(["  ".join(parts), *sources])
 
 
-def best(state: State) -> list[str]:
+def best(state: State, file: str = "FILE") -> list[str]:
     """The settings to use, or to choose from. It takes a model only where results vary."""
-    return _answer(Model(state)) + _left_out(state)
+    return _answer(Model(state), file) + _left_out(state)
 
 
 def conclusion(model: Model, file: str = "FILE") -> list[str]:
     """The settings to use, and how much they gain."""
-    state, chosen, lines = model.state, lead(model), _answer(model)
+    state, chosen, lines = model.state, lead(model), _answer(model, file)
     start = sentences.start(model)
     if chosen and state.objective:
         found = compare(model.of(state.objective.outcome.metric), chosen)
@@ -49,7 +50,7 @@ def conclusion(model: Model, file: str = "FILE") -> list[str]:
     lines += start
     lines += [f"Your starting settings failed: {trial.reason}." for trial in state.failed if trial.origin == "start"]
     if chosen and state.best and state.noisy and state.best not in chosen.replicates.trials:
-        lines += [sentences.luckiest(state, state.best), *_settings(state, state.best)]
+        lines += [sentences.luckiest(state, state.best), *_settings(state, state.best, file)]
     if state.contenders and state.noisy is None:
         lines.append(_doubt(state, file))
     return lines + _left_out(state)
@@ -130,14 +131,14 @@ def _repeats(state: State, trial: Trial) -> list[str]:
     return notes
 
 
-def _answer(model: Model) -> list[str]:
+def _answer(model: Model, file: str) -> list[str]:
     state, lines = model.state, sentences.standing(model)
     if state.objective and (chosen := lead(model)):
-        return [*lines, _lead(model, state.objective, chosen), *_settings(state, chosen.trial)]
+        return [*lines, _lead(model, state.objective, chosen), *_settings(state, chosen.trial, file)]
     for headed, trial in sentences.front(model):
-        lines += [headed, *_settings(state, trial)]
+        lines += [headed, *_settings(state, trial, file)]
     miss = model.rated.nearest_miss if state.feasible else state.nearest_miss
-    return lines + (_settings(state, miss) if miss else [])
+    return lines + (_settings(state, miss, file) if miss else [])
 
 
 def _lead(model: Model, objective: Measurements, chosen: Lead) -> str:
@@ -162,9 +163,9 @@ def _doubt(state: State, file: str) -> str:
     return f"{known}, so results may vary; {check} the leaders again."
 
 
-def _settings(state: State, trial: Trial) -> list[str]:
+def _settings(state: State, trial: Trial, file: str) -> list[str]:
     """A trial's settings, and the command line that reproduces it."""
     lines = [f"  {words.settings(state.space, trial.params)}"]
     if state.command:
-        lines.append(f"  {shlex.join(fill(state.command.argv, state.space, trial))}")
+        lines.append(f"  {shell_line(state.command, state.space, trial, Path(file))}")
     return lines + sentences.out_of_reach(state, trial.params)

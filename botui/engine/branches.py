@@ -19,7 +19,7 @@ MOST_FORKS = 2_000  # settings of the parents that are looked through for branch
 
 def can_apply(space: Space, name: str) -> bool:
     """Whether a parameter's condition holds anywhere. With too many settings to go through, it is taken to."""
-    if applying(space, forks(space))[name].any():
+    if not space[name].when or applying(space, forks(space))[name].any():
         return True
     deciding = ancestors(space, name)
     probes = Encoding({each: _probes(space, each) for each in space if each in deciding})

@@ -53,7 +53,9 @@ def prepare(study: Study, request: Request) -> list[imports.Changes]:
         if misleading:
             run.set_aside(misleading)
         try:
-            brought = redefine(draft, replace(request.change, confirmed=request.resume), request.sources)
+            brought = redefine(
+                draft, replace(request.change, confirmed=request.resume), request.sources, request.command.patterns
+            )
         except Conflict as conflict:
             if conflict.can_confirm:  # --resume would waive this too, so it must not go unsaid
                 _check_same(old, request, study.journal.name)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Executor
 from functools import cached_property
 from numbers import Integral
-from typing import TYPE_CHECKING, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from msgspec.structs import replace
 
@@ -23,7 +23,7 @@ from botui.core.trial import JudgedTrial, Trial
 from botui.engine.problem import Candidates
 from botui.engine.surrogate import Estimate
 from botui.journal import FileJournal, Journal, Runners, runners_of
-from botui.study import arguments, curves, health, queue, revision
+from botui.study import arguments, curves, health, queue, records, revision
 from botui.study.comparison import Confirmation
 from botui.study.model import Model
 from botui.study.results import Function, Result, corrected, step_value, told
@@ -93,6 +93,13 @@ class Study:
         model = self.model
         _without_trade_off(model.state, "recommended")
         return model.state.judged([model.recommended])[0] if model.recommended else None
+
+    def rows(self) -> list[dict[str, Any]]:
+        """A flat dict for each trial, with the columns of `botui export`: `pandas.DataFrame(study.rows())`."""
+        return records.rows(self.state)
+
+    def __repr__(self) -> str:
+        return records.describe(self.state, self.journal.name if self.journal.path else None)
 
     def predict(self, params: Mapping[str, object]) -> dict[str, Estimate]:
         """What the model expects of each outcome at a setting, which may lie outside the ranges."""

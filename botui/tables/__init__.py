@@ -10,6 +10,7 @@ infer, shares, space   ranges, options, precision and mixtures
 campaign, advice       the table as a study, and its next experiments
 review, typos          its best rows, and how far to trust its models and results
 exchange, write        `export` and `--from`; CSV out and `--append`
+optuna                 Optuna's table, laid out as an export
 """
 
 from botui.tables.exchange import export, read_source

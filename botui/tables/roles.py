@@ -9,6 +9,7 @@ from botui.core.errors import BotuiError
 from botui.core.formula import TOKEN
 from botui.tables.cells import ABSENT, UNIT, casefold, quote
 from botui.tables.computed import result_columns
+from botui.tables.exchange import durations_of
 from botui.tables.outcomes import Results
 from botui.tables.settings import Settings, input_in_requirement
 from botui.tables.table import Column, Table
@@ -100,6 +101,7 @@ def _guess(results: Results, columns: list[Column], settings: Settings) -> dict[
     started = len(results.waiting(results.beforehand)) < len(table.rows)
     unsaid = [column for column in columns if column.name not in settings.space]
     why = {c: reason for c in unsaid if (reason := _bookkeeping(c, started))}
+    why |= {c: "how long the trial took" for c in durations_of(table, outcomes) if c in unsaid}
     live = [column for column in columns if column not in why]
     plain = [c for c in unsaid if len(live) > 1 and c in live and not _is_setting(c)]
     why |= {c: "a row number" for c in plain if _counts_up(c, c is table.columns[0])}

@@ -1,14 +1,12 @@
 """Under the front: the trial at the cursor, and what a step to either side gains and costs."""
 
-import shlex
-
 import numpy as np
 
 from botui import sentences
 from botui.core import words
 from botui.core.goals import Outcome
 from botui.core.trial import Trial, column
-from botui.run.command import fill
+from botui.run.command import shell_line
 from botui.ui.draw.comparison import Change, Comparison, Entry
 from botui.ui.draw.panel import Panel
 from botui.ui.draw.text import Row, Span
@@ -42,7 +40,7 @@ def recipe(scene: Scene, trial: Trial) -> tuple[str, str]:
     """A remark on how to get a trial's results again."""
     state = scene.state
     if state.command:
-        return "Command", shlex.join(fill(state.command.argv, state.space, trial)).replace("\n", " ↵ ")
+        return "Command", shell_line(state.command, state.space, trial).replace("\n", " ↵ ")
     return "Settings", words.settings(state.space, trial.params)
 
 
