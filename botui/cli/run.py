@@ -188,15 +188,23 @@ def stop(file: str) -> None:
 
 
 def after_screen(study: "Study", path: str) -> int:
+    from botui.core.words import printable
+    from botui.run import control, relay
     from botui.study import health
 
+    if remark := relay.lack_of_curves(study.state):
+        click.echo(remark, err=True)
     if study.runners.live():
         name = shlex.quote(path)
         click.echo(f"The run goes on. Watch it with: botui open {name}\nEnd it with: botui stop {name}", err=True)
         return 0
     stopped, trouble = study.state.stopped, health.diagnose(study.state)
-    if stopped and stopped.reason != str(trouble):
+    is_untold = stopped and stopped.reason != str(trouble)
+    if stopped and is_untold and (stopped.finished or stopped.requested):
         click.echo(stopped.reason, err=True)
+    elif fault := stopped.reason if stopped and is_untold else control.last_words(study):
+        click.echo(f"botui: {printable(fault)}", err=True)
+        return 2
     return _conclude(study, path, str(trouble or ""))
 
 

@@ -62,6 +62,8 @@ class StudyScreen(Viewer):
     def redraw(self) -> None:
         super().redraw()
         stopped = self._state.stopped
+        if self.frame and self.frame.activity == "idle" and (reason := control.last_words(self.study)):
+            stopped = Stopped(reason)
         if stopped and stopped != self._told_of and not stopped.requested:
             severity: SeverityLevel = "information" if stopped.finished else "error"
             title = "The run is done" if stopped.finished else "The run stopped"
