@@ -54,6 +54,16 @@ class Novelty:
 
 
 @dataclass(frozen=True)
+class Cost:
+    """−weight · μ, of a process for the log of a trial's seconds. So the gain is divided by a power of its cost."""
+
+    weight: float
+
+    def __call__(self, mean: Array, sd: Array) -> Scored:
+        return -self.weight * mean, np.full_like(mean, -self.weight), np.zeros_like(sd)
+
+
+@dataclass(frozen=True)
 class Requirement:
     """ln P, the chance that a result, with its noise, lies from `low` to `high`; less a barrier, if it has an `edge`.
 

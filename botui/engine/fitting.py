@@ -43,22 +43,36 @@ class Fitted(Surrogate):
     fit: Fit
     fitted: Rows  # the rows of the fit: the sample, less replicates that only repeat a result
     warm: tuple[float, ...]  # what the next fit starts from: a checksum of the data, and θ
+    worse: Array  # the results, with any guesses one σ worse
 
     @property
     def leaning_gp(self) -> GP:
         """The posterior under the prior mean of its recipe."""
         return self.gp.with_prior(self.fit.gp.prior_mean, self.fit.gp.kernel.variance)
 
-    def is_of(self, x: Array, results: Array, recipe: Recipe, reachable: Mask, warm: tuple[float, ...]) -> bool:
+    def is_of(
+        self, x: Array, results: Array, recipe: Recipe, reachable: Mask, warm: tuple[float, ...], worse: Array
+    ) -> bool:
         """Whether fitting to these would only give this one again."""
-        same_data = map(np.array_equal, (x, results, reachable), (self.x, self.results, self.reachable))
+        own = self.x, self.results, self.reachable, self.worse
+        same_data = map(np.array_equal, (x, results, reachable, worse), own)
         return (recipe, warm) == (self.recipe, self.warm) and all(same_data)
 
 
 def fit_surrogate(
-    features: Encoding, x: Array, results: Array, recipe: Recipe, reachable: Mask, warm: tuple[float, ...] = ()
+    features: Encoding,
+    x: Array,
+    results: Array,
+    recipe: Recipe,
+    reachable: Mask,
+    warm: tuple[float, ...] = (),
+    worse: Array | None = None,
 ) -> Fitted:
-    """A large study is modelled in most detail around the best `reachable` result."""
+    """A large study is modelled in most detail around the best `reachable` result.
+
+    Results that are only guesses, and might as well be `worse`, count in full for θ and with their doubt after that.
+    """
+    worse = results if worse is None else worse
 
     def sample_of(rows: Rows) -> Rows:
         best = np.lexsort([recipe.sign * results[rows], ~reachable[rows]])[0]
@@ -77,13 +91,16 @@ def fit_surrogate(
     data = _data(features, x[fitted], warp.losses(results[fitted]), recipe)
     fit, warm = _fit(data, warm, recipe, is_subsample=len(sample) < len(kept))
     warp, gp = replace(warp, shift=fit.shift if data.regrets.any() else None), fit.gp
+    losses = warp.losses(results[kept])
+    doubt = (warp.losses(worse[kept]) - losses) ** 2
     if len(sample) < len(kept):
         inducing = sparse.InducingPoints(gp, x[sample])
-        gp = inducing.posterior(inducing.evidence(x[kept], warp.losses(results[kept])))
-    elif len(fitted) < len(kept):
-        gp = GP.prior(gp.kernel, gp.noise, gp.prior_mean).given(x[kept], warp.losses(results[kept]))
+        gp = inducing.posterior(inducing.evidence(x[kept], losses, doubt))
+    elif len(fitted) < len(kept) or doubt.any():
+        gp = GP.prior(gp.kernel, gp.noise, gp.prior_mean).given(x[kept], losses, doubt)
     gp = gp.with_prior(*fit.likeliest_prior())
-    return Fitted(gp, warp, x, results, kept, sample, _widening(len(kept)), recipe, reachable, fit, fitted, warm)
+    widening = _widening(len(kept))
+    return Fitted(gp, warp, x, results, kept, sample, widening, recipe, reachable, fit, fitted, warm, worse)
 
 
 def _widening(results: int) -> float:

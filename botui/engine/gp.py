@@ -31,12 +31,12 @@ class GP:
     def prior(cls, kernel: Kernel, noise: float, mean: float = 0.0) -> "GP":
         return cls(kernel, noise, mean, np.zeros((0, len(kernel.categorical))))
 
-    def given(self, x: Array, y: Array) -> "GP":
-        """The posterior after more observations. W gains a block of rows, and the old ones stay."""
+    def given(self, x: Array, y: Array, doubt: Array | float = 0.0) -> "GP":
+        """The posterior after more observations, whose `doubt` adds to n². W only gains a block of rows."""
         if not len(x):
             return self
         v = self._project(x)
-        corner = whitener(self.kernel(x, x) - v.T @ v + self.noise * np.eye(len(x)), self.kernel.variance)
+        corner = whitener(self.kernel(x, x) - v.T @ v + (self.noise + doubt) * np.eye(len(x)), self.kernel.variance)
         return replace(
             self,
             x=np.vstack([self.x, x]),

@@ -28,7 +28,7 @@ class Optimism:
     level: float  # from 0 to 1
 
     @classmethod
-    def at(cls, best: Array, encoding: Encoding, length_scales: Array, results: int) -> "Optimism":
+    def at(cls, best: Array, encoding: Encoding, length_scales: Array, results: float) -> "Optimism":
         """Given the best point of the region. A parameter matters as 1/ℓ², and an option counts as an end."""
         varies = encoding.sizes > 1
         relevance = (varies & encoding.applies(best[None])[0]) / length_scales**2

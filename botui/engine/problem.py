@@ -12,8 +12,18 @@ from botui.core.limits import Limit
 from botui.core.space import Key, Params, Space, key_of
 
 FAILURE = ""  # the outcome that is 1 where a trial failed and 0 where it succeeded. No metric has this name
+COST = " cost"  # the outcome that is the log of the seconds that a trial took. It is there under a budget of time
 
 Curve: TypeAlias = tuple[Sequence[int], Sequence[float]]  # steps from 1, and the values at them. NaN is not finite
+
+
+@dataclass(frozen=True)
+class Guesses:
+    """What goes with the guessed results of stopped trials. Each has a row for every trial."""
+
+    outcome: str
+    worse: Array  # each guess, one σ worse; and each true result as it is
+    effort: Array  # the share of a whole trial that each took
 
 
 @dataclass(frozen=True)
@@ -29,6 +39,7 @@ class Observations:
     tried: Mapping[Key, int]  # how many trials each setting has had
     stopped: Mask  # those that were ended early
     curves: Mapping[int, Curve]  # by row, of the first objective, for the trials that are done or were stopped
+    guesses: Guesses | None = None  # once the stopped trials have guessed results among the outcomes
 
     @property
     def count(self) -> int:
@@ -48,6 +59,15 @@ class Observations:
     def results(self, outcome: str) -> Array:
         """An outcome without its gaps."""
         return self.outcomes[outcome][self.has(outcome)]
+
+    def worse(self, outcome: str) -> Array:
+        """Likewise, with any guesses one σ worse."""
+        is_guessed = self.guesses and self.guesses.outcome == outcome
+        return self.guesses.worse[self.has(outcome)] if self.guesses and is_guessed else self.results(outcome)
+
+    def effort(self, outcome: str) -> float:
+        """How many whole trials an outcome's results took."""
+        return float(self.guesses.effort[self.has(outcome)].sum() if self.guesses else self.has(outcome).sum())
 
     def varies(self, outcome: str) -> bool:
         """Whether some of its results differ from others."""
@@ -80,6 +100,7 @@ class Problem:
     noisy: Mapping[str, bool | None] = field(default_factory=dict)  # whether each outcome varies from run to run
     among: Candidates | None = None
     given: frozenset[str] = frozenset()  # parameters that a user has fixed for this one proposal, and so wants to apply
+    thrift: float = 0.0  # from 0 to 1: the power of a trial's cost by which its gain is divided
 
     @property
     def objective(self) -> Outcome | None:

@@ -11,6 +11,7 @@ from botui.engine.optimism import Optimism
 from botui.engine.problem import Problem
 
 FAILURES = Recipe(warped=False, robust=False, least_noise=0.05)  # failures that strike at random end up as noise
+COSTS = Recipe(warped=False, least_noise=0.01)
 LEAST_SHIFT = -3  # its log. A front, a threshold or a target has no use for a warp that magnifies the best result
 FEWEST_STEPS = 2
 

@@ -17,13 +17,13 @@ def check(policy: Policy) -> Params | None:
     """
     problem, observations = policy.problem, policy.observations
     first = next(iter(problem.outcomes.values()))
-    rows = observations.rows(first.metric)
+    rows = np.flatnonzero(observations.has(first.metric) & ~observations.stopped)
     due, made = np.searchsorted(CHECKS, len(rows), "right"), observations.count - len(observations.tried)
     if None not in problem.noisy.values() or made >= due:
         return None
     losses = first.losses(observations.outcomes[first.metric])
     repeated = [row for row in rows.tolist() if observations.tried[key_of(observations.params[row])] > 1]
-    rows = np.setdiff1d(rows[policy.reachable(first.metric) & ~observations.entered[rows]], repeated)
+    rows = np.setdiff1d(rows[policy.standing.in_region[rows] & ~observations.entered[rows]], repeated)
     if not len(rows):
         return None
     is_checked = np.isin(losses[rows], losses[repeated])

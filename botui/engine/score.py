@@ -8,13 +8,13 @@ import numpy as np
 
 from botui.core.arrays import Array, Mask, Rows
 from botui.engine import basins
-from botui.engine.acquisition import Acquisition, Improvement, NoiseDiscount, Novelty, Requirement, Term
+from botui.engine.acquisition import Acquisition, Cost, Improvement, NoiseDiscount, Novelty, Requirement, Term
 from botui.engine.batch import crowded, kriging_believer, lowered_incumbent
 from botui.engine.fitting import Fitted
 from botui.engine.gp import GP
 from botui.engine.hypervolume import HypervolumeImprovement
 from botui.engine.optimism import Optimism
-from botui.engine.problem import FAILURE
+from botui.engine.problem import COST, FAILURE
 from botui.engine.standing import Standing
 from botui.engine.thresholds import thresholds
 
@@ -23,7 +23,7 @@ MOST_BELIEVED = 200  # pending trials, and likewise outliers
 
 @dataclass(frozen=True)
 class Score:
-    """The gain in the objectives, plus a term for each required outcome and one for success."""
+    """The gain in the objectives, plus a term for each required outcome, one for success and one for cost."""
 
     standing: Standing
     fits: Mapping[str, Fitted]  # by outcome
@@ -45,6 +45,8 @@ class Score:
         if failures := self.fits.get(FAILURE):
             gp, halfway = failures.leaning_gp, float(failures.warp.losses(np.array(0.5)))
             terms[gp] = [Requirement(-np.inf, halfway, gp.noise, self.optimism.edge)]
+        if costs := self.fits.get(COST):
+            terms[costs.gp] = [Cost(self.standing.problem.thrift * costs.warp.unit)]
         return Acquisition(terms, gain)
 
     @cached_property

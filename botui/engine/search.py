@@ -10,14 +10,14 @@ from botui.core.arrays import Array, Columns, Mask, Rows
 from botui.core.errors import Exhausted
 from botui.core.goals import Outcome
 from botui.core.space import Params, as_columns, key_of
-from botui.engine import design, narrowing, penalties, repeats
+from botui.engine import design, narrowing, penalties, repeats, stopping
 from botui.engine.branches import can_apply
 from botui.engine.fitting import Fitted, Recipe, fit_surrogate
 from botui.engine.maximise import LEADERS, Maximiser
 from botui.engine.optimism import Optimism
 from botui.engine.policy import Policy
-from botui.engine.problem import FAILURE, Problem, Proposal
-from botui.engine.recipes import FAILURES, recipe_for
+from botui.engine.problem import COST, FAILURE, Problem, Proposal
+from botui.engine.recipes import COSTS, FAILURES, recipe_for
 from botui.engine.region import MOST_LISTED, Region
 from botui.engine.score import Score
 
@@ -29,7 +29,7 @@ REFINE_EVERY = 4  # one trial in so many refines the best, however spent its bas
 class Search(Policy):
     def __init__(self, problem: Problem, memo: dict[str, Fitted] | None = None) -> None:
         """`memo` keeps each outcome's last surrogate, for proposals that differ only in what is pending."""
-        super().__init__(problem)
+        super().__init__(replace(problem, observations=stopping.with_guesses(problem)))
         self._memo = {} if memo is None else memo
 
     def suggest(self) -> Proposal:
@@ -86,6 +86,8 @@ class Search(Policy):
         recipes = {name: recipe_for(self.problem, each) for name, each in outcomes if self.observations.has(name).any()}
         if recipes and self.observations.failed.any():
             recipes[FAILURE] = FAILURES
+        if self.problem.thrift and self.observations.varies(COST):
+            recipes[COST] = COSTS
         return {outcome: self._refit(outcome, recipe) for outcome, recipe in recipes.items()}
 
     @cached_property
@@ -126,8 +128,8 @@ class Search(Policy):
         return rows[np.argsort(-design.space_filling(x[rows], self.x, self.features), kind="stable")]
 
     def _fit(self, outcome: str, recipe: Recipe, warm: tuple[float, ...] = (), last: Fitted | None = None) -> Fitted:
-        x, results = self.x[self.observations.has(outcome)], self.observations.results(outcome)
-        given = x, results, recipe, self._of_interest[self.observations.has(outcome)], warm
+        has, results = self.observations.has(outcome), self.observations.results(outcome)
+        given = self.x[has], results, recipe, self._of_interest[has], warm, self.observations.worse(outcome)
         return last if last and last.is_of(*given) else fit_surrogate(self.features, *given)
 
     def _refit(self, outcome: str, recipe: Recipe, suffix: str = "") -> Fitted:
@@ -185,7 +187,8 @@ class Search(Policy):
         best = self.features.nearest_points(fit.x[rows])[np.argmin(objective.losses(fit.results[rows]))]
         scales = fit.gp.kernel.length_scales / self.features.stretch
         feasible_share = self.standing.feasible.sum() / self._in_region.sum() if self.standing.required else 1
-        return Optimism(Optimism.at(best, self._region.encoding, scales, len(fit.results)).level * feasible_share)
+        effort = self.observations.effort(objective.metric)
+        return Optimism(Optimism.at(best, self._region.encoding, scales, effort).level * feasible_share)
 
     def _hoped_for(self, objective: Outcome) -> Fitted:
         """Fitted again under an optimistic prior mean. Keeping the wary θ with it does worse."""

@@ -54,12 +54,13 @@ class InducingPoints:
         kernel, jitter = prior.kernel, JITTER * np.eye(len(self.points))
         self._to_z = whitener(kernel(self.points, self.points) + kernel.variance * jitter, kernel.variance)
 
-    def evidence(self, x: Array, y: Array) -> Array:
+    def evidence(self, x: Array, y: Array, doubt: Array | float = 0.0) -> Array:
         """All that some results say: Σ aaᵀ / noise, for a = (v, y − m, 1). That of further results adds to it."""
         kernel, sums = self.prior.kernel, np.zeros((len(self.points) + 2,) * 2)
+        own_noise = np.broadcast_to(self.prior.noise + doubt, len(x))
         for rows in blocks(len(x)):
             v = self._to_z @ kernel(self.points, x[rows])
-            noise = self.prior.noise + np.maximum(kernel.variance - np.sum(v**2, axis=0), 0)
+            noise = own_noise[rows] + np.maximum(kernel.variance - np.sum(v**2, axis=0), 0)
             a = np.vstack([v, y[rows] - self.prior.prior_mean, np.ones(len(noise))]) / np.sqrt(noise)
             sums += a @ a.T
         return sums

@@ -118,8 +118,8 @@ class Validation:
         return float(np.nan_to_num(weights @ errors**2 / (weights @ (results - weights @ results) ** 2), nan=1.0))
 
 
-def cross_validate(surrogate: Surrogate, blind: Array, bounds: Bounds, exact: bool) -> Validation:
-    """The hyperparameters stay as they were fitted to all results. `blind` holds the features of the blind guesses."""
+def cross_validate(surrogate: Surrogate, blind: Array, bounds: Bounds, exact: bool, checked: Mask) -> Validation:
+    """Of the `checked` rows. The hyperparameters stay as they were fitted to all. `blind` has the blind guesses."""
     gp, x, kept = surrogate.gp, surrogate.x, surrogate.kept
     losses, moments = surrogate.warp.losses(surrogate.results), np.zeros((2, len(x)))
     held_out = [(np.setdiff1d(np.arange(len(x)), kept), gp)]  # the posterior has not seen the outliers
@@ -133,18 +133,19 @@ def cross_validate(surrogate: Surrogate, blind: Array, bounds: Bounds, exact: bo
     for rows, posterior in held_out:
         mean, sd = posterior.predict(x[rows])
         moments[:, rows] = mean, np.sqrt(sd**2 + gp.noise)
-    singly = bounds.hold(surrogate.predict_results(*moments))
+    singly = bounds.hold(surrogate.predict_results(*moments[:, checked]))
     if len(surrogate.sample) == len(kept):
         for rows in _replicates(x[kept]):
             moments[:, kept[rows]] = _leave_out(gp, losses[kept], rows)
+    mean, sd = moments[:, checked]
     return Validation(
-        surrogate.results,
-        bounds.hold(surrogate.predict_results(*moments)),
+        surrogate.results[checked],
+        bounds.hold(surrogate.predict_results(mean, sd)),
         singly,
-        surrogate.predict_results(moments[0], np.full(len(x), 0.0 if exact else np.sqrt(gp.noise))).sd,
-        Coverage.of(x, blind, gp.kernel.categorical),
+        surrogate.predict_results(mean, np.full(len(mean), 0.0 if exact else np.sqrt(gp.noise))).sd,
+        Coverage.of(x[checked], blind, gp.kernel.categorical),
         bounds.hold(surrogate.predict_results(*gp.predict(blind))),
-        len(x) - len(kept),
+        int(checked.sum() - checked[kept].sum()),
     )
 
 

@@ -5,7 +5,9 @@ import numpy as np
 from botui.core.space import Params, as_columns, fixing
 from botui.core.state import State
 from botui.core.trial import Trial, column
-from botui.engine.problem import FAILURE, Candidates, Observations, Problem
+from botui.engine.problem import COST, FAILURE, Candidates, Observations, Problem
+
+OVERHEAD = 0.05  # seconds that a trial takes to propose and to record
 
 
 def problem_of(state: State, among: Candidates | None = None, given: Params | None = None) -> Problem:
@@ -23,7 +25,24 @@ def problem_of(state: State, among: Candidates | None = None, given: Params | No
         {metric: state.of(metric).noisy for metric in state.outcomes},
         among,
         frozenset(given or ()),
+        _thrift(state),
     )
+
+
+def _thrift(state: State) -> float:
+    """The share of the run's time that was left when its last trial ended. So dear trials get their turn in the end.
+
+    Time is worth nothing if the run's trials will be spent first.
+    """
+    budget = state.budget
+    if not (budget and budget.seconds and budget.deadline):
+        return 0.0
+    timed = [(trial.started, trial.duration) for trial in state.trials.values() if trial.started and trial.duration]
+    if not timed:
+        return 0.0
+    left, usual = budget.deadline - max(map(sum, timed)), np.mean([duration for _, duration in timed]) + OVERHEAD
+    needed = (budget.total - state.ended) * usual / (state.command.jobs if state.command else 1)
+    return float(np.clip(left / budget.seconds, 0, 1)) if needed > left else 0.0
 
 
 def _observations(state: State) -> Observations:
@@ -37,6 +56,9 @@ def _observations(state: State) -> Observations:
     outcomes = {FAILURE: np.select([states == "failed", states == "done"], [1.0, is_lacking], np.nan)}
     for name in state.outcomes:
         outcomes[name] = np.where(states == "done", column(trials, name), np.nan)
+    if _thrift(state):
+        seconds = np.array([trial.duration for trial in trials], float)
+        outcomes[COST] = np.where(states == "done", np.log(seconds + OVERHEAD), np.nan)
     params = [trial.params for trial in trials]
     return Observations(
         params=params,

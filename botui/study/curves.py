@@ -19,7 +19,6 @@ from botui.core.trial import Trial
 
 if TYPE_CHECKING:
     from botui.engine.stopping import Referee
-    from botui.engine.surrogate import Estimate
 
 SEND_EVERY = 0.5  # seconds
 
@@ -62,9 +61,8 @@ class Follower:
             del self.steps[-1], self.values[-1]
         self.steps.append(step)
         self.values.append(value if math.isfinite(value) else math.nan)
-        is_judged = self.referee and not self.stopped and is_kept(step)
-        if is_judged and self.referee and (forecast := self.referee.verdict(self.steps, self.values)):
-            self.stopped, self.reason = step, _reason(self.referee, step, forecast)
+        if self.referee and not self.stopped and is_kept(step):
+            self._judge(self.referee)
 
     def keep_in_touch(self) -> None:
         """Call this often. One value alone is a result, and no curve."""
@@ -93,6 +91,17 @@ class Follower:
         stopped = Told(self.trial_id, reason=self.reason, stopped=self.stopped, steps=steps, values=values)
         return replace(stopped, duration=told.duration, exit_status=told.exit_status, output=told.output)
 
+    def _judge(self, referee: "Referee") -> None:
+        if (forecast := referee.verdict((self.steps, self.values))) is None:
+            return
+        self.stopped, value = self.count, self.values[-1]
+        self.reason = f"at step {self.count:,} of {referee.horizon:,} it "
+        if math.isnan(value):
+            self.reason += "had no finite value"
+        else:
+            now, end, best = map(words.number, (value, forecast, referee.best))
+            self.reason += f"was at {now} and headed for about {end}, against a best of {best}"
+
     def _unsent(self, last: int) -> tuple[tuple[int, ...], tuple[float | None, ...]]:
         part = slice(bisect_right(self.steps, self.sent), bisect_right(self.steps, last))
         return tuple(self.steps[part]), tuple(None if math.isnan(value) else value for value in self.values[part])
@@ -112,10 +121,3 @@ def obstacle(definition: Definition) -> str | None:
 def check_stoppable(definition: Definition) -> None:
     if cause := obstacle(definition):
         raise BotuiError(f"Stopping early {cause}.")
-
-
-def _reason(referee: "Referee", step: int, forecast: "Estimate") -> str:
-    place, best = f"at step {step:,} of {referee.horizon:,}", words.number(referee.best)
-    if math.isnan(forecast.mean):
-        return f"{place} it was no longer a finite number"
-    return f"{place} it was headed for about {words.number(forecast.mean, 3)}, and the best was {best}"

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from msgspec.structs import replace as replace_field
 
-from botui.core.arrays import Array, Columns
+from botui.core.arrays import Array, Columns, Mask
 from botui.core.conditions import applicable
 from botui.core.errors import BotuiError, Exhausted
 from botui.core.events import Asked, Why
@@ -43,6 +43,7 @@ class Model:
         self._memo: dict[str, Fitted] = earlier._memo if earlier and earlier.state.space is state.space else {}
 
     @cached_property
+    @numerics()
     def policy(self) -> Policy:
         return self._policy(None)
 
@@ -73,7 +74,7 @@ class Model:
             return None
         from botui.engine.stopping import referee
 
-        return referee(self.policy, list(state.trials).index(trial.id))
+        return referee(problem_of(state), list(state.trials).index(trial.id))
 
     def estimates(self, params: Params) -> dict[str, Estimate]:
         """Of every outcome that has a model."""
@@ -117,17 +118,20 @@ class Model:
             return None
         if not (measured := state.objective):
             return state.best if state.noisy is False else self._likeliest(state.feasible)
-        surrogate = self.of(measured.outcome.metric).surrogate
+        objective = self.of(measured.outcome.metric)
+        surrogate, is_result = objective.surrogate, objective.is_result
         likely, safe = measured.is_feasible.copy(), measured.is_feasible.copy()
         for metric, outcome in state.outcomes.items():
             if outcome.requirements and state.of(metric).noisy:
-                predicted = self.of(metric).surrogate.predict(surrogate.x)
+                predicted = self.of(metric).surrogate.predict(surrogate.x[is_result])
                 likely &= outcome.meets(predicted.mean)
                 safe &= outcome.slack(predicted.mean) >= predicted.sd
         if not likely.any():
             return self._likeliest(state.contenders)
-        allowed = safe if safe.any() else likely
-        return measured.trials[surrogate.best_of(measured.outcome, allowed, exact=measured.noisy is False)]
+        allowed = is_result.copy()
+        allowed[is_result] = safe if safe.any() else likely
+        row = surrogate.best_of(measured.outcome, allowed, exact=measured.noisy is False)
+        return measured.trials[is_result[:row].sum()]
 
     def _enqueued(self, given: Params) -> Asked:
         state = self.state
@@ -192,6 +196,12 @@ class OutcomeModel:
     def surrogate(self) -> Surrogate:
         return self.policy.surrogates[self.measured.outcome.metric]
 
+    @property
+    def is_result(self) -> Mask:
+        """Which rows of the surrogate are those of `measured`. The others are guesses for stopped trials."""
+        observations = self.policy.observations
+        return ~observations.stopped[observations.has(self.measured.outcome.metric)]
+
     def estimate(self, params: Params) -> Estimate:
         return self.predict(as_columns(self.state.space, [params])).row(0)
 
@@ -209,7 +219,8 @@ class OutcomeModel:
     @cached_property
     @numerics()
     def validation(self) -> validation.Validation:
-        return validation.cross_validate(self.surrogate, self.policy.blind, self.bounds, self.measured.noisy is False)
+        exact = self.measured.noisy is False
+        return validation.cross_validate(self.surrogate, self.policy.blind, self.bounds, exact, self.is_result)
 
     @cached_property
     @numerics()
@@ -233,4 +244,4 @@ class OutcomeModel:
         """As far as the results and the predictions at x tell. A lesson has none: it shows the plain mathematics."""
         if self.state.definition.strategy:
             return Bounds()
-        return plain_bounds(self.surrogate.results, self.surrogate.predict(x))
+        return plain_bounds(self.surrogate.results[self.is_result], self.surrogate.predict(x))

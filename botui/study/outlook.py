@@ -75,7 +75,7 @@ def _of_objective(model: Model, objective: OutcomeModel, upcoming: Params) -> Ou
     counts = model.policy.reachable(measured.outcome.metric)
     if required:
         counts = counts & model.policy.standing.feasible[model.policy.observations.has(measured.outcome.metric)]
-        counts &= measured.is_feasible
+    counts = counts[objective.is_result] & (measured.is_feasible if required else True)
     if not counts.any():
         return None
     allowed = np.where(counts, losses, np.inf)

@@ -260,7 +260,7 @@ class Study:
         """The judge of a pending trial's curve. It is kept until another trial ends."""
         with self.journal.locked():
             state = self.state
-            basis = state.definition, state.ended, state.best
+            basis = state.definition, state.ended
             if self._referees[0] != basis:
                 self._referees = basis, {}
             if trial.id not in (known := self._referees[1]):
