@@ -26,6 +26,7 @@ USUAL_SD, USUAL_WEIGHT = 0.15, 2  # the prior on the sd of g, and how many curve
 MOMENTUM, MOMENTUM_SD = 0.8, 0.5
 
 CEILING = 3  # above a rung's median level, or 20 times as far from the best. Past that a curve has diverged
+ALIKE = 0.35  # two levels are, if they lie this close
 LATEST = 100  # curves in one regression
 
 
@@ -64,6 +65,7 @@ class Stretch:
 class Chain:
     warp: Warp  # of losses. It puts the best result at 0
     ceilings: Array  # of the warped levels, by rung
+    z: Array  # the warped levels of the curves that it was fitted to. NaN is past a curve's end
     stretches: list[Stretch]  # from the second rung on, since a slope takes two
 
     @classmethod
@@ -81,7 +83,14 @@ class Chain:
             rows = np.flatnonzero(~np.isnan(z[:, rung + 1]))[-LATEST:]
             momentum = MOMENTUM if rung > 1 else 0  # the first steps of a training are like no others
             stretches.append(Stretch(x[rows], categorical, z[rows, rung - 1 : rung + 2], momentum))
-        return cls(warp, ceilings, stretches)
+        return cls(warp, ceilings, z, stretches)
+
+    def precedents(self, curve: Sequence[float], rung: int) -> int:
+        """How many curves have gone on to a later rung from about where this one is, at its last two rungs."""
+        now = slice(len(curve) - 2, len(curve))
+        z = np.minimum(self.warp.losses(np.array(curve[now])), self.ceilings[now])
+        followed = self.z[~np.isnan(self.z[:, rung]), now]
+        return int(np.sum(np.abs(followed - z).max(axis=1) < ALIKE))
 
     def final(self, x: Array, curves: Sequence[Sequence[float]]) -> tuple[Array, Array]:
         """The mean and sd of each setting's warped result, from its levels at two rungs or more."""

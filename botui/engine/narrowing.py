@@ -26,7 +26,7 @@ def within_reach(policy: Policy) -> Observations | None:
         if len(reachable) < design.size(len(problem.space)):
             return None
         if outcome.objective:
-            is_misleading |= losses < reachable.min()
+            is_misleading |= (losses < reachable.min()) & ~observations.stopped
     if not is_misleading[observations.has(FAILURE)].any():
         return None
     outcomes = {name: np.where(is_misleading, np.nan, column) for name, column in observations.outcomes.items()}

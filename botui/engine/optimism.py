@@ -26,6 +26,7 @@ EDGE = 0.3, -0.3
 @dataclass(frozen=True)
 class Optimism:
     level: float  # from 0 to 1
+    cheapness: float = 1.0  # how many trials there have been for the effort of a whole one
 
     @classmethod
     def at(cls, best: Array, encoding: Encoding, length_scales: Array, results: float) -> "Optimism":
@@ -46,17 +47,22 @@ class Optimism:
     @property
     def boldness(self) -> float:
         """The search takes σ to be this many times as large."""
-        return self._between(BOLDNESS)
+        return self._between(BOLDNESS, self._daring)
 
     @property
     def margin(self) -> float:
         """The least gain that counts, in standard deviations of the losses. It ends the polishing of a plateau."""
-        return self._between(MARGIN)
+        return self._between(MARGIN, self._daring)
 
     @property
     def edge(self) -> float:
         """The least chance of success to take, as a z-score: from 62% down to 38%."""
         return self._between(EDGE)
 
-    def _between(self, ends: tuple[float, float]) -> float:
-        return ends[0] + self.level * (ends[1] - ends[0])
+    @property
+    def _daring(self) -> float:
+        """Where a bad trial is soon stopped, a long shot costs less."""
+        return self.cheapness**0.5
+
+    def _between(self, ends: tuple[float, float], reach: float = 1.0) -> float:
+        return ends[0] + reach * self.level * (ends[1] - ends[0])

@@ -9,7 +9,7 @@ import numpy as np
 from botui.engine.problem import Curve
 
 RATIO = 1.5  # of a rung to the one before
-SPAN = 12  # the first rung is at most this many times shorter than the horizon
+SPAN = 20  # the first rung is at most this many times shorter than the horizon
 WINDOW = 0.15  # the share of the steps up to a rung that make its level
 WORST = 1e300  # the loss of a value that is not finite
 

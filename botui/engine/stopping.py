@@ -1,6 +1,7 @@
 """Whether a trial is worth finishing, and what the search takes the result of a stopped one to be."""
 
 import math
+from bisect import bisect_left
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -15,8 +16,10 @@ from botui.engine.linalg import numerics
 from botui.engine.problem import FAILURE, Curve, Guesses, Observations, Problem
 from botui.engine.rungs import levels, rungs_to
 
-FEWEST_WHOLE = 3  # curves, before any is stopped
-HASTE, LIKELY = 2.0, 0.4  # after a share s of its steps, a trial needs a chance of (HASTE · s)², or of LIKELY at most
+FEWEST_WHOLE = 2  # curves, before any is stopped
+HASTE, LIKELY = 1.8, 0.4  # after a share s of its steps, a trial needs a chance of (HASTE · s)², or of LIKELY at most
+SLOW_START = 0.25  # the share of its steps for which a winner may trail all others
+PRECEDENTS = 2
 LEAST_REGRET = 0.02  # warped. No guess is as good as the best result
 
 
@@ -42,20 +45,30 @@ class Referee:
     def verdict(self, curve: Curve) -> float | None:
         """The result that the curve is headed for, if that is hopeless. Call this after each step that is saved.
 
-        Early on another rung costs little and may tell much, so a slim chance of beating the best will do.
+        Early on, another rung costs little and may tell much, so a slim chance of beating the best will do.
         """
         steps, rungs = curve[0], self.rungs[:-1]
-        since = steps[max(len(steps) - 3, 0)] if len(steps) > 2 else 0  # a rise at a rung takes a step more to judge
+        since = steps[-3] if len(steps) > 2 else 0  # a rise at a rung takes one step more to judge
         if steps[-1] >= self.horizon or not any(since < rung <= steps[-1] for rung in rungs[1:]):
             return None
         with numerics():
-            if len(reached := levels(curve, self.sign, rungs)) < 2:
+            reached = levels(curve, self.sign, rungs)
+            if len(reached) < 2 or self._may_be_late(reached):
                 return None
             (mean,), (sd,) = self.chain.final(self.x, [reached])
             share = rungs[len(reached) - 1] / self.horizon
-            if _student(-mean / sd) >= min((HASTE * share) ** 2, LIKELY):
-                return None
-            return float(self.sign * self.chain.warp.results(mean))
+            is_hopeless = _student(-mean / sd) < min((HASTE * share) ** 2, LIKELY)
+            return float(self.sign * self.chain.warp.results(mean)) if is_hopeless else None
+
+    def _may_be_late(self, reached: tuple[float, ...]) -> bool:
+        """Whether a curve is young, or at its present pace would win, and too few like it have been seen to go on.
+
+        Without this, slow starters would all be stopped, and so no forecast would ever learn of them.
+        """
+        rung, mature = len(reached) - 1, bisect_left(self.rungs, SLOW_START * self.horizon)
+        pace = (reached[-1] - reached[-2]) / (self.rungs[rung] - self.rungs[rung - 1])
+        would_win = reached[-1] + pace * (self.horizon - self.rungs[rung]) < self.chain.warp.centre
+        return (rung < mature or would_win) and self.chain.precedents(reached, max(mature, rung + 1)) < PRECEDENTS
 
 
 def referee(problem: Problem, row: int) -> Referee | None:
