@@ -1,8 +1,16 @@
 """Which of a metric's mentions is its result."""
 
+import re
 from typing import NamedTuple
 
-from botui.run.mentions import Mention
+from botui.run.mentions import SPLIT, Form, Mention
+
+AVERAGE = re.compile(r"mean|median|average|avg|overall|total|epoch")
+# How the label of a summary begins. Nothing but its meaning tells `test loss` from `baseline loss`.
+SUMMARY = re.compile(
+    rf"(?:the |new )?(?:{SPLIT}|dev|hold-?out|held-?out|cv|cross|oo[bf]|best|min(?:imum)?|max(?:imum)?|lowest|highest"
+    rf"|last|result|{AVERAGE.pattern})\b"
+)
 
 
 class Doubt(NamedTuple):
@@ -21,13 +29,13 @@ class Choice:
         self._last: dict[bool, Mention] = {}  # of standard output and of standard error, the later one last
         self._plain: Mention | None = None  # the last number without a label
         self._labelled: dict[str, Mention] = {}  # the last numbers of the last two labels
+        self._before_items: Mention | None = None  # what `_plain` was before lines such as `class 3 loss` began
         self._rival: Mention | None = None  # of the last mention
         self._alternates = self._has_top_key = self._has_bar = self.ignores_bars = False
 
     def offer(self, mention: Mention, stdout: bool) -> bool:
         """Whether it is a value of the metric, as far as is known yet."""
-        form, is_number = mention.form, bool(mention.reading.number)
-        rival = self._rival_of(mention) if form.label else None
+        is_number, rival = bool(mention.reading.number), self._rival_of(mention)
         if self._is_aside(mention) or (rival and not is_number):
             return False
         self._last.pop(stdout, None)
@@ -56,14 +64,29 @@ class Choice:
         if mention.is_word:  # it takes a number's place only in that number's own words
             is_alone = form.is_final or not (form.opening or form.is_key)
             return not self.has_number or not (is_alone or any(each.form == form for each in self._last.values()))
-        is_echo = bool(form.label and self._plain and mention.reading.agrees_with(self._plain.reading))
+        plain = self._plain
+        is_echo = bool(
+            plain and (form.label or self._is_remark(mention)) and mention.reading.agrees_with(plain.reading)
+        )
         return is_echo or (form.is_nested and self._has_top_key) or (mention.bar is not None and self.ignores_bars)
 
+    def _is_remark(self, mention: Mention) -> bool:
+        """Whether it is in brackets, though the metric has lines of its own."""
+        return mention.form.is_remark and mention.bar is None and bool(self._plain and not self._plain.form.is_remark)
+
     def _rival_of(self, mention: Mention) -> Mention | None:
-        """A label has no rival if it is the only one, and any values without a label were progress that it sums up."""
-        if others := [each for label, each in self._labelled.items() if label != mention.form.label]:
+        """An earlier value that this one neither continues nor sums up."""
+        form, plain = mention.form, self._plain
+        if self._is_remark(mention):
+            return plain
+        if not form.label:  # one line that counts something new may be a summary, but two are a list
+            return self._before_items if form.item and plain and plain.form.item == form.item else None
+        others = [each for label, each in self._labelled.items() if label != form.label]
+        is_new = form.label not in self._labelled and len(others) == 1
+        if others and not (is_new and _sums_up(form, others[-1].form)):
             return others[-1]
-        return self._plain if self._plain and (self._alternates or not self._plain.form.is_progress) else None
+        runs_beside = self._alternates and not AVERAGE.fullmatch(form.label)  # an epoch's mean sums up its steps
+        return plain if plain and (runs_beside or not _sums_up(form, plain.form)) else None
 
     def _note(self, mention: Mention) -> None:
         form, self.has_number = mention.form, True
@@ -73,5 +96,17 @@ class Choice:
         if form.label:
             self._labelled.pop(form.label, None)
             self._labelled = dict([*list(self._labelled.items())[-1:], (form.label, mention)])
-        else:
+        elif not self._is_remark(mention):
+            if not self._plain and form.is_progress:  # what came before the training, such as a baseline, is over
+                self._labelled = {}
+            if self._plain and self._plain.form.item != form.item:
+                self._before_items = self._plain
             self._plain, self._alternates = mention, bool(self._labelled)
+
+
+def _sums_up(form: Form, earlier: Form) -> bool:
+    """Whether a labelled line closes some numbered ones. Any label of those must be train, or part of this one."""
+    is_akin = earlier.label in ("train", "training", *form.label.split()) and not form.is_progress
+    label = f"{form.label} ".removeprefix(f"{earlier.opening.lower()} ")  # a log's prefix says nothing
+    is_summary = form.is_final or not label or bool(SUMMARY.match(label))
+    return earlier.is_progress and is_summary and (is_akin or not earlier.label)

@@ -23,11 +23,15 @@ PLACE_IN_SOURCE = re.compile(rb':\d+: \w*Warning: |", line \d')
 BRACKET = re.compile(r"""(?:["']([^"']{1,80})["'] ?: ?)?([(\[{])|([)\]}])|"(?:[^"\\]|\\.){0,200}+"(?! ?: ?[(\[{])""")
 OPENS = re.compile(rb": ?[{\[]?\r?\n")
 HEADING = re.compile(r""" *(["']?)([^"':]+)\1: *[{\[]?\s*""")
-LABEL_WORD = re.compile(rf"(?!(?:{SPELT_UNIT}|{NOT_FINITE}|[^\W\d]{{4,}}[-_]?\d+)$)[^\W\d_][\w'@-]*")
+LOG_LEVEL = "DEBUG|INFO|WARN(?:ING)?|ERROR|CRITICAL"
+LABEL_WORD = re.compile(rf"(?!(?:{SPELT_UNIT}|{NOT_FINITE}|{LOG_LEVEL}|[^\W\d]{{4,}}[-_]?\d+)$)[^\W\d_][\w'@-]*")
 SPLIT = r"(?i:train(?:ing)?|val(?:id(?:ation|ating)?)?|test(?:ing)?|eval(?:uation)?)"
 DATA_SET = re.compile(rf"""(?<![\w./-]){SPLIT}(?![\w./-]|["']:)""")  # but not as another key, or in a path
 DIGITS = re.compile(r"(?<![\w@-])\d+")
 COUNTER = re.compile(r"(?<![\d.-])(?<!\d[:,])\d++(?![.:,-]\d)")  # a whole number that is no part of a date or a time
+COUNTED = re.compile(r"(?<![\w.])([^\W\d]+)(?: ?[=#]|:? )? *+\d++(?![.:,-]\d|\w)(\W*$)?")  # the class of `class 3`
+TRAINING_TIME = re.compile(r"(?:\w+_)?(?:ep(?:och)?|step|it(?:er(?:ation)?)?|batch|round|update|episode|generation)s?")
+REMARK = re.compile(r"[^\W\d] \([^()]*$")
 FIRST_WORD = re.compile(r"(?<![\w/])[^\W\d]+")
 
 
@@ -37,6 +41,8 @@ class Form(NamedTuple):
     label: str = ""  # the val of `val loss`, in lower case
     is_final: bool = False  # `final loss`
     is_progress: bool = False  # `epoch 3 loss`
+    item: str = ""  # what the line counts, unless that is how far training has come: the class of `class 3 loss`
+    is_remark: bool = False  # `Saved (loss`
     opening: str = ""  # the line's first word, if that comes before the name
     sign: str = ""
     is_key: bool = False  # of a dict
@@ -126,7 +132,7 @@ class ByPattern:
         if value == reading.number:
             reading = reading._replace(unit=readings.unit_after(value, line[end : end + LONGEST]))
         form = _form(_lead(line, start), "", "", False)[0]
-        return [Mention(reading, form._replace(label=""), self._name, bar=_bar(line))]
+        return [Mention(reading, form._replace(label="", item="", is_remark=False), self._name, bar=_bar(line))]
 
 
 def excerpt(line: str, at: int) -> str:
@@ -166,7 +172,15 @@ def _form(lead: str, name: str, sign: str, is_key: bool) -> tuple[Form, str]:
     label = " ".join(words if words or names_its_own else data_sets[-1:])
     opening = word[0] if (word := FIRST_WORD.search(lead)) else ""
     is_progress = not is_final and bool(COUNTER.search(lead))
-    return Form(label.lower(), is_final, is_progress, opening, sign, is_key), label
+    item, is_remark = _item(lead) if is_progress else "", not (is_final or is_key) and bool(REMARK.search(lead))
+    return Form(label.lower(), is_final, is_progress, item, is_remark, opening, sign, is_key), label
+
+
+def _item(lead: str) -> str:
+    """By the number just before the name, or else by the line's first. Those in between are mostly other metrics."""
+    counted = COUNTED.findall(lead.lower())
+    words = [word for word, is_last in counted if is_last] + [word for word, _ in counted[:1]]
+    return next((word for word in words if not TRAINING_TIME.fullmatch(word)), "")
 
 
 def _last_words(lead: str) -> list[str]:

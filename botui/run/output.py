@@ -69,6 +69,8 @@ class Output:
         option = f"--{objective.direction} " if objective and objective.direction else ""
         ways = [f"{option}{each.name!r}" if each.name != name else "--pattern" for each in (first, second)]
         values = [f"{each.name} ({each.reading.garbled or each.reading.number})" for each in (first, second)]
+        if "--pattern" in ways:
+            values, ways = [repr(each.reading.line) for each in (first, second)], list(dict.fromkeys(ways))
         return f"the command printed both {' and '.join(values)}; say which is meant, with {' or '.join(ways)}"
 
 

@@ -70,6 +70,27 @@ def bar(percent, postfix="", caption="Epoch"):
         ["loss:\n0.31\n"],
         ["\ufeffloss: 0.31\r\n"],
         ["\ufeff0.31\r\n"],
+        *(
+            [f"{log}epoch 1 loss: 0.6\n{log}epoch 2 loss: 0.5\n{log}{lead}loss: 0.31\n"]
+            for lead in ("", "Best ", "Test set: Average ", "The validation ", "Done in 12 s, ", "seed=1 ", "epoch 3 ")
+            for log in ("", "2027-01-01 10:00:01,123 INFO ", "10:00:01 CET ", "INFO:root:", "[rank 0] ")
+        ),
+        ["10:00:01 INFO loss: 0.5\n10:00:02 WARNING loss: 0.31\n"],
+        ["loss: 0.5\n", Err(WARNING), "loss: 0.31\n", Err("UserWarning: the loss is slow\n")],
+        ["loss: 0.31\n", Err("loss: 0.31\n")],
+        ["epoch 1 loss: 9\nfold 1 loss: 0.5\nfold 2 loss: 0.12\nmean loss: 0.31 +/- 0.2\n"],
+        ["fold 1 val loss: 0.5\nfold 2 val loss: 0.12\nmean val loss: 0.31\n"],
+        ["step 1 loss: 9\nstep 2 loss: 8\nepoch 1 loss: 0.31\n"],
+        ["step 1 loss: 9\nepoch 1 avg loss: 8\nstep 2 loss: 7\nepoch 2 avg loss: 0.31\n"],
+        ["step 1 loss: 9\nepoch 1 loss: 8\nstep 2 loss: 7\nstep 3 loss: 6\nepoch 2 loss: 0.31\n"],
+        ["epoch 0 loss: 9\nstep 1 loss: 8\nstep 2 loss: 0.31\n"],
+        ["tree 1 loss: 9\ntree 2 loss: 8\ntree 3 loss: 0.31\n"],
+        ["class 0 loss: 9\nclass 1 loss: 8\nloss: 0.31\n"],
+        ["baseline loss: 9\nepoch 1 loss: 0.6\nepoch 2 loss: 0.5\ntest loss: 0.31\n"],
+        ["epoch 1 train loss: 0.6\nepoch 2 train loss: 0.5\ntest loss: 0.31\n"],
+        ["epoch 1 loss: 0.2\nSaved (loss: 0.2)\nepoch 2 loss: 0.31\nSaved (loss: 0.31)\n"],
+        ["Epoch done (loss: 0.5)\nEpoch done (loss: 0.31)\n"],
+        ["epoch 1 loss: 0.5\nResult(loss=0.31)\n"],
         ["loss: 9\n", Err("loss: 0.31\n")],
         ["final loss: 0.31\n", Err("epoch 9 loss: 0.5\n")],
         [Err("final loss: 0.31\n"), "loss: 9\n"],
@@ -107,14 +128,38 @@ def test_a_last_value_that_is_no_number_fails_the_trial(lead, last):
         ("{'val': {'loss': 0.31}, 'train': {'loss': 0.05}}\n", "val.loss"),
         ('{\n "val": {\n  "loss": 0.31\n },\n "train": {\n  "loss": 0.05\n }\n}\n', "val.loss"),
         ("val:\r\n  loss: 0.31\r\ntrain:\r\n  loss: 0.05\n", "val.loss"),
-        ("loss: 0.05\nbest loss: 0.31\n", "best loss"),
-        ("1 loss: 0.5\nval loss: 0.6\n2 loss: 0.05\nval loss: 0.31\n", "val loss"),
+        ("epoch 1 val loss: 0.31\ntrain loss: 0.05\n", "val loss"),
+        ("epoch 1 train loss: 0.05\nepoch 1 val loss: 0.31\n", "val loss"),
     ],
 )
 def test_two_meanings_are_named_and_the_name_picks_one(printed, name):
     told, _ = run(printed)
     assert told.failure == "no-metric" and f"{name} (0.31)" in told.reason and "(0.05)" in told.reason
     assert run(printed, name=name)[0].metrics[name] == 0.31
+
+
+@pytest.mark.parametrize("log", ["", "2027-01-01 10:00:01,123 INFO "])
+@pytest.mark.parametrize(
+    ("meant", "later"),
+    [
+        ("epoch 2 loss: 0.31", ["class 0 loss: 0.99", "class 1 loss: 0.05"]),
+        ("epoch 2 loss: 0.31", ["epoch 2 class 0 loss: 0.99", "epoch 2 class 1 loss: 0.05"]),
+        ("loss: 0.31", ["Class 0: n=7.5 loss=0.99", "Class 1: n=2.5 loss=0.05"]),
+        ("epoch 2 loss: 0.31", ["baseline loss: 0.05"]),
+        ("epoch 2 loss: 0.31", ["baseline test loss: 0.05"]),
+        ("epoch 2 loss: 0.31", ["Saved checkpoint (loss: 0.05)"]),
+        ("epoch 2 loss: 0.31", ["Saved checkpoint (epoch 1, loss: 0.05)"]),
+        ("loss: 0.31", ["best loss: 0.05"]),
+        ("val loss: 0.6\n2 loss: 0.31", ["val loss: 0.05"]),
+    ],
+)
+def test_a_later_line_about_something_else_is_named_and_a_pattern_picks(log, meant, later):
+    printed = "".join(f"{log}{line}\n" for line in ("epoch 1 loss: 0.8", meant, *later))
+    told, steps = run(printed)
+    last = meant.splitlines()[-1]
+    assert told.failure == "no-metric" and last in told.reason and later[-1] in told.reason and 0.05 not in steps
+    assert told.reason.count("--pattern") == 1
+    assert run(printed, pattern=last.replace("0.31", "(.*31)"))[0].metrics["loss"] == 0.31
 
 
 @pytest.mark.parametrize("script", ["echo val loss: {x}; echo train loss: 7", "echo 'val loss: {x}, train loss: 7'"])
