@@ -11,9 +11,10 @@ import sys
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cache
+from pathlib import Path
 
 import psutil
 
@@ -31,6 +32,7 @@ class Family:
     leaders: set[int] = field(default_factory=set)
     elders: set[int] = field(default_factory=set)  # processes that were there before, and so need no look
     _known: set[psutil.Process] = field(default_factory=set)
+    pipes: ExitStack = field(default_factory=ExitStack)
 
     def members(self) -> set[psutil.Process]:
         found, parents = set(), {}
@@ -50,6 +52,8 @@ class Family:
     def warn(self) -> None:
         """One SIGTERM each. A group gets it all at once, so that no child is forked in between."""
         members = self.members()
+        for process in members:
+            self._hold_input(process)
         self._signal_groups(signal.SIGTERM)
         for process in members:
             with suppress(psutil.Error, OSError):
@@ -71,6 +75,12 @@ class Family:
         self.elders.discard(leader)
         _tell(f"+{leader}")
 
+    def _hold_input(self, process: psutil.Process) -> None:
+        """In `train | tee log`, tee dies at once, and train would die of the broken pipe before it has saved."""
+        with suppress(OSError):
+            if (stdin := Path(f"/proc/{process.pid}/fd/0")).is_fifo():
+                self.pipes.callback(os.close, os.open(stdin, os.O_RDONLY | os.O_NONBLOCK))
+
     def _signal_groups(self, number: int) -> None:
         for leader in self.leaders:
             with suppress(OSError):
@@ -90,6 +100,7 @@ def new_family() -> Iterator[Family]:
         yield family
     finally:
         family.kill()
+        family.pipes.close()
         for leader in family.leaders:
             _tell(f"-{leader}")
 

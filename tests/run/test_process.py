@@ -6,7 +6,6 @@ import pytest
 
 from botui.core.definition import Definition
 from botui.core.goals import Objective
-from botui.engine.surrogate import Estimate
 from botui.run import logs, process
 from botui.run.launch import Launch
 from botui.run.process import Job, execute
@@ -119,23 +118,27 @@ def test_a_daemon_is_ended_with_its_own_trial_alone(trial, tmp_path):
     assert first.result().exit_status == 0 and until(lambda: not alive(*pids_in(tmp_path / "first")))
 
 
+ON_LINUX = pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
+
+
 class Strict:
     """A referee that stops any curve at its third step."""
 
     best, horizon = 0.0, 10
 
-    def verdict(self, steps, values):
-        return Estimate(1, 1, 1) if steps[-1] == 3 else None
+    def verdict(self, curve):
+        return 1.0 if curve[0][-1] == 3 else None
 
 
-def test_a_hopeless_trial_has_time_to_save_although_its_shell_dies_at_once(tmp_path, monkeypatch):
+@pytest.mark.parametrize("rest", ["; true", pytest.param(" | tee log", marks=ON_LINUX)])
+def test_a_hopeless_trial_has_time_to_save_although_its_shell_dies_at_once(tmp_path, monkeypatch, rest):
     monkeypatch.setattr(process, "GRACE", 0.1)
     code = """
 import signal, sys, time
-signal.signal(signal.SIGTERM, lambda *_: (time.sleep(0.4), open("saved", "w"), print("y: 0"), sys.exit()))
+signal.signal(signal.SIGTERM, lambda *_: (time.sleep(0.4), print("y: 0"), open("saved", "w"), sys.exit()))
 print("y: 3\\ny: 2\\ny: 1")
 time.sleep(999)"""
-    launch = Launch(["sh", "-c", '"$0" -S -c "$1"; true', sys.executable, code])
+    launch = Launch(["sh", "-c", '"$0" -S -c "$1"' + rest, sys.executable, code])
     told = execute(Job(Follower(0, Strict()), launch, str(tmp_path), minimizing("y")), lambda: False)
     assert (told.stopped, told.values, told.metrics, told.failure) == (3, (3, 2, 1), {}, None)
     assert (tmp_path / "saved").exists()
