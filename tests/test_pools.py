@@ -3,6 +3,8 @@ import os
 import time
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from contextlib import nullcontext
+from functools import partial
 
 import pytest
 
@@ -33,3 +35,16 @@ def test_workers_that_cannot_start_blame_no_setting():
     with ProcessPoolExecutor(1, FORK, os._exit, (1,)) as pool, pytest.raises(BrokenProcessPool):
         study.optimize(deadly, 3, executor=pool)
     assert [trial.state for trial in study.trials] == ["pending"]
+
+
+def breaking(params):
+    yield from (4, 3, 2, 1)
+    raise ValueError("diverged")
+
+
+@pytest.mark.parametrize("place", [nullcontext, partial(ProcessPoolExecutor, 1, FORK)])
+def test_an_objective_that_raises_keeps_its_whole_curve(place):
+    study = Study({"n": Integer(1, 6)})
+    with place() as pool:
+        study.optimize(breaking, 1, executor=pool)
+    assert [(trial.reason, trial.curve) for trial in study.trials] == [("ValueError: diverged", [4, 3, 2, 1])]

@@ -19,6 +19,7 @@ from botui.study.runs import Plan, Run
 from botui.study.study import Study
 
 POLL = 0.1  # seconds between looks at a budget that another process may change
+CURVE = "_botui_curve"  # the attribute by which an objective's error brings its steps, also from another process
 
 Ending: TypeAlias = tuple[Trial, BaseException | None]
 
@@ -116,4 +117,5 @@ def _outcome(trial: Trial, future: "Future[Told]") -> Told:
     if isinstance(error, BrokenExecutor) or not isinstance(error, Exception):
         raise error  # no fault of the setting, so the trial stays to be run again
     cause = str(error).rstrip(".") if isinstance(error, BotuiError | Mishap) else f"{type(error).__name__}: {error}"
-    return Told(trial.id, failure="error", reason=cause.encode(errors="replace").decode())
+    told: Told = vars(error).pop(CURVE, Told(trial.id))
+    return replace(told, id=trial.id, failure="error", reason=cause.encode(errors="replace").decode())

@@ -21,7 +21,7 @@ from botui.study import health
 from botui.study.comparison import Confirmation
 from botui.study.contest import contest
 from botui.study.curves import Follower
-from botui.study.loop import Mishap, drive
+from botui.study.loop import CURVE, Mishap, drive
 from botui.study.pools import Bulkheads
 from botui.study.progress import bar
 from botui.study.results import RETURNED, Function, Result, reported, step_value
@@ -112,8 +112,12 @@ def _submit(study: Study, objective: Function, executor: Executor, trial: Trial)
 def _measure(objective: Function, definition: Definition, trial: Trial, follower: Follower) -> Told:
     start = time.perf_counter()
     returned = objective(trial.params)
-    result = _last_of(returned, definition, follower) if isinstance(returned, Iterator) else returned
-    outcome = replace(reported(trial.id, definition, result, RETURNED), duration=time.perf_counter() - start)
+    try:
+        result = _last_of(returned, definition, follower) if isinstance(returned, Iterator) else returned
+        outcome = replace(reported(trial.id, definition, result, RETURNED), duration=time.perf_counter() - start)
+    except Exception as error:
+        vars(error)[CURVE] = follower.finished(Told(trial.id))
+        raise
     if follower.is_hopeless:
         return follower.cut_short(outcome)
     return follower.finished(replace(outcome, reason=f"{RETURNED} None") if result is None else outcome)
