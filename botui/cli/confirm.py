@@ -51,7 +51,7 @@ def confirm(file: str, total: int, as_json: bool) -> None:
         winner = found.winner and asdict(found.winner)
         click.echo(json.dumps({"winner": winner, "sure": found.sure} | asdict(found)))
     elif has_results:
-        click.echo(printable("\n".join(standings.closing(state, held, found))))
+        click.echo(printable("\n".join(standings.closing(state, held, found, file))))
     failed = [trial for trial in held.trials(state) if trial.state == "failed"]
     if failed and not has_results:
         options.remark([f"botui: No trial succeeded; the last reason was: {failed[-1].reason}."])

@@ -192,7 +192,7 @@ def after_screen(study: "Study", path: str) -> int:
     from botui.run import control, relay
     from botui.study import health
 
-    if remark := relay.lack_of_curves(study.state):
+    if remark := relay.lack_of_curves(study):
         click.echo(remark, err=True)
     if study.runners.live():
         name = shlex.quote(path)
@@ -259,6 +259,7 @@ def _conclude(study: "Study", path: str, trouble: str = "") -> int:
         if any(output := last_lines(last.output, 15)):
             click.echo("\n  ".join([f"The output of trial {last.id} ended:", *output]), err=True)
         seen = f" The metrics that it printed: {', '.join(last.metrics)}." if last.metrics else ""
+        seen += f" However, {advice}" if (advice := health.pattern_advice([last], last.unread)) else ""
         click.echo(
             printable(f"botui: {trouble or f'No trial succeeded; the last reason was: {last.reason}.{seen}'}"), err=True
         )

@@ -1,5 +1,7 @@
 """What `botui confirm` prints."""
 
+from pathlib import Path
+
 from botui import sentences
 from botui.core import words
 from botui.core.measurements import Measurements
@@ -30,7 +32,7 @@ def opening(state: State, contest: Contest) -> list[str]:
     return lines
 
 
-def closing(state: State, contest: Contest, found: Confirmation) -> list[str]:
+def closing(state: State, contest: Contest, found: Confirmation, file: str) -> list[str]:
     """The standings, and the verdict. There must be a result."""
     made = len(contest.trials(state))
     if found.exact:
@@ -42,18 +44,18 @@ def closing(state: State, contest: Contest, found: Confirmation) -> list[str]:
         lines.append(f"   {words.settings(state.space, each.params)}")
         remarks = [*_results(state, each), _record(state, each), _behind(each)]
         lines.append(f"   {'; '.join(filter(None, remarks))}")
-        lines += [] if state.objective else _command(state, each, "   ")
+        lines += [] if state.objective else _command(state, each, file, "   ")
     if not state.objective:
         return [*lines, *_without_winner(state, found)]
     if not found.winner:
         lack = "meets the requirements on average" if state.definition.require else "has a result"
         return [*lines, f"None wins, since none {lack}."]
-    return [*lines, _verdict(found), *_command(state, found.winner, "  ")]
+    return [*lines, _verdict(found), *_command(state, found.winner, file, "  ")]
 
 
-def _command(state: State, contender: Contender, indent: str) -> list[str]:
+def _command(state: State, contender: Contender, file: str, indent: str) -> list[str]:
     trial = state.trials.get(contender.trial)
-    return [indent + shell_line(state.command, state.space, trial)] if state.command and trial else []
+    return [indent + shell_line(state.command, state.space, trial, Path(file))] if state.command and trial else []
 
 
 def _results(state: State, contender: Contender) -> list[str]:

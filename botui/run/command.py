@@ -80,7 +80,7 @@ def fill(argv: Sequence[str], space: Space, trial: Trial) -> list[str]:
     return placeholders.in_arguments(placeholders.arguments(argv, space, trial), placeholders.values(space, trial))
 
 
-def shell_line(command: Command, space: Space, trial: Trial, study: Path | None = None) -> str:
+def shell_line(command: Command, space: Space, trial: Trial, study: Path | None) -> str:
     """What runs a trial again by hand, in the first slot, and with the copies that it has left beside `study`."""
     values = {"slot": "0"} | placeholders.values(space, trial)
     copies = [copies_of(study.resolve(), trial.id) / copy_name(name) for name in command.templates] if study else []

@@ -95,14 +95,14 @@ class Lookout:
 
     def _learn(self, trial: Trial, unchanged: Set[str]) -> None:
         if trial.state == "done" and trial.runner and (doubtful := unchanged - self._inputs):
-            self._inputs |= doubtful & set(named(fill(_words(self.command), self._space, trial), {}))
+            self._inputs |= doubtful & set(named(fill(texts_of(self.command), self._space, trial), {}))
 
     def _recall(self, state: State, events: Iterable[Event]) -> None:
         """Learn from the earlier trials that ran this same command on these same contents."""
         now, same = self.command, set[str]()
         for event in events:
             if isinstance(event, Command):
-                same = {name for name, _ in event.files.items() & now.files.items() if _words(event) == _words(now)}
+                same = {name for name, _ in event.files.items() & now.files.items() if texts_of(event) == texts_of(now)}
             elif isinstance(event, Told) and event.id in state.trials:
                 self._learn(state.trials[event.id], same)
 
@@ -123,7 +123,7 @@ def _is_script(name: str) -> bool:
     return name.lower().endswith(SCRIPTS)
 
 
-def _words(command: Command) -> list[str]:
+def texts_of(command: Command) -> list[str]:
     return [*command.argv, *command.env.values()]
 
 

@@ -60,8 +60,8 @@ def prepare(study: Study, request: Request) -> list[imports.Changes]:
             if conflict.can_confirm:  # --resume would waive this too, so it must not go unsaid
                 _check_same(old, request, study.journal.name)
             raise BotuiError(conflict.worded("add --resume to change that", "give another --study")) from None
-        if request.command.stop_early:
-            curves.check_stoppable(draft.state.definition)
+        if request.command.stop_early and (cause := curves.obstacle(draft.state.definition)):
+            raise BotuiError(f"Stopping early {cause}; run it with --no-stop-early.")
         for params in request.starts:
             run.start_from(params)
         if old and live and request.attach and draft.state is old and _runs_as_asked(old, request):
@@ -107,7 +107,7 @@ def _false_start(old: State, request: Request) -> list[Trial]:
 def _watched(old: State | None, request: Request, study_file: str) -> list[str]:
     """The templates, and the files that the command names, but for those that have turned out to be its output."""
     command, outputs = request.command, set[str]()
-    words = [*command.argv, *command.env.values()]
+    words = files.texts_of(command)
     if old and old.command and recipe(old.command) == recipe(command) and health.proven(old):
         outputs = set(files.named(words, old.space)).difference(old.command.files)
     names = files.named(words, request.change.space)

@@ -3,9 +3,8 @@
 from queue import SimpleQueue
 from typing import TYPE_CHECKING
 
-from botui.core.events import Reported
-from botui.core.state import State
-from botui.study import Study
+from botui.core.events import Reported, Told
+from botui.study import Study, health
 from botui.study.loop import begin_anew
 from botui.study.runs import Run
 
@@ -38,12 +37,21 @@ class Relay:
             self._referees = {each: study.referee(state.trials[each]) for each in heard if state.awaits(each)}
 
 
-def lack_of_curves(state: State) -> str | None:
+def lack_of_curves(study: Study) -> str | None:
     """Why a run that is to stop trials early stops none."""
-    has_finished_one = any(trial.runner for trial in state.done)
-    if not (state.command and state.command.stop_early and has_finished_one):
-        return None
-    if any(map(state.has_curve, state.trials.values())):
+    state = study.state
+    if not (state.command and state.command.stop_early and health.proven(state)):
         return None
     metric = state.definition.objectives[0].metric
-    return f"The command printed {metric} only once, so no trial can be stopped early; print it after each epoch."
+    curves = [trial for trial in state.trials.values() if trial.runner and state.has_curve(trial)]
+    if not curves:
+        return f"The command printed {metric} only once, so no trial can be stopped early; print it after each epoch."
+    news = (event for event in reversed(study.journal.events) if isinstance(event, Reported | Told) and event.steps)
+    first_heard = {event.id: event.steps[-1] for event in news}
+    # The first news waits for a second step, and the last step may be a summary that comes by another way.
+    if all(trial.state != "stopped" and first_heard[trial.id] >= max([3, *trial.steps[-2:-1]]) for trial in curves):
+        return (
+            f"The command's steps of {metric} came all at once, so no trial can be stopped early; "
+            "if a program holds its output back, as grep does, put stdbuf -oL before it."
+        )
+    return None

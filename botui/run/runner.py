@@ -118,7 +118,7 @@ class _Runner:
             raise BotuiError(clash)
         if self.expects_curves and trial.state == "done":
             self.expects_curves = False
-            if remark := lack_of_curves(state):
+            if remark := lack_of_curves(self.study):
                 logging.getLogger("botui").warning(remark)
 
     def _note_outputs(self) -> None:

@@ -16,9 +16,13 @@ def saved(state: State) -> list[str]:
     if not ((found := savings(state)) and found.spared):
         return []
     steps, share = words.count(int(float(f"{found.spared:.2g}")), "step"), found.spared / (found.spared + found.run)
+    premise = f"if {'it' if found.trials == 1 else 'each'} would have run to step {found.horizon:,}"
+    if found.trials < (stopped := len(state.stopped_early)):  # a table has no curves
+        return [
+            f"Steps are known for {found.trials:,} of the {stopped:,} stopped trials: about {steps} saved, {premise}."
+        ]
     return [
-        f"Stopping {words.count(found.trials, 'trial')} early saved about {steps}, or {share:.0%} of all, "
-        f"if {'it' if found.trials == 1 else 'each'} would have run to step {found.horizon:,}."
+        f"Stopping {words.count(found.trials, 'trial')} early saved about {steps}, or {share:.0%} of all, {premise}."
     ]
 
 

@@ -26,8 +26,9 @@ MOST_NAMED = 2  # options that have hardly been tried
 def verdict(check: Validation, brief: bool = False, stopped: int = 0) -> str:
     """Trials that were `stopped` early have no result to check the model by."""
     count = len(check.results)
+    unchecked = f" The {words.count(stopped, 'stopped trial')} cannot be checked." if stopped else ""
     if check.grade == "too early":
-        return f"Too early to judge the model: it has {words.count(count, 'result')} and needs {FEWEST}."
+        return f"Too early to judge the model: it has {words.count(count, 'result')} and needs {FEWEST}.{unchecked}"
     if check.grade == "constant":
         return "Every result is the same, so there is nothing for the model to predict yet."
     typical, worst = (float(f"{miss:.2g}") for miss in (np.median(check.misses), check.misses.max()))
@@ -39,7 +40,6 @@ def verdict(check: Validation, brief: bool = False, stopped: int = 0) -> str:
         result, predicted = (words.number(each[row]) for each in (check.results, check.predicted.mean))
         blunder = f" It predicted {result} as {predicted}."
     outliers = f" The model leaves out {words.count(check.outliers, 'outlier')}." if check.outliers else ""
-    unchecked = f" The {words.count(stopped, 'stopped trial')} cannot be checked." if stopped else ""
     return (
         f"{TRUST[check.grade]}: left out in turn, {check.inside.sum():,} of {count:,} results fall inside their ±2σ "
         f"band, and a typical prediction is off by {typical:g} (the worst by {worst:g}).{blunder}{outliers}{unchecked}"

@@ -1,6 +1,9 @@
 """The one policy for giving up on a run whose trials fail whatever their settings, and for starting it again."""
 
-from itertools import takewhile
+import re
+import shlex
+from collections.abc import Iterable
+from itertools import product, takewhile
 
 from botui.core.errors import BotuiError, series, similar
 from botui.core.goals import WALLTIME
@@ -58,6 +61,15 @@ def never_told(state: State) -> str | None:
     return f"The first {SILENT} results have {series(given[:MOST_NAMED])}, but no {series(absent)}." if absent else None
 
 
+def pattern_advice(trials: list[Trial], names: Iterable[str]) -> str | None:
+    """For a name that some output has before a number, with no sign between them."""
+    for name, trial in product(names, trials):
+        if found := re.search(rf"(?<![\w/.-]){re.escape(name)}[ \t]+[-+.]?\d[\w.+-]*", trial.output):
+            pattern = shlex.quote(name + "=" + re.escape(name).replace("\\ ", " ") + r"\s+([-+.\d]+)")
+            return f"it did print {found[0]!r}, which --pattern {pattern} reads."
+    return None
+
+
 def _unread(trial: Trial, names: list[str]) -> dict[str, str]:
     """Those of some outcomes. Older files do not say which, since they have only one."""
     unread = trial.unread or dict.fromkeys(names if trial.failure == "no-metric" else (), "")
@@ -70,6 +82,8 @@ def _advice(state: State, silent: list[Trial], unread: dict[str, str], is_comman
     given = list(dict.fromkeys(name for trial in silent for name in trial.metrics if name not in timed))
     if garbled := next(filter(unread.get, unread), None):
         return f"print a line such as {garbled}: 0.31, or pick the number with --pattern."
+    if advice := pattern_advice(silent, unread):
+        return advice
     if given:
         names = ", ".join(given[:MOST_NAMED]) + " and more" * (len(given) > MOST_NAMED)
         advice = f"it did {'print' if is_command else 'return'} {names}"

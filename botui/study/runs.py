@@ -134,7 +134,7 @@ class Run:
             if state.ended + sum(trial.runner in live for trial in pending) >= budget.allowed:
                 return None
             if budget.seconds and budget.deadline and time.time() >= budget.deadline:
-                raise TimeUp(f"The run has had its {words.duration(budget.seconds)}.")
+                raise TimeUp(f"The time limit of {words.duration(budget.seconds)} is reached.")
             for_runners = (trial for trial in state.pending if trial.runner or trial.origin == "start")
             left = None if plan else next((trial for trial in for_runners if trial.runner not in live), None)
             asked = [] if left else [plan(state) if plan else repeats.next_trial(self.study.model)]

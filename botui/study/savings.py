@@ -13,9 +13,9 @@ class Savings(NamedTuple):
 
 
 def horizon(state: State) -> int | None:
-    """The steps of a usual whole curve, once there is one."""
-    lengths = sorted(trial.steps[-1] for trial in state.done if trial.steps)
-    return lengths[(len(lengths) - 1) // 2] if lengths else None
+    """The steps of a whole curve, if all have as many. Otherwise nobody knows how long a trial would have run."""
+    lengths = {trial.steps[-1] for trial in state.done if state.has_curve(trial)}
+    return lengths.pop() if len(lengths) == 1 else None
 
 
 def savings(state: State) -> Savings | None:

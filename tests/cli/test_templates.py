@@ -9,6 +9,8 @@ import pytest
 from botui import Study
 from botui.run.command import shell_line
 from botui.run.launch import Slots
+from botui.ui.views.scene import Scene
+from botui.ui.views.steps import recipe
 
 X = ["run", "-p", "x=0..1", "--minimize", "y", "--study", "s"]
 
@@ -36,11 +38,13 @@ def test_a_template_may_be_the_program_and_confirm_fills_it_too(call):
     Path("job.in").write_text("#!/bin/sh\necho y={x} slot=$SLOT\n")
     Path("job.in").chmod(0o555)
     call(*X, "-n", 4, "-j", 4, "--template", "job.in", "--env", "SLOT={slot}", "--", "{job}")
-    assert call("confirm", "s", "-n", 4).returncode == 0
+    confirmed = call("confirm", "s", "-n", 4)
+    assert confirmed.returncode == 0 and Path(confirmed.stdout.split()[-1]).read_text().startswith("#!")
     assert len(trials()) == 8 and all(t.value == t.params["x"] and t.metrics["slot"] < 4 for t in trials())
     state = Study.open("s").state
     line = shell_line(state.command, state.space, state.best, Path("s"))
     assert subprocess.check_output(line, shell=True, text=True).endswith(" slot=0\n")
+    assert recipe(Scene(state, lambda _: state, path=Path("s")), state.best) == ("Command", line)
 
 
 def test_a_changed_template_variable_or_pattern_is_refused(call):

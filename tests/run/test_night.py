@@ -1,6 +1,7 @@
 """What can befall a run that is left alone."""
 
 import os
+import shlex
 import shutil
 import signal
 import stat
@@ -12,8 +13,8 @@ from pathlib import Path
 
 import pytest
 
-from botui import Real, Study
-from botui.core.events import Command, Reported
+from botui import Integer, Real, Study
+from botui.core.events import Asked, Command, Reported, Told
 from botui.run import control, process
 from tests.running import CURVES, prepared
 from tests.terminal import BOTUI, pids_in, until
@@ -66,6 +67,40 @@ def test_a_metric_that_is_printed_once_gets_one_remark(call, caplog):
     call(*X, "-n", 4, "--stop-early", "--", "echo", "y={x}")
     assert len(Study.open("s").state.done) == 4
     assert sum("printed y only once" in message for message in caplog.messages) == 1
+
+
+@pytest.mark.parametrize(("rest", "remarks"), [("| grep y", 1), ("", 0)])
+def test_steps_that_are_held_back_get_one_remark(call, caplog, rest, remarks):
+    script = f"for y in 5 4 3 2 {{x}}; do echo y=$y; sleep 0.06; done {rest}"
+    call(*X, "-n", 2, "--stop-early", "--", "sh", "-c", script)
+    assert sum("stdbuf -oL" in message for message in caplog.messages) == remarks
+
+
+def test_a_name_without_a_sign_gets_a_pattern_that_reads_it(call):
+    start, command = ["run", "-p", "x=0..1", "--minimize", "val loss"], ["--", "echo", "9: train loss 7, val loss {x}"]
+    for total in 1, 3:
+        said = call(*start, "-n", total, *command).stderr
+        advice = shlex.split(said[said.index("--pattern") :])[:2]
+    assert call(*start, "-n", 1, "--study", "s", *advice, *command).returncode == 0
+    assert [trial.value - trial.params["x"] for trial in Study.open("s").trials] == [0]
+
+
+def test_a_second_objective_names_the_way_to_stop_none(call):
+    call(*X, "-n", 1, "--stop-early", "--", "echo", "y={x} z=1")
+    again = ["run", "s", "--minimize", "y", "--minimize", "z", "--resume", "-n", 2]
+    assert "--no-stop-early" in call(*again).stderr and call(*again, "--no-stop-early").returncode == 0
+
+
+def test_stopped_settings_are_finished_once_nothing_else_is_left(call):
+    start, command = ["run", "-p", "n=1..4:int", *X[3:], "-n", 20], ["--", "echo", "y={n}"]
+    study = Study({"n": Integer(1, 4)}, metric="y", path="s")
+    for key, curve in enumerate([(9.0, 8.0), (9.0, 7.0), (9.0, 9.0, 9.0)]):
+        steps = tuple(range(1, len(curve) + 1))
+        study.journal.append(Asked(key, {"n": key + 1}), Told(key, stopped=len(curve), steps=steps, values=curve))
+    call(*start, "--stop-early", *command)
+    assert [trial.value for trial in study.trials] == [None, None, None, 4]
+    call(*start, "--no-stop-early", *command)
+    assert [trial.value for trial in study.trials[3:]] == [4, 3, 2, 1]
 
 
 def test_a_running_trial_finishes_when_the_time_is_up(call):

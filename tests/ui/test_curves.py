@@ -69,7 +69,7 @@ async def test_watching_curves_and_reading_why_a_trial_was_stopped(tmp_path):
     async with using(Study.open(tmp_path / "s"), size=(80, 24)) as user:
         await user.sees("loss, step by step", "Stopped early 30", "step 5")
         study.journal.append(Reported(38, (6,), (0.4321,)))
-        await user.sees("0.4321", "step 6")
+        await user.sees("0.4321", "step 6", "stopped x=0.866")
         await user.press("down", "down")
         await user.sees(f"Trial 37 · Stopped early: {REASON}.")
         await user.press("e")
@@ -171,6 +171,17 @@ def test_a_stopped_trial_is_neither_a_failure_nor_a_result():
     assert "the median finished trial" in " ".join(summary.conclusion(model))
     assert "sgd: 1 finished, 30 stopped early" in sentences.caveats(model, "loss")["solver"]
     assert summary.verdict(model, "loss").endswith("The 30 stopped trials cannot be checked.")
+
+
+def test_no_saving_is_claimed_beyond_what_is_known():
+    study = new_study()
+    add(study, falling(0.2))
+    add(study, falling(1, 4), "stopped")
+    study.journal.append(Asked(2, {"x": 0.5, "solver": "sgd"}), Told(2, stopped=0))  # as from a table
+    assert "1 of the 2 stopped trials: about 16 steps saved" in sentences.saved(study.state)[0]
+    assert summary.verdict(Model(study.state), "loss").endswith("needs 6. The 2 stopped trials cannot be checked.")
+    add(study, falling(0.3, 12))
+    assert sentences.saved(study.state) == []
 
 
 def test_the_outlook_counts_stopped_trials_as_tries():

@@ -51,18 +51,19 @@ def _doing(scene: Scene, pending: Sequence[Trial]) -> str:
 
 
 def _row(scene: Scene, trial: Trial, last_id: int, whole: int) -> Row:
-    """Its mark, its number and how far it has come, and then its value or why it has none."""
+    """Its mark, its number and how far it has come, then its value and its settings, and why it ended early."""
     state, step = scene.state, trial.steps[-1] if trial.steps else 0
     is_best = scene.answer and trial.id == scene.answer.trial.id
     ink, mark = ("best", "◆") if is_best else (INKS[trial.state], MARKS[trial.state])
     ink = "muted" if ink == "text" else ink
     share = math.ceil(BAR * step / whole) / BAR
     start = [Span(f"{mark} {trial.id:>{len(str(last_id))}} ", ink), *bar(share, BAR, ink)]
+    settings = Span(f" {words.settings(state.space, trial.params)}", "muted")
     if trial.state in ("stopped", "failed"):
-        return [*start, Span(f" {trial.state}", ink), Span(f" {trial.reason or ''}", "muted")]
+        return [*start, Span(f" {trial.state:<9}", ink), settings, Span(f"  {trial.reason or ''}", "muted")]
     measured = state.of(scene.curves.outcome.metric)
     value = _latest(scene, trial) if trial.state == "pending" else words.outcome(measured, trial)
-    return [*start, Span(f" {value:<9}", ink), Span(f" {words.settings(state.space, trial.params)}", "muted")]
+    return [*start, Span(f" {value:<9}", ink), settings]
 
 
 def _latest(scene: Scene, trial: Trial) -> str:

@@ -40,7 +40,7 @@ def recipe(scene: Scene, trial: Trial) -> tuple[str, str]:
     """A remark on how to get a trial's results again."""
     state = scene.state
     if state.command:
-        return "Command", shell_line(state.command, state.space, trial).replace("\n", " ↵ ")
+        return "Command", shell_line(state.command, state.space, trial, scene.path).replace("\n", " ↵ ")
     return "Settings", words.settings(state.space, trial.params)
 
 
