@@ -10,7 +10,7 @@ from botui.core.arrays import Array, Columns, Mask, Rows
 from botui.core.errors import Exhausted
 from botui.core.goals import Outcome
 from botui.core.space import Params, as_columns, key_of
-from botui.engine import design, narrowing, penalties, repeats, stopping
+from botui.engine import design, guesses, narrowing, penalties, repeats
 from botui.engine.branches import can_apply
 from botui.engine.fitting import Fitted, Recipe, fit_surrogate
 from botui.engine.maximise import LEADERS, Maximiser
@@ -29,7 +29,7 @@ REFINE_EVERY = 4  # one trial in so many refines the best, however spent its bas
 class Search(Policy):
     def __init__(self, problem: Problem, memo: dict[str, Fitted] | None = None) -> None:
         """`memo` keeps each outcome's last surrogate, for proposals that differ only in what is pending."""
-        super().__init__(replace(problem, observations=stopping.with_guesses(problem)))
+        super().__init__(replace(problem, observations=guesses.with_guesses(problem)))
         self._memo = {} if memo is None else memo
 
     def suggest(self) -> Proposal:

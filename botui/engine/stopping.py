@@ -1,36 +1,35 @@
-"""Whether a trial is worth finishing, and what the search takes the result of a stopped one to be."""
+"""Whether a trial is worth finishing."""
 
 import math
 from bisect import bisect_left
-from dataclasses import dataclass, replace
-from functools import cached_property
-
-import numpy as np
+from dataclasses import dataclass
 
 from botui.core.arrays import Array
-from botui.core.goals import Outcome
-from botui.engine.encoding import Encoding
-from botui.engine.features import Features
+from botui.engine.curves import Curves
 from botui.engine.forecast import Chain
 from botui.engine.linalg import numerics
-from botui.engine.problem import FAILURE, Curve, Guesses, Observations, Problem
-from botui.engine.rungs import levels, rungs_to
+from botui.engine.problem import Curve, Problem
+from botui.engine.rungs import levels
 
-FEWEST_WHOLE = 2  # curves, before any is stopped
 HASTE, LIKELY = 1.8, 0.4  # after a share s of its steps, a trial needs a chance of (HASTE · s)², or of LIKELY at most
-SLOW_START = 0.25  # the share of its steps for which a winner may trail all others
+
+# A curve with fewer precedents than this has the benefit of the doubt. It may trail all others for a share of its
+# steps, come back from some times as far behind as any has yet, and keep its pace for some horizons.
 PRECEDENTS = 2
-LEAST_REGRET = 0.02  # warped. No guess is as good as the best result
+SLOW_START, COMEBACK, STAMINA = 0.25, 2, 4
 
 
 @dataclass(frozen=True)
 class Referee:
-    """All that it takes to judge one trial's curve, wherever that runs."""
+    """All that it takes to judge one trial's curve, wherever that runs. Levels are losses."""
 
     sign: int
     rungs: tuple[int, ...]
     chain: Chain
+    leader: Array  # the levels of the best curve
+    comebacks: Array  # by rung
     x: Array  # one row: the trial's features
+    is_usual: bool  # whether it will end at the horizon
 
     @property
     def best(self) -> float:
@@ -39,8 +38,11 @@ class Referee:
 
     @property
     def horizon(self) -> int:
-        """The steps of a whole curve."""
+        """The steps of the longest whole curve."""
         return self.rungs[-1]
+
+    def is_beaten_by(self, value: float) -> bool:
+        return self.sign * value < self.sign * self.best
 
     def verdict(self, curve: Curve) -> float | None:
         """The result that the curve is headed for, if that is hopeless. Call this after each step that is saved.
@@ -51,116 +53,48 @@ class Referee:
         since = steps[-3] if len(steps) > 2 else 0  # a rise at a rung takes one step more to judge
         if steps[-1] >= self.horizon or not any(since < rung <= steps[-1] for rung in rungs[1:]):
             return None
+        if self.is_beaten_by(curve[1][-1]):
+            return None
         with numerics():
             reached = levels(curve, self.sign, rungs)
-            if len(reached) < 2 or self._may_be_late(reached):
+            rung = len(reached) - 1
+            if rung < 1 or self._is_ahead(reached) or self._may_be_late(reached):
                 return None
             (mean,), (sd,) = self.chain.final(self.x, [reached])
-            share = rungs[len(reached) - 1] / self.horizon
-            is_hopeless = _student(-mean / sd) < min((HASTE * share) ** 2, LIKELY)
+            is_hopeless = _student(-mean / sd) < min((HASTE * rungs[rung] / self.horizon) ** 2, LIKELY)
             return float(self.sign * self.chain.warp.results(mean)) if is_hopeless else None
 
+    def _is_ahead(self, reached: tuple[float, ...]) -> bool:
+        """Of the best curve, and not losing ground to it."""
+        before, now = reached[-2:] - self.leader[len(reached) - 2 : len(reached)]
+        return bool(now <= 0 and (AHEAD == 1 or now <= before / 2) and AHEAD)
+
     def _may_be_late(self, reached: tuple[float, ...]) -> bool:
-        """Whether a curve is young, or at its present pace would win, and too few like it have been seen to go on.
+        """Whether a curve might yet win, and too few like it have been seen to go on for a forecast to rule that out.
 
         Without this, slow starters would all be stopped, and so no forecast would ever learn of them.
         """
         rung, mature = len(reached) - 1, bisect_left(self.rungs, SLOW_START * self.horizon)
+        if self.is_usual and self.chain.precedents(reached, max(mature, rung + 1)) >= PRECEDENTS:
+            return False
         pace = (reached[-1] - reached[-2]) / (self.rungs[rung] - self.rungs[rung - 1])
-        would_win = reached[-1] + pace * (self.horizon - self.rungs[rung]) < self.chain.warp.centre
-        return (rung < mature or would_win) and self.chain.precedents(reached, max(mature, rung + 1)) < PRECEDENTS
+        at_this_pace = reached[-1] + pace * (STAMINA * self.horizon - self.rungs[rung])
+        is_within_reach = reached[-1] - self.leader[rung] < COMEBACK * self.comebacks[rung]
+        return bool(rung < mature or at_this_pace < self.chain.warp.centre or is_within_reach)
+
+
+AHEAD = 2
 
 
 def referee(problem: Problem, row: int) -> Referee | None:
     """For the trial in a row. There is none until some curves are whole, and a feasible result is there to beat."""
     if not (problem.objective and problem.objective.direction):
         return None
-    curves = _Curves(problem, problem.objective)
+    curves, sign = Curves(problem, problem.objective), problem.objective.sign
     if not (curves.can_forecast and curves.feasible_losses.size):
         return None
-    return Referee(problem.objective.sign, curves.rungs, curves.chain, curves.x[[row]])
-
-
-def with_guesses(problem: Problem) -> Observations:
-    """The observations, with a guess at the result of each stopped trial. None of those is `allowed` to lead.
-
-    One that has no curve to go by, as from another optimiser, is taken to be among the worse results.
-    """
-    observations, objective = problem.observations, problem.objective
-    if observations.guesses or not (observations.stopped.any() and objective and objective.direction):
-        return observations
-    curves = _Curves(problem, objective)
-    if not (known := curves.losses[~np.isnan(curves.losses)]).size:
-        return observations
-    guesses, worse = (np.full(observations.count, each) for each in np.quantile(known, [0.75, 1]))
-    effort = np.ones(observations.count)
-    if curves.can_forecast and (rows := [row for row in curves.levels if observations.stopped[row]]):
-        mean, sd = curves.chain.final(curves.x[rows], [curves.levels[row] for row in rows])
-        mean = np.maximum(mean, LEAST_REGRET)
-        guesses[rows], worse[rows] = curves.chain.warp.results(np.array([mean, mean + sd]))
-        effort[rows] = [min(observations.curves[row][0][-1] / curves.rungs[-1], 1) for row in rows]
-    results = objective.sign * np.where(observations.stopped, guesses, curves.losses)
-    failures = np.where(observations.stopped, 0, observations.outcomes[FAILURE])
-    return replace(
-        observations,
-        outcomes={**observations.outcomes, objective.metric: results, FAILURE: failures},
-        guesses=Guesses(objective.metric, np.where(observations.stopped, objective.sign * worse, results), effort),
-    )
-
-
-@dataclass(frozen=True)
-class _Curves:
-    """A problem's curves and results, as losses."""
-
-    problem: Problem
-    objective: Outcome
-
-    @cached_property
-    def losses(self) -> Array:
-        return self.objective.sign * self.problem.observations.outcomes[self.objective.metric]
-
-    @cached_property
-    def feasible_losses(self) -> Array:
-        observations, required = self.problem.observations, self.problem.outcomes.values()
-        met = [each.meets(observations.outcomes[each.metric]) for each in required if each.requirements]
-        is_within = Encoding(self.problem.space).contains(observations.settings)
-        return self.losses[np.all([observations.allowed, is_within, ~np.isnan(self.losses), *met], axis=0)]
-
-    @cached_property
-    def whole(self) -> list[int]:
-        """The rows of the curves that have a result."""
-        return [row for row in self.problem.observations.curves if not np.isnan(self.losses[row])]
-
-    @cached_property
-    def rungs(self) -> tuple[int, ...]:
-        lengths = sorted(self.problem.observations.curves[row][0][-1] for row in self.whole)
-        return rungs_to(lengths[(len(lengths) - 1) // 2])
-
-    @property
-    def can_forecast(self) -> bool:
-        return len(self.whole) >= FEWEST_WHOLE and len(self.rungs) > 2
-
-    @cached_property
-    def levels(self) -> dict[int, tuple[float, ...]]:
-        """By row, of those that have a slope. A curve that was whole before the horizon stays at its result."""
-        curves = self.problem.observations.curves
-        found = {row: levels(curve, self.objective.sign, self.rungs[:-1]) for row, curve in curves.items()}
-        for row in self.whole:
-            found[row] += (float(self.losses[row]),) * (len(self.rungs) - len(found[row]))
-        return {row: each for row, each in found.items() if len(each) > 1}
-
-    @cached_property
-    def features(self) -> Features:
-        return Features.covering(Encoding(self.problem.space), self.problem.observations.settings)
-
-    @cached_property
-    def x(self) -> Array:
-        return self.features.encode(self.problem.observations.settings)
-
-    @cached_property
-    def chain(self) -> Chain:
-        best = float(np.nanmin(self.feasible_losses if self.feasible_losses.size else self.losses))
-        return Chain.fitted(self.x[list(self.levels)], self.features.categorical, list(self.levels.values()), best)
+    x, is_usual = curves.x[[row]], curves.is_usual(row)
+    return Referee(sign, curves.rungs, curves.chain, curves.leader, curves.comebacks, x, is_usual)
 
 
 def _student(t: float) -> float:

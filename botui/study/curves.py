@@ -52,8 +52,10 @@ class Follower:
 
     @property
     def is_hopeless(self) -> bool:
-        """Not if the rest of the curve has come meanwhile, as when a command prints it all at its end."""
-        return bool(self.stopped and self.referee and self.count < self.referee.horizon)
+        """Not if the curve has since reached its end or beaten the best, as when a command prints it all at once."""
+        if not (self.stopped and (referee := self.referee)):
+            return False
+        return self.count < referee.horizon and not referee.is_beaten_by(self.values[-1])
 
     def add(self, value: float) -> None:
         step = self.count + 1

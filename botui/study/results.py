@@ -18,6 +18,7 @@ Result: TypeAlias = float | Mapping[str, float | None] | None
 Function: TypeAlias = Callable[[Params], Result | Iterator[Result]]  # an objective, which may yield after each step
 
 MOST_METRICS = 1_000
+ROUNDINGS = range(2, 13)  # decimal places
 PRINTED, RETURNED = "the command printed", "the objective returned"  # the sources of a report
 
 
@@ -76,7 +77,7 @@ def corrected(trial: Trial, definition: Definition, result: Result) -> Told:
     """What a user tells of a trial. All that is known of the metrics that it does not name holds."""
     void = () if trial.state == "done" else vital_outcomes(definition)
     new = told(trial.id, definition, result, {name: it for name, it in trial.metrics.items() if name not in void})
-    if trial.state == "stopped" and trial.curve and _is_last_step(trial, definition, new):
+    if _is_only_a_step(trial, definition, new):
         return retold(trial)
     named = {*void, *(result if isinstance(result, Mapping) else vital_outcomes(definition))}
     return replace(
@@ -90,10 +91,14 @@ def corrected(trial: Trial, definition: Definition, result: Result) -> Told:
     )
 
 
-def _is_last_step(trial: Trial, definition: Definition, event: Told) -> bool:
-    """A loop that breaks when its trial is stopped, and then tells its last value, has not finished the trial."""
-    last = trial.curve[-1]
-    return event.metrics.get(vital_outcomes(definition)[0]) == (None if math.isnan(last) else last)
+def _is_only_a_step(trial: Trial, definition: Definition, event: Told) -> bool:
+    """A loop that breaks when its trial is stopped, and tells its last or best value, has not finished the trial."""
+    if not (trial.state == "stopped" and trial.steps and trial.steps[-1] == trial.stopped):
+        return False
+    value = event.metrics.get(vital_outcomes(definition)[0])
+    if value is None:
+        return math.isnan(trial.curve[-1])
+    return any(round(step, places) == value for step in trial.curve for places in ROUNDINGS) or value in trial.curve
 
 
 def step_value(definition: Definition, result: Result) -> float:
