@@ -26,7 +26,7 @@ USUAL_SD, USUAL_WEIGHT = 0.15, 2  # the prior on the sd of g, and how many curve
 MOMENTUM, MOMENTUM_SD = 0.8, 0.5
 
 CEILING = 3  # above a rung's median level, or 20 times as far from the best. Past that a curve has diverged
-ALIKE = 0.35  # two levels are, if they lie this close
+ALIKE = 0.45  # two levels are, if they lie this close
 LATEST = 100  # curves in one regression
 
 

@@ -26,18 +26,22 @@ EDGE = 0.3, -0.3
 @dataclass(frozen=True)
 class Optimism:
     level: float  # from 0 to 1
-    cheapness: float = 1.0  # how many trials there have been for the effort of a whole one
+    daring: float = 1.0  # above 1 where bad trials are stopped early, since a long shot then costs less
 
     @classmethod
-    def at(cls, best: Array, encoding: Encoding, length_scales: Array, results: float) -> "Optimism":
-        """Given the best point of the region. A parameter matters as 1/ℓ², and an option counts as an end."""
+    def at(cls, best: Array, encoding: Encoding, length_scales: Array, results: int, effort: float) -> "Optimism":
+        """Given the best point of the region, and some results that took the `effort` of so many whole trials.
+
+        A parameter matters as 1/ℓ², and an option counts as an end.
+        """
         varies = encoding.sizes > 1
         relevance = (varies & encoding.applies(best[None])[0]) / length_scales**2
         at_end = encoding.categorical | (np.minimum(best, 1 - best) < AT_END)
         share = relevance @ at_end / (relevance.sum() or 1)
         degrees_of_freedom = np.where(encoding.categorical, encoding.sizes - 1, varies).sum()
-        fading = 2 - results / (YOUTH * max(degrees_of_freedom, 1))
-        return cls(float(min(share / DECISIVE, 1) * np.clip(fading, 0, 1)))
+        daring = (results / effort) ** 0.5
+        fading = 2 - results / daring / (YOUTH * max(degrees_of_freedom, 1))
+        return cls(float(min(share / DECISIVE + (daring - 1), 1) * np.clip(fading, 0, 1)), daring)
 
     @property
     def quantile(self) -> float:
@@ -47,22 +51,17 @@ class Optimism:
     @property
     def boldness(self) -> float:
         """The search takes σ to be this many times as large."""
-        return self._between(BOLDNESS, self._daring)
+        return self._between(BOLDNESS, self.daring)
 
     @property
     def margin(self) -> float:
         """The least gain that counts, in standard deviations of the losses. It ends the polishing of a plateau."""
-        return self._between(MARGIN, self._daring)
+        return self._between(MARGIN, self.daring)
 
     @property
     def edge(self) -> float:
         """The least chance of success to take, as a z-score: from 62% down to 38%."""
         return self._between(EDGE)
-
-    @property
-    def _daring(self) -> float:
-        """Where a bad trial is soon stopped, a long shot costs less."""
-        return self.cheapness**0.5
 
     def _between(self, ends: tuple[float, float], reach: float = 1.0) -> float:
         return ends[0] + reach * self.level * (ends[1] - ends[0])

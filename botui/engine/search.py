@@ -188,8 +188,8 @@ class Search(Policy):
         scales = fit.gp.kernel.length_scales / self.features.stretch
         feasible_share = self.standing.feasible.sum() / self._in_region.sum() if self.standing.required else 1
         effort = self.observations.effort(objective.metric)
-        level = Optimism.at(best, self._region.encoding, scales, effort).level * feasible_share
-        return Optimism(level, len(fit.results) / effort)
+        optimism = Optimism.at(best, self._region.encoding, scales, len(fit.results), effort)
+        return replace(optimism, level=optimism.level * feasible_share)
 
     def _hoped_for(self, objective: Outcome) -> Fitted:
         """Fitted again under an optimistic prior mean. Keeping the wary θ with it does worse."""

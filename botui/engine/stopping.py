@@ -11,7 +11,7 @@ from botui.engine.linalg import numerics
 from botui.engine.problem import Curve, Problem
 from botui.engine.rungs import levels
 
-HASTE, LIKELY = 1.8, 0.4  # after a share s of its steps, a trial needs a chance of (HASTE · s)², or of LIKELY at most
+HASTE, LIKELY = 1.8, 0.35  # after a share s of its steps, a trial needs a chance of (HASTE · s)², or of LIKELY at most
 
 # A curve with fewer precedents than this has the benefit of the doubt. It may trail all others for a share of its
 # steps, come back from some times as far behind as any has yet, and keep its pace for some horizons.
@@ -65,9 +65,9 @@ class Referee:
             return float(self.sign * self.chain.warp.results(mean)) if is_hopeless else None
 
     def _is_ahead(self, reached: tuple[float, ...]) -> bool:
-        """Of the best curve, and not losing ground to it."""
+        """Of the best curve, and by at least half as much as at the rung before."""
         before, now = reached[-2:] - self.leader[len(reached) - 2 : len(reached)]
-        return bool(now <= 0 and (AHEAD == 1 or now <= before / 2) and AHEAD)
+        return bool(now <= min(before / 2, 0))
 
     def _may_be_late(self, reached: tuple[float, ...]) -> bool:
         """Whether a curve might yet win, and too few like it have been seen to go on for a forecast to rule that out.
@@ -81,9 +81,6 @@ class Referee:
         at_this_pace = reached[-1] + pace * (STAMINA * self.horizon - self.rungs[rung])
         is_within_reach = reached[-1] - self.leader[rung] < COMEBACK * self.comebacks[rung]
         return bool(rung < mature or at_this_pace < self.chain.warp.centre or is_within_reach)
-
-
-AHEAD = 2
 
 
 def referee(problem: Problem, row: int) -> Referee | None:
