@@ -11,7 +11,8 @@ from botui.engine.linalg import numerics
 from botui.engine.problem import Curve, Problem
 from botui.engine.rungs import levels
 
-HASTE, LIKELY = 1.8, 0.35  # after a share s of its steps, a trial needs a chance of (HASTE · s)², or of LIKELY at most
+HASTE, LIKELY = 2.5, 0.35  # after a share s of its steps, a trial needs a chance of (HASTE · s)², or of LIKELY at most
+PROMISING = 1  # how near to the best a trial was expected to come, in the unit of the forecast's warp
 
 # A curve with fewer precedents than this has the benefit of the doubt. It may trail all others for a share of its
 # steps, come back from some times as far behind as any has yet, and keep its pace for some horizons.
@@ -30,6 +31,7 @@ class Referee:
     comebacks: Array  # by rung
     x: Array  # one row: the trial's features
     is_usual: bool  # whether it will end at the horizon
+    is_promising: bool  # by its settings
 
     @property
     def best(self) -> float:
@@ -60,6 +62,8 @@ class Referee:
             rung = len(reached) - 1
             if rung < 1 or self._is_ahead(reached) or self._may_be_late(reached):
                 return None
+            if self.is_promising and self._would_win_by(self.horizon, reached):
+                return None
             (mean,), (sd,) = self.chain.final(self.x, [reached])
             is_hopeless = _student(-mean / sd) < min((HASTE * rungs[rung] / self.horizon) ** 2, LIKELY)
             return float(self.sign * self.chain.warp.results(mean)) if is_hopeless else None
@@ -77,21 +81,29 @@ class Referee:
         rung, mature = len(reached) - 1, bisect_left(self.rungs, SLOW_START * self.horizon)
         if self.is_usual and self.chain.precedents(reached, max(mature, rung + 1)) >= PRECEDENTS:
             return False
-        pace = (reached[-1] - reached[-2]) / (self.rungs[rung] - self.rungs[rung - 1])
-        at_this_pace = reached[-1] + pace * (STAMINA * self.horizon - self.rungs[rung])
         is_within_reach = reached[-1] - self.leader[rung] < COMEBACK * self.comebacks[rung]
-        return bool(rung < mature or at_this_pace < self.chain.warp.centre or is_within_reach)
+        return bool(rung < mature or is_within_reach or self._would_win_by(STAMINA * self.horizon, reached))
+
+    def _would_win_by(self, step: int, reached: tuple[float, ...]) -> bool:
+        """If it kept its present pace. Few curves do, but those that start slowly and end best are among them."""
+        before, now = self.rungs[len(reached) - 2 : len(reached)]
+        pace = (reached[-1] - reached[-2]) / (now - before)
+        return reached[-1] + pace * (step - now) < self.chain.warp.centre
 
 
-def referee(problem: Problem, row: int) -> Referee | None:
-    """For the trial in a row. There is none until some curves are whole, and a feasible result is there to beat."""
+def referee(problem: Problem, row: int, expected: float | None) -> Referee | None:
+    """For the trial in a row, whose result the model `expected` when it proposed it.
+
+    There is none until some curves are whole, and a feasible result is there to beat.
+    """
     if not (problem.objective and problem.objective.direction):
         return None
     curves, sign = Curves(problem, problem.objective), problem.objective.sign
     if not (curves.can_forecast and curves.feasible_losses.size):
         return None
     x, is_usual = curves.x[[row]], curves.is_usual(row)
-    return Referee(sign, curves.rungs, curves.chain, curves.leader, curves.comebacks, x, is_usual)
+    is_promising = expected is not None and sign * expected - curves.best < PROMISING * curves.chain.warp.scale
+    return Referee(sign, curves.rungs, curves.chain, curves.leader, curves.comebacks, x, is_usual, is_promising)
 
 
 def _student(t: float) -> float:

@@ -74,7 +74,8 @@ class Model:
             return None
         from botui.engine.stopping import referee
 
-        return referee(problem_of(state), list(state.trials).index(trial.id))
+        expected = trial.why.mean if trial.why and trial.why.winner != "requirement" else None
+        return referee(problem_of(state), list(state.trials).index(trial.id), expected)
 
     def estimates(self, params: Params) -> dict[str, Estimate]:
         """Of every outcome that has a model."""
