@@ -13,7 +13,6 @@ import subprocess
 import sys
 import tempfile
 from functools import partial
-from itertools import islice
 from pathlib import Path
 from pydoc_data import topics
 from xml.sax.saxutils import escape
@@ -100,23 +99,13 @@ def network():
     return study
 
 
-def curves():
-    """A made-up training job, in the middle of its last two trials."""
-    space = {"rate": Real(1e-5, 1e-1, log=True), "solver": Choice(["adam", "sgd"]), "layers": Integer(1, 4)}
-    study, rng = Study(space, metric="loss", seed=0), random.Random(0)
-
-    def train(p):
-        off = math.log10(p["rate"]) + 2.5
-        end, pace = 0.1 + 0.08 * off**2 + 0.1 * (p["solver"] == "sgd") + 0.1 / p["layers"], 3 + 4 * max(-off, 0)
-        return ((end + 2 * math.exp(-epoch / pace)) * rng.gauss(1, 0.02) for epoch in range(1, 51))
-
-    study.optimize(train, 40)
-    for epochs in 30, 12:
-        trial = study.ask()
-        for loss in islice(train(trial.params), epochs):
-            if not study.report(trial, loss):
-                break
-    return partial(StudyScreen, Session("network", study))
+def curves(scratch):
+    """The sweep of docs/examples, with a fixed seed."""
+    folder = shutil.copytree(Path(__file__).parent / "examples", Path(scratch, "curves"))
+    subprocess.run(
+        [sys.executable, "-m", "botui", "run", "network.toml", "--headless", "--seed", "1"], cwd=folder, check=True
+    )
+    return partial(StudyScreen, Session("network.botui.jsonl", Study.open(folder / "network.botui.jsonl")))
 
 
 def run(scratch, name, *arguments):
@@ -150,7 +139,7 @@ async def main(scratch):
         "tradeoff": (partial(lesson, "tradeoff"), "space " * 7 + "V t"),
         "run": (partial(xz_bytes, scratch), "x x x"),
         "front": (partial(xz_front, scratch), "right left"),
-        "curves": (curves, ""),
+        "curves": (partial(curves, scratch), "down down"),
         "importance": (lambda: partial(StudyScreen, Session("network", network())), "v v v"),
     }
     for name in sys.argv[1:] or pictures:

@@ -10,6 +10,7 @@ from botui.engine import (
     basins,
     design,
     fitting,
+    guesses,
     hypervolume,
     maximise,
     narrowing,
@@ -20,6 +21,7 @@ from botui.engine import (
     score,
     search,
     standing,
+    stopping,
 )
 from botui.engine.acquisition import Requirement
 
@@ -63,4 +65,8 @@ WITHOUT = {
     "fresh fits": partial(patch.object, fitting, "RESTART_EVERY", 10**9),
     "least shift": partial(patch.object, recipes, "LEAST_SHIFT", -9),
     "novelty": partial(patch.object, score, "Novelty", no_term),
+    "cost": partial(patch.object, score, "Cost", no_term),
+    "guesses": partial(patch.object, guesses, "with_guesses", lambda problem: problem.observations),
+    "precedents": partial(patch.object, stopping.Referee, "_may_be_late", lambda *_: False),
+    "promise": partial(patch.object, stopping, "PROMISING", -np.inf),
 }

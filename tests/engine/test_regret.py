@@ -13,6 +13,7 @@ from scipy.spatial.distance import pdist
 
 from botui import Choice, Integer, Real, Study
 from botui.core.definition import Change
+from botui.core.events import UNLIMITED, Budget, Started, Told
 from tests.benchmarks import problems
 from tests.benchmarks.parts import WITHOUT
 
@@ -199,6 +200,45 @@ def spread_of_feasible_settings(seed):
     return np.mean(pdist(points(study.trials[9:])))
 
 
+def trained(curve, trials, seed):
+    study = Study(problems.cube(2), seed=seed)
+    study.optimize(lambda params: (curve(epoch, *params.values()) for epoch in range(1, 31)), trials)
+    return study
+
+
+def trials_for_the_time(seed):
+    """Only the second parameter costs time, and only the first changes the result."""
+    study, now = Study(problems.cube(2), seed=seed), 1.0
+    study.journal.append(Budget(UNLIMITED, UNLIMITED, seconds=1000, deadline=1001))
+    while now < 1001:
+        trial = study.ask()
+        x, y = trial.params.values()
+        told = Told(trial.id, {"value": bowl(x, 0)}, duration=20 * 10**y)
+        study.journal.append(Started(trial.id, "runner", now), told)
+        now += told.duration
+    return len(study.trials)
+
+
+def bowl_of_mostly_stopped_trials(seed):
+    return digits(trained(lambda epoch, x, y: bowl(x, y) + 0.02 / epoch - 0.02 / 30, 20, seed).best.value)
+
+
+def winner_that_trails_at_first(seed):
+    study = trained(lambda epoch, x, y: bowl(x - 0.3, y) + 2 * (bowl(x - 0.3, y) < 0.04 and epoch < 7), 20, seed)
+    return digits(study.best.value)
+
+
+def winner_that_trails_almost_to_the_end(seed):
+    def curve(epoch, x, y):
+        return 2 - x - y + (0.8 * (1 - epoch / 30) if x + y > 1.9 else 0.1 / epoch)
+
+    study = Study(problems.cube(2), seed=seed)
+    for x, y in np.random.default_rng(seed).uniform(0.5, 0.9, (12, 2)):
+        study.enqueue(dict(zip(problems.cube(2), (x, y), strict=True)))
+    study.optimize(lambda params: (curve(epoch, *params.values()) for epoch in range(1, 31)), 16)
+    return -study.best.value
+
+
 JOBS = {  # the figure, the number of seeds, and the bar for their mean
     "warp": (many_orders_of_magnitude, 2, 4.5),
     "rotation": (slanted_valley, 3, 1.7),
@@ -226,6 +266,10 @@ JOBS = {  # the figure, the number of seeds, and the bar for their mean
     "fresh fits": (waves_that_look_like_noise_at_first, 2, 1.9),
     "least shift": (slope_beside_a_floor, 4, 2.64),
     "novelty": (spread_of_feasible_settings, 1, 0.2),
+    "cost": (trials_for_the_time, 4, 16),
+    "guesses": (bowl_of_mostly_stopped_trials, 1, 4),
+    "precedents": (winner_that_trails_at_first, 1, 2.7),
+    "promise": (winner_that_trails_almost_to_the_end, 1, -0.06),
 }
 
 
