@@ -14,6 +14,8 @@ import click
 from botui.cli import confirm, learn, look, run, studies, tables
 from botui.core.errors import BotuiError
 
+NO_ROOM = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
+
 
 @click.group(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="botui")
@@ -40,16 +42,24 @@ def main() -> None:
         try:
             sys.exit(botui.main(prog_name="botui", standalone_mode=False))
         finally:
-            with suppress(BrokenPipeError):
-                print(end="", flush=True)
+            _flush()
     except (BotuiError, click.ClickException) as error:
         _refuse(error.format_message() if isinstance(error, click.ClickException) else str(error))
     except OSError as error:
-        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        if error.errno not in NO_ROOM:
             raise
         _refuse(f"Cannot write {error.filename or 'the output'}: {error.strerror}.")
     except click.Abort:
         sys.exit(130)
+
+
+def _flush() -> None:
+    """A closed pipe or a lost terminal is no news, but a full disk is."""
+    try:
+        print(end="", flush=True)
+    except OSError as error:
+        if error.errno in NO_ROOM:
+            raise
 
 
 def _refuse(message: str) -> NoReturn:

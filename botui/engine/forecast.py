@@ -16,6 +16,7 @@ import numpy as np
 from botui.core.arrays import Array, Mask
 from botui.engine.kernels import Kernel, matern52
 from botui.engine.linalg import whitener
+from botui.engine.rungs import WORST
 from botui.engine.warp import Warp
 
 # A study has too few whole curves to fit these to. They gave the best forecasts over many training jobs.
@@ -25,7 +26,8 @@ NOISE = 0.025  # the variance of ε, as a share of that of g
 USUAL_SD, USUAL_WEIGHT = 0.15, 2  # the prior on the sd of g, and how many curves it is worth
 MOMENTUM, MOMENTUM_SD = 0.8, 0.5
 
-CEILING = 3  # above a rung's median level, or 20 times as far from the best. Past that a curve has diverged
+FIRST_FEW = 10  # curves, which come from all over the space
+FINEST, DIVERGED = 0.01, 20  # the least unit of the warp, and the highest level, in usual distances of a curve's start
 ALIKE = 0.45  # two levels are, if they lie this close
 LATEST = 100  # curves in one regression
 
@@ -64,7 +66,7 @@ class Stretch:
 @dataclass(frozen=True)
 class Chain:
     warp: Warp  # of losses. It puts the best result at 0
-    ceilings: Array  # of the warped levels, by rung
+    ceiling: float  # of the levels
     z: Array  # the warped levels of the curves that it was fitted to. NaN is past a curve's end
     stretches: list[Stretch]  # from the second rung on, since a slope takes two
 
@@ -74,30 +76,30 @@ class Chain:
         losses = np.full((len(curves), max(map(len, curves))), np.nan)
         for row, levels in zip(losses, curves, strict=True):
             row[: len(levels)] = levels
-        regrets = [levels[-1] - best for levels in curves if levels[-1] > best]
-        warp = Warp(1, best, float(np.quantile(regrets, 0.25)) if regrets else abs(best) or 1.0, SHIFT)
-        z = warp.losses(losses)
-        ceilings = np.nanmedian(z, axis=0) + CEILING
-        z, stretches = np.minimum(z, ceilings), []
+        firsts = [abs(levels[0] - best) for levels in curves[:FIRST_FEW] if levels[0] < WORST]
+        untrained = float(np.median(firsts or [0])) or abs(best) or 1.0  # how far a curve usually starts from the best
+        regrets = [levels[-1] - best for levels in curves if best < levels[-1] < WORST]
+        warp = Warp(1, best, max(float(np.quantile(regrets or [untrained], 0.25)), FINEST * untrained), SHIFT)
+        ceiling = best + DIVERGED * untrained
+        z, stretches = warp.losses(np.minimum(losses, ceiling)), []
         for rung in range(1, z.shape[1] - 1):
             rows = np.flatnonzero(~np.isnan(z[:, rung + 1]))[-LATEST:]
             momentum = MOMENTUM if rung > 1 else 0  # the first steps of a training are like no others
             stretches.append(Stretch(x[rows], categorical, z[rows, rung - 1 : rung + 2], momentum))
-        return cls(warp, ceilings, z, stretches)
+        return cls(warp, ceiling, z, stretches)
 
     def precedents(self, curve: Sequence[float], rung: int) -> int:
         """How many curves have gone on to a later rung from about where this one is, at its last two rungs."""
         now = slice(len(curve) - 2, len(curve))
-        z = np.minimum(self.warp.losses(np.array(curve[now])), self.ceilings[now])
+        z = self.warp.losses(np.minimum(curve[now], self.ceiling))
         followed = self.z[~np.isnan(self.z[:, rung]), now]
         return int(np.sum(np.abs(followed - z).max(axis=1) < ALIKE))
 
     def final(self, x: Array, curves: Sequence[Sequence[float]]) -> tuple[Array, Array]:
         """The mean and sd of each setting's warped result, from its levels at two rungs or more."""
         reached = np.array([len(levels) - 1 for levels in curves])
-        before, level = self.warp.losses(np.array([levels[-2:] for levels in curves])).T
-        level = np.minimum(level, self.ceilings[reached])
-        slope = level - np.minimum(before, self.ceilings[reached - 1])
+        before, level = self.warp.losses(np.minimum([levels[-2:] for levels in curves], self.ceiling)).T
+        slope = level - before
         covariances = np.zeros((len(x), 2, 2))  # of level and slope
         for rung, stretch in enumerate(self.stretches, 1):
             if (due := reached <= rung).any():

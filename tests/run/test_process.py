@@ -129,6 +129,9 @@ class Strict:
     def verdict(self, curve):
         return 1.0 if curve[0][-1] == 3 else None
 
+    def is_beaten_by(self, value):
+        return value < self.best
+
 
 @pytest.mark.parametrize("rest", ["; true", pytest.param(" | tee log", marks=ON_LINUX)])
 def test_a_hopeless_trial_has_time_to_save_although_its_shell_dies_at_once(tmp_path, monkeypatch, rest):
