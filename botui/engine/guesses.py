@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from botui.engine.curves import Curves
+from botui.engine.linalg import numerics
 from botui.engine.problem import FAILURE, Guesses, Observations, Problem
 
 LEAST_REGRET = 0.02  # warped. No guess is as good as the best result
@@ -18,7 +19,12 @@ def with_guesses(problem: Problem) -> Observations:
     observations, objective = problem.observations, problem.objective
     if observations.guesses or not (observations.stopped.any() and objective and objective.direction):
         return observations
-    curves = Curves(problem, objective)
+    return _guessed(Curves(problem, objective))
+
+
+@numerics()
+def _guessed(curves: Curves) -> Observations:
+    observations, objective = curves.problem.observations, curves.objective
     if not (known := curves.losses[~np.isnan(curves.losses)]).size:
         return observations
     guesses, worse = (np.full(observations.count, each) for each in np.quantile(known, [0.75, 1]))

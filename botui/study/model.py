@@ -43,7 +43,6 @@ class Model:
         self._memo: dict[str, Fitted] = earlier._memo if earlier and earlier.state.space is state.space else {}
 
     @cached_property
-    @numerics()
     def policy(self) -> Policy:
         return self._policy(None)
 

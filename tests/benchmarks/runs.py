@@ -79,7 +79,7 @@ def per_trial(stamps):
 
 
 def busy_share(path):
-    script = "sleep $(awk 'BEGIN { srand({trial}); print 1 + 2 * rand() }'); echo y={a} {b} {c} {d}"
+    script = "sleep $(awk 'BEGIN { srand({trial}); print 1 + 2 * rand() }'); echo y={a} b={b} c={c} d={d}"
     trials = run(path, ["sh", "-c", script], 80, jobs=8).trials
     first, last = min(trial.started for trial in trials), max(trial.started for trial in trials)
     return sum(min(trial.duration, last - trial.started) for trial in trials) / (8 * (last - first))
