@@ -100,10 +100,10 @@ def network():
 
 
 def curves(scratch):
-    """The sweep of docs/examples, with a fixed seed."""
+    """The first half of the sweep in docs/examples, with a fixed seed."""
     folder = shutil.copytree(Path(__file__).parent / "examples", Path(scratch, "curves"))
     subprocess.run(
-        [sys.executable, "-m", "botui", "run", "network.toml", "--headless", "--seed", "1", "-j", "1"],
+        [sys.executable, "-m", "botui", "run", "network.toml", "--headless", "--seed", "1", "-j", "1", "-n", "20"],
         cwd=folder,
         check=True,
     )
@@ -141,7 +141,7 @@ async def main(scratch):
         "tradeoff": (partial(lesson, "tradeoff"), "space " * 7 + "V t"),
         "run": (partial(xz_bytes, scratch), "x x x"),
         "front": (partial(xz_front, scratch), "right left"),
-        "curves": (partial(curves, scratch), "down"),
+        "curves": (partial(curves, scratch), "down " * 4),
         "importance": (lambda: partial(StudyScreen, Session("network", network())), "v v v"),
     }
     for name in sys.argv[1:] or pictures:
