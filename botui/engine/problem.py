@@ -62,8 +62,9 @@ class Observations:
 
     def worse(self, outcome: str) -> Array:
         """Likewise, with any guesses one σ worse."""
-        is_guessed = self.guesses and self.guesses.outcome == outcome
-        return self.guesses.worse[self.has(outcome)] if self.guesses and is_guessed else self.results(outcome)
+        if self.guesses and self.guesses.outcome == outcome:
+            return self.guesses.worse[self.has(outcome)]
+        return self.results(outcome)
 
     def effort(self, outcome: str) -> float:
         """How many whole trials an outcome's results took."""

@@ -12,12 +12,12 @@ OVERHEAD = 0.05  # seconds that a trial takes to propose and to record
 
 def problem_of(state: State, among: Candidates | None = None, given: Params | None = None) -> Problem:
     """For a proposal from some candidates, or with some `given` values."""
-    definition = state.definition
+    definition, thrift = state.definition, _thrift(state)
     return Problem(
         fixing(definition.space, given) if given else definition.space,
         definition.limits,
         state.outcomes,
-        _observations(state),
+        _observations(state, with_cost=thrift > 0),
         definition.seed,
         state.turn // state.repeat,
         state.fits,
@@ -25,7 +25,7 @@ def problem_of(state: State, among: Candidates | None = None, given: Params | No
         {metric: state.of(metric).noisy for metric in state.outcomes},
         among,
         frozenset(given or ()),
-        _thrift(state),
+        thrift,
     )
 
 
@@ -45,7 +45,7 @@ def _thrift(state: State) -> float:
     return float(np.clip(left / budget.seconds, 0, 1)) if needed > left else 0.0
 
 
-def _observations(state: State) -> Observations:
+def _observations(state: State, with_cost: bool) -> Observations:
     """An ignored trial keeps its row, so that its setting is not proposed again, but has no outcome.
 
     One that could not give every outcome informs the others, and yet is a failure that the search is to avoid.
@@ -56,7 +56,7 @@ def _observations(state: State) -> Observations:
     outcomes = {FAILURE: np.select([states == "failed", states == "done"], [1.0, is_lacking], np.nan)}
     for name in state.outcomes:
         outcomes[name] = np.where(states == "done", column(trials, name), np.nan)
-    if _thrift(state):
+    if with_cost:
         seconds = np.array([trial.duration for trial in trials], float)
         outcomes[COST] = np.where(states == "done", np.log(seconds + OVERHEAD), np.nan)
     params = [trial.params for trial in trials]

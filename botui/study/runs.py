@@ -15,7 +15,7 @@ from botui.core.space import Params
 from botui.core.state import State
 from botui.core.trial import Trial
 from botui.journal.runners import describe
-from botui.study import queue, repeats
+from botui.study import pace, queue, repeats
 from botui.study.curves import Follower
 from botui.study.results import retold
 from botui.study.study import Study
@@ -175,6 +175,4 @@ def remark_on_set_aside(trials: Iterable[Trial]) -> None:
 
 def _remaining(state: State) -> Budget:
     """The budget that goes on. Once its time is up, nothing is left of it."""
-    budget = state.budget or Budget(0, 0)
-    is_timed_out = budget.seconds is not None and budget.reserved is None and time.time() >= (budget.deadline or 0)
-    return Budget(state.ended, state.ended) if is_timed_out else budget
+    return Budget(state.ended, state.ended) if pace.is_overtime(state) else state.budget or Budget(0, 0)

@@ -279,9 +279,9 @@ class Study:
         return {}
 
     def _follower(self, trial: Trial) -> curves.Follower:
-        saved, known = curves.Follower.resuming(trial), self._followers.get(trial.id)
-        if not known or known.sent != saved.sent:  # another process has reported
-            self._followers[trial.id] = saved
+        known = self._followers.get(trial.id)
+        if not known or known.sent != (trial.steps[-1] if trial.steps else 0):  # another process has reported
+            self._followers[trial.id] = curves.Follower.resuming(trial)
         return self._followers[trial.id]
 
     def _candidates(self, among: Iterable[Mapping[str, object]]) -> Candidates:
