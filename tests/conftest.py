@@ -33,6 +33,8 @@ def skip_if_it_tunes_a_command(args):
 def private_home(tmp_path_factory, monkeypatch):
     """No test reads or writes the real user's settings."""
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("config")))
+    monkeypatch.setenv("TMPDIR", scratch := str(tmp_path_factory.mktemp("tmp")))  # where slots are locked
+    monkeypatch.setattr("tempfile.tempdir", scratch)
     monkeypatch.delenv("NO_COLOR", raising=False)
     monkeypatch.setenv("TERM", "xterm-256color")
     monkeypatch.setenv("LC_ALL", "C.UTF-8")

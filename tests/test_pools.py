@@ -46,7 +46,7 @@ def breaking(params):
 @pytest.mark.parametrize("place", [nullcontext, partial(ProcessPoolExecutor, 1, CONTEXT)])
 def test_an_objective_that_raises_keeps_its_whole_curve(place):
     study = Study({"n": Integer(1, 6)})
-    with place() as pool:
+    with place() as pool, pytest.raises(ValueError, match="diverged"):
         study.optimize(breaking, 1, executor=pool)
     assert [(trial.reason, trial.curve) for trial in study.trials] == [("ValueError: diverged", [4, 3, 2, 1])]
 

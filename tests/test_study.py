@@ -338,3 +338,26 @@ def test_a_start_that_breaks_a_limit_waits_only_if_it_is_asked_for_and_with_a_wa
     Run(study).start_from({"x": 0.9})
     assert [trial.params["x"] for trial in study.trials] == [0.1, 0.9]
     assert caplog.messages == ["The starting settings x=0.9 break the limit 'x <= 0.5', and will be run all the same."]
+
+
+@pytest.mark.parametrize("options", [[(32,), (64, 32), ()], [(1, 2), (3, 4), (5, 6)], [((1, "a"), None), 3, "b"]])
+def test_options_may_be_tuples(call, options):
+    space = {"sizes": Choice(options), "x": Real(0, 1), "y": Real(0, 1, when="x > 0.5")}
+    study = Study(space, path="s.jsonl", seed=0)
+    study.optimize(lambda params: options.index(params["sizes"]) + params["x"], 10)
+    assert Study.open("s.jsonl").best.params["sizes"] == options[0]
+    assert study.predict({"sizes": options[0], "x": 0})["value"].mean < 0.5
+    assert call("open", "s.jsonl").returncode == call("status", "s.jsonl", "--explain").returncode == 0
+    with open("t.csv", "w") as file:  # noqa: PTH123
+        file.write(call("export", "s.jsonl").stdout)
+    copy = Study(space, path="copy.jsonl")
+    call("new", "copy.jsonl", "--update", "--from", "t.csv")
+    assert [trial.params for trial in copy.trials] == [trial.params for trial in study.trials]
+
+
+@pytest.mark.parametrize("parameter", [Real(0, 1), Choice([1, 2, 3])])
+def test_a_run_without_one_success_raises_its_last_error(parameter):
+    study = Study({"x": parameter})
+    with pytest.raises(NameError, match="typo"):
+        study.optimize(lambda params: typo, 10)  # noqa: F821
+    assert {trial.state for trial in study.trials} == {"failed"}

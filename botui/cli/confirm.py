@@ -4,7 +4,6 @@ import json
 import sys
 from contextlib import suppress
 from dataclasses import asdict
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -18,7 +17,7 @@ if TYPE_CHECKING:
 
 
 @click.command(cls=options.Verb, short_help="Measure a run's leading settings again, and say which wins.")
-@run.study_file
+@click.argument("file")
 @click.option(
     "-n", "--trials", "total", type=options.Whole(1, 10**4), default=20, metavar="N", help="New trials in all (20)."
 )
@@ -38,8 +37,9 @@ def confirm(file: str, total: int, as_json: bool) -> None:
     from botui.study import Study
     from botui.study.contest import contest
 
+    given, file = file, run.study_of(file)
     study = Study.open(file)
-    _check_command(study, file)
+    _place_command(study, given)
     with contest(study, total) as held:
         options.remark(standings.opening(study.state, held))
         foreground.announce(study)
@@ -58,15 +58,22 @@ def confirm(file: str, total: int, as_json: bool) -> None:
     sys.exit(status or (0 if has_results else 1))
 
 
-def _check_command(study: "Study", file: str) -> None:
-    """That it would still measure what it did."""
-    from botui.run import files
+def _place_command(study: "Study", file: str) -> None:
+    """Have the study's command run in the folder where `botui run FILE` would run it, if it still measures the same."""
+    from msgspec.structs import replace
 
-    if not (command := study.state.command):
-        raise BotuiError(f"{file} has no command to run; in Python, call study.confirm(objective, 20).")
-    if not command.dask and not Path(command.folder).is_dir():
-        raise BotuiError(f"{file} was run in {command.folder}, which is gone; resume it with botui run first.")
-    files.refuse_edits(files.edited(command, command.folder))
+    from botui.run import files, prepare
+    from botui.study.runs import Run
+
+    with study.journal.locked():
+        Run(study).check_idle()
+        if not (command := study.state.command):
+            raise BotuiError(f"{file} has no command to run; in Python, call study.confirm(objective, 20).")
+        folder = run.folder_of(file, study.state)
+        prepare.check_folder(command, folder, study.journal.name)
+        files.refuse_edits(files.edited(command, folder))
+        if folder != command.folder:
+            Run(study).measure_with(replace(command, folder=folder))
 
 
 def _measure(study: "Study", held: "Contest") -> int:

@@ -12,6 +12,7 @@ from botui.core.errors import BotuiError
 
 if TYPE_CHECKING:
     from botui.cli.spelling import Spelling
+    from botui.core.state import State
 
 SWEEP = ".toml"
 FILE = "botui.file"  # in click's context: the sweep or the study that was named
@@ -177,6 +178,14 @@ def study_of(file: str) -> str:
     from botui.cli import sweep
 
     return sweep.read(file, run.params).said["path"] or file
+
+
+def folder_of(file: str, state: "State") -> str:
+    """Where the command of a sweep or a study runs."""
+    from botui.cli import sweep
+    from botui.cli.spelling import Spelling
+
+    return (sweep.read(file, run.params) if _is_sweep(file) else Spelling.of_study(state, file)).said["folder"]
 
 
 study_file = click.argument("file", callback=lambda context, param, file: study_of(file))

@@ -79,7 +79,7 @@ def ancestors(space: Mapping[str, Parameter], name: str) -> set[str]:
 @lru_cache(maxsize=4096, typed=True)
 def _holds(condition: Limit, *values: Any) -> bool:
     """Arrays are slow for a single row, and most settings share the values that decide."""
-    columns = {name: np.array([value], object) for name, value in zip(condition.names, values, strict=True)}
+    columns = {name: np.fromiter([value], object, 1) for name, value in zip(condition.names, values, strict=True)}
     return bool(condition.holds(columns)[0])
 
 

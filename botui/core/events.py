@@ -133,6 +133,12 @@ class Told(_Event, frozen=True):
     values: tuple[float | None, ...] = ()
 
 
+class Interrupted(_Event, frozen=True):
+    """What was told of the trial is taken back. It is pending again, and the next runner takes it over."""
+
+    id: int
+
+
 class Ignored(_Event, frozen=True):
     """The trial stays in the list, but the model and the best result leave it out."""
 
@@ -153,5 +159,5 @@ class Imported(_Event, frozen=True):
     rows: dict[int, str]
 
 
-TrialEvent: TypeAlias = Asked | Started | Reported | Told | Ignored
+TrialEvent: TypeAlias = Asked | Started | Reported | Told | Interrupted | Ignored
 Event: TypeAlias = Needs | Definition | Command | Budget | Stopped | Enqueued | TrialEvent | Dropped | Imported

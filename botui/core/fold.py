@@ -21,6 +21,7 @@ from botui.core.events import (
     Event,
     Ignored,
     Imported,
+    Interrupted,
     Needs,
     Reported,
     Started,
@@ -82,7 +83,7 @@ def _can_follow(event: Event, now: SimpleNamespace) -> bool:
             return event.id >= now.next_id and _is_setting_of(now.definition.space, event.params)
         case Reported() | Told():
             return event.id < now.next_id and len(event.steps) == len(event.values)
-        case Started() | Ignored():
+        case Started() | Interrupted() | Ignored():
             return bool(event.id < now.next_id)
         case Definition():
             return _has_goals(event) and (not now.trials or _suits_the_trials(event, now.definition))
@@ -93,7 +94,7 @@ def _apply(event: Event, now: SimpleNamespace) -> None:
     match event:
         case Asked():
             _ask(event, now)
-        case Started() | Reported() | Told() | Ignored():
+        case Started() | Reported() | Told() | Interrupted() | Ignored():
             if event.id in now.trials:  # a trial that was dropped while it ran may still report
                 now.trials[event.id] = _updated(now.trials[event.id], event, now.definition)
         case Definition():
@@ -194,7 +195,10 @@ def _reconditioned(
     return revised, set_aside
 
 
-def _updated(trial: Trial, event: Started | Reported | Told | Ignored, definition: Definition) -> Trial:
+def _updated(trial: Trial, event: Started | Reported | Told | Interrupted | Ignored, definition: Definition) -> Trial:
+    if isinstance(event, Interrupted):
+        kept = ("origin", "why", "runner", "started", "replicate")
+        return Trial(trial.id, trial.params, **{name: getattr(trial, name) for name in kept})
     if isinstance(event, Started):
         return replace(trial, runner=event.runner, started=event.time, curve=(), steps=())
     if isinstance(event, Ignored):

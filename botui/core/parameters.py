@@ -256,7 +256,7 @@ class Choice(Struct, frozen=True, omit_defaults=True, dict=True, tag="choice"):
         return wider
 
     def column(self, values: Sequence[Value] | Column) -> Column:
-        return np.array(values, object)
+        return np.fromiter(values, object, len(values))  # np.array would make rows of tuples
 
     def encode(self, values: Any) -> Array:
         """Ordered options lie evenly by rank, and other numbers in line with them. An unknown option is -1."""
@@ -296,9 +296,9 @@ Parameter: TypeAlias = Real | Integer | Choice
 
 def _on_a_scale(values: Any) -> Array:
     """As floats. A former option that is no number, such as "auto", is unlike all of them, and so infinitely far."""
-    if np.asarray(values).dtype.kind in "fiu":
-        return np.asarray(values, float)
-    options = np.asarray(values, object)
+    options = np.fromiter(values, object, len(values)) if isinstance(values, list) else np.asarray(values)
+    if options.dtype.kind in "fiu":
+        return options.astype(float, copy=False)
     return np.array([each if is_number(each) else math.inf for each in options.flat], float).reshape(options.shape)
 
 

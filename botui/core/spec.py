@@ -81,10 +81,27 @@ def parse_values(text: str) -> Parameter:
         raise BotuiError(
             f"Cannot read {text!r}; leave out the brackets, and write a range as 0..1 or options as a,b,c."
         )
+    if bracketed := _bracketed_lists(text):
+        raise BotuiError(
+            f"In {text!r}, a comma inside brackets would part two options; if {bracketed[0]} is one option, write it "
+            f'in double quotation marks, as "{bracketed[0]}", or else write a range as 0..1 or options as a,b,c.'
+        )
     if "" in options and '""' not in text:
         raise BotuiError(f'The list {text!r} has an empty option; remove the extra comma, or write it as "".')
     numbers = [parse_number(option) for option in options]
     return Choice(options) if None in numbers else Choice(numbers, tuple(options))
+
+
+def _bracketed_lists(text: str) -> list[str]:
+    """The items of a list that have a comma inside brackets and outside quotation marks, as `[128,32]` has."""
+    items, depth = [""], 0
+    for character in re.sub(r'"[^"]*"', "", text):
+        depth = max(depth + (character in "[({") - (character in "])}"), 0)
+        if character == "," and not depth:
+            items.append("")
+        else:
+            items[-1] += character
+    return [item.strip() for item in items if re.search(r",.*[\])}]", item)]
 
 
 def parse_list(text: str) -> list[str]:
@@ -181,8 +198,10 @@ def _written_values(parameter: Parameter) -> str:
 
 
 def _quoted(item: str) -> str:
-    """As CSV does."""
-    return '"{}"'.format(item.replace('"', '""')) if re.search('[,"]|^$', item) or WHEN.search(item) else item
+    """An item in quotation marks, as in CSV, if it could not be read back from a list without them."""
+    has_open_bracket = sum(map(item.count, "[({")) > sum(map(item.count, "])}"))
+    needs_quotes = re.search('[,"]|^$', item) or WHEN.search(item) or has_open_bracket
+    return '"{}"'.format(item.replace('"', '""')) if needs_quotes else item
 
 
 def _typed_number(text: str) -> int | float | None:

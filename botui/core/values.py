@@ -5,9 +5,11 @@ from typing import Any, TypeAlias
 
 from botui.core.errors import BotuiError
 
-Value: TypeAlias = bool | int | float | str | None
+Scalar: TypeAlias = bool | int | float | str | None
+Value: TypeAlias = Scalar | tuple[Scalar | tuple[Scalar, ...], ...]  # an option may be a tuple, or a tuple of tuples
 
 LARGEST_INTEGER = 2**53  # the model computes in floats, which hold every whole number up to here
+DEEPEST_TUPLE = 2
 NUMBERS = (float, int, Real)  # the last would do, but is slow to check
 
 
@@ -27,12 +29,17 @@ def as_whole(value: Any, subject: str) -> int:
     return int(value)
 
 
-def as_option(value: Any) -> Value:
+def as_option(value: Any, depth: int = 0) -> Value:
     value = _unboxed(value)
     if value is None or type(value) in (bool, str):
         return value
+    if isinstance(value, tuple):
+        if depth == DEEPEST_TUPLE:
+            raise BotuiError(f"An option may nest tuples {DEEPEST_TUPLE} deep at most.")
+        return tuple(as_option(each, depth + 1) for each in value)  # type: ignore[misc]
     if not is_number(value):
-        raise BotuiError(f"An option must be text, a number, True, False or None, not {value!r}; give it a name.")
+        kinds = "text, a number, True, False, None or a tuple of those"
+        raise BotuiError(f"An option must be {kinds}, not {value!r}; give it a name.")
     number = as_number(value, "An option")
     return int(value) if isinstance(value, Integral) else number
 

@@ -13,7 +13,8 @@ from botui.core.errors import BotuiError
 from botui.core.events import MARKED_FAILED, Event, Failure, Stopped, Told
 
 VERSION = 2
-FEATURES = frozenset({"when", "repeats", "outcomes", "descriptors"})  # those that a `needs` event may name here
+# What a `needs` event may name. A reader that lacks one of them must refuse the file.
+FEATURES = frozenset({"when", "repeats", "outcomes", "descriptors", "tuples", "reruns", "reading"})
 LONGEST_HEADER = 1_000
 UNREADABLE = (msgspec.DecodeError, UnicodeError, RecursionError)
 

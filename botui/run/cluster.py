@@ -4,7 +4,7 @@ import logging
 import pickle
 import secrets
 from collections.abc import Callable, Iterator
-from concurrent.futures import BrokenExecutor, Future
+from concurrent.futures import BrokenExecutor, Future, InvalidStateError
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
@@ -15,10 +15,11 @@ import msgspec
 
 from botui.core.errors import BotuiError
 from botui.core.events import Reported, Told
-from botui.run.process import Job, execute
+from botui.run.process import Job, abandoned, execute
 from botui.study.loop import Mishap
 
 PATIENCE = 10  # seconds to wait for a scheduler
+REMARKS = "-remarks"  # ends the name of the topic by which workers send sentences for the user
 
 
 class BrokenCluster(BotuiError, BrokenExecutor):
@@ -34,6 +35,7 @@ class Cluster:
         self._client = client
         self._executor = client.get_executor(pure=False)
         self._topic = f"botui-{secrets.token_hex(8)}"
+        self._running: dict[int, tuple[Future[Told], Future[Told]]] = {}  # by trial, its outcome and Dask's task
 
     def check_workers(self) -> None:
         for address, outcome in self._client.run(_sealed(bool, execute_on_worker), on_error="return").items():
@@ -42,12 +44,24 @@ class Cluster:
 
     def forward_news(self, post: Callable[[Reported], object]) -> None:
         self._client.subscribe_topic(self._topic, lambda event: post(msgspec.json.decode(event[1], type=Reported)))
+        self._client.subscribe_topic(self._topic + REMARKS, lambda event: logging.getLogger("botui").warning(event[1]))
+
+    def keep_only(self, is_wanted: Callable[[int], bool]) -> None:
+        """End the running trials that are no longer wanted."""
+        for trial_id, (outcome, task) in list(self._running.items()):
+            if outcome.done():
+                del self._running[trial_id]
+            elif not is_wanted(trial_id):
+                with suppress(InvalidStateError):  # it has just ended
+                    outcome.set_result(abandoned(trial_id))
+                task.cancel()
 
     def submit(self, job: Job) -> "Future[Told]":
         outcome: Future[Told] = Future()
         outcome.set_running_or_notify_cancel()  # leaving the cluster is what ends it
         task = self._executor.submit(_sealed(execute_on_worker, job, self._topic))
         task.add_done_callback(partial(_pass_on, job.id, outcome))
+        self._running[job.id] = outcome, task
         return outcome
 
 
@@ -95,7 +109,8 @@ def execute_on_worker(job: Job, topic: str) -> Told:
     job.follower.link = send
     send(Reported(job.id, (), ()))  # another worker may have died under this trial
     folder = job.folder if job.folder and Path(job.folder).is_dir() else None
-    told = execute(replace(job, folder=folder, log=None), unwanted)
+    slots = job.launch.slots and replace(job.launch.slots, say=partial(worker.log_event, topic + REMARKS))
+    told = execute(replace(job, folder=folder, log=None, launch=replace(job.launch, slots=slots)), unwanted)
     if unwanted():
         raise Reschedule
     return told
@@ -111,6 +126,8 @@ def _pass_on(trial_id: int, outcome: "Future[Told]", task: "Future[Told]") -> No
     """Whatever a command does comes back as a result, so an error is the cluster's."""
     from distributed import KilledWorker
 
+    if outcome.done():
+        return
     if task.cancelled():
         outcome.set_exception(BrokenCluster(f"The Dask scheduler cancelled trial {trial_id}."))
     elif not (error := task.exception()):

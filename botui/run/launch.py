@@ -1,11 +1,8 @@
 """What one trial is started with: its arguments, its variables, its slot and its copies of the templates."""
 
-import hashlib
-import os
 import tempfile
-import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -15,34 +12,8 @@ from botui.core.space import Space
 from botui.core.trial import Trial
 from botui.journal import folder_of
 from botui.run import placeholders
+from botui.run.slots import Slots
 from botui.run.templates import Template, templates_of
-
-
-@dataclass(frozen=True)
-class Slots:
-    """Each is a lock, which holds between threads and processes, and which the system frees after `kill -9`."""
-
-    count: int
-    study: Path
-    on_cluster: bool
-
-    def take(self, stack: ExitStack) -> int:
-        """The lowest that is free. All are taken only while the trials of an earlier run are being ended."""
-        from filelock import FileLock  # slow to import
-
-        while True:
-            for slot in range(self.count):
-                with suppress(TimeoutError):
-                    stack.enter_context(FileLock(self._path(slot), blocking=False))
-                    return slot
-            time.sleep(0.05)
-
-    def _path(self, slot: int) -> Path:
-        """The study's folder may be on all of a cluster's machines, or on none."""
-        if not self.on_cluster:
-            return folder_of(self.study) / f"slot-{slot}.lock"
-        study = hashlib.sha256(os.fsencode(self.study)).hexdigest()[:16]
-        return Path(tempfile.gettempdir(), f"botui-{os.getuid()}-{study}-slot-{slot}.lock")
 
 
 @dataclass(frozen=True)
@@ -55,6 +26,7 @@ class Launch:
     templates: tuple[Template, ...] = ()
     folder: Path | None = None  # where the copies stay; without one, they go when the trial ends
     slots: Slots | None = None
+    numbers: tuple[str, ...] = ()  # the parameters whose options are numbers
 
     @classmethod
     def of(cls, command: Command, space: Space, trial: Trial, study: Path) -> "Launch":
@@ -68,7 +40,8 @@ class Launch:
             command.env,
             templates,
             None if on_cluster else copies_of(study, trial.id),
-            Slots(command.jobs, study, on_cluster) if wants_slot else None,
+            Slots(command.jobs, study.resolve()) if wants_slot else None,
+            tuple(name for name, each in space.items() if each.options and each.ordered),
         )
 
     @contextmanager
@@ -91,7 +64,9 @@ class Launch:
         folder.mkdir(exist_ok=True)
         paths = {template.name: str(folder / template.name) for template in self.templates}
         for template in self.templates:
-            template.write(folder / template.name, placeholders.in_text(template.text, values | paths))
+            template.write(
+                folder / template.name, placeholders.in_template(template.text, values | paths, self.numbers)
+            )
         return paths
 
 

@@ -40,6 +40,14 @@ def in_text(text: str, values: Mapping[str, str]) -> str:
     return _filled(text, values, spared=values)
 
 
+def in_template(text: str, values: Mapping[str, str], numbers: Collection[str]) -> str:
+    """A template, filled in. The options of `numbers` are spelt for YAML wherever one is a whole value."""
+    for name in numbers:
+        alone = rf"(?<![^\s\[,]){re.escape(f'{{{name}}}')}(?![^\s\],}}])"
+        text = re.sub(alone, _for_yaml(values[name]), text)
+    return in_text(text, values)
+
+
 def occurs(name: str, texts: Iterable[str]) -> bool:
     return any(text.count(f"{{{name}}}") > text.count(f"${{{name}}}") for text in texts)
 
@@ -65,7 +73,19 @@ def _is_only_for(absent: Collection[str], word: str, following: str) -> bool:
 
 
 def _spelt(parameter: Parameter, value: Value) -> str:
-    """Argument parsers take -5e-07 for an option, and -0.0000005 for a number."""
+    """An option as it was typed, or a value from a range in a form that every reader takes for a number.
+
+    Argument parsers take -5e-07 for an option, so that is written -0.0000005.
+    """
     text = parameter.spell(value)
-    tiny = not parameter.options and re.fullmatch(r"-[\d.]+e-\d\d", text)
-    return format(Decimal(text), "f") if tiny else text
+    if parameter.options:
+        return text
+    return format(Decimal(text), "f") if re.fullmatch(r"-[\d.]+e-\d\d", text) else _for_yaml(text)
+
+
+def _for_yaml(text: str) -> str:
+    """1e-05 as 1.0e-05, since YAML 1.1 reads an exponent only with a point and a sign. Other text is unchanged."""
+    if not (number := re.fullmatch(r"([-+]?)(?=\.?\d)(\d*)\.?(\d*)[eE]([-+]?)(\d+)", text)):
+        return text
+    sign, whole, decimals, exponent_sign, exponent = number.groups()
+    return f"{sign}{whole or 0}.{decimals or 0}e{exponent_sign or '+'}{exponent}"

@@ -130,6 +130,11 @@ def _check_same(state: State | None, request: Request, path: str) -> None:
     old, new = state.command, request.command
     if recipe(old) != recipe(new):
         raise BotuiError(f"{path} holds results of another command, {described(old)}; {files.WAYS_OUT}.")
-    if old.folder != new.folder and (absent := [name for name in old.files if not Path(new.folder, name).exists()]):
-        raise BotuiError(f"{path} was run in {old.folder}, and this folder has no {absent[0]}; run it from there.")
+    check_folder(old, new.folder, path)
     files.refuse_edits(files.edited(old, new.folder))
+
+
+def check_folder(command: Command, folder: str, study: str) -> None:
+    """Raise if a study's command is to move to a folder that lacks a file that it names."""
+    if command.folder != folder and (absent := [name for name in command.files if not Path(folder, name).exists()]):
+        raise BotuiError(f"{study} was run in {command.folder}, and this folder has no {absent[0]}; run it from there.")

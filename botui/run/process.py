@@ -3,13 +3,14 @@
 import errno
 import math
 import os
+import re
 import selectors
 import signal
 import subprocess
 import threading
 import time
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -25,7 +26,7 @@ from botui.run.launch import Launch
 from botui.run.logs import Log
 from botui.run.output import Output
 from botui.study.curves import Follower
-from botui.study.loop import Mishap
+from botui.study.loop import SO_FAR, Mishap, Preempted
 
 TICK = 0.05  # seconds between looks at a trial
 GRACE = 1.0  # seconds from SIGTERM to SIGKILL, and for the last output after the command exits
@@ -50,16 +51,27 @@ class Job:
         return self.follower.trial_id
 
 
-def execute(job: Job, unwanted: Callable[[], bool]) -> Told:
-    """`unwanted` is asked as the trial runs. Once it says so the trial is ended, and its outcome means nothing."""
+def execute(job: Job, unwanted: Callable[[], bool], on_handler: Callable[[], object] = lambda: None) -> Told:
+    """Run one trial to its end.
+
+    `unwanted` is asked as the trial runs. Once it says so the trial is ended, and its outcome means nothing.
+    `on_handler` is called if the command was seen to handle SIGTERM, so that its exit status would not show one.
+    """
     try:
         with job.launch.ready() as (argv, env):
-            return _execute(job, argv, env, unwanted)
+            return _execute(job, argv, env, unwanted, on_handler)
     except BotuiError as error:
         return Told(job.id, {}, "no-start", str(error).rstrip("."))
 
 
-def _execute(job: Job, argv: list[str], env: dict[str, str], unwanted: Callable[[], bool]) -> Told:
+def abandoned(trial_id: int) -> Told:
+    """The outcome of a trial that was ignored as it ran. It has no result, and is no failure."""
+    return Told(trial_id, reason="it was ignored as it ran", stopped=0)
+
+
+def _execute(
+    job: Job, argv: list[str], env: dict[str, str], unwanted: Callable[[], bool], on_handler: Callable[[], object]
+) -> Told:
     output = Output(job.definition, job.patterns, job.follower.add)
     log = Log(job.log)
     # Python would hold back its standard output, so that an early metric there came after the last one in its log.
@@ -78,7 +90,9 @@ def _execute(job: Job, argv: list[str], env: dict[str, str], unwanted: Callable[
         with closing(child):
             child.follow(read, unwanted)
     status = child.process.returncode
-    if not child.is_warned and (-status in SHUTDOWN or status - 128 in SHUTDOWN):
+    if child.handles_sigterm:
+        on_handler()
+    if is_preempted := not child.is_warned and (-status in SHUTDOWN or status - 128 in SHUTDOWN):
         _wait_for(unwanted)  # when a machine or a batch job is shut down, the runner's own signal is on its way
     if child.clock.has_slept and WALLTIME in job.definition.outcomes and not child.is_overdue:
         raise Mishap("the runner was suspended, so its walltime is not known")
@@ -88,6 +102,10 @@ def _execute(job: Job, argv: list[str], env: dict[str, str], unwanted: Callable[
     duration = None if child.has_ended_unseen else child.duration
     told = replace(told, duration=duration, exit_status=status, output=log.close())
     job.follower.sent = 0  # the outcome has the whole curve, since it may overtake the news
+    if is_preempted:
+        preempted = Preempted(told.reason)
+        vars(preempted)[SO_FAR] = job.follower.finished(told)
+        raise preempted
     return job.follower.cut_short(told) if child.is_cut_short else job.follower.finished(told)
 
 
@@ -131,7 +149,7 @@ class _Child:
             start_new_session=True,
         )
         self.duration, self._kill_at = math.inf, math.inf
-        self.is_overdue = self.is_cut_short = self.has_ended_unseen = False
+        self.is_overdue = self.is_cut_short = self.has_ended_unseen = self.handles_sigterm = False
         self._waiter = threading.Thread(target=self._time, daemon=True)  # so that reading adds nothing to a walltime
         self._waiter.start()
         family.lead(self.process.pid)
@@ -148,6 +166,8 @@ class _Child:
         while self._is_running():
             self._listen(read)
             self._job.follower.keep_in_touch()
+            if self.clock.now < GRACE and not self.handles_sigterm:
+                self.handles_sigterm = _handles_sigterm(self.process.pid)
             self._steer(unwanted)
         self.clock.tick()
         self.has_ended_unseen = self.clock.now < self.clock.woke_at + 2 * TICK
@@ -194,6 +214,16 @@ class _Child:
         if not self.is_warned:
             self._family.warn()
         self._kill_at = min(self._kill_at, self.clock.now + seconds)
+
+
+def _handles_sigterm(pid: int) -> bool:
+    """Whether a process or a descendant has a handler for SIGTERM. Only Linux tells."""
+    with suppress(OSError):
+        caught = re.search(rb"SigCgt:\s*(\w+)", Path(f"/proc/{pid}/status").read_bytes())
+        if caught and int(caught[1], 16) >> (signal.SIGTERM - 1) & 1:
+            return True
+        return any(_handles_sigterm(int(each)) for each in Path(f"/proc/{pid}/task/{pid}/children").read_text().split())
+    return False
 
 
 def _wait_for(unwanted: Callable[[], bool]) -> None:

@@ -1,12 +1,16 @@
 """The runner: it takes a study's command and budget from its file, and runs trials until the budget is spent."""
 
 import logging
+import math
 import signal
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import partial
 from typing import TypeAlias
+
+from msgspec.structs import replace
 
 from botui.core.errors import BotuiError, Exhausted
 from botui.core.events import Budget, Stopped, Told
@@ -14,7 +18,7 @@ from botui.core.state import State
 from botui.core.trial import Trial
 from botui.run import cluster, files, logs, output
 from botui.run.launch import Launch
-from botui.run.process import SHUTDOWN, Job, execute
+from botui.run.process import GRACE, SHUTDOWN, TICK, Job, abandoned, execute
 from botui.study import Study
 from botui.study.loop import drive
 from botui.study.relay import Relay
@@ -51,6 +55,10 @@ class _Runner:
         self.lookout = files.Lookout(self.state, study.journal.events)
         self.relay = Relay(study, self.command.stop_early)
         self.signal = 0
+        self.signalled_at = math.inf
+        self.with_handlers: set[int] = set()  # the trials whose commands handle SIGTERM
+        self.recent: dict[int, float] = {}  # when each trial ended that a shutdown could have cut short unnoticed
+        self.cancel_unwanted: Callable[[], object] = lambda: None
         self.leaving = False
         self.in_flight = False
         self.expects_curves = self.command.stop_early
@@ -59,6 +67,7 @@ class _Runner:
         for number in SHUTDOWN:
             if signal.getsignal(number) != signal.SIG_IGN or number != signal.SIGHUP:  # as under nohup
                 stack.callback(signal.signal, number, signal.signal(number, self._on_signal))
+        stack.callback(self._undo_shutdown)
         with ExitStack() as trials:
             trials.callback(self._note_outputs)
             start = trials.enter_context(self._on_cluster(self.command.dask) if self.command.dask else self._here())
@@ -71,7 +80,15 @@ class _Runner:
     @contextmanager
     def _here(self) -> Iterator[Start]:
         def work(job: Job) -> Told:
-            return execute(job, lambda: bool(self.signal) or self.leaving or not self.state.awaits(job.id))
+            is_abandoned = False
+
+            def unwanted() -> bool:
+                nonlocal is_abandoned
+                is_abandoned |= not self._wants(job.id)  # for good, even if the trial is taken back in as it dies
+                return is_abandoned or bool(self.signal) or self.leaving
+
+            told = execute(job, unwanted, partial(self.with_handlers.add, job.id))
+            return replace(abandoned(job.id), duration=told.duration, output=told.output) if is_abandoned else told
 
         with ThreadPoolExecutor(self.command.jobs) as threads:
             try:
@@ -83,16 +100,37 @@ class _Runner:
     def _on_cluster(self, address: str) -> Iterator[Start]:
         with cluster.connect(address) as (workers, _):
             workers.forward_news(self.relay.post)
+            self.cancel_unwanted = partial(workers.keep_only, self._wants)
             yield workers.submit
 
     def _on_signal(self, number: int, _: object) -> None:
         """Only a flag, so that no append is ever cut short."""
         self.signal = number
+        self.signalled_at = min(self.signalled_at, time.monotonic())
+
+    def _wants(self, trial_id: int) -> bool:
+        state = self.state
+        return state.awaits(trial_id) and not state.trials[trial_id].ignored
+
+    def _undo_shutdown(self) -> None:
+        """Have the trials run again that ended just before the runner got SIGTERM.
+
+        At a shutdown a trial may get its signal first, save its work and exit as if it had finished. So the runner
+        also waits a moment after its last trial, in case that its own signal is on its way.
+        """
+        while not self.signal and time.monotonic() < max(self.recent.values(), default=-math.inf) + GRACE:
+            time.sleep(TICK)
+        if self.signal == signal.SIGTERM:
+            cut_short = [each for each, ended in self.recent.items() if ended > self.signalled_at - GRACE]
+            Run(self.study).run_again(cut_short)
+            if cut_short:
+                raise Interrupted(self.signal)
 
     def _budget(self, state: State) -> Budget:
         self.state = state
         if self.signal or state.stopped:
             raise Interrupted(self.signal)
+        self.cancel_unwanted()
         return state.budget or NO_BUDGET
 
     def _submit(self, start: Start, trial: Trial) -> "Future[Told]":
@@ -110,6 +148,9 @@ class _Runner:
         """Call this as each trial ends."""
         self._note_outputs()
         state = self.study.state
+        # A short trial without a handler dies of the signal, which its exit status shows. Of a long one, a part may.
+        if (trial.id in self.with_handlers or (trial.duration or 0) > GRACE) and trial.state != "stopped":
+            self.recent[trial.id] = time.monotonic()
         self.lookout.learn_from(trial)
         self.in_flight = any(each.runner == trial.runner for each in state.pending)
         if isinstance(error, cluster.WorkersDied) and trial.id in state.trials:

@@ -12,12 +12,13 @@ from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
-from optuna.distributions import BaseDistribution, CategoricalDistribution
+from optuna.distributions import CategoricalDistribution
 
 from botui.core.arrays import ABSENT, Array, Mask
 from botui.core.conditions import in_turn
 from botui.core.space import MOST_PARAMETERS, Params, Space
 from botui.sampler.axes import Axis, Setting, parameter_of
+from botui.sampler.plans import span
 
 MOST_RULES = 3  # in one condition. Chance explains anything, given enough of them
 MOST_NAMED = 100  # options in one rule, which keeps a condition within the length of a formula
@@ -74,9 +75,9 @@ class Branches:
         Otherwise its latest range is the one to search. If nothing explains why some trials lack it, the objective
         has changed, and the name is searched if it is still asked for.
         """
-        by_range = defaultdict[BaseDistribution, list[int]](list)
+        by_range = defaultdict[object, list[int]](list)
         for row in rows:
-            by_range[self.settings[row][name].distribution].append(row)
+            by_range[span(self.settings[row][name].distribution)].append(row)
         if 1 < len(by_range) <= MOST_NAMED:
             conditions = [self._condition(name, some, rivals=rows) for some in by_range.values()]
             if all(conditions):

@@ -1,6 +1,7 @@
 """The one loop: keep some trials going on an Executor until the budget is spent."""
 
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Callable, Generator
 from concurrent.futures import BrokenExecutor, Future
 from contextlib import ExitStack
@@ -25,7 +26,15 @@ Ending: TypeAlias = tuple[Trial, BaseException | None]
 
 
 class Mishap(Exception):
-    """It spoilt a trial, and may be no fault of the setting. The trial fails only if its second try has one too."""
+    """An accident that spoilt a trial, and may be no fault of its setting. The trial fails after so many `tries`."""
+
+    tries = 2
+
+
+class Preempted(Mishap):
+    """A signal from outside ended the trial, as when a scheduler takes its machine back."""
+
+    tries = 4
 
 
 def drive(
@@ -46,7 +55,7 @@ def drive(
     run = Run(study)
     running: dict[Future[Told], Trial] = {}
     ended: SimpleQueue[Future[Told]] = SimpleQueue()
-    second_tries: set[int] = set()
+    mishaps = Counter[int]()  # by trial
 
     def start(trial: Trial) -> None:
         future = submit(trial)
@@ -83,17 +92,18 @@ def drive(
                 budget(study.state)  # a signal that ends the loop may have cut this trial short too
                 relay.deliver()
                 told = _outcome(trial, future)
-                is_spoilt = isinstance(future.exception(), Mishap) and trial.id not in second_tries
+                error = future.exception()
+                is_spoilt = isinstance(error, Mishap) and mishaps[trial.id] + 1 < error.tries
                 if not is_spoilt:
                     trial = study.state.trials.get(trial.id, trial)
                     run.record(_without_saved_steps(told, trial))
             if is_spoilt:
-                second_tries.add(trial.id)
+                mishaps[trial.id] += 1
                 if run.begin_anew(trial.id):
                     start(trial)
                 continue
             trial = study.state.trials.get(trial.id, trial)
-            yield trial, future.exception()
+            yield trial, error
             if (trial.state == "failed" or trial.lacking) and (trouble := health.diagnose(study.state)):
                 raise trouble
 

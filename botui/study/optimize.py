@@ -93,7 +93,9 @@ def _run(
         relay = Relay(study, stop_early=True)
         submit = partial(_submit, study, objective, executor, relay)
         endings = drive(study, submit, relay, jobs, lambda _: budget, plan=plan)
-        last_error, trouble, show = None, None, stack.enter_context(bar(study))
+        show = stack.enter_context(bar(study))
+        last_error: BaseException | None = None
+        trouble: BaseException | None = None
         try:
             for trial, error in stack.enter_context(closing(endings)):
                 show("")
@@ -103,6 +105,10 @@ def _run(
         except health.GaveUp as gave_up:
             has_raised = any(trial.failure == "error" for trial in gave_up.failures)
             trouble = last_error if last_error and has_raised else gave_up
+        except Exhausted as end:
+            trouble = end
+        if last_error and not health.proven(study.state) and not isinstance(trouble, health.GaveUp):
+            trouble = last_error
         if trouble:  # raised out here, so that the objective's own error keeps its own traceback and cause
             raise trouble
 

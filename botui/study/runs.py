@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from botui.core import words
 from botui.core.errors import BotuiError, Exhausted
-from botui.core.events import UNLIMITED, Asked, Budget, Command, Enqueued, Reported, Started, Stopped, Told
+from botui.core.events import UNLIMITED, Asked, Budget, Command, Enqueued, Interrupted, Reported, Started, Stopped, Told
 from botui.core.space import Params, retyped
 from botui.core.state import State
 from botui.core.trial import Trial
@@ -75,6 +75,12 @@ class Run:
         self.study.drop(trial for trial in trials if trial.state != "done")
         if pardons := [retold(trial, lacking=(), unread={}) for trial in trials if trial.state == "done"]:
             self.study.journal.append(*pardons)
+
+    def run_again(self, ids: Collection[int]) -> None:
+        """Take back the results of some trials, which then run again under the same ids."""
+        if ids:
+            journal = self.study.journal
+            journal.append(*journal.announcing("reruns"), *map(Interrupted, ids))
 
     def amend(self, corrections: Iterable[Told]) -> None:
         """Replace what was read from the output of some trials that have ended."""

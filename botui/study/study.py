@@ -240,6 +240,7 @@ class Study:
                 "when": bool(conditions_of(new.space)),
                 "outcomes": has_new_goals or not new.is_plain,
                 "descriptors": any(each.descriptors for each in new.space.values()),
+                "tuples": any(isinstance(option, tuple) for each in new.space.values() for option in each.options),
             }
             saved = replace(new, space=sparing_descriptors(new.space, old.space)) if old else new
             draft.append(*(needs for feature in uses if uses[feature] for needs in draft.announcing(feature)), saved)

@@ -5,10 +5,11 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
+import yaml
 
 from botui import Study
 from botui.run.command import shell_line
-from botui.run.launch import Slots
+from botui.run.slots import Slots
 from botui.ui.views.scene import Scene
 from botui.ui.views.steps import recipe
 
@@ -72,9 +73,27 @@ def test_running_trials_never_share_a_slot(call):
 
 
 @pytest.mark.posix
-def test_a_worker_takes_the_lowest_free_slot_of_its_machine(tmp_path, monkeypatch):
-    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
-    slots = Slots(8, Path("/not/on/this/machine"), on_cluster=True)
+def test_a_slot_of_another_study_is_shared_only_if_none_is_free(caplog, tmp_path):
+    one, other = Slots(2, tmp_path / "one"), Slots(2, tmp_path / "other")
+    with ExitStack() as running:
+        assert [one.take(running), other.take(running)] == [0, 1] and not caplog.text
+        assert [other.take(running), one.take(running)] == [0, 1]
+    assert "shares slot 0 with another study" in caplog.text
+
+
+@pytest.mark.parametrize("rate", ["1e-5..2e-5:step=1e-5", "1e-5,2E5,.5e1", "1e16..2e16:step=1e16", "-2e-7,-1e-7"])
+def test_a_template_has_numbers_that_yaml_reads(call, rate):
+    Path("c.yaml.in").write_text("rate: {rate}\nboth: [{rate}, {rate}]\nname: run{rate}\n")
+    call("run", "-p", f"rate={rate}", *X[3:], "--template", "c.yaml.in", "--", "echo", "y=1", "{c.yaml}")
+    assert len(trials()) > 1
+    for trial in trials():
+        read, rate = yaml.safe_load(Path(f"s.d/{trial.id}/c.yaml").read_text()), trial.params["rate"]
+        assert (read["rate"], read["both"]) == (rate, [rate, rate]) and float(read["name"][3:]) == rate
+
+
+@pytest.mark.posix
+def test_a_worker_takes_the_lowest_free_slot_of_its_machine():
+    slots = Slots(8, Path("/not/on/this/machine"))
     with ExitStack() as first, ExitStack() as rest:
         assert [slots.take(first), slots.take(rest)] == [0, 1]
         first.close()

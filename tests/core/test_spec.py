@@ -78,7 +78,18 @@ def test_numpy_values_become_plain():
     assert type(Integer(np.int64(1), 4.0).high) is int
 
 
-@pytest.mark.parametrize("options", ["abc", [], {1, 2}, [(1, 2)], [float("nan")], range(10**9)])
+@pytest.mark.parametrize("options", ["abc", [], {1, 2}, [[1, 2]], [(((1,),),)], [float("nan")], range(10**9)])
 def test_bad_options(options):
     with pytest.raises(BotuiError):
         Choice(options)
+
+
+@pytest.mark.parametrize("text", ["[128,32],[64]", "interval(0.0001,0.1)", "a,{b:1,c:2}", "[[1,2],[3]]", "(0,5],(5,9]"])
+def test_a_comma_inside_brackets_never_parts_options(text):
+    with pytest.raises(BotuiError, match="brackets"):
+        parse_space([f"x={text}"])
+
+
+def test_options_with_brackets_are_whole_and_read_back():
+    for options in ("[128,32]", "[64]"), ("Pd(OAc)2", "Ni(cod)2"), ("a(", "b)"):
+        assert parse_space([f"x={write_parameter(Choice(options))}"])["x"].options == options

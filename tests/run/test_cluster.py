@@ -131,3 +131,12 @@ def test_a_scheduler_that_is_not_there(call, monkeypatch):
         address = f"tcp://127.0.0.1:{unused.getsockname()[1]}"
         done = call("run", "-p", "x=0..1", "--minimize", "y", "--dask", address, "--", "echo", "{x}")
     assert done.returncode == 2 and f"Cannot reach a Dask scheduler at {address}" in done.stderr
+
+
+def test_an_ignored_trial_is_ended_on_its_worker(call, cluster):
+    (user := threading.Thread(target=lambda: until(lambda: pids_in("pids")) and Study.open("s").ignore(0))).start()
+    script = "[ {trial} = 0 ] && echo $$ > pids && exec sleep 999; echo y={x}"
+    assert call(*arguments(cluster, script, "-n", 2, "-j", 1)).returncode == 0
+    user.join()
+    until(lambda: not alive(pids_in("pids")[0]))
+    assert [trial.state for trial in Study.open("s").trials] == ["stopped", "done"]

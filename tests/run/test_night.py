@@ -16,8 +16,9 @@ import pytest
 from botui import Integer, Real, Study
 from botui.core.events import Asked, Command, Reported, Told
 from botui.run import control, process
+from tests.forks import forked, status_of
 from tests.running import CURVES, prepared
-from tests.terminal import BOTUI, pids_in, until
+from tests.terminal import BOTUI, alive, pids_in, until
 
 X = ["run", "-p", "x=0..1", "--minimize", "y", "--study", "s"]
 
@@ -209,3 +210,53 @@ def test_a_study_with_a_command_is_private(call, is_older):
         assert modes() == [0o600, 0o700]
     finally:
         os.umask(usual)
+
+
+@pytest.mark.parametrize("status", [0, 1])
+@pytest.mark.parametrize("trials", [1, 2])
+def test_a_trial_that_saves_and_exits_just_before_the_runners_sigterm_runs_again(call, status, trials):
+    script = f"""[ -e back ] && echo y={{x}} && exit
+        trap 'exit {status}' TERM; sleep 0.06; echo y=99; echo $$ > pids; sleep 99 & wait"""
+    command = [*X, "-n", trials, "--", "sh", "-c", script]
+    with forked(*command) as runner:
+        os.kill(until(lambda: pids_in("pids"))[0], signal.SIGTERM)
+        time.sleep(0.3)
+        os.kill(runner.pid, signal.SIGTERM)
+        assert status_of(runner) == 143
+    assert {trial.state for trial in Study.open("s").trials} == {"pending"}
+    Path("back").touch()
+    assert call(*command).returncode == 0
+    assert [(trial.id, trial.value - trial.params["x"]) for trial in Study.open("s").trials] == [(0, 0), (1, 0)][
+        :trials
+    ]
+
+
+@pytest.mark.parametrize(("kills", "state"), [(3, "done"), (4, "failed")])
+def test_a_preempted_trial_runs_again_a_few_times(call, monkeypatch, kills, state):
+    monkeypatch.setattr(process, "_wait_for", lambda _: None)
+    script = f"echo $$ >> pids; [ $(wc -l < pids) -le {kills} ] && kill $$; echo y={{x}}"
+    call(*X, "-n", 1, "--start", "x=0.5", "--", "sh", "-c", script)
+    (trial,) = Study.open("s").trials
+    assert (trial.state, trial.origin, len(pids_in("pids"))) == (state, "start", 4)
+    assert trial.value == 0.5 if state == "done" else trial.exit_status == -signal.SIGTERM
+
+
+def test_a_running_trial_that_is_ignored_is_ended(call):
+    (user := threading.Thread(target=lambda: until(lambda: pids_in("pids")) and Study.open("s").ignore(0))).start()
+    done = call(*X, "-n", 2, "--", "sh", "-c", "[ {trial} = 0 ] && echo $$ > pids && exec sleep 999; echo y={x}")
+    user.join()
+    assert done.returncode == 0 and not alive(pids_in("pids")[0])
+    assert [(trial.state, trial.ignored) for trial in Study.open("s").trials] == [("stopped", True), ("done", False)]
+
+
+def test_confirm_runs_the_code_of_a_copied_project(call):
+    Path("a").mkdir()
+    Path("a/t.sh").write_text("echo $1 >> ran; echo y=$1$2")
+    Path("a/s.toml").write_text('command = "sh t.sh {x} {trial}"\nminimize = "y"\ntrials = 3\nparameters.x = "0.1..1"')
+    call("run", "a/s.toml")
+    shutil.copytree("a", "b")
+    assert call("confirm", "b/s.toml", "-n", 4).returncode == 0
+    assert [len(Path(folder, "ran").read_text().split()) for folder in "ab"] == [3, 7]
+    shutil.copytree("a", "c")
+    Path("c/t.sh").write_text("echo y=0")
+    assert "t.sh changed after" in call("confirm", "c/s.toml").stderr

@@ -228,3 +228,14 @@ def test_botui_does_without_optuna():
     said = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stderr
     assert said.endswith("OptunaSampler needs Optuna; install it with: pip install 'botui[optuna]'\n")
     assert [name for name in dir(botui) if name[0] != "_"] == sorted([*botui.__all__, "OptunaSampler"])
+
+
+@pytest.mark.filterwarnings("ignore:Choices for a categorical")
+@pytest.mark.parametrize("options", [[[32], [64, 32]], [(1, 2), (3, 4)], [{"a": 1}, {}, None], [min, max]])
+def test_any_options_that_optuna_takes(options):
+    def objective(trial):
+        return options.index(trial.suggest_categorical("sizes", options)) + trial.suggest_float("x", 0, 1)
+
+    study = optuna.create_study(sampler=OptunaSampler(seed=0))
+    study.optimize(objective, 10)
+    assert study.best_params["sizes"] == options[0]
