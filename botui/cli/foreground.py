@@ -11,7 +11,7 @@ from botui.cli import options, summary
 from botui.core.errors import Exhausted
 from botui.core.trial import Trial
 from botui.core.words import last_lines, printable
-from botui.run import control, output
+from botui.run import control
 from botui.run.command import described
 from botui.study import Study, health
 from botui.study.model import Model
@@ -39,7 +39,8 @@ def run(study: Study, path: str) -> int:
     from botui.run import runner  # it needs POSIX, and `after_screen` does not
 
     state = study.state
-    if state.spent:
+    control.forget_remarks(study)
+    if state.spent and not any(trial.transcript for trial in state.trials.values()):
         _say(f"{path} has {state.ended} ended trials already, and -n is the total; raise it to go on.")
     else:
         _say(f"Resuming {path} after {state.ended} trials." if state.ended else f"Saving to {path}.")
@@ -59,7 +60,7 @@ def run(study: Study, path: str) -> int:
 
 def after_screen(study: Study, path: str) -> int:
     """Say how the run stands that a screen has shown, and give the exit status."""
-    if remark := output.lack_of_curves(study):
+    for remark in control.remarks(study):
         _say(remark)
     if study.runners.live():
         name = shlex.quote(path)

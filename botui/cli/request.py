@@ -15,8 +15,8 @@ from botui.core.space import Params, Space, check_params, check_values
 from botui.core.spec import parse_typed
 from botui.core.state import State
 from botui.journal import FileJournal
-from botui.run import cluster, naming, output
-from botui.run.command import check
+from botui.run import cluster, naming
+from botui.run.command import check, check_name
 from botui.run.prepare import Request, prepare
 from botui.study import Study, queue
 
@@ -28,7 +28,7 @@ def prepared(spelling: Spelling, attach: bool) -> Study:
     command = _command(spelling)
     for objective in spelling.change.objectives or ():
         if objective.metric not in command.patterns:
-            output.check_name(objective.metric)
+            check_name(objective.metric)
     going_on = "--resume" if said.get("resume") else "--earlier" if said.get("earlier") else None
     while True:
         study = Study.over(FileJournal(said.get("path") or naming.default_path(command, going_on)))
@@ -59,7 +59,7 @@ def _change(spelling: Spelling, old: State | None) -> Change:
 
 
 def _command(spelling: Spelling) -> Command:
-    keys = set(Command.__struct_fields__) - {"files"}  # whose digests are taken afresh
+    keys = set(Command.__struct_fields__) - {"files", "answers", "since"}  # which only a study has
     given = {name: value for name, value in spelling.said.items() if name in keys and value}
     command = replace(Command((), str(Path.cwd())), **given)
     check(command, spelling.change.space)

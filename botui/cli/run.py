@@ -20,7 +20,7 @@ SECTIONS = {
     "What to find": ["specs", *options.GOALS, "where", "starts", "describe"],
     "How long": ["total", "time", "timeout", "jobs", "stop_early", "repeat"],
     "The study": ["path", "resume", "tables", "earlier"],
-    "The command": ["patterns", "env", "templates", "dask"],
+    "The command": ["patterns", "result", "env", "templates", "dask"],
 }
 
 
@@ -100,6 +100,12 @@ def _is_sweep(word: str) -> bool:
     help='Find a metric in output that has no "METRIC: 0.31".',
 )
 @click.option(
+    "--result",
+    type=click.Choice(["last", "best", "mean"]),
+    metavar="last|best|mean",
+    help="Which value of a curve is its result (last).",
+)
+@click.option(
     "-j",
     "--jobs",
     type=options.Whole(1, 1000),
@@ -118,8 +124,8 @@ def _is_sweep(word: str) -> bool:
 def run(context: click.Context, /, **flags: Any) -> None:
     """Run COMMAND again and again with {name} filled in, to find the best settings.
 
-    A metric is the last "METRIC: 0.31" or "METRIC=0.31" that it prints, or walltime. With several objectives, it
-    finds the best trade-offs between them. The same command line again resumes the study.
+    A metric is a "METRIC: 0.31" or "METRIC=0.31" that it prints, or walltime; if several lines could be meant, botui
+    asks. With several objectives, it finds the best trade-offs. The same command line again resumes the study.
 
     The options and the command may come from a TOML file, or from a study. Flags override either.
 

@@ -27,7 +27,7 @@ def line(state: State, trial: Trial) -> str:
     if trial.duration is not None:
         parts.append(words.duration(trial.duration))
     if trial.state == "failed":
-        parts.append(f"failed, {trial.reason}")
+        parts.append(str(trial.reason) if trial.transcript else f"failed, {trial.reason}")
     elif trial.state == "stopped":
         parts.append(f"stopped early{sentences.stop(trial)}")
     else:

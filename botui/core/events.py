@@ -9,6 +9,7 @@ from botui.core.values import Value
 
 Origin: TypeAlias = Literal["proposed", "added", "start", "confirm", "enqueued"]
 Failure: TypeAlias = Literal["error", "timeout", "no-start", "no-metric", "not-finite", "marked"]
+Reduction: TypeAlias = Literal["last", "best", "mean"]  # which value of a curve is its result
 Fits: TypeAlias = dict[str, tuple[float, ...]]  # by outcome: where the next fit of its model starts
 
 MARKED_FAILED = "marked as failed"  # the reason, where a user gives none
@@ -31,6 +32,15 @@ class Why(Struct, frozen=True, omit_defaults=True):
     rival: int | None = None
     chance: float | None = None  # of meeting every requirement
     hardest: str | None = None  # the outcome that is least likely to meet its requirements
+
+
+class Form(Struct, frozen=True, omit_defaults=True):
+    """Which lines of a command's output give a metric. A line's form is its stream, its sign and its leading words."""
+
+    result: str = ""  # the form of the line that is the result. Without one, `pattern` finds that line
+    curve: str = ""  # the form of the lines that are its steps
+    remark: str | None = None  # the words after the value, if the result is a line of its own and no step
+    pattern: str = ""  # the --pattern with which the user chose it
 
 
 class _Event(Struct, frozen=True, omit_defaults=True, tag_field="event", tag=str.lower):
@@ -57,6 +67,9 @@ class Command(_Event, frozen=True):
     templates: tuple[str, ...] = ()  # the files that are filled in for each trial
     env: dict[str, str] = field(default_factory=dict)  # likewise, environment variables
     patterns: dict[str, str] = field(default_factory=dict)  # by metric, the regular expression that finds it
+    result: Reduction | None = None  # None is the last value too, but the user has not said so
+    answers: dict[str, Form] = field(default_factory=dict)  # by metric, the lines that the user chose when asked
+    since: int = 0  # the first trial that was run by this command and these files
 
 
 class Budget(_Event, frozen=True):
@@ -128,6 +141,8 @@ class Told(_Event, frozen=True):
     lacking: tuple[str, ...] = ()  # outcomes that this setting could not give. Any other gap may yet be filled
     unread: dict[str, str] = field(default_factory=dict)  # of those, the ones left out (""), or garbled ("0,31")
     lines: dict[str, str] = field(default_factory=dict)  # by outcome, the line of output that it was read from
+    forms: dict[str, Form] = field(default_factory=dict)  # by outcome, the form of that line
+    transcript: tuple[str, ...] = ()  # while a question is open, the lines that it is about
     stopped: int | None = None  # the step at which it was ended early, or 0 if that is not known
     steps: tuple[int, ...] = ()  # the rest of its curve, as in `Reported`
     values: tuple[float | None, ...] = ()

@@ -8,7 +8,7 @@ from msgspec import Struct, field
 from msgspec.structs import asdict, astuple, force_setattr, replace
 
 from botui.core.arrays import Array
-from botui.core.events import Failure, Origin, Why
+from botui.core.events import Failure, Form, Origin, Why
 from botui.core.space import Params
 
 
@@ -28,6 +28,8 @@ class Trial(Struct, frozen=True):
     lacking: tuple[str, ...] = ()
     unread: dict[str, str] = field(default_factory=dict)
     lines: dict[str, str] = field(default_factory=dict)
+    forms: dict[str, Form] = field(default_factory=dict)
+    transcript: tuple[str, ...] = ()
     stopped: int | None = None
     curve: Sequence[float] = ()  # the values of the first objective as it ran. NaN is not finite
     steps: Sequence[int] = ()  # at which they came. A long curve is thinned

@@ -3,15 +3,17 @@
 It reports through the study's file, and through its log when that file cannot be written.
 """
 
+import logging
 import sys
 import traceback
 
 from botui.core.errors import BotuiError
-from botui.run.control import DIED
+from botui.run.control import DIED, REMARK
 from botui.run.runner import Interrupted, run
 from botui.study import Study
 from botui.study.runs import Busy
 
+logging.basicConfig(format=f"{REMARK}%(message)s")
 try:
     run(Study.open(sys.argv[1]))
 except (Busy, Interrupted):

@@ -10,10 +10,12 @@ from pathlib import Path
 from botui.core.conditions import parents
 from botui.core.errors import BotuiError
 from botui.core.events import Command
+from botui.core.goals import WALLTIME
 from botui.core.space import Space
 from botui.core.trial import Trial
-from botui.run import output, placeholders
+from botui.run import placeholders
 from botui.run.launch import copies_of
+from botui.run.metrics.forms import NAME
 from botui.run.templates import copy_name, templates_of
 
 
@@ -27,7 +29,7 @@ def check(command: Command, space: Space) -> None:
     if any(re.search("[\0\ud800-\udfff]", word) for word in (*saved, command.folder)):
         raise BotuiError("The command or its folder's name is not valid UTF-8, so it cannot be saved in a study.")
     for name, regex in command.patterns.items():
-        output.check_pattern(name, regex)
+        check_pattern(name, regex)
     _check_placeholders(command, space)
     if re.match(r"[A-Za-z_]\w*=", argv[0]):
         raise BotuiError(f"Only a shell reads {argv[0]!r} as a variable; put env before it, or give it with --env.")
@@ -97,3 +99,27 @@ def shell_line(command: Command, space: Space, trial: Trial, study: Path | None)
 
 def line_of(env: Mapping[str, str], argv: Sequence[str]) -> str:
     return " ".join([*(f"{name}={shlex.quote(value)}" for name, value in env.items()), shlex.join(argv)])
+
+
+def check_name(name: str) -> None:
+    """Raise if a metric's name is really a list of names."""
+    if re.fullmatch(rf"{NAME}(, ?{NAME})+", name):
+        raise BotuiError(f"{name!r} is a list of metrics; give the option once for each, or a TOML list in a sweep.")
+
+
+def check_pattern(name: str, regex: str) -> None:
+    """Raise unless a regular expression can stand in for the search for a metric."""
+    if name == WALLTIME:
+        raise BotuiError(f"botui measures {WALLTIME} itself, so give the pattern's metric another name.")
+    if posix := re.search(r"\[:[a-z]+:\]", regex):
+        raise BotuiError(f"The pattern for {name} is read as Python's, which has no {posix[0]}; use \\d, \\s or \\w.")
+    try:
+        pattern = re.compile(regex)
+    except (re.error, OverflowError, RecursionError) as error:
+        raise BotuiError(f"The pattern for {name} is no regular expression: {error}.") from None
+    if pattern.groups > 1:
+        raise BotuiError(
+            f"The pattern for {name} has {pattern.groups} groups; keep the value's, and write (?:...) for the rest."
+        )
+    if pattern.search(""):
+        raise BotuiError(f"The pattern for {name} matches even an empty line; give the text around the value too.")

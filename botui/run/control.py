@@ -17,7 +17,8 @@ from botui.study import Study
 from botui.study.runs import Run, begun
 
 PATIENCE = 30.0  # seconds to wait for a runner to start or to stop
-LOG, DIED = "runner.log", "The runner ended: "
+LOG = "runner.log"
+DIED, REMARK = "The runner ended: ", "Remark: "  # what comes before a sentence for the user in that log
 ROOM = 4_096  # bytes that the log takes at the start, so that a full disk can still be named in it
 
 
@@ -53,6 +54,19 @@ def launch(study: Study) -> None:
     deadline = time.monotonic() + PATIENCE
     while process.poll() is None and not study.runners.live() and time.monotonic() < deadline:
         time.sleep(0.02)
+
+
+def remarks(study: Study) -> list[str]:
+    """What the runner that `launch` last started has had to say to its user."""
+    with suppress(OSError):
+        lines = (folder_of(Path(study.journal.name)) / LOG).read_text(errors="replace").splitlines()
+        return [line.removeprefix(REMARK) for line in lines if line.startswith(REMARK)]
+    return []
+
+
+def forget_remarks(study: Study) -> None:
+    with suppress(OSError):
+        (folder_of(Path(study.journal.name)) / LOG).unlink()
 
 
 def last_words(study: Study) -> str | None:

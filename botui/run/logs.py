@@ -4,6 +4,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
+from botui.core.trial import Trial
 from botui.journal import folder_of
 
 IN_STUDY = 2_000  # bytes
@@ -19,6 +20,14 @@ def tail(study: Path, trial_id: int) -> str:
         file.seek(max(file.seek(0, os.SEEK_END) - 16_000, 0))
         return file.read().decode(errors="replace")
     return ""
+
+
+def whole(study: Path, trial: Trial) -> str | None:
+    """All that a trial printed, if none of it has been cut."""
+    with suppress(OSError):
+        if (path := path_of(study, trial.id)).stat().st_size < LARGEST // 4:
+            return path.read_bytes().decode(errors="replace")
+    return trial.output if len(trial.output.encode()) < IN_STUDY else None
 
 
 class Log:

@@ -11,6 +11,7 @@ from botui.core.events import Budget, Command
 from botui.journal import FileJournal, Journal
 from botui.run import files
 from botui.run.command import recipe
+from botui.run.questions import with_answers
 from botui.study import Study
 
 SUFFIX = ".botui.jsonl"
@@ -60,14 +61,15 @@ def _names(stem: str) -> Iterator[str]:
 
 def holds(journal: Journal, command: Command) -> bool:
     state = journal.read()
-    return bool(state and state.command and recipe(state.command) == recipe(command))
+    return bool(state and state.command and recipe(state.command) == recipe(with_answers(command, state)))
 
 
 def is_spare(journal: Journal, is_live: bool) -> bool:
     """A study that has just been given its budget is about to run."""
     if not (state := journal.read()):
         return True
-    return bool(state.command) and not (state.done or is_live or isinstance(journal.events[-1], Budget))
+    has_work = state.done or any(trial.transcript for trial in state.trials.values())
+    return bool(state.command) and not (has_work or is_live or isinstance(journal.events[-1], Budget))
 
 
 def title(argv: Sequence[str]) -> str:

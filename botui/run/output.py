@@ -1,136 +1,185 @@
 """From a command's output to its trial's outcome."""
 
+import math
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 
+import numpy as np
 from msgspec.structs import replace
 
 from botui.core.definition import Definition
-from botui.core.errors import BotuiError
-from botui.core.events import Reported, Told
+from botui.core.events import Command, Form, Reduction, Told
 from botui.core.goals import WALLTIME
 from botui.core.state import State
-from botui.core.trial import Trial
-from botui.run.choice import Doubt
-from botui.run.metrics import NAME, Scanner
-from botui.run.readings import Reading
-from botui.study import Study, health, units
+from botui.run.metrics import rule
+from botui.run.metrics.forms import remark, words, words_of
+from botui.run.metrics.rule import Choice, Series
+from botui.run.metrics.scanner import BARE, Scanner
+from botui.run.metrics.values import NUMBER, Reading
 from botui.study.results import PRINTED, reported, vital_outcomes
+
+CUT = "…"  # the first line of a transcript from which earlier ones are missing
+
+
+@dataclass(frozen=True)
+class Reader:
+    """All that decides how a trial's output is read. It goes with the trial to wherever that runs."""
+
+    definition: Definition
+    patterns: Mapping[str, str] = field(default_factory=dict)
+    result: Reduction | None = None
+    forms: Mapping[str, Sequence[Form]] = field(default_factory=dict)  # by metric; the first that is printed counts
+
+    @classmethod
+    def of(cls, state: State, command: Command, without: int | None = None) -> "Reader":
+        """A metric's forms are the one that the user chose, and those that earlier trials of the command had."""
+        forms = {name: {form: None} for name, form in command.answers.items() if form.result}
+        for trial in (each for each in state.done if each.id >= command.since and each.id != without):
+            for name, form in trial.forms.items():
+                forms.setdefault(name, {})[form] = None
+        patterns = {name: form.pattern for name, form in command.answers.items() if not form.result}
+        return cls(state.definition, patterns | command.patterns, command.result, {k: list(forms[k]) for k in forms})
+
+    @property
+    def printed(self) -> list[str]:
+        """The outcomes that the command is to print."""
+        return [name for name in self.definition.outcomes if name != WALLTIME]
+
+    @property
+    def followed(self) -> str:
+        """The metric whose steps are a trial's curve: the first objective, if there is one."""
+        return next((each.metric for each in self.definition.objectives), "")
 
 
 class Output:
     """Feed it the bytes of each stream in the order that they come, and then an empty block for each.
 
-    `on_step` gets each value of the first objective as it is printed, or NaN for one that is no finite number.
+    `on_steps` gets the new values of the first objective's curve, with NaN for one that is no number.
     """
 
-    def __init__(
-        self, definition: Definition, patterns: Mapping[str, str], on_step: Callable[[float], None] = lambda _: None
-    ) -> None:
-        printed = [name for name in definition.outcomes if name != WALLTIME]
-        followed = definition.objectives[0].metric if definition.objectives else None
-        self._definition = definition
-        self._scanner = Scanner(printed, _bare(definition), patterns, followed, on_step)
-        self.is_wanted = bool(printed or patterns)
+    def __init__(self, reader: Reader, on_steps: Callable[[Sequence[float]], None] = lambda _: None) -> None:
+        definition = reader.definition
+        texts = (str(each) for name, parameter in definition.space.items() for each in (name, *parameter.options))
+        self.reader, self.settings = reader, set(words(" ".join(texts)))
+        self.scanner = Scanner(reader.printed, reader.patterns, _bare(definition), self.settings)
+        self._on_steps = on_steps
+        self._curve: Series | None = None
+        self._sent = 0
 
     def feed(self, block: bytes, stdout: bool) -> None:
-        self._scanner.feed(block, stdout)
+        """Until a trial has shown which lines are the curve, they are the first that repeat."""
+        self.scanner.feed(block, stdout)
+        found = self.scanner.found.get(self.reader.followed, {})
+        if not self._curve or (self._curve.form == BARE and self.scanner.names_a_metric):
+            known = [_like(form.curve, found.values()) for form in self.reader.forms.get(self.reader.followed, ())]
+            curves = (each for each in known or found.values() if each and len(each.values) > 1)
+            self._curve = next((each for each in curves if each.form != BARE or not self.scanner.names_a_metric), None)
+            self._sent = 0
+        if self._curve and self._sent < len(self._curve.values):
+            self._on_steps(self._curve.values[self._sent :])
+            self._sent = len(self._curve.values)
 
-    @property
-    def complaint(self) -> str:
-        return self._scanner.complaint
+    def candidates(self, name: str) -> list[Series]:
+        """Lines of only a number count if standard output ends with one, and names no metric."""
+        found = [each for each in self.scanner.found[name].values() if each.lines]
+        named = [each for each in found if each.form != BARE]
+        is_bare = not self.scanner.names_a_metric and re.fullmatch(NUMBER, self.scanner.last_line[True])
+        return [each for each in found if each.form == BARE] if is_bare and not any(e.values for e in named) else named
 
     def told(self, trial_id: int, duration: float) -> Told:
-        """What the output says, if the command has ended well."""
-        definition = self._definition
-        readings = self._scanner.readings()
+        """What the output says, if the command has ended well. With a question, it has a transcript."""
+        definition = self.reader.definition
+        chosen = {name: each for name in self.scanner.found if self.candidates(name) and (each := self._choice(name))}
+        readings = self._readings(chosen)
         if WALLTIME in definition.outcomes:
-            readings = readings | {WALLTIME: Reading(repr(duration))}
-        plain = {name: each for name, each in readings.items() if not each.garbled}
+            readings[WALLTIME] = Reading(repr(duration))
+        plain = {name: each for name, each in readings.items() if each.is_number}
         garbled = {name: each.garbled for name, each in readings.items() if each.garbled}
         told = reported(trial_id, definition, {name: each.value for name, each in plain.items()}, PRINTED, garbled)
         if told.failure == "not-finite":
             name = next(name for name in definition.outcomes if name in plain and name not in told.metrics)
-            told = replace(told, reason=f"{name} was {plain[name].number}")
-        lines = {name: readings[name].line for name in definition.outcomes if name in readings and name != WALLTIME}
-        told = replace(told, units={name: plain[name].unit for name in told.metrics}, lines=lines)
-        for name, doubt in self._scanner.doubts().items():
-            if name in definition.outcomes:
-                unread = {name: f"{doubt.first.reading.line}\n{doubt.second.reading.line}"}
-                return replace(told, failure="no-metric", reason=self._worded(name, doubt), lacking=(), unread=unread)
+            told = replace(told, reason=f"{name} was {plain[name].number[:20]}")
+        printed = [name for name in self.reader.printed if name in chosen]
+        told = replace(
+            told,
+            units={name: plain[name].unit for name in told.metrics},
+            lines={name: readings[name].line for name in printed},
+            forms={name: self.form(chosen[name]) for name in printed if name in told.metrics and self._settles(name)},
+        )
+        if asked := self.undecided():
+            reason = f"it is not clear which line gives {asked[0]}"
+            return replace(
+                told, failure="no-metric", reason=reason, lacking=(), unread={}, transcript=self._transcript()
+            )
         return told
 
-    def _worded(self, name: str, doubt: Doubt) -> str:
-        first, second = doubt.first, doubt.second
-        if doubt.streams:
-            return (
-                f"the command printed {first.reading.line!r} to standard output and {second.reading.line!r} to "
-                f"standard error, and either may be the later; print {name} to one of them, or pick with --pattern"
+    def undecided(self) -> list[str]:
+        """The outcomes for which only the user can tell which line is the result."""
+        return [name for name in self.reader.printed if self.candidates(name) and not self._choice(name)]
+
+    def form(self, choice: Choice) -> Form:
+        """How later trials know the same lines again."""
+        result = choice.result
+        is_step = len(result.values) > 1 or rule.counts(result.first.line).steps
+        return Form(result.form, choice.curve.form, None if is_step else " ".join(remark(result.first, self.settings)))
+
+    def _choice(self, name: str) -> Choice | None:
+        found, metrics = self.candidates(name), self.reader.printed
+        for form in self.reader.forms.get(name, ()):
+            series = _like(form.result, found)
+            if series and (form.remark is None or self.reader.result or rule.is_curve(series, metrics)):
+                return Choice(series, _like(form.curve, found) or series)
+        has_failed = not any(each.values and math.isfinite(each.values[-1]) for each in found)
+        choice = rule.choose(found, metrics, bool(self.reader.result) or name in self.reader.patterns)
+        return choice or (Choice(found[0], found[0]) if has_failed else None)
+
+    def _settles(self, name: str) -> bool:
+        """Whether this trial shows a metric's form. Several forms that said the same may yet differ in a later one."""
+        found = [each.values.tobytes() for each in self.candidates(name) if each.values]
+        is_echoed = len(found) > 1 and len(set(found)) == 1 and name not in self.reader.forms
+        return not is_echoed and name not in self.reader.patterns
+
+    def _readings(self, chosen: Mapping[str, Choice]) -> dict[str, Reading]:
+        """Under --result best, every metric is taken at the step where the first outcome is best."""
+        result = self.reader.result
+        best, length = 0, 0
+        if result == "best" and (first := next((name for name in self.reader.printed if name in chosen), None)):
+            losses = self.reader.definition.outcomes[first].losses(np.array(chosen[first].curve.values))
+            best, length = int(np.append(np.where(np.isfinite(losses), losses, np.inf), np.inf).argmin()), len(losses)
+        readings = {}
+        for name, (series, curve) in chosen.items():
+            is_chosen_alone = any(form.pattern for form in self.reader.forms.get(name, ())) and series is not curve
+            steps = len(curve.values)
+            if steps < 2 or is_chosen_alone or not (result == "mean" or steps == length):
+                readings[name] = self.scanner.reading(name, series)
+                continue
+            last, value = (
+                self.scanner.reading(name, curve),
+                sum(curve.values) / steps if result == "mean" else curve.values[best],
             )
-        objective = self._definition.outcomes[name].objective
-        option = f"--{objective.direction} " if objective and objective.direction else ""
-        ways = dict.fromkeys("--pattern" if each.name == name else f"{option}{each.name!r}" for each in (first, second))
-        if "--pattern" in ways:
-            values = [repr(each.reading.line) for each in (first, second)]
-        else:
-            values = [f"{each.name} ({each.reading.garbled or each.reading.number})" for each in (first, second)]
-        return f"the command printed both {' and '.join(values)}; say which is meant, with {' or '.join(ways)}"
+            garbled = "its unit changes" if len(curve.units - {""}) > 1 else ""
+            readings[name] = Reading(
+                repr(value), last.unit, garbled, f"{last.line} (the {result} of {steps:,} such lines)"
+            )
+        return readings
+
+    def _transcript(self) -> tuple[str, ...]:
+        """The first and the latest lines of all outcomes, in their order, each after the number of its stream."""
+        found = [series for name in self.reader.printed for series in self.candidates(name)]
+        lines = {}
+        for series in found:
+            first = [] if series.is_whole else [(series.began, series.first.line)]
+            lines |= {
+                at: f"{2 if series.form.startswith('stderr') else 1}>{line}" for at, line in (*first, *series.lines)
+            }
+        return (*[CUT] * (not all(each.is_whole for each in found)), *(lines[at] for at in sorted(lines)))
 
 
-def check_name(name: str) -> None:
-    """That it is one metric's, and no list of them."""
-    if re.fullmatch(rf"{NAME}(, ?{NAME})+", name):
-        raise BotuiError(f"{name!r} is a list of metrics; give the option once for each, or a TOML list in a sweep.")
-
-
-def check_pattern(name: str, regex: str) -> None:
-    """That a regular expression can stand for the search for a metric."""
-    if name == WALLTIME:
-        raise BotuiError(f"botui measures {WALLTIME} itself, so give the pattern's metric another name.")
-    if posix := re.search(r"\[:[a-z]+:\]", regex):
-        raise BotuiError(f"The pattern for {name} is read as Python's, which has no {posix[0]}; use \\d, \\s or \\w.")
-    try:
-        pattern = re.compile(regex)
-    except (re.error, OverflowError, RecursionError) as error:
-        raise BotuiError(f"The pattern for {name} is no regular expression: {error}.") from None
-    if pattern.groups > 1:
-        raise BotuiError(
-            f"The pattern for {name} has {pattern.groups} groups; keep the value's, and write (?:...) for the rest."
-        )
-    if pattern.search(""):
-        raise BotuiError(f"The pattern for {name} matches even an empty line; give the text around the value too.")
-
-
-def objection(state: State, trial: Trial) -> str | None:
-    """Why a trial that has just ended is to be ignored, and the run is to stop."""
-    return f"In trial {trial.id} {trial.reason}." if health.is_ambiguous(trial) else units.clash(state, trial)
-
-
-def lack_of_curves(study: Study) -> str | None:
-    """Why a run that is to stop trials early stops none."""
-    state = study.state
-    if not (state.command and state.command.stop_early and health.proven(state)):
-        return None
-    metric = state.definition.objectives[0].metric
-    curves = [trial for trial in state.trials.values() if trial.runner and state.has_curve(trial)]
-    if not curves:
-        return f"The command printed {metric} only once, so no trial can be stopped early; print it after each epoch."
-    news = (event for event in reversed(study.journal.events) if isinstance(event, Reported | Told) and event.steps)
-    first_heard = {event.id: event.steps[-1] for event in news}
-    if all(trial.state != "stopped" and _came_at_once(trial, first_heard[trial.id]) for trial in curves):
-        return (
-            f"The command's steps of {metric} came all at once, so no trial can be stopped early; "
-            "if a program holds its output back, as grep does, put stdbuf -oL before it."
-        )
-    return None
-
-
-def _came_at_once(trial: Trial, first_heard: int) -> bool:
-    """Whether the first news of a trial, which went up to the step `first_heard`, had its whole curve."""
-    if first_heard <= 2:  # the first news always waits for a second step
-        return False
-    earlier_steps = trial.steps[:-1]  # the last may be a summary that comes by another way
-    return not earlier_steps or first_heard >= earlier_steps[-1]
+def _like(form: str, found: Iterable[Series]) -> Series | None:
+    """The lines of a form, or failing those, any that have its words on another stream or with another sign."""
+    alike = (each for each in found if words_of(each.form) == words_of(form))
+    return max(alike, key=lambda each: (bool(each.values), each.form == form), default=None)
 
 
 def _bare(definition: Definition) -> str | None:

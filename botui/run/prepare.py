@@ -1,5 +1,6 @@
 """From a `botui run` command line to a study that is ready: a new one, or the old one if no results get mixed."""
 
+import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,10 +13,10 @@ from botui.core.events import UNLIMITED, Command
 from botui.core.space import Params
 from botui.core.state import State
 from botui.core.trial import Trial
-from botui.run import files, naming
+from botui.run import files, naming, questions
 from botui.run.command import described, recipe
 from botui.run.reread import redefine
-from botui.study import Study, curves, health, imports
+from botui.study import Study, curves, health, imports, units
 from botui.study.revision import Conflict
 from botui.study.rows import Source
 from botui.study.runs import Run, remark_on_set_aside
@@ -54,11 +55,18 @@ def _set_up(study: Study, draft: Study, request: Request) -> tuple[list[Trial], 
     if request.is_unnamed and not is_ours:
         raise naming.Taken
     misleading = []
+    command = questions.with_answers(request.command, draft.journal.read())
+    request = dataclasses.replace(request, command=command)
     if draft.journal.read() and not live:
         run.give_back()
     if (old := draft.journal.read()) and not live:
         misleading = _false_start(old, request)
         run.set_aside(misleading)
+        if _is_mended(old, command):
+            draft.drop(trial for trial in old.trials.values() if trial.transcript)
+            command = replace(command, since=old.next_id)
+        elif request.resume:
+            _accept_new_forms(draft)
     brought = _redefine(draft, old, request)
     for params in request.starts:
         run.start_from(params)
@@ -67,15 +75,29 @@ def _set_up(study: Study, draft: Study, request: Request) -> tuple[list[Trial], 
     Run(study).check_idle()
     _check_same(old, request, path)
     watched = _watched(old, request, Path(path).name)
-    run.measure_with(replace(request.command, files=files.digests(request.command.folder, watched)))
+    run.measure_with(replace(command, files=files.digests(command.folder, watched)))
+    questions.catch_up(draft, old.command if old else None)
     run.aim_for(*_budget(draft.state, request))
     return misleading, brought
+
+
+def _is_mended(old: State, command: Command) -> bool:
+    """Whether the command or a file that it names has changed since the study last ran."""
+    return bool(old.command and (recipe(old.command) != recipe(command) or files.edited(old.command, command.folder)))
+
+
+def _accept_new_forms(draft: Study) -> None:
+    """Count the trials that were ignored for giving a result in another form, and so that form too."""
+    for trial in draft.state.trials.values():
+        is_held = trial.state == "done" and trial.ignored and questions.change_of_form(draft.state, trial)
+        if is_held and not units.clash(draft.state, trial):
+            draft.ignore(trial, False)
 
 
 def _redefine(draft: Study, old: State | None, request: Request) -> list[imports.Changes]:
     change = replace(request.change, confirmed=request.resume)
     try:
-        brought = redefine(draft, change, request.sources, request.command.patterns)
+        brought = redefine(draft, change, request.sources, request.command)
     except Conflict as conflict:
         if conflict.can_confirm:  # --resume would waive this too, so it must not go unsaid
             _check_same(old, request, draft.journal.name)

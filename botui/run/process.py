@@ -11,24 +11,25 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import closing, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from botui.core import words
-from botui.core.definition import Definition
 from botui.core.errors import BotuiError
 from botui.core.events import Failure, Told
 from botui.core.goals import WALLTIME
 from botui.run import reaper
+from botui.run.backlog import Backlog
 from botui.run.launch import Launch
 from botui.run.logs import Log
-from botui.run.output import Output
+from botui.run.output import Output, Reader
 from botui.study.curves import Follower
 from botui.study.loop import SO_FAR, Mishap, Preempted
 
 TICK = 0.05  # seconds between looks at a trial
+QUIET = 0.002  # seconds without output, after which some that was put aside is read
 GRACE = 1.0  # seconds from SIGTERM to SIGKILL, and for the last output after the command exits
 TIME_TO_SAVE = 30.0  # in place of that, for a trial that is stopped early
 SHUTDOWN = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP")]  # Windows lacks the last
@@ -41,10 +42,9 @@ class Job:
     follower: Follower
     launch: Launch
     folder: str | None
-    definition: Definition
+    reader: Reader
     timeout: float | None = None
     log: Path | None = None
-    patterns: dict[str, str] = field(default_factory=dict)
 
     @property
     def id(self) -> int:
@@ -72,33 +72,36 @@ def abandoned(trial_id: int) -> Told:
 def _execute(
     job: Job, argv: list[str], env: dict[str, str], unwanted: Callable[[], bool], on_handler: Callable[[], object]
 ) -> Told:
-    output = Output(job.definition, job.patterns, job.follower.add)
+    output = Output(job.reader, job.follower.extend)
     log = Log(job.log)
     # Python would hold back its standard output, so that an early metric there came after the last one in its log.
-    env = ({"PYTHONUNBUFFERED": "1"} if output.is_wanted else {}) | dict(os.environ) | env
+    env = ({"PYTHONUNBUFFERED": "1"} if job.reader.printed or job.reader.patterns else {}) | dict(os.environ) | env
+    backlog = Backlog(output.feed)
 
     def read(block: bytes, stdout: bool) -> None:
-        output.feed(block, stdout)
+        backlog.put(block, stdout)
         log.write(block)
 
     with reaper.new_family() as family:
         try:
-            child = _Child(job, argv, env, family)
+            child = _Child(job, argv, env, family, backlog)
         except OSError as error:
             log.close()
             raise BotuiError(f"Cannot start {error.filename or argv[0]!r}: {_obstacle(job, argv[0], error)}") from None
         with closing(child):
             child.follow(read, unwanted)
+    while backlog and not (child.is_overdue or unwanted()):
+        backlog.read_some()
     status = child.process.returncode
     if child.handles_sigterm:
         on_handler()
     if is_preempted := not child.is_warned and (-status in SHUTDOWN or status - 128 in SHUTDOWN):
         _wait_for(unwanted)  # when a machine or a batch job is shut down, the runner's own signal is on its way
-    if child.clock.has_slept and WALLTIME in job.definition.outcomes and not child.is_overdue:
+    if child.clock.has_slept and WALLTIME in job.reader.definition.outcomes and not child.is_overdue:
         raise Mishap("the runner was suspended, so its walltime is not known")
     told = output.told(job.id, child.duration)
-    if fault := _fault(job, child, output.complaint):
-        told = replace(told, failure=fault[0], reason=fault[1], lacking=(), unread={})
+    if fault := _fault(job, child, output.scanner.last_line[False][:200]):
+        told = replace(told, failure=fault[0], reason=fault[1], lacking=(), unread={}, transcript=())
     duration = None if child.has_ended_unseen else child.duration
     told = replace(told, duration=duration, exit_status=status, output=log.close())
     job.follower.sent = 0  # the outcome has the whole curve, since it may overtake the news
@@ -133,7 +136,8 @@ class _Clock:
 class _Child:
     """A trial's command while it runs."""
 
-    def __init__(self, job: Job, argv: list[str], env: dict[str, str], family: reaper.Family) -> None:
+    def __init__(self, job: Job, argv: list[str], env: dict[str, str], family: reaper.Family, backlog: Backlog) -> None:
+        self._backlog = backlog
         self._job = job
         self._family = family
         self._streams = selectors.PollSelector()
@@ -190,13 +194,16 @@ class _Child:
         return self._waiter.is_alive() or (self.clock.now < self._kill_at < math.inf and bool(self._family.members()))
 
     def _listen(self, read: Callable[[bytes, bool], None]) -> None:
+        patience = QUIET if self._backlog else TICK
         if self._waiter.is_alive() and not self._streams.get_map():
-            self._waiter.join(TICK)
-        else:
-            for key, _ in self._streams.select(TICK):
-                read(block := os.read(key.fd, 2**20), key.data)
-                if not block:
-                    self._streams.unregister(key.fileobj)
+            self._waiter.join(patience)
+        ready = self._streams.select(patience) if self._streams.get_map() else []
+        for key, _ in ready:
+            read(block := os.read(key.fd, 2**20), key.data)
+            if not block:
+                self._streams.unregister(key.fileobj)
+        if self._backlog and (not ready or time.monotonic() > self._backlog.read_at + TICK):
+            self._backlog.read_some()
         self.clock.tick()
 
     def _steer(self, unwanted: Callable[[], bool]) -> None:

@@ -1,57 +1,119 @@
-"""A metric that becomes an outcome, read from what the earlier trials left with the care that an outcome gets."""
+"""Reading earlier trials' output again, so that all of a study's results are read by the same rule."""
 
-import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+import numpy as np
+from msgspec.structs import replace
 
 from botui.core.definition import Change
-from botui.core.events import Told
+from botui.core.errors import BotuiError
+from botui.core.events import Command, Told
 from botui.core.goals import WALLTIME, outcomes_of
+from botui.core.state import State
 from botui.core.trial import Trial
 from botui.run import logs
-from botui.run.metrics import Scanner
-from botui.run.readings import Reading
+from botui.run.output import CUT, Output, Reader
 from botui.study import Study, imports
+from botui.study.curves import Follower
 from botui.study.results import retold
 from botui.study.rows import Source
 from botui.study.runs import Run
 
 
 def redefine(
-    draft: Study, change: Change, sources: Sequence[Source], patterns: Mapping[str, str] | None = None
+    draft: Study, change: Change, sources: Sequence[Source], command: Command | None = None
 ) -> list[imports.Changes]:
     """Begin or revise a study that may have run a command, and take in some tables.
 
-    The `patterns` are by default those of the study's command.
+    A metric that becomes an outcome is first sought in the earlier trials' output, as `command` would seek it.
     """
-    if old := draft.journal.read():
+    if (old := draft.journal.read()) and (command := command or old.command):
         whole = change.after(old.definition)
-        outcomes = outcomes_of(whole.objectives or (), whole.require or ())
-        if new := [name for name in outcomes if name not in old.outcomes]:
-            ran = (trial for trial in old.trials.values() if trial.state == "done" and trial.exit_status is not None)
-            patterns = old.command.patterns if patterns is None and old.command else patterns
-            events = (_reread(trial, _readings(trial, outcomes, patterns), new) for trial in ran)
-            Run(draft).amend(filter(None, events))
+        goals = replace(old.definition, objectives=whole.objectives or (), require=whole.require or ())
+        if new := outcomes_of(goals.objectives, goals.require).keys() - old.outcomes.keys():
+            known = Reader.of(old, command)
+            again(draft, Reader(goals, known.patterns, known.result, known.forms), new)
     return imports.define_from(draft, change, sources)
 
 
-def _reread(trial: Trial, readings: dict[str, Reading], names: Sequence[str]) -> Told | None:
-    """The correction, if the trial needs one. A result that was told by hand has no unit, and stands."""
-    metrics, units, lines = dict(trial.metrics), dict(trial.units), dict(trial.lines)
-    for name in filter(readings.__contains__, names):
-        value = readings[name].value
-        if name in trial.units or metrics.get(name, value) == value:
-            metrics[name], units[name] = value, readings[name].unit
-            lines |= {name: readings[name].line} if readings[name].line else {}
-    finite = {name: value for name, value in metrics.items() if math.isfinite(value)}
-    is_same = (finite, units, lines) == (trial.metrics, trial.units, trial.lines)
-    return None if is_same else retold(trial, metrics=finite, units=units, lines=lines)
+def again(study: Study, reader: Reader, names: Collection[str]) -> None:
+    """Read some metrics anew in each finished trial whose form for them is not known.
+
+    Where only the end of a trial's output is left, that gives a last value, and what it lacks stays as it was recorded.
+    """
+    for trial in _finished(study.state):
+        whole = logs.whole(Path(study.journal.name), trial)
+        told = _replayed(reader, trial, whole or trial.output.partition("\n")[2])
+        sought = [name for name in names if name not in trial.forms]
+        if whole is None and reader.result in (None, "last"):
+            sought = [name for name in sought if name in told.lines or name == WALLTIME]
+        elif whole is None:
+            told = replace(told, metrics={name: each for name, each in told.metrics.items() if name == WALLTIME})
+        _amend(study, trial, told, sought)
 
 
-def _readings(trial: Trial, outcomes: Collection[str], patterns: Mapping[str, str] | None) -> dict[str, Reading]:
-    scanner, output = Scanner(outcomes, patterns=patterns), trial.output.encode()
-    if len(output) >= logs.IN_STUDY:  # it was cut, perhaps within its first line
-        output = output.partition(b"\n")[2]
-    scanner.feed(output, stdout=True)
-    scanner.feed(b"", stdout=True)
-    doubtful = dict.fromkeys(scanner.doubts(), Reading())
-    return scanner.readings() | doubtful | {WALLTIME: Reading(repr(trial.duration))}
+def under_new_result(study: Study, reader: Reader) -> None:
+    """Give each finished trial the last, best or mean of its curve, from its output or else from the saved curve."""
+    state = study.state
+    for trial in _finished(state):
+        names = [name for name in reader.printed if name in trial.lines and name in trial.metrics]
+        told = _replayed(reader, trial, logs.whole(Path(study.journal.name), trial) or "")
+        if names == [reader.followed] and not told.lines and len(trial.steps) == max(trial.steps, default=0):
+            curve = np.array(trial.curve if state.has_curve(trial) else [trial.metrics[names[0]]])
+            best = curve[np.nanargmin(state.outcomes[names[0]].losses(curve))]
+            value = float({"best": best, "mean": curve.mean(), "last": curve[-1]}[reader.result or "last"])
+            told = retold(trial, metrics={names[0]: value} if np.isfinite(value) else {})
+        if not told.metrics.keys() >= {*names}:
+            cause = f"What is kept of trial {trial.id} does not give the {reader.result} of its curve"
+            raise BotuiError(f"{cause}; give another --study with this --result.")
+        _amend(study, trial, told, told.metrics.keys() - {WALLTIME})
+
+
+def settle(study: Study, reader: Reader) -> None:
+    """Read each trial that raised a question again. One whose kept output does not give its result runs again."""
+    for trial in [each for each in study.state.trials.values() if each.transcript]:
+        follower, is_cut = Follower(trial.id), trial.transcript[0] == CUT
+        told = of_transcript(reader, trial, None if is_cut else follower).told(trial.id, trial.duration or 0.0)
+        if told.transcript:
+            continue
+        if told.failure == "no-metric" or (is_cut and reader.result in ("best", "mean")):
+            follower = Follower(trial.id)
+            told = _replayed(reader, trial, logs.whole(Path(study.journal.name), trial) or "", follower)
+        if told.failure == "no-metric":
+            Run(study).run_again([trial.id])
+            continue
+        others = {name: value for name, value in trial.metrics.items() if name not in reader.definition.outcomes}
+        kept = {name: getattr(trial, name) for name in ("duration", "exit_status", "output")}
+        told = replace(told, metrics=others | told.metrics, units=trial.units | told.units, **kept)
+        Run(study).amend(follower.finished(told))
+
+
+def of_transcript(reader: Reader, trial: Trial, follower: Follower | None = None) -> Output:
+    """The output of a trial that raised a question, as far as the trial has kept it."""
+    output = Output(reader, (follower or Follower(trial.id)).extend)
+    for line in (each for each in trial.transcript if each != CUT):
+        output.feed(line[2:].encode() + b"\n", stdout=line[0] == "1")
+    return output
+
+
+def _replayed(reader: Reader, trial: Trial, text: str, follower: Follower | None = None) -> Told:
+    """A trial's outcome by some kept output, which has both streams in one."""
+    output = Output(reader, (follower or Follower(trial.id)).extend)
+    output.feed(text.encode() + b"\n", stdout=True)
+    output.feed(b"", stdout=True)
+    return replace(output.told(trial.id, trial.duration or 0.0), forms={})
+
+
+def _amend(study: Study, trial: Trial, told: Told, names: Collection[str]) -> None:
+    """Take some metrics from a new reading. A result that was told by hand has no unit, and stands."""
+    read = {name for name in names if name in trial.units or name not in trial.metrics}
+    old = {key: getattr(trial, key) for key in ("metrics", "units", "lines")}
+    kept = {key: {name: each for name, each in old[key].items() if name not in read} for key in old}
+    new = {key: kept[key] | {name: each for name, each in getattr(told, key).items() if name in read} for key in old}
+    if new["metrics"] and new != old:
+        Run(study).amend(retold(trial, **new))
+
+
+def _finished(state: State) -> list[Trial]:
+    return [trial for trial in state.trials.values() if trial.state == "done" and trial.exit_status is not None]

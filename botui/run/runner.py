@@ -16,10 +16,11 @@ from botui.core.errors import BotuiError, Exhausted
 from botui.core.events import Budget, Stopped, Told
 from botui.core.state import State
 from botui.core.trial import Trial
-from botui.run import cluster, files, logs, output
+from botui.run import cluster, files, logs, questions, remarks
 from botui.run.launch import Launch
+from botui.run.output import Reader
 from botui.run.process import GRACE, SHUTDOWN, TICK, Job, abandoned, execute
-from botui.study import Study
+from botui.study import Study, units
 from botui.study.loop import drive
 from botui.study.relay import Relay
 from botui.study.runs import NO_BUDGET, Busy, Plan, Run
@@ -62,8 +63,12 @@ class _Runner:
         self.leaving = False
         self.in_flight = False
         self.expects_curves = self.command.stop_early
+        self.has_remarked = False  # that a curve's last value is not its best
+        self.objection: str | None = None  # why no further trial is to start
 
     def run(self, stack: ExitStack, report: Callable[[Trial], object], plan: Plan | None) -> None:
+        if question := questions.open_question(self.state):
+            raise BotuiError(question.message)
         for number in SHUTDOWN:
             if signal.getsignal(number) != signal.SIG_IGN or number != signal.SIGHUP:  # as under nohup
                 stack.callback(signal.signal, number, signal.signal(number, self._on_signal))
@@ -75,7 +80,10 @@ class _Runner:
             endings = drive(self.study, submit, self.relay, self.command.jobs, self._budget, alone=True, plan=plan)
             for trial, error in stack.enter_context(closing(endings)):
                 self._review(trial, error)
-                report(trial)
+                report(self.study.state.trials.get(trial.id, trial))
+                self._remark_on(trial)
+        if self.objection:
+            raise BotuiError(self.objection)
 
     @contextmanager
     def _here(self) -> Iterator[Start]:
@@ -131,7 +139,7 @@ class _Runner:
         if self.signal or state.stopped:
             raise Interrupted(self.signal)
         self.cancel_unwanted()
-        return state.budget or NO_BUDGET
+        return NO_BUDGET if self.objection else state.budget or NO_BUDGET  # running trials may finish
 
     def _submit(self, start: Start, trial: Trial) -> "Future[Told]":
         self._note_outputs()
@@ -142,7 +150,7 @@ class _Runner:
         follower = self.relay.follower(trial, None if command.dask else self.relay.post)
         launch = Launch.of(command, state.space, trial, self.path)
         log = logs.path_of(self.path, trial.id)
-        return start(Job(follower, launch, command.folder, state.definition, command.timeout, log, command.patterns))
+        return start(Job(follower, launch, command.folder, Reader.of(state, command), command.timeout, log))
 
     def _review(self, trial: Trial, error: BaseException | None) -> None:
         """Call this as each trial ends."""
@@ -155,13 +163,25 @@ class _Runner:
         self.in_flight = any(each.runner == trial.runner for each in state.pending)
         if isinstance(error, cluster.WorkersDied) and trial.id in state.trials:
             self.study.ignore(trial)
-        if clash := output.objection(state, trial):
+        if trial.transcript:
             self.study.ignore(trial)
-            raise BotuiError(clash)
+            if question := questions.open_question(state):
+                self.objection = question.message
+            else:  # another trial has shown the form meanwhile
+                questions.catch_up(self.study, self.command)
+        elif trial.state == "done" and (clash := units.clash(state, trial) or questions.change_of_form(state, trial)):
+            self.study.ignore(trial)
+            self.objection = self.objection or clash
+
+    def _remark_on(self, trial: Trial) -> None:
+        log = logging.getLogger("botui")
         if self.expects_curves and trial.state == "done":
             self.expects_curves = False
-            if remark := output.lack_of_curves(self.study):
-                logging.getLogger("botui").warning(remark)
+            if remark := remarks.lack_of_curves(self.study):
+                log.warning(remark)
+        if not self.has_remarked and (remark := remarks.last_is_not_best(self.study.state, trial)):
+            self.has_remarked = True
+            log.warning("%s", remark)
 
     def _note_outputs(self) -> None:
         if self.in_flight and self.lookout.forget_outputs():

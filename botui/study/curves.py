@@ -3,7 +3,7 @@
 import math
 import time
 from bisect import bisect_right
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -58,7 +58,16 @@ class Follower:
         return self.count < referee.horizon and not referee.is_beaten_by(self.values[-1])
 
     def add(self, value: float) -> None:
-        step = self.count + 1
+        self._put(self.count + 1, value)
+
+    def extend(self, values: Sequence[float]) -> None:
+        """Add several steps. Of a long run of them, most are not saved and need no look."""
+        last = self.count + len(values)
+        for step, value in enumerate(values, self.count + 1):
+            if is_kept(step) or step == last:
+                self._put(step, value)
+
+    def _put(self, step: int, value: float) -> None:
         if not is_kept(self.count):
             del self.steps[-1], self.values[-1]
         self.steps.append(step)

@@ -30,11 +30,6 @@ def proven(state: State) -> bool:
     return any(trial.runner for trial in state.done)
 
 
-def is_ambiguous(trial: Trial) -> bool:
-    """Whether two lines of its output might give one outcome. `unread` then has both."""
-    return any("\n" in text for text in trial.unread.values())
-
-
 def diagnose(state: State) -> GaveUp | None:
     """Why the run should not go on, if it should not."""
     return _failing(state) or never_given(state, SILENT) or _lacking(state)
@@ -131,9 +126,9 @@ def _since_last(newest_first: list[Trial], metric: str) -> list[Trial]:
 
 
 def _ended(state: State) -> list[Trial]:
-    """The runners' trials, the newest first. An ambiguous one has stopped its run already."""
+    """The runners' trials, the newest first. One that raised a question has stopped its run already."""
     ran = (trial for trial in reversed(state.trials.values()) if trial.runner and trial.state != "pending")
-    return [trial for trial in ran if not (trial.unread and is_ambiguous(trial))]
+    return [trial for trial in ran if not trial.transcript]
 
 
 def _settings(trials: list[Trial]) -> int:
@@ -145,14 +140,14 @@ def false_start(state: State, over: bool) -> list[Trial]:
     """The trials to set aside before a run starts again: a typo or a broken machine would mislead the model.
 
     After a run that had successes, those are the failures that it gave up on. After one without any, they are all its
-    trials, if it gave up or is `over` in another way, and was not merely interrupted. Ambiguous ones always go.
+    trials, if it gave up or is `over` in another way, and was not merely interrupted.
+    One that raised a question stays.
     """
     trouble = diagnose(state) or (never_given(state) if over else None)
-    ambiguous = list(filter(is_ambiguous, state.trials.values()))
     if proven(state):
-        return [*(trouble.failures if trouble else ()), *ambiguous]
+        return trouble.failures if trouble else []
     is_renamed = any(trial.unread.keys() - state.outcomes for trial in state.failed)
     if not (trouble or over or is_renamed):
-        return ambiguous
+        return []
     of_the_run = (trial for trial in state.trials.values() if trial.runner or trial.origin == "start")
-    return [trial for trial in of_the_run if trial.state != "done"]
+    return [trial for trial in of_the_run if trial.state != "done" and not trial.transcript]

@@ -114,6 +114,7 @@ def corrected(trial: Trial, definition: Definition, result: Result) -> Told:
         output=trial.output,
         units={name: unit for name, unit in trial.units.items() if name in untouched},
         lines={name: line for name, line in trial.lines.items() if name in untouched},
+        forms={name: form for name, form in trial.forms.items() if name in untouched},
         lacking=(*for_other_goals, *new.lacking),
     )
 

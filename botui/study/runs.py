@@ -10,7 +10,19 @@ from msgspec.structs import replace
 
 from botui.core import words
 from botui.core.errors import BotuiError, Exhausted
-from botui.core.events import UNLIMITED, Asked, Budget, Command, Enqueued, Interrupted, Reported, Started, Stopped, Told
+from botui.core.events import (
+    UNLIMITED,
+    Asked,
+    Budget,
+    Command,
+    Enqueued,
+    Ignored,
+    Interrupted,
+    Reported,
+    Started,
+    Stopped,
+    Told,
+)
 from botui.core.space import Params, retyped
 from botui.core.state import State
 from botui.core.trial import Trial
@@ -45,7 +57,8 @@ class Run:
     def measure_with(self, command: Command) -> None:
         journal = self.study.journal
         has_seed = "seed" not in self.study.state.space and any("{seed}" in word for word in command.argv)
-        journal.append(*(journal.announcing("repeats") if command.repeat > 1 or has_seed else ()), command)
+        uses = {"repeats": command.repeat > 1 or has_seed, "reading": bool(command.result or command.answers)}
+        journal.append(*(needs for feature in uses if uses[feature] for needs in journal.announcing(feature)), command)
 
     def start_from(self, params: Params) -> None:
         """Have the user's own settings tried first, unless they have been, for the present outcomes.
@@ -82,9 +95,13 @@ class Run:
             journal = self.study.journal
             journal.append(*journal.announcing("reruns"), *map(Interrupted, ids))
 
-    def amend(self, corrections: Iterable[Told]) -> None:
-        """Replace what was read from the output of some trials that have ended."""
-        self.study.journal.append(*corrections)
+    def amend(self, told: Told) -> None:
+        """Replace what was read from the output of a trial that has ended. One that had a question counts again."""
+        trial, journal = self.study.state.trials[told.id], self.study.journal
+        if trial.transcript and trial.runner:
+            journal.append(Started(trial.id, trial.runner, trial.started or 0.0))  # which clears its curve
+            journal.append(Ignored(trial.id, bool(told.transcript)))
+        journal.append(told)
 
     def aim_for(self, total: int | None, seconds: float | None = None) -> None:
         """So many trials in all, or so much time from now, whichever ends first."""
@@ -127,6 +144,11 @@ class Run:
             old = _remaining(state)
             total = old.total if state.ended < old.total else state.ended + ENCORE
             self.study.journal.append(replace(old, total=total, allowed=total))
+
+    def carry_on(self) -> None:
+        """Clear the reason why the run stopped, and leave its budget as it is."""
+        with self.study.journal.locked():
+            self.study.journal.append(self.study.state.budget or NO_BUDGET)
 
     def halt(self, why: Stopped) -> None:
         self.study.journal.append(why)

@@ -13,7 +13,7 @@ from textual.content import Content
 from textual.screen import ModalScreen
 from textual.suggester import SuggestFromList
 from textual.widget import Widget
-from textual.widgets import Button, Input, Label, Static
+from textual.widgets import Button, Input, Label, OptionList, Static
 
 from botui.core.errors import BotuiError
 from botui.core.words import printable
@@ -134,3 +134,24 @@ class Dialog(ModalScreen[None]):
             self.query_one("#foot").mount(problem, before="#buttons")
         else:
             self.dismiss()
+
+
+class Menu(ModalScreen[int | None]):
+    """A question whose answers are rows, each some text and a note on it. It ends with the chosen row's index."""
+
+    AUTO_FOCUS = "OptionList"
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "dismiss")]
+
+    def __init__(self, heading: str, text: str, rows: Sequence[tuple[str, str]]) -> None:
+        super().__init__()
+        self.heading, self.text, self.rows = heading, text, rows
+
+    def compose(self) -> ComposeResult:
+        with VerticalScroll(can_focus=False) as box:
+            box.border_title = Content(printable(self.heading))
+            box.border_subtitle = "arrows move · enter chooses · esc decides later"
+            yield Static(printable(self.text), markup=False)
+            yield OptionList(*(Content.assemble(printable(text), (f"\n  {note}", "dim")) for text, note in self.rows))
+
+    def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
+        self.dismiss(event.option_index)

@@ -10,6 +10,7 @@ from textual.notifications import SeverityLevel
 
 from botui import sentences
 from botui.core import words
+from botui.core.errors import BotuiError
 from botui.core.events import Command, Stopped
 from botui.core.space import Space
 from botui.core.spec import write_parameter
@@ -21,7 +22,7 @@ from botui.run.system import check_posix
 from botui.study import pace
 from botui.study.runs import Run, begun
 from botui.ui import forms, keys
-from botui.ui.dialogs import Dialog
+from botui.ui.dialogs import Dialog, Menu
 from botui.ui.frame import Frame, Session
 from botui.ui.theme import Theme
 from botui.ui.viewer import Viewer
@@ -40,6 +41,7 @@ class StudyScreen(Viewer):
         self.trusted = self.study.state.command if trusted else None  # the command that the user has agreed to run
         self._opening_state = self.study.state
         self._told_of: Stopped | None = None
+        self._remarks: set[str] = set()  # those of the runner that have been shown
         self._proposing = False
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
@@ -68,7 +70,11 @@ class StudyScreen(Viewer):
         stopped = self._state.stopped
         if self.frame and self.frame.activity == "idle" and (reason := control.last_words(self.study)):
             stopped = Stopped(reason)
-        if stopped and stopped != self._told_of and not stopped.requested:
+        for remark in control.remarks(self.study) if self._state.command else ():
+            if remark not in self._remarks:
+                self._remarks.add(remark)
+                self.notify(words.printable(remark), severity="warning", markup=False, timeout=60)
+        if stopped and stopped != self._told_of and not stopped.requested and not self._ask_for_the_line():
             severity: SeverityLevel = "information" if stopped.finished else "error"
             title = "The run is done" if stopped.finished else "The run stopped"
             self.notify(words.printable(stopped.reason), title=title, severity=severity, markup=False, timeout=30)
@@ -141,6 +147,8 @@ class StudyScreen(Viewer):
         """A study's file may come from anyone, so its command is shown before this screen first starts it."""
         command = self._state.command
         assert command
+        if self._ask_for_the_line(self.study.state):
+            return
 
         def go() -> None:
             check_posix()
@@ -160,6 +168,28 @@ class StudyScreen(Viewer):
         else:
             text = _to_agree_to(command, self._state.space)
             self.app.push_screen(Dialog("Run this command?", text, {"No": None, "Yes, run it": agree}))
+
+    def _ask_for_the_line(self, state: State | None = None) -> bool:
+        """Show the question that has stopped the run, if there is one. Its answer sets the run going again."""
+        state = state or self._state
+        if not any(trial.transcript for trial in state.trials.values()) or self.study.runners.live():
+            return False
+        from botui.run import questions  # slow to import
+
+        def answer(index: int | None) -> None:
+            if question and index is not None:
+                try:
+                    questions.answer(self.study, question, question.options[index])
+                except BotuiError as error:
+                    self.refuse(error)
+                else:
+                    self._launch(self.run.carry_on)
+
+        if (question := questions.open_question(state)) and self.app.screen is self:
+            rows = [(each.line, each.note) for each in question.options]
+            text = "The trial is kept, and later ones are read in the same way."
+            self.app.push_screen(Menu(question.text, text, rows), answer)
+        return question is not None
 
     def _confirm(self, heading: str, text: str, change: Callable[[], object]) -> None:
         self.app.push_screen(Dialog(heading, text, {"No": None, "Yes": partial(self.worker.change, change)}))

@@ -225,10 +225,12 @@ def test_results_in_two_units_are_not_compared(call):
     assert call(*X, "-n", 6, "--study", "s", "--resume", "--", "sh", "-c", script).returncode == 0
 
 
-def test_the_last_metric_of_a_python_script_is_last_on_either_stream(call, monkeypatch):
+def test_the_same_line_on_both_streams_is_a_question(call, monkeypatch):
     monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
-    code = "import logging, time; print('y: 9'); time.sleep(0.2); logging.warning('y: {x}')"
-    call(*X, "-n", 1, "--study", "s", "--", sys.executable, "-c", code)
+    code = "import sys, time; print('y: 9'); time.sleep(0.2); print('y: {x}', file=sys.stderr)"
+    asked = call(*X, "-n", 1, "--study", "s", "--", sys.executable, "-c", code).stderr
+    assert "on standard error" in asked.splitlines()[-2]
+    call(*X, *shlex.split(asked.splitlines()[-1]), "-n", 1, "--study", "s", "--", sys.executable, "-c", code)
     assert trials()[0].value == trials()[0].params["x"]
 
 

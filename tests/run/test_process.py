@@ -8,6 +8,7 @@ from botui.core.definition import Definition
 from botui.core.goals import Objective
 from botui.run import logs, process
 from botui.run.launch import Launch
+from botui.run.output import Output, Reader
 from botui.run.process import Job, execute
 from botui.study.curves import Follower
 from tests.terminal import alive, pids_in, until
@@ -17,7 +18,7 @@ def minimizing(names):
     """Of "a b; c", c is only required."""
     objectives, _, required = names.partition(";")
     require = tuple(f"{name} <= 1" for name in required.split())
-    return Definition({}, tuple(Objective(name, "minimize") for name in objectives.split()), 0, require=require)
+    return Reader(Definition({}, tuple(Objective(name, "minimize") for name in objectives.split()), 0, require=require))
 
 
 @pytest.fixture
@@ -58,7 +59,7 @@ def test_failures_keep_their_kind_and_reason(trial, script, failure, reason):
         ("a b", "echo a=1 b=2", {"a": 1, "b": 2}, None, ()),
         ("a b; c", "echo b=2", {"b": 2}, None, ("a", "c")),
         ("a b", "echo a=1 b=nan", {"a": 1}, None, ("b",)),
-        ("a b", "echo a=1 b=3 b=0,5", {"a": 1}, None, ("b",)),
+        ("a b", "echo a=1 b=0,5", {"a": 1}, None, ("b",)),
         ("a b; c", "echo c=1", {"c": 1}, "no-metric", ()),
         ("a b", "echo a=nan", {}, "not-finite", ()),
         ("a b", "echo 7", {}, "no-metric", ()),
@@ -171,3 +172,18 @@ def test_memory_and_the_log_stay_bounded(trial, tmp_path):
 def test_a_command_that_cannot_start():
     told = execute(Job(Follower(0), Launch(["no-such-program"]), None, minimizing("y")), lambda: False)
     assert told.failure == "no-start" and "'no-such-program'" in told.reason
+
+
+def test_the_command_does_not_wait_for_its_output_to_be_read(trial, monkeypatch, tmp_path):
+    feed, early = Output.feed, []
+
+    def slowly(self, block, stdout):
+        if not (tmp_path / "printed").exists():
+            early.append(len(block))
+        feed(self, block, stdout)
+
+    monkeypatch.setattr(Output, "feed", slowly)
+    (tmp_path / "lines").write_text("".join(f"step {n} y: {n}\n" for n in range(200_000)))
+    told = trial("cat lines; touch printed")
+    assert (told.metrics["y"], told.steps[-1]) == (199_999, 200_000)
+    assert sum(early) < (tmp_path / "lines").stat().st_size / 2

@@ -5,7 +5,10 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+from botui.core.words import printable
+
 LONGEST = 60  # characters that are kept of a value that is no number
+LONGEST_LINE = 200  # likewise, of the line that a value was read from
 
 GROUPED = r"[1-9]\d{0,2}(?:[,_]\d{3})+(?!\d)(?:\.\d+)?"
 NOT_FINITE = r"(?i:nan|inf(?:inity)?|null|nil|none|n/?a|undefined)\b|∞|\*{3,}"  # stars are Fortran's overflow
@@ -27,6 +30,7 @@ REST = "|".join(
         rf" ?(?:{TIME})(?:\d++(?!\s*[:=])| \d[\d.]* ?(?:{TIME})\b)",  # 2m3, 1min 5s
         r" \d{3}(?![\d.])| ?[x×*] ?10(?:\^|\*\*|[-⁻])\S+|#[A-Z]+|x\d\w*",  # 1 234, 3 x 10^-3, 1.#INF, 0x1F
         r"(?:[ ,]+-?\d+(?:\.\d+)?){2,}+ *$|, -?\d+\.\d+ *$",  # a list
+        r" ?[*/+-]{1,2} ?\(",  # a formula, in the source that a warning quotes
     ]
 )
 VALUE = re.compile(rf"{WRAPPER}({NUMBER})(?:({REST})|({SUFFIX}))?")
@@ -47,27 +51,38 @@ class Reading(NamedTuple):
         except ValueError:
             return math.nan
 
-    def agrees_with(self, other: "Reading") -> bool:
-        """Whether the two are one value, of which one may be rounded to two places or more."""
-        places = min(len(each.number.partition(".")[2]) for each in (self, other))
-        if places < 2 or "e" in (self.number + other.number).lower():
-            return repr(self.value) == repr(other.value)
-        return round(self.value, places) == round(other.value, places)
+    @property
+    def is_number(self) -> bool:
+        """Whether it is a plain number, which may be NaN or infinite."""
+        return bool(self.number) and not self.garbled
 
 
-def read(text: str, start: int = 0, line: str = "") -> Reading | None:
-    """The value that begins here, if it begins as a number."""
-    if not (match := VALUE.match(text, start)):
-        return None
+def read(line: str, start: int = 0) -> Reading:
+    """The value that begins at this place in a line."""
+    kept = _excerpt(line, start)
+    if not (match := VALUE.match(line, start)):
+        return Reading(garbled=line[start : start + LONGEST].strip() or kept, line=kept)
     number, rest, suffix = match.groups()
     if rest and _goes_on(number, rest):
-        return Reading(number, "", text[match.start(1) : match.end()][:LONGEST], line)
-    return Reading(number, _unit(match) if suffix else "", "", line)
+        return Reading(number, "", line[match.start(1) : match.end()][:LONGEST], kept)
+    return Reading(number, _unit(match) if suffix else "", "", kept)
 
 
-def unit_after(number: str, text: str) -> str:
-    match = VALUE.match(number + text)
-    return _unit(match) if match and match[1] == number and match[3] else ""
+def read_between(line: str, start: int, end: int) -> Reading:
+    """The value that a pattern has marked in a line, with the exponent and the unit that follow it."""
+    if exponent := re.match(EXPONENT, line[end : end + LONGEST]):  # [\d.]+ must not make 1.2 of 1.2e-05
+        end += exponent.end()
+    marked = line[start:end].strip()
+    reading, longer = read(marked), read(marked + line[end : end + LONGEST])
+    unit = longer.unit if marked == longer.number else reading.unit
+    return reading._replace(unit=unit, line=_excerpt(line, start))
+
+
+def _excerpt(line: str, at: int) -> str:
+    """A line, or the part of a long one around some place."""
+    start = max(min(at - LONGEST_LINE // 2, len(line) - LONGEST_LINE), 0)
+    end = start + LONGEST_LINE
+    return "…" * (start > 0) + printable(line[start:end]).strip() + "…" * (end < len(line))
 
 
 def _unit(match: re.Match[str]) -> str:

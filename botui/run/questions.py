@@ -1,0 +1,192 @@
+"""Asking which line of a command's output is its result, and keeping the answer."""
+
+import re
+import shlex
+from collections import Counter
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from botui.core import words
+from botui.core.events import Command, Form, Reduction
+from botui.core.state import State
+from botui.core.trial import Trial
+from botui.run import reread
+from botui.run.metrics import rule
+from botui.run.metrics.forms import BAR, MASKED, Mention, mentions, words_of
+from botui.run.metrics.lines import NESTED
+from botui.run.metrics.rule import Choice, Series
+from botui.run.output import Output, Reader
+from botui.study import Study
+from botui.study.runs import Run
+
+LABEL = re.compile(r"[\w .@/-]+")
+MOST_OPTIONS = 12
+MOST_ITEMS = 6  # lines of a list, up to which each is offered alone
+
+
+@dataclass(frozen=True)
+class Option:
+    """One answer to a question."""
+
+    line: str  # as the command printed it
+    note: str  # what is taken of such lines
+    flags: str  # that give this answer on the command line
+    form: Form
+    result: Reduction | None = None
+
+
+@dataclass(frozen=True)
+class Question:
+    trial: Trial
+    metric: str
+    options: list[Option]
+
+    @property
+    def text(self) -> str:
+        return f"Which line of trial {self.trial.id} gives {self.metric}?"
+
+    @property
+    def message(self) -> str:
+        """The question for a user who has no screen."""
+        lines = (f"  {each.line}  ({each.note})\n      {each.flags}" for each in self.options)
+        how = "Run this again with the option that is under it. The trial is kept, and so is your answer."
+        if any(each.flags.startswith("--m") for each in self.options):
+            how += f" A label takes the place of {self.metric}."
+        return "\n".join([f"{self.text} {how}", *lines])
+
+
+def open_question(state: State) -> Question | None:
+    """The question that has stopped a study's run, until it is answered."""
+    for trial in (each for each in state.trials.values() if each.transcript):
+        assert state.command
+        output = reread.of_transcript(Reader.of(state, state.command), trial)
+        if metrics := output.undecided():
+            return Question(trial, metrics[0], list(_options(output, metrics[0]))[-MOST_OPTIONS:])
+    return None
+
+
+def answer(study: Study, question: Question, option: Option) -> None:
+    """Keep an answer with the study, and read its trials by it."""
+
+    def keep(draft: Study) -> None:
+        old = draft.state.command
+        assert old
+        command = replace(old, answers=old.answers | {question.metric: option.form}, result=option.result or old.result)
+        Run(draft).measure_with(command)
+        catch_up(draft, old)
+
+    study.all_or_nothing(keep)
+
+
+def catch_up(study: Study, old: Command | None) -> None:
+    """Read the earlier trials again, in whatever the study's command now differs from the `old` one."""
+    command = study.state.command
+    assert command
+    if old and (answered := [name for name, form in command.answers.items() if old.answers.get(name) != form]):
+        reread.again(study, Reader.of(study.state, command), answered)
+    if old and (old.result or "last") != (command.result or "last"):
+        reread.under_new_result(study, Reader.of(study.state, command))
+    reread.settle(study, Reader.of(study.state, command))
+
+
+def with_answers(command: Command, state: State | None) -> Command:
+    """A command line with the answers that its study has kept. A --pattern for a metric in question is a new answer."""
+    if not (state and state.command):
+        return command
+    answers = dict(state.command.answers)
+    if (question := open_question(state)) and (pattern := command.patterns.get(question.metric)):
+        offered = {each.form.pattern: each.form for each in question.options}
+        answers[question.metric] = offered.get(pattern, Form(pattern=pattern))
+    answers = {name: form for name, form in answers.items() if command.patterns.get(name, form.pattern) == form.pattern}
+    patterns = {name: regex for name, regex in command.patterns.items() if name not in answers}
+    result = command.result or state.command.result
+    return replace(command, patterns=patterns, answers=answers, result=result, since=state.command.since)
+
+
+def change_of_form(state: State, trial: Trial) -> str | None:
+    """Why a finished trial cannot be compared with the earlier ones, if it gave an outcome only in another form."""
+    assert state.command
+    known = Reader.of(state, state.command, without=trial.id).forms
+    for name, form in trial.forms.items():
+        same = (each for each in known.get(name, ()) if words_of(each.result) == words_of(form.result))
+        if name in known and not any(None in (each.remark, form.remark) or each.remark == form.remark for each in same):
+            before = [each for each in state.done if name in each.lines and each.id != trial.id][-1:]
+            then = "".join(f", but trial {each.id} as {each.lines[name]!r}" for each in before) or ", in a new form"
+            return (
+                f"Trial {trial.id} gave {name} as {trial.lines[name]!r}{then}, so it is ignored; "
+                "if both lines measure the same, run this again with --resume, and otherwise mend the command."
+            )
+    return None
+
+
+def _options(output: Output, metric: str) -> Iterator[Option]:
+    found = [each for each in output.candidates(metric) if each.values]
+    printed = output.reader.printed
+    curves = [each for each in found if len(each.values) > 1 and rule.is_curve(each, printed)]
+    labels = Counter(each.first.label for each in found)
+    objective = output.reader.definition.objectives[0] if output.reader.definition.is_plain else None
+    for series in found:
+        last, count = output.scanner.reading(metric, series), len(series.values)
+        line, value = last.line, last.garbled or last.number
+        curve = curves[0] if count == 1 and len(curves) == 1 else series
+        form = replace(output.form(Choice(series, curve)), pattern=_pattern(series.first, output.settings))
+        if series.form.startswith("stderr") and series.form.replace("stderr", "stdout", 1) in (
+            each.form for each in found
+        ):
+            value, form = f"{value} on standard error", replace(form, pattern=form.pattern + "(?#stderr)")
+        flag = _flag(metric, form.pattern)
+        if objective and labels[label := series.first.label] == 1 and curve is series and LABEL.fullmatch(label):
+            flag = f"--{objective.direction} {shlex.quote(label)}"
+        if count == 1 or series in curves:
+            yield Option(line, value if count == 1 else f"{value}, the last of {count:,} steps", flag, form)
+            continue
+        yield from _items(output, metric, series)
+        figures: dict[Reduction, str] = {"mean": words.number(sum(series.values) / count), "last": value}
+        for result, figure in figures.items():
+            flags = f"{_flag(metric, form.pattern)} " * (len(found) > 1) + f"--result {result}"
+            yield Option(line, f"{figure}, the {result} of {count:,} such lines", flags, form, result)
+
+
+def _items(output: Output, metric: str, series: Series) -> Iterator[Option]:
+    """An option for each line of a short list, such as p50 and p99."""
+    lines = {_pattern(each, output.settings, True): line for _, line in series.lines for each in mentions(line, metric)}
+    for pattern, line in lines.items() if 1 < len(lines) <= MOST_ITEMS else ():
+        yield Option(
+            words.printable(line).strip()[:200], "this one alone", _flag(metric, pattern), Form(pattern=pattern)
+        )
+
+
+def _flag(metric: str, pattern: str) -> str:
+    return f"--pattern {shlex.quote(f'{metric}={pattern}')}"
+
+
+def _pattern(mention: Mention, settings: Collection[str], is_item: bool = False) -> str:
+    """A regular expression for the lines of a mention's form. That of a list's item has what tells it apart."""
+    line = mention.line.rpartition(NESTED)[2]
+    cut = len(mention.line) - len(line)
+    lead, name = line[: mention.start - cut], mention.line[mention.start : mention.value_start]
+    items = rule.counts(line).items.items() if is_item else ()
+    counted = {
+        token
+        for word, n in items
+        for each in re.findall(rf"(?i)\S*{word}\W*_?{n}\b\S*", line)
+        for token in each.split()
+    }
+
+    def spelt(token: re.Match[str]) -> str:
+        varies = MASKED.search(token[0]) or any(word in settings for word in re.findall(r"\w+", token[0].lower()))
+        return r"\S+" if varies and token[0] not in counted else _escaped(token[0])
+
+    before = re.sub(r"\S+", spelt, lead)
+    if re.search(rf"{BAR}|━", lead):  # a bar has more or fewer parts as it grows
+        before = re.sub(r"\\S\+.*\\S\+", ".*", before).lstrip()
+    after = re.sub(r"\S+", spelt, re.sub(r"^\S*", "", mention.tail).rstrip()) + r"\s*$" if is_item else ""
+    pattern = rf"^{before}{_escaped(name)}(\S+){after}"
+    return re.sub(r"\s+(?=\\S\+|\(\\S\+)|(?<=\\S\+)\s+|\t", r"\\s+", pattern)
+
+
+def _escaped(text: str) -> str:
+    """As `re.escape` gives it, but easy to read and to quote for a shell."""
+    return re.sub(r"[][(){}.*+?^$|\\]", r"\\\g<0>", text).replace("'", ".")
