@@ -41,6 +41,7 @@ def test_rows_are_typed_and_have_the_columns_of_the_export(study):
         "state_",
         "ignored",
         "reason",
+        "failed",
     ]
     assert [list(row.values()) for row in found] == [
         [0, 0.0, True, 0.5, 7.0, None, True, True, 1.5, "done", False, None],

@@ -75,7 +75,7 @@ def test_a_killed_run_goes_on_with_the_same_command_line(call, tear):
 
 def test_it_follows_a_table_that_the_release_took_in(call):
     Path("t.csv").write_text("x,y\n1,10\n2,25\n3,30\n4,40\n5,50\n")
-    call("new", "imported.jsonl", "--update", "--from", "t.csv")
+    call("new", "imported.jsonl", "--update", "--from", "t.csv", "--corrected")
     assert [trial.value for trial in Study.open("imported.jsonl").trials] == [10, 25, 30, 40, 50]
 
 

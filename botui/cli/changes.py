@@ -1,5 +1,6 @@
 """What `botui run` and `botui new` both do with a change to a study."""
 
+import dataclasses
 from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
@@ -98,8 +99,14 @@ def check_whole(said: Change) -> None:
         raise BotuiError("Say what to optimise with --minimize NAME or --maximize NAME, or with --target or --require.")
 
 
-def sources(paths: Sequence[str], old: State | None, said: Change) -> list[Source]:
+def sources(paths: Sequence[str], old: State | None, said: Change, corrected: bool, new_batch: bool) -> list[Source]:
     """The tables of --from, read in the light of the study as it is about to be."""
+    if corrected and new_batch:
+        raise BotuiError(
+            "A table is either --corrected or a --new-batch; give one, and bring the others in a later call."
+        )
+    if (corrected or new_batch) and not paths:
+        raise BotuiError(f"--{'corrected' if corrected else 'new-batch'} is about a table, so give that with --from.")
     if not paths:
         return []
     from botui.tables import read_source  # slow to import
@@ -107,7 +114,11 @@ def sources(paths: Sequence[str], old: State | None, said: Change) -> list[Sourc
     whole = said.after(old.definition) if old else said
     outcomes = outcomes_of(whole.objectives or (), whole.require or ())
     earlier = [trial.params for trial in old.trials.values()] if old else []
-    return [read_source(path, whole.space, outcomes, earlier) for path in paths]
+    found = (read_source(path, whole.space, outcomes, earlier) for path in paths)
+    return [
+        dataclasses.replace(each, answer="corrected" if corrected else "new-batch" if new_batch else None)
+        for each in found
+    ]
 
 
 def remark(old: State | None, state: State, said: Change, brought: Sequence[Changes]) -> None:

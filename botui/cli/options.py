@@ -21,6 +21,7 @@ Handler = TypeVar("Handler", bound=Callable[..., Any])
 TYPED = "botui.typed"  # in click's context: the options' names, once for each use
 OTHER_SPELLING = re.compile(r", --\w+ise\b")  # which works, but would crowd --help
 WIDEST_TERM = 22  # in --help; a longer one has a line to itself
+ANSWERS = ("corrected", "new_batch")  # the parameters that hold for one call alone, and are never kept
 GOALS = ("minimize", "maximize", "target", "require")  # the parameters of `goals`
 
 
@@ -90,9 +91,6 @@ describe = click.option(
     help="A table with a row of numbers for each option of NAME, by which untried options are judged.",
 )
 seed = click.option("--seed", type=Whole(0, 2**63 - 1), metavar="N", help="Makes the proposals repeatable.")
-tables = click.option(
-    "--from", "tables", multiple=True, metavar="TABLE", help="Take in the results of a table or a study."
-)
 earlier = click.option(
     "--earlier",
     multiple=True,
@@ -110,6 +108,13 @@ def together(*options: Callable[[Handler], Handler]) -> Callable[[Handler], Hand
         return handler
 
     return decorate
+
+
+tables = together(
+    click.option("--from", "tables", multiple=True, metavar="TABLE", help="Take in the results of a table or a study."),
+    click.option("--corrected", is_flag=True, help="Rows of --from that have changed or gone are corrections."),
+    click.option("--new-batch", is_flag=True, help="Its rows are new results, and the earlier ones stand."),
+)
 
 
 def goals(noun: str) -> Callable[[Handler], Handler]:

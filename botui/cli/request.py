@@ -39,7 +39,7 @@ def prepared(spelling: Spelling, attach: bool) -> Study:
             command,
             total=said.get("total"),
             starts=[_start(change.space, texts) for texts in said.get("starts", ())],
-            sources=changes.sources(said.get("tables", ()), old, change),
+            sources=changes.sources(said.get("tables", ()), old, change, "corrected" in said, "new_batch" in said),
             resume=said.get("resume", False),
             attach=attach,
             seconds=said.get("time"),

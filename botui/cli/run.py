@@ -19,7 +19,7 @@ FILE = "botui.file"  # in click's context: the sweep or the study that was named
 SECTIONS = {
     "What to find": ["specs", *options.GOALS, "where", "starts", "describe"],
     "How long": ["total", "time", "timeout", "jobs", "stop_early", "repeat"],
-    "The study": ["path", "resume", "tables", "earlier"],
+    "The study": ["path", "resume", "tables", *options.ANSWERS, "earlier"],
     "The command": ["patterns", "result", "env", "templates", "dask"],
 }
 

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     short_help="Start a study whose results you will enter.",
     sections={
         "What to find": ["specs", *options.GOALS, "where", "describe"],
-        "Earlier results": ["tables", "update", "earlier"],
+        "Earlier results": ["tables", *options.ANSWERS, "update", "earlier"],
     },
 )
 @click.argument("file")
@@ -32,7 +32,14 @@ if TYPE_CHECKING:
 @options.seed
 @click.option("--update", is_flag=True, help="Change the ranges, options, limits or goals of an existing study.")
 def new(
-    file: str, tables: Sequence[str], describe: Sequence[str], earlier: Sequence[str], update: bool, **flags: Any
+    file: str,
+    tables: Sequence[str],
+    describe: Sequence[str],
+    earlier: Sequence[str],
+    update: bool,
+    corrected: bool,
+    new_batch: bool,
+    **flags: Any,
 ) -> None:
     """Make a study in FILE. Go on with botui open, or with ask and tell.
 
@@ -67,7 +74,7 @@ def new(
             raise BotuiError(f"There is no study at {file} to update; check the name.")
         changes.check_whole(change)
     change = replace(change, earlier=parse_typed(kept | change.space, parse_pairs(earlier)))
-    sources = changes.sources(tables, old, change)
+    sources = changes.sources(tables, old, change, corrected, new_batch)
     try:
         brought = study.all_or_nothing(lambda draft: redefine(draft, change, sources))
     except Conflict as conflict:

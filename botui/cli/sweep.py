@@ -9,6 +9,7 @@ from typing import Any
 
 import click
 
+from botui.cli.options import ANSWERS
 from botui.cli.spelling import BY_NAME, Spelling
 from botui.core.errors import BotuiError, nearest
 from botui.core.spec import parse_number, write_list
@@ -79,6 +80,8 @@ def _options(document: Mapping[str, Any], keys: Mapping[str, click.Parameter]) -
     for key, value in document.items():
         if not (param := keys.get(key.replace("_", "-"))):
             raise BotuiError(f"There is no key {key!r}; {nearest(key.lower(), keys)}")
+        if param.name in ANSWERS:
+            raise BotuiError(f"{key} answers a question for one call alone; give it as {param.opts[0]} instead.")
         if (name := str(param.name)) in given:
             raise BotuiError(f"{key} is given twice, in two spellings; keep one.")
         given[name] = _value(key, value, param)

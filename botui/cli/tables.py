@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 COUNT = 5
 SECTIONS = {  # of --help
     "What to aim for": options.GOALS,
-    "What to vary": ("specs", "where", "inputs", "ignore", "describe", "candidates"),
+    "What to vary": ("specs", "where", "inputs", "ignore", "compute", "describe", "candidates"),
     "How to read the table": ("read", "sheet", "encoding"),
 }
 
@@ -31,6 +32,12 @@ def table_options(handler: Handler) -> Handler:
         options.where,
         click.option("--inputs", multiple=True, metavar="A,B,C", help="The columns that you set."),
         click.option("--ignore", multiple=True, metavar="D,E", help="Columns that you measure, and labels."),
+        click.option(
+            "--compute",
+            multiple=True,
+            metavar="NAME=FORMULA",
+            help='A column or a result that is worked out from others: "binder = cement + slag".',
+        ),
         options.describe,
         click.option("--candidates/--no-candidates", default=None, help="Pick from the rows that have no result."),
         click.option("--read", multiple=True, metavar="WORD=N", help='What words stand for: "trace=0,rt=22".'),
@@ -49,14 +56,17 @@ def open_table(file: str, seed: int | None = None, count: int = COUNT, **said: A
 @click.command(
     cls=options.Verb,
     short_help="Suggest the next experiments from a table of results.",
-    sections={"The next round": ("count", "output", "append"), **SECTIONS},
+    sections={"The next round": ("count", "output", "append", "review"), **SECTIONS},
 )
 @click.argument("table")
 @click.option("-n", "count", type=options.Whole(1, 100), default=COUNT, metavar="N", help="How many to suggest (5).")
 @click.option("-o", "--output", metavar="FILE", help="Write them to an xlsx or CSV file, in the table's columns.")
 @click.option("--append", is_flag=True, help="Add them to the table, which must be CSV or TSV.")
+@click.option("--review", is_flag=True, help="Show the columns' roles and ranges again, to change them.")
 @table_options
-def suggest(table: str, count: int, output: str | None, append: bool, seed: int | None, **said: Any) -> None:
+def suggest(
+    table: str, count: int, output: str | None, append: bool, review: bool, seed: int | None, **said: Any
+) -> None:
     """Suggest the next experiments from a CSV, TSV, xlsx or ods table that has one experiment a row.
 
     What you say about a table is kept beside it, in TABLE.botui.toml, so the next round needs only its name.
@@ -70,6 +80,7 @@ def suggest(table: str, count: int, output: str | None, append: bool, seed: int 
     from botui.core import words
     from botui.tables.advice import advise
     from botui.tables.files import write
+    from botui.tables.memory import beside, remember
 
     found = _survey(table, **said)
     header, dialect = found.table.header, found.table.dialect
@@ -79,20 +90,29 @@ def suggest(table: str, count: int, output: str | None, append: bool, seed: int 
         )
     if append and found.settings.candidates:
         raise BotuiError("The candidates are rows of the table already; leave out --append and fill in their results.")
-    if options.has_terminal() and found.is_unconfirmed:
-        from botui.ui.picker import pick
-
-        found = found.confirmed(pick(found.roles))
-    filled = [column.index for column in (*map(found.table.column, found.inputs), *found.constants)]
+    if review and not options.has_terminal():
+        raise BotuiError("--review needs a terminal; without one, give --inputs, --ignore, -p or --compute.")
+    written_to = beside(table, output) if output else ""
     if output is not None:
-        write.check_output(output, table, header, filled)
+        write.check_output(output, table, found.settings.written.get(written_to))
+    if options.has_terminal() and (review or found.is_unconfirmed):
+        from botui.ui.review import reviewed
+
+        found = reviewed(found, count)
+        remark(remember(table, found.settings, found.kept))  # at once, so that no later error loses the answers
+        found = replace(found, kept=found.settings)
     opened = _opened(found, seed, count)
 
-    advice = advise(opened, count)
+    advice, settings = advise(opened, count), found.settings
     rows = list(map(opened.as_row, advice.settings))
-    remark([*advice.remarks, *found.remember(varied=opened.study.state.space if rows and (append or output) else ())])
+    remark(advice.remarks)
+    if rows and (append or output):  # once suggestions are written down for them, inputs are never in question again
+        settings = settings.with_kinds(dict.fromkeys(opened.study.state.space, "set"))
     if output and rows:
-        write.save(output, table, header, rows, filled, dialect)
+        digest = write.save(output, table, header, rows, dialect, settings.written.get(written_to))
+        settings = replace(settings, written=settings.written | {written_to: digest})
+    remark(remember(table, settings, found.kept))
+    if output and rows:
         remark([f"Wrote {words.count(len(rows), 'row')} to {output}."])
     if append and dialect and rows:
         write.append(table, dialect, [[cell.text for cell in row] for row in rows])
@@ -124,6 +144,7 @@ def _survey(
     file: str,
     inputs: Iterable[str] = (),
     ignore: Iterable[str] = (),
+    compute: Iterable[str] = (),
     describe: Iterable[str] = (),
     read: Iterable[str] = (),
     sheet: str | None = None,
@@ -144,7 +165,8 @@ def _survey(
     for name in ignored:
         if kinds.setdefault(name, "label") == "set":
             raise both_kinds(name)
-    said = Settings(change, kinds, bool(listed), files, parse_notation(read), sheet, encoding, candidates, "" in where)
+    reading = parse_notation(read), parse_pairs(compute), sheet, encoding, candidates
+    said = Settings(change, kinds, bool(listed), files, *reading, lifts_limits="" in where)
     return survey(file, said)
 
 

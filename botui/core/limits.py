@@ -84,13 +84,14 @@ def _parsed(
     except UnknownName as error:
         raise (_unquoted(text, error.name) if error.name in options else error) from None
     named = formula.aliases.values()
-    derived = {**derived, **{n: _descriptor(text, n, space) for n in named if n not in space and n not in derived}}
+    derived = {**derived, **{n: descriptor(text, n, space) for n in named if n not in space and n not in derived}}
     reader = _Reader(formula, space, derived, kind, measured)
     behind = {each for name in named for each in parameters_behind(name, derived)}
     return Limit(text, behind, reader.conditions(formula.tree), reader.options)
 
 
-def _descriptor(text: str, name: str, space: Mapping[str, Parameter]) -> Derived:
+def descriptor(text: str, name: str, space: Mapping[str, Parameter]) -> Derived:
+    """A descriptor that the formula `text` names, as a value that is looked up by the option that it describes."""
     tables = {choice: each.descriptors for choice, each in space.items() if each.descriptors}
     choice, *others = (choice for choice, table in tables.items() if name in table.names)
     if others:

@@ -1,6 +1,6 @@
 """What goes into the engine, and what comes out."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
@@ -101,6 +101,7 @@ class Problem:
     noisy: Mapping[str, bool | None] = field(default_factory=dict)  # whether each outcome varies from run to run
     among: Candidates | None = None
     given: frozenset[str] = frozenset()  # parameters that a user has fixed for this one proposal, and so wants to apply
+    computed: Mapping[str, Callable[[Columns], Array]] = field(default_factory=dict)  # outcomes that a formula gives
     thrift: float = 0.0  # from 0 to 1: the power of a trial's cost by which its gain is divided
 
     @property

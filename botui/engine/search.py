@@ -64,11 +64,17 @@ class Search(Policy):
         region, rng, among = self._region, self.problem.rng(), self.problem.among
         if among is None:
             for u in self._candidates(rng):
-                rows = self._ranked(self.features.of_points(u), region.allows(u), {}, rng)
+                rows = self._ranked(
+                    self.features.of_points(u),
+                    region.allows(u),
+                    self._computed(region.encoding.decode(u)) if self.problem.computed else {},
+                    rng,
+                )
                 yield from (region.encoding.params(u[row]) for row in rows)
         else:
             settings = as_columns(self.problem.space, among.settings)
             known = {name: among.column(name, among.settings) for name in self.problem.outcomes if among.known}
+            known |= self._computed(settings)
             rows = self._ranked(self.features.encode(settings), region.obeyed_by(settings), known, rng)
             yield from (among.settings[row] for row in rows)
 
@@ -121,6 +127,9 @@ class Search(Policy):
             yield region.sample(LISTED, rng)
         if region.size <= MOST_LISTED:
             yield region.encoding.every_point()
+
+    def _computed(self, settings: Columns) -> dict[str, Array]:
+        return {name: formula(settings).astype(float) for name, formula in self.problem.computed.items()}
 
     def _ranked(self, x: Array, allowed: Mask, known: Mapping[str, Array], rng: np.random.Generator) -> Rows:
         """The allowed rows, best first, and in random order where they tie."""

@@ -167,7 +167,7 @@ class Output:
     def _transcript(self) -> tuple[str, ...]:
         """The first and the latest lines of all outcomes, in their order, each after the number of its stream."""
         found = [series for name in self.reader.printed for series in self.candidates(name)]
-        lines = {}
+        lines: dict[int, str] = {}
         for series in found:
             first = [] if series.is_whole else [(series.began, series.first.line)]
             lines |= {

@@ -13,6 +13,7 @@ def imported(state: State, changes: Changes) -> list[str]:
     """What a table did to a study, given the state after it."""
     kinds = {
         "added": len(changes.added),
+        "filled in": len(changes.filled),
         "corrected": len(changes.corrected),
         "in the study already": len(changes.known),
     }

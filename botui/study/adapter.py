@@ -1,7 +1,10 @@
 """The one way from a study's state to the engine's arrays."""
 
+from functools import partial
+
 import numpy as np
 
+from botui.core.derived import column_of
 from botui.core.space import Params, as_columns, fixing
 from botui.core.state import State
 from botui.core.trial import Trial, column
@@ -25,6 +28,7 @@ def problem_of(state: State, among: Candidates | None = None, given: Params | No
         {metric: state.of(metric).noisy for metric in state.outcomes},
         among,
         frozenset(given or ()),
+        {name: partial(column_of, name, definition.derived) for name in state.outcomes if name in definition.derived},
         thrift,
     )
 

@@ -1,6 +1,6 @@
 """Which trial each row of a table stands for, if any."""
 
-from collections import Counter, defaultdict, deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,6 +16,7 @@ class Matching:
     state: State
     histories: dict[int, list[Trial]]
     source: Source
+    is_new_batch: bool = False  # whether the user has said that no row corrects a trial
 
     @property
     def digests(self) -> dict[int, str]:
@@ -25,7 +26,7 @@ class Matching:
     @cached_property
     def trials(self) -> dict[int, Trial]:
         """By row number. The surest kinds of match go first."""
-        matches, every_trial = self._own_export(), self.state.trials.values()
+        matches, every_trial = {} if self.is_new_batch else dict(self._own_export), self.state.trials.values()
 
         def pair_off(trials: Iterable[Trial], key: Callable[[Trial | Row], Hashable]) -> None:
             taken, waiting = {trial.id for trial in matches.values()}, defaultdict[Hashable, deque[Trial]](deque)
@@ -36,10 +37,13 @@ class Matching:
                 if row.number not in matches and (queue := waiting.get(key(row))):
                     matches[row.number] = queue.popleft()
 
-        pair_off((trial for trial in every_trial if trial.id in self.digests), self._reading)
-        pair_off(every_trial, self._result)
-        self._pair_agreeing(matches)
-        pair_off(self.earlier_version, setting)
+        if self.is_new_batch:  # under its old name, even an equal result is a new one
+            pair_off((trial for trial in every_trial if trial.id not in self.digests), self._result)
+        else:
+            pair_off((trial for trial in every_trial if trial.id in self.digests), self._reading)
+            pair_off(sorted(every_trial, key=lambda trial: self.digests.get(trial.id) == GONE), self._result)
+            self._pair_agreeing(matches)
+            pair_off(self.earlier_version, setting)
         pair_off((trial for trial in every_trial if trial.state == "pending"), setting)
         return matches
 
@@ -47,17 +51,14 @@ class Matching:
     def earlier_version(self) -> list[Trial]:
         """The trials that came from this same table, as it was before.
 
-        Under the same name, that is a table most of whose settings are still here; or else the name has been used again
-        for new experiments. Under another name, most of its results must be here too; or else these are replicates.
+        That is the table of the same name, or else one most of whose results are here, as in a renamed copy.
         """
-        state, rows = self.state, self.source.rows
+        state = self.state
         tables = {
             key: [state.trials[each] for each, digest in digests.items() if each in state.trials and digest != GONE]
             for key, digests in state.imports.items()
         }
-        same_name = tables.get(self.source.key, [])
-        still_here = Counter(map(setting, same_name)) & Counter(map(setting, rows))
-        if 2 * still_here.total() > len(same_name):
+        if same_name := tables.get(self.source.key):
             return same_name
 
         noted = {each for digests in state.imports.values() for each in digests}
@@ -98,6 +99,11 @@ class Matching:
             groups[setting(row)].append(row)
         return groups
 
+    @property
+    def is_own_export(self) -> bool:
+        return bool(self._own_export)
+
+    @cached_property
     def _own_export(self) -> dict[int, Trial]:
         """If most ids name trials of this study with just these settings and results, the rows are those trials.
 

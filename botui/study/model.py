@@ -91,7 +91,12 @@ class Model:
         if not all(each.exists for each in required):
             return None
         x = self.policy.features.encode(settings)
-        return np.prod([np.ones(len(x)), *(chance(each.measured.outcome, each.surrogate, x) for each in required)], 0)
+        chances = np.ones(len(x))
+        for each in required:
+            outcome = each.measured.outcome
+            is_computed = outcome.metric in self.policy.problem.computed
+            chances *= outcome.meets(each.predict(settings).mean) if is_computed else chance(outcome, each.surrogate, x)
+        return chances
 
     @numerics()
     def acquisition(self, settings: Columns) -> Array:
@@ -207,6 +212,8 @@ class OutcomeModel:
 
     @numerics()
     def predict(self, settings: Columns) -> Prediction:
+        if formula := self.policy.problem.computed.get(self.measured.outcome.metric):
+            return Prediction(*[formula(settings).astype(float)] * 3)
         return self.bounds.hold(self.surrogate.predict(self.policy.features.encode(settings)))
 
     def draw(self, settings: Columns, count: int, rng: np.random.Generator) -> Array:

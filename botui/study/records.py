@@ -1,10 +1,11 @@
 """A study as plain records: a flat row for each trial, and one line for the whole."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from botui.core import words
+from botui.core.spec import write_list
 from botui.core.state import State
 from botui.core.trial import Trial
 from botui.study.ratings import distinct
@@ -20,10 +21,10 @@ class Record(NamedTuple):
 
 
 def rows(state: State) -> list[dict[str, Any]]:
-    """With the columns of `botui export`. None stands for an empty cell, and for an outcome that failed."""
+    """With the columns of `botui export`. None stands for an empty cell."""
     names, metrics, found = header(state), metrics_of(state), []
     for trial, results, standing in records(state):
-        facts = trial.duration, trial.state, trial.ignored, trial.reason
+        facts = trial.duration, trial.state, trial.ignored, trial.reason, write_list(failures(state, trial)) or None
         cells = trial.id, *map(trial.params.get, state.space), *map(results.get, metrics), *standing, *facts
         found.append(dict(zip(names, cells, strict=True)))
     return found
@@ -39,6 +40,14 @@ def records(state: State) -> Iterator[Record]:
         yield Record(trial, metrics, () if state.definition.is_plain else (feasible, trial.id in front))
 
 
+def failures(state: State, trial: Trial) -> Sequence[str]:
+    """The outcomes that a trial could not give. A success for earlier goals must not read back as a failure."""
+    vital = vital_outcomes(state.definition)
+    if trial.state != "done":
+        return vital if trial.state == "failed" else ()
+    return [name for name in trial.lacking if name not in vital or trial.metrics.keys() & vital]
+
+
 def metrics_of(state: State) -> list[str]:
     """The outcomes, and then all else that was measured."""
     return list(dict.fromkeys([*state.outcomes, *(name for trial in state.trials.values() for name in trial.metrics)]))
@@ -47,7 +56,9 @@ def metrics_of(state: State) -> list[str]:
 def header(state: State, read: Callable[[str], str] = str) -> list[str]:
     """A parameter has the first right to its name, and a metric the second."""
     metrics, standing = metrics_of(state), () if state.definition.is_plain else STANDING
-    names = free_names([*metrics, "id", *standing, "duration", "state", "ignored", "reason"], state.space, read)
+    names = free_names(
+        [*metrics, "id", *standing, "duration", "state", "ignored", "reason", "failed"], state.space, read
+    )
     return [names.pop(len(metrics)), *state.space, *names]
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from itertools import compress, islice
+from itertools import compress
 
 from botui import sentences
 from botui.core import words
@@ -17,10 +17,9 @@ from botui.study.model import Model
 from botui.tables.campaign import Campaign
 from botui.tables.files.cells import guard
 from botui.tables.files.write import as_cells
-from botui.tables.spans import departures
 from botui.tables.trials.exports import free_names
 
-MOST_SHOWN = 4  # followers on a terminal, and remarks of one kind. More would crowd out the rest
+MOST_SHOWN = 4  # derived columns on a terminal, and remarks of one kind. More would crowd out the rest
 
 
 @dataclass(frozen=True)
@@ -63,16 +62,17 @@ def advise(campaign: Campaign, count: int) -> Advice:
     model = study.model
     trials = [model.state.trials[each] for each in ids]
     keys = [key_of(trial.params) for trial in trials]
-    known = [among.known.get(key, {}) if among else {} for key in keys]
+    known = [
+        {**(among.known.get(key, {}) if among else {}), **campaign.computed(trial.params)}
+        for key, trial in zip(keys, trials, strict=True)
+    ]
     if among and trials:
         remarks.append(f"Picked from the table: {words.listed('row', [campaign.rows[key] for key in keys], count)}.")
     found = [_suggestion(model, trial, given) for trial, given in zip(trials, known, strict=True)]
     remarks = [*review.remarks(model, {metric for each in known for metric in each}), *_cut(model, found), *remarks]
     whole = [replace(each, params=campaign.filled(each.params)) for each in found]
     remarks += _unfilled(campaign, whole)
-    if among is None:  # candidates are the user's own
-        remarks += islice(departures(model.state, [each.params for each in found]), MOST_SHOWN)
-    brief = campaign.columns if len(campaign.followers) <= MOST_SHOWN else model.state.space
+    brief = campaign.columns if len(campaign.survey.links) <= MOST_SHOWN else model.state.space
     shown, cells = _shown(model.state, brief, whole), _cells(model.state, campaign.columns, whole)
     return Advice([each.params for each in found], shown, cells, remarks)
 
@@ -80,10 +80,11 @@ def advise(campaign: Campaign, count: int) -> Advice:
 def _unfilled(campaign: Campaign, found: list[Suggestion]) -> list[str]:
     """A remark on each column that follows from an option, and that no row gives for a suggested one."""
     lines = []
-    for name, follower in campaign.followers.items():
-        leader = follower.leaders[0]
-        led = (each.params for each in found if each.params.keys() >= {*follower.leaders})  # one may not apply
-        unknown = (params[leader] for params in led if name not in params)
+    for name, link in campaign.survey.links.items():
+        if link.formula or name not in campaign.columns:
+            continue
+        leader = link.leaders[0]
+        unknown = (each.params[leader] for each in found if leader in each.params and name not in each.params)
         if options := dict.fromkeys(map(campaign.columns[leader].spell, unknown)):
             lines.append(f"No row gives the {name} of {series(list(options))}, so that is left empty.")
     return lines[:MOST_SHOWN]

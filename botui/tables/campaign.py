@@ -2,40 +2,39 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 from msgspec import structs
 
-from botui.core.derived import Derivations
+from botui.core.derived import Derivations, column_of
 from botui.core.errors import BotuiError, series
-from botui.core.formula import UnknownName
+from botui.core.formula import UnknownName, in_formula
+from botui.core.goals import Outcome
 from botui.core.limits import Limit, parse_limit
-from botui.core.space import Key, Params, Space
+from botui.core.parameters import Real
+from botui.core.space import Key, Params, Space, as_columns, key_of
 from botui.core.spec import parse_params, parse_typed
 from botui.core.values import Value
 from botui.engine.problem import Candidates
 from botui.journal import Journal
 from botui.study import Study, imports
+from botui.study.rows import Row
+from botui.tables.columns import names
 from botui.tables.columns.column import Column
 from botui.tables.columns.outcomes import Results
+from botui.tables.columns.ranges import levels
 from botui.tables.columns.table import Table
 from botui.tables.definition import ranges
 from botui.tables.definition.amounts import amounts
+from botui.tables.definition.derived import derivations, described_by, filled, never_negative
 from botui.tables.definition.descriptors import described
-from botui.tables.definition.followers import (
-    check_kept,
-    check_unbroken,
-    described_by,
-    filled,
-    followers_of,
-    never_negative,
-)
 from botui.tables.files.cells import casefold, copyable, guard
 from botui.tables.files.write import Cell, written
-from botui.tables.roles.links import MOST_INPUTS, Link, find_links
+from botui.tables.roles.labels import ALWAYS
+from botui.tables.roles.links import MOST_INPUTS
 from botui.tables.roles.survey import Survey
 from botui.tables.trials.rows import as_rows, outside, settings_of
 from botui.tables.trials.waiting import Waiting, find_waiting
@@ -52,45 +51,60 @@ class Campaign:
     rows: dict[Key, int]  # the number of each candidate's
 
     @property
-    def followers(self) -> Derivations:
+    def derived(self) -> Derivations:
         return self.study.state.definition.derived
 
     @cached_property
     def columns(self) -> Space:
         """All that an experiment fills in, in the table's order: the inputs, and what follows from them."""
-        whole = self.study.state.space | {name: each.parameter for name, each in self.followers.items()}
+        whole = self.study.state.space | {name: each.parameter for name, each in self.derived.items()}
         return {name: whole[name] for name in self.survey.inputs}
 
     def filled(self, params: Params) -> Params:
         """A setting with the columns that follow from it."""
-        whole = filled(self.followers, self.study.state.space, params)
+        whole = filled(self.derived, self.study.state.space, params)
         return {name: whole[name] for name in self.columns if name in whole}
 
+    def computed(self, params: Params) -> dict[str, float]:
+        """The outcomes that a formula gives for a setting."""
+        whole = filled(self.derived, self.study.state.space, params)
+        return {name: whole[name] for name in self.study.state.outcomes if name in whole}
+
     def as_row(self, params: Params) -> list[Cell]:
-        """A setting in the table's own columns."""
-        cells = list(self._common_cells)
-        for name, value in self.filled(params).items():
-            column, text = self.table.column(name), written(self.columns[name], value)
-            cells[column.index] = Cell(text) if isinstance(value, str) else self.table.cell(column, text)
-        return cells
+        """A setting in the table's own columns. That of a candidate is its whole row."""
+        table, cells = self.table, {column.index: Cell("", unit=column.unit.strip()) for column in self._outcomes}
+        if number := self.rows.get(key_of(params)):
+            row = table.rows.index(number)
+            cells |= {
+                each.index: _copied(each, row)
+                for each in table.columns
+                if each.texts[row] and not (each in self._outcomes and each.gaps[row])
+            }
+        else:
+            cells |= {column.index: _copied(column, 0) for column in self._constants}
+            for name, value in (self.filled(params) | self.computed(params)).items():
+                column, text = table.column(name), written(self.columns.get(name, Real(0, 1)), value)
+                cells[column.index] = Cell(text) if isinstance(value, str) else table.cell(column, text)
+        return [cells.get(index, Cell("")) for index in range(len(table.header))]
 
     @cached_property
-    def _common_cells(self) -> list[Cell]:
-        """What every new row has: the constant settings, and empty results in their units."""
-        cells = [Cell("")] * len(self.table.header)
-        for column in self.survey.constants:
-            cells[column.index] = _constant(column)
-        for column in self.waiting.results.columns.values():
-            cells[column.index] = Cell("", unit=column.unit.strip())
-        return cells
+    def _outcomes(self) -> list[Column]:
+        return list(map(self.table.column, self.survey.settings.outcomes))
+
+    @cached_property
+    def _constants(self) -> list[Column]:
+        """The columns before the results that are the same in every row, such as a fixed time."""
+        first_result, roles = min(each.index for each in self._outcomes), self.survey.roles
+        earlier = (each for each in self.table.columns if each.index < first_result and not each.gaps.any())
+        return [each for each in earlier if roles[each.name].why.startswith(ALWAYS) and not names.is_result(each.name)]
 
     def typed(self, texts: Mapping[str, str]) -> Params:
         """A setting that a user typed. Letter case and the table's steps do not matter, and --read holds."""
-        names = {casefold(name): name for name in self.columns}
-        spelt = {name if name in self.columns else names.get(casefold(name), name): texts[name] for name in texts}
+        known = {casefold(name): name for name in self.columns}
+        spelt = {name if name in self.columns else known.get(casefold(name), name): texts[name] for name in texts}
         if len(spelt) < len(texts):
             raise BotuiError("One column has two values, in different letter case; keep one.")
-        following = {name: spelt.pop(name) for name in self.followers if name in spelt}
+        following = {name: spelt.pop(name) for name in self.derived if name in spelt}
         for name, text in spelt.items():
             if name in self.columns and self.columns[name].ordered:
                 spelt[name] = self.table.column(name).meaning(text)
@@ -98,7 +112,7 @@ class Campaign:
         whole = self.filled(params)
         for name, value in parse_typed(self.columns, following).items():
             if name in whole and not _agree(value, whole[name]):
-                source, due = series(self.followers[name].leaders), self.columns[name].spell(whole[name])
+                source, due = series(self.derived[name].leaders), self.columns[name].spell(whole[name])
                 raise BotuiError(f"{name} follows from {source}, which makes it {due} here; leave it out.")
         return params
 
@@ -110,70 +124,94 @@ def _agree(typed: Value, due: Value) -> bool:
     return typed == due
 
 
-def _constant(column: Column) -> Cell:
-    """As the rows have it. A workbook gets a number only where the text is one beyond doubt."""
-    text = column.texts[0]
+def _copied(column: Column, row: int) -> Cell:
+    """A cell as the table has it. A workbook gets a number only where the text is one beyond doubt."""
+    text = column.texts[row]
     found = column.numbers.get(text)
     values = {found.point, found.comma} - {None} if found and found.unit in ("", "%") and not found.hedge else set()
     is_number = len(values) == 1 and not re.match(r"0\d", text)
     return Cell(text, values.pop(), column.unit.strip()) if is_number else Cell(guard(text))
 
 
-def campaign(found: Survey, seed: int, count: int) -> Campaign:
-    """`count` is how many experiments are wanted."""
+def campaign(found: Survey, seed: int, count: int, is_preview: bool = False) -> Campaign:
+    """`count` is how many experiments are wanted. A preview goes ahead although some columns are in question."""
+    if not is_preview:
+        found.check_answered()
     with found.explaining(UnknownName):
         return _campaign(found, seed, count)
 
 
 def _campaign(found: Survey, seed: int, count: int) -> Campaign:
-    settings = found.settings
-    links, inputs = _factors(found)
-    given = _given(found, inputs)
-    looked_up_by = [link.leaders[0] for link in links.values() if not link.law]
-    known = given | amounts(found.table, inputs, given, looked_up_by)
+    settings, links, inputs = found.settings, found.links, _varied(found)
+    computed = [each for name, each in settings.outcomes.items() if name in links]
+    outcomes = {name: each for name, each in settings.outcomes.items() if name not in links}
+    if not outcomes:
+        way_out = "name a measured result too, or say with --ignore which of the formula's columns you measure"
+        raise BotuiError(
+            f"{computed[0].metric!r} is computed from the inputs alone, so no experiment tells more; {way_out}."
+        )
+    table, given = replace(found.table, remarks=[*found.table.remarks]), _given(found, inputs)
+    looked_up_by = [link.leaders[0] for link in links.values() if not link.formula and link.leaders[0] in inputs]
+    known = given | amounts(table, inputs, given, looked_up_by)
     given = {name: known[name] for name in given}
-    table, space, measured = settings_of(found.table, {name: known.get(name) for name in inputs}, settings.outcomes)
+    table, space, measured = settings_of(table, {name: known.get(name) for name in inputs}, outcomes)
     table.remarks.extend(outside(table, given, measured))
 
     for leader in looked_up_by:  # a lookup holds it to its levels
-        given[leader] = space[leader] if space[leader].options else ranges.levels([row[leader] for row in measured])
-    followers = followers_of(table, links, space, measured)
-    space = described_by(followers, space | given)
-    texts = *settings.limits, *never_negative(followers, links)
+        given[leader] = space[leader] if space[leader].options else levels([row[leader] for row in measured])
+    derived = derivations(table, links, space | given, measured)
+    space = described_by(derived, space | given)
+    derived_inputs = {name: link for name, link in links.items() if name not in settings.outcomes}
+    texts = *settings.limits, *never_negative(table, derived_inputs), *_as_limits(computed)
     with found.explaining(BotuiError):
-        limits = [parse_limit(text, space, followers) for text in texts]
+        limits = [parse_limit(text, space, derived) for text in texts]
     if settings.candidates:
         space, totals = ranges.unstepped(space), list[Limit]()
     else:
         space, totals = ranges.region(table, space, given, limits, measured, count)
 
-    results = Results(table, settings.outcomes)
+    results = Results(table, outcomes)
     waiting, rows = find_waiting(results, settings.candidates), as_rows(results, measured)
     table.remarks.extend([*results.gaps({*waiting.in_progress, *waiting.unstarted}), *results.units()])
     for index in (index for index in (*waiting.in_progress, *waiting.unstarted) if results.rows[index]):
         rows[index] = replace(rows[index], told=None)  # what is known beforehand is no result
+    for outcome in computed:
+        values = column_of(outcome.metric, derived, as_columns(space, measured)).tolist()
+        rows = [_with_metric(row, outcome.metric, value) for row, value in zip(rows, values, strict=True)]
     study, unstarted = Study.over(Journal()), set(waiting.unstarted)
     where = tuple(limit.text for limit in (*limits, *totals))
     with found.explaining(BotuiError):
         study.define(
-            structs.replace(settings.change, space=space, where=where, seed=seed, derived=followers), incoming=rows
+            structs.replace(settings.change, space=space, where=where, seed=seed, derived=derived), incoming=rows
         )
     imports.fill(study, (row for index, row in enumerate(rows) if index not in unstarted))
     among, numbers = waiting.candidates(measured, given) if settings.candidates else (None, {})
     return Campaign(found, table, study, totals, waiting, among, numbers)
 
 
-def _factors(found: Survey) -> tuple[dict[str, Link], list[str]]:
-    """Of the columns that are set, those that follow from others, and those that are varied."""
-    table = found.table
-    columns = list(map(table.column, found.inputs))
-    links = find_links(columns, found.settings)
-    if len(inputs := [name for name in found.inputs if name not in links]) > MOST_INPUTS:
-        raise BotuiError(f"{table.path} has {len(inputs)} inputs and the limit is {MOST_INPUTS}; pick with --inputs.")
-    for name, link in links.items():
-        check_kept(table, name, link, link.law.slips if link.law else ())
-    check_unbroken(columns, found.settings.space, links)
-    return links, inputs
+def _varied(found: Survey) -> list[str]:
+    """The columns that are set, and not derived from others."""
+    path, inputs = found.table.path, [name for name in found.inputs if name not in found.links]
+    if len(inputs) > MOST_INPUTS:
+        raise BotuiError(f"{path} has {len(inputs)} inputs and the limit is {MOST_INPUTS}; pick with --inputs.")
+    if not inputs:
+        example = copyable(next(iter(found.roles), "temperature") + "=20..80")
+        way_out = f"name the inputs with --inputs, or give their ranges and options, as in -p {example}"
+        raise BotuiError(f"{path} has no column that varies like an input; {way_out}.")
+    return inputs
+
+
+def _as_limits(computed: Sequence[Outcome]) -> Iterator[str]:
+    """A requirement on a computed outcome is a limit on the inputs, and no suggestion takes a chance on it."""
+    for outcome in computed:
+        ends = (">=", outcome.low), ("<=", outcome.high)
+        yield from (f"{in_formula(outcome.metric)} {sign} {end:.15g}" for sign, end in ends if math.isfinite(end))
+
+
+def _with_metric(row: Row, name: str, value: float) -> Row:
+    if not (row.told and math.isfinite(value)):
+        return row
+    return replace(row, told=structs.replace(row.told, metrics=row.told.metrics | {name: float(f"{value:.12g}")}))
 
 
 def _given(found: Survey, inputs: list[str]) -> Space:

@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Mapping, MutableMapping
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
@@ -10,7 +11,7 @@ import msgspec
 from botui.core.definition import Change
 from botui.core.errors import BotuiError
 from botui.core.goals import check_goals, objectives_of, parse_target
-from botui.core.spec import RANGE, parse_parameter, parse_values, write_parameter
+from botui.core.spec import RANGE, parse_pairs, parse_parameter, parse_values, write_parameter
 from botui.tables.files.cells import casefold
 from botui.tables.files.disk import replace_file
 from botui.tables.files.text import read_text
@@ -39,6 +40,8 @@ class _File(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
     read: dict[str, Meaning] = {}
     describe: dict[str, str] = {}
     parameters: dict[str, str] = {}
+    compute: Texts = ()
+    written: dict[str, str] = {}
 
 
 def recall(table: str) -> Settings:
@@ -56,6 +59,7 @@ def recall(table: str) -> Settings:
         }
         objectives = objectives_of(_several(file.minimize), _several(file.maximize))
         objectives += tuple(map(parse_target, _several(file.target)))
+        compute = parse_pairs(_several(file.compute))
         check_goals(objectives, require := _several(file.require))
     except (msgspec.DecodeError, BotuiError, RecursionError) as error:
         raise BotuiError(f"Cannot read {path} ({str(error).rstrip('.')}); mend it or delete it.") from None
@@ -64,24 +68,40 @@ def recall(table: str) -> Settings:
     kinds: dict[str, Kind] = dict.fromkeys(file.inputs or (*file.varied, *space, *file.describe), "set")
     kinds |= {name: kind for kind, names in lists.items() for name in names}
     read = {casefold(word): meaning for word, meaning in file.read.items()}
-    return Settings(change, kinds, bool(file.inputs), file.describe, read, file.sheet, file.encoding, file.candidates)
+    reading = file.sheet, file.encoding, file.candidates
+    return Settings(change, kinds, bool(file.inputs), file.describe, read, compute, *reading, file.written)
 
 
 def remember(table: str, settings: Settings, kept: Settings) -> list[str]:
-    """Write the file, unless it has `kept` the same already, and say what came of that."""
-    said, path = _spelt(settings), table + SUFFIX
-    if said == _spelt(kept) or not Path(table).is_file():
+    """Change the file in what differs from the settings that it has `kept`, and say what came of that.
+
+    The user's own comments and layout stay.
+    """
+    new, old, path = _spelt(settings), _spelt(kept), table + SUFFIX
+    if new == old or not Path(table).is_file():
         return []
-    lines = [f"{key} = {_toml(value)}" for key, value in said.items() if not isinstance(value, dict)]
-    for key, section in said.items():
-        if isinstance(section, dict):
-            lines += ["", f"[{key}]", *(f"{_toml(name)} = {_toml(value)}" for name, value in section.items())]
-    text = PREAMBLE.format(_toml(Path(table).name)) + "\n".join(lines) + "\n"
+    import tomlkit  # slow to import
+
+    text = (
+        read_text(path) if Path(path).is_file() else PREAMBLE.format(json.dumps(Path(table).name, ensure_ascii=False))
+    )
+    document = tomlkit.parse(text)
+    _update(document, new, old if document.get("version") == 2 else dict.fromkeys(document))
     try:
-        replace_file(Path(path), text.encode(errors="replace"))
+        replace_file(Path(path), document.as_string().encode(errors="replace"))
     except OSError as error:
         return [f"Cannot write {path} ({error.strerror or error}); give the same options again next time."]
-    return [f"Kept for the next round in {path}."]
+    return [f"Kept for the next round in {path}."] * (new | {"written": {}} != old | {"written": {}})
+
+
+def _update(document: MutableMapping[str, Any], new: Mapping[str, Any], old: Mapping[str, Any]) -> None:
+    for key in [key for key in document if key not in new]:
+        del document[key]
+    for key, value in new.items():
+        if isinstance(value, dict) and isinstance(document.get(key), dict):
+            _update(document[key], value, old.get(key) or {})
+        elif value != old.get(key) or key not in document:
+            document[key] = value
 
 
 def beside(table: str, path: str) -> str:
@@ -115,14 +135,11 @@ def _spelt(settings: Settings) -> dict[str, Any]:
         where=settings.limits,
         read=settings.read,
         describe=settings.describe,
+        compute=tuple(f"{name} = {text}" for name, text in settings.compute.items()),
+        written=settings.written,
         parameters={name: write_parameter(each) for name, each in settings.space.items()},
     )
     return {key: value for key, value in msgspec.to_builtins(file).items() if value != ()}
-
-
-def _toml(value: object) -> str:
-    """JSON's strings, numbers, lists and booleans are TOML too."""
-    return json.dumps(value, ensure_ascii=False).replace("\x7f", r"\u007f")
 
 
 def _several(texts: Texts) -> tuple[str, ...]:

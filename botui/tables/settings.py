@@ -30,9 +30,11 @@ class Settings:
     lists_inputs: bool = False  # whether no other column is set
     describe: dict[str, str] = field(default_factory=dict)  # files, as seen from the table's folder
     read: dict[str, Meaning] = field(default_factory=dict)  # what words stand for, in casefold
+    compute: dict[str, str] = field(default_factory=dict)  # formulas, by column. An empty one lifts an earlier one
     sheet: str | None = None
     encoding: str | None = None
     candidates: bool | None = None
+    written: dict[str, str] = field(default_factory=dict)  # by file, a digest of the batch that -o last put there
     lifts_limits: bool = False  # those of earlier rounds, to which new ones are otherwise added
 
     @property
@@ -76,15 +78,25 @@ class Settings:
                 raise input_in_requirement(outcome, "is given as an input" if name in self.kinds else "is an input")
             if name in self.kinds:
                 raise BotuiError(f"{name!r} is a result, so it cannot be an input or be ignored as well.")
+        if both := [
+            name for name, text in self.compute.items() if text and name in (*self.given, *self.named("label"))
+        ]:
+            raise BotuiError(f"{both[0]!r} is computed, so it cannot have a -p or be ignored as well; keep one.")
+        overruled = (*self.given, *self.named("label"), *self.named("measured"))
+        compute = {name: text for name, text in (old.compute | self.compute).items() if text and name not in overruled}
+        space = {name: each for name, each in change.space.items() if name not in compute}
+        kinds = {name: kind for name, kind in kinds.items() if name not in compute}
         return Settings(
-            Change(change.space, change.objectives or None, change.where or None, require=change.require or None),
+            Change(space, change.objectives or None, change.where or None, require=change.require or None),
             {name: kind for name, kind in kinds.items() if name not in outcomes},
             self.lists_inputs or old.lists_inputs,
             {name: file for name, file in (old.describe | self.describe).items() if file and kinds.get(name) == "set"},
             old.read | self.read,
+            compute,
             self.sheet or old.sheet,
             self.encoding or old.encoding,
             old.candidates if self.candidates is None else self.candidates,
+            old.written,
         )
 
     def respelt(self, table: Table) -> "Settings":
@@ -109,7 +121,9 @@ class Settings:
                 if kinds.setdefault(column.name, kind) != kind:
                     raise both_kinds(column.name)
         describe = {table.column(name).name: file for name, file in self.describe.items()}
-        return replace(self, change=structs.replace(self.change, space=space, **said), kinds=kinds, describe=describe)
+        compute = {table.column(name).name: _formula(text, table) for name, text in self.compute.items()}
+        change = structs.replace(self.change, space=space, **said)
+        return replace(self, change=change, kinds=kinds, describe=describe, compute=compute)
 
 
 def parse_notation(lists: Iterable[str]) -> dict[str, Meaning]:

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 
 from botui.core import words
-from botui.core.errors import series
 from botui.core.parameters import Choice, Parameter
 from botui.tables.campaign import Campaign
 
@@ -18,8 +17,11 @@ def understood(campaign: Campaign) -> list[str]:
     lines += (
         f"Limit: {each.text} (as in your rows; a --where on the same sum overrules it)" for each in campaign.totals
     )
-    if followers := _by_reason((name, f"from {series(each.leaders)}") for name, each in campaign.followers.items()):
-        lines.append(f"Filled in, since they follow in your rows: {followers}. -p makes one an input.")
+    links = campaign.survey.links.items()
+    if derived := _by_reason(
+        (name, f"= {link.text}" if link.formula else f"from {link.leaders[0]}") for name, link in links
+    ):
+        lines.append(f"Filled in: {derived}. -p varies one on its own.")
     if others := _by_reason((name, role.why) for name, role in campaign.survey.roles.items() if role.kind != "set"):
         lines.append(f"Not inputs: {others}. --inputs or -p overrules this.")
     return [*lines, *table.remarks]
@@ -41,12 +43,17 @@ def _counts(campaign: Campaign) -> Iterator[str]:
 def _inputs(campaign: Campaign) -> Iterator[str]:
     space = campaign.study.state.space
     width = min(max(map(len, space)), 24)
-    for name, each in space.items():
-        unit = campaign.table.column(name).unit.strip() if each.ordered else ""
-        notes = f", in {unit}" * bool(unit) + f", when {each.when}" * bool(each.when)
-        if each.descriptors:
-            notes += f", described by {words.count(len(each.descriptors.names), 'number')}"
-        yield f"  {name:<{width}}  {_values(each)}{notes}{' (as given)' * (name in campaign.survey.settings.space)}"
+    return (f"  {name:<{width}}  {range_of(campaign, name)}" for name in space)
+
+
+def range_of(campaign: Campaign, name: str) -> str:
+    """What an input may be, in words."""
+    each = campaign.study.state.space[name]
+    unit = campaign.table.column(name).unit.strip() if each.ordered else ""
+    notes = f", in {unit}" * bool(unit) + f", when {each.when}" * bool(each.when)
+    if each.descriptors:
+        notes += f", described by {words.count(len(each.descriptors.names), 'number')}"
+    return f"{_values(each)}{notes}{' (as given)' * (name in campaign.survey.settings.space)}"
 
 
 def _values(parameter: Parameter) -> str:

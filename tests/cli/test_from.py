@@ -1,5 +1,7 @@
 """`--from`, again and again: the study follows the table, says what changed, and doubles and loses nothing."""
 
+import csv
+import math
 from pathlib import Path
 
 import pytest
@@ -18,9 +20,9 @@ ROWS = "1,10 2,20 2,21 3,30 4,"
 def take(call):
     call("new", "s", "-p", "x=0..9", "--maximize", "y")
 
-    def run(rows, name="t.csv"):
+    def run(rows, name="t.csv", answer=None):
         Path(name).write_text("\n".join(["x,y", *rows.split()]) + "\n")
-        return call("new", "s", "--update", "--from", name).stderr
+        return call("new", "s", "--update", "--from", name, *[f"--{answer}"] * bool(answer)).stderr
 
     return run
 
@@ -45,29 +47,48 @@ def test_the_same_table_changes_nothing(take):
 @pytest.mark.parametrize("name", ["t.csv", "copy.csv"])
 def test_corrected_and_filled_in_results_are_followed(take, name):
     take(ROWS)
-    said = take("1,10 2,21 2,25 3,30 4,40 5,failed", name)
+    assert "row 4 changed; add --corrected" in take("1,10 2,21 2,25 3,30 4,40 5,failed", name) and held() == ROWS
+    said = take("1,10 2,21 2,25 3,30 4,40 5,failed", name, "corrected")
     assert held() == "1,10 2,25 2,21 3,30 4,40 5,failed"
-    assert "row 4 corrects trial 1: y was 20 and is 25" in said and "y was pending and is 40" in said
+    assert "row 4 corrects trial 1: y was 20 and is 25" in said and "1 row filled in" in said
 
 
 def test_all_results_may_change_at_once(take):
     take("1,0.1 2,0.2")
-    take("1,10 2,failed")
+    take("1,10 2,failed", answer="corrected")
     assert held() == "1,10 2,failed"
 
 
 def test_a_corrected_setting_replaces_its_trial_until_the_row_comes_back(take):
     take(ROWS)
-    assert "now ignored: trial 0" in take(ROWS.replace("1,10", "1.5,10"))
+    assert "no row is left for trial 0; add" in take(ROWS.replace("1,10", "1.5,10")) and held() == ROWS
+    assert "now ignored: trial 0" in take(ROWS.replace("1,10", "1.5,10"), answer="corrected")
     assert held() == "2,20 2,21 3,30 4, 1.5,10"
-    take(ROWS)
+    take(ROWS, answer="corrected")
     assert held() == ROWS
 
 
 def test_a_name_that_is_used_again_for_the_next_batch_loses_nothing(take):
     take("1,10 2,20 3,30")
-    take("3,33 4,40 5,50")
-    assert held() == "1,10 2,20 3,30 3,33 4,40 5,50"
+    assert "--new-batch" in take("1,10 2,22 5,50") and held() == "1,10 2,20 3,30"
+    for answer in "new-batch", "new-batch", None:  # the same call again doubles nothing
+        take("1,10 2,22 5,50", answer=answer)
+        assert held() == "1,10 2,20 3,30 1,10 2,22 5,50"
+    assert "--corrected" in take("1,10 2,23 5,50")  # the answer was for that call alone
+    take("1,10 2,23 5,50", answer="corrected")
+    assert held() == "1,10 2,20 3,30 1,10 2,23 5,50"
+
+
+def test_rows_that_were_added_or_filled_in_need_no_answer(take):
+    take(ROWS)
+    assert "1 row added, 1 row filled in" in take(ROWS + "40 6,60") and held() == ROWS + "40 6,60"
+
+
+def test_an_answer_is_for_one_call_about_one_thing(call):
+    Path("s.toml").write_text('command = "echo {x}"\nminimize = "y"\ncorrected = true\nparameters.x = "0..1"')
+    assert "for one call alone" in call("run", "s.toml").stderr
+    new = "new", "s", "-p", "x=0..1", "--minimize", "y", "--corrected"
+    assert "with --from" in call(*new).stderr and "give one" in call(*new, "--new-batch").stderr
 
 
 def test_another_table_of_the_same_settings_holds_replicates(take):
@@ -89,7 +110,7 @@ def test_what_was_told_since_stands_until_the_row_changes(take):
     study.tell(0, 11), study.tell(4, 40), study.ignore(3)
     take(ROWS)
     assert held() == "1,11 2,20 2,21 4,40"
-    take(ROWS.replace("1,10", "1,12").replace("3,30", "3,"))
+    take(ROWS.replace("1,10", "1,12").replace("3,30", "3,"), answer="corrected")
     assert held() == "1,12 2,20 2,21 4,40" and study.trials[3].value == 30
 
 
@@ -111,9 +132,9 @@ def test_its_own_export_doubles_nothing_also_after_a_spreadsheet_has_rounded_it(
     assert "7 rows in the study already" in call("new", "s", "--update", "--from", "t.csv").stderr
     assert studied.trials == before
 
-    rows[-1][3], rows[1][-2] = "0.5", ""
+    rows[-1][3], rows[1][-3] = "0.5", ""
     Path("t.csv").write_text("\n".join(map(",".join, [header, *rows])))
-    assert "2 rows corrected" in call("new", "s", "--update", "--from", "t.csv").stderr
+    assert "1 row corrected" in call("new", "s", "--update", "--from", "t.csv", "--corrected").stderr
     assert (len(studied.trials), studied.trials[-1].value, studied.trials[1].ignored) == (7, 0.5, False)
 
 
@@ -143,7 +164,7 @@ def test_an_older_export_undoes_nothing_but_its_edits_count(call):
         study.tell(study.ask(), value)
     Path("t.csv").write_text(call("export", "s").stdout.replace(",4.5,", ",5.5,"))
     study.tell(0, 1.5), study.ignore(1)
-    assert "which stands: rows 2, 3" in call("new", "s", "--update", "--from", "t.csv").stderr
+    assert "which stands: rows 2, 3" in call("new", "s", "--update", "--from", "t.csv", "--corrected").stderr
     assert [(t.value, t.ignored) for t in study.trials] == [(1.5, False), (2.5, True), (3.5, False), (5.5, False)]
 
 
@@ -155,5 +176,24 @@ def test_whatever_is_corrected_and_however_it_is_sorted_the_study_holds_the_tabl
     for version in 1, 2:
         random.shuffle(rows)
         table = [Row(n, {"x": row[0]}, Told(0, {"value": row[version]})) for n, row in enumerate(rows)]
-        take_in(study, Source("t", "t", table))
+        take_in(study, Source("t", "t", table, "corrected"))
         assert sorted((t.params["x"], t.value) for t in study.trials) == sorted((row[0], row[version]) for row in rows)
+
+
+@pytest.mark.parametrize("is_older", [False, True])
+def test_an_export_has_only_numbers_for_a_metric_and_still_says_what_failed(call, is_older):
+    goals = {"objectives": {"y": "maximize", "cost, net": "minimize"}}
+    study = Study({"x": Real(0, 9)}, path="s", **goals)
+    for x, result in enumerate([{"y": 1, "cost, net": 2}, None, {"y": 3, "cost, net": math.nan}, {"y": 4}]):
+        study.add({"x": x}, result)
+    rows = list(csv.reader(call("export", "s").stdout.splitlines()))
+    assert [row[2:4] for row in rows[1:]] == [["1", "2"], ["", ""], ["3", ""], ["4", ""]]
+    if is_older:
+        rows = [row[:-1] for row in rows]
+        rows[2][2] = rows[2][3] = rows[3][3] = "failed"
+    with Path("t.csv").open("w", newline="") as file:
+        csv.writer(file).writerows(rows)
+    copy = Study({"x": Real(0, 9)}, path="copy", **goals)
+    call("new", "copy", "--update", "--from", "t.csv")
+    assert [(t.state, t.metrics) for t in copy.trials] == [(t.state, t.metrics) for t in study.trials]
+    assert [copy.trials[index].lacking for index in (2, 3)] == [("cost, net",), ()]

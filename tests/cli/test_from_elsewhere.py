@@ -59,7 +59,7 @@ def test_optunas_table(take, text):
 
 def test_a_running_trial_is_followed_to_its_end(take):
     take(OPTUNA, "--minimize", "loss")
-    assert "was pending and is stopped" in take(OPTUNA.replace("RUNNING", "PRUNED"))
+    assert "1 row filled in" in take(OPTUNA.replace("RUNNING", "PRUNED"))
     assert endings()[7:] == ["stopped"]
 
 
@@ -98,7 +98,7 @@ def test_another_study_comes_whole_and_once(call, other):
     call("new", "s", "-psolver=adam,sgd", "-pmomentum=0..1 when solver == 'sgd'", "--minimize=loss", "--from=other")
     assert facts(Study.open("s")) == facts(other)
     other.tell(5, 0.7)
-    assert "1 row corrected, 4 rows in the study already" in call("new", "s", "--update", "--from=other").stderr
+    assert "1 row filled in, 4 rows in the study already" in call("new", "s", "--update", "--from=other").stderr
     assert facts(Study.open("s")) == facts(other)
 
 

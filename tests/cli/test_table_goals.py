@@ -243,15 +243,15 @@ def studied(call):
 
 def test_an_export_has_every_outcome_and_how_each_trial_stands(call, studied):
     assert call("export", "s").stdout.splitlines() == [
-        "id,x,y,c,p,extra,feasible,front,duration,state,ignored,reason",
-        "0,0,5,2,6,1,yes,yes,,done,,",
-        "1,1,4,3,6,,yes,no,,done,,",
-        "2,2,9,1,4,,no,no,,done,,",
-        "3,3,7,1,,,,no,,done,,",
-        "4,4,,0.5,8,,yes,no,,done,,",
-        "5,5,failed,failed,7,,no,no,,failed,,marked as failed",
-        "6,6,8,failed,9,,yes,no,,done,,",
-        "7,7,,,,,,no,,pending,,",
+        "id,x,y,c,p,extra,feasible,front,duration,state,ignored,reason,failed",
+        "0,0,5,2,6,1,yes,yes,,done,,,",
+        "1,1,4,3,6,,yes,no,,done,,,",
+        "2,2,9,1,4,,no,no,,done,,,",
+        "3,3,7,1,,,,no,,done,,,",
+        "4,4,,0.5,8,,yes,no,,done,,,",
+        '5,5,,,7,,no,no,,failed,,marked as failed,"y,c"',
+        "6,6,8,,9,,yes,no,,done,,,c",
+        "7,7,,,,,,no,,pending,,,",
     ]
 
 
@@ -298,10 +298,13 @@ def test_a_copy_that_is_behind_doubles_nothing(take):
 
 def test_one_cell_can_fail_and_recover(take):
     take("x,yield,cost 1,10,1", "-p", "x=0..9", *PRICED)
-    assert take("x,yield,cost 1,failed,1") == [(1, {"cost": 1})]
-    assert take("x,yield,cost 1,12,1") == [(1, {"yield": 12, "cost": 1})] and not Study.open("s").trials[0].lacking
-    take("x,yield,cost 1,failed,failed")
-    assert take("x,yield,cost 1,,2") == [(1, {"cost": 2})]
+    assert take("x,yield,cost 1,failed,1", "--corrected") == [(1, {"cost": 1})]
+    assert (
+        take("x,yield,cost 1,12,1", "--corrected") == [(1, {"yield": 12, "cost": 1})]
+        and not Study.open("s").trials[0].lacking
+    )
+    take("x,yield,cost 1,failed,failed", "--corrected")
+    assert take("x,yield,cost 1,,2", "--corrected") == [(1, {"cost": 2})]
 
 
 @pytest.mark.parametrize("name", ["t.csv", "copy.csv"])

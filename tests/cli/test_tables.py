@@ -264,11 +264,3 @@ def test_suggest_reads_an_export_and_leaves_out_ignored_trials():
 def test_help_loads_no_heavy_library():
     code = "import sys, botui.cli.tables; sys.exit(bool({'numpy', 'rich', 'charset_normalizer'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
-
-
-def test_the_checklist_overrules_the_guess():
-    TABLE.write_text("run,x,mass,yield\n3,1,5,2\n1,4,9,3\n2,9,2,7\n")
-    found = tables._survey("t.csv", maximize=["yield"]).confirmed({"run": "set", "x": "set", "mass": "measured"})
-    assert found.inputs == ["run", "x"] and found.remember()
-    again = tables._survey("t.csv")
-    assert again.inputs == ["run", "x"] and again.roles["mass"].kind == "measured" and not again.is_unconfirmed

@@ -58,7 +58,17 @@ def test_any_text_and_number_comes_back(tmp_path_factory, options, number):
 def test_formulas_stay_text_and_numbers_stay_numbers():
     study = Study({"a": Choice(["=cmd()"]), "b": Real(-5, 5)})
     study.add({"a": "=cmd()", "b": -3.5}, -1)
-    assert list(csv.reader(io.StringIO(export(study.state))))[1] == ["0", "'=cmd()", "-3.5", "-1", "", "done", "", ""]
+    assert list(csv.reader(io.StringIO(export(study.state))))[1] == [
+        "0",
+        "'=cmd()",
+        "-3.5",
+        "-1",
+        "",
+        "done",
+        "",
+        "",
+        "",
+    ]
 
 
 def test_a_table_from_elsewhere(tmp_path, caplog):

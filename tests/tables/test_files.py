@@ -1,5 +1,6 @@
 """From bytes to rows: encodings, headers, and what workbooks hold."""
 
+import io
 import locale
 import re
 import zipfile
@@ -136,11 +137,6 @@ def test_lines_above_the_header_that_name_the_result(grid, preamble, result):
 
 def test_a_cell_that_has_the_results_name_makes_no_header(grid):
     assert grid("a,metric,yield\nTHF,yield,3\nDMF,yield,4\n").rows[0][0] == 1
-
-
-def test_the_row_above_the_header(grid):
-    assert grid("Title\nset,,measured\n\nx,y,yield\n1,2,3\n").above == ["set", "", "measured"]
-    assert grid("x,yield\n1,2\n").above == []
 
 
 @pytest.mark.parametrize("title", ["", "Screen 4\n"])
@@ -295,3 +291,58 @@ def test_other_programs_spell_the_xml_otherwise(tmp_path, change):
 def test_a_damaged_workbook(tmp_path, old, new):
     with pytest.raises(BotuiError, match="is damaged"):
         read(edited(written(tmp_path / "t.xlsx"), lambda xml: xml.replace(old, new)), ["yield"])
+
+
+def rezipped(path, change):
+    """A workbook's bytes, with each part's name and text changed."""
+    out = io.BytesIO()
+    with zipfile.ZipFile(path) as old, zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as new:
+        for name in old.namelist():
+            new.writestr(*change(name, old.read(name).decode()))
+    return out.getvalue()
+
+
+@pytest.fixture
+def small_xlsx(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "small.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["x", "yield"])
+        sheet.write_row(1, 0, [1, 2])
+    return tmp_path / "small.xlsx"
+
+
+def ods_of(rows):
+    out = io.BytesIO()
+    with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("content.xml", f'<office:body><table:table table:name="a">{rows}</table:table></office:body>')
+    return out.getvalue()
+
+
+def test_the_workbook_is_the_part_that_the_package_names(grid, small_xlsx):
+    def moved(name, text):
+        return name.replace("xl/", "data/").replace("workbook.", "book."), text.replace("xl/workbook.", "data/book.")
+
+    assert cells(grid(rezipped(small_xlsx, moved))) == [["x", "yield"], ["1", "2"]]
+
+
+@pytest.mark.parametrize("flood", ["<row>{}</row>", "<extLst>{}</extLst>"])
+def test_a_flood_of_empty_elements_is_refused(grid, small_xlsx, flood):
+    def flooded(name, text):
+        return name, text.replace("</sheetData>", flood.format("<c/>" * 1_100_000) + "</sheetData>")
+
+    for data in rezipped(small_xlsx, flooded), ods_of(f"<table:table-row>{'<c/>' * 1_100_000}</table:table-row>"):
+        with pytest.raises(BotuiError, match="limit"):
+            grid(data)
+
+
+@pytest.mark.parametrize("error", ["#DIV/0!", "#N/A", "#NAME?", "Err:502"])
+@pytest.mark.parametrize("column", ["solvent", "yield"])
+def test_a_formulas_error_is_named_whatever_value_was_saved_with_it(understand, error, column):
+    def cell(text):
+        saved = 'table:formula="of:=1/0" office:value-type="float" office:value="0"' if text == error else ""
+        return f"<table:table-cell {saved}><text:p>{text}</text:p></table:table-cell>"
+
+    rows = [["solvent", "yield"], ["THF", "5"], ["DMF", "7"], [error, "3"] if column == "solvent" else ["DMF", error]]
+    data = ods_of("".join(f"<table:table-row>{''.join(map(cell, row))}</table:table-row>" for row in rows))
+    with pytest.raises(BotuiError, match=f"row 4, column '{column}': .* has failed"):
+        understand(data)

@@ -10,7 +10,6 @@ import openpyxl
 import pytest
 import xlsxwriter
 
-from botui.core.errors import BotuiError
 from botui.tables.files import write
 from botui.tables.files.cells import clean, guard
 from botui.tables.files.read import read
@@ -68,7 +67,6 @@ TEXTS = ["=cmd()", "1-2", "007", "https://example.org/a", "Et₂O", "TRUE"]
 BATCH = [
     [Cell(""), Cell(guard(text)), Cell("60,5", 60.5), Cell("7,1%", 7.1, "%"), Cell("", None, "%")] for text in TEXTS
 ]
-FILLED = [1, 2, 3]
 
 BASIC = """
 Function Setting(name, value)
@@ -162,7 +160,7 @@ def prepare(folder):
     (table := folder / "appended.csv").write_bytes(b"solvent,yield\r\nTHF,12\r\n")
     write.append(str(table), read(str(table), ["yield"]).dialect, [["Et₂O", ""]])
     for name in "next.xlsx", "next.csv":
-        write.save(str(folder / name), str(table), HEADER, BATCH, FILLED, None)
+        write.save(str(folder / name), str(table), HEADER, BATCH, None, None)
 
 
 def run_basic(folder, steps):
@@ -221,7 +219,7 @@ def test_cells_are_read_as_their_formats_mean_them(folder, suffix):
 @pytest.mark.parametrize("suffix", ["xlsx", "ods"])
 def test_merges_filters_and_a_hidden_sheet(folder, suffix):
     grid = read(str(folder / f"layout-saved.{suffix}"), ["yield"])
-    assert (grid.sheet, grid.above) == ("Runs", ["Screen 4", "", ""])
+    assert grid.sheet == "Runs"
     assert grid.rows[1:3] == [(3, ["THF", "20", "20"]), (4, ["THF", "40", "2"])]
     assert len(grid.rows) == 7 and "rows 5, 7 too" in grid.remarks[0]
 
@@ -251,13 +249,9 @@ def test_the_next_round_as_csv_has_numbers_and_no_formula(folder):
     assert (rows[0][1:3], rows[4][1]) == (["'=cmd()", "60.5"], "Et₂O")
 
 
-def test_a_batch_may_be_replaced_until_it_is_filled_in(folder):
-    source = str(folder / "appended.csv")
-    write.check_output(str(folder / "next-saved.xlsx"), source, HEADER, FILLED)
+def test_a_batch_that_is_filled_in_reads_back(folder):
     for suffix in "xlsx", "ods":
         assert body(folder / f"next-filled.{suffix}")[0] == ["", "=cmd()", "60.5", "7.1%", "85%"]
-    with pytest.raises(BotuiError, match="holds more than"):
-        write.check_output(str(folder / "next-filled.xlsx"), source, HEADER, FILLED)
 
 
 def test_an_open_file_has_the_lock_that_botui_looks_for(folder):

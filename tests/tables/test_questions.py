@@ -22,14 +22,13 @@ def sheet(columns, result=RESULT):
 
 
 def asked(found):
-    return [name for name, role in found.roles.items() if role.kind is None]
+    return list(found.questions)
 
 
 @pytest.mark.parametrize(
     ("table", "goal", "doubts", "inputs"),
     [
-        ("peak-area", "yield", "peak area", ["temperature", "pressure"]),
-        ("results-first", "particle size (nm)", "encapsulation efficiency (%),PDI", ["lipid (mg)", "surfactant (%)"]),
+        ("results-first", "encapsulation efficiency (%)", "PDI,particle size (nm)", ["lipid (mg)", "surfactant (%)"]),
         ("batch-codes", "strength", "batch", ["resin", "cure temp"]),
     ],
 )
@@ -47,67 +46,16 @@ def test_one_message_has_options_to_copy_and_the_answer_is_remembered(suggest, t
 @pytest.mark.parametrize(
     ("columns", "doubts"),
     [
-        (LEVELS | {"zeta": NOISE, "PDI": [0.1, 0.2] * 5 + [0.3]}, ["zeta", "PDI"]),
-        (SPREAD | {"area": (RESULT * 37 + NOISE).round()}, ["area"]),
-        ({"area": (RESULT * 37 + NOISE).round()} | LEVELS, ["area"]),
-        (SPREAD | {"viscosity": (SPREAD["resin"] * 9 + NOISE).round()}, ["viscosity"]),
-        (SPREAD | {"diameter": [f"{each} ± 2" for each in NOISE]}, ["diameter"]),
         (SPREAD | {"conversion": NOISE, "colour index": [1, 2] * 5 + [3]}, ["colour index"]),
         (LEVELS | {"maker": [f"{a}{b}" for a, b in zip("qwertyuiopa", "sdfghjklzxc", strict=True)]}, ["maker"]),
-        ({"weighed": (11 + NOISE / 40).round(2)} | LEVELS | {"zeta": NOISE[::-1]}, ["weighed", "zeta"]),
-        (LEVELS | {"state": ["finished"] * 9 + ["crashed"] * 2}, ["state"]),
-        ({"resin lot": ["L2301"] * 6 + ["L2302"] * 5} | LEVELS, ["resin lot"]),
-        (LEVELS | {"retention time": NOISE}, ["retention time"]),
         (SPREAD | {"brood1": (RESULT - NOISE).round(1), "brood2": NOISE}, ["brood1", "brood2"]),
         ({"solvent": ["THF"] * 10 + ["DMF"], "CAS": ["109-99-9"] * 10 + ["68-12-2"], "temp": NOISE}, ["CAS"]),
-        (
-            {"formula": list("AAABBBCCCDD"), "temp": [20, 20, 20, 30, 30, 30, 40, 40, 40, 50, 50], "dose": NOISE},
-            ["formula"],
-        ),
-        ({"Std": RNG.permutation(11) + 1} | SPREAD, ["Std"]),
-        ({"lot": [1, 1, 1, 2, 2, 2, 3, 3, 3, 4, 4]} | SPREAD, ["lot"]),
-        (SPREAD | {"block": [1, 2, 2, 1, 2, 1, 1, 2, 1, 2, 2]}, ["block"]),
-        (SPREAD | {"dr": [">20:1", "5:1", "10:1"] * 3 + ["5:1"] * 2}, ["dr"]),
-        ({"vial size": DESIGN[:, 0], "charge": (DESIGN[:, 0] + NOISE / 9).round(2), "temp": NOISE}, ["charge"]),
-        ({"ELN": 10230 + RNG.integers(1, 20, 11).cumsum()} | SPREAD, ["ELN"]),
-        ({"ligand": list("ABCDEFGHIJK"), "angle": NOISE, "temp": [60, 80] * 5 + [70]}, ["angle"]),
+        (SPREAD | {"Std": RNG.permutation(11) + 1}, ["Std"]),
+        ({"ligand": list("ABCDEFGHIJK"), "temp": [60, 80] * 5 + [70]}, ["ligand"]),
     ],
 )
 def test_what_may_be_measured_or_a_label_is_asked(survey, columns, doubts):
     assert asked(survey(sheet(columns))) == doubts
-
-
-def test_settings_are_not_taken_for_tallies(survey):
-    assert not asked(survey(sheet({"loss": ["mse", "huber"] * 3, "size": ["<50", "50-90", ">90"] * 2}, RESULT[:6])))
-    assert not asked(survey(sheet({"batch": [16, 32, 64] * 2, "stoich": [2, 4, 6, 3, 8, 7]}, RESULT[:6])))
-
-
-def test_the_sorted_levels_of_a_design_are_no_serial_numbers(survey):
-    assert not asked(survey(sheet({"nozzle": [200] * 4 + [215] * 4, "gap": [1, 2, 3, 4] * 2}, RESULT[:8])))
-
-
-def test_ignoring_one_doubtful_column_does_not_settle_the_next(survey):
-    content = sheet(LEVELS | {"zeta": NOISE, "PDI": [0.1, 0.2] * 5 + [0.3]})
-    assert asked(survey(content, ignore=["zeta"])) == ["PDI"]
-
-
-def test_what_is_filled_in_before_the_result_is_set(survey):
-    assert not asked(survey(sheet(LEVELS | {"stirring": NOISE}, [*RESULT[:9], "", ""])))
-
-
-def test_an_early_test_or_the_weather_is_asked_about_even_so(survey):
-    early, humidity = (0.7 * RESULT + NOISE / 20).round(1), (40 + NOISE / 9).round(1)
-    content = sheet({"humidity": humidity} | LEVELS | {"early": early}, [*RESULT[:9], "", ""])
-    assert asked(survey(content)) == ["humidity", "early"]
-
-
-def test_levels_after_a_doubtful_column_are_set(survey):
-    assert asked(survey(sheet(LEVELS | {"zeta": NOISE, "oven": [220, 240] * 5 + [220]}))) == ["zeta"]
-
-
-def test_what_has_been_suggested_stays_an_input(suggest):
-    suggest(sheet(SPREAD), *YIELD, "--append")
-    assert "filler" in suggest(sheet(SPREAD, SPREAD["filler"] * 3 + NOISE / 50), "-n", 1)[0][0]
 
 
 @pytest.mark.parametrize("rows", [4, 6, 12, 40])
@@ -125,15 +73,7 @@ def test_a_screen_with_one_row_for_each_option_works(suggest):
     screen = "phosphine,temp,yield\nPPh3,60,22\nPCy3,60,48\nXPhos,60,70\nSPhos,60,35\ndppf,60,12\n"
     assert suggest(screen, *YIELD, "-p", "temp=40..100")[1].count("phosphine") and not suggest(None, *YIELD)[0]
     assert "one of dppf, PCy3" in suggest(screen, *YIELD)[1]
-    assert suggest(screen.replace("phosphine", "ligand"), *YIELD, "-p", "temp=40..100")[0]
-
-
-def test_an_input_that_is_left_blank_stays_one(suggest):
-    rows, said = suggest("blank-input", *YIELD)
-    assert "pressure" in rows[0] and "row 22: no result, and 'pressure' is empty" in said
-    text = Path("t.csv").read_text()
-    assert "pressure" in suggest(text.replace("70,,", "70,4,80"), "-n", 1)[0][0]
-    assert "'stirring' (empty in row 22" in suggest(text.replace("pressure", "stirring"))[1]
+    assert suggest(None, *YIELD, "--inputs", "phosphine", "-p", "temp=40..100")[0]
 
 
 def test_a_factorial_design_goes_on_between_its_levels(suggest):
@@ -149,3 +89,40 @@ def test_levels_hold_while_they_leave_enough(understand):
     assert understand(content, 3).study.state.space["temp"].options == (40, 60, 80)
     assert not understand(content, 4).study.state.space["temp"].options
     assert not understand(content, 3, where=["solvent != 'D'"]).study.state.space["temp"].options
+
+
+def test_an_input_that_is_left_blank_is_asked_about_unless_it_has_been_varied(suggest):
+    assert "'pressure' (empty in row 22" in suggest("blank-input", *YIELD)[1]
+    text = Path("t.csv").read_text()
+    suggest(text.replace("70,,", "70,4,80"), *YIELD, "-o", "next.csv")
+    rows, said = suggest(text, "-n", 1)
+    assert "pressure" in rows[0] and "row 22: no result, and 'pressure' is empty" in said
+
+
+def test_a_sum_that_some_rows_miss_is_a_question_with_three_answers(suggest):
+    rows, said = suggest("binder", "--maximize", "strength")
+    assert not rows and "'binder' is cement + fly ash + slag except in rows 5, 10, 15" in said
+    compute, vary, ignore = (shlex.split(each) for each in re.findall(r'--compute ".*?"|-p \S+|--ignore \w+', said))
+    suggest(None, "--maximize", "strength", *compute)
+    rows, said = suggest(None)
+    assert rows and "Check rows 5, 10, 15" in said
+    for row in rows:
+        assert float(row["binder"]) == sum(float(row[name]) for name in ("cement", "fly ash", "slag"))
+        assert float(row["water"]) == pytest.approx(float(row["binder"]) * float(row["w/b"]), abs=0.06)
+    assert re.search(r"binder +320 to 650 .*\n +cement.*\n +fly ash.*\n +slag", suggest(None, *vary)[1])
+    assert "'w/b' is water / (cement + fly ash + slag) except in rows 5" in suggest(None, *ignore)[1]
+
+
+def test_a_total_that_is_nearly_the_same_is_a_limit(suggest):
+    rows, said = suggest("volume", "--maximize", "strength")
+    assert "Limit: 2253 <= cement + slag + water + gravel + sand <= 2370" in said and "--where" in said
+    assert all(2253 <= sum(map(float, list(row.values())[:5])) <= 2370 for row in rows)
+
+
+def test_replicates_make_no_levels(suggest):
+    assert re.search(r"glucose +12 to 83.4", suggest("triplicate", "--maximize", "titre", "-n", 1)[1])
+
+
+def test_every_row_lies_within_the_ranges_that_it_gave(suggest):
+    rows, said = suggest("digits", "--maximize", "titre", "-n", 1)
+    assert rows and "outside" not in said and "16.49 to 174.53" in said

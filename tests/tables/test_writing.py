@@ -14,7 +14,8 @@ from botui.tables.files.read import read
 from botui.tables.files.write import Cell
 
 TABLE = Path("t.csv")
-HEADER, FILLED = ["", "base", "loading", "T", "yield"], [1, 2, 3]
+HEADER = ["", "base", "loading", "T", "yield"]
+DIGESTS = {}
 ROWS = [[Cell(""), Cell("Et₂O"), Cell("7,1%", 7.1, "%"), Cell("60,5", 60.5), Cell("", None, "%")]]
 SUFFIXES = [".xlsx", ".csv", ".tsv"]
 
@@ -30,7 +31,8 @@ def dialect():
 
 
 def save(path, rows=ROWS, header=HEADER):
-    write.save(path, str(TABLE), header, rows, FILLED, dialect())
+    file = Path(path).resolve()
+    DIGESTS[file] = write.save(path, str(TABLE), header, rows, dialect(), DIGESTS.get(file))
 
 
 def refused(path, cause):
@@ -121,39 +123,6 @@ def test_an_untouched_batch_is_replaced(suffix):
     assert len(read("next" + suffix, ["yield"]).rows) == 2
 
 
-@pytest.mark.parametrize(
-    "content",
-    [
-        ";base;loading;T;yield\n;KOH;5%;20;0\n",
-        ";base;loading;T;yield\n7;KOH;5%;20;\n",
-        ";base;loading;T;yield\n;KOH;5%;20;;cloudy\n",
-        ";base;loading;T;yield;ee\n;KOH;5%;20;;\n",
-        "The first gave 85%\n;base;loading;T;yield\n;KOH;5%;20;\n",
-        '{"botui": 1}\n',
-        ';base;loading;T;yield\n;"KOH;5%;20;12\n',
-        "\0\0\0",
-    ],
-)
-def test_no_other_text_is_replaced(content):
-    Path("next.csv").write_text(content)
-    refused("next.csv", "holds more than an earlier batch")
-
-
-@pytest.mark.parametrize("touch", ["result", "formula", "sheet", "hidden sheet", "comment"])
-def test_no_workbook_that_was_worked_in_is_replaced(touch):
-    save("next.xlsx")
-    book = openpyxl.load_workbook("next.xlsx")
-    if touch == "comment":
-        book.active["E2"].comment = openpyxl.comments.Comment("about 80", "Ana")
-    elif "sheet" in touch:
-        book.create_sheet("raw").append([80])
-        book["raw"].sheet_state = "hidden" if "hidden" in touch else "visible"
-    else:
-        book.active["E2"] = 0 if touch == "result" else "=D2"
-    book.save("next.xlsx")
-    refused("next.xlsx", "holds more than an earlier batch")
-
-
 def test_the_table_is_never_replaced_though_it_has_no_results():
     Path("hard.csv").hardlink_to(TABLE)
     for path in "t.csv", str(TABLE.resolve()), "hard.csv":
@@ -175,13 +144,13 @@ def test_a_link_stands_for_its_file():
         ("next.ods", "ends in .xlsx, .csv or .tsv"),
         ("next", "ends in"),
         ("nowhere/next.csv", "no such folder"),
-        ("folder.csv", "holds more"),
+        ("folder.csv", "is not botui's"),
     ],
 )
 def test_names_that_cannot_be_written(path, cause):
     Path("folder.csv").mkdir()
     with pytest.raises(BotuiError, match=cause):
-        write.check_output(path, str(TABLE), HEADER, FILLED)
+        write.check_output(path, str(TABLE), None)
 
 
 def test_a_full_disk_leaves_the_earlier_batch(monkeypatch):
@@ -197,13 +166,41 @@ def test_a_full_disk_leaves_the_earlier_batch(monkeypatch):
 def test_a_constant_amount_is_filled_in(suggest):
     rows = "".join(f"7,500,25,{temp},{temp // 2}\n" for temp in (40, 60, 80))
     suggest("series,flour (g),API %,temp,yield\n" + rows, "--maximize", "yield", "-o", "next.csv")
-    assert Path("next.csv").read_text().splitlines()[1].startswith(",500,25,")
+    assert Path("next.csv").read_text().splitlines()[1].startswith("7,500,25,")
 
 
-def test_constant_settings_are_filled_in_but_no_date_or_reading(suggest):
+def test_constants_are_filled_in_but_for_dates_and_what_is_ignored(suggest):
     header = "substrate;loading;conc;material;when run;pH measured;temp;yield\n"
-    rows = "".join(f"=ArBr;5%;0,5;007;3 March;7;{temp};{temp // 2}\n" for temp in (40, 60, 80))
+    rows = "".join(f"=ArBr;5%;0,5;007;2027-03-03;7;{temp};{temp // 2}\n" for temp in (40, 60, 80))
     for _ in range(2):  # the first batch does not stand in the way of the second
-        assert suggest(header + rows, "--maximize", "yield", "-o", "next.xlsx")[0]
+        assert suggest(header + rows, "--maximize", "yield", "-o", "next.xlsx", "--ignore", "pH measured")[0]
         _, first, *_ = openpyxl.load_workbook("next.xlsx").active.values
         assert first[:6] == ("=ArBr", 0.05, 0.5, "007", None, None)
+
+
+@pytest.mark.parametrize("edit", [lambda text: text.replace("0", "1", 1), lambda text: text + "55,\r\n"])
+def test_only_a_batch_that_botui_wrote_and_nobody_changed_is_replaced(suggest, edit):
+    table = "temp,yield\n40,12\n65,50\n80,33\n"
+    suggest(table, "--maximize", "yield", "-o", "next.csv", "-p", "temp=100..109")
+    rows, said = suggest(None, "-o", "next.csv", "-n", 2)
+    assert len(Path("next.csv").read_text().splitlines()) == 3 and "Kept for" not in said
+    Path("next.csv").write_bytes(edited := edit(Path("next.csv").read_bytes().decode()).encode())
+    rows, said = suggest(None, "-o", "next.csv")
+    assert not rows and "has been edited" in said and Path("next.csv").read_bytes() == edited
+
+
+def test_a_candidate_is_written_as_its_whole_row(suggest):
+    suggest("stock", "--maximize", "stability", "--candidates", "-o", "next.csv")
+    assert set(Path("next.csv").read_text().splitlines()) < set(TABLE.read_text().splitlines())
+    suggest(None, "-o", "next.xlsx", "-n", 1)
+    _, row = openpyxl.load_workbook("next.xlsx").active.values
+    assert ",".join(str(cell or "") for cell in row) in TABLE.read_text().splitlines()
+
+
+def test_the_settings_file_keeps_the_users_comments(suggest):
+    suggest("temp,yield\n40,12\n65,50\n80,33\n", "--maximize", "yield", "-p", "temp=30..90")
+    file = Path("t.csv.botui.toml")
+    file.write_text(file.read_text().replace('"30..90"', "'30..90'  # the oil bath") + "# ask Monday\n")
+    assert suggest(None, "--where", "temp <= 85", "--read", "trace=0", "-o", "next.csv")[0]
+    assert "'30..90'  # the oil bath" in file.read_text() and "# ask Monday" in file.read_text()
+    assert "Limit: temp <= 85" in suggest(None)[1]

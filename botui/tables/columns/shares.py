@@ -1,5 +1,6 @@
-"""Inputs that add to the same total in every row, as the parts of a mixture do, or to nearly all of a whole."""
+"""Inputs that add to the same total in every row, as the parts of a mixture do, or to nearly the same."""
 
+import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -10,13 +11,14 @@ import numpy as np
 from botui.core.arrays import Array, Mask
 from botui.core.formula import in_formula
 from botui.core.limits import MIXTURE_SLACK
-from botui.tables.columns.names import NO_SHARE
-from botui.tables.files.cells import casefold, decimals
+from botui.tables.columns.names import is_condition
+from botui.tables.files.cells import decimals
 
 EVERY_SUBSET = 14  # with more columns, only likely subsets are tried
 SAMPLE = 200  # rows
 EXACT = 1e-9  # of a total: what arithmetic in floats may miss it by
-REMAINDER = 0.1  # the most of a whole that its listed parts may leave
+NEARLY = 0.05  # of their median, within which sums are nearly the same
+CHANCE = 0.01  # how rarely luck may keep them so close
 MANY = 8  # different rows, in which sums no longer agree by luck
 
 
@@ -26,7 +28,7 @@ class Shares:
     total: float
     exact: bool
     strays: list[int]  # the indices of rows that miss the total by more than rounding
-    sums: tuple[float, float] | None = None  # the least and the greatest, where a remainder is not listed
+    sums: tuple[float, float] | None = None  # the least and the greatest, where the total is only nearly the same
 
     @property
     def limit(self) -> str:
@@ -44,7 +46,7 @@ def find_shares(columns: Mapping[str, Array]) -> list[Shares]:
     left = {
         name: values for name, values in columns.items() if len(values) and 0 <= values.min() < values.max() < 1e100
     }
-    left = {name: values for name, values in left.items() if not NO_SHARE.search(casefold(name))}
+    left = {name: values for name, values in left.items() if not is_condition(name)}
     found = []
     while len(left) > 1 and (shares := _best(list(left), np.array(list(left.values())).T)):
         found.append(shares)
@@ -56,9 +58,9 @@ def _best(names: list[str], table: Array) -> Shares | None:
     """Subsets are sought in `x`, a sample of the table's different rows."""
     x = np.unique(table[:: len(table) // 5000 + 1], axis=0)
     x = x[:: len(x) // SAMPLE + 1]
-    subsets = _subsets(x)
-    sums = np.sort(subsets @ x.T, axis=1)
-    return _with_total(names, table, x, subsets, sums) or _with_remainder(names, table, subsets, sums)
+    chosen = subsets(x, np.ones(len(x)))
+    sums = np.sort(chosen @ x.T, axis=1)
+    return _with_total(names, table, x, chosen, sums) or _nearly(names, table, x, chosen, sums)
 
 
 def _with_total(names: list[str], table: Array, x: Array, subsets: Mask, sums: Array) -> Shares | None:
@@ -76,31 +78,26 @@ def _with_total(names: list[str], table: Array, x: Array, subsets: Mask, sums: A
         is_exact, recipes = bool(misses.max() <= total * EXACT), np.unique(table[fits][:, members], axis=0)
         # The less a total is to be expected, the more different recipes it takes to rule out luck.
         fewest = 4 if not whole else 2 if is_exact and len(table) > 3 else 3
-        if _vary(recipes, np.quantile(misses[fits], 0.9) + total * EXACT) and len(recipes) >= fewest:
+        varies = np.sort(np.ptp(recipes, axis=0))[-2] > 4 * (np.quantile(misses[fits], 0.9) + total * EXACT)
+        if varies and len(recipes) >= fewest:
             return Shares(tuple(compress(names, members)), total, is_exact, np.flatnonzero(~fits).tolist())
     return None
 
 
-def _with_remainder(names: list[str], table: Array, subsets: Mask, sums: Array) -> Shares | None:
-    """The subset whose sums keep closest together, a little short of 1 or 100."""
-    if (rows := sums.shape[1]) < MANY:
+def _nearly(names: list[str], table: Array, x: Array, subsets: Mask, sums: Array) -> Shares | None:
+    """The subset whose sums are nearly the same, and vary far less than those of unrelated columns would."""
+    rows, middle = len(x), sums[:, len(x) // 2, None]
+    is_near = np.abs(sums - middle) <= NEARLY * middle
+    ratios = np.std(sums, axis=1, where=is_near) / np.sqrt(subsets @ x.var(axis=0) + 1e-300)
+    ratios[(~is_near).sum(axis=1) > _slips(rows)] = np.inf
+    # A sample's standard deviation is r times the true one, or less, with a chance below (r √e)^(rows − 1).
+    if rows < MANY or len(subsets) * min(ratios.min() * math.sqrt(math.e), 1) ** (rows - 1) > CHANCE:
         return None
-    for whole in 1.0, 100.0:
-        low, high = (1 - REMAINDER) * whole, (1 + MIXTURE_SLACK) * whole
-        likely = np.sum((sums < low) | (sums > high), axis=1) <= _slips(rows)
-        if likely.any():
-            members = subsets[likely][np.std(sums[likely].clip(low, high), axis=1).argmin()]
-            added = table @ members
-            fits = (low <= added) & (added <= high)
-            if _vary(table[fits][:, members], np.ptp(added[fits])):
-                chosen, strays = tuple(compress(names, members)), np.flatnonzero(~fits).tolist()
-                return Shares(chosen, whole, False, strays, (added[fits].min(), added[fits].max()))
-    return None
-
-
-def _vary(parts: Array, miss: float) -> bool:
-    """Whether two of them vary far more than their sum does."""
-    return bool(np.sort(np.ptp(parts, axis=0))[-2] > 4 * miss)
+    members, total = subsets[ratios.argmin()], float(middle[ratios.argmin(), 0])
+    added = table @ members
+    fits = np.abs(added - total) <= NEARLY * total
+    span = added[fits].min(), added[fits].max()
+    return Shares(tuple(compress(names, members)), total, False, np.flatnonzero(~fits).tolist(), span)
 
 
 def _slips(rows: int) -> int:
@@ -116,14 +113,14 @@ def _slack(parts: Array, total: float) -> float:
     return float(np.clip(rounding / total, 0.005, MIXTURE_SLACK))
 
 
-def _subsets(x: Array) -> Mask:
-    """One a row, each of two columns or more."""
+def subsets(x: Array, total: Array) -> Mask:
+    """Sets of two columns or more that may add to a total: a row for each set, and a column for each of x."""
     count = x.shape[1]
     place = np.arange(count)
     if count <= EVERY_SUBSET:
-        subsets = (np.arange(2**count)[:, None] >> place & 1).astype(bool)
+        found = (np.arange(2**count)[:, None] >> place & 1).astype(bool)
     else:  # neighbours, and the columns that a regression on the total gives a weight of one
-        weights = np.linalg.lstsq(x, np.ones(len(x)))[0]
+        weights = np.linalg.lstsq(x, total)[0]
         runs = [(start <= place) & (place <= end) for end in place for start in range(end)]
-        subsets = np.array([*runs, *(np.abs(weights - each) < 0.2 * each for each in weights)])
-    return subsets[subsets.sum(axis=1) > 1]
+        found = np.array([*runs, *(np.abs(weights - each) < 0.2 * each for each in weights)])
+    return found[found.sum(axis=1) > 1]

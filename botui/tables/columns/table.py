@@ -9,7 +9,11 @@ from functools import cached_property
 from itertools import zip_longest
 from typing import Self
 
+import numpy as np
+
+from botui.core.arrays import Array
 from botui.core.errors import BotuiError, nearest
+from botui.core.spec import parse_list
 from botui.core.words import listed
 from botui.journal import is_study
 from botui.tables.columns.column import Column, Notation
@@ -30,7 +34,6 @@ class Table:
     header: Sequence[str] = ()  # as it is written
     dialect: Dialect | None = None
     sheet: str | None = None
-    above: Sequence[str] = ()  # the row over the header
     remarks: list[str] = field(default_factory=list)  # for the user. Each step adds what it has left out or assumed
 
     @cached_property
@@ -48,6 +51,18 @@ class Table:
         """Those of an export's own columns, such as `duration`, that it has."""
         last = self.columns[-len(BOOKKEEPING) - 3 : -len(BOOKKEEPING)] if self.exported else []
         return [column for column in last if casefold(column.name).strip() in names]
+
+    def with_failures(self) -> Self:
+        """An export with "failed" in the cells that its last column names, and without that column."""
+        *columns, last = self.columns or [Column("", 0, [])]
+        if casefold(last.name).strip() != "failed" or not (export := replace(self, columns=columns)).exported:
+            return self
+        failed = [{clean(name) for name in parse_list(text)} if text else set() for text in last.texts]
+        for name in set().union(*failed):  # where a parameter has a metric's name, the metric's column has a trailing _
+            for column in export.find(name + "_") or export.find(name):
+                cells = [cell or "failed" * (name in names) for cell, names in zip(column.raw, failed, strict=True)]
+                columns[columns.index(column)] = replace(column, raw=cells)
+        return export
 
     def find(self, name: str) -> list[Column]:
         """The columns of just this name, or else of this name in another letter case."""
@@ -111,6 +126,11 @@ class Table:
             raise self.fault(column, bare[0], f"could be a fraction beside {units['%']}; write it with a % too")
         return values
 
+    def values(self, column: Column) -> Array:
+        """Each cell's number, or NaN."""
+        numbers = self.numbers(column)
+        return np.array([numbers.get(text, np.nan) for text in column.texts])
+
     def cell(self, column: Column, digits: str) -> Cell:
         """A number as the table itself would write it: with its decimal mark, and its unit if every number has that."""
         marks, has_semicolons = self._marks_of(column), self.separator == ";"
@@ -157,7 +177,9 @@ def load(
     """The table in a file, whose header is expected to have these names."""
     if is_study(path):
         raise BotuiError(f"{path} is a study and no table; botui export prints its trials as one.")
-    return _of_grid(path, read(path, names, sheet, encoding, most_columns, may_be_numbered), notation or {})
+    return _of_grid(
+        path, read(path, names, sheet, encoding, most_columns, may_be_numbered), notation or {}
+    ).with_failures()
 
 
 def _of_grid(path: str, grid: Grid, notation: Notation) -> Table:
@@ -173,7 +195,7 @@ def _of_grid(path: str, grid: Grid, notation: Notation) -> Table:
         if (name := clean(name)) or "".join(cells).strip():
             columns.append(Column(name or f"column {_letters(index)}", index, cells, bool(name), notation))
     rows, separator = [row for row, _ in body], grid.dialect.separator if grid.dialect else ""
-    return Table(path, columns, rows, separator, header, grid.dialect, grid.sheet, grid.above, grid.remarks)
+    return Table(path, columns, rows, separator, header, grid.dialect, grid.sheet, grid.remarks)
 
 
 def _other_unit(name: str, unit: str) -> str | None:

@@ -11,8 +11,8 @@ from botui.core.formula import in_formula
 from botui.core.space import Space
 from botui.tables.columns import names
 from botui.tables.columns.column import Column
+from botui.tables.columns.ranges import infer_parameter
 from botui.tables.columns.table import Table
-from botui.tables.definition.ranges import infer_parameter
 from botui.tables.files.cells import NOTHING, casefold
 
 
@@ -42,7 +42,7 @@ def _is_amount_of(column: Column, option: Column, left_out: Mask) -> bool:
         return False
     if set(names.stem(option.name).split()) < set(names.stem(column.name).split()):  # as `ligand loading` is
         return True
-    if names.NO_SHARE.search(casefold(column.name)):
+    if names.is_condition(column.name):
         return False
     is_blank_beside_it = abs(column.index - option.index) == 1 and column.gaps[left_out].any()
     return bool(is_blank_beside_it or left_out.sum() > max(1, is_zero[~left_out].sum()))

@@ -96,9 +96,7 @@ def _rows_of(table: Table, name: str, key: Column, needed: Mapping[str, Value]) 
 
 
 def _is_index(table: Table, column: Column) -> bool:
-    return column in table.columns[:2] and bool(
-        labels.bookkeeping(column) or labels.numbering(column, column.index == 0)
-    )
+    return column in table.columns[:2] and bool(labels.bookkeeping(column) or labels.numbers_the_rows(column))
 
 
 def _numbers(table: Table, column: Column) -> Array:

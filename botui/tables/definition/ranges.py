@@ -1,48 +1,26 @@
-"""The inputs' parameters, from their values: options, a few levels, or a range at the lab's precision."""
+"""The region to search: the inputs' ranges at the lab's precision, and the totals that they keep to."""
 
 import math
 import re
-from collections import Counter
 from collections.abc import Collection, Sequence
 from decimal import Decimal
-from statistics import median
-from typing import Any
 
 import numpy as np
 from msgspec import structs
 
-from botui.core.errors import BotuiError, series
+from botui.core.errors import series
 from botui.core.limits import Limit, parse_limit
 from botui.core.parameters import Choice, Integer, Parameter, Real
 from botui.core.space import Params, Space, as_columns, key_of
 from botui.core.spec import NUMBER
 from botui.core.values import LARGEST_INTEGER
 from botui.engine.encoding import MOST_LISTED, Encoding
+from botui.tables.columns.ranges import span_of
 from botui.tables.columns.shares import find_shares
 from botui.tables.columns.table import Table
-from botui.tables.files.cells import casefold, copyable, decimals
+from botui.tables.files.cells import decimals
 
-MOST_LEVELS, ROWS_PER_LEVEL = 8, 3
 FINEST = 4  # digits after the leading one of a range's width; no lab sets a dial more finely
-
-
-def infer_parameter(name: str, values: Sequence[Any]) -> Parameter:
-    if not values:
-        raise BotuiError(
-            f"The column {name!r} is empty; give its range or options, as in -p {copyable(name + '=20..80')}."
-        )
-    counts = Counter(values)
-    if not isinstance(values[0], str):
-        are_few = len(counts) == 1 or (len(counts) <= MOST_LEVELS and min(counts.values()) >= ROWS_PER_LEVEL)
-        return levels(values) if are_few else _span(values)
-    try:
-        return Choice(sorted(counts, key=lambda option: (casefold(option), option)))
-    except BotuiError as error:
-        raise BotuiError(f"Cannot use the column {name!r}, so leave it out with --ignore: {error}") from None
-
-
-def levels(values: Collection[float]) -> Choice:
-    return Choice([int(value) if value.is_integer() and abs(value) < 1e15 else value for value in sorted(set(values))])
 
 
 def unstepped(space: Space) -> Space:
@@ -103,7 +81,7 @@ def _between_levels(space: Space, fixed: Collection[str]) -> Space:
     for name, each in space.items():
         if name not in fixed and each.ordered and len(each.options) > 1:
             values = [float(str(option)) for option in each.options]
-            span = structs.replace(_span(values), when=each.when)
+            span = structs.replace(span_of(values), when=each.when)
             ranges[name] = _stepped(span, _precision(span, values, said=any(map(decimals, values))))
     return {name: each for name, each in ranges.items() if each.size > space[name].size}
 
@@ -122,12 +100,6 @@ def _with_precision(space: Space, rows: Sequence[Params], given: Collection[str]
     return space | {name: _stepped(each, places[name]) for name, each in free.items()}
 
 
-def _span(values: Sequence[float]) -> Real:
-    """From the least to the greatest, on a log scale if they cover decades and crowd at the low end."""
-    low, high = min(values), max(values)
-    return Real(low, high, log=low > 0 and high >= 50 * low and median(values) < 0.25 * high)
-
-
 def _precision(parameter: Real, values: Sequence[float], said: bool) -> int:
     """How many decimals a suggestion gets. A range that the user gave is never cut down to a handful of settings."""
     width = parameter.low if parameter.log else parameter.high - parameter.low
@@ -143,13 +115,21 @@ def _precision(parameter: Real, values: Sequence[float], said: bool) -> int:
     else:
         chosen = min(used[-1], leading + FINEST)
     ends = (decimals(parameter.low), decimals(parameter.high)) if said or parameter.log else ()
-    return max(0, chosen, *(end for end in ends if said or end <= leading + FINEST))
+    places = max(0, chosen, *(end for end in ends if said or end <= leading + FINEST))
+    low, high = _ends(parameter, places)
+    overshoot = max(parameter.low - low / 10**places, high / 10**places - parameter.high) if places < 300 else 0
+    return places + (overshoot > 0.01 * width)
+
+
+def _ends(parameter: Real, places: int) -> tuple[int, int]:
+    """A range's ends in units of this decimal place, rounded outwards so that every row lies within them."""
+    low, high = (Decimal(f"{end:.15g}").scaleb(places) for end in (parameter.low, parameter.high))
+    return math.floor(low), math.ceil(high)
 
 
 def _stepped(parameter: Real, places: int) -> Real | Integer:
-    """The part of the range that has this many decimals."""
-    low, high = (Decimal(f"{end:.15g}").scaleb(places) for end in (parameter.low, parameter.high))
-    first, last = math.ceil(low), math.floor(high)
+    """The range with steps of this decimal place."""
+    first, last = _ends(parameter, places)
     if not 0 < last - first < 1e12 or max(-first, last) > LARGEST_INTEGER / 10:
         return parameter
     if places == 0:

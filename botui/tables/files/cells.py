@@ -20,6 +20,9 @@ UNIT = re.compile(
     r"|[kM]?Pa|[mµμunk]?(?:M|mol|[gLlmVW])(?:/(?:m?[Ll]|min|h|s))?|cm|mA|k?Hz|[$€£¥]"
 )
 FORMULA = re.compile(r"'*[=+\-@\s]")  # what a spreadsheet would evaluate, or trim first
+FORMULA_ERROR = re.compile(
+    r"#(?:[^\W\d_][\w/ ]*[!?]|N/[AD]|NV|¡.+!|¿.+\?)|(?:Err|Fehler) ?: ?\d{3}"
+)  # #DIV/0!, Err:502
 
 _TYPED = str.maketrans("−–—‐‑‘’“”．，％＋－", "-----''\"\".,%+-")  # noqa: RUF001
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\ufeff\u00ad"))

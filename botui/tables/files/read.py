@@ -39,7 +39,6 @@ class Grid:
     rows: list[Row]  # the header first; none is empty
     dialect: Dialect | None = None  # a workbook has none
     sheet: str | None = None
-    above: list[str] = field(default_factory=list)  # the filled row over the header
     remarks: list[str] = field(default_factory=list)
 
 
@@ -150,7 +149,7 @@ def _from_header(
             f"{path} has no header, since row {number} holds numbers like the rows below it; "
             f"add a row above it that names each column, {quote(next(iter(names)))} among them."
         )
-    return Grid(kept, above=first[header.position - 1][1] if header.position else [])
+    return Grid(kept)
 
 
 def _hidden_rows(sheet: Sheet, grid: Grid) -> list[str]:

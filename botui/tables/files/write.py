@@ -2,21 +2,20 @@
 
 import codecs
 import csv
+import hashlib
 import io
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from pathlib import Path
 from typing import NamedTuple
-from zipfile import ZipFile
 
 from botui.core.errors import BotuiError
 from botui.core.parameters import Parameter
 from botui.core.space import Params, Space
 from botui.core.values import Value
-from botui.tables.files import workbook
 from botui.tables.files.cells import clean, guard
 from botui.tables.files.disk import check_writable, replace_file
-from botui.tables.files.read import Dialect, read
+from botui.tables.files.read import Dialect
 from botui.tables.files.text import read_bytes
 
 SUFFIXES = (".xlsx", ".csv", ".tsv")
@@ -65,8 +64,8 @@ def append(path: str, dialect: Dialect, rows: Sequence[Sequence[str]]) -> None:
         raise BotuiError(f"Cannot add to {path} ({error.strerror or error}); leave out --append.") from None
 
 
-def check_output(path: str, source: str, header: Sequence[str], filled: Collection[int]) -> None:
-    """Raise unless the next round may be written to `path`. `filled` are the columns that botui fills in."""
+def check_output(path: str, source: str, digest: str | None) -> None:
+    """Raise unless the next round may be written to `path`. `digest` is that of what botui last wrote there."""
     file = Path(path)
     if file.suffix.lower() not in SUFFIXES:
         raise BotuiError(f"Cannot write {path}; give -o a name that ends in .xlsx, .csv or .tsv.")
@@ -74,8 +73,8 @@ def check_output(path: str, source: str, header: Sequence[str], filled: Collecti
         if file.exists() and file.samefile(source):
             raise BotuiError(f"{path} is the table itself; give -o another name.")
         check_writable(file)  # first, since a file that is locked cannot be read either
-        if file.exists() and not (file.is_file() and _is_untouched(path, header, filled)):
-            raise BotuiError(f"{path} holds more than an earlier batch of suggestions; give -o another name.")
+        if file.exists() and not (file.is_file() and _digest(read_bytes(path)) == digest):
+            raise BotuiError(f"{path} has been edited, or is not botui's; delete it, or give -o another name.")
     except OSError as error:
         raise _unwritable(path, error) from None
 
@@ -85,10 +84,10 @@ def save(
     source: str,
     header: Sequence[str],
     rows: Sequence[Sequence[Cell]],
-    filled: Collection[int],
     dialect: Dialect | None,
-) -> None:
-    """Write the next round in the table's own columns."""
+    digest: str | None,
+) -> str:
+    """Write the next round in the table's own columns, in place of a file with this `digest`. Gives the new one."""
     suffix = Path(path).suffix.lower()
     table = [[Cell(guard(clean(name))) for name in header], *rows]
     if suffix == ".xlsx":
@@ -97,11 +96,16 @@ def save(
         separator = "\t" if suffix == ".tsv" else _csv_separator(table, dialect)
         texts = ([cell.text for cell in row] for row in table)
         data = _marked(as_csv(texts, separator, dialect.newline if dialect else "\r\n").encode())
-    check_output(path, source, header, filled)
+    check_output(path, source, digest)
     try:
         replace_file(Path(path), data)
     except OSError as error:
         raise _unwritable(path, error) from None
+    return _digest(data)
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:16]
 
 
 def _unwritable(path: str, error: OSError) -> BotuiError:
@@ -144,26 +148,3 @@ def _per_cent_format(number: float | None) -> str:
     """With as many decimals as the number has, or with one for a result to come."""
     decimals = "0" if number is None else f"{Decimal(str(number)).normalize():f}".partition(".")[2]
     return f"0.{'0' * len(decimals)}%" if decimals else "0%"
-
-
-def _is_untouched(path: str, header: Sequence[str], filled: Collection[int]) -> bool:
-    """Whether a file has this header in its first row, and nothing but what botui fills in below."""
-    try:
-        (start, names), *rows = read(path, header).rows
-        if workbook.is_workbook(data := read_bytes(path)) and _has_extras(path, data):
-            return False
-    except BotuiError:
-        return False
-    others = (cell for _, cells in rows for column, cell in enumerate(cells) if column not in filled)
-    return start == 1 and _by_column(names) == _by_column(header) and not any(map(str.strip, others))
-
-
-def _has_extras(path: str, data: bytes) -> bool:
-    """Cells on a second sheet, comments, charts or pictures."""
-    parts = ZipFile(io.BytesIO(data)).namelist()
-    used = [sheet for sheet in workbook.sheets(path, data) if sheet.cells]
-    return len(used) > 1 or any(part.startswith(("xl/comments", "xl/drawings")) for part in parts)
-
-
-def _by_column(header: Sequence[str]) -> dict[int, str]:
-    return {column: name for column, name in enumerate(map(clean, header)) if name}

@@ -1,13 +1,12 @@
-"""Columns that only keep the books: labels, row numbers, dates, notes and constants."""
+"""Columns that only keep the books: row numbers, codes, dates, notes and constants."""
 
 import re
-from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
 
 from botui.tables.columns import names
-from botui.tables.columns.column import Column, distinct_rows
+from botui.tables.columns.column import Column
 from botui.tables.files.cells import quote
 
 DAY = r"(?:0?[1-9]|[12]\d|3[01])"
@@ -18,76 +17,41 @@ DATE = re.compile(  # neither 10/10/80 nor 1-octanol is one; the last form is a 
     rf"(?:[ T]\d.*)?|{DAY}-{NAMED_MONTH}\w?\.?|{DAY}\.{MONTH}\.|.*\d:\d\d:\d\d\.\d+",
     re.IGNORECASE,
 )
-CODE = re.compile(r"([^\W\d].*?)(\d{1,9})[a-zA-Z]?")  # a stem and a number: B7, AB-001, JS-1-23A
-FEWEST = 4  # rows, below which any column may have a value of its own in each
+ALWAYS = "always "  # how the reason begins that a constant is no input
+FEWEST_NUMBERED = 6  # rows, below which a setting may well go up by one in each
 
 
 def bookkeeping(column: Column) -> str | None:
-    """Why a column is no input, whatever the others hold."""
-    name, counts = "" if names.has_unit(column.name) else names.stem(column.name), column.counts  # sample (mg) is one
-    unique = len(counts) / counts.total() if counts else 1
+    """Why a column is a label by its name or its cells, whatever the other columns hold."""
+    name, counts = "" if names.has_unit(column.name) else names.stem(column.name), column.counts  # sample (mg) is set
+    is_numbered = len(counts) == counts.total() and all(re.search(r"\d", text) for text in counts)
     if names.NOTES.fullmatch(name):
         return "notes or bookkeeping"
-    if names.DATE.fullmatch(name) or sum(len(t) < 50 and bool(DATE.fullmatch(t)) for t in counts) > len(counts) / 2:
+    if sum(len(text) < 50 and bool(DATE.fullmatch(text)) for text in counts) > len(counts) / 2:
         return "a date"
-    if (names.LABEL.fullmatch(name) and unique >= 0.5) or (name.endswith((" id", " order")) and unique == 1):
+    if names.LABEL.fullmatch(name) and len(counts) >= counts.total() / 2:
+        return "a row number or label"
+    if (
+        is_numbered
+        and names.ENDS_IN_A_LABEL.fullmatch(name)
+        and (not column.numeric or name.endswith((" id", " order")))
+    ):
         return "a row number or label"
     if len(counts) == 1 and (counts.total() > 1 or len(column.texts) == 1):
-        return f"always {quote(next(iter(counts)))}"
-    is_prose = counts and sum(len(re.findall(r" [^\W\d]{2}", text)) for text in counts) >= 4 * len(counts)
-    return "notes" if is_prose and unique >= 0.9 else None
+        return f"{ALWAYS}{quote(next(iter(counts)))}"
+    return None
 
 
-def numbering(column: Column, is_first: bool) -> str | None:
-    """That it numbers the rows, for longer than anyone would try each value once while all else varies too."""
-    if len(column.counts) < column.counts.total() or not (numbers := _numbers(column)):
-        return None
-    if not column.numeric:
-        is_padded = all(sum(map(str.isdigit, text)) >= 3 for text in column.counts)
-        is_dense = max(numbers) - min(numbers) < 3 * len(numbers) or any(map(re.compile(r"\D0").search, column.counts))
-        return "a label: it differs in every row" if is_dense and len(numbers) >= (3 if is_padded else 8) else None
-    numbers = sorted(numbers) if len(numbers) >= 30 else numbers  # a long table may have been sorted by its result
-    fewest = (6 if is_first else 12) if numbers[0] in (0, 1) else 10 if is_first else len(numbers) + 1
-    return (
-        "a row number" if (is_first and not column.named) or (len(numbers) >= fewest and _counts_up(numbers)) else None
-    )
-
-
-def doubt(column: Column, inputs: Sequence[Column]) -> str | None:
-    """Why one of the `inputs` may be a label all the same."""
-    if len(column.texts) < FEWEST:
-        return None
-    numbers = _numbers(column)
-    steps = sorted(set(numbers))
-    is_tally = bool(steps) and steps[0] in (0, 1) and _counts_up(steps)
-    is_named = any(each.fullmatch(names.stem(column.name)) for each in (names.LABEL, names.CIRCUMSTANCE))
-    if is_named and (is_tally or not column.numeric):
-        return "is named like a label"
-    if not column.numeric:
-        differs = column.distinct >= FEWEST and column.distinct >= 0.9 * len(distinct_rows(inputs))
-        return "differs in every experiment" if differs else None
-    if len(steps) == len(numbers) > FEWEST + 1 and (is_tally or _counts_up(numbers)):
-        return "counts up like a row number"
-    if len(numbers) <= FEWEST or numbers != sorted(numbers):
-        return None
-    is_first = column is inputs[0]
-    counts_rounds = is_tally and (is_first or len(steps) > 2)
-    is_serial = is_first and len(steps) > 2 and numbers[-1] < 1.1 * numbers[0]
-    return "rises like a batch number" if counts_rounds or is_serial else None
-
-
-def _numbers(column: Column) -> list[int]:
-    """Its cells, if all are whole numbers without a unit. Or those that end its codes, if all have one stem."""
+def numbers_the_rows(column: Column) -> bool:
+    """Whether its cells count up by one, but for a deleted row here and there: 1, 2, 3 or AB-001, AB-002, AB-003."""
     if column.numeric:
-        values = column.floats[~np.isnan(column.floats)].tolist()
-        is_whole = all(value.is_integer() for value in values) and not (column.unit or names.has_unit(column.name))
-        return list(map(int, values)) if is_whole else []
-    codes = [CODE.fullmatch(text) if len(text) < 50 else None for text in column.counts]
-    stems = {code and re.sub(r"\d+", "0", code[1]) for code in codes}
-    return [int(code[2]) for code in codes if code] if len(stems) == 1 else []
-
-
-def _counts_up(numbers: Sequence[int]) -> bool:
-    """By one, but for a deleted row here and there."""
-    steps = [after - before for before, after in pairwise(numbers)]
-    return bool(steps) and min(steps) > 0 and steps.count(1) >= 0.8 * len(steps)
+        numbers = column.floats[~np.isnan(column.floats)].tolist()
+        is_quantity = column.unit or names.has_unit(column.name) or names.is_condition(column.name)
+        if is_quantity or not all(map(float.is_integer, numbers)):
+            return False
+    else:
+        codes = [re.fullmatch(r"(?=(?:\D*\d){3})\D.{0,40}?(\d{1,9})[a-zA-Z]?", text[:50]) for text in column.counts]
+        numbers = [int(code[1]) for code in codes if code] if all(codes) else []
+    steps = [after - before for before, after in pairwise(sorted(numbers))]
+    is_long = len(numbers) >= (FEWEST_NUMBERED if column.numeric and column.named else 2)
+    return is_long and len(numbers) == column.counts.total() and 0 not in steps and steps.count(1) >= 0.8 * len(steps)

@@ -1,199 +1,120 @@
-"""Which inputs follow from others: by a law, as hours do from minutes, or by lookup, as a CAS number from a solvent."""
+"""Which inputs are derived from others: by a formula, or by lookup, as a CAS number is from a solvent."""
 
-import math
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from botui.core.errors import series
 from botui.core.formula import names_in
 from botui.core.parameters import MOST_OPTIONS
 from botui.tables.columns import names
 from botui.tables.columns.column import Column, distinct_rows
+from botui.tables.columns.ranges import MOST_LEVELS
 from botui.tables.columns.shares import find_shares
-from botui.tables.roles import signs
-from botui.tables.roles.laws import MOST_SLIPS, ROWS_PER_SLIP, Law, closest, find_law
+from botui.tables.roles.formulas import CERTAIN, MOST_DEPARTING, Link, find_formula, is_coded, luck
 from botui.tables.settings import Settings
 
 MOST_INPUTS = 50
-MOST_LEVELS = 8  # of a number by which others are looked up
-# How rarely luck may make a lookup hold: for what looks like a property of an option, and between two settings.
-LIKELY, CERTAIN = 0.05, 1e-3
+LIKELY = 0.05  # how rarely luck may make a lookup hold in which each option has a value of its own
 
 
-@dataclass(frozen=True)
-class Link:
-    leaders: tuple[str, ...]
-    law: Law | None = None  # without one, the follower is looked up by its one leader
+def find_links(inputs: Sequence[Column], settings: Settings, stated: Mapping[str, Link]) -> dict[str, Link]:
+    """By the derived column's name. Of columns that go together, the later one is derived, or else their total.
 
-    @property
-    def source(self) -> str:
-        return series(self.leaders)
-
-    @property
-    def changes_units(self) -> bool:
-        """Whether the follower is only its leader again, and so no new term for a law."""
-        return bool(self.law and self.law.form.is_sum and len(self.leaders) == 1)
-
-
-def find_links(inputs: Sequence[Column], settings: Settings) -> dict[str, Link]:
-    """By the follower's name, each after those that it depends on."""
+    A column that has a range or options from the user is never derived, so that another of its link may be.
+    The links that the user has `stated` come first.
+    """
     limited = names_in(" ".join(settings.limits)) if settings.candidates else ()  # candidates are picked whole anyway
     free = {*settings.given, *limited}
     columns = [each for each in inputs if not (each.name in settings.space and settings.space[each.name].when)]
+    links, order = dict(stated), {each.name: each.index for each in inputs}
+    rows = distinct_rows(inputs) if inputs else []  # replicates say nothing more on how the columns go together
 
-    def precedence(column: Column) -> tuple[bool, bool, int, bool]:
-        """What the user has given leads, and then the text with the most options, less any that may be slips."""
-        if column.numeric:
-            return column.name not in free, True, 0, _is_coded(column)
-        slips = min(MOST_SLIPS, sum(count == 1 for count in column.counts.values()))
-        return column.name not in free, False, slips - column.distinct, not names.is_setting(column.name)
+    def terms_for(column: Column) -> list[Column]:
+        return [each for each in columns if column.name not in _behind(each.name, links)]
 
-    def key_among(leaders: Sequence[Column], column: Column) -> Column | None:
-        """The first by whose options the column can be looked up."""
-        fitting = (each for each in leaders if _has_options(each, settings) and _is_looked_up(column, each, inputs))
-        return next(fitting, None)
+    def precedence(column: Column) -> tuple[bool, bool, int, int]:
+        """What the user varies leads, and then the text with the most options. One that comes once may be a slip."""
+        recurring = 0 if column.numeric else column.distinct - min(2, [*column.counts.values()].count(1))
+        return column.name not in free, column.numeric, -recurring, column.index
 
-    def link_of(column: Column) -> Link | None:
-        """A lookup by a number comes last, since it cannot go between that number's levels."""
-        if key := key_among([each for each in leaders if not each.numeric], column):
-            return Link((key.name,))
-        numbers = [each for each in leaders if each.numeric]
-        level = key_among(numbers, column)
-        if column.numeric and not settings.candidates:
-            linked = (each for each in columns if each.numeric and each.name in links)
-            followers = [each for each in linked if not links[each.name].changes_units]
-            if link := _law(column, numbers, followers, level):
-                return link
-        return Link((level.name,)) if level else None
+    def look_up(by_numbers: bool) -> None:
+        keys = [c for c in sorted(columns, key=precedence) if c.numeric == by_numbers and _has_options(c, settings)]
+        for column in sorted(columns, key=precedence, reverse=True):
+            if column.name in {*links, *free, *(link.leaders[0] for link in links.values() if not link.formula)}:
+                continue
+            usable = (key for key in keys if key is not column and key.name not in links)
+            if found := [link for key in usable if (link := _lookup(column, key, rows))]:
+                keep(column, min(found, key=lambda link: (not link.is_certain, len(link.departures))))
 
-    links: dict[str, Link] = {}
-    leaders: list[Column] = []
-    for column in sorted(columns, key=precedence):
-        link = link_of(column) if column.name not in free and len(leaders) <= MOST_INPUTS else None
-        is_last_share = link and links.keys().isdisjoint(link.leaders) and _is_share(column, link, columns)
-        if link and not (is_last_share or _is_overruled(column, link, free)):
+    def keep(column: Column, link: Link) -> None:
+        if link.is_certain or not (
+            column.name in settings.kinds or settings.candidates
+        ):  # to say that it is set settles a doubt
             links[column.name] = link
-        else:
-            leaders.append(column)
-    leading = {name for link in links.values() for name in link.leaders} | free
-    for column in (each for each in leaders[:MOST_INPUTS] if not each.numeric and each.name not in leading):
-        if level := key_among([each for each in leaders if each.numeric], column):  # as a buffer goes with a pH
-            links[column.name] = Link((level.name,))
-    return links
 
-
-def may_follow(column: Column, inputs: Sequence[Column]) -> str | None:
-    """That it goes with another input, although too few options recur to tell, or that one is a number with many."""
-    for each in inputs:
-        if each is column or len(column.texts) < 4 or not (1 < each.distinct < 2 * column.distinct):
+    look_up(by_numbers=False)
+    numbers = [each for each in columns if each.numeric and each.name not in links]
+    shares = {
+        name
+        for each in find_shares({c.name: np.nan_to_num(c.floats) for c in numbers})
+        if not each.sums
+        for name in each.names
+    }
+    declined = set[frozenset[str]]()  # links that some rows depart from, and whose derived column the user varies
+    in_turn = sorted(numbers, key=lambda each: (each.name not in free, not is_coded(each), -each.index))
+    for column in [*in_turn, *(each for each in in_turn if each.name in shares)]:
+        if column.name in links or settings.candidates or len(numbers) > 2 * MOST_INPUTS:
             continue
-        if each.numeric:
-            follows = each.index < column.index and signs.recurs(each) and _is_looked_up(column, each, inputs, True)
-        else:
-            follows = _is_property(column, each) and not _slips(column, each, range(len(column.texts)))[0]
-        if follows:
-            return f"goes with {each.name} so far: a label, unless you choose it freely"
-    return None
+        terms = [each for each in terms_for(column) if each.numeric][: 2 * MOST_INPUTS]
+        totals = [each for each in terms if each.name in free]
+        if not (link := find_formula(column, terms, totals, np.array(rows, int))):
+            continue
+        members = frozenset([column.name, *link.leaders])
+        if members <= shares and shares.isdisjoint(links):  # a limit keeps their total, and each within its range
+            continue
+        if column.name in free and link.departures:
+            declined.add(members)
+        elif column.name not in free and members not in declined:
+            keep(column, link)
+    look_up(by_numbers=True)  # last, since a lookup cannot go between a number's levels
+    return dict(sorted(links.items(), key=lambda item: order.get(item[0], len(order))))
 
 
-def _law(column: Column, leaders: list[Column], followers: list[Column], level: Column | None) -> Link | None:
-    """In one other column if that will do. `level` is a column by whose levels it can be looked up."""
-    law = next(filter(None, _laws_in_one(column, leaders, level)), None)
-    if not (law or level):
-        law = min(_laws_in_several(column, leaders, followers), key=lambda each: each.rank, default=None)
-    return Link(tuple(each.name for each in law.form.leaders), law) if law else None
-
-
-def _laws_in_one(column: Column, leaders: list[Column], level: Column | None) -> Iterator[Law | None]:
-    """It takes fewer rows where the names or the levels show that two columns belong together."""
-    for each in leaders:
-        if names.are_namesakes(column.name, each.name) or _is_coded(column) != _is_coded(each):
-            yield find_law(column, [each], spare=0)
-    if level and (law := find_law(column, [level], spare=1)) and law.is_proportion:
-        yield law
-    if leaders:
-        leader = level or closest(column, leaders)
-        looks_chosen = names.is_setting(column.name) or signs.is_round(column)
-        # Two settings that are raised step by step together are in proportion too.
-        if signs.recurs(leader) or not (looks_chosen and signs.is_stepped(leader.floats)):
-            yield find_law(column, [leader])
-
-
-def _laws_in_several(column: Column, leaders: list[Column], followers: list[Column]) -> Iterator[Law]:
-    """Among its neighbours, which takes fewer rows to prove, and among all."""
-    known = [*leaders, *followers]
-    nearest = sorted(known, key=lambda each: abs(each.index - column.index))
-    for chosen in dict.fromkeys(map(frozenset, [nearest[:2], nearest[:4], leaders, known])):
-        terms = sorted(chosen, key=lambda each: each.index)
-        if len(terms) > 1 and (law := find_law(column, terms)) and len(law.form.leaders) > 1:
-            yield law
-
-
-def _is_coded(column: Column) -> bool:
-    """As the levels of a design are, from -1 to 1."""
-    least, greatest = np.nanmin(column.floats, initial=0), np.nanmax(column.floats, initial=0)
-    return len(column.texts) >= 4 and bool(0 < greatest == -least < 3)
+def _behind(name: str, links: Mapping[str, Link]) -> set[str]:
+    """A column, and all that it is derived from."""
+    return {name}.union(*(_behind(leader, links) for leader in (links[name].leaders if name in links else ())))
 
 
 def _has_options(column: Column, settings: Settings) -> bool:
-    """Or a few levels."""
+    """Whether a column has few enough distinct values to key a lookup."""
     if column.name in settings.space:
         return bool(settings.space[column.name].options)
     return column.distinct <= (min(MOST_LEVELS, len(column.texts) / 1.5) if column.numeric else MOST_OPTIONS)
 
 
-def _is_looked_up(follower: Column, leader: Column, inputs: Sequence[Column], is_lenient: bool = False) -> bool:
-    """Whether it keeps to the leader's options more closely than values drawn at random from its own would."""
-    is_property = _is_property(follower, leader)
-    most_slips = MOST_SLIPS if is_property or is_lenient else 0
-    first: dict[object, object] = {}
-    departures = set[object]()
-    for option, value in zip(leader.keys, follower.keys, strict=True):  # most pairs fail within a few rows
-        if None not in (option, value) and first.setdefault(option, value) != value:
-            departures.add((option, value))
-            if len(departures) > most_slips:
-                return False
-    # Replicates say nothing more on how the columns go together.
-    rows = [row for row in distinct_rows(inputs) if None not in (leader.keys[row], follower.keys[row])]
-    slips, repeats = _slips(follower, leader, rows)
-    if not repeats or slips > min(most_slips, repeats / ROWS_PER_SLIP) or (slips and _is_screened(follower, inputs)):
-        return False
-    counts = Counter(follower.keys[row] for row in rows).values()
-    two_agree = sum(count * (count - 1) for count in counts) / (sum(counts) * (sum(counts) - 1))
-    return math.comb(repeats, slips) * two_agree ** (repeats - slips) < (LIKELY if is_property else CERTAIN)
+def _lookup(column: Column, key: Column, rows: Sequence[int]) -> Link | None:
+    """The link, if a column keeps to one value for each of the key's options, more closely than luck would make it.
 
-
-def _is_screened(column: Column, inputs: Sequence[Column]) -> bool:
-    """Whether all its values were tried with the rest held still. The winner is then kept, which looks like a link."""
-    tried = defaultdict[tuple[object, ...], set[object]](set)
-    for value, *rest in zip(column.keys, *(each.keys for each in inputs if each is not column), strict=True):
-        tried[tuple(rest)].add(value)
-    return any(len(values - {None}) == column.distinct for values in tried.values())
-
-
-def _is_property(follower: Column, leader: Column) -> bool:
-    """Whether by its name it could be a property of the leader's options, as `CAS` and `bp solvent` could."""
-    is_named_after = names.stem(follower.name).endswith(" " + names.stem(leader.name))
-    return not leader.numeric and (is_named_after or not names.is_setting(follower.name))
-
-
-def _slips(follower: Column, leader: Column, rows: Sequence[int]) -> tuple[int, int]:
-    """How many rows depart from the usual value of their option, and how many repeat an option at all."""
-    pairs = Counter(pair for row in rows if None not in (pair := (leader.keys[row], follower.keys[row])))
+    Where too few options recur to tell, it is uncertain if each has a value of its own.
+    """
+    pairs = Counter(pair for row in rows[:1_000] if None not in (pair := (key.keys[row], column.keys[row])))
     usual = {option: count for (option, _), count in reversed(pairs.most_common())}
-    return pairs.total() - sum(usual.values()), pairs.total() - len(usual)
+    repeats, slips = pairs.total() - len(usual), pairs.total() - sum(usual.values())
+    if slips > MOST_DEPARTING * repeats or column.distinct < 2:
+        return None
+    counts = Counter(value for _, value in pairs.elements()).values()
+    two_agree = sum(count * (count - 1) for count in counts) / max(pairs.total() * (pairs.total() - 1), 1)
+    chance, is_one_to_one = luck(two_agree, repeats, slips), len(counts) - slips == len(usual) > 1 and not key.numeric
+    if chance < CERTAIN or (is_one_to_one and chance < LIKELY and not names.is_condition(column.name)):
+        return Link((key.name,), departures=departures(column, key))
+    return Link((key.name,), is_certain=False) if is_one_to_one and not slips and pairs.total() > 3 else None
 
 
-def _is_share(column: Column, link: Link, columns: Sequence[Column]) -> bool:
-    """The last share of a mixture follows from the others. It is varied under a limit, which keeps it in its range."""
-    parts = {each.name: np.nan_to_num(each.floats) for each in columns if each is column or each.name in link.leaders}
-    return column.numeric and any(column.name in each.names for each in find_shares(parts))
-
-
-def _is_overruled(column: Column, link: Link, given: Collection[str]) -> bool:
-    """A law that some row departs from is none, once the user has given a range to what would have followed by it."""
-    leaders = link.law.form.leaders if link.law and link.law.slips else ()
-    return any(each.name in given and each.index > column.index for each in leaders)
+def departures(column: Column, key: Column) -> tuple[int, ...]:
+    """The rows in which a column does not have the value that is usual for the key's option."""
+    pairs = list(zip(key.keys, column.keys, strict=True))
+    usual = dict(pair for pair, _ in reversed(Counter(pair for pair in pairs if None not in pair).most_common()))
+    return tuple(
+        row for row, (option, value) in enumerate(pairs) if value is not None and value != usual.get(option, value)
+    )

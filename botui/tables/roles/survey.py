@@ -1,6 +1,6 @@
 """A table read in the light of what has been said about it, now and in earlier rounds."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import groupby
@@ -10,66 +10,94 @@ from msgspec import structs
 from botui.core.definition import Definition
 from botui.core.errors import BotuiError, series
 from botui.core.formula import UnknownName, names_in
-from botui.core.spec import write_list
-from botui.tables.columns import names
+from botui.core.spec import write_list, write_parameter
 from botui.tables.columns.clutter import tidy
-from botui.tables.columns.column import Column
+from botui.tables.columns.ranges import infer_parameter
 from botui.tables.columns.table import Table, load
 from botui.tables.files.cells import copyable
 from botui.tables.files.text import read_bytes
 from botui.tables.files.workbook.sheet import UNCALCULATED
-from botui.tables.memory import SUFFIX, recall, remember
-from botui.tables.roles.rules import SAID, SAME_GAPS, UNFILLED, Role, check_measured, propose
+from botui.tables.memory import SUFFIX, recall
+from botui.tables.roles import computed
+from botui.tables.roles.formulas import Link
+from botui.tables.roles.labels import ALWAYS
+from botui.tables.roles.links import find_links
+from botui.tables.roles.rules import SAME_GAPS, UNFILLED, Role, check_measured, propose
 from botui.tables.settings import Kind, Settings
+
+LONGEST_HINT = 200  # characters
 
 
 @dataclass(frozen=True)
 class Survey:
     """A table with a role proposed for each column, which is as far as one gets without the user."""
 
-    table: Table
+    source: Table  # as its file has it
+    table: Table  # with the cells that --compute fills in
     kept: Settings  # as the settings file has them
     settings: Settings
     roles: dict[str, Role]
+    links: dict[str, Link]  # of the derived columns, and of the outcomes that are computed from the inputs alone
+
+    @classmethod
+    def of(cls, source: Table, kept: Settings, settings: Settings) -> "Survey":
+        table, stated = computed.worked_out(replace(source, remarks=[*source.remarks]), settings)
+        roles = propose(table, settings)
+        for name, link in list(stated.items()):
+            is_known = (each in stated or _is_chosen(roles.get(each)) for each in link.leaders)
+            if not all(is_known):
+                del stated[name]
+                roles |= {name: Role("measured", "computed from results")} if name in roles else {}
+        # Gaps will close, and then no longer show what these columns are.
+        by_gaps = {name: role.kind for name, role in roles.items() if role.kind and role in (SAME_GAPS, UNFILLED)}
+        inputs = [table.column(name) for name, role in roles.items() if role.kind == "set"]
+        return cls(source, table, kept, settings.with_kinds(by_gaps), roles, find_links(inputs, settings, stated))
 
     @property
     def inputs(self) -> list[str]:
-        """The columns that are set. Raises while that is in doubt for some."""
-        inputs = self._named("set")
-        if doubts := self._named(None):
-            raise self._question(doubts)
-        if not inputs:
-            example = copyable(next(iter(self.roles), "temperature") + "=20..80")
-            raise BotuiError(
-                f"{self.table.path} has no column that varies like an input; name the inputs with --inputs, "
-                f"or give their ranges and options, as in -p {example}."
-            )
-        return inputs
+        """The columns that are set, the derived ones among them."""
+        return self._named("set")
 
     @property
-    def constants(self) -> list[Column]:
-        """The settings that are the same in every row. A column without a unit or a usual name may be a label."""
-        first_result = min(self.table.column(name).index for name in self.settings.outcomes)
-        earlier = (each for each in self.table.columns if each.index < first_result)
-        constant = (each for each in earlier if each.counts and len(set(each.texts)) == 1)
-        unvaried = (each for each in constant if self.roles[each.name].kind == "label")
-        return [each for each in unvaried if names.is_plain_setting(each.name) or self._is_an_amount(each)]
+    def questions(self) -> dict[str, str]:
+        """The columns that only the user can settle, each with the reason."""
+        found = {name: self.roles[name].why for name in self._named(None)}
+        for name, link in self.links.items():
+            if link.departures and name not in self.settings.compute:
+                found[name] = f"is {link.text} except in {self.table.listed(link.departures)}"
+            elif not link.is_certain:
+                found[name] = f"may be {link.text}, but the rows are too few to tell"
+        return found
 
     @property
     def is_unconfirmed(self) -> bool:
-        """Whether a column is in doubt, or this is the first call and some input is only proposed."""
-        is_proposed = any(name not in self.settings.kinds for name in self._named("set"))
-        return bool(self._named(None)) or (is_proposed and self.kept == Settings())
+        """Whether a column is in question, or this is the first call and some input is only proposed."""
+        is_proposed = any(name not in (*self.settings.kinds, *self.settings.compute) for name in self.inputs)
+        return bool(self.questions) or (is_proposed and self.kept == Settings())
 
-    def confirmed(self, answers: Mapping[str, Kind]) -> "Survey":
-        changed = {name: kind for name, kind in answers.items() if kind != self.roles[name].kind}
-        settings = self.settings.with_kinds(dict.fromkeys(self._named("set"), "set")).with_kinds(changed)
-        roles = self.roles | {name: SAID[kind] for name, kind in changed.items()}
-        return replace(self, settings=replace(settings, lists_inputs=True), roles=roles)
+    def after(self, said: Settings) -> "Survey":
+        """The same table, once the user has said something more."""
+        return Survey.of(self.source, self.kept, said.respelt(self.table).after(self.settings))
 
-    def remember(self, varied: Collection[str] = ()) -> list[str]:
-        """Inputs are `varied` once suggestions have been written down for them, and are never in doubt again."""
-        return remember(self.table.path, self.settings.with_kinds(dict.fromkeys(varied, "set")), self.kept)
+    def accepted(self) -> "Survey":
+        """With every column's role as the user's own word, so that later rows do not change it."""
+        settings = self.settings.with_kinds(dict.fromkeys(self._named("measured"), "measured"))
+        settings = settings.with_kinds(dict.fromkeys(self.inputs, "set"))
+        kinds = {name: kind for name, kind in settings.kinds.items() if name not in settings.compute}
+        return replace(self, settings=replace(settings, kinds=kinds, lists_inputs=True))
+
+    def check_answered(self) -> None:
+        """Raise one message with all the questions, and the options that answer them."""
+        sentences = [self._role_question(doubts)] if (doubts := self._named(None)) else []
+        sentences += (self._link_question(name, why) for name, why in self.questions.items() if name not in doubts)
+        if sentences:
+            raise BotuiError("\n".join(sentences))
+
+    def spec_of(self, name: str) -> str:
+        """What -p would take for the values that a column has."""
+        column = self.table.column(name)
+        values = [each for each in column.keys if isinstance(each, float if column.numeric else str)]
+        return write_parameter(infer_parameter(name, values))
 
     @contextmanager
     def explaining(self, kind: type[BotuiError]) -> Iterator[None]:
@@ -91,12 +119,15 @@ class Survey:
             return f"{start} no input ({why}); -p makes it one{self._require(error.name)}."
         return str(error)
 
-    def _is_an_amount(self, column: Column) -> bool:
-        has_unit = bool(column.unit or names.has_unit(column.name) or names.UNIT_AT_THE_END.search(column.name))
-        is_measured = names.is_result(column.name) or column.name in self.settings.kinds
-        return column.numeric and has_unit and not is_measured
+    def _link_question(self, name: str, why: str) -> str:
+        spec = copyable(f"{name}={self.spec_of(name)}")
+        return (
+            f"{self.table.path}: {name!r} {why}; add --compute {copyable(f'{name} = {self.links[name].text}')} to have "
+            f"it filled in so, or -p {spec if len(spec) < LONGEST_HINT else 'with its options'} to vary it on its own, "
+            f"or --ignore {copyable(write_list([name]))}."
+        )
 
-    def _question(self, doubts: list[str]) -> BotuiError:
+    def _role_question(self, doubts: list[str]) -> str:
         alike = groupby(doubts, lambda name: self.roles[name].why)
         columns = series([f"{', '.join(map(repr, group))} ({why})" for why, group in alike])
         if any(map(self._require, doubts)):
@@ -107,7 +138,7 @@ class Survey:
             way_out = f"add --ignore {ignore} if botui is not to vary {'any of them' if doubts[1:] else 'it'}, or else "
             way_out += f"--inputs {inputs}{', less those that it is not to vary' * bool(doubts[1:])}"
         are = "are set, measured or labels" if doubts[1:] else "is set, measured or a label"
-        return BotuiError(f"{self.table.path} does not show whether {columns} {are}; {way_out}.")
+        return f"{self.table.path} does not show whether {columns} {are}; {way_out}."
 
     def _require(self, name: str) -> str:
         """The way out for a limit on what may be a result."""
@@ -126,7 +157,10 @@ def survey(path: str, said: Settings) -> Survey:
             "Say which column holds the result, with --maximize COLUMN or --minimize COLUMN, or with --target or "
             "--require."
         )
-    table = load(path, outcomes, said.sheet or kept.sheet, said.encoding or kept.encoding, kept.read | said.read)
+    formulas = {name: text for name, text in (kept.compute | said.compute).items() if text}
+    in_header = [*outcomes, *(name for text in formulas.values() for name in names_in(text))]
+    table = load(path, in_header, said.sheet or kept.sheet, said.encoding or kept.encoding, kept.read | said.read)
+    table = computed.with_columns(table, [*kept.compute, *said.compute])
     for name in said.named("label"):
         _ = table.find(name) or table.column(name)  # a misspelt one is an error now, but not once it is deleted
     new = said.respelt(table)
@@ -137,18 +171,23 @@ def survey(path: str, said: Settings) -> Survey:
     old = old.with_kinds({column.name: "measured" for name in kept.outcomes for column in table.find(name)})
     settings = new.after(old)
     table = tidy(table, settings.outcomes, settings.space)
+    table = replace(
+        table, columns=[c for c in table.columns if c.index < len(table.header) or c.name in settings.compute]
+    )
     _check_calculated(table, settings)
     if not settings.lists_inputs:
-        check_measured(table, settings, [name for name in new.outcomes if name not in old.kinds])
+        check_measured(table, settings, [name for name in new.outcomes if name not in (*old.kinds, *settings.compute)])
     fate = "replaced" if settings.limits else "lifted"
     table.remarks.extend(f"The limit {text} is {fate}." for text in old.limits if text not in settings.limits)
     before, now = _definition(kept), _definition(settings)
     if before.outcomes and not before.same_goals(now) and not _definition(old).same_goals(now):
         table.remarks.append(f"The aim has changed: it was to {before.aim}.")
-    roles = propose(table, settings)
-    # Gaps will close, and then no longer show what these columns are.
-    by_gaps = {name: role.kind for name, role in roles.items() if role.kind and role in (SAME_GAPS, UNFILLED)}
-    return Survey(table, kept, settings.with_kinds(by_gaps), roles)
+    return Survey.of(table, kept, settings)
+
+
+def _is_chosen(role: Role | None) -> bool:
+    """Whether a column's value is known before an experiment is run: it is set, or the same in every row."""
+    return bool(role and (role.kind == "set" or role.why.startswith(ALWAYS)))
 
 
 def _check_calculated(table: Table, settings: Settings) -> None:

@@ -1,12 +1,11 @@
 """A study's trials as a table."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 from botui.core.parameters import Real
+from botui.core.spec import write_list
 from botui.core.state import State
-from botui.core.trial import Trial
 from botui.study import records
-from botui.study.results import vital_outcomes
 from botui.tables.files.cells import clean, guard
 from botui.tables.files.write import as_cells, as_csv, written
 
@@ -20,12 +19,11 @@ def export(state: State) -> str:
 
 
 def exported_rows(state: State) -> Iterator[list[str]]:
-    metrics, vital = records.metrics_of(state), vital_outcomes(state.definition)
+    metrics = records.metrics_of(state)
     yield list(map(guard, records.header(state, clean)))
     for record in records.records(state):
         trial = record.trial
         cells = {name: _number(value) for name, value in record.metrics.items()}
-        cells |= dict.fromkeys(_failures(trial, vital), "failed")
         yield [
             str(trial.id),
             *as_cells(state.known_space, trial.params),
@@ -35,18 +33,12 @@ def exported_rows(state: State) -> Iterator[list[str]]:
             trial.state,
             "yes" if trial.ignored else "",
             guard(trial.reason or ""),
+            guard(write_list(records.failures(state, trial))),
         ]
 
 
 def _number(value: float) -> str:
     return written(ANY_NUMBER, value)
-
-
-def _failures(trial: Trial, vital: Sequence[str]) -> Sequence[str]:
-    """The cells that say "failed". A trial that succeeded for earlier goals must not read back as a failure."""
-    if trial.state != "done":
-        return vital if trial.state == "failed" else ()
-    return [name for name in trial.lacking if name not in vital or trial.metrics.keys() & vital]
 
 
 def free_names(names: Iterable[str], taken: Iterable[str]) -> list[str]:

@@ -6,14 +6,15 @@ from collections.abc import Iterable
 from botui.core.errors import BotuiError
 from botui.core.parameters import Integer, Parameter
 from botui.core.values import Value
-from botui.tables.columns import names
 from botui.tables.columns.column import Column
+from botui.tables.columns.ranges import ROWS_PER_LEVEL
 from botui.tables.columns.table import Table
-from botui.tables.definition.ranges import ROWS_PER_LEVEL
-from botui.tables.files.cells import clean, quote, spelling
+from botui.tables.files.cells import FORMULA_ERROR, clean, quote, spelling
 from botui.tables.files.write import written
 
 CLOCK = re.compile(r"(?:\d+ days?, )?\d+(?::[0-5]\d){1,2}")  # so is the ratio 1:20, hence the column's name
+FAILED_FORMULA = "is a formula that has failed or never run; mend it in a spreadsheet, and save the file there"
+DURATION = re.compile(r"(?i)time|duration|hold|zeit|dauer|temps|tiempo|:mm|:ss")
 
 
 def takes_numbers(column: Column, parameter: Parameter | None) -> bool:
@@ -47,7 +48,7 @@ def _check_kind(table: Table, column: Column) -> None:
         way_out = "put a space before a unit, or list the options with -p"
         raise table.fault(column, lettered[0], f"could be an option or a number with a unit; {way_out}")
     is_clock = all(map(CLOCK.fullmatch, column.counts))
-    is_time = is_clock and (names.DURATION.search(column.name) or all(text.endswith(":00") for text in column.counts))
+    is_time = is_clock and (DURATION.search(column.name) or all(text.endswith(":00") for text in column.counts))
     if is_time and (rare := [text for text, count in column.counts.items() if count < ROWS_PER_LEVEL]):
         way_out = "write a number such as 90 min, or leave the column out with --ignore"
         raise table.fault(column, rare[0], f"is a time as a clock shows it; {way_out}")
@@ -59,6 +60,8 @@ def _options(table: Table, column: Column, choice: Parameter | None) -> list[Val
 
     def option(text: str) -> Value:
         matches = [text] if text in options else given.get(spelling(text), [])
+        if not matches and FORMULA_ERROR.fullmatch(text):
+            raise table.fault(column, text, FAILED_FORMULA)
         if len(matches) > 1:
             raise table.fault(column, text, f"could be {' or '.join(map(quote, matches))}; write one of them")
         if not choice and len(spellings := used[spelling(text)]) > 1:

@@ -16,11 +16,11 @@ from botui.core.spec import write_list
 from botui.study.rows import Row
 from botui.tables.columns.column import Column
 from botui.tables.columns.outcomes import Results
+from botui.tables.columns.ranges import infer_parameter
 from botui.tables.columns.shares import find_shares
 from botui.tables.columns.table import Table
-from botui.tables.definition.ranges import infer_parameter
-from botui.tables.files.cells import ABSENT, NOTHING, casefold, copyable, guard, quote
-from botui.tables.trials.inputs import takes_numbers, values_of
+from botui.tables.files.cells import ABSENT, FORMULA_ERROR, NOTHING, casefold, copyable, guard, quote
+from botui.tables.trials.inputs import FAILED_FORMULA, takes_numbers, values_of
 
 MOST_WORDS = 20  # in one message
 
@@ -40,8 +40,9 @@ def settings_of(
     numeric = [column for name, column in columns.items() if takes_numbers(column, always[name])]
     _check_words(table, numeric, list(map(table.column, outcomes)), has_read)
     values = {name: values_of(table, column, always[name]) for name, column in columns.items()}
-    space = {name: each or infer_parameter(name, values[name]) for name, each in inputs.items()}
-    settings = [dict(zip(values, row, strict=True)) for row in zip(*values.values(), strict=True)]
+    keys = list(zip(*values.values(), strict=True))
+    space = {name: each or infer_parameter(name, values[name], keys) for name, each in inputs.items()}
+    settings = [dict(zip(values, row, strict=True)) for row in keys]
 
     for name, condition in conditions_of(space).items():
         applies = condition.holds(as_columns({each: space[each] for each in condition.names}, settings))
@@ -142,9 +143,8 @@ def _check_words(table: Table, inputs: Sequence[Column], results: Sequence[Colum
         for text in column.counts:
             if text in column.numbers:
                 continue
-            if text.startswith("#"):
-                way_out = "mend it in a spreadsheet, and save the file there"
-                raise table.fault(column, text, f"is no number, but a formula that has failed or never run; {way_out}")
+            if text.startswith("#") or FORMULA_ERROR.fullmatch(text):
+                raise table.fault(column, text, FAILED_FORMULA)
             if column in inputs or casefold(text) not in ABSENT:
                 words.setdefault(casefold(text), (column, text))
         if hedged := [text for text, each in column.numbers.items() if each.hedge not in ("", "±")]:

@@ -47,7 +47,7 @@ def _of_study(path: str, state: State, outcomes: Mapping[str, Outcome]) -> Table
     """Its export. A row's number is the trial's id."""
     names, cells = _named_objective(state, outcomes), enumerate(zip(*exported_rows(state), strict=True))
     columns = [Column(clean(names.get(name, name)), index, raw) for index, (name, *raw) in cells]
-    return Table(path, columns, list(state.trials), separator=",")
+    return Table(path, columns, list(state.trials), separator=",").with_failures()
 
 
 def _in_full(row: Row, state: State, outcomes: Mapping[str, Outcome]) -> Row:

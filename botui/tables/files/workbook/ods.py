@@ -6,8 +6,9 @@ from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers.expat import ParserCreate
 from zipfile import ZipFile
 
+from botui.tables.files.cells import FORMULA_ERROR
 from botui.tables.files.workbook.formats import clock, date, per_cent, plain
-from botui.tables.files.workbook.sheet import UNCALCULATED, Sheet
+from botui.tables.files.workbook.sheet import UNCALCULATED, Part, Sheet
 
 _SPACES = {"text:s", "text:tab", "text:line-break"}
 _NUMBER = re.compile(r"\d*[.,]?\d+(?:E[-+]?\d+)?")
@@ -15,14 +16,16 @@ _DURATION = re.compile(r"(-?)P(?:(\d+)D)?T?(?:(\d+)H)?(?:(\d+)M)?(?:([\d.]+)S)?"
 
 
 def sheets(archive: ZipFile, room: int) -> list[Sheet]:
-    found, hidden_styles = [], set()
+    found: list[Sheet] = []
+    hidden_styles: set[str | None] = set()
     sheet, row, tree = Sheet(room), 1, TreeBuilder()
 
     def end(tag: str) -> None:
         nonlocal sheet, row
         element = tree.end(tag)
         if tag == "table:table-row":
-            row = _add_rows(sheet, row, element)
+            sheet.spend(len(element))
+            row, source.tags = _add_rows(sheet, row, element), 0
             element.clear()  # the whole may not fit in memory
         elif tag == "table:table":
             sheet.name = element.get("table:name", "")
@@ -35,7 +38,8 @@ def sheets(archive: ZipFile, room: int) -> list[Sheet]:
     parser = ParserCreate()  # names keep their prefixes, which every spreadsheet spells alike; that is much faster
     parser.StartElementHandler, parser.CharacterDataHandler, parser.EndElementHandler = tree.start, tree.data, end
     with archive.open("content.xml") as xml:
-        while chunk := xml.read(2**20):
+        source = Part(xml)
+        while chunk := source.read():
             parser.Parse(chunk)
     parser.Parse(b"", True)
     return found
@@ -64,8 +68,11 @@ def _add_rows(sheet: Sheet, top: int, element: Element) -> int:
 
 def _text(cell: Element) -> str:
     kind = cell.get("office:value-type")
+    shown = cell.findtext("text:p", "")
+    if FORMULA_ERROR.fullmatch(shown):  # its value may have been saved as 0
+        return shown
     if kind in ("float", "currency"):
-        value, shown = float(cell.attrib["office:value"]), cell.findtext("text:p", "")
+        value = float(cell.attrib["office:value"])
         return per_cent(value) if "%" in shown and _is_hundredfold(shown, value) else plain(value)
     if kind == "percentage":
         return per_cent(float(cell.attrib["office:value"]))

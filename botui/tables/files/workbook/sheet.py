@@ -1,9 +1,11 @@
 """One sheet of a workbook as text, whichever format it came from."""
 
 from dataclasses import dataclass, field
-from typing import TypeAlias
+from typing import IO, TypeAlias
 
 UNCALCULATED = "#UNCALCULATED FORMULA"  # as an empty cell or a 0, it would pass for a result in progress or a poor one
+MOST_TAGS = 1_000_000  # in one row, or in all that is no row
+ROW_COST = 8  # in cells, so that a million rows fit, as in a spreadsheet
 
 Row: TypeAlias = tuple[int, list[str]]  # its number as a spreadsheet shows it, and its cells
 
@@ -13,12 +15,28 @@ class TooLarge(Exception):
 
 
 @dataclass
+class Part:
+    """A file of the archive, to be parsed as a stream. It refuses to give more tags than could be held in memory."""
+
+    xml: IO[bytes]
+    tags: int = 0  # since the reader last said that it had let go of them
+
+    def read(self, size: int = 2**16) -> bytes:
+        chunk = self.xml.read(size)
+        self.tags += chunk.count(b"<")
+        if self.tags > MOST_TAGS:
+            raise TooLarge
+        return chunk
+
+
+@dataclass
 class Sheet:
     room: int  # in cells: a file of a few bytes can name a cell that is billions away
     name: str = ""
     visible: bool = True
     height: int = 0
     width: int = 0
+    listed: int = 0
     cells: dict[int, list[str]] = field(default_factory=dict)  # by the row's number
     hidden: set[int] = field(default_factory=set)
     merges: list[tuple[int, int, int]] = field(default_factory=list)  # the top row, the bottom row and the column
@@ -26,6 +44,12 @@ class Sheet:
     def reach(self, height: int, width: int) -> None:
         self.height, self.width = max(self.height, height), max(self.width, width)
         if self.height * self.width > self.room:
+            raise TooLarge
+
+    def spend(self, cells: int) -> None:
+        """Count the cells that a file lists, since empty ones take time too."""
+        self.listed += max(cells, ROW_COST)
+        if self.listed > self.room:
             raise TooLarge
 
     def add(self, row: int, cells: list[str], hidden: bool) -> None:

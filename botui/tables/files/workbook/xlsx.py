@@ -5,24 +5,26 @@ import re
 from collections.abc import Iterator
 from datetime import datetime
 from functools import cache
-from xml.etree.ElementTree import Element, fromstring, iterparse
+from xml.etree.ElementTree import Element, iterparse, parse
 from zipfile import ZipFile
 
 from botui.tables.files.workbook.formats import BUILT_IN_FORMATS, shown
-from botui.tables.files.workbook.sheet import UNCALCULATED, Sheet
+from botui.tables.files.workbook.sheet import UNCALCULATED, Part, Sheet, TooLarge
 
 TRUE = ("1", "true")
+MOST_ELEMENTS = 3_000_000  # rows or different texts in one part
 
 _ADDRESS = re.compile(r"([A-Z]{1,3})(\d+)")
-_ESCAPE = re.compile(r"_x(00[0-9A-F]{2})_")  # a character that XML cannot hold
+_ESCAPE = re.compile(r"_x((?![dD][89a-fA-F])[0-9A-Fa-f]{4})_")  # a character that XML cannot hold
 
 
 class Xlsx:
     def __init__(self, archive: ZipFile) -> None:
         self._archive = archive
-        self._book = fromstring(archive.read("xl/workbook.xml"))
+        book = _parts(archive, "").get("officeDocument", "xl/workbook.xml")
+        self._book = _tree(archive, book)
         self._namespace = self._book.tag.removesuffix("workbook")  # strict files have their own
-        self._parts = _parts(archive)
+        self._parts = _parts(archive, book)
         self._strings = [self._string(each) for each in self._elements("sharedStrings", "si")]
         self._formats = self._number_formats()
         self._epoch = datetime(1904, 1, 1) if self._has("workbookPr", "date1904") else datetime(1899, 12, 30)
@@ -46,6 +48,7 @@ class Xlsx:
                 sheet.merges.append((int(top), int(bottom), _column(letters)))
             else:
                 row = int(element.get("r", row + 1))
+                sheet.spend(len(element))
                 sheet.add(row, self._cells(element), hidden=element.get("hidden") in TRUE)
 
     def _cells(self, row: Element) -> list[str]:
@@ -76,13 +79,12 @@ class Xlsx:
             return self._strings[int(value)]
         if kind == "b":
             return "TRUE" if value in TRUE else "FALSE"
-        return value  # a formula's text, an error or an ISO date
+        return _unescaped(value)  # a formula's text, an error or an ISO date
 
     def _string(self, element: Element) -> str:
         """Its runs of text together, without a guide to their pronunciation."""
         runs = [element, *element.findall(self._namespace + "r")]
-        text = "".join(run.findtext(self._namespace + "t", "") for run in runs)
-        return _ESCAPE.sub(lambda code: chr(int(code[1], 16)), text)
+        return _unescaped("".join(run.findtext(self._namespace + "t", "") for run in runs))
 
     def _number_formats(self) -> dict[str, str]:
         """The format of each cell style."""
@@ -104,18 +106,33 @@ class Xlsx:
             return
         wanted = {self._namespace + tag for tag in tags}
         with self._archive.open(self._parts.pop(part)) as xml:
-            for _, element in iterparse(xml):
-                if element.tag in wanted:
-                    yield element
-                    element.clear()
+            source = Part(xml)
+            found = (element for _, element in iterparse(source) if element.tag in wanted)
+            for count, element in enumerate(found):
+                if count > MOST_ELEMENTS:
+                    raise TooLarge
+                yield element
+                element.clear()
+                source.tags = 0
 
 
-def _parts(archive: ZipFile) -> dict[str, str]:
-    """The files of the workbook, by their id and by their kind. Some programs link to parts that they leave out."""
+def _tree(archive: ZipFile, name: str) -> Element:
+    with archive.open(name) as xml:
+        return parse(Part(xml)).getroot()
+
+
+def _unescaped(text: str) -> str:
+    return _ESCAPE.sub(lambda code: chr(int(code[1], 16)), text)
+
+
+def _parts(archive: ZipFile, source: str) -> dict[str, str]:
+    """The files that a part links to, by id and by kind. Some programs link to files that they leave out."""
     unclaimed = {"/" + name.lower(): name for name in archive.namelist()}
+    folder, own_name = posixpath.split("/" + source)
+    links = unclaimed.get(posixpath.join(folder, "_rels", f"{own_name}.rels").lower())
     parts = {}
-    for link in fromstring(archive.read("xl/_rels/workbook.xml.rels")):
-        target = posixpath.normpath(posixpath.join("/xl", link.attrib["Target"]))
+    for link in _tree(archive, links) if links else ():
+        target = posixpath.normpath(posixpath.join(folder, link.attrib["Target"]))
         if name := unclaimed.pop(target.lower(), None):
             parts[link.attrib["Id"]] = parts[posixpath.basename(link.attrib["Type"])] = name
     return parts
