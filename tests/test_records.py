@@ -44,10 +44,10 @@ def test_rows_are_typed_and_have_the_columns_of_the_export(study):
         "failed",
     ]
     assert [list(row.values()) for row in found] == [
-        [0, 0.0, True, 0.5, 7.0, None, True, True, 1.5, "done", False, None],
-        [1, 0.25, True, None, 8.0, None, False, False, 0.25, "failed", False, "exit 1"],
-        [2, 0.5, True, None, None, None, None, False, None, "stopped", False, "hopeless"],
-        [3, 0.75, True, None, None, 4.0, None, False, None, "done", False, None],
+        [0, 0.0, True, 0.5, 7.0, None, True, True, 1.5, "done", False, None, None],
+        [1, 0.25, True, None, 8.0, None, False, False, 0.25, "failed", False, "exit 1", "loss"],
+        [2, 0.5, True, None, None, None, None, False, None, "stopped", False, "hopeless", None],
+        [3, 0.75, True, None, None, 4.0, None, False, None, "done", False, None, None],
     ]
 
 

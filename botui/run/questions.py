@@ -140,7 +140,8 @@ def _options(output: Output, metric: str) -> Iterator[Option]:
         if objective and labels[label := series.first.label] == 1 and curve is series and LABEL.fullmatch(label):
             flag = f"--{objective.direction} {shlex.quote(label)}"
         if count == 1 or series in curves:
-            yield Option(line, value if count == 1 else f"{value}, the last of {count:,} steps", flag, form)
+            notes = [value, series.first.label, f"the last of {count:,} steps" * (count > 1)]
+            yield Option(line, ", ".join(filter(None, notes)), flag, form)
             continue
         yield from _items(output, metric, series)
         figures: dict[Reduction, str] = {"mean": words.number(sum(series.values) / count), "last": value}

@@ -26,7 +26,7 @@ def last_is_not_best(state: State, trial: Trial) -> str | None:
         return None
     return (
         f"Trial {trial.id} ended at {outcome.metric} {words.number(curve[-1])}, which is its result, but its best was "
-        f"{words.number(best)}. If your command keeps its best step, run this again with --result best."
+        f"{words.number(best)}. To take that, run this again with --result best; for folds, with --result mean."
     )
 
 

@@ -1,5 +1,6 @@
 """The review of a table's columns, in place on the terminal: each with its role, its range and some of its values."""
 
+import asyncio
 from collections.abc import Callable
 from functools import partial
 from typing import ClassVar, NamedTuple
@@ -22,6 +23,17 @@ from botui.tables.settings import Kind, Settings
 from botui.tables.understood import range_of
 
 KEYS = "s set · m measured · l label · r range · f formula · enter accepts · esc cancels"
+ON_A_ROW = {
+    "up": "move(-1)",
+    "down": "move(1)",
+    "s": "mark('set')",
+    "m": "mark('measured')",
+    "l": "mark('label')",
+    "space": "mark_next",
+    "r": "edit_range",
+    "f": "edit_formula",
+    "q": "give_up",
+}
 MOST_VALUES = 8
 ROLE_WIDTH = 8
 
@@ -36,16 +48,7 @@ class Line(NamedTuple):
 
 
 class Lines(DataTable[Text]):
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter", "app.accept"),
-        Binding("s", "app.mark('set')"),
-        Binding("m", "app.mark('measured')"),
-        Binding("l", "app.mark('label')"),
-        Binding("space", "app.mark_next"),
-        Binding("r", "app.edit_range"),
-        Binding("f", "app.edit_formula"),
-        Binding("q", "app.quit"),
-    ]
+    """The rows of the review."""
 
 
 class Review(App[Survey]):
@@ -62,8 +65,12 @@ class Review(App[Survey]):
     #note { height: 3; }
     """
     BINDINGS: ClassVar[list[BindingType]] = [
+        # These act before any later key is handed on, so that a burst of typing lands where it is meant to.
         Binding("escape", "leave", priority=True),
         Binding("ctrl+c", "quit", priority=True),
+        Binding("enter", "accept", priority=True),
+        Binding("ctrl+u", "clear", priority=True),
+        *(Binding(key, action, priority=True) for key, action in ON_A_ROW.items()),
     ]
 
     def __init__(self, found: Survey, count: int) -> None:
@@ -76,7 +83,9 @@ class Review(App[Survey]):
         self._said: Callable[[str], Settings] | None = None  # what the text that is being typed will say
 
     def compose(self) -> ComposeResult:
-        yield Static("botui varies only the columns that you set. Check each one, and change any that is wrong.")
+        yield Static(
+            f"Check all {len(self.found.table.columns)} columns. botui varies only those that are marked as set."
+        )
         yield Lines(cursor_type="row")
         yield Static(id="note", markup=False)
         yield Input(compact=True, select_on_focus=False)
@@ -92,6 +101,20 @@ class Review(App[Survey]):
     def on_data_table_row_highlighted(self) -> None:
         if not self._said:
             self._explain()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return not (self._said and any(each.startswith(action) for each in ON_A_ROW.values()))
+
+    def action_move(self, rows: int) -> None:
+        table = self.query_one(Lines)
+        table.move_cursor(row=max(table.cursor_row + rows, 0))
+
+    def action_clear(self) -> None:
+        entry = self.query_one(Input)
+        entry.call_later(entry.clear)  # in its turn, after the keys before it
+
+    def action_give_up(self) -> None:
+        self.exit()
 
     def action_mark(self, kind: Kind) -> None:
         line, found = self._line, self.found
@@ -132,8 +155,11 @@ class Review(App[Survey]):
             hint = f"How is {line.name} worked out? Write a formula such as a + b, or lookup(solvent)."
             self._edit(text, hint, lambda text: Settings(compute={line.name: text.strip()}))
 
-    def on_input_submitted(self, event: Input.Submitted) -> None:
-        if self._said and self._say(partial(self._said, event.value)):
+    async def _submit(self, said: Callable[[str], Settings]) -> None:
+        entry, taken_in = self.query_one(Input), asyncio.Event()
+        if entry.call_later(taken_in.set):  # the keys before this one
+            await taken_in.wait()
+        if self._say(partial(said, entry.value)):
             self.action_leave()
             self._go_to_a_question()
 
@@ -147,8 +173,10 @@ class Review(App[Survey]):
         self.query_one("#keys", Static).update(KEYS)
         self._explain()
 
-    def action_accept(self) -> None:
-        if self._go_to_a_question():
+    async def action_accept(self) -> None:
+        if self._said:
+            await self._submit(self._said)
+        elif self._go_to_a_question():
             self._explain("First settle this one. ")
         elif not self.found.inputs:
             self._note("Mark at least one column as set, with s.")
@@ -248,7 +276,8 @@ class Review(App[Survey]):
             "derived": "It is filled in. f changes the formula, and s varies it on its own.",
             "limit": "Suggestions keep to it. r changes or removes it.",
         }.get(line.role, "")
-        subject = ": ".join(filter(None, (line.name, line.detail[:160] or line.role)))
+        joint = " " if line.detail.startswith(("= ", "is ", "may ")) else ": "
+        subject = joint.join(filter(None, (line.name, line.detail[:160] or line.role)))
         self._note(f"{opening}{subject}. {advice} {'' if line.role == '?' else self._obstacle}")
 
     def _note(self, text: str) -> None:

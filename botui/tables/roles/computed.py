@@ -46,7 +46,9 @@ def worked_out(table: Table, settings: Settings) -> tuple[Table, dict[str, Link]
                 parse_arithmetic(text, [*(each.name for each in table.columns), *graph[name] * bool(settings.describe)])
                 links[name] = Link(tuple(each.name for each in terms), text)
         if rows := links[name].departures:
-            table.remarks.append(f"Check {table.listed(rows)}: {name} is not {text} there, and the formula counts.")
+            table.remarks.append(
+                f"Check {table.listed(rows)}: {name} is not {links[name].text} there, and the formula counts."
+            )
     return table, links
 
 
