@@ -29,7 +29,7 @@ class Definition(Struct, frozen=True, omit_defaults=True, dict=True, tag_field="
     strategy: Strategy | None = None  # without one, the engine fits its own model
     require: tuple[str, ...] = ()
     earlier: dict[str, Value] = field(default_factory=dict)  # of each added parameter, in the trials before that
-    derived: dict[str, Derived] = field(default_factory=dict)  # a table's followers, and so never in a file
+    derived: dict[str, Derived] = field(default_factory=dict)  # a table's derived columns, and so never in a file
 
     @cached_property
     def outcomes(self) -> dict[str, Outcome]:

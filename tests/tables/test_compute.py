@@ -79,3 +79,7 @@ def test_a_later_word_overrules_a_formula(suggest):
 def test_a_bad_formula_gets_a_sentence_and_is_not_kept(suggest, flags, cause):
     rows, said = suggest(TABLE, "--maximize", "yield", *flags)
     assert not rows and cause in said and not Path("t.csv.botui.toml").exists()
+
+
+def test_a_gap_in_a_formulas_term_is_named_as_a_gap(suggest):
+    assert "row 12, column 'Pd': the cell is empty" in suggest(TABLE + ",4,2,50\n", *COST, "--minimize", "cost")[1]

@@ -162,3 +162,18 @@ async def test_a_study_in_memory_is_only_shown():
         await user.press("v", "y", "m")
         await user.sees("uncertainty › through next", "→ ‹ b › ↑ ‹ c ›")
     assert len(study.trials) == 8
+
+
+@pytest.mark.posix
+async def test_the_screen_asks_which_line_is_the_result_and_the_run_goes_on(tmp_path):
+    script = "echo {trial} >> ran; echo '[/b] first y: 7'; for y in 0.6 0.2 0.5; do echo y: $y; done; : {x}"
+    study = prepared(str(tmp_path / "s.jsonl"), {"x": Real(0, 1)}, "y", Command(("sh", "-c", script), str(tmp_path)), 3)
+    control.launch(study)
+    async with using(study, trusted=True) as user:
+        await user.sees("Which line of trial 0 gives y?", "[/b] first y: 7", "the last of 3 steps")
+        await user.press("escape", "p")
+        await user.sees("Which line")
+        await user.press("down", "enter")
+        await user.sees("finished")
+    assert [trial.value for trial in study.trials] == [0.5] * 3 and (tmp_path / "ran").read_text() == "0\n1\n2\n"
+    assert "--result best" in control.remarks(study)[0]

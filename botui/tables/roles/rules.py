@@ -27,8 +27,9 @@ FEWEST_NAMED = 4  # experiments, below which any text may differ in each
 
 def propose(table: Table, settings: Settings) -> dict[str, Role]:
     """A role for each column but the outcomes. The first rule that speaks of a column decides, and the rest are set."""
-    results = Results(table, settings.outcomes)
-    goals, waiting = list(results.columns.values()), results.waiting(results.beforehand)
+    entered = {name: each for name, each in settings.outcomes.items() if name not in settings.compute}
+    results = Results(table, entered or settings.outcomes)
+    goals, waiting = list(map(table.column, settings.outcomes)), results.waiting(results.beforehand)
     columns = [column for column in table.columns if column not in goals]
     roles = {column: _by_itself(table, column, settings, len(waiting) < len(table.rows)) for column in columns}
     _check_twins(table, [*goals, *(column for column in columns if not roles[column])])
