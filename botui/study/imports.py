@@ -47,9 +47,10 @@ def take_in(study: Study, source: Source) -> Changes:
         state = study.state
         matching = Matching(state, histories(study.journal.events, state), source)
         changes, events, digests = _compared(matching)
-        if (changes.corrected or changes.gone) and source.answer != "corrected":
-            if not source.answer:
-                raise _question(changes)
+        has_changed = bool(changes.corrected or changes.gone)
+        if has_changed and not source.answer:
+            raise _question(changes)
+        if source.answer == "new-batch" and (has_changed or not matching.digests):  # but not the same batch again
             changes, events, digests = _compared(replace(matching, is_new_batch=True))
         if changed := {each: digest for each, digest in digests.items() if matching.digests.get(each) != digest}:
             successes = (each for each in events if isinstance(each, Told) and each.metrics and not each.failure)

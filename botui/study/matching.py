@@ -37,9 +37,7 @@ class Matching:
                 if row.number not in matches and (queue := waiting.get(key(row))):
                     matches[row.number] = queue.popleft()
 
-        if self.is_new_batch:  # under its old name, even an equal result is a new one
-            pair_off((trial for trial in every_trial if trial.id not in self.digests), self._result)
-        else:
+        if not self.is_new_batch:  # in which even an equal result is a new one
             pair_off((trial for trial in every_trial if trial.id in self.digests), self._reading)
             pair_off(sorted(every_trial, key=lambda trial: self.digests.get(trial.id) == GONE), self._result)
             self._pair_agreeing(matches)

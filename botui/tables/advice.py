@@ -81,7 +81,11 @@ def _unfilled(campaign: Campaign, found: list[Suggestion]) -> list[str]:
     """A remark on each column that follows from an option, and that no row gives for a suggested one."""
     lines = []
     for name, link in campaign.survey.links.items():
-        if link.formula or name not in campaign.columns:
+        if name not in campaign.columns:
+            continue
+        if link.formula:
+            is_undefined = any(name not in each.params and {*link.leaders} <= each.params.keys() for each in found)
+            lines += [f"Where {link.text} has no value, {name} is left empty."] * is_undefined
             continue
         leader = link.leaders[0]
         unknown = (each.params[leader] for each in found if leader in each.params and name not in each.params)

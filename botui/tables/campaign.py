@@ -157,7 +157,7 @@ def _campaign(found: Survey, seed: int, count: int) -> Campaign:
     table, space, measured = settings_of(table, {name: known.get(name) for name in inputs}, outcomes)
     table.remarks.extend(outside(table, given, measured))
 
-    for leader in looked_up_by:  # a lookup holds it to its levels
+    for leader in (each for each in looked_up_by if each not in given):  # a lookup holds it to its levels
         given[leader] = space[leader] if space[leader].options else levels([row[leader] for row in measured])
     derived = derivations(table, links, space | given, measured)
     space = described_by(derived, space | given)
@@ -202,8 +202,9 @@ def _varied(found: Survey) -> list[str]:
 
 
 def _as_limits(computed: Sequence[Outcome]) -> Iterator[str]:
-    """A requirement on a computed outcome is a limit on the inputs, and no suggestion takes a chance on it."""
+    """A requirement on a computed outcome is a limit on the inputs, and so is that its formula has a value."""
     for outcome in computed:
+        yield f"abs({in_formula(outcome.metric)}) >= 0"
         ends = (">=", outcome.low), ("<=", outcome.high)
         yield from (f"{in_formula(outcome.metric)} {sign} {end:.15g}" for sign, end in ends if math.isfinite(end))
 

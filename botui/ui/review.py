@@ -26,6 +26,8 @@ KEYS = "s set · m measured · l label · r range · f formula · enter accepts 
 ON_A_ROW = {
     "up": "move(-1)",
     "down": "move(1)",
+    "home": "move(-1000)",
+    "end": "move(1000)",
     "s": "mark('set')",
     "m": "mark('measured')",
     "l": "mark('label')",
@@ -121,8 +123,13 @@ class Review(App[Survey]):
         if line.role in ("result", "limit"):
             self._note("r edits this limit." if line.role == "limit" else "The options of your call name the results.")
             return
-        is_derived = kind == "set" and line.name in found.links
-        said = self._range(line.name, found.spec_of(line.name)) if is_derived else Settings(kinds={line.name: kind})
+        said = Settings(kinds={line.name: kind})
+        if kind == "set" and (link := found.links.get(line.name)):
+            # To vary only the derived column of a sound formula would have another of its columns derived.
+            is_sound = link.formula and not link.departures and line.name not in found.settings.compute
+            for name in [*(link.leaders if is_sound else ()), line.name]:
+                if name not in found.settings.given and found.table.column(name).counts:
+                    said = self._range(name, found.spec_of(name)).after(said)
         if self._say(lambda: said) and line.role == "?":
             self._go_to_a_question()
 

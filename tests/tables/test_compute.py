@@ -83,3 +83,13 @@ def test_a_bad_formula_gets_a_sentence_and_is_not_kept(suggest, flags, cause):
 
 def test_a_gap_in_a_formulas_term_is_named_as_a_gap(suggest):
     assert "row 12, column 'Pd': the cell is empty" in suggest(TABLE + ",4,2,50\n", *COST, "--minimize", "cost")[1]
+
+
+def test_no_setting_is_suggested_whose_computed_outcome_has_no_value(suggest):
+    table = "additive,dose,bp,yield\n" + "".join(
+        f"{name},{dose},{bp},{index * 7 % 11}\n"
+        for index, (name, dose, bp) in enumerate([("none", "", 1), ("A", 2, 5), ("B", 7, 9), ("A", 4.5, 5)] * 2)
+    )
+    flags = "--compute", "bp = lookup(additive)", "--compute", "cost = bp * dose", "-p", "additive=none,A,B,C"
+    rows, _ = suggest(table, "--maximize", "yield", "--minimize", "cost", *flags)
+    assert rows and all(float(row["predicted cost"]) == float(row["bp"]) * float(row["dose"] or 0) for row in rows)

@@ -1,6 +1,7 @@
 """Columns that follow from one another are one factor, and are filled in together."""
 
 import csv
+import re
 from pathlib import Path
 
 import numpy as np
@@ -75,6 +76,8 @@ def test_two_units_agree(suggest, flags):
         lambda a, b: a + 273.15,
         lambda a, b: 1000 / a,
         lambda a, b: a / b,
+        lambda a, b: np.log10(a),
+        lambda a, b: a * b * b / 50,
         lambda a, b: a + 10 * b,
         lambda a, b: 100 * b / (a + b),
         lambda a, b: 160 - a - 14 * b,
@@ -342,3 +345,20 @@ def test_rounded_rows_do_not_bend_a_change_of_units(understand):
     minutes = np.array([60, 120, 30, 90, 240, 180, 20, 10, 45])
     campaign = understand(sheet({"time (min)": minutes, "time (h)": (minutes / 60).round(1)}))
     assert campaign.filled({"time (min)": 75})["time (h)"] == 1.25
+
+
+@pytest.mark.parametrize(("there", "back"), [(lambda c: c + 273.15, 323.15), (lambda c: 32 + 1.8 * c, 122)])
+def test_a_change_of_unit_is_exact_in_both_directions_and_a_slip_is_a_question(understand, survey, there, back):
+    celsius = np.tile([30, 45, 60, 80], 3)
+    columns = {"T (°C)": celsius, "T (other)": there(celsius).round(2), "talc": B}
+    whole = understand(sheet(columns), specs=["T (other)=100..400"]).filled({"T (other)": back, "talc": 1})
+    assert whole["T (°C)"] == 50
+    columns["T (other)"][3] += 10
+    assert re.fullmatch(r"is [\d.]+ \+ .*T \(°C\) except in row 5", survey(sheet(columns)).questions["T (other)"])
+
+
+def test_a_range_on_a_column_that_no_other_can_replace_is_a_question(suggest):
+    table = sheet({"resin": A, "talc": B, "share": (B / (A + B)).round(4)})
+    rows, said = suggest(table, *YIELD, "-p", "share=0.05..0.2")
+    assert not rows and "limit it with --where" in said
+    assert suggest(None, *YIELD, "-p", "share=0.05..0.2", "-p", "resin=10..90", "-p", "talc=1..5")[0]

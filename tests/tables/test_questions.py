@@ -110,7 +110,7 @@ def test_a_sum_that_some_rows_miss_is_a_question_with_three_answers(suggest):
         assert float(row["binder"]) == sum(float(row[name]) for name in ("cement", "fly ash", "slag"))
         assert float(row["water"]) == pytest.approx(float(row["binder"]) * float(row["w/b"]), abs=0.06)
     assert re.search(r"binder +320 to 650 .*\n +cement.*\n +fly ash.*\n +slag", suggest(None, *vary)[1])
-    assert "'w/b' is water / (cement + fly ash + slag) except in rows 5" in suggest(None, *ignore)[1]
+    assert "'water' is w/b * (cement + fly ash + slag) except in rows 5" in suggest(None, *ignore)[1]
 
 
 def test_a_total_that_is_nearly_the_same_is_a_limit(suggest):
@@ -126,3 +126,8 @@ def test_replicates_make_no_levels(suggest):
 def test_every_row_lies_within_the_ranges_that_it_gave(suggest):
     rows, said = suggest("digits", "--maximize", "titre", "-n", 1)
     assert rows and "outside" not in said and "16.49 to 174.53" in said
+
+
+def test_a_total_gives_way_to_ranges_that_leave_it_behind(suggest):
+    ranges = "-p", "cement=400..600", "-p", "gravel=1000..1200", "-p", "sand=900..1100"
+    assert suggest("volume", "--maximize", "strength", "-n", 1, *ranges)[0]

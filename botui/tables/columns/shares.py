@@ -89,7 +89,7 @@ def _nearly(names: list[str], table: Array, x: Array, subsets: Mask, sums: Array
     rows, middle = len(x), sums[:, len(x) // 2, None]
     is_near = np.abs(sums - middle) <= NEARLY * middle
     ratios = np.std(sums, axis=1, where=is_near) / np.sqrt(subsets @ x.var(axis=0) + 1e-300)
-    ratios[(~is_near).sum(axis=1) > _slips(rows)] = np.inf
+    ratios[(~is_near).sum(axis=1) > (rows + 4) // 10] = np.inf
     # A sample's standard deviation is r times the true one, or less, with a chance below (r √e)^(rows − 1).
     if rows < MANY or len(subsets) * min(ratios.min() * math.sqrt(math.e), 1) ** (rows - 1) > CHANCE:
         return None
@@ -101,8 +101,8 @@ def _nearly(names: list[str], table: Array, x: Array, subsets: Mask, sums: Array
 
 
 def _slips(rows: int) -> int:
-    """A slip in one row of ten does not undo a mixture."""
-    return (rows + 4) // 10
+    """How many rows may miss a total: one from 6 rows on, and a quarter of them from 8 on."""
+    return rows // 4 if rows >= MANY else int(rows >= 6)
 
 
 def _slack(parts: Array, total: float) -> float:

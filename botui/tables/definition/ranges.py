@@ -39,6 +39,9 @@ def region(
     numbers = {name: np.array([row.get(name, 0) for row in rows], float) for name in space if space[name].ordered}
     space, totals = dict(space), []
     for mixture in find_shares(numbers):
+        least, most = np.sum([space[name].decode(np.array([0.0, 1.0])) for name in mixture.names], axis=0)
+        if mixture.sums and (least > mixture.sums[1] or most < mixture.sums[0]):
+            continue  # the user's own ranges leave those sums behind
         if not (mixture.exact and all(space[name].options for name in mixture.names)):  # levels may miss the total
             space |= {name: _whole_range(name, space[name], rows) for name in mixture.names if name not in given}
         if not any(mixture.is_summed_in(limit.text) for limit in limits):

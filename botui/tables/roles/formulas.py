@@ -15,7 +15,7 @@ from botui.tables.columns.shares import subsets
 
 SAMPLE = 40  # experiments, in which a formula is sought before it is checked in all rows
 TOLERANCE = 0.02  # of its spread: by how much a column may miss its formula, as weighing does, beyond rounding
-MOST_COMBINED = 12  # columns, up to which a ratio may have a sum below the line, or a product above it
+MOST_COMBINED = 12  # columns, up to which a product or a ratio may have a sum as one term
 MOST_DEPARTING = 0.25  # of the rows
 CERTAIN = 1e-3  # how rarely luck may make a link hold, for it to be proposed
 
@@ -27,6 +27,7 @@ class Link:
     leaders: tuple[str, ...]
     formula: str | None = None
     departures: tuple[int, ...] = ()  # the rows in which it does not hold
+    is_broken: bool = False  # whether the user varies the column, and none of its leaders can be derived instead
     is_certain: bool = True  # or else too few options recur to rule out luck
 
     @property
@@ -48,13 +49,16 @@ def find_formula(column: Column, terms: Sequence[Column], totals: Sequence[Colum
     y, tolerance = column.floats[rows], _tolerance(column)[rows]
     if not terms or len(set(y)) < 2:
         return None
-    twins = [each for each in terms if names.are_namesakes(column.name, each.name) or is_coded(column) > is_coded(each)]
+    twins = [
+        each for each in terms if names.are_namesakes(column.name, each.name) or is_coded(column) != is_coded(each)
+    ]
     if len(set(y)) == len(y) and _is_stepped(y):
         terms = twins  # a setting that is raised step by step is in proportion to any other that is
     agree = max(np.mean(np.abs(y - y[:, None]) <= tolerance) - 1 / len(y), 2 * TOLERANCE)
-    candidates = [(text, 0.0) for each in twins for text in _weighted(column, [each], rows)]  # their names are proof
+    candidates = [(text, 0.0) for each in twins for text in _weighted(column, [each], _in_line(column, each, rows))]
     candidates += _plain(column, terms, totals, rows)
-    candidates += [(text, agree ** -(len(terms) + 1)) for text in _weighted(column, terms, rows)]
+    fitted = *_weighted(column, terms, rows), *_long_product(column, terms, rows)
+    candidates += [(text, agree ** -(len(terms) + 1)) for text in fitted]
     found = []
     for text, tries in candidates:
         link = checked(column, text, [*terms, *totals])
@@ -111,14 +115,14 @@ def _plain(
             yield " - ".join([in_formula(total.name), *spelt]) if total else " + ".join(spelt), len(chosen)
     cells = {in_formula(each.name): each.floats[rows] for each in terms}
     shapes = {f"* {a}": cells[a] for a in cells} | {f"/ {a}": 1 / cells[a] for a in cells}
+    shapes |= {f"* log10({a})": np.log10(cells[a]) for a in cells}
     shapes |= {f"* {a} * {b}": cells[a] * cells[b] for a, b in combinations(cells, 2)}
     shapes |= {f"* {a} / {b}": cells[a] / cells[b] for a, b in permutations(cells, 2)}
     for a in cells if len(cells) <= MOST_COMBINED else ():
         runs = (list(cells)[start:end] for start, end in combinations(range(len(cells) + 1), 2) if end - start > 2)
         sums = [*combinations(cells, 2), *runs]
         shapes |= {f"* {a} / ({' + '.join(parts)})": cells[a] / sum(map(cells.__getitem__, parts)) for parts in sums}
-        others = combinations([each for each in cells if each != a], 2)
-        shapes |= {f"* {b} * {c} / {a}": cells[b] * cells[c] / cells[a] for b, c in others}
+        shapes |= {f"* {a} * ({' + '.join(parts)})": cells[a] * sum(map(cells.__getitem__, parts)) for parts in sums}
     if shapes:
         values = np.array(list(shapes.values()))
         ratios = np.sort(np.where(y == 0, np.nan, y / values), axis=1)  # NaN goes last
@@ -142,6 +146,33 @@ def _weighted(column: Column, terms: Sequence[Column], rows: Rows) -> Iterator[s
         yield from [text.replace("+ -", "- ")] * bool(names_in(text))
 
 
+def _in_line(column: Column, twin: Column, rows: Rows) -> Rows:
+    """The rows in which one quantity agrees in its two units. A slip or two lie off the line through the others."""
+    x, y = twin.floats[rows], column.floats[rows]
+    slopes = (y - y[:, None]) / (x - x[:, None])
+    if not (names.are_namesakes(column.name, twin.name) and np.isfinite(slopes).any()):
+        return rows
+    offsets = y - np.median(slopes[np.isfinite(slopes)]) * x
+    is_slip = np.abs(offsets - np.nanmedian(offsets)) > 3 * _tolerance(column)[rows]
+    return rows[~is_slip] if is_slip.mean() <= MOST_DEPARTING else rows
+
+
+def _long_product(column: Column, terms: Sequence[Column], rows: Rows) -> Iterator[str]:
+    """A product or ratio of any number of terms, if their logs give the column's with whole weights."""
+    rows = rows[column.floats[rows] > 0]
+    terms = [each for each in terms if np.all((each.floats[rows] > 0) & (each.floats[rows] < 1e100))]
+    if 0 < len(terms) < len(rows) - 1:
+        x, y = np.log([each.floats[rows] for each in terms]).T, column.floats[rows]
+        powers = np.linalg.lstsq(np.column_stack([x, np.ones(len(y))]), np.log(y))[0][:-1].round().astype(int)
+        if 0 < np.abs(powers).max() <= 3 and np.isfinite(product := np.exp(x @ powers)).all():
+            (factor,) = _roundest(product[:, None], y, column.roundings[rows])
+            parts = (
+                f" {'*/'[int(n < 0)]} {in_formula(each.name)}" * abs(n)
+                for n, each in sorted(zip(powers, terms, strict=True), key=lambda pair: -pair[0])
+            )
+            yield (factor + "".join(parts)).removeprefix("1 * ")
+
+
 def _roundest(x: Array, y: Array, rounding: Array) -> list[str]:
     """Weights w with x w = y, each with the fewest digits that fit as well as rounding allows, as 0, 2.5 or 1/60."""
     settled: dict[int, tuple[str, float]] = {}
@@ -153,15 +184,17 @@ def _roundest(x: Array, y: Array, rounding: Array) -> list[str]:
         weights[free] = np.linalg.lstsq(x[:, free], y - x @ weights)[0]
         return weights, np.max(np.abs(x @ weights - y), initial=0)
 
-    allowed = max(1, 1.5 * fitted({})[1])
+    best = fitted({})[1] + 1e-11 * np.abs(y).max(initial=0)
+    allowed = np.clip(1, 1.5 * best, 10 * best)  # so cells that are exact give exact weights
     for index in reversed(range(x.shape[1])):
         weight = fitted(settled)[0][index]
-        rounded = ((float(f"{weight:.{n}g}"), float(f"{1 / weight:.{n}g}")) for n in range(1, 13))
-        options = [
-            ("0", 0.0),
-            *(each for a, b in rounded for each in [(f"{a:.12g}", a), (f"1 / {b:.12g}", 1 / (b or math.inf))]),
-        ]
-        settled[index] = next((each for each in options if fitted(settled | {index: each})[1] <= allowed), options[-2])
+        options = [("0", 0.0)]
+        for digits in range(1, 13):
+            direct, inverse = (float(f"{each:.{digits}g}") for each in (weight, 1 / (weight or 1)))
+            options.append((f"{direct:.12g}", direct))
+            if 1 < inverse < 1e15:
+                options.append((f"1 / {inverse:.12g}", 1 / inverse))
+        settled[index] = next((each for each in options if fitted(settled | {index: each})[1] <= allowed), options[-1])
     return [settled[index][0] for index in range(x.shape[1])]
 
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -61,7 +62,7 @@ def find_links(inputs: Sequence[Column], settings: Settings, stated: Mapping[str
         if not each.sums
         for name in each.names
     }
-    declined = set[frozenset[str]]()  # links that some rows depart from, and whose derived column the user varies
+    varied: dict[str, Link] = {}  # links whose derived column the user varies. One that rows depart from is then none
     in_turn = sorted(numbers, key=lambda each: (each.name not in free, not is_coded(each), -each.index))
     for column in [*in_turn, *(each for each in in_turn if each.name in shares)]:
         if column.name in links or settings.candidates or len(numbers) > 2 * MOST_INPUTS:
@@ -73,10 +74,13 @@ def find_links(inputs: Sequence[Column], settings: Settings, stated: Mapping[str
         members = frozenset([column.name, *link.leaders])
         if members <= shares and shares.isdisjoint(links):  # a limit keeps their total, and each within its range
             continue
-        if column.name in free and link.departures:
-            declined.add(members)
-        elif column.name not in free and members not in declined:
+        if column.name in free:
+            varied[column.name] = link
+        elif not any(each.departures and members == {name, *each.leaders} for name, each in varied.items()):
             keep(column, link)
+    for name, link in varied.items():
+        if not (link.departures or free >= {*link.leaders} or any(name in each.leaders for each in links.values())):
+            links[name] = replace(link, is_broken=True)
     look_up(by_numbers=True)  # last, since a lookup cannot go between a number's levels
     return dict(sorted(links.items(), key=lambda item: order.get(item[0], len(order))))
 

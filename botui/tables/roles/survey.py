@@ -65,26 +65,32 @@ class Survey:
         for name, link in self.links.items():
             if link.departures and name not in self.settings.compute:
                 found[name] = f"is {link.text} except in {self.table.listed(link.departures)}"
+            elif link.is_broken:
+                found[name] = f"is {link.text} in your rows, and has a -p"
             elif not link.is_certain:
                 found[name] = f"may be {link.text}, but the rows are too few to tell"
         return found
 
     @property
     def is_unconfirmed(self) -> bool:
-        """Whether a column is in question, or this is the first call and some input is only proposed."""
-        is_proposed = any(name not in (*self.settings.kinds, *self.settings.compute) for name in self.inputs)
-        return bool(self.questions) or (is_proposed and self.kept == Settings())
+        """Whether a column is in question, or one would be varied that the user has not seen or spoken of."""
+        return bool(self.questions) or not {*self.settings.kinds, *self.links} >= {*self.inputs}
 
     def after(self, said: Settings) -> "Survey":
         """The same table, once the user has said something more."""
         return Survey.of(self.source, self.kept, said.respelt(self.table).after(self.settings))
 
     def accepted(self) -> "Survey":
-        """With every column's role as the user's own word, so that later rows do not change it."""
-        settings = self.settings.with_kinds(dict.fromkeys(self._named("measured"), "measured"))
-        settings = settings.with_kinds(dict.fromkeys(self.inputs, "set"))
-        kinds = {name: kind for name, kind in settings.kinds.items() if name not in settings.compute}
-        return replace(self, settings=replace(settings, kinds=kinds, lists_inputs=True))
+        """With the roles as the user's own word, so that later rows do not change them. A constant may yet vary."""
+        varying = (
+            name
+            for name in self.roles
+            if len(self.table.find(name)) == 1 and (name in self.inputs or self.table.column(name).distinct > 1)
+        )
+        kinds = {
+            name: kind for name in varying if (kind := self.roles[name].kind) and name not in self.settings.compute
+        }
+        return replace(self, settings=self.settings.with_kinds(kinds))
 
     def check_answered(self) -> None:
         """Raise one message with all the questions, and the options that answer them."""
@@ -120,9 +126,15 @@ class Survey:
         return str(error)
 
     def _link_question(self, name: str, why: str) -> str:
+        compute = f"--compute {copyable(f'{name} = {self.links[name].text}')}"
+        if self.links[name].is_broken:
+            return (
+                f"{self.table.path}: {name!r} {why}; limit it with --where and {compute} instead, "
+                "or give those columns a -p too, if all are to be varied on their own."
+            )
         spec = copyable(f"{name}={self.spec_of(name)}")
         return (
-            f"{self.table.path}: {name!r} {why}; add --compute {copyable(f'{name} = {self.links[name].text}')} to have "
+            f"{self.table.path}: {name!r} {why}; add {compute} to have "
             f"it filled in so, or -p {spec if len(spec) < LONGEST_HINT else 'with its options'} to vary it on its own, "
             f"or --ignore {copyable(write_list([name]))}."
         )
