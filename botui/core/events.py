@@ -41,6 +41,7 @@ class Form(Struct, frozen=True, omit_defaults=True):
     curve: str = ""  # the form of the lines that are its steps
     remark: str | None = None  # the words after the value, if the result is a line of its own and no step
     pattern: str = ""  # the --pattern with which the user chose it
+    passed_over: tuple[str, ...] = ()  # the forms that the user did not choose
 
 
 class _Event(Struct, frozen=True, omit_defaults=True, tag_field="event", tag=str.lower):

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from botui.core.definition import Definition
 from botui.core.events import Command, Form, Reduction, Told
-from botui.core.goals import WALLTIME
+from botui.core.goals import WALLTIME, Outcome
 from botui.core.state import State
 from botui.run.metrics import rule
 from botui.run.metrics.forms import remark, words, words_of
@@ -45,6 +45,11 @@ class Reader:
     def printed(self) -> list[str]:
         """The outcomes that the command is to print."""
         return [name for name in self.definition.outcomes if name != WALLTIME]
+
+    @property
+    def leader(self) -> Outcome | None:
+        """The outcome whose best step gives every result under --result best: the first that is printed."""
+        return next((self.definition.outcomes[name] for name in self.printed), None)
 
     @property
     def followed(self) -> str:
@@ -126,12 +131,19 @@ class Output:
 
     def _choice(self, name: str) -> Choice | None:
         found, metrics = self.candidates(name), self.reader.printed
-        for form in self.reader.forms.get(name, ()):
+        known = self.reader.forms.get(name, ())
+        passed_over = [words_of(each) for form in known for each in form.passed_over]
+        for form in known:
             series = _like(form.result, found)
             if series and (form.remark is None or self.reader.result or rule.is_curve(series, metrics)):
-                return Choice(series, _like(form.curve, found) or series)
+                if (curve := _like(form.curve, found) or series) is series:
+                    others = [each for each in found if words_of(each.form) not in passed_over]
+                    series = curve = rule.continued(series, others)
+                return Choice(series, curve)
+        if name in self.reader.patterns:
+            return Choice(found[0], found[0])
         has_failed = not any(each.values and math.isfinite(each.values[-1]) for each in found)
-        choice = rule.choose(found, metrics, bool(self.reader.result) or name in self.reader.patterns)
+        choice = rule.choose(found, metrics, bool(self.reader.result))
         return choice or (Choice(found[0], found[0]) if has_failed else None)
 
     def _settles(self, name: str) -> bool:
@@ -144,8 +156,8 @@ class Output:
         """Under --result best, every metric is taken at the step where the first outcome is best."""
         result = self.reader.result
         best, length = 0, 0
-        if result == "best" and (first := next((name for name in self.reader.printed if name in chosen), None)):
-            losses = self.reader.definition.outcomes[first].losses(np.array(chosen[first].curve.values))
+        if result == "best" and (leader := self.reader.leader) and leader.metric in chosen:
+            losses = leader.losses(np.array(chosen[leader.metric].curve.values))
             best, length = int(np.append(np.where(np.isfinite(losses), losses, np.inf), np.inf).argmin()), len(losses)
         readings = {}
         for name, (series, curve) in chosen.items():
@@ -160,7 +172,10 @@ class Output:
             )
             garbled = "its unit changes" if len(curve.units - {""}) > 1 else ""
             readings[name] = Reading(
-                repr(value), last.unit, garbled, f"{last.line} (the {result} of {steps:,} such lines)"
+                repr(value),
+                last.unit,
+                garbled,
+                f"{last.line} (the {result} of {steps:,} lines, of which this is the last)",
             )
         return readings
 

@@ -14,7 +14,7 @@ from botui.core.space import Params
 from botui.core.state import State
 from botui.core.trial import Trial
 from botui.run import files, naming, questions
-from botui.run.command import described, recipe
+from botui.run.command import described, recipe, visible
 from botui.run.reread import redefine
 from botui.study import Study, curves, health, imports, units
 from botui.study.revision import Conflict
@@ -55,7 +55,7 @@ def _set_up(study: Study, draft: Study, request: Request) -> tuple[list[Trial], 
     if request.is_unnamed and not is_ours:
         raise naming.Taken
     misleading = []
-    command = questions.with_answers(request.command, draft.journal.read())
+    command = _with_answers(request, draft.journal.read())
     request = dataclasses.replace(request, command=command)
     if draft.journal.read() and not live:
         run.give_back()
@@ -79,6 +79,14 @@ def _set_up(study: Study, draft: Study, request: Request) -> tuple[list[Trial], 
     questions.catch_up(draft, old.command if old else None)
     run.aim_for(*_budget(draft.state, request))
     return misleading, brought
+
+
+def _with_answers(request: Request, old: State | None) -> Command:
+    """Under --resume, another --pattern corrects an answer, unless the command has changed in more than that."""
+    corrected = questions.with_answers(request.command, old, may_correct=True)
+    if old and request.resume and not _is_mended(old, corrected):
+        return corrected
+    return questions.with_answers(request.command, old)
 
 
 def _is_mended(old: State, command: Command) -> bool:
@@ -150,6 +158,11 @@ def _check_same(state: State | None, request: Request, path: str) -> None:
     if request.change.earlier.keys() - state.space.keys():
         return  # a new parameter needs a place in the command, and most often in its script
     old, new = state.command, request.command
+    if name := next((name for name in new.patterns if name in old.answers), None):
+        raise BotuiError(
+            f"{path} reads {name} by your earlier answer, the pattern {visible(old.answers[name].pattern)}; "
+            "add --resume to read its trials again by the new one, or give another --study."
+        )
     if recipe(old) != recipe(new):
         raise BotuiError(f"{path} holds results of another command, {described(old)}; {files.WAYS_OUT}.")
     check_folder(old, new.folder, path)

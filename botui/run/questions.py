@@ -2,7 +2,6 @@
 
 import re
 import shlex
-from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
@@ -15,13 +14,13 @@ from botui.core.trial import Trial
 from botui.run import reread
 from botui.run.metrics import rule
 from botui.run.metrics.forms import BAR, MASKED, Mention, mentions, words_of
-from botui.run.metrics.lines import NESTED
+from botui.run.metrics.lines import NESTED, NESTED_IN_PATTERN
 from botui.run.metrics.rule import Choice, Series
+from botui.run.metrics.scanner import KEPT_LINES
 from botui.run.output import Output, Reader
 from botui.study import Study
 from botui.study.runs import Run
 
-LABEL = re.compile(r"[\w .@/-]+")
 MOST_OPTIONS = 12
 MOST_ITEMS = 6  # lines of a list, up to which each is offered alone
 
@@ -42,6 +41,7 @@ class Question:
     trial: Trial
     metric: str
     options: list[Option]
+    has_answer: bool  # for lines that this trial did not print
 
     @property
     def text(self) -> str:
@@ -52,8 +52,8 @@ class Question:
         """The question for a user who has no screen."""
         lines = (f"  {each.line}  ({each.note})\n      {each.flags}" for each in self.options)
         how = "Run this again with the option that is under it. The trial is kept, and so is your answer."
-        if any(each.flags.startswith("--m") for each in self.options):
-            how += f" A label takes the place of {self.metric}."
+        if self.has_answer:
+            how += " Leave out the --pattern of your earlier answer, which still holds for its own lines."
         return "\n".join([f"{self.text} {how}", *lines])
 
 
@@ -63,7 +63,8 @@ def open_question(state: State) -> Question | None:
         assert state.command
         output = reread.of_transcript(Reader.of(state, state.command), trial)
         if metrics := output.undecided():
-            return Question(trial, metrics[0], list(_options(output, metrics[0]))[-MOST_OPTIONS:])
+            options = list(_options(output, metrics[0]))[-MOST_OPTIONS:]
+            return Question(trial, metrics[0], options, metrics[0] in state.command.answers)
     return None
 
 
@@ -85,18 +86,23 @@ def catch_up(study: Study, old: Command | None) -> None:
     command = study.state.command
     assert command
     if old and (answered := [name for name, form in command.answers.items() if old.answers.get(name) != form]):
-        reread.again(study, Reader.of(study.state, command), answered)
+        reread.again(study, Reader.of(study.state, command), answered, has_new_answer=True)
     if old and (old.result or "last") != (command.result or "last"):
         reread.under_new_result(study, Reader.of(study.state, command))
     reread.settle(study, Reader.of(study.state, command))
 
 
-def with_answers(command: Command, state: State | None) -> Command:
-    """A command line with the answers that its study has kept. A --pattern for a metric in question is a new answer."""
+def with_answers(command: Command, state: State | None, may_correct: bool = False) -> Command:
+    """A command line with the answers that its study has kept.
+
+    A --pattern for a metric in question is a new answer. With `may_correct`, so is one for a metric that has an answer.
+    """
     if not (state and state.command):
         return command
     answers = dict(state.command.answers)
-    if (question := open_question(state)) and (pattern := command.patterns.get(question.metric)):
+    new = {name: regex for name, regex in command.patterns.items() if regex != answers.get(name, Form()).pattern}
+    answers |= {name: Form(pattern=regex) for name, regex in new.items() if may_correct and name in answers}
+    if (question := open_question(state)) and (pattern := new.get(question.metric)):
         offered = {each.form.pattern: each.form for each in question.options}
         answers[question.metric] = offered.get(pattern, Form(pattern=pattern))
     answers = {name: form for name, form in answers.items() if command.patterns.get(name, form.pattern) == form.pattern}
@@ -116,7 +122,8 @@ def change_of_form(state: State, trial: Trial) -> str | None:
             then = "".join(f", but trial {each.id} as {each.lines[name]!r}" for each in before) or ", in a new form"
             return (
                 f"Trial {trial.id} gave {name} as {trial.lines[name]!r}{then}, so it is ignored; "
-                "if both lines measure the same, run this again with --resume, and otherwise mend the command."
+                "if both lines measure the same, run this again with --resume, or with --resume and a --pattern that "
+                "fits all such lines. Otherwise mend the command."
             )
     return None
 
@@ -125,38 +132,45 @@ def _options(output: Output, metric: str) -> Iterator[Option]:
     found = [each for each in output.candidates(metric) if each.values]
     printed = output.reader.printed
     curves = [each for each in found if len(each.values) > 1 and rule.is_curve(each, printed)]
-    labels = Counter(each.first.label for each in found)
-    objective = output.reader.definition.objectives[0] if output.reader.definition.is_plain else None
+    with_curves = [name for name in printed if name != metric and any(e.values[1:] for e in output.candidates(name))]
     for series in found:
         last, count = output.scanner.reading(metric, series), len(series.values)
         line, value = last.line, last.garbled or last.number
         curve = curves[0] if count == 1 and len(curves) == 1 else series
-        form = replace(output.form(Choice(series, curve)), pattern=_pattern(series.first, output.settings))
+        form = replace(
+            output.form(Choice(series, curve)),
+            pattern=_pattern(series.first, output.settings),
+            passed_over=tuple(each.form for each in found if each is not series),
+        )
         if series.form.startswith("stderr") and series.form.replace("stderr", "stdout", 1) in (
             each.form for each in found
         ):
             value, form = f"{value} on standard error", replace(form, pattern=form.pattern + "(?#stderr)")
         flag = _flag(metric, form.pattern)
-        if objective and labels[label := series.first.label] == 1 and curve is series and LABEL.fullmatch(label):
-            flag = f"--{objective.direction} {shlex.quote(label)}"
         if count == 1 or series in curves:
             notes = [value, series.first.label, f"the last of {count:,} steps" * (count > 1)]
             yield Option(line, ", ".join(filter(None, notes)), flag, form)
             continue
         yield from _items(output, metric, series)
-        figures: dict[Reduction, str] = {"mean": words.number(sum(series.values) / count), "last": value}
-        for result, figure in figures.items():
-            flags = f"{_flag(metric, form.pattern)} " * (len(found) > 1) + f"--result {result}"
-            yield Option(line, f"{figure}, the {result} of {count:,} such lines", flags, form, result)
+        is_cut = count > KEPT_LINES
+        lines = "all such lines" if is_cut else f"{count:,} such lines"
+        mean = f"{words.number(sum(series.values) / count)}, " * (not is_cut) + f"the mean of {lines}"
+        mean += ", early steps included" * bool(rule.counts(series.first.line).steps)
+        mean += "".join(f"; {name} is then averaged too" for name in with_curves)
+        results: dict[Reduction, str] = {"mean": mean, "last": f"{value}, the last of {lines}"}
+        needs_pattern = len(found) > 1 or not rule.is_list(series)
+        for result, note in results.items():
+            yield Option(line, note, f"{flag} " * needs_pattern + f"--result {result}", form, result)
 
 
 def _items(output: Output, metric: str, series: Series) -> Iterator[Option]:
     """An option for each line of a short list, such as p50 and p99."""
     lines = {_pattern(each, output.settings, True): line for _, line in series.lines for each in mentions(line, metric)}
     for pattern, line in lines.items() if 1 < len(lines) <= MOST_ITEMS else ():
-        yield Option(
-            words.printable(line).strip()[:200], "this one alone", _flag(metric, pattern), Form(pattern=pattern)
-        )
+        if longer := [each.removeprefix(pattern) for each in lines if each != pattern and each.startswith(pattern)]:
+            pattern += rf"(?!\S|{'|'.join(longer)})"
+        shown = words.printable(line).strip()[:200]
+        yield Option(shown, "lines like this one alone", _flag(metric, pattern), Form(pattern=pattern))
 
 
 def _flag(metric: str, pattern: str) -> str:
@@ -165,7 +179,7 @@ def _flag(metric: str, pattern: str) -> str:
 
 def _pattern(mention: Mention, settings: Collection[str], is_item: bool = False) -> str:
     """A regular expression for the lines of a mention's form. That of a list's item has what tells it apart."""
-    line = mention.line.rpartition(NESTED)[2]
+    keys, _, line = mention.line.rpartition(NESTED)
     cut = len(mention.line) - len(line)
     lead, name = line[: mention.start - cut], mention.line[mention.start : mention.value_start]
     items = rule.counts(line).items.items() if is_item else ()
@@ -175,6 +189,7 @@ def _pattern(mention: Mention, settings: Collection[str], is_item: bool = False)
         for each in re.findall(rf"(?i)\S*{word}\W*_?{n}\b\S*", line)
         for token in each.split()
     }
+    counted |= {*rule.PATH.findall(line)} if is_item else set()
 
     def spelt(token: re.Match[str]) -> str:
         varies = MASKED.search(token[0]) or any(word in settings for word in re.findall(r"\w+", token[0].lower()))
@@ -183,8 +198,9 @@ def _pattern(mention: Mention, settings: Collection[str], is_item: bool = False)
     before = re.sub(r"\S+", spelt, lead)
     if re.search(rf"{BAR}|━", lead):  # a bar has more or fewer parts as it grows
         before = re.sub(r"\\S\+.*\\S\+", ".*", before).lstrip()
-    after = re.sub(r"\S+", spelt, re.sub(r"^\S*", "", mention.tail).rstrip()) + r"\s*$" if is_item else ""
-    pattern = rf"^{before}{_escaped(name)}(\S+){after}"
+    after = re.sub(r"\S+", spelt, re.sub(r"^\S*", "", mention.tail).rstrip()) if is_item else ""
+    under = _escaped(keys) + NESTED_IN_PATTERN if keys else ""
+    pattern = rf"^{under}{before}{_escaped(name)}(\S+){after}"
     return re.sub(r"\s+(?=\\S\+|\(\\S\+)|(?<=\\S\+)\s+|\t", r"\\s+", pattern)
 
 

@@ -1,5 +1,6 @@
 """Reading earlier trials' output again, so that all of a study's results are read by the same rule."""
 
+import logging
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
@@ -34,11 +35,16 @@ def redefine(
         if new := outcomes_of(goals.objectives, goals.require).keys() - old.outcomes.keys():
             known = Reader.of(old, command)
             again(draft, Reader(goals, known.patterns, known.result, known.forms), new)
-    return imports.define_from(draft, change, sources)
+    brought = imports.define_from(draft, change, sources)
+    if old and old.command and old.command.result == "best":
+        before, now = Reader.of(old, old.command), Reader.of(draft.state, old.command)
+        if before.leader != now.leader:
+            under_new_result(draft, now)
+    return brought
 
 
-def again(study: Study, reader: Reader, names: Collection[str]) -> None:
-    """Read some metrics anew in each finished trial whose form for them is not known.
+def again(study: Study, reader: Reader, names: Collection[str], has_new_answer: bool = False) -> None:
+    """Read some metrics anew in each finished trial whose form for them is not known, or that a new answer fits.
 
     Where only the end of a trial's output is left, that gives a last value, and what it lacks stays as it was recorded.
     """
@@ -46,6 +52,8 @@ def again(study: Study, reader: Reader, names: Collection[str]) -> None:
         whole = logs.whole(Path(study.journal.name), trial)
         told = _replayed(reader, trial, whole or trial.output.partition("\n")[2])
         sought = [name for name in names if name not in trial.forms]
+        if has_new_answer:
+            sought += [name for name in names if name in told.metrics and (whole or name in reader.patterns)]
         if whole is None and reader.result in (None, "last"):
             sought = [name for name in sought if name in told.lines or name == WALLTIME]
         elif whole is None:
@@ -81,6 +89,7 @@ def settle(study: Study, reader: Reader) -> None:
             follower = Follower(trial.id)
             told = _replayed(reader, trial, logs.whole(Path(study.journal.name), trial) or "", follower)
         if told.failure == "no-metric":
+            logging.getLogger("botui").warning("Trial %d runs again: what is kept of it lacks its result.", trial.id)
             Run(study).run_again([trial.id])
             continue
         others = {name: value for name, value in trial.metrics.items() if name not in reader.definition.outcomes}

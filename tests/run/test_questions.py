@@ -50,6 +50,7 @@ def options(done):
         "initial loss: 2\n" + EPOCHS,
         "2027-01-01 10:00:01,123 INFO [val] epoch=1 loss=0.31\n2027-01-01 10:00:01,125 INFO [train] epoch=1 loss=0.1\n",
         "val loss: 0.31, train loss: 0.05\n",
+        "data/val.csv loss: 0.31\ndata/train.csv loss: 0.05\n",
         "p50 loss: 0.31\np99 loss: 0.05\n",
         "loss: 0.31 (val)\nloss: 0.05 (train)\n",
         "epoch 1 class 0 loss: 0.31\nepoch 1 class 1 loss: 0.05\n",
@@ -66,8 +67,7 @@ def test_one_question_with_an_option_to_copy(tune, printed):
     assert tune(None, *meant[0]).returncode == 0
     assert [(trial.id, trial.value, trial.ignored) for trial in trials()] == [(0, 0.31, False), (1, 0.31, False)]
     assert Path("ran").read_text() == "0\n1\n"
-    is_label = meant[0][0] == "--minimize"
-    assert tune(None, *meant[0] * is_label, trials=3).returncode == tune(None, *meant[0], trials=4).returncode == 0
+    assert tune(None, trials=3).returncode == tune(None, *meant[0], trials=4).returncode == 0
     assert [trial.value for trial in trials()] == [0.31] * 4
 
     next(Path().glob("*.botui.jsonl")).unlink()  # in a new study the option is no answer, and must work by itself
@@ -117,6 +117,7 @@ def test_a_script_that_is_mended_instead_runs_anew(call):
         ("loss: 0.31 (ms)", "loss: 0.2 (s)"),
         ("loss: 0.31 items per second", "loss: 0.2 items per minute"),
         ("0.31", "train loss: 0.2"),
+        (EPOCHS.strip(), EPOCHS + "epoch 3 finetune loss: 0.2"),
     ],
 )
 def test_a_later_trial_in_another_form_stops_the_run_and_shows_both(tune, first, second):
@@ -134,6 +135,9 @@ def test_a_later_trial_in_another_form_stops_the_run_and_shows_both(tune, first,
     [
         ("val loss: 0.31", "val loss: nan\ntrain loss: 0.2", None),
         ("val loss: 0.31", "train loss: nan", None),
+        (EPOCHS, "epoch 1 loss: 0.1\nepoch 2 [diverged] loss: nan", None),
+        (EPOCHS, "epoch 1 loss: 0.1\nDiverged, loss: nan", None),
+        (EPOCHS, EPOCHS + "Saved epoch 2, loss: 0.1", 0.31),
         ("loss: 0.31", "loss: 0.2\nSaved checkpoint, loss: 0.1", 0.2),
         ("run a3f9 in /tmp/x loss: 0.31 ok=True", "run 77bc in /tmp/y loss: 0.2 ok=False", 0.2),
         ("epoch 1 loss: 0.31", "epoch 1 loss: 0.31\nepoch 2 loss: 0.2 (best)", 0.2),
@@ -152,8 +156,7 @@ def test_a_line_may_name_its_trials_options(call):
 def test_forms_that_agree_by_chance_are_asked_about_once_they_differ(tune):
     Path("out-0").write_text("train loss: 0\nval loss: 0\n")
     asked = tune("train loss: 0.1\nval loss: 0.31\n", "--study", "s.botui.jsonl")
-    assert ["--minimize", "val loss"] in options(asked).values()
-    assert tune(None, "--minimize", "val loss", "--study", "s.botui.jsonl", "--resume").returncode == 0
+    assert tune(None, *options(asked)["val loss: 0.31  (0.31, val loss)"], "--study", "s.botui.jsonl").returncode == 0
     assert [trial.value for trial in trials()] == [0, 0.31]
 
 
@@ -171,3 +174,65 @@ def test_one_rule_reads_every_metric(tune, noise):
     tune("loss: 1\nacc: 0.5 (best acc: 0.99)\n" + "x" * noise, "--study", "s.botui.jsonl")
     assert tune(None, "--maximize", "acc", "--resume", "--study", "s.botui.jsonl", trials=3).returncode == 0
     assert [trial.value for trial in trials()] == [0.5] * 3
+
+
+def test_a_label_for_the_metric_answers_too(tune):
+    tune("train loss: 0.1\nval loss: 0.31\n")
+    assert tune(None, "--minimize", "val loss").returncode == 0
+    assert [trial.value for trial in trials()] == [0.31] * 2 and Path("ran").read_text() == "0\n1\n"
+
+
+def test_lines_that_were_passed_over_do_not_continue_a_curve(tune):
+    asked = tune(EPOCHS + "epoch 3 finetune loss: 0.2\nepoch 4 finetune loss: 0.1\n")
+    assert tune(None, *next(iter(options(asked).values()))).returncode == 0
+    assert [trial.value for trial in trials()] == [0.31] * 2
+
+
+def test_an_offered_pattern_allows_a_new_mark_at_the_end_of_its_line(tune):
+    Path("out-1").write_text("epoch 1 loss: 0.8\nepoch 2 loss: 0.2 (best)\nepoch 2 loss: 0.9 (ema)\n")
+    asked = tune(EPOCHS + "epoch 2 loss: 0.9 (ema)\n")
+    assert tune(None, *next(iter(options(asked).values()))).returncode == 0
+    assert [trial.value for trial in trials()] == [0.31, 0.2]
+
+
+def test_a_corrected_answer_reads_the_earlier_trials_again(tune):
+    study = "--study", "s.botui.jsonl"
+    first, second = options(tune(EPOCHS + "max loss: 9\n", *study)).values()
+    tune(None, *first, *study)
+    refused = tune(None, *second, *study, trials=3)
+    assert refused.returncode == 2 and "your earlier answer" in refused.stderr
+    assert tune(None, *second, *study, "--resume", trials=3).returncode == tune(None, *study, trials=4).returncode == 0
+    assert [trial.value for trial in trials()] == [9] * 4
+
+
+def test_a_second_question_keeps_the_first_answer(tune):
+    Path("out-1").write_text(EPOCHS + "Gave up, final loss: 0.4\n")
+    *_, first = options(tune(EPOCHS + "Converged, final loss: 0.3\n")).values()
+    asked = tune(None, *first)
+    assert "Leave out the --pattern" in asked.stderr and tune(None, *first).stderr == tune(None).stderr
+    assert tune(None, *list(options(asked).values())[-1], trials=3).returncode == 0
+    assert [trial.value for trial in trials()] == [0.3, 0.4, 0.3]
+
+
+def test_the_best_of_a_curve_follows_the_direction(tune):
+    study = "--study", "s.botui.jsonl"
+    tune("loss: 0.6\nloss: 0.2\nloss: 0.5\n", "--result", "best", *study)
+    assert tune(None, "--maximize", "loss", "--resume", *study, trials=3).returncode == 0
+    assert [trial.value for trial in trials()] == [0.6] * 3
+
+
+def test_result_does_not_pool_lines_with_other_words(tune):
+    asked = tune("loss: 0.31 (val)\nloss: 0.05 (train)\n", "--result", "best")
+    assert asked.returncode == 2 and all(flags[0] == "--pattern" for flags in options(asked).values())
+
+
+def test_an_unfinished_bar_of_keras_is_no_step(tune):
+    epoch = "\r1/5 ━━━━ 0s 2ms/step - loss: 0.01\nSaving\n\b\b\r5/5 ━━━━ 0s 4ms/step - loss: {}\n"
+    assert tune(epoch.format(0.3) + epoch.format(0.4), "--result", "best", trials=1).returncode == 0
+    assert [(trial.value, trial.curve) for trial in trials()] == [(0.3, [0.3, 0.4])]
+
+
+def test_the_option_of_a_mean_says_all_that_it_does(tune):
+    folds = "".join(f"fold {n} acc: {n}\n" for n in range(3_000))
+    asked = tune(EPOCHS + folds, "--minimize", "loss", "--maximize", "acc")
+    assert "(the mean of all such lines; loss is then averaged too)" in asked.stderr

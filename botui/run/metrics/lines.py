@@ -8,6 +8,9 @@ LONGEST_LINE = 2**20  # bytes. A longer one comes in pieces that overlap, as if 
 OVERLAP = 2**13
 CURSOR_UP = "\v"  # stands for that escape code, by which one progress bar is drawn under another
 NESTED = "\x1f"  # parts a line from the keys that it stands under
+NESTED_IN_PATTERN = r"\x1f"
+# Keras always finishes a bar, but a callback that prints leaves an earlier state of it standing as a line.
+UNFINISHED_BAR = re.compile(r"(?<![^\n\r\x08]) *(\d+)/(?!\1 )\d+ (?:━+ \S+ \S+/step|\[[=>.]+\] - ETA:)[^\n\r\x08]*")
 HEADING = re.compile(r"""\s*["']?([\w./-]+)["']?: *[{\[]?\s*""")
 
 
@@ -34,6 +37,8 @@ class Stream:
         text = data.decode(errors="replace").replace("−", "-").replace("\ufeff", "").replace("\r\n", "\n")
         if "\x1b" in text:
             text = ESCAPE_CODES.sub("", text.replace("\x1b[A", CURSOR_UP))
+        if "/step" in text or "ETA:" in text:
+            text = UNFINISHED_BAR.sub("", text)
         has_headings = self._headings or re.search(r": *[{\[]? *[\n\r\x08\v]", text)
         return re.sub(rf"[^\n\r\x08{CURSOR_UP}]+", self._under_its_keys, text) if has_headings else text
 

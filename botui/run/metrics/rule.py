@@ -5,7 +5,7 @@ import re
 from array import array
 from collections import deque
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
@@ -21,6 +21,7 @@ HELD_OUT_WORDS = ("test", "val", "validation", "eval")
 COUNT = re.compile(  # a word and the number after it, unless that is a time or has a unit
     rf"""(?<![^\W_]|/)([^\W\d_]++)["']?[ :=#_(\["'-]{{0,3}}(\d++(?:\.\d++)?+)(?![:.-]\d|[\w%]| (?:{SPELT_UNIT})\b)"""
 )
+PATH = re.compile(r"(?<!\S)[^\s\d/]*+/[^\s\d]*+(?!\S)")  # without digits, which may count steps
 
 
 @dataclass(eq=False)
@@ -54,7 +55,21 @@ def choose(found: Sequence[Series], metrics: Collection[str], takes_lists: bool)
     first, *others = [each for each in found if each.values] or [last]
     if any(each.values.tobytes() != first.values.tobytes() for each in others):  # or they only say the same again
         return None
-    return Choice(first, first) if takes_lists or is_curve(first, metrics) else None
+    return Choice(first, first) if is_curve(first, metrics) or (takes_lists and is_list(first)) else None
+
+
+def continued(series: Series, others: Sequence[Series]) -> Series:
+    """A series, joined with any later lines in another form that count its steps on, or that end in NaN."""
+    for other in (each for each in others if each.values and each.began > series.lines[-1][0]):
+        steps = counts(series.lines[-1][1]).steps
+        if (steps and counts(other.first.line).steps > steps) or not math.isfinite(other.values[-1]):
+            series = replace(other, lines=deque([*series.lines, *other.lines]), values=series.values + other.values)
+    return series
+
+
+def is_list(series: Series) -> bool:
+    """Whether its lines differ only in their numbers, as those of folds do."""
+    return len({counts(line).words for _, line in series.lines}) == 1
 
 
 def is_curve(series: Series, metrics: Collection[str]) -> bool:
@@ -75,7 +90,7 @@ class Counts(NamedTuple):
     steps: tuple[float, ...]
     items: dict[str, str]  # whole numbers that count something else, such as folds or classes
     outer: dict[str, str]  # those of them that come before the steps
-    words: list[str]
+    words: tuple[str, ...]  # and paths, which tell apart the lines of one trial
 
     def differs_from(self, other: "Counts") -> bool:
         return self.words != other.words or any(other.items.get(word, n) != n for word, n in self.items.items())
@@ -92,7 +107,7 @@ def counts(line: str, metrics: tuple[str, ...] = ()) -> Counts:
             steps.append(float(match[2]))
         elif "." not in match[2] and not line.endswith(metrics, 0, match.end(1)):
             items[match[1]] = match[2]
-    return Counts(tuple(steps), items, outer, words(line[:2_000]))
+    return Counts(tuple(steps), items, outer, (*words(line[:2_000]), *PATH.findall(line[:2_000])))
 
 
 def _sums_up(last: Series, curve: Series) -> bool:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from botui.run.metrics import values
 from botui.run.metrics.forms import ANY_METRIC, BAR, Mention, form_of, mentions
-from botui.run.metrics.lines import CURSOR_UP, NESTED, Stream
+from botui.run.metrics.lines import CURSOR_UP, NESTED, NESTED_IN_PATTERN, Stream
 from botui.run.metrics.rule import Series
 
 MOST_METRICS, MOST_FORMS, MOST_SHAPES = 200, 100, 10_000
@@ -184,7 +184,9 @@ class Scanner:
         return found[form]
 
     def _last_match(self, name: str, line: str) -> re.Match[str] | None:
-        matches = self._patterns[name].finditer(line.rpartition(NESTED)[2])
+        """A pattern sees the keys that a line stands under only if it spells the character that ends them."""
+        pattern = self._patterns[name]
+        matches = pattern.finditer(line if NESTED_IN_PATTERN in pattern.pattern else line.rpartition(NESTED)[2])
         return next((each for each in reversed([*matches]) if each[each.re.groups] is not None), None)
 
     def _read_value(self, name: str, series: Series, line: str) -> values.Reading:
