@@ -20,10 +20,11 @@ def infer_parameter(name: str, values: Sequence[Any], settings: Iterable[object]
         )
     counts = Counter(values)
     if not isinstance(values[0], str):
+        if len(counts) > MOST_LEVELS:
+            return span_of(values)
         uses = Counter(value for value, _ in set(zip(values, settings, strict=False)))
         recur = min(counts.values()) >= ROWS_PER_LEVEL and min(uses.values(), default=2) > 1
-        are_few = len(counts) == 1 or (len(counts) <= MOST_LEVELS and recur)
-        return levels(values) if are_few else span_of(values)
+        return levels(values) if recur or len(counts) == 1 else span_of(values)
     try:
         return Choice(sorted(counts, key=lambda option: (casefold(option), option)))
     except BotuiError as error:
