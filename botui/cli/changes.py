@@ -17,7 +17,7 @@ from botui.core.spec import parse_number
 from botui.core.state import State
 from botui.core.values import Value
 from botui.study.imports import Changes
-from botui.study.rows import Source
+from botui.study.rows import Answer, Source
 
 
 def described(said: Space, files: Mapping[str, str], kept: Space) -> Space:
@@ -105,8 +105,9 @@ def sources(paths: Sequence[str], old: State | None, said: Change, corrected: bo
         raise BotuiError(
             "A table is either --corrected or a --new-batch; give one, and bring the others in a later call."
         )
-    if (corrected or new_batch) and not paths:
-        raise BotuiError(f"--{'corrected' if corrected else 'new-batch'} is about a table, so give that with --from.")
+    answer: Answer | None = "corrected" if corrected else "new-batch" if new_batch else None
+    if answer and not paths:
+        raise BotuiError(f"--{answer} is about a table, so give that with --from.")
     if not paths:
         return []
     from botui.tables import read_source  # slow to import
@@ -114,11 +115,7 @@ def sources(paths: Sequence[str], old: State | None, said: Change, corrected: bo
     whole = said.after(old.definition) if old else said
     outcomes = outcomes_of(whole.objectives or (), whole.require or ())
     earlier = [trial.params for trial in old.trials.values()] if old else []
-    found = (read_source(path, whole.space, outcomes, earlier) for path in paths)
-    return [
-        dataclasses.replace(each, answer="corrected" if corrected else "new-batch" if new_batch else None)
-        for each in found
-    ]
+    return [dataclasses.replace(read_source(path, whole.space, outcomes, earlier), answer=answer) for path in paths]
 
 
 def remark(old: State | None, state: State, said: Change, brought: Sequence[Changes]) -> None:

@@ -40,7 +40,7 @@ def run(study: Study, path: str) -> int:
 
     state = study.state
     control.forget_remarks(study)
-    if state.spent and not any(trial.transcript for trial in state.trials.values()):
+    if state.spent and not state.in_question:
         _say(f"{path} has {state.ended} ended trials already, and -n is the total; raise it to go on.")
     else:
         _say(f"Resuming {path} after {state.ended} trials." if state.ended else f"Saving to {path}.")

@@ -68,6 +68,11 @@ class State:
         return self._counted("failed")
 
     @cached_property
+    def in_question(self) -> list[Trial]:
+        """The trials that wait for the user to say which line of their output is the result."""
+        return [trial for trial in self.trials.values() if trial.transcript]
+
+    @cached_property
     def stopped_early(self) -> list[Trial]:
         return self._counted("stopped")
 

@@ -10,7 +10,10 @@ FEW_LINES = 100  # in a block that takes no time to read
 
 
 class Backlog:
-    """It passes blocks on in their order, each with whether it is from standard output. It is true while some wait."""
+    """A queue of a command's output, which is true while blocks wait in it.
+
+    `read` gets the blocks in their order, each with whether it is from standard output.
+    """
 
     def __init__(self, read: Callable[[bytes, bool], None]) -> None:
         self._read = read

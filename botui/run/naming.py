@@ -68,7 +68,7 @@ def is_spare(journal: Journal, is_live: bool) -> bool:
     """A study that has just been given its budget is about to run."""
     if not (state := journal.read()):
         return True
-    has_work = state.done or any(trial.transcript for trial in state.trials.values())
+    has_work = state.done or state.in_question
     return bool(state.command) and not (has_work or is_live or isinstance(journal.events[-1], Budget))
 
 

@@ -4,10 +4,12 @@ import math
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 from msgspec.structs import replace
 
+from botui.core.arrays import Array
 from botui.core.definition import Definition
 from botui.core.events import Command, Form, Reduction, Told
 from botui.core.goals import WALLTIME, Outcome
@@ -58,8 +60,9 @@ class Reader:
 
 
 class Output:
-    """Feed it the bytes of each stream in the order that they come, and then an empty block for each.
+    """One trial's output, read as it comes.
 
+    Give `feed` the bytes of each stream in their order, and then an empty block for each. Only then ask for the result.
     `on_steps` gets the new values of the first objective's curve, with NaN for one that is no number.
     """
 
@@ -95,7 +98,7 @@ class Output:
     def told(self, trial_id: int, duration: float) -> Told:
         """What the output says, if the command has ended well. With a question, it has a transcript."""
         definition = self.reader.definition
-        chosen = {name: each for name in self.scanner.found if self.candidates(name) and (each := self._choice(name))}
+        chosen = self._chosen
         readings = self._readings(chosen)
         if WALLTIME in definition.outcomes:
             readings[WALLTIME] = Reading(repr(duration))
@@ -121,7 +124,7 @@ class Output:
 
     def undecided(self) -> list[str]:
         """The outcomes for which only the user can tell which line is the result."""
-        return [name for name in self.reader.printed if self.candidates(name) and not self._choice(name)]
+        return [name for name in self.reader.printed if self.candidates(name) and name not in self._chosen]
 
     def form(self, choice: Choice) -> Form:
         """How later trials know the same lines again."""
@@ -129,7 +132,13 @@ class Output:
         is_step = len(result.values) > 1 or rule.counts(result.first.line).steps
         return Form(result.form, choice.curve.form, None if is_step else " ".join(remark(result.first, self.settings)))
 
+    @cached_property
+    def _chosen(self) -> dict[str, Choice]:
+        """By metric, the lines that give its result, where that needs no question."""
+        return {name: each for name in self.scanner.found if self.candidates(name) and (each := self._choice(name))}
+
     def _choice(self, name: str) -> Choice | None:
+        """The lines of a form that the study knows, or else those that the rule picks. None is a question."""
         found, metrics = self.candidates(name), self.reader.printed
         known = self.reader.forms.get(name, ())
         passed_over = [words_of(each) for form in known for each in form.passed_over]
@@ -157,8 +166,8 @@ class Output:
         result = self.reader.result
         best, length = 0, 0
         if result == "best" and (leader := self.reader.leader) and leader.metric in chosen:
-            losses = leader.losses(np.array(chosen[leader.metric].curve.values))
-            best, length = int(np.append(np.where(np.isfinite(losses), losses, np.inf), np.inf).argmin()), len(losses)
+            values = np.array(chosen[leader.metric].curve.values)
+            best, length = best_step(leader, values), len(values)
         readings = {}
         for name, (series, curve) in chosen.items():
             is_chosen_alone = any(form.pattern for form in self.reader.forms.get(name, ())) and series is not curve
@@ -166,10 +175,8 @@ class Output:
             if steps < 2 or is_chosen_alone or not (result == "mean" or steps == length):
                 readings[name] = self.scanner.reading(name, series)
                 continue
-            last, value = (
-                self.scanner.reading(name, curve),
-                sum(curve.values) / steps if result == "mean" else curve.values[best],
-            )
+            last = self.scanner.reading(name, curve)
+            value = sum(curve.values) / steps if result == "mean" else curve.values[best]
             garbled = "its unit changes" if len(curve.units - {""}) > 1 else ""
             readings[name] = Reading(
                 repr(value),
@@ -189,6 +196,12 @@ class Output:
                 at: f"{2 if series.form.startswith('stderr') else 1}>{line}" for at, line in (*first, *series.lines)
             }
         return (*[CUT] * (not all(each.is_whole for each in found)), *(lines[at] for at in sorted(lines)))
+
+
+def best_step(outcome: Outcome, curve: Array) -> int:
+    """The index of a curve's best finite value, or 0 if it has none."""
+    losses = outcome.losses(curve)
+    return int(np.where(np.isfinite(losses), losses, np.inf).argmin()) if len(curve) else 0
 
 
 def _like(form: str, found: Iterable[Series]) -> Series | None:

@@ -63,7 +63,7 @@ def _set_up(study: Study, draft: Study, request: Request) -> tuple[list[Trial], 
         misleading = _false_start(old, request)
         run.set_aside(misleading)
         if _is_mended(old, command):
-            draft.drop(trial for trial in old.trials.values() if trial.transcript)
+            draft.drop(old.in_question)
             command = replace(command, since=old.next_id)
         elif request.resume:
             _accept_new_forms(draft)
@@ -83,9 +83,10 @@ def _set_up(study: Study, draft: Study, request: Request) -> tuple[list[Trial], 
 
 def _with_answers(request: Request, old: State | None) -> Command:
     """Under --resume, another --pattern corrects an answer, unless the command has changed in more than that."""
-    corrected = questions.with_answers(request.command, old, may_correct=True)
-    if old and request.resume and not _is_mended(old, corrected):
-        return corrected
+    if old and request.resume:
+        corrected = questions.with_answers(request.command, old, may_correct=True)
+        if not _is_mended(old, corrected):
+            return corrected
     return questions.with_answers(request.command, old)
 
 

@@ -59,7 +59,7 @@ class Question:
 
 def open_question(state: State) -> Question | None:
     """The question that has stopped a study's run, until it is answered."""
-    for trial in (each for each in state.trials.values() if each.transcript):
+    for trial in state.in_question:
         assert state.command
         output = reread.of_transcript(Reader.of(state, state.command), trial)
         if metrics := output.undecided():
@@ -102,7 +102,7 @@ def with_answers(command: Command, state: State | None, may_correct: bool = Fals
     answers = dict(state.command.answers)
     new = {name: regex for name, regex in command.patterns.items() if regex != answers.get(name, Form()).pattern}
     answers |= {name: Form(pattern=regex) for name, regex in new.items() if may_correct and name in answers}
-    if (question := open_question(state)) and (pattern := new.get(question.metric)):
+    if new and (question := open_question(state)) and (pattern := new.get(question.metric)):
         offered = {each.form.pattern: each.form for each in question.options}
         answers[question.metric] = offered.get(pattern, Form(pattern=pattern))
     answers = {name: form for name, form in answers.items() if command.patterns.get(name, form.pattern) == form.pattern}

@@ -14,7 +14,7 @@ from botui.core.goals import WALLTIME, outcomes_of
 from botui.core.state import State
 from botui.core.trial import Trial
 from botui.run import logs
-from botui.run.output import CUT, Output, Reader
+from botui.run.output import CUT, Output, Reader, best_step
 from botui.study import Study, imports
 from botui.study.curves import Follower
 from botui.study.results import retold
@@ -69,7 +69,7 @@ def under_new_result(study: Study, reader: Reader) -> None:
         told = _replayed(reader, trial, logs.whole(Path(study.journal.name), trial) or "")
         if names == [reader.followed] and not told.lines and len(trial.steps) == max(trial.steps, default=0):
             curve = np.array(trial.curve if state.has_curve(trial) else [trial.metrics[names[0]]])
-            best = curve[np.nanargmin(state.outcomes[names[0]].losses(curve))]
+            best = curve[best_step(state.outcomes[names[0]], curve)]
             value = float({"best": best, "mean": curve.mean(), "last": curve[-1]}[reader.result or "last"])
             told = retold(trial, metrics={names[0]: value} if np.isfinite(value) else {})
         if not told.metrics.keys() >= {*names}:
@@ -80,7 +80,7 @@ def under_new_result(study: Study, reader: Reader) -> None:
 
 def settle(study: Study, reader: Reader) -> None:
     """Read each trial that raised a question again. One whose kept output does not give its result runs again."""
-    for trial in [each for each in study.state.trials.values() if each.transcript]:
+    for trial in study.state.in_question:
         follower, is_cut = Follower(trial.id), trial.transcript[0] == CUT
         told = of_transcript(reader, trial, None if is_cut else follower).told(trial.id, trial.duration or 0.0)
         if told.transcript:

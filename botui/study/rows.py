@@ -3,7 +3,7 @@
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, TypeAlias
 
 from msgspec.structs import replace
 
@@ -12,6 +12,8 @@ from botui.core.events import Asked, Event, Ignored, Told
 from botui.core.space import Params
 from botui.core.trial import Trial
 from botui.study.results import valid_metrics
+
+Answer: TypeAlias = Literal["corrected", "new-batch"]
 
 GONE = ""  # the digest of a row that has left its table, or whose table's name has gone to a new batch
 SHOWN_DIGITS = range(6, 18)  # a spreadsheet saves a number as it shows it, to six digits at the least
@@ -79,7 +81,7 @@ class Source:
     name: str  # as the user gave it
     key: str  # the same however the file is reached
     rows: list[Row]
-    answer: Literal["corrected", "new-batch"] | None = None  # what the user says of rows that have changed or gone
+    answer: Answer | None = None  # what the user says of rows that have changed or gone
 
 
 def shows(cell: object, value: object) -> bool:

@@ -144,14 +144,10 @@ class Review(App[Survey]):
                 line.detail, "Change the limit, or clear the line for none.", lambda text: self._limit(line, text)
             )
         elif line.role != "result":
-            has_values = bool(self.found.table.column(line.name).counts)
-            text = (
-                write_parameter(space[line.name])
-                if line.name in space
-                else self.found.spec_of(line.name)
-                if has_values
-                else ""
-            )
+            if line.name in space:
+                text = write_parameter(space[line.name])
+            else:
+                text = self.found.spec_of(line.name) if self.found.table.column(line.name).counts else ""
             hint = f"What may {line.name} be? Write a range as 30..110 or 30..110:step=5, and options as a,b,c."
             self._edit(text, hint, lambda text: self._range(line.name, text))
 

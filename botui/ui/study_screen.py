@@ -172,7 +172,7 @@ class StudyScreen(Viewer):
     def _ask_for_the_line(self, state: State | None = None) -> bool:
         """Show the question that has stopped the run, if there is one. Its answer sets the run going again."""
         state = state or self._state
-        if not any(trial.transcript for trial in state.trials.values()) or self.study.runners.live():
+        if not state.in_question or self.study.runners.live():
             return False
         from botui.run import questions  # slow to import
 

@@ -26,10 +26,8 @@ class Stream:
         block = block or b"\n"
         self._unended += block
         if last_break := max(map(block.rfind, (b"\n", b"\r", b"\b"))) + 1:
-            data, self._unended = (
-                self._unended[: len(self._unended) - len(block) + last_break],
-                bytearray(block[last_break:]),
-            )
+            data = self._unended[: len(self._unended) - len(block) + last_break]
+            self._unended = bytearray(block[last_break:])
         elif len(self._unended) > LONGEST_LINE:
             data, self._unended = self._unended + b"\r", self._unended[-OVERLAP:]
         else:

@@ -34,7 +34,7 @@ class Slot(NamedTuple):
 
 
 class Scanner:
-    """Give it the bytes of each stream in the order that they come, and then an empty block for each.
+    """Finds the metrics in a command's output. `feed` takes each stream's bytes in order, and then an empty block.
 
     `outcomes` are sought under any name, and `patterns` replace that search. `bare` is the outcome that a line of only
     a number gives. The words in `settings` differ from trial to trial, and so are no part of a form.
@@ -158,10 +158,8 @@ class Scanner:
         slots = []
         for name in dict.fromkeys([*self._outcomes, *(name for name in names if name in self.found)]):
             for mention in [] if name in self._patterns else mentions(line, name, self._outcomes):
-                series, reading = (
-                    self._series(name, form_of(mention, stdout, self._settings), mention),
-                    values.read(mention.tail),
-                )
+                series = self._series(name, form_of(mention, stdout, self._settings), mention)
+                reading = values.read(mention.tail)
                 sign = line.count(":", 0, mention.value_start) + line.count("=", 0, mention.value_start) - 1
                 is_plain = reading.is_number and numbers[sign] == reading.number
                 slots.append(Slot(name, series, sign if is_plain else None))

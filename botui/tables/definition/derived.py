@@ -81,7 +81,10 @@ def _with_constants(formula: str, constants: Sequence[Column]) -> str:
 
 
 def _by_formula(table: Table, name: str, terms: tuple[str, ...], formula: str) -> Derived:
-    """It is written with the decimals of its cells, up to six digits, and enough to show a thousandth of its range."""
+    """A column that a formula gives.
+
+    Its values get the decimals that its cells have, up to six digits, and enough to show a thousandth of its range.
+    """
     values = list(table.numbers(table.column(name)).values()) or [0.0, 1.0]
     leading = math.floor(math.log10(max(values) - min(values) or abs(values[0]) or 1))
     places = max(3 - leading, min(max(map(decimals, values[:200])), 5 - leading))

@@ -20,9 +20,8 @@ UNIT = re.compile(
     r"|[kM]?Pa|[mµμunk]?(?:M|mol|[gLlmVW])(?:/(?:m?[Ll]|min|h|s))?|cm|mA|k?Hz|[$€£¥]"
 )
 FORMULA = re.compile(r"'*[=+\-@\s]")  # what a spreadsheet would evaluate, or trim first
-FORMULA_ERROR = re.compile(
-    r"#(?:[^\W\d_][\w/ ]*[!?]|N/[AD]|NV|¡.+!|¿.+\?)|(?:Err|Fehler) ?: ?\d{3}"
-)  # #DIV/0!, Err:502
+# What a spreadsheet shows for a formula that has failed, such as #DIV/0! or Err:502.
+FORMULA_ERROR = re.compile(r"#(?:[^\W\d_][\w/ ]*[!?]|N/[AD]|NV|¡.+!|¿.+\?)|(?:Err|Fehler) ?: ?\d{3}")
 
 _TYPED = str.maketrans("−–—‐‑‘’“”．，％＋－", "-----''\"\".,%+-")  # noqa: RUF001
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\ufeff\u00ad"))

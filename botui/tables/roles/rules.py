@@ -20,6 +20,7 @@ class Role(NamedTuple):
 
 
 SAID = {"set": Role("set"), "measured": Role("measured", "measured"), "label": Role("label", "ignored")}
+BY_NAME = Role("measured", "named like a result")
 SAME_GAPS = Role("measured", "a result: it is empty where the objective is")
 UNFILLED = Role("label", "empty; if it is an input, give its range or options with -p")
 FEWEST_NAMED = 4  # experiments, below which any text may differ in each
@@ -37,7 +38,7 @@ def propose(table: Table, settings: Settings) -> dict[str, Role]:
     def inputs() -> list[Column]:
         return [column for column in columns if (roles[column] or SAID["set"]).kind == "set"]
 
-    measured = [*goals, *(column for column, role in roles.items() if role and role.why == "named like a result")]
+    measured = [*goals, *(column for column, role in roles.items() if role == BY_NAME)]
     waiting = waiting or [row for row, cells in enumerate(results.rows) if set(cells.values()) == {"failed"}]
     planned = [row for row in waiting if not all(each.gaps[row] for each in inputs())]  # not merely numbered ahead
     for column in (each for each in columns if not roles[each]):
@@ -68,7 +69,7 @@ def _by_itself(table: Table, column: Column, settings: Settings, has_results: bo
         return Role("label", "not among the inputs")
     if not column.counts:
         return Role("label", "empty") if has_results else UNFILLED
-    return Role("measured", "named like a result") if column.numeric and names.is_result(column.name) else None
+    return BY_NAME if column.numeric and names.is_result(column.name) else None
 
 
 def _by_its_place(

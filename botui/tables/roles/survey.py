@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import groupby
 
 from msgspec import structs
@@ -58,7 +59,7 @@ class Survey:
         """The columns that are set, the derived ones among them."""
         return self._named("set")
 
-    @property
+    @cached_property
     def questions(self) -> dict[str, str]:
         """The columns that only the user can settle, each with the reason."""
         found = {name: self.roles[name].why for name in self._named(None)}

@@ -54,10 +54,8 @@ def _in_full(row: Row, state: State, outcomes: Mapping[str, Outcome]) -> Row:
     """With what an export leaves out: how the trial ended, and its curve."""
     if not row.told or row.state != (trial := state.trials[row.number]).state:
         return row
-    told, first = (
-        retold(trial, metrics=row.told.metrics, lacking=row.told.lacking, forms={}, transcript=()),
-        next(iter(state.outcomes)),
-    )
+    told = retold(trial, metrics=row.told.metrics, lacking=row.told.lacking, forms={}, transcript=())
+    first = next(iter(state.outcomes))
     if state.has_curve(trial) and next(iter(outcomes)) == _named_objective(state, outcomes).get(first, first):
         values = tuple(None if math.isnan(value) else value for value in trial.curve)
         told = structs.replace(told, steps=tuple(trial.steps), values=values)
