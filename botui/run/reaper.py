@@ -18,6 +18,8 @@ from pathlib import Path
 
 import psutil
 
+LOAD_SECONDS = 0.5  # how long to wait for a process to load its program. Until then, its mark cannot be seen.
+
 _starting = threading.Lock()
 
 
@@ -32,17 +34,26 @@ class Family:
     leaders: set[int] = field(default_factory=set)
     elders: set[int] = field(default_factory=set)  # processes that were there before, and so need no look
     _known: set[psutil.Process] = field(default_factory=set)
+    _may_be_incomplete: bool = False  # whether the last search for members met a process that was loading its program
     pipes: ExitStack = field(default_factory=ExitStack)
 
     def members(self) -> set[psutil.Process]:
         found = set()
         parents = {}
+        self._may_be_incomplete = False
         for pid in set(psutil.pids()) - self.elders:
             with suppress(psutil.Error, OSError):
-                if (process := psutil.Process(pid)).status() != psutil.STATUS_ZOMBIE:
-                    parents[process] = process.ppid()
-                    if process in self._known or os.getsid(pid) in self.leaders or self._is_marked(process):
+                process = psutil.Process(pid)
+                if (status := process.status()) == psutil.STATUS_ZOMBIE:
+                    continue
+                parents[process] = process.ppid()
+                if process in self._known or os.getsid(pid) in self.leaders:
+                    found.add(process)
+                elif variables := process.environ():
+                    if any(name.startswith(self.mark) for name in variables):
                         found.add(process)
+                elif status in (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP):
+                    self._may_be_incomplete = True  # in the middle of exec(), the environment reads as empty
         newest = found
         while pids := {process.pid for process in newest}:
             newest = {process for process, parent in parents.items() if parent in pids} - found
@@ -62,14 +73,16 @@ class Family:
                     process.terminate()
 
     def kill(self) -> None:
-        """Again and again, since a member may fork meanwhile."""
+        """Kill every member. The search is repeated, since one may fork meanwhile or still be loading its program."""
         killed: set[psutil.Process] = set()
-        while left := self.members() - killed:
+        deadline = time.monotonic() + LOAD_SECONDS
+        while (left := self.members() - killed) or (self._may_be_incomplete and time.monotonic() < deadline):
             self._signal_groups(signal.SIGKILL)  # first, or a shell would outlive its child and start the next one
             for process in left:
                 with suppress(psutil.Error):
                     process.kill()
             killed |= left
+            time.sleep(0.001)
         self._signal_groups(signal.SIGKILL)  # a member may have been given the number of an elder that has died
 
     def lead(self, leader: int) -> None:
@@ -87,9 +100,6 @@ class Family:
         for leader in self.leaders:
             with suppress(OSError):
                 os.killpg(leader, number)
-
-    def _is_marked(self, process: psutil.Process) -> bool:
-        return any(name.startswith(self.mark) for name in process.environ())
 
 
 @contextmanager
@@ -127,5 +137,5 @@ if __name__ == "__main__":
     for line in sys.stdin:
         (orphans.leaders.add if line[0] == "+" else orphans.leaders.discard)(int(line[1:]))
     orphans.kill()
-    time.sleep(0.2)  # a trial that was just starting has no mark until it has been loaded
+    time.sleep(LOAD_SECONDS)  # a trial that was just starting has no mark until it has been loaded
     orphans.kill()

@@ -119,6 +119,13 @@ def test_a_daemon_is_ended_with_its_own_trial_alone(trial, tmp_path):
     assert first.result().exit_status == 0 and until(lambda: not alive(*pids_in(tmp_path / "first")))
 
 
+def test_a_daemon_that_starts_as_its_trial_ends_does_not_outlive_it(trial, tmp_path):
+    """Each `env` loads the next, so that the daemon is likely to be in the middle of exec() when it is looked for."""
+    for _ in range(30):
+        trial(f"(setsid {'env ' * 30} sleep 99 >&- 2>&- & echo $! >> pids); sleep 0.005")
+    assert until(lambda: not any(map(alive, pids_in(tmp_path / "pids"))), seconds=20)
+
+
 ON_LINUX = pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
 
 
