@@ -19,11 +19,13 @@ from botui.tables.columns.column import Column
 from botui.tables.columns.table import Table
 from botui.tables.files.cells import decimals
 from botui.tables.roles.formulas import Link
+from botui.tables.roles.links import usual_values
 
 
 def derivations(table: Table, links: Mapping[str, Link], space: Space, rows: Sequence[Params]) -> dict[str, Derived]:
     """The derived columns, and the descriptors that their formulas name. `rows` has each row's setting."""
     found = {}
+    described = [name for each in space.values() if each.descriptors for name in each.descriptors.names]
     for name, link in links.items():
         if not link.formula:
             found[name] = _by_lookup(table, name, link.leaders[0], space, rows)
@@ -31,9 +33,6 @@ def derivations(table: Table, links: Mapping[str, Link], space: Space, rows: Seq
         text = _with_constants(
             link.formula, [table.column(each) for each in link.leaders if each not in (*space, *links)]
         )
-        described = [
-            each for parameter in space.values() if parameter.descriptors for each in parameter.descriptors.names
-        ]
         terms = tuple(parse_arithmetic(text, [*space, *links, *described]).aliases.values())
         if not terms:
             raise BotuiError(f"The formula of {name!r} names no input; write one such as a + b.")
@@ -97,8 +96,10 @@ def _by_lookup(table: Table, name: str, key: str, space: Space, rows: Sequence[P
     column = table.column(name)
     numbers = table.numbers(column) if column.numeric else {}
     cells = {index: numbers.get(text, text) for index, text in enumerate(column.texts) if not column.gaps[index]}
-    pairs = Counter((rows[index][key], cell) for index, cell in cells.items() if key in rows[index])
-    lookup: dict[Value, Value] = dict(pair for pair, _ in reversed(pairs.most_common()))
+    pairs = Counter[tuple[Value, Value]](
+        (rows[index][key], cell) for index, cell in cells.items() if key in rows[index]
+    )
+    lookup = usual_values(pairs)
     if (described := space[key].descriptors) and name in described.names:  # it has the untried options too
         lookup = described.column(name) | lookup
     values = Choice([next(iter(lookup.values()), "")]).including(lookup.values())

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 
@@ -17,6 +18,9 @@ from botui.tables.settings import Settings
 
 MOST_INPUTS = 50
 LIKELY = 0.05  # how rarely luck may make a lookup hold in which each option has a value of its own
+
+Option = TypeVar("Option")
+Cell = TypeVar("Cell")
 
 
 def find_links(inputs: Sequence[Column], settings: Settings, stated: Mapping[str, Link]) -> dict[str, Link]:
@@ -103,8 +107,8 @@ def _lookup(column: Column, key: Column, rows: Sequence[int]) -> Link | None:
     Where too few options recur to tell, it is uncertain if each has a value of its own.
     """
     pairs = Counter(pair for row in rows[:1_000] if None not in (pair := (key.keys[row], column.keys[row])))
-    usual = {option: count for (option, _), count in reversed(pairs.most_common())}
-    repeats, slips = pairs.total() - len(usual), pairs.total() - sum(usual.values())
+    usual = usual_values(pairs)
+    repeats, slips = pairs.total() - len(usual), pairs.total() - sum(pairs[pair] for pair in usual.items())
     if slips > MOST_DEPARTING * repeats or column.distinct < 2:
         return None
     counts = Counter(value for _, value in pairs.elements()).values()
@@ -115,10 +119,15 @@ def _lookup(column: Column, key: Column, rows: Sequence[int]) -> Link | None:
     return Link((key.name,), is_certain=False) if is_one_to_one and not slips and pairs.total() > 3 else None
 
 
+def usual_values(pairs: Counter[tuple[Option, Cell]]) -> dict[Option, Cell]:
+    """Each option's commonest value, from counts of (option, value) pairs. A tie goes to the first counted."""
+    return dict(pair for pair, _ in reversed(pairs.most_common()))
+
+
 def departures(column: Column, key: Column) -> tuple[int, ...]:
     """The rows in which a column does not have the value that is usual for the key's option."""
     pairs = list(zip(key.keys, column.keys, strict=True))
-    usual = dict(pair for pair, _ in reversed(Counter(pair for pair in pairs if None not in pair).most_common()))
+    usual = usual_values(Counter(pair for pair in pairs if None not in pair))
     return tuple(
         row for row, (option, value) in enumerate(pairs) if value is not None and value != usual.get(option, value)
     )
