@@ -13,14 +13,14 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 BLOCK = re.compile(r'^```(\w+)(?: title="(.+?)")?\n(.*?)^```', re.MULTILINE | re.DOTALL)
 PLAIN = re.compile(r"""botui (?:[-\w .,:=/]|\{\w+\}|'[^']*'|"[^"$`\\!]*")+""")
 
 
 @pytest.mark.skipif(not shutil.which("xz"), reason="needs xz")
 @pytest.mark.parametrize(
-    "page", [page for page in PAGES if re.search("```(sh|python)", page.read_text("utf-8"))], ids=lambda page: page.name
+    "page", [page for page in PAGES if re.search("```(sh|python)", page.read_text("utf-8"))], ids=lambda page: page.stem
 )
 def test_the_commands_run(page, tmp_path, call, monkeypatch):
     shutil.copytree(ROOT / "docs" / "examples", tmp_path, dirs_exist_ok=True)
