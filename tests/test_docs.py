@@ -2,6 +2,7 @@
 
 import os
 import re
+import runpy
 import shlex
 import shutil
 import subprocess
@@ -26,11 +27,12 @@ def test_the_commands_run(page, tmp_path, call, monkeypatch):
     shutil.copytree(ROOT / "docs" / "examples", tmp_path, dirs_exist_ok=True)
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    namespace = {"__name__": "__main__"}  # a page's Python blocks build on each other
     for language, title, text in BLOCK.findall(page.read_text("utf-8")):
         if title:
             (tmp_path / title).write_text(text, "utf-8")
         elif language == "python":
-            exec(text, {"__name__": "__main__"})
+            exec(text, namespace)
         elif language == "sh":
             for commands, done in run(shortened(text), call):
                 assert done.returncode == 0, commands + done.stderr
@@ -50,6 +52,12 @@ def run(text, call):
             yield script, subprocess.run(["bash", "-ec", script], input="", capture_output=True, text=True)
         else:
             yield from ((line, call(*shlex.split(line)[1:])) for line in lines)
+
+
+def test_the_page_on_the_command_line_is_up_to_date(monkeypatch):
+    monkeypatch.setenv("COLUMNS", "40")  # the page must not follow the terminal
+    script = runpy.run_path(str(ROOT / "docs" / "command_line.py"))
+    assert script["PAGE"].read_text("utf-8") == script["page"](), "Run python docs/command_line.py"
 
 
 def test_the_links_lead_somewhere():
