@@ -4,10 +4,35 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from botui.api import Choice, Exhausted, Integer, Real, Study, Trial
+    from botui.api import (
+        BotuiError,
+        Choice,
+        Confirmation,
+        Contender,
+        Estimate,
+        Exhausted,
+        Integer,
+        Real,
+        Sample,
+        Study,
+        Trial,
+    )
     from botui.sampler import OptunaSampler as OptunaSampler
 
-__all__ = ["Choice", "Exhausted", "Integer", "Real", "Study", "Trial"]  # `import *` must not need Optuna
+# OptunaSampler is left out, so that `import *` does not need Optuna.
+__all__ = [
+    "BotuiError",
+    "Choice",
+    "Confirmation",
+    "Contender",
+    "Estimate",
+    "Exhausted",
+    "Integer",
+    "Real",
+    "Sample",
+    "Study",
+    "Trial",
+]
 
 _HOMES = dict.fromkeys(__all__, "botui.api") | {"OptunaSampler": "botui.sampler"}
 

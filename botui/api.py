@@ -1,8 +1,22 @@
 """The names that users import from `botui`."""
 
-from botui.core.errors import Exhausted
-from botui.core.parameters import Choice, Integer, Real
-from botui.core.trial import JudgedTrial as Trial
-from botui.study import Study
+from botui.core.errors import BotuiError, Exhausted
+from botui.core.space.parameters import Choice, Integer, Real
+from botui.core.trials import Trial
+from botui.engine.model.surrogate import Estimate
+from botui.study.analysis.confirmation import Confirmation, Contender, Sample
+from botui.study.study import Study
 
-__all__ = ["Choice", "Exhausted", "Integer", "Real", "Study", "Trial"]
+__all__ = [
+    "BotuiError",
+    "Choice",
+    "Confirmation",
+    "Contender",
+    "Estimate",
+    "Exhausted",
+    "Integer",
+    "Real",
+    "Sample",
+    "Study",
+    "Trial",
+]

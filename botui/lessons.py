@@ -8,18 +8,18 @@ from msgspec import structs
 from botui.core.arrays import Array, Columns
 from botui.core.definition import Definition
 from botui.core.errors import BotuiError, Exhausted, nearest
-from botui.core.formula import parse_arithmetic
 from botui.core.goals import Direction, Objective, Outcome
-from botui.core.parameters import Real
 from botui.core.pareto import hypervolumes, nondominated, reference_point
-from botui.core.space import Params, as_columns
+from botui.core.space.expressions import parse_arithmetic
+from botui.core.space.parameters import Real
+from botui.core.space.settings import Params, as_columns
 from botui.core.state import State
 from botui.core.strategy import Strategy
 from botui.engine.textbook import Textbook
-from botui.study import Study
-from botui.study.model import Model
+from botui.study import Store
+from botui.study.analysis import Model
 
-MOST_SAMPLES = 1_000  # an exact fit costs n³, and a lesson should stay quick
+MAX_SAMPLES = 1_000  # an exact fit costs n³, and a lesson should stay quick
 LARGEST = 1e150  # a value past this counts as undefined: its square would overflow
 METRIC, SECOND = "f", "g"
 
@@ -69,35 +69,35 @@ class Lesson:
         scale = self.strategy.length_scale * (span.high - span.low) / self.width
         return replace(self, space={"x": span}, strategy=structs.replace(self.strategy, length_scale=scale))
 
-    def begin(self) -> Study:
+    def begin(self) -> Store:
         """A study of this lesson, with its starting samples."""
         if np.isnan(self.on_grid()[1]).all():
             raise BotuiError(f"The formula {self.formula!r} is undefined or too large everywhere in the range.")
-        study = Study.given(Definition(dict(self.space), self.objectives, self.seed, strategy=self.strategy))
-        self.reset(study)
-        return study
+        store = Store.given(Definition(dict(self.space), self.objectives, self.seed, strategy=self.strategy))
+        self.reset(store)
+        return store
 
-    def reset(self, study: Study) -> None:
-        study.drop(study.state.trials)
+    def reset(self, store: Store) -> None:
+        store.drop(store.state.trials.values())
         for shares in self.starts:
             ranges = zip(self.space.items(), shares, strict=True)
-            self.sample(study, {name: p.low + share * (p.high - p.low) for (name, p), share in ranges})
+            self.sample(store, {name: p.low + share * (p.high - p.low) for (name, p), share in ranges})
 
-    def step(self, study: Study) -> None:
+    def step(self, store: Store) -> None:
         """Sample where the acquisition is highest."""
-        _check_room(study.state)
-        trial = study.ask()
-        study.tell(trial, self._observe(trial.params, trial.id))
+        _check_room(store.state)
+        trial = store.ask()
+        store.tell(trial.id, self._observe(trial.params, trial.id))
 
-    def sample(self, study: Study, params: Params) -> None:
+    def sample(self, store: Store, params: Params) -> None:
         """Sample where the student chooses."""
-        _check_room(study.state)
-        if not self.strategy.noise and any(trial.params == params for trial in study.state.trials.values()):
+        _check_room(store.state)
+        if not self.strategy.noise and any(trial.params == params for trial in store.state.trials.values()):
             raise BotuiError("That input has been sampled, and without noise it would give the same result.")
-        study.add(params, self._observe(params, study.state.next_id))
+        store.add(params, self._observe(params, store.state.next_id))
 
-    def undo(self, study: Study) -> None:
-        study.drop(list(study.state.trials)[len(self.starts) :][-1:])
+    def undo(self, store: Store) -> None:
+        store.drop(list(store.state.trials.values())[len(self.starts) :][-1:])
 
     def _observe(self, params: Params, trial_id: int) -> dict[str, float]:
         """Where one formula is undefined, the whole sample fails."""
@@ -114,8 +114,8 @@ def textbook(model: Model) -> Textbook:
 
 
 def _check_room(state: State) -> None:
-    if len(state.trials) >= MOST_SAMPLES:
-        raise Exhausted(f"A lesson ends at {MOST_SAMPLES:,} samples.")
+    if len(state.trials) >= MAX_SAMPLES:
+        raise Exhausted(f"A lesson ends at {MAX_SAMPLES:,} samples.")
 
 
 LESSONS = {
@@ -173,10 +173,10 @@ def run_race(lesson: Lesson) -> dict[str, Array]:
     """
     side = 20 if len(lesson.space) == 1 else 6
     budget, sign = side ** len(lesson.space), 1 if lesson.direction == "minimize" else -1
-    study, rng = lesson.begin(), np.random.default_rng(lesson.seed)
-    while len(study.state.trials) < budget:
-        lesson.step(study)
-    chosen = {name: np.array([trial.params[name] for trial in study.trials]) for name in lesson.space}
+    store, rng = lesson.begin(), np.random.default_rng(lesson.seed)
+    while len(store.state.trials) < budget:
+        lesson.step(store)
+    chosen = {name: np.array([trial.params[name] for trial in store.state.trials.values()]) for name in lesson.space}
     blind = {name: rng.uniform(p.low, p.high, 101 * budget) for name, p in lesson.space.items()}
     inputs = {"botui": chosen, "grid": lesson.on_grid(side)[0], "random": blind}
     runs = {name: lesson.losses(each).reshape(-1, budget, len(lesson.objectives)) for name, each in inputs.items()}

@@ -28,6 +28,7 @@ from botui.ui.batch import Batch
 from botui.ui.frame import Session
 from botui.ui.lesson_screen import LessonScreen
 from botui.ui.study_screen import StudyScreen
+from tests.stores import store_of
 
 FOLDER = Path(__file__).parent / "pictures"
 WIDE, HIGH = 12, 24  # of a cell, in pixels
@@ -152,7 +153,7 @@ def curves(scratch):
         cwd=folder,
         check=True,
     )
-    return partial(StudyScreen, Session("network.botui.jsonl", Study.open(folder / "network.botui.jsonl")))
+    return partial(StudyScreen, Session("network.botui.jsonl", store_of(Study.open(folder / "network.botui.jsonl"))))
 
 
 def run(scratch, name, *arguments):
@@ -161,7 +162,7 @@ def run(scratch, name, *arguments):
     path.parent.mkdir()
     shutil.copy(topics.__file__, path.parent)  # Python's own help texts
     subprocess.run([sys.executable, "-m", "botui", "run", "--headless", *arguments], cwd=path.parent, check=True)
-    return partial(StudyScreen, Session(path.name, Study.open(path)))
+    return partial(StudyScreen, Session(path.name, store_of(Study.open(path))))
 
 
 def xz_bytes(scratch):
@@ -187,9 +188,9 @@ async def main(scratch):
         "run": (partial(xz_bytes, scratch), "x x x"),
         "front": (partial(xz_front, scratch), "right left"),
         "curves": (partial(curves, scratch), "down " * 4),
-        "importance": (lambda: partial(StudyScreen, Session("network", network())), "v v v"),
+        "importance": (lambda: partial(StudyScreen, Session("network", store_of(network()))), "v v v"),
         "batch": (partial(reaction, scratch), "2"),
-        "options": (lambda: partial(StudyScreen, Session("ligands", ligands())), ""),
+        "options": (lambda: partial(StudyScreen, Session("ligands", store_of(ligands()))), ""),
     }
     for name in sys.argv[1:] or pictures:
         screen, keys = pictures[name]

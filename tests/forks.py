@@ -4,8 +4,8 @@ import multiprocessing
 from contextlib import contextmanager
 
 PRELOADED = [
-    *("botui.cli.request", "botui.cli.foreground", "botui.cli.standings"),
-    *("botui.engine.search", "botui.engine.stopping", "filelock", "numpy.ma"),
+    *("botui.cli.request", "botui.cli.foreground", "botui.report.confirmation"),
+    *("botui.engine.search", "botui.engine.early_stopping", "filelock", "numpy.ma"),
     "pytest",  # a fork imports the main program again
 ]
 

@@ -1,8 +1,9 @@
-from botui import Study
 from botui.core.definition import Change
 from botui.core.goals import Objective
 from botui.journal import FileJournal
 from botui.run.prepare import Request, prepare
+from botui.study.store import Store
+from tests.stores import public, store_of
 
 # Nine trials fall smoothly to clearly different levels. The tenth is far worse, and hangs unless it is stopped.
 CURVES = """awk 'BEGIN { for (step = 1; step <= ({trial} < 9 ? 30 : 20); step++)
@@ -11,6 +12,8 @@ CURVES = """awk 'BEGIN { for (step = 1; step <= ({trial} < 9 ? 30 : 20); step++)
 
 def prepared(path, space, metric, command, total=None, seed=None, starts=()):
     """A study to minimise a command's metric, as `botui run` leaves it before the first trial."""
-    study = Study.over(FileJournal(path))
-    prepare(study, Request(Change(space, (Objective(metric, "minimize"),), seed=seed), command, total, starts))
+    study = public(Store(FileJournal(path)))
+    prepare(
+        store_of(study), Request(Change(space, (Objective(metric, "minimize"),), seed=seed), command, total, starts)
+    )
     return study

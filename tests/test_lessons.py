@@ -11,9 +11,11 @@ from scipy.stats import norm
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF, ConstantKernel, Matern
 
-from botui import Exhausted, Real, sentences
+from botui import Exhausted, Real
 from botui.lessons import LESSONS, run_race, textbook
-from botui.study.model import Model
+from botui.report import sentences
+from botui.study.analysis.model import Model
+from tests.stores import public, store_of
 
 FUNCTIONS = {
     "peaks": lambda x: 0.9 * np.exp(-(((x - 0.25) / 0.1) ** 2)) + 1.4 * np.exp(-(((x - 0.7) / 0.07) ** 2)),
@@ -40,13 +42,13 @@ def expected_improvement(gain, sd):
 
 
 def curves(study, size=200):
-    model, span = Model(study.state), study.state.space["x"]
+    model, span = Model(store_of(study).state), store_of(study).state.space["x"]
     grid = {"x": np.linspace(span.low, span.high, size)}
     return model.of("f").predict(grid).mean, model.of("f").predict(grid).sd, model.acquisition(grid)
 
 
 def samples(study):
-    return [t.params["x"] for t in study.state.done], study.state.of("f").results
+    return [t.params["x"] for t in store_of(study).state.done], store_of(study).state.of("f").results
 
 
 @pytest.mark.parametrize("acquisition", ["ei", "ucb", "pi"])
@@ -62,7 +64,7 @@ def test_every_step_matches_the_textbook(name, acquisition):
         np.testing.assert_allclose(curves(study), [mean, sd, score], atol=1e-7)
         x.append(GRID[np.argmax(np.where(np.isin(GRID, x), -np.inf, score))])
         lesson.step(study)
-        assert study.trials[-1].params["x"] == pytest.approx(x[-1])
+        assert public(study).trials[-1].params["x"] == pytest.approx(x[-1])
 
 
 def test_the_first_lesson_takes_its_documented_steps():
@@ -70,13 +72,24 @@ def test_the_first_lesson_takes_its_documented_steps():
     study = lesson.begin()
     for _ in range(10):
         lesson.step(study)
-    assert [round(t.params["x"] * 199) for t in study.trials[3:]] == [0, 58, 73, 133, 143, 199, 140, 45, 185, 139]
+    assert [round(t.params["x"] * 199) for t in public(study).trials[3:]] == [
+        0,
+        58,
+        73,
+        133,
+        143,
+        199,
+        140,
+        45,
+        185,
+        139,
+    ]
 
 
 def test_the_noisy_lesson_minimises_from_an_empty_start():
     lesson = LESSONS["noisy"]
     study = lesson.begin()
-    assert study.trials == []
+    assert public(study).trials == []
     np.testing.assert_allclose(curves(study)[1], 1.5**0.5)
     for _ in range(40):
         lesson.step(study)
@@ -85,7 +98,7 @@ def test_the_noisy_lesson_minimises_from_an_empty_start():
     np.testing.assert_allclose(curves(study, 300), [mean, sd, expected_improvement(y.min() - mean, sd)], atol=1e-8)
     assert np.std(y - np.sin(3 * np.array(x)) - x * np.cos(x)) == pytest.approx(0.12, rel=0.3)
     assert len(set(x)) < len(x)
-    assert study.best.params["x"] == pytest.approx(3.587, abs=0.15)
+    assert public(study).best.params["x"] == pytest.approx(3.587, abs=0.15)
 
 
 @pytest.mark.parametrize(("kernel", "nu"), [("matern12", 0.5), ("matern32", 1.5), ("matern52", 2.5)])
@@ -101,20 +114,20 @@ def test_the_fitted_length_scale_is_the_likeliest():
         lesson.sample(study, {"x": x})
     x, y = samples(study)
     gp = GaussianProcessRegressor(RBF(0.05, (0.02, 0.5)), alpha=1e-6, n_restarts_optimizer=5, random_state=0)
-    found = textbook(Model(study.state)).likeliest_length_scale(0.02, 0.5)
+    found = textbook(Model(store_of(study).state)).likeliest_length_scale(0.02, 0.5)
     assert found == pytest.approx(gp.fit(np.c_[x], y).kernel_.length_scale, rel=0.01)
 
 
 def test_thompson_sampling_takes_the_top_of_the_draw_that_it_shows():
     study = lesson_with(acquisition="thompson").begin()
     drawn = curves(study)[2]
-    assert Model(study.state).propose().params["x"] == pytest.approx(GRID[np.argmax(drawn)])
+    assert Model(store_of(study).state).propose().params["x"] == pytest.approx(GRID[np.argmax(drawn)])
     assert np.interp(0.5, GRID, drawn) == pytest.approx(FUNCTIONS["peaks"](0.5), abs=0.02)
 
 
 def test_draws_have_the_posterior_mean_and_sd():
     study = LESSONS["peaks"].begin()
-    draws = Model(study.state).of("f").draw({"x": GRID}, 4000, np.random.default_rng(0))
+    draws = Model(store_of(study).state).of("f").draw({"x": GRID}, 4000, np.random.default_rng(0))
     np.testing.assert_allclose([draws.mean(0), draws.std(0)], oracle(*samples(study), GRID), atol=0.06)
 
 
@@ -129,14 +142,14 @@ def test_results_far_from_unit_scale_are_standardised(formula):
     study = lesson_with(formula=formula).begin()
     x, y = samples(study)
     mean, sd = oracle(x, (y - y.mean()) / y.std(), GRID)
-    assert textbook(Model(study.state)).standardises
+    assert textbook(Model(store_of(study).state)).standardises
     np.testing.assert_allclose(curves(study)[:2], [mean * y.std() + y.mean(), sd * y.std()], rtol=1e-6)
 
 
 def test_a_failure_counts_as_the_worst_result_only_for_choosing():
     study = lesson_with(formula="log(x - 0.3)").begin()
     x, y = samples(study)
-    assert [t.state for t in study.trials] == ["failed", "done", "done"]
+    assert [t.state for t in public(study).trials] == ["failed", "done", "done"]
     mean, sd = oracle([0.15, *x], [y.min(), *y], GRID)
     expected = [*oracle(x, y, GRID), expected_improvement(mean - y.max() - 0.01, sd)]
     np.testing.assert_allclose(curves(study), expected, atol=1e-8)
@@ -158,9 +171,9 @@ def test_undo_and_reset_reuse_no_id():
     lesson.step(study)
     lesson.undo(study)
     lesson.undo(study)
-    assert [t.id for t in study.trials] == [0, 1, 2]
+    assert [t.id for t in public(study).trials] == [0, 1, 2]
     lesson.reset(study)
-    assert [(t.id, t.params["x"]) for t in study.trials] == [(4, 0.15), (5, 0.5), (6, 0.85)]
+    assert [(t.id, t.params["x"]) for t in public(study).trials] == [(4, 0.15), (5, 0.5), (6, 0.85)]
 
 
 def test_branin_nears_one_of_its_minima():
@@ -168,7 +181,7 @@ def test_branin_nears_one_of_its_minima():
     study = lesson.begin()
     for _ in range(30):
         lesson.step(study)
-    assert 0.397887 <= study.best.value < 0.8
+    assert 0.397887 <= public(study).best.value < 0.8
 
 
 def two_curves(x):
@@ -190,21 +203,23 @@ def test_every_step_of_the_tradeoff_matches_the_textbook():
     lesson = LESSONS["tradeoff"]
     study, x = lesson.begin(), [0.15, 0.5, 0.85]
     for _ in range(10):
-        losses, model = two_curves(np.array(x)), Model(study.state)
+        losses, model = two_curves(np.array(x)), Model(store_of(study).state)
         means, sds = zip(*(oracle(x, each, GRID, ConstantKernel(0.5) * RBF(0.1)) for each in losses.T), strict=True)
         f, g = (model.of(metric).predict({"x": GRID}) for metric in "fg")
         np.testing.assert_allclose([-f.mean, g.mean, f.sd, g.sd], [*means, *sds], atol=1e-7)
-        assert sorted(trial.id for trial in study.front) == list(np.flatnonzero(moocore.is_nondominated(losses)))
-        score = expected_hypervolume_improvement(losses, study.state.reference, means, sds)
+        assert sorted(trial.id for trial in public(study).front) == list(
+            np.flatnonzero(moocore.is_nondominated(losses))
+        )
+        score = expected_hypervolume_improvement(losses, store_of(study).state.reference, means, sds)
         np.testing.assert_allclose(model.acquisition({"x": GRID}), score, atol=1e-7)
         x.append(GRID[np.argmax(np.where(np.isin(GRID, x), -np.inf, score))])
         lesson.step(study)
-        assert study.trials[-1].params["x"] == pytest.approx(x[-1])
+        assert public(study).trials[-1].params["x"] == pytest.approx(x[-1])
 
 
 def test_the_tradeoffs_score_is_the_mean_gain_in_hypervolume():
     study = LESSONS["tradeoff"].begin()
-    model, at, reference = Model(study.state), {"x": np.array([0.7])}, study.state.reference
+    model, at, reference = Model(store_of(study).state), {"x": np.array([0.7])}, store_of(study).state.reference
     losses, (f, g) = two_curves(np.array([0.15, 0.5, 0.85])), (model.of(metric).predict(at) for metric in "fg")
     draws = np.random.default_rng(0).normal(np.r_[-f.mean, g.mean], np.r_[f.sd, g.sd], (8000, 2))
     volumes = [moocore.hypervolume(np.vstack([losses, each]), ref=reference) for each in draws]
@@ -223,4 +238,4 @@ def test_a_mean_that_is_hardly_more_than_the_prior_gets_no_credit():
     study = lesson.begin()
     first = study.ask()
     assert first.why.best - first.why.mean < 0.02 and first.why.mean - first.why.low > 1
-    assert sentences.why(study.state, first).startswith("Uncertainty won in g")
+    assert sentences.why(store_of(study).state, first).startswith("Uncertainty won in g")

@@ -29,7 +29,7 @@ for module in pkgutil.walk_packages(botui.__path__, "botui."):
 
 def test_examples_are_quoted_for_every_shell():
     """cmd knows no single quotes, PowerShell takes backticks and $ for its own, and its version 5.1 drops a bare ""."""
-    texts = [page.read_text("utf-8") for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]]
+    texts = [page.read_text("utf-8") for page in [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]]
     texts += [verb.help for verb in botui.commands.values()]
     portable = "|".join(botui.commands.keys() - set(POSIX_VERBS))
     examples = re.findall(rf"^ *botui (?:{portable}) .*", "\n".join(texts), re.MULTILINE)

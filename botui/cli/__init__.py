@@ -12,7 +12,7 @@ from typing import NoReturn
 
 import click
 
-from botui.cli import confirm, journeys, learn, look, recommend, run, studies, tables
+from botui.cli import learn, look, options, run, studies, tables
 from botui.core.errors import BotuiError
 from botui.run.system import check_posix
 
@@ -22,7 +22,7 @@ POSIX_VERBS = ("run", "confirm", "stop")
 
 
 @click.group(
-    cls=journeys.Journeys,
+    cls=options.Journeys,
     invoke_without_command=True,
     subcommand_metavar="[VERB] ...",
     epilog="botui VERB --help has a verb's options, and an example.",
@@ -38,8 +38,8 @@ def botui(context: click.Context) -> None:
         check_posix()
 
 
-VERBS = (learn.learn, run.run, look.open_, run.stop, confirm.confirm, tables.suggest, studies.new, studies.ask)
-for verb in (*VERBS, studies.tell, studies.status, recommend.recommend, look.predict, tables.export):
+VERBS = (learn.learn, run.run, look.open_, run.stop, run.confirm, tables.suggest, studies.new, studies.ask)
+for verb in (*VERBS, studies.tell, studies.status, look.recommend, look.predict, tables.export):
     botui.add_command(verb)
 
 

@@ -5,19 +5,18 @@ from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
 
-from botui import sentences
 from botui.cli import options
 from botui.core import words
 from botui.core.definition import Change
 from botui.core.errors import BotuiError, series
 from botui.core.goals import outcomes_of
-from botui.core.parameters import Choice, Parameter
-from botui.core.space import Space, keeping_descriptors
-from botui.core.spec import parse_number
+from botui.core.space.parameters import Choice, Parameter
+from botui.core.space.settings import Space, keeping_descriptors
+from botui.core.space.spec import parse_number
+from botui.core.space.values import Value
 from botui.core.state import State
-from botui.core.values import Value
-from botui.study.imports import Changes
-from botui.study.rows import Answer, Source
+from botui.report import sentences
+from botui.study import ImportedTable, ImportReport, Resolution
 
 
 def described(said: Space, files: Mapping[str, str], kept: Space) -> Space:
@@ -27,7 +26,7 @@ def described(said: Space, files: Mapping[str, str], kept: Space) -> Space:
     """
     if not files:
         return said
-    from botui.tables.definition import descriptors  # slow to import
+    from botui.tables import descriptors  # slow to import
 
     if unnamed := [name for name, path in files.items() if not path]:
         raise BotuiError(f"--describe needs a file after {unnamed[0]}=, as in {unnamed[0]}=table.csv.")
@@ -99,13 +98,15 @@ def check_whole(said: Change) -> None:
         raise BotuiError("Say what to optimise with --minimize NAME or --maximize NAME, or with --target or --require.")
 
 
-def sources(paths: Sequence[str], old: State | None, said: Change, corrected: bool, new_batch: bool) -> list[Source]:
+def sources(
+    paths: Sequence[str], old: State | None, said: Change, corrected: bool, new_batch: bool
+) -> list[ImportedTable]:
     """The tables of --from, read in the light of the study as it is about to be."""
     if corrected and new_batch:
         raise BotuiError(
             "A table is either --corrected or a --new-batch; give one, and bring the others in a later call."
         )
-    answer: Answer | None = "corrected" if corrected else "new-batch" if new_batch else None
+    answer: Resolution | None = "corrected" if corrected else "new-batch" if new_batch else None
     if answer and not paths:
         raise BotuiError(f"--{answer} is about a table, so give that with --from.")
     if not paths:
@@ -115,10 +116,10 @@ def sources(paths: Sequence[str], old: State | None, said: Change, corrected: bo
     whole = said.after(old.definition) if old else said
     outcomes = outcomes_of(whole.objectives or (), whole.require or ())
     earlier = [trial.params for trial in old.trials.values()] if old else []
-    return [dataclasses.replace(read_source(path, whole.space, outcomes, earlier), answer=answer) for path in paths]
+    return [dataclasses.replace(read_source(path, whole.space, outcomes, earlier), resolution=answer) for path in paths]
 
 
-def remark(old: State | None, state: State, said: Change, brought: Sequence[Changes]) -> None:
+def remark(old: State | None, state: State, said: Change, brought: Sequence[ImportReport]) -> None:
     """On what the tables have brought, new descriptors and goals, and what holds although it was not said again."""
     now = state.definition
     lines = [line for each in brought for line in sentences.imported(state, each)]

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from botui.core.errors import BotuiError
-from botui.core.parameters import Parameter
-from botui.core.space import Params, Space
-from botui.core.values import Value
-from botui.tables.files.disk import replace_file
+from botui.core.space.parameters import Parameter
+from botui.core.space.settings import Params, Space
+from botui.core.space.values import Value
+from botui.tables.io.files import replace_file
 
 UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")  # JSON allows them in text, but YAML does not
 YAML_WORDS = re.compile("(?i)y|n|yes|no|on|off|true|false|null")  # which are no text to YAML 1.1

@@ -11,7 +11,7 @@ from botui.cli import options
 from botui.core.errors import BotuiError, Exhausted
 
 if TYPE_CHECKING:
-    from botui.core.parameters import Real
+    from botui.core.space.parameters import Real
     from botui.core.state import State
     from botui.lessons import Lesson
 
@@ -89,8 +89,8 @@ def _lesson(
 def _span(text: str) -> "Real":
     import numpy as np
 
-    from botui.core.formula import parse_arithmetic
-    from botui.core.parameters import Real
+    from botui.core.space.expressions import parse_arithmetic
+    from botui.core.space.parameters import Real
 
     try:
         low, high = (
@@ -102,10 +102,9 @@ def _span(text: str) -> "Real":
 
 
 def _as_json(state: "State") -> dict[str, Any]:
-    from botui.core.report import status
     from botui.lessons import textbook
-    from botui.study.front import growth
-    from botui.study.model import Model
+    from botui.report.status import status_json
+    from botui.study.analysis import Model, hypervolume_history
 
     model = Model(state)
     grid = dict(textbook(model).features.searched.decode(textbook(model).grid))
@@ -123,9 +122,9 @@ def _as_json(state: "State") -> dict[str, Any]:
     if state.has_trade_off and state.reference is not None:
         corner = zip(state.outcomes.items(), state.reference.tolist(), strict=True)
         front["reference"] = {metric: outcome.sign * loss for (metric, outcome), loss in corner}
-        front["hypervolume"] = float(growth(state).volumes[-1])
+        front["hypervolume"] = float(hypervolume_history(state).volumes[-1])
     return (
-        status(state)
+        status_json(state)
         | front
         | {
             "next": upcoming,

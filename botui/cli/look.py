@@ -1,4 +1,7 @@
-"""`botui open` and `botui predict`: looking at a study or a table, which changes neither."""
+"""`botui open` and `botui predict`: looking at a study or a table, which changes neither.
+
+`botui recommend`: the settings to use, in a form that a deployment can read.
+"""
 
 import json
 from dataclasses import asdict
@@ -12,7 +15,7 @@ from botui.cli import options, run, tables
 from botui.core.errors import BotuiError, series
 
 if TYPE_CHECKING:
-    from botui.study import Study
+    from botui.study import Store
     from botui.tables.campaign import Campaign
 
 TABLES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods")
@@ -41,15 +44,15 @@ def open_(file: str, **choices: Any) -> None:
     from botui.ui.frame import Session
     from botui.ui.start import start
 
-    study, campaign = study_or_table(file, choices)
+    store, campaign = study_or_table(file, choices)
     if campaign:
         _show_table(Path(file).name, campaign, choices["count"] or tables.COUNT)
         return
-    start(Session(Path(file).name, study), options.has_terminal())
-    if study.state.command and options.has_terminal():
+    start(Session(Path(file).name, store), options.has_terminal())
+    if store.state.command and options.has_terminal():
         from botui.cli import foreground
 
-        foreground.after_screen(study, file)
+        foreground.after_screen(store, file)
 
 
 def _show_table(name: str, campaign: "Campaign", count: int) -> None:
@@ -83,19 +86,17 @@ def predict(file: str, settings: tuple[str, ...], as_json: bool, **choices: Any)
       botui predict train.botui.jsonl rate=0.01 solver=adam
       botui predict results.xlsx temp=70 time=4 --maximize yield
     """
-    from botui import sentences
-    from botui.cli import summary
     from botui.core import words
-    from botui.core.space import as_columns
-    from botui.core.spec import parse_pairs, parse_params
-    from botui.study.model import Model
+    from botui.core.space.settings import as_columns
+    from botui.core.space.spec import parse_pairs, parse_params
+    from botui.report import sentences, summary
 
-    texts, (study, campaign) = parse_pairs(settings), study_or_table(file, choices)
-    state = study.state
+    texts, (store, campaign) = parse_pairs(settings), study_or_table(file, choices)
+    state = store.state
     params = campaign.typed(texts) if campaign else parse_params(state.known_space, texts)
-    whole = Model(state)
-    model = whole.answer.model
-    options.remark(map(sentences.disagreement, whole.disagreements))
+    answer = store.answer
+    model = answer.model
+    options.remark(map(sentences.disagreement, answer.disagreements))
     estimates = model.estimates(params)
     options.remark([*sentences.out_of_reach(state, params), *map(partial(summary.verdict, model), state.outcomes)])
     chance = model.chance(as_columns(state.space, [params])) if (require := state.definition.require) else None
@@ -117,14 +118,85 @@ def predict(file: str, settings: tuple[str, ...], as_json: bool, **choices: Any)
         click.echo(words.printable(line))
 
 
-def study_or_table(file: str, choices: dict[str, Any]) -> "tuple[Study, Campaign | None]":
+def study_or_table(file: str, choices: dict[str, Any]) -> "tuple[Store, Campaign | None]":
     from botui.journal import is_study
-    from botui.study import Study
+    from botui.study import Store
 
     given = {name: value for name, value in choices.items() if value is not None and value != ()}
     if not is_study(file) and (given or Path(file).suffix.lower() in (*TABLES, PLAIN_TEXT)):
         campaign = tables.open_table(file, **given)
-        return campaign.study, campaign
+        return campaign.store, campaign
     if given:
         raise BotuiError(f"{file} is a study, which knows its own parameters and goal; leave the options out.")
-    return Study.open(file), None
+    return Store.open(file), None
+
+
+if TYPE_CHECKING:
+    from botui.core.trials import TrialRecord
+    from botui.study.analysis import Answer, Model
+
+
+@click.command(cls=options.Verb, short_help="Give the settings to use, as JSON or as a file.", sections=tables.SECTIONS)
+@run.study_file
+@click.option("-o", "output", metavar="FILE", help="Write them to a .json, .toml, .yaml or .env file.")
+@click.option("--trial", type=options.Whole(0, 2**63 - 1), metavar="N", help="Give those of this trial, as of a front.")
+@tables.table_options
+def recommend(file: str, output: str | None, trial: int | None, **choices: Any) -> None:
+    """Print the recommended settings of FILE, a study or a table, as one JSON object.
+
+    They are those that the summary and the screen name. With several objectives, choose one of the front with --trial.
+    The options other than -o and --trial are for tables.
+
+    \b
+    Examples:
+      botui recommend train.botui.jsonl
+      botui recommend train.botui.jsonl -o best.toml
+    """
+    from botui.cli import deployment
+    from botui.core.space.settings import retyped
+    from botui.report import sentences
+
+    store, campaign = study_or_table(file, choices)
+    answer, noun = store.answer, "row" if campaign else "trial"
+    model, state = answer.full_model, answer.state
+    chosen = _recommended(answer, file, noun) if trial is None else _named(model, trial, file, noun)
+    params = retyped(state.space, chosen.params)
+    if output is not None:
+        deployment.write(Path(output), state.known_space, params)
+    else:
+        click.echo(json.dumps(params))
+    place = f"{noun} {chosen.id}, with {sentences.rated(model if trial is not None else answer.model, chosen)}"
+    remarks = [f"Wrote the settings of {place}, to {output}."] if output else []
+    if fault := sentences.misses(state, chosen):
+        remarks.append(f"{noun.capitalize()} {chosen.id} {fault}.")
+    elif trial is None and not answer.picks:
+        remarks += sentences.standing(answer, noun)[:1]
+    for metric in () if state.definition.exact else chosen.metrics.keys() & state.outcomes:
+        if (found := model.of(metric).surprise) and found.trial.id == chosen.id:
+            remarks.append(sentences.surprise(state.of(metric), found, noun))
+    options.remark(
+        [*remarks, *sentences.out_of_reach(state, params), *map(sentences.disagreement, answer.disagreements)]
+    )
+
+
+def _recommended(answer: "Answer", file: str, noun: str) -> "TrialRecord":
+    from botui.report import sentences
+
+    if answer.recommended:
+        return answer.recommended
+    if answer.picks:
+        picks = series([f"{pick.trial.id} ({sentences.role(pick)})" for pick in answer.picks])
+        raise BotuiError(
+            f"With several objectives no one {noun} is best; choose with --trial, for instance among {picks}."
+        )
+    lack = "result that has every objective and keeps to the limits and requirements" if answer.state.done else "result"
+    raise BotuiError(f"{file} has no {lack} yet, so there is nothing to recommend.")
+
+
+def _named(model: "Model", number: int, file: str, noun: str) -> "TrialRecord":
+    if not (trial := model.state.trials.get(number)):
+        raise BotuiError(f"{file} has no {noun} {number}.")
+    if trial.state != "done" or trial.ignored:
+        cause = "is ignored" if trial.ignored else f"has no result ({trial.state})"
+        raise BotuiError(f"{noun.capitalize()} {number} {cause}; choose another.")
+    return trial

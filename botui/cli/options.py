@@ -1,4 +1,7 @@
-"""Options that several verbs share, and the flags' spelling of a change to a study."""
+"""Options that several verbs share, and the flags' spelling of a change to a study.
+
+`botui --help`: the verbs, by what a user has come to do.
+"""
 
 import io
 import os
@@ -153,7 +156,7 @@ def change(
     `order` has the options' names, once for each use, if they were not typed.
     """
     from botui.core.definition import Change
-    from botui.core.spec import parse_space
+    from botui.core.space.spec import parse_space
 
     limits, requirements = (tuple(filter(None, texts)) if texts else None for texts in (where, require))
     if order is None and (context := click.get_current_context(silent=True)):
@@ -207,3 +210,21 @@ def _is_terminal(stream: Any) -> bool:
     if not (stream and stream.isatty()):
         return False
     return sys.platform != "win32" or not isinstance(getattr(stream.buffer, "raw", stream.buffer), io.FileIO)
+
+
+JOURNEYS = {
+    "Learn": ["learn"],
+    "Plan experiments from a table": ["suggest"],
+    "Tune a command": ["run", "stop", "confirm"],
+    "Enter results yourself, or from a program": ["new", "ask", "tell"],
+    "Look at the results": ["open", "status", "recommend", "predict", "export"],
+}
+
+
+class Journeys(click.Group):
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        sections = {
+            title: [(name, self.commands[name].short_help or "") for name in names] for title, names in JOURNEYS.items()
+        }
+        sections["Options"] = [row for param in self.get_params(ctx) if (row := param.get_help_record(ctx))]
+        write_sections(formatter, sections)

@@ -1,17 +1,23 @@
-"""`botui run` and `botui stop`: a command as the objective."""
+"""`botui run` and `botui stop`: a command as the objective.
 
+`botui confirm`: measure a run's leading settings again.
+"""
+
+import json
 import shutil
 import sys
+from contextlib import suppress
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from botui.cli import options
-from botui.core.errors import BotuiError
+from botui.core.errors import BotuiError, Exhausted
 
 if TYPE_CHECKING:
-    from botui.cli.spelling import Spelling
+    from botui.cli.request import Spelling
     from botui.core.state import State
 
 SWEEP = ".toml"
@@ -144,24 +150,24 @@ def run(context: click.Context, /, **flags: Any) -> None:
 
     spelling, is_unseen = _spelling(context, flags)
     headless = spelling.said.get("headless") or not options.has_terminal()
-    study = prepared(spelling, attach=not headless)
-    path = study.journal.name
+    store = prepared(spelling, attach=not headless)
+    path = store.journal.name
     if is_unseen:
-        foreground.announce(study)
+        foreground.announce(store)
     if headless:
-        sys.exit(foreground.run(study, path))
+        sys.exit(foreground.run(store, path))
     from botui.ui.frame import Session
     from botui.ui.start import start
 
-    control.launch(study)
-    start(Session(Path(path).name, study), has_terminal=True, trusted=True)
-    sys.exit(foreground.after_screen(study, path))
+    control.launch(store)
+    start(Session(Path(path).name, store), has_terminal=True, trusted=True)
+    sys.exit(foreground.after_screen(store, path))
 
 
 def _spelling(context: click.Context, flags: dict[str, Any]) -> "tuple[Spelling, bool]":
     """All that was said, and whether some of it is from a study, where the user may never have seen it."""
-    from botui.cli.spelling import Spelling
-    from botui.study import Study
+    from botui.cli.request import Spelling
+    from botui.study import Store
 
     typed = context.meta[options.TYPED]
     file = context.meta.get(FILE)
@@ -174,7 +180,7 @@ def _spelling(context: click.Context, flags: dict[str, Any]) -> "tuple[Spelling,
         return spelling.over(sweep.read(file, run.params)).described({}), False
     if "path" in spelling.said:
         raise BotuiError(f"{file} is the study, so leave out --study; or copy it, and run the copy.")
-    state = Study.open(file).state
+    state = Store.open(file).state
     return spelling.described(state.space).over(Spelling.of_study(state, file)), True
 
 
@@ -190,7 +196,7 @@ def study_of(file: str) -> str:
 def folder_of(file: str, state: "State") -> str:
     """Where the command of a sweep or a study runs."""
     from botui.cli import sweep
-    from botui.cli.spelling import Spelling
+    from botui.cli.request import Spelling
 
     return (sweep.read(file, run.params) if _is_sweep(file) else Spelling.of_study(state, file)).said["folder"]
 
@@ -208,7 +214,91 @@ def stop(file: str) -> None:
       botui stop train.botui.jsonl
     """
     from botui.run import control
-    from botui.study import Study
+    from botui.study import Store
 
-    stopped = control.stop(Study.open(file))
+    stopped = control.stop(Store.open(file))
     click.echo(f"Stopped the run of {file}." if stopped else f"Nothing is running {file}.", err=True)
+
+
+if TYPE_CHECKING:
+    from botui.study import Store
+    from botui.study.running import ConfirmationPlan
+
+
+@click.command(cls=options.Verb, short_help="Measure a run's leading settings again, and say which wins.")
+@click.argument("file")
+@click.option(
+    "-n", "--trials", "total", type=options.Whole(1, 10**4), default=20, metavar="N", help="New trials in all (20)."
+)
+@click.option("--json", "as_json", is_flag=True, help="Print the contenders and the verdict, as JSON.")
+def confirm(file: str, total: int, as_json: bool) -> None:
+    """Run the command of a study again, at its leading settings and those of --start, in turns.
+
+    The best of many noisy results is partly luck. This judges by the new results alone, and saves them as trials.
+    With several objectives it measures the ends of the front and a balanced choice, and names no winner.
+
+    \b
+    Example:
+      botui confirm train.botui.jsonl -n 20
+    """
+    from botui.cli import foreground
+    from botui.core.words import printable
+    from botui.report import confirmation
+    from botui.study import Store
+    from botui.study.running import confirming
+
+    given, file = file, study_of(file)
+    store = Store.open(file)
+    _place_command(store, given)
+    with confirming(store, total) as held:
+        options.remark(confirmation.opening(store.state, held))
+        foreground.announce(store)
+        status = _measure(store, held)
+    state = store.state
+    found = held.result(state)
+    has_results = any(each.outcomes for each in found.contenders)
+    if as_json:
+        winner = found.winner and asdict(found.winner)
+        click.echo(json.dumps({"winner": winner, "sure": found.sure} | asdict(found)))
+    elif has_results:
+        click.echo(printable("\n".join(confirmation.closing(state, held, found, file))))
+    failed = [trial for trial in held.trials(state) if trial.state == "failed"]
+    if failed and not has_results:
+        options.remark([f"botui: No trial succeeded; the last reason was: {failed[-1].reason}."])
+    sys.exit(status or (0 if has_results else 1))
+
+
+def _place_command(store: "Store", file: str) -> None:
+    """Have the study's command run in the folder where `botui run FILE` would run it, if it still measures the same."""
+    from msgspec.structs import replace
+
+    from botui.run import files, prepare
+    from botui.study.running import RunControl
+
+    with store.journal.locked():
+        RunControl(store).check_idle()
+        if not (command := store.state.command):
+            raise BotuiError(f"{file} has no command to run; in Python, call study.confirm(objective, 20).")
+        folder = folder_of(file, store.state)
+        prepare.check_folder(command, folder, store.journal.name)
+        files.refuse_edits(files.edited(command, folder))
+        if folder != command.folder:
+            RunControl(store).measure_with(replace(command, folder=folder))
+
+
+def _measure(store: "Store", held: "ConfirmationPlan") -> int:
+    """Gives the exit status of an early end, or 0."""
+    from botui.cli import foreground
+    from botui.run import runner
+    from botui.study.running import GaveUp
+
+    try:
+        with foreground.progress(store) as report, suppress(Exhausted):
+            runner.run(store, report, held.next_trial)
+    except GaveUp as error:
+        options.remark([f"botui: {error}"])
+        return 1
+    except runner.RunInterrupted as end:
+        options.remark(["Stopped. The trials that ended are saved."])
+        return 128 + end.number if end.number else 0
+    return 0

@@ -53,18 +53,17 @@ def new(
 
     from botui.cli import changes
     from botui.core import words
-    from botui.core.spec import parse_pairs, parse_typed
+    from botui.core.space.spec import parse_pairs, parse_typed
     from botui.journal import FileJournal, is_study
-    from botui.run.reread import redefine
-    from botui.study import Study
-    from botui.study.revision import Conflict
+    from botui.run.metrics.questions import redefine
+    from botui.study import Conflict, Store
 
     if update and Path(file).exists():
         file = run.study_of(file)
     if not is_study(file):
         _check_name(Path(file))
-    study, change = Study.over(FileJournal(file)), replace(options.change(**flags), confirmed=update)
-    if (old := study.journal.read()) and not update:
+    store, change = Store(FileJournal(file)), replace(options.change(**flags), confirmed=update)
+    if (old := store.journal.read()) and not update:
         raise BotuiError(f"{file} holds a study already; add --update to change it, or choose another name.")
     kept = old.space if old else {}
     space = changes.described(change.space, parse_pairs(describe), kept)
@@ -77,11 +76,11 @@ def new(
     change = replace(change, earlier=parse_typed(kept | change.space, parse_pairs(earlier)))
     sources = changes.sources(tables, old, change, corrected, new_batch)
     try:
-        brought = study.all_or_nothing(lambda draft: redefine(draft, change, sources))
+        brought = store.all_or_nothing(lambda draft: redefine(draft, change, sources))
     except Conflict as conflict:
         raise BotuiError(conflict.worded("add --update to change that", "choose another name")) from None
-    changes.remark(old, study.state, change, brought)
-    so_far = f", with {words.count(len(study.state.trials), 'earlier trial')}" if study.state.trials else ""
+    changes.remark(old, store.state, change, brought)
+    so_far = f", with {words.count(len(store.state.trials), 'earlier trial')}" if store.state.trials else ""
     click.echo(f"{file} is ready{so_far}. Go on with botui open, or with botui ask and botui tell.", err=True)
 
 
@@ -103,21 +102,21 @@ def ask(file: str, count: int) -> None:
     Example:
       botui ask bake.jsonl -n 3
     """
-    from botui import sentences
-    from botui.study import Study
+    from botui.report import sentences
+    from botui.study import Store
 
-    study = Study.open(file)
+    store = Store.open(file)
     for given in range(count):
         try:
-            trial = study.ask()
+            trial = store.ask()
         except Exhausted as end:
             if not given:
                 raise
             click.echo(end, err=True)
             return
         click.echo(json.dumps({"id": trial.id, "params": trial.params}))
-        if study.state.repeats(trial):
-            options.remark([f"Trial {trial.id}: {sentences.why(study.state, trial)}"])
+        if store.state.original_of(trial):
+            options.remark([f"Trial {trial.id}: {sentences.why(store.state, trial)}"])
 
 
 @click.command(
@@ -137,17 +136,17 @@ def tell(file: str, trial: int, results: tuple[str, ...]) -> None:
       botui tell bake.jsonl 1 taste=8 height=11.5
       botui tell bake.jsonl 2 failed
     """
-    from botui.study import Study
+    from botui.study import Store
 
-    study = Study.open(file)
-    before = study.state
+    store = Store.open(file)
+    before = store.state
     given = _results(before, results)
     known = before.trials[trial].metrics if trial in before.trials else {}
     misspelt = _misspelt(before, given)
     for name, meant in misspelt.items():
         if meant not in known:
             raise BotuiError(f"The study has no outcome {name!r}, and trial {trial} has no {meant}; did you mean that?")
-    told = study.tell(trial, given)
+    told = store.tell(trial, given)
     mistaken = misspelt | {name: "the setting" for name in given if name in before.space.keys() - before.outcomes}
     options.remark(f"{name!r} is kept as another metric, and does not correct {mistaken[name]}." for name in mistaken)
     if told.state == "stopped":
@@ -164,15 +163,15 @@ def tell(file: str, trial: int, results: tuple[str, ...]) -> None:
 
 def _results(state: "State", items: tuple[str, ...]) -> dict[str, float | None]:
     """A bare number is the one objective's, and a bare "failed" is that of all."""
-    from botui.core.spec import parse_pairs, parse_result
-    from botui.study.results import FAILED, by_name
+    from botui.core.space.spec import parse_pairs, parse_result
+    from botui.study import FAILED, name_results
 
     texts = parse_pairs(item for item in items if "=" in item)
     given: dict[str, float | None] = {}
     for name, text in texts.items():
         given[name] = FAILED if (number := parse_result(text)) is None else number
     for item in (item for item in items if "=" not in item):
-        for name, value in by_name(state.definition, parse_result(item)).items():
+        for name, value in name_results(state.definition, parse_result(item)).items():
             if name in given:
                 raise BotuiError(f"{name!r} is given twice, since a bare {item} stands for it too; name each result.")
             given[name] = value
@@ -202,23 +201,20 @@ def status(file: str, as_json: bool, explain: bool) -> None:
     Example:
       botui status train.botui.jsonl --explain
     """
-    from botui import sentences
-    from botui.cli import summary
-    from botui.core import report, words
-    from botui.study import Study
-    from botui.study.model import Model
+    from botui.core import words
+    from botui.report import sentences, summary
+    from botui.report.status import status_json
+    from botui.study import Store
 
-    study = Study.open(file)
-    running, state = bool(study.runners.live()), study.state
-    model = Model(state)
+    store = Store.open(file)
+    running, answer = bool(store.runners.live()), store.answer
+    state = answer.state
     if as_json:
-        explained = summary.explained(model) if explain else {}
-        pick = model.answer.recommended
-        options.remark(map(sentences.disagreement, model.disagreements))
+        explained = summary.explained(answer.full_model) if explain else {}
+        pick = answer.recommended
+        options.remark(map(sentences.disagreement, answer.disagreements))
         click.echo(
-            json.dumps(
-                report.status(state) | {"recommended": pick.id if pick else None, "running": running} | explained
-            )
+            json.dumps(status_json(state) | {"recommended": pick.id if pick else None, "running": running} | explained)
         )
         return
     lines = [f"{file}, to {state.definition.aim}. {sentences.counts(state)}."]
@@ -226,16 +222,18 @@ def status(file: str, as_json: bool, explain: bool) -> None:
         lines.append(f"{'Paused' if state.paused else 'Running'}, at {_progress(state)}.")
     if state.stopped:
         lines.append(state.stopped.reason)
-    lines += [*summary.conclusion(model, file), *summary.explanation(model)] if explain else summary.best(model, file)
+    lines += (
+        [*summary.conclusion(answer, file), *summary.explanation(answer)] if explain else summary.best(answer, file)
+    )
     lines += summary.awaited(state)
     click.echo(words.printable("\n".join(lines)))
 
 
 def _progress(state: "State") -> str:
     from botui.core import words
-    from botui.study import pace
+    from botui.study.running import trial_total, until_deadline
 
-    total, left = pace.total(state), pace.until_deadline(state)
+    total, left = trial_total(state), until_deadline(state)
     trials = words.count(state.ended, "trial") if total is None else f"{state.ended} of {total}"
     if left is None:
         return trials

@@ -10,12 +10,12 @@ from typing import Any
 import click
 
 from botui.cli.options import ANSWERS
-from botui.cli.spelling import BY_NAME, Spelling
+from botui.cli.request import BY_NAME, Spelling
 from botui.core.errors import BotuiError, nearest
-from botui.core.spec import parse_number, write_list
-from botui.run import naming
+from botui.core.space.spec import parse_number, write_list
+from botui.run import prepare
 from botui.run.templates import Template
-from botui.tables.files.text import read_text
+from botui.tables.io.files import read_text
 
 PAIRS = (*BY_NAME, "specs", "target")  # the options that take NAME=TEXT, and so may be tables
 QUOTED = re.compile(r"""'[^']*'|"(?:[^"\\]|\\.)*"|\\.""")
@@ -32,7 +32,7 @@ def read(path: str, params: Iterable[click.Parameter]) -> Spelling:
         document = _document(text)
         _check_places(document, keys, text, folder)
         given = _options(document, keys)
-        given.setdefault("path", file.stem.removesuffix(".botui") + naming.SUFFIX)
+        given.setdefault("path", file.stem.removesuffix(".botui") + prepare.SUFFIX)
         order = [name for name, value in given.items() if isinstance(value, tuple) for _ in value]
         return Spelling.of_options(given | {"folder": str(folder.resolve())}, order, folder)
     except BotuiError as error:

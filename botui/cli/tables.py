@@ -14,7 +14,7 @@ from botui.core.errors import BotuiError
 
 if TYPE_CHECKING:
     from botui.tables.campaign import Campaign
-    from botui.tables.roles.survey import Survey
+    from botui.tables.roles import Survey
 
 COUNT = 5
 SECTIONS = {  # of --help
@@ -78,9 +78,9 @@ def suggest(
       botui suggest results.csv -p temperature=30..110:step=5 --append
     """
     from botui.core import words
-    from botui.tables.advice import advise
-    from botui.tables.files import write
-    from botui.tables.memory import beside, remember
+    from botui.tables.io import write
+    from botui.tables.settings import beside, remember
+    from botui.tables.suggest import advise
 
     found = _survey(table, **said)
     header, dialect = found.table.header, found.table.dialect
@@ -107,7 +107,7 @@ def suggest(
     rows = list(map(opened.as_row, advice.settings))
     remark(advice.remarks)
     if rows and (append or output):  # once suggestions are written down for them, inputs are never in question again
-        settings = settings.with_kinds(dict.fromkeys(opened.study.state.space, "set"))
+        settings = settings.with_kinds(dict.fromkeys(opened.store.state.space, "set"))
     if output and rows:
         digest = write.save(output, table, header, rows, dialect, settings.written.get(written_to))
         settings = replace(settings, written=settings.written | {written_to: digest})
@@ -133,9 +133,9 @@ def export(file: str) -> None:
       botui export tune.jsonl > trials.csv
     """
     from botui import tables
-    from botui.study import Study
+    from botui.study import Store
 
-    text = tables.export(Study.open(file).state)
+    text = tables.export(Store.open(file).state)
     needs_mark = sys.platform == "win32" and not (text.isascii() or sys.stdout.isatty())  # for Excel to see UTF-8
     _print("\N{BYTE ORDER MARK}" + text if needs_mark else text)
 
@@ -153,26 +153,24 @@ def _survey(
     where: Sequence[str] = (),
     **flags: Any,
 ) -> "Survey":
-    from botui.core.spec import parse_list, parse_pairs
-    from botui.tables.memory import beside
-    from botui.tables.roles.survey import survey
-    from botui.tables.settings import Kind, Settings, both_kinds, parse_notation
+    from botui.core.space.spec import parse_list, parse_pairs
+    from botui.tables.roles import survey
+    from botui.tables.settings import ColumnKind, TableSettings, beside, both_kinds, parse_notation
 
     change = options.change(where=where, **flags)
     files = {name: path and beside(file, path) for name, path in parse_pairs(describe).items()}
     listed, ignored = ([name for text in lists for name in parse_list(text) if name] for lists in (inputs, ignore))
-    kinds: dict[str, Kind] = dict.fromkeys([*listed, *change.space, *filter(files.get, files)], "set")
+    kinds: dict[str, ColumnKind] = dict.fromkeys([*listed, *change.space, *filter(files.get, files)], "set")
     for name in ignored:
         if kinds.setdefault(name, "label") == "set":
             raise both_kinds(name)
     reading = parse_notation(read), parse_pairs(compute), sheet, encoding, candidates
-    said = Settings(change, kinds, bool(listed), files, *reading, lifts_limits="" in where)
+    said = TableSettings(change, kinds, bool(listed), files, *reading, lifts_limits="" in where)
     return survey(file, said)
 
 
 def _opened(found: "Survey", seed: int | None, count: int) -> "Campaign":
-    from botui.tables.campaign import campaign
-    from botui.tables.understood import understood
+    from botui.tables.campaign import campaign, understood
 
     opened = campaign(found, seed or 0, count)
     remark(understood(opened))

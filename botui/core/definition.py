@@ -10,13 +10,12 @@ import numpy as np
 from msgspec import Struct, field
 
 from botui.core.arrays import Mask
-from botui.core.derived import Derived
 from botui.core.errors import series
 from botui.core.goals import Objective, Outcome, outcomes_of
-from botui.core.limits import Limit, parse_limit
-from botui.core.space import Params, Space, as_columns, keeping_descriptors, proposable
+from botui.core.space.expressions import Constraint, Derived, parse_constraint
+from botui.core.space.settings import Params, Space, as_columns, can_propose, keeping_descriptors
+from botui.core.space.values import Value
 from botui.core.strategy import Strategy
-from botui.core.values import Value
 
 
 class Definition(Struct, frozen=True, omit_defaults=True, dict=True, tag_field="event", tag="defined"):
@@ -59,42 +58,36 @@ class Definition(Struct, frozen=True, omit_defaults=True, dict=True, tag_field="
         return goals(self) == goals(other)
 
     @cached_property
-    def limits(self) -> list[Limit]:
+    def constraints(self) -> list[Constraint]:
         """What a proposal must obey."""
-        return [parse_limit(text, self.space, self.derived) for text in self.where]
+        return [parse_constraint(text, self.space, self.derived) for text in self.where]
 
-    def obeyed_by(self, settings: Sequence[Params]) -> Mask:
-        """Which settings keep to the limits. They count as measured, so a mixture may miss its total by rounding."""
+    def violated_constraints(self, params: Params, measured: bool = False) -> list[str]:
+        """The text of each input constraint that a setting breaks.
+
+        A setting that was `measured` and written down may miss a mixture's total by rounding, as 33 + 33 + 33 does.
+        """
+        constraints = self._constraints_on_results if measured else self.constraints
+        return [each.text for each in constraints if not self._holds(each, [params])[0]]
+
+    def results_obey_constraints(self, settings: Sequence[Params]) -> Mask:
+        """Which measured settings break no input constraint: `violated_constraints` for many at once."""
         obeyed = np.ones(len(settings), bool)
-        for limit in self._limits_on_results:
-            obeyed &= self._holds(limit, settings)
+        for constraint in self._constraints_on_results:
+            obeyed &= self._holds(constraint, settings)
         return obeyed
 
-    def broken_by(self, params: Params) -> list[str]:
-        return [limit.text for limit in self._limits_on_results if not self._holds(limit, [params])[0]]
+    def can_propose(self, settings: Sequence[Params]) -> Mask:
+        """Which settings the search may run: within the ranges, on the steps and options, within constraints."""
+        return can_propose(self.space, self.constraints, as_columns(self.space, settings))
 
-    def forbidding(self, params: Params) -> list[str]:
-        """The limits that a setting breaks if it is yet to be run, and so has no rounding to excuse it."""
-        return [limit.text for limit in self.limits if not self._holds(limit, [params])[0]]
-
-    def in_ranges(self, params: Params) -> bool:
-        return all(self.space[name].allows(value) for name, value in params.items())
-
-    def proposable(self, settings: Sequence[Params]) -> Mask:
-        """Which settings may be run. A result counts although it is off a step, or misses a total by a little."""
-        return proposable(self.space, self.limits, as_columns(self.space, settings))
-
-    def allows(self, params: Params) -> bool:
-        """Whether one setting is `proposable`."""
-        return bool(self.proposable([params])[0])
-
-    def _holds(self, limit: Limit, settings: Sequence[Params]) -> Mask:
-        named = {name: self.space[name] for name in limit.names}
-        return limit.holds(as_columns(named or self.space, settings))
+    def _holds(self, constraint: Constraint, settings: Sequence[Params]) -> Mask:
+        named = {name: self.space[name] for name in constraint.names}
+        return constraint.holds(as_columns(named or self.space, settings))
 
     @cached_property
-    def _limits_on_results(self) -> list[Limit]:
-        return [parse_limit(text, self.space, self.derived, measured=True) for text in self.where]
+    def _constraints_on_results(self) -> list[Constraint]:
+        return [parse_constraint(text, self.space, self.derived, measured=True) for text in self.where]
 
 
 class Change(Struct, frozen=True):
@@ -118,13 +111,15 @@ class Change(Struct, frozen=True):
         And descriptors hold when only the options are given again.
         """
         space = {name: each for name, each in earlier.space.items() if name in self.space or not self.whole_space}
-        kept_limits = earlier.where
-        if kept_limits and len(space) < len(earlier.space):
-            kept_limits = tuple(text for text in kept_limits if parse_limit(text, earlier.space).names <= space.keys())
+        kept_constraints = earlier.where
+        if kept_constraints and len(space) < len(earlier.space):
+            kept_constraints = tuple(
+                text for text in kept_constraints if parse_constraint(text, earlier.space).names <= space.keys()
+            )
         return Change(
             space | keeping_descriptors(self.space, space),
             earlier.objectives if self.objectives is None else self.objectives,
-            kept_limits if self.where is None else self.where,
+            kept_constraints if self.where is None else self.where,
             earlier.seed if self.seed is None else self.seed,
             earlier.require if self.require is None else self.require,
             derived=earlier.derived | self.derived,

@@ -1,11 +1,14 @@
-"""What can happen to a study. A study is a list of these, and docs/file-format.md describes them as stored."""
+"""What can happen to a study. A study is a list of these, and docs/file-format.md describes them as stored.
+
+Which steps of a learning curve are saved. Steps count from 1.
+"""
 
 from typing import Literal, TypeAlias
 
 from msgspec import Struct, field
 
 from botui.core.definition import Definition
-from botui.core.values import Value
+from botui.core.space.values import Value
 
 Origin: TypeAlias = Literal["proposed", "added", "start", "confirm", "enqueued"]
 Failure: TypeAlias = Literal["error", "timeout", "no-start", "no-metric", "not-finite", "marked"]
@@ -16,7 +19,7 @@ MARKED_FAILED = "marked as failed"  # the reason, where a user gives none
 UNLIMITED = 10**6  # trials: the total of a budget that has only a time
 
 
-class Why(Struct, frozen=True, omit_defaults=True):
+class Rationale(Struct, frozen=True, omit_defaults=True):
     """What the model expected of a proposal, in the units of the outcome that decided.
 
     That is the objective in which it was to gain most on the trial `rival`, whose fitted value is `best`. While nothing
@@ -36,7 +39,7 @@ class Why(Struct, frozen=True, omit_defaults=True):
     checks_surprise: bool = False  # whether the trial repeats a best result that the others cannot explain
 
 
-class Form(Struct, frozen=True, omit_defaults=True):
+class LineForm(Struct, frozen=True, omit_defaults=True):
     """Which lines of a command's output give a metric. A line's form is its stream, its sign and its leading words."""
 
     result: str = ""  # the form of the line that is the result. Without one, `pattern` finds that line
@@ -71,7 +74,7 @@ class Command(_Event, frozen=True):
     env: dict[str, str] = field(default_factory=dict)  # likewise, environment variables
     patterns: dict[str, str] = field(default_factory=dict)  # by metric, the regular expression that finds it
     result: Reduction | None = None  # None is the last value too, but the user has not said so
-    answers: dict[str, Form] = field(default_factory=dict)  # by metric, the lines that the user chose when asked
+    answers: dict[str, LineForm] = field(default_factory=dict)  # by metric, the lines that the user chose when asked
     since: int = 0  # the first trial that was run by this command and these files
 
 
@@ -108,7 +111,7 @@ class Asked(_Event, frozen=True):
     id: int
     params: dict[str, Value]
     origin: Origin = "proposed"
-    why: Why | None = None
+    why: Rationale | None = None
     fits: Fits = field(default_factory=dict)  # kept so that resuming changes no proposal
     dequeued: int = 0  # how many of the oldest entries leave the queue with it
 
@@ -144,7 +147,7 @@ class Told(_Event, frozen=True):
     lacking: tuple[str, ...] = ()  # outcomes that this setting could not give. Any other gap may yet be filled
     unread: dict[str, str] = field(default_factory=dict)  # of those, the ones left out (""), or garbled ("0,31")
     lines: dict[str, str] = field(default_factory=dict)  # by outcome, the line of output that it was read from
-    forms: dict[str, Form] = field(default_factory=dict)  # by outcome, the form of that line
+    forms: dict[str, LineForm] = field(default_factory=dict)  # by outcome, the form of that line
     transcript: tuple[str, ...] = ()  # while a question is open, the lines that it is about
     stopped: int | None = None  # the step at which it was ended early, or 0 if that is not known
     steps: tuple[int, ...] = ()  # the rest of its curve, as in `Reported`
@@ -179,3 +182,12 @@ class Imported(_Event, frozen=True):
 
 TrialEvent: TypeAlias = Asked | Started | Reported | Told | Interrupted | Ignored
 Event: TypeAlias = Needs | Definition | Command | Budget | Stopped | Enqueued | TrialEvent | Dropped | Imported
+
+
+DENSE = 512  # steps, which are all saved
+PER_DOUBLING = 32  # after those. So a curve of a million steps has under 900 points
+
+
+def is_kept(step: int) -> bool:
+    """A curve's last step is saved too."""
+    return step <= DENSE or step % (2 ** (step.bit_length() - 1) // PER_DOUBLING) == 0

@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from botui.core.arrays import Array, Mask
 from botui.core.errors import BotuiError
-from botui.core.formula import LONGEST, TYPED_SIGNS
+from botui.core.space.expressions import LONGEST, TYPED_SIGNS
 
 Direction: TypeAlias = Literal["minimize", "maximize"]
 
@@ -26,7 +26,7 @@ TRUTHS = {
     "no": False,
     "false": False,
 }  # in lower case. `fail` may mean "no result"
-MOST_OBJECTIVES, MOST_REQUIREMENTS = 6, 20
+MAX_OBJECTIVES, MAX_REQUIREMENTS = 6, 20
 
 COMPARISON = re.compile(r"([<>=!]=?|[≤≥≠])(?=[^`]*(?:`[^`]*`[^`]*)*$)")  # outside backticks
 QUOTED = re.compile(r"(?<![^\s<>=≤≥])'([^`]+?)'(?=\s*(?:[<>=!≤≥≠]|$))")  # a whole side, and not the prime of G'
@@ -149,7 +149,7 @@ def outcomes_of(objectives: Sequence[Objective], require: Sequence[str]) -> dict
 
 def check_goals(objectives: Sequence[Objective], require: Sequence[str]) -> None:
     """That they are within the limits of size, and that none contradicts another."""
-    for noun, goals, most in ("objectives", objectives, MOST_OBJECTIVES), ("requirements", require, MOST_REQUIREMENTS):
+    for noun, goals, most in ("objectives", objectives, MAX_OBJECTIVES), ("requirements", require, MAX_REQUIREMENTS):
         if len(goals) > most:
             raise BotuiError(f"A study may have {most} {noun} at most, not {len(goals):,}.")
     first: dict[str, Objective] = {}

@@ -9,7 +9,7 @@ from botui.core.arrays import Array, Mask
 
 MARGIN = 0.1  # of the front's extent: how far past its worst ends the reference point lies
 FENCE = 1.5  # interquartile ranges above the third quartile, past which a result is extreme, as Tukey has it
-MOST_BOXES = 20_000  # for an exact hypervolume
+MAX_BOXES = 20_000  # for an exact hypervolume
 RAYS = 2**13  # for an estimate, which is then good to about 1%
 
 
@@ -75,7 +75,7 @@ def hypervolumes(losses: Array, reference: Array) -> tuple[Array, bool]:
     boxes, gains = Boxes(np.full((1, len(reference)), -np.inf), reference[None]), np.zeros(len(losses))
     for row, point in enumerate(losses):
         boxes, gains[row] = boxes.without(point)
-        if len(boxes.low) > MOST_BOXES:
+        if len(boxes.low) > MAX_BOXES:
             return _by_rays(np.maximum(reference - losses, 0)), False
     return np.cumsum(gains), True
 

@@ -5,11 +5,10 @@ import re
 import sys
 from collections.abc import Sequence
 
-from botui.core.measurements import Measurements
-from botui.core.parameters import Real
-from botui.core.space import Params, Space
-from botui.core.trial import Trial
-from botui.core.values import Value
+from botui.core.space.parameters import Real
+from botui.core.space.settings import Params, Space
+from botui.core.space.values import Value
+from botui.core.trials import Measurements, TrialRecord
 
 ESCAPE_CODES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)?")
 CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -79,7 +78,7 @@ def clock(seconds: float) -> str:
     return f"{max(seconds, 0):.0f} s" if seconds < 59.5 else duration(max(seconds, 60))
 
 
-def outcome(measured: Measurements, trial: Trial, live: bool = True) -> str:
+def outcome(measured: Measurements, trial: TrialRecord, live: bool = True) -> str:
     """A trial's result in one outcome, or why it has none."""
     if trial.state == "done":
         return "missing" if (value := trial.result(measured.outcome.metric)) is None else result(measured, value)

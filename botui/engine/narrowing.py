@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from botui.engine.explain.validation import MIN_RESULTS
 from botui.engine.policy import Policy
 from botui.engine.problem import FAILURE, Observations
-from botui.engine.validation import FEWEST
 
 FAR = 1  # widths of a range, outside it
 
@@ -23,7 +23,7 @@ def within_reach(policy: Policy) -> Observations | None:
     for name, outcome in problem.outcomes.items():
         losses = outcome.losses(observations.outcomes[name])
         reachable = losses[observations.has(name)][policy.reachable(name)]
-        if len(reachable) < FEWEST:
+        if len(reachable) < MIN_RESULTS:
             return None
         if outcome.objective:
             is_misleading |= (losses < reachable.min()) & ~observations.stopped

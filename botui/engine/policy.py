@@ -7,13 +7,13 @@ from functools import cached_property
 import numpy as np
 
 from botui.core.arrays import Array, Columns, Mask, Rows
-from botui.core.space import proposable
-from botui.engine.encoding import Encoding
-from botui.engine.features import Features
+from botui.core.space.settings import can_propose
+from botui.engine.acquire.incumbents import Incumbents
+from botui.engine.model.surrogate import Surrogate
 from botui.engine.problem import FAILURE, Problem, Proposal
-from botui.engine.region import Region
-from botui.engine.standing import Standing
-from botui.engine.surrogate import Surrogate
+from botui.engine.space.encoding import Encoding
+from botui.engine.space.features import Features
+from botui.engine.space.region import Region
 
 BLIND_GUESSES = 512
 
@@ -36,9 +36,9 @@ class Policy(ABC):
         return self.features.encode(self.observations.settings)
 
     @cached_property
-    def blind(self) -> Array:
+    def uniform_sample(self) -> Array:
         """The features of blind guesses: settings from all over the search region, or failing that the trials'."""
-        u = Region(self.features.searched, self.problem.limits).sample(BLIND_GUESSES, np.random.default_rng(0))
+        u = Region(self.features.searched, self.problem.constraints).sample(BLIND_GUESSES, np.random.default_rng(0))
         return self.features.of_points(u) if len(u) else self.x
 
     @property
@@ -57,7 +57,7 @@ class Policy(ABC):
 
     def covers(self, settings: Columns) -> Mask:
         """Which settings lie in the search region."""
-        region = Region(self.features.searched, self.problem.limits)
+        region = Region(self.features.searched, self.problem.constraints)
         return region.encoding.contains(settings) & region.obeyed_by(settings)
 
     def reachable(self, outcome: str) -> Mask:
@@ -66,17 +66,17 @@ class Policy(ABC):
 
     def contenders(self, outcome: str) -> Rows:
         """Which of an outcome's results a proposal is to beat."""
-        return self.surrogates[outcome].contenders(self.standing.feasible[self.observations.has(outcome)])
+        return self.surrogates[outcome].contenders(self.incumbents.feasible[self.observations.has(outcome)])
 
     @cached_property
-    def standing(self) -> Standing:
-        return Standing(self.problem, self.surrogates, self.x, self._in_region, lambda: self.blind)
+    def incumbents(self) -> Incumbents:
+        return Incumbents(self.problem, self.surrogates, self.x, self._in_region, lambda: self.uniform_sample)
 
     @cached_property
     def repeatable(self) -> Mask:
         """Which trials succeeded at a setting that may still be proposed."""
         problem = self.problem
-        return self.observations.allowed & proposable(problem.space, problem.limits, self.observations.settings)
+        return self.observations.allowed & can_propose(problem.space, problem.constraints, self.observations.settings)
 
     @cached_property
     def _in_region(self) -> Mask:

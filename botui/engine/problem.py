@@ -8,8 +8,8 @@ import numpy as np
 
 from botui.core.arrays import Array, Columns, Mask, Rows
 from botui.core.goals import Outcome
-from botui.core.limits import Limit
-from botui.core.space import Key, Params, Space, key_of
+from botui.core.space.expressions import Constraint
+from botui.core.space.settings import Key, Params, Space, key_of
 
 FAILURE = ""  # the outcome that is 1 where a trial failed and 0 where it succeeded. No metric has this name
 COST = " cost"  # the outcome that is the log of the seconds that a trial took. It is there under a budget of time
@@ -91,7 +91,7 @@ class Candidates:
 @dataclass(frozen=True)
 class Problem:
     space: Space
-    limits: list[Limit]
+    constraints: list[Constraint]
     outcomes: Mapping[str, Outcome]  # by name
     observations: Observations
     seed: int
@@ -102,7 +102,7 @@ class Problem:
     among: Candidates | None = None
     given: frozenset[str] = frozenset()  # parameters that a user has fixed for this one proposal, and so wants to apply
     computed: Mapping[str, Callable[[Columns], Array]] = field(default_factory=dict)  # outcomes that a formula gives
-    thrift: float = 0.0  # from 0 to 1: the power of a trial's cost by which its gain is divided
+    cost_exponent: float = 0.0  # from 0 to 1: the power of a trial's cost by which its gain is divided
     exact: bool = False  # whether the user has said that results repeat exactly
 
     @property

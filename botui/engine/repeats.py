@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from botui.core.space import Params, as_columns, key_of
-from botui.engine.kernels import squared_distances
+from botui.core.space.settings import Params, as_columns, key_of
+from botui.engine.model.kernels import squared_distances
 from botui.engine.policy import Policy
 
 CHECKS = 12, 14  # the numbers of results at which a check is due. Coarse results can agree once by chance
@@ -27,13 +27,13 @@ def check(policy: Policy) -> Params | None:
     if not len(rows):
         return None
     is_checked = np.isin(losses[rows], losses[repeated])
-    return observations.params[rows[np.lexsort([losses[rows], ~policy.standing.feasible[rows], is_checked])[0]]]
+    return observations.params[rows[np.lexsort([losses[rows], ~policy.incumbents.feasible[rows], is_checked])[0]]]
 
 
 def surprise(policy: Policy) -> Params | None:
     """The setting of a best result that its neighbours cannot explain. It is a discovery, or else a glitch."""
     observations = policy.observations
-    for name in policy.standing.outcomes if policy.modelled and not policy.problem.exact else ():
+    for name in policy.incumbents.outcomes if policy.modelled and not policy.problem.exact else ():
         if (found := policy.surrogates[name].surprising_best) is not None:
             row = observations.rows(name)[found]
             if policy.repeatable[row] and observations.tried[key_of(observations.params[row])] == 1:
@@ -46,7 +46,7 @@ def twin(policy: Policy, new: Params) -> Params | None:
     if not (any(policy.problem.noisy.values()) and policy.modelled):
         return None
     rows = np.flatnonzero(policy.repeatable)
-    gps = [policy.surrogates[name].gp for name in policy.standing.outcomes]
+    gps = [policy.surrogates[name].gp for name in policy.incumbents.outcomes]
     point, categorical = policy.features.encode(as_columns(policy.problem.space, [new])), policy.features.categorical
     squared = squared_distances(point, policy.x[rows], categorical, np.eye(len(categorical)))[0]
     if not squared.min(initial=np.inf) < TWIN * min(1, *(gp.noise / gp.kernel.variance for gp in gps)):

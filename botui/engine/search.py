@@ -10,22 +10,20 @@ import numpy as np
 from botui.core.arrays import Array, Columns, Mask, Rows
 from botui.core.errors import Exhausted
 from botui.core.goals import Outcome
-from botui.core.space import Params, as_columns, key_of
-from botui.engine import design, guesses, inactive, narrowing, repeats
-from botui.engine.branches import can_apply
-from botui.engine.encoding import MOST_LISTED, Encoding
-from botui.engine.features import Features
-from botui.engine.fitting import Inputs, Recipe, fit_surrogate
-from botui.engine.maximise import LEADERS, Maximiser
-from botui.engine.optimism import Optimism
+from botui.core.space.settings import Params, as_columns, key_of
+from botui.engine import early_stopping, narrowing, repeats
+from botui.engine.acquire.optimize import LEADERS, Maximiser
+from botui.engine.acquire.score import Optimism, Score
+from botui.engine.model.fitting import COSTS, FAILURES, Inputs, Recipe, fit_surrogate, recipe_for
+from botui.engine.model.gp import MAX_EXACT
+from botui.engine.model.hyperparameters import SCALES
+from botui.engine.model.surrogate import BAND, Surrogate
 from botui.engine.policy import Policy
-from botui.engine.priors import SCALES
 from botui.engine.problem import COST, FAILURE, Problem, Proposal
-from botui.engine.recipes import COSTS, FAILURES, recipe_for
-from botui.engine.region import Region
-from botui.engine.score import Score
-from botui.engine.sparse import MOST_EXACT
-from botui.engine.surrogate import BAND, Surrogate
+from botui.engine.space import design
+from botui.engine.space.encoding import MAX_LISTED, Encoding
+from botui.engine.space.features import Features, inferred
+from botui.engine.space.region import Region, can_apply
 
 LISTED = 2_000  # a space of no more settings is scored in full; of a larger one, this many are the last resort
 STAND_IN = " within reach"  # the suffix of the names of a stand-in's fits
@@ -36,7 +34,7 @@ Memo: TypeAlias = dict[str, tuple[Inputs, Surrogate]]
 class Search(Policy):
     def __init__(self, problem: Problem, memo: Memo | None = None) -> None:
         """`memo` keeps each outcome's last surrogate, for proposals that differ only in what is pending."""
-        super().__init__(replace(problem, observations=guesses.with_guesses(problem)))
+        super().__init__(replace(problem, observations=early_stopping.with_guesses(problem)))
         self._memo = {} if memo is None else memo
 
     def suggest(self) -> Proposal:
@@ -61,7 +59,7 @@ class Search(Policy):
         return self.modelled and self._optimism.level > 0
 
     def hope(self, x: Array) -> float | None:
-        if not (self.is_optimistic and (objective := self.standing.sole_objective)):
+        if not (self.is_optimistic and (objective := self.incumbents.sole_objective)):
             return None
         mean, sd = self.score.gps[objective.metric].predict(x[None])
         return float(self.surrogates[objective.metric].warp.results(mean - BAND * sd)[0])
@@ -92,14 +90,12 @@ class Search(Policy):
         losses = np.column_stack(
             [each.losses(observations.outcomes[name]) for name, each in self.problem.outcomes.items()]
         )
-        rows = np.flatnonzero(~np.isnan(losses).any(axis=1) & ~observations.stopped)[-MOST_EXACT:]
+        rows = np.flatnonzero(~np.isnan(losses).any(axis=1) & ~observations.stopped)[-MAX_EXACT:]
         if any(self.problem.noisy.values()) or len(np.unique(losses[rows, 0])) == len(rows):
             return features
         x = features.encode({name: column[rows] for name, column in observations.settings.items()})
         x, firsts = np.unique(x, axis=0, return_index=True)
-        return replace(
-            features, inactive=inactive.inferred(x, losses[rows[firsts]], features.categorical, features.neutral)
-        )
+        return replace(features, inactive=inferred(x, losses[rows[firsts]], features.categorical, features.neutral))
 
     @cached_property
     def modelled(self) -> bool:
@@ -117,13 +113,13 @@ class Search(Policy):
         recipes = {name: self._recipe(each) for name, each in outcomes if self.observations.has(name).any()}
         if recipes and self.observations.failed.any():
             recipes[FAILURE] = FAILURES
-        if self.problem.thrift and self.observations.varies(COST):
+        if self.problem.cost_exponent and self.observations.varies(COST):
             recipes[COST] = COSTS
         return {outcome: self._refit(outcome, recipe) for outcome, recipe in recipes.items()}
 
     @cached_property
     def score(self) -> Score:
-        return Score(self.standing, self._optimism)
+        return Score(self.incumbents, self._optimism)
 
     def unwarped(self, outcome: str) -> Surrogate:
         recipe = replace(self._recipe(self.problem.outcomes[outcome]), quantile=0.5, warped=False)
@@ -146,7 +142,7 @@ class Search(Policy):
             else:
                 yield design.candidates(region, self.observations.count, rng)
             yield region.sample(LISTED, rng)
-        if region.size <= MOST_LISTED:
+        if region.size <= MAX_LISTED:
             yield region.encoding.every_point()
 
     def _computed(self, settings: Columns) -> dict[str, Array]:
@@ -198,7 +194,7 @@ class Search(Policy):
 
     @property
     def _has_front(self) -> bool:
-        return len(self.standing.objectives) > 1 and len(self.standing.front) > 0
+        return len(self.incumbents.objectives) > 1 and len(self.incumbents.front) > 0
 
     @property
     def _leading_rows(self) -> Rows:
@@ -207,7 +203,7 @@ class Search(Policy):
 
     @cached_property
     def _region(self) -> Region:
-        return Region(self.features.searched, self.problem.limits)
+        return Region(self.features.searched, self.problem.constraints)
 
     @cached_property
     def _stand_in(self) -> "Search | None":
@@ -223,7 +219,7 @@ class Search(Policy):
     @cached_property
     def _optimism(self) -> Optimism:
         """It follows the one best setting. A front, or requirements that often bind, give reasons enough to explore."""
-        if not (objective := self.standing.sole_objective):
+        if not (objective := self.incumbents.sole_objective):
             return Optimism(0)
         scales = self.surrogates[objective.metric].gp.kernel.length_scales / self.features.stretch
         points = self.features.nearest_points(self.x)

@@ -10,15 +10,15 @@ from botui.core.errors import Exhausted
 from botui.core.goals import Outcome
 from botui.core.pareto import nondominated, reference_point
 from botui.core.strategy import Strategy
-from botui.engine import kernels
-from botui.engine.acquisition import Acquisition, Improvement
-from botui.engine.gp import GP
-from botui.engine.hypervolume import HypervolumeImprovement
-from botui.engine.normal import log_cdf
+from botui.engine.acquire.ehvi import HypervolumeImprovement
+from botui.engine.acquire.terms import Acquisition, Improvement
+from botui.engine.model import kernels
+from botui.engine.model.gp import GP
+from botui.engine.model.surrogate import Surrogate
+from botui.engine.model.warp import Warp
+from botui.engine.numerics import log_cdf
 from botui.engine.policy import Policy
 from botui.engine.problem import FAILURE, Problem, Proposal
-from botui.engine.surrogate import Surrogate
-from botui.engine.warp import Warp
 
 JITTER = 1e-6  # n² for exact results, only to keep the factor stable
 UNIT_SCALE = 0.01, 10  # the sizes of results for which s² = 1 and mean zero make sense

@@ -10,8 +10,7 @@ from pathlib import Path
 
 from botui.core.errors import BotuiError
 from botui.core.events import Command, Event, Needs, Reported
-from botui.core.fold import Misfit, fold
-from botui.core.state import State
+from botui.core.state import InvalidEvent, State, fold
 from botui.journal import format
 from botui.journal.locks import holding
 from botui.journal.memory import Journal
@@ -188,7 +187,7 @@ class FileJournal(Journal):
         if not all(isinstance(event, Needs) for event in events.values()):  # alone, it defines no state
             try:
                 self._state = fold(self._state, events.values())
-            except Misfit as error:
+            except InvalidEvent as error:
                 raise self._damaged(list(events)[error.index], error) from None
         self.events += events.values()
         self._advance(data)

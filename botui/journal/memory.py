@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from botui.core.events import Event, Needs
-from botui.core.fold import fold
-from botui.core.state import State
+from botui.core.state import State, fold
 
 T = TypeVar("T")
 

@@ -9,14 +9,14 @@ import traceback
 
 from botui.core.errors import BotuiError
 from botui.run.control import DIED, REMARK
-from botui.run.runner import Interrupted, run
-from botui.study import Study
-from botui.study.runs import Busy
+from botui.run.runner import RunInterrupted, run
+from botui.study import Store
+from botui.study.running import Busy
 
 logging.basicConfig(format=f"{REMARK}%(message)s")
 try:
-    run(Study.open(sys.argv[1]))
-except (Busy, Interrupted):
+    run(Store.open(sys.argv[1]))
+except (Busy, RunInterrupted):
     pass
 except BotuiError as error:
     sys.exit(f"{DIED}{error}")

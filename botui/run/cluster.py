@@ -16,7 +16,7 @@ import msgspec
 from botui.core.errors import BotuiError
 from botui.core.events import Reported, Told
 from botui.run.process import Job, abandoned, execute
-from botui.study.loop import Mishap
+from botui.study.running import TransientFailure
 
 PATIENCE = 10  # seconds to wait for a scheduler
 REMARKS = "-remarks"  # ends the name of the topic by which workers send sentences for the user
@@ -106,7 +106,7 @@ def execute_on_worker(job: Job, topic: str) -> Told:
         """Dask cannot interrupt a thread, but it marks the task once no client wants the result."""
         return task.state == "cancelled" or worker.status.name in ("closing", "closed")
 
-    job.follower.link = send
+    job.reporter.link = send
     send(Reported(job.id, (), ()))  # another worker may have died under this trial
     folder = job.folder if job.folder and Path(job.folder).is_dir() else None
     slots = job.launch.slots and replace(job.launch.slots, say=partial(worker.log_event, topic + REMARKS))
@@ -136,7 +136,7 @@ def _pass_on(trial_id: int, outcome: "Future[Told]", task: "Future[Told]") -> No
         last = error.last_worker.address
         outcome.set_exception(WorkersDied(f"its Dask worker died on every try, last at {last}, so it is ignored"))
     else:
-        outcome.set_exception(error if isinstance(error, Mishap) else _unfit("A Dask worker", error))
+        outcome.set_exception(error if isinstance(error, TransientFailure) else _unfit("A Dask worker", error))
 
 
 def _unfit(worker: str, error: BaseException) -> BrokenCluster:

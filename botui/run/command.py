@@ -1,22 +1,144 @@
-"""The user's command: checking it, and showing it."""
+"""`{slot}`: a number below the count of jobs, such as a GPU's, that a trial has to itself on its machine.
 
+What one trial is started with: its arguments, its variables, its slot and its copies of the templates.
+
+The user's command: checking it, and showing it.
+"""
+
+import hashlib
+import logging
 import os
 import re
 import shlex
 import shutil
-from collections.abc import Collection, Mapping, Sequence
+import tempfile
+import time
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from itertools import product
 from pathlib import Path
 
-from botui.core.conditions import parents
 from botui.core.errors import BotuiError
 from botui.core.events import Command
 from botui.core.goals import WALLTIME
-from botui.core.space import Space
-from botui.core.trial import Trial
-from botui.run import placeholders
-from botui.run.launch import copies_of
+from botui.core.space.settings import Space, parents
+from botui.core.trials import TrialRecord
+from botui.journal import folder_of
+from botui.run import templates
+from botui.run import templates as placeholders
 from botui.run.metrics.forms import NAME
-from botui.run.templates import copy_name, templates_of
+from botui.run.templates import Template, copy_name, templates_of
+
+_told: set[Path] = set()  # the studies whose user knows that they share
+
+
+def _warn(text: str) -> None:
+    logging.getLogger("botui").warning(text)
+
+
+@dataclass(frozen=True)
+class Slots:
+    """The slots of one study. Each is held by file locks, which the system frees even after `kill -9`.
+
+    A trial locks its slot twice: for its study, alone, and for its user, together with any other study's trial.
+    """
+
+    count: int
+    study: Path
+    say: Callable[[str], object] = field(default=_warn)  # how the user is told that a slot is shared
+
+    def take(self, stack: ExitStack) -> int:
+        """The lowest slot that no study of this user's is using, or else the lowest that this study is not."""
+        while True:
+            for may_share, slot in product((False, True), range(self.count)):
+                with ExitStack() as locks:
+                    if self._lock(locks, slot, may_share):
+                        stack.enter_context(locks.pop_all())
+                        return slot
+            time.sleep(0.05)  # the trials of this study's last run are still being ended
+
+    def _lock(self, locks: ExitStack, slot: int, may_share: bool) -> bool:
+        import fcntl  # Windows has none, and needs this module to show a study
+
+        study = hashlib.sha256(os.fsencode(self.study)).hexdigest()[:16]
+        of_study, of_user = (_open(locks, name) for name in (f"{study}-slot-{slot}", f"slot-{slot}"))
+        try:
+            fcntl.flock(of_study, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            if not may_share:
+                fcntl.flock(of_user, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return False
+        fcntl.flock(of_user, fcntl.LOCK_SH)
+        if may_share and self.study not in _told:
+            _told.add(self.study)
+            self.say(f"This run shares slot {slot} with another study of yours, since none of its slots is free.")
+        return True
+
+
+def _open(locks: ExitStack, name: str) -> int:
+    path = Path(tempfile.gettempdir(), f"botui-{os.getuid()}-{name}.lock")
+    descriptor = os.open(path, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o600)
+    locks.callback(os.close, descriptor)
+    return descriptor
+
+
+@dataclass(frozen=True)
+class Launch:
+    """It is made by the runner, and may be sent to another machine. Its texts are filled in there."""
+
+    argv: list[str]
+    values: dict[str, str] = field(default_factory=dict)
+    env: dict[str, str] = field(default_factory=dict)
+    templates: tuple[Template, ...] = ()
+    folder: Path | None = None  # where the copies stay; without one, they go when the trial ends
+    slots: Slots | None = None
+    numbers: tuple[str, ...] = ()  # the parameters whose options are numbers
+
+    @classmethod
+    def of(cls, command: Command, space: Space, trial: TrialRecord, study: Path) -> "Launch":
+        templates = templates_of(command)
+        on_cluster = bool(command.dask)
+        texts = [*command.argv, *command.env.values(), *(template.text for template in templates)]
+        wants_slot = "slot" not in space and placeholders.occurs("slot", texts)
+        return cls(
+            placeholders.arguments(command.argv, space, trial),
+            placeholders.values(space, trial),
+            command.env,
+            templates,
+            None if on_cluster else copies_of(study, trial.id),
+            Slots(command.jobs, study.resolve()) if wants_slot else None,
+            tuple(name for name, each in space.items() if each.options and each.ordered),
+        )
+
+    @contextmanager
+    def ready(self) -> Iterator[tuple[list[str], dict[str, str]]]:
+        """The arguments, and what the environment gains. Enter it on the trial's machine, while that runs."""
+        with ExitStack() as stack:
+            try:
+                values = self.values | ({"slot": str(self.slots.take(stack))} if self.slots else {})
+                values |= self._copy(stack, values) if self.templates else {}
+            except OSError as error:
+                raise BotuiError(f"Cannot write {error.filename or 'a template'}: {error.strerror}.") from None
+            env = {name: placeholders.in_text(text, values) for name, text in self.env.items()}
+            yield placeholders.in_arguments(self.argv, values, env), env
+
+    def _copy(self, stack: ExitStack, values: dict[str, str]) -> dict[str, str]:
+        """Gives the copies' paths."""
+        folder = self.folder or Path(
+            stack.enter_context(tempfile.TemporaryDirectory(prefix="botui-", ignore_cleanup_errors=True))
+        )
+        folder.mkdir(exist_ok=True)
+        paths = {template.name: str(folder / template.name) for template in self.templates}
+        for template in self.templates:
+            template.write(
+                folder / template.name, placeholders.in_template(template.text, values | paths, self.numbers)
+            )
+        return paths
+
+
+def copies_of(study: Path, trial_id: int) -> Path:
+    return folder_of(study) / str(trial_id)
 
 
 def check(command: Command, space: Space) -> None:
@@ -43,9 +165,9 @@ def _check_placeholders(command: Command, space: Space) -> None:
     texts = [*command.env.values(), *(template.text for template in templates_of(command))]
 
     def is_used(name: str) -> bool:
-        return placeholders.occurs_in_arguments(name, command.argv, command.env) or placeholders.occurs(name, texts)
+        return templates.occurs_in_arguments(name, command.argv, command.env) or templates.occurs(name, texts)
 
-    taken = {*space, *placeholders.BUILT_IN}
+    taken = {*space, *templates.BUILT_IN}
     for path in command.templates:
         if (name := copy_name(path)) in taken:
             raise BotuiError(f"{{{name}}} stands for something else than the template {path} already; rename that.")
@@ -83,18 +205,18 @@ def visible(text: str) -> str:
     return "".join(each if each.isprintable() else repr(each)[1:-1] for each in text)
 
 
-def fill(texts: Sequence[str], space: Space, trial: Trial, env: Collection[str] = ()) -> list[str]:
-    values = placeholders.values(space, trial)
-    return placeholders.in_arguments(placeholders.arguments(texts, space, trial), values, env)
+def fill(texts: Sequence[str], space: Space, trial: TrialRecord, env: Collection[str] = ()) -> list[str]:
+    values = templates.values(space, trial)
+    return templates.in_arguments(templates.arguments(texts, space, trial), values, env)
 
 
-def shell_line(command: Command, space: Space, trial: Trial, study: Path | None) -> str:
+def shell_line(command: Command, space: Space, trial: TrialRecord, study: Path | None) -> str:
     """What runs a trial again by hand, in the first slot, and with the copies that it has left beside `study`."""
-    values = {"slot": "0"} | placeholders.values(space, trial)
+    values = {"slot": "0"} | templates.values(space, trial)
     copies = [copies_of(study.resolve(), trial.id) / copy_name(name) for name in command.templates] if study else []
     values |= {path.name: str(path) for path in copies if path.exists()}
-    env = {name: placeholders.in_text(text, values) for name, text in command.env.items()}
-    return line_of(env, placeholders.in_arguments(placeholders.arguments(command.argv, space, trial), values, env))
+    env = {name: templates.in_text(text, values) for name, text in command.env.items()}
+    return line_of(env, templates.in_arguments(templates.arguments(command.argv, space, trial), values, env))
 
 
 def line_of(env: Mapping[str, str], argv: Sequence[str]) -> str:

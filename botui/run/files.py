@@ -11,14 +11,14 @@ from msgspec.structs import replace
 
 from botui.core.errors import BotuiError
 from botui.core.events import Command, Event, Told
-from botui.core.space import Space
+from botui.core.space.settings import Space
 from botui.core.state import State
-from botui.core.trial import Trial
+from botui.core.trials import TrialRecord
 from botui.run.command import fill
 
 LARGEST_DIGESTED = 64 * 2**20  # of a larger file, the size and the time stand in for the content
 MOST = 10_000  # names that one parameter adds
-MOST_NAMED = 5  # files in a sentence
+MAX_NAMED = 5  # files in a sentence
 IN_WORD = r"""[^\s'"<>|;&()=,]"""
 WORD = re.compile(f"{IN_WORD}+")
 BEFORE_OUTPUT = r"""(?:>|(?<![\w-])(?:-o|--out\w*=?))\s*["']?"""
@@ -63,8 +63,8 @@ def edited(command: Command, folder: str, names: Iterable[str] | None = None) ->
 
 def refuse_edits(names: Sequence[str]) -> None:
     if names:
-        more = f" and {len(names) - MOST_NAMED:,} more" if names[MOST_NAMED:] else ""
-        raise BotuiError(f"{', '.join(names[:MOST_NAMED])}{more} changed after the study's trials began; {WAYS_OUT}.")
+        more = f" and {len(names) - MAX_NAMED:,} more" if names[MAX_NAMED:] else ""
+        raise BotuiError(f"{', '.join(names[:MAX_NAMED])}{more} changed after the study's trials began; {WAYS_OUT}.")
 
 
 class Lookout:
@@ -93,11 +93,11 @@ class Lookout:
         self.command = replace(self.command, files=kept)
         return bool(outputs)
 
-    def learn_from(self, trial: Trial) -> None:
+    def learn_from(self, trial: TrialRecord) -> None:
         """Call `forget_outputs` first."""
         self._learn(trial, self.command.files.keys())
 
-    def _learn(self, trial: Trial, unchanged: Set[str]) -> None:
+    def _learn(self, trial: TrialRecord, unchanged: Set[str]) -> None:
         if trial.state == "done" and trial.runner and (doubtful := unchanged - self._inputs):
             texts = fill(texts_of(self.command), self._space, trial, self.command.env)
             self._inputs |= doubtful & set(named(texts, {}))

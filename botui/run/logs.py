@@ -4,7 +4,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from botui.core.trial import Trial
+from botui.core.trials import TrialRecord
 from botui.journal import folder_of
 
 IN_STUDY = 2_000  # bytes
@@ -22,7 +22,7 @@ def tail(study: Path, trial_id: int) -> str:
     return ""
 
 
-def whole(study: Path, trial: Trial) -> str | None:
+def whole(study: Path, trial: TrialRecord) -> str | None:
     """All that a trial printed, if none of it has been cut."""
     with suppress(OSError):
         if (path := path_of(study, trial.id)).stat().st_size < LARGEST // 4:

@@ -1,4 +1,7 @@
-"""One trial as a family of processes: run it, read it, time it, and leave nothing of it behind."""
+"""Output that waits to be read, so that a command that prints quickly is not held up by the search for its metrics.
+
+One trial as a family of processes: run it, read it, time it, and leave nothing of it behind.
+"""
 
 import errno
 import math
@@ -9,6 +12,7 @@ import signal
 import subprocess
 import threading
 import time
+from collections import deque
 from collections.abc import Callable
 from contextlib import closing, suppress
 from dataclasses import dataclass
@@ -21,12 +25,51 @@ from botui.core.errors import BotuiError
 from botui.core.events import Failure, Told
 from botui.core.goals import WALLTIME
 from botui.run import reaper
-from botui.run.backlog import Backlog
-from botui.run.launch import Launch
+from botui.run.command import Launch
 from botui.run.logs import Log
-from botui.run.output import Output, Reader
-from botui.study.curves import Follower
-from botui.study.loop import SO_FAR, Mishap, Preempted
+from botui.run.metrics.output import Output, Reader
+from botui.study import CurveReporter
+from botui.study.running import SO_FAR, Preempted, TransientFailure
+
+LARGEST = 2**26  # bytes. Only a command that gets this far ahead has to wait
+PORTION = 2**15  # bytes that are read at a time
+FEW_LINES = 100  # in a block that takes no time to read
+
+
+class Backlog:
+    """A queue of a command's output, which is true while blocks wait in it.
+
+    `read` gets the blocks in their order, each with whether it is from standard output.
+    """
+
+    def __init__(self, read: Callable[[bytes, bool], None]) -> None:
+        self._read = read
+        self._blocks: deque[tuple[bytearray, bool]] = deque()
+        self._size = 0
+        self.read_at = 0.0  # by `time.monotonic`
+
+    def __bool__(self) -> bool:
+        return bool(self._blocks)
+
+    def put(self, block: bytes, stdout: bool) -> None:
+        if not self._blocks and block.count(b"\n") + block.count(b"\r") < FEW_LINES:
+            self._read(block, stdout)
+            return
+        last, last_is_stdout = self._blocks[-1] if self._blocks else (bytearray(), stdout)
+        if block and 0 < len(last) < PORTION and last_is_stdout == stdout:
+            last += block
+        else:
+            self._blocks.append((bytearray(block), stdout))
+        self._size += len(block)
+        while self._size > LARGEST:
+            self.read_some()
+
+    def read_some(self) -> None:
+        block, stdout = self._blocks.popleft()
+        self._size -= len(block)
+        self._read(bytes(block), stdout)
+        self.read_at = time.monotonic()
+
 
 TICK = 0.05  # seconds between looks at a trial
 QUIET = 0.002  # seconds without output, after which some that was put aside is read
@@ -39,7 +82,7 @@ SHUTDOWN = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM"
 class Job:
     """The follower's link must neither wait nor raise, since it is called between reads."""
 
-    follower: Follower
+    reporter: CurveReporter
     launch: Launch
     folder: str | None
     reader: Reader
@@ -48,7 +91,7 @@ class Job:
 
     @property
     def id(self) -> int:
-        return self.follower.trial_id
+        return self.reporter.trial_id
 
 
 def execute(job: Job, unwanted: Callable[[], bool], on_handler: Callable[[], object] = lambda: None) -> Told:
@@ -72,7 +115,7 @@ def abandoned(trial_id: int) -> Told:
 def _execute(
     job: Job, argv: list[str], env: dict[str, str], unwanted: Callable[[], bool], on_handler: Callable[[], object]
 ) -> Told:
-    output = Output(job.reader, job.follower.extend)
+    output = Output(job.reader, job.reporter.extend)
     log = Log(job.log)
     # Python would hold back its standard output, so that an early metric there came after the last one in its log.
     env = ({"PYTHONUNBUFFERED": "1"} if job.reader.printed or job.reader.patterns else {}) | dict(os.environ) | env
@@ -98,18 +141,18 @@ def _execute(
     if is_preempted := not child.is_warned and (-status in SHUTDOWN or status - 128 in SHUTDOWN):
         _wait_for(unwanted)  # when a machine or a batch job is shut down, the runner's own signal is on its way
     if child.clock.has_slept and WALLTIME in job.reader.definition.outcomes and not child.is_overdue:
-        raise Mishap("the runner was suspended, so its walltime is not known")
+        raise TransientFailure("the runner was suspended, so its walltime is not known")
     told = output.told(job.id, child.duration)
     if fault := _fault(job, child, output.scanner.last_line[False][:200]):
         told = replace(told, failure=fault[0], reason=fault[1], lacking=(), unread={}, transcript=())
     duration = None if child.has_ended_unseen else child.duration
     told = replace(told, duration=duration, exit_status=status, output=log.close())
-    job.follower.sent = 0  # the outcome has the whole curve, since it may overtake the news
+    job.reporter.sent = 0  # the outcome has the whole curve, since it may overtake the news
     if is_preempted:
         preempted = Preempted(told.reason)
-        vars(preempted)[SO_FAR] = job.follower.finished(told)
+        vars(preempted)[SO_FAR] = job.reporter.finished(told)
         raise preempted
-    return job.follower.cut_short(told) if child.is_cut_short else job.follower.finished(told)
+    return job.reporter.cut_short(told) if child.is_cut_short else job.reporter.finished(told)
 
 
 class _Clock:
@@ -169,7 +212,7 @@ class _Child:
         """Pass on the output until the trial has ended, by itself or not."""
         while self._is_running():
             self._listen(read)
-            self._job.follower.keep_in_touch()
+            self._job.reporter.keep_in_touch()
             if self.clock.now < GRACE and not self.handles_sigterm:
                 self.handles_sigterm = _handles_sigterm(self.process.pid)
             self._steer(unwanted)
@@ -212,7 +255,7 @@ class _Child:
         elif unwanted():
             self._warn(GRACE)
         elif self._waiter.is_alive() and not self.is_warned:
-            self.is_cut_short = self._job.follower.is_hopeless
+            self.is_cut_short = self._job.reporter.is_hopeless
             self.is_overdue = self.clock.now > (self._job.timeout or math.inf)
             if self.is_cut_short or self.is_overdue:
                 self._warn(TIME_TO_SAVE if self.is_cut_short else GRACE)

@@ -11,10 +11,10 @@ from optuna.study import StudyDirection
 from optuna.trial import FrozenTrial, TrialState
 
 from botui.core.arrays import Array, Mask
-from botui.core.curves import is_kept
-from botui.core.goals import MOST_OBJECTIVES, MOST_REQUIREMENTS, Objective, Outcome, outcomes_of
-from botui.core.replicates import ROUNDING
-from botui.core.space import Key, Params, as_columns, fixing, key_of
+from botui.core.events import is_kept
+from botui.core.goals import MAX_OBJECTIVES, MAX_REQUIREMENTS, Objective, Outcome, outcomes_of
+from botui.core.space.settings import Key, Params, as_columns, fixing, key_of
+from botui.core.trials import ROUNDING
 from botui.engine.problem import FAILURE, Curve, Observations, Problem
 from botui.sampler.axes import Setting, stored
 from botui.sampler.branches import Branches
@@ -91,7 +91,7 @@ class History:
     def _outcomes(self) -> dict[str, Outcome]:
         objectives = [
             Objective(f"objective{index}", "maximize" if direction == StudyDirection.MAXIMIZE else "minimize")
-            for index, direction in enumerate(self.directions[:MOST_OBJECTIVES])
+            for index, direction in enumerate(self.directions[:MAX_OBJECTIVES])
         ]
         return outcomes_of(objectives, [f"constraint{index} <= 0" for index in range(len(self._constraints))])
 
@@ -109,14 +109,14 @@ class History:
             is_known = np.logical_or.accumulate(~np.isnan(values))  # trials from before it was added say nothing of it
             is_met = self._done & is_known & ~(values > -np.inf)
             columns.append(np.where(is_met, values[np.isfinite(values)].min(initial=0), values))
-        if len(columns) > MOST_REQUIREMENTS:
-            columns[MOST_REQUIREMENTS - 1 :] = [np.fmax.reduce(columns[MOST_REQUIREMENTS - 1 :])]
+        if len(columns) > MAX_REQUIREMENTS:
+            columns[MAX_REQUIREMENTS - 1 :] = [np.fmax.reduce(columns[MAX_REQUIREMENTS - 1 :])]
         return columns
 
     @cached_property
     def _observations(self) -> Observations:
         """An infinite value is a failure. So is being pruned before any report, the usual way to refuse a setting."""
-        trials, done, count = self._trials, self._done, min(len(self.directions), MOST_OBJECTIVES)
+        trials, done, count = self._trials, self._done, min(len(self.directions), MAX_OBJECTIVES)
         values = [trial.values[:count] if trial.state == TrialState.COMPLETE else [np.nan] * count for trial in trials]
         results = np.vstack([np.array(values, float).reshape(-1, count).T, *self._constraints])
         pending = np.array([not trial.state.is_finished() for trial in trials], bool)

@@ -9,8 +9,8 @@ from typing import NamedTuple, TypeAlias
 from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
 
 from botui.core.errors import BotuiError
-from botui.core.parameters import MOST_OPTIONS, Choice, Integer, Parameter, Real
-from botui.core.values import Value
+from botui.core.space.parameters import MAX_OPTIONS, Choice, Integer, Parameter, Real
+from botui.core.space.values import Value
 
 
 class Drawn(NamedTuple):
@@ -48,7 +48,7 @@ def parameter_of(distribution: BaseDistribution) -> Parameter | None:
     """None for one that is past botui's limits."""
     with suppress(BotuiError):
         match distribution:
-            case CategoricalDistribution() if len(distribution.choices) <= MOST_OPTIONS:
+            case CategoricalDistribution() if len(distribution.choices) <= MAX_OPTIONS:
                 return _choice(distribution)
             case IntDistribution() | FloatDistribution() if distribution.single():
                 return Choice([distribution.low])

@@ -15,13 +15,12 @@ from msgspec.structs import replace
 from optuna.distributions import CategoricalDistribution
 
 from botui.core.arrays import ABSENT, Array, Mask
-from botui.core.conditions import in_turn
-from botui.core.space import MOST_PARAMETERS, Params, Space
+from botui.core.space.settings import MAX_PARAMETERS, Params, Space, in_turn
 from botui.sampler.axes import Axis, Setting, parameter_of
 from botui.sampler.plans import span
 
-MOST_RULES = 3  # in one condition. Chance explains anything, given enough of them
-MOST_NAMED = 100  # options in one rule, which keeps a condition within the length of a formula
+MAX_RULES = 3  # in one condition. Chance explains anything, given enough of them
+MAX_NAMED = 100  # options in one rule, which keeps a condition within the length of a formula
 
 
 class Rule(NamedTuple):
@@ -78,7 +77,7 @@ class Branches:
         by_range = defaultdict[object, list[int]](list)
         for row in rows:
             by_range[span(self.settings[row][name].distribution)].append(row)
-        if 1 < len(by_range) <= MOST_NAMED:
+        if 1 < len(by_range) <= MAX_NAMED:
             conditions = [self._condition(name, some, rivals=rows) for some in by_range.values()]
             if all(conditions):
                 for some, condition in zip(by_range.values(), conditions, strict=True):
@@ -90,7 +89,7 @@ class Branches:
 
     def _add(self, name: str, rows: list[int], when: str | None) -> None:
         distribution = self.settings[rows[-1]][name].distribution
-        if len(self.space) < MOST_PARAMETERS and (parameter := parameter_of(distribution)):
+        if len(self.space) < MAX_PARAMETERS and (parameter := parameter_of(distribution)):
             key = f"p{len(self.space)}"
             self.axes[key], self.space[key] = Axis(name, distribution, parameter), replace(parameter, when=when)
             self._columns[key] = np.full(len(self.settings), ABSENT)
@@ -105,7 +104,7 @@ class Branches:
             return None
         rules = list(self._rules(name, rows, lacking, is_split=bool(rivals)))
         chosen: list[str] = []
-        while rules and len(chosen) < MOST_RULES:
+        while rules and len(chosen) < MAX_RULES:
             best = min(rules, key=lambda rule: ((lacking & rule.holds).sum(), rule.parent.parameter.size))
             chosen.append(best.text)
             if not (lacking := lacking & best.holds).any():
@@ -130,7 +129,7 @@ def _by_options(key: str, parent: Axis, column: Array, rows: list[int], lacking:
     """An option that no trial has had yet counts as having the parameter, unless the rule is to be `exact`."""
     others = np.setdiff1d(column[lacking & ~np.isnan(column)], column[rows])
     sign, named = ("in", np.unique(column[rows])) if exact else ("not in", others)
-    if 0 < len(named) <= MOST_NAMED:
+    if 0 < len(named) <= MAX_NAMED:
         holds = ~np.isnan(column) & (np.isin(column, named) == exact)
         yield Rule(f"{key} {sign} {[parent.value(each) for each in named.tolist()]}", holds, parent)
 

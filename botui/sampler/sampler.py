@@ -16,16 +16,16 @@ from optuna.samplers._base import _process_constraints_after_trial
 from optuna.trial import FrozenTrial, TrialState
 
 from botui.core.errors import BotuiError, Exhausted
-from botui.core.space import Params, as_columns, key_of
-from botui.engine.batch import TOO_CLOSE
-from botui.engine.linalg import numerics
+from botui.core.space.settings import Params, as_columns, key_of
+from botui.engine.acquire.terms import TOO_CLOSE
+from botui.engine.numerics import numerics
 from botui.engine.problem import Proposal
 from botui.engine.search import Search
 from botui.sampler.adapter import History
 from botui.sampler.axes import Drawn, Setting
 from botui.sampler.plans import ATTRIBUTE, Plan, enqueued, setting_of, span
 
-MOST_ATTEMPTS = 20  # at a plan, while other processes keep making the same one at the same moment
+MAX_ATTEMPTS = 20  # at a plan, while other processes keep making the same one at the same moment
 
 
 class OptunaSampler(BaseSampler):
@@ -88,7 +88,7 @@ class OptunaSampler(BaseSampler):
     def _plan(self, study: Study, trial: FrozenTrial, setting: Setting, name: str) -> Plan:
         """A storage has no lock. So a plan is saved first, and made again if another worker's has come too near."""
         others = _others(study, trial)
-        for _ in range(MOST_ATTEMPTS):
+        for _ in range(MAX_ATTEMPTS):
             history = History(others, study.directions, setting)
             axes = history.branches.axes
             if all(axis.name != name for axis in axes.values()):

@@ -6,9 +6,9 @@ from numbers import Integral
 from botui.core.definition import Change, Definition
 from botui.core.errors import BotuiError
 from botui.core.goals import UNNAMED, Direction, Objective
-from botui.core.parameters import Parameter
-from botui.core.space import check_space
-from botui.core.values import as_name, as_number, is_number
+from botui.core.space.parameters import Parameter
+from botui.core.space.settings import check_space
+from botui.core.space.values import as_name, as_number, is_number
 
 
 def change_of(

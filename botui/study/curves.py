@@ -10,29 +10,28 @@ from typing import TYPE_CHECKING, TypeAlias
 from msgspec.structs import replace
 
 from botui.core import words
-from botui.core.curves import is_kept
 from botui.core.definition import Definition
 from botui.core.errors import BotuiError
-from botui.core.events import Reported, Told
+from botui.core.events import Reported, Told, is_kept
 from botui.core.goals import WALLTIME
-from botui.core.trial import Trial
+from botui.core.trials import TrialRecord
 
 if TYPE_CHECKING:
-    from botui.engine.stopping import Referee
+    from botui.engine.early_stopping import Pruner
 
 SEND_EVERY = 0.5  # seconds
 
 # It takes new steps to the study, and may bring back a referee that knows of later trials.
-Link: TypeAlias = Callable[[Reported], "Referee | None"]
+StepSender: TypeAlias = Callable[[Reported], "Pruner | None"]
 
 
 @dataclass
-class Follower:
+class CurveReporter:
     """It goes with a trial to wherever that runs, so a verdict waits for no message."""
 
     trial_id: int
-    referee: "Referee | None" = None
-    link: Link | None = None
+    pruner: "Pruner | None" = None
+    link: StepSender | None = None
     steps: list[int] = field(default_factory=list)
     values: list[float] = field(default_factory=list)
     sent: int = 0  # the last step that the study has
@@ -41,7 +40,7 @@ class Follower:
     reason: str | None = None
 
     @classmethod
-    def resuming(cls, trial: Trial) -> "Follower":
+    def resuming(cls, trial: TrialRecord) -> "CurveReporter":
         """From what the study has of its curve."""
         sent = trial.steps[-1] if trial.steps else 0
         return cls(trial.id, steps=list(trial.steps), values=list(trial.curve), sent=sent)
@@ -53,9 +52,9 @@ class Follower:
     @property
     def is_hopeless(self) -> bool:
         """Not if the curve has since reached its end or beaten the best, as when a command prints it all at once."""
-        if not (self.stopped and (referee := self.referee)):
+        if not (self.stopped and (pruner := self.pruner)):
             return False
-        return self.count < referee.horizon and not referee.is_beaten_by(self.values[-1])
+        return self.count < pruner.horizon and not pruner.is_beaten_by(self.values[-1])
 
     def add(self, value: float) -> None:
         self._put(self.count + 1, value)
@@ -72,14 +71,14 @@ class Follower:
             del self.steps[-1], self.values[-1]
         self.steps.append(step)
         self.values.append(value if math.isfinite(value) else math.nan)
-        if self.referee and not self.stopped and is_kept(step):
-            self._judge(self.referee)
+        if self.pruner and not self.stopped and is_kept(step):
+            self._judge(self.pruner)
 
     def keep_in_touch(self) -> None:
         """Call this often. One value alone is a result, and no curve."""
         is_due = self.count > 1 and not self.stopped and time.monotonic() > self.sent_at + SEND_EVERY
         if is_due and self.link and (news := self.news()):
-            self.referee, self.sent_at = self.link(news) or self.referee, time.monotonic()
+            self.pruner, self.sent_at = self.link(news) or self.pruner, time.monotonic()
 
     def news(self) -> Reported | None:
         """The steps to be saved that have not been yet."""
@@ -102,15 +101,15 @@ class Follower:
         stopped = Told(self.trial_id, reason=self.reason, stopped=self.stopped, steps=steps, values=values)
         return replace(stopped, duration=told.duration, exit_status=told.exit_status, output=told.output)
 
-    def _judge(self, referee: "Referee") -> None:
-        if (forecast := referee.verdict((self.steps, self.values))) is None:
+    def _judge(self, pruner: "Pruner") -> None:
+        if (forecast := pruner.verdict((self.steps, self.values))) is None:
             return
         self.stopped, value = self.count, self.values[-1]
-        self.reason = f"at step {self.count:,} of {referee.horizon:,} it "
+        self.reason = f"at step {self.count:,} of {pruner.horizon:,} it "
         if math.isnan(value):
             self.reason += "had no finite value"
         else:
-            now, end, best = map(words.number, (value, forecast, referee.best))
+            now, end, best = map(words.number, (value, forecast, pruner.best))
             self.reason += f"was at {now} and headed for about {end}, against a best of {best}"
 
     def _unsent(self, last: int) -> tuple[tuple[int, ...], tuple[float | None, ...]]:
@@ -118,7 +117,7 @@ class Follower:
         return tuple(self.steps[part]), tuple(None if math.isnan(value) else value for value in self.values[part])
 
 
-def obstacle(definition: Definition) -> str | None:
+def why_not_stoppable(definition: Definition) -> str | None:
     """Why a study's trials cannot be stopped early, if they cannot."""
     if len(definition.objectives) != 1:
         return f"takes one objective, and this study has {len(definition.objectives) or 'none'}"
@@ -130,5 +129,5 @@ def obstacle(definition: Definition) -> str | None:
 
 
 def check_stoppable(definition: Definition) -> None:
-    if cause := obstacle(definition):
+    if cause := why_not_stoppable(definition):
         raise BotuiError(f"Stopping early {cause}.")

@@ -6,18 +6,18 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from botui.core import words
-from botui.core.spec import write_list
+from botui.core.space.spec import write_list
 from botui.core.state import State
-from botui.core.trial import Trial
-from botui.study.ratings import distinct
-from botui.study.results import vital_outcomes
+from botui.core.trials import TrialRecord
+from botui.study.analysis.model import first_by_setting
+from botui.study.results import primary_outcomes
 
 STANDING = ("feasible", "front")  # columns that a plain study does without
 LAST_STEP = ("last step", "last value")  # of a stopped trial's curve: columns that only a study with such trials has
 
 
 class Record(NamedTuple):
-    trial: Trial
+    trial: TrialRecord
     metrics: dict[str, float]  # without those that would pass for the result of a trial that has none
     standing: tuple[bool | None, ...]
     last_step: tuple[float | None, ...]
@@ -35,7 +35,7 @@ def rows(state: State) -> list[dict[str, Any]]:
 
 def records(state: State) -> Iterator[Record]:
     trials, front = list(state.trials.values()), {trial.id for trial in state.front}
-    vital = vital_outcomes(state.definition)
+    vital = primary_outcomes(state.definition)
     for trial, feasible in zip(trials, state.feasibility(trials), strict=True):
         metrics = trial.metrics if trial.state == "done" else {}
         if trial.state == "failed":
@@ -44,15 +44,15 @@ def records(state: State) -> Iterator[Record]:
         yield Record(trial, metrics, standing, _last_step(state, trial) if state.stopped_early else ())
 
 
-def _last_step(state: State, trial: Trial) -> tuple[float | None, float | None]:
+def _last_step(state: State, trial: TrialRecord) -> tuple[float | None, float | None]:
     if trial.state != "stopped" or not state.has_curve(trial):
         return None, None
     return trial.steps[-1], None if math.isnan(trial.curve[-1]) else trial.curve[-1]
 
 
-def failures(state: State, trial: Trial) -> Sequence[str]:
+def failures(state: State, trial: TrialRecord) -> Sequence[str]:
     """The outcomes that a trial could not give. A success for earlier goals must not read back as a failure."""
-    vital = vital_outcomes(state.definition)
+    vital = primary_outcomes(state.definition)
     if trial.state != "done":
         return vital if trial.state == "failed" else ()
     return [name for name in trial.lacking if name not in vital or trial.metrics.keys() & vital]
@@ -99,5 +99,5 @@ def standing(state: State) -> list[str]:
     if state.objective and state.best:
         return [f"best {words.outcome(state.objective, state.best)}"]
     if state.front:
-        return [f"{len(distinct(state.front)):,} {'on the front' if state.objectives else 'feasible'}"]
+        return [f"{len(first_by_setting(state.front)):,} {'on the front' if state.objectives else 'feasible'}"]
     return ["nothing feasible yet"] if state.nearest_miss else []

@@ -1,24 +1,32 @@
-"""A result as a user gives it, and the event that records it."""
+"""A result as a user gives it, and the event that records it.
+
+Results that a command printed in different units, and so cannot be compared.
+"""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, TypeAlias
 
 import numpy as np
 from msgspec.structs import replace
 
+from botui.core import words
 from botui.core.definition import Definition
 from botui.core.errors import BotuiError, series
 from botui.core.events import MARKED_FAILED, Told
 from botui.core.goals import WALLTIME, YES_OR_NO
-from botui.core.space import Params
-from botui.core.trial import Trial
-from botui.core.values import as_name, is_number
+from botui.core.space.settings import Params
+from botui.core.space.values import as_name, is_number
+from botui.core.state import State
+from botui.core.trials import TrialRecord
 
 Result: TypeAlias = float | Mapping[str, Any] | None
 Function: TypeAlias = Callable[[Params], Result | Iterator[Result]]  # an objective, which may yield after each step
 
-MOST_METRICS = 1_000
+MAX_METRICS = 1_000
+SILENT = 3  # clean runs without an outcome, and none with it, after which its name is probably wrong
+MAX_NAMED = 20  # metrics in a sentence
 ROUNDINGS = range(2, 13)  # decimal places
 FAILED = float("nan")  # this very NaN is the word "failed", where a user types that for an outcome
 PRINTED, RETURNED = "the command printed", "the objective returned"  # the sources of a report
@@ -51,9 +59,9 @@ def told(trial_id: int, definition: Definition, result: Result, earlier: Mapping
 
 def _given(definition: Definition, result: Result) -> dict[str, Any]:
     """By name, and without what is neither an outcome nor a number, such as the path of a checkpoint."""
-    given = result if isinstance(result, Mapping) else by_name(definition, result)
-    if len(given) > MOST_METRICS:
-        raise BotuiError(f"A result may have {MOST_METRICS:,} metrics at most, not {len(given):,}.")
+    given = result if isinstance(result, Mapping) else name_results(definition, result)
+    if len(given) > MAX_METRICS:
+        raise BotuiError(f"A result may have {MAX_METRICS:,} metrics at most, not {len(given):,}.")
     return {name: value for name, value in given.items() if name in definition.outcomes or _read(value) is not None}
 
 
@@ -62,25 +70,25 @@ def _deciding(definition: Definition, metrics: Mapping[str, float]) -> set[str]:
 
     A walltime is no success beside others, since even a run that achieves nothing has one.
     """
-    named_objectives = metrics.keys() & vital_outcomes(definition)
+    named_objectives = metrics.keys() & primary_outcomes(definition)
     deciding = named_objectives or set(definition.outcomes)
     return deciding if deciding == {WALLTIME} else deciding - {WALLTIME}
 
 
-def reported(
+def told_by_objective(
     trial_id: int, definition: Definition, result: Result, source: str, garbled: Mapping[str, str] | None = None
 ) -> Told:
     """The last word of a function or a command, so every gap in a success is lacking."""
     if isinstance(result, Mapping):
         given = dict(result)
     else:
-        given = {} if _needs_names(definition, result) else by_name(definition, result)
+        given = {} if _needs_names(definition, result) else name_results(definition, result)
     event = told(trial_id, definition, dict.fromkeys(definition.outcomes) | given)
     lacking = tuple(name for name in definition.outcomes if name not in event.metrics)
     unread = {name: (garbled or {}).get(name, "") for name in lacking if name not in given}
     if not event.failure:
         return replace(event, lacking=lacking, unread=unread)
-    gave_no_number = any(name in given and name in lacking for name in vital_outcomes(definition))
+    gave_no_number = any(name in given and name in lacking for name in primary_outcomes(definition))
     if gave_no_number:  # it was None or not finite, as the event says already
         return replace(event, lacking=())
     return replace(event, failure="no-metric", reason=omission(source, unread), lacking=(), unread=unread)
@@ -92,19 +100,19 @@ def omission(source: str, unread: Mapping[str, str]) -> str:
     return f"{source} {series([f'no {name}' for name in unread])}"
 
 
-def retold(trial: Trial, **changes: Any) -> Told:
+def retold(trial: TrialRecord, **changes: Any) -> Told:
     """The event that leaves a trial as it is, but for some changes."""
     kept = set(Told.__struct_fields__) - {"unit", "steps", "values"}
     return Told(**{name: getattr(trial, name) for name in kept} | changes)
 
 
-def valid_metrics(trial: Trial, definition: Definition) -> dict[str, float]:
+def valid_metrics(trial: TrialRecord, definition: Definition) -> dict[str, float]:
     """Those that a correction may build on. What a trial printed of an objective before it failed was no result."""
-    void = () if trial.state == "done" else vital_outcomes(definition)
+    void = () if trial.state == "done" else primary_outcomes(definition)
     return {name: value for name, value in trial.metrics.items() if name not in void}
 
 
-def corrected(trial: Trial, definition: Definition, result: Result) -> Told:
+def corrected(trial: TrialRecord, definition: Definition, result: Result) -> Told:
     """What a user tells of a trial. All that is known of the other metrics holds, so the order does not matter."""
     valid = valid_metrics(trial, definition)
     new = told(trial.id, definition, result, dict.fromkeys(trial.lacking, FAILED) | valid)
@@ -124,11 +132,11 @@ def corrected(trial: Trial, definition: Definition, result: Result) -> Told:
     )
 
 
-def _is_only_a_step(trial: Trial, definition: Definition, event: Told) -> bool:
+def _is_only_a_step(trial: TrialRecord, definition: Definition, event: Told) -> bool:
     """A loop that breaks when its trial is stopped, and tells its last or best value, has not finished the trial."""
     if not (trial.state == "stopped" and trial.steps and trial.steps[-1] == trial.stopped):
         return False
-    value = event.metrics.get(vital_outcomes(definition)[0])
+    value = event.metrics.get(primary_outcomes(definition)[0])
     if value is None:
         return math.isnan(trial.curve[-1])
     return any(round(step, places) == value for step in trial.curve for places in ROUNDINGS) or value in trial.curve
@@ -136,7 +144,7 @@ def _is_only_a_step(trial: Trial, definition: Definition, event: Told) -> bool:
 
 def step_value(definition: Definition, result: Result) -> float:
     """What one step adds to a curve: a number, or that of the first objective among some metrics."""
-    name = vital_outcomes(definition)[0]
+    name = primary_outcomes(definition)[0]
     if not isinstance(result, Mapping):
         return _number(name, result)
     if name not in result:
@@ -144,20 +152,20 @@ def step_value(definition: Definition, result: Result) -> float:
     return _number(name, result[name])
 
 
-def vital_outcomes(definition: Definition) -> list[str]:
+def primary_outcomes(definition: Definition) -> list[str]:
     """A trial that could give none of these has failed: the objectives, or without any, the required outcomes."""
     return [each.metric for each in definition.objectives] or list(definition.outcomes)
 
 
-def by_name(definition: Definition, result: Any) -> dict[str, Any]:
+def name_results(definition: Definition, result: Any) -> dict[str, Any]:
     """A bare number is the one objective's, and a bare failure is that of all."""
     if _needs_names(definition, result):
         raise BotuiError(f"Give each result its name, since the study has {series(list(definition.outcomes))}.")
-    return dict.fromkeys(vital_outcomes(definition), result)
+    return dict.fromkeys(primary_outcomes(definition), result)
 
 
 def _needs_names(definition: Definition, result: Any) -> bool:
-    names = vital_outcomes(definition)
+    names = primary_outcomes(definition)
     is_failure = result is None or (is_number(result) and not math.isfinite(_number(names[0], result)))
     return len(names) > 1 and not is_failure
 
@@ -185,3 +193,60 @@ def _read(value: Any) -> float | None:
         return math.inf
     except (TypeError, ValueError, RuntimeError):  # torch raises the last for a tensor of several numbers
         return None
+
+
+def unit_clash(state: State, trial: TrialRecord) -> str | None:
+    """Why a new trial cannot be compared with the earlier ones, if it cannot."""
+    if difference := next(filter(None, (_difference(state, trial, metric) for metric in state.outcomes)), None):
+        return (
+            f"{difference}; print it in one unit, and if that is a new one, convert the earlier results with "
+            "botui tell or give another --study."
+        )
+    return None
+
+
+def check_uniform(state: State, metrics: Iterable[str]) -> None:
+    """Before some metrics become outcomes."""
+    for metric in metrics:
+        last = next((trial for trial in reversed(state.done) if _unit(trial, metric) is not None), None)
+        if last and (difference := _difference(state, last, metric)):
+            raise BotuiError(f"{difference}; convert the results to one unit with botui tell first.")
+
+
+def _difference(state: State, trial: TrialRecord, metric: str) -> str | None:
+    if (unit := _unit(trial, metric)) is None:
+        return None
+    if not (others := [each for each in state.done if not _is_in(unit, each, metric)]):
+        return None
+    then, now = (f"in {each}" if each else "without a unit" for each in (_unit(others[0], metric), unit))
+    earlier = words.listed("trial", [each.id for each in others])
+    return f"{metric} came {now} in trial {trial.id}, but {then} before ({earlier})"
+
+
+def _is_in(unit: str, trial: TrialRecord, metric: str) -> bool:
+    if (own := _unit(trial, metric)) is None or _singular(own) == _singular(unit):
+        return True
+    return not trial.lines and unit.startswith(own) and _is_printed(unit, trial)  # older files noted fewer units
+
+
+def _is_printed(unit: str, trial: TrialRecord) -> bool:
+    return bool(re.search(rf"\d ?{re.escape(unit)}(?!\w)", trial.output))
+
+
+def _singular(unit: str) -> str:
+    return re.sub(r"(?<=[a-z]{3})s\b", "", unit) if len(unit) > 3 else unit
+
+
+def _unit(trial: TrialRecord, metric: str) -> str | None:
+    """None where any unit would do: for a result that was told by hand, for none at all, and for zero."""
+    unit = trial.units.get(metric) if trial.state == "done" else None
+    return unit if trial.metrics.get(metric) or (unit == YES_OR_NO and metric in trial.lines) else None
+
+
+def never_told(state: State) -> str | None:
+    """A doubt, at the third result, about an outcome that none has had. It is no error: the outcome may come later."""
+    if len(state.outcomes) == 1 or len(state.done) != SILENT:
+        return None
+    absent = [name for name in state.outcomes if not state.of(name).trials]
+    given = list(dict.fromkeys(name for trial in state.done for name in trial.metrics))
+    return f"The first {SILENT} results have {series(given[:MAX_NAMED])}, but no {series(absent)}." if absent else None

@@ -4,17 +4,25 @@ import secrets
 from collections import Counter
 from collections.abc import Sequence
 
-from botui.core.conditions import applicable, conditions_of, in_turn
 from botui.core.definition import Change, Definition
 from botui.core.errors import BotuiError, series, similar
-from botui.core.formula import UnknownName
 from botui.core.goals import UNNAMED, check_goals, parse_requirement
-from botui.core.space import Params, Space, check_space, check_values, including
+from botui.core.space.expressions import UnknownName
+from botui.core.space.settings import (
+    Params,
+    Space,
+    applicable,
+    check_space,
+    check_values,
+    conditions_of,
+    in_turn,
+    including,
+)
 from botui.core.state import State
-from botui.engine.encoding import Encoding
-from botui.engine.linalg import numerics
-from botui.study import units
-from botui.study.rows import Row
+from botui.engine.numerics import numerics
+from botui.engine.space.encoding import Encoding
+from botui.study import results
+from botui.study.rows import ImportedRow
 
 
 class Conflict(BotuiError):
@@ -28,7 +36,7 @@ class Conflict(BotuiError):
         return f"{self.cause}; {f'{confirm}, or ' * self.can_confirm}{fresh_start} for a fresh start."
 
 
-def revised(old: State | None, change: Change, name: str, incoming: Sequence[Row] = ()) -> Definition:
+def revised(old: State | None, change: Change, name: str, incoming: Sequence[ImportedRow] = ()) -> Definition:
     """Ranges, options, conditions and limits may change, and goals if that is confirmed.
 
     A parameter may be added, with the value that it had so far. None may go.
@@ -40,7 +48,7 @@ def revised(old: State | None, change: Change, name: str, incoming: Sequence[Row
     if old and old.trials:
         _check_against_trials(old, new, change, name, incoming)
     if old:
-        units.check_uniform(old, [metric for metric in new.outcomes if metric not in old.outcomes])
+        results.check_uniform(old, [metric for metric in new.outcomes if metric not in old.outcomes])
         _check_results(old, new)
     settings = [row.params for row in incoming]
     settings += [new.earlier | old.as_asked(trial) for trial in old.trials.values()] if old else []
@@ -70,7 +78,9 @@ def _definition(old: State | None, change: Change) -> Definition:
     )
 
 
-def _check_against_trials(old: State, new: Definition, change: Change, name: str, incoming: Sequence[Row]) -> None:
+def _check_against_trials(
+    old: State, new: Definition, change: Change, name: str, incoming: Sequence[ImportedRow]
+) -> None:
     if difference := _difference(old, new):
         raise Conflict(f"The study in {name} {difference}")
     if not (new.same_goals(old.definition) or _only_mends_names(old, new)):
@@ -96,10 +106,12 @@ def _check_new_conditions(old: State | None, new: Definition, settings: Sequence
 
 def _check_new_limits(old: State | None, new: Definition, settings: Sequence[Params]) -> None:
     """That each option in them is one of the space, or of these settings."""
-    if fresh := [limit for limit in new.limits if not old or limit.text not in old.definition.where]:
+    if fresh := [
+        constraint for constraint in new.constraints if not old or constraint.text not in old.definition.where
+    ]:
         known = including(new.space, settings)
-        for limit in fresh:
-            limit.check_options(known)
+        for constraint in fresh:
+            constraint.check_options(known)
 
 
 def _earlier(old: State | None, space: Space, change: Change) -> Params:
@@ -115,7 +127,7 @@ def _earlier(old: State | None, space: Space, change: Change) -> Params:
     return old.definition.earlier | {name: value for name, value in given.items() if name not in old.space}
 
 
-def _check_names(old: State | None, new: Definition, incoming: Sequence[Row]) -> None:
+def _check_names(old: State | None, new: Definition, incoming: Sequence[ImportedRow]) -> None:
     """That goals are about outcomes, and limits about parameters."""
     if not new.outcomes:
         raise BotuiError("A study needs an objective or a requirement.")
@@ -129,7 +141,7 @@ def _check_names(old: State | None, new: Definition, incoming: Sequence[Row]) ->
         text = outcome.requirements[0].text
         raise BotuiError(f"In {text!r}, {metric!r} is a parameter and no outcome; limit it with --where (or where=).")
     try:
-        _ = new.limits
+        _ = new.constraints
     except UnknownName as error:
         text, name, way_out = error.text, error.name, "require it with --require (or require=)"
         if name in new.outcomes or name in _recorded(old, incoming):
@@ -137,7 +149,7 @@ def _check_names(old: State | None, new: Definition, incoming: Sequence[Row]) ->
         raise UnknownName(text, name, f"if it is an outcome, {way_out}; otherwise {error.hint}") from None
 
 
-def _check_new_goals(old: State, new: Definition, change: Change, name: str, incoming: Sequence[Row]) -> None:
+def _check_new_goals(old: State, new: Definition, change: Change, name: str, incoming: Sequence[ImportedRow]) -> None:
     recorded = _recorded(old, incoming)
     unknown = [metric for metric in new.outcomes if metric not in recorded and metric not in old.outcomes]
     difference = f"The study in {name} is to {old.definition.aim}, not to {new.aim}"
@@ -160,7 +172,7 @@ def _only_mends_names(old: State, new: Definition) -> bool:
     return has_same_roles and not any(old.of(metric).trials for metric, _ in gone)
 
 
-def _recorded(old: State | None, incoming: Sequence[Row]) -> list[str]:
+def _recorded(old: State | None, incoming: Sequence[ImportedRow]) -> list[str]:
     """The metrics of a study's trials, and of some rows."""
     results = [
         *(trial.metrics for trial in (old.done if old else ())),
@@ -191,7 +203,7 @@ def _difference(old: State, new: Definition) -> str | None:
 
 def _check_condition(space: Space, name: str, settings: Sequence[Params]) -> None:
     """That it can hold, if only for one of some earlier settings."""
-    from botui.engine.branches import can_apply
+    from botui.engine.space.region import can_apply
 
     condition = conditions_of(space)[name]
     condition.check_options(including(space, settings))
@@ -201,10 +213,10 @@ def _check_condition(space: Space, name: str, settings: Sequence[Params]) -> Non
 
 @numerics()
 def _check_possible(definition: Definition) -> None:
-    from botui.engine.region import Region  # a lesson's first chart should not wait for it
+    from botui.engine.space.region import Region  # a lesson's first chart should not wait for it
 
-    encoding, limits = Encoding(definition.space), definition.limits
-    if Region(encoding, limits).is_empty():
-        alone = next((limit for limit in limits if Region(encoding, [limit]).is_empty()), None)
-        texts = " and ".join(repr(limit.text) for limit in ([alone] if alone else limits))
+    encoding, constraints = Encoding(definition.space), definition.constraints
+    if Region(encoding, constraints).is_empty():
+        alone = next((constraint for constraint in constraints if Region(encoding, [constraint]).is_empty()), None)
+        texts = " and ".join(repr(constraint.text) for constraint in ([alone] if alone else constraints))
         raise BotuiError(f"No setting in the ranges obeys {texts}; loosen a limit or widen a range.")

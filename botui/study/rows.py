@@ -9,18 +9,18 @@ from msgspec.structs import replace
 
 from botui.core.definition import Definition
 from botui.core.events import Asked, Event, Ignored, Told
-from botui.core.space import Params
-from botui.core.trial import Trial
+from botui.core.space.settings import Params
+from botui.core.trials import TrialRecord
 from botui.study.results import valid_metrics
 
-Answer: TypeAlias = Literal["corrected", "new-batch"]
+Resolution: TypeAlias = Literal["corrected", "new-batch"]
 
 GONE = ""  # the digest of a row that has left its table, or whose table's name has gone to a new batch
 SHOWN_DIGITS = range(6, 18)  # a spreadsheet saves a number as it shows it, to six digits at the least
 
 
 @dataclass(frozen=True)
-class Row:
+class ImportedRow:
     number: int  # as a spreadsheet counts
     params: Params
     told: Told | None  # whose id means nothing. None while the experiment is in progress
@@ -50,7 +50,7 @@ class Row:
         if self.ignored:
             yield Ignored(trial_id, True)
 
-    def corrections(self, trial: Trial, definition: Definition) -> list[Event]:
+    def corrections(self, trial: TrialRecord, definition: Definition) -> list[Event]:
         """What would make a trial agree with this row. An empty cell erases no result: the table may only be behind."""
         told = self.told and self._retold(self.told, trial, definition)
         events: list[Event] = [told] if told else []
@@ -58,7 +58,7 @@ class Row:
             events.append(Ignored(trial.id, bool(self.ignored)))
         return events
 
-    def _retold(self, told: Told, trial: Trial, definition: Definition) -> Told | None:
+    def _retold(self, told: Told, trial: TrialRecord, definition: Definition) -> Told | None:
         earlier = valid_metrics(trial, definition) if self.state == "done" else trial.metrics
         kept = {name: old for name, old in earlier.items() if name not in told.lacking}
         metrics = kept | {name: new for name, new in told.metrics.items() if not shows(new, kept.get(name))}
@@ -77,11 +77,11 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Source:
+class ImportedTable:
     name: str  # as the user gave it
     key: str  # the same however the file is reached
-    rows: list[Row]
-    answer: Answer | None = None  # what the user says of rows that have changed or gone
+    rows: list[ImportedRow]
+    resolution: Resolution | None = None  # what the user says of rows that have changed or gone
 
 
 def shows(cell: object, value: object) -> bool:

@@ -6,7 +6,6 @@ What the user says of a table is its `settings`, which `memory` keeps. A `campai
 way; it says what was `understood`, and gives `advice`. A table of --from has its definition already, from its study.
 """
 
-from botui.tables.trials.exports import export
-from botui.tables.trials.sources import read_source
+from botui.tables.exchange import export, read_source
 
 __all__ = ["export", "read_source"]

@@ -5,33 +5,31 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
-from botui import sentences
 from botui.core import words
-from botui.core.conditions import conditions_of, in_turn
 from botui.core.errors import BotuiError
-from botui.core.parameters import Parameter
-from botui.core.space import Params
-from botui.core.spec import parse_params, parse_result, write_parameter
+from botui.core.space.parameters import Parameter
+from botui.core.space.settings import Params, conditions_of, in_turn
+from botui.core.space.spec import parse_params, parse_result, write_parameter
 from botui.core.state import State
-from botui.core.trial import Trial
-from botui.study import Study
-from botui.study.results import FAILED, Result, valid_metrics
+from botui.core.trials import TrialRecord
+from botui.report import sentences
+from botui.study import FAILED, Result, Store, valid_metrics
 from botui.ui.dialogs import Buttons, Dialog
 
 FIELD = 38  # cells
 
 
-def result_form(study: Study, state: State, trial: Trial, changed: Callable[[], object]) -> Dialog:
+def result_form(store: Store, state: State, trial: TrialRecord, changed: Callable[[], object]) -> Dialog:
     """The study is changed here and not in the worker, so that if that fails, the form stays open as it was typed."""
     known = dict.fromkeys(trial.lacking, "failed")
     known |= {name: repr(value).removesuffix(".0") for name, value in valid_metrics(trial, state.definition).items()}
 
     def tell(result: Result) -> None:
-        study.tell(trial, result)
+        store.tell(trial.id, result)
         changed()
 
     def ignore(*_: str) -> None:
-        study.ignore(trial, not trial.ignored)
+        store.ignore(trial.id, not trial.ignored)
         changed()
 
     buttons: Buttons = {
@@ -40,7 +38,7 @@ def result_form(study: Study, state: State, trial: Trial, changed: Callable[[], 
         "Include" if trial.ignored else "Ignore": ignore,
         "Later" if trial.state == "pending" else "Cancel": None,
     }
-    heading = f"Trial {trial.id}" + (f" · repeats trial {first.id}" if (first := state.repeats(trial)) else "")
+    heading = f"Trial {trial.id}" + (f" · repeats trial {first.id}" if (first := state.original_of(trial)) else "")
     lines = [f"{name} = {words.setting(state.space, name, value)}" for name, value in trial.params.items()]
     if trial.state == "stopped":
         lines.append(words.printable(f"\nStopped early{sentences.stop(trial)}. Give a result only for a whole run."))
@@ -48,7 +46,7 @@ def result_form(study: Study, state: State, trial: Trial, changed: Callable[[], 
     return Dialog(heading, "\n".join(lines), buttons, fields)
 
 
-def experiment_form(study: Study, state: State, changed: Callable[[], object]) -> Dialog:
+def experiment_form(store: Store, state: State, changed: Callable[[], object]) -> Dialog:
     space, conditions = state.space, conditions_of(state.space)
     names = [*(name for name in space if name not in conditions), *conditions]  # each after those that decide it
 
@@ -66,7 +64,7 @@ def experiment_form(study: Study, state: State, changed: Callable[[], object]) -
         return [*map(applying(texts).__contains__, names), *[True] * len(state.outcomes)]
 
     def save(*texts: str) -> None:
-        study.add(parse_params(space, applying(texts)), _result(state, texts[len(names) :]))
+        store.add(parse_params(space, applying(texts)), _result(state, texts[len(names) :]))
         changed()
 
     fields = [(name, "", _range(space[name])) for name in names]

@@ -7,11 +7,10 @@ from typing import Literal, TypeAlias
 
 from msgspec.structs import replace
 
-from botui.core.fold import before
-from botui.core.state import State
-from botui.core.trial import Trial
+from botui.core.state import State, before
+from botui.core.trials import TrialRecord
 from botui.lessons import Lesson
-from botui.study import Study
+from botui.study import Store
 from botui.ui import sidebar
 from botui.ui.batch import Batch
 from botui.ui.draw.panel import Panel
@@ -26,7 +25,7 @@ class Session:
     """What the screen is about: a lesson, a study in a file, or a table."""
 
     name: str
-    study: Study
+    store: Store
     lesson: Lesson | None = None
     batch: Batch | None = None  # of a table
 
@@ -36,11 +35,11 @@ class Session:
             return ViewState("Map" if len(self.lesson.space) > 1 else "Model", truth=self.lesson.revealed)
         if self.batch and self.batch.advice:  # only a printout waits for it, and lists it apart from the charts
             return ViewState(self.views[1])
-        return ViewState("Curves" if _stops_early(self.study.state) and "Curves" in self.views else self.views[0])
+        return ViewState("Curves" if _stops_early(self.store.state) and "Curves" in self.views else self.views[0])
 
     @property
     def views(self) -> list[str]:
-        return views_of(self.study.state, self)
+        return views_of(self.store.state, self)
 
 
 def views_of(state: State, session: Session) -> list[str]:
@@ -85,8 +84,8 @@ class Framer:
         self._last: Frame | None = None
 
     def build(self, revision: int, session: Session, view_state: ViewState) -> Frame:
-        live = bool(session.study.runners.live())
-        state = session.study.state
+        live = bool(session.store.runners.live())
+        state = session.store.state
         scene = self._scene(session, state, view_state, live)
         last = self._last
         has_moved = {"Trials": True, "Curves": not last or last.state is not state}  # Trials has live output in it
@@ -118,7 +117,7 @@ class Framer:
 def _only_curves_grew(old: State, new: State) -> bool:
     """Whether nothing has happened but steps of pending trials, which no model looks at."""
 
-    def is_same(one: Trial, other: Trial) -> bool:
+    def is_same(one: TrialRecord, other: TrialRecord) -> bool:
         return one is other or (one.state == "pending" and replace(one, steps=other.steps, curve=other.curve) == other)
 
     return old is new or (
@@ -130,8 +129,8 @@ def _only_curves_grew(old: State, new: State) -> bool:
 
 def scene_of(session: Session, state: State, past: int | None = None, live: bool = False) -> Scene:
     """The present, or the moment just before a trial was proposed."""
-    journal = session.study.journal
+    journal = session.store.journal
     scene = partial(Scene, before=partial(before, journal.events), lesson=session.lesson)
     if past is None or past not in state.trials:
-        return scene(state, path=journal.path, live=live, present=lambda: session.study.state)
+        return scene(state, path=journal.path, live=live, present=lambda: session.store.state)
     return scene(before(journal.events, past), path=journal.path, live=live, chosen=state.trials[past])

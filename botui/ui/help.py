@@ -9,10 +9,10 @@ from textual.containers import VerticalScroll
 from textual.screen import ModalScreen
 from textual.widgets import Markdown
 
-from botui import sentences
 from botui.core import words
-from botui.core.space import as_columns
-from botui.study.front import growth
+from botui.core.space.settings import as_columns
+from botui.report import sentences
+from botui.study.analysis import hypervolume_history
 from botui.ui import controls
 from botui.ui.views.scene import Scene
 
@@ -77,7 +77,7 @@ def _front(scene: Scene) -> str:
     volume = " Progress shows it, and states the point."
     choice = ""
     if scene.lesson and state.front:
-        area = words.number(growth(state).volumes[-1])
+        area = words.number(hypervolume_history(state).volumes[-1])
         volume = f" Here the reference point is {sentences.reference(state)}, and the hypervolume is {area}."
     if scene.lesson and upcoming:
         setting = as_columns(state.space, [upcoming.params])

@@ -10,8 +10,8 @@ from textual.binding import BindingType
 from botui.core.errors import BotuiError
 from botui.core.strategy import Strategy
 from botui.lessons import LESSONS, Lesson, textbook
-from botui.study import Study
-from botui.study.model import Model
+from botui.study import Store
+from botui.study.analysis import Model
 from botui.ui import controls, keys
 from botui.ui.frame import Frame, Session, scene_of
 from botui.ui.theme import Theme
@@ -84,8 +84,8 @@ class LessonScreen(Viewer):
         self.action_point(place or self.view_state.cursor)
         view_state = self.view_state
 
-        def sample(lesson: Lesson, study: Study) -> None:
-            lesson.sample(study, slices.Slice(scene_of(self.worker.session, study.state), view_state).pointed)
+        def sample(lesson: Lesson, store: Store) -> None:
+            lesson.sample(store, slices.Slice(scene_of(self.worker.session, store.state), view_state).pointed)
 
         if not view_state.cursor:
             self.say("Put the cursor on the chart with ← and →, and Enter samples there.")
@@ -101,7 +101,7 @@ class LessonScreen(Viewer):
         kept = self.view_state.truth and not (old and old.revealed)
 
         def switch() -> None:
-            acquisition = _strategy(self.worker.session.study).acquisition
+            acquisition = _strategy(self.worker.session.store).acquisition
             new = replace(lesson, strategy=structs.replace(lesson.strategy, acquisition=acquisition))
             self.worker.session = Session(new.name, new.begin(), new)
 
@@ -118,33 +118,33 @@ class LessonScreen(Viewer):
         self.see(draws=not self.view_state.draws)
 
     def action_tune(self, name: str, value: object) -> None:
-        self._tune(lambda lesson, study: {name: value})
+        self._tune(lambda lesson, store: {name: value})
 
     def action_slide(self, name: str, share: float) -> None:
-        self._tune(lambda lesson, study: {name: controls.sliders(lesson)[name].at(share)})
+        self._tune(lambda lesson, store: {name: controls.sliders(lesson)[name].at(share)})
 
     def action_length_scale(self, direction: int) -> None:
-        self._tune(lambda lesson, study: _nudged(lesson, _strategy(study), "length_scale", direction))
+        self._tune(lambda lesson, store: _nudged(lesson, _strategy(store), "length_scale", direction))
 
     def action_explore(self, direction: int) -> None:
-        def nudged(lesson: Lesson, study: Study) -> dict[str, float]:
-            strategy = _strategy(study)
+        def nudged(lesson: Lesson, store: Store) -> dict[str, float]:
+            strategy = _strategy(store)
             return _nudged(lesson, strategy, controls.exploration(strategy), direction)
 
         self._tune(nudged)
 
     def action_acquisition(self) -> None:
-        self._tune(lambda lesson, study: {"acquisition": _turn(controls.ACQUISITIONS, _strategy(study).acquisition, 1)})
+        self._tune(lambda lesson, store: {"acquisition": _turn(controls.ACQUISITIONS, _strategy(store).acquisition, 1)})
 
     def action_kernel(self, direction: int) -> None:
-        self._tune(lambda lesson, study: {"kernel": _turn(controls.KERNELS, _strategy(study).kernel, direction)})
+        self._tune(lambda lesson, store: {"kernel": _turn(controls.KERNELS, _strategy(store).kernel, direction)})
 
     def action_fit(self) -> None:
-        def fitted(lesson: Lesson, study: Study) -> dict[str, float]:
-            if len(study.state.done) < 2:
+        def fitted(lesson: Lesson, store: Store) -> dict[str, float]:
+            if len(store.state.done) < 2:
                 raise BotuiError("Fitting ℓ takes two samples or more.")
             stops = controls.sliders(lesson)["length_scale"].stops
-            scale = textbook(Model(study.state)).likeliest_length_scale(stops[0], stops[-1])
+            scale = textbook(Model(store.state)).likeliest_length_scale(stops[0], stops[-1])
             return {"length_scale": float(f"{scale:.3g}")}
 
         self._tune(fitted)
@@ -152,7 +152,7 @@ class LessonScreen(Viewer):
     def _on_beat(self) -> None:
         if not (self.playing or self.owed):
             self.beat.pause()
-        elif not self.worker.busy and self.frame and self.frame.state is self.worker.session.study.state:
+        elif not self.worker.busy and self.frame and self.frame.state is self.worker.session.store.state:
             self.owed = max(self.owed - 1, 0)
             self.worker.change(self._bound(Lesson.step), step=True)
 
@@ -160,23 +160,23 @@ class LessonScreen(Viewer):
         self.playing, self.owed = False, 0
         self.worker.call_off_steps()
 
-    def _change(self, action: Callable[[Lesson, Study], object]) -> None:
+    def _change(self, action: Callable[[Lesson, Store], object]) -> None:
         self.see(past=None)
         self.worker.change(self._bound(action), step=action is Lesson.step)
 
-    def _bound(self, action: Callable[[Lesson, Study], object]) -> Callable[[], object]:
+    def _bound(self, action: Callable[[Lesson, Store], object]) -> Callable[[], object]:
         """The lesson is looked up when the action's turn comes, since an earlier action may replace it."""
-        return lambda: self.worker.session.lesson and action(self.worker.session.lesson, self.worker.session.study)
+        return lambda: self.worker.session.lesson and action(self.worker.session.lesson, self.worker.session.store)
 
-    def _tune(self, changes: Callable[[Lesson, Study], dict[str, Any]]) -> None:
-        def tune(lesson: Lesson, study: Study) -> None:
-            study.use(structs.replace(_strategy(study), **changes(lesson, study)))
+    def _tune(self, changes: Callable[[Lesson, Store], dict[str, Any]]) -> None:
+        def tune(lesson: Lesson, store: Store) -> None:
+            store.use(structs.replace(_strategy(store), **changes(lesson, store)))
 
         self._change(tune)
 
 
-def _strategy(study: Study) -> Strategy:
-    return study.state.definition.strategy or Strategy()
+def _strategy(store: Store) -> Strategy:
+    return store.state.definition.strategy or Strategy()
 
 
 def _nudged(lesson: Lesson, strategy: Strategy, field: str, direction: int) -> dict[str, float]:

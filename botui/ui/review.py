@@ -13,14 +13,13 @@ from textual.widgets import DataTable, Input, Static
 
 from botui.core.definition import Change
 from botui.core.errors import BotuiError
-from botui.core.formula import in_formula
-from botui.core.spec import parse_space, write_parameter
+from botui.core.space.expressions import in_formula
+from botui.core.space.spec import parse_space, write_parameter
 from botui.core.words import printable
-from botui.tables.campaign import Campaign, campaign
-from botui.tables.columns.column import Column
-from botui.tables.roles.survey import Survey
-from botui.tables.settings import Kind, Settings
-from botui.tables.understood import range_of
+from botui.tables.campaign import Campaign, campaign, range_of
+from botui.tables.columns import TableColumn
+from botui.tables.roles import Survey
+from botui.tables.settings import ColumnKind, TableSettings
 
 KEYS = "s set · m measured · l label · r range · f formula · enter accepts · esc cancels"
 ON_A_ROW = {
@@ -36,7 +35,7 @@ ON_A_ROW = {
     "f": "edit_formula",
     "q": "give_up",
 }
-MOST_VALUES = 8
+MAX_VALUES = 8
 ROLE_WIDTH = 8
 
 
@@ -82,7 +81,7 @@ class Review(App[Survey]):
         self.lines: list[Line] = []
         self._preview: Campaign | None = None
         self._obstacle = ""  # why there is no preview
-        self._said: Callable[[str], Settings] | None = None  # what the text that is being typed will say
+        self._said: Callable[[str], TableSettings] | None = None  # what the text that is being typed will say
 
     def compose(self) -> ComposeResult:
         yield Static(
@@ -118,12 +117,12 @@ class Review(App[Survey]):
     def action_give_up(self) -> None:
         self.exit()
 
-    def action_mark(self, kind: Kind) -> None:
+    def action_mark(self, kind: ColumnKind) -> None:
         line, found = self._line, self.found
         if line.role in ("result", "limit"):
             self._note("r edits this limit." if line.role == "limit" else "The options of your call name the results.")
             return
-        said = Settings(kinds={line.name: kind})
+        said = TableSettings(kinds={line.name: kind})
         if kind == "set" and (link := found.links.get(line.name)):
             # To vary only the derived column of a sound formula would have another of its columns derived.
             is_sound = link.formula and not link.departures and line.name not in found.settings.compute
@@ -134,11 +133,11 @@ class Review(App[Survey]):
             self._go_to_a_question()
 
     def action_mark_next(self) -> None:
-        following: dict[str, Kind] = {"set": "measured", "measured": "label"}
+        following: dict[str, ColumnKind] = {"set": "measured", "measured": "label"}
         self.action_mark(following.get(self._line.role, "set"))
 
     def action_edit_range(self) -> None:
-        line, space = self._line, self._preview.study.state.space if self._preview else {}
+        line, space = self._line, self._preview.store.state.space if self._preview else {}
         if line.role == "limit":
             self._edit(
                 line.detail, "Change the limit, or clear the line for none.", lambda text: self._limit(line, text)
@@ -156,9 +155,9 @@ class Review(App[Survey]):
             link = self.found.links.get(line.name)
             text = self.found.settings.compute.get(line.name, link.text if link else "")
             hint = f"How is {line.name} worked out? Write a formula such as a + b, or lookup(solvent)."
-            self._edit(text, hint, lambda text: Settings(compute={line.name: text.strip()}))
+            self._edit(text, hint, lambda text: TableSettings(compute={line.name: text.strip()}))
 
-    async def _submit(self, said: Callable[[str], Settings]) -> None:
+    async def _submit(self, said: Callable[[str], TableSettings]) -> None:
         entry, taken_in = self.query_one(Input), asyncio.Event()
         if entry.call_later(taken_in.set):  # the keys before this one
             await taken_in.wait()
@@ -190,26 +189,26 @@ class Review(App[Survey]):
     def _line(self) -> Line:
         return self.lines[self.query_one(Lines).cursor_row]
 
-    def _range(self, name: str, text: str) -> Settings:
+    def _range(self, name: str, text: str) -> TableSettings:
         (parameter,) = parse_space([f"{name.replace('=', ' ')}={text}"]).values()
-        return Settings(Change({name: parameter}), {name: "set"})
+        return TableSettings(Change({name: parameter}), {name: "set"})
 
-    def _limit(self, line: Line, text: str) -> Settings:
+    def _limit(self, line: Line, text: str) -> TableSettings:
         """The limits with this one changed. A total that was only proposed is declined by a limit that always holds."""
         totals = {each.text: each.names for each in self._preview.totals} if self._preview else {}
         parts = (in_formula(each.name) for each in self.found.table.columns if each.name in totals.get(line.detail, ()))
         new = text.strip() or (" + ".join(parts) + " >= 0" if line.detail in totals else "")
         others = (each for each in self.found.settings.limits if each != line.detail)
-        return Settings(Change(where=tuple(filter(None, (*others, new)))), lifts_limits=True)
+        return TableSettings(Change(where=tuple(filter(None, (*others, new)))), lifts_limits=True)
 
-    def _edit(self, text: str, hint: str, said: Callable[[str], Settings]) -> None:
+    def _edit(self, text: str, hint: str, said: Callable[[str], TableSettings]) -> None:
         self._said, entry = said, self.query_one(Input)
         entry.display, entry.value, entry.cursor_position = True, text, len(text)
         self.set_focus(entry)
         self._note(hint)
         self.query_one("#keys", Static).update("enter keeps it · ctrl+u clears the line · esc goes back")
 
-    def _say(self, said: Callable[[], Settings]) -> bool:
+    def _say(self, said: Callable[[], TableSettings]) -> bool:
         """Take the user's word. If it is at fault, or is typed text that spoils the preview, say why instead."""
         before, had_preview = self.found, bool(self._preview)
         try:
@@ -232,9 +231,9 @@ class Review(App[Survey]):
         self.lines = [*map(self._line_of, self.found.table.columns), *(Line("", "limit", text) for text in limits)]
         self._draw()
 
-    def _line_of(self, column: Column) -> Line:
+    def _line_of(self, column: TableColumn) -> Line:
         found, name = self.found, column.name
-        values = ", ".join([*column.counts][:MOST_VALUES])
+        values = ", ".join([*column.counts][:MAX_VALUES])
         line = Line(
             name, "result", f"= {found.settings.compute[name]}" if name in found.settings.compute else "", values
         )

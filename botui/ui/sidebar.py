@@ -5,14 +5,14 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from rich.cells import cell_len
 
-from botui import sentences
 from botui.core import words
-from botui.core.goals import MOST_OBJECTIVES
+from botui.core.goals import MAX_OBJECTIVES
 from botui.core.strategy import Strategy
-from botui.core.trial import Trial
+from botui.core.trials import TrialRecord
 from botui.lessons import Lesson
-from botui.study import pace
-from botui.study.front import growth
+from botui.report import sentences
+from botui.study.analysis import hypervolume_history
+from botui.study.running import is_overtime, share_spent, time_left, trial_total, until_deadline
 from botui.ui import controls
 from botui.ui.draw.text import Row, Span, apart, bar, edge, picker, shorten, sides, wrap
 from botui.ui.views.marks import INKS
@@ -21,7 +21,7 @@ from botui.ui.views.scene import Scene, View, ViewState
 WIDTH = 28
 INNER = WIDTH - 4
 LABEL = 9  # cells to which a label gives way to its value
-MOST_PENDING = 8  # trials that are listed
+MAX_PENDING = 8  # trials that are listed
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ def sections(scene: Scene, view_state: ViewState, view: View, activity: str, now
     found = [_study_statistics(scene, activity)]
     if state.pending or activity == "running":
         found.append(_pending(scene, activity != "idle", now))
-    answer = scene.answer
+    answer = scene.highlight
     if view.walk and not (answer and answer.trial.id == view.walk.focus):
         trial = state.trials[view.walk.focus]
         ink = "best" if trial.state == "done" else INKS[trial.state]
@@ -95,7 +95,7 @@ def _pair(label: str, value: str, ink: str = "text") -> Row:
     return apart([Span(label, "muted")], [Span(" " + value, ink, bold=True)], INNER)
 
 
-def _settings(scene: Scene, trial: Trial, ink: str) -> list[Row]:
+def _settings(scene: Scene, trial: TrialRecord, ink: str) -> list[Row]:
     """A value that would be cut beside its name goes under it."""
     rows = []
     for name, value in trial.params.items():
@@ -110,11 +110,11 @@ def _settings(scene: Scene, trial: Trial, ink: str) -> list[Row]:
     return rows
 
 
-def _results(scene: Scene, trial: Trial) -> list[Row]:
+def _results(scene: Scene, trial: TrialRecord) -> list[Row]:
     """Those that miss a requirement come first, and only so many that the settings keep some room."""
     state = scene.state
     missed = {each.metric for each in scene.state.unmet(trial)}
-    metrics = sorted(state.outcomes, key=lambda metric: metric not in missed)[:MOST_OBJECTIVES]
+    metrics = sorted(state.outcomes, key=lambda metric: metric not in missed)[:MAX_OBJECTIVES]
     return [
         _pair(each, words.outcome(state.of(each), trial), "failed" if each in missed else "text") for each in metrics
     ]
@@ -136,7 +136,7 @@ def _lesson_statistics(scene: Scene, lesson: Lesson, view_state: ViewState) -> S
         rows.append(_pair("Failed", str(len(state.failed)), "failed"))
     if not (objective := state.objective):
         size = str(len(state.front))
-        volume = decimals(growth(state).volumes.max(initial=0))
+        volume = decimals(hypervolume_history(state).volumes.max(initial=0))
         rows += [_pair("On the front", size, "best"), _pair("Hypervolume", volume, "best")]
         rows.append(_pair("Next sample", upcoming, "next"))
         return Section("Statistics", rows, {"Samples": str(state.ended), "Front": size, "Next": upcoming})
@@ -215,16 +215,16 @@ def _chooser(label: str, value: str, action: str) -> Row:
 
 def _study_statistics(scene: Scene, activity: str) -> Section:
     state = scene.state
-    total = pace.total(scene.state)
+    total = trial_total(scene.state)
     count = str(state.ended) if total is None else f"{state.ended} of {total}"
     standing, summary = _standing(scene)
     rows = [_pair("Trials", count)]
     brief = {"Trials": count, **summary}
-    if (share := pace.share(state, live=activity != "idle")) is not None:
+    if (share := share_spent(state, live=activity != "idle")) is not None:
         rows.append(bar(share, INNER, "primary"))
-    left = {"running": pace.time_left, "paused": pace.until_deadline}.get(activity, lambda _: None)(state)
+    left = {"running": time_left, "paused": until_deadline}.get(activity, lambda _: None)(state)
     if left is not None:
-        brief["Left"] = "none" if pace.is_overtime(state) else words.clock(left)
+        brief["Left"] = "none" if is_overtime(state) else words.clock(left)
         rows.append(_pair("Time left", brief["Left"]))
     if state.stopped_early:
         rows.append(_pair("Stopped early", brief.setdefault("Stopped", str(len(state.stopped_early))), INKS["stopped"]))
@@ -242,17 +242,25 @@ def _standing(scene: Scene) -> tuple[list[Row], dict[str, str]]:
         brief["Feasible"] = str(len(state.feasible)) if state.feasible else "none yet"
         rows.append(_pair("Feasible", brief["Feasible"], "text" if state.feasible else "failed"))
     if state.has_trade_off:
-        rated = len(scene.model.rated.front)
+        rated = len(scene.model.denoised.front)
         size = len(state.front) if state.noisy else rated  # exact repeats count once
         brief["Front"] = str(size)
         rows.append(_pair("On the front", brief["Front"], "primary"))
         if rated != size:
             rows.append(apart([], [Span(f"{rated} by the estimates", "muted")], INNER))
     elif objective := state.objective:
-        heading, result, notes = sentences.lead(objective, scene.lead) if scene.lead else ("Best", "–", [])
+        heading, result, notes = (
+            sentences.lead(objective, scene.answer.assessment) if scene.answer.assessment else ("Best", "–", [])
+        )
         metric = objective.outcome.metric
         brief = {heading: result, **brief}
-        rows.append(_pair(metric if scene.lead and scene.lead.estimate else f"Best {metric}", result, "best"))
+        rows.append(
+            _pair(
+                metric if scene.answer.assessment and scene.answer.assessment.estimate else f"Best {metric}",
+                result,
+                "best",
+            )
+        )
         rows += [apart([], [Span(line, "muted")], INNER) for note in notes for line in wrap(note, INNER)]
     return rows, brief
 
@@ -261,11 +269,11 @@ def _pending(scene: Scene, live: bool, now: float) -> Section:
     rows = []
     pending = scene.state.pending
     steps = {trial.id: trial.steps[-1] for trial in scene.growing() if trial.steps}
-    for trial in pending[:MOST_PENDING]:
+    for trial in pending[:MAX_PENDING]:
         running = live and trial.started and not scene.chosen
         doing = words.clock(now - (trial.started or now)) if running else "interrupted" if trial.runner else "waiting"
         doing = f"step {steps[trial.id]:,}" if trial.id in steps and not trial.runner else doing
         rows.append([span._replace(action=f"select({trial.id})") for span in _pair(f"Trial {trial.id}", doing, "next")])
-    if len(pending) > MOST_PENDING:
-        rows.append([Span(f"and {len(pending) - MOST_PENDING} more", "muted")])
+    if len(pending) > MAX_PENDING:
+        rows.append([Span(f"and {len(pending) - MAX_PENDING} more", "muted")])
     return Section("Running" if live else "Pending", rows, is_list=True)

@@ -8,19 +8,18 @@ from typing import ClassVar
 from textual.binding import BindingType
 from textual.notifications import SeverityLevel
 
-from botui import sentences
 from botui.core import words
 from botui.core.errors import BotuiError
 from botui.core.events import Command, Stopped
-from botui.core.space import Space
-from botui.core.spec import write_parameter
+from botui.core.space.settings import Space
+from botui.core.space.spec import write_parameter
 from botui.core.state import State
-from botui.core.trial import Trial
+from botui.core.trials import TrialRecord
+from botui.report import sentences
 from botui.run import control
 from botui.run.command import line_of, recipe, visible
 from botui.run.system import check_posix
-from botui.study import pace
-from botui.study.runs import Run, begun
+from botui.study.running import RunControl, is_finished, undoable_trials
 from botui.ui import forms, keys
 from botui.ui.dialogs import Dialog, Menu
 from botui.ui.frame import Frame, Session
@@ -36,10 +35,10 @@ class StudyScreen(Viewer):
 
     def __init__(self, session: Session, theme: Theme, trusted: bool = False) -> None:
         super().__init__(session, theme)
-        self.study = session.study
-        self.run = Run(session.study)
-        self.trusted = self.study.state.command if trusted else None  # the command that the user has agreed to run
-        self._opening_state = self.study.state
+        self.store = session.store
+        self.run = RunControl(session.store)
+        self.trusted = self.store.state.command if trusted else None  # the command that the user has agreed to run
+        self._opening_state = self.store.state
         self._told_of: Stopped | None = None
         self._remarks: set[str] = set()  # those of the runner that have been shown
         self._proposing = False
@@ -55,22 +54,22 @@ class StudyScreen(Viewer):
         if self._state.command:
             return OF_A_RUN - {"play" if activity == "running" else "pause"}
         is_scripted = activity != "idle"  # a live runner without a command is a Python script
-        return BY_HAND if self.study.journal.path and not is_scripted else set()
+        return BY_HAND if self.store.journal.path and not is_scripted else set()
 
     def status(self, frame: Frame) -> str:
         state = frame.state
         if frame.activity != "idle":
             return "running" if frame.activity == "running" or frame.scene.running else "paused"
         if state.budget:
-            return "finished" if pace.is_finished(state) else "stopped"
+            return "finished" if is_finished(state) else "stopped"
         return "table" if frame.session.batch else "by hand"
 
     def redraw(self) -> None:
         super().redraw()
         stopped = self._state.stopped
-        if self.frame and self.frame.activity == "idle" and (reason := control.last_words(self.study)):
+        if self.frame and self.frame.activity == "idle" and (reason := control.last_words(self.store)):
             stopped = Stopped(reason)
-        for remark in control.remarks(self.study) if self._state.command else ():
+        for remark in control.remarks(self.store) if self._state.command else ():
             if remark not in self._remarks:
                 self._remarks.add(remark)
                 self.notify(words.printable(remark), severity="warning", markup=False, timeout=60)
@@ -99,7 +98,7 @@ class StudyScreen(Viewer):
         self.worker.change(partial(self.run.allow, 0))
 
     def action_undo(self) -> None:
-        if last := begun(self._state)[-1:]:
+        if last := undoable_trials(self._state)[-1:]:
             state = self._state
             trial = last[0]
             is_brief = trial.state != "done" or len(state.outcomes) == 1
@@ -109,10 +108,10 @@ class StudyScreen(Viewer):
             self._confirm("Undo", text, partial(self.run.take_back, last))
 
     def action_reset(self) -> None:
-        if self.study.journal.path and begun(self._state):
-            copy = control.copy_path(self.study.journal.path)
+        if self.store.journal.path and undoable_trials(self._state):
+            copy = control.copy_path(self.store.journal.path)
             text = f"Take back every trial, and start afresh? The study as it stands is kept as {copy.name}."
-            self._confirm("Reset", text, partial(control.reset, self.study, copy))
+            self._confirm("Reset", text, partial(control.reset, self.store, copy))
 
     def action_edit(self) -> None:
         """The selected trial; without one, the oldest that waits, or else the last."""
@@ -124,14 +123,14 @@ class StudyScreen(Viewer):
             self._form(trial)
 
     def action_add(self) -> None:
-        self.app.push_screen(forms.experiment_form(self.study, self._state, self.worker.wake))
+        self.app.push_screen(forms.experiment_form(self.store, self._state, self.worker.wake))
 
     def action_quit(self) -> None:
         def stop() -> None:
-            self.worker.change(partial(control.stop, self.study))
+            self.worker.change(partial(control.stop, self.store))
             self.app.exit()
 
-        if self._state.command and self.study.runners.live():
+        if self._state.command and self.store.runners.live():
             text = "Leave the run going? It needs no terminal, and botui open shows it again."
             self.app.push_screen(
                 Dialog("Quit", text, {"Leave running": self.app.exit, "Stop it": stop, "Cancel": None})
@@ -147,23 +146,23 @@ class StudyScreen(Viewer):
         """A study's file may come from anyone, so its command is shown before this screen first starts it."""
         command = self._state.command
         assert command
-        if self._ask_for_the_line(self.study.state):
+        if self._ask_for_the_line(self.store.state):
             return
 
         def go() -> None:
             check_posix()
-            with self.study.journal.locked():
-                live = self.study.runners.live()
+            with self.store.journal.locked():
+                live = self.store.runners.live()
                 raise_budget()
-            now = self.study.state.command
+            now = self.store.state.command
             if not live and now and self.trusted and _runs(now) == _runs(self.trusted):
-                control.launch(self.study)
+                control.launch(self.store)
 
         def agree() -> None:
             self.trusted = command
             self.worker.change(go)
 
-        if (self.trusted and _runs(self.trusted) == _runs(command)) or self.study.runners.live():
+        if (self.trusted and _runs(self.trusted) == _runs(command)) or self.store.runners.live():
             self.worker.change(go)
         else:
             text = _to_agree_to(command, self._state.space)
@@ -172,14 +171,14 @@ class StudyScreen(Viewer):
     def _ask_for_the_line(self, state: State | None = None) -> bool:
         """Show the question that has stopped the run, if there is one. Its answer sets the run going again."""
         state = state or self._state
-        if not state.in_question or self.study.runners.live():
+        if not state.in_question or self.store.runners.live():
             return False
-        from botui.run import questions  # slow to import
+        from botui.run.metrics import questions  # slow to import
 
         def answer(index: int | None) -> None:
             if question and index is not None:
                 try:
-                    questions.answer(self.study, question, question.options[index])
+                    questions.answer(self.store, question, question.options[index])
                 except BotuiError as error:
                     self.refuse(error)
                 else:
@@ -195,13 +194,13 @@ class StudyScreen(Viewer):
         self.app.push_screen(Dialog(heading, text, {"No": None, "Yes": partial(self.worker.change, change)}))
 
     def _propose(self, count: int) -> None:
-        trials: list[Trial] = []
+        trials: list[TrialRecord] = []
         try:
-            trials += (self.study.ask() for _ in range(count))
+            trials += (self.store.ask() for _ in range(count))
         finally:
             self.app.call_later(self._proposed, trials, count)
 
-    def _proposed(self, trials: list[Trial], count: int) -> None:
+    def _proposed(self, trials: list[TrialRecord], count: int) -> None:
         self._proposing = False
         if count > 1:
             self.see(selected=trials[0].id if trials else None)  # the table has the newest on top
@@ -209,9 +208,9 @@ class StudyScreen(Viewer):
         elif trials:
             self._form(trials[0])
 
-    def _form(self, trial: Trial) -> None:
+    def _form(self, trial: TrialRecord) -> None:
         if self.app.screen is self:
-            self.app.push_screen(forms.result_form(self.study, self._state, trial, self.worker.wake))
+            self.app.push_screen(forms.result_form(self.store, self._state, trial, self.worker.wake))
 
 
 def _runs(command: Command) -> object:

@@ -12,7 +12,7 @@ from textual.color import Color, ColorParseError, Gradient
 from textual.theme import Theme as TextualTheme
 
 from botui.core.errors import BotuiError, nearest
-from botui.ui.draw.chart import SHADES
+from botui.ui.draw.layers import SHADES
 from botui.ui.draw.text import Glyphs
 
 _PACKAGE = Path(__file__).parents[1]

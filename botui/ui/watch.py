@@ -26,7 +26,7 @@ from botui.ui.views import VIEWS
 from botui.ui.views.scene import View, ViewState
 from botui.ui.worker import Worker
 
-MOST_BUTTONS = 6
+MAX_BUTTONS = 6
 PATIENCE = 0.3  # seconds that a view may take before the screen says that it is coming
 
 
@@ -135,7 +135,7 @@ class Watch(Screen[None], inherit_bindings=False):
             self._offered = offered
             self.refresh_bindings()
         buttons = bars.buttons(
-            [(each.description, each.action) for each in offered if each.id][:MOST_BUTTONS], sidebar.INNER
+            [(each.description, each.action) for each in offered if each.id][:MAX_BUTTONS], sidebar.INNER
         )
         keys_width = sum(len(f"{self.app.get_key_display(each)} {each.description}  ") for each in offered)
         remark = ("", self._said) if self._said else frame.view.remark

@@ -95,7 +95,7 @@ class Worker:
         while not self._closed:
             with self._woken:
                 if revision == self.revision:
-                    polls = self.session.study.journal.path and self.view_state.view == view
+                    polls = self.session.store.journal.path and self.view_state.view == view
                     self._woken.wait(rest if polls else None)
                 revision, view_state = self.revision, self.view_state
             if view_state.view != view or self._closed:
@@ -119,10 +119,10 @@ class Worker:
 
 def _outdated(frame: Frame, revision: int) -> bool:
     """While a runner is live, clocks and output move without any event."""
-    study = frame.session.study
+    store = frame.session.store
     return (
         frame.revision != revision
         or frame.activity != "idle"
-        or study.state is not frame.state
-        or bool(study.runners.live())
+        or store.state is not frame.state
+        or bool(store.runners.live())
     )

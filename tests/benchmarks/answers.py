@@ -5,8 +5,10 @@ from scipy.optimize import differential_evolution
 
 from botui import Choice, Real, Study
 from botui.core.definition import Change
+from botui.core.space.settings import in_ranges
 from tests.benchmarks import problems
 from tests.engine.test_many_results import noisy_rows
+from tests.stores import store_of
 
 SEEDS, TRIALS = range(200, 220), 30
 SHAPES = {
@@ -34,9 +36,14 @@ def narrowed_and_fresh(problem, change, bounds, seed):
     old, fresh = Study(problem.space, seed=seed), Study(problem.space, seed=seed + 1000)
     old.optimize(problem.loss, TRIALS)
     for study in old, fresh:
-        study.define(change)
+        store_of(study).define(change)
         study.optimize(problem.loss, len(study.trials) + TRIALS)
-    return [-np.log10(max(study.state.value(study.state.incumbent) - optimum, 1e-8)) for study in (old, fresh)]
+    return [
+        -np.log10(
+            max(min(t.value for t in study.trials if in_ranges(store_of(study).state.space, t.params)) - optimum, 1e-8)
+        )
+        for study in (old, fresh)
+    ]
 
 
 def main():

@@ -12,7 +12,8 @@ import numpy as np
 from scipy.special import expit
 
 from botui import Choice, Real, Study
-from botui.core.space import as_columns
+from botui.core.space.settings import as_columns
+from tests.stores import store_of
 
 ROUNDS, PICKS = 3, 4
 
@@ -59,7 +60,7 @@ def picks(seed):
         study.add(params, measure(params))
     for _ in range(ROUNDS):
         batch = [study.ask() for _ in range(PICKS)]
-        stated = study.model.chance(as_columns(space, [trial.params for trial in batch]))
+        stated = store_of(study).model.chance(as_columns(space, [trial.params for trial in batch]))
         for trial, said in zip(batch, stated, strict=True):
             yield said, chance(trial.params), study.tell(trial, measure(trial.params)).metrics["ok"]
 

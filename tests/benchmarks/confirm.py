@@ -6,7 +6,7 @@ python -m tests.benchmarks.confirm
 import numpy as np
 
 from botui.core.goals import Objective, Outcome
-from botui.study.comparison import Contender, compare
+from botui.study.analysis.confirmation import Contender, compare
 
 CONTESTS = {  # true means, their noise, and whether that is skewed
     "Two equal": ([0, 0], [1, 1], False),

@@ -26,7 +26,7 @@ from sklearn.svm import SVC, SVR
 from sklearn.tree import DecisionTreeRegressor
 
 from botui import Choice, Integer, Real
-from botui.core.conditions import applicable
+from botui.core.space.settings import applicable
 
 SEEDS = range(3)
 FLAGS = (

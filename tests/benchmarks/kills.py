@@ -17,6 +17,7 @@ from botui.core.events import Command, Told
 from botui.run import runner
 from tests.forks import started
 from tests.running import prepared
+from tests.stores import store_of
 
 STEPS = 20
 PER_STUDY = 50  # kills. A fresh study keeps proposals quick, so that kills land in all the rest too
@@ -27,11 +28,11 @@ SPACE = {"x": Integer(1, 10**4)}
 
 # It runs in a fork of a server that has loaded the engine. Steps are sent at once, so that kills land in those too.
 RUNNER = """
-from botui.run.runner import Study, run
+from botui.run.runner import Store, run
 from botui.study import curves
 curves.SEND_EVERY = 0
 seen = open(path + ".seen", "a", buffering=1)
-run(Study.open(path), lambda trial: seen.write(f"{trial.id}\\n"))
+run(Store.open(path), lambda trial: seen.write(f"{trial.id}\\n"))
 """
 
 
@@ -42,19 +43,19 @@ def survive(folder, kills, jobs, seed=0, longest=0.15):
     study, kept = prepared(path, SPACE, "y", command, total=10**5, seed=seed), b""
     for _ in range(kills):
         process = started(f"path = {str(path)!r}{RUNNER}")
-        wait_until(study.runners.live, "The runner did not start.")
+        wait_until(store_of(study).runners.live, "The runner did not start.")
         time.sleep(rng.uniform(0, longest))
         os.kill(process.pid, signal.SIGKILL)
         process.join()
         assert process.exitcode == -signal.SIGKILL
         # A trial that was just being forked has a copy of the runner's lock, until its program is loaded.
-        wait_until(lambda: not study.runners.live(), "A dead runner is taken for a live one.")
+        wait_until(lambda: not store_of(study).runners.live(), "A dead runner is taken for a live one.")
         data = path.read_bytes()
         assert data.startswith(kept), "A line was lost."
         kept = data[: data.rindex(b"\n")]
         check(path)
     total = len(study.trials) + jobs
-    runner.run(prepared(path, SPACE, "y", command, total=total))
+    runner.run(store_of(prepared(path, SPACE, "y", command, total=total)))
     assert check(path) == Counter(range(total))
     wait_until(lambda: not working_in(folder), "A process was left.")
     return study
@@ -63,7 +64,7 @@ def survive(folder, kills, jobs, seed=0, longest=0.15):
 def check(path):
     """How often each trial was told."""
     study, seen = Study.open(path), Path(f"{path}.seen")
-    told = Counter(event.id for event in study.journal.events if isinstance(event, Told))
+    told = Counter(event.id for event in store_of(study).journal.events if isinstance(event, Told))
     assert set(told.values()) <= {1}, "A trial was told twice."
     assert told.keys() >= set(map(int, seen.read_text().split() if seen.exists() else ())), "A result was lost."
     for trial in study.trials:

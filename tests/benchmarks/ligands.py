@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from botui import Choice, Real, Study
-from botui.core.descriptors import Descriptors
+from botui.core.space.descriptors import Descriptors
 from tests.benchmarks.tables import BASELINE, seconds
 
 ROUND, MARKS, NOISE = 5, (15, 25, 40), 2

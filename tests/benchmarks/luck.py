@@ -6,8 +6,9 @@ python -m tests.benchmarks.luck
 import numpy as np
 
 from botui import Real, Study
-from botui.study.findings import surely_meets
-from botui.study.front import picks_of
+from botui.study.analysis.answer import Answer, surely_meets
+from botui.study.analysis.front import picks_of
+from tests.stores import store_of
 
 
 def truth(x, z):
@@ -25,8 +26,10 @@ def noisy_study(seed, noise, **goals):
 
 def false_passes(seed):
     """Whether the best result truly misses the requirement, whether the lead does, and whether that goes unsaid."""
-    model = noisy_study(seed, {"purity": 0.5}, objectives={"yield": "maximize"}, require=["purity >= 98"]).model
-    (pick,) = model.answer.picks
+    model = store_of(
+        noisy_study(seed, {"purity": 0.5}, objectives={"yield": "maximize"}, require=["purity >= 98"])
+    ).model
+    (pick,) = Answer(model.state).picks
     single, lead = (truth(**trial.params)["purity"] < 98 for trial in (model.state.best, pick.trial))
     return single, lead, lead and surely_meets(model.of("purity"), pick.trial)
 
@@ -36,7 +39,7 @@ def errors(seed):
     model = noisy_study(seed, {"yield": 8}, objectives={"yield": "maximize", "cost": "minimize"}).model
     return [
         np.mean([abs(pick.trial.metrics["yield"] - truth(**pick.trial.params)["yield"]) for pick in picks_of(state)])
-        for state in (model.state, model.rated)
+        for state in (model.state, model.denoised)
     ]
 
 

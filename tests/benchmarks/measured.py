@@ -17,7 +17,7 @@ from botui import Choice, Integer, Study
 from tests.benchmarks import race
 
 BUDGET = 60
-MOST_DIGITS = 2.5  # finer than this, measurements cannot tell settings apart
+MAX_DIGITS = 2.5  # finer than this, measurements cannot tell settings apart
 TASKS = {name: family for family in (HPOLib, HPOBench, NASBench201) for name in family.available_dataset_names}
 NOT_TUNED_ON = "naval_propulsion", "car", "australian", "kc1", "blood_transfusion", "cifar10"
 
@@ -40,7 +40,7 @@ class Task:
     def digits(self, losses):
         means = [each.mean() for each in self.losses.values()]
         left = (losses - min(means)) / (np.median(means) - min(means))
-        return -np.log10(left.clip(10**-MOST_DIGITS, 1))
+        return -np.log10(left.clip(10**-MAX_DIGITS, 1))
 
 
 def by_index(entrant, options, seed):

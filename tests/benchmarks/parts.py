@@ -6,24 +6,12 @@ from unittest.mock import patch
 
 import numpy as np
 
-from botui.engine import (
-    design,
-    encoding,
-    fitting,
-    forecast,
-    guesses,
-    hypervolume,
-    inactive,
-    maximise,
-    narrowing,
-    noise,
-    optimism,
-    priors,
-    score,
-    search,
-    standing,
-)
-from botui.engine.acquisition import Requirement
+from botui.engine import early_stopping, narrowing, search
+from botui.engine.acquire import ehvi, incumbents, optimize, score
+from botui.engine.acquire import score as optimism
+from botui.engine.acquire.terms import Requirement
+from botui.engine.model import fitting, hyperparameters, noise
+from botui.engine.space import design, encoding, features
 
 
 def no_term(*_, **__):
@@ -40,11 +28,11 @@ def unwarped(features, inputs):
 
 WITHOUT = {
     "warp": partial(patch.object, search, "fit_surrogate", unwarped),
-    "rotation": partial(patch.object, priors, "MOST_ROTATED", 0),
+    "rotation": partial(patch.object, hyperparameters, "MAX_ROTATED", 0),
     "outliers": partial(patch.object, noise, "RARITY", 1e9),
     "central start": partial(patch.object, design, "FIRST_MARGIN", 0),
     "levels": partial(patch.object, encoding.Encoding, "stepped", np.zeros(0, bool)),
-    "inactive": partial(patch.object, inactive, "inferred", lambda *_: frozenset()),
+    "inactive": partial(patch.object, features, "inferred", lambda *_: frozenset()),
     "least gain": partial(patch.object, score, "LEAST_GAIN", 0),
     "pessimism": partial(patch.object, optimism, "QUANTILE", (0.5, 0)),
     "optimism": partial(patch.object, search.Search, "_optimism", optimism.Optimism(0)),
@@ -56,15 +44,15 @@ WITHOUT = {
     "narrowing": partial(patch.object, narrowing, "within_reach", lambda policy: None),
     "kriging believer": partial(patch.object, score, "kriging_believer", lambda gp, pending: gp),
     "crowding": partial(patch.object, score, "crowded", nowhere),
-    "gradient ascent": partial(patch.object, maximise.Maximiser, "_climbed", lambda self, u, scales: u),
-    "reach": partial(patch.object, standing, "REACH", 0),
-    "discounted extremes": partial(patch.object, hypervolume, "LEAST_LEAD", 1),
+    "gradient ascent": partial(patch.object, optimize.Maximiser, "_climbed", lambda self, u, scales: u),
+    "reach": partial(patch.object, incumbents, "REACH", 0),
+    "discounted extremes": partial(patch.object, ehvi, "LEAST_LEAD", 1),
     "novelty": partial(patch.object, score, "Novelty", no_term),
     "cost": partial(patch.object, score, "Cost", no_term),
-    "guesses": partial(patch.object, guesses, "with_guesses", lambda problem: problem.observations),
-    "prior of curves": partial(patch.object, forecast.Chain, "precedents", lambda *_: np.inf),
+    "guesses": partial(patch.object, early_stopping, "with_guesses", lambda problem: problem.observations),
+    "prior of curves": partial(patch.object, early_stopping.Chain, "precedents", lambda *_: np.inf),
     "likeness": partial(patch.object, encoding.Encoding, "described", {}),
     "relevance": partial(patch.object, fitting, "relevance", lambda table, *_: np.zeros(table.shape[1])),
-    "every option": partial(patch.object, maximise.Maximiser, "_with_every_option", lambda self, u, *_: u[:0]),
+    "every option": partial(patch.object, optimize.Maximiser, "_with_every_option", lambda self, u, *_: u[:0]),
     "too many to try": partial(patch.object, optimism, "TRIABLE", 10**9),
 }

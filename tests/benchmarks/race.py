@@ -17,11 +17,11 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from botui import Choice, Integer, Study
-from botui.engine.encoding import Encoding
+from botui.engine.space.encoding import Encoding
 from tests.benchmarks.parts import WITHOUT
 from tests.benchmarks.problems import PROBLEMS
 
-MOST_DIGITS = 5
+MAX_DIGITS = 5
 
 
 # An entrant is a generator of trials: params, and a function that takes their result.
@@ -79,7 +79,7 @@ def play(entrant, problem, seed):
             losses.append(problem.loss(params))
             clock.append(time.process_time())
             tell(losses[-1] + problem.noise * rng.normal() + 1000 * blind * (rng.random() < problem.wild))
-    left = np.fmin(np.fmin.accumulate(losses) / blind, 1).clip(10.0**-MOST_DIGITS)
+    left = np.fmin(np.fmin.accumulate(losses) / blind, 1).clip(10.0**-MAX_DIGITS)
     hundredths = [math.ceil(share * problem.budget / 100) - 1 for share in range(1, 101)]
     return -np.log10(left[hundredths]), np.diff(clock)[problem.budget // 2 - 1 :].mean()
 

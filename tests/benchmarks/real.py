@@ -15,7 +15,7 @@ from tests.benchmarks import race
 from tests.benchmarks.jobs import JOBS
 
 BUDGET, BLIND_GUESSES = 60, 100
-MOST_DIGITS = 2.5  # finer than this, measurements cannot tell settings apart
+MAX_DIGITS = 2.5  # finer than this, measurements cannot tell settings apart
 
 
 def play(name, job, seed, blind):
@@ -39,7 +39,7 @@ def play(name, job, seed, blind):
 def digits(losses, job, blind):
     """The optimum is taken to be the best setting that any run has found."""
     optimum, median = np.nanmin([each.mean() for each in job.known.values()]), np.nanmedian(blind)
-    return -np.log10(np.fmin((losses - optimum) / (median - optimum), 1).clip(10**-MOST_DIGITS))
+    return -np.log10(np.fmin((losses - optimum) / (median - optimum), 1).clip(10**-MAX_DIGITS))
 
 
 def main():

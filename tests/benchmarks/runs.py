@@ -9,10 +9,11 @@ from statistics import median
 
 from botui import Real, Study
 from botui.core.events import Command
-from botui.core.spec import parse_space
+from botui.core.space.spec import parse_space
 from botui.run import runner
 from tests.benchmarks.screen import bowl, large_study
 from tests.running import prepared
+from tests.stores import store_of
 
 NAMES, TRIALS = "abcd", 60
 TRIVIAL = ["awk", "BEGIN { print ({a} - 0.3)^2 + ({b} - 0.6)^2 + sin(5 * ({c})) * ({d}) }"]
@@ -21,7 +22,7 @@ TRIVIAL = ["awk", "BEGIN { print ({a} - 0.3)^2 + ({b} - 0.6)^2 + sin(5 * ({c})) 
 def run(path, argv, total, jobs=1, metric="y", report=lambda trial: None, seed=0):
     space, command = parse_space([f"{name}=0..1" for name in NAMES]), Command(tuple(argv), str(path.parent), jobs)
     study = prepared(str(path), space, metric, command, total=total, seed=seed)
-    runner.run(study, report)
+    runner.run(store_of(study), report)
     return study
 
 
@@ -99,7 +100,7 @@ def storage(path, trials):
     status = [sys.executable, "-m", "botui", "status", path]
     return (
         timed(lambda: Study.open(path)),
-        timed(lambda: study.add(dict.fromkeys(study.state.space, 0.5), 1.0), 51),
+        timed(lambda: study.add(dict.fromkeys(store_of(study).state.space, 0.5), 1.0), 51),
         timed(lambda: subprocess.check_output(status)),
     )
 

@@ -14,6 +14,7 @@ import numpy as np
 import botui.engine.search  # noqa: F401 (loaded here, so that the first proposal does not pay for it)
 from botui import Real, Study
 from botui.core.events import Asked, Told
+from tests.stores import store_of
 
 SIZES = [(200, 10), (2_000, 10), (200, 50), (2_000, 50), (100_000, 10), (100_000, 50)]  # trials, parameters
 GOALS = [(1, 0), (2, 0), (4, 5), (6, 20)]  # objectives and requirements, with 500 trials of 10 parameters
@@ -43,11 +44,11 @@ def measure(trials, parameters, objectives=1, requirements=0):
     require = [f"y{objectives + i} <= 0.6" for i in range(requirements)]
     study = Study(space, objectives={f"y{i}": "minimize" for i in range(objectives)}, require=require, seed=0)
     rng = np.random.default_rng(0)
-    rows = [dict(zip(study.state.space, rng.random(parameters).tolist(), strict=True)) for _ in range(trials)]
-    study.journal.append(*(e for i, row in enumerate(rows) for e in (Asked(i, row), Told(i, result(row)))))
+    rows = [dict(zip(store_of(study).state.space, rng.random(parameters).tolist(), strict=True)) for _ in range(trials)]
+    store_of(study).journal.append(*(e for i, row in enumerate(rows) for e in (Asked(i, row), Told(i, result(row)))))
 
     cold = timed(lambda: [study.ask() for _ in range(5)])
-    for trial in study.state.pending:
+    for trial in store_of(study).state.pending:
         study.tell(trial, result(trial.params))
     warm = np.median([timed(lambda: study.tell(trial := study.ask(), result(trial.params))) for _ in range(9)])
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)

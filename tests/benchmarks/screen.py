@@ -14,6 +14,7 @@ import numpy as np
 import botui
 from botui import Real, Study
 from botui.core.events import Asked, Told
+from tests.stores import store_of
 from tests.terminal import BOTUI, Terminal
 
 EMPTY = """
@@ -32,7 +33,7 @@ from rich.text import Text
 from textual.app import App
 from textual.widgets import Static
 from botui.lessons import LESSONS
-from botui.study.model import Model
+from botui.study.analysis.model import Model
 lesson = LESSONS["peaks"]
 study, x = lesson.begin(), np.linspace(0, 1, 200)
 class Plain(App):
@@ -45,7 +46,7 @@ class Plain(App):
         lesson.step(study)
         self.draw()
     def draw(self):
-        model = Model(study.state)
+        model = Model(store_of(study).state)
         belief, score = model.of("f").predict({"x": x}), model.acquisition({"x": x})
         plt.clear_figure(); plt.plot_size(92, 24); plt.theme("pro")
         for curve, colour in ((belief.low, "blue"), (belief.high, "blue"), (belief.mean, "cyan")):
@@ -105,7 +106,7 @@ def large_study(path, measure, trials=2000, parameters=20, **goals):
     study = Study(space, seed=0, path=path, **goals)
     rows = enumerate(np.random.default_rng(0).random((trials, parameters)))
     pairs = ((Asked(i, dict(zip(space, x.tolist(), strict=True))), Told(i, measure(x))) for i, x in rows)
-    study.journal.append(*(event for pair in pairs for event in pair))
+    store_of(study).journal.append(*(event for pair in pairs for event in pair))
     return study
 
 
@@ -174,7 +175,7 @@ def watch_large(measure, views, repaint, **goals):
     """The last of the views is the one that the study opens on."""
     with tempfile.TemporaryDirectory() as folder:
         study = large_study(Path(folder, "large"), measure, **goals)
-        with opened([sys.executable, "-c", PROBED, "open", study.journal.path]) as terminal:
+        with opened([sys.executable, "-c", PROBED, "open", store_of(study).journal.path]) as terminal:
             terminal.expect("Statistics")
             while terminal.receive(2):  # the rest of the first frame is no part of a step
                 pass

@@ -22,10 +22,10 @@ from sklearn.ensemble import RandomForestRegressor
 from sklearn.model_selection import train_test_split
 
 from botui import Choice, Integer, Real, Study
-from botui.engine.encoding import Encoding
+from botui.engine.space.encoding import Encoding
 from tests.benchmarks import race
 
-BUDGET, BLIND, MOST_DIGITS = 40, 200, 4
+BUDGET, BLIND, MAX_DIGITS = 40, 200, 4
 SCALARISATIONS = 60
 
 
@@ -127,7 +127,7 @@ JOBS = {
 }
 
 
-def judged(definition, result):
+def public_trials(definition, result):
     """Its losses, and its violations, which are met at zero or below."""
     outcomes = definition.outcomes.values()
     losses = [float(each.losses(result[each.metric])) for each in outcomes if each.objective]
@@ -152,7 +152,7 @@ def optuna(sampler):
         study = optuna.create_study(directions=directions, sampler=getattr(optuna.samplers, sampler)(seed=seed))
         for _ in range(BUDGET):
             trial = study.ask({name: race.distribution(each) for name, each in job.space.items()})
-            losses, violations = judged(definition, measure(trial.params))
+            losses, violations = public_trials(definition, measure(trial.params))
             for index, violation in enumerate(violations):
                 trial.set_constraint(str(index), violation)
             study.tell(trial, losses)
@@ -169,7 +169,7 @@ def play(entrant, job, seed):
 
     def measure(params):
         clock.append(time.process_time())
-        losses, violations = judged(definition, result := job.measure(**params))
+        losses, violations = public_trials(definition, result := job.measure(**params))
         rows.append(losses if max(violations, default=0) <= 0 else [np.inf] * len(losses))
         clock.append(time.process_time())
         return result
@@ -183,7 +183,7 @@ def evolved(job, best, reference):
 
     def search(job, measure, seed):
         def cost(u, weights):
-            losses, violations = judged(definition, measure(encoding.params(u)))
+            losses, violations = public_trials(definition, measure(encoding.params(u)))
             return np.max(weights * (losses - best) / (reference - best)) + 1e3 * np.maximum(violations, 0).sum()
 
         definition, encoding = job.study().state.definition, Encoding(job.space)
@@ -222,7 +222,7 @@ def main():
             whole = volume(known, reference)
             for (name, seed), losses in runs.items():
                 left = [1 - volume(losses[: count + 1], reference) / whole for count in range(BUDGET)]
-                curves[name][index, seed] = -np.log10(np.maximum(left, 10.0**-MOST_DIGITS))
+                curves[name][index, seed] = -np.log10(np.maximum(left, 10.0**-MAX_DIGITS))
     race.report(arguments.problems, curves, seconds)
 
 

@@ -16,13 +16,15 @@ import numpy as np
 from scipy.stats import spearmanr
 
 from botui import Choice, Real, Study
-from botui.core.fold import before
-from botui.core.space import as_columns
-from botui.engine.encoding import Encoding
-from botui.study import findings, outlook
-from botui.study.hints import hints as hints_of
-from botui.study.model import Model
+from botui.core.space.settings import as_columns
+from botui.core.state import before
+from botui.engine.space.encoding import Encoding
+from botui.study.analysis import advice, answer
+from botui.study.analysis.advice import hints as hints_of
+from botui.study.analysis.answer import Answer
+from botui.study.analysis.model import Model
 from tests.benchmarks import problems
+from tests.stores import store_of
 
 SIZES = 15, 30, 60  # trials after which a study is judged. It runs on to twice the last
 BLIND = 1_000  # settings at which the truth is looked up
@@ -108,7 +110,7 @@ def importances(job, model):
 def hints(job, model):
     """A hint is right if a twentieth of the range past the end, or one step, is truly better."""
     for name, end in ((name, hint.end) for name, hint in hints_of(model, "value").items() if hint.wider):
-        params, parameter = model.answer.lead.trial.params, job.space[name]
+        params, parameter = Answer(model.state).assessment.trial.params, job.space[name]
         way, at = (1, parameter.high) if end == "high" else (-1, parameter.low)
         if parameter.log:
             step = abs(at * (parameter.high / parameter.low) ** (way / 20) - at)
@@ -121,19 +123,19 @@ def hints(job, model):
 
 def stop(job, model, upcoming, later):
     """It is wrong if the answer after as many trials again is truly better by over 1% of the gain so far."""
-    if (found := outlook.outlook(model, upcoming)) and found.progress and found.progress.stop:
-        now, then = (job.truth(each.answer.lead.trial.params) for each in (model, later))
-        began = np.median([job.truth(trial.params) for trial in model.state.done[: outlook.FIRST_FEW]])
+    if (found := advice.outlook(model, upcoming)) and found.progress and found.progress.stop:
+        now, then = (job.truth(Answer(each.state).assessment.trial.params) for each in (model, later))
+        began = np.median([job.truth(trial.params) for trial in model.state.done[: advice.FIRST_FEW]])
         yield "stop", now - then > 0.01 * abs(began - now)
         yield "stop far", now - then > 0.05 * abs(began - now)
 
 
 def summary(job, model):
     """With exact results it quotes measurements, so there is nothing to check."""
-    chosen = model.answer.lead
+    chosen = Answer(model.state).assessment
     if not chosen.estimate:
         return
-    found = findings.compare(model.of("value"), chosen)
+    found = answer.gain_of(model.of("value"), chosen)
     truth, reference = job.truth(chosen.trial.params), job.truth(found.reference.trial.params)
     yield "band", not chosen.estimate.low <= truth <= chosen.estimate.high
     if found.sure and found.gain > 0:
@@ -142,16 +144,16 @@ def summary(job, model):
         yield "percent", abs(said - true) > POINTS
 
 
-def judged(job, seed, path=None):
+def public_trials(job, seed, path=None):
     """For each statement that one run makes: after how many trials, which, and whether it is wrong."""
     study = Study(job.space, seed=seed, path=path)
-    while len(study.state.trials) <= 2 * SIZES[-1]:
+    while len(store_of(study).state.trials) <= 2 * SIZES[-1]:
         trial = study.ask()
         study.tell(trial, job.measure(trial.params, np.random.default_rng([seed, trial.id])))
     for size in SIZES:
-        model, later = (Model(before(study.journal.events, count)) for count in (size, 2 * size))
+        model, later = (Model(before(store_of(study).journal.events, count)) for count in (size, 2 * size))
         if model.state.best:
-            upcoming = study.state.trials[size].params
+            upcoming = store_of(study).state.trials[size].params
             checks = verdict(job, model), importances(job, model), hints(job, model), summary(job, model)
             for check in (*checks, bands(job, model, upcoming), stop(job, model, upcoming, later)):
                 yield from ((size, statement, bool(wrong)) for statement, wrong in check)
@@ -162,7 +164,9 @@ def report(makers, seeds, folder=None):
     tally = defaultdict(list)
     for title, make in makers.items():
         for seed in seeds:
-            for size, statement, wrong in judged(make(seed), seed, folder and Path(folder, f"{title}-{seed}.jsonl")):
+            for size, statement, wrong in public_trials(
+                make(seed), seed, folder and Path(folder, f"{title}-{seed}.jsonl")
+            ):
                 tally[statement, size].append(wrong)
     print(f"Wrong, of those made, in {len(makers) * len(seeds)} runs:\n")
     print("| Statement |", " | ".join(f"{size} trials" for size in SIZES), "| In all |")

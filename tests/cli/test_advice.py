@@ -8,7 +8,7 @@ from pathlib import Path
 
 from botui import Real, Study
 from botui.core.events import Asked
-from botui.study.model import Model
+from botui.study.analysis.model import Model
 
 REPLICATES = Path(__file__).parents[1] / "fixtures" / "replicates.csv"
 

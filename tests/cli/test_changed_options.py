@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from botui import Choice, Study
+from tests.stores import store_of
 
 GOAL = ["--minimize", "y", "--study", "s"]
 COMMAND = ["--", "sh", "-c", "echo y={trial} {d}"]
@@ -14,7 +15,7 @@ COMMAND = ["--", "sh", "-c", "echo y={trial} {d}"]
 def run(call, options, *flags):
     done = call("run", "-p", f"d={options}", *GOAL, *flags, *COMMAND)
     assert done.returncode == 0, done.stderr
-    return Study.open("s").state
+    return store_of(Study.open("s")).state
 
 
 @pytest.mark.parametrize(
@@ -45,7 +46,7 @@ def test_only_the_new_option_is_run(call):
 def test_an_update_keeps_the_options_too(call):
     run(call, "4,8", "-n", 1)
     call("new", "s", "--update", "-p", "d=4,8,none")
-    assert Study.open("s").state.space["d"].options == (4, 8, "none")
+    assert store_of(Study.open("s")).state.space["d"].options == (4, 8, "none")
 
 
 def test_the_options_of_a_python_study_can_be_typed(call):

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from botui import Study
+from tests.stores import store_of
 
 GOAL = ["--minimize", "y"]
 DESCRIBE = ["--describe", "k=k.csv"]
@@ -18,7 +19,7 @@ def write(path="k.csv", **sizes):
 
 def sizes(path="s"):
     """Each option's descriptor, as the study has it."""
-    choice = Study.open(path).state.space["k"]
+    choice = store_of(Study.open(path)).state.space["k"]
     return {option: choice.descriptors.matrix[choice.descriptors.rows[option], 0] for option in choice.options}
 
 
@@ -59,7 +60,7 @@ def test_an_update_describes_the_options_that_a_study_has_or_is_given(call):
     assert sizes() == {"a": 1, "b": 2, "c": 4, "d": 8}
     write(a=1, b=2, c=4, d=8, e=9)
     call("new", "s", "--update", *DESCRIBE)
-    assert list(sizes()) == [*"abcde"] and Study.open("s").state.space["k"].when == "x > 0.5"
+    assert list(sizes()) == [*"abcde"] and store_of(Study.open("s")).state.space["k"].when == "x > 0.5"
 
 
 @pytest.mark.parametrize(

@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 
 from botui import Choice, Integer, Real, Study
 from botui.core.events import Told
-from botui.study.imports import take_in
-from botui.study.rows import Row, Source
+from botui.study.imports import import_table
+from botui.study.rows import ImportedRow, ImportedTable
+from tests.stores import store_of
 
 ROWS = "1,10 2,20 2,21 3,30 4,"
 
@@ -119,7 +120,7 @@ def studied(call):
     space = {"x": Real(1e-5, 1, log=True), "depth": Choice([None, 4, 8])}
     study = Study(space, path="s", metric="y", seed=0)
     study.optimize(lambda params: {"y": params["x"] / 3, "size": 7} if params["depth"] != 8 else None, 7)
-    study.ignore(1), study.drop([2]), study.ask()
+    study.ignore(1), store_of(study).drop([2]), study.ask()
     return Study(space | {"depth": Choice([4, 8])}, path="s")
 
 
@@ -175,8 +176,8 @@ def test_whatever_is_corrected_and_however_it_is_sorted_the_study_holds_the_tabl
     study = Study({"x": Integer(0, 3)})
     for version in 1, 2:
         random.shuffle(rows)
-        table = [Row(n, {"x": row[0]}, Told(0, {"value": row[version]})) for n, row in enumerate(rows)]
-        take_in(study, Source("t", "t", table, "corrected"))
+        table = [ImportedRow(n, {"x": row[0]}, Told(0, {"value": row[version]})) for n, row in enumerate(rows)]
+        import_table(store_of(study), ImportedTable("t", "t", table, "corrected"))
         assert sorted((t.params["x"], t.value) for t in study.trials) == sorted((row[0], row[version]) for row in rows)
 
 

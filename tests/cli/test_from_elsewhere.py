@@ -8,6 +8,7 @@ import pytest
 
 from botui import Choice, Real, Study
 from botui.core.events import Told
+from tests.stores import store_of
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 OPTUNA = (FIXTURES / "optuna.csv").read_text()  # as Optuna 5.1 and pandas wrote it
@@ -75,10 +76,10 @@ def test_values_without_names_go_by_the_order_of_the_objectives(take):
 def other(call):
     space = {"solver": Choice(["adam", "sgd"]), "momentum": Real(0, 1, when="solver == 'sgd'")}
     study = Study(space, path="other", seed=0)
-    study.drop([study.ask()])
+    store_of(study).drop([study.ask()])
     for _ in range(5):
         study.ask()
-    study.journal.append(
+    store_of(study).journal.append(
         Told(1, {"value": 0.5, "size": 3}, duration=2.5, steps=(1, 2), values=(0.9, 0.5)),
         Told(2, failure="timeout", reason="too slow"),
         Told(3, reason="hopeless", stopped=2, steps=(1, 2), values=(0.1, None)),
@@ -114,7 +115,9 @@ def test_a_study_of_version_1_is_read_and_left_as_it_is(call, name):
     shutil.copy(source := FIXTURES / "version-1" / f"{name}.jsonl", "old")
     old = Study.open("old")
     Study(
-        old.state.space, path="s", objectives={each.metric: each.direction for each in old.state.definition.objectives}
+        store_of(old).state.space,
+        path="s",
+        objectives={each.metric: each.direction for each in store_of(old).state.definition.objectives},
     )
     call("new", "s", "--update", "--from=old")
     assert facts(Study.open("s")) == facts(old) and Path("old").read_bytes() == source.read_bytes()

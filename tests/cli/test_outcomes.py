@@ -10,6 +10,7 @@ import pytest
 
 from botui import Real, Study
 from botui.core.errors import BotuiError
+from tests.stores import store_of
 
 X = ["-p", "x=0..1", "--seed", 0]
 BOTH = ["--minimize", "size", "--maximize", "speed"]
@@ -37,7 +38,7 @@ def trials():
 
 
 def aim():
-    return Study.open("s").state.definition.aim
+    return store_of(Study.open("s")).state.definition.aim
 
 
 def test_the_front_of_a_run(call, run):

@@ -9,11 +9,12 @@ import pytest
 
 from botui import Real, Study
 from botui.core.events import Budget
-from botui.core.space import key_of
+from botui.core.space.settings import key_of
 from botui.engine.repeats import CHECKS
-from botui.study.contest import contest
-from botui.study.runs import Run
+from botui.study.running.confirm import confirming
+from botui.study.running.run import RunControl
 from tests.forks import forked, status_of
+from tests.stores import store_of
 
 RUN = ["run", "--minimize", "y", "--study", "s", "--seed", 0]
 X = [*RUN, "-p", "x=1..9000:int"]
@@ -92,7 +93,7 @@ def test_confirm_names_the_winner_and_leaves_the_run_what_it_had_left(call):
 def test_ctrl_c_ends_a_contest_with_what_it_has(call):
     script = "test {trial} = 9 && kill -INT $PPID && sleep 9; echo y: {x}.{seed}"
     call(*X, "-n", 4, "--", "sh", "-c", script)
-    Study.open("s").journal.append(Budget(6, 6))
+    store_of(Study.open("s")).journal.append(Budget(6, 6))
     done = call("confirm", "s")
     assert done.returncode == 130 and "5 new trials" in done.stdout and "too few results" in done.stdout
     assert call(*X, "--", "sh", "-c", script).returncode == 0
@@ -106,7 +107,7 @@ def test_confirm_refuses_what_it_cannot_measure_and_changes_nothing(call):
     call(*X, "-n", 3, "--", "sh", "go.sh", "{x}")
     saved = Path("s").read_text()
     assert "takes 4 trials at the least" in call("confirm", "s", "-n", 3).stderr
-    with Study.open("s").runners.joined():
+    with store_of(Study.open("s")).runners.joined():
         assert "being run already" in call("confirm", "s").stderr
     Path("go.sh").write_text("echo y: 1")
     assert "go.sh changed" in call("confirm", "s").stderr
@@ -125,7 +126,7 @@ def test_confirm_stops_early_if_results_are_exact_or_all_fail(call):
 def test_a_killed_contest_leaves_the_run_what_it_had_left(call, way_on):
     line = ["--", "sh", "-c", "test {trial} = 7 && mkdir once && kill -9 $PPID; echo y: {x}.{seed}"]
     call(*X, "-n", 4, *line)
-    run = Run(Study.open("s"))
+    run = RunControl(Study.open("s"))
     run.aim_for(6)
     with forked("confirm", "s") as killed:
         assert status_of(killed) == -signal.SIGKILL
@@ -139,11 +140,11 @@ def test_a_killed_contest_leaves_the_run_what_it_had_left(call, way_on):
 def test_a_pause_during_a_contest_keeps_what_the_run_had_left(call):
     call(*X, "-n", 4, *NOISY)
     study = Study.open("s")
-    Run(study).aim_for(6)
-    with contest(study, 8), study.runners.joined():
-        Run(study).allow(0)
-        Run(study).play()
-    assert study.state.budget == Budget(6, 6)
+    RunControl(store_of(study)).aim_for(6)
+    with confirming(store_of(study), 8), store_of(study).runners.joined():
+        RunControl(store_of(study)).allow(0)
+        RunControl(store_of(study)).play()
+    assert store_of(study).state.budget == Budget(6, 6)
 
 
 def test_ask_remarks_on_a_repeat(call):

@@ -9,8 +9,9 @@ from pathlib import Path
 import pytest
 
 from botui import Study
-from botui.core.spec import parse_time
-from botui.run.naming import title
+from botui.core.space.spec import parse_time
+from botui.run.prepare import title
+from tests.stores import store_of
 
 X = ["run", "-p", "x=0..1", "--minimize", "y"]
 
@@ -139,7 +140,7 @@ def test_editing_the_script_during_a_run_stops_it(call, trial, edit, ended):
     Path("job.sh").write_text(f"[ $2 = {trial} ] && {edit}; echo y=$1\n")
     command = [*X, "-n", 5, "--study", "s", "--", "sh", "job.sh", "{x}", "{trial}"]
     assert ("job.sh changed" in call(*command).stderr) == (ended < 5)
-    assert Study.open("s").state.ended == ended
+    assert store_of(Study.open("s")).state.ended == ended
     Path("job.sh").write_text("echo y=-$1")
     assert "job.sh changed" in call(*command).stderr
 
@@ -148,7 +149,7 @@ def test_editing_the_script_during_a_run_stops_it(call, trial, edit, ended):
 def test_a_script_is_not_taken_for_an_output_of_a_similar_name(call, rest):
     Path("job.sh").write_text("echo >> job.sh; echo y=$1\n")
     done = call(*X, "-n", 2, "--study", "s", "--", "sh", "-c", f"sh job.sh {{x}} {rest}")
-    assert "job.sh changed" in done.stderr and Study.open("s").state.ended == 1
+    assert "job.sh changed" in done.stderr and store_of(Study.open("s")).state.ended == 1
 
 
 def test_a_command_finds_its_study_after_an_earlier_one_is_deleted(call):

@@ -9,9 +9,10 @@ import pytest
 
 from botui import Real, Study
 from botui.cli import botui as group
-from botui.cli.summary import conclusion
 from botui.core.events import Asked
-from botui.study.model import Model
+from botui.report.summary import conclusion
+from botui.study.analysis.answer import Answer
+from tests.stores import store_of
 
 NEW = ["new", "s", "-p", "temp=30..110:step=5", "-p", 'solvent=THF,"1,4-dioxane"', "--maximize", "yield"]
 
@@ -39,7 +40,7 @@ def test_an_update_keeps_what_it_does_not_name(call):
     call(*NEW)
     call("new", "s", "--update", "--where", "temp < 100")
     call("new", "s", "--update", "-p", "temp=0..200")
-    state = Study.open("s").state
+    state = store_of(Study.open("s")).state
     assert (list(state.space), state.space["temp"]) == (["temp", "solvent"], Real(0, 200))
     assert (state.definition.where, state.objective.outcome.direction) == (("temp < 100",), "maximize")
 
@@ -75,7 +76,7 @@ def test_bad_input(call, tmp_path, args, cause):
 def test_a_limit_holds_when_a_parameter_is_added(call):
     call(*NEW, "--where", "temp < 100")
     call("new", "s", "--update", "-p", "time=1..8")
-    assert Study.open("s").state.definition.where == ("temp < 100",)
+    assert store_of(Study.open("s")).state.definition.where == ("temp < 100",)
 
 
 def test_results_by_name(call):
@@ -141,9 +142,9 @@ def test_the_summary_tells_a_gain_from_noise():
     def claims_a_gain(seed, effect):
         rng = np.random.default_rng(seed)
         study = Study({"x": Real(0, 1), "y": Real(0, 1)}, seed=seed, metric="walltime")
-        study.journal.append(Asked(0, {"x": 0.9, "y": 0.5}, "start"))
+        store_of(study).journal.append(Asked(0, {"x": 0.9, "y": 0.5}, "start"))
         study.optimize(lambda params: 1 + effect * params["x"] + 0.03 * rng.exponential(), 20)
-        return "within the noise" not in "\n".join(conclusion(Model(study.state)))
+        return "within the noise" not in "\n".join(conclusion(Answer(store_of(study).state)))
 
     without, with_effect = (sum(claims_a_gain(seed, effect) for seed in range(6)) for effect in (0, 1))
     assert without == 0 and with_effect >= 4
@@ -151,10 +152,10 @@ def test_the_summary_tells_a_gain_from_noise():
 
 def test_a_cold_first_run_is_no_gain():
     study, rng = Study({"x": Real(0, 1)}, seed=0, metric="walltime"), np.random.default_rng(0)
-    study.journal.append(Asked(0, {"x": 0.5}, "start"))
+    store_of(study).journal.append(Asked(0, {"x": 0.5}, "start"))
     study.tell(0, 1.5)
     study.optimize(lambda params: 1 + 0.003 * rng.exponential(), 20)
-    assert "within the noise" in "\n".join(conclusion(Model(study.state)))
+    assert "within the noise" in "\n".join(conclusion(Answer(store_of(study).state)))
 
 
 def test_status_loads_neither_textual_nor_scipy(call):
@@ -189,7 +190,7 @@ def test_a_sweep_stands_for_its_study(call, tmp_path):
     for verb, *rest in ["ask"], ["tell", 0, 5], ["new", "--update", "-p", "x=0..2"]:
         assert call(verb, "s.toml", *rest).returncode == 0
     study = Study.open("s.botui.jsonl")
-    assert (study.best.value, study.state.space) == (5, {"x": Real(0, 2)})
+    assert (study.best.value, store_of(study).state.space) == (5, {"x": Real(0, 2)})
     assert "name it s.jsonl" in call("new", "s.toml", *NEW[2:]).stderr
 
 

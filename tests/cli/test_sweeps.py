@@ -7,10 +7,11 @@ import pytest
 
 from botui import Study
 from botui.cli import request
-from botui.cli.spelling import Spelling
+from botui.cli.request import Spelling
 from botui.core.events import Told
-from botui.run import naming
-from botui.study.runs import Run
+from botui.run import prepare
+from botui.study.running.run import RunControl
+from tests.stores import store_of
 
 X = ["run", "-p", "x=0..1", "--minimize", "y"]
 HEAD = 'command = ["echo", "y={x}"]\nminimize = "y"\ntrials = 1\n'
@@ -18,7 +19,7 @@ TAIL = '[parameters]\nx = "0..1"\n'
 
 
 def state(path="sweep.botui.jsonl"):
-    return Study.open(path).state
+    return store_of(Study.open(path)).state
 
 
 def test_a_sweep_runs_from_any_folder_and_any_clone(call):
@@ -157,9 +158,9 @@ def test_either_budget_alone_lifts_the_other(call):
 def test_status_gives_the_time_left_and_tell_finishes_a_stopped_trial(call):
     call(*X, "-n", 1, "--study", "s", "--", "echo", "{x}")
     study = Study.open("s")
-    Run(study).aim_for(None, 8 * 3600 + 30)
-    study.journal.append(Told(study.ask().id, stopped=2, steps=(1, 2), values=(5.0, 4.0)))
-    with study.runners.joined():
+    RunControl(store_of(study)).aim_for(None, 8 * 3600 + 30)
+    store_of(study).journal.append(Told(study.ask().id, stopped=2, steps=(1, 2), values=(5.0, 4.0)))
+    with store_of(study).runners.joined():
         assert "Running, at 2 trials, with 8 h 0 min left." in call("status", "s").stdout
     assert "stays stopped" in call("tell", "s", 1, 4).stderr
     assert "counts as finished" in call("tell", "s", 1, 3).stderr and study.trials[1].value == 3
@@ -196,15 +197,15 @@ def test_a_parameter_is_added_with_the_value_that_it_had(call):
 
 def test_two_commands_of_one_name_that_start_together_get_two_studies(call, monkeypatch):
     """The other one comes between this one's choice of a name and its first line, and has not begun to run."""
-    choose = naming.default_path
+    choose = prepare.default_path
 
     def overtaken(command, going_on):
         path = choose(command, going_on)
-        monkeypatch.setattr(naming, "default_path", choose)
+        monkeypatch.setattr(prepare, "default_path", choose)
         other = {"specs": ["x=0..1"], "minimize": ["y"], "argv": ("echo", "-{x}")}
         request.prepared(Spelling.of_options(other, ["minimize"]), attach=False)
         return path
 
-    monkeypatch.setattr(naming, "default_path", overtaken)
+    monkeypatch.setattr(prepare, "default_path", overtaken)
     assert call(*X, "-n", 1, "--", "echo", "{x}").returncode == 0
     assert [state(f"{name}.botui.jsonl").command.argv[1] for name in ("echo", "echo-2")] == ["-{x}", "{x}"]

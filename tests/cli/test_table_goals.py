@@ -10,8 +10,8 @@ import pytest
 
 from botui import Real, Study
 from botui.cli import tables
-from botui.tables.advice import advise
 from botui.tables.campaign import campaign
+from botui.tables.suggest import advise
 
 TABLE, SETTINGS = Path("t.csv"), Path("t.csv.botui.toml")
 TWO_GOALS = """temp,time,yield,purity
@@ -40,7 +40,7 @@ def suggest(call):
 
 
 def state_of(**said):
-    return tables.open_table("t.csv", **said).study.state
+    return tables.open_table("t.csv", **said).store.state
 
 
 def priced(count, tried):

@@ -17,8 +17,9 @@ from click.testing import CliRunner
 from botui import Real, Study
 from botui.cli import tables
 from botui.core.errors import BotuiError
-from botui.tables.files import write
-from botui.tables.files.read import read
+from botui.tables.io import write
+from botui.tables.io.read import read
+from tests.stores import public, store_of
 
 TABLE, SETTINGS = Path("t.csv"), Path("t.csv.botui.toml")
 POINTS = [(30 + 7 * i, "DMF" if i % 2 else "THF") for i in range(12)]
@@ -79,8 +80,8 @@ def test_later_words_overrule_earlier_ones_and_the_rest_holds():
     _, said = suggest("--where", "temp<60", "-p", "solvent=DMF,DMA", "-n", "1")
     assert "temp <= 50 is replaced" in said
     study = tables.open_table("t.csv").study
-    assert study.state.definition.where == ("temp >= 35", "temp<60")
-    assert study.state.space["solvent"].options == ("DMF", "DMA")
+    assert store_of(study).state.definition.where == ("temp >= 35", "temp<60")
+    assert store_of(study).state.space["solvent"].options == ("DMF", "DMA")
 
 
 def test_an_empty_limit_lifts_the_others_as_for_a_study():
@@ -125,11 +126,11 @@ def test_the_screen_points_to_what_suggest_suggests(call, title, extra):
 def test_a_limit_on_one_option_moves_too():
     for top in 50, 60:
         suggest("--maximize", "yield", "--where", f"solvent != 'THF' or temp <= {top}", "-n", "1")
-    assert tables.open_table("t.csv").study.state.definition.where == ("solvent != 'THF' or temp <= 60",)
+    assert tables.open_table("t.csv").store.state.definition.where == ("solvent != 'THF' or temp <= 60",)
 
 
 def test_the_screen_numbers_trials_as_the_spreadsheet_does_its_rows():
-    assert tables.open_table("t.csv", maximize=["yield"]).study.state.best.id == 9
+    assert tables.open_table("t.csv", maximize=["yield"]).store.state.best.id == 9
     assert "in row 9," in suggest("--maximize", "yield", "-n", "1")[1]
 
 
@@ -180,7 +181,7 @@ def test_candidates():
     with pytest.raises(BotuiError, match=r"150 rows without a result.*--candidates"):
         suggest("--maximize", "yield")
     opened = tables.open_table("t.csv", maximize=["yield"], candidates=True)
-    assert (len(opened.study.trials), len(opened.among.settings), SETTINGS.exists()) == (12, 150, False)
+    assert (len(public(opened.store).trials), len(opened.among.settings), SETTINGS.exists()) == (12, 150, False)
     rows, _ = suggest("--maximize", "yield", "--candidates", "-p", "temp=40..100:step=30", "--where", "temp < 60")
     assert len({row["temp"] for row in rows}) == 5
     assert all(f"{row['temp']},THF,PENDING" in TABLE.read_text() and 40 < float(row["temp"]) < 60 for row in rows)

@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 
 from botui import Choice, Real, Study
-from botui.core.descriptors import Descriptors
 from botui.core.errors import BotuiError
+from botui.core.space.descriptors import Descriptors
+from tests.stores import store_of
 
 ROWS = {f"L{i}": {"angle": 100 + 7 * i, "charge": i % 3, "mass": 50 * (i > 3)} for i in range(8)}
 
@@ -65,14 +66,18 @@ def test_a_study_saves_them_once_and_keeps_them(call, tmp_path):
     resumed(Choice({name: ROWS[name] for name in ("L0", "L1", "L2")}))
     assert call("new", "s", "--update", "-p", "ligand=L1,L2").returncode == 0
     resumed(Choice(["L1", "L2", "new"]))
-    assert Study.open(path).state.space["ligand"] == Choice(["L1", "L2", "new"]).described(whole)
+    assert store_of(Study.open(path)).state.space["ligand"] == Choice(["L1", "L2", "new"]).described(whole)
     assert path.read_text().count('"numbers"') == 1
     assert json.loads(call("ask", "s").stdout)["params"]["ligand"] in ("L1", "L2", "new")
     assert len(json.loads(call("status", "s", "--json").stdout)["trials"]) == 7
     assert len(call("export", "s").stdout.splitlines()) == 8
 
     for rows in ROWS | {"L7": {"angle": np.nan}}, {name: {"angle": row["angle"]} for name, row in ROWS.items()}:
-        assert resumed(Choice(rows)).state.space["ligand"] == Choice(rows) == Study.open(path).state.space["ligand"]
+        assert (
+            store_of(resumed(Choice(rows))).state.space["ligand"]
+            == Choice(rows)
+            == store_of(Study.open(path)).state.space["ligand"]
+        )
 
 
 def test_damaged_numbers_name_their_line(tmp_path):

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from botui.core.errors import BotuiError
-from botui.core.formula import parse_arithmetic
+from botui.core.space.expressions import parse_arithmetic
 
 
 def value(text, name="x"):

@@ -5,9 +5,9 @@ import pytest
 
 from botui import Choice, Real, Study
 from botui.core.errors import BotuiError
-from botui.core.formula import parse_arithmetic
 from botui.core.goals import parse_requirement
-from botui.core.spec import parse_space
+from botui.core.space.expressions import parse_arithmetic
+from botui.core.space.spec import parse_space
 
 VALUES = {"time": 2, "time (h)": 3, "time (h) max": 5, "2-MeTHF %": 7, "5' end": 11, "a": 13, "b": 17, "a-b": 19}
 VALUES |= {"Pd+ [mM]": 23, "1": 29, "+": 31, "log P": 37}

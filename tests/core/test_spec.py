@@ -3,7 +3,7 @@ import pytest
 
 from botui import Choice, Integer, Real
 from botui.core.errors import BotuiError
-from botui.core.spec import parse_parameter, parse_params, parse_result, parse_space, write_parameter
+from botui.core.space.spec import parse_parameter, parse_params, parse_result, parse_space, write_parameter
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ import pytest
 from scipy.spatial.distance import pdist
 
 from botui import Choice, Exhausted, Integer, Real, Study
+from tests.stores import store_of
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -233,7 +234,7 @@ def test_a_tie_by_symmetry_makes_no_parameter_inactive():
     study = Study({"x": Integer(0, 40)}, seed=0)
     for x in range(0, 41, 4):
         study.add({"x": x}, 1e3 if x == 20 else (x - 36) ** 2)
-    assert not study.model.policy.features.inactive
+    assert not store_of(study).model.policy.features.inactive
 
 
 def test_failures_at_random_do_not_block_the_optimum():

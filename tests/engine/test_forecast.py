@@ -6,16 +6,15 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from botui.engine import forecast, stopping
-from botui.engine.forecast import Chain, Stretch
-from botui.engine.rungs import levels, rungs_to
+from botui.engine import early_stopping
+from botui.engine.early_stopping import Chain, Stretch, levels, rungs_to
 
 ONE_RANGE = np.array([False])
 
 
 @pytest.mark.parametrize("t", [-30, -2.5, -0.3, 0, 1, 8])
 def test_the_t_distribution(t):
-    assert stopping._student_t_cdf(t) == pytest.approx(stats.t.cdf(t, 5), abs=1e-12)
+    assert early_stopping._student_t_cdf(t) == pytest.approx(stats.t.cdf(t, 5), abs=1e-12)
 
 
 @pytest.mark.parametrize("horizon", [1, 2, 3, 10, 52, 10**6])
@@ -39,13 +38,15 @@ def test_a_stretch_is_a_gaussian_process_with_a_vague_drift():
     rng = np.random.default_rng(0)
     x, z, new = rng.random((12, 1)), rng.normal(size=(12, 3)).cumsum(axis=1) / 5, rng.random((4, 3)) / 3
     inputs = np.vstack([np.column_stack([x, z[:, 1], z[:, 1] - z[:, 0]]), new])
-    scaled = inputs / [forecast.SETTING_SCALE, forecast.LEVEL_SCALE, forecast.SLOPE_SCALE]
+    scaled = inputs / [early_stopping.SETTING_SCALE, early_stopping.LEVEL_SCALE, early_stopping.SLOPE_SCALE]
     r, slope = 5**0.5 * np.linalg.norm(scaled[:, None] - scaled, axis=2), inputs[:, 2]
-    weights = 1e4 + np.outer(slope, slope) * (forecast.MOMENTUM_SD / forecast.USUAL_SD) ** 2
-    weights += np.outer(inputs[:, 1], inputs[:, 1]) * (forecast.REVERSION_SD / forecast.USUAL_SD) ** 2
-    k = (1 + r + r**2 / 3) * np.exp(-r) + weights + forecast.NOISE * np.eye(16)
+    weights = 1e4 + np.outer(slope, slope) * (early_stopping.MOMENTUM_SD / early_stopping.USUAL_SD) ** 2
+    weights += np.outer(inputs[:, 1], inputs[:, 1]) * (early_stopping.REVERSION_SD / early_stopping.USUAL_SD) ** 2
+    k = (1 + r + r**2 / 3) * np.exp(-r) + weights + early_stopping.NOISE * np.eye(16)
     y, inverse = z[:, 2] - z[:, 1] - 0.8 * slope[:12], np.linalg.inv(k[:12, :12])
-    s2 = (forecast.USUAL_WEIGHT * forecast.USUAL_SD**2 + y @ inverse @ y) / (forecast.USUAL_WEIGHT + 11)
+    s2 = (early_stopping.USUAL_WEIGHT * early_stopping.USUAL_SD**2 + y @ inverse @ y) / (
+        early_stopping.USUAL_WEIGHT + 11
+    )
 
     mean, variance = Stretch(x, ONE_RANGE, z, 0.8).change(new[:, :1], new[:, 1], new[:, 2])
     assert mean == pytest.approx(0.8 * slope[12:] + k[12:, :12] @ inverse @ y, abs=1e-4)

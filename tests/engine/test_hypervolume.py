@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 from botui.core.goals import Objective, Outcome
-from botui.engine.acquisition import Acquisition, Requirement
-from botui.engine.hypervolume import HypervolumeImprovement
-from botui.engine.kernels import Blend
-from botui.engine.normal import log_between
-from botui.engine.warp import Warp
+from botui.engine.acquire.ehvi import HypervolumeImprovement
+from botui.engine.acquire.terms import Acquisition, Requirement
+from botui.engine.model.kernels import Blend
+from botui.engine.model.warp import Warp
+from botui.engine.numerics import log_between
 from tests.engine.test_mathematics import AT, X, differences, process
 
 LOW = Outcome("a", Objective("a", "minimize")), Warp(1, 2.0, 3.0, shift=0.1)

@@ -7,10 +7,11 @@ from scipy.stats import multivariate_normal
 from sklearn.decomposition import PCA
 
 from botui import Choice, Real, Study
-from botui.engine import relevance
-from botui.engine.kernels import OPTION_GAP
-from botui.engine.likeness import COMPONENTS, Described
+from botui.engine.model.kernels import OPTION_GAP
+from botui.engine.space import descriptors
+from botui.engine.space.descriptors import COMPONENTS, Described
 from tests.benchmarks.ligands import described, mixed, slope
+from tests.stores import store_of
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -53,17 +54,17 @@ def test_the_posterior_of_a_single_effect():
         logs = np.linspace(-5, 6, 40)
         return sum(multivariate_normal(cov=np.exp(log) * matrix).pdf(steps @ losses) for log in logs)
 
-    odds = np.array([[evidence(size * each @ each.T) for each in curves.T] for size in relevance.SIZES]) / 9
+    odds = np.array([[evidence(size * each @ each.T) for each in curves.T] for size in descriptors.SIZES]) / 9
     expected = odds / (odds.sum() + evidence(0))
-    np.testing.assert_allclose(relevance._single_effect(curves, losses, covariance), expected, rtol=1e-3)
+    np.testing.assert_allclose(descriptors._single_effect(curves, losses, covariance), expected, rtol=1e-3)
 
 
 def test_a_slope_and_a_bend_are_found_among_a_thousand_descriptors():
     rng = np.random.default_rng(0)
     table = rng.standard_normal((60, 1_000))
-    weights = relevance.relevance(table, table[:, 7] + np.abs(table[:, 500]) * 1.5, np.eye(60))
+    weights = descriptors.relevance(table, table[:, 7] + np.abs(table[:, 500]) * 1.5, np.eye(60))
     assert weights[[7, 500]].min() > 10 * np.delete(weights, [7, 500]).max()
-    assert relevance.relevance(table, rng.standard_normal(60), np.eye(60)).max() < 0.5
+    assert descriptors.relevance(table, rng.standard_normal(60), np.eye(60)).max() < 0.5
 
 
 def measured(table, yields, rows, **others):
@@ -80,7 +81,7 @@ def test_options_that_were_never_tried_are_predicted_and_the_model_is_trusted():
     means, lows, highs = np.array([(each.mean, each.low, each.high) for each in estimates]).T
     assert np.corrcoef(means, yields[60:160])[0, 1] > 0.9
     assert np.mean((lows <= yields[60:160]) & (yields[60:160] <= highs)) > 0.85
-    model = study.model.of("value")
+    model = store_of(study).model.of("value")
     assert model.validation.has_trend and model.effects["ligand"].low > 0.5 > model.effects["idle"].high
 
 
@@ -88,7 +89,7 @@ def test_options_that_were_never_tried_are_predicted_and_the_model_is_trusted():
 def test_descriptors_that_are_noise_earn_no_trust(seed):
     rng = np.random.default_rng(seed)
     study = measured(rng.standard_normal((30, 1_000)), rng.standard_normal(30), 25)
-    assert study.model.of("value").validation.grade == "poor"
+    assert store_of(study).model.of("value").validation.grade == "poor"
 
 
 def test_the_first_trials_come_from_every_family():

@@ -7,7 +7,7 @@ import pytest
 
 from botui import Choice, Exhausted, Integer, Real, Study
 from botui.core.errors import BotuiError
-from botui.core.limits import parse_limit
+from botui.core.space.expressions import parse_constraint
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -118,11 +118,11 @@ def test_an_impossible_limit_is_named_at_once(where, named):
 )
 def test_logic_agrees_with_python(text):
     a, b = np.indices((5, 5), float).reshape(2, -1) - 1
-    holds = parse_limit(text, {"a": Real(-1, 3), "b": Real(-1, 3)}).holds({"a": a, "b": b})
+    holds = parse_constraint(text, {"a": Real(-1, 3), "b": Real(-1, 3)}).holds({"a": a, "b": b})
     assert holds.tolist() == [eval(text, {"a": x, "b": y}) for x, y in zip(a, b, strict=True)]
 
 
 @pytest.mark.parametrize(("text", "cause"), [("s != DMF", "quotation marks, as in 'DMF'"), ("a <= 1,5", "has a comma")])
 def test_a_slip_in_a_limit_is_named(text, cause):
     with pytest.raises(BotuiError, match=cause):
-        parse_limit(text, {"a": Real(0, 3), "s": Choice(["DMF", "THF"])})
+        parse_constraint(text, {"a": Real(0, 3), "s": Choice(["DMF", "THF"])})

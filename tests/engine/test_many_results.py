@@ -5,11 +5,12 @@ import pytest
 
 from botui import Real, Study
 from botui.core.events import Told
-from botui.engine.linalg import numerics
-from botui.sentences import verdict
+from botui.engine.numerics import numerics
+from botui.report.sentences import verdict
 from botui.study import imports
-from botui.study.model import Model
-from botui.study.rows import Row
+from botui.study.analysis.model import Model
+from botui.study.rows import ImportedRow
+from tests.stores import store_of
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -18,7 +19,9 @@ def study_of(x, results, direction="maximize"):
     study = Study(dict.fromkeys("abc"[: x.shape[1]], Real(0, 1)), direction, seed=0)
     settings = (dict(zip("abc", row, strict=False)) for row in x.tolist())
     rows = zip(settings, results.tolist(), strict=True)
-    imports.fill(study, (Row(n, params, Told(0, {"value": value})) for n, (params, value) in enumerate(rows)))
+    imports.add_rows(
+        store_of(study), (ImportedRow(n, params, Told(0, {"value": value})) for n, (params, value) in enumerate(rows))
+    )
     return study
 
 
@@ -28,7 +31,7 @@ def hill(a):
 
 @numerics()
 def outliers_of(study):
-    return len(study.model.of("value").surrogate.outliers)
+    return len(store_of(study).model.of("value").surrogate.outliers)
 
 
 def noisy_rows(count, seed, probes):
@@ -37,7 +40,7 @@ def noisy_rows(count, seed, probes):
     x = rng.random((count, 3))
     study = study_of(x, rng.normal(hill(x[:, 0]), 5))
     settings = dict(zip("abc", rng.random((3, probes)), strict=True))
-    predicted, truth = study.model.of("value").predict(settings), hill(settings["a"])
+    predicted, truth = store_of(study).model.of("value").predict(settings), hill(settings["a"])
     top = study.predict(dict.fromkeys("abc", 0.5))["value"]
     covered = np.mean((predicted.low <= truth) & (truth <= predicted.high))
     lost = 80 - hill(study.recommended.params["a"])
@@ -65,7 +68,7 @@ def test_thousands_of_replicates_are_predicted_at_their_mean(noisy):
     study = study_of(x, results)
     predicted = [study.predict({"a": a})["value"].mean for a in np.unique(x)]
     assert predicted == pytest.approx(results.reshape(5, -1).mean(axis=1), abs=1.2)
-    assert Model(study.state).of("value").validation.inside.mean() > 0.9
+    assert Model(store_of(study).state).of("value").validation.inside.mean() > 0.9
 
 
 def test_a_large_study_is_not_moved_by_a_crash():
@@ -81,7 +84,7 @@ def test_a_large_study_is_not_moved_by_crashes_that_lie_side_by_side_and_says_so
     for seed in range(3):
         rng = np.random.default_rng(seed)
         x, crashed = rng.random((2000, 2)), rng.random(2000) < 0.06
-        model = Model(study_of(x, np.where(crashed, -1e4, rng.normal(hill(x[:, 0]), 1))).state)
+        model = Model(store_of(study_of(x, np.where(crashed, -1e4, rng.normal(hill(x[:, 0]), 1)))).state)
         assert model.of("value").predict(dict(zip("ab", x.T, strict=True))).mean == pytest.approx(hill(x[:, 0]), abs=1)
         assert f"sees {crashed.sum()} outliers" in verdict(model.of("value").validation)
 
@@ -107,7 +110,7 @@ def test_failures_among_replicates_count_towards_their_mean():
     for seed in range(10):
         results = np.random.default_rng(seed).normal(hill(x[:, 0]), 1)
         results[::5] = 0
-        predicted = study_of(x, results).model.of("value").predict({"a": x[:, 0]})
+        predicted = store_of(study_of(x, results)).model.of("value").predict({"a": x[:, 0]})
         assert predicted.mean == pytest.approx(0.8 * hill(x[:, 0]), abs=8)
         assert np.all((predicted.low < 0.8 * hill(x[:, 0])) & (0.8 * hill(x[:, 0]) < predicted.high))
 

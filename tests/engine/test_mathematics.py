@@ -10,15 +10,13 @@ from scipy.stats import multivariate_normal
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF, Matern
 
-from botui.engine import normal
-from botui.engine.acquisition import Acquisition, Improvement, NoiseDiscount, Requirement
-from botui.engine.gp import GP
-from botui.engine.hyperparameters import Data, Fit, most_probable
-from botui.engine.kernels import NAMED, OPTION_GAP, Blend, Kernel, Likeness, squared_distances
-from botui.engine.linalg import cholesky, whitener
-from botui.engine.priors import prior
-from botui.engine.sparse import InducingPoints
-from botui.engine.warp import Warp
+from botui.engine import numerics
+from botui.engine.acquire.terms import Acquisition, Improvement, NoiseDiscount, Requirement
+from botui.engine.model.gp import GP, InducingPoints
+from botui.engine.model.hyperparameters import Data, Fit, most_probable, prior
+from botui.engine.model.kernels import NAMED, OPTION_GAP, Blend, Kernel, Likeness, squared_distances
+from botui.engine.model.warp import Warp
+from botui.engine.numerics import cholesky, whitener
 
 SCALES, RANGES = np.array([0.3, 0.8, 1.5]), np.zeros(3, bool)
 X, AT = np.random.default_rng(0).random((2, 25, 3))
@@ -134,7 +132,7 @@ def test_the_normal_tails_agree_with_mpmath(z):
         h = density + z * cdf
         expected = [float(each) for each in (mpmath.log(h), cdf / h, mpmath.log(cdf), density / cdf)]
     at = np.array([float(z)])
-    np.testing.assert_allclose(np.ravel([*normal.log_h(at), *normal.log_cdf(at)]), expected, rtol=1e-9)
+    np.testing.assert_allclose(np.ravel([*numerics.log_h(at), *numerics.log_cdf(at)]), expected, rtol=1e-9)
 
 
 @pytest.mark.parametrize("correlation", [*NAMED.values(), Blend(0.3)])

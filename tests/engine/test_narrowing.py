@@ -8,6 +8,7 @@ import pytest
 from botui import Choice, Integer, Real, Study
 from botui.core.definition import Change
 from tests.benchmarks import problems
+from tests.stores import store_of
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -23,7 +24,7 @@ def narrowed(space, loss, change, trials, seed):
     study = Study(space, seed=seed)
     study.optimize(loss, trials)
     before = study.trials
-    study.define(change)
+    store_of(study).define(change)
     study.optimize(loss, 2 * trials)
     assert [(t.params, t.value) for t in study.trials[:trials]] == [(t.params, t.value) for t in before]
     return min(trial.value for trial in study.trials[trials:])
@@ -69,7 +70,7 @@ def test_predictions_hardly_depend_on_how_the_search_is_narrowed(wide, narrow, l
     settings = [trial.params | {"b": 0.45} for trial in study.trials]
     before = [study.predict(params)["value"].mean for params in settings]
     for change in Change(where=(limit,)), Change({"a": narrow}, where=()):
-        study.define(change)
+        store_of(study).define(change)
         assert [study.predict(params)["value"].mean for params in settings] == pytest.approx(before, abs=0.15)
 
 

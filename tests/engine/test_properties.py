@@ -9,10 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from botui import Choice, Exhausted, Integer, Real, Study
-from botui.core.space import as_columns
-from botui.engine.encoding import Encoding
-from botui.sentences import verdict
-from botui.study.model import Model
+from botui.core.space.settings import as_columns
+from botui.engine.space.encoding import Encoding
+from botui.report.sentences import verdict
+from botui.study.analysis.model import Model
+from tests.stores import store_of
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -54,7 +55,7 @@ def test_proposals_are_new_and_in_their_space(space, values, direction):
     assert all(math.isfinite(trial.why.mean) for trial in study.trials if trial.why)
     assert (study.recommended is None) == (study.best is None)
     if study.best:
-        assert verdict(Model(study.state).of("value").validation)
+        assert verdict(Model(store_of(study).state).of("value").validation)
 
 
 @given(spaces)

@@ -15,6 +15,7 @@ from botui import Choice, Real, Study
 from botui.core.definition import Change
 from botui.core.events import UNLIMITED, Budget, Started, Told
 from tests.benchmarks import ligands, problems
+from tests.stores import store_of
 
 
 def bowl(x, y):
@@ -93,7 +94,7 @@ def after_narrowing(seed):
         return math.dist(x, (0.4, 0.2, 0.6))
 
     study = searched(cone, 25, seed, 3)
-    study.define(Change({"x1": Real(0.6, 1)}))
+    store_of(study).define(Change({"x1": Real(0.6, 1)}))
     study.optimize(lambda params: cone(*params.values()), 45)
     return digits(min(trial.value for trial in study.trials[25:]) - 0.4)
 
@@ -155,12 +156,12 @@ def trained(curve, trials, seed):
 def trials_for_the_time(seed):
     """Only the second parameter costs time, and only the first changes the result."""
     study, now = Study(problems.cube(2), seed=seed), 1.0
-    study.journal.append(Budget(UNLIMITED, UNLIMITED, seconds=1000, deadline=1001))
+    store_of(study).journal.append(Budget(UNLIMITED, UNLIMITED, seconds=1000, deadline=1001))
     while now < 1001:
         trial = study.ask()
         x, y = trial.params.values()
         told = Told(trial.id, {"value": bowl(x, 0)}, duration=20 * 10**y)
-        study.journal.append(Started(trial.id, "runner", now), told)
+        store_of(study).journal.append(Started(trial.id, "runner", now), told)
         now += told.duration
     return len(study.trials)
 

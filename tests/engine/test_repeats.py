@@ -9,7 +9,8 @@ from scipy.spatial.distance import pdist
 from botui import Exhausted, Integer, Real, Study
 from botui.core.definition import Change
 from botui.core.events import Started
-from botui.study.model import Model
+from botui.study.analysis.model import Model
+from tests.stores import store_of
 
 SQUARE = {"x": Real(0, 1), "y": Real(0, 1)}
 GRID = dict.fromkeys("abcd", Integer(0, 7))
@@ -31,7 +32,7 @@ def test_exact_results_cost_two_repeats_and_the_best_one_is_the_answer(seed):
     study.optimize(rough, 35)
     assert [trial.id for trial in repeated(study)] == [12, 14]
     assert repeated(study)[0].value == min(trial.value for trial in study.trials[:12])
-    assert study.state.noisy is False and study.recommended.id == study.best.id
+    assert store_of(study).state.noisy is False and study.recommended.id == study.best.id
     for trial in study.trials:
         assert study.predict(trial.params)["value"].mean == pytest.approx(trial.value, abs=1e-3)
 
@@ -39,7 +40,7 @@ def test_exact_results_cost_two_repeats_and_the_best_one_is_the_answer(seed):
 def test_one_repeat_shows_up_noise():
     rng, study = np.random.default_rng(0), Study(SQUARE, seed=0)
     study.optimize(lambda p: rng.normal(p["x"] ** 2 + p["y"], 0.1), 13)
-    assert len(repeated(study)) == 1 and study.state.noisy
+    assert len(repeated(study)) == 1 and store_of(study).state.noisy
 
 
 @pytest.mark.parametrize("seed", [1, 4])
@@ -59,7 +60,7 @@ def test_a_script_that_cannot_run_a_setting_twice_still_gets_to_its_optimum():
 
     study = Study(SQUARE, seed=0)
     study.optimize(once, 25)
-    assert len(study.state.failed) == 2 and study.best.value < 1e-6
+    assert len(store_of(study).state.failed) == 2 and study.best.value < 1e-6
 
 
 def test_a_batch_holds_no_more_checks_than_are_due():
@@ -96,7 +97,7 @@ def test_candidates_are_never_repeated():
 def test_a_setting_that_is_now_out_of_reach_is_not_the_one_checked():
     study = Study(SQUARE, seed=0)
     study.optimize(lambda p: p["x"] + p["y"], 12)
-    study.define(Change(where=("x >= 0.4",)))
+    store_of(study).define(Change(where=("x >= 0.4",)))
     trial = study.ask()
     assert trial.replicate and trial.params["x"] >= 0.4
 
@@ -107,7 +108,9 @@ def test_equal_replicates_leave_the_model_as_it_was():
     for study, settings in (once, rows + rows[:2]), (thrice, 3 * rows):
         for params in settings:
             study.add(params, rough(params))
-    first, second = (Model(study.state).estimates(dict.fromkeys(GRID, 4))["value"] for study in (once, thrice))
+    first, second = (
+        Model(store_of(study).state).estimates(dict.fromkeys(GRID, 4))["value"] for study in (once, thrice)
+    )
     assert first.mean == pytest.approx(second.mean, abs=0.05)
 
 
@@ -123,8 +126,8 @@ def test_only_what_may_be_proposed_is_repeated(dial, kind, noise):
         study.enqueue({"x": index / 10, "y": y})
     if noise:  # which a repeat shows
         study.enqueue({"x": 0, "y": 3.4})
-    study.optimize(measure, count := len(study.state.queue))
-    study.define(Change({"y": dial}))
+    study.optimize(measure, count := len(store_of(study).state.queue))
+    store_of(study).define(Change({"y": dial}))
     study.optimize(measure, 17)
     study.confirm(measure, 6)
     values = [trial.params["y"] for trial in study.trials[count:17]]
@@ -136,15 +139,15 @@ def test_an_interrupted_trial_is_run_again_only_as_a_setting_of_the_present_spac
     study = Study({"n": Real(1, 8)})
     for n in 3.4, 8:
         study.enqueue({"n": n})
-        study.journal.append(Started(study.ask().id, "dead", 0))
+        store_of(study).journal.append(Started(study.ask().id, "dead", 0))
     study.enqueue({"n": 2.5})
-    study.define(Change({"n": Integer(1, 8)}))
+    store_of(study).define(Change({"n": Integer(1, 8)}))
     seen = []
     study.optimize(lambda params: seen.append(params["n"]) or 0, 2)
     assert seen[0] == 8 and list(map(type, seen)) == [int, int]
 
 
 def test_a_step_is_met_to_within_rounding():
-    definition = Study({"x": Real(0, 1, step=0.1), "n": Integer(0, 10**12, step=10**10)}).state.definition
+    definition = store_of(Study({"x": Real(0, 1, step=0.1), "n": Integer(0, 10**12, step=10**10)})).state.definition
     settings = [{"x": x, "n": n} for x, n in [(0.1 * 3, 10**10), (0.31, 0), (1.1, 0), (1, 10**10 + 1)]]
-    assert definition.proposable(settings).tolist() == [True, False, False, False]
+    assert definition.can_propose(settings).tolist() == [True, False, False, False]

@@ -10,6 +10,7 @@ import pytest
 
 from botui import Real, Study
 from tests.running import CURVES
+from tests.stores import store_of
 from tests.terminal import alive, pids_in, until
 
 distributed = pytest.importorskip("distributed")
@@ -32,11 +33,11 @@ def test_a_timeout_is_enforced_on_the_worker(call, cluster):
     script = "echo on $PPID; if [ {trial} = 1 ]; then sleep 999 & echo $! > pids; wait; fi; echo y={x} parent=$PPID"
     assert call(*arguments(cluster, script, "-n", "5", "--timeout", "1.5s")).returncode == 0
     study = Study.open("s")
-    assert study.state.command.jobs == 2
-    assert [(trial.id, trial.reason, trial.output[:3]) for trial in study.state.failed] == [
+    assert store_of(study).state.command.jobs == 2
+    assert [(trial.id, trial.reason, trial.output[:3]) for trial in store_of(study).state.failed] == [
         (1, "timed out after 1.5 s", "on ")
     ]
-    assert os.getpid() not in {trial.metrics["parent"] for trial in study.state.done}
+    assert os.getpid() not in {trial.metrics["parent"] for trial in store_of(study).state.done}
     assert not alive(*pids_in("pids"))
 
 

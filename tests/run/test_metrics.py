@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from botui.core.definition import Definition
 from botui.core.goals import Objective
-from botui.run.output import Output, Reader
+from botui.run.metrics.output import Output, Reader
 
 
 def scan(stdout, stderr=b"", outcomes=("loss",), size=2**16):

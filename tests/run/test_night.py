@@ -16,8 +16,10 @@ import pytest
 from botui import Integer, Real, Study
 from botui.core.events import Asked, Command, Reported, Told
 from botui.run import control, process
+from botui.study.store import Store
 from tests.forks import forked, status_of
 from tests.running import CURVES, prepared
+from tests.stores import store_of
 from tests.terminal import BOTUI, alive, pids_in, until
 
 X = ["run", "-p", "x=0..1", "--minimize", "y", "--study", "s"]
@@ -46,7 +48,7 @@ def test_a_curve_is_saved_live_and_begins_anew_on_resuming(call):
 
     def stop_once_seen():
         until(lambda: Path("s").exists() and b'"reported","id":9' in Path("s").read_bytes())
-        control.stop(Study.open("s"))
+        control.stop(Store.open("s"))
 
     (watcher := threading.Thread(target=stop_once_seen)).start()
     call(*command, script)
@@ -60,13 +62,13 @@ def test_a_curve_is_saved_live_and_begins_anew_on_resuming(call):
 def test_no_step_is_saved_twice(call):
     script = "echo y=3; echo y=2; until grep -q 'report[e]d' s; do sleep 0.02; done; echo y={x}"
     call(*X, "-n", 1, "--", "sh", "-c", script)
-    events = Study.open("s").journal.events
+    events = store_of(Study.open("s")).journal.events
     assert [(type(each) is Reported, each.steps) for each in events[-2:]] == [(True, (1, 2)), (False, (3,))]
 
 
 def test_a_metric_that_is_printed_once_gets_one_remark(call, caplog):
     call(*X, "-n", 4, "--stop-early", "--", "echo", "y={x}")
-    assert len(Study.open("s").state.done) == 4
+    assert len(store_of(Study.open("s")).state.done) == 4
     assert sum("printed y only once" in message for message in caplog.messages) == 1
 
 
@@ -97,7 +99,9 @@ def test_stopped_settings_are_finished_once_nothing_else_is_left(call):
     study = Study({"n": Integer(1, 4)}, metric="y", path="s")
     for key, curve in enumerate([(9.0, 8.0), (9.0, 7.0), (9.0, 9.0, 9.0)]):
         steps = tuple(range(1, len(curve) + 1))
-        study.journal.append(Asked(key, {"n": key + 1}), Told(key, stopped=len(curve), steps=steps, values=curve))
+        store_of(study).journal.append(
+            Asked(key, {"n": key + 1}), Told(key, stopped=len(curve), steps=steps, values=curve)
+        )
     call(*start, "--stop-early", *command)
     assert [trial.value for trial in study.trials] == [None, None, None, 4]
     call(*start, "--no-stop-early", *command)
@@ -106,7 +110,7 @@ def test_stopped_settings_are_finished_once_nothing_else_is_left(call):
 
 def test_a_running_trial_finishes_when_the_time_is_up(call):
     done = call(*X, "--time", "0.5s", "--start", "x=1", "--", "sh", "-c", "sleep 0.5; echo y={x}")
-    state = Study.open("s").state
+    state = store_of(Study.open("s")).state
     assert (done.returncode, len(state.trials), len(state.done), state.stopped.finished) == (0, 1, 1, True)
 
 
@@ -120,7 +124,7 @@ def test_a_config_file_that_is_edited_during_a_trial_stops_the_run(call, first):
     if first:
         call(*X, "-n", first, *command)
     done = call(*X, "-n", 5, *command)
-    assert done.returncode == 2 and "config.yaml changed" in done.stderr and Study.open("s").state.ended == 3
+    assert done.returncode == 2 and "config.yaml changed" in done.stderr and store_of(Study.open("s")).state.ended == 3
     assert call(*X, "-n", 5, "--resume", *command).returncode == 0
 
 
@@ -173,11 +177,11 @@ def test_a_runner_that_is_suspended_past_the_timeout(tmp_path, metric, tries):
 def test_a_runner_that_cannot_write_the_study_leaves_its_reason(tmp_path):
     script = "prlimit --pid $PPID --fsize=$(wc -c < s); echo y={x}"
     study = prepared(tmp_path / "s", {"x": Real(0, 1)}, "y", Command(("sh", "-c", script), str(tmp_path)), 2)
-    control.launch(study)
-    assert until(lambda: control.last_words(study)) == f"Cannot write {tmp_path / 's'}: File too large."
+    control.launch(store_of(study))
+    assert until(lambda: control.last_words(store_of(study))) == f"Cannot write {tmp_path / 's'}: File too large."
     time.sleep(0.02)  # a file's time is coarse
     study.add({"x": 0}, 0)
-    assert control.last_words(study) is None
+    assert control.last_words(store_of(study)) is None
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")

@@ -11,8 +11,9 @@ from botui.core.errors import BotuiError
 from botui.core.events import Told
 from botui.core.goals import Objective
 from botui.run.command import check_pattern
-from botui.run.output import Output, Reader
-from botui.study import units
+from botui.run.metrics.output import Output, Reader
+from botui.study import results
+from tests.stores import store_of
 
 WARNING = "t.py:4: RuntimeWarning: overflow encountered in exp\n"
 
@@ -257,5 +258,5 @@ def test_a_trial_from_an_older_file_has_the_unit_that_its_output_shows(printed, 
     study = Study({"x": Real(0, 1)}, metric="loss")
     study.ask()
     study.ask()
-    study.journal.append(run("loss: 90%")[0], Told(1, {"loss": 85.0}, units={"loss": ""}, output=printed))
-    assert bool(units.clash(study.state, study.state.trials[0])) == clashes
+    store_of(study).journal.append(run("loss: 90%")[0], Told(1, {"loss": 85.0}, units={"loss": ""}, output=printed))
+    assert bool(results.unit_clash(store_of(study).state, store_of(study).state.trials[0])) == clashes

@@ -7,10 +7,10 @@ import pytest
 from botui.core.definition import Definition
 from botui.core.goals import Objective
 from botui.run import logs, process
-from botui.run.launch import Launch
-from botui.run.output import Output, Reader
+from botui.run.command import Launch
+from botui.run.metrics.output import Output, Reader
 from botui.run.process import Job, execute
-from botui.study.curves import Follower
+from botui.study.curves import CurveReporter
 from tests.terminal import alive, pids_in, until
 
 
@@ -25,7 +25,7 @@ def minimizing(names):
 def trial(tmp_path):
     def run(script, metric="y", timeout=None):
         job = Job(
-            Follower(3), Launch(["sh", "-c", script]), str(tmp_path), minimizing(metric), timeout, tmp_path / "log"
+            CurveReporter(3), Launch(["sh", "-c", script]), str(tmp_path), minimizing(metric), timeout, tmp_path / "log"
         )
         return execute(job, lambda: False)
 
@@ -101,7 +101,7 @@ def test_a_child_left_behind_neither_holds_up_the_trial_nor_outlives_it(trial, t
 @pytest.mark.parametrize("child", ["setsid", "env -i", "setsid env -i"])
 def test_a_child_that_leaves_the_session_or_the_environment_is_ended(tmp_path, child):
     launch = Launch(["sh", "-c", f"{child} sh -c 'echo $$ > pids; exec sleep 999' & wait"])
-    execute(Job(Follower(0), launch, str(tmp_path), minimizing("y")), lambda: bool(pids_in(tmp_path / "pids")))
+    execute(Job(CurveReporter(0), launch, str(tmp_path), minimizing("y")), lambda: bool(pids_in(tmp_path / "pids")))
     assert until(lambda: not alive(*pids_in(tmp_path / "pids")))
 
 
@@ -150,7 +150,7 @@ signal.signal(signal.SIGTERM, lambda *_: (time.sleep(0.4), print("y: 0"), open("
 print("y: 3\\ny: 2\\ny: 1")
 time.sleep(999)"""
     launch = Launch(["sh", "-c", '"$0" -S -c "$1"' + rest, sys.executable, code])
-    told = execute(Job(Follower(0, Strict()), launch, str(tmp_path), minimizing("y")), lambda: False)
+    told = execute(Job(CurveReporter(0, Strict()), launch, str(tmp_path), minimizing("y")), lambda: False)
     assert (told.stopped, told.values, told.metrics, told.failure) == (3, (3, 2, 1), {}, None)
     assert (tmp_path / "saved").exists()
 
@@ -158,7 +158,7 @@ time.sleep(999)"""
 def test_a_hopeless_trial_that_will_not_go_is_killed(monkeypatch):
     monkeypatch.setattr(process, "TIME_TO_SAVE", 0.1)
     launch = Launch(["sh", "-c", "trap '' TERM; printf 'y=%s\\n' 3 2 1; sleep 999"])
-    told = execute(Job(Follower(0, Strict()), launch, None, minimizing("y")), lambda: False)
+    told = execute(Job(CurveReporter(0, Strict()), launch, None, minimizing("y")), lambda: False)
     assert (told.stopped, told.exit_status) == (3, -9)
 
 
@@ -177,7 +177,7 @@ def test_memory_and_the_log_stay_bounded(trial, tmp_path):
 
 
 def test_a_command_that_cannot_start():
-    told = execute(Job(Follower(0), Launch(["no-such-program"]), None, minimizing("y")), lambda: False)
+    told = execute(Job(CurveReporter(0), Launch(["no-such-program"]), None, minimizing("y")), lambda: False)
     assert told.failure == "no-start" and "'no-such-program'" in told.reason
 
 

@@ -10,6 +10,7 @@ import pytest
 from botui import Study
 from tests.benchmarks import kills
 from tests.forks import forked, status_of
+from tests.stores import store_of
 from tests.terminal import BOTUI, Terminal, alive, pids_in, until
 
 HOLDING = "if [ {trial} = 7 -a -e hold ]; then sleep 999 & echo $$ $! > pids; wait; fi; echo y={x}{n}"
@@ -42,7 +43,7 @@ def test_a_stopped_run_resumes_to_the_same_trials(call, tmp_path, ending, status
 
 @pytest.mark.parametrize(("jobs", "count"), [(1, 15), (3, 35)])
 def test_killed_fifty_times_at_random_moments(tmp_path, jobs, count):
-    assert kills.survive(tmp_path, count, jobs).state.done
+    assert store_of(kills.survive(tmp_path, count, jobs)).state.done
 
 
 def test_headless_on_a_terminal_has_a_progress_bar(tmp_path):

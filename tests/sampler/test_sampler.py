@@ -19,6 +19,7 @@ from botui.engine.problem import FAILURE
 from botui.sampler import sampler
 from botui.sampler.adapter import History
 from botui.sampler.plans import setting_of
+from tests.stores import store_of
 
 optuna.logging.set_verbosity(optuna.logging.ERROR)
 
@@ -67,7 +68,7 @@ def test_it_proposes_what_a_study_would_through_failures_noise_and_repeats():
     for _ in range(17):
         trial = ours.ask()
         ours.tell(trial, loss(trial.id, **trial.params))
-    assert ours.state.failed and ours.state.noisy
+    assert store_of(ours).state.failed and store_of(ours).state.noisy
 
     def objective(trial):
         numbers = trial.suggest_float("rate", 1e-4, 1, log=True), trial.suggest_int("depth", 1, 8)
@@ -209,7 +210,7 @@ def test_the_rest_is_chosen_to_suit_a_fixed_value(is_enqueued):
 
 
 def test_past_the_limits_it_goes_on(monkeypatch):
-    monkeypatch.setattr("botui.sampler.branches.MOST_PARAMETERS", 2)
+    monkeypatch.setattr("botui.sampler.branches.MAX_PARAMETERS", 2)
 
     def objective(trial):
         trial.suggest_categorical("many", range(2_001))

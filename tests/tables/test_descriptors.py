@@ -7,7 +7,7 @@ import pytest
 
 from botui import Choice, Real
 from botui.core.errors import BotuiError
-from botui.tables.definition.descriptors import described
+from botui.tables.descriptors import described
 
 ANGLES = {f"L{i}": 100 + (i * 37) % 100 for i in range(40)}
 CLEAN = "name,angle,charge\n" + "".join(f"{name},{angle},{angle % 7 / 4}\n" for name, angle in ANGLES.items())

@@ -10,8 +10,10 @@ from hypothesis import strategies as st
 from botui import Choice, Integer, Real, Study
 from botui.core.errors import BotuiError
 from botui.core.events import Told
-from botui.study.imports import take_in
+from botui.study.imports import import_table
+from botui.study.store import Store
 from botui.tables import export, read_source
+from tests.stores import public, store_of
 
 AWKWARD = ["=cmd()", "'=x", "-3.5", -3.5, "1", 1, "True", False, "False", None, "None", "", " a", "a", "A", "a ", "'"]
 AWKWARD += ["1,4-dioxane", 'say "hi"', "two\nlines", "\r", "@x", "-", "Total", "failed", "Cs₂CO₃", "1,234", "1.234"]
@@ -22,10 +24,10 @@ def facts(study):
 
 
 def again(study, path):
-    state = study.state
+    state = store_of(study).state
     path.write_bytes(export(state).encode())
-    copy = Study.given(state.definition)
-    take_in(copy, read_source(str(path), state.space, state.outcomes))
+    copy = public(Store.given(state.definition))
+    import_table(store_of(copy), read_source(str(path), state.space, state.outcomes))
     return copy
 
 
@@ -35,7 +37,7 @@ def test_every_kind_of_trial_and_option_comes_back(tmp_path):
     for i, option in enumerate(AWKWARD):
         study.add({"id": i, "state": option, "value": 1 + i / 1000, "=n": 1.125}, None if i % 5 == 0 else i / 3 - 2)
     study.ignore(1)
-    study.journal.append(
+    store_of(study).journal.append(
         Told(2, {"value": 1.234, "reason": 2.0}), Told(3, {"reason": 1e-9}, "error", "=exit 1,\nsee log")
     )
     study.ask()
@@ -58,7 +60,7 @@ def test_any_text_and_number_comes_back(tmp_path_factory, options, number):
 def test_formulas_stay_text_and_numbers_stay_numbers():
     study = Study({"a": Choice(["=cmd()"]), "b": Real(-5, 5)})
     study.add({"a": "=cmd()", "b": -3.5}, -1)
-    assert list(csv.reader(io.StringIO(export(study.state))))[1] == [
+    assert list(csv.reader(io.StringIO(export(store_of(study).state))))[1] == [
         "0",
         "'=cmd()",
         "-3.5",
@@ -75,7 +77,7 @@ def test_a_table_from_elsewhere(tmp_path, caplog):
     path = tmp_path / "t.csv"
     path.write_text("Depth;SOLVER;Loss;by\n3;Adam;0,5;me\n12;sgd;failed;me\n4;sgd;;me\n")
     study = Study({"depth": Integer(1, 8), "solver": Choice(["adam", "sgd"])}, metric="loss")
-    take_in(study, read_source(str(path), study.state.space, study.state.outcomes))
+    import_table(store_of(study), read_source(str(path), store_of(study).state.space, store_of(study).state.outcomes))
     assert [(*t.params.values(), t.value or t.state) for t in study.trials] == [
         (3, "adam", 0.5),
         (12, "sgd", "failed"),
@@ -83,4 +85,4 @@ def test_a_table_from_elsewhere(tmp_path, caplog):
     ]
     assert all(each in caplog.text for each in ("column 'by'", "'12' (row 3)", "row 4: taken as in progress"))
     with pytest.raises(BotuiError, match="no column 'rate'"):
-        read_source(str(path), {"rate": Real(0, 1)}, study.state.outcomes)
+        read_source(str(path), {"rate": Real(0, 1)}, store_of(study).state.outcomes)

@@ -12,8 +12,8 @@ import xlsxwriter
 from openpyxl.utils.datetime import CALENDAR_MAC_1904
 
 from botui.core.errors import BotuiError
-from botui.tables.files.read import read
-from botui.tables.files.text import read_text
+from botui.tables.io.files import read_text
+from botui.tables.io.read import read
 
 RUSSIAN = ("вода", "ТГФ")
 WORDS = {
@@ -244,13 +244,13 @@ def test_an_input_that_was_never_calculated(understand, tmp_path):
             sheet.write_row(row, 0, values)
     with pytest.raises(BotuiError, match=r"row 2, column 't'.*recalculate"):
         understand(path)
-    assert list(understand(path, ignore=["t"]).study.state.space) == ["x"]
+    assert list(understand(path, ignore=["t"]).store.state.space) == ["x"]
 
 
 def test_descriptors_in_the_tables_code_page_under_numbers(understand, tmp_path):
     (described := tmp_path / "d.csv").write_bytes("name,0,1\n{},80,100\n{},7,66\n".format(*RUSSIAN).encode("cp1251"))
     content = "s,yield\n{},1\n{},2\n".format(*RUSSIAN).encode("cp1251")
-    space = understand(content, encoding="cp1251", describe=[f"s={described}"]).study.state.space
+    space = understand(content, encoding="cp1251", describe=[f"s={described}"]).store.state.space
     assert space["s"].options == RUSSIAN and space["s"].descriptors is not None
 
 

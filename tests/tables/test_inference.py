@@ -5,7 +5,8 @@ import pytest
 
 from botui import Choice, Integer, Real
 from botui.core.errors import BotuiError
-from botui.tables.understood import understood
+from botui.tables.campaign import understood
+from tests.stores import public, store_of
 
 X = [30, 45, 110, 72, 58, 91]
 
@@ -47,8 +48,8 @@ def sheet(**columns):
 )
 def test_a_columns_parameter(understand, values, spec, expected):
     campaign = understand(sheet(x=values), 0, specs=[f"X={spec}"] if spec else [])
-    assert campaign.study.state.space == {"x": expected}
-    assert len(campaign.study.state.done) == len(values)
+    assert campaign.store.state.space == {"x": expected}
+    assert len(campaign.store.state.done) == len(values)
 
 
 def test_spellings_of_one_option_are_settled_by_a_list(understand):
@@ -56,12 +57,12 @@ def test_spellings_of_one_option_are_settled_by_a_list(understand):
     with pytest.raises(BotuiError, match=r"'CO' \(rows 2, 5\) and 'Co' \(row 3\).*-p"):
         understand(content)
     for options, read in ("Co,Ni", ["Co", "Co", "Ni", "Co"]), ("Co,CO,Ni,Pd", ["CO", "Co", "Ni", "CO"]):
-        assert [t.params["metal"] for t in understand(content, specs=[f"metal={options}"]).study.trials] == read
+        assert [t.params["metal"] for t in public(understand(content, specs=[f"metal={options}"]).store).trials] == read
 
 
 def test_an_unlisted_option_is_data_and_is_said(understand):
     campaign = understand(sheet(s=["THF", "DMF", "DMA"]), specs=["s=THF,DMF"])
-    assert len(campaign.study.state.done) == 3
+    assert len(campaign.store.state.done) == 3
     assert "Outside the options of s, so used only as data: 'DMA' (row 4)." in understood(campaign)
 
 
@@ -92,7 +93,7 @@ def test_an_unlisted_option_is_data_and_is_said(understand):
 )
 def test_columns_that_are_no_inputs_are_said(understand, name, values):
     campaign = understand(sheet(**{name: values, "x": X}))
-    assert list(campaign.study.state.space) == ["x"]
+    assert list(campaign.store.state.space) == ["x"]
     assert any(line.startswith(f"Not inputs: {name or 'column A'} (") for line in understood(campaign))
 
 
@@ -117,19 +118,19 @@ def test_columns_that_are_no_inputs_are_said(understand, name, values):
     ],
 )
 def test_inputs_that_look_like_something_else(understand, name, values):
-    assert list(understand(sheet(**{name: values, "x": X})).study.state.space) == [name, "x"]
+    assert list(understand(sheet(**{name: values, "x": X})).store.state.space) == [name, "x"]
 
 
 def test_a_second_result_does_not_pass_for_an_input(understand):
     x, second, y = [*X, 64], [3, 9, 4, 1, 8, "", ""], [1, 2, 3, 4, 5, "PENDING", ""]
     for content in sheet(x=x, z=second, y=y), sheet(x=x, y=y, z=second), sheet(x=x, z=second, y=y[:5] + ["failed"] * 2):
-        assert list(understand(content).study.state.space) == ["x"]
+        assert list(understand(content).store.state.space) == ["x"]
     content = sheet(x=X, y=range(6), z=X[::-1])
     with pytest.raises(BotuiError, match=r"'z' \(comes after yield\).*--ignore z .*--inputs .x,z"):
         understand(content)
-    assert list(understand(content, ignore=["Z"]).study.state.space) == ["x"]
-    assert list(understand(content, inputs=["x,z"]).study.state.space) == ["x", "z"]
-    assert list(understand(sheet(y=range(6), x=X)).study.state.space) == ["x"]
+    assert list(understand(content, ignore=["Z"]).store.state.space) == ["x"]
+    assert list(understand(content, inputs=["x,z"]).store.state.space) == ["x", "z"]
+    assert list(understand(sheet(y=range(6), x=X)).store.state.space) == ["x"]
 
 
 def test_columns_that_the_result_is_worked_out_from_are_a_question(understand, survey):
@@ -137,7 +138,7 @@ def test_columns_that_the_result_is_worked_out_from_are_a_question(understand, s
     mean = (first + second) / 2
     for others in {"Rep 1": first, "Rep 2": second}, {"mass (mg)": (mean * 2.137).round(1)}, {"part": mean / 100}:
         assert list(survey(sheet(x=X, **others, y=mean)).questions) == list(others)
-    assert list(understand(sheet(a=first, b=second, y=mean)).study.state.space) == ["a", "b"]
+    assert list(understand(sheet(a=first, b=second, y=mean)).store.state.space) == ["a", "b"]
 
 
 @pytest.mark.parametrize(
@@ -145,7 +146,7 @@ def test_columns_that_the_result_is_worked_out_from_are_a_question(understand, s
 )
 def test_a_code_for_each_row_is_a_question_unless_nothing_else_varies(understand, survey, codes):
     assert list(survey(sheet(batch=codes, x=X * 2)).questions) == ["batch"]
-    assert list(understand(sheet(kind=codes, x=[80] * 12)).study.state.space) == ["kind"]
+    assert list(understand(sheet(kind=codes, x=[80] * 12)).store.state.space) == ["kind"]
 
 
 @pytest.mark.parametrize(
@@ -161,17 +162,17 @@ def test_a_unit_in_the_cells_is_said_and_written_back(understand, cells, written
 def test_a_candidate_that_is_running_is_in_progress(understand):
     campaign = understand(sheet(x=X, y=[1, 2, "running", "PENDING", "", "In progress"]), candidates=True)
     assert campaign.among.settings == [{"x": 72}, {"x": 58}] and sorted(campaign.rows.values()) == [5, 6]
-    assert [trial.params["x"] for trial in campaign.study.state.pending] == [110, 91]
+    assert [trial.params["x"] for trial in campaign.store.state.pending] == [110, 91]
 
 
 def test_rows_numbered_in_advance_do_not_make_every_input_a_result(understand):
     campaign = understand(sheet(run=range(1, 9), x=[*X, "", ""], y=[*range(6), "", ""]))
-    assert list(campaign.study.state.space) == ["x"]
+    assert list(campaign.store.state.space) == ["x"]
 
 
 def test_a_scan_is_no_row_number(understand):
-    assert list(understand(sheet(equiv=range(1, 5), x=X[:4])).study.state.space) == ["equiv", "x"]
-    assert list(understand(sheet(cycles=range(1, 16))).study.state.space) == ["cycles"]
+    assert list(understand(sheet(equiv=range(1, 5), x=X[:4])).store.state.space) == ["equiv", "x"]
+    assert list(understand(sheet(cycles=range(1, 16))).store.state.space) == ["cycles"]
 
 
 @pytest.mark.parametrize(
@@ -188,9 +189,9 @@ def test_a_limit_on_a_column_that_is_no_input_says_why(understand):
 
 
 def test_states_of_rows(understand):
-    trials = understand(sheet(x=X, y=["85%", "", "PENDING", "-", "Failed", -3.5])).study.trials
+    trials = public(understand(sheet(x=X, y=["85%", "", "PENDING", "-", "Failed", -3.5])).store).trials
     assert [trial.value or trial.state for trial in trials] == [85, "pending", "pending", "pending", "failed", -3.5]
-    assert len(understand(sheet(x=X[:3], y=["NaN", 1, "inf"])).study.state.failed) == 2
+    assert len(understand(sheet(x=X[:3], y=["NaN", 1, "inf"])).store.state.failed) == 2
 
 
 @pytest.mark.parametrize(("total", "places", "others"), [(100, 0, 1), (100, 2, 1), (1, 2, 1), (100, 1, 16)])
@@ -200,9 +201,9 @@ def test_shares_that_add_to_about_a_total(understand, total, places, others):
     shares[5, 0] += total / 2
     rest = {f"t{i}": rng.integers(20, 90, 40) for i in range(others)}
     campaign = understand(sheet(a=shares[:, 0], **rest, b=shares[:, 1], **{"c (%)": shares[:, 2]}))
-    assert campaign.study.state.definition.where == (f"a + b + `c (%)` == {total}",)
+    assert campaign.store.state.definition.where == (f"a + b + `c (%)` == {total}",)
     assert f"Check row 7: the total is not {total}." in understood(campaign)
-    params = campaign.study.ask().params
+    params = campaign.store.ask().params
     assert params["a"] + params["b"] + params["c (%)"] == pytest.approx(total)
 
 
@@ -212,18 +213,18 @@ def test_shares_with_a_remainder_keep_to_the_sums_that_they_had(understand, whol
     percentages = (rng.dirichlet([2, 2, 2], 12) * rng.uniform(92, 99, (12, 1))).round()
     shares, sums = percentages * whole / 100, percentages.sum(axis=1) * whole / 100
     content = sheet(a=shares[:, 0], b=shares[:, 1], c=shares[:, 2])
-    study = understand(content).study
+    study = understand(content).store
     assert all(sums.min() - 1e-9 <= sum(study.ask().params.values()) <= sums.max() + 1e-9 for _ in range(5))
     stray = understand(content + f"{0.4 * whole},{0.3 * whole},{0.18 * whole},5\n")
-    assert stray.study.state.definition.where == study.state.definition.where
+    assert stray.store.state.definition.where == store_of(study).state.definition.where
     assert "Check row 14: the total is unlike the others." in understood(stray)
-    assert understand(content, where=["0.5 <= a + b + c"]).study.state.definition.where == ("0.5 <= a + b + c",)
+    assert understand(content, where=["0.5 <= a + b + c"]).store.state.definition.where == ("0.5 <= a + b + c",)
 
 
 def test_other_totals_must_be_exact_and_a_limit_overrules(understand):
     content = sheet(a=[1, 2.5, 4, 7, 9], b=[9, 7.5, 6, 3, 1])
-    assert understand(content).study.state.definition.where == ("a + b == 10",)
-    assert understand(content, where=["B + A <= 12"]).study.state.definition.where == ("b + a <= 12",)
+    assert understand(content).store.state.definition.where == ("a + b == 10",)
+    assert understand(content, where=["B + A <= 12"]).store.state.definition.where == ("b + a <= 12",)
 
 
 @pytest.mark.parametrize(
@@ -237,16 +238,16 @@ def test_other_totals_must_be_exact_and_a_limit_overrules(understand):
     ],
 )
 def test_mixtures_in_a_few_rows(understand, columns, limits):
-    assert understand(sheet(**columns)).study.state.definition.where == limits
+    assert understand(sheet(**columns)).store.state.definition.where == limits
 
 
 def test_unrelated_columns_are_no_mixture(understand):
     rng = np.random.default_rng(0)
     for rows in [4, 6, 10, 30] * 10:
         content = sheet(**{f"x{i}": rng.integers(5, 60, rows) for i in range(5)})
-        assert understand(content).study.state.definition.where == ()
+        assert understand(content).store.state.definition.where == ()
 
 
 def test_levels_recur_in_different_settings(understand):
-    space = understand(sheet(x=[0.1 + 0.2, 0.3, 0.3, 0.5, 0.5, 0.5], time=X), 0).study.state.space
+    space = understand(sheet(x=[0.1 + 0.2, 0.3, 0.3, 0.5, 0.5, 0.5], time=X), 0).store.state.space
     assert space["x"] == Choice([0.3, 0.5])

@@ -10,10 +10,10 @@ import openpyxl
 import pytest
 import xlsxwriter
 
-from botui.tables.files import write
-from botui.tables.files.cells import clean, guard
-from botui.tables.files.read import read
-from botui.tables.files.write import Cell
+from botui.tables.io import write
+from botui.tables.io.cells import clean, guard
+from botui.tables.io.read import read
+from botui.tables.io.write import Cell
 
 pytestmark = pytest.mark.skipif(not shutil.which("soffice"), reason="needs LibreOffice")
 

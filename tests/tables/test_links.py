@@ -46,7 +46,7 @@ def test_a_screen_of_one_factor_at_a_time_has_no_links(understand, seed):
         best[factor] = rng.integers(count)
     names = ["metal", "phosphine", "oxidant", "acid", "medium"]
     columns = {name: ["ABCDE"[each] for each in cells] for name, *cells in zip(names, *rows, strict=True)}
-    assert list(understand(sheet(columns)).study.state.space) == names
+    assert list(understand(sheet(columns)).store.state.space) == names
 
 
 def test_a_new_option_has_no_number_to_fill_in(suggest):
@@ -56,11 +56,11 @@ def test_a_new_option_has_no_number_to_fill_in(suggest):
 
 def test_numbers_that_follow_from_an_option_describe_it(suggest, understand):
     assert all(row["cone angle"] == ANGLES[row["ligand"]] for row in suggest("descriptors", *YIELD)[0])
-    space = understand(Path("t.csv")).study.state.space
+    space = understand(Path("t.csv")).store.state.space
     described = space["ligand"].descriptors
     assert list(space) == ["ligand", "temp"]
     assert dict(zip(described.options, described.matrix[:, 0], strict=True)) == {k: int(v) for k, v in ANGLES.items()}
-    assert "cone angle" in understand(Path("t.csv"), specs=["cone angle=100..200"]).study.state.space
+    assert "cone angle" in understand(Path("t.csv"), specs=["cone angle=100..200"]).store.state.space
 
 
 @pytest.mark.parametrize("flags", [[], ["-p", "time (h)=1..3:step=0.25"], ["--where", "Time (h) <= 1.5"]])
@@ -85,7 +85,7 @@ def test_two_units_agree(suggest, flags):
 )
 def test_a_column_that_is_worked_out_is_worked_out_again(understand, law):
     campaign = understand(sheet({"resin": A, "talc": B, "other": law(A, B).round(3)}))
-    assert list(campaign.study.state.space) == ["resin", "talc"]
+    assert list(campaign.store.state.space) == ["resin", "talc"]
     assert campaign.filled({"resin": 33.3, "talc": 2.5})["other"] == pytest.approx(law(33.3, 2.5), rel=0.002)
 
 
@@ -193,12 +193,12 @@ def test_a_mass_follows_from_its_amount_and_its_options_weight(understand):
 def test_what_is_left_of_a_total_is_never_negative(understand):
     other = np.minimum(B * 14, 95 - A).round(1)
     campaign = understand(sheet({"resin": A, "talc": other, "water": (200 - 2 * A - 2 * other).round(1)}))
-    assert not campaign.study.state.definition.allows({"resin": A.max(), "talc": other.max()})
+    assert not campaign.store.state.definition.can_propose([{"resin": A.max(), "talc": other.max()}])[0]
 
 
 def test_levels_that_go_together_stay_on_their_levels(understand):
     campaign = understand(sheet({"grade": [5, 15, 50, 90] * 3, "MW": [10, 41, 86, 87] * 3, "dose": B}), 99)
-    assert campaign.study.state.space["grade"].options == (5, 15, 50, 90)
+    assert campaign.store.state.space["grade"].options == (5, 15, 50, 90)
     assert campaign.filled({"grade": 50, "dose": 1})["MW"] == 86
 
 
@@ -210,7 +210,7 @@ def test_levels_that_go_together_stay_on_their_levels(understand):
     ],
 )
 def test_settings_that_go_together_by_luck_are_not_linked(understand, columns):
-    assert list(understand(sheet(columns)).study.state.space) == list(columns)
+    assert list(understand(sheet(columns)).store.state.space) == list(columns)
 
 
 def test_a_limit_may_name_what_follows_from_an_option(suggest):
@@ -328,8 +328,8 @@ def test_a_top_up_is_filled_in_where_nothing_is_added(understand):
     columns = {"additive": additives, "amount": amounts, "stock": A, "water": (300 - 2 * A - 20 * amounts).round(1)}
     campaign = understand(sheet(columns), where=["water >= 150"])
     assert campaign.filled({"additive": "none", "stock": 40})["water"] == pytest.approx(220)
-    allows = campaign.study.state.definition.allows
-    assert allows({"additive": "none", "stock": 70.0}) and not allows({"additive": "none", "stock": 80.0})
+    settings = [{"additive": "none", "stock": stock} for stock in (70.0, 80.0)]
+    assert campaign.store.state.definition.can_propose(settings).tolist() == [True, False]
 
 
 @pytest.mark.parametrize(("name", "nones"), [("dropout", 1), ("temp", 2)])
@@ -338,7 +338,7 @@ def test_a_zero_by_luck_makes_no_amount(understand, name, nones):
         "additive": ["none"] * nones + list("ABABAB")[nones:],
         name: [0] * nones + [25, 60, 40, 30, 45, 7][nones:],
     }
-    assert not understand(sheet(columns | {"time": B[:6]})).study.state.space[name].when
+    assert not understand(sheet(columns | {"time": B[:6]})).store.state.space[name].when
 
 
 def test_rounded_rows_do_not_bend_a_change_of_units(understand):

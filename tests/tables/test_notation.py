@@ -5,12 +5,14 @@ from pathlib import Path
 
 import pytest
 
+from tests.stores import public
+
 YIELD = "--maximize", "yield", "-n", 1
 READ = "rt=22,trace=0,quant.=100,nr=failed"
 
 
 def results(campaign, metric="yield"):
-    return [trial.metrics.get(metric, trial.state) for trial in campaign.study.state.trials.values()]
+    return [trial.metrics.get(metric, trial.state) for trial in campaign.store.state.trials.values()]
 
 
 @pytest.mark.parametrize(
@@ -29,7 +31,7 @@ def test_a_decimal_comma_before_an_error(understand):
 
 def test_a_bound_meets_the_same_bound(understand):
     content = "x,yield,ee,water\n1,5,>99,<0.1\n2,9,99,<0.1\n3,7,99.5,0.1\n"
-    state = understand(content, require=["ee > 99", "water < 0.1"]).study.state
+    state = understand(content, require=["ee > 99", "water < 0.1"]).store.state
     assert state.feasibility(list(state.trials.values())) == [True, False, False]
 
 
@@ -41,18 +43,18 @@ def test_one_message_lists_every_word_and_what_they_stand_for_is_remembered(sugg
     assert suggest(None, *YIELD, "--read", READ)[0]
     campaign = understand(Path("t.csv"))
     assert results(campaign) == [0, 5, 55, 78, 100, 74, "failed", 61] and Path("t.csv").read_bytes() == before
-    assert campaign.study.trials[0].params["temp"] == 22
+    assert public(campaign.store).trials[0].params["temp"] == 22
     assert results(understand(Path("t.csv"), read=["TRACE=0.5", "<5=2.5"]))[:2] == [0.5, 2.5]
 
 
 def test_a_word_may_mean_one_thing_in_one_column(understand):
     campaign = understand("x,yield,ee\n1,n.d.,n.d.\n2,9,80\n", require=["ee > 9"], read=["n.d.=0,ee:n.d.=empty"])
-    assert [trial.metrics for trial in campaign.study.trials] == [{"yield": 0}, {"yield": 9, "ee": 80}]
+    assert [trial.metrics for trial in public(campaign.store).trials] == [{"yield": 0}, {"yield": 9, "ee": 80}]
 
 
 def test_options_stay_as_they_are_written(understand):
     content = "additive,dose,mesh,yield\nnone,none,<5,1\nnone,2,5-10,2\nLiCl,3,>10,4\nnone,none,>10,3\n"
-    space = understand(content, read=["none=0"], inputs=["additive,dose,mesh"]).study.state.space
+    space = understand(content, read=["none=0"], inputs=["additive,dose,mesh"]).store.state.space
     assert (space["additive"].options, space["dose"].low, len(space["mesh"].options)) == (("LiCl", "none"), 0, 3)
 
 
@@ -60,7 +62,7 @@ def test_options_stay_as_they_are_written(understand):
 def test_an_empty_share_of_a_whole_mixture_is_0(suggest, understand, call, blank):
     suggest("blank-shares", "--maximize", "strength", "-n", 1)
     text = re.sub(",(?=,)", "," + blank, Path("t.csv").read_text())
-    state = understand(text + f"85,15,{blank},{blank},\n", maximize=["strength"]).study.state
+    state = understand(text + f"85,15,{blank},{blank},\n", maximize=["strength"]).store.state
     assert state.trials[2].params == {"resin": 80, "talc": 20, "silica": 0, "wax": 0} and len(state.pending) == 1
     specs = (word for name in state.space for word in ("-p", f"{name}=0..100"))
     assert "8 rows added" in call("new", "s", *specs, "--maximize", "strength", "--from", "t.csv").stderr

@@ -86,9 +86,9 @@ def test_a_factorial_design_goes_on_between_its_levels(suggest):
 
 def test_levels_hold_while_they_leave_enough(understand):
     content = sheet({"temp": [40, 60, 80] * 3, "solvent": list("AAABBBCCD")}, RESULT[:9])
-    assert understand(content, 3).study.state.space["temp"].options == (40, 60, 80)
-    assert not understand(content, 4).study.state.space["temp"].options
-    assert not understand(content, 3, where=["solvent != 'D'"]).study.state.space["temp"].options
+    assert understand(content, 3).store.state.space["temp"].options == (40, 60, 80)
+    assert not understand(content, 4).store.state.space["temp"].options
+    assert not understand(content, 3, where=["solvent != 'D'"]).store.state.space["temp"].options
 
 
 def test_an_input_that_is_left_blank_is_asked_about_unless_it_has_been_varied(suggest):

@@ -11,8 +11,9 @@ from msgspec.structs import replace
 from odf import opendocument, table, text
 
 from botui.core.errors import BotuiError
-from botui.tables.files import read, workbook
-from botui.tables.understood import understood
+from botui.tables.campaign import understood
+from botui.tables.io import read, workbook
+from tests.stores import public
 
 ROWS = [
     ["solvent", "T (°C)", "loading", "speed", "yield"],
@@ -66,7 +67,7 @@ SAVED = {
 
 
 def meaning(campaign):
-    state = campaign.study.state
+    state = campaign.store.state
     return state.definition, [replace(trial, id=0) for trial in state.trials.values()]  # an id is a row's number
 
 
@@ -99,7 +100,7 @@ def ods(path, rows, repeat=1):
 
 
 def test_the_clean_file(understand):
-    trials = understand(CLEAN).study.trials
+    trials = public(understand(CLEAN).store).trials
     assert [[*trial.params.values(), trial.value] for trial in trials] == ROWS[1:]
 
 
@@ -115,7 +116,7 @@ def test_workbooks_mean_the_same(understand, tmp_path):
 
 
 def test_utf8_formulas_are_not_garbled(understand):
-    space = understand("T °C,µ,yield\nα,Cs₂CO₃,1\nβ,K₃PO₄,2\n").study.state.space
+    space = understand("T °C,µ,yield\nα,Cs₂CO₃,1\nβ,K₃PO₄,2\n").store.state.space
     assert space["µ"].options == ("Cs₂CO₃", "K₃PO₄")
 
 
@@ -127,7 +128,7 @@ def test_rows_left_out_are_named_as_the_spreadsheet_numbers_them(understand):
 
 @pytest.mark.parametrize("last", ["mean,3,9", "mean,7,4.7", "total,3,9", "best,4,6"])
 def test_mean_can_be_an_option(understand, last):
-    assert len(understand(f"pool,x,yield\nmax,1,3\nmin,2,5\nmax,4,6\n{last}\n").study.trials) == 4
+    assert len(public(understand(f"pool,x,yield\nmax,1,3\nmin,2,5\nmax,4,6\n{last}\n").store).trials) == 4
 
 
 @pytest.mark.parametrize(
@@ -143,13 +144,13 @@ def test_mean_can_be_an_option(understand, last):
     ],
 )
 def test_experiments_that_look_like_statistics(understand, content):
-    assert len(understand(content).study.state.done) == 5
+    assert len(understand(content).store.state.done) == 5
 
 
 def test_an_option_that_is_listed_is_no_statistic(understand):
     content = "linkage,yield\nward,0.61\ncomplete,0.55\nsingle,0.31\naverage,0.49\n"
-    assert len(understand(content).study.trials) == 3
-    assert len(understand(content, specs=["linkage=ward,complete,single,average"]).study.trials) == 4
+    assert len(public(understand(content).store).trials) == 3
+    assert len(public(understand(content, specs=["linkage=ward,complete,single,average"]).store).trials) == 4
 
 
 def test_no_experiment_of_a_random_table_passes_for_a_statistic(understand):
@@ -157,7 +158,7 @@ def test_no_experiment_of_a_random_table_passes_for_a_statistic(understand):
     for count in [4, 6, 12, 40] * 25:
         rows = zip(rng.choice([30, 60, 90], count), rng.integers(1, 6, count), rng.integers(0, 30, count), strict=True)
         content = "t,n,yield\n" + "".join(f"{t},{n},{y}\n" for t, n, y in rows)
-        assert len(understand(content, inputs=["t,n"]).study.trials) == count
+        assert len(public(understand(content, inputs=["t,n"]).store).trials) == count
 
 
 def test_cells_merged_downwards_hold_for_each_row(understand, tmp_path):
@@ -177,7 +178,7 @@ def test_cells_merged_downwards_hold_for_each_row(understand, tmp_path):
 
 
 def test_a_sole_inputs_option_in_progress_is_no_line_of_text(understand):
-    trials = understand("entry,ligand,yield\n1,PPh3,10\n2,XPhos,30\n,SPhos,\n").study.trials
+    trials = public(understand("entry,ligand,yield\n1,PPh3,10\n2,XPhos,30\n,SPhos,\n").store).trials
     assert (trials[-1].params, trials[-1].state) == ({"ligand": "SPhos"}, "pending")
 
 
@@ -188,7 +189,7 @@ def test_cells_formatted_as_per_cent_are_read_as_shown(understand, tmp_path):
         book.active.append([row, value])
         book.active.cell(row, 2).number_format = form
     book.save(tmp_path / "t.xlsx")
-    assert [trial.value for trial in understand(tmp_path / "t.xlsx").study.trials] == [85, 7.125, 40, 12]
+    assert [trial.value for trial in public(understand(tmp_path / "t.xlsx").store).trials] == [85, 7.125, 40, 12]
 
 
 def test_per_cent_and_error_cells_as_libreoffice_saves_them(understand, tmp_path):
@@ -199,7 +200,10 @@ def test_per_cent_and_error_cells_as_libreoffice_saves_them(understand, tmp_path
         return tmp_path / "b.ods"
 
     start = b"<table:table-cell office:value-type="
-    assert understand(saved(start + b'"percentage" office:value="0.618"><text:p>62%')).study.trials[-1].value == 61.8
+    assert (
+        public(understand(saved(start + b'"percentage" office:value="0.618"><text:p>62%')).store).trials[-1].value
+        == 61.8
+    )
     with pytest.raises(BotuiError, match="row 5, column 'yield': '#DIV/0!'"):
         understand(saved(start + b'"string" office:string-value="" calcext:value-type="error"><text:p>#DIV/0!'))
 
@@ -244,7 +248,7 @@ def test_several_sheets_that_fit_need_a_choice(understand, tmp_path):
     path = xlsx(tmp_path / "t.xlsx", May=ROWS, June=ROWS[:4])
     with pytest.raises(BotuiError, match=r"'May', 'June'.*--sheet"):
         understand(path)
-    assert len(understand(path, sheet="june").study.trials) == 3
+    assert len(public(understand(path, sheet="june").store).trials) == 3
     with pytest.raises(BotuiError, match="did you mean 'June'"):
         understand(path, sheet="Juni")
 
@@ -262,7 +266,7 @@ def test_small_workbooks_that_span_or_unpack_hugely_are_refused(understand, tmp_
     for path in tmp_path / "far.xlsx", ods(tmp_path / "far.ods", ROWS, repeat=5000):
         with pytest.raises(BotuiError, match="spans more than"):
             understand(path)
-    monkeypatch.setattr(workbook, "MOST_UNPACKED", 10**6)
+    monkeypatch.setattr(workbook, "MAX_UNPACKED", 10**6)
     with zipfile.ZipFile(tmp_path / "big.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/sharedStrings.xml", " " * 2 * 10**6)
     with pytest.raises(BotuiError, match="unpacks to more than"):
@@ -271,7 +275,7 @@ def test_small_workbooks_that_span_or_unpack_hugely_are_refused(understand, tmp_
 
 def test_limits_of_size(understand):
     with pytest.raises(BotuiError, match="100,000 rows"):
-        understand("x,yield\n" + "1,2\n" * (read.MOST_ROWS + 1))
+        understand("x,yield\n" + "1,2\n" * (read.MAX_ROWS + 1))
     wide = "".join(",".join(str(value) for _ in range(52)) + "\n" for value in (1, 7))
     with pytest.raises(BotuiError, match="51 inputs and the limit is 50"):
         understand("".join(f"x{i}," for i in range(51)) + "yield\n" + wide)

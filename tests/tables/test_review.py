@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from botui.tables.memory import remember
+from botui.tables.settings import remember
 from botui.ui.review import Lines, Review
 
 TABLES = Path(__file__).parents[1] / "fixtures" / "tables"

@@ -8,10 +8,10 @@ import openpyxl
 import pytest
 
 from botui.core.errors import BotuiError
-from botui.tables.files import write
-from botui.tables.files.cells import clean, guard
-from botui.tables.files.read import read
-from botui.tables.files.write import Cell
+from botui.tables.io import write
+from botui.tables.io.cells import clean, guard
+from botui.tables.io.read import read
+from botui.tables.io.write import Cell
 
 TABLE = Path("t.csv")
 HEADER = ["", "base", "loading", "T", "yield"]

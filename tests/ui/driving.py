@@ -11,6 +11,7 @@ from botui.ui.app import Botui
 from botui.ui.frame import Session
 from botui.ui.lesson_screen import LessonScreen
 from botui.ui.study_screen import StudyScreen
+from tests.stores import store_of
 
 
 class User:
@@ -19,7 +20,7 @@ class User:
 
     @property
     def study(self):
-        return self.worker.session.study
+        return self.worker.session.store
 
     @property
     def lines(self):
@@ -67,7 +68,7 @@ async def using(what="peaks", size=(100, 32), **options):
     if lesson:
         screen = partial(LessonScreen, Session(lesson.name, lesson.begin(), lesson))
     else:
-        screen = partial(StudyScreen, Session("study", what), **options)
+        screen = partial(StudyScreen, Session("study", store_of(what)), **options)
     async with Botui(screen).run_test(size=size, notifications=True) as pilot:
         user = User(pilot)
         await user.settle()

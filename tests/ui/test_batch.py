@@ -11,16 +11,17 @@ import numpy as np
 import pytest
 
 from botui.cli.tables import open_table
-from botui.core.space import as_columns
-from botui.tables import advice
+from botui.core.space.settings import as_columns
+from botui.tables import suggest
 from botui.ui.app import Botui
 from botui.ui.batch import Batch
 from botui.ui.draw.cards import Cards
-from botui.ui.draw.chart import Band, Line, Marks
+from botui.ui.draw.layers import Band, Line, Marks
 from botui.ui.draw.text import Glyphs, length
 from botui.ui.frame import Framer, Session
 from botui.ui.study_screen import StudyScreen
 from botui.ui.views.scene import ViewState
+from tests.stores import public, store_of
 from tests.ui.driving import User
 from tests.ui.test_views import layer, text_of
 
@@ -71,8 +72,8 @@ def test_a_study_has_no_batch(call):
 
 
 async def test_the_first_picture_comes_before_the_batch_and_any_experiment_can_be_picked(table, monkeypatch):
-    gate, advise = threading.Event(), advice.advise
-    monkeypatch.setattr(advice, "advise", lambda *given: gate.wait(60) and advise(*given))
+    gate, advise = threading.Event(), suggest.advise
+    monkeypatch.setattr(suggest, "advise", lambda *given: gate.wait(60) and advise(*given))
     batch = batch_of(table, 5)
     async with Botui(partial(StudyScreen, Session(table, batch.table(), batch=batch))).run_test(size=(80, 24)) as pilot:
         user = User(pilot)
@@ -86,7 +87,7 @@ async def test_the_first_picture_comes_before_the_batch_and_any_experiment_can_b
         await user.sees("through next 2")
         await user.press("v", "5", "space", "r")
         await user.sees("Next 5 of 5", f"temp {batch.made.advice.shown[5][0]}")
-    assert len(user.study.trials) == 10
+    assert len(public(user.study).trials) == 10
 
 
 def test_each_experiment_is_marked_and_sits_on_the_peak_of_its_own_slice(table):
@@ -99,9 +100,9 @@ def test_each_experiment_is_marked_and_sits_on_the_peak_of_its_own_slice(table):
         assert marks.y[picked] == pytest.approx(mean.y[mean.x == params["temp"]][0])
         assert marks.y[picked] == pytest.approx(float(batch.made.advice.shown[picked + 1][3]), abs=0.1)
         scores = next(each for each in frame.view.panels[1].figure.layers if isinstance(each, Band))
-        chooser = batch_of(table, 3).campaign.study  # as the search stood, with the earlier ones pending
+        chooser = batch_of(table, 3).campaign.store  # as the search stood, with the earlier ones pending
         for _ in range(picked):
-            chooser.propose()
+            chooser.ask()
         own = chooser.model.acquisition(as_columns(chooser.state.space, [params]))
         assert scores.high[scores.x == params["temp"]] == pytest.approx(own, rel=1e-3)
 
@@ -110,7 +111,7 @@ def test_every_view_of_a_table_draws_before_and_after_its_batch(table):
     batch = batch_of(table, 3, minimize=["cost"])
     study, framer = batch.table(), Framer()
     for each in batch, batch.made:
-        session = Session(table, study, batch=each)
+        session = Session(table, store_of(study), batch=each)
         for view in session.views:
             text = text_of(framer.build(0, session, ViewState(view)))
             is_marked = bool(each.advice) and view in ("Next", "Front", "Model", "Map")

@@ -8,13 +8,14 @@ from textual import events
 
 from botui import Choice, Real, Study
 from botui.core.events import Asked
-from botui.core.space import as_columns
-from botui.study.model import Model
+from botui.core.space.settings import as_columns
+from botui.study.analysis.model import Model
 from botui.ui import sidebar
-from botui.ui.draw.chart import Marks, Rule
+from botui.ui.draw.layers import GuideLine, Marks
 from botui.ui.draw.text import Glyphs, length
 from botui.ui.frame import Framer, Session
 from botui.ui.views.scene import ViewState
+from tests.stores import public, store_of
 from tests.ui.driving import using
 from tests.ui.test_views import frame_of, layer, text_of
 
@@ -49,7 +50,7 @@ def study():
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("rows", [[], ROWS[:1], ROWS[-1:], ROWS])
 def test_every_view_draws_along_every_parameter(rows):
-    session, framer = Session("study", study_of(rows)), Framer()
+    session, framer = Session("study", store_of(study_of(rows))), Framer()
     view_states = [ViewState(view) for view in session.views]
     view_states += [ViewState("Map", *axes, "acquisition", (1, 1)) for axes in permutations(range(4), 2)]
     view_states += [ViewState("Model", across, through="best", cursor=(0, 0)) for across in range(4)]
@@ -72,7 +73,9 @@ def test_along_a_parameter_that_the_best_lacks_the_slice_moves_and_says_so(study
 def test_a_parent_gives_its_children_their_best_values(study):
     settings = as_columns(SPACE, [{"solver": "adam", "beta": 0.88}, {"solver": "sgd", "momentum": 0.2}])
     frame = frame_of(study, across=SOLVER, through="best", cursor=(1, 0))
-    assert layer(frame, Marks, "mean").y == pytest.approx(Model(study.state).of("value").predict(settings).mean)
+    assert layer(frame, Marks, "mean").y == pytest.approx(
+        Model(store_of(study).state).of("value").predict(settings).mean
+    )
     assert frame.view.remark[1].startswith("At solver=sgd  momentum=0.2:")
 
 
@@ -82,8 +85,8 @@ def test_a_map_of_parameters_that_never_meet_says_so(study):
 
 def test_on_a_map_a_next_point_without_one_parameter_is_a_line():
     study = study_of(ROWS)
-    study.journal.append(Asked(len(ROWS), {"solver": "adam", "beta": 0.9}))
-    assert layer(frame_of(study, view="Map", across=SOLVER, up=MOMENTUM), Rule, "next").x == 0
+    store_of(study).journal.append(Asked(len(ROWS), {"solver": "adam", "beta": 0.9}))
+    assert layer(frame_of(study, view="Map", across=SOLVER, up=MOMENTUM), GuideLine, "next").x == 0
 
 
 def test_trials_and_the_sidebar_leave_out_what_does_not_apply(study):
@@ -103,5 +106,5 @@ async def test_the_form_asks_only_for_what_applies_however_fast_it_is_typed(tmp_
         await user.press("enter", *"0.9", "up")
         for key in [*"sgd", "enter", *"0.7", "enter", *"True", "enter", "3", "enter"]:
             user.app.post_message(events.Key(key, key if len(key) == 1 else None))
-        await user.until(lambda: user.study.trials)
-        assert user.study.trials[0].params == {"nesterov": True, "solver": "sgd", "momentum": 0.7}
+        await user.until(lambda: public(user.study).trials)
+        assert public(user.study).trials[0].params == {"nesterov": True, "solver": "sgd", "momentum": 0.7}

@@ -7,18 +7,19 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from botui import Choice, Real, Study, sentences
-from botui.cli import summary
-from botui.core.curves import is_kept
-from botui.core.events import UNLIMITED, Asked, Budget, Command, Reported, Started, Stopped, Told, Why
-from botui.core.trial import Trial
-from botui.study import pace
-from botui.study.model import Model
+from botui import Choice, Real, Study
+from botui.core.events import UNLIMITED, Asked, Budget, Command, Rationale, Reported, Started, Stopped, Told, is_kept
+from botui.core.trials import TrialRecord
+from botui.report import sentences, summary
+from botui.study.analysis.answer import Answer
+from botui.study.analysis.model import Model
+from botui.study.running import budget
 from botui.ui import sidebar
-from botui.ui.draw.chart import Line, Marks
+from botui.ui.draw.layers import Line, Marks
 from botui.ui.draw.text import Glyphs, length
 from botui.ui.frame import Framer, Session
 from botui.ui.views.scene import ViewState
+from tests.stores import store_of
 from tests.ui.driving import using
 from tests.ui.test_views import frame_of, layer, text_of
 
@@ -31,7 +32,7 @@ def new_study(direction="minimize", path=None):
 
 
 def add(study, values, state="done", steps=None, solver="adam", **told):
-    key, steps = study.state.next_id, tuple(steps or range(1, len(values) + 1))
+    key, steps = store_of(study).state.next_id, tuple(steps or range(1, len(values) + 1))
     curve = Reported(key, steps, tuple(None if math.isnan(value) else float(value) for value in values))
     endings = {
         "done": [Told(key, {"loss": float(values[-1])}, **told)],
@@ -39,7 +40,7 @@ def add(study, values, state="done", steps=None, solver="adam", **told):
         "failed": [Told(key, failure="not-finite", reason="the result was nan")],
         "pending": [],
     }
-    study.journal.append(Asked(key, {"x": key * 0.618 % 1, "solver": solver}), curve, *endings[state])
+    store_of(study).journal.append(Asked(key, {"x": key * 0.618 % 1, "solver": solver}), curve, *endings[state])
     return key
 
 
@@ -68,7 +69,7 @@ async def test_watching_curves_and_reading_why_a_trial_was_stopped(tmp_path):
     study = sweep(tmp_path / "s")
     async with using(Study.open(tmp_path / "s"), size=(80, 24)) as user:
         await user.sees("loss, step by step", "Stopped early 30", "step 5")
-        study.journal.append(Reported(38, (6,), (0.4321,)))
+        store_of(study).journal.append(Reported(38, (6,), (0.4321,)))
         await user.sees("0.4321", "step 6", "stopped x=0.866")
         await user.press("down", "down")
         await user.sees(f"Trial 37 · Stopped early: {REASON}.")
@@ -85,18 +86,18 @@ async def test_watching_curves_and_reading_why_a_trial_was_stopped(tmp_path):
 def test_only_a_study_with_curves_has_the_view_and_it_comes_last():
     study = new_study()
     study.tell(study.ask(), 1)
-    before = Session("", study).views
+    before = Session("", store_of(study)).views
     add(study, falling(1))
-    assert Session("", study).views == [*before, "Curves"]
-    assert Session("", study).first_view_state.view == "Model"
+    assert Session("", store_of(study)).views == [*before, "Curves"]
+    assert Session("", store_of(study)).first_view_state.view == "Model"
 
 
 def test_a_step_refits_nothing_and_redraws_only_the_curves():
     study = sweep()
-    session, framer = Session("", study), Framer()
+    session, framer = Session("", store_of(study)), Framer()
     for view, step in ("Progress", 6), ("Curves", 7):
         old = framer.build(0, session, ViewState(view))
-        study.journal.append(Reported(38, (step,), (0.25,)))
+        store_of(study).journal.append(Reported(38, (step,), (0.25,)))
         new = framer.build(0, session, ViewState(view))
         assert new.scene is old.scene and (new.view is old.view) == (view == "Progress")
     assert list(layer(new, Marks, "pending").x) == [7]
@@ -148,7 +149,7 @@ def test_awkward_curves_are_drawn(curves):
     study = new_study()
     for values, state in curves:
         add(study, values, state)
-    views = ["Curves", "Trials", *["Progress", "Model", "Map"] * (not study.state.done)]
+    views = ["Curves", "Trials", *["Progress", "Model", "Map"] * (not store_of(study).state.done)]
     for frame in (frame_of(study, view=view, selected=0, cursor=(0.5, 0.5)) for view in views):
         for width, height, glyphs in (52, 13, Glyphs()), (40, 3, Glyphs(False, False)):
             assert {length(row) for panel in frame.panels for row in panel.draw(width, height, glyphs)} == {width}
@@ -157,7 +158,7 @@ def test_awkward_curves_are_drawn(curves):
 
 def test_a_stopped_trial_is_neither_a_failure_nor_a_result():
     study = sweep()
-    state, model = study.state, Model(study.state)
+    state, model = store_of(study).state, Model(store_of(study).state)
     for view in "Progress", "Model", "Map":
         frame = frame_of(study, view=view)
         assert (len(layer(frame, Marks, "stopped").x), len(layer(frame, Marks, "failed").x)) == (30, 0)
@@ -165,11 +166,11 @@ def test_a_stopped_trial_is_neither_a_failure_nor_a_result():
     assert summary.line(state, state.trials[8]).endswith(f"solver=sgd  stopped early: {REASON}")
     # They were spared 30 × 16 = 480 steps, of 38 × 20 = 760.
     saved = "Stopping 30 trials early saved about 480 steps, or 63% of all, if each would have run to step 20."
-    assert saved in summary.best(model) and saved in summary.conclusion(model)
-    study.journal.append(Reported(8, (20,), (1.0,)))  # a loop that went on regardless
-    assert "about 460 steps" in sentences.saved(study.state)[0]
-    assert "the median finished trial" in " ".join(summary.conclusion(model))
-    assert "sgd: 1 finished, 30 stopped early" in sentences.caveats(model, "loss")["solver"]
+    assert saved in summary.best(Answer(model.state)) and saved in summary.conclusion(Answer(model.state))
+    store_of(study).journal.append(Reported(8, (20,), (1.0,)))  # a loop that went on regardless
+    assert "about 460 steps" in sentences.saved(store_of(study).state)[0]
+    assert "the median finished trial" in " ".join(summary.conclusion(Answer(model.state)))
+    assert "sgd: 1 finished, 30 stopped early" in sentences.caveats(Answer(model.state), "loss")["solver"]
     assert summary.verdict(model, "loss").endswith("The 30 stopped trials cannot be checked.")
 
 
@@ -177,11 +178,13 @@ def test_no_saving_is_claimed_beyond_what_is_known():
     study = new_study()
     add(study, falling(0.2))
     add(study, falling(1, 4), "stopped")
-    study.journal.append(Asked(2, {"x": 0.5, "solver": "sgd"}), Told(2, stopped=0))  # as from a table
-    assert "1 of the 2 stopped trials: about 16 steps saved" in sentences.saved(study.state)[0]
-    assert summary.verdict(Model(study.state), "loss").endswith("needs 6. The 2 stopped trials cannot be checked.")
+    store_of(study).journal.append(Asked(2, {"x": 0.5, "solver": "sgd"}), Told(2, stopped=0))  # as from a table
+    assert "1 of the 2 stopped trials: about 16 steps saved" in sentences.saved(store_of(study).state)[0]
+    assert summary.verdict(Model(store_of(study).state), "loss").endswith(
+        "needs 6. The 2 stopped trials cannot be checked."
+    )
     add(study, falling(0.3, 12))
-    assert sentences.saved(study.state) == []
+    assert sentences.saved(store_of(study).state) == []
 
 
 def test_the_outlook_counts_stopped_trials_as_tries():
@@ -195,12 +198,14 @@ def test_the_outlook_counts_stopped_trials_as_tries():
 
 def test_an_enqueued_trial_says_who_chose_it():
     study = sweep()
-    study.drop([38])
+    store_of(study).drop([store_of(study).find(38)])
     study.enqueue({"x": 0.5, "solver": "adam"})
     assert frame_of(study).view.remark[1].startswith("You asked for this trial")
-    partial = Trial(40, {"x": 0.25, "solver": "adam"}, origin="enqueued", why=Why("mean", 0.1, 0.05, 0.15, 0.2))
+    partial = TrialRecord(
+        40, {"x": 0.25, "solver": "adam"}, origin="enqueued", why=Rationale("mean", 0.1, 0.05, 0.15, 0.2)
+    )
     assert "You gave some of these values, and the model chose the rest. The mean won" in sentences.why(
-        study.state, partial
+        store_of(study).state, partial
     )
 
 
@@ -208,7 +213,7 @@ def test_the_line_that_a_value_was_read_from_is_shown_once_and_in_the_details():
     study, said = new_study(), []
     for value in 3, 2:
         key = add(study, [value], lines={"loss": f"[/b] val loss: {value}"})
-        said.append(summary.line(study.state, study.state.trials[key]).splitlines()[1:])
+        said.append(summary.line(store_of(study).state, store_of(study).state.trials[key]).splitlines()[1:])
     assert said == [["  loss was read from the line: [/b] val loss: 3"], []]
     assert "loss was read from the line: [/b] val loss: 2" in text_of(frame_of(study, view="Trials"))
 
@@ -216,18 +221,21 @@ def test_the_line_that_a_value_was_read_from_is_shown_once_and_in_the_details():
 def test_a_budget_in_time(monkeypatch):
     monkeypatch.setattr(time, "time", lambda: 1000.0)
     study, night = new_study(), Budget(UNLIMITED, UNLIMITED, seconds=800, deadline=1600)
-    study.journal.append(night)
+    store_of(study).journal.append(night)
     key = add(study, [1], duration=100.0)
     assert "Trials 1 ││ ━━━━━━─" in side(study) and "Time left 10 min 0 s" in side(study, "paused")
-    assert summary.line(study.state, study.state.trials[key]).startswith("[1] ")
+    assert summary.line(store_of(study).state, store_of(study).state.trials[key]).startswith("[1] ")
     for total, share, left in (2, 0.5, 100), (100, 0.25, 600):
-        study.journal.append(replace(night, total=total, allowed=total))
-        assert (pace.share(study.state, live=True), pace.time_left(study.state)) == (share, left)
-    assert not pace.is_finished(study.state)
-    study.journal.append(replace(night, deadline=999))
-    assert pace.is_finished(study.state) and pace.share(study.state, live=False) == 1
-    study.journal.append(Stopped("By request.", requested=True))
-    assert not pace.is_finished(study.state) and pace.share(study.state, live=False) == 0
+        store_of(study).journal.append(replace(night, total=total, allowed=total))
+        assert (budget.share_spent(store_of(study).state, live=True), budget.time_left(store_of(study).state)) == (
+            share,
+            left,
+        )
+    assert not budget.is_finished(store_of(study).state)
+    store_of(study).journal.append(replace(night, deadline=999))
+    assert budget.is_finished(store_of(study).state) and budget.share_spent(store_of(study).state, live=False) == 1
+    store_of(study).journal.append(Stopped("By request.", requested=True))
+    assert not budget.is_finished(store_of(study).state) and budget.share_spent(store_of(study).state, live=False) == 0
 
 
 def test_a_trial_that_outlasts_the_stopped_ones_is_expected_to_run_to_its_end(monkeypatch):
@@ -236,13 +244,13 @@ def test_a_trial_that_outlasts_the_stopped_ones_is_expected_to_run_to_its_end(mo
     add(study, falling(1), duration=100.0)
     for _ in range(9):
         add(study, falling(2, 2), "stopped", duration=10.0)
-    study.journal.append(Started(add(study, [1], "pending"), "runner", 970.0), Budget(13, 13))
-    assert pace.time_left(study.state) == pytest.approx(70 + 2 * 19)
+    store_of(study).journal.append(Started(add(study, [1], "pending"), "runner", 970.0), Budget(13, 13))
+    assert budget.time_left(store_of(study).state) == pytest.approx(70 + 2 * 19)
 
 
 async def test_someone_elses_variables_and_templates_are_shown_before_they_run(tmp_path):
     study = new_study(path=tmp_path / "s")
-    study.journal.append(Command(("true",), str(tmp_path), templates=("app.in",), env={"MODE": "a b"}))
+    store_of(study).journal.append(Command(("true",), str(tmp_path), templates=("app.in",), env={"MODE": "a b"}))
     async with using(study) as user:
         await user.press("space")
         await user.sees("Run this command?", "MODE='a b' true", "filling in app.in")

@@ -7,12 +7,13 @@ import pytest
 from botui import Real, Study
 from botui.core.events import Command
 from botui.ui import bars, help, sidebar
-from botui.ui.draw.chart import Line, Marks, Rule
+from botui.ui.draw.layers import GuideLine, Line, Marks
 from botui.ui.draw.text import Glyphs, length
 from botui.ui.frame import Framer, Session
 from botui.ui.start import as_text
 from botui.ui.terminal import ascii_only
 from botui.ui.views.scene import ViewState
+from tests.stores import store_of
 from tests.ui.driving import using
 from tests.ui.test_views import LONG, frame_of, layer, text_of
 
@@ -52,7 +53,7 @@ AWKWARD = {
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("kind", AWKWARD)
 def test_every_view_draws_every_kind_of_study(kind):
-    session, framer = Session("study", AWKWARD[kind]()), Framer()
+    session, framer = Session("study", store_of(AWKWARD[kind]())), Framer()
     view_states = [ViewState(view, outcome=1) for view in session.views if view != "Importance"]
     view_states += [ViewState(session.views[0], cursor=(1, 0), plane=(0, 1)), ViewState(session.views[0], past=1)]
     for view_state in view_states:
@@ -98,7 +99,7 @@ def test_results_that_vary_can_be_drawn_by_their_means():
 
 
 def test_without_colour_the_requirement_is_hatched_and_the_front_is_a_line():
-    printed = as_text(Session("lab", study_of(ROWS, require=["cost <= 5"])))
+    printed = as_text(Session("lab", store_of(study_of(ROWS, require=["cost <= 5"]))))
     assert "maximize yield, minimize cost, with cost <= 5" in printed
     assert all(piece in printed for piece in ("╱ ruled out", "●──", "‹ cost › ← better", "‹ yield › ↑ better"))
     rows = frame_of(study_of(ROWS), view="Front").view.panels[0].draw(52, 15, Glyphs(False, False))
@@ -108,16 +109,16 @@ def test_without_colour_the_requirement_is_hatched_and_the_front_is_a_line():
 def test_the_nearest_miss_is_shown_as_such():
     study = study_of([(90, 1, 90), (20, 5, 97), (50, 3, 93)])
     assert "Nearest miss · misses purity >= 98" in text_of(frame := frame_of(study, view="Front"))
-    assert frame.view.walk.focus == 1 and "none yet" in as_text(Session("lab", study))
+    assert frame.view.walk.focus == 1 and "none yet" in as_text(Session("lab", store_of(study)))
 
 
 def test_progress_is_the_hypervolume_against_one_reference():
     study = study_of(ROWS)
     frame, losses = frame_of(study, view="Progress"), np.array(ROWS)[:, :2] * [-1, 1]
     counted = [[0], [0, 1], [0, 1, 2], [0, 1, 2, 3], [0, 1, 2, 3], [0, 1, 2, 3, 5]]
-    volumes = [moocore.hypervolume(losses[rows], ref=study.state.reference) for rows in counted]
+    volumes = [moocore.hypervolume(losses[rows], ref=store_of(study).state.reference) for rows in counted]
     assert layer(frame, Line).y[::2] == pytest.approx(volumes)
-    assert f"reference point is yield {-study.state.reference[0]:.4g}" in frame.view.remark[1]
+    assert f"reference point is yield {-store_of(study).state.reference[0]:.4g}" in frame.view.remark[1]
 
 
 def test_progress_with_one_objective_counts_only_feasible_trials_and_a_targets_distance():
@@ -125,12 +126,12 @@ def test_progress_with_one_objective_counts_only_feasible_trials_and_a_targets_d
     assert list(layer(frame, Line, "best so far").y[::2]) == [20, 50, 60, 60, 70]
     study = study_of(ROWS, {"yield": 42}, [])
     assert list(layer(frame_of(study, view="Progress"), Line, "best so far").y[::2]) == [22, 8, 8, 2, 2, 2]
-    assert layer(frame_of(study), Rule, "target").y == 42
+    assert layer(frame_of(study), GuideLine, "target").y == 42
 
 
 async def test_walking_along_the_front(tmp_path):
     study = study_of(ROWS, path=tmp_path / "s.jsonl")
-    study.journal.append(Command(("brew", "--x", "{x}", "{z}"), str(tmp_path)))
+    store_of(study).journal.append(Command(("brew", "--x", "{x}", "{z}"), str(tmp_path)))
     async with using(study, size=(80, 24)) as user:
         await user.sees("Balanced", "trial 2 →", "gains 10", "costs 2", "loses 30", "saves 1", "Why here")
         await user.press("right", "right", "right", "left")

@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 import pytest
 
 from botui.lessons import LESSONS, Lesson
+from tests.stores import public
 from tests.ui.driving import using
 
 
@@ -32,17 +33,17 @@ async def test_run_five_draws_each_step():
         await user.sees("Samples 8")
         await asyncio.sleep(0.5)
         assert seen >= {4, 5, 6, 7, 8}
-        assert len(user.study.trials) == 8
+        assert len(public(user.study).trials) == 8
 
 
 async def test_play_and_pause():
     async with using() as user:
         await user.press("p")
-        await user.until(lambda: len(user.study.trials) >= 6 and "Pause" in user.text)
+        await user.until(lambda: len(public(user.study).trials) >= 6 and "Pause" in user.text)
         await user.press("p")
-        count = len(user.study.trials)
+        count = len(public(user.study).trials)
         await asyncio.sleep(0.5)
-        assert len(user.study.trials) == count
+        assert len(public(user.study).trials) == count
 
 
 @pytest.fixture
@@ -68,7 +69,7 @@ async def test_a_reset_during_run_five_leaves_no_late_result(gate):
         gate.set()
         await user.settle()
         await asyncio.sleep(0.6)
-        assert [trial.params["x"] for trial in user.study.trials] == [0.15, 0.5, 0.85]
+        assert [trial.params["x"] for trial in public(user.study).trials] == [0.15, 0.5, 0.85]
         await user.sees("Samples 3")
 
 
@@ -120,12 +121,12 @@ async def test_the_cursor_reads_off_the_model_and_samples():
         await user.press("right", *["right"] * 15)
         await user.sees("At x=0.15: μ = 0.3311, σ = 0.001")
         await user.press(*["right"] * 5, "enter")
-        assert user.study.trials[-1].params["x"] == pytest.approx(0.2)
-        assert user.study.trials[-1].value == pytest.approx(0.7009, abs=1e-4)
+        assert public(user.study).trials[-1].params["x"] == pytest.approx(0.2)
+        assert public(user.study).trials[-1].value == pytest.approx(0.7009, abs=1e-4)
         x, y = user.find(" 0.8 ─")
         await user.pilot.click(offset=(x + 2, y - 3))
         await user.settle()
-        assert user.study.trials[-1].params["x"] == pytest.approx(0.8, abs=0.015)
+        assert public(user.study).trials[-1].params["x"] == pytest.approx(0.8, abs=0.015)
 
 
 async def test_history_shows_what_was_believed_then():

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 
 from botui import Choice, Real, Study
-from botui.core.space import as_columns
+from botui.core.space.settings import as_columns
 from botui.ui import sidebar
 from botui.ui.draw.text import Glyphs, length
+from tests.stores import store_of
 from tests.ui.driving import using
 from tests.ui.test_views import frame_of, text_of
 
@@ -31,7 +32,9 @@ def test_the_model_names_the_best_tried_and_the_most_promising(screening):
     assert len(names) == 17 and "17 of 300" in text_of(frame, 52, 20) and {length(row) for row in rows} == {52}
     best = sorted(screening.trials, key=lambda trial: -trial.value)[:5]
     held, untried = frame.scene.upcoming.params, [f"L{index:03}" for index in range(300) if index not in TRIED]
-    scores = screening.model.acquisition(as_columns(screening.state.space, [held | {"ligand": n} for n in untried]))
+    scores = store_of(screening).model.acquisition(
+        as_columns(store_of(screening).state.space, [held | {"ligand": n} for n in untried])
+    )
     promising = [untried[row] for row in np.argsort(-scores, kind="stable")[: min(5, len(set(scores)))]]
     assert {held["ligand"], *promising, *(trial.params["ligand"] for trial in best)} <= set(names)
     means = [screening.predict(held | {"ligand": name})["value"].mean for name in names]

@@ -2,10 +2,12 @@
 
 import pytest
 
-from botui import Real, Study, sentences
+from botui import Real, Study
 from botui.core.events import Asked
+from botui.report import sentences
 from botui.ui import sidebar
-from botui.ui.draw.chart import Marks
+from botui.ui.draw.layers import Marks
+from tests.stores import store_of
 from tests.ui.driving import using
 from tests.ui.test_views import frame_of, layer, text_of
 
@@ -43,7 +45,7 @@ def test_the_replicates_column_gives_way_to_the_first_parameter():
 
 def test_with_noise_the_sidebar_leads_with_the_models_pick_and_its_band():
     frame = frame_of(study_of(LUCKY, STEADY))
-    lead = frame.scene.lead
+    lead = frame.scene.answer.assessment
     _, result, (band, _) = sentences.lead(frame.state.objective, lead)
     assert lead.trial is not frame.state.best and lead.estimate
     assert all(each in side(frame) for each in (f"Recommended · trial {lead.trial.id}", result, band))
@@ -58,7 +60,7 @@ def test_with_exact_results_it_is_the_best_with_no_hedge():
 
 def test_a_pending_repeat_is_shown_as_one():
     study = study_of(LUCKY, STEADY)
-    study.journal.append(Asked(12, {"x": 0.5}))
+    store_of(study).journal.append(Asked(12, {"x": 0.5}))
     frame = frame_of(study, view="Trials")
     assert frame.view.order[:2] == [2, 12]
     assert "Trial 12 · repeats 2" in side(frame) and "12 = 2" in text_of(frame, 52)

@@ -5,11 +5,12 @@ import pytest
 
 from botui import Choice, Integer, Real, Study
 from botui.core.events import Asked, Started
-from botui.core.space import as_columns
+from botui.core.space.settings import as_columns
 from botui.lessons import LESSONS
-from botui.study.model import Model
-from botui.ui.draw.chart import Band, Heat, Line, Rule
+from botui.study.analysis.model import Model
+from botui.ui.draw.layers import Band, GuideLine, Heat, Line
 from botui.ui.draw.text import Glyphs
+from tests.stores import store_of
 from tests.ui.test_views import frame_of, layer, text_of
 
 SPACE = {"a": Real(0, 10), "n": Integer(1, 6), "salt": Choice(["p", "q", "r"])}
@@ -39,7 +40,7 @@ def test_the_next_point_sits_on_the_peak_along_every_parameter(study, pending):
         study.ask()
     for across in range(3):
         frame = frame_of(study, across=across)
-        curve, place = acquisition(frame), layer(frame, Rule, "next").x
+        curve, place = acquisition(frame), layer(frame, GuideLine, "next").x
         assert curve.high[curve.x == place] == pytest.approx(np.nanmax(curve.high), rel=0.02)
         assert "through next" in text_of(frame, 52)
 
@@ -55,7 +56,7 @@ def test_through_the_best_the_others_are_held_at_it(study):
     frame = frame_of(study, through="best")
     mean = layer(frame, Line, "mean")
     settings = as_columns(SPACE, [study.best.params | {"a": a} for a in mean.x])
-    assert mean.y == pytest.approx(Model(study.state).of("value").predict(settings).mean)
+    assert mean.y == pytest.approx(Model(store_of(study).state).of("value").predict(settings).mean)
     assert "through best" in text_of(frame, 52)
 
 
@@ -64,20 +65,20 @@ def test_trials_that_the_search_passed_over_make_no_higher_peak():
     for total in range(6, 12):
         study.optimize(lambda p: (p["n"] - 3) ** 2 + p["m"], total)
         frame = frame_of(study)
-        curve, place = acquisition(frame), layer(frame, Rule, "next").x
+        curve, place = acquisition(frame), layer(frame, GuideLine, "next").x
         assert curve.high[curve.x == place] == pytest.approx(np.nanmax(curve.high), rel=1e-6, abs=0)
     study.optimize(lambda p: 99, 16)
     assert "through best" in text_of(frame_of(study)) and frame_of(study).view.remark[0] == "Done"
 
 
 def test_a_repeat_is_named_as_one(study):
-    study.journal.append(Asked(10, study.best.params))
+    store_of(study).journal.append(Asked(10, study.best.params))
     assert f"repeats {study.best.id}" in text_of(frame_of(study), 52)
 
 
 def test_replicates_that_run_together_share_the_peak_of_the_first(study):
     first = study.ask()
-    study.journal.append(Asked(11, first.params), Started(11, "runner", 0.0))
+    store_of(study).journal.append(Asked(11, first.params), Started(11, "runner", 0.0))
     frame = frame_of(study)
     curve = acquisition(frame)
     assert frame.scene.upcoming.id == 11

@@ -7,6 +7,7 @@ from botui import Choice, Real, Study
 from botui.core.events import Command
 from botui.run import control
 from tests.running import prepared
+from tests.stores import store_of
 from tests.ui.driving import using
 
 
@@ -23,7 +24,7 @@ def run(tmp_path):
     command = Command(("sh", "-c", script), str(tmp_path))
     study = prepared(str(tmp_path / "s.jsonl"), {"x": Real(0, 1)}, "y", command, total=9)
     yield study
-    control.stop(study)
+    control.stop(store_of(study))
 
 
 async def test_a_result_now_or_days_later(by_hand):
@@ -33,7 +34,7 @@ async def test_a_result_now_or_days_later(by_hand):
         await user.press(*"8o", "enter")
         await user.sees("must be a number", "8o")
         await user.press("escape")
-    async with using(Study.open(by_hand.journal.path)) as user:
+    async with using(Study.open(store_of(by_hand).journal.path)) as user:
         await user.press("space", *"81.5", "enter")
         await user.sees("Best yield 81.5")
     assert [(trial.id, trial.value) for trial in by_hand.trials] == [(0, 81.5)]
@@ -73,7 +74,7 @@ async def test_undo_and_reset_ask_first(by_hand):
         assert len(by_hand.trials) == 2
         await user.press("r", "right", "enter")
         assert by_hand.trials == []
-    (copy,) = by_hand.journal.path.parent.glob("*.before-reset*")
+    (copy,) = store_of(by_hand).journal.path.parent.glob("*.before-reset*")
     assert [trial.value for trial in Study.open(copy).trials] == [0, 1]
 
 
@@ -83,7 +84,7 @@ async def test_someone_elses_command_is_shown_and_not_run(run, tmp_path):
         await user.press("space")
         await user.sees("Run this command?", "echo working on {trial}", tmp_path.name[:12])
         await user.press("enter")
-        assert not (tmp_path / "ran").exists() and not run.runners.live()
+        assert not (tmp_path / "ran").exists() and not store_of(run).runners.live()
         await user.press("space", "y")
         await user.sees("1 of 9", "paused")
 
@@ -111,7 +112,7 @@ async def test_steering_a_real_run(run, tmp_path):
         await user.press("q")
         await user.sees("Leave the run going?")
         await user.pilot.press("s")
-    assert not run.runners.live()
+    assert not store_of(run).runners.live()
     assert run.trials == []
 
 
@@ -128,7 +129,7 @@ async def test_an_edit_during_a_pause_stops_the_run_and_a_reset_keeps_the_baseli
         (tmp_path / "offset").write_text("2")
         await user.press("p")
         await user.sees("offset changed")
-    assert [trial.metrics["y"] for trial in study.state.done] == [10.5]
+    assert [trial.metrics["y"] for trial in store_of(study).state.done] == [10.5]
 
 
 @pytest.mark.posix
@@ -144,7 +145,7 @@ async def test_following_a_python_script(by_hand):
     allowed = threading.Semaphore(2)
     script = threading.Thread(target=by_hand.optimize, args=(lambda p: allowed.acquire(timeout=60) * p["temp"], 4))
     script.start()
-    async with using(Study.open(by_hand.journal.path)) as user:
+    async with using(Study.open(store_of(by_hand).journal.path)) as user:
         await user.sees("2 of 4", "running")
         await user.press("space")
         allowed.release(2)
@@ -168,7 +169,7 @@ async def test_a_study_in_memory_is_only_shown():
 async def test_the_screen_asks_which_line_is_the_result_and_the_run_goes_on(tmp_path):
     script = "echo {trial} >> ran; echo '[/b] first y: 7'; for y in 0.6 0.2 0.5; do echo y: $y; done; : {x}"
     study = prepared(str(tmp_path / "s.jsonl"), {"x": Real(0, 1)}, "y", Command(("sh", "-c", script), str(tmp_path)), 3)
-    control.launch(study)
+    control.launch(store_of(study))
     async with using(study, trusted=True) as user:
         await user.sees("Which line of trial 0 gives y?", "[/b] first y: 7", "the last of 3 steps")
         await user.press("escape", "p")
@@ -176,4 +177,4 @@ async def test_the_screen_asks_which_line_is_the_result_and_the_run_goes_on(tmp_
         await user.press("down", "enter")
         await user.sees("finished")
     assert [trial.value for trial in study.trials] == [0.5] * 3 and (tmp_path / "ran").read_text() == "0\n1\n2\n"
-    assert "--result best" in control.remarks(study)[0]
+    assert "--result best" in control.remarks(store_of(study))[0]

@@ -13,6 +13,7 @@ import pytest
 
 from botui import Study
 from botui.run import control
+from botui.study.store import Store
 from botui.ui.draw.text import Glyphs
 from botui.ui.terminal import glyphs
 from tests.terminal import BOTUI, Terminal, alive, pids_in, until
@@ -167,4 +168,4 @@ def test_a_run_outlives_a_dropped_link_and_is_watched_again(ssh, tmp_path):
             one.send("q")
             one.expect("8 trials: 8 done")
     finally:
-        control.stop(Study.open(tmp_path / "s"))
+        control.stop(Store.open(tmp_path / "s"))

@@ -6,15 +6,18 @@ import numpy as np
 import pytest
 from msgspec import structs
 
-from botui import Choice, Integer, Real, Study, sentences
+from botui import Choice, Integer, Real, Study
 from botui.core.events import Asked
 from botui.lessons import LESSONS, run_race
-from botui.study.model import Model
+from botui.report import sentences
+from botui.study.analysis.answer import Answer
+from botui.study.analysis.model import Model
 from botui.ui import bars, sidebar
-from botui.ui.draw.chart import Heat, Line, Marks, Rule
+from botui.ui.draw.layers import GuideLine, Heat, Line, Marks
 from botui.ui.draw.text import Glyphs, fit, length
 from botui.ui.frame import Framer, Session
 from botui.ui.views.scene import ViewState
+from tests.stores import store_of
 
 LONG = "a very long name, with [/markup], 日本語 and \x1b[31m an escape code " * 2
 SPACE = {
@@ -37,7 +40,7 @@ RESULTS = {
 
 
 def frame_of(study, lesson=None, **view_state):
-    return Framer().build(0, Session(LONG, study, lesson), ViewState(**view_state))
+    return Framer().build(0, Session(LONG, store_of(study), lesson), ViewState(**view_state))
 
 
 def text_of(frame, width=100, height=30):
@@ -55,7 +58,7 @@ def test_every_view_draws_every_awkward_study(results):
     study = Study(SPACE, seed=0, metric=f"{LONG} too")
     for value in RESULTS[results]:
         study.tell(study.ask(), value)
-    session, framer = Session(LONG, study), Framer()
+    session, framer = Session(LONG, store_of(study)), Framer()
     view_states = [ViewState(view) for view in session.views]
     view_states += [
         ViewState(view, i, (i + 1) % 5, "acquisition", (1, 0), sorted_by=i + 2)
@@ -94,7 +97,7 @@ def test_long_names_keep_their_ends_and_their_pickers():
 @pytest.fixture(scope="module")
 def bowl():
     study = Study({"a": Real(0, 10), "b": Real(1, 100, log=True), "idle": Real(0, 1)}, seed=0)
-    study.journal.append(Asked(0, {"a": 9.0, "b": 2.0, "idle": 0.5}, "start"))
+    store_of(study).journal.append(Asked(0, {"a": 9.0, "b": 2.0, "idle": 0.5}, "start"))
     study.tell(0, 36 + np.log10(50))
     study.optimize(lambda p: (p["a"] - 3) ** 2 + 2 - np.log10(p["b"]) + 0.01, 30)
     return study
@@ -116,7 +119,7 @@ def test_the_map_is_lowest_where_the_function_is(bowl):
 
 def test_progress_has_the_baseline_and_an_outlook(bowl):
     frame = frame_of(bowl, view="Progress")
-    assert layer(frame, Rule, "baseline").y == bowl.trials[0].value
+    assert layer(frame, GuideLine, "baseline").y == bowl.trials[0].value
     assert layer(frame, Line, "best so far").y[-1] == bowl.best.value
     assert "log scale" in text_of(frame)
     assert "expects the next trial to gain" in frame.view.remark[1]
@@ -125,9 +128,11 @@ def test_progress_has_the_baseline_and_an_outlook(bowl):
 def test_importance_ranks_and_hints(bowl):
     ranks = frame_of(bowl, view="Importance").view.panels[0].figure.ranks
     assert ranks[0].name == "a" and ranks[0].high > 0.9 and not ranks[0].remarks
-    assert {rank.name: rank.remarks for rank in ranks} == sentences.caveats(Model(bowl.state), *bowl.state.outcomes)
+    assert {rank.name: rank.remarks for rank in ranks} == sentences.caveats(
+        Answer(store_of(bowl).state), *store_of(bowl).state.outcomes
+    )
     text = text_of(frame_of(bowl, view="Importance"), 52, 20)
-    assert all(sentences.share(effect) in text for effect in Model(bowl.state).of("value").effects.values())
+    assert all(sentences.share(effect) in text for effect in Model(store_of(bowl).state).of("value").effects.values())
 
 
 def test_trials_sort_by_any_column(bowl):
@@ -163,7 +168,7 @@ def test_the_acquisition_on_the_screen_is_the_one_that_chose_the_trial(results):
     study = Study({"x": Real(0, 1)}, seed=1)
     study.optimize(lambda p: np.sin(9 * p["x"]) * p["x"], results)
     first = study.ask()
-    chooser = Model(study.state)
+    chooser = Model(store_of(study).state)
     second, _ = study.ask(), study.ask()
     study.tell(first, -3)
     for drawn in curve(), curve(past=second.id):
@@ -195,5 +200,5 @@ def test_why_names_the_mean_once_the_peak_is_found():
     hill = LESSONS["hill"]
     study = hill.begin()
     hill.step(study)
-    study.use(structs.replace(hill.strategy, acquisition="ucb", kappa=0))
+    store_of(study).use(structs.replace(hill.strategy, acquisition="ucb", kappa=0))
     assert frame_of(study, hill).view.remark[1].startswith("The mean won")

@@ -8,11 +8,20 @@ from itertools import count
 from typing import NamedTuple
 
 from botui.run.metrics import values
-from botui.run.metrics.forms import ANY_METRIC, BAR, Mention, form_of, mentions
-from botui.run.metrics.lines import CURSOR_UP, NESTED, NESTED_IN_PATTERN, Stream
+from botui.run.metrics.forms import (
+    ANY_METRIC,
+    BAR,
+    CURSOR_UP,
+    NESTED,
+    NESTED_IN_PATTERN,
+    Mention,
+    Stream,
+    form_of,
+    mentions,
+)
 from botui.run.metrics.rule import Series
 
-MOST_METRICS, MOST_FORMS, MOST_SHAPES = 200, 100, 10_000
+MAX_METRICS, MAX_FORMS, MAX_SHAPES = 200, 100, 10_000
 KEPT_LINES, KEPT_OF_OTHERS = 1_000, 20  # of each form: for an outcome, and for any other metric
 LONGEST_KEPT = 2**13  # characters; of longer lines, only the last is kept
 READ_IN_FULL, LAST_READ = 2**23, 2**16  # characters. Past the first, only the end and text with an outcome are read
@@ -136,7 +145,7 @@ class Scanner:
         The digits in a word such as top5 are no number, so those are added to the shape.
         """
         known = self._slots[stdout]
-        if len(known) > MOST_SHAPES or len(line) > LONGEST_KEPT:
+        if len(known) > MAX_SHAPES or len(line) > LONGEST_KEPT:
             known.clear()
         if numbered := _numbered_words(shape[:LONGEST_KEPT]):
             shape += " ".join(numbered.findall(line)).encode()
@@ -153,7 +162,7 @@ class Scanner:
         names = [match[1] for match in ANY_METRIC.finditer(line)] if len(line) < LAST_READ else []
         numbers = AFTER_EACH_SIGN.findall(line)
         for name in names:
-            if len(self.found) < MOST_METRICS + len(self._outcomes):
+            if len(self.found) < MAX_METRICS + len(self._outcomes):
                 self.found.setdefault(name, {})
         slots = []
         for name in dict.fromkeys([*self._outcomes, *(name for name in names if name in self.found)]):
@@ -171,8 +180,8 @@ class Scanner:
         """The series of a form. Of too many forms, the first and the latest are kept."""
         found = self.found[name]
         if form not in found:
-            if len(found) == MOST_FORMS:
-                del found[min(list(found)[MOST_FORMS // 2 :], key=lambda each: len(found[each].lines))]
+            if len(found) == MAX_FORMS:
+                del found[min(list(found)[MAX_FORMS // 2 :], key=lambda each: len(found[each].lines))]
                 for known in self._slots.values():
                     known.clear()
             is_outcome = name in self._outcomes or name in self._patterns

@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from botui.core.arrays import Array, Mask
 from botui.ui.draw.axis import Axis
-from botui.ui.draw.chart import SHADES, Area, Band, Heat, Line, Marks, Numbers, Rule, Stairs, Tag
+from botui.ui.draw.layers import SHADES, Area, Band, GuideLine, Heat, Line, Marks, Numbers, Stairs, Tag
 from botui.ui.draw.text import Glyphs, Row, Span
 
 EIGHTHS = np.array(list(" ▁▂▃▄▅▆▇█"))
@@ -23,9 +23,9 @@ STROKES = {"thick": "━*", "thin": "─+", "dashed": "╌-", "dotted": "┈."} 
 DASHES = {"dashed": (7, 4), "dotted": (3, 1)}  # dots in a period, and how many of them are drawn
 LEFT, RIGHT, UP, DOWN = 1, 2, 4, 8  # the sides by which a line leaves a cell. Their sum picks its glyph
 JOINTS = {False: np.array(list(" ───│╯╰┴│╮╭┬│┤├┼")), True: np.array(list(" ╌╌╌╎╯╰┴╎╮╭┬╎┤├┼"))}  # by being dashed
-DEPTHS = {Rule: 0, Line: 1, Stairs: 2, Marks: 2}  # among equals, the later layer is on top
+DEPTHS = {GuideLine: 0, Line: 1, Stairs: 2, Marks: 2}  # among equals, the later layer is on top
 NEIGHBOURS = 3  # columns, within which numbered points share a tag
-MOST_NUMBERS = 5  # in one tag
+MAX_NUMBERS = 5  # in one tag
 HATCH = 4  # cells from one stripe to the next
 
 
@@ -87,7 +87,7 @@ class Canvas:
         self.glyph, self.ink, self.paper = heat_cells(shares[::2], shares[1::2], self.glyphs)
         self.behind = np.full_like(self.paper, "background")  # so that a mark stands out on any shade
 
-    def overlay(self, layers: list[Line | Stairs | Marks | Rule]) -> None:
+    def overlay(self, layers: list[Line | Stairs | Marks | GuideLine]) -> None:
         canvas = _bare_canvas(self.columns, self.lines)
         layers = [part for layer in layers for part in (self._parts(layer) if isinstance(layer, Marks) else [layer])]
         layers = sorted(layers, key=lambda layer: DEPTHS[type(layer)])
@@ -119,8 +119,8 @@ class Canvas:
             groups[-1].append((line, column, index))
         for group in groups:
             (line, left, _), (_, right, _) = group[0], group[-1]
-            text = ",".join(str(index + 1) for *_, index in group[:MOST_NUMBERS])
-            if len(group) > MOST_NUMBERS:
+            text = ",".join(str(index + 1) for *_, index in group[:MAX_NUMBERS])
+            if len(group) > MAX_NUMBERS:
                 text += "…"
             is_text = np.isin(self.glyph, list(",…0123456789"))
             is_taken = np.isin(self.glyph, list("◎◇◆●×")) | is_text | np.roll(is_text, 1, 1) | np.roll(is_text, -1, 1)
@@ -141,7 +141,7 @@ class Canvas:
     def rows(self) -> list[Row]:
         return list(map(_merged, self.glyph.tolist(), self.ink.tolist(), self.paper.tolist()))
 
-    def _dots(self, layers: list[Line | Stairs | Marks | Rule]) -> Iterator[tuple[str, str, Mask]]:
+    def _dots(self, layers: list[Line | Stairs | Marks | GuideLine]) -> Iterator[tuple[str, str, Mask]]:
         """Inks and markers, each with its dots by column and line.
 
         A cell has one ink. So that neither of two curves is cut, the cells that they share get a blend of theirs.
@@ -187,9 +187,9 @@ class Canvas:
         """The columns, and the lines from the bottom. A point beyond an edge stays on it."""
         return _cell(self.x.share(x), self.columns).tolist(), _cell(self.y.share(y), self.lines).tolist()
 
-    def _points(self, layer: Line | Marks | Rule) -> tuple[str, Array, Array]:
+    def _points(self, layer: Line | Marks | GuideLine) -> tuple[str, Array, Array]:
         """A layer's marker, and its points as shares of the axes."""
-        if isinstance(layer, Rule):
+        if isinstance(layer, GuideLine):
             along = np.linspace(0, 1, 2 * max(self.columns, self.lines))
             if layer.x is not None:
                 return layer.glyph, self.x.share(np.full(len(along), layer.x)), along

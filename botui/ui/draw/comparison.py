@@ -10,7 +10,7 @@ NAME_WIDTH = 8, 24  # the least to which a name gives way, and the most that it 
 
 
 @dataclass(frozen=True)
-class Change:
+class Difference:
     text: Span
     share: str = ""  # of the result, which shows where there is room
 
@@ -19,17 +19,17 @@ class Change:
 
 
 @dataclass(frozen=True)
-class Entry:
+class SideBySideRow:
     name: str
     value: Span
-    left: Change | None
-    right: Change | None
+    left: Difference | None
+    right: Difference | None
 
 
 @dataclass(frozen=True)
-class Comparison:
+class SideBySide:
     headings: tuple[Span, Span, Span]
-    entries: list[Entry]
+    entries: list[SideBySideRow]
 
     def draw(self, width: int, height: int, glyphs: Glyphs) -> list[Row]:
         changes = [change for entry in self.entries for change in (entry.left, entry.right) if change]

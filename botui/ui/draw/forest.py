@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 from rich.cells import cell_len
 
-from botui.ui.draw.plot import Chart
+from botui.ui.draw.chart import Chart
 from botui.ui.draw.text import Glyphs, Row, Span, fit, shorten
 
 FIGURES_FROM = 70  # columns, from which on each option has its figures too
 
 
 @dataclass(frozen=True)
-class Option:
+class ForestRow:
     name: Span
     figures: str
     loss: float  # of its mean, by which the lines are sorted
@@ -21,7 +21,7 @@ class Option:
 
 @dataclass(frozen=True)
 class Forest:
-    options: list[Option]  # those that matter most come first, since the last may find no line
+    options: list[ForestRow]  # those that matter most come first, since the last may find no line
     total: int  # of the choice's options
     chart: Callable[[list[int]], Chart]  # of the options at these indices, a line each from the bottom
     bars: str  # what the bars stand for

@@ -9,12 +9,12 @@ from itertools import zip_longest
 
 from rich.cells import cell_len
 
-from botui.ui.draw.plot import Chart
+from botui.ui.draw.chart import Chart
 from botui.ui.draw.text import Glyphs, Row, Span, apart, fit, length, shorten, wrap
 
 
 @dataclass(frozen=True)
-class Table:
+class ScrollingTable:
     headings: tuple[str, ...]
     ids: list[int]  # of the rows, in order
     cell: Callable[[int, int], Span]  # by a row's id and a column

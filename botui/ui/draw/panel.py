@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from botui.ui.draw.chart import Chart
 from botui.ui.draw.forest import Forest
-from botui.ui.draw.plot import Chart
 from botui.ui.draw.text import Figure, Glyphs, Row, edge, fit, length, sides
 
 EDGES = 8  # cells of the top of a box that its corners take, and the spaces around its two texts

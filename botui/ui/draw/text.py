@@ -123,7 +123,7 @@ class Notice:
 
 
 @dataclass(frozen=True)
-class Log:
+class TextLines:
     """Some paragraphs, then as much of the end of some output as fits."""
 
     paragraphs: tuple[Span, ...]

@@ -9,19 +9,19 @@ import numpy as np
 
 from botui.core.arrays import Array
 from botui.core.goals import Outcome
-from botui.core.trial import Trial
+from botui.core.trials import TrialRecord
 
 REACH = 12  # of a chart from the best end, in distances of a typical step from that
 LARGEST = 1e290  # so that no distance overflows
 
 
 class Curve(NamedTuple):
-    trial: Trial
+    trial: TrialRecord
     steps: Array
     values: Array  # NaN is a gap
 
     @classmethod
-    def of(cls, trial: Trial) -> "Curve":
+    def of(cls, trial: TrialRecord) -> "Curve":
         return cls(trial, np.array(trial.steps, float), np.array(trial.curve, float).clip(-LARGEST, LARGEST))
 
 

@@ -6,10 +6,8 @@ from functools import partial
 from typing import Any
 
 from botui.core import words
-from botui.core.measurements import Measurements
-from botui.core.replicates import Replicates
 from botui.core.state import State
-from botui.core.trial import Trial
+from botui.core.trials import Measurements, Replicates, TrialRecord
 from botui.ui.draw.text import Row, Span
 from botui.ui.views.marks import INKS
 from botui.ui.views.scene import Scene
@@ -20,8 +18,8 @@ MARKS = {"front": Span("◆", "best"), "infeasible": Span("×", "failed"), "inco
 @dataclass(frozen=True)
 class Column:
     heading: str
-    key: Callable[[Trial], Any]  # to sort by; None goes last
-    cell: Callable[[Trial], Span]
+    key: Callable[[TrialRecord], Any]  # to sort by; None goes last
+    cell: Callable[[TrialRecord], Span]
     spare: bool = False  # whether it gives way where room is short, since the details say the same
     descends: bool = False  # whether the best come first that way
 
@@ -29,25 +27,27 @@ class Column:
 def columns(scene: Scene) -> list[Column]:
     state = scene.state
 
-    def number(trial: Trial) -> Span:
-        earlier = state.repeats(trial)
+    def number(trial: TrialRecord) -> Span:
+        earlier = state.original_of(trial)
         return Span(f"{trial.id} = {earlier.id}" if earlier else str(trial.id), "muted")
 
-    def value(name: str, trial: Trial) -> Any:
+    def value(name: str, trial: TrialRecord) -> Any:
         return trial.params.get(name)
 
-    def setting(name: str, trial: Trial) -> Span:
+    def setting(name: str, trial: TrialRecord) -> Span:
         if name not in trial.params:
             return Span("")
-        return Span(words.setting(state.space, name, trial.params[name]), "faint" if state.repeats(trial) else "text")
+        return Span(
+            words.setting(state.space, name, trial.params[name]), "faint" if state.original_of(trial) else "text"
+        )
 
-    def metric(name: str, trial: Trial) -> float | None:
+    def metric(name: str, trial: TrialRecord) -> float | None:
         return trial.metrics.get(name)
 
-    def figure(name: str, trial: Trial) -> Span:
+    def figure(name: str, trial: TrialRecord) -> Span:
         return Span(words.number(trial.metrics[name], 6) if name in trial.metrics else "", "muted")
 
-    def took(trial: Trial) -> Span:
+    def took(trial: TrialRecord) -> Span:
         return Span("" if trial.duration is None else words.duration(trial.duration), "muted")
 
     found = [
@@ -69,7 +69,7 @@ def legend(scene: Scene) -> Row:
     used = set(_standings(scene).values())
     row = Row()
     for kind, mark in MARKS.items():
-        name = scene.answer.name if kind == "front" and scene.answer and not scene.state.has_trade_off else kind
+        name = scene.highlight.name if kind == "front" and scene.highlight and not scene.state.has_trade_off else kind
         if kind in used:
             row += [Span("  " if row else ""), mark, Span(f" {name}", "muted")]
     return row
@@ -82,8 +82,8 @@ def _standings(scene: Scene) -> dict[int, str]:
         trial.id: "infeasible" if feasible is False else "incomplete"
         for trial, feasible in zip(state.done, state.feasibility(state.done), strict=True)
     }
-    found |= {trial.id: "" for trial in state.contenders}
-    leaders = state.front if state.has_trade_off or not scene.answer else [scene.answer.trial]
+    found |= {trial.id: "" for trial in state.eligible}
+    leaders = state.front if state.has_trade_off or not scene.highlight else [scene.highlight.trial]
     return found | {trial.id: "front" for trial in leaders if found[trial.id] == ""}
 
 
@@ -100,17 +100,17 @@ def _standing(scene: Scene) -> Column:
 def _of_outcome(scene: Scene, measured: Measurements) -> list[Column]:
     """Its results, and once some replicates differ, their count, mean and spread."""
     state, outcome = scene.state, measured.outcome
-    best = scene.lead.trial if scene.lead and state.definition.is_plain else None
+    best = scene.answer.assessment.trial if scene.answer.assessment and state.definition.is_plain else None
     settings = {_first(state, trial).id: trial for trial in measured.trials if measured.may_repeat}
     differ = any(measured.replicates(trial).differ for trial in settings.values())  # or a count says nothing new
 
-    def replicates(trial: Trial) -> Replicates | None:
+    def replicates(trial: TrialRecord) -> Replicates | None:
         return measured.replicates(done) if (done := settings.get(_first(state, trial).id)) else None
 
-    def mean(trial: Trial) -> float | None:
+    def mean(trial: TrialRecord) -> float | None:
         return found.mean if differ and (found := replicates(trial)) else trial.result(measured.outcome.metric)
 
-    def result(trial: Trial) -> Span:
+    def result(trial: TrialRecord) -> Span:
         text = words.outcome(measured, trial, scene.live)
         value = trial.result(measured.outcome.metric)
         if trial.ignored:
@@ -123,11 +123,11 @@ def _of_outcome(scene: Scene, measured: Measurements) -> list[Column]:
             return Span(f"× {text}", "failed")
         return Span(f"◆ {text}", "best") if trial is best else Span(text)
 
-    def count(trial: Trial) -> int | None:
+    def count(trial: TrialRecord) -> int | None:
         return found.count if (found := replicates(trial)) else None
 
-    def summary(trial: Trial) -> Span:
-        if state.repeats(trial) or not (found := replicates(trial)) or found.count == 1:
+    def summary(trial: TrialRecord) -> Span:
+        if state.original_of(trial) or not (found := replicates(trial)) or found.count == 1:
             return Span("")
         figures = f"{words.amount(measured, found.mean, 3)} ± {words.number(found.spread, 2)}"
         return Span(f"{found.count} × {figures if found.differ else 'the same'}")
@@ -136,5 +136,5 @@ def _of_outcome(scene: Scene, measured: Measurements) -> list[Column]:
     return [results, Column("n × mean ± sd", count, summary, spare=True)] if differ else [results]
 
 
-def _first(state: State, trial: Trial) -> Trial:
-    return state.repeats(trial) or trial
+def _first(state: State, trial: TrialRecord) -> TrialRecord:
+    return state.original_of(trial) or trial

@@ -3,10 +3,10 @@
 import math
 from collections.abc import Sequence
 
-from botui import sentences
 from botui.core import words
-from botui.core.trial import Trial
-from botui.study.savings import horizon
+from botui.core.trials import TrialRecord
+from botui.report import sentences
+from botui.study.running import full_curve_length
 from botui.ui.draw.lists import Roster
 from botui.ui.draw.panel import Panel
 from botui.ui.draw.text import Notice, Row, Span, bar
@@ -27,7 +27,7 @@ def curves(scene: Scene, view_state: ViewState) -> View:
     if not (ended.curves or running.curves):
         notice = f"A curve appears once a trial has given {ended.outcome.metric} twice."
         return View([Panel(title, Notice(notice))], scene.why)
-    best = scene.answer.trial.id if scene.answer else None
+    best = scene.highlight.trial.id if scene.highlight else None
     sheet = Sheet(ended, running, best, view_state.selected, view_state.whole)
     leading = [each.trial for each in sheet.of(best)]
     listed = {trial.id: trial for trial in (*leading, *pending, *(each.trial for each in ended.curves[::-1]))}
@@ -35,10 +35,10 @@ def curves(scene: Scene, view_state: ViewState) -> View:
     order = list(listed)
     focus = listed[chosen if chosen in listed else order[0]]
 
-    chart = sheet.chart(chosen, scene.answer.name if scene.answer else "", _doing(scene, pending))
+    chart = sheet.chart(chosen, scene.highlight.name if scene.highlight else "", _doing(scene, pending))
     notes = {"whole range": view_state.whole, "log scale": chart.y.log}
     scale = " · ".join(note for note, applies in notes.items() if applies)
-    whole = horizon(state) or int(chart.x.high)
+    whole = full_curve_length(state) or int(chart.x.high)
     roster = Roster(order, lambda key: _row(scene, listed[key], max(order), whole), order.index(focus.id))
     place = f"↑ ↓ choose · {roster.selected + 1} of {len(order)}"
     panels = [
@@ -49,15 +49,15 @@ def curves(scene: Scene, view_state: ViewState) -> View:
     return View(panels, remark, order=order, walk=Walk(order, focus.id, (None, None), sheet.nearest))
 
 
-def _doing(scene: Scene, pending: Sequence[Trial]) -> str:
+def _doing(scene: Scene, pending: Sequence[TrialRecord]) -> str:
     return "running" if scene.live else "interrupted" if any(trial.runner for trial in pending) else "pending"
 
 
-def _row(scene: Scene, trial: Trial, last_id: int, whole: int) -> Row:
+def _row(scene: Scene, trial: TrialRecord, last_id: int, whole: int) -> Row:
     """Its mark, its number and how far it has come, then its value and its settings, and why it ended early."""
     state = scene.state
     step = trial.steps[-1] if trial.steps else 0
-    is_best = scene.answer and trial.id == scene.answer.trial.id
+    is_best = scene.highlight and trial.id == scene.highlight.trial.id
     ink, mark = ("best", "◆") if is_best else (INKS[trial.state], MARKS[trial.state])
     ink = "muted" if ink == "text" else ink
     share = math.ceil(BAR * step / whole) / BAR
@@ -70,12 +70,12 @@ def _row(scene: Scene, trial: Trial, last_id: int, whole: int) -> Row:
     return [*start, Span(f" {value:<9}", ink), settings]
 
 
-def _latest(scene: Scene, trial: Trial) -> str:
+def _latest(scene: Scene, trial: TrialRecord) -> str:
     value = trial.curve[-1] if trial.curve else math.nan
     return "–" if math.isnan(value) else words.amount(scene.state.of(scene.curves.outcome.metric), value)
 
 
-def _account(scene: Scene, trial: Trial) -> tuple[str, str]:
+def _account(scene: Scene, trial: TrialRecord) -> tuple[str, str]:
     heading = f"Trial {trial.id}"
     metric = scene.curves.outcome.metric
     if trial.state == "stopped":

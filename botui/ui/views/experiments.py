@@ -4,17 +4,17 @@ import shutil
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from botui import sentences
 from botui.core import words
+from botui.report import sentences
 from botui.ui import terminal
 from botui.ui.draw.cards import Cards
 from botui.ui.draw.panel import Panel
-from botui.ui.draw.text import Log, Row, Span
+from botui.ui.draw.text import Row, Span, TextLines
 from botui.ui.views import model, slices
 from botui.ui.views.scene import Scene, View, ViewState
 
 if TYPE_CHECKING:
-    from botui.tables.advice import Advice
+    from botui.tables.suggest import Advice
 
 
 def experiments(scene: Scene, view_state: ViewState) -> View:
@@ -36,14 +36,18 @@ def experiments(scene: Scene, view_state: ViewState) -> View:
 
 def _to_beat(scene: Scene) -> Row:
     """The sidebar, which has it too, gives way to the experiments on a narrow screen."""
-    if not (scene.lead and scene.state.objective):
+    if not (scene.answer.assessment and scene.state.objective):
         return []
-    _, result, _ = sentences.lead(scene.state.objective, scene.lead)
-    return [Span("best so far: ", "muted"), Span(result, "best"), Span(f" in row {scene.lead.trial.id}", "muted")]
+    _, result, _ = sentences.lead(scene.state.objective, scene.answer.assessment)
+    return [
+        Span("best so far: ", "muted"),
+        Span(result, "best"),
+        Span(f" in row {scene.answer.assessment.trial.id}", "muted"),
+    ]
 
 
-def _note(text: str) -> Log:
-    return Log((Span(text, "muted"),), "")
+def _note(text: str) -> TextLines:
+    return TextLines((Span(text, "muted"),), "")
 
 
 def as_text(advice: "Advice") -> str:

@@ -7,12 +7,12 @@ from itertools import product
 import numpy as np
 
 from botui.core.arrays import Array
-from botui.core.trial import Trial
-from botui.study.front import dominating
+from botui.core.trials import TrialRecord
+from botui.study.analysis import dominating
 from botui.ui.draw.axis import Axis, around
-from botui.ui.draw.chart import Area, Layer, Line, Marks, Stairs, Tag
+from botui.ui.draw.chart import Chart
+from botui.ui.draw.layers import Area, Layer, Line, Marks, Stairs, Tag
 from botui.ui.draw.panel import Panel
-from botui.ui.draw.plot import Chart
 from botui.ui.draw.text import Notice, Row, Span, picker
 from botui.ui.views import goals, marks, steps
 from botui.ui.views.plane import Plane, results_at
@@ -36,7 +36,7 @@ CHIEF = "front", "also front", "unbeaten", "next ±2σ", "infeasible", "ruled ou
 def front(scene: Scene, view_state: ViewState) -> View:
     if len(scene.state.outcomes) < 2:
         return View([Panel([Span("Front", bold=True)], Notice("A front needs two outcomes."))], scene.why)
-    state = scene.model.rated if view_state.estimated else scene.state
+    state = scene.model.denoised if view_state.estimated else scene.state
     across, up = view_state.plane
     across += (across - up) % len(state.outcomes) == 0  # as may be, once the study has other outcomes
     plane = Plane(state, scene.outcome(across).measured.outcome, scene.outcome(up).measured.outcome)
@@ -70,27 +70,27 @@ class _Picture:
         return [self.plane.trials[row].id for row in self.plane.walk]
 
     @cached_property
-    def pointed(self) -> Trial | None:
+    def pointed(self) -> TrialRecord | None:
         """The trial under the pointer, or else the selected one."""
         cursor = self.view_state.cursor
         key = self.nearest(cursor) if cursor else self.view_state.selected
         return self._drawn(self.scene.state.trials[key]) if key in self.scene.state.trials else None
 
-    def _drawn(self, trial: Trial) -> Trial:
+    def _drawn(self, trial: TrialRecord) -> TrialRecord:
         """By the estimates, one trial stands for all of its setting."""
         trials = self.plane.state.trials
         return trials.get(trial.id) or next((each for each in trials.values() if each.params == trial.params), trial)
 
     @cached_property
-    def home(self) -> Trial:
+    def home(self) -> TrialRecord:
         """The study's answer. If that goes by estimates, a trial that beats it as measured may stand in for it."""
-        state, answer = self.plane.state, self.scene.answer
+        state, answer = self.plane.state, self.scene.highlight
         if not (answer and (trial := self._drawn(answer.trial)).id in self.plane.rows):
             return state.trials[self.walk[len(self.walk) // 2]]
         return (state.has_trade_off and dominating(state, trial)) or trial
 
     @property
-    def focus(self) -> Trial:
+    def focus(self) -> TrialRecord:
         return self.pointed or self.home
 
     @cached_property

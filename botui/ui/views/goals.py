@@ -5,7 +5,7 @@ import numpy as np
 from botui.core.arrays import Array
 from botui.core.goals import Outcome
 from botui.ui.draw.axis import Axis
-from botui.ui.draw.chart import Area, Layer, Rule
+from botui.ui.draw.layers import Area, GuideLine, Layer
 
 EVERYWHERE = -np.inf, np.inf
 
@@ -28,8 +28,8 @@ def in_view(outcome: Outcome, results: Array, reach: Axis) -> list[float]:
 def shading(outcome: Outcome, axis: Axis, across: bool = False) -> list[Layer]:
     """For the axis that runs up a chart, or the one that runs `across` it."""
 
-    def rule(value: float, ink: str, label: str = "") -> Rule:
-        return Rule(ink, "╎", x=value, label=label) if across else Rule(ink, "╌", y=value, label=label)
+    def rule(value: float, ink: str, label: str = "") -> GuideLine:
+        return GuideLine(ink, "╎", x=value, label=label) if across else GuideLine(ink, "╌", y=value, label=label)
 
     layers: list[Layer] = []
     for beyond in (-np.inf, outcome.low), (outcome.high, np.inf):

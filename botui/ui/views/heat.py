@@ -6,9 +6,9 @@ import numpy as np
 
 from botui.core.arrays import Array, Columns
 from botui.ui.draw.axis import around, spans_decades
-from botui.ui.draw.chart import Heat, Layer, Marks, Rule
+from botui.ui.draw.chart import Chart
+from botui.ui.draw.layers import GuideLine, Heat, Layer, Marks
 from botui.ui.draw.panel import Panel
-from botui.ui.draw.plot import Chart
 from botui.ui.draw.text import Notice, Span
 from botui.ui.views import marks, slices
 from botui.ui.views.scene import Scene, View, ViewState
@@ -51,7 +51,7 @@ def _next(x: float, y: float, name: str) -> Layer:
     """A point that lacks one of the two parameters is a line along that one."""
     if np.isnan(x) == np.isnan(y):
         return Marks([x], [y], "next", "◎", name)
-    return Rule("next", "┊", x=x, label=name) if np.isnan(y) else Rule("next", "╌", y=y, label=name)
+    return GuideLine("next", "┊", x=x, label=name) if np.isnan(y) else GuideLine("next", "╌", y=y, label=name)
 
 
 def _layer(cut: slices.Slice, view_state: ViewState, settings: Columns) -> tuple[str, Array]:

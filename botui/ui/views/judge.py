@@ -4,21 +4,21 @@ from dataclasses import replace
 
 import numpy as np
 
-from botui import sentences
 from botui.core import words
 from botui.core.arrays import Array, present
+from botui.report import sentences
 from botui.ui.draw.axis import around, spans_decades
-from botui.ui.draw.chart import Band, Line, Marks
+from botui.ui.draw.chart import Chart
+from botui.ui.draw.layers import Band, Line, Marks
 from botui.ui.draw.lists import Rank, Ranking
 from botui.ui.draw.panel import Panel
-from botui.ui.draw.plot import Chart
 from botui.ui.draw.text import Notice, Row, Span
 from botui.ui.views.ruler import Ruler
 from botui.ui.views.scene import Scene, View, ViewState
 from botui.ui.views.slices import ALL_SHOWN, Slice
 
 BACKGROUNDS = 128  # settings of the other parameters, for an average
-MOST_MARKS = 2_000  # of more results, an even share is drawn
+MAX_MARKS = 2_000  # of more results, an even share is drawn
 
 
 def importance(scene: Scene, view_state: ViewState) -> View:
@@ -29,7 +29,7 @@ def importance(scene: Scene, view_state: ViewState) -> View:
         return View([Panel(title, Notice(sentences.importances(model)))], ("", ""))
     averages = {name: _average(scene, view_state, name) for name in model.effects}
     y = around(*(average for _, _, average in averages.values()), margin=0.02)
-    caveats = sentences.caveats(scene.model, metric)
+    caveats = sentences.caveats(scene.answer, metric)
     ranks = []
     for name, effect in sorted(model.effects.items(), key=lambda item: -item[1].total):
         (ruler, x, average) = averages[name]
@@ -73,7 +73,7 @@ def fit(scene: Scene, view_state: ViewState) -> View:
     inside = check.inside
     reach = around(results, log=spans_decades(results, model.measured.outcome.sign), margin=0.3)
     axis = around(results, np.clip(predicted.mean, reach.low, reach.high), log=reach.log)
-    shown = np.arange(len(results)) % (len(results) // MOST_MARKS + 1) == 0
+    shown = np.arange(len(results)) % (len(results) // MAX_MARKS + 1) == 0
     hits, misses = shown & inside, shown & ~inside
     layers = (
         Line([axis.low, axis.high], [axis.low, axis.high], "faint", "dotted", "perfect"),

@@ -7,14 +7,14 @@ from numpy.typing import ArrayLike
 
 from botui.core.arrays import Array
 from botui.core.state import State
-from botui.core.trial import Trial
-from botui.ui.draw.chart import Layer, Marks, Numbers
+from botui.core.trials import TrialRecord
+from botui.ui.draw.layers import Layer, Marks, Numbers
 
 INKS = {"done": "text", "failed": "failed", "stopped": "draw", "pending": "next"}
 MARKS = {"done": " ", "failed": "×", "stopped": "▪", "pending": "●"}
 
 
-def without_result(state: State, place: Callable[[Sequence[Trial]], tuple[ArrayLike, ArrayLike]]) -> list[Marks]:
+def without_result(state: State, place: Callable[[Sequence[TrialRecord]], tuple[ArrayLike, ArrayLike]]) -> list[Marks]:
     """The trials that were stopped early, and over them those that failed."""
     kinds = {"stopped": state.stopped_early, "failed": state.failed}
     return [Marks(*place(trials), INKS[kind], MARKS[kind], kind) for kind, trials in kinds.items()]

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from botui.core.trial import column
+from botui.core.trials import column
 from botui.lessons import textbook
 from botui.ui.draw.axis import Axis, around
-from botui.ui.draw.chart import Band, Layer, Line, Marks, Rule
+from botui.ui.draw.chart import Chart
+from botui.ui.draw.layers import Band, GuideLine, Layer, Line, Marks
 from botui.ui.draw.panel import Panel
-from botui.ui.draw.plot import Chart
 from botui.ui.draw.text import Notice, Row, Span
 from botui.ui.views import goals, marks, options, slices
 from botui.ui.views.ruler import Ruler
@@ -55,15 +55,15 @@ def _scaled(scene: Scene) -> Row:
     return [Span(" · standardised", "best")] if scene.lesson and textbook(scene.model).standardises else []
 
 
-def _rules(cut: slices.Slice) -> list[Rule]:
+def _rules(cut: slices.Slice) -> list[GuideLine]:
     """At the next point, and at the cursor."""
     scene = cut.scene
     (ruler,) = cut.rulers
     rules = []
     if scene.upcoming and ruler.name in scene.upcoming.params:
-        rules.append(Rule("next", "┊", x=ruler.of([scene.upcoming])[0], label=scene.next_name))
+        rules.append(GuideLine("next", "┊", x=ruler.of([scene.upcoming])[0], label=scene.next_name))
     if cut.pointed:
-        rules.append(Rule("text", "│", x=ruler.place([cut.pointed[ruler.name]])[0]))
+        rules.append(GuideLine("text", "│", x=ruler.place([cut.pointed[ruler.name]])[0]))
     return rules
 
 
@@ -114,7 +114,7 @@ def _posterior(cut: slices.Slice) -> Chart:
         dashes if ruler.levels else curve,
         *on_top,
         Band(x, predicted.low, predicted.high, "band", bars=bool(ruler.levels), label="±2σ"),
-        Rule("line", "─", y=0),
+        GuideLine("line", "─", y=0),
         *_rules(cut),
         *cut.results(lambda trials: column(trials, outcome.metric)),
         *_without_result(scene, ruler, outcome.sign * np.inf),  # on the worse edge

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from botui.core import words
-from botui.core.trial import Trial, column
-from botui.core.values import Value
+from botui.core.space.values import Value
+from botui.core.trials import TrialRecord, column
 from botui.ui.draw.axis import Axis
-from botui.ui.draw.chart import Layer, Marks, Stairs
-from botui.ui.draw.forest import Forest, Option
-from botui.ui.draw.plot import Chart
+from botui.ui.draw.chart import Chart
+from botui.ui.draw.forest import Forest, ForestRow
+from botui.ui.draw.layers import Layer, Marks, Stairs
 from botui.ui.draw.text import Span
 from botui.ui.views import goals
 from botui.ui.views.slices import Slice
@@ -32,7 +32,7 @@ def forest(cut: Slice) -> Forest:
     def chart(indices: list[int]) -> Chart:
         lines = {options[index]: line for line, index in enumerate(indices)}
 
-        def marks(trials: Sequence[Trial], ink: str, glyph: str, label: str) -> Marks:
+        def marks(trials: Sequence[TrialRecord], ink: str, glyph: str, label: str) -> Marks:
             places = [lines.get(trial.params.get(name, np.nan), np.nan) for trial in trials]
             return Marks(column(trials, outcome.metric), places, ink, glyph, label)
 
@@ -43,15 +43,15 @@ def forest(cut: Slice) -> Forest:
             layers.append(Stairs([predicted.low[index], predicted.high[index]], [line, line], "faint", label="±2σ"))
         layers.append(Marks(predicted.mean[indices], np.arange(len(indices)), "primary", "┃", "mean"))
         layers.append(marks(own, "text", "∘", "trials"))
-        if scene.answer:
-            layers.append(marks([scene.answer.trial], "best", "◆", scene.answer.name))
+        if scene.highlight:
+            layers.append(marks([scene.highlight.trial], "best", "◆", scene.highlight.name))
         return Chart(axis, Axis(-0.5, len(indices) - 0.5), tuple(layers), y_labels=False, chief=("mean", "trials"))
 
-    def line(index: int) -> Option:
+    def line(index: int) -> ForestRow:
         each = predicted.row(index)
         mean, _, _, half_band = words.estimate(each.mean, each.low, each.high)
         loss = float(outcome.losses(predicted.mean)[index])
-        return Option(_name(cut, options[index]), f"{mean} ± {half_band}", loss, scores[index] / (scores.max() or 1))
+        return ForestRow(_name(cut, options[index]), f"{mean} ± {half_band}", loss, scores[index] / (scores.max() or 1))
 
     return Forest(list(map(line, range(len(options)))), int(ruler.parameter.size), chart, "acquisition")
 

@@ -11,8 +11,8 @@ from botui.core.arrays import Array, Mask, Rows
 from botui.core.goals import Outcome
 from botui.core.pareto import nondominated
 from botui.core.state import State
-from botui.core.trial import Trial, column
-from botui.study.ratings import distinct
+from botui.core.trials import TrialRecord, column
+from botui.study.analysis import first_by_setting
 from botui.ui.draw.axis import Axis, around, spans_decades
 from botui.ui.views import goals
 
@@ -32,7 +32,7 @@ class Plane:
     up: Outcome
 
     @cached_property
-    def trials(self) -> list[Trial]:
+    def trials(self) -> list[TrialRecord]:
         return [trial for trial in self.state.of(self.across.metric).trials if self.up.metric in trial.metrics]
 
     @cached_property
@@ -64,7 +64,7 @@ class Plane:
     @cached_property
     def loose_edge(self) -> Rows:
         """The same if these two outcomes had no requirements, which shows what those cost."""
-        allowed = self.state.definition.obeyed_by([trial.params for trial in self.trials])
+        allowed = self.state.definition.results_obey_constraints([trial.params for trial in self.trials])
         for metric, outcome in self.state.outcomes.items():
             if outcome.requirements and outcome not in (self.across, self.up):
                 allowed &= outcome.meets(column(self.trials, metric))
@@ -79,10 +79,10 @@ class Plane:
         if not len(rows):
             rows = np.arange(len(self.trials))
         if not self.state.noisy:  # a step to a repeat would go nowhere
-            rows = rows[self.among(distinct([self.trials[row] for row in rows]).values())[rows]]
+            rows = rows[self.among(first_by_setting([self.trials[row] for row in rows]).values())[rows]]
         return rows[np.lexsort([self.y[rows], self.x[rows]])]
 
-    def among(self, trials: Iterable[Trial]) -> Mask:
+    def among(self, trials: Iterable[TrialRecord]) -> Mask:
         return np.isin(list(self.rows), [trial.id for trial in trials])
 
     def stairs(self, edge: Rows) -> list[tuple[Array, Array]]:

@@ -5,17 +5,16 @@ from functools import lru_cache
 
 import numpy as np
 
-from botui import sentences
 from botui.core import words
 from botui.core.arrays import Array
-from botui.core.measurements import Measurements
+from botui.core.trials import Measurements
 from botui.lessons import run_race
-from botui.study.front import growth
-from botui.study.outlook import outlook
+from botui.report import sentences
+from botui.study.analysis import hypervolume_history, outlook
 from botui.ui.draw.axis import Axis, around, spans_decades
-from botui.ui.draw.chart import Band, Layer, Line, Marks, Rule
+from botui.ui.draw.chart import Chart
+from botui.ui.draw.layers import Band, GuideLine, Layer, Line, Marks
 from botui.ui.draw.panel import Panel
-from botui.ui.draw.plot import Chart
 from botui.ui.draw.text import Notice, Span
 from botui.ui.views import goals, marks
 from botui.ui.views.scene import Scene, View, ViewState
@@ -52,7 +51,7 @@ def _results(scene: Scene, measured: Measurements, x: Axis) -> Chart:
     if outcome.requirements and outcome.target is None:
         y = around(results, goals.in_view(outcome, results, around(results, log=y.log, margin=0.5)), log=y.log)
         layers += goals.shading(outcome, y)
-    again = obeys & np.array([bool(state.repeats(t)) for t in measured.trials], bool)
+    again = obeys & np.array([bool(state.original_of(t)) for t in measured.trials], bool)
     dot = "·" if len(ids) > 200 else "●"
     layers += [
         Marks(ids[obeys & ~again], results[obeys & ~again], "sample", dot, "results"),
@@ -64,11 +63,17 @@ def _results(scene: Scene, measured: Measurements, x: Axis) -> Chart:
     if outcome.objective and obeys.any():
         records = sign * np.minimum.accumulate(sign * results[obeys])
         layers.append(Line(*_stairs(ids[obeys], records, max(state.trials)), "primary", "thick", "best so far"))
-    if answer := scene.answer:
-        own = np.isin(ids, [each.id for each in (scene.lead.replicates.trials if scene.lead else [answer.trial])])
+    if answer := scene.highlight:
+        own = np.isin(
+            ids,
+            [
+                each.id
+                for each in (scene.answer.assessment.replicates.trials if scene.answer.assessment else [answer.trial])
+            ],
+        )
         layers.append(Marks(ids[own], results[own], "best", "◆", answer.name))
     if len(baseline := results[[trial.origin == "start" for trial in measured.trials]]):
-        layers.append(Rule("truth", "╌", y=float(np.mean(baseline)), label="baseline"))
+        layers.append(GuideLine("truth", "╌", y=float(np.mean(baseline)), label="baseline"))
     layers += marks.without_result(state, lambda trials: ([t.id for t in trials], [sign * np.inf] * len(trials)))
     return Chart(x, y, tuple(layers))
 
@@ -78,7 +83,7 @@ def _hypervolume(scene: Scene, x: Axis) -> Panel:
     title = [Span("Hypervolume of the front", bold=True)]
     if not state.front:
         return Panel(title, Notice("It begins with the first feasible trial that has every objective."), weight=5)
-    grown = growth(state)
+    grown = hypervolume_history(state)
     steps = _stairs(np.array([trial.id for trial in state.done]), grown.volumes, max(state.trials))
     y = Axis(0, around(grown.volumes, [0]).high)
     chart = Chart(x, y, (Band(steps[0], 0, steps[1], "band"), Line(*steps, "primary", "thick")), x_labels=False)

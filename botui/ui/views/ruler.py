@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from botui.core.arrays import ABSENT, Array
-from botui.core.parameters import Choice, Integer, Parameter
-from botui.core.trial import Trial
-from botui.core.values import Value, is_number
+from botui.core.space.parameters import Choice, Integer, Parameter
+from botui.core.space.values import Value, is_number
+from botui.core.trials import TrialRecord
 from botui.ui.draw.axis import LEAST_RATIO, Axis
 
 FEW = 12  # up to this many settings are drawn one by one, as options are
@@ -76,7 +76,7 @@ class Ruler:
         places = np.interp(numbers, self.levels, np.arange(len(self.levels)))
         return np.where((self.levels[0] <= numbers) & (numbers <= self.levels[-1]), places, np.nan)
 
-    def of(self, trials: Iterable[Trial]) -> Array:
+    def of(self, trials: Iterable[TrialRecord]) -> Array:
         """NaN too for a trial to which the parameter does not apply."""
         return self.place(trial.params.get(self.name, ABSENT) for trial in trials)
 

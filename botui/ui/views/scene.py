@@ -9,17 +9,15 @@ from typing import Literal, NamedTuple
 import numpy as np
 from msgspec import structs
 
-from botui import sentences
 from botui.core.arrays import Array
 from botui.core.errors import Exhausted
-from botui.core.space import as_columns
+from botui.core.space.settings import as_columns
 from botui.core.state import State
-from botui.core.trial import Trial
+from botui.core.trials import TrialRecord
 from botui.lessons import Lesson
-from botui.study.findings import Lead
-from botui.study.front import Pick
-from botui.study.model import Model, OutcomeModel
-from botui.study.results import vital_outcomes
+from botui.report import sentences
+from botui.study import primary_outcomes
+from botui.study.analysis import Answer, Model, OutcomeModel
 from botui.ui.batch import Batch
 from botui.ui.draw.panel import Panel
 from botui.ui.draw.text import Row, picker
@@ -57,7 +55,7 @@ class ViewState:
 
 
 class Highlight(NamedTuple):
-    trial: Trial
+    trial: TrialRecord
     name: str  # such as "best", "balanced" or "nearest miss"
 
 
@@ -69,17 +67,17 @@ class Scene:
     before: Callable[[int], State]  # the state from which the trial of this id was proposed
     lesson: Lesson | None = None
     path: Path | None = None
-    chosen: Trial | None = None  # in the past: the trial that came next
+    chosen: TrialRecord | None = None  # in the past: the trial that came next
     live: bool = False  # whether a runner is
     present: Callable[[], State] | None = None  # reads the study as it is now, unless the scene is of the past
     batch: Batch | None = None  # a table's next experiments
     picked: int = 0  # the index of the one that is `upcoming`
-    fitted: Model | None = None  # the model of this state, if there is one already
+    fitted: Answer | None = None  # the answer of this state, if there is one already
 
     def showing(self, batch: Batch | None, picked: int) -> "Scene":
         """With one experiment of a batch as the upcoming one, which costs no fit."""
         is_same = batch is self.batch and picked == self.picked
-        return self if is_same else replace(self, batch=batch, picked=picked, fitted=self.model)
+        return self if is_same else replace(self, batch=batch, picked=picked, fitted=self.answer)
 
     def name(self, metric: str) -> str:
         return f"{metric}({', '.join(self.state.space)})" if self.lesson else metric
@@ -103,10 +101,10 @@ class Scene:
         return [name for name in found if name not in self.state.outcomes]
 
     @cached_property
-    def running(self) -> list[Trial]:
+    def running(self) -> list[TrialRecord]:
         return [trial for trial in self.state.pending if trial.runner]
 
-    def growing(self) -> list[Trial]:
+    def growing(self) -> list[TrialRecord]:
         """The pending trials that have begun, with their curves as they are now."""
         now = self.present().trials if self.present and self.state.pending else {}
         pairs = ((trial, now.get(trial.id, trial)) for trial in self.state.pending)
@@ -117,38 +115,34 @@ class Scene:
         """Of the trials that have ended."""
         state = self.state
         ended = (trial for trial in state.trials.values() if trial.state != "pending" and not trial.ignored)
-        outcome = state.outcomes[vital_outcomes(state.definition)[0]]
+        outcome = state.outcomes[primary_outcomes(state.definition)[0]]
         return Bundle(outcome, [Curve.of(trial) for trial in ended if state.has_curve(trial)])
 
     @cached_property
-    def at_hand(self) -> Trial | None:
+    def at_hand(self) -> TrialRecord | None:
         """The trial whose result comes next, if it is known: the newest that runs, or the oldest that waits."""
         waiting = [trial for trial in self.state.pending if trial.origin in ("proposed", "enqueued")]
         return self.chosen or next(iter(self.running[::-1] + waiting), None)
 
     @cached_property
+    def answer(self) -> Answer:
+        return self.fitted or Answer(self.state)
+
+    @property
     def model(self) -> Model:
-        return self.fitted or Model(self.state)
-
-    @property
-    def lead(self) -> Lead | None:
-        return self.model.answer.lead
-
-    @property
-    def picks(self) -> list[Pick]:
-        return self.model.answer.picks
+        return self.answer.full_model
 
     @cached_property
-    def answer(self) -> Highlight | None:
+    def highlight(self) -> Highlight | None:
         """The one trial of the answer that the charts mark, whatever the goals."""
-        if self.lead:
-            return Highlight(self.lead.trial, "recommended" if self.lead.estimate else "best")
-        if self.picks:
-            pick = max(self.picks, key=lambda each: each.balanced)
+        if self.answer.assessment:
+            return Highlight(self.answer.assessment.trial, "recommended" if self.answer.assessment.estimate else "best")
+        if self.answer.picks:
+            pick = max(self.answer.picks, key=lambda each: each.balanced)
             return Highlight(
                 pick.trial, "balanced" if pick.balanced else "front" if pick.best_in else sentences.role(pick)
             )
-        return Highlight(miss, "nearest miss") if (miss := self.model.answer.nearest_miss) else None
+        return Highlight(miss, "nearest miss") if (miss := self.answer.nearest_miss) else None
 
     @cached_property
     def chooser(self) -> Model:
@@ -161,12 +155,12 @@ class Scene:
             return self.batch.chooser(self.picked)
         if not self.at_hand or self.at_hand.origin != "proposed" or self.chosen:
             return self.model
-        first = self.state.repeats(self.at_hand)  # while that is pending too, the two were chosen as one
+        first = self.state.original_of(self.at_hand)  # while that is pending too, the two were chosen as one
         then = self.before((first if first and first.state == "pending" else self.at_hand).id)
         return Model(then) if then.space == self.state.space else self.model
 
     @property
-    def experiments(self) -> list[Trial]:
+    def experiments(self) -> list[TrialRecord]:
         """Those of a table's next batch, once it is made. The past has none."""
         return self.batch.trials if self.batch and not self.chosen else []
 
@@ -176,7 +170,7 @@ class Scene:
         return self.model.of(metric).predict(settings).mean if self.experiments else np.empty(0)
 
     @cached_property
-    def upcoming(self) -> Trial | None:
+    def upcoming(self) -> TrialRecord | None:
         """The trial that the charts point to: the one at hand, or else the one that would be proposed now."""
         if self.batch and not self.chosen:
             return self.experiments[self.picked] if self.experiments else None
@@ -186,7 +180,7 @@ class Scene:
             asked = self.model.propose()
         except Exhausted:
             return None
-        return Trial(asked.id, asked.params, origin=asked.origin, why=asked.why)
+        return TrialRecord(asked.id, asked.params, origin=asked.origin, why=asked.why)
 
     @property
     def why(self) -> tuple[str, str]:
@@ -199,7 +193,7 @@ class Scene:
         if not self.experiments:
             return "Why here", sentences.why(self.state, self.upcoming)
         heading = f"Why experiment {self.picked + 1}"
-        if self.repeated and not self.state.repeats(self.upcoming):
+        if self.repeated and not self.state.original_of(self.upcoming):
             return heading, f"This repeats {self.repeated}, so that its result rests on more than one measurement."
         return heading, sentences.why(self.state, self.upcoming)
 
@@ -212,7 +206,7 @@ class Scene:
     def repeated(self) -> str:
         """The name of the trial that `upcoming` measures again, if it does."""
         batch = self.batch if self.experiments else None
-        if not (self.upcoming and (first := (batch or self).state.repeats(self.upcoming))):
+        if not (self.upcoming and (first := (batch or self).state.original_of(self.upcoming))):
             return ""
         if batch and (number := batch.number(first)):
             return f"experiment {number}"

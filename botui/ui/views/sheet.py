@@ -9,13 +9,13 @@ import numpy as np
 
 from botui.core.arrays import Array
 from botui.ui.draw.axis import Axis, around, spans_decades
-from botui.ui.draw.chart import Layer, Line, Marks, Tag
-from botui.ui.draw.plot import Chart
+from botui.ui.draw.chart import Chart
+from botui.ui.draw.layers import Layer, Line, Marks, Tag
 from botui.ui.views.bundle import Bundle, Curve, joined
 from botui.ui.views.marks import INKS, MARKS
 
-MOST_LINES = 12  # of each kind of trial that has ended, so many of the latest and of the longest. More would be a blot
-MOST_MARKS = 100  # and of their ends, so many of the latest
+MAX_LINES = 12  # of each kind of trial that has ended, so many of the latest and of the longest. More would be a blot
+MAX_MARKS = 100  # and of their ends, so many of the latest
 
 
 @dataclass(frozen=True)
@@ -97,10 +97,10 @@ class Sheet:
 
     def _lines(self, state: str) -> list[Curve]:
         group = self._kind(state)
-        return _once([*sorted(group, key=lambda each: each.steps[-1])[-MOST_LINES:], *group[-MOST_LINES:]])
+        return _once([*sorted(group, key=lambda each: each.steps[-1])[-MAX_LINES:], *group[-MAX_LINES:]])
 
     def _marked(self, state: str) -> list[Curve]:
-        return _once([*self._lines(state), *self._kind(state)[-MOST_MARKS:]])
+        return _once([*self._lines(state), *self._kind(state)[-MAX_MARKS:]])
 
     def _end(self, curve: Curve) -> tuple[float, float]:
         """One that is not a number lies past the worse edge."""

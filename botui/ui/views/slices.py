@@ -10,12 +10,11 @@ from numpy.typing import ArrayLike
 
 from botui.core import words
 from botui.core.arrays import Array, Columns, present
-from botui.core.conditions import ancestors, applicable, blanked
-from botui.core.space import Params, as_columns, key_of
-from botui.core.trial import Trial
-from botui.study.model import OutcomeModel
+from botui.core.space.settings import Params, ancestors, applicable, as_columns, blanked, in_ranges, key_of
+from botui.core.trials import TrialRecord
+from botui.study.analysis import OutcomeModel
 from botui.ui.draw.axis import Axis, around, spans_decades
-from botui.ui.draw.chart import Layer, Marks
+from botui.ui.draw.layers import Layer, Marks
 from botui.ui.draw.panel import Panel
 from botui.ui.draw.text import Row, Span, picker
 from botui.ui.views import goals
@@ -31,7 +30,7 @@ ACQUISITIONS = {
 SIDE_BY_SIDE = 8  # options that a chart can name along its x axis at 80 columns
 ALL_SHOWN, SHORTLIST = 20, 10  # a map has up to so many options; and of more, so many
 NEAR = 0.2  # a trial within this distance of the slice, in the unit cube, is drawn in full
-MOST_DIMMED = 200  # of the others, the nearest are drawn dimmed; more would bury the curves
+MAX_DIMMED = 200  # of the others, the nearest are drawn dimmed; more would bury the curves
 
 
 @dataclass(frozen=True)
@@ -61,7 +60,7 @@ class Slice:
         return [Ruler(*parameters[index % len(parameters)]) for index in indices]
 
     @cached_property
-    def anchor(self) -> Trial | None:
+    def anchor(self) -> TrialRecord | None:
         """The trial that the slice goes through: the wanted one, or else the best to which the rulers apply."""
         upcoming = [self.scene.upcoming] if self.scene.upcoming else []
         order = (upcoming, self._leaders()) if self.view_state.through == "next" else (self._leaders(), upcoming)
@@ -114,8 +113,8 @@ class Slice:
         name, ink = f"trial {anchor.id}", "text"
         if anchor is scene.upcoming:
             name, ink = scene.next_name, "next"
-        elif scene.answer and anchor is scene.answer.trial:
-            name, ink = "best" if scene.lead else name, "best"
+        elif scene.highlight and anchor is scene.highlight.trial:
+            name, ink = "best" if scene.answer.assessment else name, "best"
         return [Span(" through ", "muted", action="through"), Span(name, ink, bold=True, action="through")]
 
     @property
@@ -143,11 +142,16 @@ class Slice:
         name = ruler.name
         measured = self.model.measured
 
-        def options(trials: Iterable[Trial | None]) -> list[Any]:
+        def options(trials: Iterable[TrialRecord | None]) -> list[Any]:
             values = (trial.params[name] for trial in trials if trial and name in trial.params)
             return list(filter(ruler.parameter.allows, values))
 
-        pointed_to = [self.anchor, scene.upcoming, *scene.experiments, scene.answer.trial if scene.answer else None]
+        pointed_to = [
+            self.anchor,
+            scene.upcoming,
+            *scene.experiments,
+            scene.highlight.trial if scene.highlight else None,
+        ]
         by_result = (measured.trials[row] for row in np.lexsort([measured.losses, ~measured.is_feasible]))
         tried = dict.fromkeys(options([*by_result, *scene.state.trials.values()]))
         untried = [option for option in ruler.levels if option not in tried]
@@ -171,14 +175,14 @@ class Slice:
         That is where a limit forbids it, unless an equality leaves next to nothing, and at trials that it passed over.
         """
         scores = self.scene.chooser.acquisition(settings)
-        for limit in self.scene.state.definition.limits:
+        for limit in self.scene.state.definition.constraints:
             holds = limit.holds(settings)
             if "==" not in limit.text or holds.sum() > len(holds) // 4:
                 scores = np.where(holds, scores, np.nan)
         scores[self._passed_over(settings, scores)] = np.nan
         return scores
 
-    def results(self, height: Callable[[Sequence[Trial]], Array]) -> list[Layer]:
+    def results(self, height: Callable[[Sequence[TrialRecord]], Array]) -> list[Layer]:
         """The measured trials, with those far from the slice dimmed and the best one marked."""
         scene = self.scene
         names = [ruler.name for ruler in self.rulers]
@@ -188,9 +192,9 @@ class Slice:
         offsets = scene.model.features_of([trial.params for trial in done]) - scene.model.features_of(feet)
         distances = np.linalg.norm(offsets, axis=1)
         near = distances <= NEAR
-        nearest = np.argsort(distances)[:MOST_DIMMED]
+        nearest = np.argsort(distances)[:MAX_DIMMED]
         dimmed = nearest[~near[nearest]]
-        best, label = ([scene.answer.trial], scene.answer.name) if scene.answer else ([], "")
+        best, label = ([scene.highlight.trial], scene.highlight.name) if scene.highlight else ([], "")
         if scene.lesson and scene.state.has_trade_off:
             best, label = scene.state.front, "front"
         x, y = self.rulers[0].of(done), height(done)
@@ -228,28 +232,28 @@ class Slice:
             shown = [shown[row] for row in np.argsort(self.model.measured.outcome.losses(means), kind="stable")]
         return replace(ruler, only=tuple(shown))
 
-    def _leaders(self) -> Iterator[Trial]:
+    def _leaders(self) -> Iterator[TrialRecord]:
         """The feasible results within the present ranges: the wanted one, and then by their first objective."""
         state = self.scene.state
 
-        def ranked() -> Iterator[Trial]:
+        def ranked() -> Iterator[TrialRecord]:
             yield from [self._best] if self._best else []
-            trials = state.contenders
+            trials = state.eligible
             yield from (trials[row] for row in state.losses(trials)[:, :1].sum(axis=1).argsort(kind="stable"))
 
-        return (trial for trial in ranked() if state.definition.in_ranges(trial.params))
+        return (trial for trial in ranked() if in_ranges(state.space, trial.params))
 
     @property
-    def _best(self) -> Trial | None:
+    def _best(self) -> TrialRecord | None:
         """With a trade-off, that is for the user to say, by selecting a trial."""
         state = self.scene.state
         selected = self.view_state.selected
-        answer = self.scene.answer
+        answer = self.scene.highlight
         if state.has_trade_off and selected in state.trials:
             return state.trials[selected]
         return answer.trial if answer else None
 
-    def _lacking(self, trial: Trial) -> list[Ruler]:
+    def _lacking(self, trial: TrialRecord) -> list[Ruler]:
         """The rulers that do not apply to a trial, and that the other ruler cannot bring to apply."""
         space = self.scene.state.space
         names = {ruler.name for ruler in self._whole_rulers}

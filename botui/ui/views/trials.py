@@ -3,20 +3,20 @@
 from collections.abc import Callable
 from typing import Any
 
-from botui import sentences
 from botui.core import words
+from botui.core.space.values import is_number
 from botui.core.state import State
-from botui.core.trial import Trial
-from botui.core.values import is_number
+from botui.core.trials import TrialRecord
+from botui.report import sentences
 from botui.run import logs
-from botui.ui.draw.lists import Table
+from botui.ui.draw.lists import ScrollingTable
 from botui.ui.draw.panel import Panel
-from botui.ui.draw.text import Log, Notice, Span
+from botui.ui.draw.text import Notice, Span, TextLines
 from botui.ui.views.columns import columns, legend
 from botui.ui.views.marks import INKS
 from botui.ui.views.scene import Scene, View, ViewState
 
-MOST_LISTED = 40  # of the metrics without a role, in the details. The table has them all
+MAX_LISTED = 40  # of the metrics without a role, in the details. The table has them all
 
 
 def trials(scene: Scene, view_state: ViewState) -> View:
@@ -35,12 +35,14 @@ def trials(scene: Scene, view_state: ViewState) -> View:
     order = _order(state, found[column].key, view_state.descending)
     trial = state.trials[view_state.selected if view_state.selected in state.trials else order[0]]
     spare = frozenset(index for index, each in enumerate(found) if each.spare)
-    table = Table(headings, order, cell, order.index(trial.id), column, view_state.descending, spare, in_view)
+    table = ScrollingTable(headings, order, cell, order.index(trial.id), column, view_state.descending, spare, in_view)
     across = "" if in_view is None else f"column {in_view + 1:,} of {len(found):,} · "
     corner = [Span(f"{across}{table.selected + 1} of {len(order)}", "muted")]
     panels = [
         Panel(title, table, corner, weight=3, legend=legend(scene)),
-        Panel([Span(f"Trial {trial.id}", bold=True)], Log(_details(scene, trial), _output(scene, trial)), weight=2),
+        Panel(
+            [Span(f"Trial {trial.id}", bold=True)], TextLines(_details(scene, trial), _output(scene, trial)), weight=2
+        ),
     ]
     return View(panels, ("Why here", sentences.why(state, trial)), order=order, descends=[c.descends for c in found])
 
@@ -54,10 +56,10 @@ def output(scene: Scene, view_state: ViewState) -> Panel:
     measured = scene.outcome(view_state.outcome).measured
     result = Span(f" · {words.outcome(measured, trial, scene.live)}", INKS[trial.state])
     title = [Span(f"Output of trial {trial.id}", bold=True), result]
-    return Panel(title, Log((), _output(scene, trial)), weight=2, spare=True)
+    return Panel(title, TextLines((), _output(scene, trial)), weight=2, spare=True)
 
 
-def _order(state: State, key: Callable[[Trial], Any], descending: bool) -> list[int]:
+def _order(state: State, key: Callable[[TrialRecord], Any], descending: bool) -> list[int]:
     """The trials of one setting stay together, oldest first, at the place of the one that sorts first."""
     keys = {trial.id: key(trial) for trial in state.trials.values()}
     known = [each for each in keys if keys[each] is not None]
@@ -66,20 +68,20 @@ def _order(state: State, key: Callable[[Trial], Any], descending: bool) -> list[
     settings: dict[int, list[int]] = {}
     for each in known + [each for each in keys if keys[each] is None]:
         trial = state.trials[each]
-        settings.setdefault((state.repeats(trial) or trial).id, []).append(each)
+        settings.setdefault((state.original_of(trial) or trial).id, []).append(each)
     return [each for together in settings.values() for each in sorted(together)]
 
 
-def _details(scene: Scene, trial: Trial) -> tuple[Span, ...]:
+def _details(scene: Scene, trial: TrialRecord) -> tuple[Span, ...]:
     state = scene.state
     is_stopped = trial.state == "stopped"
     outcomes = {name: state.of(name) for name in state.outcomes if trial.state == "done"}
     shown = {name: words.outcome(each, trial) for name, each in outcomes.items()}
     others = [name for name in trial.metrics if name not in shown and not (is_stopped and name in state.outcomes)]
-    shown |= {name: words.number(trial.metrics[name], 6) for name in others[:MOST_LISTED]}
+    shown |= {name: words.number(trial.metrics[name], 6) for name in others[:MAX_LISTED]}
     facts = [f"{name} {text}" for name, text in shown.items()]
-    if len(others) > MOST_LISTED:
-        facts.append(f"and {len(others) - MOST_LISTED:,} more")
+    if len(others) > MAX_LISTED:
+        facts.append(f"and {len(others) - MAX_LISTED:,} more")
     if trial.steps and trial.state != "pending":
         facts.append(words.count(trial.steps[-1], "step"))
     if trial.duration is not None:
@@ -106,5 +108,5 @@ def _details(scene: Scene, trial: Trial) -> tuple[Span, ...]:
     return tuple(span for span in spans if span.text)
 
 
-def _output(scene: Scene, trial: Trial) -> str:
+def _output(scene: Scene, trial: TrialRecord) -> str:
     return (logs.tail(scene.path, trial.id) if scene.path and trial.runner else "") or trial.output

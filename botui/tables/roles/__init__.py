@@ -1,1 +1,0 @@
-"""Roles: whether each column is set, measured or a label, and which follow from others."""
