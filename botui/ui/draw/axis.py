@@ -1,9 +1,8 @@
-"""Axes: where a value falls.
+"""A chart's axes: where a value falls on one, which range suits some data, and where the tick labels go.
 
-An axis laid over a row or column of cells.
-
-A label can only stand in the middle of a cell. So the axis is widened a little, until round values lie a whole number
-of cells apart and each in the middle of one. Then the labels are evenly spaced, and level with their values.
+A label can only stand in the middle of a cell. So `place_ticks` widens an axis a little, until round values lie a whole
+number of cells apart and each in the middle of one. Then the labels are evenly spaced, and level with their values. It
+tries several series of round values, and takes the layout with the lowest cost.
 """
 
 import math
@@ -13,175 +12,241 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from botui.core.arrays import Array
+from botui.core.arrays import Array, Mask
 
-LEAST_RATIO = 4  # between the ends of a log axis. Within less, round values cannot be evenly spaced on it
+LEAST_RATIO = 4  # of a log axis's high end to its low end. In a narrower range, round values cannot be evenly spaced
+
+# The costs of a layout of ticks. Their unit is the share of the cells that the axis leaves unused.
+STEP_COSTS = {1: 0, 5: 0, 2: 0, 2.5: 0.06, 4: 0.1, 3: 0.12}  # by the leading digits of the step between labels
+SMALL_FACTOR_COST = 0.1  # for labels on a log axis that grow by a factor of 2, 3 or 4 instead of a power of ten
+SPACING_COST = 0.12  # for labels that are e times as far apart as is ideal, or e times as close
+SINGLE_LABEL_COST = 0.8  # for having only one label; it falls with the square of their number
+
+MIN_LINES_TO_SEPARATE = 8  # the height of a vertical axis from which on its labels have a blank line between them
+MIN_OPTION_GAP = 4  # cells from one option's label to the next, on a horizontal axis
+TOLERANCE = 1e-6  # allowed for rounding errors, as a share of a cell or of a step
 
 
 @dataclass(frozen=True)
 class Axis:
+    """A range of values on a linear or logarithmic scale."""
+
     low: float
     high: float
     log: bool = False
-    whole: bool = False  # label whole numbers only
-    names: tuple[str, ...] = ()  # the labels of 0, 1, 2, ..., on an axis of options
+    whole: bool = False  # whether only whole numbers get labels
+    names: tuple[str, ...] = ()  # on an axis of a choice's options, the labels of the values 0, 1, 2...
 
     def share(self, values: ArrayLike) -> Array:
-        """0 at the low end and 1 at the high end. On a log axis, zero and less lie far below."""
+        """How far along the axis each value lies: 0 at the low end, 1 at the high end, and beyond these outside it."""
         with np.errstate(all="ignore"):
-            low, high = self._scaled([self.low, self.high])
-            return (self._scaled(values) - low) / (high - low)
+            low, high = self.scaled([self.low, self.high])
+            return (self.scaled(values) - low) / (high - low)
 
     def value(self, share: Array) -> Array:
-        low, high = self._scaled([self.low, self.high])
+        """The values that lie these shares of the way along the axis: the inverse of the method `share`."""
+        low, high = self.scaled([self.low, self.high])
         scaled = low + share * (high - low)
-        return np.exp(np.clip(scaled, -690, 700)) if self.log else scaled
+        return np.exp(np.clip(scaled, -690, 700)) if self.log else scaled  # the clip keeps it positive and finite
 
-    def _scaled(self, values: ArrayLike) -> Array:
+    def scaled(self, values: ArrayLike) -> Array:
+        """The values as floats, or on a log axis their logarithms, among which zero and less lie far below."""
         return np.log(np.maximum(values, 1e-305)) if self.log else np.asarray(values, float)
 
 
 def around(*series: ArrayLike, log: bool = False, margin: float = 0.05) -> Axis:
-    """An axis that holds every finite value, with a little room at each end."""
-    values = np.concatenate([np.ravel(np.asarray(each, float)) for each in series])
-    values = values[(np.abs(values) < 1e300) & ((values > 1e-290) | (not log))]
+    """An axis that holds the values of all the series, with `margin` times their range to spare at each end.
+
+    Values that cannot be drawn are ignored: NaN, those beyond ±1e300, and with `log` those that are not positive. The
+    axis is linear despite `log` if the values span too small a ratio.
+    """
+    values = np.concatenate([np.ravel(np.asarray(part, float)) for part in series])
+    values = values[np.abs(values) < 1e300]
+    if log:
+        values = values[values > 1e-290]
     if not len(values):
         return Axis(0, 1)
     low, high = float(values.min()), float(values.max())
-    if high - low <= max(1e-12 * abs(high), 1e-290):
-        room = abs(high) / 10 if abs(high) > 1e-280 else 1.0
-        return Axis(low - room, high + room)
+    is_constant = high - low <= max(1e-12 * abs(high), 1e-290)
+    if is_constant:
+        padding = abs(high) / 10 if abs(high) > 1e-280 else 1.0
+        return Axis(low - padding, high + padding)
     log = log and high >= LEAST_RATIO * low
     ends = Axis(low, high, log).value(np.array([-margin, 1 + margin]))
     return Axis(float(ends[0]), float(ends[1]), log)
 
 
 def spans_decades(values: Array, sign: int) -> bool:
-    """Whether these read better on a log scale, which spreads out the low end: the one that matters when minimising."""
-    return bool(len(values) > 1 and 0 < (50 if sign > 0 else 1e4) * values.min() < values.max())
+    """Whether the values are positive and span a large enough ratio to read better on a log scale.
 
-
-ROUND_STEPS = {1: 0, 5: 0, 2: 0, 2.5: 0.06, 4: 0.1, 3: 0.12}  # each with its cost, as a share of the cells left empty
-DOUBLING = 0.1  # the cost of labels that double or treble, on a log axis
-DENSITY = 0.12  # of labels that are e times as far apart as is wished, or as near
-FEW_LABELS = 0.8  # of a single label; it falls with the square of their number
-ROOMY = 8  # lines, from which on no two labels touch
-NAME_WIDTH = 4  # cells from one option's label to the next, at least
-SLACK = 1e-6  # of a cell or a step, for rounding errors
+    `sign` is 1 if low values are the good ones. A log scale spreads those out, so a smaller ratio is then enough.
+    """
+    min_ratio = 50 if sign > 0 else 1e4
+    return bool(len(values) > 1 and 0 < min_ratio * values.min() < values.max())
 
 
 @dataclass(frozen=True)
 class Ticks:
-    axis: Axis  # from the outer edge of the first cell to that of the last
-    labels: dict[int, str]  # by cell, from the low end
+    """An axis laid over a row or a column of cells, with its labels."""
+
+    axis: Axis  # widened to run from the outer edge of the first cell to the outer edge of the last
+    labels: dict[int, str]  # by the index of their cell, counted from the low end
     gap: int  # cells from one label to the next
 
 
-class _Series(NamedTuple):
-    """Values that are evenly spaced on an axis. The first is the lowest of them that lies on it."""
+class _TickSeries(NamedTuple):
+    """Round values that are evenly spaced on an axis: a candidate for its labels."""
 
-    first: float
-    step: float  # on a log axis, a factor
-    cost: float
+    first: float  # the lowest of the values that is not below the axis
+    step: float  # the difference between neighbours, or on a log axis their ratio
+    cost: float  # higher for a step that is less round
 
     def values(self, axis: Axis, count: int) -> Array:
+        """The first `count` values of the series."""
         indices: Array = np.arange(count, dtype=float)
         if axis.log:
             return self.first * self.step**indices
         return (round(self.first / self.step) + indices) * self.step
 
 
-class _Layout(NamedTuple):
+class _TickLayout(NamedTuple):
+    """A series of round values, with a cell for each label."""
+
     cost: float
-    series: _Series
-    places: range  # the cells of the labels
-    labels: list[str]  # if their widths have shaped it
+    series: _TickSeries
+    label_cells: range
+    labels: list[str]  # only on a horizontal axis, where their widths have shaped the layout
 
 
 @lru_cache(maxsize=64)
-def ticks(axis: Axis, cells: int, across: bool) -> Ticks:
-    """Labels that run `across` the screen take several cells each, and those that run up it take one."""
+def place_ticks(axis: Axis, cells: int, horizontal: bool) -> Ticks:
+    """The best labels for an axis that is this many cells long, and the widened axis that aligns them with cells.
+
+    A label takes several cells of a horizontal axis, and one of a vertical axis. If none fits, there are no labels.
+    """
     if axis.names:
-        return _of_options(axis, cells, across)
-    wished = min(max(cells / 4, 7), 14) if across else max(cells / 8, min(cells / 3, 3), 1)
+        return _option_ticks(axis, cells, horizontal)
+    ideal_gap = min(max(cells / 4, 7), 14) if horizontal else max(cells / 8, min(cells / 3, 3), 1)
+    ideal_count = cells / ideal_gap
     with np.errstate(all="ignore"):
-        series = _ratios(axis, cells / wished) if axis.log else _multiples(axis, cells / wished)
-        layouts = [layout for each in series if (layout := _layout(axis, each, cells, across, wished))]
+        candidates = _log_series(axis, ideal_count) if axis.log else _linear_series(axis, ideal_count)
+        attempts = (_widest_layout(axis, series, cells, horizontal, ideal_gap) for series in candidates)
+        layouts = [layout for layout in attempts if layout]
         if not layouts:
-            return Ticks(axis, {}, cells)
+            return Ticks(axis, labels={}, gap=cells)
         best = min(layouts, key=lambda layout: layout.cost)
-        labels = best.labels or _labels(best.series.values(axis, len(best.places)))
-        return _placed(axis, best.series.values(axis, 2), best.places, labels, cells)
+        labels = best.labels or _format_labels(best.series.values(axis, len(best.label_cells)))
+        return _aligned_ticks(axis, best.series.values(axis, 2), best.label_cells, labels, cells)
 
 
-def _of_options(axis: Axis, cells: int, across: bool) -> Ticks:
-    count, room = len(axis.names), max(cells - 2 * across, 1)  # a label at either end needs a cell beside it
-    stride = math.ceil(count * min(NAME_WIDTH if across else 1, room) / room)  # options from one label to the next
+def _option_ticks(axis: Axis, cells: int, horizontal: bool) -> Ticks:
+    """Ticks for an axis of options, centred in its cells. If not every name has room, every n-th one is labelled."""
+    count = len(axis.names)
+    room = max(cells - 2 if horizontal else cells, 1)  # a label at either end needs a cell beside it
+    min_gap = min(MIN_OPTION_GAP if horizontal else 1, room)
+    stride = math.ceil(count * min_gap / room)  # options from one label to the next
     gap = room * stride // count
-    first = int((cells - (count - 1) * gap / stride) / 2)
+    first_cell = int((cells - (count - 1) * gap / stride) / 2)
     names = list(axis.names[::stride])
-    return _placed(axis, np.array([0, stride]), range(first, cells, gap)[: len(names)], names, cells)
+    label_cells = range(first_cell, cells, gap)[: len(names)]
+    return _aligned_ticks(axis, np.array([0, stride]), label_cells, names, cells)
 
 
-def _placed(axis: Axis, first_two: Array, places: range, labels: list[str], cells: int) -> Ticks:
-    start, second = axis.share(first_two)
-    edges = np.array([0, cells]) - (places.start + 0.5)
-    low, high = axis.value(start + edges * (second - start) / places.step).tolist()
-    return Ticks(replace(axis, low=low, high=high), dict(zip(places, labels, strict=True)), places.step)
+def _aligned_ticks(axis: Axis, first_two_values: Array, label_cells: range, labels: list[str], cells: int) -> Ticks:
+    """Ticks whose axis is widened so that each labelled value falls in the middle of its label's cell."""
+    first_share, second_share = axis.share(first_two_values)
+    cells_to_ends = np.array([0, cells]) - (label_cells.start + 0.5)  # from the middle of the first label's cell
+    low, high = axis.value(first_share + cells_to_ends * (second_share - first_share) / label_cells.step).tolist()
+    return Ticks(replace(axis, low=low, high=high), dict(zip(label_cells, labels, strict=True)), label_cells.step)
 
 
-def _layout(axis: Axis, series: _Series, cells: int, across: bool, wished: float) -> _Layout | None:
-    """A series at the widest gap with which the whole axis fits."""
-    start, second = axis.share(series.values(axis, 2)).tolist()
-    if not (start <= 1 + SLACK and 0 < second - start < math.inf):
+def _widest_layout(
+    axis: Axis, series: _TickSeries, cells: int, horizontal: bool, ideal_gap: float
+) -> _TickLayout | None:
+    """The series laid out with the widest gap between labels at which the whole axis fits, or None if it never does."""
+    first_share, second_share = axis.share(series.values(axis, 2)).tolist()
+    step_share = second_share - first_share
+    if not (first_share <= 1 + TOLERANCE and 0 < step_share < math.inf):
         return None
-    below, above = start / (second - start), (1 - start) / (second - start)  # in steps, from the first label
-    count = int(above + SLACK) + 1
-    labels = _labels(series.values(axis, count + 1)) if across else []  # one more may fit past the high end
-    widths = [len(label) for label in labels] or [1] * (count + 1)
-    lead_in = (widths[0] - 1) // 2 + (across and series.first < 0)  # a minus sign must not touch the axis's corner
-    least_gap = max(widths) + 3 if across else 1 + (cells >= ROOMY)
-    for gap in range(int(cells / (below + above) + SLACK), least_gap - 1, -1):
-        first = max(math.ceil(below * gap - 0.5 - SLACK), lead_in)
-        shown = sum(first + index * gap + width // 2 < cells for index, width in enumerate(widths))
-        if first + 0.5 + above * gap <= cells + SLACK and shown >= count:
-            empty = 1 - (below + above) * gap / cells
-            cost = series.cost + empty + DENSITY * abs(math.log(gap / wished)) + FEW_LABELS / shown**2
-            return _Layout(cost, series, range(first, cells, gap)[:shown], labels[:shown])
+    steps_below = first_share / step_share  # from the low end to the first label
+    steps_above = (1 - first_share) / step_share  # from the first label to the high end
+    steps = steps_below + steps_above
+    count = int(steps_above + TOLERANCE) + 1  # of the values on the axis; one more may fit past its high end
+    if horizontal:
+        labels = _format_labels(series.values(axis, count + 1))
+        widths = [len(label) for label in labels]
+        min_first_cell = (widths[0] - 1) // 2
+        if series.first < 0:
+            min_first_cell += 1  # a minus sign must not touch the axis's corner
+        min_gap = max(widths) + 3
+    else:
+        labels = []
+        widths = [1] * (count + 1)
+        min_first_cell = 0
+        min_gap = 2 if cells >= MIN_LINES_TO_SEPARATE else 1
+    for gap in range(int(cells / steps + TOLERANCE), min_gap - 1, -1):
+        first_cell = max(math.ceil(steps_below * gap - 0.5 - TOLERANCE), min_first_cell)
+        shown = sum(first_cell + index * gap + width // 2 < cells for index, width in enumerate(widths))
+        high_end_fits = first_cell + 0.5 + steps_above * gap <= cells + TOLERANCE
+        if high_end_fits and shown >= count:
+            unused = 1 - steps * gap / cells
+            cost = series.cost + unused + SPACING_COST * abs(math.log(gap / ideal_gap)) + SINGLE_LABEL_COST / shown**2
+            return _TickLayout(cost, series, range(first_cell, cells, gap)[:shown], labels[:shown])
     return None
 
 
-def _multiples(axis: Axis, count: float) -> Iterator[_Series]:
-    """Round steps, of which the axis holds about `count`."""
-    power = math.floor(math.log10(max((axis.high - axis.low) / count, axis.whole)))
+def _linear_series(axis: Axis, ideal_count: float) -> Iterator[_TickSeries]:
+    """Candidate ticks for a linear axis: the multiples of each round step that gives roughly `ideal_count` labels."""
+    min_step = 1 if axis.whole else 0
+    power = math.floor(math.log10(max((axis.high - axis.low) / ideal_count, min_step)))
     for unit in 10.0 ** np.arange(power - 1, power + 2):
-        for factor, cost in ROUND_STEPS.items():
-            step = float(factor * unit)
+        for digits, cost in STEP_COSTS.items():
+            step = float(digits * unit)
             if not axis.whole or step.is_integer():
-                yield _Series(math.ceil(axis.low / step - SLACK) * step, step, cost)
+                yield _TickSeries(first=math.ceil(axis.low / step - TOLERANCE) * step, step=step, cost=cost)
 
 
-def _ratios(axis: Axis, count: float) -> Iterator[_Series]:
-    """Powers of ten; or within a few decades, multiples of the first round value."""
-    low = math.log10(axis.low)
-    decades = math.log10(axis.high) - math.log10(axis.low)
-    for stride in range(max(int(decades / count / 2), 1), min(int(2 * decades / count) + 2, 100)):
-        yield _Series(10.0 ** math.ceil(low - SLACK), 10.0**stride, 0)
-    is_round = float(f"{axis.low:.3g}") == axis.low
-    if decades < (3.5 if axis.whole and is_round else 2):  # 16, 32, 64 read well for longer than 0.2, 0.4, 0.8
-        rounded = (digit * 10.0 ** math.floor(low) for digit in (2, 3, 5, 10))
-        first = axis.low if is_round else next(value for value in rounded if value >= axis.low)
-        yield from (_Series(first, factor, DOUBLING) for factor in (2, 3, 4))
+def _log_series(axis: Axis, ideal_count: float) -> Iterator[_TickSeries]:
+    """Candidate ticks for a log axis: powers of ten, and within a few decades also values that grow by 2, 3 or 4."""
+    log_low = math.log10(axis.low)
+    decades = math.log10(axis.high) - log_low
+    ideal_stride = decades / ideal_count  # in decades from one label to the next
+    for stride in range(max(int(ideal_stride / 2), 1), min(int(2 * ideal_stride) + 2, 100)):
+        yield _TickSeries(first=10.0 ** math.ceil(log_low - TOLERANCE), step=10.0**stride, cost=0)
+    low_is_round = float(f"{axis.low:.3g}") == axis.low
+    max_decades = 3.5 if axis.whole and low_is_round else 2  # 16, 32, 64 read well for longer than 0.2, 0.4, 0.8
+    if decades < max_decades:
+        round_values = (digit * 10.0 ** math.floor(log_low) for digit in (2, 3, 5, 10))
+        first = axis.low if low_is_round else next(value for value in round_values if value >= axis.low)
+        yield from (_TickSeries(first, step=factor, cost=SMALL_FACTOR_COST) for factor in (2, 3, 4))
 
 
-def _labels(values: Array) -> list[str]:
-    """All plain, or all with an exponent if that is shorter."""
-    rounded = [float(f"{value:.15g}") + 0.0 for value in values]
+def _format_labels(values: Array) -> list[str]:
+    """The values as text in one notation: plain, unless that takes over six characters and exponents take fewer."""
+    rounded = [float(f"{value:.15g}") + 0.0 for value in values]  # adding zero turns -0.0 into 0.0
     plain = [np.format_float_positional(value, trim="-") for value in rounded]
     if max(map(len, plain)) <= 6:
         return plain
-    short = [np.format_float_scientific(value, trim="-", exp_digits=1).replace("e+", "e") for value in rounded]
-    short = [label if value else "0" for label, value in zip(short, rounded, strict=True)]
-    return min(plain, short, key=lambda labels: max(map(len, labels)))
+    scientific = [
+        np.format_float_scientific(value, trim="-", exp_digits=1).replace("e+", "e") if value else "0"
+        for value in rounded
+    ]
+    return min(plain, scientific, key=lambda labels: max(map(len, labels)))
+
+
+def cell_index(shares: Array, cells: int) -> NDArray[np.int_]:
+    """The cell that each share of an axis falls in, counted from the low end. Shares beyond an end get its cell."""
+    return np.clip(shares * cells + 1e-9, 0, cells - 1).astype(int)  # on a border, rounding errors must not decide
+
+
+def cell_middles(cells: int) -> Array:
+    """The share of an axis at the middle of each of its cells."""
+    return (np.arange(cells) + 0.5) / cells
+
+
+def overlaps_axis(middles: Array) -> Mask:
+    """Which of some evenly spaced cells cover any part of an axis, given the axis's shares at their middles."""
+    half_cell = np.ptp(middles) / max(len(middles) - 1, 1) / 2
+    return np.abs(middles - 0.5) < 0.5 + 0.999 * half_cell

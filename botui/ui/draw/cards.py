@@ -1,4 +1,8 @@
-"""Numbered experiments with every cell whole: a row for each if that fits, and otherwise a column for each."""
+"""The table of a batch's experiments, in which no value is ever cut short.
+
+If the width allows, each experiment has a row. Otherwise the table is transposed: each experiment has a column, long
+values wrap, and the experiments are split into blocks, one under another, if they do not all fit side by side.
+"""
 
 import math
 from collections.abc import Iterable
@@ -9,108 +13,133 @@ from rich.cells import cell_len
 
 from botui.ui.draw.text import Glyphs, Row, Span, fit, wrap
 
-GAP = 2  # cells between columns
-NARROWEST = 10  # cells to which a column gives way, by wrapping, before some experiments go to another block
+COLUMN_GAP = 2  # cells between columns
+MIN_COLUMN_WIDTH = 10  # cells to which a column is narrowed, by wrapping, before some experiments go to another block
 
 
 @dataclass(frozen=True)
 class Cards:
-    """It draws only the lines that it needs."""
+    """A figure of numbered experiments and their settings, of which a click picks one."""
 
     headings: tuple[str, ...]
-    experiments: list[tuple[str, ...]]
-    picked: int | None = None  # an index into `experiments`
-    scroll: int = 0  # the first heading in view, if not all fit
+    experiments: list[tuple[str, ...]]  # for each experiment, a value under each heading
+    picked: int | None = None  # the index of the highlighted experiment
+    scroll: int = 0  # the index of the first heading in view, if the transposed table is too high
 
     def draw(self, width: int, height: int, glyphs: Glyphs) -> list[Row]:
-        """What does not fit is cut down to the part that has the picked experiment."""
+        """The table, on no more lines than it needs. If it is too high, the part with the picked experiment shows."""
         picked = self.picked or 0
         count = len(self.experiments)
-        others = [Span(f"← → go through all {count}", "muted")]
-        if across := self._across(width):
-            head, rows = across
-            if len(head) + count <= height:
-                return head + rows
-            room = max(height - len(head) - 1, 1)
-            return [*head, *rows[min(picked // room * room, count - room) :][:room], others]
-        groups = self._groups(width)
-        if len(groups) * len(self.headings) < height and len(whole := self.whole(width)) <= height:
-            return whole
-        numbers, *lines = self._turned(next(group for group in groups if picked in group), width)
-        rows = [*chain(*lines)]
-        if len(numbers) + len(rows) < height:
-            return [*numbers, *rows, others]
-        room = max(height - len(numbers) - 1, 1)
-        first = min(sum(map(len, lines[: self.scroll])), len(rows) - room)
-        below = len(rows) - room - first
-        text, step = (f"↓ {below} more: PgDn", 1) if below else ("↑ PgUp", -len(self.headings))
-        note = [Span(f"{text}  ", "primary", action=f"scroll_list({step})")]
-        if len(groups) > 1:
-            note += others
-        return [*numbers, *rows[first:][:room], note]
+        paging_hint = [Span(f"← → go through all {count}", "muted")]
+        if table := self._row_per_experiment(width):
+            header, rows = table
+            if len(header) + count <= height:
+                return header + rows
+            page_size = max(height - len(header) - 1, 1)
+            first = min(picked // page_size * page_size, count - page_size)
+            return [*header, *rows[first:][:page_size], paging_hint]
+
+        blocks = self._blocks(width)
+        might_fit = len(blocks) * len(self.headings) < height  # spares laying out every block of a large batch
+        if might_fit and len(all_rows := self.whole(width)) <= height:
+            return all_rows
+        header, *rows_by_heading = self._transposed(next(block for block in blocks if picked in block), width)
+        rows = list(chain(*rows_by_heading))
+        if len(header) + len(rows) < height:
+            return [*header, *rows, paging_hint]
+
+        page_size = max(height - len(header) - 1, 1)
+        first = min(sum(map(len, rows_by_heading[: self.scroll])), len(rows) - page_size)
+        footer = [self._scroll_hint(rows_below=len(rows) - page_size - first)]
+        if len(blocks) > 1:
+            footer += paging_hint
+        return [*header, *rows[first:][:page_size], footer]
 
     def whole(self, width: int) -> list[Row]:
-        if across := self._across(width):
-            return [*chain(*across)]
-        return [row for group in self._groups(width) for line in self._turned(group, width) for row in line]
+        """The whole table, however many lines it takes."""
+        if table := self._row_per_experiment(width):
+            header, rows = table
+            return header + rows
+        return [row for block in self._blocks(width) for rows in self._transposed(block, width) for row in rows]
 
-    def _across(self, width: int) -> tuple[list[Row], list[Row]] | None:
-        """The headings and a row for each experiment, if they fit. The headings wrap if need be."""
-        headings = [Span(name, "muted") for name in ("", *self.headings)]
-        rows = list(map(self._cells, range(len(self.experiments))))
-        cells = list(map(_widest, zip(*rows, strict=True)))
-        words = [max(map(cell_len, each.text.split()), default=0) for each in headings]
-        for least in [cell_len(each.text) for each in headings], words:
-            widths = list(map(max, least, cells))
-            if _total(widths) <= width:
-                return _line(headings, widths), [row for each in rows for row in _line(each, widths)]
+    def _scroll_hint(self, rows_below: int) -> Span:
+        """A note of how many rows are out of view, which scrolls on when clicked, or from the end back to the top."""
+        if rows_below:
+            return Span(f"↓ {rows_below} more: PgDn  ", "primary", action="scroll_list(1)")
+        return Span("↑ PgUp  ", "primary", action=f"scroll_list({-len(self.headings)})")
+
+    def _row_per_experiment(self, width: int) -> tuple[list[Row], list[Row]] | None:
+        """The header's rows and a row for each experiment, or None if they are too wide even with wrapped headings."""
+        headings = self._heading_cells()
+        experiments = [self._experiment_cells(index) for index in range(len(self.experiments))]
+        value_widths = [_widest(column) for column in zip(*experiments, strict=True)]
+        unwrapped = [cell_len(heading.text) for heading in headings]
+        wrapped = [max(map(cell_len, heading.text.split()), default=0) for heading in headings]
+        for heading_widths in unwrapped, wrapped:
+            widths = list(map(max, heading_widths, value_widths))
+            if _table_width(widths) <= width:
+                rows = [row for cells in experiments for row in _wrap_cells(cells, widths)]
+                return _wrap_cells(headings, widths), rows
         return None
 
-    def _groups(self, width: int) -> list[range]:
-        """The experiments that stand side by side, in about even numbers."""
+    def _blocks(self, width: int) -> list[range]:
+        """The experiments' indices, split about evenly into blocks that fit side by side in the transposed table."""
         count = len(self.experiments)
-        longest = max(map(cell_len, chain(*self.experiments)))
-        most = max((width - NARROWEST) // (min(longest, NARROWEST) + GAP), 1)
-        together = math.ceil(count / math.ceil(count / most))
-        return [range(count)[first : first + together] for first in range(0, count, together)]
+        column_width = min(max(map(cell_len, chain(*self.experiments))), MIN_COLUMN_WIDTH)
+        max_size = max((width - MIN_COLUMN_WIDTH) // (column_width + COLUMN_GAP), 1)
+        size = math.ceil(count / math.ceil(count / max_size))
+        return [range(count)[first : first + size] for first in range(0, count, size)]
 
-    def _turned(self, group: range, width: int) -> list[list[Row]]:
-        """A line of numbers and a line for each heading. The room is shared so that the fewest cells wrap."""
-        columns = [[Span(name, "muted") for name in ("", *self.headings)], *map(self._cells, group)]
-        names, *needed = map(_widest, columns)
+    def _transposed(self, block: range, width: int) -> list[list[Row]]:
+        """A block of experiments as columns: the rows of their numbers, and then the rows of each heading.
+
+        The width is shared between the headings and the values so that wrapping adds the fewest rows.
+        """
+        columns = [self._heading_cells(), *map(self._experiment_cells, block)]
+        heading_width, *value_widths = map(_widest, columns)
         layouts = []
-        for most in range(min(max(needed), width), 0, -1):
-            widths = [min(each, most) for each in needed]
-            if (left := width - _total(widths) - GAP) >= min(names, NARROWEST) or most == 1:
-                layouts.append([_line(cells, [min(names, left), *widths]) for cells in zip(*columns, strict=True)])
-                if left >= names or most <= NARROWEST:
+        for max_width in range(min(max(value_widths), width), 0, -1):
+            widths = [min(value_width, max_width) for value_width in value_widths]
+            heading_room = width - _table_width(widths) - COLUMN_GAP
+            if heading_room >= min(heading_width, MIN_COLUMN_WIDTH) or max_width == 1:
+                widths.insert(0, min(heading_width, heading_room))
+                layouts.append([_wrap_cells(cells, widths) for cells in zip(*columns, strict=True)])
+                if heading_room >= heading_width or max_width <= MIN_COLUMN_WIDTH:
                     break
-        return min(layouts, key=lambda lines: sum(map(len, lines)))
+        return min(layouts, key=lambda layout: sum(map(len, layout)))
 
-    def _cells(self, index: int) -> list[Span]:
+    def _heading_cells(self) -> list[Span]:
+        """The table's headings, after an empty one for the experiments' numbers."""
+        return [Span(heading, "muted") for heading in ("", *self.headings)]
+
+    def _experiment_cells(self, index: int) -> list[Span]:
+        """An experiment's number and its values, highlighted if it is the picked one."""
         is_picked = index == self.picked
-        cell = Span("", "text", "surface" if is_picked else "background", is_picked, f"pick({index})")
-        number = cell._replace(text=f"{index + 1} {'◂' if is_picked else ' '}", ink="next", bold=True)
-        return [number, *(cell._replace(text=text) for text in self.experiments[index])]
+        style = Span("", paper="surface" if is_picked else "background", bold=is_picked, action=f"pick({index})")
+        number = style._replace(text=f"{index + 1} {'◂' if is_picked else ' '}", ink="next", bold=True)
+        return [number, *(style._replace(text=text) for text in self.experiments[index])]
 
 
 def _widest(cells: Iterable[Span]) -> int:
+    """The width of the longest of these texts."""
     return max(cell_len(cell.text) for cell in cells)
 
 
-def _total(widths: list[int]) -> int:
-    return sum(widths) + GAP * (len(widths) - 1)
+def _table_width(column_widths: list[int]) -> int:
+    """The total width of some columns and the gaps between them."""
+    return sum(column_widths) + COLUMN_GAP * (len(column_widths) - 1)
 
 
-def _line(cells: Iterable[Span], widths: list[int]) -> list[Row]:
-    """One line of the table, on as many rows as its cells wrap to."""
-    sized = list(zip(cells, widths, strict=True))
+def _wrap_cells(cells: Iterable[Span], widths: list[int]) -> list[Row]:
+    """One line of the table, with each cell wrapped to its column's width, on as many rows as that takes."""
+    columns = list(zip(cells, widths, strict=True))
     rows: list[Row] = []
-    for texts in zip_longest(*(wrap(cell.text, size) for cell, size in sized), fillvalue=""):
+    for texts in zip_longest(*(wrap(cell.text, width) for cell, width in columns), fillvalue=""):
         row: Row = []
-        for (cell, size), text in zip(sized, texts, strict=True):
-            if row:
-                row.append(cell._replace(text=" " * GAP) if row[-1].paper == cell.paper else Span(" " * GAP))
-            row += fit([cell._replace(text=text)], size, cell._replace(text=" "))
+        for (cell, width), text in zip(columns, texts, strict=True):
+            if row:  # a highlight runs on through the gap between two cells that both have it
+                gap = " " * COLUMN_GAP
+                row.append(cell._replace(text=gap) if row[-1].paper == cell.paper else Span(gap))
+            row += fit([cell._replace(text=text)], width, fill=cell._replace(text=" "))
         rows.append(row)
     return rows

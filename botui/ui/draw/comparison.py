@@ -1,4 +1,7 @@
-"""A trial's results down the middle, and to either side how a neighbour's differ."""
+"""A table that compares a trial with its two neighbours on the Pareto front.
+
+The trial's results run down the middle. To either side stands how a neighbour's results differ from them.
+"""
 
 from dataclasses import dataclass
 
@@ -6,20 +9,27 @@ from rich.cells import cell_len
 
 from botui.ui.draw.text import Glyphs, Row, Span, apart, fit, length, shorten
 
-NAME_WIDTH = 8, 24  # the least to which a name gives way, and the most that it gets
+MIN_NAME_WIDTH = 8  # cells to which an outcome's name may be shortened to make room for the differences
+MAX_NAME_WIDTH = 24  # cells for an outcome's name, however wide the table is
+MAX_GAP = 5  # cells between the middle column and each side
 
 
 @dataclass(frozen=True)
 class Difference:
+    """How a neighbour's result for one outcome differs from the trial's own."""
+
     text: Span
-    share: str = ""  # of the result, which shows where there is room
+    share: str = ""  # the difference relative to the result, such as "12%", which shows where there is room
 
     def row(self, with_share: bool) -> Row:
+        """The difference as text, followed by its relative size in brackets if that is asked for and known."""
         return [self.text, Span(f" ({self.share})" if with_share and self.share else "", "muted")]
 
 
 @dataclass(frozen=True)
 class SideBySideRow:
+    """One outcome of the comparison: its name, the trial's result, and the difference to each neighbour, if any."""
+
     name: str
     value: Span
     left: Difference | None
@@ -28,25 +38,38 @@ class SideBySideRow:
 
 @dataclass(frozen=True)
 class SideBySide:
-    headings: tuple[Span, Span, Span]
+    """A figure with a trial's results in the middle column, and the differences to a neighbour on each side."""
+
+    headings: tuple[Span, Span, Span]  # of the left, middle and right columns
     entries: list[SideBySideRow]
 
     def draw(self, width: int, height: int, glyphs: Glyphs) -> list[Row]:
-        changes = [change for entry in self.entries for change in (entry.left, entry.right) if change]
-        short, long = (max((length(each.row(share)) for each in changes), default=0) + 2 for share in (False, True))
-        values = max(cell_len(entry.value.text) for entry in self.entries) + 1
-        names = min(max(cell_len(entry.name) for entry in self.entries), NAME_WIDTH[1])
-        names = min(names, max(width - 2 * short - values, NAME_WIDTH[0]))
-        middle = max(names + values, min(width // 4, width - 2 * short), length([self.headings[1]]))
-        side = max(width - middle, 0) // 2
-        gap = [Span(" " * min(max(side - (long if side >= long else short) + 2, 1), 5))]
+        """The headings, and a row for each outcome. Short of width, the relative sizes go, and then names shrink."""
+        short_side = self._side_width(with_share=False)
+        long_side = self._side_width(with_share=True)
+        value_width = max(cell_len(entry.value.text) for entry in self.entries) + 1
+        longest_name = max(cell_len(entry.name) for entry in self.entries)
+        name_width = min(longest_name, MAX_NAME_WIDTH, max(width - 2 * short_side - value_width, MIN_NAME_WIDTH))
+        left_heading, middle_heading, right_heading = self.headings
+        middle_width = max(name_width + value_width, min(width // 4, width - 2 * short_side), length([middle_heading]))
+        side_width = max(width - middle_width, 0) // 2
+        with_share = side_width >= long_side
+        slack = side_width - (long_side if with_share else short_side)
+        gap = [Span(" " * min(max(slack + 2, 1), MAX_GAP))]
 
-        def line(left: Row, centre: Row, right: Row) -> Row:
-            return [*apart([], left + gap, side), *fit(centre, middle), *fit(gap + right, side)]
+        def three_columns(left: Row, middle: Row, right: Row) -> Row:
+            """One row of the table, with both sides set against the middle."""
+            return [*apart([], left + gap, side_width), *fit(middle, middle_width), *fit(gap + right, side_width)]
 
-        before, own, after = self.headings
-        rows = [line([before], [Span(" " * ((middle - length([own])) // 2)), own], [after])]
+        indent = Span(" " * ((middle_width - length([middle_heading])) // 2))
+        rows = [three_columns([left_heading], [indent, middle_heading], [right_heading])]
         for entry in self.entries:
-            left, right = (change.row(side >= long) if change else [] for change in (entry.left, entry.right))
-            rows.append(line(left, apart([Span(shorten(entry.name, names), "muted")], [entry.value], middle), right))
+            left, right = (side.row(with_share) if side else [] for side in (entry.left, entry.right))
+            middle = apart([Span(shorten(entry.name, name_width), "muted")], [entry.value], middle_width)
+            rows.append(three_columns(left, middle, right))
         return rows
+
+    def _side_width(self, with_share: bool) -> int:
+        """The cells that a side column needs for the longest difference and a gap of two."""
+        differences = (side for entry in self.entries for side in (entry.left, entry.right) if side)
+        return max((length(difference.row(with_share)) for difference in differences), default=0) + 2

@@ -1,4 +1,10 @@
-"""A chart as plain values: two axes and some layers, later ones on top. Values that are not finite leave gaps."""
+"""The layers of a chart, as plain values in the data's own coordinates.
+
+Shading (`Band`, `Area`, `Heat`) lies at the back. Over it come guide lines, then curves, then step lines and marks, and
+last the text (`Tag`, `Numbers`). Within each of these groups, a later layer covers an earlier one.
+
+A layer's `ink` names a colour of the theme. Its `label` is its entry in the legend, and an empty label gives no entry.
+"""
 
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
@@ -7,20 +13,40 @@ from numpy.typing import ArrayLike
 
 from botui.core.arrays import Array
 from botui.ui.draw.axis import Axis
+from botui.ui.draw.text import Glyphs
+
+SHADES = 24  # how many colours a heat map has; the theme names them heat0 to heat23
 
 
 @dataclass(frozen=True)
 class Line:
+    """A curve through some points, in braille dots or else in ASCII. A value that is not finite leaves a gap."""
+
     x: ArrayLike
     y: ArrayLike
     ink: str
     stroke: Literal["thick", "thin", "faint", "dashed", "dotted"] = "thin"
     label: str = ""
 
+    def stroke_on(self, glyphs: Glyphs) -> str:
+        """The stroke that this terminal shows. A faint line is thin where colour sets it apart, and else dotted."""
+        if self.stroke == "faint":
+            return "thin" if glyphs.colour else "dotted"
+        return self.stroke
+
+    def symbol(self, glyphs: Glyphs) -> str:
+        """The character that stands for the line in the legend. An ASCII terminal draws the line itself with it."""
+        if glyphs.unicode:
+            return {"thick": "━", "thin": "─", "dashed": "╌", "dotted": "┈"}[self.stroke_on(glyphs)]
+        return {"thick": "*", "thin": "+", "dashed": "-", "dotted": "."}[self.stroke_on(glyphs)]
+
 
 @dataclass(frozen=True)
 class Stairs:
-    """Level and upright stretches from corner to corner. They run through the middles of cells, as marks do."""
+    """A step line in box-drawing characters: horizontal and vertical stretches from each corner (x, y) to the next.
+
+    The line runs through the middles of cells, so it meets marks exactly. A corner beyond an edge stays on that edge.
+    """
 
     x: ArrayLike
     y: ArrayLike
@@ -30,39 +56,20 @@ class Stairs:
 
 
 @dataclass(frozen=True)
-class Tag:
-    """A few characters beside a point, where the chart has room for them."""
-
-    x: float
-    y: float
-    ink: str
-    text: str
-    label: str = ""
-
-
-@dataclass(frozen=True)
-class Numbers:
-    """1, 2, 3... beside some points, over anything but a mark. Close neighbours share a tag."""
-
-    x: ArrayLike
-    y: ArrayLike
-    ink: str
-    label: str = ""
-
-
-@dataclass(frozen=True)
 class Marks:
+    """A scatter plot: one character at each point. A point beyond an edge stays on it, and one with NaN is left out."""
+
     x: ArrayLike
     y: ArrayLike
     ink: str
     glyph: str
     label: str = ""
-    arrows: bool = False  # whether a mark beyond an edge, which stays on it, becomes an arrow
+    arrows: bool = False  # whether a point beyond an edge is drawn as an arrow towards its true place
 
 
 @dataclass(frozen=True)
 class GuideLine:
-    """A line right across the chart, at `x` or at `y`."""
+    """A line of one repeated character right across the chart: vertical at `x`, or else horizontal at `y`."""
 
     ink: str
     glyph: str
@@ -73,22 +80,22 @@ class GuideLine:
 
 @dataclass(frozen=True)
 class Band:
-    """Shading from `low` to `high`: along a curve, or with `bars` as a separate bar at each x."""
+    """Shading from `low` up to `high` at each of the ascending values of `x`, such as a credible interval."""
 
     x: ArrayLike
     low: ArrayLike
     high: ArrayLike
     ink: str
-    bars: bool = False
+    bars: bool = False  # whether each x has a separate bar, instead of the shading running on between them
     label: str = ""
 
 
 @dataclass(frozen=True)
 class Area:
-    """Shaded boxes, each between two values of x and two of y.
+    """Shaded rectangles, each between two values of x and two of y.
 
-    A `barred` area leaves out the cells of its edges, since a mark there may lie on the allowed side. Without colour it
-    is hatched, and others do not show.
+    A `barred` area shows what is ruled out. It leaves out the cells that its edges cross, since a mark there may lie on
+    the allowed side. Without colour a barred area is hatched, and other areas do not show.
     """
 
     x: tuple[ArrayLike, ArrayLike]
@@ -100,12 +107,33 @@ class Area:
 
 @dataclass(frozen=True)
 class Heat:
-    """Values on an even grid over the whole chart, the lowest row first, coloured along `scale`."""
+    """A heat map over the whole chart."""
 
-    values: Array
-    scale: Axis
+    values: Array  # an even grid, indexed by row and column, with the bottom row first
+    scale: Axis  # the range of values that the colours span
     label: str = ""
 
 
-Layer: TypeAlias = Line | Stairs | Tag | Numbers | Marks | GuideLine | Band | Area | Heat
-SHADES = 24  # the colours of a heat map are named heat0 to heat23
+@dataclass(frozen=True)
+class Tag:
+    """A few characters beside a point. They are left out if they would cover a curve or a mark."""
+
+    x: float
+    y: float
+    ink: str
+    text: str
+    label: str = ""
+
+
+@dataclass(frozen=True)
+class Numbers:
+    """The numbers 1, 2, 3... beside some points. They may cover curves but not marks. Close points share one list."""
+
+    x: ArrayLike
+    y: ArrayLike
+    ink: str
+    label: str = ""
+
+
+Overlay: TypeAlias = GuideLine | Line | Stairs | Marks  # the layers that are drawn as characters over the shading
+Layer: TypeAlias = Band | Area | Heat | Overlay | Tag | Numbers

@@ -1,6 +1,7 @@
-"""Figures that scroll: the table of trials and the ranking of parameters. Only what shows is drawn.
+"""Figures that scroll: the table of trials, the list of trials, and the ranking of parameters.
 
-Textual's DataTable measures every cell first, which holds up the keys for over a second at 2,000 trials.
+Each draws only the part that is in view. Textual's DataTable measures every cell first, which holds up the keys for
+over a second at 2,000 trials.
 """
 
 from collections.abc import Callable
@@ -12,129 +13,167 @@ from rich.cells import cell_len
 from botui.ui.draw.chart import Chart
 from botui.ui.draw.text import Glyphs, Row, Span, apart, fit, length, shorten, wrap
 
+MAX_HEADING_WIDTH = 18  # cells for a column's heading, without its arrow and brackets
+MAX_COLUMN_WIDTH = 22  # cells for a column of the table, without the gap after it
+MIN_CHART_HEIGHT = 3  # lines for a parameter's chart in the ranking
+MAX_CHART_HEIGHT = 7  # lines for a parameter's chart, if all the parameters fit at that height
+
 
 @dataclass(frozen=True)
 class ScrollingTable:
+    """A figure of a sorted table with one selected row. A click selects a row, or sorts by a heading."""
+
     headings: tuple[str, ...]
-    ids: list[int]  # of the rows, in order
-    cell: Callable[[int, int], Span]  # by a row's id and a column
-    selected: int  # an index into `ids`
-    sorted_by: int
+    ids: list[int]  # the rows' ids, from top to bottom
+    cell: Callable[[int, int], Span]  # gives a cell's text from its row's id and its column's index
+    selected: int  # the selected row, as an index into `ids`
+    sorted_by: int  # the index of the column that the rows are sorted by
     descending: bool
-    spare: frozenset[int] = frozenset()  # columns that show only if the next one does too, or they are sorted by
-    in_view: int | None = None  # a column that the user has scrolled to
+    spare: frozenset[int] = frozenset()  # the indices of columns that give way to their neighbours when room is short
+    in_view: int | None = None  # the index of the column that the user has scrolled to
 
     def draw(self, width: int, height: int, glyphs: Glyphs) -> list[Row]:
+        """The headings and the page of rows with the selected one. "›" shows that more columns lie to the right."""
         ids = _page(self.ids, self.selected, height - 1)
-        columns = {}
-        room = width + 1
-        for index in sorted(range(len(self.headings)), key=self._precedence):
-            column = self._column(index, ids)
-            if (size := length(column[:1])) <= room:
-                columns[index], room = column, room - size
-            elif index not in self.spare:
-                break
+        columns = self._fitting_columns(ids, width)
         rows: list[Row] = []
-        for line, key in enumerate([None, *ids]):
-            chosen = key == self.ids[self.selected]
-            fill = Span(" ", action="" if key is None else f"select({key})")
-            row = [Span("▸" if chosen else " ", "primary"), *(columns[index][line] for index in sorted(columns))]
-            row = [*row[:-1], row[-1]._replace(text=row[-1].text.rstrip())]
-            has_more = key is None and max(columns) < len(self.headings) - 1 and length(row) < width
-            row = apart(row, [Span("›", "primary", action="column(1)")] if has_more else [], width, fill)
-            rows.append([span._replace(paper="surface", bold=True) for span in row] if chosen else row)
+        for line, row_id in enumerate([None, *ids]):
+            is_header = row_id is None
+            is_selected = row_id == self.ids[self.selected]
+            row = [Span("▸" if is_selected else " ", "primary"), *(columns[index][line] for index in sorted(columns))]
+            row[-1] = row[-1]._replace(text=row[-1].text.rstrip())
+            shows_arrow = is_header and max(columns) < len(self.headings) - 1 and length(row) < width
+            arrow = [Span("›", "primary", action="column(1)")] if shows_arrow else []
+            row = apart(row, arrow, width, fill=Span(" ", action="" if is_header else f"select({row_id})"))
+            rows.append([span._replace(paper="surface", bold=True) for span in row] if is_selected else row)
         return rows
 
-    def _precedence(self, index: int) -> tuple[bool, float]:
-        """The first two columns and the one in view always show, and then its neighbours, as many as fit."""
+    def _fitting_columns(self, ids: list[int], width: int) -> dict[int, list[Span]]:
+        """The columns that fit in this width, by their indices, each with its heading and its cells in these rows."""
+        columns = {}
+        room = width + 1  # the selection's marker takes one cell, and the last column needs no gap of two
+        for index in sorted(range(len(self.headings)), key=self._column_priority):
+            column = self._column(index, ids)
+            column_width = cell_len(column[0].text)
+            if column_width <= room:
+                columns[index] = column
+                room -= column_width
+            elif index not in self.spare:
+                break
+        return columns
+
+    def _column_priority(self, index: int) -> tuple[bool, float]:
+        """A sort key for the order in which columns get room: the first two, then outwards from the one in view.
+
+        Until the user scrolls, the sorted column is the one in view. A spare column comes after its outer neighbour.
+        """
         centre = self.sorted_by if self.in_view is None else self.in_view
-        return index > 1, abs(index - centre) + 1.5 * (index in self.spare and index != centre)
+        penalty = 1.5 if index in self.spare and index != centre else 0
+        return index > 1, abs(index - centre) + penalty
 
     def _column(self, index: int, ids: list[int]) -> list[Span]:
-        """A heading and its cells, set to the right and followed by a gap."""
-        arrow = " " + "▴▾"[self.descending] if index == self.sorted_by else ""
-        title = shorten(self.headings[index], 18) + arrow
-        if index == self.in_view:
-            title = f"[{title}]"
-        cells = [
-            Span(
-                title,
-                "primary" if index == self.in_view else "text" if arrow else "muted",
-                bold=True,
-                action=f"sort({index})",
-            )
-        ]
-        cells += [self.cell(key, index)._replace(action=f"select({key})") for key in ids]
-        texts = [shorten(cell.text, 22) for cell in cells]
-        size = max(map(cell_len, texts))
-        padded = (" " * (size - cell_len(text)) + text + "  " for text in texts)
+        """A column's heading and its cells in these rows, all aligned to the right and followed by a gap."""
+        cells = [self._heading(index)]
+        cells += [self.cell(row_id, index)._replace(action=f"select({row_id})") for row_id in ids]
+        texts = [shorten(cell.text, MAX_COLUMN_WIDTH) for cell in cells]
+        width = max(map(cell_len, texts))
+        padded = (" " * (width - cell_len(text)) + text + "  " for text in texts)
         return [cell._replace(text=text) for cell, text in zip(cells, padded, strict=True)]
+
+    def _heading(self, index: int) -> Span:
+        """A column's heading, with an arrow if the rows are sorted by it, and in brackets if it was scrolled to."""
+        text = shorten(self.headings[index], MAX_HEADING_WIDTH)
+        ink = "muted"
+        if index == self.sorted_by:
+            text += " ▾" if self.descending else " ▴"
+            ink = "text"
+        if index == self.in_view:
+            text = f"[{text}]"
+            ink = "primary"
+        return Span(text, ink, bold=True, action=f"sort({index})")
 
 
 @dataclass(frozen=True)
 class Roster:
-    """A line for each trial, without columns."""
+    """A figure of a list without columns or headings, with one selected row. A click selects a row."""
 
-    ids: list[int]
-    row: Callable[[int], Row]
-    selected: int  # an index into `ids`
+    ids: list[int]  # the rows' ids, from top to bottom
+    row: Callable[[int], Row]  # gives a row's text from its id
+    selected: int  # the selected row, as an index into `ids`
 
     def draw(self, width: int, height: int, glyphs: Glyphs) -> list[Row]:
+        """The page of rows that has the selected one."""
         rows = []
-        for key in _page(self.ids, self.selected, height):
-            chosen = key == self.ids[self.selected]
-            paper = "surface" if chosen else "background"
-            row = fit([Span("▸" if chosen else " ", "primary"), *self.row(key)], width)
-            rows.append([span._replace(paper=paper, action=f"select({key})") for span in row])
+        for row_id in _page(self.ids, self.selected, height):
+            is_selected = row_id == self.ids[self.selected]
+            paper = "surface" if is_selected else "background"
+            row = fit([Span("▸" if is_selected else " ", "primary"), *self.row(row_id)], width)
+            rows.append([span._replace(paper=paper, action=f"select({row_id})") for span in row])
         return rows
 
 
 def _page(ids: list[int], selected: int, lines: int) -> list[int]:
-    """The rows that show along with the selected one."""
+    """The ids on the page of this many lines that holds the index `selected`. The last page is filled from above."""
     size = max(lines, 1)
-    return ids[min(selected // size * size, max(len(ids) - size, 0)) :][:size]
+    first = min(selected // size * size, max(len(ids) - size, 0))
+    return ids[first : first + size]
 
 
 @dataclass(frozen=True)
 class Rank:
+    """One parameter's entry in the ranking: how much it matters, and a chart of its average effect."""
+
     name: str
-    share: str  # in words
-    low: float
-    high: float
+    share: str  # the parameter's importance, as text
+    low: float  # the low end of the importance's range, from 0 to 1
+    high: float  # the high end of the importance's range, from 0 to 1
     remarks: list[str]
     chart: Chart
 
-    def words(self, width: int) -> list[Row]:
-        """The bar is solid up to the low end of the share's range, and dashed up to the high end."""
+    def text_rows(self, width: int) -> list[Row]:
+        """The name and the importance, a bar, and the remarks. The bar is solid up to `low` and dashed up to `high`."""
         name = Span(shorten(self.name, width), bold=True)
         share = Span(f" {self.share}", "primary", bold=True)
-        heading = (
-            [apart([name], [share], width)] if length([name, share]) <= width else [[name], apart([], [share], width)]
-        )
+        if length([name, share]) <= width:
+            heading = [apart([name], [share], width)]
+        else:
+            heading = [[name], apart([], [share], width)]
         low, high = round(self.low * width), round(self.high * width)
         bar = [Span("━" * low, "primary"), Span("╍" * (high - low), "muted"), Span("─" * (width - high), "line")]
-        return [*heading, bar, *([Span(line, "best")] for remark in self.remarks for line in wrap(remark, width))]
+        remarks = [[Span(line, "best")] for remark in self.remarks for line in wrap(remark, width)]
+        return [*heading, bar, *remarks]
 
 
 @dataclass(frozen=True)
 class Ranking:
-    """Some words and a small chart for each parameter, from the one at index `first`."""
+    """A figure of the parameters' importances, with each one's text on the left and its small chart on the right."""
 
     ranks: list[Rank]
-    first: int
+    first: int  # the index of the entry that the user has scrolled to
 
     def draw(self, width: int, height: int, glyphs: Glyphs) -> list[Row]:
-        left = max(width * 2 // 5, min(28, width * 3 // 5))
-        texts = [rank.words(left - 2) for rank in self.ranks]
-        fitting = (each for each in range(7, 3, -1) if sum(max(each, len(text)) + 1 for text in texts) <= height + 1)
-        lines = min(next(fitting, 3), height)  # of a chart
-        sizes = [max(lines, len(text)) + 1 for text in texts]
-        last_page = next((i for i in range(len(sizes)) if sum(sizes[i:]) <= height + 1), len(sizes) - 1)
+        """The entries that fit, from `first` on, with a blank row after each and a count of those that remain."""
+        text_width = max(width * 2 // 5, min(28, width * 3 // 5))
+        texts = [rank.text_rows(text_width - 2) for rank in self.ranks]
+        chart_height = _chart_height([len(text) for text in texts], height)
+        heights = [max(chart_height, len(text)) + 1 for text in texts]
+        room = height + 1  # the last entry needs no blank row after it
+        last_page_start = next((i for i in range(len(heights)) if sum(heights[i:]) <= room), len(heights) - 1)
         rows: list[Row] = []
-        for index in range(min(self.first, last_page), len(self.ranks)):
-            more = len(self.ranks) - index
-            if rows and len(rows) + sizes[index] > height + (more == 1):
-                return [*rows[:-1], [Span(f"↓ {more} more", "muted", action="scroll_list(1)")]]
-            chart = self.ranks[index].chart.draw(width - left, lines, glyphs)
-            rows += [fit(words, left) + row for words, row in zip_longest(texts[index], chart, fillvalue=Row())] + [[]]
+        for index in range(min(self.first, last_page_start), len(self.ranks)):
+            remaining = len(self.ranks) - index
+            if rows and len(rows) + heights[index] > (room if remaining == 1 else height):
+                return [*rows[:-1], [Span(f"↓ {remaining} more", "muted", action="scroll_list(1)")]]
+            chart = self.ranks[index].chart.draw(width - text_width, chart_height, glyphs)
+            for text_row, chart_row in zip_longest(texts[index], chart, fillvalue=Row()):
+                rows.append(fit(text_row, text_width) + chart_row)
+            rows.append([])
         return rows
+
+
+def _chart_height(text_heights: list[int], height: int) -> int:
+    """The greatest height for a ranking's charts at which all its entries fit in `height` lines, or else the least."""
+    for lines in range(MAX_CHART_HEIGHT, MIN_CHART_HEIGHT, -1):
+        if sum(max(lines, text_height) + 1 for text_height in text_heights) <= height + 1:
+            return min(lines, height)
+    return min(MIN_CHART_HEIGHT, height)

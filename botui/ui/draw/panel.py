@@ -1,4 +1,4 @@
-"""A figure in a box, with its title and legend."""
+"""A figure in a box, with its title in the top edge and its legend in the bottom edge."""
 
 from dataclasses import dataclass, field
 
@@ -6,46 +6,59 @@ from botui.ui.draw.chart import Chart
 from botui.ui.draw.forest import Forest
 from botui.ui.draw.text import Figure, Glyphs, Row, edge, fit, length, sides
 
-EDGES = 8  # cells of the top of a box that its corners take, and the spaces around its two texts
-SHORTEST_TITLE = 4
-LOWEST = 7  # lines of a panel that is worth drawing under another
+TOP_EDGE_OVERHEAD = 8  # cells of a box's top edge that go to its corners and to the spaces around its two texts
+MIN_TITLE_WIDTH = 5  # cells; a title that would be cut shorter than this is dropped in favour of the caption
+MIN_SECOND_PANEL_HEIGHT = 7  # lines that must be left for a panel to be worth drawing under another
 
 
 @dataclass(frozen=True)
 class Panel:
+    """What one pane of the screen shows: a figure, the texts in its box, and how it shares the screen's height."""
+
     title: Row
     figure: Figure
-    corner: Row = field(default_factory=list)  # at the right of the title
-    caption: Row = field(default_factory=list)  # the end of the title, which is the last of it to go
-    weight: int = 1  # its share of the height
-    pointable: bool = False  # whether the cursor can stand on its chart
-    lines: int | None = None  # of its figure, if that needs no more than these
-    legend: Row = field(default_factory=list)  # of a figure that is no chart
-    spare: bool = False  # whether it gives way on a low screen
-    under: "Panel | None" = None  # it gets the lines that this one's figure leaves, if those are enough
+    corner: Row = field(default_factory=list)  # text at the right end of the top edge
+    caption: Row = field(default_factory=list)  # text that follows the title, and stays when the title must be cut
+    weight: int = 1  # the panel's share of the height, relative to the other panels
+    pointable: bool = False  # whether the cursor can stand on the panel's chart
+    lines: int | None = None  # a fixed height for the figure, which then replaces `weight`
+    legend: Row = field(default_factory=list)  # the legend of a figure that makes none itself
+    spare: bool = False  # whether the panel is left out on a low screen
+    under: "Panel | None" = None  # a second panel, which gets the lines that the figure leaves, if those are enough
 
     def draw(self, width: int, height: int, glyphs: Glyphs, boxed: bool = True) -> list[Row]:
+        """The figure in its box, or the bare figure if `boxed` is false."""
         if not boxed:
             return self.figure.draw(width, height, glyphs)
-        rows = self.figure.draw(width - 4, height - 2, glyphs)
-        if self.under and (left := height - 2 - len(rows)) >= LOWEST:
-            return self._boxed(rows, width, glyphs) + self.under.draw(width, left, glyphs)
-        return self._boxed((rows + [[]] * height)[: height - 2], width, glyphs)
-
-    def _boxed(self, rows: list[Row], width: int, glyphs: Glyphs) -> list[Row]:
-        legend = self.figure.legend(width - 6, glyphs) if isinstance(self.figure, Chart | Forest) else self.legend
-        top, bottom = edge("╭╮", self._title(width), self.corner, width), edge("╰╯", [], legend, width)
-        return [top, *(sides(row, width) for row in rows), bottom]
-
-    def _title(self, width: int) -> Row:
-        room = width - EDGES - length(self.corner) - length(self.caption)
-        if not self.caption or length(self.title) <= room:
-            return self.title + self.caption
-        if room > SHORTEST_TITLE:
-            return fit(self.title, room) + self.caption
-        return [self.caption[0]._replace(text=self.caption[0].text.lstrip()), *self.caption[1:]]
+        inner_height = height - 2
+        rows = self.figure.draw(width - 4, inner_height, glyphs)
+        lines_left = inner_height - len(rows)
+        if self.under and lines_left >= MIN_SECOND_PANEL_HEIGHT:
+            return self._in_box(rows, width, glyphs) + self.under.draw(width, lines_left, glyphs)
+        padded = rows + [[]] * height
+        return self._in_box(padded[:inner_height], width, glyphs)
 
     def locate(self, column: int, line: int, width: int, height: int, boxed: bool) -> tuple[float, float] | None:
+        """The shares of the chart's x and y axes at a cell of the panel, or None if the cursor cannot stand there."""
         if not (self.pointable and isinstance(self.figure, Chart)):
             return None
-        return self.figure.locate(column - 2 * boxed, line - boxed, width - 4 * boxed, height - 2 * boxed)
+        if boxed:
+            return self.figure.locate(column - 2, line - 1, width - 4, height - 2)
+        return self.figure.locate(column, line, width, height)
+
+    def _in_box(self, rows: list[Row], width: int, glyphs: Glyphs) -> list[Row]:
+        """The figure's rows inside a box, which has the title in its top edge and the legend in its bottom edge."""
+        legend = self.figure.legend(width - 6, glyphs) if isinstance(self.figure, Chart | Forest) else self.legend
+        top = edge("╭╮", self._heading(width), self.corner, width)
+        bottom = edge("╰╯", [], legend, width)
+        return [top, *(sides(row, width) for row in rows), bottom]
+
+    def _heading(self, width: int) -> Row:
+        """The title and its caption, for a box of this width. The title is cut or dropped to keep the caption whole."""
+        room = width - TOP_EDGE_OVERHEAD - length(self.corner) - length(self.caption)
+        if not self.caption or length(self.title) <= room:
+            return self.title + self.caption
+        if room >= MIN_TITLE_WIDTH:
+            return fit(self.title, room) + self.caption
+        first, *rest = self.caption
+        return [first._replace(text=first.text.lstrip()), *rest]

@@ -1,4 +1,8 @@
-"""Rows of spans: what every figure is drawn as. Users' text goes in as it is, since nothing here reads markup."""
+"""Rows of styled text, which every figure is drawn as, and the functions that measure, cut and arrange them.
+
+Users' text can go into a span as it is, since nothing here reads markup. Widths are in cells, of which a wide character
+takes two. The two figures that consist only of text, `Notice` and `TextLines`, are here too.
+"""
 
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol, TypeAlias
@@ -7,47 +11,54 @@ from rich.cells import cell_len, chop_cells, set_cell_size
 
 from botui.core.words import last_lines, printable
 
+MAX_NOTICE_WIDTH = 60  # cells, at which a notice wraps however wide its pane is
+
 
 class Span(NamedTuple):
-    """`ink` and `paper` name colours of the theme. A click runs `action`."""
+    """A stretch of text in one style."""
 
     text: str
-    ink: str = "text"
-    paper: str = "background"
+    ink: str = "text"  # the theme's name for the foreground colour; "a+b" is a blend of two colours
+    paper: str = "background"  # the theme's name for the background colour
     bold: bool = False
-    action: str = ""
+    action: str = ""  # the Textual action that a click on the text runs
 
 
-Row: TypeAlias = list[Span]
+Row: TypeAlias = list[Span]  # one line of the screen, from left to right
 
 
 @dataclass(frozen=True)
 class Glyphs:
     """What the terminal can show. Without rich colour, shape alone has to tell things apart."""
 
-    colour: bool = True  # 256 colours or more, and block characters to shade with
-    unicode: bool = True
+    colour: bool = True  # whether it has 256 colours or more, and block characters to shade with
+    unicode: bool = True  # whether it has characters beyond ASCII, such as braille
 
 
 class Figure(Protocol):
-    def draw(self, width: int, height: int, glyphs: Glyphs, /) -> list[Row]: ...
+    """Anything that can draw itself as rows of text."""
+
+    def draw(self, width: int, height: int, glyphs: Glyphs, /) -> list[Row]:
+        """The figure's rows, from the top, for a space of this many cells. The caller cuts or pads them to fit."""
 
 
 def length(row: Row) -> int:
+    """The width of a row, in cells."""
     return sum(cell_len(span.text) for span in row)
 
 
 def shorten(text: str, width: int) -> str:
-    """A name in at most this many cells. Its middle goes, since long names mostly differ at their ends."""
+    """A name on one line of at most `width` cells. "…" replaces its middle, as long names mostly differ at the ends."""
     text = _one_line(text)
     if cell_len(text) <= width:
         return text
-    end = set_cell_size(text[::-1], max(width - 1, 0) // 2)[::-1].lstrip()
-    return _cut(text, width - cell_len(end)) + end
+    tail_width = max(width - 1, 0) // 2
+    tail = set_cell_size(text[::-1], tail_width)[::-1].lstrip()
+    return _truncate(text, width - cell_len(tail)) + tail
 
 
-def _cut(text: str, width: int) -> str:
-    """One line of at most this many cells."""
+def _truncate(text: str, width: int) -> str:
+    """The text on one line of at most `width` cells, with "…" in place of an end that does not fit."""
     text = _one_line(text)
     if cell_len(text) <= width:
         return text
@@ -55,29 +66,33 @@ def _cut(text: str, width: int) -> str:
 
 
 def _one_line(text: str) -> str:
+    """The text without control codes, and with spaces in place of its tabs and line breaks."""
     return text if text.isprintable() else " ".join(printable(text).expandtabs(1).splitlines())
 
 
 def fit(row: Row, width: int, fill: Span = Span(" ")) -> Row:  # noqa: B008
-    """The row, cut or padded to exactly this width."""
+    """The row at exactly `width` cells: truncated with "…", or padded on the right with `fill`."""
     fitted: Row = []
+    room = width
     for span in row:
-        if not span.text.isprintable() or cell_len(span.text) > width:
-            span = span._replace(text=_cut(span.text, width))
+        if not span.text.isprintable() or cell_len(span.text) > room:
+            span = span._replace(text=_truncate(span.text, room))
         fitted.append(span)
-        width -= cell_len(span.text)
-    return [*fitted, fill._replace(text=fill.text * width)]
+        room -= cell_len(span.text)
+    return [*fitted, fill._replace(text=fill.text * room)]
 
 
 def apart(left: Row, right: Row, width: int, fill: Span = Span(" ")) -> Row:  # noqa: B008
-    """One part at each end. The left part gives way."""
-    return fit([*fit(left, max(width - length(right), 0), fill), *right], width, fill)
+    """A row of `width` cells with one part at each end and `fill` between. The left part is truncated first."""
+    left_width = max(width - length(right), 0)
+    return fit([*fit(left, left_width, fill), *right], width, fill)
 
 
 def wrap(text: str, width: int) -> list[str]:
+    """The text's words in lines of at most `width` cells. A longer word is split, and no words give one empty line."""
     lines = [""]
     for word in printable(text).split():
-        for piece in chop_cells(word, max(width, 2)):
+        for piece in chop_cells(word, max(width, 2)):  # a wide character needs two cells
             if lines[-1] and cell_len(f"{lines[-1]} {piece}") > width:
                 lines.append("")
             lines[-1] = f"{lines[-1]} {piece}".lstrip()
@@ -85,53 +100,67 @@ def wrap(text: str, width: int) -> list[str]:
 
 
 def bar(share: float, width: int, ink: str) -> Row:
+    """A progress bar of `width` cells, of which this share is filled."""
     filled = round(min(max(share, 0), 1) * width)
     return [Span("━" * filled, ink), Span("─" * (width - filled), "line")]
 
 
 def picker(name: str, action: str, width: int = 14, ink: str = "primary") -> Row:
-    """A name between arrows that change it. The action has {} for the direction."""
+    """The control "‹ name ›", whose arrows can be clicked to choose the previous or the next name.
+
+    `action` has {} where the direction goes, which is -1 or 1. The name is shortened to `width` cells.
+    """
     back, forward = action.format(-1), action.format(1)
     chosen = Span(shorten(name, width), ink, bold=True, action=forward)
     return [Span("‹ ", "muted", action=back), chosen, Span(" ›", "muted", action=forward)]
 
 
 def edge(corners: str, left: Row, right: Row, width: int) -> Row:
-    """The top or bottom of a box, with a caption at either end."""
-    rule = Span("─", "line")
-    left, right = ([Span(" "), *part, Span(" ")] if part else [] for part in (left, right))
-    needed = min(length(left), 4) if any(span.action for span in right) else length(left)  # a title yields to controls
-    if needed + length(right) > width - 4:
+    """The top or bottom edge of a box, between the two characters of `corners`, with a caption at either end.
+
+    If the captions do not both fit, the right one is dropped, unless it can be clicked: then the left one is truncated.
+    """
+    left, right = ([Span(" "), *caption, Span(" ")] if caption else [] for caption in (left, right))
+    room = width - 4
+    has_controls = any(span.action for span in right)
+    min_left_width = min(length(left), 4) if has_controls else length(left)
+    if min_left_width + length(right) > room:
         right = []
-    return [Span(corners[0] + "─", "line"), *apart(left, right, width - 4, rule), Span("─" + corners[1], "line")]
+    captions = apart(left, right, room, fill=Span("─", "line"))
+    return [Span(corners[0] + "─", "line"), *captions, Span("─" + corners[1], "line")]
 
 
 def sides(row: Row, width: int) -> Row:
+    """The row between the left and right sides of a box that is `width` cells wide."""
     return [Span("│ ", "line"), *fit(row, width - 4), Span(" │", "line")]
 
 
 @dataclass(frozen=True)
 class Notice:
-    """A few words in the middle of a pane that has nothing else to show."""
+    """A figure of a few words, for the middle of a pane that has nothing else to show."""
 
     text: str
 
     def draw(self, width: int, height: int, glyphs: Glyphs) -> list[Row]:
-        lines = wrap(self.text, min(width, 60))
-        gap: list[Row] = [[]] * ((height - len(lines)) // 2)
-        return gap + [[Span(" " * ((width - cell_len(line)) // 2) + line, "muted")] for line in lines]
+        """The text, wrapped and centred in both directions."""
+        lines = wrap(self.text, min(width, MAX_NOTICE_WIDTH))
+        top_margin: list[Row] = [[]] * ((height - len(lines)) // 2)
+        return top_margin + [[Span(" " * ((width - cell_len(line)) // 2) + line, "muted")] for line in lines]
 
 
 @dataclass(frozen=True)
 class TextLines:
-    """Some paragraphs, then as much of the end of some output as fits."""
+    """A figure of some paragraphs, followed by the last lines of a command's output."""
 
     paragraphs: tuple[Span, ...]
     output: str
 
     def draw(self, width: int, height: int, glyphs: Glyphs) -> list[Row]:
+        """The wrapped paragraphs, then as much output as fits. The paragraphs give up to half the height to it."""
         rows = [[span._replace(text=line)] for span in self.paragraphs for line in wrap(span.text, width)]
-        shown = last_lines(self.output, height)
-        lines = [part for line in shown for part in chop_cells(line.expandtabs(), max(width, 2))]
-        room = max(height - len(rows), min(len(lines), height // 2))
-        return rows[: height - room] + [[Span(line, "muted")] for line in lines[max(len(lines) - room, 0) :]]
+        output_lines = [
+            part for line in last_lines(self.output, height) for part in chop_cells(line.expandtabs(), max(width, 2))
+        ]
+        output_height = max(height - len(rows), min(len(output_lines), height // 2))
+        first_shown = max(len(output_lines) - output_height, 0)
+        return rows[: height - output_height] + [[Span(line, "muted")] for line in output_lines[first_shown:]]
