@@ -8,6 +8,7 @@ import tempfile
 import time
 from pathlib import Path
 from statistics import mean, median
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,7 +18,8 @@ from botui.core.events import Asked, Told
 from tests.stores import store_of
 from tests.terminal import BOTUI, Terminal
 
-EMPTY = """
+# The baseline for starting up: a Textual app that shows one word.
+EMPTY_APP = """
 from textual.app import App
 from textual.widgets import Static
 class Empty(App):
@@ -26,8 +28,8 @@ class Empty(App):
 Empty().run()
 """
 
-# The obvious way to write the first lesson: the same two charts, by plotext's own means and Text.from_ansi.
-PLAIN = """
+# The baseline for a repaint: the first lesson's two charts, written the obvious way with plotext and Text.from_ansi.
+PLAIN_APP = """
 import numpy as np, plotext as plt
 from rich.text import Text
 from textual.app import App
@@ -61,80 +63,8 @@ class Plain(App):
 Plain().run()
 """
 
-
-def opened(argv):
-    return Terminal(argv, TERM="xterm-256color", COLORTERM="truecolor", LANG="C.UTF-8")
-
-
-def first_frame(argv, mark):
-    began, seen = time.perf_counter(), b""
-    with opened(argv) as terminal:
-        while mark not in seen:
-            seen += terminal.receive(30)
-        return time.perf_counter() - began
-
-
-def answer(terminal, key, quiet=0.25):
-    """Seconds from a key to the first and to the last byte of what follows it, and how many bytes those are."""
-    began, size, stamps = time.perf_counter(), 0, []
-    terminal.send(key)
-    while data := terminal.receive(quiet if stamps else 20):
-        size += len(data)
-        stamps.append(time.perf_counter() - began)
-    return stamps[0], stamps[-1], size
-
-
-def stepping():
-    """The two apps take turns, so that a change in the machine's speed touches both."""
-    ours, theirs = [], []
-    for _ in range(3):
-        with opened(BOTUI) as terminal, opened([sys.executable, "-c", PLAIN]) as plain:
-            for each in terminal, plain:
-                each.expect("Samples 3")
-                answer(each, " ")
-            for _ in range(15):
-                ours.append(answer(terminal, " "))
-                theirs.append(answer(plain, " "))
-            idle = len(terminal.receive(3))
-            memory = int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(terminal.process.pid)])) / 1024
-    _, times, sizes = zip(*ours, strict=True)
-    return mean(times), mean(each[1] for each in theirs), max(sizes), idle, memory
-
-
-def large_study(path, measure, trials=2000, parameters=20, **goals):
-    space = {f"p{i}": Real(0, 1) for i in range(parameters)}
-    study = Study(space, seed=0, path=path, **goals)
-    rows = enumerate(np.random.default_rng(0).random((trials, parameters)))
-    pairs = ((Asked(i, dict(zip(space, x.tolist(), strict=True))), Told(i, measure(x))) for i, x in rows)
-    store_of(study).journal.append(*(event for pair in pairs for event in pair))
-    return study
-
-
-def bowls(x):
-    return {"a": bowl(x), "b": bowl(1 - np.asarray(x)), "c": float(x[2])}
-
-
-def bowl(x):
-    return float(np.sum((np.asarray(x) - 0.3) ** 2 / np.arange(1, len(x) + 1) ** 2))
-
-
-def longest_wait(terminal, seconds):
-    """The longest that a key waits, with keys sent all the while that a view is worked out and drawn.
-
-    The key is Ctrl-G, which the probe answers with a bell through the same queues as any other key.
-    """
-    waits, end = [], time.perf_counter() + seconds
-    while time.perf_counter() < end:
-        began = time.perf_counter()
-        terminal.send("\x07")
-        while b"\x07" not in terminal.receive(30):
-            pass
-        waits.append(time.perf_counter() - began)
-        time.sleep(0.005)
-    return max(waits)
-
-
-PROBED = """
+# botui with one more key, Ctrl-G, which rings the bell. It passes through the same queues as any other key.
+PROBED_APP = """
 from textual.binding import Binding
 from botui.ui import app
 class Probed(app.Botui):
@@ -146,52 +76,164 @@ main()
 """
 
 
+class Response(NamedTuple):
+    """What an app sent to the terminal after a key."""
+
+    seconds: float  # from the key to the last byte
+    size: int  # in bytes
+
+
 def main():
+    """Print each measure of speed, with its target."""
     compileall.compile_dir(Path(botui.__file__).parent, quiet=1)  # as an install does, and has for the baselines
-    python = [sys.executable, "-c"]
-    pairs = [(first_frame(BOTUI, "●".encode()), first_frame([*python, EMPTY], b"Samples")) for _ in range(25)]
+    report_first_chart()
+    repaint = report_lesson_steps()
+    report_tradeoff_steps(repaint)
+    other_views = ["Map", "Progress", "Importance", "Fit", "Trials"]
+    report_large_study(lambda x: {"value": bowl(x)}, [*other_views, "Model"], repaint)
+    goals = {"objectives": {"a": "minimize", "b": "minimize"}, "require": ["c <= 0.8"]}
+    report_large_study(two_bowls, ["Model", *other_views, "Front"], repaint, **goals)
+
+
+def report_first_chart():
+    """Print how long botui takes to show its first chart, beside the empty app's first frame."""
+    empty_app = [sys.executable, "-c", EMPTY_APP]
+    pairs = [(seconds_until(BOTUI, "●".encode()), seconds_until(empty_app, b"Samples")) for _ in range(25)]
     ours, empty = map(median, zip(*pairs, strict=True))
     print(f"first chart {ours * 1000:.0f} ms, empty app {empty * 1000:.0f} ms: {ours / empty:.2f} times (at most 2.5)")
-    repaint, plain, size, idle, memory = stepping()
+
+
+def report_lesson_steps():
+    """Print what a step of the first lesson costs, and return its mean seconds from key to repaint.
+
+    botui and the plain app take turns, so that a change in the machine's speed touches both.
+    """
+    our_steps, plain_steps = [], []
+    for _ in range(3):
+        with launch(BOTUI) as terminal, launch([sys.executable, "-c", PLAIN_APP]) as plain_terminal:
+            for app in terminal, plain_terminal:
+                app.expect("Samples 3")
+                press(app, " ")
+            for _ in range(15):
+                our_steps.append(press(terminal, " "))
+                plain_steps.append(press(plain_terminal, " "))
+            idle = len(terminal.receive(3))
+            memory = int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(terminal.process.pid)])) / 1024
+    repaint, plain = mean_seconds(our_steps), mean_seconds(plain_steps)
     print(
         f"key to repaint {repaint * 1000:.1f} ms, plain app {plain * 1000:.1f} ms: {repaint / plain:.2f} (at most 0.67)"
     )
-    print(f"largest step {size / 1000:.1f} KB (at most 20), idle {idle} bytes, memory {memory:.0f} MB (under 120)")
+    size = largest_kb(our_steps)
+    print(f"largest step {size:.1f} KB (at most 20), idle {idle} bytes, memory {memory:.0f} MB (under 120)")
+    return repaint
 
-    with opened([*BOTUI, "learn", "tradeoff"]) as terminal:
+
+def report_tradeoff_steps(repaint):
+    """Print what a step of the lesson with two objectives costs, in repaints of the first lesson."""
+    with launch([*BOTUI, "learn", "tradeoff"]) as terminal:
         terminal.expect("Samples 3")
-        for view in "Model", "Front":
-            answer(terminal, " " if view == "Model" else "V")
-            _, times, sizes = zip(*(answer(terminal, " ") for _ in range(10)), strict=True)
-            print(f"tradeoff, {view}: {mean(times) / repaint:.1f} repaints a step, of up to {max(sizes) / 1000:.1f} KB")
-
-    others = ["Map", "Progress", "Importance", "Fit", "Trials"]
-    watch_large(lambda x: {"value": bowl(x)}, [*others, "Model"], repaint)
-    goals = {"objectives": {"a": "minimize", "b": "minimize"}, "require": ["c <= 0.8"]}
-    watch_large(bowls, ["Model", *others, "Front"], repaint, **goals)
+        for view, first_key in ("Model", " "), ("Front", "V"):
+            press(terminal, first_key)
+            steps = [press(terminal, " ") for _ in range(10)]
+            repaints = mean_seconds(steps) / repaint
+            print(f"tradeoff, {view}: {repaints:.1f} repaints a step, of up to {largest_kb(steps):.1f} KB")
 
 
-def watch_large(measure, views, repaint, **goals):
-    """The last of the views is the one that the study opens on."""
+def report_large_study(measure, views, repaint, **goals):
+    """Print what a new trial costs to show in a study of 2,000, and the longest wait of a key in each view.
+
+    `views` are in the order in which the key v reaches them, so the last is the one that the study opens on.
+    """
     with tempfile.TemporaryDirectory() as folder:
         study = large_study(Path(folder, "large"), measure, **goals)
-        with opened([sys.executable, "-c", PROBED, "open", store_of(study).journal.path]) as terminal:
+        with launch([sys.executable, "-c", PROBED_APP, "open", store_of(study).journal.path]) as terminal:
             terminal.expect("Statistics")
             while terminal.receive(2):  # the rest of the first frame is no part of a step
                 pass
-            sizes = []
+            steps = []
             for _ in range(5):
                 trial = study.ask()
                 study.tell(trial, measure(list(trial.params.values())))
-                sizes.append(answer(terminal, "", quiet=2)[2])
-            print(f"2,000 trials of 20 parameters, {views[-1]}: largest step {max(sizes) / 1000:.1f} KB (at most 20)")
+                steps.append(press(terminal, "", quiet=2))
+            print(f"2,000 trials of 20 parameters, {views[-1]}: largest step {largest_kb(steps):.1f} KB (at most 20)")
             if goals:
-                _, times, sizes = zip(*(answer(terminal, "\x1b[C") for _ in range(5)), strict=True)
-                print(f"  a step along the front: {mean(times) / repaint:.1f} repaints, {max(sizes) / 1000:.1f} KB")
+                steps = [press(terminal, "\x1b[C") for _ in range(5)]  # the right arrow
+                repaints = mean_seconds(steps) / repaint
+                print(f"  a step along the front: {repaints:.1f} repaints, {largest_kb(steps):.1f} KB")
             for view in views:
                 terminal.send("v")
                 wait = longest_wait(terminal, 6 if view == "Importance" else 2)
                 print(f"  {view}: a key waits up to {wait * 1000:.0f} ms, {wait / repaint:.1f} repaints (at most 3)")
+
+
+def launch(argv):
+    """Start a command on a pseudo-terminal that has true colour and Unicode."""
+    return Terminal(argv, TERM="xterm-256color", COLORTERM="truecolor", LANG="C.UTF-8")
+
+
+def seconds_until(argv, text):
+    """The seconds from starting a command until these bytes appear in its output."""
+    began = time.perf_counter()
+    output = b""
+    with launch(argv) as terminal:
+        while text not in output:
+            output += terminal.receive(30)
+        return time.perf_counter() - began
+
+
+def press(terminal, key, quiet=0.25):
+    """Send a key, and measure the output that follows until none has come for `quiet` seconds."""
+    began = time.perf_counter()
+    arrivals, size = [], 0
+    terminal.send(key)
+    while data := terminal.receive(quiet if arrivals else 20):
+        size += len(data)
+        arrivals.append(time.perf_counter() - began)
+    return Response(arrivals[-1], size)
+
+
+def mean_seconds(responses):
+    """The mean time from a key to the end of its response."""
+    return mean(response.seconds for response in responses)
+
+
+def largest_kb(responses):
+    """The size of the largest response, in kilobytes."""
+    return max(response.size for response in responses) / 1000
+
+
+def longest_wait(terminal, seconds):
+    """The longest that the probed app takes to answer Ctrl-G, which is sent again and again for this many seconds."""
+    waits = []
+    end = time.perf_counter() + seconds
+    while time.perf_counter() < end:
+        began = time.perf_counter()
+        terminal.send("\x07")
+        while b"\x07" not in terminal.receive(30):
+            pass
+        waits.append(time.perf_counter() - began)
+        time.sleep(0.005)
+    return max(waits)
+
+
+def large_study(path, measure, trials=2000, parameters=20, **goals):
+    """A study of random settings with the results that `measure` gives, written straight to its journal."""
+    space = {f"p{i}": Real(0, 1) for i in range(parameters)}
+    study = Study(space, seed=0, path=path, **goals)
+    rows = enumerate(np.random.default_rng(0).random((trials, parameters)))
+    pairs = ((Asked(i, dict(zip(space, x.tolist(), strict=True))), Told(i, measure(x))) for i, x in rows)
+    store_of(study).journal.append(*(event for pair in pairs for event in pair))
+    return study
+
+
+def two_bowls(x):
+    """Two objectives that conflict, and a third outcome to constrain."""
+    return {"a": bowl(x), "b": bowl(1 - np.asarray(x)), "c": float(x[2])}
+
+
+def bowl(x):
+    """A quadratic with its minimum at 0.3 in each input, in which later inputs matter less."""
+    return float(np.sum((np.asarray(x) - 0.3) ** 2 / np.arange(1, len(x) + 1) ** 2))
 
 
 if __name__ == "__main__":

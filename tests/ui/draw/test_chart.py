@@ -1,3 +1,5 @@
+"""Charts, read as the text that they are drawn as."""
+
 import re
 
 import numpy as np
@@ -5,16 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from botui.ui.draw.axis import Axis, around
+from botui.ui.draw.axis import around
 from botui.ui.draw.chart import Chart
 from botui.ui.draw.layers import Band, GuideLine, Line, Marks
-from botui.ui.draw.text import Glyphs, TextLines, length
-
-UNIT = Axis(0, 1)
-
-
-def lines(figure, width=47, height=11, glyphs=Glyphs()):  # noqa: B008
-    return ["".join(span.text for span in row) for row in figure.draw(width, height, glyphs)]
+from botui.ui.draw.text import Glyphs, length
+from tests.ui.draw.reading import ASCII, UNIT, lines
 
 
 @pytest.mark.filterwarnings("error")
@@ -22,7 +19,9 @@ def lines(figure, width=47, height=11, glyphs=Glyphs()):  # noqa: B008
 def test_any_numbers_fill_the_box_exactly(values, width, height, log, colour):
     x, y = np.arange(len(values), dtype=float), np.array(values)
     layers = (Line(x, y, "a", "thick"), Line(x, y, "a", "dashed"), Marks(x, y, "a", "●"), GuideLine("a", "─", y=0))
-    chart = Chart(around(x), around(y, log=log), layers + (Band(x, y, y[::-1], "b"),) * bool(values))
+    if values:
+        layers += (Band(x, y, y[::-1], "b"),)
+    chart = Chart(around(x), around(y, log=log), layers)
     assert [length(row) for row in chart.draw(width, height, Glyphs(colour, colour))] == [width] * height
 
 
@@ -36,13 +35,5 @@ def test_a_mark_lands_in_its_cell_and_a_click_finds_it():
 def test_an_undefined_stretch_is_a_gap():
     x = np.linspace(0, 1, 101)
     chart = Chart(UNIT, UNIT, (Line(x, np.where(abs(x - 0.5) < 0.2, np.nan, 0.55), "a"),))
-    (drawn,) = (line[7:] for line in lines(chart, glyphs=Glyphs(False, False)) if "+" in line)
+    (drawn,) = (line[7:] for line in lines(chart, glyphs=ASCII) if "+" in line)
     assert re.fullmatch(r"\+{11,13} {13,16}\+{11,13}", drawn.strip())
-
-
-def test_output_shows_as_a_terminal_would_leave_it():
-    assert lines(TextLines((), "\x1b[1mone\x1b[0m\r\n10%\r50%\r100%\n\x1b]0;title\x07[b]two\n")) == [
-        "one",
-        "100%",
-        "[b]two",
-    ]

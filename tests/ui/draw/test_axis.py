@@ -7,13 +7,12 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from botui.ui.draw.axis import LEAST_RATIO, Axis, ticks
+from botui.ui.draw.axis import LEAST_RATIO, Axis, place_ticks
 from botui.ui.draw.chart import Chart
 from botui.ui.draw.layers import SHADES, Heat, Line, Marks
 from botui.ui.draw.text import Glyphs
-from tests.ui.draw.test_plot import UNIT, lines
+from tests.ui.draw.reading import UNIT, cell_at, lines
 
-LEFT = 7  # the margin of the y labels
 linear = st.builds(
     lambda low, share: Axis(low, low + share * max(abs(low), 1)), st.floats(-1e12, 1e12), st.floats(1e-9, 1e3)
 )
@@ -23,15 +22,12 @@ axes = linear | whole | log
 
 
 def x_labels(drawn):
-    """By the column of their middle."""
-    return {(found.start() + found.end() - 1) // 2: found[0] for found in re.finditer(r"[^\s─└]+", drawn[-1])}
-
-
-def cell_at(row, column):
-    return [span for span in row for _ in span.text][column]
+    """The labels of a drawn chart's x axis, by the column of their middle."""
+    return {(match.start() + match.end() - 1) // 2: match[0] for match in re.finditer(r"[^\s─└]+", drawn[-1])}
 
 
 def y_labels(drawn):
+    """The labels of a drawn chart's y axis, by their line from the top."""
     return {line: text.partition("┤")[0].strip() for line, text in enumerate(drawn) if "┤" in text}
 
 
@@ -42,7 +38,7 @@ def test_x_labels_are_evenly_spaced_and_under_their_values(axis, width):
     assert len(labels) >= 2 and len(set(np.diff(list(labels)))) == 1
     marks = Marks([float(label) for label in labels.values()], [0.5] * len(labels), "a", "●")
     (marked,) = (line for line in lines(Chart(axis, UNIT, (marks,)), width) if "●" in line)
-    assert [found.start() for found in re.finditer("●", marked)] == list(labels)
+    assert [match.start() for match in re.finditer("●", marked)] == list(labels)
 
 
 @given(axes, st.integers(4, 70))
@@ -57,16 +53,16 @@ def test_y_labels_are_evenly_spaced_and_level_with_their_values(axis, height):
 
 @pytest.mark.filterwarnings("error")
 @given(axes, st.integers(1, 250), st.booleans())
-def test_at_any_size_the_whole_axis_shows_and_takes_most_of_the_room(axis, cells, across):
-    laid = ticks(axis, cells, across)
-    low, high = laid.axis.share([axis.low, axis.high])
-    assert low > -1e-5 and high < 1 + 1e-5 and (high - low > 0.6 or cells < (50 if across else 6))
-    values = [float(label) for label in laid.labels.values()]
-    assert laid.axis.share(values) * cells - 0.5 == pytest.approx(list(laid.labels), abs=0.01)
+def test_at_any_size_the_whole_axis_shows_and_takes_most_of_the_room(axis, cells, horizontal):
+    ticks = place_ticks(axis, cells, horizontal)
+    low, high = ticks.axis.share([axis.low, axis.high])
+    assert low > -1e-5 and high < 1 + 1e-5 and (high - low > 0.6 or cells < (50 if horizontal else 6))
+    values = [float(label) for label in ticks.labels.values()]
+    assert ticks.axis.share(values) * cells - 0.5 == pytest.approx(list(ticks.labels), abs=0.01)
 
 
 @given(st.integers(1, 300), st.integers(40, 200), st.integers(3, 50))
-def test_options_are_evenly_spaced_too(count, width, height):
+def test_labels_of_options_are_evenly_spaced_and_at_their_values(count, width, height):
     axis = Axis(-0.5, count - 0.5, names=tuple(map(str, range(count))))
     for chart, read in (Chart(axis, UNIT, ()), x_labels), (Chart(UNIT, axis, ()), y_labels):
         labels = read(lines(chart, width, height))
@@ -89,7 +85,7 @@ def test_options_are_evenly_spaced_too(count, width, height):
     ],
 )
 def test_labels_are_round(axis, cells, expected):
-    assert " ".join(ticks(axis, cells, across=True).labels.values()) == expected
+    assert " ".join(place_ticks(axis, cells, horizontal=True).labels.values()) == expected
 
 
 @pytest.mark.parametrize("height", [8, 13, 20, 31])
