@@ -36,6 +36,7 @@ from textual.app import App
 from textual.widgets import Static
 from botui.lessons import LESSONS
 from botui.study.analysis.model import Model
+from tests.stores import store_of
 lesson = LESSONS["peaks"]
 study, x = lesson.begin(), np.linspace(0, 1, 200)
 class Plain(App):
