@@ -34,11 +34,11 @@ import numpy as np, plotext as plt
 from rich.text import Text
 from textual.app import App
 from textual.widgets import Static
+from botui.core.trials import column
 from botui.lessons import LESSONS
 from botui.study.analysis.model import Model
-from tests.stores import store_of
 lesson = LESSONS["peaks"]
-study, x = lesson.begin(), np.linspace(0, 1, 200)
+store, x = lesson.begin(), np.linspace(0, 1, 200)
 class Plain(App):
     BINDINGS = [("space", "step")]
     def compose(self):
@@ -46,21 +46,21 @@ class Plain(App):
     def on_mount(self):
         self.draw()
     def action_step(self):
-        lesson.step(study)
+        lesson.step(store)
         self.draw()
     def draw(self):
-        model = Model(store_of(study).state)
+        model, trials = Model(store.state), store.state.trials.values()
         belief, score = model.of("f").predict({"x": x}), model.acquisition({"x": x})
         plt.clear_figure(); plt.plot_size(92, 24); plt.theme("pro")
         for curve, colour in ((belief.low, "blue"), (belief.high, "blue"), (belief.mean, "cyan")):
             plt.plot(x.tolist(), curve.tolist(), marker="braille", color=colour)
-        plt.scatter([t.params["x"] for t in study.trials], [t.value for t in study.trials], marker="o")
+        plt.scatter([t.params["x"] for t in trials], column(list(trials), "f").tolist(), marker="o")
         plt.vline(x[score.argmax()]); plt.hline(0)
         self.query_one("#upper").update(Text.from_ansi(plt.build()))
         plt.clear_figure(); plt.plot_size(92, 12); plt.theme("pro")
         plt.plot(x.tolist(), score.tolist(), marker="braille", fillx=True); plt.vline(x[score.argmax()])
         self.query_one("#lower").update(Text.from_ansi(plt.build()))
-        self.query_one("#count").update(f"Samples {len(study.trials)}")
+        self.query_one("#count").update(f"Samples {len(trials)}")
 Plain().run()
 """
 
