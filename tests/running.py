@@ -1,9 +1,12 @@
+"""Studies that are ready to run a command, for the tests and benchmarks of runners."""
+
 from botui.core.definition import Change
 from botui.core.goals import Objective
 from botui.journal import FileJournal
-from botui.run.prepare import Request, prepare
+from botui.run.prepare.options import RunOptions
+from botui.run.prepare.study import RunRequest, prepare_study
 from botui.study.store import Store
-from tests.stores import public, store_of
+from tests.stores import public
 
 # Nine trials fall smoothly to clearly different levels. The tenth is far worse, and hangs unless it is stopped.
 CURVES = """awk 'BEGIN { for (step = 1; step <= ({trial} < 9 ? 30 : 20); step++)
@@ -12,8 +15,7 @@ CURVES = """awk 'BEGIN { for (step = 1; step <= ({trial} < 9 ? 30 : 20); step++)
 
 def prepared(path, space, metric, command, total=None, seed=None, starts=()):
     """A study to minimise a command's metric, as `botui run` leaves it before the first trial."""
-    study = public(Store(FileJournal(path)))
-    prepare(
-        store_of(study), Request(Change(space, (Objective(metric, "minimize"),), seed=seed), command, total, starts)
-    )
-    return study
+    store = Store(FileJournal(path))
+    change = Change(space, (Objective(metric, "minimize"),), seed=seed)
+    prepare_study(store, RunRequest(RunOptions(change=change, trials=total), command, starts))
+    return public(store)

@@ -1,4 +1,14 @@
-"""The command line. Verbs import what they need when they run, so that `--help` is instant."""
+"""The command line: its entry point, its list of verbs, and how an error ends it.
+
+`verbs/` has the verbs, in one module for each heading of `botui --help`. The modules beside it are what they share:
+
+- `parsing` extends click, `options` declares the common options, and `terminal` writes to the user.
+- `changes` fits a change of definition to a study, and `tables` opens a table.
+- `sweep` reads a run's options from TOML, `request` turns them into a study that is ready, and `foreground` runs it.
+- `deployment` writes the files of `botui recommend`.
+
+A verb imports what it needs only when it runs, so that `--help` is instant.
+"""
 
 import errno
 import gc
@@ -12,17 +22,27 @@ from typing import NoReturn
 
 import click
 
-from botui.cli import learn, look, options, run, studies, tables
+from botui.cli.parsing import VerbGroup
+from botui.cli.verbs import learn, results, run, studies, suggest
 from botui.core.errors import BotuiError
 from botui.run.system import check_posix
 
-NO_ROOM = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
+HELP_GROUPS = {  # every verb, under the heading of what a user has come to do
+    "Learn": [learn.learn],
+    "Plan experiments from a table": [suggest.suggest],
+    "Tune a command": [run.run, run.stop, run.confirm],
+    "Enter results yourself, or from a program": [studies.new, studies.ask, studies.tell],
+    "Look at the results": [results.open_, results.status, results.recommend, results.predict, results.export],
+}
+POSIX_VERBS = ("run", "confirm", "stop")  # the verbs that Windows cannot run
 WINDOWS = sys.platform == "win32"
-POSIX_VERBS = ("run", "confirm", "stop")
+DISK_FULL_ERRORS = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
+GC_THRESHOLD = 50_000  # allocations. Start-up makes little garbage, and Python's default spends a fifth of it looking
 
 
 @click.group(
-    cls=options.Journeys,
+    cls=VerbGroup,
+    help_groups=HELP_GROUPS,
     invoke_without_command=True,
     subcommand_metavar="[VERB] ...",
     epilog="botui VERB --help has a verb's options, and an example.",
@@ -38,60 +58,62 @@ def botui(context: click.Context) -> None:
         check_posix()
 
 
-VERBS = (learn.learn, run.run, look.open_, run.stop, run.confirm, tables.suggest, studies.new, studies.ask)
-for verb in (*VERBS, studies.tell, studies.status, look.recommend, look.predict, tables.export):
-    botui.add_command(verb)
-
-
 def main() -> None:
-    """Errors that a user can cause end as one sentence and exit status 2."""
+    """Run the command line and exit. An error that a user can cause ends as one sentence and exit status 2."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # Windows would give a pipe or a file its code page, which has no σ and may lack an option's letters.
             stream.reconfigure(encoding="utf-8" if WINDOWS else None, errors="replace")
-    gc.set_threshold(50_000)  # start-up makes little garbage, and the usual threshold spends a fifth of it looking
+    gc.set_threshold(GC_THRESHOLD)
     logging.basicConfig(format="%(message)s")
     try:
         try:
             sys.exit(botui.main(_arguments(), prog_name="botui", standalone_mode=False))
         finally:
-            _flush()
-    except (BotuiError, click.ClickException) as error:
-        _refuse(error.format_message() if isinstance(error, click.ClickException) else str(error))
+            _flush_output()
+    except BotuiError as error:
+        _exit_with_error(str(error))
+    except click.ClickException as error:
+        _exit_with_error(error.format_message())
     except OSError as error:
-        if WINDOWS and error.errno == errno.EINVAL and not error.filename:  # its word for a closed pipe
-            _leave(1)
-        if error.errno not in NO_ROOM:
+        if WINDOWS and error.errno == errno.EINVAL and not error.filename:  # how Windows reports a closed pipe
+            _exit(1)
+        if error.errno not in DISK_FULL_ERRORS:
             raise
-        _refuse(f"Cannot write {error.filename or 'the output'}: {error.strerror}.")
+        _exit_with_error(f"Cannot write {error.filename or 'the output'}: {error.strerror}.")
     except click.Abort:
-        sys.exit(130)
+        sys.exit(130)  # as a shell reports Ctrl-C
 
 
 def _arguments() -> list[str]:
-    """Windows' shells leave ~/ as it is. Left to itself, click would there take 2*x for a pattern of file names too."""
+    """The program's arguments, with a leading ~/ expanded on Windows, whose shells leave it as it is.
+
+    If click fetched them itself, on Windows it would also take 2*x for a pattern of file names.
+    """
     homes = ("~/", "~\\") if WINDOWS else ()
-    return [str(Path(each).expanduser()) if each.startswith(homes) else each for each in sys.argv[1:]]
+    return [str(Path(word).expanduser()) if word.startswith(homes) else word for word in sys.argv[1:]]
 
 
-def _flush() -> None:
-    """A closed pipe or a lost terminal is no news, but a full disk is."""
+def _flush_output() -> None:
+    """Flush standard output, and raise only if the disk is full. A closed pipe or a lost terminal is ignored."""
     try:
         print(end="", flush=True)
     except OSError as error:
-        if error.errno in NO_ROOM:
+        if error.errno in DISK_FULL_ERRORS:
             raise
 
 
-def _refuse(message: str) -> NoReturn:
+def _exit_with_error(message: str) -> NoReturn:
+    """Print a message to standard error, if that can still be written, and exit with status 2."""
     from botui.core.words import printable
 
     with suppress(OSError):
         click.echo(f"botui: {printable(message)}", err=True)
-    _leave(2)
+    _exit(2)
 
 
-def _leave(status: int) -> NoReturn:
+def _exit(status: int) -> NoReturn:
+    """Exit with this very status, even if an output stream is broken."""
     for stream in filter(None, (sys.stdout, sys.stderr)):
         try:
             stream.flush()

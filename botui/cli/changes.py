@@ -1,11 +1,14 @@
-"""What `botui run` and `botui new` both do with a change to a study."""
+"""The steps that `botui run` and `botui new` share in applying a `Change` to a study.
+
+In order: read the tables of --describe, match the typed options to those of the study's trials, check that nothing is
+missing, read the tables of --from, and afterwards tell the user what came of it.
+"""
 
 import dataclasses
 from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
 
-from botui.cli import options
 from botui.core import words
 from botui.core.definition import Change
 from botui.core.errors import BotuiError, series
@@ -19,59 +22,64 @@ from botui.report import sentences
 from botui.study import ImportedTable, ImportReport, Resolution
 
 
-def described(said: Space, files: Mapping[str, str], kept: Space) -> Space:
-    """The parameters that were said, and those of --describe. `kept` has those that hold unless they are said again.
+def with_descriptors(change: Change, files: Mapping[str, str], existing: Space) -> Change:
+    """A change that also has each parameter of --describe, with the descriptors in its file.
 
-    A choice that had all the rows of its table as options has all those of the new one.
+    Such a parameter's options come from the change, or else from the `existing` parameters of the study. If it had
+    none, or had every row of its last table as an option, it gets every row of the new table.
     """
     if not files:
-        return said
+        return change
     from botui.tables import descriptors  # slow to import
 
-    if unnamed := [name for name, path in files.items() if not path]:
-        raise BotuiError(f"--describe needs a file after {unnamed[0]}=, as in {unnamed[0]}=table.csv.")
-    held = {name: kept[name] for name in files if name in kept and name not in said}
-    following = {name: each for name, each in held.items() if _has_all_rows(each)}
-    found = descriptors.described(said | {name: held[name] for name in held if name not in following}, files)
-    return found | {name: replace(found[name], when=each.when) for name, each in following.items()}
+    if without_file := [name for name, path in files.items() if not path]:
+        raise BotuiError(f"--describe needs a file after {without_file[0]}=, as in {without_file[0]}=table.csv.")
+    inherited = {name: existing[name] for name in files if name in existing and name not in change.space}
+    with_own_options = {name: parameter for name, parameter in inherited.items() if not _has_every_row(parameter)}
+    space = descriptors.described(change.space | with_own_options, files)
+    conditions = {name: parameter.when for name, parameter in inherited.items() if name not in with_own_options}
+    return replace(change, space=space | {name: replace(space[name], when=when) for name, when in conditions.items()})
 
 
-def _has_all_rows(parameter: Parameter) -> bool:
+def _has_every_row(parameter: Parameter) -> bool:
+    """Whether a parameter's options are exactly the rows of its table of descriptors."""
     return parameter.descriptors is not None and {*parameter.options} == {*parameter.descriptors.options}
 
 
-def recognised(said: Space, old: State | None) -> Space:
-    """The parameters that were said, with options that the study's trials can be matched to.
+def with_matched_options(change: Change, old: State | None) -> Change:
+    """A change in which each option of a choice is the same value that it was in the study's trials.
 
-    A list alone would make 4 a number in `4,8` and text in `4,8,none`, and these are different options.
+    Parsed alone, 4 is a number in `4,8` and text in `4,8,none`, and those would be different options.
     """
     if not (old and old.trials):
-        return said
+        return change
     settings = [old.as_asked(trial) for trial in old.trials.values()]
-    space = dict(said)
-    for name, choice in said.items():
+    space = dict(change.space)
+    for name, choice in change.space.items():
         if isinstance(choice, Choice) and name in old.space and choice.options != old.space[name].options:
             earlier = old.space[name]
-            values = [*earlier.options, *(params[name] for params in settings if name in params)]
-            known: dict[str, Value] = {}
-            for value in values:
-                known.setdefault(earlier.spell(value), value)
-            space[name] = _in_terms_of(known, choice)
-    return space
+            by_spelling: dict[str, Value] = {}
+            for value in [*earlier.options, *(params[name] for params in settings if name in params)]:
+                by_spelling.setdefault(earlier.spell(value), value)
+            space[name] = _match_options(choice, by_spelling)
+    return replace(change, space=space)
 
 
-def _in_terms_of(known: Mapping[str, Value], choice: Choice) -> Choice:
-    """`known` has values by their spellings. A new number is text if those among them are, so that none are mixed."""
-    numerals = [value for text, value in known.items() if parse_number(text) is not None]
+def _match_options(choice: Choice, by_spelling: Mapping[str, Value]) -> Choice:
+    """A choice whose options are replaced by the known values that are spelt alike.
 
-    def meant(option: Value) -> Value:
+    A new option that looks like a number is text if the known ones that look so are text, so that the two never mix.
+    """
+    numerals = [value for text, value in by_spelling.items() if parse_number(text) is not None]
+
+    def matching_value(option: Value) -> Value:
         text = choice.spell(option)
         if (number := parse_number(text)) is None:
-            return known.get(text, option)
-        model = known.get(text, numerals[0] if numerals else option)
-        return text if isinstance(model, str) else number
+            return by_spelling.get(text, option)
+        precedent = by_spelling.get(text, numerals[0] if numerals else option)
+        return text if isinstance(precedent, str) else number
 
-    options = [meant(option) for option in choice.options]
+    options = [matching_value(option) for option in choice.options]
     is_all_text = all(isinstance(option, str) for option in options)
     spellings = () if is_all_text else tuple(map(choice.spell, choice.options))
     if table := choice.descriptors:
@@ -80,59 +88,65 @@ def _in_terms_of(known: Mapping[str, Value], choice: Choice) -> Choice:
     return Choice(options, spellings, choice.when, table)
 
 
-def check_described(said: Space, old: Space) -> None:
-    """A choice keeps its descriptors when its options are given again, so each new option needs a row there."""
-    for name, choice in keeping_descriptors(said, old).items():
-        if name in old and (table := choice.descriptors) and table == old[name].descriptors:
-            known = {*table.options, *old[name].options}
+def check_descriptors_cover(change: Change, existing: Space) -> None:
+    """Raise if a choice gains an option that has no row in the descriptors that it keeps from the study."""
+    for name, choice in keeping_descriptors(change.space, existing).items():
+        if name in existing and (table := choice.descriptors) and table == existing[name].descriptors:
+            known = {*table.options, *existing[name].options}
             if lacking := [choice.spell(option) for option in choice.options if option not in known]:
                 way_out = f"give a table that has it with --describe {name}=FILE"
                 raise BotuiError(f"The study has no descriptors for the {name} {lacking[0]!r}; {way_out}.")
 
 
-def check_whole(said: Change) -> None:
-    """That enough is said for a new study."""
-    if not said.space:
+def check_complete(change: Change) -> None:
+    """Raise unless a change is enough to define a new study: it has a parameter and a goal."""
+    if not change.space:
         raise BotuiError("Say what to vary with -p, as in -p rate=1e-5..1e-1:log, or under [parameters] in a sweep.")
-    if not (said.objectives or said.require):
+    if not (change.objectives or change.require):
         raise BotuiError("Say what to optimise with --minimize NAME or --maximize NAME, or with --target or --require.")
 
 
-def sources(
-    paths: Sequence[str], old: State | None, said: Change, corrected: bool, new_batch: bool
+def read_tables(
+    paths: Sequence[str], old: State | None, change: Change, *, corrected: bool, new_batch: bool
 ) -> list[ImportedTable]:
-    """The tables of --from, read in the light of the study as it is about to be."""
+    """Read the tables of --from, by the parameters and outcomes that the study will have after the change."""
     if corrected and new_batch:
         raise BotuiError(
             "A table is either --corrected or a --new-batch; give one, and bring the others in a later call."
         )
-    answer: Resolution | None = "corrected" if corrected else "new-batch" if new_batch else None
-    if answer and not paths:
-        raise BotuiError(f"--{answer} is about a table, so give that with --from.")
+    resolution: Resolution | None = "corrected" if corrected else "new-batch" if new_batch else None
+    if resolution and not paths:
+        raise BotuiError(f"--{resolution} is about a table, so give that with --from.")
     if not paths:
         return []
     from botui.tables import read_source  # slow to import
 
-    whole = said.after(old.definition) if old else said
-    outcomes = outcomes_of(whole.objectives or (), whole.require or ())
-    earlier = [trial.params for trial in old.trials.values()] if old else []
-    return [dataclasses.replace(read_source(path, whole.space, outcomes, earlier), resolution=answer) for path in paths]
+    new = change.after(old.definition) if old else change
+    outcomes = outcomes_of(new.objectives or (), new.require or ())
+    settings = [trial.params for trial in old.trials.values()] if old else []
+    tables = (read_source(path, new.space, outcomes, settings) for path in paths)
+    return [dataclasses.replace(table, resolution=resolution) for table in tables]
 
 
-def remark(old: State | None, state: State, said: Change, brought: Sequence[ImportReport]) -> None:
-    """On what the tables have brought, new descriptors and goals, and what holds although it was not said again."""
-    now = state.definition
-    lines = [line for each in brought for line in sentences.imported(state, each)]
-    for name, each in now.space.items():
-        if each.descriptors and not (old and old.space.get(name) == each):
-            sizes = words.count(len(each.options), "option"), words.count(len(each.descriptors.names), "descriptor")
-            lines.append(f"{name} has {sizes[0]}, with {sizes[1]}.")
-    if old and not now.same_goals(old.definition):
-        lines.append(f"The study is now to {now.aim}; it was to {old.definition.aim}.")
-    elif said.objectives is None and said.require and now.objectives:
-        lines.append(f'Still to {series(list(map(str, now.objectives)))}; --minimize="" leaves no objective.')
-    if said.require is None and now.require:
-        lines.append(f'Still requiring {" and ".join(map(repr, now.require))}; --require="" lifts that.')
-    if said.where is None and now.where:
-        lines.append(f'Still limited to {" and ".join(map(repr, now.where))}; --where="" lifts that.')
-    options.remark(lines)
+def remarks_on_change(old: State | None, new: State, change: Change, reports: Sequence[ImportReport]) -> list[str]:
+    """Sentences on what a change has done to a study.
+
+    They tell what each table brought, which descriptors and goals are new, and which objectives, requirements and
+    input constraints still hold although the change did not repeat them.
+    """
+    definition = new.definition
+    lines = [line for report in reports for line in sentences.imported(new, report)]
+    for name, parameter in definition.space.items():
+        if parameter.descriptors and not (old and old.space.get(name) == parameter):
+            options = words.count(len(parameter.options), "option")
+            descriptors = words.count(len(parameter.descriptors.names), "descriptor")
+            lines.append(f"{name} has {options}, with {descriptors}.")
+    if old and not definition.same_goals(old.definition):
+        lines.append(f"The study is now to {definition.aim}; it was to {old.definition.aim}.")
+    elif change.objectives is None and change.require and definition.objectives:
+        lines.append(f'Still to {series(list(map(str, definition.objectives)))}; --minimize="" leaves no objective.')
+    if change.require is None and definition.require:
+        lines.append(f'Still requiring {" and ".join(map(repr, definition.require))}; --require="" lifts that.')
+    if change.where is None and definition.where:
+        lines.append(f'Still limited to {" and ".join(map(repr, definition.where))}; --where="" lifts that.')
+    return lines

@@ -1,12 +1,16 @@
-"""A run as plain lines: what is about to run, each trial as it ends, and the result."""
+"""A run or a confirmation as plain lines: what is about to run, each trial as it ends, and the result.
+
+The exit status is 0 for a result, 1 if no trial succeeded or the run gave up, 2 if it stopped for an error, and 128
+plus the number of a signal that ended it.
+"""
 
 import shlex
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import click
 
-from botui.cli import options
+from botui.cli.terminal import print_remarks, print_result
 from botui.core.errors import Exhausted
 from botui.core.trials import TrialRecord
 from botui.core.words import last_lines, printable
@@ -15,86 +19,115 @@ from botui.run import control
 from botui.run.command import described
 from botui.study import Store
 from botui.study.analysis import Answer
-from botui.study.running import GaveUp, diagnose, has_run_successfully, never_given, pattern_advice, progress_bar
+from botui.study.running import (
+    ConfirmationPlan,
+    GaveUp,
+    diagnose,
+    has_run_successfully,
+    never_given,
+    pattern_advice,
+    progress_bar,
+)
 
-SHOWN_LINES = 15  # of a failed trial's output
+FAILURE_LINES = 15  # how many of the last lines of a failed trial's output are shown
+SIGNAL_STATUS = 128  # a shell's convention: this plus the signal's number
 
 
-def announce(store: Store) -> None:
-    """Say what is about to run."""
+def announce_command(store: Store) -> None:
+    """Tell the user which command a study is about to run, and where."""
     if command := store.state.command:
         cluster = f", on the Dask cluster at {command.dask}" if command.dask else ""
-        options.remark([f"The command: {described(command)}", f"It runs in {command.folder}{cluster}."])
+        print_remarks([f"The command: {described(command)}", f"It runs in {command.folder}{cluster}."])
 
 
-@contextmanager
-def progress(store: Store) -> Iterator[Callable[[TrialRecord], object]]:
-    """A plain line for each trial, and on a terminal a bar under them."""
-    with progress_bar(store) as update:
-        yield lambda trial: update(printable(summary.line(store.state, trial)))
-
-
-def run(store: Store, path: str) -> int:
-    """Gives the exit status."""
-    from botui.run import runner  # it needs POSIX, and `after_screen` does not
+def run_search(store: Store, path: str) -> int:
+    """Run a prepared study in this process until its budget is spent, print the result, and return the exit status."""
+    from botui.run import runner  # it needs POSIX, and `report_after_screen` does not
 
     state = store.state
     control.forget_remarks(store)
     if state.spent and not state.in_question:
-        _say(f"{path} has {state.ended} ended trials already, and -n is the total; raise it to go on.")
+        _print_note(f"{path} has {state.ended} ended trials already, and -n is the total; raise it to go on.")
     else:
-        _say(f"Resuming {path} after {state.ended} trials." if state.ended else f"Saving to {path}.")
+        _print_note(f"Resuming {path} after {state.ended} trials." if state.ended else f"Saving to {path}.")
     try:
-        with progress(store) as report:
-            runner.run(store, report)
+        with _trial_printer(store) as print_trial:
+            runner.run(store, print_trial)
     except Exhausted as end:
-        _say(str(end))
+        _print_note(str(end))
     except GaveUp as error:
-        return _conclude(store, path, str(error))
+        return _print_outcome(store, path, trouble=str(error))
     except runner.RunInterrupted as end:
-        _say("Stopped. The same command line resumes the study.")
-        status = _conclude(store, path) if store.state.done else 1
-        return 128 + end.number if end.number else status
-    return _conclude(store, path)
+        _print_note("Stopped. The same command line resumes the study.")
+        status = _print_outcome(store, path) if store.state.done else 1
+        return SIGNAL_STATUS + end.number if end.number else status
+    return _print_outcome(store, path)
 
 
-def after_screen(store: Store, path: str) -> int:
-    """Say how the run stands that a screen has shown, and give the exit status."""
+def run_confirmation(store: Store, plan: ConfirmationPlan) -> int:
+    """Run the trials of a confirmation in this process. Returns 0, unless it gave up or a signal ended it."""
+    from botui.run import runner  # it needs POSIX, and `report_after_screen` does not
+
+    try:
+        with _trial_printer(store) as print_trial, suppress(Exhausted):
+            runner.run(store, print_trial, plan.next_trial)
+    except GaveUp as error:
+        print_remarks([f"botui: {error}"])
+        return 1
+    except runner.RunInterrupted as end:
+        print_remarks(["Stopped. The trials that ended are saved."])
+        return SIGNAL_STATUS + end.number if end.number else 0
+    return 0
+
+
+def report_after_screen(store: Store, path: str) -> int:
+    """Once a run's screen has closed, print its result or say that it goes on, and return the exit status."""
     for remark in control.remarks(store):
-        _say(remark)
+        _print_note(remark)
     if store.runners.live():
         name = shlex.quote(path)
-        _say(f"The run goes on. Watch it with: botui open {name}\nEnd it with: botui stop {name}")
+        _print_note(f"The run goes on. Watch it with: botui open {name}\nEnd it with: botui stop {name}")
         return 0
     stopped = store.state.stopped
     trouble = str(diagnose(store.state) or "")
     cause = stopped.reason if stopped else control.last_words(store)
     if stopped and (stopped.finished or stopped.requested):
-        _say(stopped.reason)
+        _print_note(stopped.reason)
     elif cause and cause != trouble:
-        _say(f"botui: {cause}")
+        _print_note(f"botui: {cause}")
         return 2
-    return _conclude(store, path, trouble)
+    return _print_outcome(store, path, trouble)
 
 
-def _conclude(store: Store, path: str, trouble: str = "") -> int:
-    """Print the result, or what went wrong, and give the exit status."""
+@contextmanager
+def _trial_printer(store: Store) -> Iterator[Callable[[TrialRecord], object]]:
+    """Yield a function that prints one line for a trial that has ended. A terminal has a progress bar under them."""
+    with progress_bar(store) as update:
+        yield lambda trial: update(printable(summary.line(store.state, trial)))
+
+
+def _print_outcome(store: Store, path: str, trouble: str = "") -> int:
+    """Print a run's result and return 0, or else print what went wrong and return 1.
+
+    `trouble` is the reason why the run gave up, if it did.
+    """
     state = store.state
     if not trouble and has_run_successfully(state):
         trouble = str(never_given(state) or "")  # the run may have been too short to give up
     if state.done and not trouble:
-        lines = [f"{sentences.counts(state)}. Saved in {path}.", *summary.conclusion(Answer(state), path)]
-        click.echo(printable("\n".join(lines)))
+        print_result([f"{sentences.counts(state)}. Saved in {path}.", *summary.conclusion(Answer(state), path)])
         return 0
     if flawed := [trial for trial in state.trials.values() if trial.state == "failed" or trial.lacking]:
         last = flawed[-1]
-        if any(lines := last_lines(last.output, SHOWN_LINES)):
-            _say("\n  ".join([f"The output of trial {last.id} ended:", *lines]))
-        _say(f"botui: {trouble or _no_success(last)}")
+        lines = last_lines(last.output, FAILURE_LINES)
+        if any(lines):
+            _print_note("\n  ".join([f"The output of trial {last.id} ended:", *lines]))
+        _print_note(f"botui: {trouble or _no_success_message(last)}")
     return 1
 
 
-def _no_success(last: TrialRecord) -> str:
+def _no_success_message(last: TrialRecord) -> str:
+    """The message for a run in which no trial succeeded, with what the `last` failure shows of the cause."""
     parts = [f"No trial succeeded; the last reason was: {last.reason}."]
     if last.metrics:
         parts.append(f"The metrics that it printed: {', '.join(last.metrics)}.")
@@ -103,5 +136,6 @@ def _no_success(last: TrialRecord) -> str:
     return " ".join(parts)
 
 
-def _say(text: str) -> None:
+def _print_note(text: str) -> None:
+    """Print to standard error without wrapping, since the text may hold a command to copy or a trial's own lines."""
     click.echo(printable(text), err=True)

@@ -23,12 +23,12 @@ def take(call):
 
     def run(rows, name="t.csv", answer=None):
         Path(name).write_text("\n".join(["x,y", *rows.split()]) + "\n")
-        return call("new", "s", "--update", "--from", name, *[f"--{answer}"] * bool(answer)).stderr
+        return call("new", "s", "--update", "--from", name, *([f"--{answer}"] if answer else [])).stderr
 
     return run
 
 
-def held(path="s"):
+def rows_in_study(path="s"):
     """The trials that count, as rows."""
     results = (
         (t.params["x"], t.state if t.value is None else f"{t.value:g}")
@@ -48,41 +48,43 @@ def test_the_same_table_changes_nothing(take):
 @pytest.mark.parametrize("name", ["t.csv", "copy.csv"])
 def test_corrected_and_filled_in_results_are_followed(take, name):
     take(ROWS)
-    assert "row 4 changed; add --corrected" in take("1,10 2,21 2,25 3,30 4,40 5,failed", name) and held() == ROWS
-    said = take("1,10 2,21 2,25 3,30 4,40 5,failed", name, "corrected")
-    assert held() == "1,10 2,25 2,21 3,30 4,40 5,failed"
-    assert "row 4 corrects trial 1: y was 20 and is 25" in said and "1 row filled in" in said
+    assert (
+        "row 4 changed; add --corrected" in take("1,10 2,21 2,25 3,30 4,40 5,failed", name) and rows_in_study() == ROWS
+    )
+    remarks = take("1,10 2,21 2,25 3,30 4,40 5,failed", name, "corrected")
+    assert rows_in_study() == "1,10 2,25 2,21 3,30 4,40 5,failed"
+    assert "row 4 corrects trial 1: y was 20 and is 25" in remarks and "1 row filled in" in remarks
 
 
 def test_all_results_may_change_at_once(take):
     take("1,0.1 2,0.2")
     take("1,10 2,failed", answer="corrected")
-    assert held() == "1,10 2,failed"
+    assert rows_in_study() == "1,10 2,failed"
 
 
 def test_a_corrected_setting_replaces_its_trial_until_the_row_comes_back(take):
     take(ROWS)
-    assert "no row is left for trial 0; add" in take(ROWS.replace("1,10", "1.5,10")) and held() == ROWS
+    assert "no row is left for trial 0; add" in take(ROWS.replace("1,10", "1.5,10")) and rows_in_study() == ROWS
     assert "now ignored: trial 0" in take(ROWS.replace("1,10", "1.5,10"), answer="corrected")
-    assert held() == "2,20 2,21 3,30 4, 1.5,10"
+    assert rows_in_study() == "2,20 2,21 3,30 4, 1.5,10"
     take(ROWS, answer="corrected")
-    assert held() == ROWS
+    assert rows_in_study() == ROWS
 
 
 def test_a_name_that_is_used_again_for_the_next_batch_loses_nothing(take):
     take("1,10 2,20 3,30")
-    assert "--new-batch" in take("1,10 2,22 5,50") and held() == "1,10 2,20 3,30"
+    assert "--new-batch" in take("1,10 2,22 5,50") and rows_in_study() == "1,10 2,20 3,30"
     for answer in "new-batch", "new-batch", None:  # the same call again doubles nothing
         take("1,10 2,22 5,50", answer=answer)
-        assert held() == "1,10 2,20 3,30 1,10 2,22 5,50"
+        assert rows_in_study() == "1,10 2,20 3,30 1,10 2,22 5,50"
     assert "--corrected" in take("1,10 2,23 5,50")  # the answer was for that call alone
     take("1,10 2,23 5,50", answer="corrected")
-    assert held() == "1,10 2,20 3,30 1,10 2,23 5,50"
+    assert rows_in_study() == "1,10 2,20 3,30 1,10 2,23 5,50"
 
 
 def test_rows_that_were_added_or_filled_in_need_no_answer(take):
     take(ROWS)
-    assert "1 row added, 1 row filled in" in take(ROWS + "40 6,60") and held() == ROWS + "40 6,60"
+    assert "1 row added, 1 row filled in" in take(ROWS + "40 6,60") and rows_in_study() == ROWS + "40 6,60"
 
 
 def test_an_answer_is_for_one_call_about_one_thing(call):
@@ -96,13 +98,13 @@ def test_another_table_of_the_same_settings_holds_replicates(take):
     take("1,10 2,20")
     assert "as replicates, beside earlier results of the same settings: rows 2, 3" in take("1,11 2,19", "second.csv")
     take("1,10 2,20")
-    assert held() == "1,10 2,20 1,11 2,19"
+    assert rows_in_study() == "1,10 2,20 1,11 2,19"
 
 
 def test_replicates_that_agree_only_in_their_zeros_correct_nothing(take):
     take("1,0 2,0 3,0 4,40")
     take("1,0 2,0 3,0 4,44", "second.csv")
-    assert held().endswith("4,40 4,44")
+    assert rows_in_study().endswith("4,40 4,44")
 
 
 def test_what_was_told_since_stands_until_the_row_changes(take):
@@ -110,9 +112,9 @@ def test_what_was_told_since_stands_until_the_row_changes(take):
     study = Study.open("s")
     study.tell(0, 11), study.tell(4, 40), study.ignore(3)
     take(ROWS)
-    assert held() == "1,11 2,20 2,21 4,40"
+    assert rows_in_study() == "1,11 2,20 2,21 4,40"
     take(ROWS.replace("1,10", "1,12").replace("3,30", "3,"), answer="corrected")
-    assert held() == "1,12 2,20 2,21 4,40" and study.trials[3].value == 30
+    assert rows_in_study() == "1,12 2,20 2,21 4,40" and study.trials[3].value == 30
 
 
 @pytest.fixture
@@ -120,7 +122,9 @@ def studied(call):
     space = {"x": Real(1e-5, 1, log=True), "depth": Choice([None, 4, 8])}
     study = Study(space, path="s", metric="y", seed=0)
     study.optimize(lambda params: {"y": params["x"] / 3, "size": 7} if params["depth"] != 8 else None, 7)
-    study.ignore(1), store_of(study).drop([2]), study.ask()
+    study.ignore(1)
+    store_of(study).drop([study.trials[2]])
+    study.ask()
     return Study(space | {"depth": Choice([4, 8])}, path="s")
 
 
@@ -146,7 +150,7 @@ def test_another_studys_export_overwrites_nothing(call):
             Study.open(path).add({"x": x}, 10 * x + seed)
     Path("t.csv").write_text(call("export", "other").stdout)
     call("new", "s", "--update", "--from", "t.csv")
-    assert held() == "2,20 3,30 1,10 2,21 1,11 3,31"
+    assert rows_in_study() == "2,20 3,30 1,10 2,21 1,11 3,31"
 
 
 def test_nor_does_that_of_a_study_with_the_same_seed(call):

@@ -26,7 +26,7 @@ TWO = 'number,values_0,values_1,params_x,system_attrs_constraints,state\n0,1.5,7
 def take(call, caplog):
     def run(text, *goals, space=SPACE):
         Path("t.csv").write_text(text)
-        start = ["--update"] if Path("s").exists() else [*(f"-p{each}" for each in space), *goals]
+        start = ["--update"] if Path("s").exists() else [*(f"-p{spec}" for spec in space), *goals]
         return call("new", "s", *start, "--from", "t.csv").stderr + caplog.text
 
     return run
@@ -47,13 +47,13 @@ def endings(path="s"):
     ids=["as written", "no index", "named value", "renamed columns"],
 )
 def test_optunas_table(take, text):
-    said = take(text, "--minimize", "loss")
+    remarks = take(text, "--minimize", "loss")
     assert endings() == [0.3319, 0.4129, "stopped", "failed", 1.8316, "failed", 0.9378, "pending"]
     first, _, pruned, _, with_warmup, *_ = Study.open("s").trials
     assert first.params == {"rate": 0.004656804637919571, "solver": "adam", "depth": "None", "bias": "False"}
     assert (first.duration, first.metrics["memory"], pruned.metrics) == (0.000918, 100, {})
     assert (with_warmup.params["warmup"], with_warmup.params["depth"]) == (3, "4")
-    assert "Left out rows 8, 11" in said and '--require "excess <= 0"' in said
+    assert "Left out rows 8, 11" in remarks and '--require "excess <= 0"' in remarks
     before = Path("s").read_bytes()
     assert "8 rows in the study already" in take(text) and Path("s").read_bytes() == before
 
@@ -90,7 +90,7 @@ def other(call):
 
 
 def facts(study):
-    curves = ([None if math.isnan(each) else each for each in trial.curve] for trial in study.trials)
+    curves = ([None if math.isnan(value) else value for value in trial.curve] for trial in study.trials)
     rest = ((t.params, t.state, t.value, t.failure, t.reason, t.stopped, t.duration, t.ignored) for t in study.trials)
     return list(zip(curves, rest, strict=True))
 
@@ -106,8 +106,8 @@ def test_another_study_comes_whole_and_once(call, other):
 def test_a_study_takes_nothing_from_itself_or_its_export(call, other):
     before = facts(other)
     Path("t.csv").write_text(call("export", "other").stdout)
-    said = call("new", "other", "--update", "--from=other", "--from=t.csv").stderr
-    assert said.count("5 rows in the study already") == 2 and facts(other) == before
+    remarks = call("new", "other", "--update", "--from=other", "--from=t.csv").stderr
+    assert remarks.count("5 rows in the study already") == 2 and facts(other) == before
 
 
 @pytest.mark.parametrize("name", ["killed", "script"])
@@ -117,7 +117,7 @@ def test_a_study_of_version_1_is_read_and_left_as_it_is(call, name):
     Study(
         store_of(old).state.space,
         path="s",
-        objectives={each.metric: each.direction for each in store_of(old).state.definition.objectives},
+        objectives={goal.metric: goal.direction for goal in store_of(old).state.definition.objectives},
     )
     call("new", "s", "--update", "--from=old")
     assert facts(Study.open("s")) == facts(old) and Path("old").read_bytes() == source.read_bytes()

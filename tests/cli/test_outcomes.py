@@ -10,7 +10,7 @@ import pytest
 
 from botui import Real, Study
 from botui.core.errors import BotuiError
-from tests.stores import store_of
+from botui.study import Store
 
 X = ["-p", "x=0..1", "--seed", 0]
 BOTH = ["--minimize", "size", "--maximize", "speed"]
@@ -38,7 +38,7 @@ def trials():
 
 
 def aim():
-    return store_of(Study.open("s")).state.definition.aim
+    return Store.open("s").state.definition.aim
 
 
 def test_the_front_of_a_run(call, run):
@@ -137,8 +137,8 @@ def test_goals_change_once_that_is_confirmed(run):
     assert "require it with --require" in run(*BOTH[:2], "--where", "memory < 11").stderr
     assert "limit it with --where" in run(*BOTH[:2], "--require", "x < 0.5").stderr
     assert Path("s").read_bytes() == before
-    said = run(*BOTH, "--require", "memory < 11", "--resume", "-n", 3).stderr
-    assert "now to minimize size and maximize speed, with memory < 11; it was to minimize size." in said
+    remarks = run(*BOTH, "--require", "memory < 11", "--resume", "-n", 3).stderr
+    assert "now to minimize size and maximize speed, with memory < 11; it was to minimize size." in remarks
     assert "Still requiring 'memory < 11'; --require=\"\" lifts that." in run(*BOTH).stderr
     assert "maximize speed, with memory < 12;" in run("--require", "memory < 12", "--resume").stderr
     assert "Still to minimize size and maximize speed" in run("--require", "memory < 12").stderr
@@ -161,8 +161,9 @@ def test_an_update_is_refused_in_its_own_words(call, tell):
 
 
 def test_partial_tells_add_up(tell):
-    assert tell("yield=71").stderr == "Trial 0 still lacks cost and pH.\n"
-    assert tell("price=3", "pH=7").stderr == "Trial 0 still lacks cost; the study has no goal for 'price'.\n"
+    assert tell("yield=71").stderr.endswith("lacks cost and pH.\n")
+    (remark,) = tell("price=3", "pH=7").stderr.splitlines()
+    assert "lacks cost;" in remark and "no goal for 'price'" in remark
     assert tell("cost=0.4").stderr == ""
     assert "does not correct yield" in tell("yeild=72").stderr
     assert (trials()[0].metrics["yield"], trials()[0].feasible) == (71, True)
@@ -195,7 +196,7 @@ def test_predict_gives_every_outcome_and_the_chance(call):
     for step in range(11):
         study.add({"x": step / 10}, {"y": 10 * step, "z": step / 10})
     done = call("predict", "s", "x=0.25", "--json")
-    means = {name: each["mean"] for name, each in json.loads(done.stdout).items()}
+    means = {name: estimate["mean"] for name, estimate in json.loads(done.stdout).items()}
     assert means == pytest.approx({"y": 25, "z": 0.25}, rel=0.02)
     assert "For unmeasured: There are no results" in done.stderr and "is over 99%" in done.stderr
     assert call("predict", "s", "x=0.75").stdout.endswith("The chance of meeting z <= 0.5 is under 1%.\n")
@@ -245,7 +246,7 @@ def test_a_study_whose_goals_changed_is_whole_after_export_and_from(call):
     Path("t.csv").write_text(call("export", "old").stdout)
     for _ in range(2):
         assert call("new", "s", *X, "--minimize", "cost", "--from", "t.csv", "--update").returncode == 0
-        assert [(each.state, each.metrics, each.lacking) for each in trials()] == [
+        assert [(trial.state, trial.metrics, trial.lacking) for trial in trials()] == [
             ("done", {"size": 1, "speed": 2}, ()),
             ("done", {"size": 2, "cost": 5}, ("speed",)),
             ("failed", {}, ()),
@@ -259,7 +260,7 @@ def test_its_own_export_does_not_fail_a_trial_that_lacks_the_new_objective(call)
     call("new", "s", "--update", "--maximize", "speed")
     Path("t.csv").write_text(call("export", "s").stdout)
     assert call("new", "s", "--update", "--from", "t.csv").returncode == 0
-    assert [(each.state, each.lacking) for each in trials()] == [("done", ("speed",))]
+    assert [(trial.state, trial.lacking) for trial in trials()] == [("done", ("speed",))]
 
 
 def test_a_study_is_not_read_as_a_table(call, tell):

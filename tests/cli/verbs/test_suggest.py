@@ -5,8 +5,6 @@ import csv
 import io
 import os
 import re
-import subprocess
-import sys
 from itertools import cycle
 from pathlib import Path
 
@@ -15,11 +13,11 @@ import pytest
 from click.testing import CliRunner
 
 from botui import Real, Study
+from botui.cli import botui as program
 from botui.cli import tables
 from botui.core.errors import BotuiError
 from botui.tables.io import write
 from botui.tables.io.read import read
-from tests.stores import public, store_of
 
 TABLE, SETTINGS = Path("t.csv"), Path("t.csv.botui.toml")
 POINTS = [(30 + 7 * i, "DMF" if i % 2 else "THF") for i in range(12)]
@@ -33,7 +31,7 @@ def folder(tmp_path, monkeypatch):
 
 
 def suggest(*args):
-    result = CliRunner().invoke(tables.suggest, ["t.csv", *args], catch_exceptions=False)
+    result = CliRunner().invoke(program, ["suggest", "t.csv", *args], catch_exceptions=False)
     return list(csv.DictReader(io.StringIO(result.stdout))), result.stderr
 
 
@@ -50,7 +48,8 @@ def test_suggestions_are_plain_csv_and_repeatable(botui):
 def test_unusable_input_is_one_sentence_and_leaves_nothing(botui):
     done = botui("suggest", "t.csv", "--maximize", "yeild")
     assert (done.returncode, done.stdout) == (2, "")
-    assert done.stderr == "botui: t.csv has no column 'yeild'; did you mean 'yield'?\n"
+    (message,) = done.stderr.splitlines()
+    assert message.startswith("botui: t.csv ") and "no column 'yeild'" in message and "did you mean 'yield'" in message
     assert not SETTINGS.exists()
 
 
@@ -58,8 +57,12 @@ def test_three_rounds_from_an_empty_sheet():
     TABLE.write_text("temp,solvent,mass,yield\n")
     first = ["--maximize", "yield", "-p", "temp=30..110:step=5", "-p", "solvent=THF,DMF,=cmd()"]
     for options in [*first, "--where", "Temp <= 60 or solvent != 'THF'"], [], []:
-        rows, said = suggest(*options, "--append")
-        assert "30 to 110 in steps of 5" in said and "one of THF, DMF, =cmd()" in said and "Not inputs: mass" in said
+        rows, remarks = suggest(*options, "--append")
+        assert (
+            "30 to 110 in steps of 5" in remarks
+            and "one of THF, DMF, =cmd()" in remarks
+            and "Not inputs: mass" in remarks
+        )
         assert all(int(row["temp"]) <= 60 or row["solvent"] != "THF" for row in rows)
         header, *lines = (line.split(",") for line in TABLE.read_text().splitlines())
         filled = [[t, s, str(int(t) * 3), str(int(t) / 2)] for t, s, _, _ in lines]
@@ -70,18 +73,18 @@ def test_three_rounds_from_an_empty_sheet():
 
 def test_rows_in_progress_are_not_suggested_again_and_a_space_runs_out():
     TABLE.write_text("a,yield\nx,1\ny,\n")
-    rows, said = suggest("--maximize", "yield", "-p", "a=x,y,z")
+    rows, remarks = suggest("--maximize", "yield", "-p", "a=x,y,z")
     assert [row["a"] for row in rows] == ["z"]
-    assert "Only 1 left" in said and "Best so far: yield 1 in row 2" in said
+    assert "Only 1 left" in remarks and "Best so far: yield 1 in row 2" in remarks
 
 
 def test_later_words_overrule_earlier_ones_and_the_rest_holds():
     suggest("--maximize", "yield", "--where", "temp <= 50", "--where", "temp >= 35", "--ignore", "solvent", "-n", "1")
-    _, said = suggest("--where", "temp<60", "-p", "solvent=DMF,DMA", "-n", "1")
-    assert "temp <= 50 is replaced" in said
-    study = tables.open_table("t.csv").study
-    assert store_of(study).state.definition.where == ("temp >= 35", "temp<60")
-    assert store_of(study).state.space["solvent"].options == ("DMF", "DMA")
+    _, remarks = suggest("--where", "temp<60", "-p", "solvent=DMF,DMA", "-n", "1")
+    assert "temp <= 50 is replaced" in remarks
+    state = tables.open_table("t.csv").store.state
+    assert state.definition.where == ("temp >= 35", "temp<60")
+    assert state.space["solvent"].options == ("DMF", "DMA")
 
 
 def test_an_empty_limit_lifts_the_others_as_for_a_study():
@@ -98,8 +101,8 @@ def test_a_missing_table_is_named_before_its_missing_goal(call):
 
 
 def test_the_best_row_obeys_the_limits():
-    said = suggest("--maximize", "yield", "--where", "temp <= 50", "-n", "1")[1]
-    assert "Best so far: yield 57.6 in row 4" in said and "yield 90, in row 9, does not count" in said
+    remarks = suggest("--maximize", "yield", "--where", "temp <= 50", "-n", "1")[1]
+    assert "Best so far: yield 57.6 in row 4" in remarks and "yield 90, in row 9, does not count" in remarks
 
 
 def test_an_option_can_be_fixed_although_a_limit_names_another():
@@ -169,8 +172,8 @@ def test_a_read_only_folder_still_gets_suggestions(monkeypatch):
         raise PermissionError(13, "Permission denied")
 
     monkeypatch.setattr(os, "fsync", refuse)
-    rows, said = suggest("--maximize", "yield", "-n", "1")
-    assert rows and "give the same options again" in said
+    rows, remarks = suggest("--maximize", "yield", "-n", "1")
+    assert rows and "give the same options again" in remarks
     with pytest.raises(BotuiError, match="Permission denied"):
         suggest("--maximize", "yield", "-n", "1", "--append")
     assert TABLE.read_text() == RESULTS and list(Path().iterdir()) == [TABLE]
@@ -181,7 +184,7 @@ def test_candidates():
     with pytest.raises(BotuiError, match=r"150 rows without a result.*--candidates"):
         suggest("--maximize", "yield")
     opened = tables.open_table("t.csv", maximize=["yield"], candidates=True)
-    assert (len(public(opened.store).trials), len(opened.among.settings), SETTINGS.exists()) == (12, 150, False)
+    assert (len(opened.store.state.trials), len(opened.among.settings), SETTINGS.exists()) == (12, 150, False)
     rows, _ = suggest("--maximize", "yield", "--candidates", "-p", "temp=40..100:step=30", "--where", "temp < 60")
     assert len({row["temp"] for row in rows}) == 5
     assert all(f"{row['temp']},THF,PENDING" in TABLE.read_text() and 40 < float(row["temp"]) < 60 for row in rows)
@@ -246,22 +249,10 @@ def test_append_refuses_what_would_lose_something():
     assert TABLE.read_bytes() == before + b"b,3\n"
 
 
-def test_the_terminal_table_keeps_markup_and_fits(capsys, monkeypatch):
-    monkeypatch.setenv("COLUMNS", "60")
-    tables._show([[f"[/b] input {i}" for i in range(9)], *[["[red]THF"] * 9] * 7])
-    out = capsys.readouterr().out
-    assert out.count("[red]THF") == 63 and "[/b] input 8" in out and max(map(len, out.splitlines())) <= 60
-
-
 def test_suggest_reads_an_export_and_leaves_out_ignored_trials():
     study = Study({"x": Real(0, 1)}, path="s.jsonl")
     for x in 0.1, 0.5, 0.9:
         study.add({"x": x}, x)
     study.ignore(0)
-    TABLE.write_text(CliRunner().invoke(tables.export, ["s.jsonl"]).stdout)
+    TABLE.write_text(CliRunner().invoke(program, ["export", "s.jsonl"]).stdout)
     assert "Best so far: value 0.5" in suggest("--minimize", "value", "-n", "1")[1]
-
-
-def test_help_loads_no_heavy_library():
-    code = "import sys, botui.cli.tables; sys.exit(bool({'numpy', 'rich', 'charset_normalizer'} & set(sys.modules)))"
-    assert subprocess.run([sys.executable, "-c", code]).returncode == 0

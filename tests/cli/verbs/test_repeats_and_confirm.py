@@ -7,14 +7,13 @@ from pathlib import Path
 
 import pytest
 
-from botui import Real, Study
+from botui import Study
 from botui.core.events import Budget
 from botui.core.space.settings import key_of
-from botui.engine.repeats import CHECKS
+from botui.study import Store
 from botui.study.running.confirm import confirming
 from botui.study.running.run import RunControl
 from tests.forks import forked, status_of
-from tests.stores import store_of
 
 RUN = ["run", "--minimize", "y", "--study", "s", "--seed", 0]
 X = [*RUN, "-p", "x=1..9000:int"]
@@ -26,10 +25,11 @@ def trials(path="s"):
 
 
 def seeds():
-    found = {}
+    """For each setting, the seeds that its trials were given."""
+    by_setting = {}
     for trial in trials():
-        found.setdefault(key_of(trial.params), []).append(trial.metrics["seed"])
-    return list(found.values())
+        by_setting.setdefault(key_of(trial.params), []).append(trial.metrics["seed"])
+    return list(by_setting.values())
 
 
 @pytest.mark.parametrize("jobs", [1, 4])
@@ -85,15 +85,18 @@ def test_confirm_names_the_winner_and_leaves_the_run_what_it_had_left(call):
     assert done.returncode == 0 and "wins, with 95% confidence" in done.stdout and "y: 10." in done.stdout
     assert "your starting settings" in done.stdout
     assert sorted(seeds(), key=len)[-5:] == [[0], *[[0, 1, 2, 3, 4, 5]] * 4]
-    found = json.loads(call("confirm", "s", "-n", 4, "--json").stdout)
-    assert found["winner"]["params"] == {"x": 10} and [each["count"] for each in found["contenders"]] == [2, 2]
+    result = json.loads(call("confirm", "s", "-n", 4, "--json").stdout)
+    assert result["winner"]["params"] == {"x": 10} and [contender["count"] for contender in result["contenders"]] == [
+        2,
+        2,
+    ]
     assert "has 33 ended trials already" in call(*line).stderr
 
 
-def test_ctrl_c_ends_a_contest_with_what_it_has(call):
+def test_ctrl_c_ends_a_confirmation_with_what_it_has(call):
     script = "test {trial} = 9 && kill -INT $PPID && sleep 9; echo y: {x}.{seed}"
     call(*X, "-n", 4, "--", "sh", "-c", script)
-    store_of(Study.open("s")).journal.append(Budget(6, 6))
+    Store.open("s").journal.append(Budget(6, 6))
     done = call("confirm", "s")
     assert done.returncode == 130 and "5 new trials" in done.stdout and "too few results" in done.stdout
     assert call(*X, "--", "sh", "-c", script).returncode == 0
@@ -107,7 +110,7 @@ def test_confirm_refuses_what_it_cannot_measure_and_changes_nothing(call):
     call(*X, "-n", 3, "--", "sh", "go.sh", "{x}")
     saved = Path("s").read_text()
     assert "takes 4 trials at the least" in call("confirm", "s", "-n", 3).stderr
-    with store_of(Study.open("s")).runners.joined():
+    with Store.open("s").runners.joined():
         assert "being run already" in call("confirm", "s").stderr
     Path("go.sh").write_text("echo y: 1")
     assert "go.sh changed" in call("confirm", "s").stderr
@@ -123,36 +126,25 @@ def test_confirm_stops_early_if_results_are_exact_or_all_fail(call):
 
 
 @pytest.mark.parametrize("way_on", ["run", "confirm", "play", "step"])
-def test_a_killed_contest_leaves_the_run_what_it_had_left(call, way_on):
+def test_a_killed_confirmation_leaves_the_run_what_it_had_left(call, way_on):
     line = ["--", "sh", "-c", "test {trial} = 7 && mkdir once && kill -9 $PPID; echo y: {x}.{seed}"]
     call(*X, "-n", 4, *line)
-    run = RunControl(Study.open("s"))
+    run = RunControl(Store.open("s"))
     run.aim_for(6)
     with forked("confirm", "s") as killed:
         assert status_of(killed) == -signal.SIGKILL
     ways = {"confirm": lambda: call("confirm", "s", "-n", 4), "play": run.play, "step": lambda: run.allow(1)}
     ways.get(way_on, lambda: None)()
     assert call(*X, *line).returncode == 0
-    confirming = 7 if way_on == "confirm" else 3
-    assert [trial.origin for trial in trials()] == ["proposed"] * 4 + ["confirm"] * confirming + ["proposed"] * 2
+    confirmed = 7 if way_on == "confirm" else 3
+    assert [trial.origin for trial in trials()] == ["proposed"] * 4 + ["confirm"] * confirmed + ["proposed"] * 2
 
 
-def test_a_pause_during_a_contest_keeps_what_the_run_had_left(call):
+def test_a_pause_during_a_confirmation_keeps_what_the_run_had_left(call):
     call(*X, "-n", 4, *NOISY)
-    study = Study.open("s")
-    RunControl(store_of(study)).aim_for(6)
-    with confirming(store_of(study), 8), store_of(study).runners.joined():
-        RunControl(store_of(study)).allow(0)
-        RunControl(store_of(study)).play()
-    assert store_of(study).state.budget == Budget(6, 6)
-
-
-def test_ask_remarks_on_a_repeat(call):
-    study = Study({"x": Real(0, 1), "z": Real(0, 1)}, "minimize", path="s", seed=0)
-    study.optimize(lambda params: params["x"] + params["z"], CHECKS[0])
-    done = call("ask", "s", "-n", 2)
-    first, second = (json.loads(line) for line in done.stdout.splitlines())
-    assert first["params"] == study.best.params != second["params"]
-    assert (
-        done.stderr == f"Trial {first['id']}: This repeats trial {study.best.id}, to find out whether results vary.\n"
-    )
+    store = Store.open("s")
+    RunControl(store).aim_for(6)
+    with confirming(store, 8), store.runners.joined():
+        RunControl(store).allow(0)
+        RunControl(store).play()
+    assert store.state.budget == Budget(6, 6)

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from botui import Study
-from tests.stores import store_of
+from botui.study import Store
 
 GOAL = ["--minimize", "y"]
 DESCRIBE = ["--describe", "k=k.csv"]
@@ -19,7 +19,7 @@ def write(path="k.csv", **sizes):
 
 def sizes(path="s"):
     """Each option's descriptor, as the study has it."""
-    choice = store_of(Study.open(path)).state.space["k"]
+    choice = Store.open(path).state.space["k"]
     return {option: choice.descriptors.matrix[choice.descriptors.rows[option], 0] for option in choice.options}
 
 
@@ -60,7 +60,7 @@ def test_an_update_describes_the_options_that_a_study_has_or_is_given(call):
     assert sizes() == {"a": 1, "b": 2, "c": 4, "d": 8}
     write(a=1, b=2, c=4, d=8, e=9)
     call("new", "s", "--update", *DESCRIBE)
-    assert list(sizes()) == [*"abcde"] and store_of(Study.open("s")).state.space["k"].when == "x > 0.5"
+    assert list(sizes()) == [*"abcde"] and Store.open("s").state.space["k"].when == "x > 0.5"
 
 
 @pytest.mark.parametrize(
@@ -86,8 +86,8 @@ def test_bad_input_gets_one_sentence_and_changes_nothing(call, args, cause):
 
 def test_what_is_said_of_two_thousand_options_is_short(call):
     write(**{f"L{number}": number for number in range(2000)})
-    said = [call("run", *DESCRIBE, *GOAL, "--study", "s", "-n", 6, "--", "echo", "y={trial}", "k={k}")]
-    said += [call("status", "s", "--explain"), call("run", "s", "--start", "k=nothing")]
-    assert [done.returncode for done in said] == [0, 0, 2]
-    assert all(len(done.stdout + done.stderr) < 1500 for done in said)
+    calls = [call("run", *DESCRIBE, *GOAL, "--study", "s", "-n", 6, "--", "echo", "y={trial}", "k={k}")]
+    calls += [call("status", "s", "--explain"), call("run", "s", "--start", "k=nothing")]
+    assert [done.returncode for done in calls] == [0, 0, 2]
+    assert all(len(done.stdout + done.stderr) < 1500 for done in calls)
     assert len(json.dumps(json.loads(call("status", "s", "--json").stdout) | {"trials": []})) < 1500

@@ -10,7 +10,7 @@ import pytest
 
 from botui import Real, Study
 from botui.cli import tables
-from botui.tables.campaign import campaign
+from botui.cli.terminal import print_experiments
 from botui.tables.suggest import advise
 
 TABLE, SETTINGS = Path("t.csv"), Path("t.csv.botui.toml")
@@ -39,8 +39,8 @@ def suggest(call):
     return run
 
 
-def state_of(**said):
-    return tables.open_table("t.csv", **said).store.state
+def state_of(**flags):
+    return tables.open_table("t.csv", **flags).store.state
 
 
 def priced(count, tried):
@@ -49,26 +49,26 @@ def priced(count, tried):
 
 
 def test_every_outcome_is_predicted_with_the_chance_of_meeting_the_requirements(suggest):
-    rows, said = suggest("--maximize", "YIELD", "--require", "Purity >= 98", count=2)
+    rows, remarks = suggest("--maximize", "YIELD", "--require", "Purity >= 98", count=2)
     predictions = ["predicted yield", "uncertainty yield", "predicted purity", "uncertainty purity"]
     assert list(rows[0]) == ["temp", "time", *predictions, "chance", "why"]
     for row in rows:
         assert (float(row["chance"]) - 0.5) * (float(row["predicted purity"]) - 98) >= 0
         assert row["why"].endswith(" yield")
-    assert "To maximize yield, with purity >= 98, vary" in said
-    assert "Best so far: yield 55, purity 98.2 in row 3, at temp=60  time=4." in said
+    assert "To maximize yield, with purity >= 98, vary" in remarks
+    assert "Best so far: yield 55, purity 98.2 in row 3, at temp=60  time=4." in remarks
 
 
 def test_the_ends_of_the_front_are_named(suggest):
-    rows, said = suggest(*BOTH)
-    assert "chance" not in rows[0] and "The front has 6 rows" in said
-    assert "Best yield: yield 84, purity 88.4, in row 5, at temp=100  time=3." in said
-    assert "Best purity: yield 31, purity 99.1, in row 2" in said
+    rows, remarks = suggest(*BOTH)
+    assert "chance" not in rows[0] and "The front has 6 rows" in remarks
+    assert "Best yield: yield 84, purity 88.4, in row 5, at temp=100  time=3." in remarks
+    assert "Best purity: yield 31, purity 99.1, in row 2" in remarks
 
 
 def test_while_nothing_is_feasible_the_nearest_miss_is_no_best(suggest):
-    rows, said = suggest("--maximize", "yield", "--require", "purity >= 99.9")
-    assert "Nearest miss: yield 31, purity 99.1, in row 2" in said and "Best" not in said
+    rows, remarks = suggest("--maximize", "yield", "--require", "purity >= 99.9")
+    assert "Nearest miss: yield 31, purity 99.1, in row 2" in remarks and "Best" not in remarks
     assert rows[0]["why"] == "seeks purity >= 99.9"
 
 
@@ -115,8 +115,8 @@ def test_a_column_between_two_outcomes_is_a_question(call):
 
 def test_a_threshold_is_spelt_out_in_the_unit_of_the_cells(suggest):
     TABLE.write_text("x,purity,hold\n1,97%,30 min\n4,99%,90 min\n9,95%,45 min\n")
-    said = suggest("--require", "purity > 0.98", "--target", "hold=2")[1]
-    assert "0.98 means 0.98% (not 98%)" in said and "2 means 2 min" in said
+    remarks = suggest("--require", "purity > 0.98", "--target", "hold=2")[1]
+    assert "0.98 means 0.98% (not 98%)" in remarks and "2 means 2 min" in remarks
 
 
 @pytest.mark.parametrize("cells", [("$0.15", "$1,200.50", "-$2"), ("0,15 €", "1.200,50 €", "-2 €")])
@@ -130,8 +130,8 @@ def test_goals_are_remembered_and_changed_and_a_former_outcome_stays_one(suggest
     kept = {"version": 2, "maximize": ["yield", "purity"], "require": ["98<=purity"]}
     assert tomllib.loads(SETTINGS.read_text()) == kept
     assert "changed" not in suggest()[1] and "changed" not in suggest("--require", "purity >= 98")[1]
-    said = suggest("--target", "yield=60.5")[1]
-    assert "To bring yield to 60.5, with purity >= 98," in said and "it was to maximize yield and" in said
+    remarks = suggest("--target", "yield=60.5")[1]
+    assert "To bring yield to 60.5, with purity >= 98," in remarks and "it was to maximize yield and" in remarks
     assert "To bring yield to 60.5, vary" in suggest("--require", "")[1]
     assert tomllib.loads(SETTINGS.read_text()) == {"version": 2, "target": "yield=60.5", "measured": ["purity"]}
     assert list(state_of().space) == ["temp", "time"]
@@ -139,8 +139,8 @@ def test_goals_are_remembered_and_changed_and_a_former_outcome_stays_one(suggest
 
 def test_the_next_call_suggests_the_same_however_the_goals_were_ordered(suggest):
     first, _ = suggest("--maximize", "purity", "--minimize", "yield")
-    again, said = suggest()
-    assert [list(row.items()) for row in again] == [list(row.items()) for row in first] and "Kept" not in said
+    again, remarks = suggest()
+    assert [list(row.items()) for row in again] == [list(row.items()) for row in first] and "Kept" not in remarks
 
 
 def test_the_objectives_can_go_and_leave_the_requirements(suggest):
@@ -158,8 +158,8 @@ def test_a_goal_whose_column_is_gone_can_be_replaced(suggest, call):
 
 def test_rows_that_lack_an_outcome_inform_the_others_but_miss_the_front(suggest):
     TABLE.write_text(TWO_GOALS + "85,5,95,\n45,5,,99.9\n75,2,90,failed\n55,5,failed,\n65,5,,\n")
-    said, state = suggest(*BOTH)[1], state_of()
-    assert "In row 9, purity is missing" in said and "In row 11, purity failed" in said
+    remarks, state = suggest(*BOTH)[1], state_of()
+    assert "In row 9, purity is missing" in remarks and "In row 11, purity failed" in remarks
     assert [len(each.trials) for each in state.objectives] == [9, 8]
     assert [trial.id for trial in state.front] == [5, 4, 8, 3, 7, 2]
     assert ([t.id for t in state.failed], [t.id for t in state.pending]) == ([12], [13])
@@ -169,9 +169,9 @@ def test_rows_that_lack_an_outcome_inform_the_others_but_miss_the_front(suggest)
 
 def test_an_outcome_without_any_result_is_not_predicted(suggest):
     TABLE.write_text(re.sub(r"[\d.]+\n", "\n", TWO_GOALS))
-    (row,), said = suggest("--maximize", "yield", "--require", "purity >= 98")
+    (row,), remarks = suggest("--maximize", "yield", "--require", "purity >= 98")
     assert row["predicted yield"] and not (row["predicted purity"] or row["chance"])
-    assert "For purity: There are no results" in said
+    assert "For purity: There are no results" in remarks
 
 
 def test_appended_rows_read_back_as_in_progress(suggest):
@@ -188,8 +188,8 @@ def test_a_pasted_suggestion_is_no_result(call):
 def test_a_price_that_is_known_beforehand_leaves_a_row_a_candidate(suggest, call):
     TABLE.write_text(priced(130, {0: 2, 20: 30, 50: 55, 80: 70, 100: 76, 129: 80, 7: "running", 9: "failed"}))
     assert "122 rows with cost but no yield; add --candidates" in call("suggest", TABLE, *PRICED).stderr
-    rows, said = suggest(*PRICED, "--candidates", "--require", "cost <= 0.4", count=3)
-    assert "7 results, 122 candidates, 1 in progress (row 9)" in said and "85 candidates known to miss" in said
+    rows, remarks = suggest(*PRICED, "--candidates", "--require", "cost <= 0.4", count=3)
+    assert "7 results, 122 candidates, 1 in progress (row 9)" in remarks and "85 candidates known to miss" in remarks
     for row in rows:
         assert float(row["predicted cost"]) == float(row["x"]) / 100 <= 0.4
         assert (row["uncertainty cost"], row["chance"]) == ("0", "1.000")
@@ -217,9 +217,9 @@ def test_each_outcome_is_checked_for_a_typo(suggest):
 def test_four_outcomes_fit_a_terminal_without_a_broken_figure(suggest, capsys, monkeypatch):
     TABLE.write_text(re.sub(r"(?m)^(\w+),(\w+),.*", r"\g<0>,\2\1,\1\2", TWO_GOALS))
     goals = {"maximize": ["yield"], "minimize": ["timetemp", "temptime"], "require": ["purity >= 98"]}
-    shown = advise(campaign(tables._survey("t.csv", **goals), 0, 2), 2).shown
+    shown = advise(tables.open_table("t.csv", count=2, **goals), 2).shown
     monkeypatch.setenv("COLUMNS", "80")
-    tables._show(shown)
+    print_experiments(shown)
     out = capsys.readouterr().out
     assert max(map(len, out.splitlines())) <= 80 and all(cell in out for row in shown[1:] for cell in row)
 
@@ -279,16 +279,16 @@ def take(call):
 @pytest.mark.parametrize("name", ["t.csv", "copy.csv"])
 def test_an_outcome_that_is_filled_in_later_joins_its_trial(take, name):
     take("x,yield 1,10 2,20 2,21 3,30", "-p", "x=0..9", *PRICED)
-    held = take("x,yield,cost 1,10,1 2,21,3 2,20,2 3,,4", name=name)
-    assert held[:3] == [(1, {"yield": 10, "cost": 1}), (2, {"yield": 20, "cost": 2}), (2, {"yield": 21, "cost": 3})]
-    assert held[3:] == [(3, {"yield": 30, "cost": 4})]
+    results = take("x,yield,cost 1,10,1 2,21,3 2,20,2 3,,4", name=name)
+    assert results[:3] == [(1, {"yield": 10, "cost": 1}), (2, {"yield": 20, "cost": 2}), (2, {"yield": 21, "cost": 3})]
+    assert results[3:] == [(3, {"yield": 30, "cost": 4})]
 
 
 def test_replicates_that_share_only_their_price_correct_nothing(take):
     take("x,yield,cost 1,10,1 2,20,2", "-p", "x=0..9", *PRICED)
     take("x,yield,cost 1,,1 2,,2", name="second.csv")
-    held = take("x,yield,cost 1,11,1 2,19,2", name="second.csv")
-    assert [metrics["yield"] for _, metrics in held] == [10, 20, 11, 19]
+    results = take("x,yield,cost 1,11,1 2,19,2", name="second.csv")
+    assert [metrics["yield"] for _, metrics in results] == [10, 20, 11, 19]
 
 
 def test_a_copy_that_is_behind_doubles_nothing(take):
@@ -311,8 +311,8 @@ def test_one_cell_can_fail_and_recover(take):
 @pytest.mark.parametrize("name", ["t.csv", "copy.csv"])
 def test_a_table_brings_the_column_of_a_new_goal(take, name):
     take("x,yield,cost 1,10,1 2,20,2", "-p", "x=0..9", "--maximize", "yield")
-    held = take("x,yield,cost 1,10,1 2,20,2", "--require", "cost < 2", name=name)
-    assert held == [(1, {"yield": 10, "cost": 1}), (2, {"yield": 20, "cost": 2})]
+    results = take("x,yield,cost 1,10,1 2,20,2", "--require", "cost < 2", name=name)
+    assert results == [(1, {"yield": 10, "cost": 1}), (2, {"yield": 20, "cost": 2})]
     assert Study.open("s").best.value == 10
 
 

@@ -12,7 +12,7 @@ import pytest
 from botui import Choice, Real, Study
 from botui.core import words
 
-FIXTURES = Path(__file__).parents[1] / "fixtures"
+FIXTURES = Path(__file__).parents[2] / "fixtures"
 
 
 @pytest.fixture

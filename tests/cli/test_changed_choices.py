@@ -1,4 +1,4 @@
-"""Options that are typed again for a study that has results."""
+"""The options of a choice, typed again for a study that has results."""
 
 import json
 from pathlib import Path
@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from botui import Choice, Study
-from tests.stores import store_of
+from botui.study import Store
 
 GOAL = ["--minimize", "y", "--study", "s"]
 COMMAND = ["--", "sh", "-c", "echo y={trial} {d}"]
@@ -15,7 +15,7 @@ COMMAND = ["--", "sh", "-c", "echo y={trial} {d}"]
 def run(call, options, *flags):
     done = call("run", "-p", f"d={options}", *GOAL, *flags, *COMMAND)
     assert done.returncode == 0, done.stderr
-    return store_of(Study.open("s")).state
+    return Store.open("s").state
 
 
 @pytest.mark.parametrize(
@@ -31,8 +31,8 @@ def run(call, options, *flags):
     ],
 )
 def test_a_number_stays_what_it_was_whatever_stands_beside_it(call, typed, options):
-    for each in typed:
-        choice = run(call, each, "-n", 2).space["d"]
+    for text in typed:
+        choice = run(call, text, "-n", 2).space["d"]
     assert json.dumps(choice.options) == json.dumps(options)
     assert ",".join(map(choice.spell, choice.options)) == typed[-1]
 
@@ -46,7 +46,7 @@ def test_only_the_new_option_is_run(call):
 def test_an_update_keeps_the_options_too(call):
     run(call, "4,8", "-n", 1)
     call("new", "s", "--update", "-p", "d=4,8,none")
-    assert store_of(Study.open("s")).state.space["d"].options == (4, 8, "none")
+    assert Store.open("s").state.space["d"].options == (4, 8, "none")
 
 
 def test_the_options_of_a_python_study_can_be_typed(call):

@@ -10,7 +10,7 @@ from botui import Real, Study
 from botui.core.events import Asked
 from botui.study.analysis.model import Model
 
-REPLICATES = Path(__file__).parents[1] / "fixtures" / "replicates.csv"
+REPLICATES = Path(__file__).parents[2] / "fixtures" / "replicates.csv"
 
 
 def rows_of(done):
@@ -19,9 +19,9 @@ def rows_of(done):
 
 def test_the_best_of_replicates_is_a_setting_and_not_a_lucky_result(call):
     shutil.copy(REPLICATES, "t.csv")
-    said = call("suggest", "t.csv", "--maximize", "yield").stderr
-    assert "3 results, mean 81, sd 1) in rows 7, 8, 9, at temp=80  time=6." in said
-    assert "perhaps by luck: yield 95 (one of 3 results, mean 66, sd 25), in row 4." in said
+    remarks = call("suggest", "t.csv", "--maximize", "yield").stderr
+    assert "3 results, mean 81, sd 1) in rows 7, 8, 9, at temp=80  time=6." in remarks
+    assert "perhaps by luck: yield 95 (one of 3 results, mean 66, sd 25), in row 4." in remarks
 
     study = Study({"temp": Real(40, 100), "time": Real(2, 6)}, "maximize", path="s")
     for temp, time, result in list(csv.reader(REPLICATES.read_text().split()))[1:]:
@@ -31,8 +31,8 @@ def test_the_best_of_replicates_is_a_setting_and_not_a_lucky_result(call):
 
 def test_a_few_replicates_go_by_their_mean(call):
     Path("t.csv").write_text("temp,yield\n60,95\n60,50\n80,80\n80,82\n")
-    said = call("suggest", "t.csv", "--maximize", "yield").stderr
-    assert "Best so far: yield 81 (2 results, mean 81, sd 1.4; results vary, so it may be luck) in rows 4, 5" in said
+    remarks = call("suggest", "t.csv", "--maximize", "yield").stderr
+    assert "Best so far: yield 81 (2 results, mean 81, sd 1.4; results vary, so it may be luck) in rows 4, 5" in remarks
 
 
 def test_a_suggested_repeat_is_labelled(call, monkeypatch):

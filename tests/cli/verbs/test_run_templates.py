@@ -9,9 +9,9 @@ import yaml
 
 from botui import Study
 from botui.run.command import Slots, shell_line
+from botui.study import Store
 from botui.ui.views.scene import Scene
 from botui.ui.views.steps import recipe
-from tests.stores import store_of
 
 X = ["run", "-p", "x=0..1", "--minimize", "y", "--study", "s"]
 
@@ -42,7 +42,7 @@ def test_a_template_may_be_the_program_and_confirm_fills_it_too(call):
     confirmed = call("confirm", "s", "-n", 4)
     assert confirmed.returncode == 0 and Path(confirmed.stdout.split()[-1]).read_text().startswith("#!")
     assert len(trials()) == 8 and all(t.value == t.params["x"] and t.metrics["slot"] < 4 for t in trials())
-    state = store_of(Study.open("s")).state
+    state = Store.open("s").state
     line = shell_line(state.command, state.space, state.best, Path("s"))
     assert subprocess.check_output(line, shell=True, text=True).endswith(" slot=0\n")
     assert recipe(Scene(state, lambda _: state, path=Path("s")), state.best) == ("Command", line)
@@ -61,7 +61,7 @@ def test_a_changed_template_variable_or_pattern_is_refused(call):
 def test_a_template_that_is_edited_during_the_first_trial_stops_the_run(call):
     Path("a.in").write_text("y={x}")
     done = call(*X, "-n", 3, "--template", "a.in", "--", "sh", "-c", "cat {a}; echo >> a.in")
-    assert "a.in changed" in done.stderr and store_of(Study.open("s")).state.ended == 1
+    assert "a.in changed" in done.stderr and Store.open("s").state.ended == 1
 
 
 def test_running_trials_never_share_a_slot(call):
@@ -102,7 +102,7 @@ def test_a_worker_takes_the_lowest_free_slot_of_its_machine():
 
 def test_a_variable_of_env_is_left_to_the_shell(call):
     call(*X, "-n", 1, "--env", "x={x}", "--", "sh", "-c", "echo y: ${x}")
-    state = store_of(Study.open("s")).state
+    state = Store.open("s").state
     assert trials()[0].value == trials()[0].params["x"]
     assert shell_line(state.command, state.space, state.best, None).endswith("'echo y: ${x}'")
     assert "does not use the parameter" in call(*X, "--env", "x=1", "--", "sh", "-c", "echo y: ${x}").stderr

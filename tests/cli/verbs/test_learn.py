@@ -1,9 +1,13 @@
+"""`botui learn` without a screen: as JSON and as plain text."""
+
 import json
-import subprocess
-import sys
+from typing import get_args
 
 import moocore
 import pytest
+
+from botui.cli.verbs.learn import learn
+from botui.core.strategy import AcquisitionName, KernelName
 
 
 def test_json_has_the_trials_the_next_sample_and_the_curves(botui):
@@ -85,22 +89,8 @@ def test_bad_input_gets_one_sentence(call, args, cause):
     assert cause in done.stderr
 
 
-@pytest.mark.parametrize(
-    ("code", "heavy"),
-    [
-        ("from botui import Study, Real; Study({'x': Real(0, 1)}).ask()", "textual click"),
-        ("import botui.cli", "numpy textual"),
-        (
-            "from botui.ui.start import as_text; from botui.lessons import LESSONS; LESSONS['peaks'].begin().ask()",
-            "scipy",
-        ),
-        (
-            "from botui.ui.start import Session, as_text; from botui.lessons import LESSONS; "
-            "lesson = LESSONS['tradeoff']; as_text(Session('', lesson.begin(), lesson))",
-            "scipy",
-        ),
-    ],
-)
-def test_nothing_heavy_is_loaded_before_it_is_needed(code, heavy):
-    loaded = subprocess.check_output([sys.executable, "-c", f"{code}; import sys; print(*sys.modules)"], text=True)
-    assert not set(heavy.split()) & set(loaded.split())
+@pytest.mark.parametrize(("name", "kind"), [("kernel", KernelName), ("acquisition", AcquisitionName)])
+def test_the_choices_are_those_of_a_strategy(name, kind):
+    """`learn` lists its choices itself, since to import them would slow every --help."""
+    option = next(param for param in learn.params if param.name == name)
+    assert tuple(option.type.choices) == get_args(kind)

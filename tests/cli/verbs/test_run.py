@@ -1,3 +1,5 @@
+"""`botui run` on real commands: running, resuming, giving up, and never mixing the results of two commands."""
+
 import json
 import os
 import shlex
@@ -10,8 +12,7 @@ import pytest
 
 from botui import Study
 from botui.core.space.spec import parse_time
-from botui.run.prepare import title
-from tests.stores import store_of
+from botui.study import Store
 
 X = ["run", "-p", "x=0..1", "--minimize", "y"]
 
@@ -140,7 +141,7 @@ def test_editing_the_script_during_a_run_stops_it(call, trial, edit, ended):
     Path("job.sh").write_text(f"[ $2 = {trial} ] && {edit}; echo y=$1\n")
     command = [*X, "-n", 5, "--study", "s", "--", "sh", "job.sh", "{x}", "{trial}"]
     assert ("job.sh changed" in call(*command).stderr) == (ended < 5)
-    assert store_of(Study.open("s")).state.ended == ended
+    assert Store.open("s").state.ended == ended
     Path("job.sh").write_text("echo y=-$1")
     assert "job.sh changed" in call(*command).stderr
 
@@ -149,28 +150,12 @@ def test_editing_the_script_during_a_run_stops_it(call, trial, edit, ended):
 def test_a_script_is_not_taken_for_an_output_of_a_similar_name(call, rest):
     Path("job.sh").write_text("echo >> job.sh; echo y=$1\n")
     done = call(*X, "-n", 2, "--study", "s", "--", "sh", "-c", f"sh job.sh {{x}} {rest}")
-    assert "job.sh changed" in done.stderr and store_of(Study.open("s")).state.ended == 1
-
-
-def test_a_command_finds_its_study_after_an_earlier_one_is_deleted(call):
-    for word in "first", "second":
-        call(*X, "-n", 1, "--", "echo", "y={x}", word)
-    Path("echo.botui.jsonl").unlink()
-    call(*X, "-n", 2, "--", "echo", "y={x}", "second")
-    assert len(trials("echo-2.botui.jsonl")) == 2 and not Path("echo.botui.jsonl").exists()
-    call(*X, "-n", 1, "--", "echo", "y={x}", "third")
-    assert len(trials("echo.botui.jsonl")) == 1
+    assert "job.sh changed" in done.stderr and Store.open("s").state.ended == 1
 
 
 @pytest.mark.parametrize(("text", "seconds"), [("90", 90), (".5", 0.5), ("1h30m", 5400), ("1 min 5 s", 65)])
 def test_a_time_is_seconds_alone_or_numbers_with_units(text, seconds):
     assert parse_time(text) == seconds
-
-
-def test_resume_finds_the_study_of_a_changed_command(call):
-    call(*X, "-n", 2, "--", "echo", "y={x}")
-    call(*X, "-n", 3, "--resume", "--", "echo", "y={x}", "verbose")
-    assert len(trials("echo.botui.jsonl")) == 3
 
 
 def test_a_run_that_breaks_midway_stops_and_loses_no_budget(call):
@@ -268,11 +253,6 @@ def test_a_script_that_cannot_start_says_why(call, script, cause):
     assert cause in call(*X, "--study", "s", "--", "./job", "{x}").stderr and len(trials()) == 1
 
 
-def test_status_says_that_a_best_time_may_be_luck(call):
-    call("run", "-p", "x=0..1", "--minimize", "walltime", "-n", 2, "--study", "s", "--", "true", "{x}")
-    assert "may be luck" in call("status", "s").stdout
-
-
 def test_a_progress_bar_shows_only_its_last_state_in_a_failure(call):
     assert "\n  100%\n" in call(*X, "-n", 1, "--", "sh", "-c", r"printf '5%%\r100%%'; : {x}").stderr
 
@@ -326,16 +306,3 @@ def test_a_wrong_call_gets_one_sentence_before_anything_runs(call, tmp_path, arg
     done = call(*args)
     assert (done.returncode, done.stderr.count("\n"), list(tmp_path.iterdir())) == (2, 1, [])
     assert cause in done.stderr
-
-
-@pytest.mark.parametrize(
-    ("line", "name"),
-    [
-        ("/usr/bin/python3.11 -u src/train.py {x}", "train"),
-        ("env A=1 ./bench {x}", "bench"),
-        ("sh -c 'zstd -{x} | wc'", "zstd"),
-        ("{cc} -O2", "study"),
-    ],
-)
-def test_a_study_is_named_after_its_command(line, name):
-    assert title(shlex.split(line)) == name

@@ -1,0 +1,111 @@
+"""Writing to the user, who may be at a terminal or behind a pipe.
+
+Results go to standard output and remarks to standard error. Text may come from a file or from a command, so it is made
+printable before it reaches a terminal.
+"""
+
+import io
+import os
+import sys
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import click
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+COLUMN_GAP = 3  # terminal cells that a table's column takes beyond its text
+
+
+def has_terminal() -> bool:
+    """Whether a screen can open. Standard input must be a terminal too: at end of file, Textual would spin for ever."""
+    streams = (sys.stdin, sys.stdout, sys.stderr)
+    return all(map(_is_terminal, streams)) and os.environ.get("TERM") != "dumb"
+
+
+def _is_terminal(stream: Any) -> bool:
+    """Whether a stream is a terminal, and not Windows' NUL, which passes for one.
+
+    Python opens NUL as a plain file, and a console in a way of its own.
+    """
+    if not (stream and stream.isatty()):
+        return False
+    return sys.platform != "win32" or not isinstance(getattr(stream.buffer, "raw", stream.buffer), io.FileIO)
+
+
+def print_result(lines: Iterable[str]) -> None:
+    """Print lines to standard output."""
+    from botui.core.words import printable
+
+    click.echo(printable("\n".join(lines)))
+
+
+def print_remarks(remarks: Iterable[str]) -> None:
+    """Print each remark to standard error. On a terminal, a long one is wrapped between words and indented."""
+    import shutil
+    import textwrap
+
+    from botui.core.words import printable
+
+    width = shutil.get_terminal_size().columns
+    for remark in map(printable, remarks):
+        wrapped = textwrap.fill(remark, width, subsequent_indent="    ", break_on_hyphens=False)
+        click.echo(wrapped if sys.stderr.isatty() else remark, err=True)
+
+
+def print_csv(text: str) -> None:
+    """Print CSV to standard output. A file or a pipe gets UTF-8, since the locale may lack a letter of a reagent."""
+    from botui.core.words import printable
+
+    click.echo(printable(text) if sys.stdout.isatty() else text.encode(errors="replace"), nl=False)
+
+
+def print_experiments(rows: Sequence[Sequence[str]]) -> None:
+    """Print a table whose first row has the headings, and whose other rows are experiments.
+
+    If it is too wide for the terminal, each experiment becomes a column, with as many side by side as fit.
+    """
+    from rich.console import Console
+
+    console = Console()
+    headings, *experiments = rows
+    if sum(_narrowest_widths(rows)) < console.width:
+        _print_table(console, rows)
+        return
+    room = console.width - 1 - _column_width(headings)
+    side_by_side = max(1, room // max(map(_column_width, experiments)))
+    for start in range(0, len(experiments), side_by_side):
+        group = experiments[start : start + side_by_side]
+        numbers = [str(start + offset + 1) for offset in range(len(group))]
+        _print_table(console, [["experiment", *numbers], *zip(headings, *group, strict=True)])
+
+
+def _print_table(console: "Console", rows: Sequence[Sequence[str]]) -> None:
+    """Print rows under the headings in the first. If room is short, the headings wrap, so that no figure has to."""
+    from rich import box
+    from rich.table import Table
+    from rich.text import Text
+
+    from botui.core.words import printable
+
+    headings, *body = rows
+    is_tight = sum(map(_column_width, zip(*rows, strict=True))) >= console.width
+    table = Table(box=box.SIMPLE_HEAD)
+    for heading, width in zip(headings, _narrowest_widths(rows), strict=True):
+        table.add_column(Text(printable(heading)), overflow="fold", width=width - COLUMN_GAP if is_tight else None)
+    for cells in body:
+        table.add_row(*(Text(printable(cell)) for cell in cells))
+    console.print(table)
+
+
+def _narrowest_widths(rows: Sequence[Sequence[str]]) -> list[int]:
+    """The width of each column of a table, if its heading, in the first row, wraps at every space."""
+    return [_column_width([*heading.split(), *cells]) for heading, *cells in zip(*rows, strict=True)]
+
+
+def _column_width(texts: Iterable[str]) -> int:
+    """The terminal cells that a column of these texts takes, with its gap."""
+    from rich.cells import cell_len
+
+    return max(map(cell_len, texts)) + COLUMN_GAP

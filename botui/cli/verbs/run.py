@@ -1,0 +1,282 @@
+"""`botui run`, `stop` and `confirm`: tuning a command.
+
+The options of `run` are declared here, and they are also the keys of a sweep. Each one's parameter name is a field of
+`DefinitionFlags` or of `RunOptions`. Other verbs use `study_argument`, so that a sweep may stand for its study.
+"""
+
+import json
+import shutil
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from botui.cli import options
+from botui.cli.parsing import BoundedInt, Verb, option_order
+from botui.cli.terminal import has_terminal, print_remarks, print_result
+from botui.core.errors import BotuiError
+
+if TYPE_CHECKING:
+    from botui.run.prepare.options import RunOptions
+    from botui.study import Store
+
+SWEEP_SUFFIX = ".toml"
+FILE_KEY = "botui.file"  # where click's `Context.meta` keeps the sweep or the study that `botui run` was given
+HELP_SECTIONS = {
+    "What to find": ["specs", *options.GOAL_NAMES, "where", "starts", "describe"],
+    "How long": ["trials", "time", "timeout", "jobs", "stop_early", "repeat", "exact"],
+    "The study": ["study", "resume", "tables", *options.RESOLUTION_NAMES, "earlier"],
+    "The command": ["patterns", "result", "env", "templates", "dask"],
+}
+
+# The FILE argument of a verb that works on a study. The verb gets the study's path, even if a sweep's was typed.
+study_argument = click.argument("file", callback=lambda context, param, file: study_path(file))
+
+
+class _RunVerb(Verb):
+    """The verb `run`, whose options end at the command's first word, but go on after a sweep's or a study's name."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Move the name of a sweep or a study from `args` to the context, and parse the rest."""
+        at = self._first_positional(ctx, args)
+        if at is not None and _is_sweep_or_study(args[at]):
+            file = args[at]
+            args = [*args[:at], *args[at + 1 :]]
+            if (at := self._first_positional(ctx, args)) is not None:
+                raise click.UsageError(f"{args[at]} follows {file}; give one file, and any command after --.")
+            ctx.meta[FILE_KEY] = file
+        elif at is not None and "--" in args[at:] and not shutil.which(args[at]):
+            raise click.UsageError(f"{args[at]!r} belongs to no option; give the option again for each value.")
+        return super().parse_args(ctx, args)
+
+    def _first_positional(self, ctx: click.Context, args: list[str]) -> int | None:
+        """The index of the first word that belongs to no option. None if there is none, or if it comes after `--`.
+
+        A plain command with the same options finds it in a dry run, and leaves any error to the real parse.
+        """
+        plain = click.Command(self.name, context_settings=self.context_settings, params=self.params)
+        dry_run = plain.make_context(self.name, list(args), parent=ctx.parent, resilient_parsing=True)
+        index = len(args) - len(dry_run.params["argv"] or ())
+        return index if index < len(args) and args[index - 1 : index] != ["--"] else None
+
+
+@click.command(
+    cls=_RunVerb,
+    sections=HELP_SECTIONS,
+    short_help="Run a command again and again, to find its best settings.",
+    context_settings={"allow_interspersed_args": False},
+)
+@options.specs
+@options.goals("METRIC")
+@options.where
+@options.describe
+@click.option(
+    "--start",
+    "starts",
+    multiple=True,
+    metavar="NAME=VALUE,...",
+    help="Settings to try first, and to compare the best with.",
+)
+@click.option("-n", "--trials", type=BoundedInt(1, 10**6), metavar="TOTAL", help="Trials in all (50).")
+@click.option("--time", metavar="TIME", help="Start no trial after this long, such as 8h.")
+@click.option("--timeout", metavar="TIME", help="End a trial after this long: 90s, 5m, 2h.")
+@click.option("--stop-early/--no-stop-early", help="End the trials whose learning curves are hopeless.")
+@click.option(
+    "--repeat", type=BoundedInt(1, 1000), metavar="N", help="Run each setting N times; {seed} counts them from 0."
+)
+@click.option(
+    "--template",
+    "templates",
+    multiple=True,
+    metavar="FILE",
+    help="Fill in a copy for each trial; that of app.yaml.in is {app.yaml}.",
+)
+@click.option("--env", multiple=True, metavar="NAME=TEXT", help="Set a variable, such as 'GPU={slot}'.")
+@click.option(
+    "--pattern",
+    "patterns",
+    multiple=True,
+    metavar="METRIC=REGEX",
+    help='Find a metric in output that has no "METRIC: 0.31".',
+)
+@click.option(
+    "--result",
+    type=click.Choice(["last", "best", "mean"]),
+    metavar="last|best|mean",
+    help="Which value of a curve is its result (last).",
+)
+@click.option(
+    "-j",
+    "--jobs",
+    type=BoundedInt(1, 1000),
+    metavar="JOBS",
+    help="Trials at once (1), each with its {slot}.",
+)
+@click.option("--dask", metavar="ADDRESS", help="Run the trials on this Dask cluster.")
+@click.option("--study", metavar="FILE", help="Its file (named after the command or the sweep).")
+@options.from_tables
+@options.earlier
+@click.option("--resume", is_flag=True, help="Go on although the goals, the command or its script have changed.")
+@options.seed
+@options.exact
+@click.option("--headless", is_flag=True, help="Stay in the foreground and open no screen.")
+@click.argument("argv", nargs=-1, metavar="[SWEEP.toml | STUDY] [-- COMMAND {name}...]")
+@click.pass_context
+def run(context: click.Context, /, **flags: object) -> None:
+    """Run COMMAND again and again with {name} filled in, to find the best settings.
+
+    A metric is a "METRIC: 0.31" or "METRIC=0.31" that it prints, or walltime; if several lines could be meant, botui
+    asks. With several objectives, it finds the best trade-offs. The same command line again resumes the study.
+
+    The options and the command may come from a TOML file, or from a study. Flags override either.
+
+    \b
+    Examples:
+      botui run -p rate=1e-5..1:log --minimize loss -- python train.py {rate}
+      botui run -p level=0..9:int --minimize size --minimize walltime \\
+          -- sh -c 'xz -c -{level} data | wc -c'
+      botui run sweep.toml --time 8h
+      botui run train.botui.jsonl -n 200
+    """
+    from botui.cli import foreground, request
+    from botui.run import control
+
+    file = context.meta.get(FILE_KEY)
+    run_options = _run_options(flags, file)
+    headless = run_options.headless or not has_terminal()
+    store = request.prepare_run(run_options, may_attach=not headless)
+    path = store.journal.name
+    if file and not _is_sweep(file):  # the command comes from a study, and the user may never have seen it
+        foreground.announce_command(store)
+    if headless:
+        sys.exit(foreground.run_search(store, path))
+    from botui.ui.frame import Session
+    from botui.ui.start import start
+
+    control.launch(store)
+    start(Session(Path(path).name, store), has_terminal=True, trusted=True)
+    sys.exit(foreground.report_after_screen(store, path))
+
+
+def _run_options(flags: dict[str, object], file: str | None) -> "RunOptions":
+    """The options of a `botui run`: the flags that were typed, over those of its sweep or study if it names one."""
+    from botui.cli import request
+    from botui.run.prepare.options import RunOptions
+
+    order = option_order() or []
+    typed = {name: value for name, value in flags.items() if name in order and value != ()}
+    from_flags = request.parse_run_options(typed, order)
+    if file and not _is_sweep(file):
+        return request.flags_over_study(from_flags, file)
+    sweep = _read_sweep(file) if file else RunOptions()  # no file is as good as an empty sweep
+    return request.flags_over_sweep(from_flags, sweep)
+
+
+@click.command(cls=Verb, short_help="Stop a run.")
+@study_argument
+def stop(file: str) -> None:
+    """End the runner of a study, and its running trials. They are run again when the study resumes.
+
+    \b
+    Example:
+      botui stop train.botui.jsonl
+    """
+    from botui.run import control
+    from botui.study import Store
+
+    stopped = control.stop(Store.open(file))
+    click.echo(f"Stopped the run of {file}." if stopped else f"Nothing is running {file}.", err=True)
+
+
+@click.command(cls=Verb, short_help="Measure a run's leading settings again, and say which wins.")
+@click.argument("file")
+@click.option(
+    "-n", "--trials", "total", type=BoundedInt(1, 10**4), default=20, metavar="N", help="New trials in all (20)."
+)
+@click.option("--json", "as_json", is_flag=True, help="Print the contenders and the verdict, as JSON.")
+def confirm(file: str, total: int, as_json: bool) -> None:
+    """Run the command of a study again, at its leading settings and those of --start, in turns.
+
+    The best of many noisy results is partly luck. This judges by the new results alone, and saves them as trials.
+    With several objectives it measures the ends of the front and a balanced choice, and names no winner.
+
+    \b
+    Example:
+      botui confirm train.botui.jsonl -n 20
+    """
+    from botui.cli import foreground
+    from botui.report import confirmation
+    from botui.study import Store
+    from botui.study.running import confirming
+
+    path = study_path(file)
+    store = Store.open(path)
+    _relocate_command(store, file)
+    with confirming(store, total) as plan:
+        print_remarks(confirmation.opening(store.state, plan))
+        foreground.announce_command(store)
+        status = foreground.run_confirmation(store, plan)
+    state = store.state
+    result = plan.result(state)
+    has_results = any(contender.outcomes for contender in result.contenders)
+    if as_json:
+        winner = asdict(result.winner) if result.winner else None
+        click.echo(json.dumps({"winner": winner, "sure": result.sure} | asdict(result)))
+    elif has_results:
+        print_result(confirmation.closing(state, plan, result, path))
+    failed = [trial for trial in plan.trials(state) if trial.state == "failed"]
+    if failed and not has_results:
+        print_remarks([f"botui: No trial succeeded; the last reason was: {failed[-1].reason}."])
+    sys.exit(status or (0 if has_results else 1))
+
+
+def _relocate_command(store: "Store", file: str) -> None:
+    """Set the folder of a study's command to where `botui run FILE` would run it. `file` is the study or its sweep.
+
+    Raises if the study is being run or has no command, or if the command's files are missing there or have changed.
+    """
+    from msgspec.structs import replace
+
+    from botui.run import files
+    from botui.run.prepare.options import RunOptions
+    from botui.run.prepare.study import check_folder
+    from botui.study.running import RunControl
+
+    with store.journal.locked():
+        RunControl(store).check_idle()
+        if not (command := store.state.command):
+            raise BotuiError(f"{file} has no command to run; in Python, call study.confirm(objective, 20).")
+        folder = (_read_sweep(file) if _is_sweep(file) else RunOptions.of_study(store.state, file)).folder
+        assert folder is not None  # a sweep always has one, and so does a study with a command
+        check_folder(command, folder, store.journal.name)
+        files.refuse_edits(files.edited(command, folder))
+        if folder != command.folder:
+            RunControl(store).measure_with(replace(command, folder=folder))
+
+
+def study_path(file: str) -> str:
+    """The path of the study that a file stands for: a sweep's is the one that it saves to, and any other is itself."""
+    return (_read_sweep(file).study or file) if _is_sweep(file) else file
+
+
+def _read_sweep(file: str) -> "RunOptions":
+    """The options in a sweep's file, whose keys are the long options of `run`."""
+    from botui.cli.sweep import read_sweep
+
+    return read_sweep(file, run.params)
+
+
+def _is_sweep_or_study(word: str) -> bool:
+    """Whether the first word after `botui run`'s options names a sweep or a study, and so is no program."""
+    from botui.journal import is_study
+
+    return _is_sweep(word) or Path(word).suffix.lower() == ".jsonl" or is_study(word)
+
+
+def _is_sweep(file: str) -> bool:
+    """Whether a file is named as a sweep and holds no study, since a study may have any name."""
+    from botui.journal import is_study
+
+    return Path(file).suffix.lower() == SWEEP_SUFFIX and not is_study(file)

@@ -1,0 +1,207 @@
+"""`botui new`, `ask` and `tell`: a study whose results are entered by hand, or by any other program."""
+
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Unpack
+
+import click
+
+from botui.cli import options
+from botui.cli.parsing import BoundedInt, Verb, option_order
+from botui.cli.tables import TABLE_SUFFIXES
+from botui.cli.terminal import print_remarks
+from botui.cli.verbs.run import SWEEP_SUFFIX, study_argument, study_path
+from botui.core.errors import BotuiError, Exhausted, series, similar
+
+if TYPE_CHECKING:
+    from botui.core.state import State
+    from botui.core.trials import TrialRecord
+
+
+@click.command(
+    cls=Verb,
+    short_help="Start a study whose results you will enter.",
+    sections={
+        "What to find": ["specs", *options.GOAL_NAMES, "where", "describe"],
+        "Earlier results": ["tables", *options.RESOLUTION_NAMES, "update", "earlier"],
+    },
+)
+@click.argument("file")
+@options.specs
+@options.goals("METRIC")
+@options.where
+@options.describe
+@options.from_tables
+@options.earlier
+@options.seed
+@options.exact
+@click.option("--update", is_flag=True, help="Change the ranges, options, limits or goals of an existing study.")
+def new(
+    file: str,
+    tables: Sequence[str],
+    describe: Sequence[str],
+    earlier: Sequence[str],
+    update: bool,
+    corrected: bool,
+    new_batch: bool,
+    **flags: Unpack[options.DefinitionFlags],
+) -> None:
+    """Make a study in FILE. Go on with botui open, or with ask and tell.
+
+    \b
+    Examples:
+      botui new bake.jsonl -p temp=160..240 -p flour=wheat,rye --maximize taste
+      botui new bake.jsonl --update --require "height >= 9"
+    """
+    from msgspec.structs import replace
+
+    from botui.cli import changes
+    from botui.core import words
+    from botui.core.space.spec import parse_pairs, parse_typed
+    from botui.journal import FileJournal, is_study
+    from botui.run.metrics.questions import redefine
+    from botui.study import Conflict, Store
+
+    if update and Path(file).exists():
+        file = study_path(file)
+    if not is_study(file):
+        _check_study_name(Path(file))
+    store = Store(FileJournal(file))
+    change = replace(options.parse_change(flags, option_order()), confirmed=update)
+    old = store.journal.read()
+    if old and not update:
+        raise BotuiError(f"{file} holds a study already; add --update to change it, or choose another name.")
+
+    existing = old.space if old else {}
+    change = changes.with_descriptors(change, parse_pairs(describe), existing)
+    change = changes.with_matched_options(change, old)
+    changes.check_descriptors_cover(change, existing)
+    if not old:
+        if update and not (change.space and (change.objectives or change.require)):
+            raise BotuiError(f"There is no study at {file} to update; check the name.")
+        changes.check_complete(change)
+    change = replace(change, earlier=parse_typed(existing | change.space, parse_pairs(earlier)))
+    imported = changes.read_tables(tables, old, change, corrected=corrected, new_batch=new_batch)
+
+    try:
+        reports = store.all_or_nothing(lambda draft: redefine(draft, change, imported))
+    except Conflict as conflict:
+        raise BotuiError(conflict.worded("add --update to change that", "choose another name")) from None
+    print_remarks(changes.remarks_on_change(old, store.state, change, reports))
+    so_far = f", with {words.count(len(store.state.trials), 'earlier trial')}" if store.state.trials else ""
+    click.echo(f"{file} is ready{so_far}. Go on with botui open, or with botui ask and botui tell.", err=True)
+
+
+def _check_study_name(path: Path) -> None:
+    """Raise if a new study would have the name of a table or a sweep, for which other verbs would take it."""
+    suffix = path.suffix.lower()
+    if suffix in TABLE_SUFFIXES:
+        raise BotuiError(f"A study is no table, so name it {path.with_suffix('.jsonl')}; or use botui suggest.")
+    if suffix == SWEEP_SUFFIX:
+        raise BotuiError(f"A study is no sweep, so name it {path.with_suffix('.jsonl')}; or use botui run.")
+
+
+@click.command(cls=Verb, short_help="Get the next settings to try.")
+@study_argument
+@click.option("-n", "count", type=BoundedInt(1, 1000), default=1, metavar="N", help="How many (1).")
+def ask(file: str, count: int) -> None:
+    """Print the next trials, one JSON object a line. A remark says if one repeats an earlier setting, and why.
+
+    \b
+    Example:
+      botui ask bake.jsonl -n 3
+    """
+    from botui.report import sentences
+    from botui.study import Store
+
+    store = Store.open(file)
+    for printed in range(count):
+        try:
+            trial = store.ask()
+        except Exhausted as end:  # this is an error only if there was no trial at all to give
+            if not printed:
+                raise
+            click.echo(end, err=True)
+            return
+        click.echo(json.dumps({"id": trial.id, "params": trial.params}))
+        if store.state.original_of(trial):
+            print_remarks([f"Trial {trial.id}: {sentences.why(store.state, trial)}"])
+
+
+@click.command(cls=Verb, short_help="Enter or correct a result.", context_settings={"ignore_unknown_options": True})
+@study_argument
+@click.argument("trial", type=int, metavar="ID")
+@click.argument("results", nargs=-1, required=True, metavar="VALUE | NAME=VALUE...")
+def tell(file: str, trial: int, results: tuple[str, ...]) -> None:
+    """Record the result of trial ID: a number, yes or no, or "failed". Telling again corrects it.
+
+    With several outcomes, give each its name; they may come one at a time. Any other metrics are kept with the trial.
+
+    \b
+    Examples:
+      botui tell bake.jsonl 0 7.5
+      botui tell bake.jsonl 1 taste=8 height=11.5
+      botui tell bake.jsonl 2 failed
+    """
+    from botui.study import Store
+
+    store = Store.open(file)
+    before = store.state
+    given = _parse_results(before, results)
+    recorded = before.trials[trial].metrics if trial in before.trials else {}
+    for name, meant in _likely_misspellings(before, given).items():
+        if meant not in recorded:
+            raise BotuiError(f"The study has no outcome {name!r}, and trial {trial} has no {meant}; did you mean that?")
+    told = store.tell(trial, given)
+    print_remarks(_remarks_on_tell(before, told, given))
+
+
+def _parse_results(state: "State", items: Sequence[str]) -> dict[str, float | None]:
+    """The arguments of `tell`, by metric. A bare number is the one objective's, and a bare "failed" is that of all."""
+    from botui.core.space.spec import parse_pairs, parse_result
+    from botui.study import FAILED, name_results
+
+    named = parse_pairs(item for item in items if "=" in item)
+    bare = [item for item in items if "=" not in item]
+    results: dict[str, float | None] = {}
+    for name, text in named.items():
+        value = parse_result(text)
+        results[name] = FAILED if value is None else value
+    for item in bare:
+        for name, value in name_results(state.definition, parse_result(item)).items():
+            if name in results:
+                raise BotuiError(f"{name!r} is given twice, since a bare {item} stands for it too; name each result.")
+            results[name] = value
+    for name, value in results.items():
+        if isinstance(value, bool) and name in state.outcomes and state.of(name).has_other_numbers:
+            raise BotuiError(f"The results of {name} are numbers, so give a number or the word failed, not yes or no.")
+    return results
+
+
+def _likely_misspellings(state: "State", given: Mapping[str, float | None]) -> dict[str, str]:
+    """Each given name that is new to the study and much like an outcome that is not given, with that outcome."""
+    recorded = {*state.outcomes, *(name for trial in state.trials.values() for name in trial.metrics)}
+    left_out = [name for name in state.outcomes if name not in given]
+    return {name: meant for name in given if name not in recorded and (meant := similar(name, left_out))}
+
+
+def _remarks_on_tell(before: "State", told: "TrialRecord", given: Mapping[str, float | None]) -> list[str]:
+    """Sentences on what a `tell` did that the user may not expect. `before` is the study as it was until then.
+
+    They cover names that correct nothing, a trial that was stopped early, and outcomes that are still missing.
+    """
+    parameters = before.space.keys() - before.outcomes
+    mistaken = _likely_misspellings(before, given) | {name: "the setting" for name in given if name in parameters}
+    remarks = [f"{name!r} is kept as another metric, and does not correct {meant}." for name, meant in mistaken.items()]
+    if told.state == "stopped":
+        remarks.append(f"Trial {told.id} stays stopped, since that is only the last value of its curve.")
+    if told.state != "done":
+        return remarks
+    if before.trials[told.id].state == "stopped":
+        remarks.append(f"Trial {told.id} was stopped early, and now counts as finished with this result.")
+    if missing := [name for name in before.outcomes if name not in told.metrics and name not in told.lacking]:
+        others = [repr(name) for name in given if name not in before.outcomes]
+        aside = f"; the study has no goal for {series(others)}" if others else ""
+        remarks.append(f"Trial {told.id} still lacks {series(missing)}{aside}.")
+    return remarks

@@ -1,0 +1,111 @@
+"""`botui suggest`: one round of experiments from a table of results."""
+
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Unpack
+
+import click
+
+from botui.cli import tables
+from botui.cli.parsing import BoundedInt, Verb
+from botui.cli.terminal import has_terminal, print_csv, print_experiments, print_remarks
+from botui.core.errors import BotuiError
+
+if TYPE_CHECKING:
+    from botui.tables.campaign import Campaign
+    from botui.tables.roles import Survey
+    from botui.tables.suggest import Advice
+
+
+@click.command(
+    cls=Verb,
+    short_help="Suggest the next experiments from a table of results.",
+    sections={"The next round": ("count", "output", "append", "review"), **tables.HELP_SECTIONS},
+)
+@click.argument("table")
+@click.option(
+    "-n",
+    "count",
+    type=BoundedInt(1, tables.MAX_BATCH_SIZE),
+    default=tables.DEFAULT_BATCH_SIZE,
+    metavar="N",
+    help="How many to suggest (5).",
+)
+@click.option("-o", "--output", metavar="FILE", help="Write them to an xlsx or CSV file, in the table's columns.")
+@click.option("--append", is_flag=True, help="Add them to the table, which must be CSV or TSV.")
+@click.option("--review", is_flag=True, help="Show the columns' roles and ranges again, to change them.")
+@tables.table_options
+def suggest(
+    table: str, count: int, output: str | None, append: bool, review: bool, **flags: Unpack[tables.TableFlags]
+) -> None:
+    """Suggest the next experiments from a CSV, TSV, xlsx or ods table that has one experiment a row.
+
+    What you say about a table is kept beside it, in TABLE.botui.toml, so the next round needs only its name.
+
+    \b
+    Examples:
+      botui suggest results.xlsx --maximize yield -o next.xlsx
+      botui suggest results.csv --minimize cost --require "purity >= 98"
+      botui suggest results.csv -p temperature=30..110:step=5 --append
+    """
+    from botui.tables.io import write
+    from botui.tables.settings import beside, remember
+    from botui.tables.suggest import advise
+
+    survey = tables._survey(table, **flags)
+    if append:
+        _check_can_append(table, survey)
+    if review and not has_terminal():
+        raise BotuiError("--review needs a terminal; without one, give --inputs, --ignore, -p or --compute.")
+    if output is not None:
+        write.check_output(output, table, survey.settings.written.get(beside(table, output)))
+    if has_terminal() and (review or survey.is_unconfirmed):
+        from botui.ui.review import reviewed
+
+        survey = reviewed(survey, count)
+        print_remarks(remember(table, survey.settings, survey.kept))  # at once, so that no error loses the answers
+        survey = replace(survey, kept=survey.settings)
+
+    campaign = tables.start_campaign(survey, flags.get("seed"), count)
+    advice = advise(campaign, count)
+    print_remarks(advice.remarks)
+    _save_round(table, survey, campaign, advice, output, append)
+    if not sys.stdout.isatty():
+        print_csv(write.as_csv(advice.cells))
+    elif advice.settings:
+        print_experiments(advice.shown)
+
+
+def _check_can_append(table: str, survey: "Survey") -> None:
+    """Raise unless the suggestions can be added to the table: it is a CSV or TSV file, and they are new rows."""
+    if survey.table.dialect is None or not Path(table).is_file():
+        raise BotuiError(
+            f"--append writes only to CSV and TSV files; use -o next.xlsx, and copy the rows into {table}."
+        )
+    if survey.settings.candidates:
+        raise BotuiError("The candidates are rows of the table already; leave out --append and fill in their results.")
+
+
+def _save_round(
+    table: str, survey: "Survey", campaign: "Campaign", advice: "Advice", output: str | None, append: bool
+) -> None:
+    """Keep the table's settings for the next round, and write the suggestions where -o and --append say."""
+    from botui.core import words
+    from botui.tables.io import write
+    from botui.tables.settings import beside, remember
+
+    settings, dialect = survey.settings, survey.table.dialect
+    rows = [campaign.as_row(params) for params in advice.settings]
+    if rows and (append or output):  # once suggestions are written down for them, inputs are never in question again
+        settings = settings.with_kinds(dict.fromkeys(campaign.store.state.space, "set"))
+    if output and rows:
+        key = beside(table, output)
+        digest = write.save(output, table, survey.table.header, rows, dialect, settings.written.get(key))
+        settings = replace(settings, written=settings.written | {key: digest})
+    print_remarks(remember(table, settings, survey.kept))
+    if output and rows:
+        print_remarks([f"Wrote {words.count(len(rows), 'row')} to {output}."])
+    if append and dialect and rows:
+        write.append(table, dialect, [[cell.text for cell in row] for row in rows])
+        print_remarks([f"Added {words.count(len(rows), 'row')} to {table}."])

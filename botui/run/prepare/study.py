@@ -1,0 +1,207 @@
+"""Making a study ready for a run: a new study, or an old one if that mixes no results of different commands.
+
+`prepare_study` works on a draft of the journal, so a request that is refused leaves the file as it was.
+"""
+
+import dataclasses
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from botui.core.errors import BotuiError
+from botui.core.events import UNLIMITED, Command
+from botui.core.space.settings import Params
+from botui.core.state import State
+from botui.core.trials import TrialRecord
+from botui.run import files
+from botui.run.command import described, recipe, visible
+from botui.run.metrics import questions
+from botui.run.prepare.naming import has_nothing_to_lose, holds_command
+from botui.run.prepare.options import RunOptions
+from botui.study import Conflict, ImportedTable, ImportReport, Store, unit_clash, why_not_stoppable
+from botui.study.running import RunControl, false_start, has_run_successfully, never_given, remark_on_set_aside
+
+DEFAULT_TRIALS = 50  # for a first run that is given neither -n nor --time
+
+
+@dataclass(frozen=True)
+class RunRequest:
+    """A run's options, together with the parts of them that have been checked or read from files."""
+
+    options: RunOptions
+    command: Command
+    starts: Sequence[Params] = ()  # the settings of --start, as values
+    tables: Sequence[ImportedTable] = ()  # the contents of --from
+    may_attach: bool = False  # whether to accept a run that is going already, if it is just as requested
+    has_default_path: bool = False  # whether botui chose the file, for having this command or nothing to lose
+
+
+class PathTaken(Exception):
+    """Another command took the default file between its being chosen and its being written. Choose again."""
+
+
+def prepare_study(store: Store, request: RunRequest) -> list[ImportReport]:
+    """Give a study its definition, command and budget, or else raise and change nothing.
+
+    Returns a report on each table that was taken in.
+    """
+    set_aside, reports = store.all_or_nothing(lambda draft: _prepare_draft(store, draft, request))
+    remark_on_set_aside(set_aside)
+    return reports
+
+
+def check_folder(command: Command, folder: str, study_path: str) -> None:
+    """Raise if a study's command is to move to a folder that lacks a file that it names."""
+    if command.folder != folder and (absent := [name for name in command.files if not Path(folder, name).exists()]):
+        raise BotuiError(
+            f"{study_path} was run in {command.folder}, and this folder has no {absent[0]}; run it from there."
+        )
+
+
+def _prepare_draft(store: Store, draft: Store, request: RunRequest) -> tuple[list[TrialRecord], list[ImportReport]]:
+    """Apply a request to a `draft` of `store`. Returns the trials that it set aside, and the tables' reports.
+
+    Only `store` knows which runners are live.
+    """
+    control = RunControl(draft)
+    path = store.journal.name
+    is_running = bool(store.runners.live())
+    is_usable = holds_command(draft.journal, request.command) or has_nothing_to_lose(draft.journal, is_running)
+    if request.has_default_path and not is_usable:
+        raise PathTaken
+    command = _command_with_answers(request, draft.journal.read())
+    request = dataclasses.replace(request, command=command)
+
+    # Clear up after the last run.
+    set_aside = []
+    if draft.journal.read() and not is_running:
+        control.give_back()
+    old = draft.journal.read()
+    if old and not is_running:
+        set_aside = _misleading_trials(old, request)
+        control.set_aside(set_aside)
+        if _has_command_changed(old, command):
+            draft.drop(old.in_question)
+            command = replace(command, since=old.next_id)
+        elif request.options.resume:
+            _accept_new_forms(draft)
+
+    reports = _redefine(draft, old, request)
+    for params in request.starts:
+        control.start_from(params)
+    if old and is_running and request.may_attach and draft.state is old and _runs_as_requested(old, request):
+        return set_aside, reports
+
+    RunControl(store).check_idle()
+    _check_measures_the_same(old, request, path)
+    watched = _files_to_watch(old, request, Path(path).name)
+    control.measure_with(replace(command, files=files.digests(command.folder, watched)))
+    questions.catch_up(draft, old.command if old else None)
+    control.aim_for(*_budget(draft.state, request.options))
+    return set_aside, reports
+
+
+def _command_with_answers(request: RunRequest, old: State | None) -> Command:
+    """The requested command, with the study's answers to "which line is the result?".
+
+    Under --resume, another --pattern corrects such an answer, unless the command has changed in more than that.
+    """
+    if old and request.options.resume:
+        corrected = questions.with_answers(request.command, old, may_correct=True)
+        if not _has_command_changed(old, corrected):
+            return corrected
+    return questions.with_answers(request.command, old)
+
+
+def _has_command_changed(old: State, command: Command) -> bool:
+    """Whether the command or a file that it names has changed since the study last ran."""
+    return bool(old.command and (recipe(old.command) != recipe(command) or files.edited(old.command, command.folder)))
+
+
+def _misleading_trials(old: State, request: RunRequest) -> list[TrialRecord]:
+    """The last run's trials that a typo or a broken machine spoilt, and that the model should not learn from.
+
+    Which they are depends on whether that run is over, and not merely interrupted. It is over if its budget is spent,
+    or if the user has since mended something.
+    """
+    if not old.command:
+        return []
+    new = request.options.change.after(old.definition)
+    before = recipe(old.command), old.definition.objectives, old.definition.require, old.space.keys()
+    now = recipe(request.command), new.objectives, new.require, new.space.keys()
+    was_failing = not has_run_successfully(old) or never_given(old)
+    has_mended_files = was_failing and files.edited(old.command, request.command.folder)
+    return false_start(old, over=bool(old.spent or now != before or has_mended_files))
+
+
+def _accept_new_forms(draft: Store) -> None:
+    """Count the trials that were ignored for printing their result in a new form of line, and so accept that form."""
+    for trial in draft.state.trials.values():
+        has_new_form = trial.state == "done" and trial.ignored and questions.change_of_form(draft.state, trial)
+        if has_new_form and not unit_clash(draft.state, trial):
+            draft.ignore(trial.id, False)
+
+
+def _redefine(draft: Store, old: State | None, request: RunRequest) -> list[ImportReport]:
+    """Begin or revise the study's definition and take in the tables. A refusal names the flags that get past it."""
+    change = replace(request.options.change, confirmed=bool(request.options.resume))
+    try:
+        reports = questions.redefine(draft, change, request.tables, request.command)
+    except Conflict as conflict:
+        if conflict.can_confirm:  # --resume would waive this check too, so its failure must not go unsaid
+            _check_measures_the_same(old, request, draft.journal.name)
+        raise BotuiError(conflict.worded("add --resume to change that", "give another --study")) from None
+    if request.command.stop_early and (cause := why_not_stoppable(draft.state.definition)):
+        raise BotuiError(f"Stopping early {cause}; run it with --no-stop-early.")
+    return reports
+
+
+def _runs_as_requested(old: State, request: RunRequest) -> bool:
+    """Whether the study has the requested command and budget already."""
+    same_command = old.command is not None and replace(old.command, files={}) == request.command
+    total, seconds = _budget(old, request.options)
+    same_budget = old.budget is not None and (old.budget.total, old.budget.seconds) == (total or UNLIMITED, seconds)
+    return same_command and same_budget
+
+
+def _check_measures_the_same(state: State | None, request: RunRequest, path: str) -> None:
+    """Raise if the study's results came from another command, pattern or version of a file, unless under --resume."""
+    if request.options.resume or not (state and state.command and has_run_successfully(state)):
+        return
+    if request.options.change.earlier.keys() - state.space.keys():
+        return  # a new parameter needs a place in the command, and most often in its script
+    old, new = state.command, request.command
+    if metric := next((metric for metric in new.patterns if metric in old.answers), None):
+        raise BotuiError(
+            f"{path} reads {metric} by your earlier answer, the pattern {visible(old.answers[metric].pattern)}; "
+            "add --resume to read its trials again by the new one, or give another --study."
+        )
+    if recipe(old) != recipe(new):
+        raise BotuiError(f"{path} holds results of another command, {described(old)}; {files.WAYS_OUT}.")
+    check_folder(old, new.folder, path)
+    files.refuse_edits(files.edited(old, new.folder))
+
+
+def _files_to_watch(old: State | None, request: RunRequest, study_name: str) -> list[str]:
+    """The templates and the files that the command names, but for the study and those that proved to be its output."""
+    command = request.command
+    texts = files.texts_of(command)
+    outputs = set[str]()
+    if old and old.command and recipe(old.command) == recipe(command) and has_run_successfully(old):
+        outputs = set(files.named(texts, old.space)).difference(old.command.files)
+    names = files.named(texts, request.options.change.space)
+    return [*command.templates, *(name for name in names if name not in outputs and Path(name).name != study_name)]
+
+
+def _budget(state: State, options: RunOptions) -> tuple[int | None, float | None]:
+    """The run's total of trials and its seconds, where None is no limit.
+
+    To give either of -n and --time alone lifts the other. With neither, the study's last budget holds.
+    """
+    if options.trials or options.time:
+        return options.trials, options.time or None
+    if state.budget:
+        return state.budget.total, state.budget.seconds
+    return state.ended + DEFAULT_TRIALS, None
