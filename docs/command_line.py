@@ -29,44 +29,49 @@ def page() -> str:
     shown: dict[str, set[str]] = {}
     for verb in sorted(botui.list_commands(root), key=lambda verb: overview.index(f"\n  {verb}  ")):
         text = click.Context(botui.get_command(root, verb), root, verb).get_help() + "\n"
-        parts += [f"## botui {verb}\n", *section(text, shown)]
-        shown[verb] = options(text)
+        parts += [f"## botui {verb}\n", *verb_section(text, shown)]
+        shown[verb] = option_entries(text)
     return "\n".join(parts)
 
 
-def section(text: str, shown: dict[str, set[str]]) -> list[str]:
-    """A verb's help. If an earlier verb in `shown` has most of its options, those are only named."""
-    text = without(text, {option for option in options(text) if name(option) == "--help"})
-    own = options(text)
-    closest = max(shown, key=lambda verb: len(own & shown[verb]), default="")
-    shared = own & shown.get(closest, set())
-    if 2 * len(shared) <= len(own):
+def verb_section(text: str, shown: dict[str, set[str]]) -> list[str]:
+    """A verb's help text as paragraphs of Markdown. If an earlier verb has most of its options, those are only named.
+
+    `shown` has the entries of each earlier verb's options.
+    """
+    text = without_options(text, {option for option in option_entries(text) if option_name(option) == "--help"})
+    entries = option_entries(text)
+    closest = max(shown, key=lambda verb: len(entries & shown[verb]), default="")
+    shared = entries & shown.get(closest, set())
+    if 2 * len(shared) <= len(entries):
         return [fenced(text)]
-    names = ", ".join(f"`{each}`" for each in sorted(map(name, shared)))
+    names = ", ".join(f"`{flag}`" for flag in sorted(map(option_name, shared)))
     link = f"[`{closest}`](#botui-{closest})"
-    return [fenced(without(text, shared)), f"It also takes these options of {link}: {names}.\n"]
+    return [fenced(without_options(text, shared)), f"It also takes these options of {link}: {names}.\n"]
 
 
-def options(text: str) -> set[str]:
+def option_entries(text: str) -> set[str]:
     """The entries of the options in a help text, each on one line, so that they compare equal however they wrap."""
     return {one_line(entry) for entry in OPTION.findall(text)}
 
 
-def without(text: str, unwanted: set[str]) -> str:
-    """A help text without some of its `options`, and without the headings that this leaves empty."""
+def without_options(text: str, unwanted: set[str]) -> str:
+    """A help text without some of its options' entries, and without the headings that this leaves empty."""
     return EMPTY_SECTION.sub("", OPTION.sub(lambda entry: "" if one_line(entry[0]) in unwanted else entry[0], text))
 
 
-def name(option: str) -> str:
+def option_name(option: str) -> str:
     """The long name in an option's entry, or the short one if it has no other."""
     return re.match(r"(?:-\w, )?(\S+)", option)[1]
 
 
 def one_line(text: str) -> str:
+    """A text with each run of spaces and line breaks as one space."""
     return " ".join(text.split())
 
 
 def fenced(text: str) -> str:
+    """A text as a block of code in Markdown."""
     return f"```text\n{text.strip()}\n```\n"
 
 

@@ -1,3 +1,5 @@
+"""What all tests share: a private home, two ways to call the command line, and what is skipped on Windows."""
+
 import os
 import subprocess
 import sys
@@ -25,15 +27,17 @@ def pytest_runtest_setup(item):
 
 
 def skip_if_it_tunes_a_command(args):
+    """On Windows, skip a test whose command line starts with a verb that needs POSIX."""
     if WINDOWS and args and args[0] in POSIX_VERBS:
         pytest.skip("needs POSIX")
 
 
 @pytest.fixture(autouse=True)
 def private_home(tmp_path_factory, monkeypatch):
-    """No test reads or writes the real user's settings."""
+    """Keep every test from the real user's settings and temporary files, and fix its terminal and locale."""
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("config")))
-    monkeypatch.setenv("TMPDIR", scratch := str(tmp_path_factory.mktemp("tmp")))  # where slots are locked
+    scratch = str(tmp_path_factory.mktemp("tmp"))  # where slots are locked
+    monkeypatch.setenv("TMPDIR", scratch)
     monkeypatch.setattr("tempfile.tempdir", scratch)
     monkeypatch.delenv("NO_COLOR", raising=False)
     monkeypatch.setenv("TERM", "xterm-256color")
@@ -42,7 +46,7 @@ def private_home(tmp_path_factory, monkeypatch):
 
 @pytest.fixture
 def botui(tmp_path):
-    """Runs the real command line in a scratch folder, without a terminal."""
+    """A function that runs the command line as a process of its own, in a scratch folder and without a terminal."""
 
     def run(*args, **env):
         command = [sys.executable, "-m", "botui", *map(str, args)]
@@ -62,7 +66,7 @@ def botui(tmp_path):
 
 @pytest.fixture
 def call(tmp_path, monkeypatch, capsys):
-    """Like `botui`, but in this process, which saves the second that it takes to start one."""
+    """A function that runs the command line in this process, which saves a second. It works in a scratch folder."""
 
     def run(*args):
         skip_if_it_tunes_a_command(args)

@@ -34,4 +34,5 @@ def test_examples_are_quoted_for_every_shell():
     portable = "|".join(botui.commands.keys() - set(POSIX_VERBS))
     examples = re.findall(rf"^ *botui (?:{portable}) .*", "\n".join(texts), re.MULTILINE)
     assert len(examples) > 20
-    assert [each for each in examples if re.search("['`$\"]", re.sub(r'(?<==)""|"[^"`$]+"', "", each))] == []
+    portable_quoting = re.compile(r'(?<==)""|"[^"`$]+"')
+    assert [line for line in examples if re.search("['`$\"]", portable_quoting.sub("", line))] == []

@@ -9,6 +9,7 @@ import pytest
 
 from botui import Real, Study
 from botui.core.errors import BotuiError
+from botui.study import Store
 from tests.ui.driving import using
 
 pytestmark = pytest.mark.skipif(sys.platform != "win32", reason="needs Windows")
@@ -47,8 +48,8 @@ def test_arguments_arrive_as_typed(call, monkeypatch):
     Path("a=2x").touch()
     monkeypatch.setenv("W", "wrong")
     assert call("new", "s.jsonl", "-p", "a=2*x", "-p", "b=5%W%,$W", "--minimize", "~").returncode == 0
-    state = Study.open("s.jsonl").state
-    assert [list(each.options) for each in state.space.values()] == [["2*x"], ["5%W%", "$W"]]
+    state = Store.open("s.jsonl").state
+    assert [list(choice.options) for choice in state.space.values()] == [["2*x"], ["5%W%", "$W"]]
     assert list(state.outcomes) == ["~"]
 
 
@@ -79,7 +80,7 @@ def test_a_pipe_gets_letters_that_the_code_page_lacks(botui, call, tmp_path):
     assert "Et₂O, мл" in botui("predict", "s.jsonl", "x=1").stderr
 
 
-def test_a_closed_pipe_is_no_news():
+def test_a_closed_pipe_prints_no_error():
     with subprocess.Popen([*BOTUI, "learn", "--json"], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         process.stdout.close()
         assert process.stderr.read() == b""
