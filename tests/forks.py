@@ -1,4 +1,7 @@
-"""botui in a process that a test may kill: the fork of a server that has loaded it, and so starts in no time."""
+"""Running botui in a process that a test may kill.
+
+The process is forked from a server that has loaded botui already, so it starts in no time.
+"""
 
 import multiprocessing
 from contextlib import contextmanager
@@ -11,7 +14,7 @@ PRELOADED = [
 
 
 def started(code):
-    """A process that runs some Python in the present folder."""
+    """Start a process that runs some Python code in the present folder, and return it."""
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload(PRELOADED)
     process = context.Process(target=exec, args=(code, {}))
@@ -21,7 +24,7 @@ def started(code):
 
 @contextmanager
 def forked(*args):
-    """The command line, which has ended when the block has."""
+    """Yield a process that runs botui with these arguments, and kill it when the block ends."""
     process = started(f"import sys, botui.cli; sys.argv = {['botui', *map(str, args)]!a}; botui.cli.main()")
     try:
         yield process
@@ -31,5 +34,6 @@ def forked(*args):
 
 
 def status_of(process):
+    """Wait up to a minute for a process to end, and return its exit status."""
     process.join(60)
     return process.exitcode

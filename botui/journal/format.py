@@ -1,4 +1,8 @@
-"""Events as lines of JSON, and the versions of that format. docs/file-format.md is its description."""
+"""A study's file format: a header line with the version, and then one line of JSON for each event.
+
+`decode` brings the lines of older versions up to date as they are read, so an old file is never rewritten. Only the
+digit in its header changes, at the first write. docs/reference/file-format.md describes the format.
+"""
 
 import codecs
 import re
@@ -13,12 +17,12 @@ from botui.core.errors import BotuiError
 from botui.core.events import MARKED_FAILED, Event, Failure, Stopped, Told
 
 VERSION = 2
-# What a `needs` event may name. A reader that lacks one of them must refuse the file.
+# The features that this botui knows. It refuses a file whose `needs` events name any other.
 FEATURES = frozenset(
     {"when", "repeats", "outcomes", "descriptors", "tuples", "reruns", "reading", "exact", "pass-fail"}
 )
-LONGEST_HEADER = 1_000
-UNREADABLE = (msgspec.DecodeError, UnicodeError, RecursionError)
+MAX_HEADER_BYTES = 1_000
+DECODE_ERRORS = (msgspec.DecodeError, UnicodeError, RecursionError)  # what an unreadable line may raise
 
 # Version 1 has no kinds of failure, but its reasons began with these words.
 FAILURES_OF_VERSION_1: dict[str, Failure] = {
@@ -29,7 +33,9 @@ FAILURES_OF_VERSION_1: dict[str, Failure] = {
 }
 
 
-class Header(msgspec.Struct):
+class JournalHeader(msgspec.Struct):
+    """The first line of a study's file."""
+
     format: str
     version: int
 
@@ -37,11 +43,13 @@ class Header(msgspec.Struct):
 _decoder = msgspec.json.Decoder(Event)
 
 
-def header(version: int = VERSION) -> bytes:
-    return msgspec.json.encode(Header("botui", version)) + b"\n"
+def header_line(version: int = VERSION) -> bytes:
+    """Return the first line of a study's file in a version of the format."""
+    return msgspec.json.encode(JournalHeader("botui", version)) + b"\n"
 
 
 def is_study(path: str) -> bool:
+    """Whether a path is a regular file that begins as a study's file does."""
     with suppress(OSError):
         if Path(path).is_file():  # a look into a pipe would use up what it holds
             with Path(path).open("rb") as file:
@@ -50,27 +58,37 @@ def is_study(path: str) -> bool:
 
 
 def version_of(line: bytes, name: str) -> int | None:
-    """The version in a file's first line. None if the file is empty, or was torn while that line was written."""
-    if any(each != line and each.startswith(line) for each in map(header, range(1, VERSION + 1))):
+    """Return the version in a file's first line, or None if the file is empty or was torn as that line was written.
+
+    Raises a `BotuiError` that calls the file `name` if it is no study, or one of a newer version.
+    """
+    if any(whole != line and whole.startswith(line) for whole in map(header_line, range(1, VERSION + 1))):
         return None
     try:
-        found = msgspec.json.decode(line.removeprefix(codecs.BOM_UTF8), type=Header)
-    except UNREADABLE:
-        found = None
-    if found is None or found.format != "botui" or found.version < 1:
+        header = msgspec.json.decode(line.removeprefix(codecs.BOM_UTF8), type=JournalHeader)
+    except DECODE_ERRORS:
+        header = None
+    if header is None or header.format != "botui" or header.version < 1:
         raise BotuiError(f"{name} is not a botui study: line 1 is not a study's header.")
-    if found.version > VERSION:
-        raise BotuiError(f"{name}, line 1: format version {found.version} needs a newer botui; upgrade it.")
-    return found.version
+    if header.version > VERSION:
+        raise BotuiError(f"{name}, line 1: format version {header.version} needs a newer botui; upgrade it.")
+    return header.version
 
 
 def upgraded_header(line: bytes) -> bytes:
-    """The same line but for one digit, so that it can be written over the old one, and no crash can tear it."""
+    """Return a header line with the present version in it.
+
+    Only one digit differs, so the line can be written over the old one, and no crash can tear it.
+    """
     return re.sub(rb'("version"\s*:\s*)\d', rb"\g<1>%d" % VERSION, line, count=1)
 
 
 def decode(line: bytes) -> Event:
-    """Every line of version 1 is one of version 2, and gets here what it said only in prose."""
+    """Parse one line as an event, or raise one of the `DECODE_ERRORS`.
+
+    Every line of version 1 is valid in version 2. What version 1 said only in a `reason` is put into the newer fields
+    here: the kind of a failure, and that a stop was requested.
+    """
     match event := _decoder.decode(line):
         case Told(failure=None, stopped=None, reason=str(reason)) if reason:
             kinds = (kind for start, kind in FAILURES_OF_VERSION_1.items() if reason.startswith(start))
@@ -81,10 +99,14 @@ def decode(line: bytes) -> Event:
 
 
 def encode(events: Sequence[Event], name: str) -> tuple[bytes, list[Event]]:
-    """The lines, and the events as any reader will get them back. JSON would turn a NaN into null without a word."""
+    """Return the lines for some events, and the events as any reader will get them back from those lines.
+
+    Reading them back catches a NaN, which JSON would silently turn into null. Raises a `BotuiError` that calls the
+    file `name` if an event cannot be saved.
+    """
     try:
         data = msgspec.json.Encoder().encode_lines(events)
         return data, list(map(decode, data.splitlines()))
-    except (*UNREADABLE, TypeError, OverflowError) as error:
+    except (*DECODE_ERRORS, TypeError, OverflowError) as error:
         cause = "some text is not valid Unicode" if isinstance(error, UnicodeError) else str(error).rstrip(".")
         raise BotuiError(f"Cannot save that in {name} ({cause}), so nothing was changed.") from None

@@ -1,4 +1,4 @@
-"""Locks on files, which the system frees when their process dies."""
+"""Locks on files. The system frees them when their process dies, so a crash never leaves a study locked."""
 
 import errno
 import math
@@ -9,46 +9,51 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-POLL = 0.005  # seconds between tries
+POLL_SECONDS = 0.005  # between tries to take a lock
 
-_descriptors: set[int] = set()
+_descriptors: set[int] = set()  # of the lock files that this process has open
 
 
 @contextmanager
-def holding(path: Path, patience: float = math.inf) -> Iterator[bool]:
-    """It gives False if another still holds the lock after so many seconds."""
+def holding_lock(path: Path, timeout: float = math.inf) -> Iterator[bool]:
+    """Hold the exclusive lock on a file during the block, creating the file if need be.
+
+    Yields whether the lock was got, which it is not if another still holds it after `timeout` seconds.
+    """
     from filelock import lock_descriptor, unlock_descriptor  # slow to import, and a lesson has no file
 
-    owner, is_held = os.getpid(), False
-    deadline = time.monotonic() + patience
-    _descriptors.add(descriptor := os.open(path, os.O_RDWR | os.O_CREAT | getattr(os, "O_NOFOLLOW", 0), 0o666))
+    owner = os.getpid()
+    deadline = time.monotonic() + timeout
+    descriptor = os.open(path, os.O_RDWR | os.O_CREAT | getattr(os, "O_NOFOLLOW", 0), 0o666)
+    _descriptors.add(descriptor)
+    is_held = False
     try:
         try:
             while not (is_held := lock_descriptor(descriptor, blocking=False)) and time.monotonic() < deadline:
-                time.sleep(POLL)
+                time.sleep(POLL_SECONDS)
         except OSError as error:
             if error.errno not in (errno.ENOLCK, errno.ENOSYS, errno.ENOTSUP):
                 raise
             raise OSError(error.errno, "its file system has no locks available; keep the study on another") from None
         yield is_held
     finally:
-        if os.getpid() == owner:
+        if os.getpid() == owner:  # a forked child has closed the descriptor already
             if is_held:
                 unlock_descriptor(descriptor)
             _descriptors.remove(descriptor)
             os.close(descriptor)
 
 
-def is_taken(path: Path) -> bool:
-    """Whether a process is `holding` a lock. This never waits, and needs no right to write.
+def is_locked(path: Path) -> bool:
+    """Whether some process holds the lock on a file. This never waits, and needs no right to write.
 
     It tries a shared lock, so that two who ask at once do not take each other for the holder. On Windows they may,
     for an instant, since filelock has none to share.
     """
     try:
         if sys.platform == "win32":
-            path.stat()  # `holding` would make it anew
-            with holding(path, patience=0) as is_free:
+            path.stat()  # `holding_lock` would create a file that has gone
+            with holding_lock(path, timeout=0) as is_free:
                 return not is_free
         import fcntl
 
@@ -62,11 +67,11 @@ def is_taken(path: Path) -> bool:
     return False
 
 
-def _let_go() -> None:
-    """Or a forked worker would hold the locks of a parent that has died."""
+def _close_inherited_locks() -> None:
+    """Close the lock files in a forked child, which would otherwise hold the locks of a parent that has died."""
     while _descriptors:
         os.close(_descriptors.pop())
 
 
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_let_go)
+    os.register_at_fork(after_in_child=_close_inherited_locks)

@@ -1,4 +1,4 @@
-"""A study's events in memory."""
+"""A study's events in memory, and the interface that a journal in a file shares."""
 
 import math
 import threading
@@ -14,9 +14,9 @@ T = TypeVar("T")
 
 
 class Journal:
-    """Events, and the state that they fold to."""
+    """A study's events, and the state that they fold to. `name` is what messages call the study."""
 
-    path: Path | None = None
+    path: Path | None = None  # of the study's file, if it has one
 
     def __init__(self, name: str = "memory") -> None:
         self.name = name
@@ -25,45 +25,49 @@ class Journal:
         self._mutex = threading.RLock()
 
     def read(self) -> State | None:
-        """The present state, or None before the first event."""
+        """Return the present state, or None before the first event."""
         return self._state
 
     @contextmanager
-    def locked(self, patience: float = math.inf) -> Iterator[None]:
-        """Keep other writers out, so that what was read still holds at the append. It may be nested.
+    def locked(self, timeout: float = math.inf) -> Iterator[None]:
+        """Keep other writers out during the block, so that what was read still holds at the append. Blocks may nest.
 
-        Raises `TimeoutError` if another process has not let go after so many seconds.
+        Raises `TimeoutError` if another process has not let go after `timeout` seconds.
         """
         with self._mutex:
             yield
 
     def append(self, *events: Event) -> None:
+        """Add events: all of them, or none if one cannot follow those before it, which raises `InvalidEvent`."""
         with self._mutex:
             self._state = fold(self._state, events)
             self.events += events
 
     def announcing(self, feature: str) -> list[Event]:
-        """What has to come before an event that uses a feature: its `needs`, the first time."""
-        return [] if (needs := Needs((feature,))) in self.events else [needs]
+        """Return the events to append before one that uses a feature of the format: its `Needs`, the first time."""
+        needs = Needs((feature,))
+        return [] if needs in self.events else [needs]
 
     def all_or_nothing(self, change: Callable[["Journal"], T]) -> T:
-        """Make a change to a draft in memory, and append its events only if it raises nothing.
+        """Call `change` on a draft in memory, append its new events unless it raises, and return its result.
 
         The draft is made without the lock, so that a wrong call leaves no file at all. If another writer has come
         between, the change is made once more.
         """
 
-        def drafted() -> tuple[State | None, T, list[Event]]:
+        def try_on_draft() -> tuple[State | None, T, list[Event]]:
             draft = Journal(self.name)
             with self._mutex:
-                draft._state, draft.events = self.read(), list(self.events)
-            seen, count = draft._state, len(draft.events)
-            return seen, change(draft), draft.events[count:]
+                draft._state = self.read()
+                draft.events = list(self.events)
+            base_state, base_length = draft._state, len(draft.events)
+            result = change(draft)
+            return base_state, result, draft.events[base_length:]
 
-        seen, outcome, events = drafted()
-        if events:
+        base_state, result, new_events = try_on_draft()
+        if new_events:
             with self.locked():
-                if self.read() is not seen:
-                    _, outcome, events = drafted()
-                self.append(*events)
-        return outcome
+                if self.read() is not base_state:
+                    _, result, new_events = try_on_draft()
+                self.append(*new_events)
+        return result

@@ -1,1 +1,10 @@
-"""A command as an objective."""
+"""Tuning a command: each trial runs the user's program with its own values, and reads the results from the output.
+
+`runner` is the loop that starts trials until the budget is spent. For each trial, `command` builds the arguments and
+`templates` fills in their placeholders. `process` runs the trial, here or on a Dask `cluster`, `metrics` reads what it
+prints, and `reaper` leaves none of its processes behind. `files` notices edits to the files that the command names.
+
+Before a run, `prepare` makes the study ready. During it, `control` steers the runner from another process, such as the
+screen's. This is the only package that needs POSIX, but every module loads on Windows, so that a study can be shown
+there.
+"""

@@ -1,4 +1,8 @@
-"""Steering a run from another process. All that passes between them is the study's file and the runner's lock."""
+"""Starting, stopping and resetting a run from another process, such as the screen's.
+
+The two processes share only files: the study's file, the runner's lock, and the runner's log. The log is the standard
+error of a runner in the background. It holds that runner's warnings, and why it ended if it could not write the study.
+"""
 
 import shutil
 import subprocess
@@ -16,78 +20,41 @@ from botui.run import files
 from botui.study import Store
 from botui.study.running import RunControl, undoable_trials
 
-PATIENCE = 30.0  # seconds to wait for a runner to start or to stop
-LOG = "runner.log"
-DIED, REMARK = "The runner ended: ", "Remark: "  # what comes before a sentence for the user in that log
-ROOM = 4_096  # bytes that the log takes at the start, so that a full disk can still be named in it
-
-
-def copy_path(path: Path) -> Path:
-    """A free name beside a study's file."""
-    names = (path.with_stem(files.numbered(f"{path.stem}.before-reset", number)) for number in count(1))
-    return next(name for name in names if not name.exists())
-
-
-def reset(store: Store, copy: Path) -> None:
-    """Take back every trial, once the study as it stands is safe in another file."""
-    with store.journal.locked():
-        assert store.journal.path
-        try:
-            copy.touch(0o600)  # until it has the study's own mode
-            shutil.copy(store.journal.path, copy)
-        except OSError as error:
-            raise BotuiError(f"Cannot write {copy.name} ({error.strerror}), so nothing was reset.") from None
-        RunControl(store).take_back(undoable_trials(store.state))
+WAIT_SECONDS = 30.0  # for a runner to start or to stop
+LOG_NAME = "runner.log"
+RESERVED_LOG_BYTES = 4_096  # taken at the start, so that a full disk can still be named in the log
+WARNING_PREFIX = "Remark: "  # starts a line of the log that is a warning for the user
+CRASH_PREFIX = "The runner ended: "  # comes before the reason, in the log, why the runner ended
 
 
 def launch(store: Store) -> None:
-    """Start a runner, unless one is live, in a session of its own: it outlives this process and its terminal."""
-    journal, given = store.journal, store.state.command
-    if store.runners.live() or not isinstance(journal, FileJournal) or not given:
+    """Start a runner in the background, unless one is live, and wait until it is live or has ended.
+
+    The runner has a session of its own, so it outlives this process and its terminal. Raises `BotuiError` if a file
+    that the command names has been edited.
+    """
+    journal, command = store.journal, store.state.command
+    if store.runners.live() or not isinstance(journal, FileJournal) or not command:
         return
-    files.refuse_edits(files.edited(given, given.folder))
-    with journal.locked(), journal.explained("write"), (folder_of(journal.path) / LOG).open("wb", buffering=0) as log:
-        log.write(b"\n" * ROOM)
+    files.refuse_edits(files.edited(command, command.folder))
+    with journal.locked(), journal.explaining_errors("write"), _log_path(journal.path).open("wb", buffering=0) as log:
+        log.write(b"\n" * RESERVED_LOG_BYTES)
         log.seek(0)
         argv = [sys.executable, "-P", "-m", "botui.run", str(journal.path)]
         process = subprocess.Popen(argv, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True)
-    deadline = time.monotonic() + PATIENCE
+    deadline = time.monotonic() + WAIT_SECONDS
     while process.poll() is None and not store.runners.live() and time.monotonic() < deadline:
         time.sleep(0.02)
 
 
-def remarks(store: Store) -> list[str]:
-    """What the runner that `launch` last started has had to say to its user."""
-    with suppress(OSError):
-        lines = (folder_of(Path(store.journal.name)) / LOG).read_text(errors="replace").splitlines()
-        return [line.removeprefix(REMARK) for line in lines if line.startswith(REMARK)]
-    return []
-
-
-def forget_remarks(store: Store) -> None:
-    with suppress(OSError):
-        (folder_of(Path(store.journal.name)) / LOG).unlink()
-
-
-def last_words(store: Store) -> str | None:
-    """Why the runner that `launch` started has died, if it could not say so in the study."""
-    if (path := store.journal.path) and not store.runners.live() and not store.state.stopped:
-        with suppress(OSError):
-            log = folder_of(path) / LOG
-            _, is_marked, reason = log.read_text(errors="replace").rpartition(DIED)
-            if is_marked and log.stat().st_mtime_ns >= path.stat().st_mtime_ns:
-                return reason.strip()
-    return None
-
-
 def stop(store: Store) -> bool:
-    """End the live runner and its trials, which stay to be run again. False if there was none."""
+    """End a study's live runner and its trials, which stay to be run again. Returns whether there was a runner."""
     if not store.runners.live():
         return False
     if not store.state.command:
         raise BotuiError("This study is being run by a Python script, so stop that script itself.")
-    deadline = time.monotonic() + PATIENCE
-    with suppress(TimeoutError), store.journal.locked(PATIENCE):  # a suspended runner may hold the lock
+    deadline = time.monotonic() + WAIT_SECONDS
+    with suppress(TimeoutError), store.journal.locked(WAIT_SECONDS):  # a suspended runner may hold the lock
         RunControl(store).halt(Stopped("Stopped on request.", requested=True))
     while live := store.runners.live():
         if time.monotonic() > deadline:
@@ -95,3 +62,55 @@ def stop(store: Store) -> bool:
             raise BotuiError(f"The runner, {describe(live[0])}, has not stopped; {cause}.")
         time.sleep(0.05)
     return True
+
+
+def reset(store: Store, backup: Path) -> None:
+    """Copy a study's file to `backup`, and only then take back every trial."""
+    with store.journal.locked():
+        assert store.journal.path
+        try:
+            backup.touch(0o600)  # until it has the study's own mode
+            shutil.copy(store.journal.path, backup)
+        except OSError as error:
+            raise BotuiError(f"Cannot write {backup.name} ({error.strerror}), so nothing was reset.") from None
+        RunControl(store).take_back(undoable_trials(store.state))
+
+
+def copy_path(study: Path) -> Path:
+    """Return a free path for the backup that a reset makes of a study, such as `train.botui.before-reset.jsonl`."""
+    paths = (study.with_stem(files.numbered(f"{study.stem}.before-reset", number)) for number in count(1))
+    return next(path for path in paths if not path.exists())
+
+
+def remarks(store: Store) -> list[str]:
+    """Return the warnings for the user that the study's latest background runner has written to its log."""
+    with suppress(OSError):
+        lines = _log_path(Path(store.journal.name)).read_text(errors="replace").splitlines()
+        return [line.removeprefix(WARNING_PREFIX) for line in lines if line.startswith(WARNING_PREFIX)]
+    return []
+
+
+def forget_remarks(store: Store) -> None:
+    """Delete the log of the study's latest background runner, so that its warnings are not shown again."""
+    with suppress(OSError):
+        _log_path(Path(store.journal.name)).unlink()
+
+
+def last_words(store: Store) -> str | None:
+    """Return why the study's background runner has died, if it could say so only in its log.
+
+    A reason that is older than the last write to the study no longer counts.
+    """
+    study = store.journal.path
+    if study and not store.runners.live() and not store.state.stopped:
+        with suppress(OSError):
+            log = _log_path(study)
+            _, prefix, reason = log.read_text(errors="replace").rpartition(CRASH_PREFIX)
+            if prefix and log.stat().st_mtime_ns >= study.stat().st_mtime_ns:
+                return reason.strip()
+    return None
+
+
+def _log_path(study: Path) -> Path:
+    """Return the path of the background runner's log, given that of the study's file."""
+    return folder_of(study) / LOG_NAME

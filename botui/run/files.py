@@ -1,4 +1,8 @@
-"""The files that a command names, so that results from before and after an edit are never mixed silently."""
+"""Watching the files that a command names, so that results from before and after an edit are never mixed silently.
+
+When a run is prepared, every word of the command that names a file gets a digest in `Command.files`. A digest that no
+longer fits stops the run, unless the `EditWatcher` has found that the file is the command's own output.
+"""
 
 import hashlib
 import re
@@ -16,124 +20,143 @@ from botui.core.state import State
 from botui.core.trials import TrialRecord
 from botui.run.command import fill
 
-LARGEST_DIGESTED = 64 * 2**20  # of a larger file, the size and the time stand in for the content
-MOST = 10_000  # names that one parameter adds
-MAX_NAMED = 5  # files in a sentence
-IN_WORD = r"""[^\s'"<>|;&()=,]"""
-WORD = re.compile(f"{IN_WORD}+")
-BEFORE_OUTPUT = r"""(?:>|(?<![\w-])(?:-o|--out\w*=?))\s*["']?"""
-SCRIPTS = (".py", ".sh", ".bash", ".r", ".jl", ".js", ".pl", ".rb", ".m", ".lua")
+MAX_DIGESTED_BYTES = 64 * 2**20  # of a larger file, the size and the time stand in for the content
+MAX_NAMES_PER_PARAMETER = 10_000  # that come from filling in its options
+MAX_FILES_IN_MESSAGE = 5
+SCRIPT_SUFFIXES = (".py", ".sh", ".bash", ".r", ".jl", ".js", ".pl", ".rb", ".m", ".lua")
 WAYS_OUT = "give botui run another --study for a fresh start, or --resume to go on regardless"
 
+WORD_CHARACTER = r"""[^\s'"<>|;&()=,]"""  # any that does not end a word in a shell's script or in an option
+WORD = re.compile(f"{WORD_CHARACTER}+")
+BEFORE_OUTPUT_FILE = r"""(?:>|(?<![\w-])(?:-o|--out\w*=?))\s*["']?"""  # a redirection, -o or --output
 
-def named(argv: Sequence[str], space: Space) -> list[str]:
-    """What could be a file's name: an argument or a word in one, with any option filled in, or the module after -m."""
-    words = [*argv, *(word for argument in argv for word in WORD.findall(argument))]
+
+class EditWatcher:
+    """Tells a user's edits from the run's own output, while the run goes.
+
+    A file is an input if it is the program, a script or a template, or once a trial that names it has succeeded and
+    left it as it was. Any other file that changes while trials run is their output, and is no longer watched.
+    """
+
+    def __init__(self, state: State, events: Iterable[Event]) -> None:
+        assert state.command
+        command = self.command = state.command  # its `files` are the ones still watched
+        self._space = state.space
+        self._stamps: dict[str, str] = {}  # the size and time at which each file was last found unchanged
+        self._inputs = {name for name in command.files if name == command.argv[0] or _is_script(name)}
+        self._inputs.update(command.templates)
+        self._learn_from_history(state, events)
+
+    def check(self) -> None:
+        """Raise `BotuiError` if a watched file has changed. If trials have been running, `unwatch_outputs` first."""
+        refuse_edits(self._changed_files())
+
+    def unwatch_outputs(self) -> bool:
+        """Remove from `command.files` the changed files that are the trials' output. Returns whether there were any."""
+        outputs = [name for name in self._changed_files() if name not in self._inputs or self._is_named_output(name)]
+        watched = {name: digest for name, digest in self.command.files.items() if name not in outputs}
+        self.command = replace(self.command, files=watched)
+        return bool(outputs)
+
+    def learn_from(self, trial: TrialRecord) -> None:
+        """Count the watched files that a trial named as inputs, if it has succeeded. Call `unwatch_outputs` first."""
+        self._add_inputs(trial, self.command.files.keys())
+
+    def _add_inputs(self, trial: TrialRecord, unchanged: Set[str]) -> None:
+        """Count as inputs those of the `unchanged` files that a trial named, if a runner ran it and it succeeded."""
+        if trial.state == "done" and trial.runner and (undecided := unchanged - self._inputs):
+            texts = fill(texts_of(self.command), self._space, trial, self.command.env)
+            self._inputs |= undecided & set(named(texts, {}))
+
+    def _learn_from_history(self, state: State, events: Iterable[Event]) -> None:
+        """Find the inputs of the earlier trials that ran this same command on files with these same contents."""
+        unchanged = set[str]()
+        for event in events:
+            if isinstance(event, Command):
+                is_same_command = texts_of(event) == texts_of(self.command)
+                same_files = event.files.items() & self.command.files.items()
+                unchanged = {name for name, _ in same_files} if is_same_command else set()
+            elif isinstance(event, Told) and event.id in state.trials:
+                self._add_inputs(state.trials[event.id], unchanged)
+
+    def _changed_files(self) -> list[str]:
+        """Return the watched files whose contents have changed. Only a file with a new size or time is read again."""
+        folder = self.command.folder
+        stamps = {name: _stamp(Path(folder, name)) for name in self.command.files}
+        touched = [name for name, stamp in stamps.items() if stamp != self._stamps.get(name)]
+        changed = edited(self.command, folder, touched)
+        self._stamps = {name: stamp for name, stamp in stamps.items() if name not in changed}
+        return changed
+
+    def _is_named_output(self, name: str) -> bool:
+        """Whether the command names a file after `>`, `-o` or `--output`, and that file is no template."""
+        pattern = f"{BEFORE_OUTPUT_FILE}{re.escape(name)}(?!{WORD_CHARACTER})"
+        return bool(re.search(pattern, " ".join(self.command.argv))) and name not in self.command.templates
+
+
+def texts_of(command: Command) -> list[str]:
+    """Return the texts in which a command may name a file: its arguments and the values of its variables."""
+    return [*command.argv, *command.env.values()]
+
+
+def named(texts: Sequence[str], space: Space) -> list[str]:
+    """Return all that could be a file's name in a command's texts, whether or not there is such a file.
+
+    That is each text and each word in one, also with any option of a choice filled in, and the module after `-m`.
+    """
+    words = [*texts, *(word for text in texts for word in WORD.findall(text))]
     for name, parameter in space.items():
+        placeholder = f"{{{name}}}"
         options = [parameter.spell(option) for option in parameter.options]
-        filled = [word.replace(f"{{{name}}}", each) for word in words if f"{{{name}}}" in word for each in options]
-        words += filled[:MOST]
+        filled = [word.replace(placeholder, option) for word in words if placeholder in word for option in options]
+        words += filled[:MAX_NAMES_PER_PARAMETER]
     modules = [word.replace(".", "/") + ".py" for flag, word in pairwise(words) if flag == "-m"]
     return list(dict.fromkeys(words + modules))
 
 
-def numbered(stem: str, number: int) -> str:
-    """train, train-2, train-3."""
-    return stem if number == 1 else f"{stem}-{number}"
-
-
 def digests(folder: str, names: Iterable[str]) -> dict[str, str]:
-    """For those names that are readable files."""
-    found = {}
+    """Return a digest of the contents for each of the names that is a readable file, as seen from `folder`."""
+    by_name = {}
     for name in names:
+        path = Path(folder, name)
         with suppress(OSError):
-            path = Path(folder, name)
-            if path.is_file() and path.stat().st_size > LARGEST_DIGESTED:
-                found[name] = _stamp(path)
-            elif path.is_file():
-                found[name] = hashlib.sha256(path.read_bytes()).hexdigest()[:16]
-    return found
+            if not path.is_file():
+                continue
+            if path.stat().st_size > MAX_DIGESTED_BYTES:
+                by_name[name] = _stamp(path)
+            else:
+                by_name[name] = hashlib.sha256(path.read_bytes()).hexdigest()[:16]
+    return by_name
 
 
 def edited(command: Command, folder: str, names: Iterable[str] | None = None) -> list[str]:
-    """A file that has gone does not count: if it is needed, the command will say so."""
+    """Return the command's watched files, or those among `names`, whose contents in `folder` have changed.
+
+    A file that has gone does not count: if it is needed, the command will say so.
+    """
     now = digests(folder, command.files if names is None else names)
     return [name for name, digest in now.items() if command.files[name] != digest]
 
 
 def refuse_edits(names: Sequence[str]) -> None:
+    """Raise a `BotuiError` that names some edited files and the ways to go on, unless there are none."""
     if names:
-        more = f" and {len(names) - MAX_NAMED:,} more" if names[MAX_NAMED:] else ""
-        raise BotuiError(f"{', '.join(names[:MAX_NAMED])}{more} changed after the study's trials began; {WAYS_OUT}.")
+        listed = ", ".join(names[:MAX_FILES_IN_MESSAGE])
+        more = f" and {len(names) - MAX_FILES_IN_MESSAGE:,} more" if len(names) > MAX_FILES_IN_MESSAGE else ""
+        raise BotuiError(f"{listed}{more} changed after the study's trials began; {WAYS_OUT}.")
 
 
-class Lookout:
-    """Tells a user's edits from the run's own output, while the run goes.
-
-    A file is an input if it is the program or a template, or once a trial that names it has succeeded and left it as
-    it was. Any other that changes while trials run is their output.
-    """
-
-    def __init__(self, state: State, events: Iterable[Event]) -> None:
-        assert state.command
-        self.command, self._space = state.command, state.space
-        self._stamps: dict[str, str] = {}
-        self._inputs = {name for name in self.command.files if name == self.command.argv[0] or _is_script(name)}
-        self._inputs.update(self.command.templates)
-        self._recall(state, events)
-
-    def check(self) -> None:
-        """Raise if a file has been edited. Call `forget_outputs` first, if trials have been running."""
-        refuse_edits(self._changed())
-
-    def forget_outputs(self) -> bool:
-        """True if there were any."""
-        outputs = [name for name in self._changed() if name not in self._inputs or self._is_written(name)]
-        kept = {name: digest for name, digest in self.command.files.items() if name not in outputs}
-        self.command = replace(self.command, files=kept)
-        return bool(outputs)
-
-    def learn_from(self, trial: TrialRecord) -> None:
-        """Call `forget_outputs` first."""
-        self._learn(trial, self.command.files.keys())
-
-    def _learn(self, trial: TrialRecord, unchanged: Set[str]) -> None:
-        if trial.state == "done" and trial.runner and (doubtful := unchanged - self._inputs):
-            texts = fill(texts_of(self.command), self._space, trial, self.command.env)
-            self._inputs |= doubtful & set(named(texts, {}))
-
-    def _recall(self, state: State, events: Iterable[Event]) -> None:
-        """Learn from the earlier trials that ran this same command on these same contents."""
-        now = self.command
-        same = set[str]()
-        for event in events:
-            if isinstance(event, Command):
-                same = {name for name, _ in event.files.items() & now.files.items() if texts_of(event) == texts_of(now)}
-            elif isinstance(event, Told) and event.id in state.trials:
-                self._learn(state.trials[event.id], same)
-
-    def _changed(self) -> list[str]:
-        """Only a file that has been touched is read again."""
-        folder = self.command.folder
-        stamps = {name: _stamp(Path(folder, name)) for name in self.command.files}
-        changed = edited(self.command, folder, [name for name in stamps if stamps[name] != self._stamps.get(name)])
-        self._stamps = {name: stamp for name, stamp in stamps.items() if name not in changed}
-        return changed
-
-    def _is_written(self, name: str) -> bool:
-        written = re.search(f"{BEFORE_OUTPUT}{re.escape(name)}(?!{IN_WORD})", " ".join(self.command.argv))
-        return bool(written) and name not in self.command.templates
+def numbered(stem: str, number: int) -> str:
+    """Return a file's stem in the series train, train-2, train-3, by its number from 1."""
+    return stem if number == 1 else f"{stem}-{number}"
 
 
 def _is_script(name: str) -> bool:
-    return name.lower().endswith(SCRIPTS)
-
-
-def texts_of(command: Command) -> list[str]:
-    return [*command.argv, *command.env.values()]
+    return name.lower().endswith(SCRIPT_SUFFIXES)
 
 
 def _stamp(path: Path) -> str:
+    """Return a file's size and time of modification as one text, or "" if they cannot be read."""
     with suppress(OSError):
         return f"{path.stat().st_size}@{path.stat().st_mtime_ns}"
     return ""

@@ -1,4 +1,8 @@
-"""A trial's output: its end is kept in the study, and a longer end in a file that the screen can follow."""
+"""Keeping what a trial prints, with both streams in one.
+
+The very end is kept in the study. A longer end is kept in the trial's log, `STUDY.d/ID.log`, which the screen follows
+while the trial runs, and from which a finished trial can be read again.
+"""
 
 import os
 from contextlib import suppress
@@ -7,31 +11,17 @@ from pathlib import Path
 from botui.core.trials import TrialRecord
 from botui.journal import folder_of
 
-IN_STUDY = 2_000  # bytes
-LARGEST = 2**20  # a log that passes this is cut back to its last quarter
+BYTES_IN_STUDY = 2_000  # of the end of each trial's output
+MAX_LOG_BYTES = 2**20
+BYTES_AFTER_CUT = MAX_LOG_BYTES // 4  # the end that is kept when a log grows too long
+TAIL_BYTES = 16_000  # read from the end of a log to be shown
 
 
-def path_of(study: Path, trial_id: int) -> Path:
-    return folder_of(study) / f"{trial_id}.log"
+class TrialLog:
+    """Collects the end of a running trial's output, and mirrors it to the file at `path`, if there is one.
 
-
-def tail(study: Path, trial_id: int) -> str:
-    with suppress(OSError), path_of(study, trial_id).open("rb") as file:
-        file.seek(max(file.seek(0, os.SEEK_END) - 16_000, 0))
-        return file.read().decode(errors="replace")
-    return ""
-
-
-def whole(study: Path, trial: TrialRecord) -> str | None:
-    """All that a trial printed, if none of it has been cut."""
-    with suppress(OSError):
-        if (path := path_of(study, trial.id)).stat().st_size < LARGEST // 4:
-            return path.read_bytes().decode(errors="replace")
-    return trial.output if len(trial.output.encode()) < IN_STUDY else None
-
-
-class Log:
-    """A log that cannot be written is no reason to lose the trial, so errors here pass."""
+    A log that cannot be written is no reason to lose the trial, so errors in writing are ignored.
+    """
 
     def __init__(self, path: Path | None) -> None:
         self._path = path
@@ -39,21 +29,44 @@ class Log:
         self._save(b"", "wb")
 
     def write(self, block: bytes) -> None:
+        """Append a block of output, and drop the start of the log if it has grown too long."""
         self._kept += block
-        if len(self._kept) > LARGEST:
-            del self._kept[: -LARGEST // 4]
+        if len(self._kept) > MAX_LOG_BYTES:
+            del self._kept[:-BYTES_AFTER_CUT]
             self._save(bytes(self._kept), "wb")
         else:
             self._save(block, "ab")
 
     def close(self) -> str:
-        """The end of the output. If that is all of it, the file goes."""
-        if self._path and len(self._kept) <= IN_STUDY:
+        """Return the end of the output that the study keeps. If that is all of it, the log's file is deleted."""
+        if self._path and len(self._kept) <= BYTES_IN_STUDY:
             with suppress(OSError):
                 self._path.unlink()
-        return self._kept[-IN_STUDY:].decode(errors="replace")
+        return self._kept[-BYTES_IN_STUDY:].decode(errors="replace")
 
     def _save(self, data: bytes, mode: str) -> None:
+        """Write bytes to the log's file, opened in this mode, and ignore any error."""
         if self._path:
             with suppress(OSError), self._path.open(mode) as file:
                 file.write(data)
+
+
+def path_of(study: Path, trial_id: int) -> Path:
+    """Return the path of a trial's log, given that of its study's file."""
+    return folder_of(study) / f"{trial_id}.log"
+
+
+def tail(study: Path, trial_id: int) -> str:
+    """Return the end of a trial's log, or "" if it has none."""
+    with suppress(OSError), path_of(study, trial_id).open("rb") as file:
+        file.seek(max(file.seek(0, os.SEEK_END) - TAIL_BYTES, 0))
+        return file.read().decode(errors="replace")
+    return ""
+
+
+def whole_output(study: Path, trial: TrialRecord) -> str | None:
+    """Return all that a trial printed, from its log or from the study, or None if some of it may have been cut."""
+    with suppress(OSError):
+        if (path := path_of(study, trial.id)).stat().st_size < BYTES_AFTER_CUT:
+            return path.read_bytes().decode(errors="replace")
+    return trial.output if len(trial.output.encode()) < BYTES_IN_STUDY else None

@@ -1,6 +1,8 @@
-"""Output that waits to be read, so that a command that prints quickly is not held up by the search for its metrics.
+"""Running one trial's command: start it, read it, time it, end it if need be, and leave nothing of it behind.
 
-One trial as a family of processes: run it, read it, time it, and leave nothing of it behind.
+`execute` does all that in the calling thread, on the runner's machine or on a Dask worker. A trial is ended before its
+time if it passes its time-out, if its curve is hopeless, or if the caller no longer wants it. Its processes then get
+SIGTERM, and SIGKILL after a grace period.
 """
 
 import errno
@@ -24,276 +26,335 @@ from botui.core import words
 from botui.core.errors import BotuiError
 from botui.core.events import Failure, Told
 from botui.core.goals import WALLTIME
-from botui.run import reaper
-from botui.run.command import Launch
-from botui.run.logs import Log
+from botui.run.command import Invocation
+from botui.run.logs import TrialLog
 from botui.run.metrics.output import Output, Reader
+from botui.run.reaper import ProcessTree, new_process_tree
 from botui.study import CurveReporter
 from botui.study.running import SO_FAR, Preempted, TransientFailure
 
-LARGEST = 2**26  # bytes. Only a command that gets this far ahead has to wait
-PORTION = 2**15  # bytes that are read at a time
-FEW_LINES = 100  # in a block that takes no time to read
+POLL_SECONDS = 0.05  # between looks at a trial
+GRACE_SECONDS = 1.0  # from SIGTERM to SIGKILL, and for the last output after the command exits
+SAVING_SECONDS = 30.0  # from SIGTERM to SIGKILL for a trial that is stopped early, so that it can save its work
+QUIET_SECONDS = 0.002  # without output, after which some that is queued is scanned
+
+MAX_QUEUED_BYTES = 2**26  # of output. Only a command that gets this far ahead of the scanner has to wait
+QUEUED_BLOCK_BYTES = 2**15  # smaller blocks are joined up to this size, to be scanned at once
+FEW_LINES = 100  # a block with fewer takes no time to scan, and need not be queued
+
+# The signals by which a run or a trial is ended from outside. Windows lacks the last.
+SHUTDOWN_SIGNALS = [number for number in signal.Signals if number.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 
 
-class Backlog:
-    """A queue of a command's output, which is true while blocks wait in it.
+@dataclass(frozen=True)
+class TrialSpec:
+    """All that is needed to run one trial, on this machine or another."""
 
-    `read` gets the blocks in their order, each with whether it is from standard output.
+    reporter: CurveReporter  # gets the curve. Its link must neither wait nor raise, since it is called between reads
+    invocation: Invocation
+    folder: str | None  # the command's working directory, or None for that of this process
+    reader: Reader
+    timeout: float | None = None  # seconds
+    log: Path | None = None  # the file that keeps the output
+
+    @property
+    def trial_id(self) -> int:
+        """The id of the trial that is to be run."""
+        return self.reporter.trial_id
+
+
+def execute(
+    spec: TrialSpec, is_unwanted: Callable[[], bool], on_sigterm_handler: Callable[[], object] = lambda: None
+) -> Told:
+    """Run one trial's command to its end, and return what became of the trial.
+
+    `is_unwanted` is asked as the trial runs. Once it says so the trial is ended, and its outcome means nothing.
+    `on_sigterm_handler` is called if the command was seen to handle SIGTERM, so that its exit status would not show
+    one. Raises `TransientFailure` if the trial should be tried again: a signal from outside ended it, or its walltime
+    could not be measured.
+    """
+    try:
+        with spec.invocation.filled_in() as (argv, env):
+            return _run_command(spec, argv, env, is_unwanted, on_sigterm_handler)
+    except BotuiError as error:
+        return Told(spec.trial_id, failure="no-start", reason=str(error).rstrip("."))
+
+
+def abandoned(trial_id: int) -> Told:
+    """Return the outcome of a trial that was ignored as it ran. It has no result, and is no failure."""
+    return Told(trial_id, reason="it was ignored as it ran", stopped=0)
+
+
+def _run_command(
+    spec: TrialSpec,
+    argv: list[str],
+    env: dict[str, str],
+    is_unwanted: Callable[[], bool],
+    on_sigterm_handler: Callable[[], object],
+) -> Told:
+    """Do the work of `execute`, given the final arguments and the variables to add to the environment."""
+    output = Output(spec.reader, spec.reporter.extend)
+    queue = _OutputQueue(output.feed)
+    log = TrialLog(spec.log)
+    # Python would hold back its standard output, so that an early metric there came after the last one in its log.
+    defaults = {"PYTHONUNBUFFERED": "1"} if spec.reader.printed_outcomes or spec.reader.patterns else {}
+
+    with new_process_tree() as tree:
+        try:
+            command = _RunningCommand(spec, argv, defaults | dict(os.environ) | env, tree, queue, log)
+        except OSError as error:
+            log.close()
+            cause = _explain_start_error(spec, argv[0], error)
+            raise BotuiError(f"Cannot start {error.filename or argv[0]!r}: {cause}") from None
+        with closing(command):
+            command.follow(is_unwanted)
+    while queue and not (command.has_timed_out or is_unwanted()):
+        queue.scan_next()
+
+    if command.handles_sigterm:
+        on_sigterm_handler()
+    if command.was_preempted:
+        _await_shutdown(is_unwanted)
+    if command.clock.was_suspended and WALLTIME in spec.reader.definition.outcomes and not command.has_timed_out:
+        raise TransientFailure("the runner was suspended, so its walltime is not known")
+
+    told = output.told(spec.trial_id, command.duration)
+    if failure := _process_failure(spec, command, output.scanner.stderr.last_line[:200]):
+        kind, reason = failure
+        told = replace(told, failure=kind, reason=reason, lacking=(), unread={}, transcript=())
+    duration = None if command.ended_while_suspended else command.duration
+    told = replace(told, duration=duration, exit_status=command.process.returncode, output=log.close())
+    spec.reporter.sent = 0  # the outcome has the whole curve, since it may overtake the steps that were sent
+    if command.was_preempted:
+        preempted = Preempted(told.reason)
+        vars(preempted)[SO_FAR] = spec.reporter.finished(told)
+        raise preempted
+    return spec.reporter.cut_short(told) if command.is_pruned else spec.reporter.finished(told)
+
+
+class _OutputQueue:
+    """Output that waits to be scanned, so that a command that prints quickly is not held up by the search for metrics.
+
+    `scan` gets the blocks in their order, each with whether it is from standard output. The queue is true while blocks
+    wait in it.
     """
 
-    def __init__(self, read: Callable[[bytes, bool], None]) -> None:
-        self._read = read
+    def __init__(self, scan: Callable[[bytes, bool], None]) -> None:
+        self._scan = scan
         self._blocks: deque[tuple[bytearray, bool]] = deque()
-        self._size = 0
-        self.read_at = 0.0  # by `time.monotonic`
+        self._queued_bytes = 0
+        self.scanned_at = 0.0  # when a block last left the queue, by `time.monotonic`
 
     def __bool__(self) -> bool:
         return bool(self._blocks)
 
     def put(self, block: bytes, stdout: bool) -> None:
+        """Queue a block of output. It is scanned at once if it has few lines and nothing else is waiting."""
         if not self._blocks and block.count(b"\n") + block.count(b"\r") < FEW_LINES:
-            self._read(block, stdout)
+            self._scan(block, stdout)
             return
         last, last_is_stdout = self._blocks[-1] if self._blocks else (bytearray(), stdout)
-        if block and 0 < len(last) < PORTION and last_is_stdout == stdout:
+        if block and 0 < len(last) < QUEUED_BLOCK_BYTES and last_is_stdout == stdout:
             last += block
-        else:
+        else:  # an empty block ends its stream, and so stays a block of its own
             self._blocks.append((bytearray(block), stdout))
-        self._size += len(block)
-        while self._size > LARGEST:
-            self.read_some()
+        self._queued_bytes += len(block)
+        while self._queued_bytes > MAX_QUEUED_BYTES:
+            self.scan_next()
 
-    def read_some(self) -> None:
+    def scan_next(self) -> None:
+        """Take the oldest block from the queue, and scan it."""
         block, stdout = self._blocks.popleft()
-        self._size -= len(block)
-        self._read(bytes(block), stdout)
-        self.read_at = time.monotonic()
+        self._queued_bytes -= len(block)
+        self._scan(bytes(block), stdout)
+        self.scanned_at = time.monotonic()
 
 
-TICK = 0.05  # seconds between looks at a trial
-QUIET = 0.002  # seconds without output, after which some that was put aside is read
-GRACE = 1.0  # seconds from SIGTERM to SIGKILL, and for the last output after the command exits
-TIME_TO_SAVE = 30.0  # in place of that, for a trial that is stopped early
-SHUTDOWN = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP")]  # Windows lacks the last
+class _AwakeClock:
+    """A clock that stands still while this process is suspended, as by Ctrl-Z.
 
-
-@dataclass(frozen=True)
-class Job:
-    """The follower's link must neither wait nor raise, since it is called between reads."""
-
-    reporter: CurveReporter
-    launch: Launch
-    folder: str | None
-    reader: Reader
-    timeout: float | None = None
-    log: Path | None = None
-
-    @property
-    def id(self) -> int:
-        return self.reporter.trial_id
-
-
-def execute(job: Job, unwanted: Callable[[], bool], on_handler: Callable[[], object] = lambda: None) -> Told:
-    """Run one trial to its end.
-
-    `unwanted` is asked as the trial runs. Once it says so the trial is ended, and its outcome means nothing.
-    `on_handler` is called if the command was seen to handle SIGTERM, so that its exit status would not show one.
+    A trial may be held up meanwhile by a full pipe, so that time must not count towards its time-out.
     """
-    try:
-        with job.launch.ready() as (argv, env):
-            return _execute(job, argv, env, unwanted, on_handler)
-    except BotuiError as error:
-        return Told(job.id, {}, "no-start", str(error).rstrip("."))
-
-
-def abandoned(trial_id: int) -> Told:
-    """The outcome of a trial that was ignored as it ran. It has no result, and is no failure."""
-    return Told(trial_id, reason="it was ignored as it ran", stopped=0)
-
-
-def _execute(
-    job: Job, argv: list[str], env: dict[str, str], unwanted: Callable[[], bool], on_handler: Callable[[], object]
-) -> Told:
-    output = Output(job.reader, job.reporter.extend)
-    log = Log(job.log)
-    # Python would hold back its standard output, so that an early metric there came after the last one in its log.
-    env = ({"PYTHONUNBUFFERED": "1"} if job.reader.printed or job.reader.patterns else {}) | dict(os.environ) | env
-    backlog = Backlog(output.feed)
-
-    def read(block: bytes, stdout: bool) -> None:
-        backlog.put(block, stdout)
-        log.write(block)
-
-    with reaper.new_family() as family:
-        try:
-            child = _Child(job, argv, env, family, backlog)
-        except OSError as error:
-            log.close()
-            raise BotuiError(f"Cannot start {error.filename or argv[0]!r}: {_obstacle(job, argv[0], error)}") from None
-        with closing(child):
-            child.follow(read, unwanted)
-    while backlog and not (child.is_overdue or unwanted()):
-        backlog.read_some()
-    status = child.process.returncode
-    if child.handles_sigterm:
-        on_handler()
-    if is_preempted := not child.is_warned and (-status in SHUTDOWN or status - 128 in SHUTDOWN):
-        _wait_for(unwanted)  # when a machine or a batch job is shut down, the runner's own signal is on its way
-    if child.clock.has_slept and WALLTIME in job.reader.definition.outcomes and not child.is_overdue:
-        raise TransientFailure("the runner was suspended, so its walltime is not known")
-    told = output.told(job.id, child.duration)
-    if fault := _fault(job, child, output.scanner.last_line[False][:200]):
-        told = replace(told, failure=fault[0], reason=fault[1], lacking=(), unread={}, transcript=())
-    duration = None if child.has_ended_unseen else child.duration
-    told = replace(told, duration=duration, exit_status=status, output=log.close())
-    job.reporter.sent = 0  # the outcome has the whole curve, since it may overtake the news
-    if is_preempted:
-        preempted = Preempted(told.reason)
-        vars(preempted)[SO_FAR] = job.reporter.finished(told)
-        raise preempted
-    return job.reporter.cut_short(told) if child.is_cut_short else job.reporter.finished(told)
-
-
-class _Clock:
-    """Seconds for which this process has been awake. While it is suspended, a trial may be held up by a full pipe."""
 
     def __init__(self) -> None:
-        self.now = 0.0
-        self.woke_at = -math.inf
-        self._wall, self._busy = time.perf_counter(), time.process_time()
+        self.now = 0.0  # seconds awake, from the clock's making to its last tick
+        self.woke_at = -math.inf  # the value of `now` at the end of the latest suspension
+        self._wall_time, self._cpu_time = time.perf_counter(), time.process_time()
 
     @property
-    def has_slept(self) -> bool:
+    def was_suspended(self) -> bool:
+        """Whether this process has been suspended since the clock was made."""
         return self.woke_at >= 0
 
     def tick(self) -> None:
-        wall, busy = time.perf_counter(), time.process_time()
-        if (wall - self._wall) - (busy - self._busy) > GRACE:
+        """Advance the clock. Call this often, since a long gap without CPU time is taken for a suspension."""
+        wall_time, cpu_time = time.perf_counter(), time.process_time()
+        elapsed = wall_time - self._wall_time
+        if elapsed - (cpu_time - self._cpu_time) > GRACE_SECONDS:
             self.woke_at = self.now
         else:
-            self.now += wall - self._wall
-        self._wall, self._busy = wall, busy
+            self.now += elapsed
+        self._wall_time, self._cpu_time = wall_time, cpu_time
 
 
-class _Child:
-    """A trial's command while it runs."""
+class _RunningCommand:
+    """A trial's command, started by the constructor. After `follow`, the public attributes say how it ended."""
 
-    def __init__(self, job: Job, argv: list[str], env: dict[str, str], family: reaper.Family, backlog: Backlog) -> None:
-        self._backlog = backlog
-        self._job = job
-        self._family = family
-        self._streams = selectors.PollSelector()
-        self._began = time.perf_counter()
-        self.clock = _Clock()
+    def __init__(
+        self,
+        spec: TrialSpec,
+        argv: list[str],
+        env: dict[str, str],
+        tree: ProcessTree,
+        queue: _OutputQueue,
+        log: TrialLog,
+    ) -> None:
+        self.duration = math.inf  # seconds, once the command has exited
+        self.has_timed_out = False
+        self.is_pruned = False  # whether it was ended because its curve is hopeless
+        self.ended_while_suspended = False  # whether it ended while the runner was suspended, which spoils `duration`
+        self.handles_sigterm = False
+        self._spec, self._tree, self._queue, self._log = spec, tree, queue, log
+        self._kill_at = math.inf  # the time on `clock` at which SIGKILL follows SIGTERM
+        self._open_streams = selectors.PollSelector()
+        self._started_at = time.perf_counter()
+        self.clock = _AwakeClock()
         self.process = subprocess.Popen(
             argv,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
-            cwd=job.folder,
-            env=env | {family.mark: "1"},
+            cwd=spec.folder,
+            env=env | {tree.mark: "1"},
             start_new_session=True,
         )
-        self.duration, self._kill_at = math.inf, math.inf
-        self.is_overdue = self.is_cut_short = self.has_ended_unseen = self.handles_sigterm = False
-        self._waiter = threading.Thread(target=self._time, daemon=True)  # so that reading adds nothing to a walltime
+        self._waiter = threading.Thread(target=self._wait_and_time, daemon=True)
         self._waiter.start()
-        family.lead(self.process.pid)
+        tree.add_leader(self.process.pid)
         self._pipes = [pipe for pipe in (self.process.stdout, self.process.stderr) if pipe]
         for pipe in self._pipes:
-            self._streams.register(pipe, selectors.EVENT_READ, pipe is self.process.stdout)
+            self._open_streams.register(pipe, selectors.EVENT_READ, data=pipe is self.process.stdout)
 
     @property
-    def is_warned(self) -> bool:
-        return self._kill_at < math.inf
+    def was_preempted(self) -> bool:
+        """Whether a shutdown signal that botui did not send has ended the command, or its shell's program."""
+        status = self.process.returncode
+        return not self._was_terminated and (-status in SHUTDOWN_SIGNALS or status - 128 in SHUTDOWN_SIGNALS)
 
-    def follow(self, read: Callable[[bytes, bool], None], unwanted: Callable[[], bool]) -> None:
-        """Pass on the output until the trial has ended, by itself or not."""
+    def follow(self, is_unwanted: Callable[[], bool]) -> None:
+        """Read the command's output until it has ended, by itself or because it was ended here."""
         while self._is_running():
-            self._listen(read)
-            self._job.reporter.keep_in_touch()
-            if self.clock.now < GRACE and not self.handles_sigterm:
-                self.handles_sigterm = _handles_sigterm(self.process.pid)
-            self._steer(unwanted)
+            self._poll_output()
+            self._spec.reporter.keep_in_touch()
+            if self.clock.now < GRACE_SECONDS and not self.handles_sigterm:
+                self.handles_sigterm = _has_sigterm_handler(self.process.pid)
+            self._end_if_due(is_unwanted)
         self.clock.tick()
-        self.has_ended_unseen = self.clock.now < self.clock.woke_at + 2 * TICK
-        last_call = self.clock.now + GRACE  # a child in the background may hold the streams open for ever
-        while self._streams.get_map() and self.clock.now < last_call:
-            self._listen(read)
-        for key in self._streams.get_map().values():
-            read(b"", key.data)
+        self.ended_while_suspended = self.clock.now < self.clock.woke_at + 2 * POLL_SECONDS
+        deadline = self.clock.now + GRACE_SECONDS  # a child in the background may hold the streams open for ever
+        while self._open_streams.get_map() and self.clock.now < deadline:
+            self._poll_output()
+        for key in self._open_streams.get_map().values():
+            self._receive(b"", stdout=key.data)
 
     def close(self) -> None:
+        """Close the pipes of the command's output."""
         for pipe in self._pipes:
             pipe.close()
 
-    def _time(self) -> None:
+    @property
+    def _was_terminated(self) -> bool:
+        """Whether the trial's processes have been sent SIGTERM from here."""
+        return self._kill_at < math.inf
+
+    def _wait_and_time(self) -> None:
+        """Wait for the command to exit, and note its duration. In a thread of its own, scanning adds nothing to it."""
         self.process.wait()
-        self.duration = time.perf_counter() - self._began
+        self.duration = time.perf_counter() - self._started_at
 
     def _is_running(self) -> bool:
-        """A shell dies of SIGTERM at once, while the program that it started may still be saving its work."""
-        return self._waiter.is_alive() or (self.clock.now < self._kill_at < math.inf and bool(self._family.members()))
+        """Whether the command is alive, or any of its processes is during the grace period after SIGTERM.
 
-    def _listen(self, read: Callable[[bytes, bool], None]) -> None:
-        patience = QUIET if self._backlog else TICK
-        if self._waiter.is_alive() and not self._streams.get_map():
-            self._waiter.join(patience)
-        ready = self._streams.select(patience) if self._streams.get_map() else []
+        A shell dies of SIGTERM at once, while the program that it started may still be saving its work.
+        """
+        if self._waiter.is_alive():
+            return True
+        return self._was_terminated and self.clock.now < self._kill_at and bool(self._tree.members())
+
+    def _poll_output(self) -> None:
+        """Wait a moment for output and receive it. Queued output is scanned in a lull, and otherwise now and then."""
+        timeout = QUIET_SECONDS if self._queue else POLL_SECONDS
+        if self._waiter.is_alive() and not self._open_streams.get_map():
+            self._waiter.join(timeout)
+        ready = self._open_streams.select(timeout) if self._open_streams.get_map() else []
         for key, _ in ready:
-            read(block := os.read(key.fd, 2**20), key.data)
+            block = os.read(key.fd, 2**20)
+            self._receive(block, stdout=key.data)
             if not block:
-                self._streams.unregister(key.fileobj)
-        if self._backlog and (not ready or time.monotonic() > self._backlog.read_at + TICK):
-            self._backlog.read_some()
+                self._open_streams.unregister(key.fileobj)
+        if self._queue and (not ready or time.monotonic() > self._queue.scanned_at + POLL_SECONDS):
+            self._queue.scan_next()
         self.clock.tick()
 
-    def _steer(self, unwanted: Callable[[], bool]) -> None:
+    def _receive(self, block: bytes, stdout: bool) -> None:
+        """Pass a block of output on to be scanned, and write it to the log."""
+        self._queue.put(block, stdout)
+        self._log.write(block)
+
+    def _end_if_due(self, is_unwanted: Callable[[], bool]) -> None:
+        """Terminate a trial that is unwanted, hopeless or past its time-out, and kill it after its grace period."""
         if self.clock.now > self._kill_at:
-            self._family.kill()
-        elif unwanted():
-            self._warn(GRACE)
-        elif self._waiter.is_alive() and not self.is_warned:
-            self.is_cut_short = self._job.reporter.is_hopeless
-            self.is_overdue = self.clock.now > (self._job.timeout or math.inf)
-            if self.is_cut_short or self.is_overdue:
-                self._warn(TIME_TO_SAVE if self.is_cut_short else GRACE)
+            self._tree.kill()
+        elif is_unwanted():
+            self._terminate(GRACE_SECONDS)
+        elif self._waiter.is_alive() and not self._was_terminated:
+            self.is_pruned = self._spec.reporter.is_hopeless
+            self.has_timed_out = self.clock.now > (self._spec.timeout or math.inf)
+            if self.is_pruned or self.has_timed_out:
+                self._terminate(SAVING_SECONDS if self.is_pruned else GRACE_SECONDS)
 
-    def _warn(self, seconds: float) -> None:
-        if not self.is_warned:
-            self._family.warn()
-        self._kill_at = min(self._kill_at, self.clock.now + seconds)
+    def _terminate(self, grace_seconds: float) -> None:
+        """Send SIGTERM to the trial's processes, only once, and have SIGKILL follow within `grace_seconds`."""
+        if not self._was_terminated:
+            self._tree.terminate()
+        self._kill_at = min(self._kill_at, self.clock.now + grace_seconds)
 
 
-def _handles_sigterm(pid: int) -> bool:
-    """Whether a process or a descendant has a handler for SIGTERM. Only Linux tells."""
+def _has_sigterm_handler(pid: int) -> bool:
+    """Whether a process or a descendant has a handler for SIGTERM. Only Linux tells, so elsewhere this is false."""
     with suppress(OSError):
-        caught = re.search(rb"SigCgt:\s*(\w+)", Path(f"/proc/{pid}/status").read_bytes())
-        if caught and int(caught[1], 16) >> (signal.SIGTERM - 1) & 1:
+        caught_mask = re.search(rb"SigCgt:\s*(\w+)", Path(f"/proc/{pid}/status").read_bytes())
+        if caught_mask and int(caught_mask[1], 16) >> (signal.SIGTERM - 1) & 1:
             return True
-        return any(_handles_sigterm(int(each)) for each in Path(f"/proc/{pid}/task/{pid}/children").read_text().split())
+        children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+        return any(_has_sigterm_handler(int(child)) for child in children)
     return False
 
 
-def _wait_for(unwanted: Callable[[], bool]) -> None:
-    deadline = time.monotonic() + GRACE
-    while not unwanted() and time.monotonic() < deadline:
-        time.sleep(TICK)
+def _await_shutdown(is_unwanted: Callable[[], bool]) -> None:
+    """Wait a moment for a preempted trial to become unwanted, before it is tried again.
+
+    When a machine or a batch job is shut down, the trial may get its signal first, and the runner's is on its way.
+    """
+    deadline = time.monotonic() + GRACE_SECONDS
+    while not is_unwanted() and time.monotonic() < deadline:
+        time.sleep(POLL_SECONDS)
 
 
-def _obstacle(job: Job, program: str, error: OSError) -> str | None:
+def _explain_start_error(spec: TrialSpec, program: str, error: OSError) -> str | None:
+    """Say why a program could not be started: in the system's words, unless those would mislead."""
     if error.errno == errno.ENOEXEC:
         return "it is no program for this machine, and a script needs a first line such as #!/bin/sh"
-    if error.errno == errno.ENOENT and Path(job.folder or "", program).is_file():
+    if error.errno == errno.ENOENT and Path(spec.folder or "", program).is_file():
         return "its #! line names no program that is here, or the file has Windows line ends"
     return error.strerror
 
 
-def _fault(job: Job, child: _Child, complaint: str) -> tuple[Failure, str] | None:
-    if job.timeout and child.is_overdue:
-        return "timeout", f"timed out after {words.duration(job.timeout)}"
-    if status := child.process.returncode:
+def _process_failure(spec: TrialSpec, command: _RunningCommand, last_error_line: str) -> tuple[Failure, str] | None:
+    """Return the kind of failure and its reason, if a command timed out or did not exit with status 0."""
+    if spec.timeout and command.has_timed_out:
+        return "timeout", f"timed out after {words.duration(spec.timeout)}"
+    if status := command.process.returncode:
         ending = f"exit status {status}" if status > 0 else f"ended by signal {-status} ({signal.strsignal(-status)})"
-        return "error", f"{ending}: {complaint}" if complaint else ending
+        return "error", f"{ending}: {last_error_line}" if last_error_line else ending
     return None

@@ -1,6 +1,11 @@
 """Finding and ending all the processes of a trial, also after its runner was killed outright.
 
-For that, this file is also a tiny program, which reads "+leader" and "-leader" lines until its parent dies.
+A trial's command is started in a session of its own, and with a *mark*: an environment variable that its descendants
+inherit. A `ProcessTree` finds them all by those two, and the runner ends it when the trial ends.
+
+A runner that gets SIGKILL can end nothing. So this file is also a tiny program, the *reaper*, which the runner starts
+by its path, and which therefore imports nothing from botui. It reads a line `+PID` as a trial's command starts and
+`-PID` as it ends. When its input closes, the runner has died, and the reaper kills whatever is left.
 """
 
 import os
@@ -20,52 +25,59 @@ import psutil
 
 LOAD_SECONDS = 0.5  # how long to wait for a process to load its program. Until then, its mark cannot be seen.
 
-_starting = threading.Lock()
+_reaper_start = threading.Lock()  # so that trials that start at once do not start a reaper each
 
 
 @dataclass
-class Family:
-    """The sessions of some leaders, all who have inherited a mark in their environment, and the children of those.
+class ProcessTree:
+    """The processes of a trial: those in its leaders' sessions, those that have its mark, and their descendants.
 
     The mark finds a daemon, which has left both its session and its parent.
     """
 
-    mark: str  # how the variable's name begins
-    leaders: set[int] = field(default_factory=set)
-    elders: set[int] = field(default_factory=set)  # processes that were there before, and so need no look
-    _known: set[psutil.Process] = field(default_factory=set)
-    _may_be_incomplete: bool = False  # whether the last search for members met a process that was loading its program
-    pipes: ExitStack = field(default_factory=ExitStack)
+    mark: str  # the name of the variable, or in the reaper, the start that the names of all its runner's marks share
+    leaders: set[int] = field(default_factory=set)  # the ids of the commands, each of which leads a session
+    older_pids: set[int] = field(default_factory=set)  # processes that were there before, and so need no look
+    held_pipes: ExitStack = field(default_factory=ExitStack)  # closes the pipes that `terminate` keeps open
+    _known: set[psutil.Process] = field(default_factory=set)  # the members that the last search found
+    _may_be_incomplete: bool = False  # whether the last search met a process that was loading its program
+
+    def add_leader(self, pid: int) -> None:
+        """Take in a command that has just been started in a session of its own, and tell the reaper of it."""
+        self.leaders.add(pid)
+        self.older_pids.discard(pid)
+        _tell_reaper(f"+{pid}")
 
     def members(self) -> set[psutil.Process]:
-        found = set()
-        parents = {}
+        """Search the machine's processes for those of this tree that are alive."""
+        members = set()
+        parent_pids = {}
         self._may_be_incomplete = False
-        for pid in set(psutil.pids()) - self.elders:
+        for pid in set(psutil.pids()) - self.older_pids:
             with suppress(psutil.Error, OSError):
                 process = psutil.Process(pid)
                 if (status := process.status()) == psutil.STATUS_ZOMBIE:
                     continue
-                parents[process] = process.ppid()
+                parent_pids[process] = process.ppid()
                 if process in self._known or os.getsid(pid) in self.leaders:
-                    found.add(process)
+                    members.add(process)
                 elif variables := process.environ():
                     if any(name.startswith(self.mark) for name in variables):
-                        found.add(process)
+                        members.add(process)
                 elif status in (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP):
                     self._may_be_incomplete = True  # in the middle of exec(), the environment reads as empty
-        newest = found
-        while pids := {process.pid for process in newest}:
-            newest = {process for process, parent in parents.items() if parent in pids} - found
-            found = found | newest
-        self._known = found  # they stay members when their parents die
-        return found
+        generation = members
+        while pids := {process.pid for process in generation}:
+            generation = {process for process, parent in parent_pids.items() if parent in pids} - members
+            members = members | generation
+        self._known = members  # they stay members when their parents die
+        return members
 
-    def warn(self) -> None:
-        """One SIGTERM each. A group gets it all at once, so that no child is forked in between."""
+    def terminate(self) -> None:
+        """Send one SIGTERM to every member. A process group gets it all at once, so that none is forked in between."""
         members = self.members()
         for process in members:
-            self._hold_input(process)
+            self._hold_input_open(process)
         self._signal_groups(signal.SIGTERM)
         for process in members:
             with suppress(psutil.Error, OSError):
@@ -83,59 +95,78 @@ class Family:
                     process.kill()
             killed |= left
             time.sleep(0.001)
-        self._signal_groups(signal.SIGKILL)  # a member may have been given the number of an elder that has died
+        self._signal_groups(signal.SIGKILL)  # a member may have been given the id of an older process that has died
 
-    def lead(self, leader: int) -> None:
-        self.leaders.add(leader)
-        self.elders.discard(leader)
-        _tell(f"+{leader}")
+    def _hold_input_open(self, process: psutil.Process) -> None:
+        """Keep open the pipe that is a process's standard input, so that its writer survives the process.
 
-    def _hold_input(self, process: psutil.Process) -> None:
-        """In `train | tee log`, tee dies at once, and train would die of the broken pipe before it has saved."""
+        In `train | tee log`, tee dies of SIGTERM at once, and train would die of the broken pipe before it has saved.
+        """
         with suppress(OSError):
             if (stdin := Path(f"/proc/{process.pid}/fd/0")).is_fifo():
-                self.pipes.callback(os.close, os.open(stdin, os.O_RDONLY | os.O_NONBLOCK))
+                self.held_pipes.callback(os.close, os.open(stdin, os.O_RDONLY | os.O_NONBLOCK))
 
     def _signal_groups(self, number: int) -> None:
+        """Send a signal to the process group of each leader."""
         for leader in self.leaders:
             with suppress(OSError):
                 os.killpg(leader, number)
 
 
 @contextmanager
-def new_family() -> Iterator[Family]:
-    """Start its leader with the mark, in a session of its own. None of it outlives the block, or this process."""
-    with _starting:
-        prefix = _reaper()[0]
-    family = Family(prefix + secrets.token_hex(4), elders=set(psutil.pids()))
+def new_process_tree() -> Iterator[ProcessTree]:
+    """Yield an empty tree, none of whose processes will outlive the block or this process.
+
+    Start its command in a new session and with its `mark` as a variable, and then call `add_leader`.
+    """
+    with _reaper_start:
+        mark_prefix, _ = _reaper()
+    tree = ProcessTree(mark_prefix + secrets.token_hex(4), older_pids=set(psutil.pids()))
     try:
-        yield family
+        yield tree
     finally:
-        family.kill()
-        family.pipes.close()
-        for leader in family.leaders:
-            _tell(f"-{leader}")
+        tree.kill()
+        tree.held_pipes.close()
+        for leader in tree.leaders:
+            _tell_reaper(f"-{leader}")
 
 
 @cache
 def _reaper() -> tuple[str, subprocess.Popen[bytes]]:
-    """With the beginning of all the marks that it looks for."""
-    prefix = f"BOTUI_{secrets.token_hex(6)}"
-    null = subprocess.DEVNULL
-    argv = [sys.executable, "-P", __file__, prefix]
-    return prefix, subprocess.Popen(argv, 0, stdin=subprocess.PIPE, stdout=null, stderr=null, start_new_session=True)
+    """Start this process's reaper at the first call. Returns the prefix of the marks that it seeks, and its process."""
+    mark_prefix = f"BOTUI_{secrets.token_hex(6)}"
+    process = subprocess.Popen(
+        [sys.executable, "-P", __file__, mark_prefix],
+        bufsize=0,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )
+    return mark_prefix, process
 
 
-def _tell(line: str) -> None:
+def _tell_reaper(line: str) -> None:
+    """Write a line to the reaper's input. A reaper that has died is no reason to stop a trial."""
     with suppress(OSError):
-        if pipe := _reaper()[1].stdin:
-            pipe.write(f"{line}\n".encode())
+        _, process = _reaper()
+        if process.stdin:
+            process.stdin.write(f"{line}\n".encode())
 
 
-if __name__ == "__main__":
-    orphans = Family(sys.argv[1])
+def _reap(mark_prefix: str) -> None:
+    """Be the reaper: follow the runner's commands on standard input, and kill what is left when that closes."""
+    orphans = ProcessTree(mark_prefix)
     for line in sys.stdin:
-        (orphans.leaders.add if line[0] == "+" else orphans.leaders.discard)(int(line[1:]))
+        pid = int(line[1:])
+        if line.startswith("+"):
+            orphans.leaders.add(pid)
+        else:
+            orphans.leaders.discard(pid)
     orphans.kill()
     time.sleep(LOAD_SECONDS)  # a trial that was just starting has no mark until it has been loaded
     orphans.kill()
+
+
+if __name__ == "__main__":
+    _reap(sys.argv[1])

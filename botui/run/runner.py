@@ -1,6 +1,8 @@
-"""What a run tells its user about the curves that the command prints.
+"""The runner: it takes a study's command and budget from its file, and runs trials until the budget is spent.
 
-The runner: it takes a study's command and budget from its file, and runs trials until the budget is spent.
+The loop that asks, submits and tells is `run_trials`, which Python objectives share. This module adds what a command
+needs: threads or a cluster to run it on, signals, a watch on its files, and a check of each result against the earlier
+ones. It also warns the user when the curves that the command prints are not being used as they could be.
 """
 
 import logging
@@ -22,67 +24,22 @@ from botui.core.events import Budget, Reported, Stopped, Told
 from botui.core.state import State
 from botui.core.trials import TrialRecord
 from botui.run import cluster, files, logs
-from botui.run.command import Launch
+from botui.run.command import Invocation
 from botui.run.metrics import questions
 from botui.run.metrics.output import Reader
-from botui.run.process import GRACE, SHUTDOWN, TICK, Job, abandoned, execute
+from botui.run.process import GRACE_SECONDS, POLL_SECONDS, SHUTDOWN_SIGNALS, TrialSpec, abandoned, execute
 from botui.study import Store, unit_clash
 from botui.study.running import NO_BUDGET, Busy, CurveRelay, RunControl, TrialSource, has_run_successfully, run_trials
 
-PLAINLY = 0.03  # the share of the best value, and of the curve's range, by which the last value is plainly worse
+# A curve's last value is plainly worse than its best if the gap exceeds this share of both that best and the range.
+PLAINLY_WORSE_SHARE = 0.03
 
-
-def last_is_not_best(state: State, trial: TrialRecord) -> str | None:
-    """A remark if a trial's result is the end of a curve that was plainly better before, and nobody asked for that."""
-    if not (state.command and not state.command.result and trial.state == "done" and state.has_curve(trial)):
-        return None
-    outcome = state.outcomes[state.definition.objectives[0].metric]
-    form, curve = trial.forms.get(outcome.metric), np.array(trial.curve)
-    if curve[-1] != trial.metrics.get(outcome.metric) or (form and form.result != form.curve):
-        return None
-    curve = curve[np.isfinite(curve)]
-    losses = outcome.losses(curve)
-    best = curve[losses.argmin()]
-    if losses[-1] - losses.min() <= PLAINLY * max(abs(best), np.ptp(curve)):
-        return None
-    return (
-        f"Trial {trial.id} ended at {outcome.metric} {words.number(curve[-1])}, which is its result, but its best was "
-        f"{words.number(best)}. To take that, run this again with --result best; for folds, with --result mean."
-    )
-
-
-def lack_of_curves(store: Store) -> str | None:
-    """Why a run that is to stop trials early stops none."""
-    state = store.state
-    if not (state.command and state.command.stop_early and has_run_successfully(state)):
-        return None
-    metric = state.definition.objectives[0].metric
-    curves = [trial for trial in state.trials.values() if trial.runner and state.has_curve(trial)]
-    if not curves:
-        return f"The command printed {metric} only once, so no trial can be stopped early; print it after each epoch."
-    news = (event for event in reversed(store.journal.events) if isinstance(event, Reported | Told) and event.steps)
-    first_heard = {event.id: event.steps[-1] for event in news}
-    if all(trial.state != "stopped" and _came_at_once(trial, first_heard[trial.id]) for trial in curves):
-        return (
-            f"The command's steps of {metric} came all at once, so no trial can be stopped early; "
-            "if a program holds its output back, as grep does, put stdbuf -oL before it."
-        )
-    return None
-
-
-def _came_at_once(trial: TrialRecord, first_heard: int) -> bool:
-    """Whether the first news of a trial, which went up to the step `first_heard`, had its whole curve."""
-    if first_heard <= 2:  # the first news always waits for a second step
-        return False
-    earlier_steps = trial.steps[:-1]  # the last may be a summary that comes by another way
-    return not earlier_steps or first_heard >= earlier_steps[-1]
-
-
-Start: TypeAlias = Callable[[Job], "Future[Told]"]
+# Starts a trial, here or on a cluster, and returns the future of its outcome.
+StartTrial: TypeAlias = Callable[[TrialSpec], "Future[Told]"]
 
 
 class RunInterrupted(Exception):
-    """By the signal of this number, or with 0, by `botui stop`."""
+    """A run was ended from outside: by the signal `number`, or if that is 0, by `botui stop` or the screen."""
 
     def __init__(self, number: int) -> None:
         self.number = number
@@ -91,10 +48,14 @@ class RunInterrupted(Exception):
 def run(
     store: Store, report: Callable[[TrialRecord], object] = lambda trial: None, plan: TrialSource | None = None
 ) -> None:
-    """Call this in the main thread. An early end is noted in the study, for any screen that watches, and raised."""
+    """Run a study's command until its budget is spent. Call this in the main thread, since it handles signals.
+
+    `report` gets each trial as it ends, and a `plan` chooses the trials in place of the search. Raises `Busy` if the
+    study has a live runner, and `RunInterrupted` at a signal or a request to stop. Any other `BotuiError` that ends the
+    run early is also noted in the study, for a screen that watches it.
+    """
     try:
-        with ExitStack() as stack:
-            _Runner(store).run(stack, report, plan)
+        _Runner(store).run(report, plan)
     except Busy:
         raise
     except BotuiError as error:
@@ -104,140 +65,230 @@ def run(
 
 
 class _Runner:
-    def __init__(self, store: Store) -> None:
-        self.store, self.state = store, store.state
-        assert self.state.command and store.journal.path
-        self.command, self.path = self.state.command, store.journal.path
-        self.lookout = files.Lookout(self.state, store.journal.events)
-        self.relay = CurveRelay(store, self.command.stop_early)
-        self.signal = 0
-        self.signalled_at = math.inf
-        self.with_handlers: set[int] = set()  # the trials whose commands handle SIGTERM
-        self.recent: dict[int, float] = {}  # when each trial ended that a shutdown could have cut short unnoticed
-        self.cancel_unwanted: Callable[[], object] = lambda: None
-        self.leaving = False
-        self.in_flight = False
-        self.expects_curves = self.command.stop_early
-        self.has_remarked = False  # that a curve's last value is not its best
-        self.objection: str | None = None  # why no further trial is to start
+    """The state of one call of `run`."""
 
-    def run(self, stack: ExitStack, report: Callable[[TrialRecord], object], plan: TrialSource | None) -> None:
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self.state = store.state  # as the loop last read it, so that the trials' threads need not read the file
+        assert self.state.command and store.journal.path
+        self.command = self.state.command
+        self.path = store.journal.path
+        self.watcher = files.EditWatcher(self.state, store.journal.events)
+        self.relay = CurveRelay(store, self.command.stop_early)
+        self.cluster: cluster.Cluster | None = None
+
+        self.has_running_trials = False
+        self.is_leaving = False  # whether the loop has ended, so that the trials still running are to be ended too
+        self.stop_reason: str | None = None  # why no further trial is to start, in words for the user
+
+        self.signal = 0  # the number of the latest shutdown signal, or 0
+        self.signalled_at = math.inf  # when the first one came, by `time.monotonic`
+        self.trials_with_handlers: set[int] = set()  # the ids of those whose commands handle SIGTERM
+        self.ended_at: dict[int, float] = {}  # when each trial ended that a shutdown could have cut short unnoticed
+
+        self.should_check_curves = self.command.stop_early  # until the first trial has succeeded
+        self.has_warned_of_last_value = False
+
+    def run(self, report: Callable[[TrialRecord], object], plan: TrialSource | None) -> None:
+        """Run trials until the budget is spent. Raises `BotuiError` if the user has to decide something first."""
         if question := questions.open_question(self.state):
             raise BotuiError(question.message)
-        for number in SHUTDOWN:
-            if signal.getsignal(number) != signal.SIG_IGN or number != signal.SIGHUP:  # as under nohup
-                stack.callback(signal.signal, number, signal.signal(number, self._on_signal))
-        stack.callback(self._undo_shutdown)
-        with ExitStack() as trials:
-            trials.callback(self._note_outputs)
-            start = trials.enter_context(self._on_cluster(self.command.dask) if self.command.dask else self._here())
-            submit = partial(self._submit, start)
-            endings = run_trials(self.store, submit, self.relay, self.command.jobs, self._budget, alone=True, plan=plan)
-            for trial, error in stack.enter_context(closing(endings)):
-                self._review(trial, error)
-                report(self.store.state.trials.get(trial.id, trial))
-                self._remark_on(trial)
-        if self.objection:
-            raise BotuiError(self.objection)
+        # The inner stack ends the trials. Only then does the outer one let go of the study, and last of the signals.
+        with ExitStack() as outer:
+            self._handle_signals(outer)
+            outer.callback(self._take_back_cut_short_trials)
+            with ExitStack() as inner:
+                inner.callback(self._unwatch_outputs)
+                start = inner.enter_context(
+                    self._on_cluster(self.command.dask) if self.command.dask else self._locally()
+                )
+                submit = partial(self._submit, start)
+                jobs = self.command.jobs
+                endings = run_trials(self.store, submit, self.relay, jobs, self._poll_budget, alone=True, plan=plan)
+                for trial, error in outer.enter_context(closing(endings)):
+                    self._on_trial_end(trial, error)
+                    report(self.store.state.trials.get(trial.id, trial))
+                    self._warn_about_curves(trial)
+            if self.stop_reason:
+                raise BotuiError(self.stop_reason)
 
     @contextmanager
-    def _here(self) -> Iterator[Start]:
-        def work(job: Job) -> Told:
-            is_abandoned = False
-
-            def unwanted() -> bool:
-                nonlocal is_abandoned
-                is_abandoned |= not self._wants(job.id)  # for good, even if the trial is taken back in as it dies
-                return is_abandoned or bool(self.signal) or self.leaving
-
-            told = execute(job, unwanted, partial(self.with_handlers.add, job.id))
-            return replace(abandoned(job.id), duration=told.duration, output=told.output) if is_abandoned else told
-
+    def _locally(self) -> Iterator[StartTrial]:
+        """Yield the function that starts a trial in a thread of this process. Leaving ends the running trials."""
         with ThreadPoolExecutor(self.command.jobs) as threads:
             try:
-                yield lambda job: threads.submit(work, job)
+                yield lambda spec: threads.submit(self._execute_locally, spec)
             finally:
-                self.leaving = True
+                self.is_leaving = True
 
     @contextmanager
-    def _on_cluster(self, address: str) -> Iterator[Start]:
+    def _on_cluster(self, address: str) -> Iterator[StartTrial]:
+        """Yield the function that starts a trial on the Dask cluster at an address. Leaving ends the running trials."""
         with cluster.connect(address) as (workers, _):
-            workers.forward_news(self.relay.post)
-            self.cancel_unwanted = partial(workers.keep_only, self._wants)
+            workers.subscribe(self.relay.post)
+            self.cluster = workers
             yield workers.submit
 
-    def _on_signal(self, number: int, _: object) -> None:
-        """Only a flag, so that no append is ever cut short."""
-        self.signal = number
-        self.signalled_at = min(self.signalled_at, time.monotonic())
+    def _execute_locally(self, spec: TrialSpec) -> Told:
+        """Run a trial in the calling thread, and end it if the run is over or the study no longer wants it."""
+        is_abandoned = False
 
-    def _wants(self, trial_id: int) -> bool:
+        def is_unwanted() -> bool:
+            nonlocal is_abandoned
+            is_abandoned |= not self._is_wanted(spec.trial_id)  # for good, even if the trial is taken back as it dies
+            return is_abandoned or bool(self.signal) or self.is_leaving
+
+        told = execute(spec, is_unwanted, on_sigterm_handler=partial(self.trials_with_handlers.add, spec.trial_id))
+        return replace(abandoned(spec.trial_id), duration=told.duration, output=told.output) if is_abandoned else told
+
+    def _is_wanted(self, trial_id: int) -> bool:
+        """Whether the study still awaits a running trial's outcome, which it does not once the trial is ignored."""
         state = self.state
         return state.awaits(trial_id) and not state.trials[trial_id].ignored
 
-    def _undo_shutdown(self) -> None:
-        """Have the trials run again that ended just before the runner got SIGTERM.
+    def _poll_budget(self, state: State) -> Budget:
+        """Return the budget that the loop is to follow now, or raise `RunInterrupted` if the run is to end.
 
-        At a shutdown a trial may get its signal first, save its work and exit as if it had finished. So the runner
-        also waits a moment after its last trial, in case that its own signal is on its way.
+        The loop calls this several times a second, so it is also where unwanted trials on a cluster are cancelled.
         """
-        while not self.signal and time.monotonic() < max(self.recent.values(), default=-math.inf) + GRACE:
-            time.sleep(TICK)
-        if self.signal == signal.SIGTERM:
-            cut_short = [each for each, ended in self.recent.items() if ended > self.signalled_at - GRACE]
-            RunControl(self.store).run_again(cut_short)
-            if cut_short:
-                raise RunInterrupted(self.signal)
-
-    def _budget(self, state: State) -> Budget:
         self.state = state
         if self.signal or state.stopped:
             raise RunInterrupted(self.signal)
-        self.cancel_unwanted()
-        return NO_BUDGET if self.objection else state.budget or NO_BUDGET  # running trials may finish
+        if self.cluster:
+            self.cluster.cancel_unwanted(self._is_wanted)
+        if self.stop_reason:
+            return NO_BUDGET  # no trial starts, but the running ones may finish
+        return state.budget or NO_BUDGET
 
-    def _submit(self, start: Start, trial: TrialRecord) -> "Future[Told]":
-        self._note_outputs()
-        self.lookout.check()
-        self.in_flight = True
-        command, state = self.command, self.store.state
-        self.state = state
-        reporter = self.relay.reporter(trial, None if command.dask else self.relay.post)
-        launch = Launch.of(command, state.space, trial, self.path)
-        log = logs.path_of(self.path, trial.id)
-        return start(Job(reporter, launch, command.folder, Reader.of(state, command), command.timeout, log))
+    def _submit(self, start: StartTrial, trial: TrialRecord) -> "Future[Told]":
+        """Start a trial that the loop has claimed. Raises `BotuiError` if one of the command's files was edited."""
+        self._unwatch_outputs()
+        self.watcher.check()
+        self.has_running_trials = True
+        command = self.command
+        state = self.state = self.store.state
+        spec = TrialSpec(
+            reporter=self.relay.reporter(trial, None if command.dask else self.relay.post),
+            invocation=Invocation.of(command, state.space, trial, self.path),
+            folder=command.folder,
+            reader=Reader.of(state, command),
+            timeout=command.timeout,
+            log=logs.path_of(self.path, trial.id),
+        )
+        return start(spec)
 
-    def _review(self, trial: TrialRecord, error: BaseException | None) -> None:
-        """Call this as each trial ends."""
-        self._note_outputs()
+    def _on_trial_end(self, trial: TrialRecord, error: BaseException | None) -> None:
+        """Note what a trial that has just ended shows of the command, and ignore it if its result cannot be used."""
+        self._unwatch_outputs()
         state = self.store.state
-        # A short trial without a handler dies of the signal, which its exit status shows. Of a long one, a part may.
-        if (trial.id in self.with_handlers or (trial.duration or 0) > GRACE) and trial.state != "stopped":
-            self.recent[trial.id] = time.monotonic()
-        self.lookout.learn_from(trial)
-        self.in_flight = any(each.runner == trial.runner for each in state.pending)
+        # A short trial without a handler dies of SIGTERM, which its exit status shows. Of a long one, only a part may.
+        may_hide_sigterm = trial.id in self.trials_with_handlers or (trial.duration or 0) > GRACE_SECONDS
+        if may_hide_sigterm and trial.state != "stopped":
+            self.ended_at[trial.id] = time.monotonic()
+        self.watcher.learn_from(trial)
+        self.has_running_trials = any(pending.runner == trial.runner for pending in state.pending)
+
         if isinstance(error, cluster.WorkersDied) and trial.id in state.trials:
             self.store.ignore(trial.id)
         if trial.transcript:
             self.store.ignore(trial.id)
             if question := questions.open_question(state):
-                self.objection = question.message
+                self.stop_reason = question.message
             else:  # another trial has shown the form meanwhile
                 questions.catch_up(self.store, self.command)
         elif trial.state == "done" and (clash := unit_clash(state, trial) or questions.change_of_form(state, trial)):
             self.store.ignore(trial.id)
-            self.objection = self.objection or clash
+            self.stop_reason = self.stop_reason or clash
 
-    def _remark_on(self, trial: TrialRecord) -> None:
-        log = logging.getLogger("botui")
-        if self.expects_curves and trial.state == "done":
-            self.expects_curves = False
-            if remark := lack_of_curves(self.store):
-                log.warning(remark)
-        if not self.has_remarked and (remark := last_is_not_best(self.store.state, trial)):
-            self.has_remarked = True
-            log.warning("%s", remark)
+    def _unwatch_outputs(self) -> None:
+        """Stop watching the files that the running trials have written, and record that in the study."""
+        if self.has_running_trials and self.watcher.unwatch_outputs():
+            RunControl(self.store).measure_with(self.watcher.command)
 
-    def _note_outputs(self) -> None:
-        if self.in_flight and self.lookout.forget_outputs():
-            RunControl(self.store).measure_with(self.lookout.command)
+    def _warn_about_curves(self, trial: TrialRecord) -> None:
+        """Warn, once each, if no trial can be stopped early, and if a curve's last value is far from its best."""
+        logger = logging.getLogger("botui")
+        if self.should_check_curves and trial.state == "done":
+            self.should_check_curves = False
+            if warning := _no_curves_warning(self.store):
+                logger.warning("%s", warning)
+        if not self.has_warned_of_last_value and (warning := _last_value_warning(self.store.state, trial)):
+            self.has_warned_of_last_value = True
+            logger.warning("%s", warning)
+
+    def _handle_signals(self, stack: ExitStack) -> None:
+        """Handle the shutdown signals until `stack` closes. A SIGHUP that is ignored, as under nohup, stays so."""
+        for number in SHUTDOWN_SIGNALS:
+            if signal.getsignal(number) != signal.SIG_IGN or number != signal.SIGHUP:
+                previous_handler = signal.signal(number, self._on_signal)
+                stack.callback(signal.signal, number, previous_handler)
+
+    def _on_signal(self, number: int, _frame: object) -> None:
+        """Note a shutdown signal for the loop to act on. Raising here could cut short an append to the study."""
+        self.signal = number
+        self.signalled_at = min(self.signalled_at, time.monotonic())
+
+    def _take_back_cut_short_trials(self) -> None:
+        """Take back the results of the trials that ended just before the runner got SIGTERM, so that they run again.
+
+        At a shutdown a trial may get its signal first, save its work and exit as if it had finished. So the runner
+        also waits a moment after its last trial, in case that its own signal is on its way.
+        """
+        deadline = max(self.ended_at.values(), default=-math.inf) + GRACE_SECONDS
+        while not self.signal and time.monotonic() < deadline:
+            time.sleep(POLL_SECONDS)
+        if self.signal == signal.SIGTERM:
+            cut_short = [trial_id for trial_id, at in self.ended_at.items() if at > self.signalled_at - GRACE_SECONDS]
+            RunControl(self.store).run_again(cut_short)
+            if cut_short:
+                raise RunInterrupted(self.signal)
+
+
+def _last_value_warning(state: State, trial: TrialRecord) -> str | None:
+    """Return a warning if a trial's result is the end of a curve that was plainly better before, without --result."""
+    if not (state.command and not state.command.result and trial.state == "done" and state.has_curve(trial)):
+        return None
+    outcome = state.outcomes[state.definition.objectives[0].metric]
+    curve = np.array(trial.curve)
+    form = trial.forms.get(outcome.metric)
+    result_is_summary = form and form.result != form.curve
+    if result_is_summary or curve[-1] != trial.metrics.get(outcome.metric):
+        return None
+    curve = curve[np.isfinite(curve)]
+    losses = outcome.losses(curve)
+    best = curve[losses.argmin()]
+    if losses[-1] - losses.min() <= PLAINLY_WORSE_SHARE * max(abs(best), np.ptp(curve)):
+        return None
+    return (
+        f"Trial {trial.id} ended at {outcome.metric} {words.number(curve[-1])}, which is its result, but its best was "
+        f"{words.number(best)}. To take that, run this again with --result best; for folds, with --result mean."
+    )
+
+
+def _no_curves_warning(store: Store) -> str | None:
+    """Return a warning if a run is to stop trials early, but its command prints no curve or prints it all at once."""
+    state = store.state
+    if not (state.command and state.command.stop_early and has_run_successfully(state)):
+        return None
+    metric = state.definition.objectives[0].metric
+    with_curves = [trial for trial in state.trials.values() if trial.runner and state.has_curve(trial)]
+    if not with_curves:
+        return f"The command printed {metric} only once, so no trial can be stopped early; print it after each epoch."
+    first_report_ends: dict[int, int] = {}  # by trial, the last step in the first event that had steps
+    for event in store.journal.events:
+        if isinstance(event, Reported | Told) and event.steps:
+            first_report_ends.setdefault(event.id, event.steps[-1])
+    if all(trial.state != "stopped" and _came_at_once(trial, first_report_ends[trial.id]) for trial in with_curves):
+        return (
+            f"The command's steps of {metric} came all at once, so no trial can be stopped early; "
+            "if a program holds its output back, as grep does, put stdbuf -oL before it."
+        )
+    return None
+
+
+def _came_at_once(trial: TrialRecord, first_report_end: int) -> bool:
+    """Whether a trial's first report, which went up to the step `first_report_end`, had its whole curve."""
+    if first_report_end <= 2:  # the first report always waits for a second step
+        return False
+    earlier_steps = trial.steps[:-1]  # the last may be a summary that comes by another way
+    return not earlier_steps or first_report_end >= earlier_steps[-1]

@@ -14,8 +14,8 @@ from pathlib import Path
 import pytest
 
 from botui import Choice, Real, Study
+from botui.study import Store
 from tests.forks import started, status_of
-from tests.stores import store_of
 
 VERSION_1 = Path(__file__).parents[1] / "fixtures" / "version-1"
 STUDIES = ["killed", "stopped", "silent", "script", "imported"]
@@ -51,7 +51,7 @@ def test_reading_writes_nothing(call, tmp_path, name):
     for verb, *rest in ["status", "--explain"], ["export"], ["open"]:
         assert call(verb, f"{name}.jsonl", *rest).returncode == 0
     study = Study.open(f"{name}.jsonl")
-    state = store_of(study).state
+    state = Store.open(f"{name}.jsonl").state
     Study(state.space, state.definition.objectives[0].direction, path=f"{name}.jsonl")
     if study.recommended:
         study.predict(study.recommended.params)
@@ -63,7 +63,7 @@ def test_a_killed_run_goes_on_with_the_same_command_line(call, tear):
     with Path("killed.jsonl").open("ab") as file:
         file.write(tear)
     before = Study.open("killed.jsonl").trials
-    argv = store_of(Study.open("killed.jsonl")).state.command.argv
+    argv = Store.open("killed.jsonl").state.command.argv
     more = ["--start", "x=0.5,n=9", "--from", "earlier.csv", "--study", "killed.jsonl", "--resume"]
     assert call(*RUN, *more, "--", *argv).returncode == 0
     after = Study.open("killed.jsonl").trials
@@ -74,7 +74,7 @@ def test_a_killed_run_goes_on_with_the_same_command_line(call, tear):
     assert lines("killed.jsonl")[: len(old)] == [b'{"format":"botui","version":2}', *old[1:]]
 
 
-def test_it_follows_a_table_that_the_release_took_in(call):
+def test_a_table_that_the_release_imported_can_be_corrected(call):
     Path("t.csv").write_text("x,y\n1,10\n2,25\n3,30\n4,40\n5,50\n")
     call("new", "imported.jsonl", "--update", "--from", "t.csv", "--corrected")
     assert [trial.value for trial in Study.open("imported.jsonl").trials] == [10, 25, 30, 40, 50]
@@ -82,14 +82,14 @@ def test_it_follows_a_table_that_the_release_took_in(call):
 
 def test_a_run_that_gave_up_starts_clean_once_it_is_mended(call):
     Path("name").write_text("loss")
-    argv = store_of(Study.open("silent.jsonl")).state.command.argv
+    argv = Store.open("silent.jsonl").state.command.argv
     call("run", "-p", "x=0..1", "--minimize", "loss", "-n", 2, "--study", "silent.jsonl", "--", *argv)
     assert [trial.state for trial in Study.open("silent.jsonl").trials] == ["done"] * 2
 
 
-def test_what_was_only_prose_has_a_kind():
+def test_the_kind_of_a_failure_or_a_stop_is_read_from_its_reason():
     assert {trial.failure for trial in Study.open("silent.jsonl").trials} == {"no-metric"}
-    assert store_of(Study.open("stopped.jsonl")).state.stopped.requested
+    assert Store.open("stopped.jsonl").state.stopped.requested
 
 
 def test_a_script_goes_on():
@@ -167,11 +167,8 @@ def test_every_event_opens_and_goes_on_however_the_file_was_saved(tmp_path, resa
         2.5,
         "loss: 0.31\n",
     )
-    assert (
-        store_of(study).state.command.timeout,
-        store_of(study).state.budget.total,
-        store_of(study).state.space["depth"].high,
-    ) == (90, 40, 12)
+    state = Store.open(tmp_path / "s").state
+    assert (state.command.timeout, state.budget.total, state.space["depth"].high) == (90, 40, 12)
     assert study.ask().id == 6
     assert len(Study.open(tmp_path / "s").trials) == 6
     assert b'"version":2' in (tmp_path / "s").read_bytes().splitlines()[0]

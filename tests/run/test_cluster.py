@@ -1,4 +1,4 @@
-"""A real scheduler and real worker processes, on 127.0.0.1."""
+"""Runs on Dask, with a real scheduler and real worker processes on 127.0.0.1."""
 
 import os
 import signal
@@ -9,11 +9,12 @@ from pathlib import Path
 import pytest
 
 from botui import Real, Study
+from botui.study import Store
 from tests.running import CURVES
-from tests.stores import store_of
 from tests.terminal import alive, pids_in, until
 
 distributed = pytest.importorskip("distributed")
+
 
 LOCAL = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
 
@@ -32,12 +33,12 @@ def arguments(cluster, script, *options):
 def test_a_timeout_is_enforced_on_the_worker(call, cluster):
     script = "echo on $PPID; if [ {trial} = 1 ]; then sleep 999 & echo $! > pids; wait; fi; echo y={x} parent=$PPID"
     assert call(*arguments(cluster, script, "-n", "5", "--timeout", "1.5s")).returncode == 0
-    study = Study.open("s")
-    assert store_of(study).state.command.jobs == 2
-    assert [(trial.id, trial.reason, trial.output[:3]) for trial in store_of(study).state.failed] == [
+    state = Store.open("s").state
+    assert state.command.jobs == 2
+    assert [(trial.id, trial.reason, trial.output[:3]) for trial in state.failed] == [
         (1, "timed out after 1.5 s", "on ")
     ]
-    assert os.getpid() not in {trial.metrics["parent"] for trial in store_of(study).state.done}
+    assert os.getpid() not in {trial.metrics["parent"] for trial in state.done}
     assert not alive(*pids_in("pids"))
 
 
@@ -96,18 +97,16 @@ def test_a_worker_killed_mid_trial_loses_nothing(call, cluster, tmp_path):
     killer.start()
     assert call(*arguments(cluster, script, "-n", "6")).returncode == 0
     killer.join()
-    assert [(trial.id, trial.value) for trial in Study.open("s").trials] == [
-        (t.id, t.params["x"]) for t in Study.open("s").trials
-    ]
-    assert [trial.curve for trial in Study.open("s").trials] == [[]] * 6
+    trials = Study.open("s").trials
+    assert [trial.value for trial in trials] == [trial.params["x"] for trial in trials]
+    assert [trial.curve for trial in trials] == [[]] * 6
     until(lambda: not any(map(alive, pids_in("pids"))))
 
 
 def test_a_setting_is_not_blamed_for_the_death_of_its_workers(call, cluster, monkeypatch):
     monkeypatch.setattr(cluster.scheduler, "allowed_failures", 0)
-    assert (
-        call(*arguments(cluster, "[ {trial} = 0 ] && kill -9 $PPID; echo y={x}", "-n", "2", "-j", "1")).returncode == 0
-    )
+    script = "[ {trial} = 0 ] && kill -9 $PPID; echo y={x}"
+    assert call(*arguments(cluster, script, "-n", "2", "-j", "1")).returncode == 0
     first, second = Study.open("s").trials
     assert first.ignored and "Dask worker died" in first.reason and second.state == "done"
 
@@ -125,8 +124,8 @@ def test_a_scheduler_that_is_lost_gets_one_sentence(call):
     assert [trial.state for trial in Study.open("s").trials] == ["pending"]
 
 
-def test_a_scheduler_that_is_not_there(call, monkeypatch):
-    monkeypatch.setattr("botui.run.cluster.PATIENCE", 0.5)
+def test_a_scheduler_that_is_not_there_is_named(call, monkeypatch):
+    monkeypatch.setattr("botui.run.cluster.CONNECT_SECONDS", 0.5)
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{unused.getsockname()[1]}"

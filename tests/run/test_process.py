@@ -1,3 +1,5 @@
+"""One trial's command: its outcome, its time-out, and the processes that it leaves behind."""
+
 import sys
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
@@ -7,15 +9,17 @@ import pytest
 from botui.core.definition import Definition
 from botui.core.goals import Objective
 from botui.run import logs, process
-from botui.run.command import Launch
-from botui.run.metrics.output import Output, Reader
-from botui.run.process import Job, execute
-from botui.study.curves import CurveReporter
+from botui.run.command import Invocation
+from botui.run.metrics.output import Reader
+from botui.run.process import TrialSpec, execute
+from botui.study import CurveReporter
 from tests.terminal import alive, pids_in, until
+
+ON_LINUX = pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
 
 
 def minimizing(names):
-    """Of "a b; c", c is only required."""
+    """Return the rules for reading some outcomes. In "a b; c", a and b are minimised, and c is only required."""
     objectives, _, required = names.partition(";")
     require = tuple(f"{name} <= 1" for name in required.split())
     return Reader(Definition({}, tuple(Objective(name, "minimize") for name in objectives.split()), 0, require=require))
@@ -23,16 +27,23 @@ def minimizing(names):
 
 @pytest.fixture
 def trial(tmp_path):
+    """A function that runs a shell script as one trial, and returns its outcome."""
+
     def run(script, metric="y", timeout=None):
-        job = Job(
-            CurveReporter(3), Launch(["sh", "-c", script]), str(tmp_path), minimizing(metric), timeout, tmp_path / "log"
+        spec = TrialSpec(
+            CurveReporter(3),
+            Invocation(["sh", "-c", script]),
+            str(tmp_path),
+            minimizing(metric),
+            timeout,
+            tmp_path / "log",
         )
-        return execute(job, lambda: False)
+        return execute(spec, lambda: False)
 
     return run
 
 
-def test_a_trial_keeps_everything(trial):
+def test_a_trial_keeps_its_metrics_duration_and_output(trial):
     told = trial("echo y: 2 epoch=7 lost=nan; echo note >&2")
     assert (told.id, told.metrics, told.reason, told.exit_status) == (3, {"y": 2, "epoch": 7}, None, 0)
     assert told.duration > 0 and "epoch=7" in told.output and "note" in told.output
@@ -74,7 +85,7 @@ def test_failures_keep_their_kind_and_reason(trial, script, failure, reason):
         ("; c walltime", "true", {}, "no-metric", ()),
     ],
 )
-def test_several_outcomes(trial, goals, script, metrics, failure, lacking):
+def test_a_trial_fails_or_lacks_outcomes_by_which_ones_it_printed(trial, goals, script, metrics, failure, lacking):
     told = trial(script, goals)
     assert told.metrics == metrics | ({"walltime": told.duration} if "walltime" in goals else {})
     assert (told.failure, told.lacking) == (failure, lacking)
@@ -100,8 +111,11 @@ def test_a_child_left_behind_neither_holds_up_the_trial_nor_outlives_it(trial, t
 
 @pytest.mark.parametrize("child", ["setsid", "env -i", "setsid env -i"])
 def test_a_child_that_leaves_the_session_or_the_environment_is_ended(tmp_path, child):
-    launch = Launch(["sh", "-c", f"{child} sh -c 'echo $$ > pids; exec sleep 999' & wait"])
-    execute(Job(CurveReporter(0), launch, str(tmp_path), minimizing("y")), lambda: bool(pids_in(tmp_path / "pids")))
+    invocation = Invocation(["sh", "-c", f"{child} sh -c 'echo $$ > pids; exec sleep 999' & wait"])
+    execute(
+        TrialSpec(CurveReporter(0), invocation, str(tmp_path), minimizing("y")),
+        lambda: bool(pids_in(tmp_path / "pids")),
+    )
     assert until(lambda: not alive(*pids_in(tmp_path / "pids")))
 
 
@@ -126,11 +140,8 @@ def test_a_daemon_that_starts_as_its_trial_ends_does_not_outlive_it(trial, tmp_p
     assert until(lambda: not any(map(alive, pids_in(tmp_path / "pids"))), seconds=20)
 
 
-ON_LINUX = pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
-
-
-class Strict:
-    """A referee that stops any curve at its third step."""
+class StopsAtStep3:
+    """A pruner that stops any curve at its third step."""
 
     best, horizon = 0.0, 10
 
@@ -143,22 +154,24 @@ class Strict:
 
 @pytest.mark.parametrize("rest", ["; true", pytest.param(" | tee log", marks=ON_LINUX)])
 def test_a_hopeless_trial_has_time_to_save_although_its_shell_dies_at_once(tmp_path, monkeypatch, rest):
-    monkeypatch.setattr(process, "GRACE", 0.1)
+    monkeypatch.setattr(process, "GRACE_SECONDS", 0.1)
     code = """
 import signal, sys, time
 signal.signal(signal.SIGTERM, lambda *_: (time.sleep(0.4), print("y: 0"), open("saved", "w"), sys.exit()))
 print("y: 3\\ny: 2\\ny: 1")
 time.sleep(999)"""
-    launch = Launch(["sh", "-c", '"$0" -S -c "$1"' + rest, sys.executable, code])
-    told = execute(Job(CurveReporter(0, Strict()), launch, str(tmp_path), minimizing("y")), lambda: False)
+    invocation = Invocation(["sh", "-c", '"$0" -S -c "$1"' + rest, sys.executable, code])
+    told = execute(
+        TrialSpec(CurveReporter(0, StopsAtStep3()), invocation, str(tmp_path), minimizing("y")), lambda: False
+    )
     assert (told.stopped, told.values, told.metrics, told.failure) == (3, (3, 2, 1), {}, None)
     assert (tmp_path / "saved").exists()
 
 
 def test_a_hopeless_trial_that_will_not_go_is_killed(monkeypatch):
-    monkeypatch.setattr(process, "TIME_TO_SAVE", 0.1)
-    launch = Launch(["sh", "-c", "trap '' TERM; printf 'y=%s\\n' 3 2 1; sleep 999"])
-    told = execute(Job(CurveReporter(0, Strict()), launch, None, minimizing("y")), lambda: False)
+    monkeypatch.setattr(process, "SAVING_SECONDS", 0.1)
+    invocation = Invocation(["sh", "-c", "trap '' TERM; printf 'y=%s\\n' 3 2 1; sleep 999"])
+    told = execute(TrialSpec(CurveReporter(0, StopsAtStep3()), invocation, None, minimizing("y")), lambda: False)
     assert (told.stopped, told.exit_status) == (3, -9)
 
 
@@ -172,25 +185,26 @@ def test_memory_and_the_log_stay_bounded(trial, tmp_path):
     told = trial("echo y=5; head -c 100000000 /dev/zero; echo the end")
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert told.metrics == {"y": 5} and told.output.endswith("the end\n") and len(told.output) == logs.IN_STUDY
-    assert peak < 20e6 and (tmp_path / "log").stat().st_size <= logs.LARGEST
+    assert told.metrics == {"y": 5} and told.output.endswith("the end\n") and len(told.output) == logs.BYTES_IN_STUDY
+    assert peak < 20e6 and (tmp_path / "log").stat().st_size <= logs.MAX_LOG_BYTES
 
 
-def test_a_command_that_cannot_start():
-    told = execute(Job(CurveReporter(0), Launch(["no-such-program"]), None, minimizing("y")), lambda: False)
+def test_a_command_that_cannot_start_is_named():
+    told = execute(TrialSpec(CurveReporter(0), Invocation(["no-such-program"]), None, minimizing("y")), lambda: False)
     assert told.failure == "no-start" and "'no-such-program'" in told.reason
 
 
-def test_the_command_does_not_wait_for_its_output_to_be_read(trial, monkeypatch, tmp_path):
-    feed, early = Output.feed, []
+def test_the_command_does_not_wait_for_its_output_to_be_scanned(tmp_path):
+    early_steps = []
 
-    def slowly(self, block, stdout):
-        if not (tmp_path / "printed").exists():
-            early.append(len(block))
-        feed(self, block, stdout)
+    class Watching(CurveReporter):
+        def extend(self, values):
+            if not (tmp_path / "printed").exists():
+                early_steps.extend(values)
+            super().extend(values)
 
-    monkeypatch.setattr(Output, "feed", slowly)
     (tmp_path / "lines").write_text("".join(f"step {n} y: {n}\n" for n in range(200_000)))
-    told = trial("cat lines; touch printed")
+    invocation = Invocation(["sh", "-c", "cat lines; touch printed"])
+    told = execute(TrialSpec(Watching(0), invocation, str(tmp_path), minimizing("y")), lambda: False)
     assert (told.metrics["y"], told.steps[-1]) == (199_999, 200_000)
-    assert sum(early) < (tmp_path / "lines").stat().st_size / 2
+    assert len(early_steps) < 100_000

@@ -1,4 +1,9 @@
-"""From a command's output to its trial's outcome."""
+"""Turning one trial's output into its learning curve and its results.
+
+A `Reader` holds what the study knows before the trial starts. An `Output` takes the bytes as they come, and gives the
+`Told` event at the end. For each metric it takes the lines of a form that the study knows already, and only failing
+that does it apply the rule.
+"""
 
 import math
 import re
@@ -15,13 +20,13 @@ from botui.core.events import Command, LineForm, Reduction, Told
 from botui.core.goals import WALLTIME, Outcome
 from botui.core.state import State
 from botui.run.metrics import rule
-from botui.run.metrics.forms import remark, words, words_of
-from botui.run.metrics.rule import Choice, Series
-from botui.run.metrics.scanner import BARE, Scanner
-from botui.run.metrics.values import NUMBER, Reading
+from botui.run.metrics.forms import stable_words, trailing_words, words_of_form
+from botui.run.metrics.rule import ChosenLines, LineGroup
+from botui.run.metrics.scanner import BARE_FORM, Scanner
+from botui.run.metrics.values import NUMBER, PrintedValue
 from botui.study import PRINTED, primary_outcomes, told_by_objective
 
-CUT = "…"  # the first line of a transcript from which earlier ones are missing
+TRUNCATION_MARK = "…"  # the first line of a transcript from which lines are missing
 
 
 @dataclass(frozen=True)
@@ -29,202 +34,273 @@ class Reader:
     """All that decides how a trial's output is read. It goes with the trial to wherever that runs."""
 
     definition: Definition
-    patterns: Mapping[str, str] = field(default_factory=dict)
-    result: Reduction | None = None
-    forms: Mapping[str, Sequence[LineForm]] = field(default_factory=dict)  # by metric; the first that is printed counts
-    numeric: Collection[str] = ()  # the outcomes that have had other numbers than 0 and 1, so that `no` is no result
+    patterns: Mapping[str, str] = field(default_factory=dict)  # by metric, the regular expression that finds it
+    result: Reduction | None = None  # which value of a curve is its result, if the user has said so
+    # By metric, the forms that the study knows. The first one that a trial prints counts.
+    forms: Mapping[str, Sequence[LineForm]] = field(default_factory=dict)
+    # The outcomes that have had other values than 0 and 1, so that a word such as `no` is no result of theirs.
+    numeric_outcomes: Collection[str] = ()
 
     @classmethod
-    def of(cls, state: State, command: Command, without: int | None = None) -> "Reader":
-        """A metric's forms are the one that the user chose, and those that earlier trials of the command had."""
-        forms = {name: {form: None} for name, form in command.answers.items() if form.result}
-        for trial in (each for each in state.done if each.id >= command.since and each.id != without):
-            for name, form in trial.forms.items():
-                forms.setdefault(name, {})[form] = None
-        patterns = {name: form.pattern for name, form in command.answers.items() if not form.result}
-        known = {name: list(each) for name, each in forms.items()}
-        numeric = [name for name in state.outcomes if state.of(name).has_other_numbers]
-        return cls(state.definition, patterns | command.patterns, command.result, known, numeric)
+    def of(cls, state: State, command: Command, without_trial: int | None = None) -> "Reader":
+        """Gather how a command's output is to be read in a study.
+
+        A metric's known forms are the one that the user chose, and then those of the command's finished trials, leaving
+        out the trial with the id `without_trial`.
+        """
+        forms = {metric: [answer] for metric, answer in command.answers.items() if answer.result}
+        for trial in state.done:
+            if trial.id >= command.since and trial.id != without_trial:
+                for metric, form in trial.forms.items():
+                    forms.setdefault(metric, []).append(form)
+        answered_patterns = {metric: answer.pattern for metric, answer in command.answers.items() if not answer.result}
+        return cls(
+            state.definition,
+            patterns=answered_patterns | command.patterns,
+            result=command.result,
+            forms={metric: list(dict.fromkeys(repeated)) for metric, repeated in forms.items()},
+            numeric_outcomes=[name for name in state.outcomes if state.of(name).has_other_numbers],
+        )
 
     @property
-    def printed(self) -> list[str]:
-        """The outcomes that the command is to print."""
+    def printed_outcomes(self) -> list[str]:
+        """The outcomes that the command has to print, which are all but the walltime."""
         return [name for name in self.definition.outcomes if name != WALLTIME]
 
     @property
-    def leader(self) -> Outcome | None:
-        """The outcome whose best step gives every result under --result best: the first that is printed."""
-        return next((self.definition.outcomes[name] for name in self.printed), None)
+    def best_step_outcome(self) -> Outcome | None:
+        """The outcome whose best step gives every result under `--result best`: the first printed outcome."""
+        return next((self.definition.outcomes[name] for name in self.printed_outcomes), None)
 
     @property
-    def followed(self) -> str:
-        """The metric whose steps are a trial's curve: the first objective, if there is one."""
-        return next((each.metric for each in self.definition.objectives), "")
+    def curve_metric(self) -> str:
+        """The metric whose steps are a trial's learning curve: the first objective, or "" if there is none."""
+        return next((objective.metric for objective in self.definition.objectives), "")
 
 
 class Output:
     """One trial's output, read as it comes.
 
-    Give `feed` the bytes of each stream in their order, and then an empty block for each. Only then ask for the result.
-    `on_steps` gets the new values of the first objective's curve, with NaN for one that is no number.
+    Give `feed` the bytes of each stream in their order, and then an empty block for each. Only then call `told`.
+    Meanwhile `on_steps` gets the new values of the first objective's curve, with NaN for one that is no number.
     """
 
     def __init__(self, reader: Reader, on_steps: Callable[[Sequence[float]], None] = lambda _: None) -> None:
-        definition = reader.definition
-        texts = (str(each) for name, parameter in definition.space.items() for each in (name, *parameter.options))
-        self.reader, self.settings = reader, set(words(" ".join(texts)))
-        self.scanner = Scanner(reader.printed, reader.patterns, _bare(definition), self.settings)
+        space = reader.definition.space
+        names_and_options = (str(word) for name, parameter in space.items() for word in (name, *parameter.options))
+        self.reader = reader
+        self.parameter_words = set(stable_words(" ".join(names_and_options)))
+        self.scanner = Scanner(
+            reader.printed_outcomes, reader.patterns, _bare_metric(reader.definition), self.parameter_words
+        )
         self._on_steps = on_steps
-        self._curve: Series | None = None
-        self._sent = 0
+        self._live_curve: LineGroup | None = None  # the lines whose values go to `on_steps`
+        self._steps_sent = 0
 
     def feed(self, block: bytes, stdout: bool) -> None:
-        """Until a trial has shown which lines are the curve, they are the first that repeat."""
+        """Read the next block of standard output or of standard error, and pass on any new steps of the curve."""
         self.scanner.feed(block, stdout)
-        found = self.scanner.found.get(self.reader.followed, {})
-        if not self._curve or (self._curve.form == BARE and self.scanner.names_a_metric):
-            known = [_like(form.curve, found.values()) for form in self.reader.forms.get(self.reader.followed, ())]
-            curves = (each for each in known or found.values() if each and len(each.values) > 1)
-            self._curve = next((each for each in curves if each.form != BARE or not self.scanner.names_a_metric), None)
-            self._sent = 0
-        if self._curve and self._sent < len(self._curve.values):
-            self._on_steps(self._curve.values[self._sent :])
-            self._sent = len(self._curve.values)
-
-    def candidates(self, name: str) -> list[Series]:
-        """Lines of only a number count if standard output ends with one, and names no metric."""
-        found = [each for each in self.scanner.found[name].values() if each.lines]
-        named = [each for each in found if each.form != BARE]
-        is_bare = not self.scanner.names_a_metric and re.fullmatch(NUMBER, self.scanner.last_line[True])
-        return [each for each in found if each.form == BARE] if is_bare and not any(e.values for e in named) else named
+        if not self._live_curve or self._is_overruled(self._live_curve):
+            self._live_curve = self._find_live_curve()
+            self._steps_sent = 0
+        if self._live_curve and self._steps_sent < len(self._live_curve.values):
+            self._on_steps(self._live_curve.values[self._steps_sent :])
+            self._steps_sent = len(self._live_curve.values)
 
     def told(self, trial_id: int, duration: float) -> Told:
-        """What the output says, if the command has ended well. With a question, it has a transcript."""
+        """Return the event that records what the output says, supposing that the command has ended well.
+
+        If only the user can tell which line gives some outcome, the event is a failure with a transcript.
+        """
         definition = self.reader.definition
-        chosen = self._chosen
-        readings = self._readings(chosen)
+        results = self._results()
         if WALLTIME in definition.outcomes:
-            readings[WALLTIME] = Reading(repr(duration))
-        plain = {name: each for name, each in readings.items() if each.is_number}
-        garbled = {name: each.garbled for name, each in readings.items() if each.garbled}
-        told = told_by_objective(
-            trial_id, definition, {name: each.value for name, each in plain.items()}, PRINTED, garbled
-        )
+            results[WALLTIME] = PrintedValue(repr(duration))
+        numbers = {name: result.value for name, result in results.items() if result.is_number}
+        garbled = {name: result.garbled for name, result in results.items() if result.garbled}
+        told = told_by_objective(trial_id, definition, numbers, PRINTED, garbled)
         if told.failure == "not-finite":
-            name = next(name for name in definition.outcomes if name in plain and name not in told.metrics)
-            told = replace(told, reason=f"{name} was {plain[name].number[:20]}")
-        printed = [name for name in self.reader.printed if name in chosen]
+            name = next(name for name in definition.outcomes if name in numbers and name not in told.metrics)
+            told = replace(told, reason=f"{name} was {results[name].number[:20]}")
+
+        decided = [name for name in self.reader.printed_outcomes if name in self._chosen]
+        with_form = [name for name in decided if name in told.metrics and self._establishes_form(name)]
         told = replace(
             told,
-            units={name: plain[name].unit for name in told.metrics},
-            lines={name: readings[name].line for name in printed},
-            forms={name: self.form(chosen[name]) for name in printed if name in told.metrics and self._settles(name)},
+            units={name: results[name].unit for name in told.metrics},
+            lines={name: results[name].line for name in decided},
+            forms={name: self.line_form(self._chosen[name]) for name in with_form},
         )
-        if asked := self.undecided():
-            reason = f"it is not clear which line gives {asked[0]}"
+        if undecided := self.undecided_outcomes():
+            reason = f"it is not clear which line gives {undecided[0]}"
             return replace(
                 told, failure="no-metric", reason=reason, lacking=(), unread={}, transcript=self._transcript()
             )
         return told
 
-    def undecided(self) -> list[str]:
-        """The outcomes for which only the user can tell which line is the result."""
-        return [name for name in self.reader.printed if self.candidates(name) and name not in self._chosen]
+    def undecided_outcomes(self) -> list[str]:
+        """Return the printed outcomes for which only the user can tell which line is the result."""
+        return [name for name in self.reader.printed_outcomes if self.candidates(name) and name not in self._chosen]
 
-    def form(self, choice: Choice) -> LineForm:
-        """How later trials know the same lines again."""
-        result = choice.result
-        is_step = len(result.values) > 1 or rule.counts(result.first.line).steps
-        after = remark(result.first, self.settings) if result.values else []  # or else the value is itself a word
-        return LineForm(result.form, choice.curve.form, None if is_step else " ".join(after))
+    def candidates(self, metric: str) -> list[LineGroup]:
+        """Return the groups of lines that could give a metric's result.
+
+        Lines of only a number count if standard output ends with one and names no metric, and no line gives this
+        metric a number by name.
+        """
+        groups = [group for group in self.scanner.groups[metric].values() if group.lines]
+        named = [group for group in groups if group.form != BARE_FORM]
+        is_bare = not self.scanner.stdout_names_a_metric and re.fullmatch(NUMBER, self.scanner.stdout.last_line)
+        if is_bare and not any(group.values for group in named):
+            return [group for group in groups if group.form == BARE_FORM]
+        return named
+
+    def line_form(self, chosen: ChosenLines) -> LineForm:
+        """Return the record by which later trials recognise the same lines as these."""
+        result = chosen.result
+        if len(result.values) > 1 or rule.counters_of(result.first.line).steps:
+            return LineForm(result.form, chosen.curve.form)  # the words after a step may vary, as in "(new best)"
+        # Without a number, the value is itself a word, and no remark on one.
+        remark = trailing_words(result.first, self.parameter_words) if result.values else []
+        return LineForm(result.form, chosen.curve.form, remark=" ".join(remark))
+
+    def _find_live_curve(self) -> LineGroup | None:
+        """Return the lines to follow as the trial's curve while it runs, once there are two of them.
+
+        They have the form of a curve that the study knows. Until it knows one, they are the first lines that repeat.
+        """
+        metric = self.reader.curve_metric
+        groups = self.scanner.groups.get(metric, {}).values()
+        known = [_group_like(form.curve, groups) for form in self.reader.forms.get(metric, ())]
+        repeated = (group for group in known or groups if group and len(group.values) > 1)
+        return next((group for group in repeated if not self._is_overruled(group)), None)
+
+    def _is_overruled(self, group: LineGroup) -> bool:
+        """Whether a group is of bare numbers, which no longer count since standard output has named a metric."""
+        return group.form == BARE_FORM and self.scanner.stdout_names_a_metric
 
     @cached_property
-    def _chosen(self) -> dict[str, Choice]:
-        """By metric, the lines that give its result, where that needs no question."""
-        return {name: each for name in self.scanner.found if self.candidates(name) and (each := self._choice(name))}
+    def _chosen(self) -> dict[str, ChosenLines]:
+        """The lines that give the result of each metric that needs no question."""
+        choices = {metric: self._choose_lines(metric) for metric in self.scanner.groups if self.candidates(metric)}
+        return {metric: chosen for metric, chosen in choices.items() if chosen}
 
-    def _choice(self, name: str) -> Choice | None:
-        """The lines of a form that the study knows, or else those that the rule picks. None is a question."""
-        found, metrics = self.candidates(name), self.reader.printed
-        known = self.reader.forms.get(name, ())
-        passed_over = [words_of(each) for form in known for each in form.passed_over]
-        for form in known:
-            series = _like(form.result, found)
-            if series and (form.remark is None or self.reader.result or rule.is_curve(series, metrics)):
-                if (curve := _like(form.curve, found) or series) is series:
-                    others = [each for each in found if words_of(each.form) not in passed_over]
-                    series = curve = rule.continued(series, others)
-                return Choice(series, curve)
-        if name in self.reader.patterns:
-            return Choice(found[0], found[0])
-        if len(found) > 1 and not any(each.values for each in found):  # they may say yes or no
-            said = {reading.number: each for each in found if (reading := self._reading(name, each)).is_number}
-            if said:
-                return None if len(said) > 1 else Choice(*[*said.values()] * 2)
-        has_failed = not any(each.values and math.isfinite(each.values[-1]) for each in found)
-        choice = rule.choose(found, metrics, bool(self.reader.result))
-        return choice or (Choice(found[0], found[0]) if has_failed else None)
+    def _choose_lines(self, metric: str) -> ChosenLines | None:
+        """Choose a metric's lines by a known form, by its pattern, or else by the rule. None means a question."""
+        groups = self.candidates(metric)
+        if chosen := self._lines_of_known_form(metric, groups):
+            return chosen
+        if metric in self.reader.patterns:
+            return ChosenLines(groups[0], groups[0])
 
-    def _settles(self, name: str) -> bool:
-        """Whether this trial shows a metric's form. Several forms that said the same may yet differ in a later one."""
-        found = [each.values.tobytes() for each in self.candidates(name) if each.values]
-        is_echoed = len(found) > 1 and len(set(found)) == 1 and name not in self.reader.forms
-        return not is_echoed and name not in self.reader.patterns
+        if len(groups) > 1 and not any(group.values for group in groups):  # they may say yes or no
+            last_values = [(self._last_value(metric, group), group) for group in groups]
+            by_verdict = {printed.number: group for printed, group in last_values if printed.is_number}
+            if len(by_verdict) > 1:
+                return None
+            if by_verdict:
+                (group,) = by_verdict.values()
+                return ChosenLines(group, group)
 
-    def _readings(self, chosen: Mapping[str, Choice]) -> dict[str, Reading]:
-        """Under --result best, every metric is taken at the step where the first outcome is best."""
-        result = self.reader.result
-        best, length = 0, 0
-        if result == "best" and (leader := self.reader.leader) and leader.metric in chosen:
-            values = np.array(chosen[leader.metric].curve.values)
-            best, length = best_step(leader, values), len(values)
-        readings = {}
-        for name, (series, curve) in chosen.items():
-            is_chosen_alone = any(form.pattern for form in self.reader.forms.get(name, ())) and series is not curve
-            steps = len(curve.values)
-            if steps < 2 or is_chosen_alone or not (result == "mean" or steps == length):
-                readings[name] = self._reading(name, series)
+        if chosen := rule.choose_result(groups, self.reader.printed_outcomes, accepts_lists=bool(self.reader.result)):
+            return chosen
+        fails_by_any_line = not any(group.values and math.isfinite(group.values[-1]) for group in groups)
+        return ChosenLines(groups[0], groups[0]) if fails_by_any_line else None
+
+    def _lines_of_known_form(self, metric: str, groups: list[LineGroup]) -> ChosenLines | None:
+        """Choose, among a metric's groups, the lines of the first form that the study knows and this trial printed."""
+        known_forms = self.reader.forms.get(metric, ())
+        passed_over = [words_of_form(rejected) for form in known_forms for rejected in form.passed_over]
+        for form in known_forms:
+            if not (result := _group_like(form.result, groups)):
                 continue
-            last = self.scanner.reading(name, curve)
-            value = sum(curve.values) / steps if result == "mean" else curve.values[best]
-            garbled = "its unit changes" if len(curve.units - {""}) > 1 else ""
-            readings[name] = Reading(
-                repr(value),
-                last.unit,
-                garbled,
-                f"{last.line} (the {result} of {steps:,} lines, of which this is the last)",
-            )
-        return readings
+            was_single_line = form.remark is not None
+            if was_single_line and not self.reader.result and not rule.is_curve(result, self.reader.printed_outcomes):
+                continue  # it has become a list, such as one of folds, and nothing says which value to take
+            curve = _group_like(form.curve, groups) or result
+            if curve is result:
+                others = [group for group in groups if words_of_form(group.form) not in passed_over]
+                result = curve = rule.with_continuations(curve, others)
+            return ChosenLines(result, curve)
+        return None
 
-    def _reading(self, name: str, series: Series) -> Reading:
-        reading = self.scanner.reading(name, series)
-        return reading if name in self.reader.numeric or series.values else reading.as_pass_or_fail()
+    def _establishes_form(self, metric: str) -> bool:
+        """Whether this trial shows which form gives a metric, so that the form is to be recorded.
+
+        It does not if a pattern finds the metric. Nor does it if no form is known yet and several printed the same
+        values, since those may differ in a later trial.
+        """
+        values = [group.values.tobytes() for group in self.candidates(metric) if group.values]
+        forms_agree = len(values) > 1 and len(set(values)) == 1 and metric not in self.reader.forms
+        return not forms_agree and metric not in self.reader.patterns
+
+    def _results(self) -> dict[str, PrintedValue]:
+        """Return each metric's result: the last value of its chosen lines, or else the mean or the best of its curve.
+
+        Under `--result best`, the step is that at which the first printed outcome is best. Every metric whose curve has
+        as many steps is taken at that same step.
+        """
+        reduction, deciding = self.reader.result, self.reader.best_step_outcome
+        best_index, deciding_steps = 0, 0
+        if reduction == "best" and deciding and deciding.metric in self._chosen:
+            deciding_values = np.array(self._chosen[deciding.metric].curve.values)
+            best_index, deciding_steps = best_step(deciding, deciding_values), len(deciding_values)
+
+        results = {}
+        for metric, (result, curve) in self._chosen.items():
+            steps = len(curve.values)
+            user_chose_summary = result is not curve and any(form.pattern for form in self.reader.forms.get(metric, ()))
+            if steps < 2 or user_chose_summary or not (reduction == "mean" or steps == deciding_steps):
+                results[metric] = self._last_value(metric, result)
+                continue
+            last = self.scanner.last_value(metric, curve)
+            results[metric] = PrintedValue(
+                number=repr(sum(curve.values) / steps if reduction == "mean" else curve.values[best_index]),
+                unit=last.unit,
+                garbled="its unit changes" if len(curve.units - {""}) > 1 else "",
+                line=f"{last.line} (the {reduction} of {steps:,} lines, of which this is the last)",
+            )
+        return results
+
+    def _last_value(self, metric: str, group: LineGroup) -> PrintedValue:
+        """Return the value in a group's last line. A word such as yes is 1 or 0, unless the metric has had numbers."""
+        printed = self.scanner.last_value(metric, group)
+        return printed if metric in self.reader.numeric_outcomes or group.values else printed.as_pass_or_fail()
 
     def _transcript(self) -> tuple[str, ...]:
-        """The first and the latest lines of all outcomes, in their order, each after the number of its stream."""
-        found = [series for name in self.reader.printed for series in self.candidates(name)]
-        lines: dict[int, str] = {}
-        for series in found:
-            first = [] if series.is_whole else [(series.began, series.first.line)]
-            lines |= {
-                at: f"{2 if series.form.startswith('stderr') else 1}>{line}" for at, line in (*first, *series.lines)
-            }
-        return (*[CUT] * (not all(each.is_whole for each in found)), *(lines[at] for at in sorted(lines)))
+        """Return the first and the latest lines of every outcome's candidates, in order, to be kept for a question.
+
+        Each line starts with `1>` or `2>` for its stream.
+        """
+        groups = [group for metric in self.reader.printed_outcomes for group in self.candidates(metric)]
+        by_index: dict[int, str] = {}
+        for group in groups:
+            prefix = "2>" if group.form.startswith("stderr") else "1>"
+            if not group.has_all_lines:
+                by_index[group.first_index] = prefix + group.first.line
+            by_index |= {index: prefix + line for index, line in group.lines}
+        lines = tuple(by_index[index] for index in sorted(by_index))
+        return lines if all(group.has_all_lines for group in groups) else (TRUNCATION_MARK, *lines)
 
 
 def best_step(outcome: Outcome, curve: Array) -> int:
-    """The index of a curve's best finite value, or 0 if it has none."""
+    """Return the index of a curve's best finite value, or 0 if it has none."""
     losses = outcome.losses(curve)
     return int(np.where(np.isfinite(losses), losses, np.inf).argmin()) if len(curve) else 0
 
 
-def _like(form: str, found: Iterable[Series]) -> Series | None:
-    """The lines of a form, or failing those, any that have its words on another stream or with another sign."""
-    alike = (each for each in found if words_of(each.form) == words_of(form))
-    return max(alike, key=lambda each: (bool(each.values), each.form == form), default=None)
+def _group_like(form: str, groups: Iterable[LineGroup]) -> LineGroup | None:
+    """Return a group with a form's words, on any stream and with any sign.
+
+    One that has numbers is preferred, and then one of exactly that form.
+    """
+    alike = (group for group in groups if words_of_form(group.form) == words_of_form(form))
+    return max(alike, key=lambda group: (bool(group.values), group.form == form), default=None)
 
 
-def _bare(definition: Definition) -> str | None:
-    """The outcome that a number without a name stands for: the one objective, or the one outcome, walltime aside."""
-    choices = ({*names} - {WALLTIME} for names in (primary_outcomes(definition), definition.outcomes))
-    return next((names.pop() for names in choices if len(names) == 1), None)
+def _bare_metric(definition: Definition) -> str | None:
+    """Return the outcome that a number without a name stands for: the one objective or outcome, walltime aside."""
+    for names in primary_outcomes(definition), definition.outcomes:
+        if len(printed := set(names) - {WALLTIME}) == 1:
+            return printed.pop()
+    return None

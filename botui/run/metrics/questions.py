@@ -1,190 +1,86 @@
-"""Reading earlier trials' output again, so that all of a study's results are read by the same rule.
+"""Asking which line of a command's output is its result, and keeping the answer.
 
-Asking which line of a command's output is its result, and keeping the answer.
+A question is not stored. `open_question` derives it from the transcript of a trial whose result the rule could not
+choose. Each of its options can be picked on the screen, which calls `answer`, or be copied to the command line as a
+`--pattern` or a `--result`, which `with_answers` recognises. Either way the answer is kept in the study's command.
 """
 
-import logging
 import re
 import shlex
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
-import numpy as np
 from msgspec.structs import replace
 
 from botui.core import words
 from botui.core.definition import Change
-from botui.core.errors import BotuiError
-from botui.core.events import Command, LineForm, Reduction, Told
-from botui.core.goals import WALLTIME, outcomes_of
+from botui.core.events import Command, LineForm, Reduction
+from botui.core.goals import outcomes_of
 from botui.core.state import State
 from botui.core.trials import TrialRecord
-from botui.run import logs
 from botui.run.metrics import rule
-from botui.run.metrics.forms import BAR, MASKED, NESTED, NESTED_IN_PATTERN, Mention, mentions, words_of
-from botui.run.metrics.output import CUT, Output, Reader, best_step
-from botui.run.metrics.rule import Choice, Series
-from botui.run.metrics.scanner import KEPT_LINES
-from botui.study import CurveReporter, ImportedTable, ImportReport, Store, define_from, retold
+from botui.run.metrics.forms import PROGRESS_BAR, VARYING_TEXT, MetricMatch, find_matches, words_of_form
+from botui.run.metrics.lines import END_OF_KEYS, END_OF_KEYS_IN_PATTERN
+from botui.run.metrics.output import Output, Reader
+from botui.run.metrics.reread import reduce_curves_again, replay_transcript, reread_metrics, resolve_questions
+from botui.run.metrics.rule import ChosenLines, LineGroup
+from botui.run.metrics.scanner import KEPT_OUTCOME_LINES
+from botui.study import ImportedTable, ImportReport, Store, define_from
 from botui.study.running import RunControl
 
-
-def redefine(
-    draft: Store, change: Change, sources: Sequence[ImportedTable], command: Command | None = None
-) -> list[ImportReport]:
-    """Begin or revise a study that may have run a command, and take in some tables.
-
-    A metric that becomes an outcome is first sought in the earlier trials' output, as `command` would seek it.
-    """
-    if (old := draft.journal.read()) and (command := command or old.command):
-        whole = change.after(old.definition)
-        goals = replace(old.definition, objectives=whole.objectives or (), require=whole.require or ())
-        if new := outcomes_of(goals.objectives, goals.require).keys() - old.outcomes.keys():
-            known = Reader.of(old, command)
-            again(draft, Reader(goals, known.patterns, known.result, known.forms), new)
-    brought = define_from(draft, change, sources)
-    if old and old.command and old.command.result == "best":
-        before, now = Reader.of(old, old.command), Reader.of(draft.state, old.command)
-        if before.leader != now.leader:
-            under_new_result(draft, now)
-    return brought
-
-
-def again(store: Store, reader: Reader, names: Collection[str], has_new_answer: bool = False) -> None:
-    """Read some metrics anew in each finished trial whose form for them is not known, or that a new answer fits.
-
-    Where only the end of a trial's output is left, that gives a last value, and what it lacks stays as it was recorded.
-    """
-    for trial in _finished(store.state):
-        whole = logs.whole(Path(store.journal.name), trial)
-        told = _replayed(reader, trial, whole or trial.output.partition("\n")[2])
-        sought = [name for name in names if name not in trial.forms]
-        if has_new_answer:
-            sought += [name for name in names if name in told.metrics and (whole or name in reader.patterns)]
-        if whole is None and reader.result in (None, "last"):
-            sought = [name for name in sought if name in told.lines or name == WALLTIME]
-        elif whole is None:
-            told = replace(told, metrics={name: each for name, each in told.metrics.items() if name == WALLTIME})
-        _amend(store, trial, told, sought)
-
-
-def under_new_result(store: Store, reader: Reader) -> None:
-    """Give each finished trial the last, best or mean of its curve, from its output or else from the saved curve."""
-    state = store.state
-    for trial in _finished(state):
-        names = [name for name in reader.printed if name in trial.lines and name in trial.metrics]
-        told = _replayed(reader, trial, logs.whole(Path(store.journal.name), trial) or "")
-        if names == [reader.followed] and not told.lines and len(trial.steps) == max(trial.steps, default=0):
-            curve = np.array(trial.curve if state.has_curve(trial) else [trial.metrics[names[0]]])
-            best = curve[best_step(state.outcomes[names[0]], curve)]
-            value = float({"best": best, "mean": curve.mean(), "last": curve[-1]}[reader.result or "last"])
-            told = retold(trial, metrics={names[0]: value} if np.isfinite(value) else {})
-        if not told.metrics.keys() >= {*names}:
-            cause = f"What is kept of trial {trial.id} does not give the {reader.result} of its curve"
-            raise BotuiError(f"{cause}; give another --study with this --result.")
-        _amend(store, trial, told, told.metrics.keys() - {WALLTIME})
-
-
-def settle(store: Store, reader: Reader) -> None:
-    """Read each trial that raised a question again. One whose kept output does not give its result runs again."""
-    for trial in store.state.in_question:
-        reporter, is_cut = CurveReporter(trial.id), trial.transcript[0] == CUT
-        told = of_transcript(reader, trial, None if is_cut else reporter).told(trial.id, trial.duration or 0.0)
-        if told.transcript:
-            continue
-        if told.failure == "no-metric" or (is_cut and reader.result in ("best", "mean")):
-            reporter = CurveReporter(trial.id)
-            told = _replayed(reader, trial, logs.whole(Path(store.journal.name), trial) or "", reporter)
-        if told.failure == "no-metric":
-            logging.getLogger("botui").warning("Trial %d runs again: what is kept of it lacks its result.", trial.id)
-            RunControl(store).run_again([trial.id])
-            continue
-        others = {name: value for name, value in trial.metrics.items() if name not in reader.definition.outcomes}
-        kept = {name: getattr(trial, name) for name in ("duration", "exit_status", "output")}
-        told = replace(told, metrics=others | told.metrics, units=trial.units | told.units, **kept)
-        RunControl(store).amend(reporter.finished(told))
-
-
-def of_transcript(reader: Reader, trial: TrialRecord, reporter: CurveReporter | None = None) -> Output:
-    """The output of a trial that raised a question, as far as the trial has kept it."""
-    output = Output(reader, (reporter or CurveReporter(trial.id)).extend)
-    for line in (each for each in trial.transcript if each != CUT):
-        output.feed(line[2:].encode() + b"\n", stdout=line[0] == "1")
-    return output
-
-
-def _replayed(reader: Reader, trial: TrialRecord, text: str, reporter: CurveReporter | None = None) -> Told:
-    """A trial's outcome by some kept output, which has both streams in one."""
-    output = Output(reader, (reporter or CurveReporter(trial.id)).extend)
-    output.feed(text.encode() + b"\n", stdout=True)
-    output.feed(b"", stdout=True)
-    return replace(output.told(trial.id, trial.duration or 0.0), forms={})
-
-
-def _amend(store: Store, trial: TrialRecord, told: Told, names: Collection[str]) -> None:
-    """Take some metrics from a new reading. A result that was told by hand has no unit, and stands."""
-    read = {name for name in names if name in trial.units or name not in trial.metrics}
-    old = {key: getattr(trial, key) for key in ("metrics", "units", "lines")}
-    kept = {key: {name: each for name, each in old[key].items() if name not in read} for key in old}
-    new = {key: kept[key] | {name: each for name, each in getattr(told, key).items() if name in read} for key in old}
-    if new["metrics"] and new != old:
-        RunControl(store).amend(retold(trial, **new))
-
-
-def _finished(state: State) -> list[TrialRecord]:
-    return [trial for trial in state.trials.values() if trial.state == "done" and trial.exit_status is not None]
-
-
-MAX_OPTIONS = 12
-MAX_ITEMS = 6  # lines of a list, up to which each is offered alone
+MAX_OPTIONS = 12  # in a question. If there are more, the last ones are offered
+MAX_LIST_ITEMS = 6  # distinct lines in a list, up to which each is offered alone
 
 
 @dataclass(frozen=True)
-class Option:
-    """One answer to a question."""
+class AnswerOption:
+    """One of the answers that a question offers."""
 
-    line: str  # as the command printed it
-    note: str  # what is taken of such lines
-    flags: str  # that give this answer on the command line
-    form: LineForm
-    result: Reduction | None = None
+    line: str  # an example of the lines that it chooses, as the command printed it
+    note: str  # which value is taken from such lines, in words
+    flags: str  # the command-line options that give this answer
+    form: LineForm  # what the study keeps of the answer
+    result: Reduction | None = None  # the --result that the answer sets, if any
 
 
 @dataclass(frozen=True)
 class Question:
+    """The question of which line of a trial's output gives a metric, with the answers on offer."""
+
     trial: TrialRecord
     metric: str
-    options: list[Option]
-    has_answer: bool  # for lines that this trial did not print
+    options: list[AnswerOption]
+    has_earlier_answer: bool  # whether the user has chosen lines for the metric before, which this trial did not print
 
     @property
     def text(self) -> str:
+        """The question in one sentence."""
         return f"Which line of trial {self.trial.id} gives {self.metric}?"
 
     @property
     def message(self) -> str:
-        """The question for a user who has no screen."""
-        lines = (f"  {each.line}  ({each.note})\n      {each.flags}" for each in self.options)
-        how = "Run this again with the option that is under it. The trial is kept, and so is your answer."
-        if self.has_answer:
-            how += " Leave out the --pattern of your earlier answer, which still holds for its own lines."
-        return "\n".join([f"{self.text} {how}", *lines])
+        """The question for a user who has no screen, with each option and the flags to copy."""
+        options = (f"  {option.line}  ({option.note})\n      {option.flags}" for option in self.options)
+        advice = "Run this again with the option that is under it. The trial is kept, and so is your answer."
+        if self.has_earlier_answer:
+            advice += " Leave out the --pattern of your earlier answer, which still holds for its own lines."
+        return "\n".join([f"{self.text} {advice}", *options])
 
 
 def open_question(state: State) -> Question | None:
-    """The question that has stopped a study's run, until it is answered."""
+    """Return the question that has stopped a study's run, or None if no question awaits an answer."""
     for trial in state.in_question:
         assert state.command
-        output = of_transcript(Reader.of(state, state.command), trial)
-        if metrics := output.undecided():
-            options = list(_options(output, metrics[0]))[-MAX_OPTIONS:]
-            return Question(trial, metrics[0], options, metrics[0] in state.command.answers)
+        output = replay_transcript(Reader.of(state, state.command), trial)
+        if undecided := output.undecided_outcomes():
+            metric = undecided[0]
+            options = list(_options(output, metric))[-MAX_OPTIONS:]
+            return Question(trial, metric, options, has_earlier_answer=metric in state.command.answers)
     return None
 
 
-def answer(store: Store, question: Question, option: Option) -> None:
-    """Keep an answer with the study, and read its trials by it."""
+def answer(store: Store, question: Question, option: AnswerOption) -> None:
+    """Keep the answer to a question with the study, and read the study's trials again by it."""
 
     def keep(draft: Store) -> None:
         old = draft.state.command
@@ -196,129 +92,209 @@ def answer(store: Store, question: Question, option: Option) -> None:
     store.all_or_nothing(keep)
 
 
-def catch_up(store: Store, old: Command | None) -> None:
-    """Read the earlier trials again, in whatever the study's command now differs from the `old` one."""
-    command = store.state.command
-    assert command
-    if old and (answered := [name for name, form in command.answers.items() if old.answers.get(name) != form]):
-        again(store, Reader.of(store.state, command), answered, has_new_answer=True)
-    if old and (old.result or "last") != (command.result or "last"):
-        under_new_result(store, Reader.of(store.state, command))
-    settle(store, Reader.of(store.state, command))
-
-
 def with_answers(command: Command, state: State | None, may_correct: bool = False) -> Command:
-    """A command line with the answers that its study has kept.
+    """Return a command from the command line with what its study has kept: the answers, `result` and `since`.
 
-    A --pattern for a metric in question is a new answer. With `may_correct`, so is one for a metric that has an answer.
+    A --pattern for the metric in question becomes a new answer, and one that repeats an answer is absorbed by it.
+    Another --pattern for a metric that has an answer corrects that answer with `may_correct`, and otherwise drops it.
     """
     if not (state and state.command):
         return command
     answers = dict(state.command.answers)
-    new = {name: regex for name, regex in command.patterns.items() if regex != answers.get(name, LineForm()).pattern}
-    answers |= {name: LineForm(pattern=regex) for name, regex in new.items() if may_correct and name in answers}
-    if new and (question := open_question(state)) and (pattern := new.get(question.metric)):
-        offered = {each.form.pattern: each.form for each in question.options}
-        answers[question.metric] = offered.get(pattern, LineForm(pattern=pattern))
+    new_patterns = {
+        metric: regex for metric, regex in command.patterns.items() if regex != answers.get(metric, LineForm()).pattern
+    }
+    if may_correct:
+        answers |= {metric: LineForm(pattern=regex) for metric, regex in new_patterns.items() if metric in answers}
+    question = open_question(state) if new_patterns else None
+    if question and (regex := new_patterns.get(question.metric)):
+        offered = {option.form.pattern: option.form for option in question.options}
+        answers[question.metric] = offered.get(regex, LineForm(pattern=regex))
     answers = {name: form for name, form in answers.items() if command.patterns.get(name, form.pattern) == form.pattern}
-    patterns = {name: regex for name, regex in command.patterns.items() if name not in answers}
-    result = command.result or state.command.result
-    return replace(command, patterns=patterns, answers=answers, result=result, since=state.command.since)
+    return replace(
+        command,
+        patterns={metric: regex for metric, regex in command.patterns.items() if metric not in answers},
+        answers=answers,
+        result=command.result or state.command.result,
+        since=state.command.since,
+    )
 
 
 def change_of_form(state: State, trial: TrialRecord) -> str | None:
-    """Why a finished trial cannot be compared with the earlier ones, if it gave an outcome only in another form."""
+    """Return a message for the user if a finished trial gave an outcome only in a form that the study does not know.
+
+    Such a result may measure something else, so it cannot be compared with the earlier ones until the user says so.
+    """
     assert state.command
-    known = Reader.of(state, state.command, without=trial.id).forms
-    for name, form in trial.forms.items():
-        same = (each for each in known.get(name, ()) if words_of(each.result) == words_of(form.result))
-        if name in known and not any(None in (each.remark, form.remark) or each.remark == form.remark for each in same):
-            before = [each for each in state.done if name in each.lines and each.id != trial.id][-1:]
-            then = "".join(f", but trial {each.id} as {each.lines[name]!r}" for each in before) or ", in a new form"
-            return (
-                f"Trial {trial.id} gave {name} as {trial.lines[name]!r}{then}, so it is ignored; "
-                "if both lines measure the same, run this again with --resume, or with --resume and a --pattern that "
-                "fits all such lines. Otherwise mend the command."
-            )
+    known_forms = Reader.of(state, state.command, without_trial=trial.id).forms
+    for metric, form in trial.forms.items():
+        if metric not in known_forms or any(_is_same_form(known, form) for known in known_forms[metric]):
+            continue
+        others = [other for other in state.done if metric in other.lines and other.id != trial.id]
+        contrast = f", but trial {others[-1].id} as {others[-1].lines[metric]!r}" if others else ", in a new form"
+        return (
+            f"Trial {trial.id} gave {metric} as {trial.lines[metric]!r}{contrast}, so it is ignored; "
+            "if both lines measure the same, run this again with --resume, or with --resume and a --pattern that "
+            "fits all such lines. Otherwise mend the command."
+        )
     return None
 
 
-def _options(output: Output, metric: str) -> Iterator[Option]:
-    found = [each for each in output.candidates(metric) if each.values]
-    printed = output.reader.printed
-    curves = [each for each in found if len(each.values) > 1 and rule.is_curve(each, printed)]
-    with_curves = [name for name in printed if name != metric and any(e.values[1:] for e in output.candidates(name))]
-    for series in found:
-        last, count = output.scanner.reading(metric, series), len(series.values)
-        line, value = last.line, last.garbled or last.number
-        curve = curves[0] if count == 1 and len(curves) == 1 else series
+def redefine(
+    draft: Store, change: Change, sources: Sequence[ImportedTable], command: Command | None = None
+) -> list[ImportReport]:
+    """Define or revise a study that may have run a command, import some tables, and return what each table brought.
+
+    A metric that becomes an outcome is first sought in the earlier trials' output, as `command` would seek it. That is
+    the study's own command by default. Under `--result best`, new goals may also move each trial's best step.
+    """
+    old = draft.journal.read()
+    if old and (command := command or old.command):
+        revised = change.after(old.definition)
+        definition = replace(old.definition, objectives=revised.objectives or (), require=revised.require or ())
+        if new_outcomes := outcomes_of(definition.objectives, definition.require).keys() - old.outcomes.keys():
+            known = Reader.of(old, command)
+            reread_metrics(draft, Reader(definition, known.patterns, known.result, known.forms), new_outcomes)
+    reports = define_from(draft, change, sources)
+    if old and old.command and old.command.result == "best":
+        before, now = Reader.of(old, old.command), Reader.of(draft.state, old.command)
+        if before.best_step_outcome != now.best_step_outcome:
+            reduce_curves_again(draft, now)
+    return reports
+
+
+def catch_up(store: Store, old: Command | None) -> None:
+    """Read the earlier trials again by the answers and the `--result` that the study's command has gained over `old`.
+
+    Trials whose questions can now be answered get their results too.
+    """
+    command = store.state.command
+    assert command
+    if old and (answered := [metric for metric, form in command.answers.items() if old.answers.get(metric) != form]):
+        reread_metrics(store, Reader.of(store.state, command), answered, has_new_answer=True)
+    if old and (old.result or "last") != (command.result or "last"):
+        reduce_curves_again(store, Reader.of(store.state, command))
+    resolve_questions(store, Reader.of(store.state, command))
+
+
+def _is_same_form(one: LineForm, other: LineForm) -> bool:
+    """Whether two results' lines have the same words before the metric and, if neither is a step, after its value."""
+    same_remark = one.remark is None or other.remark is None or one.remark == other.remark
+    return words_of_form(one.result) == words_of_form(other.result) and same_remark
+
+
+def _options(output: Output, metric: str) -> Iterator[AnswerOption]:
+    """Yield the possible answers to which line gives a metric, form by form.
+
+    A single line or a curve is one option. Any other group offers each of its lines, its mean and its last value.
+    """
+    groups = [group for group in output.candidates(metric) if group.values]
+    outcomes = output.reader.printed_outcomes
+    curves = [group for group in groups if len(group.values) > 1 and rule.is_curve(group, outcomes)]
+    for group in groups:
+        count = len(group.values)
+        last = output.scanner.last_value(metric, group)
+        value = last.garbled or last.number
+        pattern = _pattern_for(group.first, output.parameter_words)
+        stdout_twin = group.form.replace("stderr", "stdout", 1)
+        if group.form.startswith("stderr") and any(other.form == stdout_twin for other in groups):
+            value += " on standard error"
+            pattern += "(?#stderr)"  # a comment, by which `with_answers` tells the two options apart
         form = replace(
-            output.form(Choice(series, curve)),
-            pattern=_pattern(series.first, output.settings),
-            passed_over=tuple(each.form for each in found if each is not series),
+            output.line_form(ChosenLines(group, curve=curves[0] if count == 1 and len(curves) == 1 else group)),
+            pattern=pattern,
+            passed_over=tuple(other.form for other in groups if other is not group),
         )
-        if series.form.startswith("stderr") and series.form.replace("stderr", "stdout", 1) in (
-            each.form for each in found
-        ):
-            value, form = f"{value} on standard error", replace(form, pattern=form.pattern + "(?#stderr)")
-        flag = _flag(metric, form.pattern)
-        if count == 1 or series in curves:
-            notes = [value, series.first.label, f"the last of {count:,} steps" * (count > 1)]
-            yield Option(line, ", ".join(filter(None, notes)), flag, form)
+        flag = _pattern_flag(metric, pattern)
+
+        if count == 1 or group in curves:
+            notes = [value, group.first.label, f"the last of {count:,} steps" if count > 1 else ""]
+            yield AnswerOption(last.line, ", ".join(filter(None, notes)), flag, form)
             continue
-        yield from _items(output, metric, series)
-        is_cut = count > KEPT_LINES
-        lines = "all such lines" if is_cut else f"{count:,} such lines"
-        mean = f"{words.number(sum(series.values) / count)}, " * (not is_cut) + f"the mean of {lines}"
-        mean += ", early steps included" * bool(rule.counts(series.first.line).steps)
-        mean += "".join(f"; {name} is then averaged too" for name in with_curves)
-        results: dict[Reduction, str] = {"mean": mean, "last": f"{value}, the last of {lines}"}
-        needs_pattern = len(found) > 1 or not rule.is_list(series)
-        for result, note in results.items():
-            yield Option(line, note, f"{flag} " * needs_pattern + f"--result {result}", form, result)
+        yield from _item_options(output, metric, group)
+        prefix = f"{flag} " if len(groups) > 1 or not rule.is_list(group) else ""
+        for result, note in _reduction_notes(output, metric, group, value).items():
+            yield AnswerOption(last.line, note, f"{prefix}--result {result}", form, result)
 
 
-def _items(output: Output, metric: str, series: Series) -> Iterator[Option]:
-    """An option for each line of a short list, such as p50 and p99."""
-    lines = {_pattern(each, output.settings, True): line for _, line in series.lines for each in mentions(line, metric)}
-    for pattern, line in lines.items() if 1 < len(lines) <= MAX_ITEMS else ():
-        if longer := [each.removeprefix(pattern) for each in lines if each != pattern and each.startswith(pattern)]:
-            pattern += rf"(?!\S|{'|'.join(longer)})"
+def _reduction_notes(output: Output, metric: str, group: LineGroup, last_value: str) -> dict[Reduction, str]:
+    """Say in words what `--result mean` and `--result last` would take from a group, and what else a mean changes."""
+    count = len(group.values)
+    if count > KEPT_OUTCOME_LINES:  # the transcript has been truncated, so neither the count nor the mean is known
+        lines = "all such lines"
+        mean = f"the mean of {lines}"
+    else:
+        lines = f"{count:,} such lines"
+        mean = f"{words.number(sum(group.values) / count)}, the mean of {lines}"
+    if rule.counters_of(group.first.line).steps:
+        mean += ", early steps included"
+    for outcome in output.reader.printed_outcomes:
+        if outcome != metric and any(len(other.values) > 1 for other in output.candidates(outcome)):
+            mean += f"; {outcome} is then averaged too"
+    return {"mean": mean, "last": f"{last_value}, the last of {lines}"}
+
+
+def _item_options(output: Output, metric: str, group: LineGroup) -> Iterator[AnswerOption]:
+    """Yield an option for each distinct line of a short list, such as one for p50 and one for p99."""
+    line_by_pattern = {
+        _pattern_for(match, output.parameter_words, is_list_item=True): line
+        for _, line in group.lines
+        for match in find_matches(line, metric)
+    }
+    if not 1 < len(line_by_pattern) <= MAX_LIST_ITEMS:
+        return
+    for pattern, line in line_by_pattern.items():
+        longer = [other for other in line_by_pattern if other != pattern and other.startswith(pattern)]
+        if longer:  # the pattern must not match the lines that only add something at the end
+            pattern += rf"(?!\S|{'|'.join(other.removeprefix(pattern) for other in longer)})"
         shown = words.printable(line).strip()[:200]
-        yield Option(shown, "lines like this one alone", _flag(metric, pattern), LineForm(pattern=pattern))
+        yield AnswerOption(
+            shown, "lines like this one alone", _pattern_flag(metric, pattern), LineForm(pattern=pattern)
+        )
 
 
-def _flag(metric: str, pattern: str) -> str:
+def _pattern_flag(metric: str, pattern: str) -> str:
+    """Return the `--pattern` option that gives a metric this pattern, quoted for a shell."""
     return f"--pattern {shlex.quote(f'{metric}={pattern}')}"
 
 
-def _pattern(mention: Mention, settings: Collection[str], is_item: bool = False) -> str:
-    """A regular expression for the lines of a mention's form. That of a list's item has what tells it apart."""
-    keys, _, line = mention.line.rpartition(NESTED)
-    cut = len(mention.line) - len(line)
-    lead, name = line[: mention.start - cut], mention.line[mention.start : mention.value_start]
-    items = rule.counts(line).items.items() if is_item else ()
-    counted = {
-        token
-        for word, n in items
-        for each in re.findall(rf"(?i)\S*{word}\W*_?{n}\b\S*", line)
-        for token in each.split()
-    }
-    counted |= {*rule.PATH.findall(line)} if is_item else set()
+def _pattern_for(match: MetricMatch, parameter_words: Collection[str], is_list_item: bool = False) -> str:
+    """Write a regular expression that finds the metric in the lines of a match's form, with wildcards for what varies.
 
-    def spelt(token: re.Match[str]) -> str:
-        varies = MASKED.search(token[0]) or any(word in settings for word in re.findall(r"\w+", token[0].lower()))
-        return r"\S+" if varies and token[0] not in counted else _escaped(token[0])
+    With `is_list_item` it is to find only one line of a list. So it keeps that line's counted items, such as `class 1`,
+    its paths, and the words after its value.
+    """
+    keys, _, line = match.line.rpartition(END_OF_KEYS)
+    line_start = len(match.line) - len(line)
+    lead = line[: match.name_start - line_start]
+    name_and_sign = match.line[match.name_start : match.value_start]
+    literal_tokens = _item_tokens(line) if is_list_item else set()
 
-    before = re.sub(r"\S+", spelt, lead)
-    if re.search(rf"{BAR}|━", lead):  # a bar has more or fewer parts as it grows
+    def generalise(token: re.Match[str]) -> str:
+        names_parameter = any(word in parameter_words for word in re.findall(r"\w+", token[0].lower()))
+        varies = VARYING_TEXT.search(token[0]) or names_parameter
+        return r"\S+" if varies and token[0] not in literal_tokens else _escape(token[0])
+
+    nesting = _escape(keys) + END_OF_KEYS_IN_PATTERN if keys else ""
+    before = re.sub(r"\S+", generalise, lead)
+    if re.search(rf"{PROGRESS_BAR}|━", lead):  # a bar has more or fewer parts as it grows
         before = re.sub(r"\\S\+.*\\S\+", ".*", before).lstrip()
-    after = re.sub(r"\S+", spelt, re.sub(r"^\S*", "", mention.tail).rstrip()) if is_item else ""
-    under = _escaped(keys) + NESTED_IN_PATTERN if keys else ""
-    pattern = rf"^{under}{before}{_escaped(name)}(\S+){after}"
+    after_value = re.sub(r"^\S*", "", match.tail).rstrip()
+    after = re.sub(r"\S+", generalise, after_value) if is_list_item else ""
+    pattern = rf"^{nesting}{before}{_escape(name_and_sign)}(\S+){after}"
+    # Numbers are often padded, so any white space will do beside a wildcard, and in place of a tab.
     return re.sub(r"\s+(?=\\S\+|\(\\S\+)|(?<=\\S\+)\s+|\t", r"\\s+", pattern)
 
 
-def _escaped(text: str) -> str:
-    """As `re.escape` gives it, but easy to read and to quote for a shell."""
+def _item_tokens(line: str) -> set[str]:
+    """Return the space-separated tokens that tell a line from the others of its list: counted items and paths."""
+    tokens = set(rule.PATH.findall(line))
+    for word, number in rule.counters_of(line).items.items():
+        for phrase in re.findall(rf"(?i)\S*{word}\W*_?{number}\b\S*", line):
+            tokens.update(phrase.split())
+    return tokens
+
+
+def _escape(text: str) -> str:
+    """Escape a text for a regular expression that is easy to read and to quote: spaces stay, and ' becomes a dot."""
     return re.sub(r"[][(){}.*+?^$|\\]", r"\\\g<0>", text).replace("'", ".")

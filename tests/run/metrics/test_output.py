@@ -7,22 +7,22 @@ import pytest
 
 from botui import Choice, Real, Study
 from botui.core.definition import Definition
-from botui.core.errors import BotuiError
 from botui.core.events import Told
 from botui.core.goals import Objective
 from botui.run.command import check_pattern
 from botui.run.metrics.output import Output, Reader
-from botui.study import results
+from botui.study import unit_clash
 from tests.stores import store_of
 
 WARNING = "t.py:4: RuntimeWarning: overflow encountered in exp\n"
 
 
 class Err(str):
-    """Printed to standard error."""
+    """A text that is printed to standard error."""
 
 
 def run(*pieces, name="loss", pattern=None, result=None, cut=lambda: 2**16):
+    """Read some printed texts in blocks whose sizes `cut` gives, and return the outcome and the steps sent live."""
     steps = []
     definition = Definition({"solver": Choice(["adam", "sgd"])}, (Objective(name, "minimize"),), 0)
     output = Output(Reader(definition, {name: pattern} if pattern else {}, result), steps.extend)
@@ -140,18 +140,9 @@ def test_the_best_of_a_curve_is_finite_and_in_one_unit():
     ],
 )
 def test_the_recorded_output_of_real_trainers_needs_no_question(trainer, name, steps, result):
-    printed = (Path(__file__).parents[1] / "fixtures" / "trainers" / f"{trainer}.txt").read_bytes().decode()
+    printed = (Path(__file__).parents[2] / "fixtures" / "trainers" / f"{trainer}.txt").read_bytes().decode()
     told, curve = run(printed, name=name)
     assert (told.metrics[name], len(curve), curve[-1]) == (result, steps, result)
-
-
-@pytest.mark.parametrize(
-    ("first", "second", "status"),
-    [("2 Gbit/s", "965 Mbit/s", 2), ("0.9", "85%", 2), ("2 miles", "9 km", 2), ("1 error", "2 errors", 0)],
-)
-def test_any_change_of_unit_stops_the_run(call, first, second, status):
-    script = f"[ {{trial}} = 0 ] && echo y: {first} || echo y: {second} # {{x}}"
-    assert call("run", "-p", "x=0..1", "--maximize", "y", "-n", 2, "--", "sh", "-c", script).returncode == status
 
 
 def lightning(epoch, old, new):
@@ -244,19 +235,11 @@ def test_a_pattern_that_finds_no_number_fails_the_trial(printed, cause):
     assert cause in run(printed, pattern=r"p99 (\S+)")[0].reason
 
 
-@pytest.mark.parametrize(
-    ("pattern", "cause"),
-    [("(", "no regular expression"), ("(a)(b)", "2 groups"), (r"(\d*)", "empty line"), ("[[:digit:]]+", "Python's")],
-)
-def test_a_bad_pattern_is_refused(pattern, cause):
-    with pytest.raises(BotuiError, match=cause):
-        check_pattern("y", pattern)
-
-
 @pytest.mark.parametrize(("printed", "clashes"), [("loss: 85%", False), ("loss: 0.85", True)])
 def test_a_trial_from_an_older_file_has_the_unit_that_its_output_shows(printed, clashes):
     study = Study({"x": Real(0, 1)}, metric="loss")
     study.ask()
     study.ask()
-    store_of(study).journal.append(run("loss: 90%")[0], Told(1, {"loss": 85.0}, units={"loss": ""}, output=printed))
-    assert bool(results.unit_clash(store_of(study).state, store_of(study).state.trials[0])) == clashes
+    store = store_of(study)
+    store.journal.append(run("loss: 90%")[0], Told(1, {"loss": 85.0}, units={"loss": ""}, output=printed))
+    assert bool(unit_clash(store.state, store.state.trials[0])) == clashes

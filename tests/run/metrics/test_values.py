@@ -1,3 +1,5 @@
+"""Finding a metric's number and unit in a line, wherever that line is in the output."""
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -53,7 +55,7 @@ def values(*streams, **choices):
         (b"", None),
     ],
 )
-def test_the_metric(output, value):
+def test_the_usual_ways_to_print_a_metric_are_read(output, value):
     assert values(output).get("loss") == value
 
 
@@ -109,7 +111,7 @@ def test_a_dotted_name_is_a_path_into_a_json_line(filler):
     assert values(output, outcomes=["val.loss"])["val.loss"] == 0.3
 
 
-def test_names_with_spaces_and_units():
+def test_a_name_may_have_spaces_and_brackets():
     found = scan(b"p99 (tail): 12.5ms", outcomes=["p99 (tail)"])
     assert (found.metrics, found.units) == ({"p99 (tail)": 12.5}, {"p99 (tail)": "ms"})
 
@@ -160,13 +162,13 @@ def test_blocks_may_end_anywhere(size):
 
 
 @pytest.mark.parametrize("filler", [b"x", b"1", b"step=1 and so on\n"])
-def test_it_is_found_in_the_middle_of_a_flood(filler):
+def test_a_metric_is_found_in_the_middle_of_a_flood(filler):
     flood = filler * (9_000_000 // len(filler))
     assert values(flood + b" loss: 0.5 " + flood[:3_000_000])["loss"] == 0.5
 
 
 @pytest.mark.parametrize("filler", [0, 9_000_000])
-def test_every_outcome_gets_the_same_care(filler):
+def test_every_outcome_is_found_under_any_name_also_after_a_flood(filler):
     lines = b'loss: 1\nval loss: 2\np99 (tail): 3ms\n{"size": 4, "gpu": {"peak": 5}, "last": {"size": 9, "peak": 9}}\n'
     expected = {"loss": 1, "val loss": 2, "p99 (tail)": 3, "size": 4, "gpu.peak": 5}
     found = values(b"x" * filler + b"\n" + lines + b"y" * (filler // 9), outcomes=list(expected))

@@ -1,21 +1,19 @@
-import errno
-import json
+"""A study's file after crashes, damage, edits and a full disk."""
+
 import math
-import multiprocessing
 import os
+import shutil
+import stat
 import subprocess
 import sys
-import time
-from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 
 from botui import Choice, Real, Study
 from botui.core.errors import BotuiError
-from botui.core.events import Asked, Command, Rationale, Told
-from botui.study.store import Store
-from tests.stores import public, store_of
-from tests.terminal import pids_in, until
+from botui.core.events import Asked, Rationale, Told
+from tests.stores import store_of
 
 
 @pytest.fixture
@@ -106,26 +104,6 @@ def test_a_reader_follows_a_file_that_is_replaced(path):
     assert study.trials[2].value == 7.25
 
 
-def test_eight_processes_ask_and_tell_on_one_file(tmp_path):
-    script = """
-import json, sys
-from botui import Integer, Study
-study = Study({"a": Integer(1, 7), "b": Integer(1, 7)}, path=sys.argv[1])
-for _ in range(5):
-    trial = study.ask()
-    study.tell(trial, trial.params["a"] * 10 + trial.params["b"])
-    print(json.dumps([trial.id, trial.params]))
-"""
-    writers = [
-        subprocess.Popen([sys.executable, "-c", script, tmp_path / "s"], stdout=subprocess.PIPE) for _ in range(8)
-    ]
-    given = sorted(json.loads(line) for writer in writers for line in writer.communicate()[0].splitlines())
-    trials = Study.open(tmp_path / "s").trials
-    assert given == [[trial.id, trial.params] for trial in trials]
-    assert [trial.id for trial in trials] == list(range(40))
-    assert len({trial.value for trial in trials} - {None}) == 40
-
-
 @pytest.mark.parametrize(
     "wrong",
     [
@@ -151,19 +129,6 @@ def test_nothing_is_written_that_could_not_be_read_back(path, wrong):
     assert study.trials == Study.open(path).trials
 
 
-def test_a_change_is_made_again_if_another_writer_came_between(path):
-    study, counts = Study.open(path), []
-
-    def change(draft):
-        counts.append(len(public(draft).trials))
-        draft.add({"x": 1, "é": "ü"}, 9)
-        if len(counts) == 1:
-            Study.open(path).add({"x": 0.9, "é": "ü"}, 8)
-
-    store_of(study).all_or_nothing(change)
-    assert (counts, values(path)) == ([3, 4], [0, 1, 2, 8, 9])
-
-
 def test_an_open_study_stops_writing_once_a_newer_botui_has_upgraded_its_file(path):
     study = Study({"x": Real(0, 1), "é": Choice(["ü"])}, path=path)
     path.write_bytes(data := path.read_bytes().replace(b'"version":2', b'"version":3'))
@@ -172,87 +137,10 @@ def test_an_open_study_stops_writing_once_a_newer_botui_has_upgraded_its_file(pa
     assert path.read_bytes() == data
 
 
-@pytest.mark.posix
-def test_a_study_that_is_inherited_across_fork_waits_for_its_parents_lock(path):
-    study = Study.open(path)
-    child = multiprocessing.get_context("fork").Process(target=study.add, args=({"x": 1, "é": "ü"}, 9))
-    with store_of(study).journal.locked():
-        child.start()
-        child.join(0.2)
-        study.add({"x": 0.9, "é": "ü"}, 8)
-    child.join()
-    assert values(path) == [0, 1, 2, 8, 9]
-
-
-@pytest.mark.posix
-def test_a_forked_worker_does_not_keep_a_dead_runner_alive(path):
-    def run():
-        with store_of(study).runners.joined():
-            if not os.fork():
-                path.with_name("pids").write_text(str(os.getpid()))
-                time.sleep(60)
-            os._exit(0)
-
-    study = Study.open(path)
-    multiprocessing.get_context("fork").Process(target=run).start()
-    (worker,) = until(lambda: pids_in(path.with_name("pids")))
-    try:
-        until(lambda: not store_of(study).runners.live(), 30)
-    finally:
-        os.kill(worker, 9)
-
-
-@pytest.mark.parametrize("number", [errno.ENOLCK, errno.ENOSYS])
-@pytest.mark.posix
-def test_a_file_system_without_locks_gets_one_sentence(path, monkeypatch, number):
-    def flock(*_):
-        raise OSError(number, os.strerror(number))
-
-    monkeypatch.setattr("fcntl.flock", flock)
-    with pytest.raises(BotuiError, match="no locks available"):
-        Study.open(path).tell(0, 5)
-    assert values(path) == [0, 1, 2]
-
-
 def test_a_study_that_an_editor_saved_with_a_bom_and_crlf_goes_on(path):
     path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n"))
     Study.open(path).add({"x": 1, "é": "ü"}, 9)
     assert values(path) == [0, 1, 2, 9]
-
-
-def test_a_runner_is_live_until_it_is_killed(path):
-    script = (
-        "import botui.study, sys\nwith botui.study.Store.open(sys.argv[1]).runners.joined(): print(flush=True); input()"
-    )
-    study = Study.open(path)
-    with subprocess.Popen([sys.executable, "-c", script, path], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as other:
-        other.stdout.readline()
-        assert len(store_of(study).runners.live()) == 1
-        other.kill()
-    until(lambda: not store_of(study).runners.live())
-    with store_of(study).runners.joined() as own:
-        assert [each.stem for each in path.parent.glob("*.d/*.runner")] == [own]
-
-
-def test_a_runner_ends_well_while_another_program_has_its_files_open(path):
-    study = Study.open(path)
-    with ExitStack() as scanner:
-        with store_of(study).runners.joined():
-            for each in [path, *path.parent.glob("*.d/*")]:
-                scanner.enter_context(each.open("rb"))
-        study.optimize(lambda params: 9, 4)
-        assert (values(path), store_of(study).runners.live()) == ([0, 1, 2, 9], [])
-
-
-def test_one_who_may_not_write_can_still_look(path, monkeypatch):
-    def refuse(*_):
-        raise PermissionError(errno.EACCES, "Permission denied")
-
-    (path.parent / "s.jsonl.d" / "1-0@elsewhere.runner").touch()
-    monkeypatch.setattr("botui.journal.file.holding", refuse)
-    assert store_of(Study.open(path)).runners.live() == []
-    with pytest.raises(BotuiError, match="Permission denied"):
-        Study.open(path).optimize(lambda params: 9, 4)
 
 
 def test_only_steps_go_unsynced(path, monkeypatch):
@@ -266,23 +154,23 @@ def test_only_steps_go_unsynced(path, monkeypatch):
     assert len(syncs) == 2
 
 
+@pytest.mark.parametrize("is_older", [False, True])
 @pytest.mark.posix
-def test_looking_and_stopping_do_not_wait_for_ever_on_a_runner_that_holds_the_lock(path, call, monkeypatch):
-    from botui.run import control
+def test_a_study_with_a_command_is_private(call, is_older):
+    def modes():
+        return [stat.S_IMODE(Path(name).stat().st_mode) for name in ("s", "s.d")]
 
-    monkeypatch.setattr(control, "PATIENCE", 0.05)
-    suspended = Study.open(path)
-    store_of(suspended).journal.append(Command(("true",), str(path.parent)))
-    with store_of(suspended).runners.joined(), store_of(suspended).journal.locked():
-        assert json.loads(call("status", path, "--json").stdout)["running"]
-        with pytest.raises(BotuiError, match="has not stopped; it may be suspended"):
-            control.stop(Store.open(path))
-
-
-@pytest.mark.posix
-def test_one_who_looks_at_a_dead_runner_s_lock_is_not_taken_for_it(path):
-    import fcntl
-
-    with (path.parent / "s.jsonl.d" / "1-0@elsewhere.runner").open("w") as looked_at:
-        fcntl.flock(looked_at, fcntl.LOCK_SH)
-        assert store_of(Study.open(path)).runners.live() == []
+    usual = os.umask(0o002)
+    try:
+        if is_older:
+            Study({"x": Real(0, 1)}, path="s", metric="y")
+            assert modes() == [0o664, 0o775]
+        call(
+            "run", "-p", "x=0..1", "--minimize", "y", "--study", "s", "-n", 1, "--", "echo", "y={x}", "--api-key=secret"
+        )
+        assert modes() == [0o600, 0o700]
+        shutil.rmtree("s.d")
+        Study.open("s").add({"x": 0}, 0)
+        assert modes() == [0o600, 0o700]
+    finally:
+        os.umask(usual)

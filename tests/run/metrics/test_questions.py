@@ -1,4 +1,4 @@
-"""Which line is the result: asked once, kept with the study, and no trial is wasted."""
+"""Asking once which line is the result, and reading earlier trials again so that none is wasted."""
 
 import re
 import shlex
@@ -75,7 +75,7 @@ def test_one_question_with_an_option_to_copy(tune, printed):
 
 
 @pytest.mark.parametrize("epochs", [1, 3, 1500])
-def test_folds_without_a_mean(tune, epochs):
+def test_folds_without_a_mean_are_offered_one(tune, epochs):
     steps = ["" if epochs == 1 else f"epoch {n} " for n in range(epochs)]
     asked = tune("".join(f"fold {fold} {step}loss: {loss}\n" for fold, loss in [(1, 0.2), (2, 0.9)] for step in steps))
     assert ["--result", "mean"] in options(asked).values()
@@ -143,7 +143,7 @@ def test_a_later_trial_in_another_form_stops_the_run_and_shows_both(tune, first,
         ("epoch 1 loss: 0.31", "epoch 1 loss: 0.31\nepoch 2 loss: 0.2 (best)", 0.2),
     ],
 )
-def test_what_is_no_other_form(tune, first, second, value):
+def test_a_later_trial_that_diverges_or_adds_lines_does_not_stop_the_run(tune, first, second, value):
     Path("out-1").write_text(second)
     assert tune(first).returncode == 0 and [trial.value for trial in trials()] == [0.31, value]
 
@@ -160,8 +160,8 @@ def test_forms_that_agree_by_chance_are_asked_about_once_they_differ(tune):
     assert [trial.value for trial in trials()] == [0, 0.31]
 
 
-@pytest.mark.parametrize("noise", [0, logs.LARGEST])
-def test_a_last_value_that_is_not_the_best_gets_one_remark_and_a_way_to_take_the_best(tune, caplog, noise):
+@pytest.mark.parametrize("noise", [0, logs.MAX_LOG_BYTES])
+def test_a_last_value_that_is_not_the_best_gets_one_warning_and_a_way_to_take_the_best(tune, caplog, noise):
     Path("out-0").write_text("loss: 0.6\nloss: 0.300\nloss: 0.301\n")
     tune("loss: 0.6\nloss: 0.2\nloss: 0.5\n" + "x" * noise, trials=3)
     assert caplog.text.count("--result best") == 1 and "Trial 1 ended at loss 0.5" in caplog.text
@@ -169,8 +169,8 @@ def test_a_last_value_that_is_not_the_best_gets_one_remark_and_a_way_to_take_the
     assert [trial.value for trial in trials()] == [0.3, 0.2, 0.2, 0.2, 0.2] and caplog.text.count("--result best") == 1
 
 
-@pytest.mark.parametrize("noise", [3_000, logs.LARGEST])
-def test_one_rule_reads_every_metric(tune, noise):
+@pytest.mark.parametrize("noise", [3_000, logs.MAX_LOG_BYTES])
+def test_a_metric_that_becomes_the_objective_was_read_by_the_same_rule(tune, noise):
     tune("loss: 1\nacc: 0.5 (best acc: 0.99)\n" + "x" * noise, "--study", "s.botui.jsonl")
     assert tune(None, "--maximize", "acc", "--resume", "--study", "s.botui.jsonl", trials=3).returncode == 0
     assert [trial.value for trial in trials()] == [0.5] * 3
