@@ -1,9 +1,22 @@
-"""Spreadsheets in and out. There is one way through, with a package for each stage:
+"""Spreadsheets with one experiment a row: from a file to the next experiments, and into and out of a study.
 
-    files → columns → roles → definition → trials
+`botui suggest` takes a table through these steps, each in the module that is named.
 
-What the user says of a table is its `settings`, which `memory` keeps. A `campaign` is a table that has gone all the
-way; it says what was `understood`, and gives `advice`. A table of --from has its definition already, from its study.
+1. `settings` loads what the user said in earlier rounds, from the file beside the table.
+2. `io` reads the file as rows of text, and `columns` makes a `Table` of them.
+3. `roles` lays this call's options over the saved settings, and makes a `Survey` with the rules in
+   `infer`. It drops the rows that are no experiments, says whether each column is set, measured or a label, and finds
+   the `derived` columns, which a formula or a lookup gives. What the rules cannot settle is a question for the user.
+4. `campaign` makes a `Campaign`, which is a study in memory. `trials` reads each row's setting and `results` its
+   outcomes, `descriptors` reads the files of --describe, and `infer.ranges` works out the region to search.
+5. `suggest` asks that study for the next experiments, and lays them out with their predictions. `io.write` puts them
+   in a file, and `settings` saves what the user has said.
+
+`exchange` serves a study that has its definition already. It writes the study's trials as CSV, and reads the rows for
+--from with `trials` and `results`. `optuna_csv` lets it read Optuna's tables too.
+
+Each step adds what it has left out or assumed to `Table.remarks`, for the user to check. docs/guide/lab.md shows all
+this in use, and docs/reference/tables.md has the rules.
 """
 
 from botui.tables.exchange import export, read_source

@@ -1,6 +1,7 @@
-"""A table whose columns have their roles, as a study in memory. A trial's id is its row's number.
+"""A table as a study in memory, once its columns have their roles. A trial's id is the number of its row.
 
-What botui has made of a table, in lines for the user to check.
+The study is built afresh on each call, so the table and its settings file are the only record. The second half of this
+module describes the result in lines for the user to check.
 """
 
 import math
@@ -23,232 +24,289 @@ from botui.core.space.values import Value
 from botui.engine.problem import Candidates
 from botui.journal import Journal
 from botui.study import ImportedRow, Store, add_rows
-from botui.tables import columns, ranges
 from botui.tables.columns import Table, TableColumn
+from botui.tables.derived import (
+    as_derivations,
+    non_negativity_constraints,
+    with_derived_values,
+    with_lookups_as_descriptors,
+)
 from botui.tables.descriptors import described
-from botui.tables.io.cells import casefold, copyable, guard
-from botui.tables.io.write import Cell, written
-from botui.tables.links import MAX_INPUTS, derivations, described_by, filled, never_negative
-from botui.tables.ranges import amounts, levels
-from botui.tables.roles import ALWAYS, Survey
-from botui.tables.rows import Results, Waiting, find_waiting
-from botui.tables.trials import as_rows, outside, settings_of
+from botui.tables.infer.names import is_result
+from botui.tables.infer.ranges import as_levels, conditional_amounts, search_region, without_steps
+from botui.tables.infer.relations import MAX_INPUTS
+from botui.tables.io.cells import casefold, escape_formula, shell_quote
+from botui.tables.io.write import OutputCell, value_as_cell
+from botui.tables.results import PendingRows, RowResults, find_pending_rows
+from botui.tables.roles import Survey
+from botui.tables.trials import as_imported_rows, out_of_range_remarks, read_inputs
+
+MAX_ITEMS_ON_A_LINE = 20  # options or names
 
 
 @dataclass(frozen=True)
 class Campaign:
-    survey: Survey
-    table: Table
+    """A table's study in memory, with what it takes to write a suggestion back in the table's own columns."""
+
+    interpretation: Survey
+    table: Table  # with only the rows that are trials or candidates, and with every remark for the user
     store: Store
-    totals: list[Constraint]  # those that mixtures have brought
-    waiting: Waiting
-    among: Candidates | None
-    rows: dict[Key, int]  # the number of each candidate's
+    totals: list[Constraint]  # the input constraints that keep the totals of the mixtures that were found
+    pending: PendingRows
+    among: Candidates | None  # the settings to pick from with --candidates, and otherwise None
+    candidate_rows: dict[Key, int]  # the number of each candidate's row, by the key of its setting
 
     @property
-    def derived(self) -> Derivations:
+    def derivations(self) -> Derivations:
+        """The study's derived values: derived columns, computed outcomes, and the descriptors that formulas name."""
         return self.store.state.definition.derived
 
     @cached_property
-    def columns(self) -> Space:
-        """All that an experiment fills in, in the table's order: the inputs, and what follows from them."""
-        whole = self.store.state.space | {name: each.parameter for name, each in self.derived.items()}
-        return {name: whole[name] for name in self.survey.inputs}
+    def input_columns(self) -> Space:
+        """A parameter for each column that an experiment fills in, whether varied or derived, in the table's order."""
+        parameters = self.store.state.space | {name: derived.parameter for name, derived in self.derivations.items()}
+        return {name: parameters[name] for name in self.interpretation.inputs}
 
-    def filled(self, params: Params) -> Params:
-        """A setting with the columns that follow from it."""
-        whole = filled(self.derived, self.store.state.space, params)
-        return {name: whole[name] for name in self.columns if name in whole}
+    def with_derived_columns(self, params: Params) -> Params:
+        """A setting together with the values of the derived columns that are known for it."""
+        values = with_derived_values(self.derivations, self.store.state.space, params)
+        return {name: values[name] for name in self.input_columns if name in values}
 
-    def computed(self, params: Params) -> dict[str, float]:
-        """The outcomes that a formula gives for a setting."""
-        whole = filled(self.derived, self.store.state.space, params)
-        return {name: whole[name] for name in self.store.state.outcomes if name in whole}
+    def computed_outcomes(self, params: Params) -> dict[str, float]:
+        """The values at a setting of the outcomes that a formula gives from the inputs alone."""
+        values = with_derived_values(self.derivations, self.store.state.space, params)
+        return {name: values[name] for name in self.store.state.outcomes if name in values}
 
-    def as_row(self, params: Params) -> list[Cell]:
-        """A setting in the table's own columns. That of a candidate is its whole row."""
-        table, cells = self.table, {column.index: Cell("", unit=column.unit.strip()) for column in self._outcomes}
-        if number := self.rows.get(key_of(params)):
-            row = table.rows.index(number)
-            cells |= {
-                each.index: _copied(each, row)
-                for each in table.columns
-                if each.texts[row] and not (each in self._outcomes and each.gaps[row])
-            }
+    def as_row(self, params: Params) -> list[OutputCell]:
+        """A setting as a new row in the table's own columns, with its constants. A candidate's row is copied whole."""
+        table, outcomes = self.table, self._outcome_columns
+        cells = {column.index: OutputCell("", unit=column.unit.strip()) for column in outcomes}
+        if number := self.candidate_rows.get(key_of(params)):
+            row = table.row_numbers.index(number)
+            for column in table.columns:
+                if column.texts[row] and not (column in outcomes and column.gaps[row]):
+                    cells[column.index] = _copy_cell(column, row)
         else:
-            cells |= {column.index: _copied(column, 0) for column in self._constants}
-            for name, value in (self.filled(params) | self.computed(params)).items():
-                column, text = table.column(name), written(self.columns.get(name, Real(0, 1)), value)
-                cells[column.index] = Cell(text) if isinstance(value, str) else table.cell(column, text)
-        return [cells.get(index, Cell("")) for index in range(len(table.header))]
-
-    @cached_property
-    def _outcomes(self) -> list[TableColumn]:
-        return list(map(self.table.column, self.survey.settings.outcomes))
-
-    @cached_property
-    def _constants(self) -> list[TableColumn]:
-        """The columns before the results that are the same in every row, such as a fixed time."""
-        first_result, roles = min(each.index for each in self._outcomes), self.survey.roles
-        earlier = (each for each in self.table.columns if each.index < first_result and not each.gaps.any())
-        return [
-            each for each in earlier if roles[each.name].why.startswith(ALWAYS) and not columns.is_result(each.name)
-        ]
+            cells |= {column.index: _copy_cell(column, 0) for column in self._constant_columns}
+            for name, value in (self.with_derived_columns(params) | self.computed_outcomes(params)).items():
+                column = table.column(name)
+                text = value_as_cell(self.input_columns.get(name, Real(0, 1)), value)
+                cells[column.index] = OutputCell(text) if isinstance(value, str) else table.number_as_cell(column, text)
+        return [cells.get(index, OutputCell("")) for index in range(len(table.header))]
 
     def typed(self, texts: Mapping[str, str]) -> Params:
-        """A setting that a user typed. Letter case and the table's steps do not matter, and --read holds."""
-        known = {casefold(name): name for name in self.columns}
-        spelt = {name if name in self.columns else known.get(casefold(name), name): texts[name] for name in texts}
-        if len(spelt) < len(texts):
+        """Parse a setting that the user typed as a text for each column's name, as for `botui predict`.
+
+        Letter case and the table's steps do not matter, and --read holds. A derived column may be given too, but must
+        then have the value that follows from the rest.
+        """
+        columns = self.input_columns
+        spellings = {casefold(name): name for name in columns}
+        by_column = {name if name in columns else spellings.get(casefold(name), name): texts[name] for name in texts}
+        if len(by_column) < len(texts):
             raise BotuiError("One column has two values, in different letter case; keep one.")
-        following = {name: spelt.pop(name) for name in self.derived if name in spelt}
-        for name, text in spelt.items():
-            if name in self.columns and self.columns[name].ordered:
-                spelt[name] = self.table.column(name).meaning(text)
-        params = parse_params(ranges.unstepped(self.store.state.known_space), spelt)
-        whole = self.filled(params)
-        for name, value in parse_typed(self.columns, following).items():
-            if name in whole and not _agree(value, whole[name]):
-                source, due = series(self.derived[name].leaders), self.columns[name].spell(whole[name])
-                raise BotuiError(f"{name} follows from {source}, which makes it {due} here; leave it out.")
+        of_derived = {name: by_column.pop(name) for name in self.derivations if name in by_column}
+        for name, text in by_column.items():
+            if name in columns and columns[name].ordered:
+                by_column[name] = self.table.column(name).apply_notation(text)
+        params = parse_params(without_steps(self.store.state.known_space), by_column)
+        expected = self.with_derived_columns(params)
+        for name, value in parse_typed(columns, of_derived).items():
+            if name in expected and not _are_close(value, expected[name]):
+                sources, due = series(self.derivations[name].leaders), columns[name].spell(expected[name])
+                raise BotuiError(f"{name} follows from {sources}, which makes it {due} here; leave it out.")
         return params
 
+    @cached_property
+    def _outcome_columns(self) -> list[TableColumn]:
+        return list(map(self.table.column, self.interpretation.settings.outcomes))
 
-def _agree(typed: Value, due: Value) -> bool:
-    """But for rounding."""
-    if isinstance(typed, int | float) and isinstance(due, int | float):
-        return math.isclose(typed, due, rel_tol=0.01)
-    return typed == due
+    @cached_property
+    def _constant_columns(self) -> list[TableColumn]:
+        """The columns before the results that are the same in every row, such as a fixed time."""
+        first_result = min(column.index for column in self._outcome_columns)
+        filled = (column for column in self.table.columns if column.index < first_result and not column.gaps.any())
+        return [c for c in filled if self.interpretation.roles[c.name].is_constant and not is_result(c.name)]
 
 
-def _copied(column: TableColumn, row: int) -> Cell:
-    """A cell as the table has it. A workbook gets a number only where the text is one beyond doubt."""
+def _are_close(typed: Value, expected: Value) -> bool:
+    """Whether two values are the same, allowing 1% for the rounding of numbers."""
+    if isinstance(typed, int | float) and isinstance(expected, int | float):
+        return math.isclose(typed, expected, rel_tol=0.01)
+    return typed == expected
+
+
+def _copy_cell(column: TableColumn, row: int) -> OutputCell:
+    """A cell of the table, to be written again. A workbook gets a number only where the text is one beyond doubt."""
     text = column.texts[row]
-    found = column.numbers.get(text)
-    values = {found.point, found.comma} - {None} if found and found.unit in ("", "%") and not found.hedge else set()
-    is_number = len(values) == 1 and not re.match(r"0\d", text)
-    return Cell(text, values.pop(), column.unit.strip()) if is_number else Cell(guard(text))
+    number = column.numbers.get(text)
+    if number and number.unit in ("", "%") and not number.qualifier and not re.match(r"0\d", text):  # 007 is a code
+        readings = {number.with_point, number.with_comma} - {None}
+        if len(readings) == 1:
+            return OutputCell(text, readings.pop(), column.unit.strip())
+    return OutputCell(escape_formula(text))
 
 
-def campaign(found: Survey, seed: int, count: int, is_preview: bool = False) -> Campaign:
-    """`count` is how many experiments are wanted. A preview goes ahead although some columns are in question."""
+# Building a campaign
+
+
+def campaign(interpretation: Survey, seed: int, count: int, is_preview: bool = False) -> Campaign:
+    """Build the study for an interpreted table. Raises if some columns are still in question, unless it is a preview.
+
+    `count` is how many experiments are wanted, which decides whether an input keeps to its levels.
+    """
     if not is_preview:
-        found.check_answered()
-    with found.explaining(UnknownName):
-        return _campaign(found, seed, count)
+        interpretation.check_answered()
+    with interpretation.explaining_errors(UnknownName):
+        return _build(interpretation, seed, count)
 
 
-def _campaign(found: Survey, seed: int, count: int) -> Campaign:
-    settings, links, inputs = found.settings, found.links, _varied(found)
-    computed = [each for name, each in settings.outcomes.items() if name in links]
-    outcomes = {name: each for name, each in settings.outcomes.items() if name not in links}
-    if not outcomes:
+def _build(interpretation: Survey, seed: int, count: int) -> Campaign:
+    """Read the rows' settings, work out the region to search, and add the rows to a new study as its trials."""
+    said, derived = interpretation.settings, interpretation.links
+    inputs = _varied_inputs(interpretation)
+    computed = [outcome for name, outcome in said.outcomes.items() if name in derived]
+    measured = {name: outcome for name, outcome in said.outcomes.items() if name not in derived}
+    if not measured:
         way_out = "name a measured result too, or say with --ignore which of the formula's columns you measure"
         raise BotuiError(
             f"{computed[0].metric!r} is computed from the inputs alone, so no experiment tells more; {way_out}."
         )
-    table, given = replace(found.table, remarks=[*found.table.remarks]), _given(found, inputs)
-    looked_up_by = [link.leaders[0] for link in links.values() if not link.formula and link.leaders[0] in inputs]
-    known = given | amounts(table, inputs, given, looked_up_by)
+
+    # Each input's parameter, and each row's setting
+    table = replace(interpretation.table, remarks=[*interpretation.table.remarks])
+    given = _given_parameters(interpretation, inputs)
+    lookup_keys = [c.leaders[0] for c in derived.values() if not c.formula and c.leaders[0] in inputs]
+    known = given | conditional_amounts(table, inputs, given, unconditional=lookup_keys)
     given = {name: known[name] for name in given}
-    table, space, measured = settings_of(table, {name: known.get(name) for name in inputs}, outcomes)
-    table.remarks.extend(outside(table, given, measured))
+    table, space, settings = read_inputs(table, {name: known.get(name) for name in inputs}, measured)
+    table.remarks.extend(out_of_range_remarks(table, given, settings))
+    for key in lookup_keys:
+        if key not in given:  # a lookup has no values between its key's levels
+            given[key] = space[key] if space[key].options else as_levels([params[key] for params in settings])
 
-    for leader in (each for each in looked_up_by if each not in given):  # a lookup holds it to its levels
-        given[leader] = space[leader] if space[leader].options else levels([row[leader] for row in measured])
-    derived = derivations(table, links, space | given, measured)
-    space = described_by(derived, space | given)
-    derived_inputs = {name: link for name, link in links.items() if name not in settings.outcomes}
-    texts = *settings.limits, *never_negative(table, derived_inputs), *_as_limits(computed)
-    with found.explaining(BotuiError):
-        limits = [parse_constraint(text, space, derived) for text in texts]
-    if settings.candidates:
-        space, totals = ranges.unstepped(space), list[Constraint]()
+    # The region to search
+    derivations = as_derivations(table, derived, space | given, settings)
+    space = with_lookups_as_descriptors(derivations, space | given)
+    derived_inputs = {name: column for name, column in derived.items() if name not in said.outcomes}
+    texts = *said.limits, *non_negativity_constraints(table, derived_inputs), *_computed_outcome_constraints(computed)
+    with interpretation.explaining_errors(BotuiError):
+        constraints = [parse_constraint(text, space, derivations) for text in texts]
+    mixture_totals: list[Constraint] = []
+    if said.candidates:
+        space = without_steps(space)
     else:
-        space, totals = ranges.region(table, space, given, limits, measured, count)
+        space, mixture_totals = search_region(table, space, given, constraints, settings, count)
 
-    results = Results(table, outcomes)
-    waiting, rows = find_waiting(results, settings.candidates), as_rows(results, measured)
-    table.remarks.extend([*results.gaps({*waiting.in_progress, *waiting.unstarted}), *results.units()])
-    for index in (index for index in (*waiting.in_progress, *waiting.unstarted) if results.rows[index]):
-        rows[index] = replace(rows[index], told=None)  # what is known beforehand is no result
+    # The trials
+    results = RowResults(table, measured)
+    pending = find_pending_rows(results, said.candidates)
+    rows = as_imported_rows(results, settings)
+    without_result = {*pending.in_progress, *pending.unstarted}
+    table.remarks.extend([*results.gap_remarks(skipped=without_result), *results.unit_remarks()])
+    for index in without_result:
+        if results.rows[index]:
+            rows[index] = replace(rows[index], told=None)  # what is known in advance is no result
     for outcome in computed:
-        values = column_of(outcome.metric, derived, as_columns(space, measured)).tolist()
+        values = column_of(outcome.metric, derivations, as_columns(space, settings)).tolist()
         rows = [_with_metric(row, outcome.metric, value) for row, value in zip(rows, values, strict=True)]
-    store, unstarted = Store(Journal()), set(waiting.unstarted)
-    where = tuple(limit.text for limit in (*limits, *totals))
-    with found.explaining(BotuiError):
-        store.define(
-            structs.replace(settings.change, space=space, where=where, seed=seed, derived=derived), incoming=rows
-        )
+
+    # The study
+    store = Store(Journal())
+    where = tuple(constraint.text for constraint in (*constraints, *mixture_totals))
+    change = structs.replace(said.change, space=space, where=where, seed=seed, derived=derivations)
+    with interpretation.explaining_errors(BotuiError):
+        store.define(change, incoming=rows)
+    unstarted = set(pending.unstarted)
     add_rows(store, (row for index, row in enumerate(rows) if index not in unstarted))
-    among, numbers = waiting.candidates(measured, given) if settings.candidates else (None, {})
-    return Campaign(found, table, store, totals, waiting, among, numbers)
+    candidates, candidate_rows = pending.as_candidates(settings, given) if said.candidates else (None, {})
+    return Campaign(interpretation, table, store, mixture_totals, pending, candidates, candidate_rows)
 
 
-def _varied(found: Survey) -> list[str]:
-    """The columns that are set, and not derived from others."""
-    path, inputs = found.table.path, [name for name in found.inputs if name not in found.links]
+def _varied_inputs(interpretation: Survey) -> list[str]:
+    """The names of the columns that are set, and not derived from others. Raises if there are none, or too many."""
+    path = interpretation.table.path
+    inputs = [name for name in interpretation.inputs if name not in interpretation.links]
     if len(inputs) > MAX_INPUTS:
         raise BotuiError(f"{path} has {len(inputs)} inputs and the limit is {MAX_INPUTS}; pick with --inputs.")
     if not inputs:
-        example = copyable(next(iter(found.roles), "temperature") + "=20..80")
+        example = shell_quote(next(iter(interpretation.roles), "temperature") + "=20..80")
         way_out = f"name the inputs with --inputs, or give their ranges and options, as in -p {example}"
         raise BotuiError(f"{path} has no column that varies like an input; {way_out}.")
     return inputs
 
 
-def _as_limits(computed: Sequence[Outcome]) -> Iterator[str]:
-    """A requirement on a computed outcome is a limit on the inputs, and so is that its formula has a value."""
+def _given_parameters(interpretation: Survey, inputs: list[str]) -> Space:
+    """The parameters that -p and --describe give for these inputs, with the descriptors read from their files."""
+    table, settings = interpretation.table, interpretation.settings
+    space = {name: parameter for name, parameter in settings.space.items() if name in inputs}
+    files = {name: str(Path(table.path).parent / file) for name, file in settings.describe.items()}
+    for name, path in files.items():
+        is_remembered = settings.describe[name] == interpretation.kept.describe.get(name)
+        if is_remembered and not Path(path).exists():
+            moved, dropped = shell_quote(f"{name}=FILE"), shell_quote(f"{name}=")
+            raise BotuiError(
+                f"{path}, which describes {name}, is gone; give its place with --describe {moved}, "
+                f"or go on without it with --describe {dropped}."
+            )
+    return described(space, files, {name: table.column(name).counts for name in files}, settings.encoding)
+
+
+def _computed_outcome_constraints(computed: Sequence[Outcome]) -> Iterator[str]:
+    """The input constraints that make each computed outcome have a value, and meet its requirements."""
     for outcome in computed:
-        yield f"abs({in_formula(outcome.metric)}) >= 0"
-        ends = (">=", outcome.low), ("<=", outcome.high)
-        yield from (f"{in_formula(outcome.metric)} {sign} {end:.15g}" for sign, end in ends if math.isfinite(end))
+        name = in_formula(outcome.metric)
+        yield f"abs({name}) >= 0"  # which fails only where the formula has no value
+        for sign, end in (">=", outcome.low), ("<=", outcome.high):
+            if math.isfinite(end):
+                yield f"{name} {sign} {end:.15g}"
 
 
 def _with_metric(row: ImportedRow, name: str, value: float) -> ImportedRow:
+    """The row with one more metric, unless its trial is still in progress or the value is not finite."""
     if not (row.told and math.isfinite(value)):
         return row
     return replace(row, told=structs.replace(row.told, metrics=row.told.metrics | {name: float(f"{value:.12g}")}))
 
 
-def _given(found: Survey, inputs: list[str]) -> Space:
-    """The parameters that -p and --describe give."""
-    table, settings = found.table, found.settings
-    space = {name: each for name, each in settings.space.items() if name in inputs}
-    files = {name: str(Path(table.path).parent / file) for name, file in settings.describe.items()}
-    for name, path in files.items():
-        if settings.describe[name] == found.kept.describe.get(name) and not Path(path).exists():
-            anew, none = copyable(f"{name}=FILE"), copyable(f"{name}=")
-            raise BotuiError(
-                f"{path}, which describes {name}, is gone; give its place with --describe {anew}, "
-                f"or go on without it with --describe {none}."
-            )
-    return described(space, files, {name: table.column(name).counts for name in files}, settings.encoding)
-
-
-MAX_SHOWN = 20  # options or names on one line
+# Describing a campaign
 
 
 def understood(campaign: Campaign) -> list[str]:
-    table, aim = campaign.table, campaign.store.state.definition.aim
+    """Lines that tell the user what botui has made of the table: its goals, inputs, constraints and other columns."""
+    table, state, interpretation = campaign.table, campaign.store.state, campaign.interpretation
     source = table.path + (f", sheet {table.sheet}" if table.sheet else "")
-    lines = [f"{source}: {', '.join(_counts(campaign))}. To {aim}, vary:", *_inputs(campaign)]
-    lines += (f"Limit: {text}" for text in campaign.survey.settings.limits)
-    lines += (
-        f"Limit: {each.text} (as in your rows; a --where on the same sum overrules it)" for each in campaign.totals
-    )
-    links = campaign.survey.links.items()
-    if derived := _by_reason(
-        (name, f"= {link.text}" if link.formula else f"from {link.leaders[0]}") for name, link in links
-    ):
-        lines.append(f"Filled in: {derived}. -p varies one on its own.")
-    if others := _by_reason((name, role.why) for name, role in campaign.survey.roles.items() if role.kind != "set"):
-        lines.append(f"Not inputs: {others}. --inputs or -p overrules this.")
+    lines = [f"{source}: {', '.join(_describe_row_counts(campaign))}. To {state.definition.aim}, vary:"]
+    width = min(max(map(len, state.space)), 24)
+    lines += (f"  {name:<{width}}  {range_of(campaign, name)}" for name in state.space)
+    lines += (f"Limit: {text}" for text in interpretation.settings.limits)
+    for total in campaign.totals:
+        lines.append(f"Limit: {total.text} (as in your rows; a --where on the same sum overrules it)")
+    origins = {name: f"= {c.text}" if c.formula else f"from {c.leaders[0]}" for name, c in interpretation.links.items()}
+    if origins:
+        lines.append(f"Filled in: {_list_by_reason(origins)}. -p varies one on its own.")
+    if reasons := {name: role.why for name, role in interpretation.roles.items() if role.kind != "set"}:
+        lines.append(f"Not inputs: {_list_by_reason(reasons)}. --inputs or -p overrules this.")
     return [*lines, *table.remarks]
 
 
-def _counts(campaign: Campaign) -> Iterator[str]:
+def range_of(campaign: Campaign, name: str) -> str:
+    """What an input may be, in words, such as "30 to 110 in steps of 5, in °C (as given)"."""
+    parameter = campaign.store.state.space[name]
+    text = _describe_values(parameter)
+    if parameter.ordered and (unit := campaign.table.column(name).unit.strip()):
+        text += f", in {unit}"
+    if parameter.when:
+        text += f", when {parameter.when}"
+    if parameter.descriptors:
+        text += f", described by {words.count(len(parameter.descriptors.names), 'number')}"
+    if name in campaign.interpretation.settings.space:
+        text += " (as given)"
+    return text
+
+
+def _describe_row_counts(campaign: Campaign) -> Iterator[str]:
+    """A phrase for each kind of row that the table has, such as "12 results" and "1 failed"."""
     state = campaign.store.state
     yield words.count(len(state.done), "result")
     if state.failed:
@@ -256,42 +314,32 @@ def _counts(campaign: Campaign) -> Iterator[str]:
     if ignored := sum(trial.ignored for trial in state.trials.values()):
         yield f"{ignored:,} marked as ignored"
     if campaign.among:
-        yield f"{len(campaign.waiting.unstarted):,} candidates"
-    if rows := campaign.waiting.in_progress:
-        yield f"{len(rows)} in progress ({campaign.table.listed(rows)})"
+        yield f"{len(campaign.pending.unstarted):,} candidates"
+    if rows := campaign.pending.in_progress:
+        yield f"{len(rows)} in progress ({campaign.table.name_rows(rows)})"
 
 
-def _inputs(campaign: Campaign) -> Iterator[str]:
-    space = campaign.store.state.space
-    width = min(max(map(len, space)), 24)
-    return (f"  {name:<{width}}  {range_of(campaign, name)}" for name in space)
-
-
-def range_of(campaign: Campaign, name: str) -> str:
-    """What an input may be, in words."""
-    each = campaign.store.state.space[name]
-    unit = campaign.table.column(name).unit.strip() if each.ordered else ""
-    notes = f", in {unit}" * bool(unit) + f", when {each.when}" * bool(each.when)
-    if each.descriptors:
-        notes += f", described by {words.count(len(each.descriptors.names), 'number')}"
-    return f"{_values(each)}{notes}{' (as given)' * (name in campaign.survey.settings.space)}"
-
-
-def _values(parameter: Parameter) -> str:
+def _describe_values(parameter: Parameter) -> str:
+    """A parameter's options or range in words, such as "one of THF, DMF" or "30 to 110 in steps of 5"."""
     if isinstance(parameter, Choice):
-        return f"{'one of' if parameter.size > 1 else 'always'} {_few(list(map(parameter.spell, parameter.options)))}"
-    steps = f" in steps of {parameter.spell(parameter.step)}" if parameter.step else ""
+        options = _list_first_few(map(parameter.spell, parameter.options))
+        return f"one of {options}" if parameter.size > 1 else f"always {options}"
     ends = f"{parameter.spell(parameter.low)} to {parameter.spell(parameter.high)}"
-    return ends + steps + ", on a log scale" * parameter.log
+    steps = f" in steps of {parameter.spell(parameter.step)}" if parameter.step else ""
+    return ends + steps + (", on a log scale" if parameter.log else "")
 
 
-def _by_reason(pairs: Iterable[tuple[str, str]]) -> str:
+def _list_by_reason(reasons: Mapping[str, str]) -> str:
+    """Columns' names in groups that share a reason, such as "a, b (ignored); day (a date)"."""
     groups: dict[str, list[str]] = {}
-    for name, why in pairs:
-        groups.setdefault(why, []).append(name)
-    return "; ".join(f"{_few(names)} ({why})" for why, names in groups.items())
+    for name, reason in reasons.items():
+        groups.setdefault(reason, []).append(name)
+    return "; ".join(f"{_list_first_few(names)} ({reason})" for reason, names in groups.items())
 
 
-def _few(texts: list[str]) -> str:
-    more = f" and {len(texts) - MAX_SHOWN:,} more" * (len(texts) > MAX_SHOWN)
-    return ("; " if any("," in text for text in texts) else ", ").join(texts[:MAX_SHOWN]) + more
+def _list_first_few(items: Iterable[str]) -> str:
+    """The first texts on one line, and a count of the rest. Semicolons part them if any has a comma."""
+    texts = list(items)
+    separator = "; " if any("," in text for text in texts) else ", "
+    more = f" and {len(texts) - MAX_ITEMS_ON_A_LINE:,} more" if len(texts) > MAX_ITEMS_ON_A_LINE else ""
+    return separator.join(texts[:MAX_ITEMS_ON_A_LINE]) + more

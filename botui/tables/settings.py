@@ -1,6 +1,7 @@
-"""What the user has said about a table, and how later words overrule earlier ones.
+"""What the user has said about a table, and the file beside the table that remembers it.
 
-A table's settings, kept in a TOML file beside it. Nothing that is inferred from its numbers is kept.
+Each call's options become a `TableSettings`, which is laid over the one from `TABLE.botui.toml`, and the result is
+saved there again. No range that was inferred from the table's numbers is saved, so the ranges follow the table.
 """
 
 import json
@@ -42,293 +43,346 @@ from botui.tables.columns import Table
 from botui.tables.io.cells import casefold
 from botui.tables.io.files import read_text, replace_file
 
+SETTINGS_SUFFIX = ".botui.toml"  # added to the table's whole name
+PREAMBLE = "# What botui has been told about {}.\n# Change or delete any line, or delete the file to start afresh.\n"
+
 ColumnKind: TypeAlias = Literal["set", "measured", "label"]
-Meaning: TypeAlias = float | Literal["failed", "empty", "none"]
+WordMeaning: TypeAlias = float | Literal["failed", "empty", "none"]  # what --read can make a word stand for
+OneOrMore: TypeAlias = str | tuple[str, ...]  # a value of the settings file that may be one text or a list
 
 
 @dataclass(frozen=True)
 class TableSettings:
-    """A part of a study's definition, whose rest is inferred from the table; and how to read that table."""
+    """What the user has said about a table: how to read it, and the part of its study's definition not to infer."""
 
-    change: Change = field(default_factory=Change)
-    kinds: dict[str, ColumnKind] = field(default_factory=dict)  # of the columns that the user has spoken of
-    lists_inputs: bool = False  # whether no other column is set
-    describe: dict[str, str] = field(default_factory=dict)  # files, as seen from the table's folder
-    read: dict[str, Meaning] = field(default_factory=dict)  # what words stand for, in casefold
-    compute: dict[str, str] = field(default_factory=dict)  # formulas, by column. An empty one lifts an earlier one
+    change: Change = field(default_factory=Change)  # the goals, the input constraints, and the parameters of -p
+    kinds: dict[str, ColumnKind] = field(default_factory=dict)  # by name, for each column that the user has spoken of
+    lists_inputs: bool = False  # whether --inputs was given, so that no column is set unless `kinds` says so
+    describe: dict[str, str] = field(default_factory=dict)  # each input's file of descriptors, from the table's folder
+    read: dict[str, WordMeaning] = field(default_factory=dict)  # what words stand for: see `columns.Notation`
+    compute: dict[str, str] = field(default_factory=dict)  # formulas, by column; an empty one removes an earlier one
     sheet: str | None = None
     encoding: str | None = None
-    candidates: bool | None = None
+    candidates: bool | None = None  # whether the rows without a result are a list to pick from, if the user has said
     written: dict[str, str] = field(default_factory=dict)  # by file, a digest of the batch that -o last put there
-    lifts_limits: bool = False  # those of earlier rounds, to which new ones are otherwise added
+    lifts_limits: bool = False  # whether earlier input constraints are dropped, and not added to
 
     @property
     def space(self) -> Space:
+        """The parameters that -p gives."""
         return self.change.space
 
     @property
     def given(self) -> tuple[str, ...]:
-        """The inputs whose range or options do not come from the table."""
+        """The names of the inputs whose range or options come from -p or --describe, and not from the table."""
         return *self.space, *self.describe
 
     @property
     def limits(self) -> tuple[str, ...]:
+        """The texts of the input constraints that --where gives."""
         return self.change.where or ()
 
     @cached_property
     def outcomes(self) -> dict[str, Outcome]:
+        """The outcomes that the objectives and requirements name, by metric."""
         return outcomes_of(self.change.objectives or (), self.change.require or ())
 
-    def named(self, kind: ColumnKind) -> tuple[str, ...]:
-        return tuple(name for name, each in self.kinds.items() if each == kind)
+    def columns_of_kind(self, kind: ColumnKind) -> tuple[str, ...]:
+        """The names of the columns that the user has said to be of this kind."""
+        return tuple(name for name in self.kinds if self.kinds[name] == kind)
 
     def with_kinds(self, kinds: Mapping[str, ColumnKind]) -> "TableSettings":
+        """These settings, with some columns' kinds added or replaced."""
         return replace(self, kinds={**self.kinds, **kinds})
 
     def after(self, old: "TableSettings") -> "TableSettings":
-        """What is said now overrules what was said before about the same thing, and the rest still holds.
+        """These settings laid over `old`: they overrule it where both speak of one thing, and the rest of it holds.
 
-        For a table, each limit is a thing of its own. So new ones are spelt out as the whole list that they make.
+        A new input constraint is added to the old ones, and replaces only one that differs in just its last number.
+        Raises if the result would give a column two roles.
         """
-        moved = set(map(_bound, self.limits))
-        staying = () if self.lifts_limits else (text for text in old.limits if _bound(text) not in moved)
+        moved = set(map(_without_threshold, self.limits))
+        staying = () if self.lifts_limits else (text for text in old.limits if _without_threshold(text) not in moved)
         change = structs.replace(self.change, where=(*staying, *self.limits)).after(old.change)
         check_goals(change.objectives or (), change.require or ())
-        kinds = {
-            name: kind for name, kind in old.kinds.items() if not (kind == "set" and self.lists_inputs)
-        } | self.kinds
         outcomes = TableSettings(change).outcomes
-        for name, outcome in outcomes.items():
-            if not outcome.objective and name in self.outcomes and kinds.get(name) == "set":
-                raise input_in_requirement(outcome, "is given as an input" if name in self.kinds else "is an input")
-            if name in self.kinds:
-                raise BotuiError(f"{name!r} is a result, so it cannot be an input or be ignored as well.")
-        if both := [
-            name for name, text in self.compute.items() if text and name in (*self.given, *self.named("label"))
-        ]:
-            raise BotuiError(f"{both[0]!r} is computed, so it cannot have a -p or be ignored as well; keep one.")
-        overruled = (*self.given, *self.named("label"), *self.named("measured"))
-        compute = {name: text for name, text in (old.compute | self.compute).items() if text and name not in overruled}
-        space = {name: each for name, each in change.space.items() if name not in compute}
+        old_kinds = {name: kind for name, kind in old.kinds.items() if not (kind == "set" and self.lists_inputs)}
+        kinds = old_kinds | self.kinds
+        self._check_one_role_each(outcomes, kinds)
+
+        not_computed = (*self.given, *self.columns_of_kind("label"), *self.columns_of_kind("measured"))
+        compute = {
+            name: text for name, text in (old.compute | self.compute).items() if text and name not in not_computed
+        }
+        space = {name: parameter for name, parameter in change.space.items() if name not in compute}
         kinds = {name: kind for name, kind in kinds.items() if name not in compute}
+        files = old.describe | self.describe
         return TableSettings(
-            Change(space, change.objectives or None, change.where or None, require=change.require or None),
-            {name: kind for name, kind in kinds.items() if name not in outcomes},
-            self.lists_inputs or old.lists_inputs,
-            {name: file for name, file in (old.describe | self.describe).items() if file and kinds.get(name) == "set"},
-            old.read | self.read,
-            compute,
-            self.sheet or old.sheet,
-            self.encoding or old.encoding,
-            old.candidates if self.candidates is None else self.candidates,
-            old.written,
+            Change(
+                space, objectives=change.objectives or None, where=change.where or None, require=change.require or None
+            ),
+            kinds={name: kind for name, kind in kinds.items() if name not in outcomes},
+            lists_inputs=self.lists_inputs or old.lists_inputs,
+            describe={name: file for name, file in files.items() if file and kinds.get(name) == "set"},
+            read=old.read | self.read,
+            compute=compute,
+            sheet=self.sheet or old.sheet,
+            encoding=self.encoding or old.encoding,
+            candidates=old.candidates if self.candidates is None else self.candidates,
+            written=old.written,
         )
 
-    def respelt(self, table: Table) -> "TableSettings":
-        """With each name as the table spells it. Raises if the table lacks a column that is needed."""
+    def _check_one_role_each(self, outcomes: Mapping[str, Outcome], kinds: Mapping[str, ColumnKind]) -> None:
+        """Raise if these settings make an outcome or a computed column something else as well.
+
+        `outcomes` and `kinds` include those from earlier rounds.
+        """
+        for name, outcome in outcomes.items():
+            if not outcome.objective and name in self.outcomes and kinds.get(name) == "set":
+                raise required_input_error(outcome, "is given as an input" if name in self.kinds else "is an input")
+            if name in self.kinds:
+                raise BotuiError(f"{name!r} is a result, so it cannot be an input or be ignored as well.")
+        for name, formula in self.compute.items():
+            if formula and name in (*self.given, *self.columns_of_kind("label")):
+                raise BotuiError(f"{name!r} is computed, so it cannot have a -p or be ignored as well; keep one.")
+
+    def respelt_for(self, table: Table) -> "TableSettings":
+        """These settings with each column's name as the table spells it. Raises if a needed column is missing."""
         space = {
-            table.column(name).name: structs.replace(each, when=each.when and _formula(each.when, table))
-            for name, each in self.space.items()
+            table.column(name).name: structs.replace(
+                parameter, when=parameter.when and _respell_formula(parameter.when, table)
+            )
+            for name, parameter in self.space.items()
         }
         if len(space) < len(self.space):
             raise BotuiError("One column has two parameters, in different letter case; keep one.")
         # The objectives take the order of their columns, since the file does not keep that in which they were typed.
-        in_order = sorted(self.change.objectives or (), key=lambda each: table.column(each.metric).index)
-        parts: dict[str, list[object]] = {
-            "objectives": [structs.replace(each, metric=table.column(each.metric).name) for each in in_order],
-            "require": [_requirement(text, table) for text in self.change.require or ()],
-            "where": [_formula(text, table) for text in self.limits],
+        objectives = sorted(self.change.objectives or (), key=lambda goal: table.column(goal.metric).index)
+        respelt: dict[str, list[object]] = {
+            "objectives": [structs.replace(goal, metric=table.column(goal.metric).name) for goal in objectives],
+            "require": [_respell_requirement(text, table) for text in self.change.require or ()],
+            "where": [_respell_formula(text, table) for text in self.limits],
         }
-        said = {key: tuple(dict.fromkeys(items)) for key, items in parts.items() if items}
+        without_repeats = {key: tuple(dict.fromkeys(items)) for key, items in respelt.items() if items}
         kinds: dict[str, ColumnKind] = {}
         for name, kind in self.kinds.items():
-            for column in [table.column(name)] if kind == "set" and self.lists_inputs else table.find(name):
+            must_exist = kind == "set" and self.lists_inputs
+            for column in [table.column(name)] if must_exist else table.find(name):
                 if kinds.setdefault(column.name, kind) != kind:
                     raise both_kinds(column.name)
-        describe = {table.column(name).name: file for name, file in self.describe.items()}
-        compute = {table.column(name).name: _formula(text, table) for name, text in self.compute.items()}
-        change = structs.replace(self.change, space=space, **said)
-        return replace(self, change=change, kinds=kinds, describe=describe, compute=compute)
+        return replace(
+            self,
+            change=structs.replace(self.change, space=space, **without_repeats),
+            kinds=kinds,
+            describe={table.column(name).name: file for name, file in self.describe.items()},
+            compute={table.column(name).name: _respell_formula(text, table) for name, text in self.compute.items()},
+        )
 
 
-def parse_notation(lists: Iterable[str]) -> dict[str, Meaning]:
-    """What --read says, such as `trace=0,rt=22,n.d.=empty`."""
-    found: dict[str, Meaning] = {}
+def parse_notation(lists: Iterable[str]) -> dict[str, WordMeaning]:
+    """What each word stands for, from the values of --read, such as `trace=0,rt=22,n.d.=empty`."""
+    notation: dict[str, WordMeaning] = {}
     for item in (item for text in lists for item in parse_list(text) if item):
-        word, _, text = (part.strip() for part in item.rpartition("="))
-        number = parse_number(text.replace("−", "-"))
-        words: dict[str, Meaning] = {"failed": "failed", "empty": "empty", "": "empty"}
+        word, _, meaning = (part.strip() for part in item.rpartition("="))
+        number = parse_number(meaning.replace("−", "-"))
+        keywords: dict[str, WordMeaning] = {"failed": "failed", "empty": "empty", "": "empty"}
         if word.endswith(":"):  # the empty cells of a column, which may be one of options
-            words["none"] = "none"
-        if not word or (number is None and text.lower() not in words):
+            keywords["none"] = "none"
+        if not word or (number is None and meaning.lower() not in keywords):
             raise BotuiError(f"Cannot read {item!r} in --read; give a word a number, failed or empty, as in trace=0.")
-        if casefold(word) in found:
+        if casefold(word) in notation:
             raise BotuiError(f"{word!r} is given twice in --read; keep one.")
-        found[casefold(word)] = words[text.lower()] if number is None else float(number)
-    return found
+        notation[casefold(word)] = keywords[meaning.lower()] if number is None else float(number)
+    return notation
 
 
 def both_kinds(name: str) -> BotuiError:
+    """The error for a column that is given both as an input and in --ignore."""
     return BotuiError(f"{name!r} is given as an input and in --ignore; keep one.")
 
 
-def input_in_requirement(outcome: Outcome, verdict: str) -> BotuiError:
+def required_input_error(outcome: Outcome, verdict: str) -> BotuiError:
+    """The error for a --require on an input, where --where is meant. `verdict` is a phrase such as "is an input"."""
     return BotuiError(
         f"In {outcome.requirements[0].text!r}, {outcome.metric!r} {verdict} and no outcome; limit it with --where, "
         "or if you measure it, name the true inputs with --inputs."
     )
 
 
-def _formula(text: str, table: Table) -> str:
-    def spelt(token: re.Match[str]) -> str:
+def _respell_formula(text: str, table: Table) -> str:
+    """A formula, constraint or condition with each column's name as the table spells it, in backticks if need be."""
+
+    def respell(token: re.Match[str]) -> str:
         name = token[1] or token[2]
-        found = table.find(name) if name and name not in KEYWORDS else []
-        is_called = token.string[token.end() :].lstrip().startswith("(")
-        return in_formula(found[0].name) if len(found) == 1 and not is_called else token[0]
+        columns = table.find(name) if name and name not in KEYWORDS else []
+        is_function = token.string[token.end() :].lstrip().startswith("(")
+        return in_formula(columns[0].name) if len(columns) == 1 and not is_function else token[0]
 
-    typed = (match[0] for each in table.columns for match in re.finditer(f"(?i){re.escape(each.name)}", text))
-    return TOKEN.sub(spelt, enclosed(text, set(typed)))
+    as_typed = {match[0] for column in table.columns for match in re.finditer(f"(?i){re.escape(column.name)}", text)}
+    return TOKEN.sub(respell, enclosed(text, as_typed))
 
 
-def _requirement(text: str, table: Table) -> str:
+def _respell_requirement(text: str, table: Table) -> str:
+    """A requirement with its metric as the table spells it."""
     metric = parse_requirement(text).metric
-    name, parts = table.column(metric).name, COMPARISON.split(text)
+    name = table.column(metric).name
     return "".join(
-        part.replace(metric, name) if metric in (part.strip(), part.strip()[1:-1]) else part for part in parts
+        part.replace(metric, name) if metric in (part.strip(), part.strip()[1:-1]) else part
+        for part in COMPARISON.split(text)
     )
 
 
-def _bound(limit: str) -> str:
-    """A limit without its last number: `temp <= 90` moves `temp <= 80`, where `temp != 90` would add to it."""
-    text = "".join(limit.split())
-    simple = re.fullmatch(rf"(.*(?:<|>|==))=?{NUMBER}", text)
-    return simple[1] if simple else text
+def _without_threshold(constraint: str) -> str:
+    """A constraint without its last number, so that `temp <= 90` replaces `temp <= 80`. `temp != 90` is kept whole."""
+    text = "".join(constraint.split())
+    comparison = re.fullmatch(rf"(.*(?:<|>|==))=?{NUMBER}", text)
+    return comparison[1] if comparison else text
 
 
-SUFFIX = ".botui.toml"
-PREAMBLE = "# What botui has been told about {}.\n# Change or delete any line, or delete the file to start afresh.\n"
-
-Texts: TypeAlias = str | tuple[str, ...]
+# The settings file
 
 
-class _File(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
+class _SettingsFile(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
+    """The keys of `TABLE.botui.toml`, in the order in which they are written."""
+
     version: Literal[1, 2] = 1
-    maximize: Texts = ()
-    minimize: Texts = ()
-    target: Texts = ()
-    require: Texts = ()
+    maximize: OneOrMore = ()
+    minimize: OneOrMore = ()
+    target: OneOrMore = ()
+    require: OneOrMore = ()
     sheet: str | None = None
     encoding: str | None = None
     candidates: bool | None = None
-    inputs: tuple[str, ...] = ()  # all the columns that are set
-    varied: tuple[str, ...] = ()  # or some of them
+    inputs: tuple[str, ...] = ()  # all the columns that are set, if --inputs has listed them
+    varied: tuple[str, ...] = ()  # without `inputs`, the columns that are known to be set; there may be more
     measured: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
     where: tuple[str, ...] = ()
-    read: dict[str, Meaning] = {}
+    read: dict[str, WordMeaning] = {}
     describe: dict[str, str] = {}
     parameters: dict[str, str] = {}
-    compute: Texts = ()
+    compute: OneOrMore = ()
     written: dict[str, str] = {}
 
 
-def recall(table: str) -> TableSettings:
-    path = table + SUFFIX
+def load_settings(table_path: str) -> TableSettings:
+    """The settings that are saved beside a table, or empty ones if it has no such file."""
+    path = table_path + SETTINGS_SUFFIX
     if not Path(path).is_file():
         return TableSettings()
     text = read_text(path)
     try:
-        file = msgspec.toml.decode(text, type=_File)
-        # Version 1 had no conditions, and wrote an option such as `add when T > 50` without quotation marks.
-        is_old = file.version == 1 and text.startswith(PREAMBLE.partition("{")[0])
-        space = {
-            name: parse_values(spec) if is_old and not RANGE.match(spec) else parse_parameter(spec)
-            for name, spec in file.parameters.items()
-        }
-        objectives = objectives_of(_several(file.minimize), _several(file.maximize))
-        objectives += tuple(map(parse_target, _several(file.target)))
-        compute = parse_pairs(_several(file.compute))
-        check_goals(objectives, require := _several(file.require))
+        return _parse_settings(text)
     except (msgspec.DecodeError, BotuiError, RecursionError) as error:
         raise BotuiError(f"Cannot read {path} ({str(error).rstrip('.')}); mend it or delete it.") from None
-    change = Change(space, objectives or None, _several(file.where) or None, require=require or None)
-    lists: dict[ColumnKind, tuple[str, ...]] = {"measured": file.measured, "label": file.ignore}
-    kinds: dict[str, ColumnKind] = dict.fromkeys(file.inputs or (*file.varied, *space, *file.describe), "set")
-    kinds |= {name: kind for kind, names in lists.items() for name in names}
-    read = {casefold(word): meaning for word, meaning in file.read.items()}
-    reading = file.sheet, file.encoding, file.candidates
-    return TableSettings(change, kinds, bool(file.inputs), file.describe, read, compute, *reading, file.written)
 
 
-def remember(table: str, settings: TableSettings, kept: TableSettings) -> list[str]:
-    """Change the file in what differs from the settings that it has `kept`, and say what came of that.
+def remember(table_path: str, settings: TableSettings, saved: TableSettings) -> list[str]:
+    """Save a table's settings if they differ from those `saved` already, and return any remark for the user.
 
-    The user's own comments and layout stay.
+    Only the keys that differ are rewritten, so the user's own comments and layout stay.
     """
-    new, old, path = _spelt(settings), _spelt(kept), table + SUFFIX
-    if new == old or not Path(table).is_file():
+    new, old = _as_toml_values(settings), _as_toml_values(saved)
+    if new == old or not Path(table_path).is_file():
         return []
     import tomlkit  # slow to import
 
-    text = (
-        read_text(path) if Path(path).is_file() else PREAMBLE.format(json.dumps(Path(table).name, ensure_ascii=False))
-    )
-    document = tomlkit.parse(text)
-    _update(document, new, old if document.get("version") == 2 else dict.fromkeys(document))
+    path = table_path + SETTINGS_SUFFIX
+    if Path(path).is_file():
+        document = tomlkit.parse(read_text(path))
+    else:
+        document = tomlkit.parse(PREAMBLE.format(json.dumps(Path(table_path).name, ensure_ascii=False)))
+    is_current = document.get("version") == 2  # in an older file, every value is rewritten
+    _update_document(document, new, old if is_current else dict.fromkeys(document))
     try:
         replace_file(Path(path), document.as_string().encode(errors="replace"))
     except OSError as error:
         return [f"Cannot write {path} ({error.strerror or error}); give the same options again next time."]
-    return [f"Kept for the next round in {path}."] * (new | {"written": {}} != old | {"written": {}})
+    only_digests_differ = new | {"written": {}} == old | {"written": {}}
+    return [] if only_digests_differ else [f"Kept for the next round in {path}."]
 
 
-def _update(document: MutableMapping[str, Any], new: Mapping[str, Any], old: Mapping[str, Any]) -> None:
-    for key in [key for key in document if key not in new]:
-        del document[key]
-    for key, value in new.items():
-        if isinstance(value, dict) and isinstance(document.get(key), dict):
-            _update(document[key], value, old.get(key) or {})
-        elif value != old.get(key) or key not in document:
-            document[key] = value
-
-
-def beside(table: str, path: str) -> str:
-    """A path as seen from the table's folder, so that the two can move together."""
-    file, folder = Path(path).resolve(), Path(table).parent.resolve()
+def beside(table_path: str, path: str) -> str:
+    """A path made relative to the table's folder, so that the two files can move together."""
+    file, folder = Path(path).resolve(), Path(table_path).parent.resolve()
     return Path(os.path.relpath(file, folder) if file.drive == folder.drive else file).as_posix()
 
 
-def _spelt(settings: TableSettings) -> dict[str, Any]:
-    """The keys that say something."""
+def _parse_settings(text: str) -> TableSettings:
+    """The settings in the text of a settings file."""
+    file = msgspec.toml.decode(text, type=_SettingsFile)
+    # Version 1 had no conditions, and wrote an option such as `add when T > 50` without quotation marks.
+    is_old = file.version == 1 and text.startswith(PREAMBLE.partition("{")[0])
+    space = {
+        name: parse_values(spec) if is_old and not RANGE.match(spec) else parse_parameter(spec)
+        for name, spec in file.parameters.items()
+    }
+    objectives = objectives_of(_as_tuple(file.minimize), _as_tuple(file.maximize))
+    objectives += tuple(map(parse_target, _as_tuple(file.target)))
+    compute = parse_pairs(_as_tuple(file.compute))
+    require = _as_tuple(file.require)
+    check_goals(objectives, require)
+    kinds: dict[str, ColumnKind] = dict.fromkeys(file.inputs or (*file.varied, *space, *file.describe), "set")
+    kinds.update(dict.fromkeys(file.measured, "measured"))
+    kinds.update(dict.fromkeys(file.ignore, "label"))
+    return TableSettings(
+        Change(space, objectives=objectives or None, where=_as_tuple(file.where) or None, require=require or None),
+        kinds=kinds,
+        lists_inputs=bool(file.inputs),
+        describe=file.describe,
+        read={casefold(word): meaning for word, meaning in file.read.items()},
+        compute=compute,
+        sheet=file.sheet,
+        encoding=file.encoding,
+        candidates=file.candidates,
+        written=file.written,
+    )
 
-    def aims(direction: str | None) -> Texts:
-        chosen = (each for each in settings.change.objectives or () if each.direction == direction)
-        texts = [each.metric if direction else f"{each.metric}={each.target!r}".removesuffix(".0") for each in chosen]
+
+def _as_toml_values(settings: TableSettings) -> dict[str, Any]:
+    """The settings as the keys and values of their file, without the keys that are empty."""
+
+    def objectives(direction: str | None) -> OneOrMore:
+        """The metrics to maximize or to minimize, or without a direction, the targets as `metric=value`."""
+        goals = (goal for goal in settings.change.objectives or () if goal.direction == direction)
+        texts = [goal.metric if direction else f"{goal.metric}={goal.target!r}".removesuffix(".0") for goal in goals]
         return texts[0] if len(texts) == 1 else tuple(texts)
 
-    inputs = settings.named("set")
-    file = _File(
+    inputs = settings.columns_of_kind("set")
+    file = _SettingsFile(
         version=2,
-        maximize=aims("maximize"),
-        minimize=aims("minimize"),
-        target=aims(None),
+        maximize=objectives("maximize"),
+        minimize=objectives("minimize"),
+        target=objectives(None),
         require=settings.change.require or (),
         sheet=settings.sheet,
         encoding=settings.encoding,
         candidates=settings.candidates,
         inputs=inputs if settings.lists_inputs else (),
         varied=() if settings.lists_inputs else tuple(name for name in inputs if name not in settings.given),
-        measured=settings.named("measured"),
-        ignore=settings.named("label"),
+        measured=settings.columns_of_kind("measured"),
+        ignore=settings.columns_of_kind("label"),
         where=settings.limits,
         read=settings.read,
         describe=settings.describe,
         compute=tuple(f"{name} = {text}" for name, text in settings.compute.items()),
         written=settings.written,
-        parameters={name: write_parameter(each) for name, each in settings.space.items()},
+        parameters={name: write_parameter(parameter) for name, parameter in settings.space.items()},
     )
     return {key: value for key, value in msgspec.to_builtins(file).items() if value != ()}
 
 
-def _several(texts: Texts) -> tuple[str, ...]:
+def _update_document(document: MutableMapping[str, Any], new: Mapping[str, Any], old: Mapping[str, Any]) -> None:
+    """Make a TOML document hold the `new` values, and touch no key whose value is the same in `old`."""
+    for key in [key for key in document if key not in new]:
+        del document[key]
+    for key, value in new.items():
+        if isinstance(value, dict) and isinstance(document.get(key), dict):
+            _update_document(document[key], value, old.get(key) or {})
+        elif value != old.get(key) or key not in document:
+            document[key] = value
+
+
+def _as_tuple(texts: OneOrMore) -> tuple[str, ...]:
+    """One text or several as a tuple, without any that are empty."""
     return tuple(filter(None, [texts] if isinstance(texts, str) else texts))

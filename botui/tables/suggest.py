@@ -1,8 +1,8 @@
-"""The next experiments of a campaign, with what is expected of each."""
+"""The next experiments of a campaign, with what the model expects of each, laid out for a terminal and for CSV."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from itertools import compress
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import compress, islice
 
 from botui.core import words
 from botui.core.errors import Exhausted, series
@@ -15,31 +15,35 @@ from botui.report import sentences
 from botui.report.sentences import review
 from botui.study.analysis import Model
 from botui.tables.campaign import Campaign
-from botui.tables.exchange import free_names
-from botui.tables.io.cells import guard
-from botui.tables.io.write import as_cells
+from botui.tables.columns import unused_names
+from botui.tables.io.cells import escape_formula
+from botui.tables.io.write import setting_as_cells
 
-MAX_SHOWN = 4  # derived columns on a terminal, and remarks of one kind. More would crowd out the rest
+MAX_DERIVED_SHOWN = 4  # derived columns on a terminal, and remarks about them; more would crowd out the rest
 
 
 @dataclass(frozen=True)
 class Advice:
-    settings: list[Params]
-    shown: list[list[str]]  # a header and a row for each setting, for a person
-    cells: list[list[str]]  # the same for a spreadsheet
-    remarks: list[str]
+    """A batch of suggested experiments, as settings and as two tables of text."""
+
+    settings: list[Params]  # the inputs that are varied, without the derived columns
+    shown: list[list[str]]  # a header and a row for each experiment, for a person to read
+    cells: list[list[str]]  # a header and a row for each experiment, with one number a cell, for a spreadsheet
+    remarks: list[str]  # for the user: the best result so far, how far to trust the model, and any shortfall
 
 
 @dataclass(frozen=True)
-class Suggestion:
-    params: Params
-    estimates: dict[str, Estimate]  # of the outcomes that can be predicted yet
-    known: Mapping[str, float]  # a candidate's outcomes that its row gives beforehand
-    chance: float | None  # of meeting the requirements
-    why: str
+class _Suggestion:
+    """One suggested experiment, and what is expected of it."""
+
+    params: Params  # the setting, with its derived columns
+    estimates: dict[str, Estimate]  # by metric, for the outcomes that can be predicted yet
+    known: Mapping[str, float]  # by metric, the outcomes that a formula or the candidate's row gives in advance
+    chance: float | None  # the probability of meeting every requirement, if there are any and it can be told yet
+    why: str  # the reason for the experiment, such as "explores"
 
     def prediction(self, metric: str) -> tuple[str, str]:
-        """The mean, and half the width of its ±2σ band."""
+        """An outcome's predicted mean and half the width of its ±2σ band, as texts that are empty without a model."""
         if metric in self.known:
             return f"{self.known[metric]:.12g}", "0"
         if not (expected := self.estimates.get(metric)):
@@ -49,130 +53,153 @@ class Suggestion:
 
 
 def advise(campaign: Campaign, count: int) -> Advice:
-    store, remarks = campaign.store, []
-    among = campaign.among
+    """Suggest the next `count` experiments, or as many as are left.
+
+    They stay in the campaign's study as pending trials.
+    """
+    store, candidates = campaign.store, campaign.among
     ids: list[int] = []
+    notes = []
     try:
         while len(ids) < count:
-            ids.append(store.ask(among).id)
+            ids.append(store.ask(candidates).id)
     except Exhausted:
         left = f"Only {len(ids)} left to suggest" if ids else "Nothing is left to suggest"
-        more = "add candidates" if among is not None else "-p can add options, or a wider or finer range"
-        remarks.append(f"{left}: every other allowed setting has been tried or is in progress; {more}.")
+        way_out = "add candidates" if candidates is not None else "-p can add options, or a wider or finer range"
+        notes.append(f"{left}: every other allowed setting has been tried or is in progress; {way_out}.")
+
     answer = store.answer
     model = answer.full_model
-    trials = [model.state.trials[each] for each in ids]
-    keys = [key_of(trial.params) for trial in trials]
-    known = [
-        {**(among.known.get(key, {}) if among else {}), **campaign.computed(trial.params)}
-        for key, trial in zip(keys, trials, strict=True)
+    state = model.state
+    trials = [state.trials[trial_id] for trial_id in ids]
+    if candidates and trials:
+        rows = [campaign.candidate_rows[key_of(trial.params)] for trial in trials]
+        notes.append(f"Picked from the table: {words.listed('row', rows, count)}.")
+    suggestions = [_assess(campaign, model, trial) for trial in trials]
+    remarks = [
+        *review.remarks(answer, {metric for suggestion in suggestions for metric in suggestion.known}),
+        *_clipped_band_remarks(model, suggestions),
+        *notes,
+        *islice(_unfilled_column_remarks(campaign, suggestions), MAX_DERIVED_SHOWN),
     ]
-    if among and trials:
-        remarks.append(f"Picked from the table: {words.listed('row', [campaign.rows[key] for key in keys], count)}.")
-    found = [_suggestion(model, trial, given) for trial, given in zip(trials, known, strict=True)]
-    remarks = [*review.remarks(answer, {metric for each in known for metric in each}), *_cut(model, found), *remarks]
-    whole = [replace(each, params=campaign.filled(each.params)) for each in found]
-    remarks += _unfilled(campaign, whole)
-    brief = campaign.columns if len(campaign.survey.links) <= MAX_SHOWN else model.state.space
-    shown, cells = _shown(model.state, brief, whole), _cells(model.state, campaign.columns, whole)
-    return Advice([each.params for each in found], shown, cells, remarks)
+    has_few_derived = len(campaign.interpretation.links) <= MAX_DERIVED_SHOWN
+    display_rows = _display_rows(state, campaign.input_columns if has_few_derived else state.space, suggestions)
+    csv_rows = _csv_rows(state, campaign.input_columns, suggestions)
+    return Advice([trial.params for trial in trials], display_rows, csv_rows, remarks)
 
 
-def _unfilled(campaign: Campaign, found: list[Suggestion]) -> list[str]:
-    """A remark on each column that follows from an option, and that no row gives for a suggested one."""
-    lines = []
-    for name, link in campaign.survey.links.items():
-        if name not in campaign.columns:
-            continue
-        if link.formula:
-            is_undefined = any(name not in each.params and {*link.leaders} <= each.params.keys() for each in found)
-            lines += [f"Where {link.text} has no value, {name} is left empty."] * is_undefined
-            continue
-        leader = link.leaders[0]
-        unknown = (each.params[leader] for each in found if leader in each.params and name not in each.params)
-        if options := dict.fromkeys(map(campaign.columns[leader].spell, unknown)):
-            lines.append(f"No row gives the {name} of {series(list(options))}, so that is left empty.")
-    return lines[:MAX_SHOWN]
-
-
-def _suggestion(model: Model, trial: TrialRecord, known: Mapping[str, float]) -> Suggestion:
-    """While the search spreads out, an outcome may have enough results for a prediction already."""
-    state, fewest = model.state, 1 if trial.why else MIN_RESULTS
+def _assess(campaign: Campaign, model: Model, trial: TrialRecord) -> _Suggestion:
+    """A pending trial with its predictions, its chance of meeting the requirements, and the reason for it."""
+    state = model.state
+    from_row = campaign.among.known.get(key_of(trial.params), {}) if campaign.among else {}
+    known = {**from_row, **campaign.computed_outcomes(trial.params)}
     unknown = [metric for metric in state.outcomes if metric not in known]
-    estimates = {m: model.of(m).estimate(trial.params) for m in unknown if len(state.of(m).trials) >= fewest}
-    required = [metric for metric in unknown if state.outcomes[metric].requirements]
-    chances = None
-    if state.definition.require and estimates.keys() >= set(required):
+    # A trial without a `why` comes from the initial design, but an outcome may have enough results to predict already.
+    min_results = 1 if trial.why else MIN_RESULTS
+    estimates = {m: model.of(m).estimate(trial.params) for m in unknown if len(state.of(m).trials) >= min_results}
+    required = {metric for metric in unknown if state.outcomes[metric].requirements}
+    chance = None
+    if state.definition.require and estimates.keys() >= required:
         chances = model.chance(as_columns(state.space, [trial.params]), but=known) if required else [1.0]
-    chance = None if chances is None else float(chances[0])
-    return Suggestion(trial.params, estimates, known, chance, _reason(state, trial))
+        chance = None if chances is None else float(chances[0])
+    return _Suggestion(campaign.with_derived_columns(trial.params), estimates, known, chance, _reason_for(state, trial))
 
 
-def _reason(state: State, trial: TrialRecord) -> str:
-    if first := state.original_of(trial):
-        return "repeats another" if first.state == "pending" else f"repeats row {first.id}"
+def _reason_for(state: State, trial: TrialRecord) -> str:
+    """A few words on why a trial was chosen, such as "explores", "refines the best" or "repeats row 8"."""
+    if original := state.original_of(trial):
+        return "repeats another" if original.state == "pending" else f"repeats row {original.id}"
     if not (why := trial.why):
         return "spreads out"
     if why.outcome is None or (len(state.outcomes) == 1 and why.winner != "requirement"):
         return "refines the best" if why.winner == "mean" else "explores"
     if why.winner == "requirement":
-        return f"seeks {series([each.text for each in state.outcomes[why.outcome].requirements])}"
+        return f"seeks {series([requirement.text for requirement in state.outcomes[why.outcome].requirements])}"
     return f"{'refines' if why.winner == 'mean' else 'explores'} {why.outcome}"
 
 
-def _cells(state: State, columns: Space, found: list[Suggestion]) -> list[list[str]]:
-    """A number a cell."""
-    several, has_chance = len(state.outcomes) > 1, bool(state.definition.require)
-    names = [
-        name for m in state.outcomes for name in (f"predicted {m}", f"uncertainty {m}" if several else "uncertainty")
-    ]
-    rows = [list(map(guard, _header(state, columns, names)))]
-    for each in found:
-        figures = [figure for metric in state.outcomes for figure in each.prediction(metric)]
-        chance = "" if each.chance is None else f"{each.chance:.3f}"
-        rows.append([*as_cells(columns, each.params), *figures, *[chance] * has_chance, each.why])
+def _clipped_band_remarks(model: Model, suggestions: list[_Suggestion]) -> Iterator[str]:
+    """A remark on each bound of an outcome, such as 0 or 100, at which the ±2σ band of some suggestion is cut off."""
+    for metric in model.state.outcomes:
+        if bands := [suggestion.estimates[metric] for suggestion in suggestions if metric in suggestion.estimates]:
+            ends = {end for band in bands for end in (band.low, band.high)}
+            bounds = model.of(metric).bounds
+            for side, bound in ("below", bounds.low), ("above", bounds.high):
+                if bound in ends:
+                    yield f"No {metric} is {side} {bound:g}, so no prediction is."
+
+
+def _unfilled_column_remarks(campaign: Campaign, suggestions: list[_Suggestion]) -> Iterator[str]:
+    """A remark on each derived column that some suggestion leaves empty, although its sources have values."""
+    for name, derived in campaign.interpretation.links.items():
+        if name not in campaign.input_columns:
+            continue
+        unfilled = [s.params for s in suggestions if name not in s.params and {*derived.leaders} <= s.params.keys()]
+        if unfilled and derived.formula:
+            yield f"Where {derived.text} has no value, {name} is left empty."
+        elif unfilled:
+            key = derived.leaders[0]
+            options = dict.fromkeys(campaign.input_columns[key].spell(params[key]) for params in unfilled)
+            yield f"No row gives the {name} of {series(list(options))}, so that is left empty."
+
+
+def _csv_rows(state: State, inputs: Space, suggestions: list[_Suggestion]) -> list[list[str]]:
+    """A header and a row for each suggestion, with one number a cell, so that a spreadsheet can use them."""
+    headings = []
+    for metric in state.outcomes:
+        headings += [f"predicted {metric}", f"uncertainty {metric}" if len(state.outcomes) > 1 else "uncertainty"]
+    rows = [list(map(escape_formula, _header(state, inputs, headings)))]
+    for suggestion in suggestions:
+        row = setting_as_cells(inputs, suggestion.params)
+        for metric in state.outcomes:
+            row += suggestion.prediction(metric)
+        if state.definition.require:
+            row.append("" if suggestion.chance is None else f"{suggestion.chance:.3f}")
+        rows.append([*row, suggestion.why])
     return rows
 
 
-def _shown(state: State, columns: Space, found: list[Suggestion]) -> list[list[str]]:
-    """With several outcomes, each has one column, so that more of them fit.
+def _display_rows(state: State, inputs: Space, suggestions: list[_Suggestion]) -> list[list[str]]:
+    """A header and a row for each suggestion, for a person. Several outcomes get one column each, so that they fit.
 
-    Empty columns are left out, as predictions are while the search spreads out.
+    Empty columns are left out, as predictions are during the initial design.
     """
-    several, has_chance = len(state.outcomes) > 1, bool(state.definition.require)
-    names = [f"predicted {metric}" for metric in state.outcomes] + ["uncertainty"] * (not several)
-    rows = [_header(state, columns, names)]
-    for each in found:
-        settings = [columns[name].spell(each.params[name]) if name in each.params else "" for name in columns]
-        figures = [_band(state, each, m) for m in state.outcomes] if several else each.prediction(*state.outcomes)
-        chance = "" if each.chance is None else "certain" if _is_sure(state, each) else sentences.chance(each.chance)
-        rows.append([*settings, *figures, *[chance] * has_chance, each.why])
+    has_several_outcomes = len(state.outcomes) > 1
+    headings = [f"predicted {metric}" for metric in state.outcomes]
+    rows = [_header(state, inputs, headings if has_several_outcomes else [*headings, "uncertainty"])]
+    for suggestion in suggestions:
+        row = [inputs[name].spell(suggestion.params[name]) if name in suggestion.params else "" for name in inputs]
+        if has_several_outcomes:
+            row += [_format_band(state, suggestion, metric) for metric in state.outcomes]
+        else:
+            row += suggestion.prediction(*state.outcomes)
+        if state.definition.require:
+            row.append(_format_chance(state, suggestion))
+        rows.append([*row, suggestion.why])
     is_filled = [any(column[1:]) for column in zip(*rows, strict=True)]
     return [list(compress(row, is_filled)) for row in rows]
 
 
-def _header(state: State, columns: Space, predictions: list[str]) -> list[str]:
-    added = [*predictions, *["chance"] * bool(state.definition.require), "why"]
-    return [*columns, *free_names(added, columns)]
+def _header(state: State, inputs: Space, prediction_headings: list[str]) -> list[str]:
+    """The headings of a table of suggestions: the inputs, the predictions, `chance` if need be, and `why`."""
+    last = ["chance", "why"] if state.definition.require else ["why"]
+    return [*inputs, *unused_names([*prediction_headings, *last], inputs)]
 
 
-def _band(state: State, suggestion: Suggestion, metric: str) -> str:
+def _format_band(state: State, suggestion: _Suggestion, metric: str) -> str:
+    """An outcome's prediction in one cell, such as "54 ± 28" or "2.3 (known)"."""
     if metric in suggestion.known:
         return f"{words.amount(state.of(metric), suggestion.known[metric])} (known)"
     return " ± ".join(filter(None, suggestion.prediction(metric)))
 
 
-def _is_sure(state: State, suggestion: Suggestion) -> bool:
-    """A candidate that is known to miss a requirement is never suggested."""
-    return all(metric in suggestion.known for metric, each in state.outcomes.items() if each.requirements)
+def _format_chance(state: State, suggestion: _Suggestion) -> str:
+    """The chance of meeting the requirements in words, such as "72%".
 
-
-def _cut(model: Model, found: list[Suggestion]) -> list[str]:
-    """A remark on each bound that cuts the band of a suggestion."""
-    lines = []
-    for metric in model.state.outcomes:
-        if bands := [each.estimates[metric] for each in found if metric in each.estimates]:
-            ends, bounds = {end for band in bands for end in (band.low, band.high)}, model.of(metric).bounds
-            cuts = [(side, at) for side, at in (("below", bounds.low), ("above", bounds.high)) if at in ends]
-            lines += [f"No {metric} is {side} {at:g}, so no prediction is." for side, at in cuts]
-    return lines
+    It is "certain" if all the required outcomes are known, since a setting that is known to miss is never suggested.
+    """
+    if suggestion.chance is None:
+        return ""
+    if all(metric in suggestion.known for metric, outcome in state.outcomes.items() if outcome.requirements):
+        return "certain"
+    return sentences.chance(suggestion.chance)

@@ -1,11 +1,12 @@
-"""An input's cells as values: numbers, or options.
+"""Turning a table's rows into trials, for `botui suggest` and for --from alike.
 
-A table's rows as trials, for `suggest` and for --from alike. An error names any cell that is unreadable.
+`read_inputs` reads the inputs' cells strictly, and raises an error that names any cell that is unreadable.
+`as_imported_rows` then joins each row's setting to its result.
 """
 
 import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -21,232 +22,302 @@ from botui.core.space.values import LARGEST_INTEGER, Value
 from botui.study import ImportedRow
 from botui.study.records import LAST_STEP
 from botui.tables.columns import Table, TableColumn
-from botui.tables.io.cells import ABSENT, FORMULA_ERROR, NOTHING, casefold, clean, copyable, guard, quote, spelling
-from botui.tables.io.write import written
-from botui.tables.ranges import ROWS_PER_LEVEL, find_shares, infer_parameter
-from botui.tables.rows import Results
+from botui.tables.infer.mixtures import find_mixtures
+from botui.tables.infer.ranges import MIN_ROWS_PER_LEVEL, infer_parameter
+from botui.tables.io.cells import (
+    FORMULA_ERROR,
+    NO_RESULT_WORDS,
+    NOT_APPLICABLE_WORDS,
+    casefold,
+    clean,
+    escape_formula,
+    quote,
+    shell_quote,
+    spelling_key,
+)
+from botui.tables.io.write import value_as_cell
+from botui.tables.results import RowResults
 
-CLOCK = re.compile(r"(?:\d+ days?, )?\d+(?::[0-5]\d){1,2}")  # so is the ratio 1:20, hence the column's name
+MAX_WORDS_SHOWN = 20  # in the one error that lists the words that stand where numbers belong
+CLOCK_TIME = re.compile(r"(?:\d+ days?, )?\d+(?::[0-5]\d){1,2}")  # the ratio 1:20 fits too, so the name must tell
+DURATION_NAME = re.compile(r"(?i)time|duration|hold|zeit|dauer|temps|tiempo|:mm|:ss")
 FAILED_FORMULA = "is a formula that has failed or never run; mend it in a spreadsheet, and save the file there"
-DURATION = re.compile(r"(?i)time|duration|hold|zeit|dauer|temps|tiempo|:mm|:ss")
 
 
-def takes_numbers(column: TableColumn, parameter: Parameter | None) -> bool:
-    return parameter.ordered if parameter else column.numeric
-
-
-def values_of(table: Table, column: TableColumn, parameter: Parameter | None) -> list[Value]:
-    """As the parameter takes them, if there is one. They may lie outside its range or options."""
-    if not parameter:
-        _check_kind(table, column)
-    if not takes_numbers(column, parameter):
-        return _options(table, column, parameter)
-    numbers: dict[str, Value] = {}
-    listed = {float(str(option)): option for option in parameter.options} if parameter else {}
-    for text, value in table.numbers(column).items():
-        if not parameter:
-            numbers[text] = float(f"{value:.15g}")  # a spreadsheet's 0.1 + 0.2 is the same setting as a typed 0.3
-        elif not parameter.can_hold(value):
-            raise table.fault(column, text, "cannot lie on a log scale; correct it, or leave out :log")
-        elif isinstance(parameter, Integer) and value.is_integer() and abs(value) < 2**63:
-            numbers[text] = int(value)
-        else:
-            numbers[text] = listed.get(value, value)
-    return [numbers[text] for text in column.texts]
-
-
-def _check_kind(table: Table, column: TableColumn) -> None:
-    """Refuse to guess between numbers and options where the cells could be either."""
-    lettered = [text for text, each in column.numbers.items() if each.unit]
-    if column.numeric and re.fullmatch(r"[a-gi-zA-Z]", column.unit) and len(lettered) < len(column.numbers):
-        way_out = "put a space before a unit, or list the options with -p"
-        raise table.fault(column, lettered[0], f"could be an option or a number with a unit; {way_out}")
-    is_clock = all(map(CLOCK.fullmatch, column.counts))
-    is_time = is_clock and (DURATION.search(column.name) or all(text.endswith(":00") for text in column.counts))
-    if is_time and (rare := [text for text, count in column.counts.items() if count < ROWS_PER_LEVEL]):
-        way_out = "write a number such as 90 min, or leave the column out with --ignore"
-        raise table.fault(column, rare[0], f"is a time as a clock shows it; {way_out}")
-
-
-def _options(table: Table, column: TableColumn, choice: Parameter | None) -> list[Value]:
-    options = {clean(choice.spell(option)): option for option in choice.options} if choice else {}
-    given, used = _by_spelling(options), _by_spelling(column.counts)
-
-    def option(text: str) -> Value:
-        matches = [text] if text in options else given.get(spelling(text), [])
-        if not matches and FORMULA_ERROR.fullmatch(text):
-            raise table.fault(column, text, FAILED_FORMULA)
-        if len(matches) > 1:
-            raise table.fault(column, text, f"could be {' or '.join(map(quote, matches))}; write one of them")
-        if not choice and len(spellings := used[spelling(text)]) > 1:
-            rows = (table.listed([i for i, cell in enumerate(column.texts) if cell == each]) for each in spellings[:4])
-            both = " and ".join(f"{quote(each)} ({where})" for each, where in zip(spellings, rows, strict=False))
-            raise BotuiError(
-                f"{table.path}, column {column.name!r}: {both} may be one option or two; correct the table, "
-                "or list the options with -p, where one spelling merges them and both keep them apart."
-            )
-        return options[matches[0]] if matches else text
-
-    exact = {written(choice, each): each for each in choice.options} if choice else {}  # as an export has them
-    texts = dict(zip(column.raw, column.texts, strict=True))
-    meant = {cell: exact[cell] if cell in exact else option(text) for cell, text in texts.items()}
-    return [meant[cell] for cell in column.raw]
-
-
-def _by_spelling(texts: Iterable[str]) -> dict[object, list[str]]:
-    groups: dict[object, list[str]] = {}
-    for text in texts:
-        groups.setdefault(spelling(text), []).append(text)
-    return groups
-
-
-MAX_WORDS = 20  # in one message
-
-
-def settings_of(
-    table: Table, inputs: Mapping[str, Parameter | None], outcomes: Mapping[str, Outcome], has_read: bool = True
+def read_inputs(
+    table: Table, inputs: Mapping[str, Parameter | None], outcomes: Mapping[str, Outcome], offer_read: bool = True
 ) -> tuple[Table, Space, list[Params]]:
-    """The table without rows that are still being planned, each input's parameter, and each row's setting.
+    """The table without the rows that are still being planned, each input's parameter, and each row's setting.
 
-    An input that has no parameter gets one from its cells. `has_read` says whether the verb has --read to offer.
+    An input whose parameter is None gets one from its cells. `offer_read` says whether an error may suggest --read,
+    which not every verb has.
     """
-    always = {name: each for name, each in inputs.items() if not (each and each.when)}
-    table = _with_empty_shares(table, [name for name in always if takes_numbers(table.column(name), always[name])])
-    ways_out = {name: _if_empty(table.column(name), each, has_read) for name, each in always.items()}
-    table = table.without(*_unfinished(table, ways_out, outcomes, range(len(table.rows))))
+    # The inputs that always apply come first, since the conditions of the others depend on them.
+    always = {name: parameter for name, parameter in inputs.items() if not (parameter and parameter.when)}
+    numeric = [name for name in always if _takes_numbers(table.column(name), always[name])]
+    table = _fill_empty_shares(table, numeric)
+    hints = {name: _empty_cell_hint(table.column(name), always[name], offer_read) for name in always}
+    table = table.drop_rows(*_incomplete_rows(table, hints, outcomes, range(len(table.row_numbers))))
     columns = {name: table.column(name) for name in always}
-    numeric = [column for name, column in columns.items() if takes_numbers(column, always[name])]
-    _check_words(table, numeric, list(map(table.column, outcomes)), has_read)
-    values = {name: values_of(table, column, always[name]) for name, column in columns.items()}
-    keys = list(zip(*values.values(), strict=True))
-    space = {name: each or infer_parameter(name, values[name], keys) for name, each in inputs.items()}
-    settings = [dict(zip(values, row, strict=True)) for row in keys]
+    numeric_columns = [column for name, column in columns.items() if _takes_numbers(column, always[name])]
+    _check_numbers(table, numeric_columns, list(map(table.column, outcomes)), offer_read)
+    values = {name: _read_values(table, column, always[name]) for name, column in columns.items()}
+    rows = list(zip(*values.values(), strict=True))
+    space = {name: parameter or infer_parameter(name, values[name], rows) for name, parameter in inputs.items()}
+    settings = [dict(zip(values, row, strict=True)) for row in rows]
 
     for name, condition in conditions_of(space).items():
-        applies = condition.holds(as_columns({each: space[each] for each in condition.names}, settings))
-        if idle := [
-            i for i in np.flatnonzero(~applies).tolist() if casefold(table.column(name).texts[i]) not in NOTHING
-        ]:
+        applies = condition.holds(as_columns({other: space[other] for other in condition.names}, settings))
+        idle = np.flatnonzero(~applies).tolist()
+        if unused := [row for row in idle if casefold(table.column(name).texts[row]) not in NOT_APPLICABLE_WORDS]:
             reason = f"since it applies when {condition.text}"
-            table.remarks.append(f"Not used: {quote(name)} in {table.listed(idle)}, {reason}.")
+            table.remarks.append(f"Not used: {quote(name)} in {table.name_rows(unused)}, {reason}.")
         needed = np.flatnonzero(applies).tolist()
-        planned, why = _unfinished(table, {name: f", since {condition.text}"}, outcomes, needed)
-        rows = [index for index in needed if index not in planned]
-        part = table.only(rows)
-        _check_words(part, [part.column(name)] * space[name].ordered, [], has_read)
-        for index, value in zip(rows, values_of(part, part.column(name), space[name]), strict=True):
-            settings[index][name] = value
-        table, settings = table.without(planned, why), [each for i, each in enumerate(settings) if i not in planned]
+        incomplete, reason = _incomplete_rows(table, {name: f", since {condition.text}"}, outcomes, needed)
+        complete = [row for row in needed if row not in incomplete]
+        part = table.select_rows(complete)
+        column = part.column(name)
+        if space[name].ordered:
+            _check_numbers(part, [column], [], offer_read)
+        for row, value in zip(complete, _read_values(part, column, space[name]), strict=True):
+            settings[row][name] = value
+        table = table.drop_rows(incomplete, reason)
+        settings = [params for row, params in enumerate(settings) if row not in incomplete]
     return table, space, [{name: params[name] for name in space if name in params} for params in settings]
 
 
-def as_rows(results: Results, settings: Sequence[Params], others: Iterable[TableColumn] = ()) -> list[ImportedRow]:
-    """An export also says how each trial ended, and may have `others` among its metrics."""
+def as_imported_rows(
+    results: RowResults, settings: Sequence[Params], other_metrics: Iterable[TableColumn] = ()
+) -> list[ImportedRow]:
+    """Each row's setting and result, in the form that a study imports.
+
+    An export also gives each trial's id, how it ended and whether it is ignored, and may have `other_metrics`.
+    """
     table = results.table
-    ids, states, marks, reasons = [column.raw for column in table.bookkeeping] or [[""] * len(table.rows)] * 4
-    numbers = {column: table.numbers(column) for column in others}
-    last_steps = [table.values(column) for column in table.exported_as(*LAST_STEP)]
+    blank = [""] * len(table.row_numbers)
+    ids, states, ignored_cells, reasons = [column.raw for column in table.export_status_columns] or [blank] * 4
+    others = {column: table.parse_numbers(column) for column in other_metrics}
+    last_step_and_value = [table.values(column) for column in table.export_extra_columns(*LAST_STEP)]
     rows = []
-    for index, params in enumerate(settings):
-        metrics = {each.name: found[each.texts[index]] for each, found in numbers.items() if each.texts[index] in found}
-        told = results.told(index, has_failed=states[index] == "failed")
-        if metrics and not told and states[index] == "done":  # it was measured for other goals
+    for row, params in enumerate(settings):
+        metrics = {c.name: numbers[c.texts[row]] for c, numbers in others.items() if c.texts[row] in numbers}
+        told = results.as_told(row, has_failed=states[row] == "failed")
+        if metrics and not told and states[row] == "done":  # it was measured for other goals
             told = Told(0, {})
-        reason = reasons[index][1:] if guard(reasons[index][1:]) == reasons[index] else reasons[index]
-        if not told and states[index] == "stopped":
-            told = _stopped(reason or None, *(each[index] for each in last_steps))
+        is_escaped = escape_formula(reasons[row][1:]) == reasons[row]
+        reason = reasons[row][1:] if is_escaped else reasons[row]
+        if not told and states[row] == "stopped":
+            told = _stopped_early(reason or None, *(values[row] for values in last_step_and_value))
         elif told and told.failure:
             told = structs.replace(told, metrics=told.metrics | metrics, reason=reason or told.reason)
-        elif told and numbers:
-            lacking = (each.name for each in numbers if each.texts[index] == "failed")
+        elif told and others:
+            lacking = (column.name for column in others if column.texts[row] == "failed")
             told = structs.replace(told, metrics=told.metrics | metrics, lacking=(*told.lacking, *lacking))
-        ignored = casefold(marks[index]) not in ("", "no", "false", "0") if table.exported else None
-        exported_id = int(ids[index]) if ids[index].isdecimal() and len(ids[index]) < 20 else None
-        rows.append(ImportedRow(table.rows[index], params, told, ignored, exported_id))
+        ignored = casefold(ignored_cells[row]) not in ("", "no", "false", "0") if table.is_export else None
+        exported_id = int(ids[row]) if ids[row].isdecimal() and len(ids[row]) < 20 else None
+        rows.append(ImportedRow(table.row_numbers[row], params, told, ignored=ignored, exported_id=exported_id))
     return rows
 
 
-def _stopped(reason: str | None, step: float = math.nan, value: float = math.nan) -> Told:
-    """A trial that was stopped early, with the last point of its curve if the table has that."""
+def _stopped_early(reason: str | None, step: float = math.nan, value: float = math.nan) -> Told:
+    """The event for a trial that was stopped early, with the last point of its curve if the table has that."""
     if not 1 <= step < LARGEST_INTEGER:
         return Told(0, reason=reason, stopped=0)
     values = (None if math.isnan(value) else float(value),)
     return Told(0, reason=reason, stopped=int(step), steps=(int(step),), values=values)
 
 
-def outside(table: Table, space: Space, settings: Sequence[Params]) -> Iterable[str]:
-    """A remark on the values that each parameter would never propose, if there are any."""
+def out_of_range_remarks(table: Table, space: Space, settings: Sequence[Params]) -> Iterator[str]:
+    """A remark on each input that has values outside its parameter's range or options, which are used only as data."""
     for name, parameter in space.items():
-        if found := [i for i, params in enumerate(settings) if name in params and not parameter.allows(params[name])]:
-            column, kind = table.column(name), "options" if parameter.options else "range"
-            strays = list(dict.fromkeys(column.texts[index] for index in found))
-            shown = ", ".join(map(quote, strays[:3])) + " and others" * (len(strays) > 3)
-            yield f"Outside the {kind} of {column.name}, so used only as data: {shown} ({table.listed(found)})."
+        if rows := [
+            row for row, params in enumerate(settings) if name in params and not parameter.allows(params[name])
+        ]:
+            column = table.column(name)
+            kind = "options" if parameter.options else "range"
+            texts = list(dict.fromkeys(column.texts[row] for row in rows))
+            shown = ", ".join(map(quote, texts[:3])) + (" and others" if len(texts) > 3 else "")
+            yield f"Outside the {kind} of {column.name}, so used only as data: {shown} ({table.name_rows(rows)})."
 
 
-def _if_empty(column: TableColumn, parameter: Parameter | None, has_read: bool) -> str:
-    """What else to do about an empty cell than to fill it in."""
-    nothing = "0" if takes_numbers(column, parameter) else "none"
-    how = f"add --read {copyable(f'{column.name}:={nothing}')} if empty means" if has_read else f"with {nothing} if"
-    return f", {how} none was used, or give its -p a `when` if it does not apply there"
+# Empty cells
 
 
-def _unfinished(
-    table: Table, ways_out: Mapping[str, str], outcomes: Mapping[str, Outcome], rows: Sequence[int]
-) -> tuple[set[int], str]:
-    """Those of the rows that lack an input, and why they are left out. With a result, it is an error with a way out."""
-    results, found, lacking = Results(table, outcomes), set[int](), []
-    for name, way_out in ways_out.items():
-        column = table.column(name)
-        cells = column.raw if table.exported else column.texts
-        empty = [index for index in rows if not cells[index]]
-        if finished := [index for index in empty if results.rows[index]]:
-            row = table.only(finished[:1])
-            raise row.fault(row.column(name), "", f"is empty, but the row has a result; fill it in{way_out}")
-        found.update(empty)
-        lacking += [quote(column.name)] * bool(empty)
-    return found, f"no result, and {'inputs missing' if lacking[2:] else ' or '.join(lacking) + ' is empty'}"
-
-
-def _with_empty_shares(table: Table, numeric: Sequence[str]) -> Table:
-    """With 0 for an empty share of a mixture that is whole without it."""
-    columns = {name: table.column(name) for name in numeric}
+def _fill_empty_shares(table: Table, numeric_inputs: Sequence[str]) -> Table:
+    """The table with 0 in each empty cell of a mixture, in the rows that reach the mixture's total without it."""
+    columns = {name: table.column(name) for name in numeric_inputs}
     if not any(column.gaps.any() for column in columns.values()):
         return table
     filled = {}
-    for mixture in find_shares({name: np.nan_to_num(column.floats) for name, column in columns.items()}):
-        if mixture.sums:  # an empty cell may then be a part of the remainder
+    for mixture in find_mixtures({name: np.nan_to_num(column.floats) for name, column in columns.items()}):
+        if mixture.sum_range:  # an empty cell may then be a part of the remainder
             continue
-        for column in map(columns.__getitem__, mixture.names):
-            zeros = set(np.flatnonzero(column.gaps).tolist()).difference(mixture.strays)
-            filled[column] = replace(column, raw=["0" if i in zeros else cell for i, cell in enumerate(column.raw)])
+        for name in mixture.names:
+            column = columns[name]
+            zeros = set(np.flatnonzero(column.gaps).tolist()).difference(mixture.stray_rows)
+            filled[column] = replace(column, raw=["0" if row in zeros else cell for row, cell in enumerate(column.raw)])
     return replace(table, columns=[filled.get(column, column) for column in table.columns])
 
 
-def _check_words(table: Table, inputs: Sequence[TableColumn], results: Sequence[TableColumn], has_read: bool) -> None:
-    """One error for all the words that stand where numbers belong, and a remark on `<5` and the like."""
-    words: dict[str, tuple[TableColumn, str]] = {}
+def _incomplete_rows(
+    table: Table, hints: Mapping[str, str], outcomes: Mapping[str, Outcome], rows: Sequence[int]
+) -> tuple[set[int], str]:
+    """Which of the `rows` have an empty cell for one of the inputs that `hints` names, and the reason for a remark.
+
+    Such a row is still being planned. If it has a result, that is an error, which ends with the input's hint.
+    """
+    results = RowResults(table, outcomes)
+    incomplete: set[int] = set()
+    lacking = []
+    for name, hint in hints.items():
+        column = table.column(name)
+        cells = column.raw if table.is_export else column.texts
+        if not (empty := [row for row in rows if not cells[row]]):
+            continue
+        if finished := [row for row in empty if results.rows[row]]:
+            first = table.select_rows(finished[:1])
+            raise first.cell_error(first.column(name), "", f"is empty, but the row has a result; fill it in{hint}")
+        incomplete.update(empty)
+        lacking.append(quote(column.name))
+    what = "inputs missing" if len(lacking) > 2 else f"{' or '.join(lacking)} is empty"
+    return incomplete, f"no result, and {what}"
+
+
+def _empty_cell_hint(column: TableColumn, parameter: Parameter | None, offer_read: bool) -> str:
+    """The end of the error for an input's empty cell, which says what else the user can do than fill it in."""
+    nothing = "0" if _takes_numbers(column, parameter) else "none"
+    how = (
+        f"add --read {shell_quote(f'{column.name}:={nothing}')} if empty means" if offer_read else f"with {nothing} if"
+    )
+    return f", {how} none was used, or give its -p a `when` if it does not apply there"
+
+
+# Filled cells
+
+
+def _takes_numbers(column: TableColumn, parameter: Parameter | None) -> bool:
+    """Whether an input's cells are read as numbers: as its parameter says, or without one, as its cells suggest."""
+    return parameter.ordered if parameter else column.is_numeric
+
+
+def _check_numbers(
+    table: Table, inputs: Sequence[TableColumn], results: Sequence[TableColumn], offer_read: bool
+) -> None:
+    """Raise one error for all the words that stand where these columns need numbers. Remark on cells such as `<5`."""
+    words: dict[str, tuple[TableColumn, str]] = {}  # the first column and spelling of each word
     for column in *results, *inputs:
         for text in column.counts:
-            if text in column.numbers or (column in results and text in column.truths):
+            if text in column.numbers or (column in results and text in column.pass_fail_words):
                 continue
             if text.startswith("#") or FORMULA_ERROR.fullmatch(text):
-                raise table.fault(column, text, FAILED_FORMULA)
-            if column in inputs or casefold(text) not in ABSENT:
+                raise table.cell_error(column, text, FAILED_FORMULA)
+            if column in inputs or casefold(text) not in NO_RESULT_WORDS:
                 words.setdefault(casefold(text), (column, text))
-        if hedged := [text for text, each in column.numbers.items() if each.hedge not in ("", "±")]:
-            values = table.numbers(column)
-            read = [f"{text} as {values[text]:.12g}" for text in hedged[:4]] + ["so on"] * (len(hedged) > 4)
-            table.remarks.append(f"Read {series(read)} in {column.name}.")
-    if not words:
-        return
-    (first, text), *rest = shown = list(words.values())[:MAX_WORDS]
-    places = [f"{quote(text)} (row {table.rows[column.texts.index(text)]}, {column.name})" for column, text in rest]
-    places += [f"{len(words) - len(shown):,} more"] * (len(words) > len(shown))
-    others, them = (f", nor {'are' if rest[1:] else 'is'} {series(places)}", "them") if rest else ("", "it")
-    ways_out = f"correct {them}, with 'failed' for a failure, and nothing for a result that is not in yet"
-    if has_read:
-        to_copy = copyable(write_list(f"{text}=?" for _, text in shown))
-        ways_out = f"correct {them}, or add --read {to_copy} with each ? changed to a number, failed or empty"
-    hint = " (a pass or a fail is written yes or no)" * (first in results and not first.numbers)
-    raise table.fault(first, text, f"is not a number{others}{hint}; {ways_out}")
+        if qualified := [text for text, number in column.numbers.items() if number.qualifier not in ("", "±")]:
+            values = table.parse_numbers(column)
+            readings = [f"{text} as {values[text]:.12g}" for text in qualified[:4]]
+            if len(qualified) > 4:
+                readings.append("so on")
+            table.remarks.append(f"Read {series(readings)} in {column.name}.")
+    if words:
+        raise _words_error(table, list(words.values()), results, offer_read)
+
+
+def _words_error(
+    table: Table, words: Sequence[tuple[TableColumn, str]], results: Sequence[TableColumn], offer_read: bool
+) -> BotuiError:
+    """The error for words that stand where numbers belong, each given with its column. It has a --read to copy."""
+    shown = words[:MAX_WORDS_SHOWN]
+    (first_column, first_word), *rest = shown
+    places = [f"{quote(word)} (row {table.first_row_number(column, word)}, {column.name})" for column, word in rest]
+    if len(words) > len(shown):
+        places.append(f"{len(words) - len(shown):,} more")
+    problem = "is not a number"
+    if rest:
+        problem += f", nor {'are' if len(rest) > 1 else 'is'} {series(places)}"
+    if first_column in results and not first_column.numbers:
+        problem += " (a pass or a fail is written yes or no)"
+    if offer_read:
+        to_copy = shell_quote(write_list(f"{word}=?" for _, word in shown))
+        how = f"or add --read {to_copy} with each ? changed to a number, failed or empty"
+    else:
+        how = "with 'failed' for a failure, and nothing for a result that is not in yet"
+    return table.cell_error(first_column, first_word, f"{problem}; correct {'them' if rest else 'it'}, {how}")
+
+
+def _read_values(table: Table, column: TableColumn, parameter: Parameter | None) -> list[Value]:
+    """An input's value in each row, of the type that its parameter takes. It may lie outside the range or options."""
+    if not parameter:
+        _check_kind_is_clear(table, column)
+    if not _takes_numbers(column, parameter):
+        return _read_options(table, column, parameter)
+    values: dict[str, Value] = {}
+    levels = {float(str(option)): option for option in parameter.options} if parameter else {}
+    for text, number in table.parse_numbers(column).items():
+        if not parameter:
+            values[text] = float(f"{number:.15g}")  # a spreadsheet's 0.1 + 0.2 is the same setting as a typed 0.3
+        elif not parameter.can_hold(number):
+            raise table.cell_error(column, text, "cannot lie on a log scale; correct it, or leave out :log")
+        elif isinstance(parameter, Integer) and number.is_integer() and abs(number) < 2**63:
+            values[text] = int(number)
+        else:
+            values[text] = levels.get(number, number)
+    return [values[text] for text in column.texts]
+
+
+def _check_kind_is_clear(table: Table, column: TableColumn) -> None:
+    """Raise if a column's cells could be numbers or options, as `304L` beside `304` and the time `1:30` could."""
+    with_unit = [text for text, number in column.numbers.items() if number.unit]
+    has_letter_as_unit = re.fullmatch(r"[a-gi-zA-Z]", column.unit)  # but `2h` is plainly hours
+    if column.is_numeric and has_letter_as_unit and len(with_unit) < len(column.numbers):
+        way_out = "put a space before a unit, or list the options with -p"
+        raise table.cell_error(column, with_unit[0], f"could be an option or a number with a unit; {way_out}")
+    is_clock = all(map(CLOCK_TIME.fullmatch, column.counts))
+    is_time = is_clock and (DURATION_NAME.search(column.name) or all(text.endswith(":00") for text in column.counts))
+    if is_time and (rare := [text for text, count in column.counts.items() if count < MIN_ROWS_PER_LEVEL]):
+        way_out = "write a number such as 90 min, or leave the column out with --ignore"
+        raise table.cell_error(column, rare[0], f"is a time as a clock shows it; {way_out}")
+
+
+def _read_options(table: Table, column: TableColumn, choice: Parameter | None) -> list[Value]:
+    """An input's option in each row: the one of `choice` that the cell spells, even loosely, or else the cell's text.
+
+    Without a choice, two spellings of one word are an error, since they may be one option or two.
+    """
+    options = {clean(choice.spell(option)): option for option in choice.options} if choice else {}
+    listed_spellings, used_spellings = _group_by_spelling(options), _group_by_spelling(column.counts)
+
+    def match_option(text: str) -> Value:
+        matches = [text] if text in options else listed_spellings.get(spelling_key(text), [])
+        if not matches and FORMULA_ERROR.fullmatch(text):
+            raise table.cell_error(column, text, FAILED_FORMULA)
+        if len(matches) > 1:
+            raise table.cell_error(column, text, f"could be {' or '.join(map(quote, matches))}; write one of them")
+        if not choice and len(spellings := used_spellings[spelling_key(text)]) > 1:
+            raise _spellings_error(table, column, spellings)
+        return options[matches[0]] if matches else text
+
+    as_exported = {value_as_cell(choice, option): option for option in choice.options} if choice else {}
+    texts = dict(zip(column.raw, column.texts, strict=True))
+    meant = {cell: as_exported[cell] if cell in as_exported else match_option(text) for cell, text in texts.items()}
+    return [meant[cell] for cell in column.raw]
+
+
+def _group_by_spelling(texts: Iterable[str]) -> dict[object, list[str]]:
+    """The texts in groups that are spellings of one value, by their `spelling_key`."""
+    groups: dict[object, list[str]] = {}
+    for text in texts:
+        groups.setdefault(spelling_key(text), []).append(text)
+    return groups
+
+
+def _spellings_error(table: Table, column: TableColumn, spellings: Sequence[str]) -> BotuiError:
+    """The error for texts in a column that may be spellings of one option, such as `DMF` and `dmf`."""
+    places = []
+    for spelling in spellings[:4]:
+        rows = [row for row, text in enumerate(column.texts) if text == spelling]
+        places.append(f"{quote(spelling)} ({table.name_rows(rows)})")
+    return BotuiError(
+        f"{table.path}, column {column.name!r}: {' and '.join(places)} may be one option or two; correct the table, "
+        "or list the options with -p, where one spelling merges them and both keep them apart."
+    )

@@ -11,7 +11,7 @@ FIXTURES = Path(__file__).parents[1] / "fixtures" / "tables"
 
 @pytest.fixture
 def survey(tmp_path):
-    """Of a table with this content, which may also be bytes or a file that exists."""
+    """A function that interprets a table, given as text, bytes or a path. By default it maximises `yield`."""
 
     def run(content, **said):
         path = tmp_path / "t.csv"
@@ -26,13 +26,16 @@ def survey(tmp_path):
 
 @pytest.fixture
 def understand(survey):
-    """Likewise, its campaign."""
+    """A function that builds the campaign of a table, given as text, bytes or a path."""
     return lambda content, count=1, **said: campaign(survey(content, **said), 0, count)
 
 
 @pytest.fixture
 def suggest(call, tmp_path):
-    """What `botui suggest t.csv` prints and says. The table is a fixture's name, a text, or None for the last one."""
+    """A function that runs `botui suggest t.csv`, and returns the suggested rows and standard error.
+
+    The table is a fixture's name, a text, or None for the last one.
+    """
 
     def run(table, *args):
         if table:

@@ -23,12 +23,12 @@ def facts(study):
     return [(t.id, repr(t.params), t.state, t.value, t.metrics, t.ignored, t.reason) for t in study.trials]
 
 
-def again(study, path):
+def exported_and_imported(study, path):
     state = store_of(study).state
     path.write_bytes(export(state).encode())
-    copy = public(Store.given(state.definition))
-    import_table(store_of(copy), read_source(str(path), state.space, state.outcomes))
-    return copy
+    copy = Store.given(state.definition)
+    import_table(copy, read_source(str(path), state.space, state.outcomes))
+    return public(copy)
 
 
 def test_every_kind_of_trial_and_option_comes_back(tmp_path):
@@ -41,7 +41,7 @@ def test_every_kind_of_trial_and_option_comes_back(tmp_path):
         Told(2, {"value": 1.234, "reason": 2.0}), Told(3, {"reason": 1e-9}, "error", "=exit 1,\nsee log")
     )
     study.ask()
-    back = facts(again(study, tmp_path / "t.csv"))
+    back = facts(exported_and_imported(study, tmp_path / "t.csv"))
     assert [each[:4] + each[5:] for each in back] == [each[:4] + each[5:] for each in facts(study)]
     assert back[2][4] == {"value": 1.234, "reason": 2.0}
 
@@ -54,30 +54,22 @@ def test_any_text_and_number_comes_back(tmp_path_factory, options, number):
     study = Study({"option": Choice(options), "x": Real(0, 1)})
     for option in options:
         study.add({"option": option, "x": number}, number)
-    assert facts(again(study, tmp_path_factory.getbasetemp() / "t.csv")) == facts(study)
+    assert facts(exported_and_imported(study, tmp_path_factory.getbasetemp() / "t.csv")) == facts(study)
 
 
 def test_formulas_stay_text_and_numbers_stay_numbers():
     study = Study({"a": Choice(["=cmd()"]), "b": Real(-5, 5)})
     study.add({"a": "=cmd()", "b": -3.5}, -1)
-    assert list(csv.reader(io.StringIO(export(store_of(study).state))))[1] == [
-        "0",
-        "'=cmd()",
-        "-3.5",
-        "-1",
-        "",
-        "done",
-        "",
-        "",
-        "",
-    ]
+    _, row = csv.reader(io.StringIO(export(store_of(study).state)))
+    assert row == ["0", "'=cmd()", "-3.5", "-1", "", "done", "", "", ""]
 
 
 def test_a_table_from_elsewhere(tmp_path, caplog):
     path = tmp_path / "t.csv"
     path.write_text("Depth;SOLVER;Loss;by\n3;Adam;0,5;me\n12;sgd;failed;me\n4;sgd;;me\n")
     study = Study({"depth": Integer(1, 8), "solver": Choice(["adam", "sgd"])}, metric="loss")
-    import_table(store_of(study), read_source(str(path), store_of(study).state.space, store_of(study).state.outcomes))
+    store = store_of(study)
+    import_table(store, read_source(str(path), store.state.space, store.state.outcomes))
     assert [(*t.params.values(), t.value or t.state) for t in study.trials] == [
         (3, "adam", 0.5),
         (12, "sgd", "failed"),
@@ -85,4 +77,4 @@ def test_a_table_from_elsewhere(tmp_path, caplog):
     ]
     assert all(each in caplog.text for each in ("column 'by'", "'12' (row 3)", "row 4: taken as in progress"))
     with pytest.raises(BotuiError, match="no column 'rate'"):
-        read_source(str(path), {"rate": Real(0, 1)}, store_of(study).state.outcomes)
+        read_source(str(path), {"rate": Real(0, 1)}, store.state.outcomes)

@@ -11,9 +11,9 @@ import pytest
 import xlsxwriter
 
 from botui.tables.io import write
-from botui.tables.io.cells import clean, guard
+from botui.tables.io.cells import clean, escape_formula
 from botui.tables.io.read import read
-from botui.tables.io.write import Cell
+from botui.tables.io.write import OutputCell
 
 pytestmark = pytest.mark.skipif(not shutil.which("soffice"), reason="needs LibreOffice")
 
@@ -65,7 +65,14 @@ LOCALES = {  # the solvent, the separator, LibreOffice's number for the encoding
 HEADER = ["entry", "base", "T (°C)", "loading", "yield"]
 TEXTS = ["=cmd()", "1-2", "007", "https://example.org/a", "Et₂O", "TRUE"]
 BATCH = [
-    [Cell(""), Cell(guard(text)), Cell("60,5", 60.5), Cell("7,1%", 7.1, "%"), Cell("", None, "%")] for text in TEXTS
+    [
+        OutputCell(""),
+        OutputCell(escape_formula(text)),
+        OutputCell("60,5", 60.5),
+        OutputCell("7,1%", 7.1, "%"),
+        OutputCell("", None, "%"),
+    ]
+    for text in TEXTS
 ]
 
 BASIC = """

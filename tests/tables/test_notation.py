@@ -5,13 +5,13 @@ from pathlib import Path
 
 import pytest
 
-from tests.stores import public
+from tests.tables.samples import trials_of
 
 YIELD = "--maximize", "yield", "-n", 1
 READ = "rt=22,trace=0,quant.=100,nr=failed"
 
 
-def results(campaign, metric="yield"):
+def results_of(campaign, metric="yield"):
     return [trial.metrics.get(metric, trial.state) for trial in campaign.store.state.trials.values()]
 
 
@@ -19,17 +19,17 @@ def results(campaign, metric="yield"):
     ("cell", "value"),
     [("55 ± 2", 55), ("55.5±2.1", 55.5), ("55 +/- 2 %", 55), ("55% ± 2%", 55), ("<5", 5), ("≥ 99%", 99), ("~50", 50)],
 )
-def test_a_number_with_a_hedge(understand, cell, value):
+def test_a_number_with_an_error_or_a_bound_is_read_as_that_number(understand, cell, value):
     campaign = understand(f"x,yield\n1,{cell}\n2,30\n4,41\n")
-    assert results(campaign) == [value, 30, 41]
+    assert results_of(campaign) == [value, 30, 41]
     assert (f"Read {cell} as {value} in yield." in campaign.table.remarks) == (cell[0] != "5")
 
 
 def test_a_decimal_comma_before_an_error(understand):
-    assert results(understand("x;yield\n1;55,5 ± 2,1\n2;<0,5\n")) == [55.5, 0.5]
+    assert results_of(understand("x;yield\n1;55,5 ± 2,1\n2;<0,5\n")) == [55.5, 0.5]
 
 
-def test_a_bound_meets_the_same_bound(understand):
+def test_a_cell_that_is_a_bound_meets_a_requirement_with_the_same_bound(understand):
     content = "x,yield,ee,water\n1,5,>99,<0.1\n2,9,99,<0.1\n3,7,99.5,0.1\n"
     state = understand(content, require=["ee > 99", "water < 0.1"]).store.state
     assert state.feasibility(list(state.trials.values())) == [True, False, False]
@@ -42,14 +42,14 @@ def test_one_message_lists_every_word_and_what_they_stand_for_is_remembered(sugg
     before = Path("t.csv").read_bytes()
     assert suggest(None, *YIELD, "--read", READ)[0]
     campaign = understand(Path("t.csv"))
-    assert results(campaign) == [0, 5, 55, 78, 100, 74, "failed", 61] and Path("t.csv").read_bytes() == before
-    assert public(campaign.store).trials[0].params["temp"] == 22
-    assert results(understand(Path("t.csv"), read=["TRACE=0.5", "<5=2.5"]))[:2] == [0.5, 2.5]
+    assert results_of(campaign) == [0, 5, 55, 78, 100, 74, "failed", 61] and Path("t.csv").read_bytes() == before
+    assert trials_of(campaign)[0].params["temp"] == 22
+    assert results_of(understand(Path("t.csv"), read=["TRACE=0.5", "<5=2.5"]))[:2] == [0.5, 2.5]
 
 
 def test_a_word_may_mean_one_thing_in_one_column(understand):
     campaign = understand("x,yield,ee\n1,n.d.,n.d.\n2,9,80\n", require=["ee > 9"], read=["n.d.=0,ee:n.d.=empty"])
-    assert [trial.metrics for trial in public(campaign.store).trials] == [{"yield": 0}, {"yield": 9, "ee": 80}]
+    assert [trial.metrics for trial in trials_of(campaign)] == [{"yield": 0}, {"yield": 9, "ee": 80}]
 
 
 def test_options_stay_as_they_are_written(understand):

@@ -8,21 +8,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from tests.tables.samples import random_sheet
+
 YIELD = "--maximize", "yield", "-n", 1
 RNG = np.random.default_rng(0)
 DESIGN = np.array([*product([70, 90, 110], [0.2, 0.6, 1.0]), (90, 0.6), (90, 0.6)])
 LEVELS = {"lipid": DESIGN[:, 0], "surfactant": DESIGN[:, 1]}
 SPREAD = {"resin": RNG.uniform(10, 90, 11).round(1), "filler": RNG.uniform(1, 9, 11).round(2)}
 NOISE, RESULT = RNG.uniform(11, 49, 11).round(1), RNG.uniform(20, 80, 11).round(1)
-
-
-def sheet(columns, result=RESULT):
-    rows = [[*columns, "yield"], *zip(*columns.values(), result, strict=True)]
-    return "".join(",".join(map(str, row)) + "\n" for row in rows)
-
-
-def asked(found):
-    return list(found.questions)
 
 
 @pytest.mark.parametrize(
@@ -55,7 +48,7 @@ def test_one_message_has_options_to_copy_and_the_answer_is_remembered(suggest, t
     ],
 )
 def test_what_may_be_measured_or_a_label_is_asked(survey, columns, doubts):
-    assert asked(survey(sheet(columns))) == doubts
+    assert list(survey(random_sheet(columns, RESULT)).questions) == doubts
 
 
 @pytest.mark.parametrize("rows", [4, 6, 12, 40])
@@ -65,8 +58,8 @@ def test_tables_of_independent_inputs_are_asked_nothing(survey, rows):
         spread, levels = rng.uniform(1, 99, (3, rows)).round(1), rng.choice([20, 40, 60, 80], (3, rows))
         for x in spread, levels:
             result = (x.sum(axis=0) + rng.normal(0, 40, rows)).round(1)
-            found = survey(sheet(dict(zip(["resin", "talc", "wax"], x, strict=True)), result))
-            assert all(role == ("set", "") or role.why.startswith("always") for role in found.roles.values())
+            interpretation = survey(random_sheet(dict(zip(["resin", "talc", "wax"], x, strict=True)), result))
+            assert all(role == ("set", "") or role.why.startswith("always") for role in interpretation.roles.values())
 
 
 def test_a_screen_with_one_row_for_each_option_works(suggest):
@@ -74,21 +67,6 @@ def test_a_screen_with_one_row_for_each_option_works(suggest):
     assert suggest(screen, *YIELD, "-p", "temp=40..100")[1].count("phosphine") and not suggest(None, *YIELD)[0]
     assert "one of dppf, PCy3" in suggest(screen, *YIELD)[1]
     assert suggest(None, *YIELD, "--inputs", "phosphine", "-p", "temp=40..100")[0]
-
-
-def test_a_factorial_design_goes_on_between_its_levels(suggest):
-    rows, said = suggest("factorial", "--maximize", "yield")
-    assert len(rows) == 5 and "those between count too" in said
-    assert all(40 <= float(row["temp"]) <= 80 and 2 <= float(row["time"]) <= 6 for row in rows)
-    fixed = "-p", "temp=40,80", "-p", "equiv=1,2", "-p", "time=2,6"
-    assert "Nothing is left" in suggest(None, *fixed)[1]
-
-
-def test_levels_hold_while_they_leave_enough(understand):
-    content = sheet({"temp": [40, 60, 80] * 3, "solvent": list("AAABBBCCD")}, RESULT[:9])
-    assert understand(content, 3).store.state.space["temp"].options == (40, 60, 80)
-    assert not understand(content, 4).store.state.space["temp"].options
-    assert not understand(content, 3, where=["solvent != 'D'"]).store.state.space["temp"].options
 
 
 def test_an_input_that_is_left_blank_is_asked_about_unless_it_has_been_varied(suggest):
@@ -111,23 +89,3 @@ def test_a_sum_that_some_rows_miss_is_a_question_with_three_answers(suggest):
         assert float(row["water"]) == pytest.approx(float(row["binder"]) * float(row["w/b"]), abs=0.06)
     assert re.search(r"binder +320 to 650 .*\n +cement.*\n +fly ash.*\n +slag", suggest(None, *vary)[1])
     assert "'water' is w/b * (cement + fly ash + slag) except in rows 5" in suggest(None, *ignore)[1]
-
-
-def test_a_total_that_is_nearly_the_same_is_a_limit(suggest):
-    rows, said = suggest("volume", "--maximize", "strength")
-    assert "Limit: 2253 <= cement + slag + water + gravel + sand <= 2370" in said and "--where" in said
-    assert all(2253 <= sum(map(float, list(row.values())[:5])) <= 2370 for row in rows)
-
-
-def test_replicates_make_no_levels(suggest):
-    assert re.search(r"glucose +12 to 83.4", suggest("triplicate", "--maximize", "titre", "-n", 1)[1])
-
-
-def test_every_row_lies_within_the_ranges_that_it_gave(suggest):
-    rows, said = suggest("digits", "--maximize", "titre", "-n", 1)
-    assert rows and "outside" not in said and "16.49 to 174.53" in said
-
-
-def test_a_total_gives_way_to_ranges_that_leave_it_behind(suggest):
-    ranges = "-p", "cement=400..600", "-p", "gravel=1000..1200", "-p", "sand=900..1100"
-    assert suggest("volume", "--maximize", "strength", "-n", 1, *ranges)[0]

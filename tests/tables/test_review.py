@@ -25,8 +25,8 @@ def review(survey):
 
 
 def next_round(app, suggest):
-    found = app.return_value
-    remember(found.table.path, found.settings, found.kept)
+    accepted = app.return_value
+    remember(accepted.table.path, accepted.settings, accepted.kept)
     return suggest(None)
 
 

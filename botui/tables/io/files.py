@@ -1,6 +1,6 @@
-"""A file's bytes, and the text that they stand for.
+"""Reading a user's file as bytes or text, and replacing it safely.
 
-The one way in which a user's file is ever changed.
+botui changes a user's table, settings file or output only through `replace_file`.
 """
 
 import codecs
@@ -18,14 +18,16 @@ from charset_normalizer import from_bytes
 from botui.core.errors import BotuiError
 from botui.tables.io.cells import clean, quote
 
-MAX_BYTES = 100_000_000
-UNICODE = ["utf-16", "utf-8"]
-WESTERN = "cp1252"
+MAX_BYTES = 100_000_000  # in one file
+UNICODE_ENCODINGS = ["utf-16", "utf-8"]
+WESTERN_CODE_PAGE = "cp1252"  # the commonest code page, and the last to be tried
 
-_ALL_ACCENTS = re.compile(r"\b[À-ÖØ-öø-ÿ]{3,}\b")  # no Western word, but what that code page makes of other alphabets
+# No Western word has only accented letters, but that is what Windows-1252 makes of other alphabets.
+_ALL_ACCENTED_WORD = re.compile(r"\b[À-ÖØ-öø-ÿ]{3,}\b")
 
 
 def read_bytes(path: str) -> bytes:
+    """A file's bytes. Raises a `BotuiError` that names the cause if the file is unreadable or too large."""
     try:
         with Path(path).open("rb") as file:
             data = file.read(MAX_BYTES + 1)
@@ -39,6 +41,7 @@ def read_bytes(path: str) -> bytes:
 
 
 def read_text(path: str) -> str:
+    """A file's text, in whichever encoding `decode` finds."""
     data = read_bytes(path)
     try:
         return decode(path, data)[0]
@@ -47,15 +50,15 @@ def read_text(path: str) -> str:
 
 
 def decode(path: str, data: bytes, encoding: str | None = None) -> tuple[str, str]:
-    """The text, and the encoding in which more text can follow it.
+    """The text in a file's bytes, and the encoding in which more text can be appended to them.
 
-    Unicode comes first: other text hardly ever passes for it, while any bytes pass for a code page. Then comes
+    Unicode is tried first: other text hardly ever passes for it, while any bytes pass for a code page. Then comes
     `encoding`, or else the code page in which this machine's spreadsheets save, and the commonest one.
     """
-    order = UNICODE + ([_codec(encoding)] if encoding else [_machine_encoding(), WESTERN])
+    order = UNICODE_ENCODINGS + ([_codec_name(encoding)] if encoding else [_machine_encoding(), WESTERN_CODE_PAGE])
     # The library's own ranking takes Cs₂CO₃ for noise, and cannot tell code pages apart by the few words of a table.
     matches = from_bytes(data, cp_isolation=order, threshold=math.inf, preemptive_behaviour=False)
-    readings = {_codec(name): str(match) for match in matches for name in match.could_be_from_charset}
+    readings = {_codec_name(name): str(match) for match in matches for name in match.could_be_from_charset}
     for name in order:
         if name in readings and readings[name].count("\0") <= len(data) / 4:
             byte_order = "-be" if data.startswith(codecs.BOM_UTF16_BE) else "-le"
@@ -66,27 +69,29 @@ def decode(path: str, data: bytes, encoding: str | None = None) -> tuple[str, st
     )
 
 
-def doubts(path: str, text: str, encoding: str) -> list[str]:
-    """A remark if Windows-1252 was only a guess, and an error if the guess is plainly wrong."""
-    if encoding != WESTERN:
+def check_guessed_encoding(path: str, text: str, encoding: str) -> list[str]:
+    """A remark for the user if Windows-1252 was only a guess. Raises if the guess is plainly wrong."""
+    if encoding != WESTERN_CODE_PAGE:
         return []
-    if garbled := _ALL_ACCENTS.search(text):
+    if garbled := _ALL_ACCENTED_WORD.search(text):
         raise BotuiError(
             f"{path} has {quote(garbled[0])} if it is read as Windows-1252; "
             "name its code page with --encoding, such as cp1251 for Cyrillic, or save it as CSV UTF-8."
         )
     words = dict.fromkeys(word for word in re.split(r"[ ,;\"\t\r\n]", text[:100_000]) if not word.isascii())
-    if not words or _machine_encoding() == WESTERN:
+    if not words or _machine_encoding() == WESTERN_CODE_PAGE:
         return []
     examples = ", ".join(quote(clean(word)) for word in list(words)[:3])
     return [f"Read {path} as Windows-1252, with {examples}; if that is garbled, name its code page with --encoding."]
 
 
 def _machine_encoding() -> str:
+    """The encoding of this machine's locale, under Python's standard name for it."""
     return codecs.lookup(locale.getencoding()).name
 
 
-def _codec(name: str) -> str:
+def _codec_name(name: str) -> str:
+    """Python's standard name for a text encoding. Raises if there is no such encoding."""
     try:
         "a".encode(name)
     except (LookupError, ValueError):
@@ -95,7 +100,10 @@ def _codec(name: str) -> str:
 
 
 def check_writable(path: Path) -> None:
-    """A spreadsheet that has the file open would undo a change with its next save."""
+    """Raise a `BotuiError` if the file is open in another program, or an `OSError` if it cannot be written.
+
+    A spreadsheet that has the file open would undo a change with its next save.
+    """
     for file in path, Path(os.path.realpath(path)):
         for lock in f"~${file.name}", f".~lock.{file.name}#":  # Excel's and LibreOffice's
             if os.path.lexists(file.parent / lock):
@@ -108,11 +116,14 @@ def check_writable(path: Path) -> None:
         try:
             path.open("r+b").close()
         except PermissionError:  # a lock of Windows
-            raise _in_use(path) from None
+            raise _in_use_error(path) from None
 
 
 def replace_file(path: Path, data: bytes, expected: bytes | None = None) -> None:
-    """All of the new bytes or none, whenever the power fails. With `expected`, only if the file still holds that."""
+    """Replace a file atomically, so that it has all of the new bytes or none, whenever the power fails.
+
+    With `expected`, raise instead if the file no longer holds those bytes.
+    """
     check_writable(path)
     path = path.resolve()  # a link stays a link
     draft = path.with_name(f".botui-{secrets.token_hex(4)}")
@@ -132,12 +143,13 @@ def replace_file(path: Path, data: bytes, expected: bytes | None = None) -> None
             draft.replace(path)
         except PermissionError:
             if os.name == "nt":  # which replaces no file that is open, even for reading
-                raise _in_use(path) from None
+                raise _in_use_error(path) from None
             raise
     finally:
         with suppress(OSError):
             draft.unlink()
 
 
-def _in_use(path: Path) -> BotuiError:
+def _in_use_error(path: Path) -> BotuiError:
+    """The error for a file that Windows has locked because it is open."""
     return BotuiError(f"{path} is open in another program. Close it first.")

@@ -12,27 +12,29 @@ from zipfile import BadZipFile, ZipFile
 
 from botui.core.errors import BotuiError
 from botui.tables.io.workbook import ods
-from botui.tables.io.workbook.sheet import Sheet, TooLarge
-from botui.tables.io.workbook.xlsx import Xlsx
+from botui.tables.io.workbook.sheet import TooLarge, Worksheet
+from botui.tables.io.workbook.xlsx import XlsxReader
 
-MAX_CELLS = 10_000_000
-MAX_UNPACKED = 300_000_000
+MAX_CELLS = 10_000_000  # in all the sheets together
+MAX_UNPACKED = 300_000_000  # bytes
 
 _BAD_ARCHIVE = (BadZipFile, zlib.error, EOFError, OSError, RuntimeError)
 _BAD_CONTENT = (ParseError, ExpatError, LookupError, ValueError, OverflowError)
 
 
 def is_workbook(data: bytes) -> bool:
+    """Whether a file's bytes start as a zip archive does, which both xlsx and ods files are."""
     return data.startswith(b"PK\x03\x04")
 
 
-def sheets(path: str, data: bytes) -> list[Sheet]:
+def read_sheets(path: str, data: bytes) -> list[Worksheet]:
+    """The sheets in a workbook's bytes. Raises a `BotuiError` if it is damaged, too large or without sheets."""
     try:
         with ZipFile(io.BytesIO(data)) as archive:
             if sum(part.file_size for part in archive.infolist()) > MAX_UNPACKED:
                 problem = f"unpacks to more than the limit of {MAX_UNPACKED // 10**6} MB; save the one sheet as CSV"
-            elif found := _sheets(archive):
-                return found
+            elif sheets := _parse_archive(archive):
+                return sheets
             else:
                 problem = "has no sheets; save it again as xlsx, ods or CSV"
     except TooLarge:
@@ -45,7 +47,8 @@ def sheets(path: str, data: bytes) -> list[Sheet]:
     raise BotuiError(f"{path} {problem}.")
 
 
-def _sheets(archive: ZipFile) -> list[Sheet]:
+def _parse_archive(archive: ZipFile) -> list[Worksheet]:
+    """The sheets of an opened archive, read as ods or as xlsx according to the files in it."""
     if "content.xml" in archive.namelist():
-        return ods.sheets(archive, MAX_CELLS)
-    return list(Xlsx(archive).sheets(MAX_CELLS))
+        return ods.read_sheets(archive, MAX_CELLS)
+    return list(XlsxReader(archive).read_sheets(MAX_CELLS))

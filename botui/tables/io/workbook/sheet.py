@@ -1,74 +1,81 @@
-"""One sheet of a workbook as text, whichever format it came from."""
+"""One sheet of a workbook as text, whichever format it came from, and the guards against a sheet that is too large."""
 
 from dataclasses import dataclass, field
 from typing import IO, TypeAlias
 
-UNCALCULATED = "#UNCALCULATED FORMULA"  # as an empty cell or a 0, it would pass for a result in progress or a poor one
-MAX_TAGS = 1_000_000  # in one row, or in all that is no row
-ROW_COST = 8  # in cells, so that a million rows fit, as in a spreadsheet
+# The text of a formula that has no saved value. As an empty cell or a 0, it would pass for a result in progress or a
+# poor one.
+UNCALCULATED = "#UNCALCULATED FORMULA"
+MAX_TAGS = 1_000_000  # XML tags in one row, or in all that is no row
+MIN_ROW_COST = 8  # in cells, so that a million rows fit, as in a spreadsheet
 
-Row: TypeAlias = tuple[int, list[str]]  # its number as a spreadsheet shows it, and its cells
+NumberedRow: TypeAlias = tuple[int, list[str]]  # a row's number as a spreadsheet shows it, and its cells
 
 
 class TooLarge(Exception):
-    """A sheet spans more cells than it has room for."""
+    """A workbook has more cells or XML elements than botui will read."""
 
 
 @dataclass
-class Part:
-    """A file of the archive, to be parsed as a stream. It refuses to give more tags than could be held in memory."""
+class BoundedXml:
+    """A stream of XML that refuses to give more tags than could be held in memory."""
 
     xml: IO[bytes]
-    tags: int = 0  # since the reader last said that it had let go of them
+    tags_held: int = 0  # the parser sets this to 0 whenever it lets go of the tags that it has read
 
     def read(self, size: int = 2**16) -> bytes:
+        """The next bytes of the stream. Raises `TooLarge` if they bring too many tags."""
         chunk = self.xml.read(size)
-        self.tags += chunk.count(b"<")
-        if self.tags > MAX_TAGS:
+        self.tags_held += chunk.count(b"<")
+        if self.tags_held > MAX_TAGS:
             raise TooLarge
         return chunk
 
 
 @dataclass
-class Sheet:
-    room: int  # in cells: a file of a few bytes can name a cell that is billions away
+class Worksheet:
+    """A sheet's cells as text, which a reader adds row by row."""
+
+    max_cells: int  # a file of a few bytes can name a cell that is billions away
     name: str = ""
     visible: bool = True
     height: int = 0
     width: int = 0
-    listed: int = 0
+    cells_listed: int = 0  # how many cells the file has listed so far, empty ones too
     cells: dict[int, list[str]] = field(default_factory=dict)  # by the row's number
-    hidden: set[int] = field(default_factory=set)
+    hidden_rows: set[int] = field(default_factory=set)
     merges: list[tuple[int, int, int]] = field(default_factory=list)  # the top row, the bottom row and the column
 
-    def reach(self, height: int, width: int) -> None:
+    def grow_to(self, height: int, width: int) -> None:
+        """Make the sheet at least this large. Raises `TooLarge` if it would then span too many cells."""
         self.height, self.width = max(self.height, height), max(self.width, width)
-        if self.height * self.width > self.room:
+        if self.height * self.width > self.max_cells:
             raise TooLarge
 
-    def spend(self, cells: int) -> None:
-        """Count the cells that a file lists, since empty ones take time too."""
-        self.listed += max(cells, ROW_COST)
-        if self.listed > self.room:
+    def count_listed(self, cells: int) -> None:
+        """Count the cells that the file lists in one row against `max_cells`, since empty ones take time too."""
+        self.cells_listed += max(cells, MIN_ROW_COST)
+        if self.cells_listed > self.max_cells:
             raise TooLarge
 
-    def add(self, row: int, cells: list[str], hidden: bool) -> None:
-        if row in self.cells:
+    def add_row(self, number: int, cells: list[str], hidden: bool) -> None:
+        """Keep a row, unless it has no cells."""
+        if number in self.cells:
             raise ValueError("a row comes twice")
         if cells:
-            self.reach(row, len(cells))
-            self.cells[row] = cells
+            self.grow_to(number, len(cells))
+            self.cells[number] = cells
             if hidden:
-                self.hidden.add(row)
+                self.hidden_rows.add(number)
 
-    def rows(self) -> list[Row]:
-        """All are equally wide, and a cell that is merged downwards holds for each of its rows."""
+    def rows(self) -> list[NumberedRow]:
+        """The rows in order, all equally wide. A cell that is merged downwards holds for each of its rows."""
         for cells in self.cells.values():
             cells += [""] * (self.width - len(cells))
-        merged = [0] * self.width  # down to which row, by column; only a damaged file has merges that overlap
+        merged_to = [0] * self.width  # the last merged row, by column; only a damaged file has merges that overlap
         for top, bottom, column in sorted(self.merges):
-            if top in self.cells and column < self.width and top > merged[column]:
-                merged[column] = min(bottom, self.height)
-                for row in self.cells.keys() & range(top, merged[column] + 1):
+            if top in self.cells and column < self.width and top > merged_to[column]:
+                merged_to[column] = min(bottom, self.height)
+                for row in self.cells.keys() & range(top, merged_to[column] + 1):
                     self.cells[row][column] = self.cells[top][column]
         return sorted(self.cells.items())

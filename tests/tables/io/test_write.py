@@ -9,14 +9,22 @@ import pytest
 
 from botui.core.errors import BotuiError
 from botui.tables.io import write
-from botui.tables.io.cells import clean, guard
+from botui.tables.io.cells import clean, escape_formula
 from botui.tables.io.read import read
-from botui.tables.io.write import Cell
+from botui.tables.io.write import OutputCell
 
 TABLE = Path("t.csv")
 HEADER = ["", "base", "loading", "T", "yield"]
 DIGESTS = {}
-ROWS = [[Cell(""), Cell("Et₂O"), Cell("7,1%", 7.1, "%"), Cell("60,5", 60.5), Cell("", None, "%")]]
+ROWS = [
+    [
+        OutputCell(""),
+        OutputCell("Et₂O"),
+        OutputCell("7,1%", 7.1, "%"),
+        OutputCell("60,5", 60.5),
+        OutputCell("", None, "%"),
+    ]
+]
 SUFFIXES = [".xlsx", ".csv", ".tsv"]
 
 
@@ -52,14 +60,14 @@ def test_an_ascii_file_is_marked_as_utf8_once_it_needs_to_be():
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1251"])
-def test_other_files_only_grow(encoding):
+def test_appending_to_other_encodings_changes_no_existing_byte(encoding):
     TABLE.write_bytes(before := "s,yield\n{},1\n".format("вода").encode(encoding))
     write.append(str(TABLE), read(str(TABLE), ["yield"], encoding=encoding).dialect, [["ТГФ", ""]])
     assert TABLE.read_bytes() == before + "ТГФ,\n".encode(encoding)
 
 
 @pytest.mark.parametrize("lock", ["~${}", ".~lock.{}#"])
-def test_a_file_that_a_spreadsheet_has_open(lock):
+def test_a_file_that_a_spreadsheet_has_open_is_not_written(lock):
     save("next.xlsx")
     before = TABLE.read_bytes()
     for name in "t.csv", "next.xlsx":
@@ -71,7 +79,7 @@ def test_a_file_that_a_spreadsheet_has_open(lock):
 
 
 @pytest.mark.skipif(os.name != "nt", reason="only Windows locks a file that is open")
-def test_a_file_that_windows_has_locked():
+def test_a_file_that_windows_has_locked_is_not_written():
     save("next.csv")
     with Path("next.csv").open("rb"), TABLE.open("rb"):
         refused("next.csv", "Close it first")
@@ -80,7 +88,7 @@ def test_a_file_that_windows_has_locked():
     assert sorted(path.name for path in Path().iterdir()) == ["next.csv", "t.csv"]
 
 
-def test_text_files_follow_the_table():
+def test_text_files_get_the_tables_dialect():
     save("next.csv")
     save("next.TSV")
     expected = "\ufeff;base;loading;T;yield\r\n;Et₂O;7,1%;60,5;\r\n"
@@ -89,9 +97,9 @@ def test_text_files_follow_the_table():
 
 
 @pytest.mark.parametrize(("number", "expected"), [("1.5", b"x,yield\n1.5,\n"), ("1,5", b"x;yield\n1,5;\n")])
-def test_a_csv_for_a_table_with_tabs(number, expected):
+def test_a_csv_file_never_gets_tabs_as_its_separator(number, expected):
     TABLE.write_bytes(b"x\tyield\n1\t2\n")
-    save("next.csv", [[Cell(number, 1.5), Cell("")]], ["x", "yield"])
+    save("next.csv", [[OutputCell(number, 1.5), OutputCell("")]], ["x", "yield"])
     assert Path("next.csv").read_bytes() == expected
 
 
@@ -106,14 +114,14 @@ def test_a_workbook_has_numbers():
 @pytest.mark.parametrize("suffix", SUFFIXES)
 def test_text_stays_text(suffix):
     texts = ["=cmd()", "{=1+1}", "@x", "-OMe", "1-2", "007", "https://example.org", 'a;"b"', "_x0041_", "<r>&</r>"]
-    save("next" + suffix, [[Cell(""), Cell(guard(text))] for text in texts], ["", "=A1", "yield"])
-    found = [cells[1] for _, cells in read("next" + suffix, ["yield"]).rows]
-    assert list(map(clean, found)) == ["=A1", *texts]
+    save("next" + suffix, [[OutputCell(""), OutputCell(escape_formula(text))] for text in texts], ["", "=A1", "yield"])
+    read_back = [cells[1] for _, cells in read("next" + suffix, ["yield"]).rows]
+    assert list(map(clean, read_back)) == ["=A1", *texts]
     if suffix == ".xlsx":
         column = openpyxl.load_workbook("next.xlsx").active["B"]
-        assert {(cell.data_type, cell.hyperlink) for cell in column} == {("s", None)} and found[1] == "=cmd()"
+        assert {(cell.data_type, cell.hyperlink) for cell in column} == {("s", None)} and read_back[1] == "=cmd()"
     else:
-        assert not any(text.startswith(("=", "@", "-")) for text in found)
+        assert not any(text.startswith(("=", "@", "-")) for text in read_back)
 
 
 @pytest.mark.parametrize("suffix", SUFFIXES)
@@ -130,7 +138,7 @@ def test_the_table_is_never_replaced_though_it_has_no_results():
 
 
 @pytest.mark.skipif(os.name == "nt", reason="a symbolic link needs privileges")
-def test_a_link_stands_for_its_file():
+def test_a_symbolic_link_stands_for_its_file():
     Path("link.csv").symlink_to(TABLE)
     refused("link.csv", "is the table itself")
     Path(".~lock.t.csv#").touch()
@@ -161,46 +169,3 @@ def test_a_full_disk_leaves_the_earlier_batch(monkeypatch):
     monkeypatch.setattr(os, "fsync", fail)
     refused("next.xlsx", "No space left")
     assert sorted(path.name for path in Path().iterdir()) == ["next.xlsx", "t.csv"]
-
-
-def test_a_constant_amount_is_filled_in(suggest):
-    rows = "".join(f"7,500,25,{temp},{temp // 2}\n" for temp in (40, 60, 80))
-    suggest("series,flour (g),API %,temp,yield\n" + rows, "--maximize", "yield", "-o", "next.csv")
-    assert Path("next.csv").read_text().splitlines()[1].startswith("7,500,25,")
-
-
-def test_constants_are_filled_in_but_for_dates_and_what_is_ignored(suggest):
-    header = "substrate;loading;conc;material;when run;pH measured;temp;yield\n"
-    rows = "".join(f"=ArBr;5%;0,5;007;2027-03-03;7;{temp};{temp // 2}\n" for temp in (40, 60, 80))
-    for _ in range(2):  # the first batch does not stand in the way of the second
-        assert suggest(header + rows, "--maximize", "yield", "-o", "next.xlsx", "--ignore", "pH measured")[0]
-        _, first, *_ = openpyxl.load_workbook("next.xlsx").active.values
-        assert first[:6] == ("=ArBr", 0.05, 0.5, "007", None, None)
-
-
-@pytest.mark.parametrize("edit", [lambda text: text.replace("0", "1", 1), lambda text: text + "55,\r\n"])
-def test_only_a_batch_that_botui_wrote_and_nobody_changed_is_replaced(suggest, edit):
-    table = "temp,yield\n40,12\n65,50\n80,33\n"
-    suggest(table, "--maximize", "yield", "-o", "next.csv", "-p", "temp=100..109")
-    rows, said = suggest(None, "-o", "next.csv", "-n", 2)
-    assert len(Path("next.csv").read_text().splitlines()) == 3 and "Kept for" not in said
-    Path("next.csv").write_bytes(edited := edit(Path("next.csv").read_bytes().decode()).encode())
-    rows, said = suggest(None, "-o", "next.csv")
-    assert not rows and "has been edited" in said and Path("next.csv").read_bytes() == edited
-
-
-def test_a_candidate_is_written_as_its_whole_row(suggest):
-    suggest("stock", "--maximize", "stability", "--candidates", "-o", "next.csv")
-    assert set(Path("next.csv").read_text().splitlines()) < set(TABLE.read_text().splitlines())
-    suggest(None, "-o", "next.xlsx", "-n", 1)
-    _, row = openpyxl.load_workbook("next.xlsx").active.values
-    assert ",".join(str(cell or "") for cell in row) in TABLE.read_text().splitlines()
-
-
-def test_the_settings_file_keeps_the_users_comments(suggest):
-    suggest("temp,yield\n40,12\n65,50\n80,33\n", "--maximize", "yield", "-p", "temp=30..90")
-    file = Path("t.csv.botui.toml")
-    file.write_text(file.read_text().replace('"30..90"', "'30..90'  # the oil bath") + "# ask Monday\n")
-    assert suggest(None, "--where", "temp <= 85", "--read", "trace=0", "-o", "next.csv")[0]
-    assert "'30..90'  # the oil bath" in file.read_text() and "# ask Monday" in file.read_text()
-    assert "Limit: temp <= 85" in suggest(None)[1]

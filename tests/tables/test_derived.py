@@ -1,4 +1,4 @@
-"""--compute: a column that is worked out and filled in, or an outcome that needs no model."""
+"""The columns of --compute, and input constraints that name a derived column."""
 
 import csv
 import json
@@ -12,10 +12,65 @@ PD, TIME = RNG.uniform(0.5, 5, 10).round(1), RNG.integers(1, 24, 10)
 YIELDS = (90 * (1 - np.exp(-PD * TIME / 15)) + RNG.normal(0, 2, 10)).round(1)
 TABLE = "Pd,time,scale,yield\n" + "".join(f"{a},{b},2,{y}\n" for a, b, y in zip(PD, TIME, YIELDS, strict=True))
 COST = "--maximize", "yield", "--compute", "cost = 4 * pd + 0.1 * Time * scale"
+YIELD = "--maximize", "yield", "-n", 3
+ANGLES = {"PPh3": "145", "PCy3": "170", "PtBu3": "182", "PMe3": "118"}
 
 
 def cost(row):
     return 4 * float(row["Pd"]) + 0.2 * float(row["time"])
+
+
+def test_a_constraint_may_name_a_lookup(suggest):
+    rows, said = suggest("descriptors", *YIELD, "--where", "cone angle < 175")
+    assert "PtBu3" not in {row["ligand"] for row in rows} and "Best so far: yield 64" in said
+    rows, _ = suggest(None, "--where", "", "--where", "temp <= cone angle / 2")
+    assert all(int(row["temp"]) <= int(row["cone angle"]) / 2 for row in rows)
+
+
+@pytest.mark.parametrize(
+    "not_thf", ["CAS != '109-99-9'", "'109-99-9' != CAS", "CAS in ('68-12-2', '108-88-3')", 'not CAS == "109-99-9"']
+)
+def test_a_constraint_may_join_a_lookup_of_text_with_a_range(suggest, not_thf):
+    rows, _ = suggest("linked", "--maximize", "yield", "-n", 60, "--where", f"{not_thf} or temp <= 50")
+    assert 0 < max(int(row["temp"]) for row in rows if row["solvent"] == "THF") <= 50
+    assert max(int(row["temp"]) for row in rows) > 50
+    assert "'109-99-8' is no option of 'CAS'" in suggest(None, "--where", "CAS != '109-99-8'")[1]
+
+
+@pytest.mark.parametrize(
+    ("table", "limit", "message"),
+    [
+        ("two-units", "time (h) > 99", "No setting in the ranges obeys '`time (h)` > 99'"),
+        ("linked", "CAS == '68-12-2' and temp > 999", "obeys \"CAS == '68-12-2' and temp > 999\""),
+        ("linked", "CAS < 5", "In 'CAS < 5', 'CAS' has options"),
+        ("descriptors", "cone < 5", "did you mean 'cone angle'?"),
+    ],
+)
+def test_an_error_quotes_a_constraint_on_a_derived_column_as_it_was_given(suggest, table, limit, message):
+    assert message in suggest(table, *YIELD, "--where", limit)[1]
+
+
+def test_predict_needs_no_derived_column_and_refuses_a_wrong_one(suggest, call):
+    suggest("descriptors", *YIELD)
+    alone, right, wrong = (
+        call("predict", "t.csv", "ligand=PPh3", "temp=70", *more)
+        for more in ([], ["cone angle=145"], ["cone angle=170"])
+    )
+    assert alone.stdout == right.stdout != "" and "makes it 145 here" in wrong.stderr
+
+
+def test_a_table_of_descriptors_fills_in_what_follows_from_an_untried_option(suggest):
+    Path("d.csv").write_text("name,cone angle\nPEt3,132.1\n" + "".join(f"{k},{v}\n" for k, v in ANGLES.items()))
+    rows, _ = suggest("descriptors", *YIELD, "--describe", "ligand=d.csv", "--where", "120 < cone angle < 140")
+    assert {(row["ligand"], row["cone angle"]) for row in rows} == {("PEt3", "132.1")}
+
+
+def test_a_constraint_may_name_a_descriptor_that_the_table_lacks(suggest):
+    prices = {"PEt3": 9, "PPh3": 2, "PCy3": 40, "PtBu3": "", "PMe3": 30}
+    Path("d.csv").write_text("name,price (EUR),P\n" + "".join(f"{k},{v},{len(k)}\n" for k, v in prices.items()))
+    rows, _ = suggest("descriptors", *YIELD, "--describe", "ligand=d.csv", "--where", "price (EUR) < 10")
+    assert rows and {row["ligand"] for row in rows} <= {"PEt3", "PPh3"}
+    assert suggest(None, "-n", 3)[0] == rows
 
 
 @pytest.mark.parametrize("has_column", [False, True])
@@ -35,7 +90,7 @@ def test_a_price_needs_no_model(suggest, call, has_column):
 
 
 @pytest.mark.parametrize("flag", ["--require", "--where"])
-def test_no_suggestion_passes_a_computed_limit(suggest, flag):
+def test_no_suggestion_passes_a_computed_constraint(suggest, flag):
     rows, _ = suggest(TABLE, *COST, flag, "cost <= 9", "-n", 8)
     assert len(rows) == 8 and 8 < max(map(cost, rows)) <= 9 + 1e-9
 
@@ -55,7 +110,7 @@ def test_a_formula_may_name_a_descriptor_and_another_formula(suggest):
     assert rows and [float(row["predicted cost"]) for row in rows] == pytest.approx(due)
 
 
-def test_a_later_word_overrules_a_formula(suggest):
+def test_a_later_option_overrules_a_formula(suggest):
     assert "time (= 5 * Pd)" in suggest(TABLE, "--maximize", "yield", "--compute", "time = 5 * Pd")[1]
     assert "Filled in" not in suggest(None, "-p", "time=1..9")[1]
     assert "as given" not in suggest(None, "--compute", "time = 5 * Pd")[1]
