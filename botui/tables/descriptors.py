@@ -88,6 +88,7 @@ def _option_column(table: Table, name: str, needed: Collection[str]) -> TableCol
     possible = [column for column in table.columns if column in named or not _are_plain_numbers(column.raw[:20])]
 
     def score(column: TableColumn) -> tuple[int, bool, bool, int]:
+        """How well a column would serve to name the options, as a sort key."""
         options_found = len(wanted.intersection(map(spelling_key, column.counts)))
         return options_found, column in named, not column.is_numeric, len(column.counts)
 

@@ -213,6 +213,7 @@ def _respell_formula(text: str, table: Table) -> str:
     """A formula, constraint or condition with each column's name as the table spells it, in backticks if need be."""
 
     def respell(token: re.Match[str]) -> str:
+        """The table's spelling of a token that names one column. Any other token is unchanged."""
         name = token[1] or token[2]
         columns = table.find(name) if name and name not in KEYWORDS else []
         is_function = token.string[token.end() :].lstrip().startswith("(")

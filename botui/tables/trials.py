@@ -68,22 +68,25 @@ def read_inputs(
 
     for name, condition in conditions_of(space).items():
         applies = condition.holds(as_columns({other: space[other] for other in condition.names}, settings))
-        idle = np.flatnonzero(~applies).tolist()
-        if unused := [row for row in idle if casefold(table.column(name).texts[row]) not in NOT_APPLICABLE_WORDS]:
-            reason = f"since it applies when {condition.text}"
-            table.remarks.append(f"Not used: {quote(name)} in {table.name_rows(unused)}, {reason}.")
+        _remark_on_unused_cells(table, name, condition.text, np.flatnonzero(~applies).tolist())
         needed = np.flatnonzero(applies).tolist()
         incomplete, reason = _incomplete_rows(table, {name: f", since {condition.text}"}, outcomes, needed)
         complete = [row for row in needed if row not in incomplete]
         part = table.select_rows(complete)
-        column = part.column(name)
         if space[name].ordered:
-            _check_numbers(part, [column], [], offer_read)
-        for row, value in zip(complete, _read_values(part, column, space[name]), strict=True):
+            _check_numbers(part, inputs=[part.column(name)], results=[], offer_read=offer_read)
+        for row, value in zip(complete, _read_values(part, part.column(name), space[name]), strict=True):
             settings[row][name] = value
         table = table.drop_rows(incomplete, reason)
         settings = [params for row, params in enumerate(settings) if row not in incomplete]
     return table, space, [{name: params[name] for name in space if name in params} for params in settings]
+
+
+def _remark_on_unused_cells(table: Table, name: str, condition: str, rows: Sequence[int]) -> None:
+    """Add a remark if an input has a value in some of the `rows`, in which its condition fails."""
+    if filled := [row for row in rows if casefold(table.column(name).texts[row]) not in NOT_APPLICABLE_WORDS]:
+        where = table.name_rows(filled)
+        table.remarks.append(f"Not used: {quote(name)} in {where}, since it applies when {condition}.")
 
 
 def as_imported_rows(
@@ -288,6 +291,7 @@ def _read_options(table: Table, column: TableColumn, choice: Parameter | None) -
     listed_spellings, used_spellings = _group_by_spelling(options), _group_by_spelling(column.counts)
 
     def match_option(text: str) -> Value:
+        """The listed option that a text spells, or else the text. Raises if that is in doubt."""
         matches = [text] if text in options else listed_spellings.get(spelling_key(text), [])
         if not matches and FORMULA_ERROR.fullmatch(text):
             raise table.cell_error(column, text, FAILED_FORMULA)

@@ -59,7 +59,7 @@ class _RelationFinder:
         conditional = {name for name, parameter in settings.space.items() if parameter.when}
         self._columns = [column for column in inputs if column.name not in conditional]
         self._varied = set(settings.given)  # the names of the columns that are to stay inputs
-        if settings.candidates:  # they are picked whole anyway, so a column that a constraint names need not be derived
+        if settings.candidates:  # candidates are picked whole, so a column that a constraint names need not be derived
             self._varied |= names_in(" ".join(settings.limits))
         self._rows = distinct_rows(inputs) if inputs else []  # replicates say no more on how the columns go together
 

@@ -64,6 +64,7 @@ def propose_roles(table: Table, settings: TableSettings) -> dict[str, Role]:
     roles = {c: _role_by_itself(table, c, settings, has_results) for c in table.columns if c not in outcomes}
 
     def undecided() -> list[TableColumn]:
+        """The columns that no rule has spoken of yet."""
         return [column for column, role in roles.items() if not role]
 
     def inputs() -> list[TableColumn]:

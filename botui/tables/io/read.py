@@ -141,6 +141,7 @@ def _find_header(rows: list[list[str]], names: Collection[str]) -> _HeaderMatch:
         return _HeaderMatch(_first_wide_row(rows), names_found=0)
 
     def has_numbers_below(position: int) -> bool:
+        """Whether some later row has a number under one of the names in this row."""
         for cells, columns in zip(rows[position + 1 :], named[position + 1 :], strict=True):
             if any(is_number(clean(cells[column])) for column in named[position].values() if column < len(cells)):
                 return True

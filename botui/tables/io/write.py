@@ -45,12 +45,13 @@ def setting_as_cells(space: Space, params: Params) -> list[str]:
 def as_csv(rows: Iterable[Sequence[str]], separator: str = ",", newline: str = "\n") -> str:
     """The rows as CSV text, with `newline` after each."""
 
-    def line(cells: Sequence[str]) -> str:
+    def as_line(cells: Sequence[str]) -> str:
+        # The writer quotes only the line ends that it writes itself. Its default has both, so that is replaced after.
         out = io.StringIO()
-        csv.writer(out, delimiter=separator).writerow(cells)  # it quotes only its own line ends, so leave both
+        csv.writer(out, delimiter=separator).writerow(cells)
         return out.getvalue().removesuffix("\r\n") + newline
 
-    return "".join(map(line, rows))
+    return "".join(map(as_line, rows))
 
 
 def append(path: str, dialect: Dialect, rows: Sequence[Sequence[str]]) -> None:

@@ -2,7 +2,6 @@
 
 import re
 
-import numpy as np
 import pytest
 
 from botui import Choice, Integer, Real
