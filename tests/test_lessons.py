@@ -14,8 +14,6 @@ from sklearn.gaussian_process.kernels import RBF, ConstantKernel, Matern
 from botui import Exhausted, Real
 from botui.lessons import LESSONS, run_race, textbook
 from botui.report import sentences
-from botui.study.analysis.model import Model
-from tests.stores import public, store_of
 
 FUNCTIONS = {
     "peaks": lambda x: 0.9 * np.exp(-(((x - 0.25) / 0.1) ** 2)) + 1.4 * np.exp(-(((x - 0.7) / 0.07) ** 2)),
@@ -41,94 +39,84 @@ def expected_improvement(gain, sd):
     return gain * norm.cdf(gain / sd) + sd * norm.pdf(gain / sd)
 
 
-def curves(study, size=200):
-    model, span = Model(store_of(study).state), store_of(study).state.space["x"]
+def curves(store, size=200):
+    model, span = store.model, store.state.space["x"]
     grid = {"x": np.linspace(span.low, span.high, size)}
     return model.of("f").predict(grid).mean, model.of("f").predict(grid).sd, model.acquisition(grid)
 
 
-def samples(study):
-    return [t.params["x"] for t in store_of(study).state.done], store_of(study).state.of("f").results
+def samples(store):
+    return [t.params["x"] for t in store.state.done], store.state.of("f").results
 
 
 @pytest.mark.parametrize("acquisition", ["ei", "ucb", "pi"])
 @pytest.mark.parametrize("name", FUNCTIONS)
 def test_every_step_matches_the_textbook(name, acquisition):
     lesson = lesson_with(name, acquisition=acquisition)
-    study, x = lesson.begin(), [0.15, 0.5, 0.85]
+    store, x = lesson.begin(), [0.15, 0.5, 0.85]
     for _ in range(8 if acquisition != "pi" else 2):
         y = FUNCTIONS[name](np.array(x))
         mean, sd = oracle(x, y, GRID)
         gain = mean - y.max() - 0.01
         score = {"ei": expected_improvement(gain, sd), "ucb": mean + 2 * sd, "pi": norm.cdf(gain / sd)}[acquisition]
-        np.testing.assert_allclose(curves(study), [mean, sd, score], atol=1e-7)
+        np.testing.assert_allclose(curves(store), [mean, sd, score], atol=1e-7)
         x.append(GRID[np.argmax(np.where(np.isin(GRID, x), -np.inf, score))])
-        lesson.step(study)
-        assert public(study).trials[-1].params["x"] == pytest.approx(x[-1])
+        lesson.step(store)
+        assert samples(store)[0][-1] == pytest.approx(x[-1])
 
 
 def test_the_first_lesson_takes_its_documented_steps():
     lesson = LESSONS["peaks"]
-    study = lesson.begin()
+    store = lesson.begin()
     for _ in range(10):
-        lesson.step(study)
-    assert [round(t.params["x"] * 199) for t in public(study).trials[3:]] == [
-        0,
-        58,
-        73,
-        133,
-        143,
-        199,
-        140,
-        45,
-        185,
-        139,
-    ]
+        lesson.step(store)
+    grid_points = [round(t.params["x"] * 199) for t in store.state.done[3:]]
+    assert grid_points == [0, 58, 73, 133, 143, 199, 140, 45, 185, 139]
 
 
 def test_the_noisy_lesson_minimises_from_an_empty_start():
     lesson = LESSONS["noisy"]
-    study = lesson.begin()
-    assert public(study).trials == []
-    np.testing.assert_allclose(curves(study)[1], 1.5**0.5)
+    store = lesson.begin()
+    assert list(store.state.trials) == []
+    np.testing.assert_allclose(curves(store)[1], 1.5**0.5)
     for _ in range(40):
-        lesson.step(study)
-    x, y = samples(study)
+        lesson.step(store)
+    x, y = samples(store)
     mean, sd = oracle(x, y, np.linspace(0, 6.5, 300), ConstantKernel(1.5) * RBF(0.8), 0.12**2)
-    np.testing.assert_allclose(curves(study, 300), [mean, sd, expected_improvement(y.min() - mean, sd)], atol=1e-8)
+    np.testing.assert_allclose(curves(store, 300), [mean, sd, expected_improvement(y.min() - mean, sd)], atol=1e-8)
     assert np.std(y - np.sin(3 * np.array(x)) - x * np.cos(x)) == pytest.approx(0.12, rel=0.3)
     assert len(set(x)) < len(x)
-    assert public(study).best.params["x"] == pytest.approx(3.587, abs=0.15)
+    assert store.state.best.params["x"] == pytest.approx(3.587, abs=0.15)
 
 
 @pytest.mark.parametrize(("kernel", "nu"), [("matern12", 0.5), ("matern32", 1.5), ("matern52", 2.5)])
 def test_matern_kernels(kernel, nu):
-    study = lesson_with(kernel=kernel).begin()
-    np.testing.assert_allclose(curves(study)[:2], oracle(*samples(study), GRID, Matern(0.1, nu=nu)), atol=1e-8)
+    store = lesson_with(kernel=kernel).begin()
+    np.testing.assert_allclose(curves(store)[:2], oracle(*samples(store), GRID, Matern(0.1, nu=nu)), atol=1e-8)
 
 
 def test_the_fitted_length_scale_is_the_likeliest():
     lesson = LESSONS["waves"]
-    study = lesson.begin()
+    store = lesson.begin()
     for x in np.linspace(0, 1, 18):
-        lesson.sample(study, {"x": x})
-    x, y = samples(study)
+        lesson.sample(store, {"x": x})
+    x, y = samples(store)
     gp = GaussianProcessRegressor(RBF(0.05, (0.02, 0.5)), alpha=1e-6, n_restarts_optimizer=5, random_state=0)
-    found = textbook(Model(store_of(study).state)).likeliest_length_scale(0.02, 0.5)
+    found = textbook(store.model).likeliest_length_scale(0.02, 0.5)
     assert found == pytest.approx(gp.fit(np.c_[x], y).kernel_.length_scale, rel=0.01)
 
 
 def test_thompson_sampling_takes_the_top_of_the_draw_that_it_shows():
-    study = lesson_with(acquisition="thompson").begin()
-    drawn = curves(study)[2]
-    assert Model(store_of(study).state).propose().params["x"] == pytest.approx(GRID[np.argmax(drawn)])
+    store = lesson_with(acquisition="thompson").begin()
+    drawn = curves(store)[2]
+    assert store.model.propose().params["x"] == pytest.approx(GRID[np.argmax(drawn)])
     assert np.interp(0.5, GRID, drawn) == pytest.approx(FUNCTIONS["peaks"](0.5), abs=0.02)
 
 
 def test_draws_have_the_posterior_mean_and_sd():
-    study = LESSONS["peaks"].begin()
-    draws = Model(store_of(study).state).of("f").draw({"x": GRID}, 4000, np.random.default_rng(0))
-    np.testing.assert_allclose([draws.mean(0), draws.std(0)], oracle(*samples(study), GRID), atol=0.06)
+    store = LESSONS["peaks"].begin()
+    draws = store.model.of("f").draw({"x": GRID}, 4000, np.random.default_rng(0))
+    np.testing.assert_allclose([draws.mean(0), draws.std(0)], oracle(*samples(store), GRID), atol=0.06)
 
 
 def test_a_range_keeps_starts_and_length_scale_in_place():
@@ -139,53 +127,53 @@ def test_a_range_keeps_starts_and_length_scale_in_place():
 
 @pytest.mark.parametrize("formula", ["1000*x^2", "1e-5*x^2", "1e120*x"])
 def test_results_far_from_unit_scale_are_standardised(formula):
-    study = lesson_with(formula=formula).begin()
-    x, y = samples(study)
+    store = lesson_with(formula=formula).begin()
+    x, y = samples(store)
     mean, sd = oracle(x, (y - y.mean()) / y.std(), GRID)
-    assert textbook(Model(store_of(study).state)).standardises
-    np.testing.assert_allclose(curves(study)[:2], [mean * y.std() + y.mean(), sd * y.std()], rtol=1e-6)
+    assert textbook(store.model).standardises
+    np.testing.assert_allclose(curves(store)[:2], [mean * y.std() + y.mean(), sd * y.std()], rtol=1e-6)
 
 
 def test_a_failure_counts_as_the_worst_result_only_for_choosing():
-    study = lesson_with(formula="log(x - 0.3)").begin()
-    x, y = samples(study)
-    assert [t.state for t in public(study).trials] == ["failed", "done", "done"]
+    store = lesson_with(formula="log(x - 0.3)").begin()
+    x, y = samples(store)
+    assert [t.state for t in store.state.trials.values()] == ["failed", "done", "done"]
     mean, sd = oracle([0.15, *x], [y.min(), *y], GRID)
     expected = [*oracle(x, y, GRID), expected_improvement(mean - y.max() - 0.01, sd)]
-    np.testing.assert_allclose(curves(study), expected, atol=1e-8)
+    np.testing.assert_allclose(curves(store), expected, atol=1e-8)
 
 
 def test_an_exact_lesson_samples_each_grid_input_once():
     lesson = lesson_with("hill", grid=30)
-    study = lesson.begin()
+    store = lesson.begin()
     for _ in range(30):
-        lesson.step(study)
-    assert len(set(samples(study)[0])) == 33
+        lesson.step(store)
+    assert len(set(samples(store)[0])) == 33
     with pytest.raises(Exhausted):
-        lesson.step(study)
+        lesson.step(store)
 
 
 def test_undo_and_reset_reuse_no_id():
     lesson = LESSONS["peaks"]
-    study = lesson.begin()
-    lesson.step(study)
-    lesson.undo(study)
-    lesson.undo(study)
-    assert [t.id for t in public(study).trials] == [0, 1, 2]
-    lesson.reset(study)
-    assert [(t.id, t.params["x"]) for t in public(study).trials] == [(4, 0.15), (5, 0.5), (6, 0.85)]
+    store = lesson.begin()
+    lesson.step(store)
+    lesson.undo(store)
+    lesson.undo(store)
+    assert [t.id for t in store.state.trials.values()] == [0, 1, 2]
+    lesson.reset(store)
+    assert [(t.id, t.params["x"]) for t in store.state.trials.values()] == [(4, 0.15), (5, 0.5), (6, 0.85)]
 
 
 def test_branin_nears_one_of_its_minima():
     lesson = LESSONS["branin"]
-    study = lesson.begin()
+    store = lesson.begin()
     for _ in range(30):
-        lesson.step(study)
-    assert 0.397887 <= public(study).best.value < 0.8
+        lesson.step(store)
+    assert 0.397887 <= store.state.best.metrics["f"] < 0.8
 
 
 def two_curves(x):
-    """As losses."""
+    """The two objectives of the lesson "tradeoff", as losses."""
     f = 0.9 * np.exp(-(((x - 0.33) / 0.17) ** 2)) + 1.4 * np.exp(-(((x - 0.78) / 0.14) ** 2))
     return np.c_[-f, 0.2 + x + 0.1 * np.sin(6 * x)]
 
@@ -201,25 +189,23 @@ def expected_hypervolume_improvement(losses, reference, means, sds):
 
 def test_every_step_of_the_tradeoff_matches_the_textbook():
     lesson = LESSONS["tradeoff"]
-    study, x = lesson.begin(), [0.15, 0.5, 0.85]
+    store, x = lesson.begin(), [0.15, 0.5, 0.85]
     for _ in range(10):
-        losses, model = two_curves(np.array(x)), Model(store_of(study).state)
+        losses, model = two_curves(np.array(x)), store.model
         means, sds = zip(*(oracle(x, each, GRID, ConstantKernel(0.5) * RBF(0.1)) for each in losses.T), strict=True)
         f, g = (model.of(metric).predict({"x": GRID}) for metric in "fg")
         np.testing.assert_allclose([-f.mean, g.mean, f.sd, g.sd], [*means, *sds], atol=1e-7)
-        assert sorted(trial.id for trial in public(study).front) == list(
-            np.flatnonzero(moocore.is_nondominated(losses))
-        )
-        score = expected_hypervolume_improvement(losses, store_of(study).state.reference, means, sds)
+        assert sorted(trial.id for trial in store.state.front) == list(np.flatnonzero(moocore.is_nondominated(losses)))
+        score = expected_hypervolume_improvement(losses, store.state.reference, means, sds)
         np.testing.assert_allclose(model.acquisition({"x": GRID}), score, atol=1e-7)
         x.append(GRID[np.argmax(np.where(np.isin(GRID, x), -np.inf, score))])
-        lesson.step(study)
-        assert public(study).trials[-1].params["x"] == pytest.approx(x[-1])
+        lesson.step(store)
+        assert samples(store)[0][-1] == pytest.approx(x[-1])
 
 
 def test_the_tradeoffs_score_is_the_mean_gain_in_hypervolume():
-    study = LESSONS["tradeoff"].begin()
-    model, at, reference = Model(store_of(study).state), {"x": np.array([0.7])}, store_of(study).state.reference
+    store = LESSONS["tradeoff"].begin()
+    model, at, reference = store.model, {"x": np.array([0.7])}, store.state.reference
     losses, (f, g) = two_curves(np.array([0.15, 0.5, 0.85])), (model.of(metric).predict(at) for metric in "fg")
     draws = np.random.default_rng(0).normal(np.r_[-f.mean, g.mean], np.r_[f.sd, g.sd], (8000, 2))
     volumes = [moocore.hypervolume(np.vstack([losses, each]), ref=reference) for each in draws]
@@ -235,7 +221,7 @@ def test_the_tradeoffs_race_goes_by_hypervolume():
 
 def test_a_mean_that_is_hardly_more_than_the_prior_gets_no_credit():
     lesson = LESSONS["tradeoff"]
-    study = lesson.begin()
-    first = study.ask()
+    store = lesson.begin()
+    first = store.ask()
     assert first.why.best - first.why.mean < 0.02 and first.why.mean - first.why.low > 1
-    assert sentences.why(store_of(study).state, first).startswith("Uncertainty won in g")
+    assert sentences.why(store.state, first).startswith("Uncertainty won in g")

@@ -1,4 +1,4 @@
-"""What `botui confirm` prints."""
+"""What `botui confirm` prints before it measures the leading settings again, and afterwards."""
 
 from pathlib import Path
 
@@ -10,7 +10,7 @@ from botui.run.command import shell_line
 from botui.study.analysis import Confirmation, Contender, ContenderRole, Sample
 from botui.study.running import ConfirmationPlan
 
-ROLES: dict[ContenderRole, str] = {
+ROLE_PHRASES: dict[ContenderRole, str] = {
     "recommended": "the model's pick",
     "best": "the best measured",
     "start": "your starting settings",
@@ -21,91 +21,78 @@ ROLES: dict[ContenderRole, str] = {
 }
 
 
-def opening(state: State, contest: ConfirmationPlan) -> list[str]:
-    settings = f"{len(contest.contenders)} settings again, in turns," if contest.contenders[1:] else "1 setting again,"
-    lines = [f"Measuring {settings} in {contest.total:,} trials."]
-    for trial in contest.left_out:
+def opening(state: State, plan: ConfirmationPlan) -> list[str]:
+    """The lines before a confirmation: what is about to be measured, and why any expected trial takes no part."""
+    count = len(plan.contenders)
+    settings = f"{count} settings again, in turns," if count > 1 else "1 setting again,"
+    lines = [f"Measuring {settings} in {plan.total:,} trials."]
+    for trial in plan.left_out:
         broken = state.definition.violated_constraints(trial.params)
         cause = f"breaks the limit {broken[0]!r}" if broken else "lies outside the present ranges, steps or options"
         lines.append(f"Trial {trial.id} takes no part, since it {cause}.")
     return lines
 
 
-def closing(state: State, contest: ConfirmationPlan, found: Confirmation, file: str) -> list[str]:
-    """The standings, and the verdict. There must be a result."""
-    made = len(contest.trials(state))
-    if found.exact:
-        lines = [f"Results repeat exactly, so {made:,} trials were enough."]
+def closing(state: State, plan: ConfirmationPlan, confirmation: Confirmation, file: str) -> list[str]:
+    """The lines after a confirmation that has some result: each contender's figures, in order, and the verdict."""
+    trial_count = len(plan.trials(state))
+    if confirmation.exact:
+        lines = [f"Results repeat exactly, so {trial_count:,} trials were enough."]
     else:
-        lines = [f"By the {words.count(made, 'new trial')} alone:"]
-    for place, each in enumerate(found.contenders, 1):
-        lines.append(f"{place}. Trial {each.trial}, {' and '.join(ROLES[role] for role in each.roles)}")
-        lines.append(f"   {words.settings(state.space, each.params)}")
-        remarks = [*_results(state, each), _record(state, each), _behind(each)]
-        lines.append(f"   {'; '.join(filter(None, remarks))}")
-        lines += [] if state.objective else _command(state, each, file, "   ")
+        lines = [f"By the {words.count(trial_count, 'new trial')} alone:"]
+    for place, contender in enumerate(confirmation.contenders, 1):
+        roles = " and ".join(ROLE_PHRASES[role] for role in contender.roles)
+        notes = [*_result_notes(state, contender), _requirements_note(state, contender), _gap_note(contender)]
+        lines.append(f"{place}. Trial {contender.trial}, {roles}")
+        lines.append(f"   {words.settings(state.space, contender.params)}")
+        lines.append(f"   {'; '.join(filter(None, notes))}")
+        if not state.objective:
+            lines += _command_line(state, contender, file, indent="   ")
     if not state.objective:
-        return [*lines, *_without_winner(state, found)]
-    if not found.winner:
+        return [*lines, *_verdict_without_winner(state, confirmation)]
+    if not confirmation.winner:
         lack = "meets the requirements on average" if state.definition.require else "has a result"
         return [*lines, f"None wins, since none {lack}."]
-    return [*lines, _verdict(found), *_command(state, found.winner, file, "  ")]
+    verdict = _sure_verdict(confirmation) if confirmation.sure else _unsure_verdict(confirmation)
+    return [*lines, verdict, *_command_line(state, confirmation.winner, file, indent="  ")]
 
 
-def _command(state: State, contender: Contender, file: str, indent: str) -> list[str]:
+def _command_line(state: State, contender: Contender, file: str, indent: str) -> list[str]:
+    """The command that runs a contender's setting, as one line, or none if the study has no command."""
     trial = state.trials.get(contender.trial)
     return [indent + shell_line(state.command, state.space, trial, Path(file))] if state.command and trial else []
 
 
-def _results(state: State, contender: Contender) -> list[str]:
-    """Each outcome's mean and spread, and how many results and failures there were."""
-    parts = [_sample(state.of(metric), sample) for metric, sample in contender.outcomes.items()]
-    counts = sorted({sample.count for sample in contender.outcomes.values()}) or [0]
-    tally = (f"{counts[0]:,} to " if counts[1:] else "") + words.count(counts[-1], "result")
-    tally += f", {words.count(contender.failures, 'failure')}" if contender.failures else ""
-    return [*parts, tally] if parts[1:] else [", ".join([*parts, tally])]
+def _result_notes(state: State, contender: Contender) -> list[str]:
+    """Notes on a contender's mean and spread in each outcome, and on how many results and failures it had."""
+    figures = [_mean_and_spread(state.of(metric), sample) for metric, sample in contender.outcomes.items()]
+    counts = [sample.count for sample in contender.outcomes.values()] or [0]
+    tally = words.count(max(counts), "result")
+    if min(counts) < max(counts):
+        tally = f"{min(counts):,} to {tally}"
+    if contender.failures:
+        tally += f", {words.count(contender.failures, 'failure')}"
+    return [*figures, tally] if len(figures) > 1 else [", ".join([*figures, tally])]
 
 
-def _sample(results: Measurements, sample: Sample) -> str:
-    mean = sentences.named(results, words.amount(results, sample.mean, 4 if sample.spread else 6))
+def _mean_and_spread(results: Measurements, sample: Sample) -> str:
+    """A sample of one outcome in words, such as "loss 0.3142, sd 0.012"."""
+    mean = sentences.outcome_with_figure(results, words.amount(results, sample.mean, 4 if sample.spread else 6))
     return f"{mean}, sd {words.number(sample.spread, 2)}" if sample.spread else mean
 
 
-def _record(state: State, contender: Contender) -> str:
-    """How it did by the requirements."""
+def _requirements_note(state: State, contender: Contender) -> str:
+    """A note on how often a contender met the requirements, or "" if there are none or it has no results."""
     if not (state.definition.require and contender.outcomes):
         return ""
     if not (tries := contender.met + contender.missed):
         return "not known to meet the requirements"
-    record = f"met the requirements in {contender.met:,} of {tries:,}"
-    return f"{record}, but not on average" if contender.met and not contender.feasible else record
+    note = f"met the requirements in {contender.met:,} of {tries:,}"
+    return f"{note}, but not on average" if contender.met and not contender.feasible else note
 
 
-def _without_winner(state: State, found: Confirmation) -> list[str]:
-    """Which settings meet the requirements by their new means, and which of those are still on the front."""
-    means = {
-        each.trial: TrialRecord(
-            each.trial, each.params, "done", {name: own.mean for name, own in each.outcomes.items()}
-        )
-        for each in found.contenders
-        if each.outcomes
-    }
-    fresh = State(state.definition, dict(sorted(means.items())))
-    lines = []
-    if state.definition.require:
-        lines.append(f"On average, the requirements are met by {_trials(fresh.feasible)}.")
-    if state.has_trade_off and fresh.eligible[1:]:
-        beaten = [trial for trial in fresh.eligible if trial not in fresh.front]
-        verdict = f"another of these beats {_trials(beaten)}" if beaten else "none of these beats another outright"
-        lines.append(f"By their means, {verdict}.")
-    return lines
-
-
-def _trials(trials: list[TrialRecord]) -> str:
-    return words.listed("trial", sorted(trial.id for trial in trials)) if trials else "none"
-
-
-def _behind(contender: Contender) -> str:
+def _gap_note(contender: Contender) -> str:
+    """A note on how far a feasible contender is behind the winner, or "" if that is not known."""
     if not (gap := contender.behind) or not contender.feasible:
         return ""
     if gap.low == gap.high:
@@ -114,38 +101,68 @@ def _behind(contender: Contender) -> str:
     return f"behind by {mean} (95%: {low} to {high})"
 
 
-def _verdict(found: Confirmation) -> str:
-    winner, *others = found.contenders
+def _sure_verdict(confirmation: Confirmation) -> str:
+    """The sentence that names the winner of a confirmation that is sure, and says on what grounds."""
+    winner, *others = confirmation.contenders
     name = f"Trial {winner.trial}"
-    close = [each for each in others if not each.beaten]
-    if found.sure:
-        if not others:
-            return f"{name} had no rival."
-        if not any(each.count for each in others):
-            return f"{name} wins, since the others only failed."
-        if not any(each.feasible for each in others):
-            return f"{name} wins, since no other meets the requirements."
-        if winner.met and not found.exact:
-            return f"{name} wins: it met the requirements every time, and each other is surely behind or never did."
-        return f"{name} wins." if found.exact else f"{name} wins, with 95% confidence."
+    if not others:
+        return f"{name} had no rival."
+    if not any(other.count for other in others):
+        return f"{name} wins, since the others only failed."
+    if not any(other.feasible for other in others):
+        return f"{name} wins, since no other meets the requirements."
+    if winner.met and not confirmation.exact:
+        return f"{name} wins: it met the requirements every time, and each other is surely behind or never did."
+    return f"{name} wins." if confirmation.exact else f"{name} wins, with 95% confidence."
+
+
+def _unsure_verdict(confirmation: Confirmation) -> str:
+    """The sentence that names the contender in the lead, and says why it is no sure winner."""
+    winner, *others = confirmation.contenders
+    name = f"Trial {winner.trial}"
     if winner.failures:
         tries = winner.count + winner.failures
         return f"{name} leads, but failed in {winner.failures:,} of its {tries:,} trials, so it is no sure winner."
     if winner.missed:
         tries = winner.met + winner.missed
         return f"{name} leads, but missed a requirement in {winner.missed:,} of {tries:,}, so it is no sure winner."
-    rivals = words.listed("trial", [each.trial for each in close])
-    if not any(each.feasible or not each.count for each in close):
+
+    unbeaten = [other for other in others if not other.beaten]
+    rivals = words.listed("trial", [other.trial for other in unbeaten])
+    if all(other.count and not other.feasible for other in unbeaten):
         return (
             f"{name} leads, since it meets the requirements on average, unlike {rivals}; a larger -n would tell more."
         )
-    if all(each.behind and each.behind.low == each.behind.high == 0 for each in close):
+    if all(other.behind and other.behind.low == other.behind.high == 0 for other in unbeaten):
         return f"{name} ties with {rivals}."
-    if not all(each.behind for each in close):
+    if not all(other.behind for other in unbeaten):
         return f"{name} leads, but there are too few results to compare it with {rivals}."
-    at_worst = words.number(max(-each.behind.low for each in close if each.behind), 2)
-    verdict = f"Too close to call: trial {winner.trial} leads, but {rivals} may be better, by up to {at_worst}."
-    if starts := [each for each in others if "start" in each.roles]:
-        beaten = all(each.beaten for each in starts)
-        verdict += f" {name} {'beats' if beaten else 'is not shown to beat'} your starting settings."
+    at_most = words.number(max(-other.behind.low for other in unbeaten if other.behind), 2)
+    verdict = f"Too close to call: trial {winner.trial} leads, but {rivals} may be better, by up to {at_most}."
+    if starts := [other for other in others if "start" in other.roles]:
+        beats_start = all(start.beaten for start in starts)
+        verdict += f" {name} {'beats' if beats_start else 'is not shown to beat'} your starting settings."
     return f"{verdict} A larger -n would tell more."
+
+
+def _verdict_without_winner(state: State, confirmation: Confirmation) -> list[str]:
+    """Without one objective: which contenders meet the requirements by their new means, and which others dominate."""
+    trials = {}
+    for contender in sorted(confirmation.contenders, key=lambda contender: contender.trial):
+        if means := {metric: sample.mean for metric, sample in contender.outcomes.items()}:
+            trials[contender.trial] = TrialRecord(contender.trial, contender.params, state="done", metrics=means)
+    by_means = State(state.definition, trials)
+    lines = []
+    if state.definition.require:
+        lines.append(f"On average, the requirements are met by {_trials_or_none(by_means.feasible)}.")
+    if state.has_trade_off and len(by_means.eligible) > 1:
+        if dominated := [trial for trial in by_means.eligible if trial not in by_means.front]:
+            lines.append(f"By their means, another of these beats {_trials_or_none(dominated)}.")
+        else:
+            lines.append("By their means, none of these beats another outright.")
+    return lines
+
+
+def _trials_or_none(trials: list[TrialRecord]) -> str:
+    """Some trials by their ids, such as "trials 4, 9", or the word "none"."""
+    return words.listed("trial", sorted(trial.id for trial in trials)) if trials else "none"

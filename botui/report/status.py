@@ -1,4 +1,4 @@
-"""A state as the JSON that `status --json` and `learn --json` print."""
+"""A study as the JSON that `botui status --json` and `botui learn --json` print."""
 
 import math
 from typing import Any
@@ -9,6 +9,7 @@ from botui.core.state import State
 
 
 def status_json(state: State) -> dict[str, Any]:
+    """A study's goals, its best results and all its trials, as plain values for `json.dumps`."""
     trials = {trial.id: msgspec.to_builtins(trial) for trial in state.public_trials(list(state.trials.values()))}
     for trial in trials.values():
         trial["curve"] = [None if math.isnan(value) else value for value in trial["curve"]]  # JSON has no NaN
@@ -16,7 +17,7 @@ def status_json(state: State) -> dict[str, Any]:
     return {
         "direction": objective.direction if objective else None,
         "metric": objective.metric if objective else None,
-        "objectives": {each.metric: each.direction or each.target for each in state.definition.objectives},
+        "objectives": {goal.metric: goal.direction or goal.target for goal in state.definition.objectives},
         "require": list(state.definition.require),
         "best": trials[state.best.id] if state.best else None,
         "front": [trial.id for trial in state.front],

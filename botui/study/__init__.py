@@ -1,4 +1,17 @@
-"""TODO"""
+"""A study: the layer that joins the journal of events to the engine's arrays.
+
+Users get `botui.Study` (study.py), a thin public face on a `Store` (store.py). The other packages work with the `Store`
+itself, and import only from these four places, as a contract in pyproject.toml enforces:
+
+- `botui.study`, here, for changing a study. Beside the `Store`, that takes turning results into events (results.py),
+  reporting learning curves (curves.py), importing tables (rows.py, imports.py), and the error for a change of
+  definition that the trials rule out (revision.py).
+- `botui.study.analysis`, for what the results say: the `Answer`, the `Model` and the advice.
+- `botui.study.running`, for running trials on a budget, and steering a run from any process.
+- `botui.study.records`, for the columns and rows of an export.
+
+Inside the package, arguments.py checks the arguments of `Study`, and problem.py turns a state into the engine's arrays.
+"""
 
 from botui.study.curves import CurveReporter, why_not_stoppable
 from botui.study.imports import ImportReport, add_rows, define_from

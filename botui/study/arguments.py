@@ -1,4 +1,4 @@
-"""The arguments of `Study`: Python's spelling of a change."""
+"""Checks the arguments of `Study(...)`, and turns them into a `Change`, as the command line does with its flags."""
 
 from collections.abc import Iterable, Mapping
 from numbers import Integral
@@ -11,9 +11,10 @@ from botui.core.space.settings import check_space
 from botui.core.space.values import as_name, as_number, is_number
 
 
-def change_of(
-    old: Definition | None,
+def parse_change(
+    saved: Definition | None,
     space: Mapping[str, Parameter],
+    *,
     direction: object,
     metric: object,
     objectives: object,
@@ -23,7 +24,11 @@ def change_of(
     earlier: Mapping[str, object] | None,
     exact: object,
 ) -> Change:
-    """To give `objectives` or `require` confirms them. A `direction` or `metric` does not."""
+    """The change that the arguments of `Study` ask of the `saved` definition, which is None for a new study.
+
+    Giving `objectives` or `require` confirms that a study with trials may take new goals. Giving `direction` or
+    `metric` does not.
+    """
     parameters = check_space(space)
     if seed is not None and not (isinstance(seed, Integral) and 0 <= int(seed) < 2**63):
         raise BotuiError(f"The seed must be a whole number from 0 to 2^63 - 1, not {seed!r}.")
@@ -31,61 +36,69 @@ def change_of(
         raise BotuiError(f"Give the earlier values as a dict, such as {{'dropout': 0}}, not {earlier!r}.")
     if not isinstance(exact, bool | None):
         raise BotuiError(f"exact must be True or False, not {exact!r}.")
-    is_single = direction is not None or metric not in (None, "")
-    is_explicit = objectives is not None or require is not None
-    needs_default = not (old or is_explicit)
-    if is_single and objectives is not None:
+    names_one_objective = direction is not None or metric not in (None, "")
+    if names_one_objective and objectives is not None:
         raise BotuiError("Give either objectives, or the direction and metric of one objective, and not both.")
+    states_goals = objectives is not None or require is not None
+    needs_default_objective = not (saved or states_goals)
+    is_single = names_one_objective or needs_default_objective
     return Change(
-        parameters,
-        (_single(old, direction, metric),) if is_single or needs_default else _objectives(objectives),
-        _texts(where, "A limit, such as 'a + b <= 4',"),
-        None if seed is None else int(seed),
-        _texts(require, "A requirement, such as 'memory <= 4000',"),
+        space=parameters,
+        objectives=(_single_objective(saved, direction, metric),) if is_single else _parse_objectives(objectives),
+        where=_parse_texts(where, "A limit, such as 'a + b <= 4',"),
+        seed=None if seed is None else int(seed),
+        require=_parse_texts(require, "A requirement, such as 'memory <= 4000',"),
         whole_space=True,
-        confirmed=is_explicit,
+        confirmed=states_goals,
         earlier=dict(earlier or {}),
         exact=exact,
     )
 
 
-def _single(old: Definition | None, direction: object, metric: object) -> Objective:
-    """What is not given holds: the first objective's metric, or the aim that this metric had."""
-    earlier = {each.metric: each for each in old.objectives} if old else {}
-    name = next(iter(earlier), UNNAMED) if metric in (None, "") else as_name(metric, "The metric's name")
+def _single_objective(saved: Definition | None, direction: object, metric: object) -> Objective:
+    """The objective that the arguments `direction` and `metric` describe.
+
+    The metric defaults to that of the first saved objective. The direction defaults to the saved aim for that metric,
+    or else to minimising.
+    """
+    saved_objectives = {objective.metric: objective for objective in saved.objectives} if saved else {}
+    default_name = next(iter(saved_objectives), UNNAMED)
+    name = default_name if metric in (None, "") else as_name(metric, "The metric's name")
     if direction is None:
-        return earlier.get(name, Objective(name, "minimize"))
-    if not (way := _direction(direction)):
+        return saved_objectives.get(name, Objective(name, "minimize"))
+    if not (parsed := _parse_direction(direction)):
         raise BotuiError(f"The direction must be 'minimize' or 'maximize', not {direction!r}.")
-    return Objective(name, way)
+    return Objective(name, parsed)
 
 
-def _objectives(objectives: object) -> tuple[Objective, ...] | None:
+def _parse_objectives(objectives: object) -> tuple[Objective, ...] | None:
+    """The objectives in a dict such as `{"yield": "maximize", "pH": 7}`, or None if the argument was not given."""
     if objectives is None:
         return None
     if not isinstance(objectives, Mapping):
         raise BotuiError(
             f"Give the objectives as a dict, such as {{'yield': 'maximize', 'pH': 7}}, not {objectives!r}."
         )
-    return tuple(_objective(as_name(name, "An objective's name"), goal) for name, goal in objectives.items())
+    return tuple(_parse_objective(as_name(name, "An objective's name"), aim) for name, aim in objectives.items())
 
 
-def _objective(metric: str, goal: object) -> Objective:
-    if is_number(goal):
-        return Objective(metric, target=as_number(goal, f"The target of {metric!r}"))
-    if not (way := _direction(goal)):
-        raise BotuiError(
-            f"The objective {metric!r} must be 'minimize', 'maximize' or a number to aim at, not {goal!r}."
-        )
-    return Objective(metric, way)
+def _parse_objective(metric: str, aim: object) -> Objective:
+    """The objective for a metric whose `aim` is "minimize", "maximize" or a target number."""
+    if is_number(aim):
+        return Objective(metric, target=as_number(aim, f"The target of {metric!r}"))
+    if not (direction := _parse_direction(aim)):
+        raise BotuiError(f"The objective {metric!r} must be 'minimize', 'maximize' or a number to aim at, not {aim!r}.")
+    return Objective(metric, direction)
 
 
-def _direction(given: object) -> Direction | None:
-    ways: dict[str, Direction] = {"minimize": "minimize", "maximize": "maximize"}
-    return ways.get(given) if isinstance(given, str) else None
+def _parse_direction(given: object) -> Direction | None:
+    """The direction that an argument names, as a plain string, or None if it names none."""
+    directions: dict[str, Direction] = {"minimize": "minimize", "maximize": "maximize"}
+    return directions.get(given) if isinstance(given, str) else None
 
 
-def _texts(given: object, subject: str) -> tuple[str, ...] | None:
+def _parse_texts(given: object, subject: str) -> tuple[str, ...] | None:
+    """One text or several as a tuple, without empty ones. An error about one of them starts with `subject`."""
     if given is None:
         return None
     texts = given if isinstance(given, Iterable) and not isinstance(given, str | bytes) else [given]

@@ -1,4 +1,4 @@
-"""A running trial's learning curve: saving it as it grows, and ending the trial if it is hopeless."""
+"""A running trial's learning curve: collecting its steps, sending them to the study, and stopping the trial early."""
 
 import math
 import time
@@ -19,106 +19,137 @@ from botui.core.trials import TrialRecord
 if TYPE_CHECKING:
     from botui.engine.early_stopping import Pruner
 
-SEND_EVERY = 0.5  # seconds
+SEND_INTERVAL = 0.5  # seconds that a reporter waits, at the least, before it sends more steps
 
-# It takes new steps to the study, and may bring back a referee that knows of later trials.
+# A function that takes a curve's new steps to the study. It may return a newer pruner, which knows of later trials.
 StepSender: TypeAlias = Callable[[Reported], "Pruner | None"]
 
 
 @dataclass
 class CurveReporter:
-    """It goes with a trial to wherever that runs, so a verdict waits for no message."""
+    """Collects one trial's learning curve, sends it to the study, and asks a pruner whether the trial should stop.
+
+    The reporter and its pruner travel with the trial to whichever thread, process or machine runs it, so the decision
+    to stop waits for no message. Steps count from 1. Of a long curve, it holds only the steps that the journal saves,
+    and the latest one.
+    """
 
     trial_id: int
-    pruner: "Pruner | None" = None
-    link: StepSender | None = None
+    pruner: "Pruner | None" = None  # without one, the trial is never stopped
+    link: StepSender | None = None  # how steps reach the study while the trial runs. Otherwise they go with its result
     steps: list[int] = field(default_factory=list)
-    values: list[float] = field(default_factory=list)
+    values: list[float] = field(default_factory=list)  # one for each of `steps`. NaN stands for any non-finite value
     sent: int = 0  # the last step that the study has
-    sent_at: float = -math.inf
-    stopped: int | None = None  # the step at which the trial was found hopeless
-    reason: str | None = None
+    sent_at: float = -math.inf  # when steps were last sent, by `time.monotonic`
+    pruned_at: int | None = None  # the step at which the pruner ruled that the trial should stop
+    prune_reason: str | None = None  # the pruner's ruling in words
 
     @classmethod
     def resuming(cls, trial: TrialRecord) -> "CurveReporter":
-        """From what the study has of its curve."""
-        sent = trial.steps[-1] if trial.steps else 0
-        return cls(trial.id, steps=list(trial.steps), values=list(trial.curve), sent=sent)
+        """A reporter that carries on from the part of a trial's curve that the study has saved."""
+        last_saved_step = trial.steps[-1] if trial.steps else 0
+        return cls(trial.id, steps=list(trial.steps), values=list(trial.curve), sent=last_saved_step)
 
     @property
-    def count(self) -> int:
+    def last_step(self) -> int:
+        """The number of the latest step, which is how many steps there have been."""
         return self.steps[-1] if self.steps else 0
 
     @property
     def is_hopeless(self) -> bool:
-        """Not if the curve has since reached its end or beaten the best, as when a command prints it all at once."""
-        if not (self.stopped and (pruner := self.pruner)):
+        """Whether the trial should be stopped now, because the pruner has ruled against it.
+
+        The ruling lapses if the curve has since reached its end or beaten the best, as when a command prints the whole
+        curve at once.
+        """
+        if not (self.pruned_at and (pruner := self.pruner)):
             return False
-        return self.count < pruner.horizon and not pruner.is_beaten_by(self.values[-1])
+        return self.last_step < pruner.horizon and not pruner.is_beaten_by(self.values[-1])
 
     def add(self, value: float) -> None:
-        self._put(self.count + 1, value)
+        """Add the next step's value to the curve."""
+        self._append_step(self.last_step + 1, value)
 
     def extend(self, values: Sequence[float]) -> None:
-        """Add several steps. Of a long run of them, most are not saved and need no look."""
-        last = self.count + len(values)
-        for step, value in enumerate(values, self.count + 1):
+        """Add several steps' values. This is quicker than `add`, since it skips the steps that would not be saved."""
+        last = self.last_step + len(values)
+        for step, value in enumerate(values, self.last_step + 1):
             if is_kept(step) or step == last:
-                self._put(step, value)
-
-    def _put(self, step: int, value: float) -> None:
-        if not is_kept(self.count):
-            del self.steps[-1], self.values[-1]
-        self.steps.append(step)
-        self.values.append(value if math.isfinite(value) else math.nan)
-        if self.pruner and not self.stopped and is_kept(step):
-            self._judge(self.pruner)
+                self._append_step(step, value)
 
     def keep_in_touch(self) -> None:
-        """Call this often. One value alone is a result, and no curve."""
-        is_due = self.count > 1 and not self.stopped and time.monotonic() > self.sent_at + SEND_EVERY
-        if is_due and self.link and (news := self.news()):
-            self.pruner, self.sent_at = self.link(news) or self.pruner, time.monotonic()
+        """Send the new steps to the study if that is due, and adopt any newer pruner. Call this often.
 
-    def news(self) -> Reported | None:
-        """The steps to be saved that have not been yet."""
-        steps, values = self._unsent(self.count if is_kept(self.count) else self.count - 1)
+        Nothing is sent before the second step, since one value alone is a result and not a curve.
+        """
+        is_due = self.last_step > 1 and not self.pruned_at and time.monotonic() > self.sent_at + SEND_INTERVAL
+        if is_due and self.link and (reported := self.take_unsent()):
+            self.pruner = self.link(reported) or self.pruner
+            self.sent_at = time.monotonic()
+
+    def take_unsent(self) -> Reported | None:
+        """The event with the steps that the study has yet to save, if there are any. They then count as sent."""
+        last_to_save = self.last_step if is_kept(self.last_step) else self.last_step - 1
+        steps, values = self._unsent_up_to(last_to_save)
         if not steps:
             return None
         self.sent = steps[-1]
         return Reported(self.trial_id, steps, values)
 
     def finished(self, told: Told) -> Told:
-        """The outcome of a trial that ended by itself, with the rest of its curve."""
-        steps, values = self._unsent(self.count if self.count > 1 else 0)
+        """The result of a trial that ended by itself, with the unsent rest of its curve. One value is no curve."""
+        steps, values = self._unsent_up_to(self.last_step if self.last_step > 1 else 0)
         return replace(told, steps=steps, values=values)
 
     def cut_short(self, told: Told) -> Told:
-        """The outcome of a trial that was told to stop. If it ran to its end all the same, its result counts."""
-        if not self.stopped or not (self.is_hopeless or told.failure):
+        """The event for a trial that was told to stop: it is marked as stopped, and its curve ends at the ruling.
+
+        If the trial ran to its end and succeeded all the same, its result counts instead.
+        """
+        if not self.pruned_at or not (self.is_hopeless or told.failure):
             return self.finished(told)
-        steps, values = self._unsent(self.stopped)
-        stopped = Told(self.trial_id, reason=self.reason, stopped=self.stopped, steps=steps, values=values)
-        return replace(stopped, duration=told.duration, exit_status=told.exit_status, output=told.output)
+        steps, values = self._unsent_up_to(self.pruned_at)
+        return Told(
+            self.trial_id,
+            reason=self.prune_reason,
+            duration=told.duration,
+            exit_status=told.exit_status,
+            output=told.output,
+            stopped=self.pruned_at,
+            steps=steps,
+            values=values,
+        )
 
-    def _judge(self, pruner: "Pruner") -> None:
-        if (forecast := pruner.verdict((self.steps, self.values))) is None:
+    def _append_step(self, step: int, value: float) -> None:
+        """Append a step, in place of the latest one if that is not to be saved, and consult the pruner."""
+        if not is_kept(self.last_step):
+            del self.steps[-1], self.values[-1]
+        self.steps.append(step)
+        self.values.append(value if math.isfinite(value) else math.nan)
+        if self.pruner and not self.pruned_at and is_kept(step):
+            self._consult(self.pruner)
+
+    def _consult(self, pruner: "Pruner") -> None:
+        """Show the curve so far to the pruner. If it rules that the trial should stop, note the step and the reason."""
+        forecast = pruner.verdict((self.steps, self.values))
+        if forecast is None:
             return
-        self.stopped, value = self.count, self.values[-1]
-        self.reason = f"at step {self.count:,} of {pruner.horizon:,} it "
-        if math.isnan(value):
-            self.reason += "had no finite value"
+        if math.isnan(self.values[-1]):
+            finding = "had no finite value"
         else:
-            now, end, best = map(words.number, (value, forecast, pruner.best))
-            self.reason += f"was at {now} and headed for about {end}, against a best of {best}"
+            now, end, best = map(words.number, (self.values[-1], forecast, pruner.best))
+            finding = f"was at {now} and headed for about {end}, against a best of {best}"
+        self.pruned_at = self.last_step
+        self.prune_reason = f"at step {self.last_step:,} of {pruner.horizon:,} it {finding}"
 
-    def _unsent(self, last: int) -> tuple[tuple[int, ...], tuple[float | None, ...]]:
-        part = slice(bisect_right(self.steps, self.sent), bisect_right(self.steps, last))
-        return tuple(self.steps[part]), tuple(None if math.isnan(value) else value for value in self.values[part])
+    def _unsent_up_to(self, last: int) -> tuple[tuple[int, ...], tuple[float | None, ...]]:
+        """The steps after those sent, up to and including `last`, and their values with None for NaN."""
+        unsent = slice(bisect_right(self.steps, self.sent), bisect_right(self.steps, last))
+        return tuple(self.steps[unsent]), tuple(None if math.isnan(value) else value for value in self.values[unsent])
 
 
 def why_not_stoppable(definition: Definition) -> str | None:
-    """Why a study's trials cannot be stopped early, if they cannot."""
+    """Why a study's trials cannot be stopped early, as words to follow "Stopping early", or None if they can."""
     if len(definition.objectives) != 1:
         return f"takes one objective, and this study has {len(definition.objectives) or 'none'}"
     if definition.objectives[0].direction is None:
@@ -129,5 +160,6 @@ def why_not_stoppable(definition: Definition) -> str | None:
 
 
 def check_stoppable(definition: Definition) -> None:
+    """Raise `BotuiError` if a study's goals do not let its trials be stopped early."""
     if cause := why_not_stoppable(definition):
         raise BotuiError(f"Stopping early {cause}.")

@@ -1,4 +1,7 @@
-"""A study as plain records: a flat row for each trial, and one line for the whole."""
+"""A study as plain records: a flat row for each trial, and one line for the whole. Nothing here fits a model.
+
+`Study.rows` and `botui export` both take their columns from here, and an import knows botui's own columns by them.
+"""
 
 import math
 from collections import Counter
@@ -12,92 +15,123 @@ from botui.core.trials import TrialRecord
 from botui.study.analysis.model import first_by_setting
 from botui.study.results import primary_outcomes
 
-STANDING = ("feasible", "front")  # columns that a plain study does without
-LAST_STEP = ("last step", "last value")  # of a stopped trial's curve: columns that only a study with such trials has
+STANDING = ("feasible", "front")  # the columns that a study has only with more goals than one plain objective
+LAST_STEP = ("last step", "last value")  # the columns that a study has only if it has stopped trials early
+MAX_LISTED_PARAMETERS = 5  # in a study's one line. More are only counted
 
 
-class Record(NamedTuple):
+class ExportRecord(NamedTuple):
+    """A trial, with those cells of its exported row that depend on the rest of the study."""
+
     trial: TrialRecord
-    metrics: dict[str, float]  # without those that would pass for the result of a trial that has none
-    standing: tuple[bool | None, ...]
-    last_step: tuple[float | None, ...]
+    metrics: dict[str, float]  # its metrics, without any that would pass for the result of a trial that has none
+    standing: tuple[bool | None, ...]  # the cells under "feasible" and "front", if the study has those columns
+    last_step: tuple[float | None, ...]  # the cells under "last step" and "last value", if it has those
 
 
 def rows(state: State) -> list[dict[str, Any]]:
-    """With the columns of `botui export`. None stands for an empty cell."""
-    names, metrics, found = header(state), metrics_of(state), []
-    for trial, results, standing, last_step in records(state):
-        facts = trial.duration, trial.state, trial.ignored, trial.reason, write_list(failures(state, trial)) or None
-        cells = trial.id, *map(trial.params.get, state.space), *map(results.get, metrics), *last_step, *standing, *facts
-        found.append(dict(zip(names, cells, strict=True)))
-    return found
-
-
-def records(state: State) -> Iterator[Record]:
-    trials, front = list(state.trials.values()), {trial.id for trial in state.front}
-    vital = primary_outcomes(state.definition)
-    for trial, feasible in zip(trials, state.feasibility(trials), strict=True):
-        metrics = trial.metrics if trial.state == "done" else {}
-        if trial.state == "failed":
-            metrics = {name: value for name, value in trial.metrics.items() if name not in vital}
-        standing = () if state.definition.is_plain else (feasible, trial.id in front)
-        yield Record(trial, metrics, standing, _last_step(state, trial) if state.stopped_early else ())
-
-
-def _last_step(state: State, trial: TrialRecord) -> tuple[float | None, float | None]:
-    if trial.state != "stopped" or not state.has_curve(trial):
-        return None, None
-    return trial.steps[-1], None if math.isnan(trial.curve[-1]) else trial.curve[-1]
-
-
-def failures(state: State, trial: TrialRecord) -> Sequence[str]:
-    """The outcomes that a trial could not give. A success for earlier goals must not read back as a failure."""
-    vital = primary_outcomes(state.definition)
-    if trial.state != "done":
-        return vital if trial.state == "failed" else ()
-    return [name for name in trial.lacking if name not in vital or trial.metrics.keys() & vital]
-
-
-def metrics_of(state: State) -> list[str]:
-    """The outcomes, and then all else that was measured."""
-    return list(dict.fromkeys([*state.outcomes, *(name for trial in state.trials.values() for name in trial.metrics)]))
+    """A flat dict for each trial, with the columns of `botui export`. None stands for an empty cell."""
+    columns = header(state)
+    metrics = metrics_of(state)
+    table = []
+    for record in records(state):
+        trial = record.trial
+        cells = (
+            trial.id,
+            *map(trial.params.get, state.space),
+            *map(record.metrics.get, metrics),
+            *record.last_step,
+            *record.standing,
+            trial.duration,
+            trial.state,
+            trial.ignored,
+            trial.reason,
+            write_list(failures(state, trial)) or None,
+        )
+        table.append(dict(zip(columns, cells, strict=True)))
+    return table
 
 
 def header(state: State, read: Callable[[str], str] = str) -> list[str]:
-    """A parameter has the first right to its name, and a metric the second."""
-    metrics, standing = metrics_of(state), () if state.definition.is_plain else STANDING
-    own = "id", *LAST_STEP * bool(state.stopped_early), *standing, "duration", "state", "ignored", "reason", "failed"
-    names = free_names([*metrics, *own], state.space, read)
-    return [names.pop(len(metrics)), *state.space, *names]
+    """The names of an export's columns, in order, and all different once they are `read` back.
+
+    Where names clash, a parameter has the first right to its name, a metric the second, and botui's own the last.
+    """
+    metrics = metrics_of(state)
+    last_step = LAST_STEP if state.stopped_early else ()
+    feasibility = () if state.definition.is_plain else STANDING
+    built_in = ("id", *last_step, *feasibility, "duration", "state", "ignored", "reason", "failed")
+    names = free_names([*metrics, *built_in], state.space, read)
+    id_column = names.pop(len(metrics))
+    return [id_column, *state.space, *names]
+
+
+def records(state: State) -> Iterator[ExportRecord]:
+    """An `ExportRecord` for each trial, oldest first."""
+    trials = list(state.trials.values())
+    front_ids = {trial.id for trial in state.front}
+    primary = primary_outcomes(state.definition)
+    for trial, feasible in zip(trials, state.feasibility(trials), strict=True):
+        metrics = trial.metrics if trial.state == "done" else {}
+        if trial.state == "failed":
+            metrics = {name: value for name, value in trial.metrics.items() if name not in primary}
+        feasibility = () if state.definition.is_plain else (feasible, trial.id in front_ids)
+        last_step = _last_step_and_value(state, trial) if state.stopped_early else ()
+        yield ExportRecord(trial, metrics, feasibility, last_step)
+
+
+def failures(state: State, trial: TrialRecord) -> Sequence[str]:
+    """The outcomes that a trial could not give, for the column "failed".
+
+    A trial that succeeded under earlier goals may have none of the present objectives. They are then not listed, so
+    that it does not read back as a failure.
+    """
+    primary = primary_outcomes(state.definition)
+    if trial.state != "done":
+        return primary if trial.state == "failed" else ()
+    return [name for name in trial.lacking if name not in primary or trial.metrics.keys() & primary]
+
+
+def metrics_of(state: State) -> list[str]:
+    """The names of a study's outcomes, followed by those of every other metric that a trial has recorded."""
+    return list(dict.fromkeys([*state.outcomes, *(name for trial in state.trials.values() for name in trial.metrics)]))
 
 
 def free_names(names: Iterable[str], taken: Iterable[str], read: Callable[[str], str]) -> list[str]:
-    """Each name, with underscores until no other column is `read` as the same."""
-    used, found = set(map(read, taken)), []
+    """The names, each with underscores added until it is `read` differently from the `taken` and the earlier ones."""
+    used = set(map(read, taken))
+    unique = []
     for name in names:
         while read(name) in used:
             name += "_"
         used.add(read(name))
-        found.append(name)
-    return found
+        unique.append(name)
+    return unique
 
 
-def describe(state: State, name: str | None = None) -> str:
-    """Such as `<Study to minimize loss over rate, depth: 12 trials (1 failed), best 0.31>`. It fits no model."""
+def one_line(state: State, file_name: str | None = None) -> str:
+    """A study's repr, such as `<Study to minimize loss over rate, depth: 12 trials (1 failed), best 0.31>`."""
     names = list(state.space)
-    shown = ", ".join(names) if len(names) <= 5 else words.count(len(names), "parameter")
-    states = Counter("ignored" if trial.ignored else trial.state for trial in state.trials.values())
-    others = ", ".join(f"{count:,} {each}" for each, count in sorted(states.items()) if each != "done")
-    trials = words.count(len(state.trials), "trial") + (f" ({others})" if others else "")
-    subject = f"Study {name!r}" if name else "Study"
-    line = f"<{subject} to {state.definition.aim} over {shown}: {', '.join([trials, *standing(state)])}>"
+    parameters = ", ".join(names) if len(names) <= MAX_LISTED_PARAMETERS else words.count(len(names), "parameter")
+    counts = Counter("ignored" if trial.ignored else trial.state for trial in state.trials.values())
+    not_done = ", ".join(f"{count:,} {kind}" for kind, count in sorted(counts.items()) if kind != "done")
+    trials = words.count(len(state.trials), "trial") + (f" ({not_done})" if not_done else "")
+    subject = f"Study {file_name!r}" if file_name else "Study"
+    line = f"<{subject} to {state.definition.aim} over {parameters}: {', '.join([trials, *best_in_brief(state)])}>"
     return " ".join(words.printable(line).split())
 
 
-def standing(state: State) -> list[str]:
-    """In a few words, if there is anything to say."""
+def best_in_brief(state: State) -> list[str]:
+    """One phrase such as "best 0.31", "4 on the front" or "nothing feasible yet", if there is any to give."""
     if state.objective and state.best:
         return [f"best {words.outcome(state.objective, state.best)}"]
     if state.front:
         return [f"{len(first_by_setting(state.front)):,} {'on the front' if state.objectives else 'feasible'}"]
     return ["nothing feasible yet"] if state.nearest_miss else []
+
+
+def _last_step_and_value(state: State, trial: TrialRecord) -> tuple[float | None, float | None]:
+    """Where a stopped trial's curve ended. Both are None for any other trial, and the value is if it is not finite."""
+    if trial.state != "stopped" or not state.has_curve(trial):
+        return None, None
+    return trial.steps[-1], None if math.isnan(trial.curve[-1]) else trial.curve[-1]

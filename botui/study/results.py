@@ -1,6 +1,9 @@
-"""A result as a user gives it, and the event that records it.
+"""Turns a result, as a user, a function or a command gives it, into the `Told` event that records it.
 
-Results that a command printed in different units, and so cannot be compared.
+An outcome without a number is one of two things. A *gap* was left out or given as None, and may yet be filled. A
+*lacking* outcome is one that the setting cannot give, so the search avoids such settings.
+
+The end of the module checks that results can be compared: that a command printed each metric in one unit.
 """
 
 import math
@@ -21,69 +24,62 @@ from botui.core.space.values import as_name, is_number
 from botui.core.state import State
 from botui.core.trials import TrialRecord
 
+# What a trial gave: the one objective's number, some metrics by name, or None for a failure.
 Result: TypeAlias = float | Mapping[str, Any] | None
-Function: TypeAlias = Callable[[Params], Result | Iterator[Result]]  # an objective, which may yield after each step
+# A user's objective. It returns its result, or yields one after each step.
+ObjectiveFunction: TypeAlias = Callable[[Params], Result | Iterator[Result]]
 
-MAX_METRICS = 1_000
-SILENT = 3  # clean runs without an outcome, and none with it, after which its name is probably wrong
-MAX_NAMED = 20  # metrics in a sentence
-ROUNDINGS = range(2, 13)  # decimal places
-FAILED = float("nan")  # this very NaN is the word "failed", where a user types that for an outcome
-PRINTED, RETURNED = "the command printed", "the objective returned"  # the sources of a report
+MAX_METRICS = 1_000  # in one result
+MAX_LISTED_METRICS = 20  # in one message
+MAX_RUNS_WITHOUT_OUTCOME = 3  # clean runs that all leave an outcome out, after which its name is probably wrong
+ROUNDED_PLACES = range(2, 13)  # the decimal places to which a user may have rounded a step's value before telling it
+FAILED = float("nan")  # the result of an outcome for which a user typed "failed". `is` tells it from any other NaN
+PRINTED = "the command printed"  # how a message about a command's result begins
+OBJECTIVE_RETURNED = "the objective returned"  # how a message about a function's result begins
 
 
-def told(trial_id: int, definition: Definition, result: Result, earlier: Mapping[str, float] | None = None) -> Told:
-    """Metrics that are not given keep their `earlier` values.
+def result_event(
+    trial_id: int, definition: Definition, result: Result, earlier: Mapping[str, float] | None = None
+) -> Told:
+    """The event that records a result. Metrics that the result does not give keep their `earlier` values.
 
-    None leaves a gap, and NaN or infinity says that the setting cannot give the outcome, which is then lacking.
-    A trial that is left with none of the objectives that have been named has failed.
+    None leaves a gap, while NaN or infinity makes an outcome lacking. The trial has failed if none of the objectives
+    that have been named has a finite value. Raises `BotuiError` if the result is unusable.
     """
-    given = _given(definition, result)
-    numbers = {as_name(name, "A metric's name"): _number(name, value) for name, value in given.items()}
+    given = _given_metrics(definition, result)
+    numbers = {as_name(name, "A metric's name"): _checked_number(name, value) for name, value in given.items()}
     metrics = dict(earlier or {}) | numbers
     finite = {name: value for name, value in metrics.items() if math.isfinite(value)}
     if definition.outcomes.keys().isdisjoint([*numbers, *finite]):
-        raise _no_outcome(definition, list(numbers))
+        raise _no_outcome_error(definition, list(numbers))
     for name in finite.keys() & definition.outcomes.keys():
         if refusal := definition.outcomes[name].refusal(finite[name]):
             raise BotuiError(f"{refusal}.")
-    stated = dict(earlier or {}) | given
-    lacking = tuple(name for name in definition.outcomes if name not in finite and stated.get(name) is not None)
-    if _deciding(definition, metrics) & finite.keys():
+
+    as_given = dict(earlier or {}) | given  # unlike `metrics`, this still tells None from NaN
+    lacking = tuple(name for name in definition.outcomes if name not in finite and as_given.get(name) is not None)
+    if _outcomes_for_success(definition, metrics) & finite.keys():
         units = {name: YES_OR_NO for name, value in given.items() if isinstance(value, bool | np.bool_)}
         return Told(trial_id, finite, units=units, lacking=lacking)
-    if undefined := [metrics[name] for name in lacking if stated[name] is not FAILED]:
-        return Told(trial_id, finite, "not-finite", f"the result was {undefined[0]}", lacking=lacking)
-    return Told(trial_id, finite, "marked", MARKED_FAILED, lacking=lacking)
-
-
-def _given(definition: Definition, result: Result) -> dict[str, Any]:
-    """By name, and without what is neither an outcome nor a number, such as the path of a checkpoint."""
-    given = result if isinstance(result, Mapping) else name_results(definition, result)
-    if len(given) > MAX_METRICS:
-        raise BotuiError(f"A result may have {MAX_METRICS:,} metrics at most, not {len(given):,}.")
-    return {name: value for name, value in given.items() if name in definition.outcomes or _read(value) is not None}
-
-
-def _deciding(definition: Definition, metrics: Mapping[str, float]) -> set[str]:
-    """The outcomes of which one makes a success: the objectives that a result names, or else any.
-
-    A walltime is no success beside others, since even a run that achieves nothing has one.
-    """
-    named_objectives = metrics.keys() & primary_outcomes(definition)
-    deciding = named_objectives or set(definition.outcomes)
-    return deciding if deciding == {WALLTIME} else deciding - {WALLTIME}
+    if not_finite := [metrics[name] for name in lacking if as_given[name] is not FAILED]:
+        return Told(trial_id, finite, failure="not-finite", reason=f"the result was {not_finite[0]}", lacking=lacking)
+    return Told(trial_id, finite, failure="marked", reason=MARKED_FAILED, lacking=lacking)
 
 
 def told_by_objective(
     trial_id: int, definition: Definition, result: Result, source: str, garbled: Mapping[str, str] | None = None
 ) -> Told:
-    """The last word of a function or a command, so every gap in a success is lacking."""
+    """The event that records what a function returned or a command printed.
+
+    Nothing more will come of the trial, so an outcome that a success left out is lacking, and not a gap. `source`
+    begins the reason for a failure, as "the command printed" does. `garbled` has, by metric, any text that stood where
+    a number should have.
+    """
     if isinstance(result, Mapping):
         given = dict(result)
     else:
         given = {} if _needs_names(definition, result) else name_results(definition, result)
-    event = told(trial_id, definition, dict.fromkeys(definition.outcomes) | given)
+    event = result_event(trial_id, definition, dict.fromkeys(definition.outcomes) | given)
     lacking = tuple(name for name in definition.outcomes if name not in event.metrics)
     unread = {name: (garbled or {}).get(name, "") for name in lacking if name not in given}
     if not event.failure:
@@ -91,100 +87,153 @@ def told_by_objective(
     gave_no_number = any(name in given and name in lacking for name in primary_outcomes(definition))
     if gave_no_number:  # it was None or not finite, as the event says already
         return replace(event, lacking=())
-    return replace(event, failure="no-metric", reason=omission(source, unread), lacking=(), unread=unread)
+    return replace(event, failure="no-metric", reason=omission_reason(source, unread), lacking=(), unread=unread)
 
 
-def omission(source: str, unread: Mapping[str, str]) -> str:
-    if name := next(filter(unread.get, unread), None):
-        return f"{source} no plain number for {name}, but {unread[name]!r}"
-    return f"{source} {series([f'no {name}' for name in unread])}"
+def correction_event(trial: TrialRecord, definition: Definition, result: Result) -> Told:
+    """The event that records what a user tells of a trial, for the first time or again.
+
+    All that is known of the metrics that the result does not name holds, so the order of several tells does not matter.
+    """
+    valid = valid_metrics(trial, definition)
+    event = result_event(trial.id, definition, result, earlier=dict.fromkeys(trial.lacking, FAILED) | valid)
+    if _only_repeats_a_step(trial, definition, event):
+        return retold(trial)
+    untouched = {*valid, *trial.lacking}.difference(_given_metrics(definition, result))
+    lacking_for_other_goals = (name for name in trial.lacking if name in untouched and name not in definition.outcomes)
+    return replace(
+        event,
+        duration=trial.duration,
+        exit_status=trial.exit_status,
+        output=trial.output,
+        units={name: unit for name, unit in trial.units.items() if name in untouched} | event.units,
+        lines={name: line for name, line in trial.lines.items() if name in untouched},
+        forms={name: form for name, form in trial.forms.items() if name in untouched},
+        lacking=(*lacking_for_other_goals, *event.lacking),
+    )
 
 
 def retold(trial: TrialRecord, **changes: Any) -> Told:
-    """The event that leaves a trial as it is, but for some changes."""
-    kept = set(Told.__struct_fields__) - {"unit", "steps", "values"}
-    return Told(**{name: getattr(trial, name) for name in kept} | changes)
+    """The event that tells a trial's result again as it stands, but for `changes` to some of the event's fields."""
+    shared_fields = set(Told.__struct_fields__) - {"unit", "steps", "values"}
+    return Told(**{name: getattr(trial, name) for name in shared_fields} | changes)
 
 
 def valid_metrics(trial: TrialRecord, definition: Definition) -> dict[str, float]:
-    """Those that a correction may build on. What a trial printed of an objective before it failed was no result."""
+    """The metrics that a correction keeps. What a trial printed of an objective before it failed was no result."""
     void = () if trial.state == "done" else primary_outcomes(definition)
     return {name: value for name, value in trial.metrics.items() if name not in void}
 
 
-def corrected(trial: TrialRecord, definition: Definition, result: Result) -> Told:
-    """What a user tells of a trial. All that is known of the other metrics holds, so the order does not matter."""
-    valid = valid_metrics(trial, definition)
-    new = told(trial.id, definition, result, dict.fromkeys(trial.lacking, FAILED) | valid)
-    if _is_only_a_step(trial, definition, new):
-        return retold(trial)
-    untouched = {*valid, *trial.lacking}.difference(_given(definition, result))
-    for_other_goals = (name for name in trial.lacking if name in untouched and name not in definition.outcomes)
-    return replace(
-        new,
-        duration=trial.duration,
-        exit_status=trial.exit_status,
-        output=trial.output,
-        units={name: unit for name, unit in trial.units.items() if name in untouched} | new.units,
-        lines={name: line for name, line in trial.lines.items() if name in untouched},
-        forms={name: form for name, form in trial.forms.items() if name in untouched},
-        lacking=(*for_other_goals, *new.lacking),
-    )
-
-
-def _is_only_a_step(trial: TrialRecord, definition: Definition, event: Told) -> bool:
-    """A loop that breaks when its trial is stopped, and tells its last or best value, has not finished the trial."""
-    if not (trial.state == "stopped" and trial.steps and trial.steps[-1] == trial.stopped):
-        return False
-    value = event.metrics.get(primary_outcomes(definition)[0])
-    if value is None:
-        return math.isnan(trial.curve[-1])
-    return any(round(step, places) == value for step in trial.curve for places in ROUNDINGS) or value in trial.curve
-
-
-def step_value(definition: Definition, result: Result) -> float:
-    """What one step adds to a curve: a number, or that of the first objective among some metrics."""
-    name = primary_outcomes(definition)[0]
-    if not isinstance(result, Mapping):
-        return _number(name, result)
-    if name not in result:
-        raise BotuiError(f"A step has no {name!r}, which is the study's metric; give that too.")
-    return _number(name, result[name])
-
-
 def primary_outcomes(definition: Definition) -> list[str]:
-    """A trial that could give none of these has failed: the objectives, or without any, the required outcomes."""
-    return [each.metric for each in definition.objectives] or list(definition.outcomes)
+    """The names of the objectives, or without any, of the required outcomes. A trial that gives none has failed."""
+    return [objective.metric for objective in definition.objectives] or list(definition.outcomes)
 
 
 def name_results(definition: Definition, result: Any) -> dict[str, Any]:
-    """A bare number is the one objective's, and a bare failure is that of all."""
+    """A bare result as a dict by metric: a number is the one objective's, and a failure is that of every objective.
+
+    Raises `BotuiError` if a number could belong to any of several outcomes.
+    """
     if _needs_names(definition, result):
         raise BotuiError(f"Give each result its name, since the study has {series(list(definition.outcomes))}.")
     return dict.fromkeys(primary_outcomes(definition), result)
 
 
+def step_value(definition: Definition, result: Result) -> float:
+    """The value that one step adds to a curve: a bare number, or the first objective's among some metrics."""
+    name = primary_outcomes(definition)[0]
+    if not isinstance(result, Mapping):
+        return _checked_number(name, result)
+    if name not in result:
+        raise BotuiError(f"A step has no {name!r}, which is the study's metric; give that too.")
+    return _checked_number(name, result[name])
+
+
+def omission_reason(source: str, unread: Mapping[str, str]) -> str:
+    """A clause such as "the command printed no loss", for outcomes that were left out or had no plain number.
+
+    `unread` has, by outcome, the text that stood in place of its number, or "" if there was none.
+    """
+    if garbled := next(filter(unread.get, unread), None):
+        return f"{source} no plain number for {garbled}, but {unread[garbled]!r}"
+    return f"{source} {series([f'no {name}' for name in unread])}"
+
+
+def missing_outcome_warning(state: State) -> str | None:
+    """A warning, due at the third result, if one of several outcomes has been in none. It may be misspelt.
+
+    This is not an error, since the outcome may come later.
+    """
+    if len(state.outcomes) == 1 or len(state.done) != MAX_RUNS_WITHOUT_OUTCOME:
+        return None
+    absent = [name for name in state.outcomes if not state.of(name).trials]
+    if not absent:
+        return None
+    given = list(dict.fromkeys(name for trial in state.done for name in trial.metrics))
+    return f"The first {len(state.done)} results have {series(given[:MAX_LISTED_METRICS])}, but no {series(absent)}."
+
+
+def _given_metrics(definition: Definition, result: Result) -> dict[str, Any]:
+    """A result's entries by name, without any that is neither an outcome nor a number, such as a checkpoint's path."""
+    given = result if isinstance(result, Mapping) else name_results(definition, result)
+    if len(given) > MAX_METRICS:
+        raise BotuiError(f"A result may have {MAX_METRICS:,} metrics at most, not {len(given):,}.")
+    return {name: value for name, value in given.items() if name in definition.outcomes or _as_float(value) is not None}
+
+
+def _outcomes_for_success(definition: Definition, metrics: Mapping[str, float]) -> set[str]:
+    """The outcomes of which a trial must give one to succeed: the objectives that its result names, or else any.
+
+    The walltime counts only if it stands alone, since even a run that achieves nothing has one.
+    """
+    named_objectives = metrics.keys() & primary_outcomes(definition)
+    outcomes = named_objectives or set(definition.outcomes)
+    return outcomes if outcomes == {WALLTIME} else outcomes - {WALLTIME}
+
+
+def _only_repeats_a_step(trial: TrialRecord, definition: Definition, event: Told) -> bool:
+    """Whether a result is only a value from the curve of a trial that was stopped early and went no further.
+
+    A user's loop that breaks when its trial is stopped, and then tells its last or best value, has not finished it.
+    """
+    if not (trial.state == "stopped" and trial.steps and trial.steps[-1] == trial.stopped):
+        return False
+    told_value = event.metrics.get(primary_outcomes(definition)[0])
+    if told_value is None:
+        return math.isnan(trial.curve[-1])
+    rounded = (round(value, places) for value in trial.curve for places in ROUNDED_PLACES)
+    return told_value in trial.curve or told_value in rounded
+
+
 def _needs_names(definition: Definition, result: Any) -> bool:
+    """Whether a bare result is ambiguous: there are several primary outcomes, and it is not a failure of them all."""
     names = primary_outcomes(definition)
-    is_failure = result is None or (is_number(result) and not math.isfinite(_number(names[0], result)))
+    is_failure = result is None or (is_number(result) and not math.isfinite(_checked_number(names[0], result)))
     return len(names) > 1 and not is_failure
 
 
-def _no_outcome(definition: Definition, given: list[str]) -> BotuiError:
-    found, names = f"{', '.join(given[:20])} but " if given else "", list(map(repr, definition.outcomes))
-    if len(names) == 1:
-        return BotuiError(f"The result has {found}no {names[0]}, which is the study's metric; give that too.")
-    return BotuiError(f"The result has {found}none of the study's outcomes, which are {series(names)}.")
+def _no_outcome_error(definition: Definition, given: list[str]) -> BotuiError:
+    """The error for a result whose metrics, named in `given`, include none of the study's outcomes."""
+    instead = f"{', '.join(given[:MAX_LISTED_METRICS])} but " if given else ""
+    wanted = list(map(repr, definition.outcomes))
+    if len(wanted) == 1:
+        return BotuiError(f"The result has {instead}no {wanted[0]}, which is the study's metric; give that too.")
+    return BotuiError(f"The result has {instead}none of the study's outcomes, which are {series(wanted)}.")
 
 
-def _number(name: str, value: Any) -> float:
-    if (number := _read(value)) is None:
+def _checked_number(name: str, value: Any) -> float:
+    """The value of the metric `name` as a float, with NaN for None. Raises `BotuiError` if it is not a number."""
+    if (number := _as_float(value)) is None:
         raise BotuiError(f"The result {name!r} must be a number, or None for a failure, not {value!r}.")
     return number
 
 
-def _read(value: Any) -> float | None:
-    """As a number, if it is one. Anything with `__float__` will do, such as a tensor, and None is NaN."""
+def _as_float(value: Any) -> float | None:
+    """A value as a float, or None if it is no number. Anything with `__float__` will do, such as a tensor.
+
+    The value None becomes NaN.
+    """
     if isinstance(value, str | bytes):
         return None
     try:
@@ -195,58 +244,60 @@ def _read(value: Any) -> float | None:
         return None
 
 
+# Units
+
+
 def unit_clash(state: State, trial: TrialRecord) -> str | None:
-    """Why a new trial cannot be compared with the earlier ones, if it cannot."""
-    if difference := next(filter(None, (_difference(state, trial, metric) for metric in state.outcomes)), None):
-        return (
-            f"{difference}; print it in one unit, and if that is a new one, convert the earlier results with "
-            "botui tell or give another --study."
-        )
+    """A message if a new trial printed an outcome in another unit than earlier trials did, and otherwise None."""
+    for metric in state.outcomes:
+        if difference := _unit_difference(state, trial, metric):
+            return (
+                f"{difference}; print it in one unit, and if that is a new one, convert the earlier results with "
+                "botui tell or give another --study."
+            )
     return None
 
 
-def check_uniform(state: State, metrics: Iterable[str]) -> None:
-    """Before some metrics become outcomes."""
+def check_one_unit(state: State, metrics: Iterable[str]) -> None:
+    """Raise `BotuiError` if any of these metrics, which are about to become outcomes, was printed in several units."""
     for metric in metrics:
-        last = next((trial for trial in reversed(state.done) if _unit(trial, metric) is not None), None)
-        if last and (difference := _difference(state, last, metric)):
+        latest = next((trial for trial in reversed(state.done) if _printed_unit(trial, metric) is not None), None)
+        if latest and (difference := _unit_difference(state, latest, metric)):
             raise BotuiError(f"{difference}; convert the results to one unit with botui tell first.")
 
 
-def _difference(state: State, trial: TrialRecord, metric: str) -> str | None:
-    if (unit := _unit(trial, metric)) is None:
+def _unit_difference(state: State, trial: TrialRecord, metric: str) -> str | None:
+    """A clause such as "time came in s in trial 4, but in ms before (trials 0 to 3)", or None if the units agree."""
+    unit = _printed_unit(trial, metric)
+    if unit is None:
         return None
-    if not (others := [each for each in state.done if not _is_in(unit, each, metric)]):
+    differing = [other for other in state.done if not _agrees_with_unit(other, metric, unit)]
+    if not differing:
         return None
-    then, now = (f"in {each}" if each else "without a unit" for each in (_unit(others[0], metric), unit))
-    earlier = words.listed("trial", [each.id for each in others])
+    then, now = (f"in {name}" if name else "without a unit" for name in (_printed_unit(differing[0], metric), unit))
+    earlier = words.listed("trial", [other.id for other in differing])
     return f"{metric} came {now} in trial {trial.id}, but {then} before ({earlier})"
 
 
-def _is_in(unit: str, trial: TrialRecord, metric: str) -> bool:
-    if (own := _unit(trial, metric)) is None or _singular(own) == _singular(unit):
+def _agrees_with_unit(trial: TrialRecord, metric: str, unit: str) -> bool:
+    """Whether a trial's result for a metric can be taken to be in this unit."""
+    noted = _printed_unit(trial, metric)
+    if noted is None or _singular(noted) == _singular(unit):
         return True
-    return not trial.lines and unit.startswith(own) and _is_printed(unit, trial)  # older files noted fewer units
-
-
-def _is_printed(unit: str, trial: TrialRecord) -> bool:
-    return bool(re.search(rf"\d ?{re.escape(unit)}(?!\w)", trial.output))
+    # Older files, whose trials have no `lines`, noted fewer units. So look for this one in the trial's output.
+    may_be_unnoted = not trial.lines and unit.startswith(noted)
+    return may_be_unnoted and bool(re.search(rf"\d ?{re.escape(unit)}(?!\w)", trial.output))
 
 
 def _singular(unit: str) -> str:
+    """A unit without its plural s, so that "seconds" is "second". Short ones such as "ms" stay as they are."""
     return re.sub(r"(?<=[a-z]{3})s\b", "", unit) if len(unit) > 3 else unit
 
 
-def _unit(trial: TrialRecord, metric: str) -> str | None:
-    """None where any unit would do: for a result that was told by hand, for none at all, and for zero."""
+def _printed_unit(trial: TrialRecord, metric: str) -> str | None:
+    """The unit that a command printed after a metric, which is "" if it printed none.
+
+    None means that any unit would do: the result was told by hand, or is missing, or is zero.
+    """
     unit = trial.units.get(metric) if trial.state == "done" else None
     return unit if trial.metrics.get(metric) or (unit == YES_OR_NO and metric in trial.lines) else None
-
-
-def never_told(state: State) -> str | None:
-    """A doubt, at the third result, about an outcome that none has had. It is no error: the outcome may come later."""
-    if len(state.outcomes) == 1 or len(state.done) != SILENT:
-        return None
-    absent = [name for name in state.outcomes if not state.of(name).trials]
-    given = list(dict.fromkeys(name for trial in state.done for name in trial.metrics))
-    return f"The first {SILENT} results have {series(given[:MAX_NAMED])}, but no {series(absent)}." if absent else None

@@ -18,10 +18,12 @@ from botui.core.strategy import Strategy
 from botui.core.trials import TrialRecord
 from botui.engine.problem import Candidates
 from botui.journal import FileJournal, Journal, Runners, runners_of
-from botui.study import curves, problem, revision
+from botui.study import problem
 from botui.study.analysis.answer import Answer
 from botui.study.analysis.model import Model
-from botui.study.results import Result, corrected, never_told, step_value, told
+from botui.study.curves import CurveReporter, check_stoppable
+from botui.study.results import Result, correction_event, missing_outcome_warning, result_event, step_value
+from botui.study.revision import revised_definition
 from botui.study.rows import ImportedRow
 
 if TYPE_CHECKING:
@@ -33,22 +35,24 @@ T = TypeVar("T")
 class Store:
     """A study as botui's own commands and screens use it. `botui.Study` is the public face of one.
 
-    Every method reads the present state from the journal, or appends events to it, so that several processes can
-    share one study. If the journal has no events yet, `define` must come first.
+    The journal is the only truth. Every method reads the present state from it, or appends events to it, so several
+    processes can share one study. A method that does both holds the journal's lock in between. What the store itself
+    keeps is only a cache, apart from the count of a long curve's unsaved steps.
+
+    If the journal has no events yet, `define` must come first.
     """
 
     def __init__(self, journal: Journal) -> None:
         self.journal = journal
         self._last_answer: Answer | None = None
-        self._reporters: dict[
-            int, curves.CurveReporter
-        ] = {}  # by trial; they count steps that are too dense to be saved
-        self._pruners: dict[int, Pruner | None] = {}  # by trial
-        self._pruners_basis: object = None  # the definition and count of ended trials that those were made for
+        # By trial id. A reporter outlives a call of `report`, since it counts the steps that are too dense to be saved.
+        self._reporters: dict[int, CurveReporter] = {}
+        self._pruners: dict[int, Pruner | None] = {}  # by trial id
+        self._pruners_key: object = None  # the definition and the number of ended trials for which `_pruners` hold
 
     @classmethod
     def open(cls, path: str | os.PathLike[str]) -> Self:
-        """The study in a file. Nothing is written until it is changed."""
+        """The store of an existing study's file. Nothing is written until the study is changed."""
         journal = FileJournal(path)
         if journal.read() is None:
             raise BotuiError(f"There is no study at {journal.name}; check the name, or start one there.")
@@ -56,14 +60,16 @@ class Store:
 
     @classmethod
     def given(cls, definition: Definition) -> Self:
-        """A study in memory, whose definition needs no checks."""
-        study = cls(Journal())
-        study.journal.append(definition)
-        return study
+        """The store of a new study in memory. The definition is taken as it is, without the checks of `define`."""
+        store = cls(Journal())
+        store.journal.append(definition)
+        return store
+
+    # Reading
 
     @property
     def state(self) -> State:
-        """The present state, with whatever other processes have written."""
+        """The study's present state, with whatever other processes have written."""
         state = self.journal.read()
         if state is None:
             raise BotuiError(f"The study in {self.journal.name} has been emptied by another program.")
@@ -71,59 +77,81 @@ class Store:
 
     @property
     def answer(self) -> Answer:
-        """The answer for the present state. It is kept, so that many predictions or proposals cost one fit."""
-        state, answer = self.state, self._last_answer
+        """The `Answer` for the present state. It is cached, so that many predictions or proposals cost one fit."""
+        state = self.state
+        answer = self._last_answer
         if answer is None or answer.state is not state:
             answer = self._last_answer = Answer(state, earlier=answer)
         return answer
 
     @property
     def model(self) -> Model:
-        """The model of the present state, which proposes the next trial."""
+        """The model of all the present results, which proposes the next trial."""
         return self.answer.full_model
 
     @cached_property
     def runners(self) -> Runners:
+        """The register of the runners that are working on this study, in any process."""
         return runners_of(self.journal)
 
-    def all_or_nothing(self, change: Callable[["Store"], T]) -> T:
-        """Make several changes to a draft, and keep them only if none raises."""
-        return self.journal.all_or_nothing(lambda draft: change(Store(draft)))
+    def find(self, trial_id: object) -> TrialRecord:
+        """The trial with this id, which may be anything that a user gave. Raises `BotuiError` if there is none."""
+        return _find_trial(self.state, trial_id)
+
+    def pruner(self, trial: TrialRecord) -> "Pruner | None":
+        """The pruner for a pending trial's curve, if it may be stopped early. It is cached until another trial ends."""
+        with self.journal.locked():
+            state = self.state
+            key = (state.definition, state.ended)
+            if key != self._pruners_key:
+                self._pruners_key = key
+                self._pruners = {}
+            if trial.id not in self._pruners:
+                self._pruners[trial.id] = self.model.pruner(trial)
+            return self._pruners[trial.id]
+
+    # Changing the definition
 
     def define(self, change: Change, incoming: Sequence[ImportedRow] = ()) -> None:
-        """Begin the study or revise it. A trial that waits for a runner goes, if it may no longer be run."""
+        """Begin the study, or revise its definition. A change that is refused raises, and writes nothing.
+
+        The change may name options and metrics that only the `incoming` rows have, which are about to be imported.
+        A pending trial that is meant for a runner is dropped if the new definition no longer lets it run.
+        """
 
         def revise(draft: Journal) -> None:
             old = draft.read()
-            new = revision.revised(old, change, draft.name, incoming)
+            new = revised_definition(old, change, draft.name, incoming)
             if old and old.definition == new:
                 return
-            has_new_goals = bool(old and old.trials and not new.same_goals(old.definition))
-            uses = {
-                "when": bool(conditions_of(new.space)),
-                "outcomes": has_new_goals or not new.is_plain,
-                "descriptors": any(each.descriptors for each in new.space.values()),
-                "exact": new.exact,
-                "pass-fail": any(each.is_pass_fail for each in new.outcomes.values()),
-                "tuples": any(isinstance(option, tuple) for each in new.space.values() for option in each.options),
-            }
+            announcements = [event for feature in _format_features(old, new) for event in draft.announcing(feature)]
             saved = replace(new, space=sparing_descriptors(new.space, old.space)) if old else new
-            draft.append(*(needs for feature in uses if uses[feature] for needs in draft.announcing(feature)), saved)
-            study = Store(draft)
-            waiting = [trial for trial in study.state.pending if trial.runner or trial.origin == "start"]
-            study.drop(trial for trial in waiting if not study.state.may_run(trial))
+            draft.append(*announcements, saved)
+            store = Store(draft)
+            for_runners = [trial for trial in store.state.pending if trial.runner or trial.origin == "start"]
+            store.drop(trial for trial in for_runners if not store.state.may_run(trial))
 
         self.journal.all_or_nothing(revise)
 
     def use(self, strategy: Strategy) -> None:
-        """Change a lesson's model."""
+        """Give a lesson another strategy: the kernel, hyperparameters and acquisition that the student chose."""
         with self.journal.locked():
             self.journal.append(replace(self.state.definition, strategy=strategy))
 
+    def all_or_nothing(self, change: Callable[["Store"], T]) -> T:
+        """Call `change` on a draft of the store, and keep what it appends only if it raises nothing.
+
+        `change` is called a second time if another writer has come between.
+        """
+        return self.journal.all_or_nothing(lambda draft: change(Store(draft)))
+
+    # Changing trials
+
     def ask(self, among: Candidates | None = None) -> TrialRecord:
-        """Add the next proposal as a pending trial. Raises `Exhausted` if no setting is left."""
+        """Add the next proposal as a pending trial, and return it. Raises `Exhausted` if no setting is left."""
         with self.journal.locked():
-            self.journal.append(asked := self.model.propose(among))
+            asked = self.model.propose(among)
+            self.journal.append(asked)
             return self.state.trials[asked.id]
 
     def enqueue(self, params: Mapping[str, object]) -> None:
@@ -132,37 +160,41 @@ class Store:
             self.journal.append(Enqueued(problem.checked(self.state, params)))
 
     def report(self, trial_id: int, value: Result) -> TrialRecord:
-        """Add a step to a trial's curve, and stop the trial if it is hopeless. Returns the trial as it then is."""
+        """Add a step to a trial's curve, and stop the trial if its pruner says so. Returns the trial as it then is."""
         with self.journal.locked():
-            old, definition = self.find(trial_id), self.state.definition
-            curves.check_stoppable(definition)
-            if old.state not in ("pending", "stopped"):
-                raise BotuiError(f"Trial {old.id} has been told its result, so it takes no more steps.")
-            reporter = self._reporter(old)
-            reporter.pruner = self.pruner(old) if old.state == "pending" else None
+            trial = self.find(trial_id)
+            definition = self.state.definition
+            check_stoppable(definition)
+            if trial.state not in ("pending", "stopped"):
+                raise BotuiError(f"Trial {trial.id} has been told its result, so it takes no more steps.")
+            reporter = self._reporter(trial)
+            reporter.pruner = self.pruner(trial) if trial.state == "pending" else None
             reporter.add(step_value(definition, value))
             if reporter.is_hopeless:
-                self.journal.append(self._reporters.pop(old.id).cut_short(Told(old.id)))
-            elif news := reporter.news():
-                self.journal.append(news)
-            return self.state.trials[old.id]
+                del self._reporters[trial.id]
+                self.journal.append(reporter.cut_short(Told(trial.id)))
+            elif reported := reporter.take_unsent():
+                self.journal.append(reported)
+            return self.state.trials[trial.id]
 
     def tell(self, trial_id: int, value: Result) -> TrialRecord:
         """Record or correct a trial's result. Returns the trial as it then is."""
         with self.journal.locked():
-            old = self.find(trial_id)
-            self.journal.append(self._reporter(old).finished(corrected(old, self.state.definition, value)))
-            del self._reporters[old.id]
-            if old.state == "pending" and (doubt := never_told(self.state)):
-                logging.getLogger("botui").warning(doubt)
-            return self.state.trials[old.id]
+            trial = self.find(trial_id)
+            reporter = self._reporter(trial)
+            told = correction_event(trial, self.state.definition, value)
+            self.journal.append(reporter.finished(told))
+            del self._reporters[trial.id]
+            if trial.state == "pending" and (warning := missing_outcome_warning(self.state)):
+                logging.getLogger("botui").warning(warning)
+            return self.state.trials[trial.id]
 
     def add(self, params: Mapping[str, object], value: Result) -> TrialRecord:
-        """Record a result that was measured elsewhere, as a new trial."""
+        """Record a result that was measured elsewhere as a new trial, and return that."""
         with self.journal.locked():
             state = self.state
-            asked = Asked(state.next_id, check_params(state.space, params), "added")
-            self.journal.append(asked, told(asked.id, state.definition, value))
+            asked = Asked(state.next_id, check_params(state.space, params), origin="added")
+            self.journal.append(asked, result_event(asked.id, state.definition, value))
             return self.state.trials[asked.id]
 
     def ignore(self, trial_id: int, ignored: bool = True) -> None:
@@ -170,33 +202,37 @@ class Store:
         self.journal.append(Ignored(self.find(trial_id).id, ignored))
 
     def drop(self, trials: Iterable[TrialRecord]) -> None:
-        """Undo some trials. They stay in the study's history, and their ids are not used again."""
+        """Remove some trials from the state. They stay in the journal, and their ids are not used again."""
         state = self.state
-        if ids := tuple(_find(state, trial.id).id for trial in trials):
+        if ids := tuple(_find_trial(state, trial.id).id for trial in trials):
             self.journal.append(Dropped(ids))
 
-    def find(self, trial_id: object) -> TrialRecord:
-        """The trial with this id, which may be anything that a user gave. Raises `BotuiError` if there is none."""
-        return _find(self.state, trial_id)
-
-    def pruner(self, trial: TrialRecord) -> "Pruner | None":
-        """The pruner for a pending trial's curve. It is kept until another trial ends."""
-        with self.journal.locked():
-            state = self.state
-            if self._pruners_basis != (basis := (state.definition, state.ended)):
-                self._pruners_basis, self._pruners = basis, {}
-            if trial.id not in self._pruners:
-                self._pruners[trial.id] = self.model.pruner(trial)
-            return self._pruners[trial.id]
-
-    def _reporter(self, trial: TrialRecord) -> curves.CurveReporter:
-        known = self._reporters.get(trial.id)
-        if not known or known.sent != (trial.steps[-1] if trial.steps else 0):  # another process has reported
-            self._reporters[trial.id] = curves.CurveReporter.resuming(trial)
-        return self._reporters[trial.id]
+    def _reporter(self, trial: TrialRecord) -> CurveReporter:
+        """The reporter of a trial's curve. It is made anew if another process has reported steps since."""
+        reporter = self._reporters.get(trial.id)
+        last_saved_step = trial.steps[-1] if trial.steps else 0
+        if not reporter or reporter.sent != last_saved_step:
+            reporter = self._reporters[trial.id] = CurveReporter.resuming(trial)
+        return reporter
 
 
-def _find(state: State, trial_id: object) -> TrialRecord:
+def _find_trial(state: State, trial_id: object) -> TrialRecord:
+    """The trial with an id that a user gave. Raises `BotuiError` if there is none."""
     if not isinstance(trial_id, Integral) or isinstance(trial_id, bool) or trial_id not in state.trials:
         raise BotuiError(f"This study has no trial {trial_id!r}; give one that `ask` returned, or its id.")
     return state.trials[int(trial_id)]
+
+
+def _format_features(old: State | None, new: Definition) -> list[str]:
+    """The features of the file format that a new definition uses, which the journal announces to older readers."""
+    has_new_goals = bool(old and old.trials and not new.same_goals(old.definition))
+    parameters = new.space.values()
+    is_used = {
+        "when": bool(conditions_of(new.space)),
+        "outcomes": has_new_goals or not new.is_plain,
+        "descriptors": any(parameter.descriptors for parameter in parameters),
+        "exact": new.exact,
+        "pass-fail": any(outcome.is_pass_fail for outcome in new.outcomes.values()),
+        "tuples": any(isinstance(option, tuple) for parameter in parameters for option in parameter.options),
+    }
+    return [feature for feature in is_used if is_used[feature]]

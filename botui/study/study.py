@@ -1,12 +1,12 @@
-"""A study: every method reads the present state, or appends events to it."""
+"""`botui.Study`, the public Python interface. It checks arguments, calls a `Store`, and hands out copies of trials."""
+
+from __future__ import annotations  # so that `help` shows the types as they are written, without their modules
 
 import os
-from collections.abc import Iterable, Mapping
-from concurrent.futures import Executor
-from typing import Any, Self
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from botui.core.errors import BotuiError
-from botui.core.goals import Direction
 from botui.core.space.parameters import Parameter
 from botui.core.space.settings import check_params
 from botui.core.trials import Trial, TrialRecord
@@ -16,25 +16,67 @@ from botui.journal import FileJournal, Journal
 from botui.study import arguments, records
 from botui.study.analysis.answer import Answer
 from botui.study.analysis.confirmation import Confirmation
-from botui.study.results import Function, Result
-from botui.study.running import functions
 from botui.study.store import Store
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
 
 
 class Study:
-    """A search for the best settings of some parameters. With `path`, it is kept on disk and resumed from there.
+    """A Bayesian search for the best setting of some parameters. A setting is a value for each of them.
 
-    A resumed study keeps its seed, limits, goals and descriptors unless others are given.
-    It may gain parameters, if `earlier` gives the value that each had in its trials so far.
-    `exact=True` says that a setting always gives the same result, so that no trial is spent on finding that out.
+    Give `optimize` a function, or run the trials yourself with `ask` and `tell`. Then read `recommended`, or `front`
+    if there are several objectives. Bad input to any method raises `BotuiError`, which is a `ValueError`, and leaves
+    the study unchanged.
+
+    With a `path`, the study is kept in that file, and is resumed if the file exists. What you give then replaces what
+    you gave before about the same thing, and the rest holds. Any number of processes may ask and tell on one file.
+
+    Args:
+        space: The parameters by name, up to 100. Each is a `Real`, an `Integer` or a `Choice`.
+        direction: Whether to "minimize" or "maximize" the one objective. A new study minimises by default.
+        objectives: Up to 6 objectives, in place of `direction` and `metric`. Each metric's name maps to "minimize",
+            "maximize" or a number to aim at, as in `{"yield": "maximize", "pH": 7}`.
+        require: Up to 20 requirements on the results, such as "purity >= 98" or "6.5 <= pH <= 7.5". A bare name, as in
+            "stable" or "not cracked", requires a pass or a fail. A study may have requirements and no objective.
+        seed: A whole number from 0 to 2^63 - 1. The same seed and results give the same proposals. A new study draws
+            one at random by default.
+        where: Limits on the parameters, such as "a + b <= 4", which every proposal obeys. They replace all the limits
+            of a resumed study, so `where=[]` lifts those.
+        path: The file that keeps the study. Without one, the study is only in memory.
+        metric: The name of the one objective among a result's metrics. In a new study it is "value" by default.
+        earlier: For each parameter that a resumed study gains, the value that it had in the trials so far.
+        exact: True says that a setting always gives the same result, so that no trial is spent on a repeat.
+
+    Raises:
+        BotuiError: If an argument is unusable, or the saved study's trials rule the change out. A study with trials
+            cannot lose a parameter, and takes other goals only if `objectives` or `require` is given.
+
+    Examples:
+        >>> from botui import Choice, Real, Study
+        >>> study = Study({"x": Real(-5, 5)}, "minimize", seed=0)
+        >>> study.optimize(lambda params: (params["x"] - 2) ** 2, trials=15)
+        >>> round(study.recommended.params["x"], 1)
+        2.0
+
+        A study with two objectives, a requirement and a limit:
+
+        >>> study = Study(
+        ...     {"heat": Real(20, 120), "solvent": Choice(["water", "THF"])},
+        ...     objectives={"yield": "maximize", "cost": "minimize"},
+        ...     require=["purity >= 98"],
+        ...     where=["solvent != 'THF' or heat <= 66"],
+        ... )
+        >>> study.add({"heat": 50, "solvent": "THF"}, {"yield": 71, "cost": 3, "purity": 99}).feasible
+        True
     """
 
     def __init__(
         self,
         space: Mapping[str, Parameter],
-        direction: Direction | None = None,
+        direction: Literal["minimize", "maximize"] | None = None,
         *,
-        objectives: Mapping[str, Direction | float] | None = None,
+        objectives: Mapping[str, Literal["minimize", "maximize"] | float] | None = None,
         require: Iterable[str] | None = None,
         seed: int | None = None,
         where: Iterable[str] | None = None,
@@ -43,131 +85,391 @@ class Study:
         earlier: Mapping[str, object] | None = None,
         exact: bool | None = None,
     ) -> None:
+        """Start a study, or resume the one at `path`. The class's own docstring explains the arguments."""
         self._store = Store(Journal() if path is None else FileJournal(path))
-        old = state.definition if (state := self._store.journal.read()) else None
-        said = direction, metric, objectives, require, where, seed, earlier, exact
-        self._store.define(arguments.change_of(old, space, *said))
+        saved = self._store.journal.read()
+        change = arguments.parse_change(
+            saved.definition if saved else None,
+            space,
+            direction=direction,
+            metric=metric,
+            objectives=objectives,
+            require=require,
+            where=where,
+            seed=seed,
+            earlier=earlier,
+            exact=exact,
+        )
+        self._store.define(change)
 
     @classmethod
     def open(cls, path: str | os.PathLike[str]) -> Self:
-        """The study in a file. Nothing is written until it is changed."""
+        """Open an existing study without restating its parameters. Nothing is written until you change it.
+
+        Args:
+            path: The study's file, which Python or the command line may have made.
+
+        Returns:
+            The study, which also sees whatever other processes write to the file later.
+
+        Raises:
+            BotuiError: If there is no study in that file.
+        """
         study = cls.__new__(cls)
         study._store = Store.open(path)
         return study
 
-    @property
-    def trials(self) -> list[Trial]:
-        state = self._store.state
-        return state.public_trials(list(state.trials.values()))
-
-    @property
-    def front(self) -> list[Trial]:
-        """The feasible trials that no other dominates, from the best in the first objective to the worst."""
-        state = self._store.state
-        return state.public_trials(state.front)
-
-    @property
-    def best(self) -> Trial | None:
-        """The feasible trial with the best measured value."""
-        answer = self._single_answer("best")
-        return answer.state.public_trials([answer.best])[0] if answer.best else None
-
-    @property
-    def recommended(self) -> Trial | None:
-        """The measured trial that the model rates best. Under noise, `best` is often just the luckiest."""
-        answer = self._single_answer("recommended")
-        return answer.state.public_trials([answer.recommended])[0] if answer.recommended else None
-
-    def rows(self) -> list[dict[str, Any]]:
-        """A flat dict for each trial, with the columns of `botui export`: `pandas.DataFrame(study.rows())`."""
-        return records.rows(self._store.state)
-
-    def __repr__(self) -> str:
-        return records.describe(self._store.state, self._store.journal.name if self._store.journal.path else None)
-
-    def predict(self, params: Mapping[str, object]) -> dict[str, Estimate]:
-        """What the model expects of each outcome at a setting, which may lie outside the ranges."""
-        answer = self._store.answer
-        return answer.model.estimates(check_params(answer.state.known_space, params))
-
-    def ask(self, among: Iterable[Mapping[str, object]] | None = None) -> Trial:
-        """The next setting to try, if need be from some candidates. Raises `Exhausted` if none is left."""
-        return self._judged(self._store.ask(None if among is None else self._candidates(among)))
-
-    def enqueue(self, params: Mapping[str, object]) -> None:
-        """Have a setting tried next, after those enqueued before it. The search chooses the values that it lacks."""
-        self._store.enqueue(params)
-
-    def report(self, trial: TrialRecord | int, value: Result) -> bool:
-        """Add a step, such as an epoch's loss, to a trial's curve. False means that the trial is now "stopped"."""
-        with self._store.journal.locked():
-            old = self._find(trial)
-            now = self._store.report(old.id, value)
-            if isinstance(trial, Trial) and now is not old:
-                trial.updated(self._judged(now))
-        return now.state == "pending"
-
-    def tell(self, trial: TrialRecord | int, value: Result) -> Trial:
-        """Record or correct a trial's result: a number, or a dict of metrics. None, NaN and infinity mean failed.
-
-        A trial from `ask` is brought up to date, and is what comes back.
-        """
-        with self._store.journal.locked():
-            now = self._judged(self._store.tell(self._find(trial).id, value))
-        return trial.updated(now) if isinstance(trial, Trial) else now
-
-    def add(self, params: Mapping[str, object], value: Result) -> Trial:
-        """Record a result that was measured elsewhere. It may lie outside the ranges."""
-        return self._judged(self._store.add(params, value))
-
-    def ignore(self, trial: TrialRecord | int, ignored: bool = True) -> None:
-        """Leave a trial out of the model and of `best`, or take it back in."""
-        self._store.ignore(self._find(trial).id, bool(ignored))
+    # Running trials
 
     def optimize(
         self,
-        objective: Function,
+        objective: Callable[[dict[str, Any]], float | Mapping[str, Any] | Iterator[Any] | None],
         trials: int | None = None,
         executor: Executor | None = None,
         jobs: int = 1,
         *,
         timeout: float | None = None,
     ) -> None:
-        """Call `objective(params)`, `jobs` at a time, until the study has this many ended trials, or for some seconds.
+        """Propose settings and call a function on each, until a number of trials or a time is reached.
 
-        An objective that yields its value after each epoch is stopped early if it is hopeless.
+        The run ends sooner if nothing is left to try. It shows a progress bar if standard error is a terminal. An
+        exception in the objective makes a failed trial, and is logged to the logger "botui".
+
+        Args:
+            objective: A function of a trial's params, a dict, that returns what `tell` takes. It may instead yield
+                such a value after each step, such as an epoch, and is then stopped early if it is unlikely to beat the
+                best. botui itself measures an outcome named "walltime". If that is the only one, return `{}`.
+            trials: How many trials are to have ended in all, counting those that the study has already.
+            executor: Any `concurrent.futures.Executor` on which to call the objective. If a worker of a process pool
+                dies, its trials run again, each alone, and only one that dies again fails.
+            jobs: How many trials run at once. Without an `executor`, several jobs run in threads.
+            timeout: The seconds after which no new trial starts. Give this, or `trials`, or both.
+
+        Raises:
+            BotuiError: If an argument is unusable, or the objective keeps returning failures or leaving out an outcome.
+            Exception: The objective's own last exception, if the whole budget or 15 failures pass without a success.
+                The next call leaves those failures out of the model.
+
+        Examples:
+            >>> from botui import Integer, Study
+            >>> study = Study({"depth": Integer(1, 20)}, "maximize", seed=0)
+            >>> study.optimize(lambda params: 1 - abs(params["depth"] - 7) / 20, trials=12)
+            >>> study.best.params
+            {'depth': 7}
         """
+        from botui.study.running import functions  # it loads multiprocessing, which `ask` and `tell` do not need
+
         functions.optimize(self._store, objective, trials, executor, jobs, timeout)
 
     def confirm(
-        self, objective: Function, trials: int = 20, executor: Executor | None = None, jobs: int = 1
+        self,
+        objective: Callable[[dict[str, Any]], float | Mapping[str, Any] | Iterator[Any] | None],
+        trials: int = 20,
+        executor: Executor | None = None,
+        jobs: int = 1,
     ) -> Confirmation:
-        """Measure the leading settings again, in turns, in this many new trials, and compare them by those alone."""
+        """Measure the leading settings again, in turns, and compare them by the new results alone.
+
+        The earlier results chose these settings, and so flatter them. The winner is `recommended` until the search
+        goes on. The confirmation ends early if results repeat exactly.
+
+        Args:
+            objective: The function to measure with, as for `optimize`. Its trials are never stopped early.
+            trials: How many new trials the settings share. Each setting needs at least two.
+            executor: Any `concurrent.futures.Executor` on which to call the objective.
+            jobs: How many trials run at once. Without an `executor`, several jobs run in threads.
+
+        Returns:
+            A `Confirmation`, which names the winner and says how far each other setting is behind.
+
+        Raises:
+            BotuiError: If too few settings have results, `trials` is too small, or the study is being run already.
+
+        Examples:
+            >>> from botui import Choice, Study
+            >>> losses = {"adam": 0.25, "sgd": 0.5}
+            >>> study = Study({"solver": Choice(["adam", "sgd"])})
+            >>> study.optimize(lambda params: losses[params["solver"]], trials=2)
+            >>> study.confirm(lambda params: losses[params["solver"]]).winner.params
+            {'solver': 'adam'}
+        """
+        from botui.study.running import functions  # it loads multiprocessing, which `ask` and `tell` do not need
+
         return functions.confirm(self._store, objective, trials, executor, jobs)
 
-    def _candidates(self, among: Iterable[Mapping[str, object]]) -> Candidates:
+    def ask(self, among: Iterable[Mapping[str, object]] | None = None) -> Trial:
+        """Propose the next setting to try.
+
+        Asking again before you `tell` gives another trial, so you can run several at once. A trial may repeat an
+        earlier setting, and then has a `replicate` above 0. Measure it afresh, since a copied result tells botui that
+        results are exact.
+
+        Args:
+            among: The only settings to choose from, as any iterable of params. Each is checked as for `add`, and one
+                that breaks a limit is never picked.
+
+        Returns:
+            A new `Trial` in the state "pending". Its `params` are the setting.
+
+        Raises:
+            Exhausted: If nothing new is left to try.
+            BotuiError: If one of the candidates is not a setting of this study.
+
+        Examples:
+            >>> from botui import Real, Study
+            >>> study = Study({"x": Real(0, 1)})
+            >>> trial = study.ask()
+            >>> study.tell(trial, trial.params["x"] ** 2).state
+            'done'
+            >>> study.ask(among=[{"x": 0.25}]).params
+            {'x': 0.25}
+        """
+        candidates = None if among is None else self._checked_candidates(among)
+        return self._public_copy(self._store.ask(candidates))
+
+    def tell(self, trial: Trial | int, value: float | Mapping[str, Any] | None) -> Trial:
+        """Record a trial's result. Telling again corrects the metrics that you name, and keeps the others.
+
+        Args:
+            trial: A trial of this study, or its id.
+            value: A number for the one objective, a bool for pass or fail, or a dict of up to 1,000 metrics with at
+                least one of the study's outcomes. Other entries that are not numbers, such as a file's name, are left
+                out. The trial has failed if every objective that is given is None, NaN or infinite. Otherwise such a
+                value is missing, and after NaN or infinity the search also avoids such settings.
+
+        Returns:
+            The trial as it now stands. If you gave a `Trial`, that same object is brought up to date and returned.
+
+        Raises:
+            BotuiError: If the value is unusable, or the trial is unknown. A `Trial` of another study is refused if its
+                setting differs from that of this study's trial with the same id.
+
+        Examples:
+            >>> from botui import Real, Study
+            >>> study = Study({"rate": Real(1e-4, 1, log=True)}, metric="loss")
+            >>> study.tell(study.ask(), {"loss": 0.31, "epochs": 12}).value
+            0.31
+            >>> study.tell(0, 0.29).metrics
+            {'loss': 0.29, 'epochs': 12.0}
+            >>> study.tell(study.ask(), None).state
+            'failed'
+        """
+        with self._store.journal.locked():
+            told = self._public_copy(self._store.tell(self._find(trial).id, value))
+        return trial.updated(told) if isinstance(trial, Trial) else told
+
+    def report(self, trial: Trial | int, value: float | Mapping[str, Any] | None) -> bool:
+        """Add one step, such as an epoch's loss, to a trial's learning curve, and learn whether to go on.
+
+        Args:
+            trial: A trial that has not been told its result, or its id. A `Trial` is brought up to date.
+            value: The objective's value after this step, or a dict of metrics that has it.
+
+        Returns:
+            True if the trial should go on. False if it is unlikely to beat the best, and is now "stopped". A stopped
+            trial needs no `tell`.
+
+        Raises:
+            BotuiError: If the trial is unknown or has been told its result, or if the study does not have exactly one
+                objective to minimise or maximise, other than "walltime".
+
+        Examples:
+            >>> from botui import Real, Study
+            >>> study = Study({"rate": Real(1e-4, 1, log=True)})
+            >>> trial = study.ask()
+            >>> for loss in (0.9, 0.5, 0.4):
+            ...     if not study.report(trial, loss):
+            ...         break
+            ... else:
+            ...     trial = study.tell(trial, loss)
+            >>> trial.state, trial.curve
+            ('done', [0.9, 0.5, 0.4])
+        """
+        with self._store.journal.locked():
+            before = self._find(trial)
+            after = self._store.report(before.id, value)
+            if isinstance(trial, Trial) and after is not before:
+                trial.updated(self._public_copy(after))
+        return after.state == "pending"
+
+    def enqueue(self, params: Mapping[str, object]) -> None:
+        """Have a setting tried next, after those enqueued before it. Its trial may be stopped early like any other.
+
+        Args:
+            params: Values for some or all of the parameters. The search chooses those that you leave out. Numbers may
+                lie outside their ranges.
+
+        Raises:
+            BotuiError: If a name or a value does not suit the parameters, or no such setting obeys the limits.
+
+        Examples:
+            >>> from botui import Integer, Real, Study
+            >>> study = Study({"depth": Integer(1, 8), "dropout": Real(0, 1)})
+            >>> study.enqueue({"depth": 3})
+            >>> study.ask().params["depth"]
+            3
+        """
+        self._store.enqueue(params)
+
+    def add(self, params: Mapping[str, object], value: float | Mapping[str, Any] | None) -> Trial:
+        """Record a result that was measured elsewhere, as a new trial.
+
+        Args:
+            params: A value for every parameter that applies. Numbers may lie outside their ranges.
+            value: The result, as for `tell`.
+
+        Returns:
+            The new `Trial`.
+
+        Raises:
+            BotuiError: If the setting or the result is unusable.
+
+        Examples:
+            >>> from botui import Real, Study
+            >>> Study({"x": Real(0, 1)}).add({"x": 0.5}, 3.2)
+            Trial(id=0, params={'x': 0.5}, value=3.2, state='done')
+        """
+        return self._public_copy(self._store.add(params, value))
+
+    def ignore(self, trial: Trial | int, ignored: bool = True) -> None:
+        """Leave a trial out of the model, `best`, `recommended` and `front`. It stays in `trials`.
+
+        Args:
+            trial: A trial of this study, or its id.
+            ignored: False takes the trial back in.
+
+        Raises:
+            BotuiError: If the trial is not one of this study's.
+
+        Examples:
+            >>> from botui import Real, Study
+            >>> study = Study({"x": Real(0, 1)})
+            >>> sound, typo = study.add({"x": 0.2}, 3.1), study.add({"x": 0.7}, -34)
+            >>> study.ignore(typo)
+            >>> study.best.value
+            3.1
+        """
+        self._store.ignore(self._find(trial).id, bool(ignored))
+
+    # Reading results
+
+    @property
+    def recommended(self) -> Trial | None:
+        """The trial whose setting to use: the feasible one that botui believes to be best, or None if none is feasible.
+
+        If results are exact, it has the same result as `best`. Under noise it is the setting that the model rates best,
+        and straight after `confirm` it is the winner.
+
+        Raises:
+            BotuiError: If the study has several objectives. Choose from `front` instead.
+        """
+        answer = self._answer_without_trade_off("recommended")
+        return answer.state.public_trials([answer.recommended])[0] if answer.recommended else None
+
+    @property
+    def best(self) -> Trial | None:
+        """The feasible trial with the best single result, or None if no trial is feasible.
+
+        A trial is feasible if it is done, obeys the limits and meets the requirements. With requirements alone, the
+        best is the one that meets them with the most room. Under noise it is often just the luckiest, so prefer
+        `recommended`.
+
+        Raises:
+            BotuiError: If the study has several objectives. Choose from `front` instead.
+        """
+        answer = self._answer_without_trade_off("best")
+        return answer.state.public_trials([answer.best])[0] if answer.best else None
+
+    @property
+    def front(self) -> list[Trial]:
+        """The Pareto set: the feasible trials that no other dominates, by their single results.
+
+        They are in order from the best in the first objective to the worst. With one objective they are the best trial
+        and its ties, and with requirements alone they are all the feasible trials.
+        """
+        state = self._store.state
+        return state.public_trials(state.front)
+
+    @property
+    def trials(self) -> list[Trial]:
+        """A copy of every `Trial` as it stands now, oldest first."""
+        state = self._store.state
+        return state.public_trials(list(state.trials.values()))
+
+    def predict(self, params: Mapping[str, object]) -> dict[str, Estimate]:
+        """Predict what a setting would give.
+
+        Args:
+            params: A value for every parameter that applies. Numbers may lie outside their ranges.
+
+        Returns:
+            An `Estimate` by name for each outcome that has a result. Its `mean` is what many repeats would average,
+            which for pass or fail is the chance of a pass. `low` and `high` are the ±2σ band of that mean, so a single
+            noisy result may fall outside them.
+
+        Raises:
+            BotuiError: If the setting is unusable, or the study has no results yet.
+
+        Examples:
+            >>> from botui import Real, Study
+            >>> study = Study({"x": Real(0, 10)})
+            >>> for x in range(11):
+            ...     trial = study.add({"x": x}, 2 * x)
+            >>> round(study.predict({"x": 4.5})["value"].mean)
+            9
+        """
+        answer = self._store.answer
+        return answer.model.estimates(check_params(answer.state.known_space, params))
+
+    def rows(self) -> list[dict[str, Any]]:
+        """Tabulate the trials, as for `pandas.DataFrame(study.rows())`.
+
+        Returns:
+            A flat dict for each trial, with the columns of `botui export`. None stands for an empty cell.
+
+        Examples:
+            >>> from botui import Real, Study
+            >>> study = Study({"x": Real(0, 1)}, metric="loss")
+            >>> trial = study.add({"x": 0.5}, 3.2)
+            >>> list(study.rows()[0])
+            ['id', 'x', 'loss', 'duration', 'state', 'ignored', 'reason', 'failed']
+        """
+        return records.rows(self._store.state)
+
+    def __repr__(self) -> str:
+        """The study's goals, its trials and its best result, in one line."""
+        journal = self._store.journal
+        return records.one_line(self._store.state, journal.name if journal.path else None)
+
+    def _checked_candidates(self, among: Iterable[Mapping[str, object]]) -> Candidates:
+        """The argument `among` as checked settings. An error names the index of the candidate at fault."""
         if not isinstance(among, Iterable) or isinstance(among, str | bytes | Mapping):
             raise BotuiError(f"Give the candidates as a list of dicts, not {among!r}.")
-        space, checked = self._store.state.space, []
+        space = self._store.state.space
+        settings = []
         for index, params in enumerate(among):
             try:
-                checked.append(check_params(space, params))
+                settings.append(check_params(space, params))
             except BotuiError as error:
                 raise BotuiError(f"The candidate at index {index}: {error}") from None
-        return Candidates(checked)
+        return Candidates(settings)
 
-    def _single_answer(self, name: str) -> Answer:
-        """The answer, for the property `name`, which has no meaning with several objectives."""
+    def _answer_without_trade_off(self, property_name: str) -> Answer:
+        """The study's answer, for a property that names one trial and so is an error with several objectives."""
         answer = self._store.answer
         if answer.state.has_trade_off:
-            raise BotuiError(f"With several objectives no one trial is {name}; choose from `front` instead.")
+            raise BotuiError(f"With several objectives no one trial is {property_name}; choose from `front` instead.")
         return answer
 
-    def _judged(self, trial: TrialRecord) -> Trial:
-        return self._store.state.public_trials([trial])[0]
+    def _public_copy(self, record: TrialRecord) -> Trial:
+        """A stored trial as users get it: a copy that also has its value and feasibility."""
+        return self._store.state.public_trials([record])[0]
 
     def _find(self, trial: TrialRecord | int) -> TrialRecord:
-        own = self._store.find(trial.id if isinstance(trial, TrialRecord) else trial)
-        if isinstance(trial, Trial) and not trial.may_be_of(self._store.state.as_asked(own)):
-            raise BotuiError(f"Trial {own.id} is from another study; give it to that one, or use `add` for this one.")
-        return own
+        """The stored record of a trial or an id that a user gave. A `Trial` of another study is refused."""
+        record = self._store.find(trial.id if isinstance(trial, TrialRecord) else trial)
+        if isinstance(trial, Trial) and not trial.may_be_of(self._store.state.as_asked(record)):
+            raise BotuiError(
+                f"Trial {record.id} is from another study; give it to that one, or use `add` for this one."
+            )
+        return record

@@ -1,4 +1,4 @@
-"""Learning curves and stopping early, from Python."""
+"""Learning curves, stopping early and the queue of settings, from Python."""
 
 import json
 import math
@@ -7,13 +7,14 @@ from itertools import combinations
 import pytest
 
 from botui import Choice, Integer, Real, Study
-from botui.core.events import UNLIMITED, Budget, Started, Told
 from botui.journal import Journal
 from botui.report import status
 from botui.study.store import Store
-from tests.stores import public, store_of
+from tests.stores import public, state_of, store_of
 
 PLANE = {"x": Real(0, 1), "y": Real(0, 1)}
+
+
 EPOCHS = range(1, 31)
 
 
@@ -66,12 +67,12 @@ def eight_trials():
 
 @pytest.fixture
 def seasoned(eight_trials):
-    study = public(Store(Journal()))
-    store_of(study).journal.append(*eight_trials)
-    return study
+    journal = Journal()
+    journal.append(*eight_trials)
+    return public(Store(journal))
 
 
-def test_hopeless_trials_are_stopped_and_are_no_results():
+def test_unpromising_trials_are_stopped_and_are_no_results():
     study = tuned(plain, 25)
     stopped = [trial for trial in study.trials if trial.state == "stopped"]
     assert sum(len(trial.curve) for trial in study.trials) < 0.85 * 25 * 30
@@ -133,13 +134,8 @@ def test_a_curve_with_nan_is_saved_and_harms_nothing(tmp_path):
     study.tell(trial, math.nan)
     study = Study.open(tmp_path / "s")
     assert study.trials[-1].curve == pytest.approx([0.5, 0.4, math.nan], nan_ok=True)
-    assert json.loads(json.dumps(status.status_json(store_of(study).state), allow_nan=False))["trials"][-1][
-        "curve"
-    ] == [
-        0.5,
-        0.4,
-        None,
-    ]
+    as_json = json.loads(json.dumps(status.status_json(state_of(study)), allow_nan=False))
+    assert as_json["trials"][-1]["curve"] == [0.5, 0.4, None]
     study.optimize(plain, 20)
     assert study.best.value < 0.01
 
@@ -202,7 +198,7 @@ def test_a_stopped_objective_cleans_up():
             ends.append(p)
 
     study = tuned(train, 10)
-    assert (len(ends), bool(store_of(study).state.stopped_early)) == (10, True)
+    assert (len(ends), bool(state_of(study).stopped_early)) == (10, True)
 
 
 def test_nothing_is_stopped_without_a_feasible_result_or_with_several_objectives():
@@ -234,33 +230,6 @@ def test_the_values_that_are_not_given_are_the_search_s_best():
     study = tuned(bowl, 15)
     study.enqueue({"x": 0.5})
     assert study.ask().params == {"x": 0.5, "y": pytest.approx(0.3, abs=0.05)}
-
-
-def timed(seed, cost, total=UNLIMITED, seconds=1500):
-    """A run under a budget of time, on a clock of its own."""
-    study, now = Study(PLANE | {"size": Real(0, 1)}, seed=seed), 1.0
-    store_of(study).journal.append(Budget(total, total, seconds=seconds, deadline=now + seconds))
-    while now < seconds and store_of(study).state.ended < total:
-        trial = study.ask()
-        took = cost(trial.params)
-        store_of(study).journal.append(
-            Started(trial.id, "me", now), Told(trial.id, {"value": bowl(trial.params)}, duration=took)
-        )
-        now += took
-    return study
-
-
-def test_under_a_budget_of_time_cheap_trials_come_first():
-    def cost(p):
-        return 30 * 10 ** p["size"]
-
-    by_time, by_trials = (timed(0, cost, total, seconds) for total, seconds in ((UNLIMITED, 2000), (18, 10**6)))
-    thrifty, free = (sum(trial.duration for trial in study.trials[5:18]) for study in (by_time, by_trials))
-    assert thrifty < 0.7 * free
-
-
-def test_a_dear_optimum_is_still_found():
-    assert timed(0, lambda p: 200 if bowl(p) < 0.05 else 20, seconds=2000).best.value < 0.005
 
 
 def share_stopped(objective, seed):

@@ -1,4 +1,4 @@
-"""Objectives, targets and requirements, through `Study`."""
+"""Several objectives, targets and requirements, from Python."""
 
 import json
 import math
@@ -9,10 +9,12 @@ import pytest
 from botui import Choice, Integer, Real, Study
 from botui.core.errors import BotuiError
 from botui.core.goals import parse_requirement
-from botui.report import status as report
-from tests.stores import store_of
+from botui.report.status import status_json
+from tests.stores import state_of
 
 LINE, SQUARE = {"x": Real(0, 1)}, {"x": Real(0, 1), "y": Real(0, 1)}
+
+
 BOTH = {"a": "minimize", "b": "minimize"}
 
 
@@ -89,7 +91,7 @@ def test_the_front_holds_the_whole_feasible_trials_that_none_dominates():
     study = with_results([dict(zip("abc", row, strict=True)) for row in rows], objectives=BOTH, require=["c <= 1"])
     assert ids(study.front) == [6, 1, 0]
     assert [trial.feasible for trial in study.trials] == [True, True, True, False, True, None, True]
-    status = json.loads(json.dumps(report.status_json(store_of(study).state)))
+    status = json.loads(json.dumps(status_json(state_of(study))))
     assert (status["best"], status["front"]) == (None, [6, 1, 0])
     for name in "best", "recommended":
         with pytest.raises(BotuiError, match="`front`"):
@@ -104,7 +106,7 @@ def test_an_infeasible_trial_is_never_best():
 def test_the_nearest_miss_owes_nothing_to_units():
     rows = [{"a": 9e6, "b": 0.0}, {"a": 2e6, "b": 0.0011}, {"a": 0, "b": 0.009}]
     study = with_results(rows, require=["a <= 1e6", "b <= 0.001"])
-    assert (study.best, study.recommended, study.front, store_of(study).state.nearest_miss.id) == (None, None, [], 1)
+    assert (study.best, study.recommended, study.front, state_of(study).nearest_miss.id) == (None, None, [], 1)
 
 
 def test_with_requirements_alone_the_best_has_the_most_room():
@@ -190,22 +192,6 @@ def test_units_change_nothing():
     np.testing.assert_allclose(points, rescaled_points, atol=1e-3)
 
 
-def test_a_saved_study_takes_new_goals_on_what_it_recorded(tmp_path):
-    path = tmp_path / "study.jsonl"
-    with_results([{"a": 1, "b": 3, "c": 0}, {"a": 2, "b": 1, "c": 5}], metric="a", path=path)
-    assert "needs" not in path.read_text()
-    assert ids(Study(LINE, objectives=BOTH, path=path).front) == [0, 1]
-    assert ids(Study(LINE, require=["c <= 1"], path=path).front) == [0]
-    assert Study(LINE, objectives={"b": "minimize"}, require=[], path=path).best.value == 1
-    assert path.read_text().count('"features":["outcomes"]') == 1
-    saved = path.read_text()
-    with pytest.raises(BotuiError, match="recorded a, b and c but no d"):
-        Study(LINE, require=["d <= 1"], path=path)
-    with pytest.raises(BotuiError, match="is to minimize b, not to maximize b"):
-        Study(LINE, "maximize", path=path)
-    assert path.read_text() == saved
-
-
 def test_a_resumed_study_proposes_what_an_uninterrupted_one_would(tmp_path):
     def measure(params):
         return {"a": params["x"], "b": (1 - params["x"]) ** 2 + params["y"], "c": params["x"] * params["y"]}
@@ -232,27 +218,3 @@ def test_goals_work_with_options_conditions_mixtures_failures_and_batches():
             result = {"yield": u + 20 * boost, "cost": u**2 + 900 * boost, "pH": 5 + v / 10, "purity": w}
             study.tell(trial, None if u > 70 else result)
     assert len(study.front) >= 8 and min(abs(trial.metrics["pH"] - 7) for trial in study.front) < 0.15
-
-
-@pytest.mark.parametrize(
-    "goals",
-    [
-        {"objectives": {"a": "maximize", "b": "minimize"}},
-        {"objectives": {"a": 7}, "require": ["b <= 1"]},
-        {"require": ["a >= 1"]},
-        {"direction": "maximize", "metric": "a"},
-    ],
-)
-def test_goals_that_are_not_given_again_hold(tmp_path, goals):
-    study = Study(LINE, path=tmp_path / "s", **goals)
-    defined = store_of(study).state.definition
-    assert store_of(Study(LINE, path=tmp_path / "s")).state.definition == defined
-    study.add({"x": 0}, {"a": 1, "b": 1})
-    assert store_of(Study(LINE, path=tmp_path / "s")).state.definition == defined
-
-
-def test_a_metric_keeps_its_direction_and_another_direction_is_refused(tmp_path):
-    with_results([1], direction="maximize", metric="a", path=tmp_path / "s")
-    assert store_of(Study(LINE, metric="a", path=tmp_path / "s")).state.definition.aim == "maximize a"
-    with pytest.raises(BotuiError, match="is to maximize a, not to minimize a"):
-        Study(LINE, "minimize", path=tmp_path / "s")

@@ -1,19 +1,17 @@
-"""A study as rows and as a line of text, and its progress bar."""
+"""A study as rows and as a line of text."""
 
 import csv
 import io
-import sys
 
-import pyte
 import pytest
 
 from botui import Choice, Real, Study
 from botui.core.events import Told
 from botui.study.imports import import_table
-from botui.study.records import describe, rows
+from botui.study.records import one_line, rows
 from botui.study.store import Store
 from botui.tables import export, read_source
-from tests.stores import public, store_of
+from tests.stores import state_of, store_of
 
 
 @pytest.fixture
@@ -32,7 +30,7 @@ def study():
 
 def test_rows_are_typed_and_have_the_columns_of_the_export(study):
     found = study.rows()
-    assert list(found[0]) == next(csv.reader(io.StringIO(export(store_of(study).state))))
+    assert list(found[0]) == next(csv.reader(io.StringIO(export(state_of(study)))))
     assert list(found[0])[3:] == [
         "loss",
         "duration",
@@ -56,68 +54,21 @@ def test_rows_are_typed_and_have_the_columns_of_the_export(study):
 
 
 def test_durations_and_stopped_trials_come_back_from_an_export(study, tmp_path):
-    (path := tmp_path / "t.csv").write_text(export(store_of(study).state))
-    copy = public(Store.given(store_of(study).state.definition))
-    import_table(store_of(copy), read_source(str(path), store_of(study).state.space, store_of(study).state.outcomes))
-    assert rows(store_of(copy).state) == rows(store_of(study).state)
+    (path := tmp_path / "t.csv").write_text(export(state_of(study)))
+    state = state_of(study)
+    copy = Store.given(state.definition)
+    import_table(copy, read_source(str(path), state.space, state.outcomes))
+    assert rows(copy.state) == rows(state)
 
 
 def test_suggest_takes_no_duration_for_an_input(call, tmp_path):
     study = Study({"x": Real(0, 1)}, seed=0)
     study.optimize(lambda params: (params["x"] - 0.3) ** 2, 4)
-    (tmp_path / "t.csv").write_text(export(store_of(study).state))
+    (tmp_path / "t.csv").write_text(export(state_of(study)))
     assert call("suggest", "t.csv", "--minimize", "value").stdout.startswith("x,predicted value")
 
 
 def test_a_study_in_one_line(study):
     aim = "to minimize loss, with duration <= 9 over x, state"
-    assert (
-        describe(store_of(study).state, "a.jsonl")
-        == f"<Study 'a.jsonl' {aim}: 4 trials (1 failed, 1 stopped), best 0.5>"
-    )
+    assert one_line(state_of(study), "a.jsonl") == f"<Study 'a.jsonl' {aim}: 4 trials (1 failed, 1 stopped), best 0.5>"
     assert repr(Study({"x": Real(0, 1)})) == "<Study to minimize value over x: 0 trials>"
-
-
-class Terminal(io.StringIO):
-    def isatty(self):
-        return True
-
-    def lines(self):
-        screen = pyte.Screen(70, 12)
-        pyte.Stream(screen).feed(self.getvalue().replace("\n", "\r\n"))
-        return [line.strip("━╸╺ ") for line in screen.display if line.strip()]
-
-
-def on_terminal(monkeypatch):
-    monkeypatch.setenv("COLUMNS", "70")
-    monkeypatch.setattr("rich.console.detect_legacy_windows", lambda: False)
-    monkeypatch.setattr(sys, "stderr", terminal := Terminal())
-    return terminal
-
-
-def test_the_bar_leaves_the_objectives_output_alone(capsys, monkeypatch):
-    terminal = on_terminal(monkeypatch)
-
-    def objective(params):
-        print("result")
-        print("[b]note", file=sys.stderr)
-        Study({"y": Real(0, 1)}).optimize(lambda params: 0, 1)  # this one gets no bar
-        return 1
-
-    Study({"x": Real(0, 1)}).optimize(objective, 2)
-    assert [line.partition(" · ")[0] for line in terminal.lines()] == ["0/2", "[b]note", "1/2", "[b]note", "2/2"]
-    assert capsys.readouterr().out == "result\n" * 2
-
-
-def test_a_timeout_alone_shows_no_total(monkeypatch):
-    terminal = on_terminal(monkeypatch)
-    Study({"x": Choice([1, 2])}, exact=True).optimize(lambda params: params["x"], timeout=3600)
-    assert terminal.lines()[0].startswith("2 trials · ")
-
-
-def test_nothing_is_printed_off_a_terminal_or_without_stderr(capsys, monkeypatch):
-    study = Study({"x": Real(0, 1)})
-    study.optimize(lambda params: 1, 1)
-    monkeypatch.setattr(sys, "stderr", None)
-    study.optimize(lambda params: 1, 2)
-    assert len(study.trials) == 2 and capsys.readouterr() == ("", "")

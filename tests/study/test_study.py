@@ -1,8 +1,6 @@
+"""The public `Study`: asking, telling, adding and enqueueing, and what bad input does."""
+
 import pickle
-import sys
-import threading
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
-from multiprocessing import get_context
 
 import numpy as np
 import pytest
@@ -18,10 +16,6 @@ SPACE = {"x": Real(0, 1), "n": Integer(1, 8), "kind": Choice(["a", "b", None])}
 
 def loss(params):
     return (params["x"] - 0.3) ** 2 + abs(params["n"] - 5) / 10 + (params["kind"] != "b")
-
-
-def outcomes(study):
-    return [(trial.id, trial.params, trial.value) for trial in study.trials]
 
 
 def test_ask_tell_add_and_correct():
@@ -96,105 +90,6 @@ def test_a_wrong_call_leaves_no_files(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def test_an_interrupted_script_resumes_as_if_it_had_not_been(tmp_path):
-    whole, calls = Study(SPACE, seed=1), iter(range(99))
-    whole.optimize(loss, 16)
-
-    def interrupted(params):
-        if next(calls) == 11:
-            raise KeyboardInterrupt
-        return loss(params)
-
-    with pytest.raises(KeyboardInterrupt):
-        Study(SPACE, seed=1, path=tmp_path / "s").optimize(interrupted, 16)
-    Study(dict(reversed(SPACE.items())), path=tmp_path / "s").optimize(loss, 16)
-    assert outcomes(Study.open(tmp_path / "s")) == outcomes(whole)
-
-
-def test_resuming_takes_new_ranges_but_no_new_meaning(tmp_path):
-    path = tmp_path / "s"
-    Study(SPACE, path=path).optimize(loss, 8)
-    wider = Study(SPACE | {"x": Real(-1, 2), "kind": Choice(["b", "c"])}, path=path)
-    wider.optimize(loss, 12)
-    assert {trial.params["kind"] for trial in wider.trials[8:]} <= {"b", "c"} and len(wider.trials) == 12
-    before = path.read_bytes()
-    for space, direction in [
-        (SPACE, "maximize"),
-        ({"x": Real(0, 1)}, "minimize"),
-        (SPACE | {"kind": Real(0, 1)}, "minimize"),
-    ]:
-        with pytest.raises(BotuiError, match="fresh start"):
-            Study(space, direction, path=path)
-    assert path.read_bytes() == before
-
-
-def test_an_objective_that_raises_makes_a_failed_trial(caplog):
-    study = Study(SPACE, seed=0)
-    study.optimize(lambda params: 1 / (params["x"] > 0.4), 10)
-    failed = [trial for trial in study.trials if trial.state == "failed"]
-    assert failed and all(trial.params["x"] <= 0.4 and "ZeroDivisionError" in trial.reason for trial in failed)
-    assert f"Trial {failed[0].id} failed: ZeroDivisionError" in caplog.text
-
-
-def test_fifteen_failures_raise_the_last_error():
-    study = Study(SPACE)
-    with pytest.raises(KeyError, match="typo"):
-        study.optimize(lambda params: params["typo"], 40)
-    assert [trial.state for trial in study.trials] == ["failed"] * 15
-    study.optimize(loss, 16)
-    assert [trial.state for trial in study.trials] == ["done"] * 16
-
-
-def test_an_interrupted_trial_is_not_run_once_it_is_forbidden(tmp_path):
-    with pytest.raises(SystemExit):
-        Study({"x": Choice([0.8])}, path=tmp_path / "s").optimize(sys.exit, 1)
-    study = Study({"x": Choice([0.1, 0.8])}, where=["x < 0.5"], path=tmp_path / "s")
-    study.optimize(lambda params: params["x"], 2)
-    assert [trial.value for trial in study.trials] == [0.1]
-
-
-def test_a_finite_space_ends_the_loop_early(caplog):
-    study = Study({"n": Integer(1, 4)})
-    study.optimize(lambda params: params["n"], 40, jobs=3)
-    assert sorted(trial.value for trial in study.trials if not trial.replicate) == [1, 2, 3, 4]
-    assert len(study.trials) == 6  # two repeats show that results are exact
-    assert "The best is" in caplog.text
-
-
-def test_the_loop_leaves_asked_trials_alone():
-    study = Study(SPACE)
-    study.ask()
-    study.optimize(loss, 3)
-    assert [trial.state for trial in study.trials] == ["pending", "done", "done", "done"]
-
-
-def test_a_slow_trial_holds_up_no_other():
-    study, calls, last = Study(SPACE), iter(range(99)), threading.Event()
-
-    def objective(params):
-        if (call := next(calls)) == 7:
-            last.set()
-        return loss(params) if call or last.wait(60) else None
-
-    with ThreadPoolExecutor(4) as pool:
-        study.optimize(objective, 8, executor=pool, jobs=2)
-    assert [trial.state for trial in study.trials] == ["done"] * 8
-
-
-def test_a_process_pool():
-    study = Study(SPACE)
-    with ProcessPoolExecutor(2, get_context("spawn")) as pool:
-        study.optimize(len, 6, executor=pool, jobs=2)
-    assert [trial.value for trial in study.trials] == [3] * 6
-
-
-def test_two_loops_share_one_budget(tmp_path):
-    studies = [Study(SPACE, path=tmp_path / "s") for _ in range(2)]
-    with ThreadPoolExecutor() as pool:
-        list(pool.map(lambda study: study.optimize(loss, 12), studies))
-    assert [trial.state for trial in studies[0].trials] == ["done"] * 12
-
-
 def test_results_may_be_dicts_whose_other_metrics_are_kept():
     study = Study(SPACE, metric="loss")
     trial = study.tell(study.ask(), {"loss": np.float32(0.5), "epochs": 14, "memory": None})
@@ -225,24 +120,6 @@ def test_a_candidate_is_held_to_the_limits_as_it_is_and_not_as_it_would_be_round
         study.ask(among)
 
 
-def test_a_trial_that_breaks_a_limit_is_neither_best_nor_recommended(tmp_path):
-    space = {"x": Real(0, 1)}
-    Study(space, path=tmp_path / "s", seed=0).optimize(lambda params: params["x"], 8)
-    study = Study(space, where=["x >= 0.4"], path=tmp_path / "s")
-    assert study.add({"x": 0.1}, -5).feasible is False
-    allowed = min(trial.value for trial in study.trials if trial.params["x"] >= 0.4)
-    assert study.best.value == allowed and study.recommended.params["x"] >= 0.4
-    assert [study.best.feasible, study.ask().feasible, study.add({"x": 0.5}, None).feasible] == [True, None, False]
-    assert Study(space, where=["x > 0.9999"], path=tmp_path / "s").recommended is None
-    assert Study(space, where=[], path=tmp_path / "s").best.value == -5
-
-
-def test_a_parameter_that_goes_takes_only_its_own_limits_with_it(tmp_path):
-    Study(dict.fromkeys("abc", Real(0, 1)), where=["a + b <= 0.1", "c <= a"], path=tmp_path / "s")
-    study = Study(dict.fromkeys("ab", Real(0, 1)), path=tmp_path / "s")
-    assert store_of(study).state.definition.where == ("a + b <= 0.1",)
-
-
 @pytest.mark.parametrize(
     ("limit", "shares", "counts"),
     [
@@ -260,33 +137,9 @@ def test_a_mixture_may_miss_its_total_by_rounding(limit, shares, counts):
     assert (study.best is not None) == counts
 
 
-def test_a_limit_outlives_the_option_that_it_names(tmp_path):
-    space, where = {"depth": Choice([None, 4, 8]), "x": Real(0, 1)}, ["depth != None or x <= 0.5"]
-    Study(space, where=where, path=tmp_path / "s", seed=0).optimize(lambda params: params["x"], 6)
-    study = Study(space | {"depth": Choice([4, 8])}, path=tmp_path / "s")
-    study.optimize(lambda params: params["x"], 9)
-    assert None in {t.params["depth"] for t in study.trials[:6]} - {t.params["depth"] for t in study.trials[6:]}
-    assert study.predict({"depth": None, "x": 0.3})["value"].mean == pytest.approx(0.3, abs=0.1)
-
-
 def test_trials_can_be_pickled():
     trial = Study(SPACE).ask()
     assert pickle.loads(pickle.dumps(trial)) == trial
-
-
-@pytest.mark.parametrize("gone", ["auto", None])
-@pytest.mark.parametrize("measured", [(16, 32), (16, 64)])
-@pytest.mark.parametrize("ignored", [False, True])
-def test_a_trial_without_a_result_may_keep_an_option_that_has_left_some_numbers(tmp_path, gone, measured, ignored):
-    study = Study({"d": Choice([gone, 16, 32, 64]), "x": Real(0, 1)}, seed=0, path=tmp_path / "s")
-    for index in range(6):
-        study.add({"d": measured[index % 2], "x": index / 6}, index)
-    trial = study.ask([{"d": gone, "x": 0.5}])
-    if ignored:
-        study.ignore(study.tell(trial, 3))
-    study = Study({"d": Choice([16, 32]), "x": Real(0, 1)}, path=tmp_path / "s")
-    assert study.ask().params["d"] in (16, 32)
-    assert np.isfinite(study.predict(trial.params)["value"].mean)
 
 
 @pytest.mark.parametrize("paths", [(None, None), ("a", "b"), ("a", None), (None, "b")])
@@ -355,11 +208,3 @@ def test_options_may_be_tuples(call, options):
     copy = Study(space, path="copy.jsonl")
     call("new", "copy.jsonl", "--update", "--from", "t.csv")
     assert [trial.params for trial in copy.trials] == [trial.params for trial in study.trials]
-
-
-@pytest.mark.parametrize("parameter", [Real(0, 1), Choice([1, 2, 3])])
-def test_a_run_without_one_success_raises_its_last_error(parameter):
-    study = Study({"x": parameter})
-    with pytest.raises(NameError, match="typo"):
-        study.optimize(lambda params: typo, 10)  # noqa: F821
-    assert {trial.state for trial in study.trials} == {"failed"}

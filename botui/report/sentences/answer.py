@@ -1,4 +1,4 @@
-"""How a study stands: its trials, the setting to use, and what that gains."""
+"""Sentences on a study's answer: the setting to use, what it gains, and the better results that do not count."""
 
 from pathlib import Path
 
@@ -6,117 +6,147 @@ from botui.core import words
 from botui.core.space.settings import Params, in_ranges
 from botui.core.state import State
 from botui.core.trials import Measurements, TrialRecord
-from botui.report.sentences.results import about, measured, misses, off_target, place, rated, replicated
+from botui.report.sentences.results import (
+    about_estimate,
+    measured,
+    misses,
+    rated,
+    replicated,
+    target_notes,
+    where_measured,
+)
 from botui.study.analysis import Assessment, Disagreement, Gain, Model
 
 
 def counts(state: State) -> str:
-    kinds = {"done": state.done, "stopped early": state.stopped_early, "failed": state.failed, "pending": state.pending}
-    kinds["ignored"] = [trial for trial in state.trials.values() if trial.ignored]
+    """How many trials a study has of each kind, such as "12 trials: 10 done, 2 failed"."""
+    by_kind = {
+        "done": state.done,
+        "stopped early": state.stopped_early,
+        "failed": state.failed,
+        "pending": state.pending,
+        "ignored": [trial for trial in state.trials.values() if trial.ignored],
+    }
     total = words.count(len(state.trials), "trial")
-    parts = [f"{len(trials):,} {kind}" for kind, trials in kinds.items() if trials]
+    parts = [f"{len(trials):,} {kind}" for kind, trials in by_kind.items() if trials]
     return f"{total}: {', '.join(parts)}" if parts else total
 
 
-def lead(objective: Measurements, found: Assessment) -> tuple[str, str, list[str]]:
-    """The setting to lead with: a heading, its result in a few characters, and short notes on that result.
+def lead(objective: Measurements, assessment: Assessment) -> tuple[str, str, list[str]]:
+    """The recommended setting's result in the one objective, as a heading, a short figure, and notes on that figure.
 
-    Such as ("Best", "0.9666", []), or ("Recommended", "about 81", ["±2σ: 72 to 89", "3 results, mean 81, sd 1"]).
+    Examples are ("Best", "0.9666", []) and ("Recommended", "about 81", ["±2σ: 72 to 89", "3 results, mean 81, sd 1"]).
     """
-    value = _value(objective, found)
-    notes = off_target(objective, float(value.removeprefix("about "))) if value[-1].isdigit() else []
-    if found.estimate:
-        _, low, high, _ = words.estimate(found.estimate.mean, found.estimate.low, found.estimate.high)
-        return "Recommended", value, [*notes, f"±2σ: {low} to {high}", replicated(objective, found.replicates)]
-    notes += [replicated(objective, found.replicates)] if found.replicates.count > 1 else []
-    return "Best", value, [*notes, "results vary, so it may be luck"] if objective.noisy else notes
+    figure = _figure_of(objective, assessment)
+    notes = target_notes(objective, figure)
+    if estimate := assessment.estimate:
+        _, low, high, _ = words.estimate(estimate.mean, estimate.low, estimate.high)
+        return "Recommended", figure, [*notes, f"±2σ: {low} to {high}", replicated(objective, assessment.replicates)]
+    if assessment.replicates.count > 1:
+        notes.append(replicated(objective, assessment.replicates))
+    if objective.noisy:
+        notes.append("results vary, so it may be luck")
+    return "Best", figure, notes
 
 
-def lead_in_full(model: Model, objective: Measurements, found: Assessment, noun: str = "trial") -> tuple[str, str, str]:
-    """Its heading, all its outcomes, and where it was measured."""
-    metric, (heading, value, notes) = objective.outcome.metric, lead(objective, found)
-    result = f"{metric} {value} ({'; '.join(notes)})" if notes else f"{metric} {value}"
-    results = ", ".join(filter(None, [result, rated(model, found.trial, but=metric)]))
-    return heading, results, place(model, found.trial, [trial.id for trial in found.replicates.trials], noun)
+def full_headline(
+    model: Model, objective: Measurements, assessment: Assessment, noun: str = "trial"
+) -> tuple[str, str, str]:
+    """The recommended setting's heading, all its outcomes, and where it was measured.
+
+    An example is ("Best", "yield 93, purity 98.4", "in trial 7").
+    """
+    metric = objective.outcome.metric
+    title, figure, notes = lead(objective, assessment)
+    result = f"{metric} {figure} ({'; '.join(notes)})" if notes else f"{metric} {figure}"
+    outcomes = ", ".join(filter(None, [result, rated(model, assessment.trial, but=metric)]))
+    ids = [trial.id for trial in assessment.replicates.trials]
+    return title, outcomes, where_measured(model, assessment.trial, ids, noun)
 
 
-def luckiest(state: State, trial: TrialRecord, noun: str = "trial") -> str:
-    """The best single result in the one objective, where results vary and another setting leads."""
+def best_single_result(state: State, trial: TrialRecord, noun: str = "trial") -> str:
+    """The line "Best single result, perhaps by luck: …" on the best trial, for when another setting is recommended."""
     assert state.objective
     replicates = state.objective.replicates(trial)
     aside = f" (one of {replicated(state.objective, replicates)})" if replicates.count > 1 else ""
-    doubt = ", perhaps by luck" if replicates.differ or replicates.count == 1 or state.definition.require else ""
+    may_be_luck = replicates.differ or replicates.count == 1 or state.definition.require
+    doubt = ", perhaps by luck" if may_be_luck else ""
     return f"Best single result{doubt}: {measured(state, trial)}{aside}, in {noun} {trial.id}"
 
 
-def comparison(objective: Measurements, found: Gain) -> list[str]:
-    """How the lead does beside the user's own settings, or the median trial. Empty if that would say nothing."""
-    is_start, noisy = found.reference.trial.origin == "start", objective.noisy
-    reference = f"{'your starting settings' if is_start else _median(found)}, at {_value(objective, found.reference)}"
-    if noisy and not found.sure:
-        return [f"That may be no better than {reference}: any gain is within the noise."]
-    if found.gain <= 0:
-        return [f"That is no better than {reference}."] if is_start else []
-    gain = words.number(found.gain, 2 if noisy else 4)
+def gain_remark(objective: Measurements, gain: Gain) -> list[str]:
+    """A sentence such as "That is 3.1 (4.2%) better than your starting settings, at 74", on the recommended setting.
+
+    There is none if the setting is merely no better than the median trial.
+    """
+    is_start = gain.baseline.trial.origin == "start"
+    baseline_name = "your starting settings" if is_start else _name_of_median(gain)
+    baseline = f"{baseline_name}, at {_figure_of(objective, gain.baseline)}"
+    if objective.noisy and not gain.sure:
+        return [f"That may be no better than {baseline}: any gain is within the noise."]
+    if gain.gain <= 0:
+        return [f"That is no better than {baseline}."] if is_start else []
+    amount = words.number(gain.gain, 2 if objective.noisy else 4)
     if objective.outcome.target is not None:
-        gain += " nearer the target"
-    elif baseline := abs(found.reference.value):
-        gain += f" ({words.number(100 * found.gain / baseline, 2 if noisy else 3)}%) better"
+        amount += " nearer the target"
+    elif baseline_size := abs(gain.baseline.value):
+        amount += f" ({words.number(100 * gain.gain / baseline_size, 2 if objective.noisy else 3)}%) better"
     else:
-        gain += " better"
-    if noisy:
-        return [f"By the model's estimates, that is {gain} than {reference}."]
-    return [f"{'That' if found.sure else 'As measured, that'} is {gain} than {reference}."]
-
-
-def _median(found: Gain) -> str:
-    if found.among_feasible:
-        return "the median feasible trial"
-    return "the median finished trial" if found.among_finished else "the median trial"
+        amount += " better"
+    if objective.noisy:
+        return [f"By the model's estimates, that is {amount} than {baseline}."]
+    return [f"{'That' if gain.sure else 'As measured, that'} is {amount} than {baseline}."]
 
 
 def out_of_reach(state: State, params: Params) -> list[str]:
-    """A remark on settings that the search would not propose, if these are such."""
+    """A remark if a setting breaks an input constraint, or lies outside the present ranges or options."""
     if broken := state.definition.violated_constraints(params, measured=True):
         return [f"These settings break the limit {broken[0]!r}."]
     return [] if in_ranges(state.space, params) else ["These settings lie outside the present ranges or options."]
 
 
-def disagreement(found: Disagreement) -> str:
-    side = "higher" if found.gap > 0 else "lower"
+def disagreement(conflict: Disagreement) -> str:
+    """The warning that an imported table's results contradict the study's own, and what botui does about it."""
+    side = "higher" if conflict.gap > 0 else "lower"
     return (
-        f"The results from {Path(found.table).name} disagree with this study's own: at like settings, "
-        f"{found.metric} is about {words.number(abs(found.gap), 2)} {side} here. So the recommendation and predictions "
-        "leave them out. They still steer the search; for a search without them, start a new study."
+        f"The results from {Path(conflict.table).name} disagree with this study's own: at like settings, "
+        f"{conflict.metric} is about {words.number(abs(conflict.gap), 2)} {side} here. "
+        "So the recommendation and predictions leave them out. "
+        "They still steer the search; for a search without them, start a new study."
     )
 
 
-def passed_over(state: State, noun: str = "trial") -> list[str]:
-    """A remark on a better result than `best` that breaks a limit, if there is one."""
+def better_but_breaks_limit(state: State, noun: str = "trial") -> list[str]:
+    """A remark on the top result in the one objective, if an input constraint keeps it from being the best."""
     if not (trial := state.passed_over):
         return []
-    result, limit = (
-        f"{measured(state, trial)}, in {noun} {trial.id}",
-        state.definition.violated_constraints(trial.params, measured=True)[0],
-    )
+    result = f"{measured(state, trial)}, in {noun} {trial.id}"
+    limit = state.definition.violated_constraints(trial.params, measured=True)[0]
     if state.best:
         return [f"A better result, {result}, does not count, since it breaks the limit {limit!r}."]
-    if state.definition.results_obey_constraints([each.params for each in state.done]).any():
+    if state.definition.results_obey_constraints([done.params for done in state.done]).any():
         return [f"The top result, {result}, does not count, since it breaks the limit {limit!r}."]
     return [f"No result obeys the limits yet: the top one, {result}, breaks {limit!r}."]
 
 
-def forgone(state: State, noun: str = "trial") -> list[str]:
-    """A remark on the top result in the one objective, if only a requirement keeps it from being `best`."""
+def better_but_misses_requirement(state: State, noun: str = "trial") -> list[str]:
+    """A remark on the top result in the one objective, if only a requirement keeps it from being the best."""
     if not (state.objective and state.best and state.definition.require):
         return []
-    top = state.objective.best_of(
-        state.definition.results_obey_constraints([trial.params for trial in state.objective.trials])
-    )
+    within_limits = state.definition.results_obey_constraints([trial.params for trial in state.objective.trials])
+    top = state.objective.best_of(within_limits)
     if not top or state.losses([top]) >= state.losses([state.best]):
         return []
     return [f"A better result, {measured(state, top)}, in {noun} {top.id}, {misses(state, top)}."]
 
 
-def _value(objective: Measurements, found: Assessment) -> str:
-    return about(found.estimate) if found.estimate else words.result(objective, found.value)
+def _figure_of(objective: Measurements, assessment: Assessment) -> str:
+    """A setting's figure as it is shown: "about 81" for an estimate, and otherwise the mean of its results."""
+    return about_estimate(assessment.estimate) if assessment.estimate else words.result(objective, assessment.value)
+
+
+def _name_of_median(gain: Gain) -> str:
+    """The words for the median trial that a gain is counted from, which say if some trials were left out."""
+    if gain.among_feasible:
+        return "the median feasible trial"
+    return "the median finished trial" if gain.among_finished else "the median trial"

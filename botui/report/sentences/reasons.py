@@ -1,4 +1,8 @@
-"""Why a trial was, or will be, tried."""
+"""The sentence that says why a trial was, or will be, tried.
+
+For a proposal it rests on the `Rationale` that was saved with the trial: what the model expected at that time, beside
+the *rival*, which is the trial that the proposal was to beat.
+"""
 
 from typing import NamedTuple
 
@@ -12,18 +16,22 @@ from botui.core.state import State
 from botui.core.trials import Measurements, TrialRecord
 from botui.report.sentences.results import chance
 
-EXTRA_DIGITS = 3  # at most, to tell figures apart. Those that still read the same are called the same
-ALL_BUT_SURE = 0.99  # a chance of meeting the requirements above which they go unmentioned
+MAX_EXTRA_DIGITS = 3  # that are shown to tell figures apart. Figures that still read the same are called the same
+MAX_MENTIONED_CHANCE = 0.99  # a chance of meeting the requirements above which they go unmentioned
 
 
-class Figures(NamedTuple):
-    mean: str
-    hope: str  # the good end of the band, or its nearest to a target
-    best: str
+class ShownFigures(NamedTuple):
+    """The three figures of a rationale, as text with the digits that are shown."""
+
+    mean: str  # what the model expects of the proposal
+    hope: str  # the good end of the proposal's ±2σ band, or the band's nearest point to a target
+    best: str  # the model's figure for the rival
 
 
 def why(state: State, trial: TrialRecord) -> str:
-    is_lesson, first = state.definition.strategy is not None, state.original_of(trial)
+    """Why a trial was, or will be, tried: who chose its setting, and what the model expected of it."""
+    is_lesson = state.definition.strategy is not None
+    original = state.original_of(trial)
     if trial.origin == "start":
         return "These are your present settings, not proposed by the model."
     if trial.origin == "added" and is_lesson:
@@ -31,128 +39,158 @@ def why(state: State, trial: TrialRecord) -> str:
     if trial.origin == "added":
         return "This experiment was entered, not proposed by the model."
     if trial.origin == "enqueued" and trial.why:
-        return f"You gave some of these values, and the model chose the rest. {_reason(state, trial, trial.why)}"
+        return f"You gave some of these values, and the model chose the rest. {_why_proposed(state, trial, trial.why)}"
     if trial.origin == "enqueued":
         return "You asked for this trial, so the model had no say in it."
-    if first and not is_lesson:
-        return f"This repeats trial {first.id}, {_aim_of_repeat(state, trial)}."
+    if original and not is_lesson:
+        return f"This repeats trial {original.id}, {_why_repeated(state, trial)}."
     if not trial.why:
         return "It is too early to lean on a model, so the search spreads out."
-    reason = _reason(state, trial, trial.why)
-    return f"{reason} It repeats sample {first.id}." if first else reason
+    reason = _why_proposed(state, trial, trial.why)
+    return f"{reason} It repeats sample {original.id}." if original else reason
 
 
-def _reason(state: State, trial: TrialRecord, expected: Rationale) -> str:
-    then, results = state.definition_for(trial), state.objective
-    if expected.outcome:
-        results = state.of(expected.outcome) if expected.outcome in state.outcomes else None
-    if not (results and then.same_goals(state.definition)):
-        return f"This was proposed before the goals changed, when the aim was to {then.aim}."
-    place = f"at {words.settings(state.space, trial.params, 3)}" if len(trial.params) == 1 else "there"
-    if expected.winner == "requirement":
-        return _for_requirements(state, trial, expected, results, place)
-    figures, topic = _figures(results, expected, 3 if state.definition.strategy else 4), _topic(state, results.outcome)
-    if _best_counts(state, trial, expected, results):
-        rival = _rival(state, expected, figures.best)
-        reason = _against(rival, figures, results.outcome, topic, place, exploits=expected.winner == "mean")
-        if expected.hope is not None and results.outcome.sign * (expected.best - expected.hope) > 0:
-            hope = words.amount(results, expected.hope)
-            reason = f"Optimism won{topic}: {place} the model expects {figures.mean}, against {rival}, but "
-            reason += f"the search still hopes for more from untried places: {hope} here."
-    else:
-        promising = f"Among the allowed settings this looks most promising{topic}"
-        reason = f"{promising}: {place} the model expects {_hoping(figures)}."
-    return reason + _risk(state, expected)
-
-
-def _against(rival: str, figures: Figures, outcome: Outcome, topic: str, place: str, exploits: bool) -> str:
-    """It goes by the figures as they are shown, so that a reader finds it borne out by them."""
-    mean, hope, best = outcome.losses(np.array(figures, float))
-    expects = f"{place} the model expects {figures.mean}"
-    if not exploits and 0 < best - mean < mean - hope:
-        return f"Uncertainty won{topic}: {expects}, little better than {rival}, but 2σ reaches {figures.hope}."
-    if mean < best:
-        return f"The mean won{topic}: {place} the model expects {_hoping(figures)}, against {rival}."
-    if hope >= best:
-        limit = "" if hope == mean else f", and {figures.hope} at best"
-        return f"No gain is expected{topic}, so this tests the model: {expects}{limit}, against {rival}."
-    if exploits and mean - best <= best - hope:
-        same = f"the same as {rival.removesuffix(f' of {figures.best}')}"
-        level = same if float(figures.mean) == float(figures.best) else f"close to {rival}"
-        return f"The mean won{topic}: {expects}, {level}, and 2σ reaches {figures.hope}."
-    return f"Uncertainty won{topic}: {expects}, against {rival}, but 2σ reaches {figures.hope}."
-
-
-def _for_requirements(state: State, trial: TrialRecord, expected: Rationale, results: Measurements, place: str) -> str:
-    needed = series([each.text for each in results.outcome.requirements])
-    cause = "" if any(each.id < trial.id for each in state.feasible) else "Nothing is feasible yet, so "
-    mean, low, high, _ = words.estimate(expected.mean, expected.low, expected.high)
-    band = "" if low == high else f" ({low} to {high})"
-    which = "it" if len(state.definition.require) == 1 else "all"
-    odds = "" if expected.chance is None else f" Chance of meeting {which}: {chance(expected.chance)}."
-    return f"{cause or 'The requirement '}{needed} decided: {place} the model expects {mean}{band}.{odds}"
-
-
-def _topic(state: State, outcome: Outcome) -> str:
-    """The objective that decided, unless it goes without saying."""
-    if outcome.target is not None:
-        return f" for {outcome.metric} near {outcome.target:.12g}"
-    return "" if state.definition.is_plain else f" in {outcome.metric}"
-
-
-def _rival(state: State, expected: Rationale, figure: str) -> str:
-    """What the proposal was to beat, by the model's figure for it."""
-    if not state.has_trade_off:
-        return f"its best of {figure}"
-    noun = "sample" if state.definition.strategy else "trial"
-    return f"{noun} {expected.rival}'s {figure}" if expected.rival in state.trials else f"a dropped {noun}'s {figure}"
-
-
-def _risk(state: State, expected: Rationale) -> str:
-    """The chance of meeting the requirements, and the hardest of them, unless they are all but sure."""
-    if expected.chance is None or expected.chance > ALL_BUT_SURE or expected.hardest not in state.outcomes:
-        return ""
-    hardest = state.outcomes[expected.hardest]
-    if len(hardest.requirements) == len(state.definition.require):
-        return f" Chance of {series(state.definition.require)}: {chance(expected.chance)}."
-    return f" Feasible: {chance(expected.chance)}, with {hardest.metric} most at risk."
-
-
-def _hoping(figures: Figures) -> str:
-    return figures.mean if figures.hope == figures.mean else f"{figures.mean}, perhaps even {figures.hope}"
-
-
-def _figures(results: Measurements, expected: Rationale, digits: int) -> Figures:
-    """With as few more digits as tell the most of them apart."""
-    outcome = results.outcome
-    ideal = -outcome.sign * np.inf if outcome.target is None else outcome.target
-    values = expected.mean, min(max(ideal, expected.low), expected.high), expected.best
-    spellings = (
-        Figures(*(words.amount(results, value, digits + extra) for value in values))
-        for extra in range(EXTRA_DIGITS + 1)
-    )
-    return max(spellings, key=lambda figures: len(set(map(float, figures))))
-
-
-def _aim_of_repeat(state: State, trial: TrialRecord) -> str:
+def _why_repeated(state: State, trial: TrialRecord) -> str:
+    """The purpose of a trial that repeats an earlier setting, as words to follow "This repeats trial 4,"."""
     if trial.origin == "confirm":
         return "to confirm which of the leaders wins"
     if trial.why and trial.why.checks_surprise:
         return "since that result is far better than the others would suggest"
     if 0 < trial.replicate < state.repeat:
         return f"since each setting is measured {state.repeat:,} times"
-    then = State(state.definition, {each.id: each for each in state.done if each.id < trial.id})
-    return "to tell the leaders apart" if then.noisy else "to find out whether results vary"
+    before = State(state.definition, {earlier.id: earlier for earlier in state.done if earlier.id < trial.id})
+    return "to tell the leaders apart" if before.noisy else "to find out whether results vary"
 
 
-def _best_counts(state: State, trial: TrialRecord, expected: Rationale, results: Measurements) -> bool:
-    """Whether the best that a trial was to beat obeys the limits: they may be newer, or no result may have met them."""
-    if expected.rival is not None:
-        rival = state.trials.get(expected.rival)
+def _why_proposed(state: State, trial: TrialRecord, rationale: Rationale) -> str:
+    """Why the model proposed a trial: which consideration won, with the figures behind it."""
+    definition_then = state.definition_for(trial)
+    results = state.objective  # of the outcome that decided
+    if rationale.outcome:
+        results = state.of(rationale.outcome) if rationale.outcome in state.outcomes else None
+    if not (results and definition_then.same_goals(state.definition)):
+        return f"This was proposed before the goals changed, when the aim was to {definition_then.aim}."
+    place = f"at {words.settings(state.space, trial.params, 3)}" if len(trial.params) == 1 else "there"
+    if rationale.winner == "requirement":
+        return _requirement_decided(state, trial, rationale, results, place)
+
+    figures = _shown_figures(results, rationale, digits=3 if state.definition.strategy else 4)
+    topic = _deciding_objective(state, results.outcome)
+    rival = _rival_phrase(state, rationale, figures.best)
+    if not _rival_still_counts(state, trial, rationale, results):
+        reason = (
+            f"Among the allowed settings this looks most promising{topic}: "
+            f"{place} the model expects {_mean_and_hope(figures)}."
+        )
+    elif rationale.hope is not None and results.outcome.sign * (rationale.best - rationale.hope) > 0:
+        reason = (
+            f"Optimism won{topic}: {place} the model expects {figures.mean}, against {rival}, but "
+            f"the search still hopes for more from untried places: {words.amount(results, rationale.hope)} here."
+        )
+    else:
+        reason = _mean_or_uncertainty_won(
+            figures, results.outcome, rival=rival, topic=topic, place=place, exploits=rationale.winner == "mean"
+        )
+    return reason + _feasibility_remark(state, rationale)
+
+
+def _mean_or_uncertainty_won(
+    figures: ShownFigures, objective: Outcome, *, rival: str, topic: str, place: str, exploits: bool
+) -> str:
+    """The sentence that says whether a proposal's mean or its uncertainty won against the rival, or neither.
+
+    It goes by the figures as they are shown, so that a reader finds it borne out by them. `exploits`, which is whether
+    the engine credited the mean, decides only the close cases.
+    """
+    mean, hope, best = objective.losses(np.array(figures, float))
+    expects = f"{place} the model expects {figures.mean}"
+    if not exploits and 0 < best - mean < mean - hope:
+        return f"Uncertainty won{topic}: {expects}, little better than {rival}, but 2σ reaches {figures.hope}."
+    if mean < best:
+        return f"The mean won{topic}: {place} the model expects {_mean_and_hope(figures)}, against {rival}."
+    if hope >= best:
+        at_best = "" if hope == mean else f", and {figures.hope} at best"
+        return f"No gain is expected{topic}, so this tests the model: {expects}{at_best}, against {rival}."
+    if exploits and mean - best <= best - hope:
+        if float(figures.mean) == float(figures.best):
+            likeness = f"the same as {rival.removesuffix(f' of {figures.best}')}"
+        else:
+            likeness = f"close to {rival}"
+        return f"The mean won{topic}: {expects}, {likeness}, and 2σ reaches {figures.hope}."
+    return f"Uncertainty won{topic}: {expects}, against {rival}, but 2σ reaches {figures.hope}."
+
+
+def _requirement_decided(
+    state: State, trial: TrialRecord, rationale: Rationale, results: Measurements, place: str
+) -> str:
+    """The sentence for a proposal that was chosen to meet the requirements on the outcome that has these `results`."""
+    requirements = series([requirement.text for requirement in results.outcome.requirements])
+    had_feasible = any(earlier.id < trial.id for earlier in state.feasible)
+    opening = "The requirement" if had_feasible else "Nothing is feasible yet, so"
+    mean, low, high, _ = words.estimate(rationale.mean, rationale.low, rationale.high)
+    band = "" if low == high else f" ({low} to {high})"
+    which = "it" if len(state.definition.require) == 1 else "all"
+    odds = "" if rationale.chance is None else f" Chance of meeting {which}: {chance(rationale.chance)}."
+    return f"{opening} {requirements} decided: {place} the model expects {mean}{band}.{odds}"
+
+
+def _feasibility_remark(state: State, rationale: Rationale) -> str:
+    """A further sentence on a proposal's chance of meeting the requirements, or "" if that is all but sure."""
+    if rationale.chance is None or rationale.chance > MAX_MENTIONED_CHANCE or rationale.hardest not in state.outcomes:
+        return ""
+    hardest = state.outcomes[rationale.hardest]
+    if len(hardest.requirements) == len(state.definition.require):
+        return f" Chance of {series(state.definition.require)}: {chance(rationale.chance)}."
+    return f" Feasible: {chance(rationale.chance)}, with {hardest.metric} most at risk."
+
+
+def _deciding_objective(state: State, objective: Outcome) -> str:
+    """Words such as " in yield" or " for pH near 7" that name the objective which decided, or "" in a plain study."""
+    if objective.target is not None:
+        return f" for {objective.metric} near {objective.target:.12g}"
+    return "" if state.definition.is_plain else f" in {objective.metric}"
+
+
+def _rival_phrase(state: State, rationale: Rationale, figure: str) -> str:
+    """What a proposal was to beat, with the model's figure for it, such as "its best of 0.31" or "trial 4's 0.31"."""
+    if not state.has_trade_off:
+        return f"its best of {figure}"
+    noun = "sample" if state.definition.strategy else "trial"
+    return f"{noun} {rationale.rival}'s {figure}" if rationale.rival in state.trials else f"a dropped {noun}'s {figure}"
+
+
+def _rival_still_counts(state: State, trial: TrialRecord, rationale: Rationale, results: Measurements) -> bool:
+    """Whether the figure that a proposal was to beat is that of a trial within the present input constraints.
+
+    A plain study's rationale does not name the rival. Its figure then counts if it lies at least as near to the best
+    earlier result that is feasible as to the best earlier result of all.
+    """
+    if rationale.rival is not None:
+        rival = state.trials.get(rationale.rival)
         return not (rival and state.definition.violated_constraints(rival.params, measured=True))
     if results.is_feasible.all():
         return True
-    earlier = np.array([each.id < trial.id for each in results.trials])
-    allowed, overall = (results.losses[rows].min(initial=np.inf) for rows in (earlier & results.is_feasible, earlier))
-    cited = results.outcome.sign * expected.best
-    return bool(allowed < np.inf and abs(cited - allowed) <= abs(cited - overall))
+    is_earlier = np.array([other.id < trial.id for other in results.trials])
+    best_feasible = results.losses[is_earlier & results.is_feasible].min(initial=np.inf)
+    best_of_all = results.losses[is_earlier].min(initial=np.inf)
+    cited = results.outcome.sign * rationale.best
+    return bool(best_feasible < np.inf and abs(cited - best_feasible) <= abs(cited - best_of_all))
+
+
+def _shown_figures(results: Measurements, rationale: Rationale, digits: int) -> ShownFigures:
+    """A rationale's figures as text, with `digits` digits and as few more as tell the most of them apart."""
+    outcome = results.outcome
+    ideal = -outcome.sign * np.inf if outcome.target is None else outcome.target
+    hope = min(max(ideal, rationale.low), rationale.high)
+    versions = (
+        ShownFigures(
+            *(words.amount(results, value, digits + extra) for value in (rationale.mean, hope, rationale.best))
+        )
+        for extra in range(MAX_EXTRA_DIGITS + 1)
+    )
+    return max(versions, key=lambda figures: len(set(map(float, figures))))
+
+
+def _mean_and_hope(figures: ShownFigures) -> str:
+    """What the model expects, such as "0.31, perhaps even 0.28", or the mean alone if the two read the same."""
+    return figures.mean if figures.hope == figures.mean else f"{figures.mean}, perhaps even {figures.hope}"

@@ -1,4 +1,4 @@
-"""A trial's results in words: as measured, as rated, and beside those of another."""
+"""Phrases for one trial's results: as they were measured, as they are on average, and beside another trial's."""
 
 from collections.abc import Sequence
 
@@ -9,40 +9,65 @@ from botui.core.space.settings import as_columns, key_of
 from botui.core.state import State
 from botui.core.trials import Measurements, Replicates, TrialRecord
 from botui.engine.model.surrogate import Estimate
-from botui.study.analysis import Model, first_by_setting, goes_by_estimates, step_gains, surely_meets
+from botui.study.analysis import Model, first_by_setting, is_judged_by_model, objective_gains, surely_meets
 
 
 def measured(state: State, trial: TrialRecord) -> str:
-    """Every outcome, such as "yield 71, viscosity 297 (3 below the target), cost missing"."""
-    return ", ".join(named(state.of(metric), words.outcome(state.of(metric), trial)) for metric in state.outcomes)
+    """A trial's outcomes as measured, such as "yield 71, viscosity 297 (3 below the target), cost missing"."""
+    outcomes = map(state.of, state.outcomes)
+    return ", ".join(outcome_with_figure(results, words.outcome(results, trial)) for results in outcomes)
 
 
 def rated(model: Model, trial: TrialRecord, but: str | None = None) -> str:
-    """The same of a trial's setting. An outcome that varies is "about" its estimate, or else its mean."""
-    own, parts = first_by_setting(model.denoised.done)[key_of(trial.params)], []
-    for metric in (each for each in model.state.outcomes if each != but):
-        results, figure = model.state.of(metric), words.outcome(model.denoised.of(metric), own)
-        if goes_by_estimates(results) and metric in own.metrics:
-            value, band = own.metrics[metric], model.of(metric).estimate(trial.params)
-            figure = about(Estimate(value, value - (band.mean - band.low), value + (band.high - band.mean)))
-        parts.append(named(results, figure))
+    """What a trial's setting gives on average in every outcome `but` one, such as "yield about 71, cost 3".
+
+    A noisy outcome is "about" the model's estimate, or while results are few, their mean.
+    """
+    averaged = denoised_trial(model, trial)
+    parts = []
+    for metric in model.state.outcomes:
+        if metric == but:
+            continue
+        results = model.state.of(metric)
+        figure = words.outcome(model.denoised.of(metric), averaged)
+        if is_judged_by_model(results) and metric in averaged.metrics:
+            # The band, moved to lie around the average, decides how many digits are shown.
+            value, band = averaged.metrics[metric], model.of(metric).estimate(trial.params)
+            figure = about_estimate(Estimate(value, value - (band.mean - band.low), value + (band.high - band.mean)))
+        parts.append(outcome_with_figure(results, figure))
     return ", ".join(parts)
 
 
-def about(estimate: Estimate) -> str:
-    return f"about {words.estimate(estimate.mean, estimate.low, estimate.high)[0]}"
+def denoised_trial(model: Model, trial: TrialRecord) -> TrialRecord:
+    """The trial that stands for this one's setting in the denoised study, with the setting's average results."""
+    return first_by_setting(model.denoised.done)[key_of(trial.params)]
 
 
-def off_target(results: Measurements, value: float) -> list[str]:
-    """How far a value lies from the outcome's target, if it has one."""
-    if (target := results.outcome.target) is None:
+def outcome_with_figure(results: Measurements, figure: str) -> str:
+    """An outcome's name and figure, with any distance from a target: "viscosity 297 (3 below the target)"."""
+    return " ".join([results.outcome.metric, figure, *(f"({note})" for note in target_notes(results, figure))])
+
+
+def target_notes(results: Measurements, figure: str) -> list[str]:
+    """A note such as "3 below the target", if the outcome has a target and the figure is a number.
+
+    The distance is from the figure as it is shown, so that the two add up.
+    """
+    target = results.outcome.target
+    if target is None or not figure[-1].isdigit():
         return []
+    value = float(figure.removeprefix("about "))
     side = "above" if value > target else "below"
     return ["on target" if value == target else f"{words.number(abs(value - target))} {side} the target"]
 
 
+def about_estimate(estimate: Estimate) -> str:
+    """An estimate as "about 81", with only as many digits as its band warrants."""
+    return f"about {words.estimate(estimate.mean, estimate.low, estimate.high)[0]}"
+
+
 def replicated(results: Measurements, replicates: Replicates) -> str:
-    """What one setting has given."""
+    """One setting's results in an outcome, such as "3 results, mean 81, sd 1" or "yes in 2 of 3 results"."""
     if results.is_pass_fail:
         return f"yes in {replicates.results.sum():,.0f} of {words.count(replicates.count, 'result')}"
     if replicates.count == 1:
@@ -54,60 +79,66 @@ def replicated(results: Measurements, replicates: Replicates) -> str:
 
 
 def misses(state: State, trial: TrialRecord) -> str:
-    """What keeps a trial that is done from meeting the requirements, such as "misses purity >= 98"; or nothing."""
+    """What keeps a successful trial from meeting the requirements: "misses purity >= 98", "lacks purity", or ""."""
     if unmet := state.unmet(trial):
-        return f"misses {series([each.text for each in unmet])}"
-    gaps = [metric for metric, each in state.outcomes.items() if each.requirements and metric not in trial.metrics]
-    return f"lacks {series(gaps)}" if gaps else ""
+        return f"misses {series([requirement.text for requirement in unmet])}"
+    required = [metric for metric, outcome in state.outcomes.items() if outcome.requirements]
+    missing = [metric for metric in required if metric not in trial.metrics]
+    return f"lacks {series(missing)}" if missing else ""
 
 
-def place(model: Model, trial: TrialRecord, ids: Sequence[int], noun: str = "trial") -> str:
-    """Where a setting was measured, such as "in trials 4, 9", and how reliably it meets the requirements."""
-    return f"in {words.listed(noun, ids)}" + "".join(f" ({note})" for note in reliability(model, trial, noun))
+def where_measured(model: Model, trial: TrialRecord, ids: Sequence[int], noun: str = "trial") -> str:
+    """Where a trial's setting was measured, such as "in trials 4, 9", and how reliably it meets noisy requirements."""
+    place = f"in {words.listed(noun, ids)}"
+    notes = _reliability_notes(model, trial, noun)
+    return f"{place} ({'; '.join(notes)})" if notes else place
 
 
-def reliability(model: Model, trial: TrialRecord, noun: str = "trial") -> list[str]:
-    """Where a required outcome varies: how often a setting met the requirements, and whether that may be luck."""
-    state = model.state
-    varying = [metric for metric, each in state.outcomes.items() if each.requirements and state.of(metric).noisy]
-    if not varying:
-        return []
-    own = state.feasibility([each for each in state.done if each.params == trial.params])
-    notes = [f"met the requirements in {own.count(True):,} of {words.count(len(own) - own.count(None), noun)}"]
-    chances = model.chance(as_columns(state.space, [trial.params]))
-    if chances is not None and all(goes_by_estimates(state.of(metric)) for metric in varying):
-        notes.append(f"a chance of {chance(float(chances[0]))} next time")
-    if unsure := [metric for metric in varying if not surely_meets(model.of(metric), trial)]:
-        notes.append(f"{series(unsure)} may miss on average")
-    return ["; ".join(notes)]
+def noisy_required_outcomes(state: State) -> list[str]:
+    """The names of the outcomes that have requirements, and whose results are known to vary."""
+    return [metric for metric, outcome in state.outcomes.items() if outcome.requirements and state.of(metric).noisy]
 
 
 def chance(probability: float) -> str:
-    """A model is never certain, so this is never 0% or 100%."""
-    return "under 1%" if probability < 0.01 else "over 99%" if probability > 0.99 else f"{probability:.0%}"
+    """A probability as a percentage. A model is never certain, so the extremes read "under 1%" and "over 99%"."""
+    if probability < 0.01:
+        return "under 1%"
+    return "over 99%" if probability > 0.99 else f"{probability:.0%}"
 
 
-def step(state: State, start: TrialRecord, end: TrialRecord) -> str:
-    """What `end` does beside `start`, such as "gains 3.2 in yield, and costs 0.4 more in cost"."""
-    changes = step_gains(state, start, end)
-    gains = [_change(state.outcomes[metric], gain) for metric, gain in changes.items() if gain > 0]
-    costs = [_change(state.outcomes[metric], gain) for metric, gain in changes.items() if gain < 0]
+def trade_between(state: State, start: TrialRecord, end: TrialRecord) -> str:
+    """What the trial `end` does beside `start` in the objectives: "gains 3.2 in yield, and costs 0.4 more in cost"."""
+    changes = objective_gains(state, start, end)
     if not changes:
         return "has no objective to compare"
-    return ", and ".join(series(each) for each in (gains, costs) if each) or f"is level in {series(list(changes))}"
+    gains = [_change_in(state.outcomes[metric], gain) for metric, gain in changes.items() if gain > 0]
+    costs = [_change_in(state.outcomes[metric], gain) for metric, gain in changes.items() if gain < 0]
+    clauses = [series(phrases) for phrases in (gains, costs) if phrases]
+    return ", and ".join(clauses) or f"is level in {series(list(changes))}"
 
 
-def _change(outcome: Outcome, gain: float) -> str:
-    size, metric = words.number(abs(gain), 3), outcome.metric
-    if outcome.target is not None:
+def _change_in(objective: Outcome, gain: float) -> str:
+    """A gain in one objective, or a negative one, with the verb that suits its aim, such as "saves 0.4 in cost"."""
+    size, metric = words.number(abs(gain), 3), objective.metric
+    if objective.target is not None:
         return f"moves {metric} {size} {'nearer' if gain > 0 else 'further from'} its target"
-    if outcome.direction == "maximize":
+    if objective.direction == "maximize":
         return f"{'gains' if gain > 0 else 'loses'} {size} in {metric}"
     return f"saves {size} in {metric}" if gain > 0 else f"costs {size} more in {metric}"
 
 
-def named(results: Measurements, figure: str) -> str:
-    """An outcome and its figure. A distance from the target goes by the figure as shown, so that they add up."""
-    has_number = figure[-1].isdigit()
-    notes = off_target(results, float(figure.removeprefix("about "))) if has_number else []
-    return " ".join([results.outcome.metric, figure, *(f"({note})" for note in notes)])
+def _reliability_notes(model: Model, trial: TrialRecord, noun: str) -> list[str]:
+    """Notes on how often a setting met the requirements, and if that may be luck. Only noise calls for any."""
+    state = model.state
+    noisy = noisy_required_outcomes(state)
+    if not noisy:
+        return []
+    feasibility = state.feasibility([other for other in state.done if other.params == trial.params])
+    known_count = len(feasibility) - feasibility.count(None)
+    notes = [f"met the requirements in {feasibility.count(True):,} of {words.count(known_count, noun)}"]
+    chances = model.chance(as_columns(state.space, [trial.params]))
+    if chances is not None and all(is_judged_by_model(state.of(metric)) for metric in noisy):
+        notes.append(f"a chance of {chance(float(chances[0]))} next time")
+    if unsure := [metric for metric in noisy if not surely_meets(model.of(metric), trial)]:
+        notes.append(f"{series(unsure)} may miss on average")
+    return notes

@@ -1,50 +1,61 @@
-"""How a campaign stands: its best rows, and how far to trust its models and its results."""
+"""What `botui suggest` says of a table's results: its best rows, and how far to trust its models and its cells."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Container
 
 from botui.core import words
 from botui.core.state import State
-from botui.core.trials import Measurements, TrialRecord
+from botui.core.trials import TrialRecord
 from botui.report import sentences
-from botui.study.analysis import Answer, Assessment, Model
+from botui.study.analysis import Answer, Model
 
 
 def remarks(answer: Answer, known: Container[str]) -> list[str]:
-    """Outcomes that are `known` beforehand are not predicted, so their models need no check."""
-    if not (model := answer.model).exists:
+    """The lines on a table's results: the best rows, better ones that do not count, and a check of each model.
+
+    The outcomes that are `known` beforehand, such as a price, are not predicted, so their models need no check.
+    """
+    model, state = answer.model, answer.model.state
+    if not model.exists:
         return ["There are no results yet, so these experiments spread out over the ranges."]
-    state = model.state
-    checks = (line for metric in state.outcomes if metric not in known for line in _checks(model, metric))
-    return [*_answer(answer), *sentences.forgone(state, "row"), *sentences.passed_over(state, "row"), *checks]
+    lines = [
+        *sentences.standing(answer, "row"),
+        *_best_row_lines(answer),
+        *sentences.better_but_misses_requirement(state, "row"),
+        *sentences.better_but_breaks_limit(state, "row"),
+    ]
+    for metric in state.outcomes:
+        if metric not in known:
+            lines += _model_check_lines(model, metric)
+    return lines
 
 
-def _answer(answer: Answer) -> Iterator[str]:
-    """The best row, or a short front, or the nearest miss."""
+def _best_row_lines(answer: Answer) -> list[str]:
+    """The lines that name the recommended row or, without one objective, the few rows to choose from."""
     state = answer.state
-    yield from sentences.standing(answer, "row")
-    if state.objective and (chosen := answer.assessment):
-        yield from _best(answer, state.objective, chosen)
-        return
-    for headed, trial in sentences.front(answer, "row"):
-        yield from _located(state, headed, trial)
+    if not (state.objective and (assessment := answer.assessment)):
+        featured = sentences.featured_lines(answer, "row")
+        return [line for text, trial in featured for line in _with_setting(state, text, trial)]
+    _, outcomes, place = sentences.full_headline(answer.model, state.objective, assessment, "row")
+    lines = _with_setting(state, f"Best so far: {outcomes} {place}", assessment.trial)
+    if answer.best and not answer.recommends_best_result:
+        lines.append(f"{sentences.best_single_result(state, answer.best, 'row')}.")
+    return lines
 
 
-def _best(answer: Answer, objective: Measurements, chosen: Assessment) -> Iterator[str]:
-    state, (_, results, place) = answer.state, sentences.lead_in_full(answer.model, objective, chosen, "row")
-    yield from _located(state, f"Best so far: {results} {place}", chosen.trial)
-    if answer.best and not answer.has_best_result:
-        yield f"{sentences.luckiest(state, answer.best, 'row')}."
+def _with_setting(state: State, text: str, trial: TrialRecord) -> list[str]:
+    """A text about a row, ended with the row's setting, and a remark if the search would no longer propose that."""
+    return [f"{text}, at {words.settings(state.space, trial.params)}.", *sentences.out_of_reach(state, trial.params)]
 
 
-def _located(state: State, line: str, trial: TrialRecord) -> list[str]:
-    return [f"{line}, at {words.settings(state.space, trial.params)}.", *sentences.out_of_reach(state, trial.params)]
-
-
-def _checks(model: Model, metric: str) -> Iterator[str]:
-    if not model.of(metric).exists:
-        yield f"For {metric}: There are no results to predict from yet."
-        return
-    check, several = model.of(metric).validation, len(model.state.outcomes) > 1
-    yield f"For {metric}: {sentences.verdict(check, brief=True)}" if several else sentences.verdict(check)
-    if found := model.of(metric).surprise:
-        yield sentences.surprise(model.state.of(metric), found, "row")
+def _model_check_lines(model: Model, metric: str) -> list[str]:
+    """The verdict on one outcome's model, and a warning about any result that the model cannot explain."""
+    outcome_model = model.of(metric)
+    if not outcome_model.exists:
+        return [f"For {metric}: There are no results to predict from yet."]
+    if len(model.state.outcomes) > 1:
+        lines = [f"For {metric}: {sentences.verdict(outcome_model.validation, brief=True)}"]
+    else:
+        lines = [sentences.verdict(outcome_model.validation)]
+    if surprising := outcome_model.surprise:
+        lines.append(sentences.surprise(model.state.of(metric), surprising, "row"))
+    return lines

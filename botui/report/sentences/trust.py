@@ -1,4 +1,7 @@
-"""What the model has learnt, and how far to trust it. docs/trust.md says how often each sentence is wrong."""
+"""Sentences on what the model has learnt: how far to trust it, which parameters matter, and whether to go on.
+
+docs/reference/method.md gives the rule behind each, and docs/reference/figures.md says how often each is wrong.
+"""
 
 from collections import Counter
 
@@ -10,20 +13,20 @@ from botui.engine.explain.sensitivity import Effect
 from botui.engine.explain.validation import MIN_RESULTS, Grade, Validation
 from botui.report.sentences.results import chance
 from botui.study.analysis import (
-    NEGLIGIBLE,
+    NEGLIGIBLE_GAIN,
     Answer,
     FrontOutlook,
-    Hint,
+    ObjectiveOutlook,
     OutcomeModel,
-    Outlook,
-    Progress,
+    RangeHint,
+    RecentGain,
     RequirementsOutlook,
-    Surprise,
-    hardly_tried,
+    SurprisingResult,
+    hardly_tried_options,
     hints,
 )
 
-TRUST: dict[Grade, str] = {
+VERDICT_BY_GRADE: dict[Grade, str] = {
     "poor": "The model knows too little to predict these results, so take its proposals as exploration",
     "patchy": "The model follows most results, but knows too little to foresee them all",
     "local": "The model follows the results so far, but knows too little about the rest of the ranges",
@@ -31,106 +34,90 @@ TRUST: dict[Grade, str] = {
     "overconfident": "The model has the trend, but is too sure of the detail",
     "good": "The model predicts well",
 }
-MAX_NAMED = 2  # options that have hardly been tried
-MATTERS = 0.1  # a parameter with this share of the variance at the least is said to, however wide its range
+MAX_NAMED_OPTIONS = 2  # a parameter's hardly tried options that are named one by one. More are only counted
+MIN_SHARE_TO_MATTER = 0.1  # a parameter with surely this share of the variance "matters", however vague its importance
 
 
-def verdict(check: Validation, brief: bool = False, stopped: int = 0) -> str:
-    """Trials that were `stopped` early have no result to check the model by."""
-    count = len(check.results)
+# The check of the model
+
+
+def verdict(validation: Validation, brief: bool = False, stopped: int = 0) -> str:
+    """How far to trust an outcome's model, with the evidence from its cross-validation unless that is to be `brief`.
+
+    `stopped` is the number of trials that were stopped early, which have no result to check the model by.
+    """
+    count = len(validation.results)
     unchecked = f" The {words.count(stopped, 'stopped trial')} cannot be checked." if stopped else ""
-    if check.grade == "too early":
+    if validation.grade == "too early":
         return (
             f"Too early to judge the model: it has {words.count(count, 'result')} and needs {MIN_RESULTS}.{unchecked}"
         )
-    if check.grade == "constant":
+    if validation.grade == "constant":
         return "Every result is the same, so there is nothing for the model to predict yet."
-    typical, worst = (float(f"{miss:.2g}") for miss in (np.median(check.misses), check.misses.max()))
+    judgement = VERDICT_BY_GRADE[validation.grade]
+    typical, worst = (float(f"{error:.2g}") for error in (np.median(validation.misses), validation.misses.max()))
     if brief:
-        return f"{TRUST[check.grade]} (typically off by {typical:g})."
-    blunder = ""
-    if check.grade == "patchy":
-        row = np.argmax(check.misses * check.blunders)
-        result, predicted = (words.number(each[row]) for each in (check.results, check.predicted.mean))
-        blunder = f" It predicted {result} as {predicted}."
-    outliers = f" The model sees {words.count(check.outliers, 'outlier')}." if check.outliers else ""
+        return f"{judgement} (typically off by {typical:g})."
+    worst_blunder = ""
+    if validation.grade == "patchy":
+        row = np.argmax(validation.misses * validation.blunders)
+        result, predicted = words.number(validation.results[row]), words.number(validation.predicted.mean[row])
+        worst_blunder = f" It predicted {result} as {predicted}."
+    outliers = f" The model sees {words.count(validation.outliers, 'outlier')}." if validation.outliers else ""
     return (
-        f"{TRUST[check.grade]}: left out in turn, {check.inside.sum():,} of {count:,} results fall inside their ±2σ "
-        f"band, and a typical prediction is off by {typical:g} (the worst by {worst:g}).{blunder}{outliers}{unchecked}"
+        f"{judgement}: left out in turn, {validation.inside.sum():,} of {count:,} results fall inside their ±2σ band, "
+        f"and a typical prediction is off by {typical:g} (the worst by {worst:g}).{worst_blunder}{outliers}{unchecked}"
     )
 
 
-def surprise(results: Measurements, found: Surprise, noun: str) -> str:
-    """A remark on the results that the others cannot explain."""
-    place, expected = f"{noun} {found.trial.id}", float(words.number(found.expected, 2))
-    lead = f"Check {place} for a typo" if found.may_be_typo else f"{place.capitalize()} stands out, so measure it again"
-    facts = f"{results.outcome.metric} is {words.outcome(results, found.trial)}"
-    others = f" Check {words.listed(noun, [each.id for each in found.others])} too." if found.others else ""
-    return f"{lead}: {facts}, where the other {noun}s suggest about {expected:g}.{others}"
+def surprise(results: Measurements, surprising: SurprisingResult, noun: str) -> str:
+    """The warning to check a result that the others cannot explain for a typo, or to measure it again."""
+    name = f"{noun} {surprising.trial.id}"
+    if surprising.may_be_typo:
+        advice = f"Check {name} for a typo"
+    else:
+        advice = f"{name.capitalize()} stands out, so measure it again"
+    result = f"{results.outcome.metric} is {words.outcome(results, surprising.trial)}"
+    expected = float(words.number(surprising.expected, 2))
+    other_ids = [trial.id for trial in surprising.others]
+    others = f" Check {words.listed(noun, other_ids)} too." if other_ids else ""
+    return f"{advice}: {result}, where the other {noun}s suggest about {expected:g}.{others}"
 
 
-def outlook(found: Outlook | FrontOutlook | RequirementsOutlook | None) -> str:
-    if not found:
-        return "It is too early to say how much there is to gain."
-    if isinstance(found, FrontOutlook):
-        return _of_front(found)
-    if isinstance(found, RequirementsOutlook):
-        return _of_requirements(found)
-    expectation = f"The model expects the next trial to gain {words.number(found.expected, 2)}."
-    if not found.progress:
-        return f"{expectation} Too little is known to say how much more is left."
-    noun = "trials" if found.progress.has_stopped else "results"
-    return f"{expectation} The last {found.progress.recent:,} {noun} {_advice(found.progress)}."
-
-
-def _of_front(found: FrontOutlook) -> str:
-    results = f"The last {found.recent:,} results brought"
-    if found.gained < NEGLIGIBLE:
-        return f"{results} under {NEGLIGIBLE:.0%} of the hypervolume: the front has settled, though it may yet leap."
-    return f"{results} {found.gained:.0%} of the hypervolume: the front is still growing."
-
-
-def _of_requirements(found: RequirementsOutlook) -> str:
-    if not found.met:
-        return f"No setting meets the requirements yet. The model gives the next a chance of {chance(found.chance)}."
-    if found.chance < 1:
-        return f"A setting meets the requirements on average. One trial of it has a chance of {chance(found.chance)}."
-    return "The requirements have been met, so more trials can only find more room or other ways."
-
-
-def _advice(progress: Progress) -> str:
-    if not progress.stalled:
-        return f"brought {progress.gained:.0%} of the gain so far: too soon to call the search done"
-    stall = f"brought under {NEGLIGIBLE:.0%} of the gain so far"
-    if progress.stop:
-        return f"{stall}, and it sees no more than that left: a fair moment to stop"
-    return f"{stall}, but it {'sees room for more' if progress.foresees else 'knows too little to rule out more'}"
+# Importances
 
 
 def share(effect: Effect) -> str:
-    """An importance with its range, or the range alone if too little is known."""
-    low, total, high = (f"{100 * each:.0f}" for each in (effect.low, effect.total, effect.high))
+    """A parameter's importance with its range, such as "74% (63 to 82%)", or the range alone if it is too wide."""
+    low, total, high = (f"{100 * fraction:.0f}" for fraction in (effect.low, effect.total, effect.high))
     if effect.vague:
         return f"{low} to {high}%"
     return f"{total}%" if low == high else f"{total}% ({low} to {high}%)"
 
 
 def caveats(answer: Answer, metric: str) -> dict[str, list[str]]:
-    """Short remarks beside each parameter's importance for an outcome, the weightiest first."""
-    model = answer.full_model
-    ends, effects, found = hints(answer, metric), model.of(metric).effects, {}
+    """By parameter, the short notes that go beside its importance for an outcome, the weightiest first.
+
+    They say that the best setting lies at an end of its range, that options have hardly been tried, or that the
+    importance is vague.
+    """
+    model = answer.full_model.of(metric)
+    range_hints = hints(answer, metric)
+    effects = model.effects
+    notes_by_name = {}
     for name, effect in effects.items():
-        found[name] = [_hint(ends[name])] if name in ends else []
-        found[name] += _hardly_tried(model.of(metric), name)
+        notes = [_range_note(range_hints[name])] if name in range_hints else []
+        notes += _hardly_tried_notes(model, name)
         if effect.vague:
-            leader = max(effects, key=lambda each: (effects[each].low, effects[each].total))
-            sure = "it matters most" if name == leader else "it matters"
-            found[name].append(sure if effect.low >= MATTERS else "too little is known")
-    return found
+            most_important = max(effects, key=lambda other: (effects[other].low, effects[other].total))
+            matters = "it matters most" if name == most_important else "it matters"
+            notes.append(matters if effect.low >= MIN_SHARE_TO_MATTER else "too little is known")
+        notes_by_name[name] = notes
+    return notes_by_name
 
 
 def importances(model: OutcomeModel) -> str:
-    """How to read them, or why there are none."""
+    """The caption that says how to read an outcome's importances, or why there are none yet."""
     if not model.effects:
         return f"Importances need {MIN_RESULTS} results that are not all the same."
     meaning = "Each one's share of the variance over the whole ranges, interactions included"
@@ -139,21 +126,76 @@ def importances(model: OutcomeModel) -> str:
     return f"{meaning}, with the range that the results leave open."
 
 
-def _hint(hint: Hint) -> str:
+def _range_note(hint: RangeHint) -> str:
+    """A hint about a range's end in words, such as "best at the high end"."""
     return f"may do better past the {hint.end} end" if hint.wider else f"best at the {hint.end} end"
 
 
-def _hardly_tried(model: OutcomeModel, name: str) -> list[str]:
-    counts = hardly_tried(model, name)
+def _hardly_tried_notes(model: OutcomeModel, name: str) -> list[str]:
+    """A note on each option of a parameter that has few results, or one note for all of them if they are many."""
+    counts = hardly_tried_options(model, name)
     stopped = Counter(trial.params[name] for trial in model.state.stopped_early if name in trial.params)
-    if len(counts) > MAX_NAMED:
-        noun, most = "finished trial" if stopped.keys() & counts else "trial", max(counts.values())
-        return [f"{len(counts):,} options: {f'{words.count(most, noun)} or fewer' if most else 'no result'}"]
-    space = model.state.space
-    return [f"{words.setting(space, name, option)}: {_tries(n, stopped[option])}" for option, n in counts.items()]
+    if len(counts) > MAX_NAMED_OPTIONS:
+        noun = "finished trial" if stopped.keys() & counts else "trial"
+        most = max(counts.values())
+        how_few = f"{words.count(most, noun)} or fewer" if most else "no result"
+        return [f"{len(counts):,} options: {how_few}"]
+    return [
+        f"{words.setting(model.state.space, name, option)}: {_few_trials_phrase(count, stopped[option])}"
+        for option, count in counts.items()
+    ]
 
 
-def _tries(results: int, stopped: int) -> str:
+def _few_trials_phrase(results: int, stopped: int) -> str:
+    """How little an option has been tried, such as "only 2 trials" or "1 finished, 3 stopped early"."""
     if stopped:
         return f"{results or 'none'} finished, {stopped:,} stopped early"
     return f"only {words.count(results, 'trial')}" if results else "no result"
+
+
+# The outlook
+
+
+def outlook(prospect: ObjectiveOutlook | FrontOutlook | RequirementsOutlook | None) -> str:
+    """What more trials are likely to bring, and whether it is a fair moment to stop. None is too early to say."""
+    if not prospect:
+        return "It is too early to say how much there is to gain."
+    if isinstance(prospect, FrontOutlook):
+        return _front_outlook(prospect)
+    if isinstance(prospect, RequirementsOutlook):
+        return _requirements_outlook(prospect)
+    expectation = f"The model expects the next trial to gain {words.number(prospect.expected_gain, 2)}."
+    if not (recent := prospect.progress):
+        return f"{expectation} Too little is known to say how much more is left."
+    noun = "trials" if recent.any_stopped_early else "results"
+    return f"{expectation} The last {recent.trials:,} {noun} {_stopping_advice(recent)}."
+
+
+def _stopping_advice(recent: RecentGain) -> str:
+    """What the later trials brought and whether to stop, as words to follow "The last 15 results"."""
+    if not recent.stalled:
+        return f"brought {recent.share:.0%} of the gain so far: too soon to call the search done"
+    stall = f"brought under {NEGLIGIBLE_GAIN:.0%} of the gain so far"
+    if recent.stop:
+        return f"{stall}, and it sees no more than that left: a fair moment to stop"
+    doubt = "sees room for more" if recent.model_has_trend else "knows too little to rule out more"
+    return f"{stall}, but it {doubt}"
+
+
+def _front_outlook(front: FrontOutlook) -> str:
+    """The sentence that says whether a front is still growing or has settled."""
+    brought = f"The last {front.trials:,} results brought"
+    if front.share < NEGLIGIBLE_GAIN:
+        settled = "the front has settled, though it may yet leap"
+        return f"{brought} under {NEGLIGIBLE_GAIN:.0%} of the hypervolume: {settled}."
+    return f"{brought} {front.share:.0%} of the hypervolume: the front is still growing."
+
+
+def _requirements_outlook(requirements: RequirementsOutlook) -> str:
+    """The sentences that say whether the requirements have been met, and how likely one more trial is to meet them."""
+    odds = chance(requirements.chance)
+    if not requirements.met:
+        return f"No setting meets the requirements yet. The model gives the next a chance of {odds}."
+    if requirements.chance < 1:
+        return f"A setting meets the requirements on average. One trial of it has a chance of {odds}."
+    return "The requirements have been met, so more trials can only find more room or other ways."

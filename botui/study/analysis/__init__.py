@@ -1,59 +1,62 @@
-"""TODO"""
+"""What a study's results say, as numbers and decisions. `botui.report` puts them into words.
+
+Start from `Answer` (answer.py), the one notion of "the best": the best result, and the recommendation. It rests on a
+`Model` (model.py), which presents the engine's surrogates in terms of trials and the user's units. The other modules
+each answer one question:
+
+- front.py: which few trials sum up a Pareto front, and how has the front grown?
+- confirmation.py: which of some settings wins, by fresh measurements?
+- disagreement.py: do imported results contradict the study's own?
+- advice.py: should a range be wider, and is it time to stop?
+
+Nothing here changes a study, and a model is fitted only when something needs it.
+"""
 
 from botui.study.analysis.advice import (
-    NEGLIGIBLE,
+    NEGLIGIBLE_GAIN,
     FrontOutlook,
-    Hint,
-    Outlook,
-    Progress,
+    ObjectiveOutlook,
+    RangeHint,
+    RecentGain,
     RequirementsOutlook,
-    hardly_tried,
+    hardly_tried_options,
     hints,
     outlook,
 )
-from botui.study.analysis.answer import (
-    Answer,
-    Assessment,
-    Disagreement,
-    Gain,
-    assess,
-    gain_of,
-    surely_meets,
-    told_apart,
-)
+from botui.study.analysis.answer import Answer, Assessment, Gain, differ_beyond_noise, gain_of, surely_meets
 from botui.study.analysis.confirmation import Confirmation, Contender, ContenderRole, Sample
-from botui.study.analysis.front import Pick, dominating, hypervolume_history, step_gains
-from botui.study.analysis.model import Model, OutcomeModel, Surprise, first_by_setting, goes_by_estimates
+from botui.study.analysis.disagreement import Disagreement
+from botui.study.analysis.front import FeaturedTrial, dominating, hypervolume_history, objective_gains
+from botui.study.analysis.model import Model, OutcomeModel, SurprisingResult, first_by_setting, is_judged_by_model
 
 __all__ = [
-    "NEGLIGIBLE",
+    "NEGLIGIBLE_GAIN",
     "Answer",
     "Assessment",
     "Confirmation",
     "Contender",
     "ContenderRole",
     "Disagreement",
+    "FeaturedTrial",
     "FrontOutlook",
     "Gain",
-    "Hint",
     "Model",
+    "ObjectiveOutlook",
     "OutcomeModel",
-    "Outlook",
-    "Pick",
-    "Progress",
+    "RangeHint",
+    "RecentGain",
     "RequirementsOutlook",
     "Sample",
-    "Surprise",
-    "assess",
+    "SurprisingResult",
+    "differ_beyond_noise",
     "dominating",
     "first_by_setting",
     "gain_of",
-    "goes_by_estimates",
-    "hardly_tried",
+    "hardly_tried_options",
     "hints",
     "hypervolume_history",
+    "is_judged_by_model",
+    "objective_gains",
     "outlook",
-    "step_gains",
     "surely_meets",
-    "told_apart",
 ]

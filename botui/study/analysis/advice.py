@@ -1,6 +1,7 @@
-"""What the results say of each parameter's range: an end at which they are best, and options that are hardly tried.
+"""Advice on how to go on with a study.
 
-How much a search has gained of late, and whether to go on.
+The first half is about the space: a range whose end holds the search back, and options that have hardly been tried.
+The second half is the outlook: how much the search has gained of late, and whether it is a fair moment to stop.
 """
 
 from collections import Counter
@@ -18,46 +19,63 @@ from botui.core.state import State
 from botui.core.trials import TrialRecord
 from botui.engine.explain.validation import MIN_RESULTS, MIN_RESULTS_PER_OPTION
 from botui.engine.numerics import numerics
-from botui.study.analysis.answer import Answer, believed_losses
+from botui.study.analysis.answer import Answer
 from botui.study.analysis.front import hypervolume_history
 from botui.study.analysis.model import Model, OutcomeModel
 
-DRAWS = 1_000  # functions from the posterior
-STEP = 0.1  # of a range: how far to either side of its end the trend is followed
-SURE = 0.9  # the share of drawn functions that must bear out a hint
-SLIGHT = 0.001  # of the span of the results: a smaller gain over a step is no trend
-LIKELY = 0.5  # the least chance of meeting the requirements past an end, for a wider range to be advised
+POSTERIOR_DRAWS = 1_000  # functions that are drawn from the posterior, for a hint or for the outlook
+
+TREND_STEP = 0.1  # how far to either side of a range's end the trend is followed, as a share of the range
+MIN_TREND_GAIN = 0.001  # the least gain over that step that counts as a trend, as a share of the results' span
+MIN_TREND_CHANCE = 0.9  # the share of the drawn functions that must show the trend
+MIN_FEASIBLE_CHANCE = 0.5  # the least chance of meeting the requirements past an end, for a wider range to be advised
+
+FIRST_FEW = 5  # the first results, from whose median the gain so far is counted
+NEGLIGIBLE_GAIN = 0.01  # the share of the gain so far, or of the hypervolume, below which a further gain is negligible
+MIN_RECENT_TRIALS = 10  # trials in the later half of a study, below which it is too early to speak of a stall
+RIVAL_SETTINGS = 128  # settings from all over the region, at which the drawn functions may beat the best
 
 
 @dataclass(frozen=True)
-class Hint:
-    """Results improve towards an end of a range, and the best setting is there."""
+class RangeHint:
+    """A hint that results improve towards one end of a parameter's range, and that the best setting lies there."""
 
     end: Literal["low", "high"]
-    wider: bool  # whether a wider range may do better. Not past a natural end, a limit or a requirement
+    wider: bool  # whether a wider range may do better. It cannot past a natural end, a limit or a requirement
 
 
-def hints(answer: Answer, metric: str) -> dict[str, Hint]:
-    """By parameter. An idle one often sits at an end too, so the model must be fairly sure of each step's gain."""
+def hints(answer: Answer, metric: str) -> dict[str, RangeHint]:
+    """By parameter, a hint for each range at whose end the best setting for an outcome lies.
+
+    A parameter that has no effect often sits at an end too, so the model must be fairly sure that the last step up to
+    the end gains something. A wider range is advised only if a step beyond it does as well.
+    """
     model = answer.full_model
-    state, outcome, found = model.state, model.of(metric), {}
-    if state.definition.strategy or not (trial := _leader(answer, metric)) or not outcome.validation.beats_chance:
+    space, outcome_model = model.state.space, model.of(metric)
+    if model.state.definition.strategy:
         return {}
-    params, least_gain = trial.params, SLIGHT * np.ptp(outcome.measured.extremes)
-    for name, value in params.items():
-        if not (steps := _across_end(state.space[name], value)):
+    trial = _trial_to_improve_on(answer, metric)
+    if not trial or not outcome_model.validation.beats_chance:
+        return {}
+    results = outcome_model.measured
+    least_gain = MIN_TREND_GAIN * np.ptp(results.extremes)
+    hints_by_name = {}
+    for name, value in trial.params.items():
+        if not (values := _values_across_end(space[name], value)):
             continue
-        path = [params | {name: each} for each in steps]
-        drawn = outcome.draw(as_columns(state.space, path), DRAWS, np.random.default_rng(0))
-        up_to, beyond = np.mean(-np.diff(outcome.measured.outcome.losses(drawn)) > least_gain, axis=0) >= SURE
-        if up_to:
-            is_open = not state.space[name].allows(steps[-1]) and _is_acceptable(model, path[-1])
-            found[name] = Hint("high" if value > steps[0] else "low", wider=bool(beyond) and is_open)
-    return found
+        inside, _, outside = values
+        path = [trial.params | {name: each} for each in values]
+        drawn = outcome_model.draw(as_columns(space, path), POSTERIOR_DRAWS, np.random.default_rng(0))
+        gains = -np.diff(results.outcome.losses(drawn))  # of each function, up to the end and then beyond it
+        improves_to_end, improves_beyond = np.mean(gains > least_gain, axis=0) >= MIN_TREND_CHANCE
+        if improves_to_end:
+            can_widen = not space[name].allows(outside) and _may_be_feasible(model, path[-1])
+            hints_by_name[name] = RangeHint("high" if value > inside else "low", bool(improves_beyond) and can_widen)
+    return hints_by_name
 
 
-def hardly_tried(model: OutcomeModel, name: str) -> dict[Value, int]:
-    """The options of a parameter that have few results, and how many, the fewest first."""
+def hardly_tried_options(model: OutcomeModel, name: str) -> dict[Value, int]:
+    """The options of an unordered parameter that have few results in an outcome, with how many, the fewest first."""
     parameter = model.state.space[name]
     if parameter.ordered or parameter.size == 1:
         return {}
@@ -66,38 +84,38 @@ def hardly_tried(model: OutcomeModel, name: str) -> dict[Value, int]:
     return {option: counts[option] for option in fewest_first if counts[option] < MIN_RESULTS_PER_OPTION}
 
 
-def _leader(answer: Answer, metric: str) -> TrialRecord | None:
-    """The trial on which to improve in an outcome: the best in an objective, or the nearest miss of a requirement."""
-    model = answer.full_model
-    if miss := model.denoised.nearest_miss:
-        return miss if any(each.metric == metric for each in model.denoised.unmet(miss)) else None
-    return next((pick.trial for pick in answer.picks if metric in pick.best_in), None)
+def _trial_to_improve_on(answer: Answer, metric: str) -> TrialRecord | None:
+    """The trial that is best in this objective or, while nothing is feasible, the nearest miss if it misses in this."""
+    denoised = answer.full_model.denoised
+    if miss := denoised.nearest_miss:
+        return miss if any(requirement.metric == metric for requirement in denoised.unmet(miss)) else None
+    return next((featured.trial for featured in answer.picks if metric in featured.best_in), None)
 
 
-def _is_acceptable(model: Model, params: Params) -> bool:
-    """Whether a setting keeps to the limits, and is likely to meet the requirements if any setting has."""
-    if model.state.definition.violated_constraints(params, measured=True):
-        return False
-    chance = model.chance(as_columns(model.state.space, [params]))
-    return not model.denoised.feasible or chance is None or bool(chance[0] >= LIKELY)
+def _values_across_end(parameter: Parameter, value: float) -> tuple[float, float, float] | None:
+    """Three values across the end of a range at which `value` lies: a step inside, itself, and a step outside.
 
-
-def _across_end(parameter: Parameter, value: float) -> tuple[float, float, float] | None:
-    """A step inside the range, the value, and a step outside or to a natural end; if the value is at an end."""
+    The step outside stops at any natural end, such as 0. It is None if the value is not at an end of a range.
+    """
     if not isinstance(parameter, Range) or not parameter.allows(value):
         return None
-    low, high = parameter.decode(np.array([0.0, 1.0])).tolist()  # the last step may fall short of `high`
-    at, step = float(parameter.encode(value)), max(STEP, 1 / (parameter.size - 1))
-    if STEP / 10 < at < parameter.encode(high) - STEP / 10:
+    low, high = parameter.decode(np.array([0.0, 1.0])).tolist()  # a stepped range may end short of its `high`
+    position = float(parameter.encode(value))
+    tolerance = TREND_STEP / 10
+    if tolerance < position < parameter.encode(high) - tolerance:
         return None
-    end, inside = (low, at + step) if at < 0.5 else (high, at - step)
-    within = float(parameter.decode(np.array([inside]))[0])
-    mirrored = end * (end / within) if parameter.log else 2 * end - within
-    return within, value, float(np.clip(mirrored, *_natural_ends(parameter)))
+    step = max(TREND_STEP, 1 / (parameter.size - 1))
+    end, inside_position = (low, position + step) if position < 0.5 else (high, position - step)
+    inside = float(parameter.decode(np.array([inside_position]))[0])
+    mirrored = end * (end / inside) if parameter.log else 2 * end - inside
+    return inside, value, float(np.clip(mirrored, *_natural_ends(parameter)))
 
 
 def _natural_ends(parameter: Range) -> tuple[float, float]:
-    """An amount ends at 0, a count at 1, a share at 1, and a percentage that starts at 0 at 100."""
+    """A guess at the least and greatest values that make sense for a parameter, whatever its range.
+
+    An amount ends at 0, a count at 1, a share at 1, and a percentage that starts at 0 ends at 100.
+    """
     if parameter.low < 0:
         return -np.inf, 0 if parameter.high <= 0 else np.inf
     least = min(parameter.low, 1) if isinstance(parameter, Integer) else 0
@@ -106,66 +124,78 @@ def _natural_ends(parameter: Range) -> tuple[float, float]:
     return least, 100 if (parameter.low, parameter.high) == (0, 100) else np.inf
 
 
-FIRST_FEW = 5  # results, whose median is where the study began
-NEGLIGIBLE = 0.01  # of the gain so far
-PATIENCE = 10  # results without a gain, at the least, before a stop is advised
-DRAWS_OUTLOOK, RIVALS = (
-    1_000,
-    128,
-)  # functions from the posterior, and the blind guesses at which they may beat the best
+def _may_be_feasible(model: Model, params: Params) -> bool:
+    """Whether a setting obeys the input constraints, and is likely to meet the requirements if any setting has."""
+    if model.state.definition.violated_constraints(params, measured=True):
+        return False
+    chance = model.chance(as_columns(model.state.space, [params]))
+    return not model.denoised.feasible or chance is None or bool(chance[0] >= MIN_FEASIBLE_CHANCE)
+
+
+# The outlook
 
 
 @dataclass(frozen=True)
-class Progress:
-    recent: int  # how many results, and trials that were stopped early, make up the later half
-    gained: float  # their share of the gain since the first few
-    foresees: bool  # whether the model knows enough of the whole region to say what is left
-    left: float  # the gain that it sees, as a share of that so far
-    has_stopped: bool = False  # whether any trial was stopped early
+class RecentGain:
+    """What the later half of a study has gained in its one objective, and how much the model thinks is left."""
+
+    trials: int  # how many make up the later half, counting results and trials that were stopped early
+    share: float  # the later half's share of the gain so far
+    model_has_trend: bool  # whether the models know enough of the whole region to say what is left
+    share_left: float  # the further gain that the models expect to be possible, as a share of the gain so far
+    any_stopped_early: bool = False  # whether some trial of the study was stopped early
 
     @property
     def stalled(self) -> bool:
-        return self.gained < NEGLIGIBLE
+        """Whether the later half of the study has gained next to nothing."""
+        return self.share < NEGLIGIBLE_GAIN
 
     @property
     def stop(self) -> bool:
-        """Neither is enough alone: a search can stall and then leap, and a model can be blind to a gain."""
-        return self.stalled and self.foresees and self.left < NEGLIGIBLE
+        """Whether it is a fair moment to stop: the search has stalled, and a model that has the trend sees no more.
+
+        Neither is enough alone, since a search can stall and then leap, and a model can be blind to a gain.
+        """
+        return self.stalled and self.model_has_trend and self.share_left < NEGLIGIBLE_GAIN
 
 
 @dataclass(frozen=True)
-class Outlook:
-    expected: float  # the gain of the next trial
-    progress: Progress | None  # None while it is too early to tell
+class ObjectiveOutlook:
+    """How much there is still to gain in a study with one objective."""
+
+    expected_gain: float  # the next trial's expected improvement, in the objective's units
+    progress: RecentGain | None  # None while it is too early to tell, or nothing has been gained
 
 
 @dataclass(frozen=True)
 class FrontOutlook:
-    recent: int  # how many results make up the later half
-    gained: float  # their share of the hypervolume
+    """Whether the front of a study with several objectives is still growing."""
+
+    trials: int  # how many results make up the later half of the study
+    share: float  # the later half's share of the hypervolume
 
 
 @dataclass(frozen=True)
 class RequirementsOutlook:
-    """That of a search for a setting that meets the requirements."""
+    """How near a study is to meeting its requirements, while it has not or has no objective."""
 
-    met: bool  # whether one does
-    chance: float  # that one trial does: of the setting with the most room, or without one, of the next
+    met: bool  # whether some setting meets them on average
+    chance: float  # that one trial meets them: a trial of the setting with the most room, or without one the next trial
 
 
 @numerics()
-def outlook(model: Model, upcoming: Params) -> Outlook | FrontOutlook | RequirementsOutlook | None:
-    """None if it is too early."""
+def outlook(model: Model, upcoming: Params) -> ObjectiveOutlook | FrontOutlook | RequirementsOutlook | None:
+    """What more trials are likely to bring, given the `upcoming` setting, or None if it is too early to say."""
     state = model.state
     if min(len(state.of(metric).trials) for metric in state.outcomes) < MIN_RESULTS:
         return None
     if state.definition.require and not (state.objectives and model.denoised.feasible):
-        return _of_requirements(model, upcoming)
-    if state.objective:
-        return (
-            _of_objective(model, model.of(state.objective.outcome.metric), upcoming) if _has_incumbent(state) else None
-        )
-    return _of_front(model)
+        return _requirements_outlook(model, upcoming)
+    if not state.objective:
+        return _front_outlook(model)
+    if not _has_incumbent(state):
+        return None
+    return _objective_outlook(model, model.of(state.objective.outcome.metric), upcoming)
 
 
 def _has_incumbent(state: State) -> bool:
@@ -174,69 +204,84 @@ def _has_incumbent(state: State) -> bool:
     return any(in_ranges(state.space, trial.params) for trial in trials)
 
 
-def _of_objective(model: Model, objective: OutcomeModel, upcoming: Params) -> Outlook | None:
-    state, measured = model.state, objective.measured
-    required = [model.of(metric) for metric, each in state.outcomes.items() if each.requirements]
-    if not (counts := _counting(model, objective)).any():
+def _objective_outlook(model: Model, objective: OutcomeModel, upcoming: Params) -> ObjectiveOutlook | None:
+    """The outlook of a study with one objective, or None if no result can be the incumbent."""
+    state, trials = model.state, objective.measured.trials
+    required = [model.of(metric) for metric, outcome in state.outcomes.items() if outcome.requirements]
+    is_candidate = _incumbent_candidates(model, objective)
+    if not is_candidate.any():
         return None
-    losses = believed_losses(objective)
-    allowed = np.where(counts, losses, np.inf)
-    best = int(allowed.argmin())
-    expected, left = _gains(model, objective, required, measured.trials[best].params, upcoming)
+    losses = objective.denoised_losses()
+    candidate_losses = np.where(is_candidate, losses, np.inf)
+    best = int(candidate_losses.argmin())
+    next_gain, gain_left = _expected_gains(model, objective, required, trials[best].params, upcoming)
 
-    tried = sorted(trial.id for trial in (*measured.trials, *state.stopped_early))
-    recent, first = len(tried) // 2, (losses[counts] if required else losses)[:FIRST_FEW]
-    made = float(np.median(first) - losses[best])
-    if recent < PATIENCE or made <= 0:
-        return Outlook(expected, None)
-    earlier = allowed[[trial.id < tried[-recent] for trial in measured.trials]].min(initial=np.inf)
-    gained = min(float(earlier - losses[best]) / made, 1.0)
-    foresees = all(each.validation.has_trend or each.validation.grade == "constant" for each in (objective, *required))
-    return Outlook(expected, Progress(recent, gained, foresees, left / made, bool(state.stopped_early)))
+    first_losses = (losses[is_candidate] if required else losses)[:FIRST_FEW]
+    gain_so_far = float(np.median(first_losses) - losses[best])
+    ids = sorted(trial.id for trial in (*trials, *state.stopped_early))
+    recent_count = len(ids) // 2
+    if recent_count < MIN_RECENT_TRIALS or gain_so_far <= 0:
+        return ObjectiveOutlook(next_gain, progress=None)
+    is_early = [trial.id < ids[-recent_count] for trial in trials]
+    recent_gain = float(candidate_losses[is_early].min(initial=np.inf) - losses[best])
+    validations = (outcome_model.validation for outcome_model in (objective, *required))
+    progress = RecentGain(
+        trials=recent_count,
+        share=min(recent_gain / gain_so_far, 1.0),
+        model_has_trend=all(validation.has_trend or validation.grade == "constant" for validation in validations),
+        share_left=gain_left / gain_so_far,
+        any_stopped_early=bool(state.stopped_early),
+    )
+    return ObjectiveOutlook(next_gain, progress)
 
 
-def _counting(model: Model, objective: OutcomeModel) -> Mask:
-    """Which results may be the best so far: those that the search can still reach, and that meet any requirements."""
+def _incumbent_candidates(model: Model, objective: OutcomeModel) -> Mask:
+    """Which results may count as the best so far: those that the search can still reach, and that are feasible.
+
+    With requirements, a result must have met them, and the search must also believe that its setting does.
+    """
     policy, metric = model.policy, objective.measured.outcome.metric
     if not model.state.definition.require:
-        return policy.reachable(metric)[objective.is_result]
-    is_believed = policy.incumbents.feasible[policy.observations.has(metric)]
-    return (policy.reachable(metric) & is_believed)[objective.is_result] & objective.measured.is_feasible
+        return policy.reachable(metric)[objective.is_measured]
+    is_rated_feasible = policy.incumbents.feasible[policy.observations.has(metric)]
+    return (policy.reachable(metric) & is_rated_feasible)[objective.is_measured] & objective.measured.is_feasible
 
 
-def _gains(
+def _expected_gains(
     model: Model, objective: OutcomeModel, required: list[OutcomeModel], best: Params, upcoming: Params
 ) -> tuple[float, float]:
-    """What the next trial is expected to gain on the best, and what the best of it and some blind guesses is.
+    """The expected improvement on `best` of the upcoming setting, and of the best of that and a uniform sample.
 
-    A drawn gain counts only where the drawn outcomes meet the requirements.
+    Both are averages over functions drawn from the posterior. A drawn gain counts only where the drawn outcomes meet
+    the requirements.
     """
-    x, rng = (
-        np.vstack([model.features_of([best, upcoming]), model.policy.uniform_sample[:RIVALS]]),
-        np.random.default_rng(0),
-    )
-    results = objective.draw_at(x, DRAWS_OUTLOOK, rng)
-    drawn = objective.measured.outcome.losses(results)
-    gains = np.maximum(drawn[:, :1] - drawn[:, 1:], 0)
-    for each in required:
-        gains *= each.measured.outcome.meets(results if each is objective else each.draw_at(x, DRAWS_OUTLOOK, rng))[
-            :, 1:
-        ]
+    x = np.vstack([model.features_of([best, upcoming]), model.policy.uniform_sample[:RIVAL_SETTINGS]])
+    rng = np.random.default_rng(0)
+    drawn_results = objective.draw_at_features(x, POSTERIOR_DRAWS, rng)
+    drawn_losses = objective.measured.outcome.losses(drawn_results)
+    gains = np.maximum(drawn_losses[:, :1] - drawn_losses[:, 1:], 0)
+    for outcome_model in required:
+        is_objective = outcome_model is objective
+        drawn = drawn_results if is_objective else outcome_model.draw_at_features(x, POSTERIOR_DRAWS, rng)
+        gains *= outcome_model.measured.outcome.meets(drawn)[:, 1:]
     return float(gains[:, 0].mean()), float(gains.max(axis=1).mean())
 
 
-def _of_front(model: Model) -> FrontOutlook | None:
-    done, rated = model.state.done, model.denoised
-    recent, volumes = len(done) // 2, hypervolume_history(rated).volumes
-    if recent < PATIENCE or not volumes[-1] > 0:
+def _front_outlook(model: Model) -> FrontOutlook | None:
+    """The outlook of a study with several objectives, or None while it has few results or no hypervolume."""
+    done, denoised = model.state.done, model.denoised
+    recent_count = len(done) // 2
+    volumes = hypervolume_history(denoised).volumes
+    if recent_count < MIN_RECENT_TRIALS or not volumes[-1] > 0:
         return None
-    earlier = volumes[[trial.id < done[-recent].id for trial in rated.done]].max(initial=0)
-    return FrontOutlook(recent, float(1 - earlier / volumes[-1]))
+    early_volume = volumes[[trial.id < done[-recent_count].id for trial in denoised.done]].max(initial=0)
+    return FrontOutlook(trials=recent_count, share=float(1 - early_volume / volumes[-1]))
 
 
-def _of_requirements(model: Model, upcoming: Params) -> RequirementsOutlook:
+def _requirements_outlook(model: Model, upcoming: Params) -> RequirementsOutlook:
+    """The outlook of a study that has yet to meet its requirements, or has nothing else to do."""
     best = model.denoised.best
     chances = model.chance(as_columns(model.state.space, [best.params if best else upcoming]))
     assert chances is not None
     is_certain = best and not model.state.noisy
-    return RequirementsOutlook(bool(best), 1.0 if is_certain else float(chances[0]))
+    return RequirementsOutlook(met=bool(best), chance=1.0 if is_certain else float(chances[0]))

@@ -1,6 +1,8 @@
-"""What is believed of a study at one moment, in terms of its trials and the user's units.
+"""The engine's models of a study at one moment, in terms of its trials and the user's units.
 
-Each setting that was tried, as it is believed to be: one result may be luck.
+A `Model` covers the whole study: it proposes trials, and gives the chance of meeting the requirements. It has an
+`OutcomeModel` for each outcome, which predicts it and checks itself. Both wrap one of the engine's policies, which is
+the search, or the textbook formulas of a lesson.
 """
 
 from collections.abc import Collection, Sequence
@@ -10,7 +12,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from msgspec.structs import replace as replace_field
+from msgspec import structs
 
 from botui.core.arrays import Array, Columns, Mask
 from botui.core.errors import BotuiError, Exhausted
@@ -18,16 +20,16 @@ from botui.core.events import Asked, Rationale
 from botui.core.space.settings import Key, Params, applicable, as_columns, is_complete, key_of, retyped
 from botui.core.state import State
 from botui.core.trials import Measurements, TrialRecord
-from botui.engine.explain import sensitivity, validation
+from botui.engine.explain import sensitivity
 from botui.engine.explain.expectation import expectation
-from botui.engine.explain.validation import MIN_RESULTS
+from botui.engine.explain.validation import MIN_RESULTS, Validation, cross_validate
 from botui.engine.model.surrogate import Bounds, Estimate, Prediction, Surrogate, plain_bounds
 from botui.engine.numerics import numerics
 from botui.engine.policy import Policy
 from botui.engine.problem import Candidates
 from botui.engine.textbook import Textbook
-from botui.study import curves, problem
-from botui.study.problem import problem_of, stored_fits
+from botui.study.curves import why_not_stoppable
+from botui.study.problem import is_possible, problem_of, stored_fits
 
 if TYPE_CHECKING:
     from botui.engine.early_stopping import Pruner
@@ -35,72 +37,84 @@ if TYPE_CHECKING:
 
 
 class Model:
-    """It is fitted when it is first asked something, and only once."""
+    """The models of all a study's outcomes, for one state. They are fitted when first needed, and only once."""
 
     def __init__(self, state: State, earlier: "Model | None" = None) -> None:
-        """An `earlier` model of the same study lends its surrogates, if they still fit."""
+        """An `earlier` model of the same study lends its surrogates, where the results have not changed."""
         self.state = state
         self._memo: Memo = earlier._memo if earlier and earlier.state.space is state.space else {}
 
     @cached_property
     def policy(self) -> Policy:
-        return self._policy(None)
+        """The engine's policy for this state, which holds the surrogates and the acquisition function."""
+        return self._new_policy()
 
     def of(self, metric: str) -> "OutcomeModel":
-        return self._outcomes[metric]
+        """The model of one of the study's outcomes."""
+        return self._outcome_models[metric]
 
     @property
     def exists(self) -> bool:
-        """Whether some outcome has a model."""
-        return any(each.exists for each in self._outcomes.values())
+        """Whether some outcome has a model yet."""
+        return any(model.exists for model in self._outcome_models.values())
 
     @numerics()
     def propose(self, among: Candidates | None = None) -> Asked:
-        """The next trial, if need be from a list of checked settings. Raises `Exhausted` if none is left."""
-        for count, given in enumerate(() if among else self.state.queue, 1):
-            with suppress(Exhausted):  # one that has no setting left is passed over
-                return replace_field(self._enqueued(given), origin="enqueued", dequeued=count)
+        """The event for the next trial, which the caller appends. Raises `Exhausted` if no setting is left.
+
+        With `among`, the setting is one of those candidates. Otherwise any settings that a user enqueued come first.
+        """
         if among:
-            return self._proposed(self._policy(among))
-        return replace_field(self._proposed(self.policy), dequeued=len(self.state.queue))
+            return self._proposal_of(self._new_policy(among=among))
+        for count, given in enumerate(self.state.queue, 1):
+            with suppress(Exhausted):  # an entry that has no setting left is passed over
+                return structs.replace(self._proposal_with(given), origin="enqueued", dequeued=count)
+        return structs.replace(self._proposal_of(self.policy), dequeued=len(self.state.queue))
 
     @numerics()
     def pruner(self, trial: TrialRecord) -> "Pruner | None":
-        """The judge of a pending trial's curve. The user's own settings and all repeats are run to their end."""
+        """The pruner that judges a pending trial's curve, or None if the trial is to run to its end.
+
+        The user's starting settings and all repeats run to their end, and so does any trial before one has a curve.
+        """
         state = self.state
-        is_protected = (
-            trial.origin in ("start", "confirm") or trial.replicate or curves.why_not_stoppable(state.definition)
-        )
-        if is_protected or trial.id not in state.trials or not any(each.curve for each in state.done):
+        if trial.origin in ("start", "confirm") or trial.replicate or why_not_stoppable(state.definition):
+            return None
+        if trial.id not in state.trials or not any(done.curve for done in state.done):
             return None
         from botui.engine.early_stopping import pruner
 
         return pruner(problem_of(state), list(state.trials).index(trial.id))
 
     def estimates(self, params: Params) -> dict[str, Estimate]:
-        """Of every outcome that has a model."""
+        """The estimate at one setting of every outcome that has a model. Raises `BotuiError` if none has."""
         if not self.exists:
             raise BotuiError("There are no results to predict from yet; enter one first.")
-        return {metric: each.estimate(params) for metric, each in self._outcomes.items() if each.exists}
+        return {metric: model.estimate(params) for metric, model in self._outcome_models.items() if model.exists}
 
     @numerics()
     def chance(self, settings: Columns, but: Collection[str] = ()) -> Array | None:
-        """That one trial of each setting meets the requirements, `but` those of some outcomes. None without models."""
-        required = [
-            self.of(name) for name, each in self.state.outcomes.items() if each.requirements and name not in but
-        ]
-        if not all(each.exists for each in required):
+        """For each setting, the probability that one trial meets all the requirements, `but` those on some outcomes.
+
+        It is the product over the required outcomes, and None if one of them has no model yet.
+        """
+        outcomes = self.state.outcomes
+        required = [self.of(metric) for metric in outcomes if outcomes[metric].requirements and metric not in but]
+        if not all(model.exists for model in required):
             return None
         x = self.policy.features.encode(settings)
         chances = np.ones(len(x))
-        for each in required:
-            outcome = each.measured.outcome
-            is_computed = outcome.metric in self.policy.problem.computed
-            chances *= outcome.meets(each.predict(settings).mean) if is_computed else each.surrogate.chance(outcome, x)
+        for model in required:
+            outcome = model.measured.outcome
+            if outcome.metric in self.policy.problem.computed:
+                chances *= outcome.meets(model.predict(settings).mean)
+            else:
+                chances *= model.surrogate.chance(outcome, x)
         return chances
 
     @numerics()
     def acquisition(self, settings: Columns) -> Array:
+        """The acquisition function at each setting, on the scale that charts show."""
         return self.policy.acquisition(settings)
 
     @property
@@ -111,209 +125,252 @@ class Model:
 
     @numerics()
     def features_of(self, settings: Sequence[Params]) -> Array:
+        """The surrogates' inputs for some settings, one row for each."""
         return self.policy.features.encode(as_columns(self.state.space, settings))
 
     @cached_property
     def denoised(self) -> State:
-        """The study without luck: a trial for each setting, with its average results. Only noise takes a fit."""
-        return _denoised(self)
+        """The study without luck: one trial for each setting that is done, whose results are the setting's averages.
 
-    def _enqueued(self, given: Params) -> Asked:
+        Its `best`, `front` and `feasible` therefore hold on average. Only a noisy outcome takes a fit, and a study with
+        neither noise nor repeats is its own denoised state.
+        """
         state = self.state
-        if not problem.is_possible(state, given):
-            raise Exhausted
-        if is_complete(state.space, given):
-            return Asked(state.next_id, retyped(state.space, applicable(state.space, given)))
-        return self._proposed(self._policy(None, given))
+        if not state.noisy and len(state.tally) >= len(state.trials):
+            return state
+        representatives = first_by_setting([*state.eligible, *state.done])
+        averages = {metric: self.of(metric).averages() for metric in state.outcomes if state.of(metric).noisy}
+        trials = {}
+        for key, trial in sorted(representatives.items(), key=lambda item: item[1].id):
+            averaged = {metric: by_setting[key] for metric, by_setting in averages.items() if key in by_setting}
+            trials[trial.id] = structs.replace(trial, metrics=trial.metrics | averaged)
+        return State(state.definition, trials)
 
-    def _proposed(self, policy: Policy) -> Asked:
-        proposal = policy.suggest()
-        why = self._why(policy.chooser, proposal.params) if policy.modelled and self.state.done else None
-        why = why and replace_field(why, checks_surprise=proposal.checks_surprise)
-        return Asked(
-            self.state.next_id, retyped(self.state.space, proposal.params), why=why, fits=stored_fits(proposal)
-        )
+    @cached_property
+    def _outcome_models(self) -> dict[str, "OutcomeModel"]:
+        return {metric: OutcomeModel(self.state, self.state.of(metric), self.policy) for metric in self.state.outcomes}
 
-    def _policy(self, among: Candidates | None, given: Params | None = None) -> Policy:
+    def _new_policy(self, among: Candidates | None = None, given: Params | None = None) -> Policy:
+        """A policy that proposes from the whole space, or only `among` some candidates, or with some values `given`."""
         if strategy := self.state.definition.strategy:
             return Textbook(problem_of(self.state), strategy)
         from botui.engine.search import Search  # a lesson's first chart should not wait for it
 
         return Search(problem_of(self.state, among, given), None if given else self._memo)
 
-    @cached_property
-    def _outcomes(self) -> dict[str, "OutcomeModel"]:
-        return {metric: OutcomeModel(self.state, self.state.of(metric), self.policy) for metric in self.state.outcomes}
+    def _proposal_with(self, given: Params) -> Asked:
+        """The next trial, with the `given` values and the rest by the search. Raises `Exhausted` if none fits."""
+        state = self.state
+        if not is_possible(state, given):
+            raise Exhausted
+        if is_complete(state.space, given):
+            return Asked(state.next_id, retyped(state.space, applicable(state.space, given)))
+        return self._proposal_of(self._new_policy(given=given))
 
-    def _why(self, policy: Policy, params: Params) -> Rationale:
-        point = policy.features.encode(as_columns(self.state.space, [params]))
-        found = expectation(policy, point[0])
-        # Bounds by blind guesses would slow every proposal.
-        bounds = OutcomeModel(self.state, self.state.of(found.outcome), policy).bounds_by(found.predicted)
-        held = bounds.hold(found.predicted)
-        (mean, low, high), best = astuple(held.row(0)), float(held.mean[1])
-        hope = policy.hope(point[0]) if found.winner == "uncertainty" else None
-        hope = hope and float(bounds.clip(np.array(hope)))
+    def _proposal_of(self, policy: Policy) -> Asked:
+        """The next trial as a policy suggests it, with the rationale if the models chose it."""
+        proposal = policy.suggest()
+        rationale = None
+        if policy.modelled and self.state.done:
+            rationale = self._rationale(policy.chooser, proposal.params, proposal.checks_surprise)
+        params = retyped(self.state.space, proposal.params)
+        return Asked(self.state.next_id, params, why=rationale, fits=stored_fits(proposal))
+
+    def _rationale(self, policy: Policy, params: Params, checks_surprise: bool) -> Rationale:
+        """What a policy expects of the setting that it proposed, beside the trial to beat, for the journal to keep."""
+        point = policy.features.encode(as_columns(self.state.space, [params]))[0]
+        expected = expectation(policy, point)
+        # The bounds go by these two predictions alone, since predicting a uniform sample would slow every proposal.
+        bounds = _natural_bounds(self.state, self.state.of(expected.outcome), expected.predicted)
+        predicted = bounds.hold(expected.predicted)  # one row for the proposal, and one for the trial to beat
+        estimate = predicted.row(0)
+        hope = policy.hope(point) if expected.winner == "uncertainty" else None
+        rationale = Rationale(
+            winner=expected.winner,
+            mean=estimate.mean,
+            low=estimate.low,
+            high=estimate.high,
+            best=float(predicted.mean[1]),
+            hope=hope and float(bounds.clip(np.array(hope))),
+            checks_surprise=checks_surprise,
+        )
         if self.state.definition.is_plain:
-            return Rationale(found.winner, mean, low, high, best, hope=hope)
-        chances, rival = found.chances, list(self.state.trials)[found.rival]
-        of_all = float(np.prod(list(chances.values()))) if chances else None
-        hardest = min(chances, key=chances.__getitem__, default=None)
-        return Rationale(found.winner, mean, low, high, best, found.outcome, rival, of_all, hardest, hope)
+            return rationale
+        chances = expected.chances
+        return structs.replace(
+            rationale,
+            outcome=expected.outcome,
+            rival=list(self.state.trials)[expected.rival],
+            chance=float(np.prod(list(chances.values()))) if chances else None,
+            hardest=min(chances, key=chances.__getitem__, default=None),
+        )
 
 
-class Surprise(NamedTuple):
+class SurprisingResult(NamedTuple):
+    """A result that the other results cannot explain."""
+
     trial: TrialRecord
-    expected: float  # by the other results
-    may_be_typo: bool  # not so the one good result among others that follow no pattern: that is likelier a discovery
-    others: Sequence[TrialRecord] = ()  # that are not explained either
+    expected: float  # what the other results suggest for its setting
+    may_be_typo: bool  # False for one good result among others that follow no pattern, which is likelier a discovery
+    others: Sequence[TrialRecord] = ()  # further trials whose results are not explained either
 
 
 @dataclass(frozen=True)
 class OutcomeModel:
-    """What is believed of one outcome. Its rows are those of `measured`."""
+    """The model of one outcome: its predictions, its cross-validation, and how much each parameter matters to it."""
 
     state: State
-    measured: Measurements
+    measured: Measurements  # the outcome's results. Arrays with a row for each result are in the same order
     policy: Policy
 
     @property
     def exists(self) -> bool:
-        """A lesson has a model before its first sample: the prior."""
+        """Whether the outcome has a model, which takes one result. A lesson has the prior even before that."""
         return bool(self.measured.trials or self.state.definition.strategy)
 
     @property
     @numerics()
     def surrogate(self) -> Surrogate:
+        """The engine's fitted surrogate of the outcome, which takes features and not settings."""
         return self.policy.surrogates[self.measured.outcome.metric]
 
     @property
-    def is_result(self) -> Mask:
-        """Which rows of the surrogate are those of `measured`. The others are guesses for stopped trials."""
+    def is_measured(self) -> Mask:
+        """Which of the surrogate's rows are measured results. The others are imputed for trials that were stopped."""
         observations = self.policy.observations
         return ~observations.stopped[observations.has(self.measured.outcome.metric)]
 
     def estimate(self, params: Params) -> Estimate:
+        """The prediction for one setting."""
         return self.predict(as_columns(self.state.space, [params])).row(0)
 
     @numerics()
     def predict(self, settings: Columns) -> Prediction:
-        if formula := self.policy.problem.computed.get(self.measured.outcome.metric):
-            return Prediction(*[formula(settings).astype(float)] * 3)
-        predicted, chooser = self.surrogate.predict(self.policy.features.encode(settings)), self.policy.chooser
-        if chooser is not self.policy and (surrogate := chooser.surrogates.get(self.measured.outcome.metric)):
+        """What many repeats of each setting would average, with a ±2σ band, within the outcome's natural `bounds`.
+
+        An outcome that a formula computes is exact. Inside the search region, the prediction is that of the model which
+        chooses the proposals, where that is a different one.
+        """
+        metric = self.measured.outcome.metric
+        if formula := self.policy.problem.computed.get(metric):
+            values = formula(settings).astype(float)
+            return Prediction(values, values, values)
+        predicted = self.surrogate.predict(self.policy.features.encode(settings))
+        chooser = self.policy.chooser
+        if chooser is not self.policy and (surrogate := chooser.surrogates.get(metric)):
             inside = np.array(astuple(surrogate.predict(chooser.features.encode(settings))))
             predicted = Prediction(*np.where(chooser.covers(settings), inside, astuple(predicted)))
         return self.bounds.hold(predicted)
 
-    @numerics()
-    def rating(self, settings: Columns) -> Array:
-        """The results to judge some settings by, where one result may be luck."""
-        return self.bounds.clip(self.surrogate.rating(self.measured.outcome, self.policy.features.encode(settings)))
-
     def draw(self, settings: Columns, count: int, rng: np.random.Generator) -> Array:
-        return self.draw_at(self.policy.features.encode(settings), count, rng)
+        """`count` functions drawn from the posterior, with a row for each function and a column for each setting."""
+        return self.draw_at_features(self.policy.features.encode(settings), count, rng)
 
     @numerics()
-    def draw_at(self, x: Array, count: int, rng: np.random.Generator) -> Array:
+    def draw_at_features(self, x: Array, count: int, rng: np.random.Generator) -> Array:
+        """`count` functions drawn from the posterior, one in each row, at settings that are encoded already."""
         return self.bounds.clip(self.surrogate.draw(x, count, rng))
 
-    @cached_property
-    @numerics()
-    def validation(self) -> validation.Validation:
-        exact = self.measured.noisy is False
-        return validation.cross_validate(self.surrogate, self.policy.uniform_sample, self.bounds, exact, self.is_result)
+    def denoised_losses(self) -> Array:
+        """A loss for each trial that has the outcome: of its result, or under noise of the model's estimate."""
+        if not is_judged_by_model(self.measured):
+            return self.measured.losses
+        settings = as_columns(self.state.space, [trial.params for trial in self.measured.trials])
+        return self.measured.outcome.losses(self.predict(settings).mean)
 
-    @cached_property
     @numerics()
-    def surprise(self) -> Surprise | None:
-        """The result that the others explain least, if they cannot explain it and no replicate confirms it."""
-        best, is_result, trials = self.surrogate.surprising_best, self.is_result, self.measured.trials
-        if best is not None and is_result[best]:  # it is believed, and so bends this model
-            trial = trials[is_result[:best].sum()]
-            others = [each for each in self.state.trials.values() if each is not trial]
-            judge = Model(restricted_to(self.state, others)).of(self.measured.outcome.metric)
-            return Surprise(trial, judge.estimate(trial.params).mean, judge.validation.beats_chance)
-        places = (np.cumsum(is_result) - 1)[[row for row in self.surrogate.outliers if is_result[row]]]
-        if not (alone := [place for place in places.tolist() if not self._is_confirmed(place)]):
-            return None
-        worst = alone[self.validation.misses[alone].argmax()]
-        others = [trials[place] for place in alone if place != worst]
-        return Surprise(trials[worst], float(self.validation.singly.mean[worst]), True, others)
+    def averages(self) -> dict[Key, float]:
+        """By setting, what a noisy outcome averages there: the model's rating, or with few results their mean.
 
-    def _is_confirmed(self, row: int) -> bool:
-        """Whether a replicate lies nearer to a result than to what the model expects."""
-        results, expected = (
-            self.measured.replicates(self.measured.trials[row]).results,
-            self.validation.singly.mean[row],
-        )
-        return bool(np.sum(np.abs(results - self.measured.results[row]) < np.abs(results - expected)) > 1)
-
-    @cached_property
-    @numerics()
-    def effects(self) -> dict[str, sensitivity.Effect]:
-        """Empty if it is too early."""
-        least, greatest = self.measured.extremes
-        if len(self.measured.trials) < validation.MIN_RESULTS or least == greatest:
-            return {}
-        unknown = np.maximum(self.validation.unknown, self.validation.coverage.hardly_tried)
-        unwarped = self.policy.unwarped(self.measured.outcome.metric)
-        found = sensitivity.effects(self.surrogate, unwarped, self.policy.features, unknown)
-        return {name: replace(effect, average=self.bounds.clip(effect.average)) for name, effect in found.items()}
+        No rating makes a setting meet a requirement that all its results have missed. Their mean stands then.
+        """
+        results, outcome = self.measured, self.measured.outcome
+        trials = first_by_setting(results.trials)
+        if not is_judged_by_model(results):
+            return {key: results.replicates(trial).mean for key, trial in trials.items()}
+        x = self.policy.features.encode(as_columns(self.state.space, [trial.params for trial in trials.values()]))
+        ratings = self.bounds.clip(self.surrogate.rating(outcome, x))
+        averages = dict(zip(trials, ratings.tolist(), strict=True))
+        for (key, trial), rating_meets in zip(trials.items(), outcome.meets(ratings), strict=True):
+            if outcome.requirements and rating_meets and not outcome.meets(results.replicates(trial).results).any():
+                averages[key] = results.replicates(trial).mean
+        return averages
 
     @cached_property
     @numerics()
     def bounds(self) -> Bounds:
-        """No prediction passes them."""
-        return self.bounds_by(self.surrogate.predict(self.policy.uniform_sample))
+        """The natural bounds that the results evidently have, such as 0 and 100. No prediction passes them."""
+        return _natural_bounds(self.state, self.measured, self.surrogate.predict(self.policy.uniform_sample))
 
-    def bounds_by(self, predicted: Prediction) -> Bounds:
-        """As far as the results and some predictions tell. A lesson has none: it shows the plain mathematics."""
-        if self.state.definition.strategy:
-            return Bounds()
-        return plain_bounds(self.measured.results, predicted)
+    @cached_property
+    @numerics()
+    def validation(self) -> Validation:
+        """The model's leave-one-out cross-validation, which says how far to trust it."""
+        is_exact = self.measured.noisy is False
+        return cross_validate(self.surrogate, self.policy.uniform_sample, self.bounds, is_exact, self.is_measured)
+
+    @cached_property
+    @numerics()
+    def effects(self) -> dict[str, sensitivity.Effect]:
+        """By parameter, its importance to the outcome and its average effect. Empty if results are few or equal."""
+        least, greatest = self.measured.extremes
+        if len(self.measured.trials) < MIN_RESULTS or least == greatest:
+            return {}
+        unexplained = np.maximum(self.validation.unknown, self.validation.coverage.hardly_tried)
+        unwarped = self.policy.unwarped(self.measured.outcome.metric)
+        effects = sensitivity.effects(self.surrogate, unwarped, self.policy.features, unexplained)
+        return {name: replace(effect, average=self.bounds.clip(effect.average)) for name, effect in effects.items()}
+
+    @cached_property
+    @numerics()
+    def surprise(self) -> SurprisingResult | None:
+        """The result that the others explain least, if they cannot explain it and no replicate bears it out."""
+        trials, is_measured = self.measured.trials, self.is_measured
+        best_row = self.surrogate.surprising_best
+        if best_row is not None and is_measured[best_row]:
+            # The surrogate believes a surprising best result, and bends to it. So it takes a model without that trial.
+            trial = trials[is_measured[:best_row].sum()]
+            rest = [other for other in self.state.trials.values() if other is not trial]
+            without = Model(restricted_to(self.state, rest)).of(self.measured.outcome.metric)
+            expected = without.estimate(trial.params).mean
+            return SurprisingResult(trial, expected, may_be_typo=without.validation.beats_chance)
+
+        result_row = np.cumsum(is_measured) - 1  # for each of the surrogate's rows, its row in `measured`
+        outliers = result_row[[row for row in self.surrogate.outliers if is_measured[row]]].tolist()
+        unexplained = [row for row in outliers if not self._is_borne_out_by_replicate(row)]
+        if not unexplained:
+            return None
+        worst = unexplained[self.validation.misses[unexplained].argmax()]
+        others = [trials[row] for row in unexplained if row != worst]
+        expected = float(self.validation.singly.mean[worst])
+        return SurprisingResult(trials[worst], expected, may_be_typo=True, others=others)
+
+    def _is_borne_out_by_replicate(self, row: int) -> bool:
+        """Whether the result in this row has a replicate that lies nearer to it than to what the model expects."""
+        replicates = self.measured.replicates(self.measured.trials[row]).results
+        result = self.measured.results[row]
+        expected = self.validation.singly.mean[row]
+        return bool(np.sum(np.abs(replicates - result) < np.abs(replicates - expected)) > 1)  # itself is one of them
 
 
-def goes_by_estimates(measured: Measurements) -> bool:
-    return bool(measured.noisy) and len(measured.trials) >= MIN_RESULTS
-
-
-def _denoised(model: "Model") -> State:
-    """The study with one trial of each setting that is done, whose results are what the setting gives on average."""
-    state = model.state
-    if not state.noisy and len(state.tally) >= len(state.trials):
-        return state
-    trials = first_by_setting([*state.eligible, *state.done])
-    varying = {metric: _averages(model.of(metric)) for metric in state.outcomes if state.of(metric).noisy}
-    found = {}
-    for key, trial in sorted(trials.items(), key=lambda item: item[1].id):
-        averages = {metric: each[key] for metric, each in varying.items() if key in each}
-        found[trial.id] = replace_field(trial, metrics=trial.metrics | averages)
-    return State(state.definition, found)
+def is_judged_by_model(results: Measurements) -> bool:
+    """Whether the model's estimates stand in for an outcome's results: they are known to vary, and there are enough."""
+    return bool(results.noisy) and len(results.trials) >= MIN_RESULTS
 
 
 def first_by_setting(trials: list[TrialRecord]) -> dict[Key, TrialRecord]:
-    """The first of each setting."""
+    """By setting, the first of these trials that has it."""
     first: dict[Key, TrialRecord] = {}
     for trial in trials:
         first.setdefault(key_of(trial.params), trial)
     return first
 
 
-def _averages(model: "OutcomeModel") -> dict[Key, float]:
-    """The model's estimates, or while it has few results, the means. No estimate overrules results that all miss."""
-    measured, outcome = model.measured, model.measured.outcome
-    trials = first_by_setting(measured.trials)
-    if not goes_by_estimates(measured):
-        return {key: measured.replicates(trial).mean for key, trial in trials.items()}
-    estimates = model.rating(as_columns(model.state.space, [trial.params for trial in trials.values()]))
-    found = dict(zip(trials, estimates.tolist(), strict=True))
-    for (key, trial), meets in zip(trials.items(), outcome.meets(estimates), strict=True):
-        if outcome.requirements and meets and not outcome.meets(measured.replicates(trial).results).any():
-            found[key] = measured.replicates(trial).mean
-    return found
-
-
 def restricted_to(state: State, trials: list[TrialRecord]) -> State:
-    """A study with just these trials."""
+    """A study's state as if it had only these trials, for fitting a model without the others."""
     return replace(state, trials={trial.id: trial for trial in trials}, tally={}, imports={}, fits={})
+
+
+def _natural_bounds(state: State, results: Measurements, predicted: Prediction) -> Bounds:
+    """The bounds that an outcome's results and some predictions suggest. A lesson's plain mathematics has none."""
+    return Bounds() if state.definition.strategy else plain_bounds(results.results, predicted)

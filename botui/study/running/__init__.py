@@ -1,4 +1,17 @@
-"""TODO"""
+"""Running a study's trials on a budget, whether the objective is a Python function or a command.
+
+A *runner* is one call of `run_trials` (loop.py), the only loop there is. It claims trials from the study, submits them
+to an executor, and records what they give. The budget lives in the journal, so any process can steer a run through
+`RunControl` (run.py), and can read how far it has come (budget.py).
+
+- repeats.py chooses each trial: a repeat that is owed, or else the model's proposal.
+- relay.py carries learning curves from running trials to the study.
+- health.py decides when to give up on a run that only fails.
+- confirm.py plans a confirmation, which borrows the loop to measure the leading settings again.
+- functions.py runs a Python function, for `Study.optimize` and `Study.confirm`, with pools.py to survive a worker's
+  death. `botui.run` does the same for a command.
+- progress.py draws the bar on a terminal.
+"""
 
 from botui.study.running.budget import (
     full_curve_length,
@@ -12,8 +25,9 @@ from botui.study.running.budget import (
 )
 from botui.study.running.confirm import ConfirmationPlan, can_confirm, confirming
 from botui.study.running.health import GaveUp, diagnose, false_start, has_run_successfully, never_given, pattern_advice
-from botui.study.running.loop import SO_FAR, CurveRelay, Preempted, TransientFailure, run_trials
+from botui.study.running.loop import SO_FAR, Preempted, TransientFailure, run_trials
 from botui.study.running.progress import progress_bar
+from botui.study.running.relay import CurveRelay
 from botui.study.running.run import NO_BUDGET, Busy, RunControl, TrialSource, remark_on_set_aside, undoable_trials
 
 __all__ = [

@@ -1,18 +1,13 @@
-"""Going on after a worker of a `ProcessPoolExecutor` has died, which breaks the pool and all the trials in it.
-
-`Study.optimize` and `Study.confirm`: a Python function as the objective.
-"""
+"""Runs a Python function as a study's objective, for `Study.optimize` and `Study.confirm`."""
 
 import logging
 import math
 import time
-from collections.abc import Callable, Generator, Iterator, Mapping
+from collections.abc import Generator, Iterator, Mapping
 from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
 from contextlib import ExitStack, closing, nullcontext, suppress
 from functools import partial
 from numbers import Integral
-from typing import Any
 
 from msgspec.structs import replace
 
@@ -23,191 +18,166 @@ from botui.core.goals import WALLTIME
 from botui.core.space.values import is_number
 from botui.core.trials import TrialRecord
 from botui.study.analysis.confirmation import Confirmation
-from botui.study.curves import CurveReporter
-from botui.study.results import RETURNED, Function, Result, primary_outcomes, step_value, told_by_objective
-from botui.study.running import health
+from botui.study.curves import CurveReporter, StepSender
+from botui.study.results import (
+    OBJECTIVE_RETURNED,
+    ObjectiveFunction,
+    Result,
+    primary_outcomes,
+    step_value,
+    told_by_objective,
+)
 from botui.study.running.confirm import confirming
-from botui.study.running.loop import SO_FAR, CurveRelay, TransientFailure, run_trials
+from botui.study.running.health import GaveUp, false_start, has_run_successfully, never_given
+from botui.study.running.loop import SO_FAR, TransientFailure, run_trials
+from botui.study.running.pools import InlineExecutor, RecoveringPool
 from botui.study.running.progress import progress_bar
+from botui.study.running.relay import CurveRelay
 from botui.study.running.run import RunControl, TimeUp, TrialSource, remark_on_set_aside
 from botui.study.store import Store
-
-
-class RecoveringPool(Executor):
-    """The user's pool while that works. After it, each trial has a pool to itself, so a death has only one suspect."""
-
-    def __init__(self, pool: ProcessPoolExecutor, objective: object) -> None:
-        made = vars(pool)  # a pool has no public way to ask how it was made
-        self.workers: int = made["_max_workers"]
-        self._shared, self._objective = pool, objective
-        self._new = partial(ProcessPoolExecutor, 1, made["_mp_context"], made["_initializer"], made["_initargs"])
-        if tasks := made["_max_tasks_per_child"]:
-            self._new = partial(self._new, max_tasks_per_child=tasks)
-        self._own: dict[ProcessPoolExecutor, Future[Any]] = {}  # each with its latest task
-
-    def submit(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> "Future[Any]":
-        call = partial(function, *args, **kwargs)
-        try:
-            task = self._shared.submit(call)
-        except BrokenProcessPool:
-            task = self._alone(call)
-        outcome: Future[Any] = Future()
-        outcome.set_running_or_notify_cancel()
-        task.add_done_callback(partial(_pass_on, outcome))
-        return outcome
-
-    def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
-        """The user's own pool is left as it is."""
-        for pool in self._own:
-            pool.shutdown(wait, cancel_futures=cancel_futures)
-
-    def _alone(self, call: Callable[[], Any]) -> "Future[Any]":
-        for pool in [pool for pool, task in self._own.items() if task.done()]:
-            del self._own[pool]
-            with suppress(BrokenProcessPool):
-                self._own[pool] = pool.submit(call)
-                return self._own[pool]
-        pool = self._new()
-        self._own[pool] = pool.submit(callable, self._objective)
-        self._own[pool].result()  # a worker that cannot even start, or load the objective, is no setting's fault
-        self._own[pool] = pool.submit(call)
-        return self._own[pool]
-
-
-def _pass_on(outcome: "Future[Any]", task: "Future[Any]") -> None:
-    if task.cancelled():
-        outcome.set_exception(BrokenProcessPool("The pool was shut down under a trial."))
-    elif isinstance(error := task.exception(), BrokenProcessPool):
-        outcome.set_exception(TransientFailure("its worker process died, as after a crash or for lack of memory"))
-    elif error:
-        outcome.set_exception(error)
-    else:
-        outcome.set_result(task.result())
-
 
 log = logging.getLogger("botui")
 
 
 def optimize(
-    store: Store, objective: Function, trials: int | None, executor: Executor | None, jobs: int, timeout: float | None
+    store: Store,
+    objective: ObjectiveFunction,
+    trials: int | None,
+    executor: Executor | None,
+    jobs: int,
+    timeout: float | None,
 ) -> None:
+    """Run the search on a function until `trials` have ended in all, or for `timeout` seconds: `Study.optimize`."""
     if trials is None and timeout is None:
         raise BotuiError("Give the number of trials, or a timeout in seconds, or both.")
     if timeout is not None and not (is_number(timeout) and 0 < timeout < math.inf):
         raise BotuiError(f"The timeout must be a number of seconds above zero, not {timeout!r}.")
     total = UNLIMITED if trials is None else trials
-    _check(objective, total, executor, jobs)
-    state = store.state
+    _check_arguments(objective, total, executor, jobs)
+
+    state, control = store.state, RunControl(store)
     # Pending trials stay, since another process may be running them.
-    misleading = [trial for trial in health.false_start(state, over=state.ended >= total) if trial.state != "pending"]
-    RunControl(store).set_aside(misleading)
+    misleading = [trial for trial in false_start(state, over=state.ended >= total) if trial.state != "pending"]
+    control.set_aside(misleading)
     remark_on_set_aside(misleading)
     with store.journal.locked():
-        RunControl(store).aim_for(int(total), timeout and float(timeout))
+        control.aim_for(int(total), timeout and float(timeout))
         budget = store.state.budget
     assert budget
+
     try:
-        _run(store, objective, budget, executor, jobs)
+        _run_objective(store, objective, budget, executor, jobs)
     except TimeUp:
         pass
     except Exhausted as end:
         state = store.state
         log.warning("%s%s", end, f" The best is {state.public_trials([state.best])[0]}." if state.best else "")
-    if trouble := health.never_given(store.state):  # the run was too short to give up
+    if trouble := never_given(store.state):  # the run was too short to give up
         log.warning("%s", trouble)
 
 
-def confirm(store: Store, objective: Function, total: int, executor: Executor | None, jobs: int) -> Confirmation:
-    _check(objective, total, executor, jobs)
-    with confirming(store, int(total)) as held, suppress(Exhausted):
-        total = store.state.ended + held.total
-        _run(store, objective, Budget(total, total), executor, jobs, held.next_trial)
-    return held.result(store.state)
+def confirm(
+    store: Store, objective: ObjectiveFunction, trials: int, executor: Executor | None, jobs: int
+) -> Confirmation:
+    """Measure the leading settings again with a function, in this many new trials: `Study.confirm`."""
+    _check_arguments(objective, trials, executor, jobs)
+    with confirming(store, int(trials)) as plan, suppress(Exhausted):
+        total = store.state.ended + plan.total
+        _run_objective(store, objective, Budget(total, total), executor, jobs, plan.next_trial)
+    return plan.result(store.state)
 
 
-def _check(objective: object, total: object, executor: object, jobs: object) -> None:
+def _check_arguments(objective: object, trials: object, executor: object, jobs: object) -> None:
+    """Raise `BotuiError` if an argument that `optimize` and `confirm` share is unusable."""
     if not callable(objective):
         raise BotuiError(f"The objective must be a function of the params, not {objective!r}.")
     if executor is not None and not hasattr(executor, "submit"):
         raise BotuiError(f"The executor must be one of concurrent.futures, not {executor!r}.")
-    for name, count, least in (("trials", total, 0), ("jobs", jobs, 1)):
+    for name, count, least in (("trials", trials, 0), ("jobs", jobs, 1)):
         if not isinstance(count, Integral) or int(count) < least:
             raise BotuiError(f"The number of {name} must be a whole number from {least} up, not {count!r}.")
 
 
-def _run(
+def _run_objective(
     store: Store,
-    objective: Function,
+    objective: ObjectiveFunction,
     budget: Budget,
     executor: Executor | None,
     jobs: int,
     plan: TrialSource | None = None,
 ) -> None:
+    """Run trials of a function until the budget is spent, with a progress bar, and log those that fail.
+
+    If the run gives up on the objective's exceptions, or ends without a success, the last of them is raised.
+    """
     with ExitStack() as stack:
         if executor is None:
-            executor = _Inline() if jobs == 1 else ThreadPoolExecutor(jobs)
+            executor = InlineExecutor() if jobs == 1 else ThreadPoolExecutor(jobs)
             stack.callback(executor.shutdown, wait=False)
         elif isinstance(executor, ProcessPoolExecutor):
             executor = RecoveringPool(executor, objective)
             stack.callback(executor.shutdown, wait=False)
-            jobs = min(jobs, executor.workers)
+            jobs = min(jobs, executor.worker_count)
         relay = CurveRelay(store, stop_early=True)
-        submit = partial(_submit, store, objective, executor, relay)
-        endings = run_trials(store, submit, relay, jobs, lambda _: budget, plan=plan)
-        show = stack.enter_context(progress_bar(store))
-        last_error: BaseException | None = None
-        trouble: BaseException | None = None
+        submit = partial(_submit_trial, store, objective, executor, relay)
+        ended_trials = run_trials(store, submit, relay, jobs, lambda _: budget, plan=plan)
+        update_bar = stack.enter_context(progress_bar(store))
+
+        last_error: BaseException | None = None  # the objective's own
+        to_raise: BaseException | None = None
         try:
-            for trial, error in stack.enter_context(closing(endings)):
-                show("")
+            for trial, error in stack.enter_context(closing(ended_trials)):
+                update_bar("")
                 if trial.state == "failed":
                     log.warning("Trial %d failed: %s", trial.id, trial.reason)
-                    last_error = last_error if isinstance(error, TransientFailure) else error or last_error
-        except health.GaveUp as gave_up:
-            has_raised = any(trial.failure == "error" for trial in gave_up.failures)
-            trouble = last_error if last_error and has_raised else gave_up
+                    if error and not isinstance(error, TransientFailure):
+                        last_error = error
+        except GaveUp as gave_up:
+            is_over_exceptions = any(trial.failure == "error" for trial in gave_up.failures)
+            to_raise = last_error if last_error and is_over_exceptions else gave_up
         except Exhausted as end:
-            trouble = end
-        if last_error and not health.has_run_successfully(store.state) and not isinstance(trouble, health.GaveUp):
-            trouble = last_error
-        if trouble:  # raised out here, so that the objective's own error keeps its own traceback and cause
-            raise trouble
+            to_raise = end
+        if last_error and not has_run_successfully(store.state) and not isinstance(to_raise, GaveUp):
+            to_raise = last_error
+        if to_raise:  # raised out here, so that the objective's own error keeps its own traceback and cause
+            raise to_raise
 
 
-def _submit(
-    store: Store, objective: Function, executor: Executor, relay: CurveRelay, trial: TrialRecord
+def _submit_trial(
+    store: Store, objective: ObjectiveFunction, executor: Executor, relay: CurveRelay, trial: TrialRecord
 ) -> "Future[Told]":
-    link = relay.post if isinstance(executor, ThreadPoolExecutor) else None
-    reporter = relay.reporter(trial, relay.hand_over if isinstance(executor, _Inline) else link)
-    return executor.submit(_measure, objective, store.state.definition, trial, reporter)
+    """Start one trial on the executor. Only a trial in this process can send its curve while it runs."""
+    send_steps: StepSender | None = None
+    if isinstance(executor, InlineExecutor):
+        send_steps = relay.post_and_deliver
+    elif isinstance(executor, ThreadPoolExecutor):
+        send_steps = relay.post
+    reporter = relay.reporter(trial, send_steps)
+    return executor.submit(_call_objective, objective, store.state.definition, trial, reporter)
 
 
-def _measure(objective: Function, definition: Definition, trial: TrialRecord, reporter: CurveReporter) -> Told:
+def _call_objective(
+    objective: ObjectiveFunction, definition: Definition, trial: TrialRecord, reporter: CurveReporter
+) -> Told:
+    """Call the objective on one trial's setting, and return the event with its result. This runs in the worker."""
     start = time.perf_counter()
     try:
         returned = objective(trial.params)
-        result = _last_of(returned, definition, reporter) if isinstance(returned, Iterator) else returned
+        result = _run_steps(returned, definition, reporter) if isinstance(returned, Iterator) else returned
         seconds = time.perf_counter() - start
-        told = told_by_objective(trial.id, definition, _timed(definition, result, seconds), RETURNED)
+        told = told_by_objective(trial.id, definition, _with_walltime(definition, result, seconds), OBJECTIVE_RETURNED)
     except Exception as error:
         vars(error)[SO_FAR] = reporter.finished(Told(trial.id, duration=time.perf_counter() - start))
         raise
-    told = replace(told, duration=seconds, reason=f"{RETURNED} None" if result is None else told.reason)
+    told = replace(told, duration=seconds, reason=f"{OBJECTIVE_RETURNED} None" if result is None else told.reason)
     return reporter.cut_short(told) if reporter.is_hopeless else reporter.finished(told)
 
 
-def _timed(definition: Definition, result: Result, seconds: float) -> Result:
-    """With its walltime, if a goal names that and the objective gives none. A bare number is the other objective's."""
-    if WALLTIME not in definition.outcomes or result is None:
-        return result
-    if isinstance(result, Mapping):
-        return {WALLTIME: seconds, **result}
-    others = [name for name in primary_outcomes(definition) if name != WALLTIME]
-    return {others[0]: result, WALLTIME: seconds} if len(others) == 1 else result
+def _run_steps(steps: Iterator[Result], definition: Definition, reporter: CurveReporter) -> Result:
+    """Run an objective that yields, and report each step. The result is what it returns, or else what it yielded last.
 
-
-def _last_of(steps: Iterator[Result], definition: Definition, reporter: CurveReporter) -> Result:
-    """What an objective yields last, or returns after that. A hopeless one is closed, so that it can clean up."""
+    A generator that is stopped early is closed, so that it can clean up.
+    """
     result = None
     with closing(steps) if isinstance(steps, Generator) else nullcontext():
         while not reporter.is_hopeless:
@@ -220,13 +190,14 @@ def _last_of(steps: Iterator[Result], definition: Definition, reporter: CurveRep
     return result
 
 
-class _Inline(Executor):
-    """Calls at once in the caller's thread, where Ctrl-C and debuggers work."""
+def _with_walltime(definition: Definition, result: Result, seconds: float) -> Result:
+    """A result with the metric "walltime" added, if a goal names that and the objective gave none.
 
-    def submit(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> "Future[Any]":
-        future: Future[Any] = Future()
-        try:
-            future.set_result(function(*args, **kwargs))
-        except Exception as error:
-            future.set_exception(error)
-        return future
+    A bare number is taken for the one other objective.
+    """
+    if WALLTIME not in definition.outcomes or result is None:
+        return result
+    if isinstance(result, Mapping):
+        return {WALLTIME: seconds, **result}
+    others = [name for name in primary_outcomes(definition) if name != WALLTIME]
+    return {others[0]: result, WALLTIME: seconds} if len(others) == 1 else result

@@ -1,4 +1,8 @@
-"""The one policy for giving up on a run whose trials fail whatever their settings, and for starting it again."""
+"""When to give up on a run whose trials fail whatever their settings, and what to set aside when it starts again.
+
+Commands and Python functions share this one policy. It counts failures by setting, so repeats add nothing, and it looks
+only at trials that a runner ran. A *clean run* is one that ended without an error, whatever results it gave.
+"""
 
 import re
 import shlex
@@ -11,139 +15,163 @@ from botui.core.goals import WALLTIME
 from botui.core.space.settings import key_of
 from botui.core.state import State
 from botui.core.trials import TrialRecord
-from botui.study.results import MAX_NAMED, PRINTED, RETURNED, SILENT, omission
+from botui.study.results import (
+    MAX_LISTED_METRICS,
+    MAX_RUNS_WITHOUT_OUTCOME,
+    OBJECTIVE_RETURNED,
+    PRINTED,
+    omission_reason,
+)
 
-HOPELESS = 15  # failures, with no success, after which the fault is probably not in the settings
-BROKEN = 25  # failures in a row, after which a command that used to work probably no longer does
+MAX_FAILURES_WITHOUT_SUCCESS = 15  # failed settings, with no success, after which the fault is probably not theirs
+MAX_FAILURES_IN_A_ROW = 25  # failed settings in a row, after which a command that used to work probably no longer does
 
 
 class GaveUp(BotuiError):
+    """A run is not worth going on with, since its trials fail for a reason other than their settings."""
+
     def __init__(self, message: str, failures: list[TrialRecord]) -> None:
         super().__init__(message)
-        self.failures = failures  # those that say nothing about their settings. Some may lack only an outcome
-
-
-def has_run_successfully(state: State) -> bool:
-    """Whether a runner has had a success. Results from elsewhere say nothing of its health."""
-    return any(trial.runner for trial in state.done)
+        self.failures = failures  # the trials that say nothing about their settings. Some may only lack an outcome
 
 
 def diagnose(state: State) -> GaveUp | None:
-    """Why the run should not go on, if it should not."""
-    return _failing(state) or never_given(state, SILENT) or _lacking(state)
+    """The reason to give up on a run, if there is one: trials keep failing, or keep ending without some outcome."""
+    return (
+        _diagnose_failure_streak(state)
+        or never_given(state, MAX_RUNS_WITHOUT_OUTCOME)
+        or _diagnose_lacking_streak(state)
+    )
 
 
-def never_given(state: State, least: int = 1) -> GaveUp | None:
-    """The trouble with outcomes that so many clean runs have left out, and none has given."""
-    clean = [trial for trial in _ended(state) if trial.state == "done" or trial.failure == "no-metric"]
+def has_run_successfully(state: State) -> bool:
+    """Whether a runner has had a success. Results from elsewhere say nothing of the objective's health."""
+    return any(trial.runner for trial in state.done)
+
+
+def never_given(state: State, min_settings: int = 1) -> GaveUp | None:
+    """The reason to give up if clean runs of `min_settings` settings have left out an outcome that none has given.
+
+    The message says what came instead, and how to mend it.
+    """
+    clean = [trial for trial in _ended_newest_first(state) if trial.state == "done" or trial.failure == "no-metric"]
     absent = [name for name in state.outcomes if not any(name in trial.metrics for trial in clean)]
-    silent = [trial for trial in clean if _unread(trial, absent)]
-    if _settings(silent) < least:
+    omitting = [trial for trial in clean if _unread_among(trial, absent)]
+    if _count_settings(omitting) < min_settings:
         return None
-    is_command, unread = silent[0].exit_status is not None, _unread(silent[0], absent)
-    runs = words.count(len(silent), "clean run")
-    cause = omission(PRINTED if is_command else RETURNED, unread)
-    return GaveUp(f"In {runs} {cause}; {_advice(state, silent, unread, is_command)}", silent)
-
-
-def pattern_advice(trials: list[TrialRecord], names: Iterable[str]) -> str | None:
-    """For a name that some output has before a number, with no sign between them."""
-    for name, trial in product(names, trials):
-        if found := re.search(rf"(?<![\w/.-]){re.escape(name)}[ \t]+[-+.]?\d[\w.+-]*", trial.output):
-            pattern = shlex.quote(name + "=" + re.escape(name).replace("\\ ", " ") + r"\s+([-+.\d]+)")
-            return f"it did print {found[0]!r}, which --pattern {pattern} reads."
-    return None
-
-
-def _unread(trial: TrialRecord, names: list[str]) -> dict[str, str]:
-    """Those of some outcomes. Older files do not say which, since they have only one."""
-    unread = trial.unread or dict.fromkeys(names if trial.failure == "no-metric" else (), "")
-    return {name: text for name, text in unread.items() if name in names}
-
-
-def _advice(state: State, silent: list[TrialRecord], unread: dict[str, str], is_command: bool) -> str:
-    """What there was instead, or else how to give a result; and what may have been meant."""
-    timed = [WALLTIME] if is_command else []
-    given = list(dict.fromkeys(name for trial in silent for name in trial.metrics if name not in timed))
-    if garbled := next(filter(unread.get, unread), None):
-        return f"print a line such as {garbled}: {_example(state, garbled)}, or pick the number with --pattern."
-    if advice := pattern_advice(silent, unread):
-        return advice
-    if given:
-        names = ", ".join(given[:MAX_NAMED]) + (" and more" if given[MAX_NAMED:] else "")
-        advice = f"it did {'print' if is_command else 'return'} {names}"
-    elif is_command:
-        name = next(iter(unread))
-        advice = f"print a line such as {name}: {_example(state, name)}"
-    else:
-        examples = {name: each.is_pass_fail or 0.31 for name, each in state.outcomes.items()}
-        advice = f"return a dict such as {examples}"
-    guesses = dict.fromkeys(filter(None, (similar(name, given + timed) for name in unread)))
-    return f"{advice} (did you mean {' and '.join(map(repr, guesses))}?)." if guesses else f"{advice}."
-
-
-def _failing(state: State) -> GaveUp | None:
-    streak = list(takewhile(lambda trial: trial.state == "failed", _ended(state)))
-    if not streak:
-        return None
-    unstarted = [trial for trial in streak if trial.failure == "no-start"]
-    if unstarted and state.command and "{" not in state.command.argv[0]:  # or else another setting may start
-        return GaveUp(f"{unstarted[0].reason}.", unstarted)
-    last = f"the last reason was: {streak[0].reason}"
-    if not has_run_successfully(state) and _settings(streak) >= HOPELESS:
-        return GaveUp(f"{len(streak)} trials failed and none succeeded; {last}.", streak)
-    if state.command and _settings(streak) >= BROKEN:
-        return GaveUp(f"The last {len(streak)} trials all failed; {last}.", streak)
-    return None
-
-
-def _lacking(state: State) -> GaveUp | None:
-    """To lack the same outcome again and again counts as failing does."""
-    ended = _ended(state)
-    for name in state.outcomes:
-        since_last = _since_last(ended, name)
-        has_come = len(since_last) < len(ended)
-        if has_come and not state.command:
-            continue  # as in `_failing`, only a command is given up on once it has worked
-        streak = [trial for trial in since_last if name in trial.lacking]
-        if _settings(streak) >= (BROKEN if has_come else HOPELESS):
-            return GaveUp(f"The last {len(streak)} clean runs gave no finite number for {name}.", streak)
-    return None
-
-
-def _since_last(newest_first: list[TrialRecord], metric: str) -> list[TrialRecord]:
-    """Those after the last that gave a metric, or all if none did."""
-    return list(takewhile(lambda trial: metric not in trial.metrics, newest_first))
-
-
-def _ended(state: State) -> list[TrialRecord]:
-    """The runners' trials, the newest first. One that raised a question has stopped its run already."""
-    ran = (trial for trial in reversed(state.trials.values()) if trial.runner and trial.state != "pending")
-    return [trial for trial in ran if not trial.transcript]
-
-
-def _settings(trials: list[TrialRecord]) -> int:
-    """How many differ. One setting's failures count once, however often it is repeated."""
-    return len({key_of(trial.params) for trial in trials})
+    is_command = omitting[0].exit_status is not None
+    unread = _unread_among(omitting[0], absent)
+    cause = omission_reason(PRINTED if is_command else OBJECTIVE_RETURNED, unread)
+    advice = _omission_advice(state, omitting, unread, is_command)
+    return GaveUp(f"In {words.count(len(omitting), 'clean run')} {cause}; {advice}", omitting)
 
 
 def false_start(state: State, over: bool) -> list[TrialRecord]:
-    """The trials to set aside before a run starts again: a typo or a broken machine would mislead the model.
+    """The trials to set aside before a run starts again, since a typo or a broken machine would mislead the model.
 
-    After a run that had successes, those are the failures that it gave up on. After one without any, they are all its
-    trials, if it gave up or is `over` in another way, and was not merely interrupted.
-    One that raised a question stays.
+    After a run that had successes, they are the failures that it gave up on. After one without any, they are all its
+    trials, if it gave up or is `over` in another way, and was not merely interrupted. A trial whose output raised a
+    question stays.
     """
     trouble = diagnose(state) or (never_given(state) if over else None)
     if has_run_successfully(state):
         return trouble.failures if trouble else []
-    is_renamed = any(trial.unread.keys() - state.outcomes for trial in state.failed)
-    if not (trouble or over or is_renamed):
+    outcome_was_renamed = any(trial.unread.keys() - state.outcomes for trial in state.failed)
+    if not (trouble or over or outcome_was_renamed):
         return []
     of_the_run = (trial for trial in state.trials.values() if trial.runner or trial.origin == "start")
     return [trial for trial in of_the_run if trial.state != "done" and not trial.transcript]
 
 
-def _example(state: State, metric: str) -> str:
-    """A value that a command could print."""
+def pattern_advice(trials: list[TrialRecord], names: Iterable[str]) -> str | None:
+    """Advice that gives a `--pattern`, if some trial printed one of these names and a number with no sign between."""
+    for name, trial in product(names, trials):
+        if match := re.search(rf"(?<![\w/.-]){re.escape(name)}[ \t]+[-+.]?\d[\w.+-]*", trial.output):
+            pattern = shlex.quote(name + "=" + re.escape(name).replace("\\ ", " ") + r"\s+([-+.\d]+)")
+            return f"it did print {match[0]!r}, which --pattern {pattern} reads."
+    return None
+
+
+def _diagnose_failure_streak(state: State) -> GaveUp | None:
+    """The reason to give up if the latest trials have all failed, and are too many or could not even start."""
+    streak = list(takewhile(lambda trial: trial.state == "failed", _ended_newest_first(state)))
+    if not streak:
+        return None
+    unstarted = [trial for trial in streak if trial.failure == "no-start"]
+    # If the program's name has a placeholder, another setting may yet start.
+    if unstarted and state.command and "{" not in state.command.argv[0]:
+        return GaveUp(f"{unstarted[0].reason}.", unstarted)
+    last_reason = f"the last reason was: {streak[0].reason}"
+    if not has_run_successfully(state) and _count_settings(streak) >= MAX_FAILURES_WITHOUT_SUCCESS:
+        return GaveUp(f"{len(streak)} trials failed and none succeeded; {last_reason}.", streak)
+    if state.command and _count_settings(streak) >= MAX_FAILURES_IN_A_ROW:
+        return GaveUp(f"The last {len(streak)} trials all failed; {last_reason}.", streak)
+    return None
+
+
+def _diagnose_lacking_streak(state: State) -> GaveUp | None:
+    """The reason to give up if too many of the latest trials lack the same outcome, which counts as failing does."""
+    ended = _ended_newest_first(state)
+    for name in state.outcomes:
+        since_last_value = _since_last_value(ended, name)
+        has_ever_come = len(since_last_value) < len(ended)
+        if has_ever_come and not state.command:
+            continue  # as with failures, only a command is given up on once it has worked
+        streak = [trial for trial in since_last_value if name in trial.lacking]
+        if _count_settings(streak) >= (MAX_FAILURES_IN_A_ROW if has_ever_come else MAX_FAILURES_WITHOUT_SUCCESS):
+            return GaveUp(f"The last {len(streak)} clean runs gave no finite number for {name}.", streak)
+    return None
+
+
+def _omission_advice(state: State, trials: list[TrialRecord], unread: dict[str, str], is_command: bool) -> str:
+    """Advice for trials that left out the `unread` outcomes: what they gave instead, or else how to give a result.
+
+    It ends with a guess at the name that was meant, if there is a close one.
+    """
+    if garbled := next(filter(unread.get, unread), None):
+        return f"print a line such as {garbled}: {_example_value(state, garbled)}, or pick the number with --pattern."
+    if advice := pattern_advice(trials, unread):
+        return advice
+    measured_by_botui = [WALLTIME] if is_command else []
+    given = list(dict.fromkeys(name for trial in trials for name in trial.metrics if name not in measured_by_botui))
+    if given:
+        names = ", ".join(given[:MAX_LISTED_METRICS]) + (" and more" if len(given) > MAX_LISTED_METRICS else "")
+        advice = f"it did {'print' if is_command else 'return'} {names}"
+    elif is_command:
+        name = next(iter(unread))
+        advice = f"print a line such as {name}: {_example_value(state, name)}"
+    else:
+        example = {name: True if outcome.is_pass_fail else 0.31 for name, outcome in state.outcomes.items()}
+        advice = f"return a dict such as {example}"
+    guesses = dict.fromkeys(filter(None, (similar(name, given + measured_by_botui) for name in unread)))
+    return f"{advice} (did you mean {' and '.join(map(repr, guesses))}?)." if guesses else f"{advice}."
+
+
+def _example_value(state: State, metric: str) -> str:
+    """A value that a command could print for a metric, to show in advice."""
     return "yes" if metric in state.outcomes and state.outcomes[metric].is_pass_fail else "0.31"
+
+
+def _unread_among(trial: TrialRecord, names: list[str]) -> dict[str, str]:
+    """Those of these outcomes that a trial left out or garbled, each with the text that stood in place of its number.
+
+    A failure in an older file does not say which, since such a study has only one.
+    """
+    unread = trial.unread or dict.fromkeys(names if trial.failure == "no-metric" else (), "")
+    return {name: text for name, text in unread.items() if name in names}
+
+
+def _ended_newest_first(state: State) -> list[TrialRecord]:
+    """The trials that runners have ended, newest first, without any that raised a question and so stopped its run."""
+    ended = (trial for trial in reversed(state.trials.values()) if trial.runner and trial.state != "pending")
+    return [trial for trial in ended if not trial.transcript]
+
+
+def _since_last_value(newest_first: list[TrialRecord], metric: str) -> list[TrialRecord]:
+    """The trials that came after the last one to give a metric, or all of them if none gave it."""
+    return list(takewhile(lambda trial: metric not in trial.metrics, newest_first))
+
+
+def _count_settings(trials: list[TrialRecord]) -> int:
+    """How many different settings some trials have."""
+    return len({key_of(trial.params) for trial in trials})

@@ -13,43 +13,51 @@ from typing import TYPE_CHECKING
 
 from botui.core import words
 from botui.core.state import State
-from botui.study.records import standing
-from botui.study.running import budget
+from botui.study.records import best_in_brief
+from botui.study.running.budget import share_spent, time_left, trial_total
 from botui.study.store import Store
 
 if TYPE_CHECKING:
     from rich.console import Console
 
-WIDEST = 30  # cells of the bar itself
+MAX_BAR_WIDTH = 30  # cells, not counting the text beside the bar
 
-_terminal = threading.Lock()  # of studies that run at once, in threads or one within another, the first has the bar
+# Held by the run that has the bar. Of studies that run at once, in threads or one within another, that is the first.
+_bar_lock = threading.Lock()
 
 
 @contextmanager
 def progress_bar(store: Store) -> Iterator[Callable[[str], object]]:
-    """It gives a function to call as each trial ends, with a line to print, if any. Only a terminal gets the bar."""
-    if not ((console := _console()) and _terminal.acquire(blocking=False)):
-        yield _print
+    """Show a study's progress on standard error while the block runs.
+
+    The block gets a function to call as each trial ends, with a line to print above the bar, or "" for none. Off a
+    terminal there is no bar, and only the lines are printed.
+    """
+    console = _interactive_console()
+    if not (console and _bar_lock.acquire(blocking=False)):
+        yield _print_line
         return
     with ExitStack() as stack:
-        stack.callback(_terminal.release)
+        stack.callback(_bar_lock.release)
         stack.callback(console.line)
         start = time.monotonic()
 
         def update(line: str) -> None:
-            with console:  # in one write
-                _draw(console, line, store.state, time.monotonic() - start)
+            with console:  # so that it all goes out in one write
+                _draw_bar(console, line, store.state, time.monotonic() - start)
 
         update("")
         yield update
 
 
-def _print(line: str) -> None:
+def _print_line(line: str) -> None:
+    """Print a line to standard error, unless it is empty or the program has no standard error."""
     if line and sys.stderr:
         print(line, file=sys.stderr, flush=True)
 
 
-def _console() -> "Console | None":
+def _interactive_console() -> "Console | None":
+    """A console on standard error, if that is a terminal on which a line can be redrawn."""
     if not (sys.stderr and sys.stderr.isatty()):
         return None
     from rich.console import Console
@@ -58,7 +66,8 @@ def _console() -> "Console | None":
     return console if console.is_interactive else None
 
 
-def _draw(console: "Console", line: str, state: State, elapsed: float) -> None:
+def _draw_bar(console: "Console", line: str, state: State, elapsed: float) -> None:
+    """Redraw the bar after `elapsed` seconds of the run. A `line` takes the old bar's place, and the bar goes below."""
     from rich.control import Control
     from rich.progress_bar import ProgressBar
     from rich.segment import ControlType, Segment, Segments
@@ -67,11 +76,19 @@ def _draw(console: "Console", line: str, state: State, elapsed: float) -> None:
     if line:
         console.control(Control((ControlType.ERASE_IN_LINE, 2)))
         console.out(line, highlight=False)
-    share, total = budget.share_spent(state, live=True) or 0, budget.trial_total(state)
+    width = min(MAX_BAR_WIDTH, console.width // 4)
+    share = share_spent(state, live=True) or 0
+    bar = Segment.adjust_line_length(list(console.render(ProgressBar(total=1, completed=share, width=width))), width)
+    separator = ", " if console.options.ascii_only else " · "
+    text = Segment(" " + separator.join(_notes_beside_bar(state, elapsed)))
+    console.print(Segments(Segment.adjust_line_length([*bar, text], console.width)), end="")
+
+
+def _notes_beside_bar(state: State, elapsed: float) -> list[str]:
+    """The count of trials, the time so far, the best result and the time left, as far as they are known."""
+    total = trial_total(state)
     count = words.count(state.ended, "trial") if total is None else f"{state.ended:,}/{total:,}"
-    notes = [count, words.clock(elapsed), *standing(state)]
-    notes += [f"{words.clock(left)} left"] if (left := budget.time_left(state)) else []
-    width = min(WIDEST, console.width // 4)
-    filled = Segment.adjust_line_length(list(console.render(ProgressBar(1, share, width))), width)
-    text = Segment(" " + (", " if console.options.ascii_only else " · ").join(notes))
-    console.print(Segments(Segment.adjust_line_length([*filled, text], console.width)), end="")
+    notes = [count, words.clock(elapsed), *best_in_brief(state)]
+    if seconds_left := time_left(state):
+        notes.append(f"{words.clock(seconds_left)} left")
+    return notes

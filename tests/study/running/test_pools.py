@@ -1,3 +1,5 @@
+"""`Study.optimize` inline, in threads and in a pool of processes, whose workers may die."""
+
 import multiprocessing
 import os
 import time
