@@ -18,7 +18,7 @@ from msgspec.structs import force_setattr, replace
 from botui.core.arrays import Array, Column, Mask
 from botui.core.errors import BotuiError, nearest
 from botui.core.space.descriptors import Descriptors
-from botui.core.space.values import Value, as_name, as_number, as_option, as_whole, is_number
+from botui.core.space.values import Value, as_integer, as_name, as_number, as_option, is_number
 
 MAX_OPTIONS = 2_000
 FARTHEST = 1e6  # coordinates end here, far past any length scale, so that their squares stay finite
@@ -159,7 +159,7 @@ class Integer(Range, frozen=True, tag="integer"):
         super().__post_init__()
 
     def _number(self, value: object, subject: str) -> int:
-        return as_whole(value, subject)
+        return as_integer(value, subject)
 
 
 class Choice(Struct, frozen=True, omit_defaults=True, dict=True, tag="choice"):
