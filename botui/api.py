@@ -1,4 +1,4 @@
-"""The names that users import from `botui`."""
+"""The public names, gathered from where they are defined. `botui` imports this module when one is first used."""
 
 from botui.core.errors import BotuiError, Exhausted
 from botui.core.space.parameters import Choice, Integer, Real

@@ -1,1 +1,6 @@
-"""Plain values, the events that hold them, and the fold from events to state."""
+"""The plain values that every other package shares. Nothing here fits a model or touches a file.
+
+A study is a list of `events`, and `state` folds them into what is known at one moment: the `definition`, which joins a
+`space` to some `goals`, and the `trials`. `pareto` compares trials on several objectives, `strategy` holds a lesson's
+fixed model, and `words` formats values for people to read.
+"""

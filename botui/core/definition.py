@@ -1,6 +1,7 @@
-"""What a study is: what to vary, what to aim for and what must hold. And the one rule for changing that.
+"""A study's definition: what to vary, what to aim for and what must hold.
 
-Flags, Python's arguments and a table's settings file are spellings of a `Change`.
+Flags, Python's arguments and a table's settings file are all read into a `Change`. `Change.after` is the one rule for
+how that changes a definition.
 """
 
 from collections.abc import Sequence
@@ -19,48 +20,57 @@ from botui.core.strategy import Strategy
 
 
 class Definition(Struct, frozen=True, omit_defaults=True, dict=True, tag_field="event", tag="defined"):
-    """It is also a study's first event, and comes again whenever it changes."""
+    """The problem that a study solves: its space, its goals and its input constraints.
+
+    A definition is also an event. It is a study's first, and is appended again whenever it changes.
+    """
 
     space: Space
     objectives: tuple[Objective, ...]
     seed: int
-    where: tuple[str, ...] = ()
-    strategy: Strategy | None = None  # without one, the engine fits its own model
-    require: tuple[str, ...] = ()
-    earlier: dict[str, Value] = field(default_factory=dict)  # of each added parameter, in the trials before that
-    derived: dict[str, Derived] = field(default_factory=dict)  # a table's derived columns, and so never in a file
+    where: tuple[str, ...] = ()  # the texts of the input constraints
+    strategy: Strategy | None = None  # a lesson's fixed model. Without one, the engine fits its own
+    require: tuple[str, ...] = ()  # the texts of the requirements
+    earlier: dict[str, Value] = field(default_factory=dict)  # each added parameter's value in the trials before it
+    derived: dict[str, Derived] = field(default_factory=dict)  # a table's derived columns, which are never in a file
     exact: bool = False  # whether the user has said that results repeat exactly
 
     @cached_property
     def outcomes(self) -> dict[str, Outcome]:
-        """The metrics that have a role, and so get a model. The objectives come first."""
+        """The metrics that a goal names, which each get a model. The objectives come first."""
         return outcomes_of(self.objectives, self.require)
 
     @property
     def is_plain(self) -> bool:
-        """Whether there is one objective to make small or large, and no other goal."""
+        """Whether the only goal is one objective to minimise or maximise."""
         return len(self.objectives) == 1 and self.objectives[0].target is None and not self.require
 
     @property
     def aim(self) -> str:
-        """What the study is to do, such as "maximize yield and minimize cost, with purity >= 98"."""
-        objectives, requirements = series(list(map(str, self.objectives))), series(self.require)
+        """The goals in words, such as "maximize yield and minimize cost, with purity >= 98"."""
+        objectives = series(list(map(str, self.objectives)))
+        requirements = series(self.require)
         if not objectives:
             return f"meet {requirements}"
         return f"{objectives}, with {requirements}" if requirements else objectives
 
     def same_goals(self, other: "Definition") -> bool:
-        """In whatever order and spelling."""
+        """Whether another definition has the same objectives and requirements, in whatever order and spelling."""
 
         def goals(definition: Definition) -> set[object]:
-            return {(each.metric, each.objective, each.low, each.high) for each in definition.outcomes.values()}
+            outcomes = definition.outcomes.values()
+            return {(outcome.metric, outcome.objective, outcome.low, outcome.high) for outcome in outcomes}
 
         return goals(self) == goals(other)
 
     @cached_property
     def constraints(self) -> list[Constraint]:
-        """What a proposal must obey."""
+        """The compiled input constraints, which every proposal must satisfy."""
         return [parse_constraint(text, self.space, self.derived) for text in self.where]
+
+    def can_propose(self, settings: Sequence[Params]) -> Mask:
+        """Which settings the search may run: within the ranges, on the steps and options, and within constraints."""
+        return can_propose(self.space, self.constraints, as_columns(self.space, settings))
 
     def violated_constraints(self, params: Params, measured: bool = False) -> list[str]:
         """The text of each input constraint that a setting breaks.
@@ -68,30 +78,31 @@ class Definition(Struct, frozen=True, omit_defaults=True, dict=True, tag_field="
         A setting that was `measured` and written down may miss a mixture's total by rounding, as 33 + 33 + 33 does.
         """
         constraints = self._constraints_on_results if measured else self.constraints
-        return [each.text for each in constraints if not self._holds(each, [params])[0]]
+        return [constraint.text for constraint in constraints if not self._satisfy(constraint, [params])[0]]
 
     def results_obey_constraints(self, settings: Sequence[Params]) -> Mask:
-        """Which measured settings break no input constraint: `violated_constraints` for many at once."""
-        obeyed = np.ones(len(settings), bool)
+        """Which measured settings break no input constraint, allowing for a mixture's total that was rounded."""
+        obeys = np.ones(len(settings), bool)
         for constraint in self._constraints_on_results:
-            obeyed &= self._holds(constraint, settings)
-        return obeyed
-
-    def can_propose(self, settings: Sequence[Params]) -> Mask:
-        """Which settings the search may run: within the ranges, on the steps and options, within constraints."""
-        return can_propose(self.space, self.constraints, as_columns(self.space, settings))
-
-    def _holds(self, constraint: Constraint, settings: Sequence[Params]) -> Mask:
-        named = {name: self.space[name] for name in constraint.names}
-        return constraint.holds(as_columns(named or self.space, settings))
+            obeys &= self._satisfy(constraint, settings)
+        return obeys
 
     @cached_property
     def _constraints_on_results(self) -> list[Constraint]:
+        """The input constraints, compiled so that a sum may miss an `==` total a little, as measured ones do."""
         return [parse_constraint(text, self.space, self.derived, measured=True) for text in self.where]
+
+    def _satisfy(self, constraint: Constraint, settings: Sequence[Params]) -> Mask:
+        """Which settings satisfy one constraint. Only the parameters that it names are made into columns."""
+        named = {name: self.space[name] for name in constraint.names}
+        return constraint.holds(as_columns(named or self.space, settings))
 
 
 class Change(Struct, frozen=True):
-    """What a user has said about a definition, which may be all of one or only a part."""
+    """What a user has said about a study's definition, which may be all of it or only a part.
+
+    The fields are those of `Definition`, with None for what was not mentioned, and two that say how to apply them.
+    """
 
     space: Space = field(default_factory=dict)
     objectives: tuple[Objective, ...] | None = None
@@ -104,24 +115,27 @@ class Change(Struct, frozen=True):
     derived: dict[str, Derived] = field(default_factory=dict)
     exact: bool | None = None
 
-    def after(self, earlier: "Change | Definition") -> "Change":
-        """What is said now replaces what was said of the same thing before, and the rest holds.
+    def after(self, base: "Change | Definition") -> "Change":
+        """This change laid over what was said before: it replaces what it mentions, and the rest of `base` holds.
 
-        So a limit, which may be there for safety, holds until limits are given again or one of its parameters goes.
-        And descriptors hold when only the options are given again.
+        So an input constraint, which may be there for safety, holds until constraints are given again or one of its
+        parameters goes. Descriptors hold when only the options are given again. `whole_space`, `confirmed` and
+        `earlier` are not carried into the result.
         """
-        space = {name: each for name, each in earlier.space.items() if name in self.space or not self.whole_space}
-        kept_constraints = earlier.where
-        if kept_constraints and len(space) < len(earlier.space):
-            kept_constraints = tuple(
-                text for text in kept_constraints if parse_constraint(text, earlier.space).names <= space.keys()
+        kept_space = {
+            name: parameter for name, parameter in base.space.items() if name in self.space or not self.whole_space
+        }
+        kept_where = base.where
+        if kept_where and len(kept_space) < len(base.space):
+            kept_where = tuple(
+                text for text in kept_where if parse_constraint(text, base.space).names <= kept_space.keys()
             )
         return Change(
-            space | keeping_descriptors(self.space, space),
-            earlier.objectives if self.objectives is None else self.objectives,
-            kept_constraints if self.where is None else self.where,
-            earlier.seed if self.seed is None else self.seed,
-            earlier.require if self.require is None else self.require,
-            derived=earlier.derived | self.derived,
-            exact=earlier.exact if self.exact is None else self.exact,
+            space=kept_space | keeping_descriptors(self.space, kept_space),
+            objectives=base.objectives if self.objectives is None else self.objectives,
+            where=kept_where if self.where is None else self.where,
+            seed=base.seed if self.seed is None else self.seed,
+            require=base.require if self.require is None else self.require,
+            derived=base.derived | self.derived,
+            exact=base.exact if self.exact is None else self.exact,
         )

@@ -1,31 +1,70 @@
-"""The errors that a user can cause. Each message is one sentence, with the cause and the way out."""
+"""The errors that a user can cause, and phrases for their messages.
+
+Each message is one sentence, which gives the cause and the way out.
+"""
 
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
+MAX_NAMES_LISTED = 20  # in the hint about an unknown name
+
 
 class BotuiError(ValueError):
-    """A wrong call or unusable input. Any other exception is a bug in botui."""
+    """The error that botui raises for a wrong call or unusable input.
+
+    Bad input leaves a study unchanged. Any other exception that starts in botui's own code is a bug in botui.
+
+    Args:
+        message: One sentence that gives the cause and the way out. `str(error)` returns it.
+
+    Example:
+        >>> from botui import BotuiError, Real
+        >>> try:
+        ...     Real(2, 1)
+        ... except BotuiError as error:
+        ...     print(error)
+        The range 2..1 is reversed; put the lower end first.
+    """
+
+    def __init__(self, message: str = "") -> None:
+        """Make the error from its one-sentence message."""
+        super().__init__(message)
 
 
 class Exhausted(BotuiError):
-    """Every setting of a finite space has been tried."""
+    """The error that `Study.ask` raises when nothing new is left: every allowed setting or candidate has been tried.
+
+    Args:
+        message: One sentence that says what has run out. `str(error)` returns it.
+
+    Example:
+        >>> from botui import Choice, Exhausted, Study
+        >>> study = Study({"solver": Choice(["adam", "sgd"])})
+        >>> trials = [study.ask(), study.ask()]
+        >>> try:
+        ...     study.ask()
+        ... except Exhausted as error:
+        ...     print(error)
+        Every allowed setting has been tried.
+    """
 
 
 def series(items: Sequence[str]) -> str:
-    """`a`, or `a and b`, or `a, b and c`."""
+    """Items joined as in a sentence: `a`, or `a and b`, or `a, b and c`."""
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
 def similar(name: str, known: Iterable[str]) -> str | None:
-    """The known name that this one may be a misspelling of."""
-    spellings = {each.casefold(): each for each in known}
-    return next(map(spellings.get, get_close_matches(name.casefold(), spellings, 1)), None)
+    """The known name of which `name` is most likely a misspelling, ignoring case, or None if none is close."""
+    by_folded_case = {candidate.casefold(): candidate for candidate in known}
+    matches = get_close_matches(name.casefold(), by_folded_case, 1)
+    return by_folded_case[matches[0]] if matches else None
 
 
 def nearest(name: str, known: Iterable[str]) -> str:
-    """The end of a sentence about an unknown name: what was probably meant, or else what there is."""
+    """The end of a message about an unknown name: `did you mean 'rate'?`, or else `choose from a, b, c.`"""
     names = list(known)
-    if close := get_close_matches(name, names):
-        return f"did you mean {' or '.join(map(repr, close))}?"
-    return f"choose from {', '.join(names[:20])}{' and more' * (len(names) > 20)}."
+    if matches := get_close_matches(name, names):
+        return f"did you mean {' or '.join(map(repr, matches))}?"
+    more = " and more" if len(names) > MAX_NAMES_LISTED else ""
+    return f"choose from {', '.join(names[:MAX_NAMES_LISTED])}{more}."

@@ -1,6 +1,7 @@
-"""What can happen to a study. A study is a list of these, and docs/file-format.md describes them as stored.
+"""The events that can happen to a study. A study is a list of these, which `state.fold` turns into its state.
 
-Which steps of a learning curve are saved. Steps count from 1.
+The events are stored as they stand here, so the names of the classes and of their fields are the file format, which
+docs/reference/file-format.md describes. `Definition` is an event too.
 """
 
 from typing import Literal, TypeAlias
@@ -10,30 +11,33 @@ from msgspec import Struct, field
 from botui.core.definition import Definition
 from botui.core.space.values import Value
 
-Origin: TypeAlias = Literal["proposed", "added", "start", "confirm", "enqueued"]
-Failure: TypeAlias = Literal["error", "timeout", "no-start", "no-metric", "not-finite", "marked"]
+Origin: TypeAlias = Literal["proposed", "added", "start", "confirm", "enqueued"]  # where a trial's setting came from
+Failure: TypeAlias = Literal["error", "timeout", "no-start", "no-metric", "not-finite", "marked"]  # how a trial failed
 Reduction: TypeAlias = Literal["last", "best", "mean"]  # which value of a curve is its result
 Fits: TypeAlias = dict[str, tuple[float, ...]]  # by outcome: where the next fit of its model starts
 
-MARKED_FAILED = "marked as failed"  # the reason, where a user gives none
-UNLIMITED = 10**6  # trials: the total of a budget that has only a time
+MARKED_FAILED = "marked as failed"  # a failure's reason, where the user gives none
+UNLIMITED = 10**6  # trials: the total of a budget that only time limits
+DENSE_STEPS = 512  # a learning curve's first steps, which are all saved
+STEPS_PER_DOUBLING = 32  # steps saved each time that a curve doubles after that, so a million leave under 900
 
 
 class Rationale(Struct, frozen=True, omit_defaults=True):
-    """What the model expected of a proposal, in the units of the outcome that decided.
+    """Why a trial was proposed: what the model expected of it, in the units of the outcome that decided.
 
-    That is the objective in which it was to gain most on the trial `rival`, whose fitted value is `best`. While nothing
-    is feasible, or without objectives, it is the outcome of the hardest requirement, and the rival has the most room.
+    The deciding outcome is the objective in which the trial was to gain most on the trial `rival`. While nothing is
+    feasible, or without objectives, it is the outcome of the hardest requirement, and the rival has the most room.
+    A study with one objective and no requirement leaves out `outcome`, `rival`, `chance` and `hardest`.
     """
 
-    winner: Literal["mean", "uncertainty", "requirement"]
-    mean: float
-    low: float
-    high: float
-    best: float
-    outcome: str | None = None  # this and the rest are left out in a study with one objective and no requirement
-    rival: int | None = None
-    chance: float | None = None  # of meeting every requirement
+    winner: Literal["mean", "uncertainty", "requirement"]  # which reason counted most
+    mean: float  # the prediction for the trial
+    low: float  # the low end of the prediction's band
+    high: float  # the high end of the prediction's band
+    best: float  # the value to beat, which is the rival's fitted value
+    outcome: str | None = None  # the metric of the deciding outcome
+    rival: int | None = None  # the id of the trial to beat
+    chance: float | None = None  # the probability of meeting every requirement
     hardest: str | None = None  # the outcome that is least likely to meet its requirements
     hope: float | None = None  # the good end of the band by which an optimistic search chose
     checks_surprise: bool = False  # whether the trial repeats a best result that the others cannot explain
@@ -43,151 +47,155 @@ class LineForm(Struct, frozen=True, omit_defaults=True):
     """Which lines of a command's output give a metric. A line's form is its stream, its sign and its leading words."""
 
     result: str = ""  # the form of the line that is the result. Without one, `pattern` finds that line
-    curve: str = ""  # the form of the lines that are its steps
-    remark: str | None = None  # the words after the value, if the result is a line of its own and no step
-    pattern: str = ""  # the --pattern with which the user chose it
+    curve: str = ""  # the form of the lines that are the steps of the learning curve
+    remark: str | None = None  # the words after the value, if the result is a line of its own and not a step
+    pattern: str = ""  # the --pattern with which the user chose the line
     passed_over: tuple[str, ...] = ()  # the forms that the user did not choose
 
 
 class _Event(Struct, frozen=True, omit_defaults=True, tag_field="event", tag=str.lower):
-    pass
+    """The base of the events, each of which is stored with its class's name, in lower case, under the key `event`."""
 
 
 class Needs(_Event, frozen=True):
-    """The events after this one mean something else to a reader that lacks these features."""
+    """The events after this one use these features of the format, so a reader that lacks one must refuse the file."""
 
     features: tuple[str, ...]
 
 
 class Command(_Event, frozen=True):
-    """The command that measures a trial."""
+    """The command that measures a trial, with the options of its run."""
 
-    argv: tuple[str, ...]
-    folder: str
-    jobs: int = 1
-    timeout: float | None = None
-    dask: str | None = None
+    argv: tuple[str, ...]  # the command's words, before a trial's values are filled in
+    folder: str  # where the command runs
+    jobs: int = 1  # how many trials run at once
+    timeout: float | None = None  # the seconds that one trial may take
+    dask: str | None = None  # the Dask cluster on which trials run, if any
     files: dict[str, str] = field(default_factory=dict)  # digests of the files that the command names
-    repeat: int = 1  # trials of each setting
-    stop_early: bool = False
+    repeat: int = 1  # how many trials each setting gets
+    stop_early: bool = False  # whether trials with poor learning curves are pruned
     templates: tuple[str, ...] = ()  # the files that are filled in for each trial
-    env: dict[str, str] = field(default_factory=dict)  # likewise, environment variables
+    env: dict[str, str] = field(default_factory=dict)  # the environment variables that are filled in for each trial
     patterns: dict[str, str] = field(default_factory=dict)  # by metric, the regular expression that finds it
-    result: Reduction | None = None  # None is the last value too, but the user has not said so
+    result: Reduction | None = None  # which value of a curve counts. None is the last, but the user has not said so
     answers: dict[str, LineForm] = field(default_factory=dict)  # by metric, the lines that the user chose when asked
-    since: int = 0  # the first trial that was run by this command and these files
+    since: int = 0  # the id of the first trial that was run by this command and these files
 
 
 class Budget(_Event, frozen=True):
-    """A run ends at `total` trials. It pauses at `allowed`, if that is lower. No trial starts after `deadline`."""
+    """How far a run may go, in trials and in time."""
 
-    total: int
-    allowed: int
+    total: int  # the run ends once the study has this many trials that have ended
+    allowed: int  # the run pauses at this many, if that is fewer than `total`
     reserved: int | None = None  # while the budget is that of `confirm`: the trials that the search has left
     seconds: float | None = None  # the time that the run was given
-    deadline: float | None = None  # when that is up, in seconds since 1970
+    deadline: float | None = None  # the Unix time after which no trial starts
 
     @property
     def is_open_ended(self) -> bool:
-        """Whether only time limits it."""
+        """Whether only time limits the run, and no number of trials."""
         return self.total >= UNLIMITED and self.seconds is not None
 
 
 class Stopped(_Event, frozen=True):
-    """The run is to end before its budget does, or has. The next budget clears this."""
+    """The run is to end before its budget does, or has so ended. The next `Budget` clears this."""
 
     reason: str
-    finished: bool = False  # there was nothing left to try, or no time
-    requested: bool = False  # the user asked for it
+    finished: bool = False  # whether there was nothing left to try, or no time
+    requested: bool = False  # whether the user asked for it
 
 
 class Enqueued(_Event, frozen=True):
-    """Some or all values of a trial to come."""
+    """The user has queued some or all of the values of a future trial."""
 
     params: dict[str, Value]
 
 
 class Asked(_Event, frozen=True):
+    """A new trial has its setting, and is pending."""
+
     id: int
     params: dict[str, Value]
     origin: Origin = "proposed"
-    why: Rationale | None = None
-    fits: Fits = field(default_factory=dict)  # kept so that resuming changes no proposal
-    dequeued: int = 0  # how many of the oldest entries leave the queue with it
+    why: Rationale | None = None  # None unless a model chose the setting
+    fits: Fits = field(default_factory=dict)  # where the next fits start, kept so that resuming changes no proposal
+    dequeued: int = 0  # how many of the oldest entries leave the queue with this trial
 
 
 class Started(_Event, frozen=True):
-    """A runner took this trial. If that runner dies, the next one takes it over, and its curve begins anew."""
+    """A runner took a trial. If that runner dies, the next one takes the trial over, and its curve begins anew."""
 
     id: int
-    runner: str
-    time: float
+    runner: str  # the runner's name
+    time: float  # Unix time
 
 
 class Reported(_Event, frozen=True):
-    """More of a trial's curve: the first objective's values at some steps. None is not finite."""
+    """A trial's learning curve has grown: these are the first objective's values at some steps."""
 
     id: int
-    steps: tuple[int, ...]
-    values: tuple[float | None, ...]
+    steps: tuple[int, ...]  # in rising order, counted from 1
+    values: tuple[float | None, ...]  # one for each step, with None for a value that is not finite
 
 
 class Told(_Event, frozen=True):
-    """What became of a trial. Telling again corrects it."""
+    """A trial has ended, with results or with a failure, or was stopped early. A later `Told` replaces this one."""
 
     id: int
     metrics: dict[str, float] = field(default_factory=dict)
-    failure: Failure | None = None  # for programs to act on
-    reason: str | None = None  # the same for people
-    duration: float | None = None
-    exit_status: int | None = None
-    output: str = ""
-    unit: str | None = None  # as older files have it, in place of `units`: that of the one objective
+    failure: Failure | None = None  # the kind of failure, for programs to act on
+    reason: str | None = None  # why the trial failed or was stopped, for people to read
+    duration: float | None = None  # in seconds
+    exit_status: int | None = None  # the command's, if a command measured the trial
+    output: str = ""  # the end of what the command printed
+    unit: str | None = None  # the one objective's unit, which older files have in place of `units`
     units: dict[str, str] = field(default_factory=dict)  # what a command printed after each metric, such as "ms" or ""
     lacking: tuple[str, ...] = ()  # outcomes that this setting could not give. Any other gap may yet be filled
-    unread: dict[str, str] = field(default_factory=dict)  # of those, the ones left out (""), or garbled ("0,31")
+    unread: dict[str, str] = field(default_factory=dict)  # by lacking outcome, its garbled text ("0,31"), or "" if none
     lines: dict[str, str] = field(default_factory=dict)  # by outcome, the line of output that it was read from
-    forms: dict[str, LineForm] = field(default_factory=dict)  # by outcome, the form of that line
-    transcript: tuple[str, ...] = ()  # while a question is open, the lines that it is about
-    stopped: int | None = None  # the step at which it was ended early, or 0 if that is not known
-    steps: tuple[int, ...] = ()  # the rest of its curve, as in `Reported`
-    values: tuple[float | None, ...] = ()
+    forms: dict[str, LineForm] = field(default_factory=dict)  # by outcome, the form of the line that it was read from
+    transcript: tuple[str, ...] = ()  # the lines of output among which the user has yet to choose the result
+    stopped: int | None = None  # the step at which the trial was stopped early, or 0 if that step is not known
+    steps: tuple[int, ...] = ()  # the steps of the rest of its curve, as in `Reported`
+    values: tuple[float | None, ...] = ()  # the values at those steps, with None for one that is not finite
 
 
 class Interrupted(_Event, frozen=True):
-    """What was told of the trial is taken back. It is pending again, and the next runner takes it over."""
+    """What was told of a trial is taken back. The trial is pending again, and the next runner takes it over."""
 
     id: int
 
 
 class Ignored(_Event, frozen=True):
-    """The trial stays in the list, but the model and the best result leave it out."""
+    """A trial is left out of the model and of the best result, or is taken back in. It stays in the list either way."""
 
     id: int
     ignored: bool
 
 
 class Dropped(_Event, frozen=True):
-    """Undo or reset. The trials leave the state, and their ids are not used again."""
+    """Some trials leave the study, by an undo or a reset. Their ids are not used again."""
 
     ids: tuple[int, ...]
 
 
 class Imported(_Event, frozen=True):
-    """These trials stand for rows of a table. Each has a digest of what its row held, to notice a change by."""
+    """Some trials stand for the rows of a table, so that importing it again can tell which rows are new or changed."""
 
-    table: str
-    rows: dict[int, str]
+    table: str  # the table's path
+    rows: dict[int, str]  # by trial id, a digest of what its row held
 
 
 TrialEvent: TypeAlias = Asked | Started | Reported | Told | Interrupted | Ignored
 Event: TypeAlias = Needs | Definition | Command | Budget | Stopped | Enqueued | TrialEvent | Dropped | Imported
 
 
-DENSE = 512  # steps, which are all saved
-PER_DOUBLING = 32  # after those. So a curve of a million steps has under 900 points
-
-
 def is_kept(step: int) -> bool:
-    """A curve's last step is saved too."""
-    return step <= DENSE or step % (2 ** (step.bit_length() - 1) // PER_DOUBLING) == 0
+    """Whether this step of a learning curve, counted from 1, is saved when a long curve is thinned.
+
+    Callers also save a curve's last step, which this function cannot recognise.
+    """
+    if step <= DENSE_STEPS:
+        return True
+    doubling_start = 2 ** (step.bit_length() - 1)
+    return bool(step % (doubling_start // STEPS_PER_DOUBLING) == 0)

@@ -1,4 +1,4 @@
-"""The values that make a study a lesson: a model that is given, not fitted, and a grid to choose from."""
+"""The strategy of a lesson: textbook Bayesian optimisation, with a model that is given and not fitted."""
 
 from typing import Literal, TypeAlias
 
@@ -9,11 +9,13 @@ AcquisitionName: TypeAlias = Literal["ei", "ucb", "pi", "thompson"]
 
 
 class Strategy(Struct, frozen=True):
-    length_scale: float = 0.1  # ℓ, in the units of the input
-    variance: float = 1.0  # s²
-    noise: float = 0.0  # n; at zero, results are exact and no input is sampled twice
+    """A Gaussian process with fixed hyperparameters, an acquisition function, and the grid on which to maximise it."""
+
+    length_scale: float = 0.1  # the kernel's length scale ℓ, in the units of the input
+    variance: float = 1.0  # the kernel's signal variance s²
+    noise: float = 0.0  # the noise's standard deviation. At zero, results are exact and no input is sampled twice
     kernel: KernelName = "rbf"
     acquisition: AcquisitionName = "ei"
-    kappa: float = 2.0
-    xi: float = 0.01
-    grid: int = 200  # inputs along each parameter, ends included
+    kappa: float = 2.0  # κ, the weight of the standard deviation in the confidence bound
+    xi: float = 0.01  # ξ, the least improvement that EI and PI count
+    grid: int = 200  # the number of grid points along each parameter, ends included

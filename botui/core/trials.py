@@ -1,8 +1,7 @@
-"""A trial, as a study keeps it and as a user gets it.
+"""Trials and their results.
 
-Trials that measured the same setting.
-
-What a study has measured of one outcome.
+A study keeps a `TrialRecord` of each trial, and hands users a copy as a `Trial`. `Measurements` has all the results of
+one outcome, and `Replicates` has those of one setting.
 """
 
 from collections.abc import Iterable, Sequence
@@ -17,11 +16,17 @@ from msgspec.structs import asdict, astuple, force_setattr, replace
 from botui.core.arrays import Array, Mask
 from botui.core.events import Failure, LineForm, Origin, Rationale
 from botui.core.goals import WALLTIME, YES_OR_NO, Outcome
+from botui.core.space.parameters import PublicStructMeta
 from botui.core.space.settings import Key, Params, key_of
+
+ROUNDING = 1e-9  # the share of their size by which equal results may differ, as a sum in another order does
 
 
 class TrialRecord(Struct, frozen=True):
-    """One setting and what became of it. It holds metrics only: what they are worth is for the definition to say."""
+    """One setting and what became of it, as a study keeps it. `Trial` explains each field.
+
+    A record holds only metrics. Its value and its feasibility follow from the study's definition, which may change.
+    """
 
     id: int
     params: Params
@@ -39,152 +44,212 @@ class TrialRecord(Struct, frozen=True):
     forms: dict[str, LineForm] = field(default_factory=dict)
     transcript: tuple[str, ...] = ()
     stopped: int | None = None
-    curve: Sequence[float] = ()  # the values of the first objective as it ran. NaN is not finite
-    steps: Sequence[int] = ()  # at which they came. A long curve is thinned
+    curve: Sequence[float] = ()
+    steps: Sequence[int] = ()
     ignored: bool = False
     origin: Origin = "proposed"
     why: Rationale | None = None
     runner: str | None = None
     started: float | None = None
-    replicate: int = 0  # counts the trials of its setting, from 0
+    replicate: int = 0
 
     def result(self, metric: str) -> float | None:
-        """One that failed has none, whatever it printed first."""
+        """The trial's result in a metric, or None. Only a trial that is done has any, whatever another has printed."""
         return self.metrics.get(metric) if self.state == "done" else None
 
     def has_gap(self, outcomes: Iterable[str]) -> bool:
-        """Whether it is done, but without an outcome that its setting may well give."""
+        """Whether the trial is done, but has no result for one of these outcomes that its setting may still give."""
         return self.state == "done" and any(name not in self.metrics and name not in self.lacking for name in outcomes)
 
 
-class Trial(TrialRecord, frozen=True, dict=True):
-    """A copy of a trial as it was last read or told, with what the study made of it: botui.Trial, to users."""
+class Trial(TrialRecord, frozen=True, dict=True, metaclass=PublicStructMeta):
+    """One setting of the parameters, and what became of it. A `Study` makes trials, so you need not.
+
+    A trial is a copy, so changing its `params` changes nothing in the study. Giving it to `Study.tell` or
+    `Study.report` brings it up to date. Its attributes are also the keys of a trial in `botui status --json`.
+
+    Attributes:
+        id: The trial's number in its study. Ids rise, and are never used again.
+        params: The value of each parameter that applies, by name.
+        state: "pending" until it has ended, and then "done", "failed", or "stopped" if it was stopped early.
+        value: The result in the objective. It is None unless the trial is done and there is exactly one objective.
+        metrics: Every number that the trial reported, by name.
+        feasible: Whether it is done, obeys the present limits and meets the requirements. It is None while that is
+            open: if the trial is pending, was stopped early or lacks a required outcome, and is not known to miss.
+        curve: The first objective's values as the trial ran, with NaN for one that was not finite.
+        steps: The step of each value in `curve`, counted from 1. A long curve is thinned.
+        stopped: The step at which the trial was stopped early, 0 if that step is unknown, and otherwise None.
+        failure: How it failed: "error", "timeout", "no-start", "no-metric", "not-finite", or "marked" by the user.
+        reason: Why it failed or was stopped, in words.
+        lacking: The outcomes that its setting could not give.
+        duration: The seconds that it took, if they are known.
+        ignored: Whether it is left out of the model and of the best result.
+        replicate: Its number among the trials of the same setting, from 0.
+        origin: Where its setting came from: "proposed", "added", "enqueued", "start" or "confirm".
+        why: What the model expected of it, if a model chose it.
+        runner: The name of the run that took it, if any did.
+        started: The Unix time at which that run took it.
+        exit_status: The exit status of the command that measured it, if any did.
+        output: The end of what that command printed.
+        unit: The unit of `value`, such as "ms", if one is known.
+        units: By metric, the text that a command printed after it, or "yes/no" for a pass or a fail.
+        unread: By lacking outcome, what a command printed in place of a number.
+        lines: By outcome, the line of a command's output from which it was read.
+        forms: By outcome, how that line is recognised in the output of other trials.
+        transcript: The lines of output among which the user has yet to choose the result, if that is in doubt.
+
+    Example:
+        >>> from botui import Real, Study
+        >>> study = Study({"x": Real(0, 1)})
+        >>> trial = study.ask()
+        >>> trial.id, list(trial.params), trial.state
+        (0, ['x'], 'pending')
+        >>> trial = study.tell(trial, 0.25)
+        >>> trial.state, trial.value, trial.feasible
+        ('done', 0.25, True)
+    """
 
     value: float | None = None
-    unit: str | None = None  # of the value
+    unit: str | None = None
     feasible: bool | None = None
 
     def __post_init__(self) -> None:
-        vars(self)["params_as_given"] = dict(self.params)  # no field, so that it is neither compared nor printed
-
-    def may_be_of(self, params: Params) -> bool:
-        """Whether it was handed out with these values, or some of them. Its own `params` are the caller's to change."""
-        return bool(vars(self)["params_as_given"].items() <= params.items())
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), astuple(self), vars(self)
-
-    def __copy__(self) -> "Trial":
-        copy = replace(self)
-        vars(copy).update(vars(self))
-        return copy
-
-    def updated(self, now: "Trial") -> "Trial":
-        """This very copy, as the trial stands now."""
-        for name, value in asdict(now).items():
-            force_setattr(self, name, value)
-        return self
+        vars(self)["params_as_given"] = dict(self.params)  # not a field, so that it is neither compared nor printed
 
     def __repr__(self) -> str:
         result = f"metrics={self.metrics}" if self.value is None and self.state == "done" else f"value={self.value}"
         return f"Trial(id={self.id}, params={self.params}, {result}, state={self.state!r})"
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle `params_as_given` too, which msgspec would drop since it is not a field."""
+        return type(self), astuple(self), vars(self)
+
+    def __copy__(self) -> "Trial":
+        """Copy `params_as_given` too, which msgspec would drop since it is not a field."""
+        copy = replace(self)
+        vars(copy).update(vars(self))
+        return copy
+
+    def may_be_of(self, params: Params) -> bool:
+        """Whether all the values with which this copy was handed out are in `params`. If not, it is another study's.
+
+        The copy's own `params` cannot tell, since the user may have changed them.
+        """
+        return bool(vars(self)["params_as_given"].items() <= params.items())
+
+    def updated(self, latest: "Trial") -> "Trial":
+        """Overwrite this copy's fields, in place, with those of a later copy of the same trial, and return this one."""
+        for name, value in asdict(latest).items():
+            force_setattr(self, name, value)
+        return self
+
 
 def column(trials: Sequence[TrialRecord], metric: str) -> Array:
-    """Each trial's result, or NaN. One that failed has none, whatever it printed first."""
+    """Each trial's result in a metric, as an array. It is NaN for a trial that lacks the metric or is not done."""
     return np.array([trial.metrics.get(metric, np.nan) if trial.state == "done" else np.nan for trial in trials], float)
-
-
-ROUNDING = 1e-9  # of their size, by which equal results may differ: a sum in another order, say
 
 
 @dataclass(frozen=True)
 class Replicates:
-    """The trials of one setting that are done, oldest first, and their results."""
+    """The trials of one setting that are done, oldest first, and their results in one outcome."""
 
     trials: list[TrialRecord]
     results: Array
 
     @property
     def count(self) -> int:
+        """How many results the setting has."""
         return len(self.trials)
 
     @property
+    def differ(self) -> bool:
+        """Whether the results differ by more than floating-point rounding."""
+        return self.count > 1 and not np.allclose(self.results, self.results[0], rtol=ROUNDING, atol=0)
+
+    @property
     def mean(self) -> float:
+        """The mean of the results. If they do not differ, it is exactly the first."""
         return float(np.sum(self.results / self.count)) if self.differ else float(self.results[0])
 
     @property
     def spread(self) -> float:
-        """The sample standard deviation, and 0 for a single result."""
+        """The sample standard deviation of the results, or 0 if there is one result or they do not differ."""
         if not self.differ:
             return 0.0
-        size = np.abs(self.results).max()  # so that no square overflows
-        return float(size * np.std(self.results / size, ddof=1))
-
-    @property
-    def differ(self) -> bool:
-        return self.count > 1 and not np.allclose(self.results, self.results[0], rtol=ROUNDING, atol=0)
+        scale = np.abs(self.results).max()  # divided out, so that no square overflows
+        return float(scale * np.std(self.results / scale, ddof=1))
 
 
 @dataclass(frozen=True)
 class Measurements:
-    """A row for each trial that is done and has the outcome, oldest first. The outcome's model has the same rows."""
+    """A study's results in one outcome.
+
+    There is a row for each trial that is done, has the outcome and is not ignored, oldest first. The outcome's model
+    has the same rows.
+    """
 
     outcome: Outcome
     trials: list[TrialRecord]
     results: Array
     is_feasible: Mask
-    may_repeat: bool  # if not, a large study is spared grouping its trials at every step
+    may_repeat: bool  # whether any setting may have several trials. If not, a large study is spared grouping them
     is_exact: bool = False  # whether the user has said that results repeat exactly
 
     @property
     def losses(self) -> Array:
+        """The results as losses, in which lower is better."""
         return self.outcome.losses(self.results)
 
+    @cached_property
+    def best(self) -> TrialRecord | None:
+        """The feasible trial with the best single result in this outcome, or None if none is feasible."""
+        return self.best_of(self.is_feasible)
+
     def best_of(self, allowed: Mask) -> TrialRecord | None:
+        """The trial with the best result among the allowed rows, the oldest if they tie, or None if none is allowed."""
         rows = np.flatnonzero(allowed)
         return self.trials[rows[self.losses[rows].argmin()]] if len(rows) else None
 
     @cached_property
-    def best(self) -> TrialRecord | None:
-        """The feasible trial that does best in this outcome."""
-        return self.best_of(self.is_feasible)
-
-    @cached_property
     def extremes(self) -> tuple[float, float]:
-        """The least and the greatest result."""
+        """The least and the greatest result, or two zeros if there are no results."""
         return (float(self.results.min()), float(self.results.max())) if self.trials else (0.0, 0.0)
 
     @cached_property
     def is_pass_fail(self) -> bool:
-        """Whether its results read as yes and no: they are 1 and 0, and were given or are required in that way."""
-        is_given = (trial.units.get(self.outcome.metric) == YES_OR_NO for trial in self.trials)
-        return not self.has_other_numbers and (self.outcome.is_pass_fail or any(is_given))
+        """Whether the results read as yes and no: they are all 1 or 0, and were given or are required in that way."""
+        if self.has_other_numbers:
+            return False
+        metric = self.outcome.metric
+        return self.outcome.is_pass_fail or any(trial.units.get(metric) == YES_OR_NO for trial in self.trials)
 
     @cached_property
     def has_other_numbers(self) -> bool:
-        """Whether some result is neither 0 nor 1."""
+        """Whether some result is neither 0 nor 1, so that the outcome cannot be a pass or a fail."""
         return not np.isin(self.results, [0, 1]).all()
 
     def replicates(self, trial: TrialRecord) -> Replicates:
-        """Of a trial that is done and has the outcome, itself included."""
-        trials = self._by_setting.get(key_of(trial.params), [trial])
-        return Replicates(trials, np.array([each.metrics[self.outcome.metric] for each in trials], float))
+        """The results of all the trials with this trial's setting. The trial must be done and have the outcome."""
+        trials = self._trials_by_setting.get(key_of(trial.params), [trial])
+        return Replicates(trials, np.array([replicate.metrics[self.outcome.metric] for replicate in trials], float))
 
     @cached_property
     def noisy(self) -> bool | None:
-        """Whether results vary from run to run, if that is known.
+        """Whether results vary between trials of one setting, or None if that is not known yet. Walltime always does.
 
-        One setting that repeats exactly is no proof: it may be chance, a yield of 0 both times, or a row pasted twice.
+        It takes two settings that repeat exactly, or the user's word, to show that they do not. One is no proof, since
+        it may be chance, a yield of 0 both times, or a row that was pasted twice.
         """
-        repeated = [trials for trials in self._by_setting.values() if len(trials) > 1]
+        repeated = [trials for trials in self._trials_by_setting.values() if len(trials) > 1]
         if self.outcome.metric == WALLTIME or any(self.replicates(trials[0]).differ for trials in repeated):
             return True
         return False if self.is_exact or len(repeated) > 1 else None
 
     @cached_property
-    def _by_setting(self) -> dict[Key, list[TrialRecord]]:
+    def _trials_by_setting(self) -> dict[Key, list[TrialRecord]]:
+        """The trials grouped by their settings' keys. It is left empty if no setting can have been repeated."""
         groups: dict[Key, list[TrialRecord]] = {}
-        for trial in self.trials if self.may_repeat else ():
-            groups.setdefault(key_of(trial.params), []).append(trial)
+        if self.may_repeat:
+            for trial in self.trials:
+                groups.setdefault(key_of(trial.params), []).append(trial)
         return groups

@@ -1,70 +1,94 @@
-"""Numbers and settings as people read them, the same on the screen and on the command line."""
+"""Numbers, settings and times as people read them, the same on the screen and on the command line.
+
+The functions are named for what they format, and are meant to be called through the module, as `words.duration(90)`.
+"""
 
 import math
 import re
 import sys
 from collections.abc import Sequence
 
-from botui.core.space.parameters import Real
 from botui.core.space.settings import Params, Space
 from botui.core.space.values import Value
 from botui.core.trials import Measurements, TrialRecord
 
-ESCAPE_CODES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)?")
-CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+ESCAPE_CODES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)?")  # ANSI's CSI and OSC
+CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")  # all but tab and newline
 
 
 def number(value: float, digits: int = 4) -> str:
-    """A few significant digits, but whole numbers in full, so that two byte counts can be told apart."""
-    return f"{value:.0f}" if 10 ** (digits - 1) <= abs(value) < 1e10 else f"{value + 0.0:.{digits}g}"
+    """Format a number to some significant digits. Below 1e10 its whole part is kept, so that byte counts differ."""
+    if 10 ** (digits - 1) <= abs(value) < 1e10:
+        return f"{value:.0f}"
+    return f"{value + 0.0:.{digits}g}"  # the sum turns −0.0 into 0.0
 
 
 def amount(measured: Measurements, value: float, digits: int = 4) -> str:
-    """A value of an outcome, with the digits that it takes to tell results such as -76.4081 and -76.4093 apart."""
-    return number(value, _enough(digits, *measured.extremes))
+    """Format a value of an outcome, with enough digits to tell its results apart, as -76.4081 and -76.4093 need."""
+    return number(value, _digits_needed(digits, *measured.extremes))
 
 
 def result(measured: Measurements, value: float) -> str:
-    """One result of an outcome."""
-    return ("no", "yes")[int(value)] if measured.is_pass_fail and value in (0, 1) else amount(measured, value, 6)
+    """Format one result of an outcome: as yes or no if it is a pass or a fail, and otherwise to six digits or more."""
+    if measured.is_pass_fail and value in (0, 1):
+        return "yes" if value else "no"
+    return amount(measured, value, digits=6)
+
+
+def outcome(measured: Measurements, trial: TrialRecord, live: bool = True) -> str:
+    """Format a trial's result in one outcome, or else give the word for why it has none, such as "failed".
+
+    `live` says whether a run is going on. If none is, a pending trial that a runner took was interrupted.
+    """
+    if trial.state == "done":
+        value = trial.result(measured.outcome.metric)
+        return "missing" if value is None else result(measured, value)
+    if trial.runner and trial.state == "pending":
+        return "running" if live else "interrupted"
+    return trial.state
 
 
 def estimate(mean: float, low: float, high: float) -> tuple[str, str, str, str]:
-    """A mean, the ends of its band and half its width. A band may be lopsided, so its nearer end rounds the mean."""
-    below, above, half = mean - low, high - mean, (high - low) / 2
-    return _beside(min(below, above), mean), _beside(below, low), _beside(above, high), _beside(half, half)
+    """Format an estimate as its mean, its low end, its high end and half its width, each as precise as it deserves.
 
-
-def _beside(margin: float, value: float) -> str:
-    """A value to the place that means something beside a margin: the second digit of that."""
-    if not 0 < margin < math.inf:
-        return number(value)
-    return f"{round(value, 1 - math.floor(math.log10(margin))) + 0.0:.12g}"
+    A band may be lopsided, so the nearer end decides how the mean is rounded.
+    """
+    below, above = mean - low, high - mean
+    half_width = (high - low) / 2
+    return (
+        _rounded_to_margin(mean, min(below, above)),
+        _rounded_to_margin(low, below),
+        _rounded_to_margin(high, above),
+        _rounded_to_margin(half_width, half_width),
+    )
 
 
 def setting(space: Space, name: str, value: Value, digits: int = 4) -> str:
-    """One value, shortened if it comes from a continuous range."""
+    """Format the value of one parameter. It is rounded if the parameter is continuous, and otherwise given in full."""
     parameter = space[name]
-    if isinstance(parameter, Real) and parameter.step is None and isinstance(value, float):
-        return number(value, _enough(digits, parameter.low, parameter.high))
+    if parameter.is_continuous and isinstance(value, float):
+        return number(value, _digits_needed(digits, parameter.low, parameter.high))
     return printable(parameter.spell(value))
 
 
 def settings(space: Space, params: Params, digits: int = 4) -> str:
+    """Format a whole setting on one line, as in `rate=0.01  solver=adam`."""
     return "  ".join(f"{printable(name)}={setting(space, name, value, digits)}" for name, value in params.items())
 
 
 def count(number: int, noun: str) -> str:
+    """Format a count with its noun, as in `1 trial` or `1,200 trials`."""
     return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
 def listed(noun: str, numbers: Sequence[int], most: int = 8) -> str:
-    """`row 4`, or `rows 4, 7, 9`, or the first few and how many more."""
+    """Format numbered things, as in `row 4` or `rows 4, 7, 9`. After the first `most`, it says how many more."""
     more = f" and {len(numbers) - most:,} more" if len(numbers) > most else ""
     return f"{noun if len(numbers) == 1 else noun + 's'} {', '.join(map(str, numbers[:most]))}{more}"
 
 
 def duration(seconds: float) -> str:
+    """Format a length of time in the units that suit it, as in `250 ms`, `3.5 s` or `2 h 5 min`."""
     if seconds < 1:
         return f"{seconds * 1000:.0f} ms"
     if seconds < 60:
@@ -74,31 +98,31 @@ def duration(seconds: float) -> str:
 
 
 def clock(seconds: float) -> str:
-    """A time that is counting, in whole seconds."""
+    """Format a time that is counting up or down: like a duration, but with no fraction of a second, and not below 0."""
     return f"{max(seconds, 0):.0f} s" if seconds < 59.5 else duration(max(seconds, 60))
 
 
-def outcome(measured: Measurements, trial: TrialRecord, live: bool = True) -> str:
-    """A trial's result in one outcome, or why it has none."""
-    if trial.state == "done":
-        return "missing" if (value := trial.result(measured.outcome.metric)) is None else result(measured, value)
-    if trial.runner and trial.state == "pending":
-        return "running" if live else "interrupted"
-    return trial.state
-
-
 def last_lines(output: str, most: int) -> list[str]:
-    """As on a terminal, a progress bar's carriage returns leave only its last state."""
-    return [printable(line.rstrip("\r").rpartition("\r")[2]) for line in output.rstrip().split("\n")[-most:]]
+    """The last `most` lines of a command's output, safe to print. A progress bar leaves only its last state."""
+    lines = output.rstrip().split("\n")[-most:]
+    return [printable(line.rstrip("\r").rpartition("\r")[2]) for line in lines]
 
 
 def printable(text: str) -> str:
-    """Users' text without the codes that a terminal would obey."""
-    return CONTROLS.sub("", ESCAPE_CODES.sub("", text))
+    """A user's text without the escape codes and control characters that a terminal would obey."""
+    return CONTROL_CHARACTERS.sub("", ESCAPE_CODES.sub("", text))
 
 
-def _enough(digits: int, low: float, high: float) -> int:
-    """The leading digits that all values between two ends share do not count."""
+def _rounded_to_margin(value: float, margin: float) -> str:
+    """Format a value to the decimal place of its margin of error's second digit, since further digits mean nothing."""
+    if not 0 < margin < math.inf:
+        return number(value)
+    places = 1 - math.floor(math.log10(margin))
+    return f"{round(value, places) + 0.0:.12g}"
+
+
+def _digits_needed(digits: int, low: float, high: float) -> int:
+    """The significant digits that show `digits` more than the leading ones which all values from low to high share."""
     if low >= high:
         return digits
     shared = int(math.log10(max(-low, high) / (high - low) or 1))
