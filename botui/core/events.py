@@ -70,7 +70,7 @@ class Command(_Event, frozen=True):
     folder: str  # where the command runs
     jobs: int = 1  # how many trials run at once
     timeout: float | None = None  # the seconds that one trial may take
-    dask: str | None = None  # the Dask cluster on which trials run, if any
+    dask: str | None = None  # the address of the Dask cluster on which trials run, if any
     files: dict[str, str] = field(default_factory=dict)  # digests of the files that the command names
     repeat: int = 1  # how many trials each setting gets
     stop_early: bool = False  # whether trials with poor learning curves are pruned

@@ -14,7 +14,12 @@ from tests.stores import store_of
 ROWS = {f"L{i}": {"angle": 100 + 7 * i, "charge": i % 3, "mass": 50 * (i > 3)} for i in range(8)}
 
 
-def test_a_published_table():
+def ligand_of(study):
+    """The parameter `ligand` as a study holds it, with whatever descriptors the study has kept."""
+    return store_of(study).state.space["ligand"]
+
+
+def test_a_table_from_a_data_frame_keeps_its_varying_numbers():
     """With the kinds of cell that a data frame's `to_dict("index")` gives. `object()` stands for pandas's `NA`."""
     columns = {
         "smiles": ["CP", "CCP", "CCCP", ""],
@@ -45,13 +50,14 @@ def test_a_published_table():
         (lambda: Descriptors.of(range(2_000), range(5_001), None), "10,000,000 numbers, not 2,000 rows of 5,001"),
     ],
 )
-def test_refusals(make, message):
+def test_unusable_descriptors_are_refused(make, message):
     with pytest.raises(BotuiError, match=message):
         make()
 
 
-def test_a_study_saves_them_once_and_keeps_them(call, tmp_path):
-    path, whole = tmp_path / "s", Choice(ROWS).descriptors
+def test_a_study_saves_descriptors_once_and_keeps_them(call, tmp_path):
+    path = tmp_path / "s"
+    whole_table = Choice(ROWS).descriptors
 
     def resumed(choice):
         return Study({"ligand": choice, "x": Real(0, 1)}, path=path, seed=0)
@@ -66,18 +72,14 @@ def test_a_study_saves_them_once_and_keeps_them(call, tmp_path):
     resumed(Choice({name: ROWS[name] for name in ("L0", "L1", "L2")}))
     assert call("new", "s", "--update", "-p", "ligand=L1,L2").returncode == 0
     resumed(Choice(["L1", "L2", "new"]))
-    assert store_of(Study.open(path)).state.space["ligand"] == Choice(["L1", "L2", "new"]).described(whole)
+    assert ligand_of(Study.open(path)) == Choice(["L1", "L2", "new"]).described(whole_table)
     assert path.read_text().count('"numbers"') == 1
     assert json.loads(call("ask", "s").stdout)["params"]["ligand"] in ("L1", "L2", "new")
     assert len(json.loads(call("status", "s", "--json").stdout)["trials"]) == 7
     assert len(call("export", "s").stdout.splitlines()) == 8
 
     for rows in ROWS | {"L7": {"angle": np.nan}}, {name: {"angle": row["angle"]} for name, row in ROWS.items()}:
-        assert (
-            store_of(resumed(Choice(rows))).state.space["ligand"]
-            == Choice(rows)
-            == store_of(Study.open(path)).state.space["ligand"]
-        )
+        assert ligand_of(resumed(Choice(rows))) == Choice(rows) == ligand_of(Study.open(path))
 
 
 def test_damaged_numbers_name_their_line(tmp_path):
@@ -88,7 +90,7 @@ def test_damaged_numbers_name_their_line(tmp_path):
 
 
 @pytest.mark.parametrize("when", [None, "temp > 30"])
-def test_a_limit_may_name_a_descriptor(tmp_path, when):
+def test_a_constraint_may_name_a_descriptor(tmp_path, when):
     boiling = {f"S{i}": {"bp (C)": 40.1 + i, "polarity": i % 7} for i in range(60)} | {"neat": {"polarity": 0}}
     space = {"solvent": Choice(boiling, when=when), "temp": Real(20, 150)}
     Study(space, where=["temp <= bp (C)", "polarity != 3"], path=tmp_path / "s.jsonl", seed=0)
@@ -107,7 +109,7 @@ def test_an_option_without_the_number_may_be_allowed_by_name():
     assert {study.ask().params["a"] for _ in range(2)} == {"L0", "none"}
 
 
-def test_a_limit_names_no_descriptor_that_two_choices_have():
+def test_an_ambiguous_or_mistyped_descriptor_in_a_constraint_is_refused():
     with pytest.raises(BotuiError, match="'angle' describes both a and b"):
         Study({"a": Choice(ROWS), "b": Choice(ROWS)}, where=["angle < 120"])
     with pytest.raises(BotuiError, match="did you mean 'angle'"):

@@ -18,19 +18,19 @@ def on_a_sphere(count, objectives):
 
 
 @given(with_ties)
-def test_the_front_is_moocores(losses):
+def test_the_front_matches_moocore(losses):
     assert nondominated(losses).tolist() == moocore.is_nondominated(losses, keep_weakly=True).tolist()
 
 
 @given(with_ties)
-def test_the_hypervolume_after_each_point_is_moocores(losses):
+def test_the_hypervolume_after_each_point_matches_moocore(losses):
     reference = np.full(losses.shape[1], 2.5)
     volumes, exact = hypervolumes(losses, reference)
     expected = [moocore.hypervolume(losses[: count + 1], ref=reference) for count in range(len(losses))]
     assert exact and volumes == pytest.approx(expected)
 
 
-def test_three_points_cover_six():
+def test_the_hypervolume_of_a_staircase():
     assert hypervolumes(np.array([[1.0, 3], [2, 2], [3, 1]]), np.array([4.0, 4]))[0].tolist() == [3, 5, 6]
 
 

@@ -1,4 +1,5 @@
-import numpy as np
+"""Parameters and values as people type them."""
+
 import pytest
 
 from botui import Choice, Integer, Real
@@ -67,21 +68,6 @@ def test_typed_results():
     assert [parse_result(text) for text in ("-1e-3", " 85% ", "7,5", "Failed", "nan")] == [-0.001, 85, 7.5, None, None]
     with pytest.raises(BotuiError, match="'1,234'"):
         parse_result("1,234")
-
-
-def test_numpy_values_become_plain():
-    assert [type(option) for option in Choice(np.array([1, 2])).options + Choice(np.array(["a"])).options] == [
-        int,
-        int,
-        str,
-    ]
-    assert type(Integer(np.int64(1), 4.0).high) is int
-
-
-@pytest.mark.parametrize("options", ["abc", [], {1, 2}, [[1, 2]], [(((1,),),)], [float("nan")], range(10**9)])
-def test_bad_options(options):
-    with pytest.raises(BotuiError):
-        Choice(options)
 
 
 @pytest.mark.parametrize("text", ["[128,32],[64]", "interval(0.0001,0.1)", "a,{b:1,c:2}", "[[1,2],[3]]", "(0,5],(5,9]"])

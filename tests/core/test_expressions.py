@@ -1,3 +1,5 @@
+"""Formulas: what they may hold, what they evaluate to, and how names are found in them."""
+
 import math
 from contextlib import suppress
 
@@ -9,8 +11,13 @@ from hypothesis import strategies as st
 from botui.core.errors import BotuiError
 from botui.core.space.expressions import parse_arithmetic
 
+# A name with spaces, brackets or signs needs no backticks, which PowerShell and bash take for their own.
+ODD_NAMES = {"time": 2, "time (h)": 3, "time (h) max": 5, "2-MeTHF %": 7, "5' end": 11, "a": 13, "b": 17, "a-b": 19}
+ODD_NAMES |= {"Pd+ [mM]": 23, "1": 29, "+": 31, "log P": 37}
+
 
 def value(text, name="x"):
+    """The value of a formula whose one parameter is 3."""
     return parse_arithmetic(text, [name]).evaluate({name: np.array([3.0])})[0]
 
 
@@ -65,6 +72,41 @@ def test_only_arithmetic_is_allowed(text, cause):
 
 @pytest.mark.filterwarnings("error")
 @given(st.lists(st.sampled_from([*"x19.e+-*/^%(),`'\0 j", "sin(", "not", "if"]), max_size=8).map("".join))
-def test_any_text_gives_a_number_or_a_sentence(text):
+def test_any_text_gives_a_number_or_a_botui_error(text):
     with suppress(BotuiError):
         assert isinstance(value(text), float)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("time (h)*time", 6),
+        ("time (h) max-time (h)", 2),
+        ("2*2-MeTHF %", 14),
+        ("5' end + 5' end", 22),
+        ("max(Pd+ [mM], log P)", 37),
+        ("`time (h)` + time (h)", 6),
+        ("a-b + 1", -3),
+        ("`a-b` + `1`", 48),
+    ],
+)
+def test_the_longest_name_counts_unless_it_is_arithmetic(text, expected):
+    columns = {name: np.array([value], float) for name, value in ODD_NAMES.items()}
+    assert parse_arithmetic(text, ODD_NAMES).evaluate(columns) == [expected]
+
+
+def test_the_hint_for_a_mistyped_name_gives_the_whole_name():
+    with pytest.raises(BotuiError, match=r"did you mean 'flow \(mL/min\)'"):
+        parse_arithmetic("flow (ml/min)", ["flow (mL/min)", "flaw"])
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [("a + b", [3, 1, None]), ("2*(a + b + 1)", [8, 4, 2]), ("a - b", [-1, None, None]), ("max(a, 5)", [5, 5, None])],
+)
+def test_only_a_sum_can_skip_a_parameter_that_does_not_apply(text, expected):
+    columns = {"a": np.array([1, 1, np.nan]), "b": np.array([2, np.nan, np.nan])}
+    formula = parse_arithmetic(text, columns)
+    values, has_value = formula.evaluate_part(formula.tree, columns, skip_absent=True)
+    assert np.where(has_value, values, None).tolist() == expected
+    assert np.isnan(formula.evaluate(columns)[2])
