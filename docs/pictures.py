@@ -1,6 +1,7 @@
 """Redraws the manual's pictures from the real app: python docs/pictures.py [NAME...]
 
-It needs rsvg-convert and the DejaVu fonts (Debian: librsvg2-bin, fonts-dejavu-core), and xz.
+It needs rsvg-convert and the DejaVu fonts (Debian: librsvg2-bin, fonts-dejavu-core), and xz. A function whose name
+ends in `_screen` prepares a study, and returns what `Botui` takes to make that study's screen.
 """
 
 import asyncio
@@ -26,34 +27,36 @@ from botui.lessons import LESSONS
 from botui.ui.app import Botui
 from botui.ui.batch import Batch
 from botui.ui.frame import Session
-from botui.ui.lesson_screen import LessonScreen
-from botui.ui.study_screen import StudyScreen
+from botui.ui.screens.lesson import LessonScreen
+from botui.ui.screens.study import StudyScreen
 from tests.stores import store_of
+from tests.ui.driving import screen_strips
 
 FOLDER = Path(__file__).parent / "pictures"
-WIDE, HIGH = 12, 24  # of a cell, in pixels
-DOTS = [(0, 0), (0, 1), (0, 2), (1, 0), (1, 1), (1, 2), (0, 3), (1, 3)]  # of a braille cell, by bit
-XZ = 'xz -c --lzma2=lc={lc},lp={lp},pb={pb},nice={nice} "$BASH" | wc -c'
-XZ_SIZE = "xz -c --lzma2=mode={mode},mf={mf},nice={nice},dict={dict}k topics.py | wc -c"
+CELL_WIDTH, CELL_HEIGHT = 12, 24  # pixels
+# The column and the row of each dot of a braille character, in the order of the bits of its code.
+BRAILLE_DOTS = [(0, 0), (0, 1), (0, 2), (1, 0), (1, 1), (1, 2), (0, 3), (1, 3)]
+XZ_BYTES_COMMAND = 'xz -c --lzma2=lc={lc},lp={lp},pb={pb},nice={nice} "$BASH" | wc -c'
+XZ_FRONT_COMMAND = "xz -c --lzma2=mode={mode},mf={mf},nice={nice},dict={dict}k topics.py | wc -c"
 
 
-def cell(glyph, x, y, style):
-    """One cell as a terminal draws it. Blocks and braille are shapes, since fonts leave seams in them."""
+def cell_shapes(glyph, x, y, style):
+    """The SVG shapes of one cell. Blocks and braille are drawn, not set as text, since fonts leave seams in them."""
     ink, paper = ((colour or Color.default()).get_truecolor().hex for colour in (style.color, style.bgcolor))
     ink, paper = (paper, ink) if style.reverse else (ink, paper)
-    x, y = x * WIDE, y * HIGH
+    x, y = x * CELL_WIDTH, y * CELL_HEIGHT
 
     def box(top, height, colour):
-        return f'<rect x="{x}" y="{y + top}" width="{WIDE}" height="{height}" fill="{colour}"/>'
+        return f'<rect x="{x}" y="{y + top}" width="{CELL_WIDTH}" height="{height}" fill="{colour}"/>'
 
-    yield box(0, HIGH, paper)
+    yield box(0, CELL_HEIGHT, paper)
     if "▁" <= glyph <= "█":
-        height = (ord(glyph) - ord("▀")) * HIGH // 8
-        yield box(HIGH - height, height, ink)
+        height = (ord(glyph) - ord("▀")) * CELL_HEIGHT // 8
+        yield box(CELL_HEIGHT - height, height, ink)
     elif glyph == "▀":
-        yield box(0, HIGH // 2, ink)
+        yield box(0, CELL_HEIGHT // 2, ink)
     elif "⠀" <= glyph <= "⣿":
-        for bit, (i, j) in enumerate(DOTS):
+        for bit, (i, j) in enumerate(BRAILLE_DOTS):
             if ord(glyph) >> bit & 1:
                 yield f'<circle cx="{x + 3 + 6 * i}" cy="{y + 3 + 6 * j}" r="2.1" fill="{ink}"/>'
     elif glyph != " ":
@@ -62,40 +65,43 @@ def cell(glyph, x, y, style):
 
 
 def is_settled(screen):
+    """Whether the screen shows its latest frame, with no change or batch still to come."""
     frame, worker = screen.frame, screen.worker
     awaits_batch = worker.session.batch and not worker.session.batch.advice
-    return frame and frame.revision == worker.revision and not (worker.busy or awaits_batch)
+    return frame and frame.revision == worker.revision and not (worker.is_busy or awaits_batch)
 
 
-async def take(name, screen, keys, size=(116, 36)):
-    async with Botui(screen).run_test(size=size) as pilot, asyncio.timeout(60):
+async def take_picture(name, make_screen, keys, size=(116, 36)):
+    """Run the application, press these space-separated keys, and save the screen as pictures/NAME.png."""
+    async with Botui(make_screen).run_test(size=size) as pilot, asyncio.timeout(60):
         main = pilot.app.main
         for key in ["escape", *keys.split()]:
             await pilot.press(key)
             while not is_settled(main):
                 await pilot.pause(0.05)
         await pilot.pause(0.3)
-        lines = [
-            [(glyph, part.style) for part in strip for glyph in part.text]
-            for strip in pilot.app.screen._compositor.render_strips()
-        ]
+        lines = [[(glyph, part.style) for part in strip for glyph in part.text] for strip in screen_strips(pilot.app)]
     shapes = [
-        s for y, line in enumerate(lines) for x, (glyph, style) in enumerate(line) for s in cell(glyph, x, y, style)
+        s
+        for y, line in enumerate(lines)
+        for x, (glyph, style) in enumerate(line)
+        for s in cell_shapes(glyph, x, y, style)
     ]
-    shapes.sort(key=lambda shape: not shape.startswith("<rect"))
-    size = f'width="{size[0] * WIDE}" height="{size[1] * HIGH}"'
-    svg = f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="DejaVu Sans Mono" font-size="20">'
+    shapes.sort(key=lambda shape: not shape.startswith("<rect"))  # so that no background covers its neighbour's glyph
+    dimensions = f'width="{size[0] * CELL_WIDTH}" height="{size[1] * CELL_HEIGHT}"'
+    svg = f'<svg xmlns="http://www.w3.org/2000/svg" {dimensions} font-family="DejaVu Sans Mono" font-size="20">'
     subprocess.run(
         ["rsvg-convert", "-o", FOLDER / f"{name}.png"], input=f"{svg}{''.join(shapes)}</svg>".encode(), check=True
     )
 
 
-def lesson(name):
+def lesson_screen(name):
+    """The screen of the named lesson, at its start."""
     return partial(LessonScreen, Session(name, LESSONS[name].begin(), LESSONS[name]))
 
 
-def network():
-    """A made-up tuning job, with a condition and noise."""
+def network_study():
+    """A made-up tuning job, with a condition and noise, whose best settings have been confirmed."""
     space = {"rate": Real(1e-5, 1e-1, log=True), "solver": Choice(["adam", "sgd"]), "layers": Integer(1, 4)}
     space["momentum"] = Real(0, 0.99, when="solver == 'sgd'")
     study, rng = Study(space, metric="loss", seed=0), random.Random(0)
@@ -109,15 +115,16 @@ def network():
     return study
 
 
-def table(path, rows, **said):
+def table_screen(path, rows, **options):
+    """The screen of a table with these rows, which is written to `path`, and a batch of five."""
     with path.open("w", newline="") as file:
         csv.writer(file).writerows(rows)
-    batch = Batch(open_table(str(path), **said), 5)
+    batch = Batch(open_table(str(path), **options), 5)
     return partial(StudyScreen, Session(path.name, batch.table(), batch=batch))
 
 
-def reaction(scratch):
-    """A made-up reaction, after two rounds."""
+def reaction_screen(scratch):
+    """The screen of a table of a made-up reaction, after two rounds."""
     rng, rows = random.Random(3), [["temperature", "loading", "solvent", "yield"]]
     for solvent in ["DMF", "THF", "toluene"] * 4:
         temperature, loading = rng.randrange(30, 111, 5), rng.randrange(5, 31) / 10
@@ -125,11 +132,11 @@ def reaction(scratch):
         result = top * math.exp(-(((temperature - 82) / 40) ** 2)) + rng.gauss(0, 1.5)
         rows.append([temperature, loading, solvent, round(result, 1)])
     specs = ["temperature=30..110:step=5", "loading=0.5..3:step=0.1"]
-    return table(Path(scratch, "results.csv"), rows, maximize=["yield"], specs=specs)
+    return table_screen(Path(scratch, "results.csv"), rows, maximize=["yield"], specs=specs)
 
 
-def ligands():
-    """A made-up screen of 2,000 ligands with two descriptors, after 12 trials."""
+def ligand_study():
+    """A made-up search among 2,000 ligands with two descriptors, after 12 trials."""
     rng = random.Random(0)
     described = {f"L{index:04}": {"angle": rng.gauss(160, 20), "charge": rng.gauss(0, 1)} for index in range(2000)}
     study = Study(
@@ -145,8 +152,8 @@ def ligands():
     return study
 
 
-def curves(scratch):
-    """The first half of the sweep in docs/examples, with a fixed seed."""
+def curves_screen(scratch):
+    """The screen of the first half of the sweep in docs/examples, with a fixed seed."""
     folder = shutil.copytree(Path(__file__).parent / "examples", Path(scratch, "curves"))
     subprocess.run(
         [sys.executable, "-m", "botui", "run", "network.toml", "--headless", "--seed", "1", "-j", "1", "-n", "20"],
@@ -156,8 +163,8 @@ def curves(scratch):
     return partial(StudyScreen, Session("network.botui.jsonl", store_of(Study.open(folder / "network.botui.jsonl"))))
 
 
-def run(scratch, name, *arguments):
-    """A real run, which has ended."""
+def finished_run_screen(scratch, name, *arguments):
+    """The screen of a real `botui run` with these arguments, once it has ended."""
     path = Path(scratch, name, "xz.botui.jsonl")
     path.parent.mkdir()
     shutil.copy(topics.__file__, path.parent)  # Python's own help texts
@@ -165,36 +172,41 @@ def run(scratch, name, *arguments):
     return partial(StudyScreen, Session(path.name, store_of(Study.open(path))))
 
 
-def xz_bytes(scratch):
+def xz_bytes_screen(scratch):
+    """The screen of a run that tunes xz to compress bash's own executable."""
     space = ["-p", "lc=0..4:int", "-p", "lp=0..4:int", "-p", "pb=0..4:int", "-p", "nice=8..273:int"]
     options = ["--minimize", "bytes", "-n", "30", "--seed", "1", "--start", "lc=3,lp=0,pb=2,nice=64"]
-    return run(scratch, "bytes", *space, *options, "--", "bash", "-o", "pipefail", "-c", XZ)
+    return finished_run_screen(
+        scratch, "bytes", *space, *options, "--", "bash", "-o", "pipefail", "-c", XZ_BYTES_COMMAND
+    )
 
 
-def xz_front(scratch):
+def xz_front_screen(scratch):
+    """The screen of a run that trades xz's size against its time."""
     space = ["-p", "mode=fast,normal", "-p", "mf=hc3,hc4,bt2,bt4", "-p", "nice=4..273:int:log"]
     space += ["-p", "dict=4..1024:int:log"]
     options = ["--minimize", "size", "--minimize", "walltime", "-n", "60", "--seed", "1"]
-    return run(scratch, "front", *space, *options, "--", "sh", "-c", XZ_SIZE)
+    return finished_run_screen(scratch, "front", *space, *options, "--", "sh", "-c", XZ_FRONT_COMMAND)
 
 
 async def main(scratch):
+    """Redraw the pictures that the command line names, or all of them, working in a scratch folder."""
     os.environ.update(XDG_CONFIG_HOME=scratch, TERM="xterm-256color", LC_ALL="C.UTF-8")
     os.environ.pop("NO_COLOR", None)
-    pictures = {
-        "lesson": (partial(lesson, "peaks"), "space " * 4 + "t"),
-        "map": (partial(lesson, "branin"), "space " * 16),
-        "tradeoff": (partial(lesson, "tradeoff"), "space " * 7 + "V t"),
-        "run": (partial(xz_bytes, scratch), "x x x"),
-        "front": (partial(xz_front, scratch), "right left"),
-        "curves": (partial(curves, scratch), "down " * 4),
-        "importance": (lambda: partial(StudyScreen, Session("network", store_of(network()))), "v v v"),
-        "batch": (partial(reaction, scratch), "2"),
-        "options": (lambda: partial(StudyScreen, Session("ligands", store_of(ligands()))), ""),
+    pictures = {  # for each, a function that prepares its screen, and the keys to press on that
+        "lesson": (partial(lesson_screen, "peaks"), "space " * 4 + "t"),
+        "map": (partial(lesson_screen, "branin"), "space " * 16),
+        "tradeoff": (partial(lesson_screen, "tradeoff"), "space " * 7 + "V t"),
+        "run": (partial(xz_bytes_screen, scratch), "x x x"),
+        "front": (partial(xz_front_screen, scratch), "right left"),
+        "curves": (partial(curves_screen, scratch), "down " * 4),
+        "importance": (lambda: partial(StudyScreen, Session("network", store_of(network_study()))), "v v v"),
+        "batch": (partial(reaction_screen, scratch), "2"),
+        "options": (lambda: partial(StudyScreen, Session("ligands", store_of(ligand_study()))), ""),
     }
     for name in sys.argv[1:] or pictures:
-        screen, keys = pictures[name]
-        await take(name, screen(), keys)
+        prepare, keys = pictures[name]
+        await take_picture(name, prepare(), keys)
 
 
 if __name__ == "__main__":

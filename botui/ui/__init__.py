@@ -1,1 +1,11 @@
-"""The screen. A study becomes a frame (views/, frame), a frame becomes rows of text (draw/), and widgets show them."""
+"""The screen, which shows a lesson, a study or a table in a terminal.
+
+`start` is the way in. A study reaches the terminal in four steps, of which only the last uses Textual:
+
+1. views/ turns the study at one moment into panels of figures, as plain values.
+2. frames/ adds the sidebar to make a frame, on threads that keep the keys from ever waiting for a model.
+3. draw/ turns each figure into rows of styled text, for the size that it has been given.
+4. screens/ puts those rows into widgets, and turns keys and clicks into changes to the study or to the view of it.
+
+`app` is the application that holds a screen. `review` is a second, small one, which checks a table's columns.
+"""

@@ -1,83 +1,103 @@
-"""The application: themes, the terminal, and one screen."""
+"""The Textual application, which holds one screen, its colour theme, and the ways to end it."""
 
 import asyncio
 import gc
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import ClassVar
+from typing import ClassVar, TypeAlias
 
+from rich.segment import Segment
 from textual.app import App
 from textual.binding import Binding, BindingType
+from textual.color import Color
 from textual.filter import LineFilter
 from textual.screen import Screen
 from threadpoolctl import threadpool_limits
 
 from botui.ui import terminal, theme
-from botui.ui.watch import Watch
+from botui.ui.screens.base import FrameScreen
+
+ScreenFactory: TypeAlias = Callable[[theme.Theme], FrameScreen]
+
+
+def run_app(make_screen: ScreenFactory) -> None:
+    """Run the application until the user leaves it. After a signal or a crash, this ends the process."""
+    sys.setswitchinterval(0.001)  # a key should not wait long for a thread that is fitting a model
+    app = Botui(make_screen)
+    with threadpool_limits(1):
+        app.run()
+    if app.return_code:
+        sys.exit(app.return_code)
 
 
 class Botui(App[None]):
+    """The application. It shows `main`, the screen of a lesson or a study, with at times a dialog over it."""
+
     TITLE = "botui"
     CSS_PATH = "app.tcss"
     ALLOW_SELECT = False
     ENABLE_COMMAND_PALETTE = False
     BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+c,ctrl+q", "interrupt", show=False, priority=True)]
 
-    def __init__(self, screen: Callable[[theme.Theme], Watch]) -> None:
+    def __init__(self, make_screen: ScreenFactory) -> None:
         super().__init__()
-        self.palettes, self._complaints = theme.load()
-        palette = self.palettes.get(theme.remembered(), self.palettes["dark"])
-        self.main = screen(theme.Theme(palette, terminal.glyphs()))
-        self._ascii = [] if self.main.theme.glyphs.unicode else [terminal.AsciiOnly()]
-        self._use(palette)
+        self.palettes, self._theme_warnings = theme.load()
+        palette = self.palettes.get(theme.saved_choice(), self.palettes["dark"])
+        self.main = make_screen(theme.Theme(palette, terminal.detect_glyphs()))
+        self._ascii_filters = [] if self.main.theme.glyphs.unicode else [_AsciiFilter()]
+        self._apply_palette(palette)
 
     def get_default_screen(self) -> Screen[None]:
+        """The screen that Textual starts on."""
         return self.main
 
     def get_line_filters(self) -> Sequence[LineFilter]:
-        return [*super().get_line_filters(), *self._ascii]
+        """Textual's own filters of the output, and on a terminal without Unicode, one that makes it ASCII."""
+        return [*super().get_line_filters(), *self._ascii_filters]
 
     def on_mount(self) -> None:
-        self.set_timer(1, gc.enable)
-        for complaint in self._complaints:
-            self.notify(complaint, severity="warning", markup=False, timeout=10)
+        """Report any unreadable themes, and arrange to exit on a signal or when the terminal is lost."""
+        self.set_timer(1, gc.enable)  # `start` turned it off for the sake of the first chart
+        for warning in self._theme_warnings:
+            self.notify(warning, severity="warning", markup=False, timeout=10)
         if not self.is_headless:
             loop = asyncio.get_running_loop()
 
-            def leave(status: int) -> None:
+            def exit_from_any_thread(status: int) -> None:
                 with suppress(RuntimeError):  # the loop has closed already
                     loop.call_soon_threadsafe(self.exit, None, status)
 
-            terminal.watch_for_the_end(leave)
+            terminal.exit_on_signal_or_hangup(exit_from_any_thread)
 
     def action_next_theme(self) -> None:
+        """Change to the next colour theme, and save the choice."""
         names = list(self.palettes)
         name = names[(names.index(self.main.theme.palette.name) + 1) % len(names)]
-        self._use(self.palettes[name])
-        theme.remember(name)
-        self.main.say(f"Theme: {name}")
+        self._apply_palette(self.palettes[name])
+        theme.save_choice(name)
+        self.main.flash(f"Theme: {name}")
         for widget in self.main.walk_children():
             widget.refresh()
 
     async def action_interrupt(self) -> None:
-        """Ctrl-C quits as q does, and at once from a dialog."""
+        """Handle Ctrl-C, which quits as q does, or at once if a dialog is open."""
         if self.screen is self.main:
             await self.main.run_action("quit")
         else:
             self.exit()
 
-    def _use(self, palette: theme.Palette) -> None:
+    def _apply_palette(self, palette: theme.Palette) -> None:
+        """Use a palette both for botui's own rows of text and for Textual's widgets."""
         self.main.theme.palette = palette
-        self.register_theme(textual_theme := palette.for_textual())
+        textual_theme = palette.as_textual_theme()
+        self.register_theme(textual_theme)
         self.theme = textual_theme.name
 
 
-def show(screen: Callable[[theme.Theme], Watch]) -> None:
-    """Run the application until the user leaves. A signal or a crash ends the process here."""
-    sys.setswitchinterval(0.001)  # a key should not wait long for a thread that is fitting a model
-    app = Botui(screen)
-    with threadpool_limits(1):
-        app.run()
-    if app.return_code:
-        sys.exit(app.return_code)
+class _AsciiFilter(LineFilter):
+    """Makes all of the application's output ASCII, including that of Textual's own widgets."""
+
+    def apply(self, segments: list[Segment], background: Color) -> list[Segment]:
+        """The segments of one line, with their text in ASCII."""
+        return [segment._replace(text=terminal.ascii_only(segment.text)) for segment in segments]

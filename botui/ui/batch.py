@@ -1,4 +1,4 @@
-"""A table's next experiments, as `botui suggest` gives them."""
+"""A table's next batch of experiments, as `botui suggest` gives it, in the form in which the screen needs it."""
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -17,47 +17,53 @@ if TYPE_CHECKING:  # a lesson should not wait for the readers of tables
 
 @dataclass(frozen=True, eq=False)
 class Batch:
-    """It is empty at first, and its copy `made` has the advice, which takes a while."""
+    """The experiments to run next for a table.
+
+    Proposing them takes a while, so a batch starts empty, and the screen can open on it. `made` gives the full one.
+    """
 
     campaign: "Campaign"
-    count: int  # that was asked for. Fewer may be left
-    advice: "Advice | None" = None
-    _choosers: dict[int, Model] = field(default_factory=dict)
+    count: int  # the number of experiments that was asked for; fewer may be left to try
+    advice: "Advice | None" = None  # the experiments, once they have been proposed
+    _proposing_models: dict[int, Model] = field(default_factory=dict)  # a cache, by the experiment's index
 
     @cached_property
     def made(self) -> "Batch":
+        """A copy of this batch with its experiments proposed. The first use runs the search."""
         from botui.tables.suggest import advise
 
         return replace(self, advice=advise(self.campaign, self.count))
 
     @property
     def is_made(self) -> bool:
-        """Whether `made` is to be had without waiting."""
+        """Whether the experiments have been proposed, so that `made` returns at once."""
         return "made" in vars(self)
 
     def table(self) -> Store:
-        """A copy of the campaign's study, in which the experiments will not turn up as pending trials."""
+        """A copy of the table's study, in which the batch's experiments will not turn up as pending trials."""
         journal = Journal()
         journal.append(*self.campaign.store.journal.events)
         return Store(journal)
 
     @property
     def state(self) -> State:
-        """With the experiments pending."""
+        """The state of the table's study, with the batch's experiments as pending trials."""
         return self.campaign.store.state
 
     @cached_property
     def trials(self) -> list[TrialRecord]:
+        """The experiments as pending trials, in the order in which they were proposed."""
         count = len(self.advice.settings) if self.advice else 0
         return list(self.state.trials.values())[-count:] if count else []
 
-    def chooser(self, index: int) -> Model:
-        """The model whose acquisition chose an experiment, with those before it pending."""
-        if index not in self._choosers:
+    def proposing_model(self, index: int) -> Model:
+        """The model whose acquisition function chose the experiment at this index, with the earlier ones pending."""
+        if index not in self._proposing_models:
             store = self.campaign.store
-            self._choosers[index] = Model(before(store.journal.events, self.trials[index].id), earlier=store.model)
-        return self._choosers[index]
+            state_then = before(store.journal.events, self.trials[index].id)
+            self._proposing_models[index] = Model(state_then, earlier=store.model)
+        return self._proposing_models[index]
 
-    def number(self, trial: TrialRecord) -> int | None:
-        """Users count the experiments from 1."""
+    def number_of(self, trial: TrialRecord) -> int | None:
+        """A trial's number in the batch, counted from 1 as on the screen, or None if it is not in the batch."""
         return self.trials.index(trial) + 1 if trial in self.trials else None

@@ -1,9 +1,9 @@
-"""A frame: everything that the screen shows, worked out from a study off the UI thread."""
+"""A frame is everything that the screen shows at one moment. It is built from a session, off the UI thread."""
 
 import time
 from dataclasses import dataclass, fields
 from functools import partial
-from typing import Literal, TypeAlias
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -11,111 +11,150 @@ from botui.core.state import State, before
 from botui.core.trials import TrialRecord
 from botui.lessons import Lesson
 from botui.study import Store
-from botui.ui import sidebar
 from botui.ui.batch import Batch
 from botui.ui.draw.panel import Panel
-from botui.ui.views import VIEWS
-from botui.ui.views.scene import Scene, View, ViewState
-
-Activity: TypeAlias = Literal["idle", "running", "paused"]
+from botui.ui.frames import sidebar
+from botui.ui.views import VIEWS, SessionKind, first_view_of_lesson, first_view_of_study, offered_views
+from botui.ui.views.scene import Scene, ViewState
+from botui.ui.views.shared.view import View
 
 
 @dataclass(frozen=True)
 class Session:
-    """What the screen is about: a lesson, a study in a file, or a table."""
+    """What the screen is about: a lesson, a study, or a table with its next batch of experiments."""
 
-    name: str
+    name: str  # for the title, such as a lesson's name or a file's
     store: Store
     lesson: Lesson | None = None
-    batch: Batch | None = None  # of a table
+    batch: Batch | None = None
 
     @property
-    def first_view_state(self) -> ViewState:
+    def kind(self) -> SessionKind:
+        """Whether the session is of a lesson, a table or a study."""
         if self.lesson:
-            return ViewState("Map" if len(self.lesson.space) > 1 else "Model", truth=self.lesson.revealed)
-        if self.batch and self.batch.advice:  # only a printout waits for it, and lists it apart from the charts
-            return ViewState(self.views[1])
-        return ViewState("Curves" if _stops_early(self.store.state) and "Curves" in self.views else self.views[0])
+            return "lesson"
+        return "table" if self.batch else "study"
 
     @property
     def views(self) -> list[str]:
-        return views_of(self.store.state, self)
+        """The names of the views that the session has at present."""
+        return offered_views(self.store.state, self.kind)
 
+    @property
+    def first_view_state(self) -> ViewState:
+        """The view state that the session opens with."""
+        if self.lesson:
+            return ViewState(first_view_of_lesson(self.lesson), shows_truth=self.lesson.revealed)
+        if self.batch and self.batch.advice:
+            # Only a printout starts with its batch ready. It lists the experiments apart, so it skips their view.
+            return ViewState(self.views[1])
+        return ViewState(first_view_of_study(self.store.state, self.kind))
 
-def views_of(state: State, session: Session) -> list[str]:
-    has_curves = any(state.has_curve(trial) for trial in state.trials.values() if trial.curve)
-    awaits_curves = bool(state.command and state.command.stop_early)
-    applies = {
-        "Next": bool(session.batch),
-        "Front": len(state.outcomes) > 1,
-        "Map": len(state.space) > 1,
-        "Curves": has_curves or awaits_curves,
-        "Race": bool(session.lesson),
-    }
-    return [name for name in VIEWS if applies.get(name, True)]
-
-
-def _stops_early(state: State) -> bool:
-    return bool(state.stopped_early or (state.command and state.command.stop_early))
+    def scene(self, state: State, before_trial: int | None = None, is_live: bool = False) -> Scene:
+        """A new scene of the study: in this state, or as it was just before one of its trials was proposed."""
+        journal = self.store.journal
+        state_before = partial(before, journal.events)
+        scene_of = partial(Scene, state_before=state_before, lesson=self.lesson, path=journal.path, is_live=is_live)
+        if before_trial is None or before_trial not in state.trials:
+            return scene_of(state, read_present=lambda: self.store.state)
+        return scene_of(state_before(before_trial), next_in_history=state.trials[before_trial])
 
 
 @dataclass(frozen=True)
 class Frame:
-    revision: int
+    """The panels, the remark and the sidebar of one moment, with all that they were built from."""
+
+    revision: int  # the worker's revision when it began this frame, by which it knows a frame that is out of date
     session: Session
     view_state: ViewState
-    state: State  # the present one, even while the view state is on the past
+    state: State  # the study's present state, even while the scene is of the past
     scene: Scene
-    activity: Activity
+    activity: sidebar.Activity
     view: View
-    panels: list[Panel]  # the view's, and a run's output under them
+    panels: list[Panel]  # the view's panels, and under them any panel of a run's output
     sections: list[sidebar.Section]
 
     @property
     def views(self) -> list[str]:
-        return views_of(self.state, self.session)
+        """The names of the views that the session had when this frame was built."""
+        return offered_views(self.state, self.session.kind)
+
+
+class _CachedScene(NamedTuple):
+    """A scene, with the present state and the moment in history for which it was last used."""
+
+    state: State
+    before_trial: int | None
+    scene: Scene
 
 
 class Framer:
-    """Builds frames, on any thread. A new view state costs no fit, and a clock's tick no chart."""
+    """Builds frames, on any thread, reusing the last scene and the last view while they still hold.
+
+    So a new view state costs no fit of the model, and a tick of a run's clocks costs no chart.
+    """
 
     def __init__(self) -> None:
-        self._kept: tuple[State, int | None, Scene] | None = None  # the last scene, and what it was made from
-        self._last: Frame | None = None
+        self._cached_scene: _CachedScene | None = None
+        self._last_frame: Frame | None = None
 
     def build(self, revision: int, session: Session, view_state: ViewState) -> Frame:
-        live = bool(session.store.runners.live())
+        """The frame of a session as it is now, seen with this view state and stamped with this revision."""
+        is_live = bool(session.store.runners.live())
         state = session.store.state
-        scene = self._scene(session, state, view_state, live)
-        last = self._last
-        has_moved = {"Trials": True, "Curves": not last or last.state is not state}  # Trials has live output in it
-        if last and last.scene is scene and last.view_state == view_state and not has_moved.get(view_state.view):
-            view = last.view
-        else:
-            view = VIEWS[view_state.view](scene, view_state)
-        output = []
-        if state.command and view_state.view == "Model":
-            from botui.ui.views import trials  # it reads runs' logs, which a lesson should not wait for
+        scene = self._scene_for(session, state, view_state, is_live)
+        view = self._view_for(scene, state, view_state)
+        panels = list(view.panels)
+        if state.command and VIEWS[view_state.view].has_output_below:
+            from botui.ui.views.trials import output_panel  # it reads runs' logs, which a lesson should not wait for
 
-            output = [trials.output(scene, view_state)]
-        activity: Activity = "idle" if not live else "paused" if state.paused else "running"
-        sections = sidebar.sections(scene, view_state, view, "idle" if scene.chosen else activity, time.time())
-        frame = Frame(revision, session, view_state, state, scene, activity, view, view.panels + output, sections)
-        self._last = frame
+            panels.append(output_panel(scene, view_state))
+        activity: sidebar.Activity = "idle"
+        if is_live:
+            activity = "paused" if state.paused else "running"
+        sections = sidebar.sections(scene, view_state, view, "idle" if scene.next_in_history else activity, time.time())
+        frame = Frame(
+            revision=revision,
+            session=session,
+            view_state=view_state,
+            state=state,
+            scene=scene,
+            activity=activity,
+            view=view,
+            panels=panels,
+            sections=sections,
+        )
+        self._last_frame = frame
         return frame
 
-    def _scene(self, session: Session, state: State, view_state: ViewState, live: bool) -> Scene:
-        kept, past = self._kept, view_state.past
-        if kept and kept[1] == past and kept[2].live == live and _only_curves_grew(kept[0], state):
-            scene = kept[2].showing(session.batch, view_state.picked)
+    def _scene_for(self, session: Session, state: State, view_state: ViewState, is_live: bool) -> Scene:
+        """The last scene, with its fitted model, if the study has changed in nothing that matters. Else a new one."""
+        cached, before_trial = self._cached_scene, view_state.before_trial
+        if (
+            cached
+            and cached.before_trial == before_trial
+            and cached.scene.is_live == is_live
+            and _only_curves_grew(cached.state, state)
+        ):
+            scene = cached.scene
         else:
-            scene = scene_of(session, state, past, live).showing(session.batch, view_state.picked)
-        self._kept = state, past, scene
+            scene = session.scene(state, before_trial, is_live)
+        scene = scene.with_batch(session.batch, view_state.picked)
+        self._cached_scene = _CachedScene(state, before_trial, scene)
         return scene
+
+    def _view_for(self, scene: Scene, state: State, view_state: ViewState) -> View:
+        """The last frame's view if nothing that it shows has changed, or else a new one."""
+        spec, last = VIEWS[view_state.view], self._last_frame
+        if last and last.scene is scene and last.view_state == view_state:
+            is_stale = spec.follows == "output" or (spec.follows == "curves" and last.state is not state)
+            if not is_stale:
+                return last.view
+        return spec.build(scene, view_state)
 
 
 def _only_curves_grew(old: State, new: State) -> bool:
-    """Whether nothing has happened but steps of pending trials, which no model looks at."""
+    """Whether two states differ at most in the steps that pending trials have reported, which no model looks at."""
 
     def is_same(one: TrialRecord, other: TrialRecord) -> bool:
         return one is other or (one.state == "pending" and replace(one, steps=other.steps, curve=other.curve) == other)
@@ -123,14 +162,5 @@ def _only_curves_grew(old: State, new: State) -> bool:
     return old is new or (
         old.trials.keys() == new.trials.keys()
         and all(map(is_same, old.trials.values(), new.trials.values()))
-        and all(getattr(old, each.name) == getattr(new, each.name) for each in fields(old) if each.name != "trials")
+        and all(getattr(old, field.name) == getattr(new, field.name) for field in fields(old) if field.name != "trials")
     )
-
-
-def scene_of(session: Session, state: State, past: int | None = None, live: bool = False) -> Scene:
-    """The present, or the moment just before a trial was proposed."""
-    journal = session.store.journal
-    scene = partial(Scene, before=partial(before, journal.events), lesson=session.lesson)
-    if past is None or past not in state.trials:
-        return scene(state, path=journal.path, live=live, present=lambda: session.store.state)
-    return scene(before(journal.events, past), path=journal.path, live=live, chosen=state.trials[past])

@@ -1,9 +1,13 @@
-"""The review of a table's columns, in place on the terminal: each with its role, its range and some of its values."""
+"""The review of a table's columns, which is shown in place on the terminal before the first suggestions.
 
-import asyncio
+It lists each column with the role that botui has given it, its range and some of its values, and then the limits. The
+user corrects them, and settles the columns that botui has a question about. Each correction is a `TableSettings`,
+which is applied to the survey and checked by building a preview of the campaign from it.
+"""
+
 from collections.abc import Callable
 from functools import partial
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple, TypeAlias
 
 import click
 from rich.text import Text
@@ -20,9 +24,11 @@ from botui.tables.campaign import Campaign, campaign, range_of
 from botui.tables.columns import TableColumn
 from botui.tables.roles import Survey
 from botui.tables.settings import ColumnKind, TableSettings
+from botui.ui.screens.dialogs import wait_for_earlier_keys
 
-KEYS = "s set · m measured · l label · r range · f formula · enter accepts · esc cancels"
-ON_A_ROW = {
+EntryParser: TypeAlias = Callable[[str], TableSettings]  # turns a typed range, formula or limit into a correction
+
+ROW_KEYS = {  # the keys that act on the row under the cursor, which are off while a line is being typed
     "up": "move(-1)",
     "down": "move(1)",
     "home": "move(-1000)",
@@ -35,264 +41,324 @@ ON_A_ROW = {
     "f": "edit_formula",
     "q": "give_up",
 }
-MAX_VALUES = 8
-ROLE_WIDTH = 8
+ROW_KEYS_HINT = "s set · m measured · l label · r range · f formula · enter accepts · esc cancels"
+TYPING_KEYS_HINT = "enter keeps it · ctrl+u clears the line · esc goes back"
+ROLE_STYLES = {"set": "bold", "?": "bold yellow", "label": "dim"}
+ROLE_WIDTH = 8  # cells
+MAX_VALUES = 8  # of a column's distinct values, this many are listed
 
 
-class Line(NamedTuple):
-    """One row of the review: a column of the table, or a limit."""
+def reviewed(survey: Survey, count: int) -> Survey:
+    """Show the review, and return the survey as the user accepts it. Raises `click.Abort` if they give up.
 
-    name: str
-    role: str
-    detail: str
+    `count` is the number of experiments that are wanted, on which the ranges may depend.
+    """
+    if not (accepted := Review(survey, count).run(inline=True)):
+        raise click.Abort
+    return accepted
+
+
+class ReviewRow(NamedTuple):
+    """One row of the review, which stands for a column of the user's table or for a limit."""
+
+    name: str  # empty for a limit
+    role: str  # "set", "measured", "label", "derived", "result", "limit", or "?" for an open question
+    detail: str  # its range or formula, or the reason for its role
     values: str = ""
 
 
 class Lines(DataTable[Text]):
-    """The rows of the review."""
+    """The widget that lists the rows of the review."""
 
 
 class Review(App[Survey]):
-    """Ends with the survey as the user has accepted it, or with None if they give up."""
+    """The review as an inline Textual application. It returns the accepted survey, or None if the user gives up."""
 
     ENABLE_COMMAND_PALETTE = False
     INLINE_PADDING = 0
-    AUTO_FOCUS = "Lines"
+    AUTO_FOCUS = "DataTable"
     CSS = """
     Screen:inline { height: auto; border: none; }
-    Lines { height: auto; max-height: 17; scrollbar-size: 0 1; }
-    Lines > .datatable--cursor { text-style: bold reverse; }
+    DataTable { height: auto; max-height: 17; scrollbar-size: 0 1; }
+    DataTable > .datatable--cursor { text-style: bold reverse; }
     Input { display: none; }
     #note { height: 3; }
     """
     BINDINGS: ClassVar[list[BindingType]] = [
-        # These act before any later key is handed on, so that a burst of typing lands where it is meant to.
+        # Priority bindings act before any later key is handed on, so that a burst of typing lands where it is meant to.
         Binding("escape", "leave", priority=True),
         Binding("ctrl+c", "quit", priority=True),
         Binding("enter", "accept", priority=True),
         Binding("ctrl+u", "clear", priority=True),
-        *(Binding(key, action, priority=True) for key, action in ON_A_ROW.items()),
+        *(Binding(key, action, priority=True) for key, action in ROW_KEYS.items()),
     ]
 
-    def __init__(self, found: Survey, count: int) -> None:
-        """`count` is the number of experiments that are wanted, on which the ranges may depend."""
+    def __init__(self, survey: Survey, count: int) -> None:
         super().__init__()
-        self.found, self.count = found, count
-        self.lines: list[Line] = []
+        self._survey = survey  # with the user's corrections so far
+        self._experiment_count = count
+        self._rows: list[ReviewRow] = []
         self._preview: Campaign | None = None
-        self._obstacle = ""  # why there is no preview
-        self._said: Callable[[str], TableSettings] | None = None  # what the text that is being typed will say
+        self._preview_error = ""  # why there is no preview
+        self._parse_entry: EntryParser | None = None  # set only while a line is being typed
 
     def compose(self) -> ComposeResult:
-        yield Static(
-            f"Check all {len(self.found.table.columns)} columns. botui varies only those that are marked as set."
-        )
+        """Lay out the instruction, the rows, a note on the current row, a hidden line to type in, and the keys."""
+        count = len(self._survey.table.columns)
+        yield Static(f"Check all {count} columns. botui varies only those that are marked as set.")
         yield Lines(cursor_type="row")
         yield Static(id="note", markup=False)
         yield Input(compact=True, select_on_focus=False)
-        yield Static(KEYS, id="keys", markup=False)
+        yield Static(ROW_KEYS_HINT, id="keys", markup=False)
 
     def on_mount(self) -> None:
-        self._work_out()
-        self._go_to_a_question()
+        """Fill in the rows, and start on the first open question."""
+        self._rebuild_rows()
+        self._go_to_first_question()
 
     def on_resize(self) -> None:
-        self._draw()
+        """Share the new width among the list's columns."""
+        self._draw_rows()
 
     def on_data_table_row_highlighted(self) -> None:
-        if not self._said:
-            self._explain()
+        """Explain the row that the cursor has moved to, unless the note is a hint for a line that is being typed."""
+        if not self._parse_entry:
+            self._explain_row()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return not (self._said and any(each.startswith(action) for each in ON_A_ROW.values()))
+        """Whether an action is on. The keys that act on a row are off while a line is typed, so that they reach it."""
+        is_row_action = any(call.partition("(")[0] == action for call in ROW_KEYS.values())
+        return not (self._parse_entry and is_row_action)
+
+    # The keys on a row
 
     def action_move(self, rows: int) -> None:
+        """Move the cursor down by some rows, or up if `rows` is negative."""
         table = self.query_one(Lines)
         table.move_cursor(row=max(table.cursor_row + rows, 0))
 
-    def action_clear(self) -> None:
-        entry = self.query_one(Input)
-        entry.call_later(entry.clear)  # in its turn, after the keys before it
-
-    def action_give_up(self) -> None:
-        self.exit()
-
     def action_mark(self, kind: ColumnKind) -> None:
-        line, found = self._line, self.found
-        if line.role in ("result", "limit"):
-            self._note("r edits this limit." if line.role == "limit" else "The options of your call name the results.")
+        """Give the current column a role. If that settles a question, go on to the next one."""
+        row, survey = self._current_row, self._survey
+        if row.role in ("result", "limit"):
+            note = "r edits this limit." if row.role == "limit" else "The options of your call name the results."
+            self._show_note(note)
             return
-        said = TableSettings(kinds={line.name: kind})
-        if kind == "set" and (link := found.links.get(line.name)):
-            # To vary only the derived column of a sound formula would have another of its columns derived.
-            is_sound = link.formula and not link.departures and line.name not in found.settings.compute
-            for name in [*(link.leaders if is_sound else ()), line.name]:
-                if name not in found.settings.given and found.table.column(name).counts:
-                    said = self._range(name, found.spec_of(name)).after(said)
-        if self._say(lambda: said) and line.role == "?":
-            self._go_to_a_question()
+        correction = TableSettings(kinds={row.name: kind})
+        if kind == "set" and (link := survey.links.get(row.name)):
+            # A derived column is freed by giving it a range. If its formula holds in every row, the columns that it
+            # comes from get ranges too, or one of those would be taken as derived in its place.
+            always_holds = link.formula and not link.departures and row.name not in survey.settings.compute
+            for name in [*(link.leaders if always_holds else ()), row.name]:
+                if name not in survey.settings.given and survey.table.column(name).counts:
+                    correction = _range_correction(name, survey.spec_of(name)).after(correction)
+        if self._try_correction(lambda: correction) and row.role == "?":
+            self._go_to_first_question()
 
     def action_mark_next(self) -> None:
+        """Give the current column the next of the roles set, measured and label."""
         following: dict[str, ColumnKind] = {"set": "measured", "measured": "label"}
-        self.action_mark(following.get(self._line.role, "set"))
+        self.action_mark(following.get(self._current_row.role, "set"))
 
     def action_edit_range(self) -> None:
-        line, space = self._line, self._preview.store.state.space if self._preview else {}
-        if line.role == "limit":
-            self._edit(
-                line.detail, "Change the limit, or clear the line for none.", lambda text: self._limit(line, text)
-            )
-        elif line.role != "result":
-            if line.name in space:
-                text = write_parameter(space[line.name])
+        """Open the line for typing the current column's range, or the current limit."""
+        row = self._current_row
+        if row.role == "limit":
+            hint = "Change the limit, or clear the line for none."
+            self._start_typing(row.detail, hint, partial(self._limit_correction, row.detail))
+        elif row.role != "result":
+            space = self._preview.store.state.space if self._preview else {}
+            if row.name in space:
+                text = write_parameter(space[row.name])
             else:
-                text = self.found.spec_of(line.name) if self.found.table.column(line.name).counts else ""
-            hint = f"What may {line.name} be? Write a range as 30..110 or 30..110:step=5, and options as a,b,c."
-            self._edit(text, hint, lambda text: self._range(line.name, text))
+                text = self._survey.spec_of(row.name) if self._survey.table.column(row.name).counts else ""
+            hint = f"What may {row.name} be? Write a range as 30..110 or 30..110:step=5, and options as a,b,c."
+            self._start_typing(text, hint, partial(_range_correction, row.name))
 
     def action_edit_formula(self) -> None:
-        if (line := self._line).role != "limit":
-            link = self.found.links.get(line.name)
-            text = self.found.settings.compute.get(line.name, link.text if link else "")
-            hint = f"How is {line.name} worked out? Write a formula such as a + b, or lookup(solvent)."
-            self._edit(text, hint, lambda text: TableSettings(compute={line.name: text.strip()}))
+        """Open the line for typing the formula that gives the current column."""
+        row = self._current_row
+        if row.role != "limit":
+            link = self._survey.links.get(row.name)
+            text = self._survey.settings.compute.get(row.name, link.text if link else "")
+            hint = f"How is {row.name} worked out? Write a formula such as a + b, or lookup(solvent)."
+            self._start_typing(text, hint, lambda formula: TableSettings(compute={row.name: formula.strip()}))
 
-    async def _submit(self, said: Callable[[str], TableSettings]) -> None:
-        entry, taken_in = self.query_one(Input), asyncio.Event()
-        if entry.call_later(taken_in.set):  # the keys before this one
-            await taken_in.wait()
-        if self._say(partial(said, entry.value)):
-            self.action_leave()
-            self._go_to_a_question()
+    def action_give_up(self) -> None:
+        """End the review without accepting anything."""
+        self.exit()
 
-    def action_leave(self) -> None:
-        """Leave the line that is being typed, or else the review."""
-        if not self._said:
-            self.exit()
-        self._said = None
-        self.query_one(Input).display = False
-        self.set_focus(self.query_one(Lines))
-        self.query_one("#keys", Static).update(KEYS)
-        self._explain()
+    # The keys that also act while a line is being typed
 
     async def action_accept(self) -> None:
-        if self._said:
-            await self._submit(self._said)
-        elif self._go_to_a_question():
-            self._explain("First settle this one. ")
-        elif not self.found.inputs:
-            self._note("Mark at least one column as set, with s.")
+        """Handle Enter, which keeps the typed line, or accepts the whole review if nothing is left to settle."""
+        if self._parse_entry:
+            await self._submit_entry(self._parse_entry)
+        elif self._go_to_first_question():
+            self._explain_row("First settle this one. ")
+        elif not self._survey.inputs:
+            self._show_note("Mark at least one column as set, with s.")
         else:
-            self.exit(self.found.accepted())
+            self.exit(self._survey.accepted())
+
+    def action_leave(self) -> None:
+        """Handle Escape, which leaves the line that is being typed, or else the review."""
+        if self._parse_entry:
+            self._stop_typing()
+        else:
+            self.exit()
+
+    def action_clear(self) -> None:
+        """Empty the line that is being typed, once it has taken in the keys before this one."""
+        entry = self.query_one(Input)
+        entry.call_later(entry.clear)
+
+    def _start_typing(self, text: str, hint: str, parse: EntryParser) -> None:
+        """Open the line with this text in it and a hint above it. Enter will pass what it then holds to `parse`."""
+        self._parse_entry = parse
+        entry = self.query_one(Input)
+        entry.display = True
+        entry.value = text
+        entry.cursor_position = len(text)
+        self.set_focus(entry)
+        self._show_note(hint)
+        self.query_one("#keys", Static).update(TYPING_KEYS_HINT)
+
+    async def _submit_entry(self, parse: EntryParser) -> None:
+        """Apply the typed line and close it. If it is at fault, it stays open under a note that says why."""
+        entry = self.query_one(Input)
+        await wait_for_earlier_keys(entry)
+        if self._try_correction(partial(parse, entry.value)):
+            self._stop_typing()
+            self._go_to_first_question()
+
+    def _stop_typing(self) -> None:
+        """Hide the line for typing, and give the keys back to the rows."""
+        self._parse_entry = None
+        self.query_one(Input).display = False
+        self.set_focus(self.query_one(Lines))
+        self.query_one("#keys", Static).update(ROW_KEYS_HINT)
+        self._explain_row()
+
+    # Corrections
+
+    def _try_correction(self, make_correction: Callable[[], TableSettings]) -> bool:
+        """Apply a correction to the survey, and return whether it was kept.
+
+        It is refused, with a note that says why, if it raises an error, or if it was typed and spoils the preview.
+        """
+        old_survey, had_preview = self._survey, bool(self._preview)
+        try:
+            self._survey = old_survey.after(make_correction())
+            self._rebuild_rows()
+            if self._parse_entry and had_preview and not self._preview:
+                raise BotuiError(self._preview_error)
+        except BotuiError as error:
+            self._survey = old_survey
+            self._rebuild_rows()
+            self._show_note(str(error))
+        return self._survey is not old_survey
+
+    def _limit_correction(self, old_limit: str, text: str) -> TableSettings:
+        """The correction that replaces one limit by the typed text, or removes it if the text is empty.
+
+        A mixture's total that botui only proposed would be proposed again if it were removed. So it is declined by a
+        limit on the same columns that always holds.
+        """
+        totals = {total.text: total.names for total in self._preview.totals} if self._preview else {}
+        new_limit = text.strip()
+        if not new_limit and old_limit in totals:
+            parts = (column.name for column in self._survey.table.columns if column.name in totals[old_limit])
+            new_limit = " + ".join(map(in_formula, parts)) + " >= 0"
+        others = (limit for limit in self._survey.settings.limits if limit != old_limit)
+        return TableSettings(Change(where=tuple(filter(None, (*others, new_limit)))), lifts_limits=True)
+
+    # The rows
 
     @property
-    def _line(self) -> Line:
-        return self.lines[self.query_one(Lines).cursor_row]
+    def _current_row(self) -> ReviewRow:
+        return self._rows[self.query_one(Lines).cursor_row]
 
-    def _range(self, name: str, text: str) -> TableSettings:
-        (parameter,) = parse_space([f"{name.replace('=', ' ')}={text}"]).values()
-        return TableSettings(Change({name: parameter}), {name: "set"})
-
-    def _limit(self, line: Line, text: str) -> TableSettings:
-        """The limits with this one changed. A total that was only proposed is declined by a limit that always holds."""
-        totals = {each.text: each.names for each in self._preview.totals} if self._preview else {}
-        parts = (in_formula(each.name) for each in self.found.table.columns if each.name in totals.get(line.detail, ()))
-        new = text.strip() or (" + ".join(parts) + " >= 0" if line.detail in totals else "")
-        others = (each for each in self.found.settings.limits if each != line.detail)
-        return TableSettings(Change(where=tuple(filter(None, (*others, new)))), lifts_limits=True)
-
-    def _edit(self, text: str, hint: str, said: Callable[[str], TableSettings]) -> None:
-        self._said, entry = said, self.query_one(Input)
-        entry.display, entry.value, entry.cursor_position = True, text, len(text)
-        self.set_focus(entry)
-        self._note(hint)
-        self.query_one("#keys", Static).update("enter keeps it · ctrl+u clears the line · esc goes back")
-
-    def _say(self, said: Callable[[], TableSettings]) -> bool:
-        """Take the user's word. If it is at fault, or is typed text that spoils the preview, say why instead."""
-        before, had_preview = self.found, bool(self._preview)
+    def _rebuild_rows(self) -> None:
+        """Build the preview and the rows from the survey as it now is, and draw them."""
         try:
-            self.found = before.after(said())
-            self._work_out()
-            if self._said and had_preview and not self._preview:
-                raise BotuiError(self._obstacle)
+            self._preview = campaign(self._survey, 0, self._experiment_count, is_preview=True)
+            self._preview_error = ""
         except BotuiError as error:
-            self.found = before
-            self._work_out()
-            self._note(str(error))
-        return self.found is not before
+            self._preview = None
+            self._preview_error = str(error)
+        totals = [total.text for total in self._preview.totals] if self._preview else []
+        self._rows = [self._row_for(column) for column in self._survey.table.columns]
+        self._rows += [ReviewRow("", "limit", limit) for limit in (*self._survey.settings.limits, *totals)]
+        self._draw_rows()
 
-    def _work_out(self) -> None:
-        try:
-            self._preview, self._obstacle = campaign(self.found, 0, self.count, is_preview=True), ""
-        except BotuiError as error:
-            self._preview, self._obstacle = None, str(error)
-        limits = [*self.found.settings.limits, *(each.text for each in (self._preview.totals if self._preview else ()))]
-        self.lines = [*map(self._line_of, self.found.table.columns), *(Line("", "limit", text) for text in limits)]
-        self._draw()
-
-    def _line_of(self, column: TableColumn) -> Line:
-        found, name = self.found, column.name
+    def _row_for(self, column: TableColumn) -> ReviewRow:
+        """The row of the review that describes a column of the user's table."""
+        survey, name = self._survey, column.name
         values = ", ".join([*column.counts][:MAX_VALUES])
-        line = Line(
-            name, "result", f"= {found.settings.compute[name]}" if name in found.settings.compute else "", values
-        )
-        if why := found.questions.get(name):
-            return line._replace(role="?", detail=why)
-        if name not in found.roles:
-            return line
-        if link := found.links.get(name):
-            return line._replace(role="derived", detail=f"= {link.text}")
-        kind, why = found.roles[name]
-        return line._replace(
-            role=str(kind), detail=range_of(self._preview, name) if kind == "set" and self._preview else why
-        )
+        if question := survey.questions.get(name):
+            return ReviewRow(name, "?", question, values)
+        if name not in survey.roles:
+            formulas = survey.settings.compute
+            return ReviewRow(name, "result", f"= {formulas[name]}" if name in formulas else "", values)
+        if link := survey.links.get(name):
+            return ReviewRow(name, "derived", f"= {link.text}", values)
+        kind, reason = survey.roles[name]
+        detail = range_of(self._preview, name) if kind == "set" and self._preview else reason
+        return ReviewRow(name, str(kind), detail, values)
 
-    def _draw(self) -> None:
+    def _draw_rows(self) -> None:
+        """Fill the list with the rows, keeping its cursor where it was."""
         table = self.query_one(Lines)
-        row = table.cursor_row
-        room = max(self.size.width - ROLE_WIDTH - 9, 30)
-        name_width = min(max((Text(line.name).cell_len for line in self.lines), default=0), room // 3)
-        detail_width = min((room - name_width) * 3 // 5, max((len(line.detail) for line in self.lines), default=0) + 2)
-        widths = {"column": max(name_width, 6), "role": ROLE_WIDTH, "range, formula or reason": max(detail_width, 24)}
-        widths["values"] = max(room + ROLE_WIDTH - sum(widths.values()), 6)
+        cursor_row = table.cursor_row
         table.clear(columns=True)
-        for heading, width in widths.items():
+        for heading, width in _column_widths(self._rows, self.size.width).items():
             table.add_column(heading, width=width)
-        for line in self.lines:
-            style = {"set": "bold", "?": "bold yellow", "label": "dim"}.get(line.role, "")
-            table.add_row(*(Text(printable(cell), style, no_wrap=True, overflow="ellipsis") for cell in line))
-        table.move_cursor(row=row)
-        if not self._said:
-            self._explain()
+        for row in self._rows:
+            style = ROLE_STYLES.get(row.role, "")
+            table.add_row(*(Text(printable(cell), style, no_wrap=True, overflow="ellipsis") for cell in row))
+        table.move_cursor(row=cursor_row)
+        if not self._parse_entry:
+            self._explain_row()
 
-    def _explain(self, opening: str = "") -> None:
-        """Say in full what the row under the cursor is, and what can be done about it."""
-        if not self.lines:
+    def _explain_row(self, opening: str = "") -> None:
+        """Say in the note, after an opening, what the row under the cursor is and what can be done about it."""
+        if not self._rows:
             return
-        line = self._line
-        is_link = line.name in self.found.links
+        row = self._current_row
+        has_formula = row.name in self._survey.links
         advice = {
-            "?": "f fills it in so, s varies it on its own, l leaves it out." if is_link else "Press s, m or l.",
+            "?": "f fills it in so, s varies it on its own, l leaves it out." if has_formula else "Press s, m or l.",
             "set": "If you only measure or record it, press m or l.",
             "derived": "It is filled in. f changes the formula, and s varies it on its own.",
             "limit": "Suggestions keep to it. r changes or removes it.",
-        }.get(line.role, "")
-        joint = " " if line.detail.startswith(("= ", "is ", "may ")) else ": "
-        subject = joint.join(filter(None, (line.name, line.detail[:160] or line.role)))
-        self._note(f"{opening}{subject}. {advice} {'' if line.role == '?' else self._obstacle}")
+        }.get(row.role, "")
+        separator = " " if row.detail.startswith(("= ", "is ", "may ")) else ": "  # those continue from the name
+        subject = separator.join(filter(None, (row.name, row.detail[:160] or row.role)))
+        self._show_note(f"{opening}{subject}. {advice} {'' if row.role == '?' else self._preview_error}")
 
-    def _note(self, text: str) -> None:
+    def _show_note(self, text: str) -> None:
         self.query_one("#note", Static).update(printable(text))
 
-    def _go_to_a_question(self) -> bool:
-        rows = [row for row, line in enumerate(self.lines) if line.role == "?"]
-        if rows:
-            self.query_one(Lines).move_cursor(row=rows[0])
-        return bool(rows)
+    def _go_to_first_question(self) -> bool:
+        """Move the cursor to the first column that is still in question, and return whether there is one."""
+        indices = [index for index, row in enumerate(self._rows) if row.role == "?"]
+        if indices:
+            self.query_one(Lines).move_cursor(row=indices[0])
+        return bool(indices)
 
 
-def reviewed(found: Survey, count: int) -> Survey:
-    if not (accepted := Review(found, count).run(inline=True)):
-        raise click.Abort
-    return accepted
+def _range_correction(name: str, text: str) -> TableSettings:
+    """The correction that makes a column one to be set, within a range that is written as for `-p`."""
+    (parameter,) = parse_space([f"{name.replace('=', ' ')}={text}"]).values()  # an = in the name would end it
+    return TableSettings(Change({name: parameter}), {name: "set"})
+
+
+def _column_widths(rows: list[ReviewRow], screen_width: int) -> dict[str, int]:
+    """The width of each of the list's four columns, by its heading. The values get the room that the others leave."""
+    room = max(screen_width - ROLE_WIDTH - 9, 30)  # the gaps between the columns take the rest
+    name_width = min(max((Text(row.name).cell_len for row in rows), default=0), room // 3)
+    detail_width = min((room - name_width) * 3 // 5, max((len(row.detail) for row in rows), default=0) + 2)
+    widths = {"column": max(name_width, 6), "role": ROLE_WIDTH, "range, formula or reason": max(detail_width, 24)}
+    widths["values"] = max(room + ROLE_WIDTH - sum(widths.values()), 6)
+    return widths

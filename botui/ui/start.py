@@ -1,4 +1,4 @@
-"""Show a session: on the screen if there is a terminal, and otherwise once, as plain text."""
+"""The way in: show a session on the screen if there is a terminal, and otherwise print it once as plain text."""
 
 import gc
 import shutil
@@ -6,47 +6,59 @@ import sys
 from dataclasses import replace
 from functools import partial
 
-from botui.ui import bars, sidebar, terminal
+from botui.ui import terminal
 from botui.ui.draw.text import Glyphs, fit, shorten
 from botui.ui.frame import Framer, Session
+from botui.ui.frames import bars, sidebar
+
+PRINTOUT_WIDTH = 100  # columns of a printout, where there is no terminal to measure
+MIN_PRINTOUT_WIDTH = 70
+MAX_PRINTOUT_WIDTH = 160
+LINES_PER_WEIGHT = 3  # lines that a printout gives a panel for each unit of its weight
 
 
 def start(session: Session, has_terminal: bool, trusted: bool = False) -> None:
-    """`trusted` says that the user typed the study's command just now, so it may run without a question."""
+    """Show a session until the user quits, or print it if there is no terminal.
+
+    `trusted` says that the user has just typed the study's command, so that it may run without a question.
+    """
     if not has_terminal:
         sys.stdout.write(as_text(session))
         return
     gc.disable()  # until the app is up: loading it makes no garbage, and looking for some delays the first chart
-    from botui.ui.app import show
+    from botui.ui.app import run_app
 
     if session.lesson:
-        from botui.ui.lesson_screen import LessonScreen
+        from botui.ui.screens.lesson import LessonScreen
 
-        show(partial(LessonScreen, session))
+        run_app(partial(LessonScreen, session))
     else:
-        from botui.ui.study_screen import StudyScreen
+        from botui.ui.screens.study import StudyScreen
 
-        show(partial(StudyScreen, session, trusted=trusted))
+        run_app(partial(StudyScreen, session, trusted=trusted))
 
 
 def as_text(session: Session) -> str:
-    framer = Framer()
+    """A session's main view as plain text, with its title, its sidebar and its remark."""
+    builder = Framer()
     view_state = session.first_view_state
-    frame = framer.build(0, session, replace(view_state, view=session.views[0]) if session.lesson else view_state)
+    frame = builder.build(0, session, replace(view_state, view=session.views[0]) if session.lesson else view_state)
     panels = frame.view.panels
-    if session.lesson and session.lesson.second:  # the lesson is in its curves as much as in its front
-        panels = framer.build(0, session, view_state).view.panels + panels
+    if session.lesson and session.lesson.second:  # a lesson on two objectives needs its posteriors and its front
+        panels = builder.build(0, session, view_state).view.panels + panels
+
     unicode = terminal.prints_unicode()
     glyphs = Glyphs(False, unicode)
-    width = min(max(shutil.get_terminal_size((100, 0)).columns, 70), 160) - sidebar.WIDTH
-    rows = [
-        row
-        for panel in panels
-        for row in panel.draw(width, panel.lines + 2 if panel.lines else 3 * panel.weight, glyphs)
-    ]
-    side = sidebar.draw(frame.sections, [], len(rows))
-    rows = [fit(left, width) + right for left, right in zip(rows, side, strict=True)]
-    rows += bars.remark(*frame.view.remark, width + sidebar.WIDTH)
-    text = "".join("".join(span.text for span in row).rstrip() + "\n" for row in rows)
-    text = f" botui · {shorten(session.name, 60)} · {bars.goal(frame)}\n{text}"
+    columns = shutil.get_terminal_size((PRINTOUT_WIDTH, 0)).columns
+    width = min(max(columns, MIN_PRINTOUT_WIDTH), MAX_PRINTOUT_WIDTH)
+    panel_width = width - sidebar.WIDTH
+    panel_rows = []
+    for panel in panels:
+        height = panel.lines + 2 if panel.lines else LINES_PER_WEIGHT * panel.weight
+        panel_rows += panel.draw(panel_width, height, glyphs)
+    sidebar_rows = sidebar.draw(frame.sections, [], len(panel_rows))
+    rows = [fit(left, panel_width) + right for left, right in zip(panel_rows, sidebar_rows, strict=True)]
+    rows += bars.remark_rows(frame.view.remark, width)
+    text = f" botui · {shorten(session.name, 60)} · {bars.goal_text(frame)}\n"
+    text += "".join("".join(span.text for span in row).rstrip() + "\n" for row in rows)
     return text if unicode else terminal.ascii_only(text)

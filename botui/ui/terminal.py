@@ -1,4 +1,4 @@
-"""What this terminal can show, and leaving it cleanly whatever ends the session."""
+"""What the terminal can show, ASCII for those that show nothing more, and how to leave one cleanly."""
 
 import os
 import re
@@ -11,15 +11,13 @@ from collections.abc import Callable
 from functools import lru_cache
 
 from rich.cells import cell_len
-from rich.segment import Segment
-from textual.color import Color
-from textual.filter import LineFilter
 
 from botui.ui.draw.text import Glyphs
 
-GRACE = 2.0  # seconds for an orderly exit, which can hang on writing to a dead terminal
+EXIT_GRACE = 2.0  # seconds allowed for an orderly exit, which can hang on writing to a dead terminal
+HANGUP_POLL_INTERVAL = 0.5  # seconds between checks that the terminal is still there
 
-LOOKALIKES = {
+LOOKALIKES = {  # each ASCII character, and the glyphs that it stands in for
     "-": "─╌┈–−▁▔",
     "=": "━",
     "|": "│┊╎┃▏▕▊▎▌▐",
@@ -46,55 +44,58 @@ LOOKALIKES = {
     "'": "′",
     "U": "∪",
 }
-_PLAIN = {glyph: plain for plain, glyphs in LOOKALIKES.items() for glyph in glyphs}
+_ASCII_BY_GLYPH = {glyph: character for character, glyphs in LOOKALIKES.items() for glyph in glyphs}
 
 
-def glyphs() -> Glyphs:
-    term = os.environ.get("TERM", "")
+def detect_glyphs() -> Glyphs:
+    """Whether the terminal can show Unicode and 256 colours, going by the environment's variables."""
     env = os.environ
+    term = env.get("TERM", "")
     # Python sets LC_CTYPE to C.UTF-8 itself when the locale is C, so that value says nothing about the terminal.
     locale = env.get("LC_ALL") or env.get("LC_CTYPE", "").replace("C.UTF-8", "") or env.get("LANG") or "UTF-8"
-    rich = env.get("COLORTERM") in ("truecolor", "24bit") or term.endswith(("256color", "kitty")) or os.name == "nt"
-    unicode = "utf8" in locale.lower().replace("-", "") and not re.match(r"linux|vt\d|ansi|dumb", term)
-    return Glyphs(rich and unicode and not env.get("NO_COLOR"), unicode)
+    has_unicode = "utf8" in locale.lower().replace("-", "") and not re.match(r"linux|vt\d|ansi|dumb", term)
+    has_many_colours = (
+        env.get("COLORTERM") in ("truecolor", "24bit") or term.endswith(("256color", "kitty")) or os.name == "nt"
+    )
+    return Glyphs(has_many_colours and has_unicode and not env.get("NO_COLOR"), has_unicode)
 
 
 def prints_unicode() -> bool:
     """Whether plain text on standard output may have more than ASCII."""
-    return glyphs().unicode and "utf" in sys.stdout.encoding.lower()
+    return detect_glyphs().unicode and "utf" in sys.stdout.encoding.lower()
 
 
 @lru_cache(maxsize=4096)
 def ascii_only(text: str) -> str:
-    """The nearest ASCII of the same width."""
+    """The text with each other character replaced by the nearest ASCII of the same width, or by question marks."""
 
-    def plain(glyph: re.Match[str]) -> str:
-        base = _PLAIN.get(glyph[0]) or unicodedata.normalize("NFKD", glyph[0])[0]
-        return (base if base.isascii() else "?") * cell_len(glyph[0])
+    def substitute(match: re.Match[str]) -> str:
+        glyph = match[0]
+        lookalike = _ASCII_BY_GLYPH.get(glyph) or unicodedata.normalize("NFKD", glyph)[0]  # é gives e
+        return (lookalike if lookalike.isascii() else "?") * cell_len(glyph)
 
-    return re.sub(r"[^\x00-\x7f]", plain, text.replace("±2σ", "2sd"))
-
-
-class AsciiOnly(LineFilter):
-    def apply(self, segments: list[Segment], background: Color) -> list[Segment]:
-        return [segment._replace(text=ascii_only(segment.text)) for segment in segments]
+    return re.sub(r"[^\x00-\x7f]", substitute, text.replace("±2σ", "2sd"))
 
 
-def watch_for_the_end(leave: Callable[[int], object]) -> None:
-    """Call `leave` with an exit status on a signal, or when the terminal goes without sending one."""
+def exit_on_signal_or_hangup(request_exit: Callable[[int], object]) -> None:
+    """Call `request_exit` with an exit status on a signal to end, or when the terminal is lost without one.
 
-    def end(number: int, _: object = None) -> None:
-        last_resort = threading.Timer(GRACE, os._exit, [128 + number])
+    If the process is still there after `EXIT_GRACE` seconds, it is ended at once.
+    """
+
+    def on_signal(number: int, _: object = None) -> None:
+        status = 128 + number
+        last_resort = threading.Timer(EXIT_GRACE, os._exit, [status])
         last_resort.daemon = True
         last_resort.start()
-        leave(128 + number)
+        request_exit(status)
 
-    def watch() -> None:
+    def watch_terminal() -> None:
         while sys.__stdin__ and sys.__stdin__.isatty():
-            time.sleep(0.5)
-        end(1)
+            time.sleep(HANGUP_POLL_INTERVAL)
+        on_signal(1)  # as if by SIGHUP, which Windows does not define
 
     for name in ("SIGTERM", "SIGHUP", "SIGINT", "SIGBREAK"):
         if hasattr(signal, name):
-            signal.signal(getattr(signal, name), end)
-    threading.Thread(target=watch, daemon=True).start()
+            signal.signal(getattr(signal, name), on_signal)
+    threading.Thread(target=watch_terminal, daemon=True).start()

@@ -1,4 +1,8 @@
-"""Themes: one TOML file each, ours in themes/ and the user's in their settings folder."""
+"""Colour themes. Each is one TOML file: the built-in ones in themes/, and the user's in their settings folder.
+
+Figures name their colours by role, such as "primary" or "best". A `Palette` gives each role a colour, and a `Theme`
+turns the roles into styles that the terminal can show.
+"""
 
 import os
 import tomllib
@@ -16,100 +20,120 @@ from botui.ui.draw.layers import SHADES
 from botui.ui.draw.text import Glyphs
 
 _PACKAGE = Path(__file__).parents[1]
-BUILT_IN = _PACKAGE / "themes" if (_PACKAGE / "themes").is_dir() else _PACKAGE.parent / "themes"  # wheel, or checkout
-LARGEST = 100_000
-SHOWS_THROUGH = 0.35  # of the second colour in an ink such as "truth+primary"
+# The folder of the built-in themes lies inside the package in a wheel, and beside it in a checkout.
+BUILT_IN = _PACKAGE / "themes" if (_PACKAGE / "themes").is_dir() else _PACKAGE.parent / "themes"
+MAX_FILE_SIZE = 100_000  # bytes of a theme's file
+BLEND_SHARE = 0.35  # the share of the second colour in a mixed ink such as "truth+primary"
+TEXTUAL_ROLES = {  # each colour of a Textual theme, and the colour of ours that it takes
+    "primary": "primary",
+    "secondary": "muted",
+    "accent": "next",
+    "warning": "best",
+    "error": "failed",
+    "foreground": "text",
+    "background": "background",
+    "surface": "surface",
+    "panel": "surface",
+}
 
 
 @dataclass(frozen=True, eq=False)
 class Palette:
+    """The colours of one theme, by role."""
+
     name: str
-    dark: bool
+    dark: bool  # whether its background is dark
     colours: dict[str, Color]
 
-    def for_textual(self) -> TextualTheme:
-        """The same colours for Textual's own widgets."""
-        roles = {"primary": "primary", "secondary": "muted", "accent": "next", "warning": "best", "error": "failed"}
-        roles |= {"foreground": "text", "background": "background", "surface": "surface", "panel": "surface"}
-        colours = {role: self.colours[name].hex for role, name in roles.items()}
+    def as_textual_theme(self) -> TextualTheme:
+        """The same colours as a theme for Textual's own widgets."""
+        colours = {theirs: self.colours[ours].hex for theirs, ours in TEXTUAL_ROLES.items()}
         return TextualTheme(f"botui-{self.name}", dark=self.dark, **colours)  # type: ignore[arg-type]
 
 
 @dataclass
 class Theme:
-    """How rows of spans appear on this terminal, in the present theme."""
+    """The palette in use and what the terminal can show. All widgets share one, so a new palette reaches them all."""
 
     palette: Palette
     glyphs: Glyphs
 
     def style(self, ink: str, paper: str, bold: bool) -> Style:
-        return _style(self.palette, ink, paper, bold, self.glyphs.colour)
+        """The style of text whose own colour and background have the roles `ink` and `paper`."""
+        return _cached_style(self.palette, ink, paper, bold, self.glyphs.colour)
 
 
 @lru_cache(maxsize=4096)
-def _style(palette: Palette, ink: str, paper: str, bold: bool, colour: bool) -> Style:
-    if not colour:  # among 16 colours or none, a subtle shade may come out the same as its paper
+def _cached_style(palette: Palette, ink: str, paper: str, bold: bool, has_many_colours: bool) -> Style:
+    """The style for an ink on a paper in a palette. A terminal with few colours gets no subtle shades."""
+    if not has_many_colours:  # among 16 colours or none, a subtle shade may come out the same as its paper
         ink = "muted" if ink in ("line", "faint") else ink
         paper = "background"
-    return Style(color=_blend(palette, ink).rich_color, bgcolor=_blend(palette, paper).rich_color, bold=bold or None)
+    colour, background = _colour_of(palette, ink), _colour_of(palette, paper)
+    return Style(color=colour.rich_color, bgcolor=background.rich_color, bold=bold or None)
 
 
-def _blend(palette: Palette, name: str) -> Color:
-    top, _, under = name.partition("+")
-    return palette.colours[top].blend(palette.colours[under or top], SHOWS_THROUGH)
-
-
-def settings_folder() -> Path:
-    return Path(os.environ.get("XDG_CONFIG_HOME") or "~/.config").expanduser() / "botui"
+def _colour_of(palette: Palette, role: str) -> Color:
+    """The palette's colour for a role, or a blend of two if the role is written as "first+second"."""
+    first, _, second = role.partition("+")
+    return palette.colours[first].blend(palette.colours[second or first], BLEND_SHARE)
 
 
 def load() -> tuple[dict[str, Palette], list[str]]:
-    """Every theme that can be read, and a complaint for each file that cannot."""
-    ours = sorted(BUILT_IN.glob("*.toml"), key=lambda path: (path.stem != "dark", path.stem != "light", path.stem))
+    """Every theme that can be read, by name and with the built-in ones first, and a warning for each that cannot."""
+    # The other themes take their missing colours from dark and light, so those two are read first.
+    built_in = sorted(BUILT_IN.glob("*.toml"), key=lambda path: (path.stem != "dark", path.stem != "light", path.stem))
     palettes: dict[str, Palette] = {}
-    complaints = []
-    for path in [*ours, *sorted((settings_folder() / "themes").glob("*.toml"))]:
+    warnings = []
+    for path in [*built_in, *sorted((settings_folder() / "themes").glob("*.toml"))]:
         try:
-            palettes[path.stem] = _read(path, palettes)
+            palettes[path.stem] = _read_palette(path, palettes)
         except (OSError, ValueError, RecursionError, ColorParseError) as error:
-            complaints.append(f"The theme {path.name} was skipped: {error}")
-    return palettes, complaints
+            warnings.append(f"The theme {path.name} was skipped: {error}")
+    return palettes, warnings
 
 
-def remembered() -> str:
+def _read_palette(path: Path, earlier: dict[str, Palette]) -> Palette:
+    """Read a theme's file. Colours that it leaves out come from the dark or the light theme among the `earlier`."""
+    if path.stat().st_size > MAX_FILE_SIZE:
+        raise BotuiError(f"it is larger than {MAX_FILE_SIZE:,} bytes.")
+    entries = tomllib.loads(path.read_text("utf-8-sig"))
+    dark = entries.pop("dark", True)
+    heat = entries.pop("heat", None)
+    if not isinstance(dark, bool):
+        raise BotuiError("dark must be true or false.")
+    base = earlier.get("dark" if dark else "light")
+    colours = dict(base.colours) if base else {}
+    for role, value in entries.items():
+        if base and role not in colours:
+            raise BotuiError(f"there is no colour called {role!r}; {nearest(role, colours)}")
+        colours[role] = _parse_opaque_colour(value)
+    if heat is not None:
+        if not isinstance(heat, list) or len(heat) < 2:
+            raise BotuiError("heat must list two colours or more.")
+        gradient = Gradient.from_colors(*map(_parse_opaque_colour, heat))
+        colours |= {f"heat{shade}": gradient.get_color(shade / (SHADES - 1)) for shade in range(SHADES)}
+    return Palette(path.stem, dark, colours)
+
+
+def _parse_opaque_colour(value: object) -> Color:
+    return Color(*Color.parse(str(value)).rgb)
+
+
+def settings_folder() -> Path:
+    """The folder of the user's themes and of their choice among them, which is usually ~/.config/botui."""
+    return Path(os.environ.get("XDG_CONFIG_HOME") or "~/.config").expanduser() / "botui"
+
+
+def saved_choice() -> str:
+    """The name of the theme that the user last chose, or "dark" if none can be read."""
     with suppress(OSError, ValueError):
         return (settings_folder() / "theme").read_text("utf-8-sig").strip()
     return "dark"
 
 
-def remember(name: str) -> None:
+def save_choice(name: str) -> None:
+    """Record the name of the chosen theme for the next start, if the settings folder can be written."""
     with suppress(OSError):  # a read-only home is no reason to refuse a theme
         settings_folder().mkdir(parents=True, exist_ok=True)
         (settings_folder() / "theme").write_text(name + "\n", "utf-8")
-
-
-def _read(path: Path, known: dict[str, Palette]) -> Palette:
-    """Colours that a file leaves out come from the built-in dark or light theme."""
-    if path.stat().st_size > LARGEST:
-        raise BotuiError(f"it is larger than {LARGEST:,} bytes.")
-    settings = tomllib.loads(path.read_text("utf-8-sig"))
-    dark = settings.pop("dark", True)
-    heat = settings.pop("heat", None)
-    if not isinstance(dark, bool):
-        raise BotuiError("dark must be true or false.")
-    base = known.get("dark" if dark else "light")
-    colours = dict(base.colours) if base else {}
-    for name, value in settings.items():
-        if base and name not in colours:
-            raise BotuiError(f"there is no colour called {name!r}; {nearest(name, colours)}")
-        colours[name] = _colour(value)
-    if heat is not None:
-        if not isinstance(heat, list) or len(heat) < 2:
-            raise BotuiError("heat must list two colours or more.")
-        ramp = Gradient.from_colors(*map(_colour, heat))
-        colours |= {f"heat{shade}": ramp.get_color(shade / (SHADES - 1)) for shade in range(SHADES)}
-    return Palette(path.stem, dark, colours)
-
-
-def _colour(value: object) -> Color:
-    return Color(*Color.parse(str(value)).rgb)

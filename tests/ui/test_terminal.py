@@ -15,7 +15,7 @@ from botui import Study
 from botui.run import control
 from botui.study.store import Store
 from botui.ui.draw.text import Glyphs
-from botui.ui.terminal import glyphs
+from botui.ui.terminal import detect_glyphs
 from tests.terminal import BOTUI, Terminal, alive, pids_in, until
 
 SMALL = 60, 16  # where the size does not matter, since every cell costs time
@@ -44,10 +44,10 @@ def test_a_lost_terminal_ends_the_process_even_without_a_signal(controlling):
 
 @pytest.mark.parametrize("env", [{"TERM": "linux"}, {"TERM": "vt100"}, {"LC_ALL": "C"}])
 def test_plain_terminals_are_known(env, monkeypatch):
-    assert glyphs() == Glyphs(colour=True, unicode=True)
+    assert detect_glyphs() == Glyphs(colour=True, unicode=True)
     for name, value in env.items():
         monkeypatch.setenv(name, value)
-    assert glyphs() == Glyphs(colour=False, unicode=False)
+    assert detect_glyphs() == Glyphs(colour=False, unicode=False)
 
 
 def test_a_plain_terminal_gets_only_ascii():

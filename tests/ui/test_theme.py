@@ -1,3 +1,5 @@
+"""Colour themes: the built-in ones are legible, and the user's are read or reported."""
+
 import pytest
 from rich.color import ColorSystem
 
@@ -42,8 +44,8 @@ async def test_the_choice_is_remembered():
 
 def test_a_users_theme_needs_only_what_it_changes():
     add_theme("mine.toml", b'\xef\xbb\xbfdark = false\r\nprimary = "red"\r\n')
-    palettes, complaints = theme.load()
-    assert not complaints
+    palettes, warnings = theme.load()
+    assert not warnings
     assert palettes["mine"].colours["primary"].rgb == (255, 0, 0)
     assert palettes["mine"].colours["band"] == palettes["light"].colours["band"]
 
@@ -63,9 +65,9 @@ def test_a_users_theme_needs_only_what_it_changes():
 )
 def test_a_bad_theme_is_named_and_skipped(content):
     add_theme("bad.toml", content)
-    palettes, (complaint,) = theme.load()
+    palettes, (warning,) = theme.load()
     assert "bad" not in palettes and len(palettes) == 4
-    assert "bad.toml" in complaint
+    assert "bad.toml" in warning
 
 
 async def test_the_screen_names_a_bad_theme():

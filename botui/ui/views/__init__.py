@@ -1,25 +1,121 @@
-"""The views. Each turns a scene and a view state into some panels and a sentence, off the UI thread."""
+"""The views: one module for each tab of the screen, and the table `VIEWS` that lists them.
+
+A view is a function from a `Scene` (the study at one moment) and a `ViewState` (how the user is looking at it) to a
+`View` (some panels and a remark). It runs off the UI thread and describes its figures as plain values, so no view
+imports Textual. What several views use is in shared/.
+
+To add a view, write its function in a new module here, and add an entry to `VIEWS`.
+"""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from pkgutil import resolve_name
+from typing import Literal, TypeAlias
 
-from botui.ui.views.scene import Scene, View, ViewState
+from botui.core.state import State
+from botui.lessons import Lesson
+from botui.ui.views.scene import Scene, ViewState
+from botui.ui.views.shared.view import View
+
+SessionKind: TypeAlias = Literal["lesson", "study", "table"]
 
 
-def _view(name: str) -> Callable[[Scene, ViewState], View]:
-    """Its module is imported when it is first shown, so that the first chart does not wait for the others."""
-    return lambda scene, view_state: resolve_name(f"{__name__}.{name}")(scene, view_state)
+@dataclass(frozen=True)
+class ViewSpec:
+    """All that the rest of the screen knows of a view.
+
+    Attributes:
+        name: The label of its tab, and its key in `VIEWS`.
+        function: The function that builds it, as "module:function" within this package.
+        is_offered: Whether a session of this kind has the tab while its study is in this state.
+        actions: The screen's actions that the view responds to. An action that any view lists is off in the others.
+        slice_axes: How many parameters it plots the model along, or 0 if it draws no slice.
+        follows: What makes it out of date while the scene stays the same: "curves" for each new step of a running
+            trial, and "output" for the trials' output, which grows without any event.
+        has_output_below: Whether the selected trial's output is shown under it, in a study that runs a command.
+        hides_sidebar: Whether it takes the sidebar's room on all but the widest screens.
+    """
+
+    name: str
+    function: str
+    is_offered: Callable[[State, SessionKind], bool] = lambda state, kind: True
+    actions: tuple[str, ...] = ()
+    slice_axes: int = 0
+    follows: Literal["curves", "output"] | None = None
+    has_output_below: bool = False
+    hides_sidebar: bool = False
+
+    def build(self, scene: Scene, view_state: ViewState) -> View:
+        """Build the view. Its module is imported only now, so that the first chart does not wait for the others."""
+        return resolve_name(f"{__name__}.{self.function}")(scene, view_state)
 
 
-VIEWS = {
-    "Next": _view("experiments:experiments"),
-    "Front": _view("front:front"),
-    "Model": _view("model:model"),
-    "Map": _view("heat:heat_map"),
-    "Progress": _view("progress:progress"),
-    "Importance": _view("judge:importance"),
-    "Fit": _view("judge:fit"),
-    "Trials": _view("trials:trials"),
-    "Curves": _view("curves:curves"),
-    "Race": _view("progress:race"),
-}
+_SLICE_ACTIONS = "x_parameter", "next_outcome", "toggle_anchor", "pick"
+_IN_TAB_ORDER = (
+    ViewSpec(
+        "Next",
+        "experiments:next_view",
+        is_offered=lambda state, kind: kind == "table",
+        actions=(*_SLICE_ACTIONS, "pick_neighbour"),
+        slice_axes=1,
+        hides_sidebar=True,
+    ),
+    ViewSpec(
+        "Front",
+        "front.view:front_view",
+        is_offered=lambda state, kind: len(state.outcomes) > 1,
+        actions=("along_front", "front_axis", "toggle_estimates", "pick"),
+    ),
+    ViewSpec(
+        "Model",
+        "model:model_view",
+        actions=(*_SLICE_ACTIONS, "move_cursor"),
+        slice_axes=1,
+        has_output_below=True,
+    ),
+    ViewSpec(
+        "Map",
+        "heat_map:map_view",
+        is_offered=lambda state, kind: len(state.space) > 1,
+        actions=(*_SLICE_ACTIONS, "move_cursor", "y_parameter", "next_layer"),
+        slice_axes=2,
+    ),
+    ViewSpec("Progress", "progress:progress_view", actions=("next_outcome",)),
+    ViewSpec("Importance", "importance:importance_view", actions=("next_outcome",)),
+    ViewSpec("Fit", "fit:fit_view", actions=("next_outcome",)),
+    ViewSpec("Trials", "trials:trials_view", actions=("sort", "reverse", "column"), follows="output"),
+    ViewSpec(
+        "Curves",
+        "curves:curves_view",
+        is_offered=lambda state, kind: _has_curves(state) or _runs_with_early_stopping(state),
+        actions=("toggle_zoom",),
+        follows="curves",
+    ),
+    ViewSpec("Race", "race:race_view", is_offered=lambda state, kind: kind == "lesson"),
+)
+VIEWS = {spec.name: spec for spec in _IN_TAB_ORDER}
+
+
+def offered_views(state: State, kind: SessionKind) -> list[str]:
+    """The names of the views that a session has, in the order of their tabs."""
+    return [name for name, spec in VIEWS.items() if spec.is_offered(state, kind)]
+
+
+def first_view_of_lesson(lesson: Lesson) -> str:
+    """The name of the view that a lesson opens on: the one that has an axis for each of its inputs."""
+    return "Map" if len(lesson.space) > 1 else "Model"
+
+
+def first_view_of_study(state: State, kind: SessionKind) -> str:
+    """The name of the view that a study or a table opens on: Curves if it stops trials early, or else its first tab."""
+    offered = offered_views(state, kind)
+    stops_early = state.stopped_early or _runs_with_early_stopping(state)
+    return "Curves" if stops_early and "Curves" in offered else offered[0]
+
+
+def _has_curves(state: State) -> bool:
+    return any(state.has_curve(trial) for trial in state.trials.values() if trial.curve)
+
+
+def _runs_with_early_stopping(state: State) -> bool:
+    return bool(state.command and state.command.stop_early)

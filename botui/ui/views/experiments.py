@@ -10,54 +10,53 @@ from botui.ui import terminal
 from botui.ui.draw.cards import Cards
 from botui.ui.draw.panel import Panel
 from botui.ui.draw.text import Row, Span, TextLines
-from botui.ui.views import model, slices
-from botui.ui.views.scene import Scene, View, ViewState
+from botui.ui.views.scene import Scene, ViewState
+from botui.ui.views.shared.posterior import posterior_panel
+from botui.ui.views.shared.slices import Slice
+from botui.ui.views.shared.view import View
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # the readers of tables are slow to import
     from botui.tables.suggest import Advice
 
 
-def experiments(scene: Scene, view_state: ViewState) -> View:
+def next_view(scene: Scene, view_state: ViewState) -> View:
+    """Build the Next view. While the batch is being proposed, or if it is empty, a note stands in for the list."""
     assert scene.batch
     advice = scene.batch.advice
     count = len(advice.settings) if advice else scene.batch.count
     title = [Span(f"The next {words.count(count, 'experiment') if count > 1 else 'experiment'}", bold=True)]
-    chart = model.posterior(slices.Slice(scene, view_state), alone=True)
-    if not advice:
-        return View([Panel(title, _note("Working it out…"), under=chart)], scene.why)
-    if not count:
-        return View([Panel(title, _note(advice.remarks[-1]), under=chart)], scene.why)
-    shortfall = [Span(f" · no more are left of {scene.batch.count}", "best")] if count < scene.batch.count else []
-    figure = replace(_cards(advice), picked=scene.picked, scroll=view_state.scroll)
+    posterior = posterior_panel(Slice(scene, view_state), x_labels=True)
+    if not (advice and count):
+        note = Span(advice.remarks[-1] if advice else "Working it out…", "muted")
+        return View([Panel(title, TextLines((note,), ""), under=posterior)], scene.why_next)
+    if count < scene.batch.count:
+        title.append(Span(f" · no more are left of {scene.batch.count}", "best"))
+    cards = replace(_experiment_cards(advice), picked=scene.picked, scroll=view_state.scroll)
     hint = [Span("arrows or a click pick one", "muted")] if count > 1 else []
-    panel = Panel(title + shortfall, figure, hint, legend=_to_beat(scene), under=chart)
-    return View([panel], scene.why, scrolls=len(figure.headings) - 1)
-
-
-def _to_beat(scene: Scene) -> Row:
-    """The sidebar, which has it too, gives way to the experiments on a narrow screen."""
-    if not (scene.answer.assessment and scene.state.objective):
-        return []
-    _, result, _ = sentences.lead(scene.state.objective, scene.answer.assessment)
-    return [
-        Span("best so far: ", "muted"),
-        Span(result, "best"),
-        Span(f" in row {scene.answer.assessment.trial.id}", "muted"),
-    ]
-
-
-def _note(text: str) -> TextLines:
-    return TextLines((Span(text, "muted"),), "")
+    panel = Panel(title, cards, hint, legend=_best_so_far(scene), under=posterior)
+    return View([panel], scene.why_next, max_scroll=len(cards.headings) - 1)
 
 
 def as_text(advice: "Advice") -> str:
+    """A batch's experiments as plain text that fits the terminal's width, to print once the screen has closed."""
     if not advice.settings:
         return ""
-    rows = _cards(advice).whole(max(shutil.get_terminal_size((100, 0)).columns, 40) - 1)
+    width = max(shutil.get_terminal_size((100, 0)).columns, 40) - 1
+    rows = _experiment_cards(advice).whole(width)
     text = "".join(f" {''.join(span.text for span in row)}".rstrip() + "\n" for row in rows)
     return text if terminal.prints_unicode() else terminal.ascii_only(text)
 
 
-def _cards(advice: "Advice") -> Cards:
+def _experiment_cards(advice: "Advice") -> Cards:
+    """The figure that lists a batch's experiments, with the columns that `botui suggest` prints."""
     headings, *rows = map(tuple, advice.shown)
     return Cards(headings, rows)
+
+
+def _best_so_far(scene: Scene) -> Row:
+    """The table's best result and its row. The sidebar has them too, but this view hides it on most screens."""
+    best = scene.answer.assessment
+    if not (best and scene.state.objective):
+        return []
+    _, result, _ = sentences.lead(scene.state.objective, best)
+    return [Span("best so far: ", "muted"), Span(result, "best"), Span(f" in row {best.trial.id}", "muted")]

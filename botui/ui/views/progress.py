@@ -1,14 +1,9 @@
-"""Progress and Race: the best result so far, or the hypervolume, trial by trial."""
-
-from dataclasses import replace
-from functools import lru_cache
+"""Progress: every result and the best so far, trial by trial, under the hypervolume if there are several objectives."""
 
 import numpy as np
 
 from botui.core import words
-from botui.core.arrays import Array
 from botui.core.trials import Measurements
-from botui.lessons import run_race
 from botui.report import sentences
 from botui.study.analysis import hypervolume_history, outlook
 from botui.ui.draw.axis import Axis, around, spans_decades
@@ -16,117 +11,95 @@ from botui.ui.draw.chart import Chart
 from botui.ui.draw.layers import Band, GuideLine, Layer, Line, Marks
 from botui.ui.draw.panel import Panel
 from botui.ui.draw.text import Notice, Span
-from botui.ui.views import goals, marks
-from botui.ui.views.scene import Scene, View, ViewState
+from botui.ui.views.scene import Scene, ViewState
+from botui.ui.views.shared import goals, marks
+from botui.ui.views.shared.view import Remark, View, notice_view
+
+MIN_TRIALS_ON_AXIS = 10  # the x axis has room for at least this many trials
+MAX_LARGE_DOTS = 200  # with more results than this, each is a small dot
 
 
-def progress(scene: Scene, view_state: ViewState) -> View:
+def progress_view(scene: Scene, view_state: ViewState) -> View:
+    """Build the Progress view, whose remark says whether more trials are likely to pay."""
     state = scene.state
-    measured = scene.outcome(view_state.outcome).measured
-    name = scene.picker(view_state.outcome) or [Span(scene.name(measured.outcome.metric), bold=True)]
-    distance = "" if measured.outcome.target is None else f" off {measured.outcome.target:.12g}"
-    title = [*name, Span(f"{distance}, trial by trial", bold=True)]
-    if not (state.done or state.failed or state.stopped_early):
-        return View([Panel(title, Notice("No results yet."))], ("", ""))
-    first, last = min(state.trials), max(state.trials)
-    x = Axis(first - 0.5, max(last, first + 9) + 0.5, whole=True)
-    chart = _results(scene, measured, x)
-    panels = [Panel(title, chart, [Span("log scale", "muted")] if chart.y.log else [], weight=4)]
-    if not state.has_trade_off:
-        return View(panels, ("Outlook", _outlook(scene)))
-    reference = f" The reference point is {point}." if (point := sentences.reference(state)) else ""
-    return View([_hypervolume(scene, x), *panels], ("Outlook", _outlook(scene) + reference))
-
-
-def _results(scene: Scene, measured: Measurements, x: Axis) -> Chart:
-    """With a target, they are distances from it."""
-    state = scene.state
+    measured = scene.outcome_model(view_state.outcome).measured
     outcome = measured.outcome
-    sign = measured.outcome.sign
+    name = scene.outcome_picker(view_state.outcome) or [Span(scene.metric_label(outcome.metric), bold=True)]
+    off_target = "" if outcome.target is None else f" off {outcome.target:.12g}"
+    title = [*name, Span(f"{off_target}, trial by trial", bold=True)]
+    if not (state.done or state.failed or state.stopped_early):
+        return notice_view(title, "No results yet.")
+    first, last = min(state.trials), max(state.trials)
+    x = Axis(first - 0.5, max(last, first + MIN_TRIALS_ON_AXIS - 1) + 0.5, whole=True)
+    chart = _results_chart(scene, measured, x)
+    results = Panel(title, chart, [Span("log scale", "muted")] if chart.y.log else [], weight=4)
+    text = _describe_outlook(scene)
+    if not state.has_trade_off:
+        return View([results], Remark("Outlook", text))
+    if reference := sentences.reference(state):
+        text += f" The reference point is {reference}."
+    return View([_hypervolume_panel(scene, x), results], Remark("Outlook", text))
+
+
+def _results_chart(scene: Scene, measured: Measurements, x: Axis) -> Chart:
+    """A chart of one outcome's results by trial number, or of their distances from its target if it has one."""
+    state, outcome = scene.state, measured.outcome
+    sign = outcome.sign
     ids = np.array([trial.id for trial in measured.trials])
-    obeys = measured.is_feasible
     results = measured.results if outcome.target is None else measured.losses
     y = around(results, log=spans_decades(results, sign))
     layers: list[Layer] = []
     if outcome.requirements and outcome.target is None:
-        y = around(results, goals.in_view(outcome, results, around(results, log=y.log, margin=0.5)), log=y.log)
-        layers += goals.shading(outcome, y)
-    again = obeys & np.array([bool(state.original_of(t)) for t in measured.trials], bool)
-    dot = "·" if len(ids) > 200 else "●"
+        widest = around(results, log=y.log, margin=0.5)
+        y = around(results, goals.values_to_show(outcome, results, widest), log=y.log)
+        layers += goals.goal_layers(outcome, y)
+
+    is_feasible = measured.is_feasible
+    is_repeat = is_feasible & np.array([bool(state.original_of(trial)) for trial in measured.trials], bool)
+    is_first = is_feasible & ~is_repeat
+    infeasible_label = "not feasible" if state.definition.require else "breaks a limit"
     layers += [
-        Marks(ids[obeys & ~again], results[obeys & ~again], "sample", dot, "results"),
-        Marks(ids[again], results[again], "sample", "○", "repeats"),
-        Marks(
-            ids[~obeys], results[~obeys], "muted", "∘", "not feasible" if state.definition.require else "breaks a limit"
-        ),
+        Marks(ids[is_first], results[is_first], "sample", "·" if len(ids) > MAX_LARGE_DOTS else "●", "results"),
+        Marks(ids[is_repeat], results[is_repeat], "sample", "○", "repeats"),
+        Marks(ids[~is_feasible], results[~is_feasible], "muted", "∘", infeasible_label),
     ]
-    if outcome.objective and obeys.any():
-        records = sign * np.minimum.accumulate(sign * results[obeys])
-        layers.append(Line(*_stairs(ids[obeys], records, max(state.trials)), "primary", "thick", "best so far"))
-    if answer := scene.highlight:
-        own = np.isin(
-            ids,
-            [
-                each.id
-                for each in (scene.answer.assessment.replicates.trials if scene.answer.assessment else [answer.trial])
-            ],
-        )
-        layers.append(Marks(ids[own], results[own], "best", "◆", answer.name))
-    if len(baseline := results[[trial.origin == "start" for trial in measured.trials]]):
+    if outcome.objective and is_feasible.any():
+        best_so_far = sign * np.minimum.accumulate(sign * results[is_feasible])
+        corners = marks.step_function(ids[is_feasible], best_so_far, max(state.trials))
+        layers.append(Line(*corners, "primary", "thick", "best so far"))
+    if highlight := scene.highlight:
+        best = scene.answer.assessment
+        is_best = np.isin(ids, [trial.id for trial in (best.replicates.trials if best else [highlight.trial])])
+        layers.append(Marks(ids[is_best], results[is_best], "best", "◆", highlight.name))
+    baseline = results[[trial.origin == "start" for trial in measured.trials]]
+    if len(baseline):
         layers.append(GuideLine("truth", "╌", y=float(np.mean(baseline)), label="baseline"))
-    layers += marks.without_result(state, lambda trials: ([t.id for t in trials], [sign * np.inf] * len(trials)))
+    worse_edge = sign * np.inf
+    layers += marks.stopped_and_failed_marks(
+        state, lambda trials: ([trial.id for trial in trials], [worse_edge] * len(trials))
+    )
     return Chart(x, y, tuple(layers))
 
 
-def _hypervolume(scene: Scene, x: Axis) -> Panel:
+def _hypervolume_panel(scene: Scene, x: Axis) -> Panel:
+    """The panel of the front's hypervolume after each result, with its latest value in the corner."""
     state = scene.state
     title = [Span("Hypervolume of the front", bold=True)]
     if not state.front:
         return Panel(title, Notice("It begins with the first feasible trial that has every objective."), weight=5)
-    grown = hypervolume_history(state)
-    steps = _stairs(np.array([trial.id for trial in state.done]), grown.volumes, max(state.trials))
-    y = Axis(0, around(grown.volumes, [0]).high)
-    chart = Chart(x, y, (Band(steps[0], 0, steps[1], "band"), Line(*steps, "primary", "thick")), x_labels=False)
-    figure = words.number(grown.volumes[-1]) if grown.exact else f"about {words.number(grown.volumes[-1], 2)}"
-    return Panel(title, chart, [Span(figure, "primary", bold=True)], weight=5)
+    history = hypervolume_history(state)
+    ids, volumes = marks.step_function(np.array([trial.id for trial in state.done]), history.volumes, max(state.trials))
+    y = Axis(0, around(history.volumes, [0]).high)
+    chart = Chart(x, y, (Band(ids, 0, volumes, "band"), Line(ids, volumes, "primary", "thick")), x_labels=False)
+    latest = history.volumes[-1]
+    corner = words.number(latest) if history.exact else f"about {words.number(latest, 2)}"
+    return Panel(title, chart, [Span(corner, "primary", bold=True)], weight=5)
 
 
-def race(scene: Scene, view_state: ViewState) -> View:
-    assert scene.lesson and scene.state.definition.strategy
-    curves = _race(replace(scene.lesson, strategy=scene.state.definition.strategy))
-    objective = scene.state.objective
-    budget = len(curves["botui"])
-    sign = objective.outcome.sign if objective else -1
-    stairs = {name: _stairs(np.arange(1.0, budget + 1), curve, budget) for name, curve in curves.items()}
-    lines = (
-        Line(*stairs["random"], "truth", "dashed", "random"),
-        Line(*stairs["grid"], "best", "thin", "grid"),
-        Line(*stairs["botui"], "primary", "thick", "botui"),
-    )
-    values = np.concatenate(list(curves.values()))
-    chart = Chart(Axis(1, budget, whole=True), around(values, log=spans_decades(values, sign)), lines)
-
-    finals = {name: words.number(curve[-1]) for name, curve in curves.items()}
-    order = sorted(curves, key=lambda name: np.nan_to_num(sign * curves[name][-1], nan=np.inf))
-    winners = [name for name in order if finals[name] == finals[order[0]]]
-    verdict = "botui loses" if "botui" not in winners else "botui wins" if len(winners) == 1 else "A tie"
-    scores = ", ".join(f"{name} {finals[name]}" for name in order)
-    score = f"Best true {scene.name(objective.outcome.metric)}" if objective else "True hypervolume"
-    title = [Span(f"{score} so far, by number of samples", bold=True)]
-    return View(
-        [Panel(title, chart)], (verdict, f"After {budget} samples each: {scores} (random is the median of 101 runs).")
-    )
-
-
-_race = lru_cache(maxsize=8)(run_race)
-
-
-def _stairs(x: Array, y: Array, end: int) -> tuple[Array, Array]:
-    return np.r_[np.repeat(x, 2)[1:], end], np.repeat(y, 2)
-
-
-def _outlook(scene: Scene) -> str:
-    if not scene.upcoming:
-        return scene.why[1]
-    can_tell = scene.upcoming.why or scene.upcoming.origin == "enqueued"
-    return sentences.outlook(outlook(scene.model, scene.upcoming.params) if can_tell else None)
+def _describe_outlook(scene: Scene) -> str:
+    """The sentences on whether to go on: what recent trials gained, and what the model expects of the next."""
+    trial = scene.next_trial
+    if not trial:
+        return scene.why_next.text
+    can_predict = trial.why or trial.origin == "enqueued"
+    return sentences.outlook(outlook(scene.model, trial.params) if can_predict else None)

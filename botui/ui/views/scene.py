@@ -1,10 +1,10 @@
-"""What every view starts from: the study at one moment, and how the user is looking at it."""
+"""What every view starts from: the study at one moment (`Scene`), and how the user is looking at it (`ViewState`)."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from msgspec import structs
@@ -19,217 +19,240 @@ from botui.report import sentences
 from botui.study import primary_outcomes
 from botui.study.analysis import Answer, Model, OutcomeModel
 from botui.ui.batch import Batch
-from botui.ui.draw.panel import Panel
 from botui.ui.draw.text import Row, picker
-from botui.ui.views.bundle import Bundle, Curve
+from botui.ui.views.shared.learning_curves import CurveSet, PlottedCurve
+from botui.ui.views.shared.view import Point, Remark
+
+MapLayer: TypeAlias = Literal["mean", "uncertainty", "acquisition"]
 
 
 @dataclass(frozen=True)
 class ViewState:
-    """The user's choices, none of which changes the study."""
+    """The user's choices of what to look at, none of which changes the study.
 
-    view: str = "Model"
-    across: int = 0  # the parameter on the x axis
-    up: int = 1  # and on the map's y axis
-    layer: Literal["mean", "uncertainty", "acquisition"] = "mean"
-    cursor: tuple[float, float] | None = None  # as shares of the two axes
-    through: Literal["next", "best"] = "next"  # where the other parameters are held
-    past: int | None = None  # look at the moment when this trial was proposed
-    truth: bool = False
-    draws: bool = False
-    selected: int | None = None  # a trial's id; None stays on the top row
-    picked: int = 0  # of a table's next experiments, the index of the one that the charts point to
-    sorted_by: int = 0
+    Parameters, outcomes and columns are given by indices that wrap round, since their number can change.
+    """
+
+    view: str = "Model"  # a key of `VIEWS`
+    before_trial: int | None = None  # the id of a trial, to show the study as it was when that trial was proposed
+    selected: int | None = None  # the id of the selected trial; with None, each view chooses one
+    cursor: Point | None = None
+    scroll: int = 0  # the index of the first entry in view, in a figure that scrolls
+    outcome: int = 0  # the index of the outcome on show, in the views that show one at a time
+    picked: int = 0  # the index, in a table's batch, of the experiment that the charts point to
+
+    # Model, Map and Next
+    x_parameter: int = 0
+    y_parameter: int = 1
+    anchor: Literal["next", "best"] = "next"  # the trial at whose values a slice holds the other parameters
+    map_layer: MapLayer = "mean"
+
+    # Lessons
+    shows_truth: bool = False  # whether the true function is drawn
+    shows_draws: bool = False  # whether functions drawn from the posterior are drawn
+
+    # Front
+    front_axes: tuple[int, int] = (1, 0)  # the indices of the outcomes on the x axis and the y axis
+    uses_estimates: bool = False  # whether the model's estimates stand in for noisy results
+
+    # Trials
+    sorted_by: int = 0  # the index of a column
     descending: bool = True
-    scroll: int = 0
-    column: int | None = None  # of Trials, the one in view; None stays with the one that is sorted by
-    outcome: int = 0  # the one that is shown, where a view shows one
-    plane: tuple[int, int] = (1, 0)  # the outcomes across and up the front
-    estimated: bool = False  # whether the front goes by the model's estimates of results that vary
-    whole: bool = False  # whether Curves shows every value, however far out
+    column_in_view: int | None = None  # the column that the user has scrolled to; with None, the sorted one
 
-    @property
-    def axes(self) -> int:
-        """How many parameters a slice runs along."""
-        return 2 if self.view == "Map" else 1
+    # Curves
+    shows_all_values: bool = False  # whether the y axis holds every value, however far out
 
 
 class Highlight(NamedTuple):
+    """The trial that the charts mark with ◆, and what the legend calls it."""
+
     trial: TrialRecord
     name: str  # such as "best", "balanced" or "nearest miss"
 
 
 @dataclass(frozen=True)
 class Scene:
-    """One state, with whatever is costly to work out from it. It is kept while only running trials' curves grow."""
+    """One state of a study, which caches whatever is costly to work out from it, such as the model and the next trial.
+
+    A scene is reused for as long as nothing happens but steps of running trials.
+    """
 
     state: State
-    before: Callable[[int], State]  # the state from which the trial of this id was proposed
+    state_before: Callable[[int], State]  # gives the state from which the trial with this id was proposed
     lesson: Lesson | None = None
-    path: Path | None = None
-    chosen: TrialRecord | None = None  # in the past: the trial that came next
-    live: bool = False  # whether a runner is
-    present: Callable[[], State] | None = None  # reads the study as it is now, unless the scene is of the past
+    path: Path | None = None  # the study's file, if it has one
+    is_live: bool = False  # whether a runner is working on the study
+    next_in_history: TrialRecord | None = None  # set only in a scene of the past: the trial that was proposed next
+    read_present: Callable[[], State] | None = None  # set only in a scene of the present: gives the newest state
     batch: Batch | None = None  # a table's next experiments
-    picked: int = 0  # the index of the one that is `upcoming`
-    fitted: Answer | None = None  # the answer of this state, if there is one already
+    picked: int = 0  # the index of the experiment that counts as `next_trial`
+    known_answer: Answer | None = None  # the answer for `state`, if another scene has worked it out already
 
-    def showing(self, batch: Batch | None, picked: int) -> "Scene":
-        """With one experiment of a batch as the upcoming one, which costs no fit."""
-        is_same = batch is self.batch and picked == self.picked
-        return self if is_same else replace(self, batch=batch, picked=picked, fitted=self.answer)
+    def with_batch(self, batch: Batch | None, picked: int) -> "Scene":
+        """This scene with the experiment at index `picked` of a batch as its next trial. No model is refitted."""
+        if batch is self.batch and picked == self.picked:
+            return self
+        return replace(self, batch=batch, picked=picked, known_answer=self.answer)
 
-    def name(self, metric: str) -> str:
-        return f"{metric}({', '.join(self.state.space)})" if self.lesson else metric
-
-    def outcome(self, index: int) -> OutcomeModel:
-        """The count goes round, since the study may have had fewer outcomes in the past."""
-        metrics = list(self.state.outcomes)
-        return self.model.of(metrics[index % len(metrics)])
-
-    def picker(self, index: int) -> Row:
-        """For a title: the outcome's name, if there are others to change to."""
-        name = self.name(self.outcome(index).measured.outcome.metric)
-        return picker(name, "outcome({})") if len(self.state.outcomes) > 1 else []
-
-    @cached_property
-    def other_metrics(self) -> list[str]:
-        """Those without a role."""
-        found: dict[str, float] = {}
-        for trial in self.state.trials.values():
-            found |= trial.metrics
-        return [name for name in found if name not in self.state.outcomes]
-
-    @cached_property
-    def running(self) -> list[TrialRecord]:
-        return [trial for trial in self.state.pending if trial.runner]
-
-    def growing(self) -> list[TrialRecord]:
-        """The pending trials that have begun, with their curves as they are now."""
-        now = self.present().trials if self.present and self.state.pending else {}
-        pairs = ((trial, now.get(trial.id, trial)) for trial in self.state.pending)
-        return [structs.replace(old, steps=new.steps, curve=new.curve) for old, new in pairs if old.runner or new.curve]
-
-    @cached_property
-    def curves(self) -> Bundle:
-        """Of the trials that have ended."""
-        state = self.state
-        ended = (trial for trial in state.trials.values() if trial.state != "pending" and not trial.ignored)
-        outcome = state.outcomes[primary_outcomes(state.definition)[0]]
-        return Bundle(outcome, [Curve.of(trial) for trial in ended if state.has_curve(trial)])
-
-    @cached_property
-    def at_hand(self) -> TrialRecord | None:
-        """The trial whose result comes next, if it is known: the newest that runs, or the oldest that waits."""
-        waiting = [trial for trial in self.state.pending if trial.origin in ("proposed", "enqueued")]
-        return self.chosen or next(iter(self.running[::-1] + waiting), None)
+    # The model and its answer
 
     @cached_property
     def answer(self) -> Answer:
-        return self.fitted or Answer(self.state)
+        """The study's best result and its recommendation."""
+        return self.known_answer or Answer(self.state)
 
     @property
     def model(self) -> Model:
+        """The model of all the study's results."""
         return self.answer.full_model
 
     @cached_property
     def highlight(self) -> Highlight | None:
-        """The one trial of the answer that the charts mark, whatever the goals."""
-        if self.answer.assessment:
-            return Highlight(self.answer.assessment.trial, "recommended" if self.answer.assessment.estimate else "best")
-        if self.answer.picks:
-            pick = max(self.answer.picks, key=lambda each: each.balanced)
-            return Highlight(
-                pick.trial, "balanced" if pick.balanced else "front" if pick.best_in else sentences.role(pick)
-            )
-        return Highlight(miss, "nearest miss") if (miss := self.answer.nearest_miss) else None
+        """The one trial of the answer that the charts mark: the best, a pick from the front, or the nearest miss."""
+        answer = self.answer
+        if answer.assessment:
+            return Highlight(answer.assessment.trial, "recommended" if answer.assessment.estimate else "best")
+        if answer.picks:
+            pick = max(answer.picks, key=lambda pick: pick.balanced)
+            if pick.balanced:
+                return Highlight(pick.trial, "balanced")
+            return Highlight(pick.trial, "front" if pick.best_in else sentences.role(pick))
+        return Highlight(answer.nearest_miss, "nearest miss") if answer.nearest_miss else None
+
+    # Outcomes
+
+    def outcome_model(self, index: int) -> OutcomeModel:
+        """The model of the outcome at this index, which wraps round, since a study may have had fewer in the past."""
+        metrics = list(self.state.outcomes)
+        return self.model.of(metrics[index % len(metrics)])
+
+    def metric_label(self, metric: str) -> str:
+        """What titles call a metric: its name, which in a lesson is followed by the inputs, as in f(x)."""
+        return f"{metric}({', '.join(self.state.space)})" if self.lesson else metric
+
+    def outcome_picker(self, index: int) -> Row:
+        """An outcome's name between arrows that change it, for a title. Empty if the study has only one outcome."""
+        label = self.metric_label(self.outcome_model(index).measured.outcome.metric)
+        return picker(label, "next_outcome({})") if len(self.state.outcomes) > 1 else []
 
     @cached_property
-    def chooser(self) -> Model:
-        """The model whose acquisition chose `upcoming`, as it was then: results may have come in since.
+    def other_metrics(self) -> list[str]:
+        """The metrics that trials have reported and that are neither objectives nor required."""
+        reported: dict[str, float] = {}
+        for trial in self.state.trials.values():
+            reported |= trial.metrics
+        return [name for name in reported if name not in self.state.outcomes]
 
-        If the ranges or options have changed too, it cannot score those that the charts show, and the present one does.
+    # Trials and their learning curves
+
+    @cached_property
+    def running(self) -> list[TrialRecord]:
+        """The pending trials that a runner has started, oldest first."""
+        return [trial for trial in self.state.pending if trial.runner]
+
+    def trials_in_progress(self) -> list[TrialRecord]:
+        """The pending trials that have begun, with their latest curves, which may be newer than the scene."""
+        latest = self.read_present().trials if self.read_present and self.state.pending else {}
+        pairs = ((trial, latest.get(trial.id, trial)) for trial in self.state.pending)
+        return [structs.replace(old, steps=new.steps, curve=new.curve) for old, new in pairs if old.runner or new.curve]
+
+    @cached_property
+    def ended_curves(self) -> CurveSet:
+        """The learning curves of the trials that have ended and are not ignored."""
+        state = self.state
+        ended = (trial for trial in state.trials.values() if trial.state != "pending" and not trial.ignored)
+        outcome = state.outcomes[primary_outcomes(state.definition)[0]]
+        return CurveSet(outcome, [PlottedCurve.of(trial) for trial in ended if state.has_curve(trial)])
+
+    # The next trial
+
+    @cached_property
+    def next_trial(self) -> TrialRecord | None:
+        """The trial that the charts mark as next, or None if nothing is left to try or a batch is not ready.
+
+        In a table it is the picked experiment. Elsewhere it is the awaited trial, or else what would be proposed now.
+        """
+        if self.batch and not self.next_in_history:
+            return self.experiments[self.picked] if self.experiments else None
+        if self.awaited_trial:
+            return self.awaited_trial
+        try:
+            proposal = self.model.propose()
+        except Exhausted:
+            return None
+        return TrialRecord(proposal.id, proposal.params, origin=proposal.origin, why=proposal.why)
+
+    @cached_property
+    def awaited_trial(self) -> TrialRecord | None:
+        """The trial whose result comes next, if it has been asked for: the newest running, or the oldest waiting."""
+        waiting = [trial for trial in self.state.pending if trial.origin in ("proposed", "enqueued")]
+        return self.next_in_history or next(iter(self.running[::-1] + waiting), None)
+
+    @cached_property
+    def proposing_model(self) -> Model:
+        """The model whose acquisition function chose the next trial, without the results that have come in since.
+
+        If the ranges or options have changed since then, that model cannot score the settings that the charts show,
+        so the present model is returned.
         """
         if self.experiments:
             assert self.batch
-            return self.batch.chooser(self.picked)
-        if not self.at_hand or self.at_hand.origin != "proposed" or self.chosen:
+            return self.batch.proposing_model(self.picked)
+        trial = self.awaited_trial
+        if not trial or trial.origin != "proposed" or self.next_in_history:
             return self.model
-        first = self.state.original_of(self.at_hand)  # while that is pending too, the two were chosen as one
-        then = self.before((first if first and first.state == "pending" else self.at_hand).id)
-        return Model(then) if then.space == self.state.space else self.model
+        original = self.state.original_of(trial)
+        if original and original.state == "pending":  # a trial and its replicate were chosen as one
+            trial = original
+        state_then = self.state_before(trial.id)
+        return Model(state_then) if state_then.space == self.state.space else self.model
 
     @property
-    def experiments(self) -> list[TrialRecord]:
-        """Those of a table's next batch, once it is made. The past has none."""
-        return self.batch.trials if self.batch and not self.chosen else []
-
-    def expected(self, metric: str) -> Array:
-        """The mean of an outcome at each of those."""
-        settings = as_columns(self.state.space, [trial.params for trial in self.experiments])
-        return self.model.of(metric).predict(settings).mean if self.experiments else np.empty(0)
-
-    @cached_property
-    def upcoming(self) -> TrialRecord | None:
-        """The trial that the charts point to: the one at hand, or else the one that would be proposed now."""
-        if self.batch and not self.chosen:
-            return self.experiments[self.picked] if self.experiments else None
-        if self.at_hand:
-            return self.at_hand
-        try:
-            asked = self.model.propose()
-        except Exhausted:
-            return None
-        return TrialRecord(asked.id, asked.params, origin=asked.origin, why=asked.why)
-
-    @property
-    def why(self) -> tuple[str, str]:
-        """The remark on `upcoming`."""
-        if not self.upcoming:
-            is_coming = self.batch and not self.batch.advice
-            return ("Next", "Working it out…") if is_coming else ("Done", "There is nothing new left to try.")
-        if self.lesson and not self.state.trials and self.upcoming.origin == "proposed":
-            return "Why here", "Without a sample, the model knows no input from another, so this one is random."
-        if not self.experiments:
-            return "Why here", sentences.why(self.state, self.upcoming)
-        heading = f"Why experiment {self.picked + 1}"
-        if self.repeated and not self.state.original_of(self.upcoming):
-            return heading, f"This repeats {self.repeated}, so that its result rests on more than one measurement."
-        return heading, sentences.why(self.state, self.upcoming)
-
-    @property
-    def next_name(self) -> str:
-        """What titles and legends call `upcoming`."""
+    def next_label(self) -> str:
+        """What titles and legends call the next trial: "next", with its number if it is one of a batch."""
         return f"next {self.picked + 1}" if len(self.experiments) > 1 else "next"
 
     @cached_property
-    def repeated(self) -> str:
-        """The name of the trial that `upcoming` measures again, if it does."""
-        batch = self.batch if self.experiments else None
-        if not (self.upcoming and (first := (batch or self).state.original_of(self.upcoming))):
+    def repeated_label(self) -> str:
+        """What to call the trial that the next one repeats, such as "7" or "row 7". Empty if it repeats none."""
+        if not self.next_trial:
             return ""
-        if batch and (number := batch.number(first)):
+        batch = self.batch if self.experiments else None
+        original = (batch.state if batch else self.state).original_of(self.next_trial)
+        if not original:
+            return ""
+        if batch and (number := batch.number_of(original)):
             return f"experiment {number}"
-        return f"row {first.id}" if self.batch else str(first.id)
+        return f"row {original.id}" if self.batch else str(original.id)
 
+    @property
+    def why_next(self) -> Remark:
+        """The remark that says why the next trial was chosen, or why there is none."""
+        trial = self.next_trial
+        if not trial:
+            if self.batch and not self.batch.advice:
+                return Remark("Next", "Working it out…")
+            return Remark("Done", "There is nothing new left to try.")
+        heading = f"Why experiment {self.picked + 1}" if self.experiments else "Why here"
+        if self.lesson and not self.state.trials and trial.origin == "proposed":
+            reason = "Without a sample, the model knows no input from another, so this one is random."
+        elif self.experiments and self.repeated_label and not self.state.original_of(trial):
+            reason = f"This repeats {self.repeated_label}, so that its result rests on more than one measurement."
+        else:
+            reason = sentences.why(self.state, trial)
+        return Remark(heading, reason)
 
-@dataclass(frozen=True)
-class Walk:
-    """A cursor that stands on trials, which go by their ids."""
+    # A table's batch
 
-    ids: list[int]  # from left to right
-    focus: int  # where it stands, which may be off the walk
-    neighbours: tuple[int | None, int | None]
-    nearest: Callable[[tuple[float, float]], int]  # to a place, as shares of the two axes
+    @property
+    def experiments(self) -> list[TrialRecord]:
+        """The experiments of a table's next batch. Empty until the batch is ready, and in a scene of the past."""
+        return self.batch.trials if self.batch and not self.next_in_history else []
 
-
-@dataclass(frozen=True)
-class View:
-    panels: list[Panel]
-    remark: tuple[str, str]  # a heading and a sentence, under the panels
-    home: tuple[float, float] = (0.5, 0.5)  # where the cursor first appears
-    stride: tuple[float, float] = (0.01, 0.02)  # how far a key moves it
-    order: list[int] = field(default_factory=list)  # the trials that the arrow keys step through
-    descends: list[bool] = field(default_factory=list)  # for each column of a table, how it is sorted at first
-    walk: Walk | None = None
-    scrolls: int = 0  # how far a figure may be scrolled, at most
+    def experiment_means(self, metric: str) -> Array:
+        """The posterior mean of an outcome at each experiment of a table's next batch."""
+        if not self.experiments:
+            return np.empty(0)
+        settings = as_columns(self.state.space, [trial.params for trial in self.experiments])
+        return self.model.of(metric).predict(settings).mean

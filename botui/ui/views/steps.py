@@ -1,4 +1,4 @@
-"""Under the front: the trial at the cursor, and what a step to either side gains and costs."""
+"""Under the front's chart: the trial at the cursor, what a step to either side gains and costs, and how to rerun it."""
 
 import numpy as np
 
@@ -10,82 +10,98 @@ from botui.run.command import shell_line
 from botui.ui.draw.comparison import Difference, SideBySide, SideBySideRow
 from botui.ui.draw.panel import Panel
 from botui.ui.draw.text import Row, Span
-from botui.ui.views.plane import Plane
-from botui.ui.views.scene import Scene, Walk
+from botui.ui.views.front.plane import OutcomePlane
+from botui.ui.views.scene import Scene
+from botui.ui.views.shared.view import Remark, TrialCursor
 
-FEW = 4  # outcomes. Of more, only the objectives and those on the axes are sure of a line
-VERBS = {"maximize": ("gains", "loses"), "minimize": ("saves", "costs"), None: ("nearer", "further")}
+MAX_LINES = 4  # outcomes that are listed, although the objectives and the two on the axes always are
+CHANGE_WORDS = {  # for an outcome's direction, the words for a change for the better and for the worse
+    "maximize": ("gains", "loses"),
+    "minimize": ("saves", "costs"),
+    None: ("nearer", "further"),  # the outcome has a target
+}
 
 
-def panel(scene: Scene, plane: Plane, trial: TrialRecord, walk: Walk) -> Panel:
+def comparison_panel(scene: Scene, plane: OutcomePlane, trial: TrialRecord, cursor: TrialCursor) -> Panel:
+    """The panel with a trial's results down the middle, and to either side how its neighbours on the front differ."""
     state = plane.state
-    entries = []
-    left, right = (None if key is None else state.trials[key] for key in walk.neighbours)
-    for outcome in _listed(plane):
+    left, right = (None if trial_id is None else state.trials[trial_id] for trial_id in cursor.neighbours)
+    missed = {requirement.metric for requirement in state.unmet(trial)}
+    rows = []
+    for outcome in _listed_outcomes(plane):
         measured = state.of(outcome.metric)
         result = trial.result(outcome.metric)
-        is_word = result is None or measured.is_pass_fail
-        text = words.outcome(measured, trial, scene.live) if is_word else words.amount(measured, result or 0.0)
-        is_missed = any(each.metric == outcome.metric for each in state.unmet(trial))
-        value = Span(text, "failed" if is_missed else "text", bold=True)
-        changes = _change(outcome, trial, left), _change(outcome, trial, right)
-        entries.append(SideBySideRow(scene.name(outcome.metric), value, *changes))
+        if result is None or measured.is_pass_fail:
+            text = words.outcome(measured, trial, scene.is_live)
+        else:
+            text = words.amount(measured, result or 0.0)  # never −0
+        value = Span(text, "failed" if outcome.metric in missed else "text", bold=True)
+        differences = _difference(outcome, trial, left), _difference(outcome, trial, right)
+        rows.append(SideBySideRow(scene.metric_label(outcome.metric), value, *differences))
     headings = (
-        Span(f"← trial {left.id}" if left else "", "muted", action="walk(-1)"),
+        Span(f"← trial {left.id}" if left else "", "muted", action="along_front(-1)"),
         Span(f"◆ trial {trial.id}", "best", bold=True, action=f"select({trial.id})"),
-        Span(f"trial {right.id} →" if right else "", "muted", action="walk(1)"),
+        Span(f"trial {right.id} →" if right else "", "muted", action="along_front(1)"),
     )
-    place = [Span(f"{walk.ids.index(trial.id) + 1:,} of {len(walk.ids):,}", "muted")] if trial.id in walk.ids else []
-    return Panel(_standing(scene, plane, trial), SideBySide(headings, entries), place, lines=1 + len(entries))
+    stops = cursor.stops
+    position = [Span(f"{stops.index(trial.id) + 1:,} of {len(stops):,}", "muted")] if trial.id in stops else []
+    return Panel(_status_title(scene, plane, trial), SideBySide(headings, rows), position, lines=1 + len(rows))
 
 
-def recipe(scene: Scene, trial: TrialRecord) -> tuple[str, str]:
-    """A remark on how to get a trial's results again."""
+def recipe(scene: Scene, trial: TrialRecord) -> Remark:
+    """The remark that says how to run a trial again: its command line if the study has one, or else its settings."""
     state = scene.state
     if state.command:
-        return "Command", shell_line(state.command, state.space, trial, scene.path).replace("\n", " ↵ ")
-    return "Settings", words.settings(state.space, trial.params)
+        return Remark("Command", shell_line(state.command, state.space, trial, scene.path).replace("\n", " ↵ "))
+    return Remark("Settings", words.settings(state.space, trial.params))
 
 
-def _listed(plane: Plane) -> list[Outcome]:
+def _listed_outcomes(plane: OutcomePlane) -> list[Outcome]:
+    """The outcomes that get a line: the objectives and those on the axes, then others up to `MAX_LINES` in all."""
     outcomes = list(plane.state.outcomes.values())
-    chief = [each for each in outcomes if each.objective or each in (plane.across, plane.up)]
-    return chief + [each for each in outcomes if each not in chief][: max(FEW - len(chief), 0)]
+    always = [outcome for outcome in outcomes if outcome.objective or outcome in plane.outcomes]
+    others = [outcome for outcome in outcomes if outcome not in always]
+    return always + others[: max(MAX_LINES - len(always), 0)]
 
 
-def _change(outcome: Outcome, start: TrialRecord, end: TrialRecord | None) -> Difference | None:
-    results = column([start, end or start], outcome.metric)
-    if not end or np.isnan(results).any():
+def _difference(outcome: Outcome, trial: TrialRecord, neighbour: TrialRecord | None) -> Difference | None:
+    """What moving from a trial to its neighbour does to an outcome, such as "saves 3". None if a result is lacking."""
+    if not neighbour:
         return None
-    difference = results[1] - results[0]
-    if difference and not (outcome.objective or outcome.direction):  # within a range, no way is better
-        plus = "+" if difference > 0 else ""
-        return Difference(Span(f"{plus}{words.number(difference, 3)}", "muted"))
+    results = column([trial, neighbour], outcome.metric)
+    if np.isnan(results).any():
+        return None
+    change = results[1] - results[0]
+    if change and not (outcome.objective or outcome.direction):  # within a required range, neither way is better
+        plus = "+" if change > 0 else ""
+        return Difference(Span(f"{plus}{words.number(change, 3)}", "muted"))
     gain = float(np.subtract(*outcome.losses(results)))
     if not gain:
         return Difference(Span("level", "muted"))
-    verb = VERBS[outcome.direction][gain < 0]
-    size = words.number(abs(gain), 3)
-    text = Span(f"{verb} {size}" if outcome.direction else f"{size} {verb}", "primary" if gain > 0 else "acquisition")
-    has_share = outcome.direction and results.min() > 0
-    return Difference(text, f"{words.number(100 * abs(gain) / results[0], 2)}%" if has_share else "")
+    better, worse = CHANGE_WORDS[outcome.direction]
+    word, size = worse if gain < 0 else better, words.number(abs(gain), 3)
+    text = Span(f"{word} {size}" if outcome.direction else f"{size} {word}", "primary" if gain > 0 else "acquisition")
+    has_percentage = outcome.direction and results.min() > 0
+    return Difference(text, f"{words.number(100 * abs(gain) / results[0], 2)}%" if has_percentage else "")
 
 
-def _standing(scene: Scene, plane: Plane, trial: TrialRecord) -> Row:
-    state, answer = plane.state, scene.highlight
+def _status_title(scene: Scene, plane: OutcomePlane, trial: TrialRecord) -> Row:
+    """A title that says how a trial stands, such as "Balanced", "Beaten", or "Not feasible" with the reason."""
+    state, highlight = plane.state, scene.highlight
     if trial.state != "done" or trial.ignored:
         return [Span("Ignored" if trial.ignored else trial.state.capitalize(), bold=True)]
-    is_answer = answer and answer.trial.id == trial.id
-    if (is_feasible := state.feasibility([trial])[0]) is None:
+    is_highlight = highlight and highlight.trial.id == trial.id
+    is_feasible = state.feasibility([trial])[0]
+    if is_feasible is None:
         return [Span("Unchecked", bold=True), Span(f" · {sentences.misses(state, trial)}", "muted")]
     if not is_feasible:
-        broken = state.definition.violated_constraints(trial.params, measured=True)
-        heading = "Nearest miss" if is_answer and not state.feasible else "Not feasible"
-        cause = f"breaks {broken[0]}" if broken else sentences.misses(state, trial)
+        violated = state.definition.violated_constraints(trial.params, measured=True)
+        heading = "Nearest miss" if is_highlight and not state.feasible else "Not feasible"
+        cause = f"breaks {violated[0]}" if violated else sentences.misses(state, trial)
         return [Span(heading, "failed", bold=True), Span(f" · {cause}", "muted")]
     if not state.has_trade_off:
-        return [Span(answer.name.capitalize() if answer and is_answer else "Feasible", bold=True)]
+        return [Span(highlight.name.capitalize() if highlight and is_highlight else "Feasible", bold=True)]
     if trial not in state.front:
         return [Span("Beaten" if trial in state.eligible else "Incomplete", bold=True)]
-    picks = [sentences.heading(pick) for pick in scene.answer.picks if pick.trial.id == trial.id]
-    return [Span(picks[0] if picks else "On the front", bold=True)]
+    headings = [sentences.heading(pick) for pick in scene.answer.picks if pick.trial.id == trial.id]
+    return [Span(headings[0] if headings else "On the front", bold=True)]

@@ -1,112 +1,284 @@
-"""Trials: a sortable table, with the details and output of the selected one."""
+"""Trials: a sortable table of every trial, above the details and the output of the selected one."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 from botui.core import words
 from botui.core.space.values import is_number
 from botui.core.state import State
-from botui.core.trials import TrialRecord
+from botui.core.trials import Measurements, Replicates, TrialRecord
 from botui.report import sentences
 from botui.run import logs
 from botui.ui.draw.lists import ScrollingTable
 from botui.ui.draw.panel import Panel
-from botui.ui.draw.text import Notice, Span, TextLines
-from botui.ui.views.columns import columns, legend
-from botui.ui.views.marks import INKS
-from botui.ui.views.scene import Scene, View, ViewState
+from botui.ui.draw.text import Notice, Row, Span, TextLines
+from botui.ui.views.scene import Scene, ViewState
+from botui.ui.views.shared.marks import STATE_INKS
+from botui.ui.views.shared.view import Remark, View, notice_view
 
-MAX_LISTED = 40  # of the metrics without a role, in the details. The table has them all
+MAX_OTHER_METRICS = 40  # metrics besides the outcomes that the details list; the table has them all
+
+# The status of a trial that is done, from the best to the worst, and the marks of those that have one.
+STATUSES = "front", "feasible", "incomplete", "infeasible"
+STATUS_MARKS = {"front": Span("◆", "best"), "infeasible": Span("×", "failed"), "incomplete": Span("?", "muted")}
 
 
-def trials(scene: Scene, view_state: ViewState) -> View:
+@dataclass(frozen=True)
+class _TrialsColumn:
+    """One column of the table of trials."""
+
+    heading: str
+    sort_key: Callable[[TrialRecord], Any]  # a trial whose key is None goes last
+    cell: Callable[[TrialRecord], Span]
+    is_optional: bool = False  # whether it gives way where room is short, since the details say the same
+    sorts_descending: bool = False  # whether descending order puts the best first
+
+
+def trials_view(scene: Scene, view_state: ViewState) -> View:
+    """Build the Trials view. Without a selection, the details are those of the top row."""
     state = scene.state
     title = [Span("Trials", bold=True)]
     if not state.trials:
-        return View([Panel(title, Notice("No trials yet."))], ("", ""))
-    found = columns(scene)
-    headings = tuple(each.heading for each in found)
-    column = view_state.sorted_by % len(found)
-    in_view = None if view_state.column is None else view_state.column % len(found)
+        return notice_view(title, "No trials yet.")
+    columns = _columns(scene)
+    sorted_by = view_state.sorted_by % len(columns)
+    in_view = None if view_state.column_in_view is None else view_state.column_in_view % len(columns)
+    order = _sorted_ids(state, columns[sorted_by].sort_key, view_state.descending)
+    trial = state.trials[view_state.selected if view_state.selected in state.trials else order[0]]
 
     def cell(trial_id: int, index: int) -> Span:
-        return found[index].cell(state.trials[trial_id])
+        return columns[index].cell(state.trials[trial_id])
 
-    order = _order(state, found[column].key, view_state.descending)
-    trial = state.trials[view_state.selected if view_state.selected in state.trials else order[0]]
-    spare = frozenset(index for index, each in enumerate(found) if each.spare)
-    table = ScrollingTable(headings, order, cell, order.index(trial.id), column, view_state.descending, spare, in_view)
-    across = "" if in_view is None else f"column {in_view + 1:,} of {len(found):,} · "
-    corner = [Span(f"{across}{table.selected + 1} of {len(order)}", "muted")]
+    headings = tuple(column.heading for column in columns)
+    selected_row = order.index(trial.id)
+    optional = frozenset(index for index, column in enumerate(columns) if column.is_optional)
+    table = ScrollingTable(headings, order, cell, selected_row, sorted_by, view_state.descending, optional, in_view)
+    position = f"{selected_row + 1} of {len(order)}"
+    if in_view is not None:
+        position = f"column {in_view + 1:,} of {len(columns):,} · {position}"
+    details = TextLines(_detail_paragraphs(scene, trial), _latest_output(scene, trial))
     panels = [
-        Panel(title, table, corner, weight=3, legend=legend(scene)),
-        Panel(
-            [Span(f"Trial {trial.id}", bold=True)], TextLines(_details(scene, trial), _output(scene, trial)), weight=2
-        ),
+        Panel(title, table, [Span(position, "muted")], weight=3, legend=_status_legend(scene)),
+        Panel([Span(f"Trial {trial.id}", bold=True)], details, weight=2),
     ]
-    return View(panels, ("Why here", sentences.why(state, trial)), order=order, descends=[c.descends for c in found])
+    remark = Remark("Why here", sentences.why(state, trial))
+    return View(panels, remark, trial_order=order, sorts_descending=[column.sorts_descending for column in columns])
 
 
-def output(scene: Scene, view_state: ViewState) -> Panel:
-    """The selected trial's output, as a strip under another view."""
-    everything = scene.state.trials
-    if not everything:
+def output_panel(scene: Scene, view_state: ViewState) -> Panel:
+    """A low panel with the output of the selected trial, or else of the newest, to go under another view."""
+    trials = scene.state.trials
+    if not trials:
         return Panel([Span("Output", bold=True)], Notice("No trials yet."), weight=2, spare=True)
-    trial = everything[view_state.selected if view_state.selected in everything else max(everything)]
-    measured = scene.outcome(view_state.outcome).measured
-    result = Span(f" · {words.outcome(measured, trial, scene.live)}", INKS[trial.state])
+    trial = trials[view_state.selected if view_state.selected in trials else max(trials)]
+    measured = scene.outcome_model(view_state.outcome).measured
+    result = Span(f" · {words.outcome(measured, trial, scene.is_live)}", STATE_INKS[trial.state])
     title = [Span(f"Output of trial {trial.id}", bold=True), result]
-    return Panel(title, TextLines((), _output(scene, trial)), weight=2, spare=True)
+    return Panel(title, TextLines((), _latest_output(scene, trial)), weight=2, spare=True)
 
 
-def _order(state: State, key: Callable[[TrialRecord], Any], descending: bool) -> list[int]:
-    """The trials of one setting stay together, oldest first, at the place of the one that sorts first."""
-    keys = {trial.id: key(trial) for trial in state.trials.values()}
-    known = [each for each in keys if keys[each] is not None]
-    numeric = all(is_number(keys[each]) for each in known)
-    known.sort(key=lambda each: keys[each] if numeric else str(keys[each]).casefold(), reverse=descending)
-    settings: dict[int, list[int]] = {}
-    for each in known + [each for each in keys if keys[each] is None]:
-        trial = state.trials[each]
-        settings.setdefault((state.original_of(trial) or trial).id, []).append(each)
-    return [each for together in settings.values() for each in sorted(together)]
+def _sorted_ids(state: State, sort_key: Callable[[TrialRecord], Any], descending: bool) -> list[int]:
+    """The trials' ids sorted by a key. Replicates stay together, oldest first, where the first of them sorts."""
+    keys = {trial.id: sort_key(trial) for trial in state.trials.values()}
+    with_key = [trial_id for trial_id, key in keys.items() if key is not None]
+    without_key = [trial_id for trial_id, key in keys.items() if key is None]
+    if not all(is_number(keys[trial_id]) for trial_id in with_key):
+        keys = {trial_id: str(key).casefold() for trial_id, key in keys.items()}
+    with_key.sort(key=keys.__getitem__, reverse=descending)
+    replicates: dict[int, list[int]] = {}
+    for trial_id in with_key + without_key:
+        replicates.setdefault(_original_id(state, state.trials[trial_id]), []).append(trial_id)
+    return [trial_id for group in replicates.values() for trial_id in sorted(group)]
 
 
-def _details(scene: Scene, trial: TrialRecord) -> tuple[Span, ...]:
+def _original_id(state: State, trial: TrialRecord) -> int:
+    """The id of the first trial with this trial's setting, which is its own id unless it is a repeat."""
+    return (state.original_of(trial) or trial).id
+
+
+# The table's columns
+
+
+def _columns(scene: Scene) -> list[_TrialsColumn]:
+    """The table's columns from left to right: id, status, outcomes, parameters, other metrics and duration."""
+    state = scene.state
+
+    def id_cell(trial: TrialRecord) -> Span:
+        original = state.original_of(trial)
+        return Span(f"{trial.id} = {original.id}" if original else str(trial.id), "muted")
+
+    def duration_cell(trial: TrialRecord) -> Span:
+        return Span("" if trial.duration is None else words.duration(trial.duration), "muted")
+
+    columns = [_TrialsColumn("row" if scene.batch else "#", lambda trial: trial.id, id_cell)]
+    if not state.definition.is_plain:
+        columns.append(_status_column(scene))
+    for metric in state.outcomes:
+        columns += _outcome_columns(scene, state.of(metric))
+    columns += [_parameter_column(state, name) for name in state.space]
+    columns += [_metric_column(metric) for metric in scene.other_metrics]
+    if any(trial.duration is not None for trial in state.trials.values()):
+        columns.append(_TrialsColumn("time", lambda trial: trial.duration, duration_cell))
+    return columns
+
+
+def _parameter_column(state: State, name: str) -> _TrialsColumn:
+    """The column of a parameter's values, which are faint in a repeat and blank where it does not apply."""
+
+    def cell(trial: TrialRecord) -> Span:
+        if name not in trial.params:
+            return Span("")
+        ink = "faint" if state.original_of(trial) else "text"
+        return Span(words.setting(state.space, name, trial.params[name]), ink)
+
+    return _TrialsColumn(name, lambda trial: trial.params.get(name), cell)
+
+
+def _metric_column(metric: str) -> _TrialsColumn:
+    """The column of a metric that is neither an objective nor required."""
+
+    def cell(trial: TrialRecord) -> Span:
+        return Span(words.number(trial.metrics[metric], 6) if metric in trial.metrics else "", "muted")
+
+    return _TrialsColumn(metric, lambda trial: trial.metrics.get(metric), cell)
+
+
+def _outcome_columns(scene: Scene, measured: Measurements) -> list[_TrialsColumn]:
+    """The column of an outcome's results, and once some replicates differ, one of their count, mean and spread."""
+    state, outcome = scene.state, measured.outcome
+    best = scene.answer.assessment.trial if scene.answer.assessment and state.definition.is_plain else None
+    measured_by_setting = {_original_id(state, trial): trial for trial in measured.trials if measured.may_repeat}
+    replicates_differ = any(measured.replicates(trial).differ for trial in measured_by_setting.values())
+
+    def replicates_of(trial: TrialRecord) -> Replicates | None:
+        with_result = measured_by_setting.get(_original_id(state, trial))
+        return measured.replicates(with_result) if with_result else None
+
+    def mean_result(trial: TrialRecord) -> float | None:
+        replicates = replicates_of(trial) if replicates_differ else None
+        return replicates.mean if replicates else trial.result(outcome.metric)
+
+    def result_cell(trial: TrialRecord) -> Span:
+        text = words.outcome(measured, trial, scene.is_live)
+        result = trial.result(outcome.metric)
+        if trial.ignored:
+            return Span("ignored", "faint")
+        if trial.state != "done":
+            return Span(f"{text} at step {trial.stopped:,}" if trial.stopped else text, STATE_INKS[trial.state])
+        if result is None:
+            return Span("–", "faint")
+        if not outcome.low <= result <= outcome.high:
+            return Span(f"× {text}", "failed")
+        return Span(f"◆ {text}", "best") if trial is best else Span(text)
+
+    def replicate_count(trial: TrialRecord) -> int | None:
+        replicates = replicates_of(trial)
+        return replicates.count if replicates else None
+
+    def replicates_cell(trial: TrialRecord) -> Span:
+        replicates = None if state.original_of(trial) else replicates_of(trial)
+        if not replicates or replicates.count == 1:
+            return Span("")
+        figures = f"{words.amount(measured, replicates.mean, 3)} ± {words.number(replicates.spread, 2)}"
+        return Span(f"{replicates.count} × {figures if replicates.differ else 'the same'}")
+
+    label = scene.metric_label(outcome.metric)
+    columns = [_TrialsColumn(label, mean_result, result_cell, sorts_descending=outcome.sign < 0)]
+    if replicates_differ:  # otherwise a count of them says nothing new
+        columns.append(_TrialsColumn("n × mean ± sd", replicate_count, replicates_cell, is_optional=True))
+    return columns
+
+
+def _status_column(scene: Scene) -> _TrialsColumn:
+    """The column that marks the best trial or the front, and the trials that are infeasible or incomplete."""
+    statuses = _statuses(scene)
+    return _TrialsColumn(
+        heading="◆",
+        sort_key=lambda trial: STATUSES.index(statuses[trial.id]) if trial.id in statuses else None,
+        cell=lambda trial: STATUS_MARKS.get(statuses.get(trial.id, ""), Span("")),
+    )
+
+
+def _status_legend(scene: Scene) -> Row:
+    """The legend of the marks that occur in the status column. Empty if the table has no such column."""
+    if scene.state.definition.is_plain:
+        return []
+    used = set(_statuses(scene).values())
+    labels = {"front": scene.highlight.name} if scene.highlight and not scene.state.has_trade_off else {}
+    legend = Row()
+    for status, mark in STATUS_MARKS.items():
+        if status in used:
+            legend += [Span("  " if legend else ""), mark, Span(f" {labels.get(status, status)}", "muted")]
+    return legend
+
+
+def _statuses(scene: Scene) -> dict[int, str]:
+    """One of `STATUSES` for each trial that is done, by its id. Without a trade-off, "front" is the best trial's."""
+    state = scene.state
+    statuses = {
+        trial.id: "infeasible" if is_feasible is False else "incomplete"
+        for trial, is_feasible in zip(state.done, state.feasibility(state.done), strict=True)
+    }
+    statuses |= {trial.id: "feasible" for trial in state.eligible}
+    leaders = state.front if state.has_trade_off or not scene.highlight else [scene.highlight.trial]
+    return statuses | {trial.id: "front" for trial in leaders if statuses[trial.id] == "feasible"}
+
+
+# The selected trial
+
+
+def _detail_paragraphs(scene: Scene, trial: TrialRecord) -> tuple[Span, ...]:
+    """All that is known of a trial, apart from its output, as one span for each paragraph."""
     state = scene.state
     is_stopped = trial.state == "stopped"
-    outcomes = {name: state.of(name) for name in state.outcomes if trial.state == "done"}
-    shown = {name: words.outcome(each, trial) for name, each in outcomes.items()}
-    others = [name for name in trial.metrics if name not in shown and not (is_stopped and name in state.outcomes)]
-    shown |= {name: words.number(trial.metrics[name], 6) for name in others[:MAX_LISTED]}
-    facts = [f"{name} {text}" for name, text in shown.items()]
-    if len(others) > MAX_LISTED:
-        facts.append(f"and {len(others) - MAX_LISTED:,} more")
+    paragraphs = (
+        Span(words.settings(state.space, trial.params), "primary"),
+        Span(f"Failed: {trial.reason}" if trial.reason and not is_stopped else "", "failed"),
+        Span(f"Stopped early{sentences.stop(trial)}." if is_stopped else "", STATE_INKS["stopped"]),
+        Span(f"It {sentences.misses(state, trial)}." if state.unmet(trial) else "", "failed"),
+        Span(" · ".join(_measured_facts(state, trial))),
+        *(Span(sentences.source(name, line), "muted") for name, line in trial.lines.items()),
+        *map(Span, _describe_replicates(state, trial)),
+        Span(" ".join(sentences.out_of_reach(state, trial.params)), "muted"),
+    )
+    return tuple(span for span in paragraphs if span.text)
+
+
+def _measured_facts(state: State, trial: TrialRecord) -> list[str]:
+    """A short phrase for each thing that was measured of a trial: its metrics, steps, duration and exit status."""
+    outcomes = list(state.outcomes) if trial.state == "done" else []
+    facts = [f"{metric} {words.outcome(state.of(metric), trial)}" for metric in outcomes]
+    left_out = state.outcomes if trial.state in ("done", "stopped") else ()
+    others = [metric for metric in trial.metrics if metric not in left_out]
+    facts += [f"{metric} {words.number(trial.metrics[metric], 6)}" for metric in others[:MAX_OTHER_METRICS]]
+    if len(others) > MAX_OTHER_METRICS:
+        facts.append(f"and {len(others) - MAX_OTHER_METRICS:,} more")
     if trial.steps and trial.state != "pending":
         facts.append(words.count(trial.steps[-1], "step"))
     if trial.duration is not None:
         facts.append(f"took {words.duration(trial.duration)}")
     if trial.exit_status is not None:
         facts.append(f"exit status {trial.exit_status}")
-    again = []
-    for name, each in outcomes.items():
-        if name in trial.metrics and (replicates := each.replicates(trial)).count > 1:
-            ids = words.listed("Trial", [one.id for one in replicates.trials])
-            if len(outcomes) > 1:
-                ids += f", {name}"
-            again.append(Span(f"{ids}: {sentences.replicated(each, replicates)}"))
-    spans = (
-        Span(words.settings(scene.state.space, trial.params), "primary"),
-        Span(f"Failed: {trial.reason}" if trial.reason and not is_stopped else "", "failed"),
-        Span(f"Stopped early{sentences.stop(trial)}." if is_stopped else "", INKS["stopped"]),
-        Span(f"It {sentences.misses(state, trial)}." if state.unmet(trial) else "", "failed"),
-        Span(" · ".join(facts)),
-        *(Span(sentences.source(name, line), "muted") for name, line in trial.lines.items()),
-        *again,
-        Span(" ".join(sentences.out_of_reach(scene.state, trial.params)), "muted"),
-    )
-    return tuple(span for span in spans if span.text)
+    return facts
 
 
-def _output(scene: Scene, trial: TrialRecord) -> str:
-    return (logs.tail(scene.path, trial.id) if scene.path and trial.runner else "") or trial.output
+def _describe_replicates(state: State, trial: TrialRecord) -> list[str]:
+    """A line for each outcome of a finished trial that has been measured more than once at the trial's setting."""
+    if trial.state != "done":
+        return []
+    lines = []
+    for metric in state.outcomes:
+        measured = state.of(metric)
+        if metric in trial.metrics and (replicates := measured.replicates(trial)).count > 1:
+            subject = words.listed("Trial", [replicate.id for replicate in replicates.trials])
+            if len(state.outcomes) > 1:
+                subject += f", {metric}"
+            lines.append(f"{subject}: {sentences.replicated(measured, replicates)}")
+    return lines
+
+
+def _latest_output(scene: Scene, trial: TrialRecord) -> str:
+    """The end of what a trial has printed: from its log if a runner keeps one, or else as the study stores it."""
+    logged = logs.tail(scene.path, trial.id) if scene.path and trial.runner else ""
+    return logged or trial.output

@@ -1,0 +1,54 @@
+"""The values that a lesson's sliders and switches can take, which the sidebar draws and the keys step through."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from botui.core.strategy import AcquisitionName, KernelName, Strategy
+from botui.lessons import Lesson
+
+ACQUISITION_LABELS: dict[AcquisitionName, str] = {"ei": "EI", "ucb": "UCB", "pi": "PI", "thompson": "Thompson"}
+KERNEL_LABELS: dict[KernelName, str] = {
+    "rbf": "RBF",
+    "matern52": "Matérn 5/2",
+    "matern32": "Matérn 3/2",
+    "matern12": "Matérn 1/2",
+}
+# The stops of the sliders. Those of ℓ are percentages of the width of the lesson's range.
+LENGTH_SCALE_PERCENTS = 2, 2.5, 3, 3.5, 4, 5, 6, 7, 8, 9, 10, 12, 14, 16, 18, 20, 25, 30, 35, 40, 45, 50
+XI_STOPS = 0, 0.001, 0.002, 0.005, 0.01, 0.02, 0.03, 0.05, 0.07, 0.1, 0.15, 0.2, 0.3, 0.5, 0.7, 1
+KAPPA_STOPS = tuple(quarters / 4 for quarters in range(21))
+
+
+@dataclass(frozen=True)
+class Slider:
+    """A slider with evenly spaced stops. They are round values, so that a reader can recompute what is shown."""
+
+    symbol: str
+    stops: tuple[float, ...]  # in rising order
+
+    def share_of(self, value: float) -> float:
+        """Where a value lies along the track, from 0 at the left to 1 at the right."""
+        return float(np.interp(value, self.stops, np.linspace(0, 1, len(self.stops))))
+
+    def stop_at(self, share: float) -> float:
+        """The value of the stop nearest to a share of the track."""
+        return self.stops[round(share * (len(self.stops) - 1))]
+
+    def next_stop(self, value: float, direction: int) -> float:
+        """The first stop above a value (direction 1) or below it (−1), or the value itself if there is none."""
+        return next((stop for stop in self.stops[::direction] if direction * (stop - value) > 1e-9 * stop), value)
+
+
+def sliders(lesson: Lesson) -> dict[str, Slider]:
+    """A lesson's sliders, by the name of the field of `Strategy` that each one sets."""
+    length_scales = tuple(float(f"{percent * lesson.width / 100:.3g}") for percent in LENGTH_SCALE_PERCENTS)
+    by_field = {"length_scale": Slider("ℓ", length_scales)}
+    if not lesson.second:  # two objectives use the expected hypervolume improvement, which has nothing to set
+        by_field |= {"xi": Slider("ξ", XI_STOPS), "kappa": Slider("κ", KAPPA_STOPS)}
+    return by_field
+
+
+def exploration_field(strategy: Strategy) -> str:
+    """The name of the strategy's field that sets how much its acquisition function explores: "kappa" or "xi"."""
+    return "kappa" if strategy.acquisition == "ucb" else "xi"

@@ -1,0 +1,291 @@
+"""The layout that every session shares: the worker's latest frame, under a header and over a footer."""
+
+from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime
+from functools import partial
+from typing import Any, ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import Horizontal, Vertical
+from textual.content import Content
+from textual.message import Message
+from textual.screen import Screen
+from textual.widgets import Static, Tab, Tabs
+
+from botui.core.errors import BotuiError
+from botui.core.words import printable
+from botui.ui.draw.text import Span
+from botui.ui.frame import Frame, Session
+from botui.ui.frames import bars, sidebar
+from botui.ui.frames.worker import Worker
+from botui.ui.screens.widgets import KeysFooter, PanelWidget, RowsWidget
+from botui.ui.theme import Theme
+from botui.ui.views import VIEWS, ViewSpec
+from botui.ui.views.scene import ViewState
+from botui.ui.views.shared.view import Remark, notice_view
+
+MAX_PANELS = 3  # the most that a frame can show
+MAX_BUTTONS = 6  # at the foot of the sidebar
+SPARE_PANELS_FROM = 28  # the screen's height in lines from which panels that can be spared are shown too
+PLACEHOLDER_DELAY = 0.3  # seconds that a view may take before the screen says that it is coming
+FLASH_DURATION = 3  # seconds for which a brief message stands in for the remark
+
+
+class FrameScreen(Screen[None], inherit_bindings=False):
+    """A screen that shows the frames which its worker builds. It never waits for a model itself.
+
+    An action changes the view state or submits a change to the worker, and returns. The new frame arrives later, as a
+    `Built` message.
+    """
+
+    AUTO_FOCUS = ""
+    # By the screen's size, Textual sets one class of each list, on which app.tcss folds the sidebar.
+    HORIZONTAL_BREAKPOINTS: ClassVar = [(0, "-narrow"), (76, "-wide"), (112, "-ample")]  # type: ignore[misc]
+    VERTICAL_BREAKPOINTS: ClassVar = [(0, "-tiny"), (16, "-low"), (20, "-tall")]  # type: ignore[misc]
+
+    class Built(Message):
+        """Carries a frame, or an exception, from a thread of the worker to the UI thread."""
+
+        def __init__(self, result: Frame | Exception) -> None:
+            super().__init__()
+            self.result = result
+
+    def __init__(self, session: Session, theme: Theme) -> None:
+        super().__init__()
+        self.theme = theme
+        self.worker = Worker(session, session.first_view_state, deliver=self._post_built, fail=self._post_built)
+        self.frame: Frame | None = None  # the frame on show
+        self._newest_frame: Frame | None = None  # the last that the worker has delivered
+        self._flashed_text = ""
+        self._footer_bindings: list[Binding] = []
+
+        self._title_label = Static()
+        self._status_label = Static()
+        self._tab_by_view = {view: Tab(view, id=view) for view in VIEWS}
+        self._tabs = Tabs(*self._tab_by_view.values(), active=self.view_state.view)
+        self._tabs.can_focus = False  # otherwise it would take the arrow keys from the cursor
+        self._show_tabs(session.views)
+        self._panel_widgets = [PanelWidget(theme) for _ in range(MAX_PANELS)]
+        self._sidebar = RowsWidget(theme, "sidebar")
+        self._folded_sidebar = RowsWidget(theme, "folded-sidebar")
+        self._remark = RowsWidget(theme, "remark")
+        self._footer = KeysFooter(compact=True)
+        self._footer_end = RowsWidget(theme, "footer-end")
+
+    def compose(self) -> ComposeResult:
+        """Lay out the screen from top to bottom. The footer's keys are added after the first frame."""
+        yield Horizontal(self._title_label, self._tabs, self._status_label, id="header")
+        yield self._folded_sidebar
+        with Horizontal(id="body"):
+            yield Vertical(*self._panel_widgets, id="panels")
+            yield self._sidebar
+        yield self._remark
+        yield Horizontal(self._footer_end, id="footer")
+
+    # For the actions of subclasses
+
+    @property
+    def view_state(self) -> ViewState:
+        """The user's latest choices of what to look at, which the frame on show may not have caught up with."""
+        return self.worker.view_state
+
+    @property
+    def view_spec(self) -> ViewSpec:
+        """The entry in `VIEWS` of the view that the user has chosen."""
+        return VIEWS[self.view_state.view]
+
+    def change_view_state(self, **changes: Any) -> None:
+        """Set some fields of the view state, and have a frame built with them."""
+        self.worker.set_view_state(replace(self.view_state, **changes))
+
+    def view_state_for(self, view: str) -> ViewState:
+        """The view state to use on changing to the named view."""
+        return replace(self.view_state, view=view, cursor=None, scroll=0)
+
+    def status_text(self, frame: Frame) -> str:
+        """The word or two at the right of the header, which a subclass supplies."""
+        return ""
+
+    def flash(self, text: str) -> None:
+        """Show a few words in the remark's place for a moment."""
+
+        def clear() -> None:
+            if self._flashed_text is text:  # a later message has a timer of its own
+                self._flashed_text = ""
+                self.redraw_bars()
+
+        self._flashed_text = text
+        self.redraw_bars()
+        self.set_timer(FLASH_DURATION, clear)
+
+    def show_error(self, error: BotuiError) -> None:
+        """Tell the user why something could not be done, in a notification that replaces any others."""
+        self.app.clear_notifications()
+        self.notify(printable(str(error)), severity="warning", markup=False, timeout=8)
+
+    # Events
+
+    def on_mount(self) -> None:
+        """Start building frames."""
+        self.worker.start_view_thread()
+
+    def on_unmount(self) -> None:
+        """Stop building frames, and wait for the queued changes to the study."""
+        self.worker.close()
+
+    def on_screen_resume(self) -> None:
+        """Free the lines of a dialog that has just closed.
+
+        Textual puts an `lru_cache` on a method of each widget's cache of lines, which keeps those of the last thousand
+        closed widgets alive. It has no public call that clears it.
+        """
+        with suppress(AttributeError):  # these names are private, and may go
+            self._styles_cache.get_inner_outer.cache_clear()
+
+    def on_resize(self) -> None:
+        """Redraw once the widgets have their new sizes."""
+        self.call_after_refresh(self.redraw)
+
+    def on_tabs_tab_activated(self) -> None:
+        """Change to the view whose tab has been clicked."""
+        if self._tabs.active != self.view_state.view:  # the message's own tab may have been overtaken by later keys
+            self.action_show_view(self._tabs.active)
+
+    def _post_built(self, result: Frame | Exception) -> None:
+        """Pass a frame or an exception to the UI thread. The worker calls this on its own threads."""
+        if isinstance(result, Frame):
+            self._newest_frame = result
+        self.post_message(self.Built(result))
+
+    def on_frame_screen_built(self, message: Built) -> None:
+        """Draw the newest frame, or show the worker's error. An exception that is no `BotuiError` is raised."""
+        if isinstance(message.result, BotuiError):
+            self.show_error(message.result)
+        elif isinstance(message.result, Exception):
+            raise message.result
+        elif self.frame is not self._newest_frame:  # frames that were overtaken as they waited are never drawn
+            if not self.frame:
+                self.call_after_refresh(self._after_first_frame)
+            self.frame = self._newest_frame
+            self.redraw()
+
+    async def _after_first_frame(self) -> None:
+        """Do what the first chart should not wait for: propose a table's batch, and build a widget for each key."""
+        if self.worker.session.batch:
+            self.worker.propose_batch()
+        await self.query_one("#footer").mount(self._footer, before=0)
+        self.refresh_bindings()
+
+    # Drawing
+
+    def redraw(self) -> None:
+        """Draw the whole of the frame on show."""
+        if not (frame := self.frame):
+            return
+        self.set_class(VIEWS[frame.view_state.view].hides_sidebar, "-hides-sidebar")
+        panels = [panel for panel in frame.panels if self.size.height >= SPARE_PANELS_FROM or not panel.spare]
+        for index, widget in enumerate(self._panel_widgets):
+            widget.set_panel(panels[index] if index < len(panels) else None)
+        self.redraw_bars()
+
+    def redraw_bars(self) -> None:
+        """Draw everything but the panels: the header, the sidebar, the remark and the footer."""
+        if not (frame := self.frame):
+            return
+        self._redraw_header(frame)
+        bindings = [active.binding for active in self.active_bindings.values() if active.binding.show]
+        self._redraw_footer(bindings)
+        self._redraw_remark(frame.view.remark)
+        buttons = [(binding.description, binding.action) for binding in bindings if binding.id][:MAX_BUTTONS]
+        self._sidebar.draw_with(lambda _, height: sidebar.draw(frame.sections, buttons, height))
+        self._folded_sidebar.draw_with(lambda width, _: [bars.folded_sidebar(frame, width)])
+
+    def _redraw_header(self, frame: Frame) -> None:
+        """Draw the title, the tabs and the status. When room is short, the title gives way to the other two."""
+        self._show_tabs(frame.views)
+        room = self.size.width - sum(len(view) + 2 for view in self.views)
+        status, status_style = self.status_text(frame), ""
+        if trial := frame.scene.next_in_history:
+            status, status_style = f"before trial {trial.id}", "$warning"
+            if len(f"{bars.BRAND}  {status} · esc returns ") <= room:
+                status += " · esc returns"
+        status = f" {status} "
+        subtitle = bars.subtitle(frame, room - len(status))
+        brand = bars.BRAND if subtitle else f"{bars.BRAND} "
+        _update_label(self._title_label, Content.assemble((brand, "bold $primary"), subtitle))
+        _update_label(self._status_label, Content.styled(status, status_style))
+        self._tabs.active = self.view_state.view
+
+    def _show_tabs(self, views: list[str]) -> None:
+        """Show the tabs of these views and hide the rest. The views change with the lesson, or with a study's goals."""
+        self.views = views
+        for view, tab in self._tab_by_view.items():
+            tab.display = view in views
+
+    def _redraw_footer(self, bindings: list[Binding]) -> None:
+        """Bring the footer up to date with the keys on offer, and mark its end if they do not all fit."""
+        if bindings != self._footer_bindings:  # rebuilding the footer is too slow to do at every step
+            self._footer_bindings = bindings
+            self.refresh_bindings()
+        keys_width = sum(len(f"{self.app.get_key_display(binding)} {binding.description}  ") for binding in bindings)
+        self._footer_end.draw_with(lambda width, _: [bars.footer_end(keys_width > self.size.width - width)])
+
+    def _redraw_remark(self, remark: Remark) -> None:
+        """Draw the remark, or a flashed message in its place. It gets two lines, or up to a sixth of the screen."""
+        lines = len(bars.remark_rows(remark, self.size.width))
+        self._remark.styles.height = max(min(lines, self.size.height // 6), 2)
+        shown = Remark(text=self._flashed_text) if self._flashed_text else remark
+        self._remark.draw_with(partial(bars.remark_rows, shown))
+
+    def _show_placeholder(self, view: str) -> None:
+        """Say that the named view is coming, if it is still awaited, so that the old one is not left under its tab."""
+        if self.frame and self.view_state.view == view and self.frame.view_state.view != view:
+            placeholder = notice_view([Span(view, bold=True)], "Working it out…")
+            self.frame = replace(self.frame, view=placeholder, panels=placeholder.panels)
+            self.redraw()
+
+    # Actions
+
+    def action_show_view(self, view: str) -> None:
+        """Change to the named view. Its tab answers at once, however long its frame takes."""
+        self.worker.set_view_state(self.view_state_for(view))
+        self._tabs.active = view
+        self.set_timer(PLACEHOLDER_DELAY, partial(self._show_placeholder, view))
+
+    def action_more_keys(self) -> None:
+        """Scroll the footer to the first key that is cut off, or back to its start if none is."""
+        right_edge = self._footer.scroll_offset.x + self._footer.size.width
+        cut_off = (key.virtual_region.x for key in self._footer.children if key.virtual_region.right > right_edge)
+        self._footer.scroll_to(x=next(cut_off, 0), animate=False)
+
+    def action_save_picture(self) -> None:
+        """Write the screen to an SVG file in the current folder, named by the time to the millisecond."""
+        timestamp = f"{datetime.now():%Y%m%d-%H%M%S-%f}"[:-3]
+        try:
+            path = self.app.save_screenshot(f"botui-{timestamp}.svg")
+            self.flash(f"Saved the screen as {path}")
+        except OSError as error:
+            self.show_error(BotuiError(f"Cannot save the screen in this folder: {error.strerror}."))
+
+    def action_help(self) -> None:
+        """Open the help page."""
+        from botui.ui.screens.help import HelpScreen  # Markdown is slow to import
+
+        if self.frame:
+            bindings = [binding for binding in self.BINDINGS if isinstance(binding, Binding)]
+            self.app.push_screen(HelpScreen(self.frame.scene, bindings))
+
+    def action_quit(self) -> None:
+        """End the application."""
+        self.app.exit()
+
+
+def _update_label(label: Static, content: Content) -> None:
+    """Set a label's text if it has changed. Only a new length asks for a layout, which costs a third of a repaint."""
+    old = label.content
+    if not isinstance(old, Content):
+        label.update(content)
+    elif not old.is_same(content):
+        label.update(content, layout=old.cell_length != content.cell_length)

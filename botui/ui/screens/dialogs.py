@@ -1,0 +1,207 @@
+"""Questions and forms that open over the screen.
+
+They work by keyboard alone: the arrows or Tab move, Enter chooses, and Escape leaves.
+"""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from typing import ClassVar, NamedTuple, TypeAlias
+
+from textual import events
+from textual.actions import SkipAction
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal, Vertical, VerticalScroll
+from textual.content import Content
+from textual.screen import ModalScreen
+from textual.suggester import SuggestFromList
+from textual.widget import Widget
+from textual.widgets import Button, Input, Label, OptionList, Static
+
+from botui.core.errors import BotuiError
+from botui.core.words import printable
+
+Buttons: TypeAlias = dict[str, Callable[..., object] | None]  # each button's function by its label; None only closes
+
+MAX_SPACED_FIELDS = 5  # a form with more fields than this has no blank lines between them
+
+
+class FormField(NamedTuple):
+    """One line of a form, into which a value is typed."""
+
+    label: str
+    text: str = ""  # what the field holds at first
+    hint: str = ""  # shown while the field is empty
+    completions: Sequence[str] = ()  # the texts that it offers to complete
+
+
+class Dialog(ModalScreen[None]):
+    """A box with some text and buttons. With fields it is a form, and without them a question.
+
+    A button calls its function with the text of each field, and closes the dialog. If the function raises a
+    `BotuiError`, the dialog shows the message and stays open as it was typed. In a form, Enter in the last field or
+    Ctrl-S in any presses the first button.
+
+    Args:
+        heading: The title on the box's border.
+        text: What is said above the fields.
+        buttons: The buttons, from left to right.
+        fields: The fields, from top to bottom.
+        fields_needed: Takes the text of each field, and says for each whether to show it. By default all are shown.
+    """
+
+    AUTO_FOCUS = "Input, Button"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("escape", "dismiss"),
+        # Priority bindings act before any later key is handed on, so that a burst of typing lands in the right fields.
+        Binding("enter", "enter", priority=True),
+        Binding("ctrl+s", "save", priority=True),
+        Binding("down,tab", "next_field", priority=True),
+        Binding("up,shift+tab", "app.focus_previous", priority=True),
+        Binding("right", "sideways(1)", priority=True),
+        Binding("left", "sideways(-1)", priority=True),
+    ]
+
+    def __init__(
+        self,
+        heading: str,
+        text: str,
+        buttons: Buttons,
+        fields: Sequence[FormField] = (),
+        fields_needed: Callable[..., list[bool]] | None = None,
+    ) -> None:
+        super().__init__()
+        self.heading = heading
+        self.text = text
+        self.buttons = buttons
+        self.fields = fields
+        self.fields_needed = fields_needed
+
+    def compose(self) -> ComposeResult:
+        """Lay out the text and the fields in a box that scrolls, with the buttons fixed at its foot."""
+        with VerticalScroll(can_focus=False, classes="dense" if len(self.fields) > MAX_SPACED_FIELDS else "") as box:
+            box.border_title = Content(printable(self.heading))
+            box.border_subtitle = "ctrl+s saves" if len(self.fields) > 1 else ""
+            yield Static(printable(self.text), markup=False)
+            for field in self.fields:
+                suggester = SuggestFromList(field.completions, case_sensitive=False)
+                entry = Input(field.text, printable(field.hint), suggester=suggester, compact=True)
+                yield Horizontal(Label(printable(field.label), markup=False), entry, classes="field")
+            buttons = (Button(label, name=label, compact=True) for label in self.buttons)
+            yield Vertical(Horizontal(*buttons, id="buttons"), id="foot")
+
+    @property
+    def focus_chain(self) -> list[Widget]:
+        """The order in which the focus moves: through the fields on show, and then the buttons.
+
+        Textual's own order goes by places on the screen. But the buttons lie over a long form, and a field that has
+        only just been shown has no place yet.
+        """
+        return [*(field.query_one(Input) for field in self.query(".field") if field.display), *self.query(Button)]
+
+    def on_mount(self) -> None:
+        """Hide the fields that are not needed at first."""
+        self._show_needed_fields()
+
+    def on_input_changed(self) -> None:
+        """Show or hide the fields that depend on what has been typed."""
+        self._show_needed_fields()
+
+    def on_key(self, event: events.Key) -> None:
+        """In a question, press the first button whose label starts with the letter that was typed."""
+        if not self.fields:
+            matches = [label for label in self.buttons if label[0].lower() == event.character]
+            if matches:
+                self._press(matches[0])
+
+    def on_button_pressed(self, event: Button.Pressed) -> None:
+        """Act on a click on a button."""
+        self._press(event.button.name or "")
+
+    def action_sideways(self, direction: int) -> None:
+        """Move the focus to the right (1) or the left (−1), except in a field, where the arrows move its cursor."""
+        if isinstance(self.focused, Input):
+            raise SkipAction
+        if direction > 0:
+            self.focus_next()
+        else:
+            self.focus_previous()
+
+    async def action_next_field(self) -> None:
+        """Move the focus to the next field that is needed, which may depend on keys that have only just been typed."""
+        if self.fields_needed and isinstance(self.focused, Input):
+            await wait_for_earlier_keys(self.focused)
+            self._show_needed_fields()
+        self.focus_next()
+
+    async def action_enter(self) -> None:
+        """Handle Enter, which presses the focused button, saves from the last field, or goes on to the next field."""
+        if isinstance(self.focused, Button):
+            self._press(self.focused.name or "")
+        elif self.fields and self.focused and self.focused is self.query(Input).last():
+            self.action_save()
+        else:
+            await self.action_next_field()
+
+    def action_save(self) -> None:
+        """Press a form's first button, once the focused field has taken in the keys that were typed before."""
+        if self.fields and self.focused:
+            self.focused.call_after_refresh(self._press, next(iter(self.buttons)))
+
+    @property
+    def _field_texts(self) -> list[str]:
+        return [entry.value for entry in self.query(Input)]
+
+    def _show_needed_fields(self) -> None:
+        if self.fields_needed:
+            for field, is_needed in zip(self.query(".field"), self.fields_needed(*self._field_texts), strict=True):
+                field.display = is_needed
+
+    def _press(self, label: str) -> None:
+        """Call the function of the button with this label. Then close the dialog, or show the function's error."""
+        if not self.is_active:  # a second key arrived before the dialog had closed
+            return
+        try:
+            if function := self.buttons[label]:
+                function(*self._field_texts)
+        except BotuiError as error:
+            self.query(".problem").remove()
+            problem = Static(printable(str(error)), markup=False, classes="problem")
+            self.query_one("#foot").mount(problem, before="#buttons")
+        else:
+            self.dismiss()
+
+
+class Menu(ModalScreen[int | None]):
+    """A question whose answers are rows, each a text with a note under it.
+
+    It is dismissed with the index of the chosen row, or with None if the user leaves it.
+    """
+
+    AUTO_FOCUS = "OptionList"
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "dismiss")]
+
+    def __init__(self, heading: str, text: str, rows: Sequence[tuple[str, str]]) -> None:
+        super().__init__()
+        self.heading = heading
+        self.text = text
+        self.rows = rows
+
+    def compose(self) -> ComposeResult:
+        """Lay out the text above the list of answers."""
+        with VerticalScroll(can_focus=False) as box:
+            box.border_title = Content(printable(self.heading))
+            box.border_subtitle = "arrows move · enter chooses · esc decides later"
+            yield Static(printable(self.text), markup=False)
+            yield OptionList(*(Content.assemble(printable(text), (f"\n  {note}", "dim")) for text, note in self.rows))
+
+    def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
+        """Close with the index of the chosen row."""
+        self.dismiss(event.option_index)
+
+
+async def wait_for_earlier_keys(entry: Input) -> None:
+    """Wait until an input has taken in the keys that were typed before now, which a priority binding overtakes."""
+    caught_up = asyncio.Event()
+    if entry.call_later(caught_up.set):
+        await caught_up.wait()

@@ -1,0 +1,244 @@
+"""The screen of a lesson: stepping, playing, sampling by hand, and the controls of the model."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, ClassVar, TypeAlias
+
+from msgspec import structs
+from textual.binding import BindingType
+
+from botui.core.errors import BotuiError
+from botui.core.strategy import AcquisitionName, Strategy
+from botui.lessons import LESSONS, Lesson, textbook
+from botui.study import Store
+from botui.study.analysis import Model
+from botui.ui.frame import Frame, Session
+from botui.ui.frames import controls
+from botui.ui.screens import keys
+from botui.ui.screens.navigation import NavigableScreen, cycle
+from botui.ui.theme import Theme
+from botui.ui.views import first_view_of_lesson
+from botui.ui.views.scene import ViewState
+from botui.ui.views.shared.slices import Slice
+from botui.ui.views.shared.view import Point
+
+STEP_INTERVAL = 0.2  # seconds between the steps of Run 5 and of Play, so that each can be seen
+
+LessonChange: TypeAlias = Callable[[Lesson, Store], object]
+
+
+class LessonScreen(NavigableScreen):
+    """The screen on which a lesson is stepped through, and its kernel and acquisition function are changed.
+
+    Every change is a function of the lesson and its store, which the worker runs in turn. So a key that is pressed
+    while a step is being worked out acts on the state after that step.
+    """
+
+    BINDINGS: ClassVar[list[BindingType]] = keys.LESSON_KEYS
+
+    def __init__(self, session: Session, theme: Theme) -> None:
+        super().__init__(session, theme)
+        assert session.lesson
+        self._lessons = LESSONS | {session.name: session.lesson}  # the user's own formula joins the built-in lessons
+        self._lesson_name = session.name  # the latest that was chosen, to which the worker may have yet to change
+        self._is_playing = False
+        self._steps_to_go = 0  # what is left of a Run 5
+
+    def on_mount(self) -> None:
+        """Set up the timer that paces Run 5 and Play."""
+        self._step_timer = self.set_interval(STEP_INTERVAL, self._take_timed_step, pause=True)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        """Whether an action means anything now. Play and Pause share a key, so only one of them does."""
+        if action in ("play", "pause"):
+            return self._is_playing == (action == "pause")
+        if self._lessons[self._lesson_name].second:  # with two objectives, the acquisition function is fixed
+            if action in ("next_acquisition", "explore"):
+                return False
+            if action == "next_outcome" and self.view_spec.slice_axes == 1:  # both posteriors are on show
+                return False
+        return super().check_action(action, parameters)
+
+    def status_text(self, frame: Frame) -> str:
+        """How many samples have been taken since the lesson's starting ones, as in "step 4"."""
+        starts = len(frame.session.lesson.starts) if frame.session.lesson else 0
+        return f"step {max(frame.state.ended - starts, 0)}"
+
+    def show_error(self, error: BotuiError) -> None:
+        """Stop stepping, and tell the user what went wrong."""
+        self._cancel_all_steps()
+        super().show_error(error)
+
+    # Taking samples
+
+    def action_step(self, count: int) -> None:
+        """Take one step at once, and the rest of `count` at the timer's pace."""
+        self._submit(Lesson.step, is_step=True)
+        if count > 1:
+            self._steps_to_go += count - 1
+            self._step_timer.reset()
+
+    def action_play(self) -> None:
+        """Keep taking steps until paused."""
+        self._is_playing = True
+        self._steps_to_go = 0
+        self._step_timer.reset()
+        self.redraw_bars()
+
+    def action_pause(self) -> None:
+        """Stop taking steps."""
+        self._stop_timed_steps()
+        self.redraw_bars()
+
+    def action_undo(self) -> None:
+        """Take the last sample back."""
+        self._stop_timed_steps()
+        self._submit(Lesson.undo)
+
+    def action_reset(self) -> None:
+        """Go back to the lesson's starting samples."""
+        self._cancel_all_steps()
+        self._submit(Lesson.reset)
+
+    def action_click_chart(self, point: Point | None = None) -> None:
+        """Sample the function at a clicked point, or without one at the cursor. On the front, a click only selects."""
+        if self._shows_front:
+            super().action_click_chart(point)
+            return
+        self.action_place_cursor(point or self.view_state.cursor)
+        view_state, dimensions = self.view_state, max(self.view_spec.slice_axes, 1)
+
+        def sample(lesson: Lesson, store: Store) -> None:
+            lesson.sample(store, Slice(self.worker.session.scene(store.state), view_state, dimensions).cursor_params)
+
+        if not view_state.cursor:
+            self.flash("Put the cursor on the chart with ← and →, and Enter samples there.")
+        elif view_state.before_trial is None:
+            self._submit(sample)
+
+    def _take_timed_step(self) -> None:
+        """Take the next step of Run 5 or Play, once the last is on the screen. Pause the timer if none is wanted."""
+        if not (self._is_playing or self._steps_to_go):
+            self._step_timer.pause()
+        elif not self.worker.is_busy and self.frame and self.frame.state is self.worker.session.store.state:
+            self._steps_to_go = max(self._steps_to_go - 1, 0)
+            self.worker.submit(lambda: self._apply(Lesson.step), is_step=True)
+
+    def _stop_timed_steps(self) -> None:
+        """End Play, or what is left of a Run 5. Steps that are already queued still happen."""
+        self._is_playing = False
+        self._steps_to_go = 0
+
+    def _cancel_all_steps(self) -> None:
+        """End Play or Run 5, and drop the queued steps that have not begun."""
+        self._stop_timed_steps()
+        self.worker.cancel_steps()
+
+    # The function
+
+    def action_next_lesson(self, direction: int) -> None:
+        """Start the next lesson (1) or the previous one (−1), with the same kind of acquisition function."""
+        self._cancel_all_steps()
+        self._lesson_name = cycle(self._lessons, self._lesson_name, direction)
+        lesson, old_lesson = self._lessons[self._lesson_name], self.worker.session.lesson
+        user_showed_truth = self.view_state.shows_truth and not (old_lesson and old_lesson.revealed)
+
+        def begin_lesson() -> None:
+            acquisition = _strategy_of(self.worker.session.store).acquisition
+            new = replace(lesson, strategy=structs.replace(lesson.strategy, acquisition=acquisition))
+            self.worker.session = Session(new.name, new.begin(), new)
+
+        self.worker.submit(begin_lesson)
+        may_not_suit = self.view_spec.slice_axes or self._shows_front  # lessons differ in their inputs and objectives
+        view_state = ViewState(
+            view=first_view_of_lesson(lesson) if may_not_suit else self.view_state.view,
+            shows_truth=lesson.revealed or user_showed_truth,
+            shows_draws=self.view_state.shows_draws,
+        )
+        self.worker.set_view_state(view_state)
+
+    def action_toggle_truth(self) -> None:
+        """Show or hide the true function."""
+        self.change_view_state(shows_truth=not self.view_state.shows_truth)
+
+    def action_toggle_draws(self) -> None:
+        """Show or hide some functions drawn from the posterior."""
+        self.change_view_state(shows_draws=not self.view_state.shows_draws)
+
+    @property
+    def _shows_front(self) -> bool:
+        return "along_front" in self.view_spec.actions
+
+    # The model and the acquisition function
+
+    def action_set_acquisition(self, name: AcquisitionName) -> None:
+        """Use the named acquisition function."""
+        self._change_strategy(lambda lesson, store: {"acquisition": name})
+
+    def action_next_acquisition(self) -> None:
+        """Use the next of the acquisition functions."""
+        self._change_strategy(
+            lambda lesson, store: {
+                "acquisition": cycle(controls.ACQUISITION_LABELS, _strategy_of(store).acquisition, 1)
+            }
+        )
+
+    def action_next_kernel(self, direction: int) -> None:
+        """Use the next kernel (1) or the previous one (−1)."""
+        self._change_strategy(
+            lambda lesson, store: {"kernel": cycle(controls.KERNEL_LABELS, _strategy_of(store).kernel, direction)}
+        )
+
+    def action_slide(self, field: str, share: float) -> None:
+        """Set a field of the strategy to the stop at this share of its slider's track."""
+        self._change_strategy(lambda lesson, store: {field: controls.sliders(lesson)[field].stop_at(share)})
+
+    def action_length_scale(self, direction: int) -> None:
+        """Make the length scale ℓ one stop longer (1) or shorter (−1)."""
+        self._move_slider(lambda strategy: "length_scale", direction)
+
+    def action_explore(self, direction: int) -> None:
+        """Raise (1) or lower (−1) by one stop the acquisition function's own weight on exploring, which is κ or ξ."""
+        self._move_slider(controls.exploration_field, direction)
+
+    def action_fit_length_scale(self) -> None:
+        """Set ℓ to the value, within its slider's range, that has the highest marginal likelihood."""
+
+        def fitted(lesson: Lesson, store: Store) -> dict[str, float]:
+            if len(store.state.done) < 2:
+                raise BotuiError("Fitting ℓ takes two samples or more.")
+            stops = controls.sliders(lesson)["length_scale"].stops
+            length_scale = textbook(Model(store.state)).likeliest_length_scale(stops[0], stops[-1])
+            return {"length_scale": float(f"{length_scale:.3g}")}
+
+        self._change_strategy(fitted)
+
+    def _move_slider(self, field_of: Callable[[Strategy], str], direction: int) -> None:
+        """Move a slider by one stop. `field_of` names its field, from the strategy as it is when the move is made."""
+
+        def moved(lesson: Lesson, store: Store) -> dict[str, float]:
+            strategy = _strategy_of(store)
+            field = field_of(strategy)
+            return {field: controls.sliders(lesson)[field].next_stop(getattr(strategy, field), direction)}
+
+        self._change_strategy(moved)
+
+    def _change_strategy(self, new_fields: Callable[[Lesson, Store], dict[str, Any]]) -> None:
+        """Queue a change that sets some fields of the strategy to what `new_fields` returns when its turn comes."""
+        self._submit(lambda lesson, store: store.use(structs.replace(_strategy_of(store), **new_fields(lesson, store))))
+
+    def _submit(self, change: LessonChange, is_step: bool = False) -> None:
+        """Return to the present, and queue a change to the lesson."""
+        self.change_view_state(before_trial=None)
+        self.worker.submit(lambda: self._apply(change), is_step)
+
+    def _apply(self, change: LessonChange) -> None:
+        """Make a change, on the worker's thread. The lesson is looked up only now: an earlier change may replace it."""
+        session = self.worker.session
+        if session.lesson:
+            change(session.lesson, session.store)
+
+
+def _strategy_of(store: Store) -> Strategy:
+    """The kernel, the acquisition function and their settings that a lesson's study has at present."""
+    return store.state.definition.strategy or Strategy()

@@ -1,0 +1,87 @@
+"""The sidebar: the best and the next trial, and the time that is left."""
+
+import time
+
+import pytest
+from msgspec.structs import replace
+
+from botui import Choice, Real, Study
+from botui.core.events import UNLIMITED, Budget, Started, Stopped
+from botui.report import sentences, summary
+from botui.study.running import budget
+from botui.ui.draw.layers import Marks
+from botui.ui.frames import sidebar
+from tests.stores import store_of
+from tests.ui.looking import frame_of, layer, sidebar_text
+from tests.ui.studies import (
+    LUCKY,
+    STEADY,
+    add_curve,
+    falling,
+    record,
+    replicated_study,
+    training_study,
+)
+
+
+def test_with_noise_the_sidebar_leads_with_the_models_pick_and_its_band():
+    frame = frame_of(replicated_study(LUCKY, STEADY))
+    lead = frame.scene.answer.assessment
+    _, result, (band, _) = sentences.lead(frame.state.objective, lead)
+    assert lead.trial is not frame.state.best and lead.estimate
+    assert all(each in sidebar_text(frame) for each in (f"Recommended · trial {lead.trial.id}", result, band))
+    assert "95" not in result and layer(frame, Marks, "recommended").x == pytest.approx([lead.trial.params["x"]])
+
+
+def test_with_exact_results_it_is_the_best_with_no_hedge():
+    text = sidebar_text(frame_of(replicated_study((60, 60), (81, 81))))
+    assert "Best yield 81" in text and "Best · trial 7" in text
+    assert "about" not in text and "±" not in text
+
+
+def test_the_sidebar_keeps_the_next_trial_in_view_and_long_names_whole():
+    name = "tris(o-tolyl)phosphine"
+    study = Study({"ligand": Choice([name]), **{f"p{index}": Real(0, 1) for index in range(20)}}, seed=0)
+    study.tell(study.ask(), 1)
+    text = "\n".join("".join(span.text for span in row) for row in sidebar.draw(frame_of(study).sections, [], 20))
+    assert "Next" in text and text.count(name) == 2 and text.count("…") == 2
+
+
+def live_sidebar_text(study, activity="running"):
+    """The text of a study's sidebar as it would be if a runner were live."""
+    frame = frame_of(study, view="Trials")
+    rows = sidebar.draw(sidebar.sections(frame.scene, frame.view_state, frame.view, activity, time.time()), [], 30)
+    return " ".join("".join(span.text for row in rows for span in row).split())
+
+
+def test_a_budget_in_time(monkeypatch):
+    monkeypatch.setattr(time, "time", lambda: 1000.0)
+    study, night = training_study(), Budget(UNLIMITED, UNLIMITED, seconds=800, deadline=1600)
+    store = store_of(study)
+    record(study, night)
+    key = add_curve(study, [1], duration=100.0)
+    assert "Trials 1 ││ ━━━━━━─" in live_sidebar_text(study) and "Time left 10 min 0 s" in live_sidebar_text(
+        study, "paused"
+    )
+    assert summary.line(store.state, store.state.trials[key]).startswith("[1] ")
+    for total, share, left in (2, 0.5, 100), (100, 0.25, 600):
+        record(study, replace(night, total=total, allowed=total))
+        assert (budget.share_spent(store.state, live=True), budget.time_left(store.state)) == (
+            share,
+            left,
+        )
+    assert not budget.is_finished(store.state)
+    record(study, replace(night, deadline=999))
+    assert budget.is_finished(store.state) and budget.share_spent(store.state, live=False) == 1
+    record(study, Stopped("By request.", requested=True))
+    assert not budget.is_finished(store.state) and budget.share_spent(store.state, live=False) == 0
+
+
+def test_a_trial_that_outlasts_the_stopped_ones_is_expected_to_run_to_its_end(monkeypatch):
+    monkeypatch.setattr(time, "time", lambda: 1000.0)
+    study = training_study()
+    add_curve(study, falling(1), duration=100.0)
+    for _ in range(9):
+        add_curve(study, falling(2, 2), "stopped", duration=10.0)
+    record(study, Started(add_curve(study, [1], "pending"), "runner", 970.0), Budget(13, 13))
+    assert budget.time_left(store_of(study).state) == pytest.approx(70 + 2 * 19)
