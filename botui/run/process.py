@@ -92,7 +92,7 @@ def _run_command(
     is_unwanted: Callable[[], bool],
     on_sigterm_handler: Callable[[], object],
 ) -> Told:
-    """Do the work of `execute`, given the final arguments and the variables to add to the environment."""
+    """Run a trial's `argv` with `env` added to the environment, and turn its exit and output into a `Told`."""
     output = Output(spec.reader, spec.reporter.extend)
     queue = _OutputQueue(output.feed)
     log = TrialLog(spec.log)
@@ -237,7 +237,7 @@ class _RunningCommand:
 
     @property
     def was_preempted(self) -> bool:
-        """Whether a shutdown signal that botui did not send has ended the command, or its shell's program."""
+        """Whether a shutdown signal from outside has ended the command. A shell reports that as 128 plus the signal."""
         status = self.process.returncode
         return not self._was_terminated and (-status in SHUTDOWN_SIGNALS or status - 128 in SHUTDOWN_SIGNALS)
 
@@ -268,7 +268,7 @@ class _RunningCommand:
         return self._kill_at < math.inf
 
     def _wait_and_time(self) -> None:
-        """Wait for the command to exit, and note its duration. In a thread of its own, scanning adds nothing to it."""
+        """Wait for the command to exit, and note its duration. A thread runs this, so that scanning adds no time."""
         self.process.wait()
         self.duration = time.perf_counter() - self._started_at
 

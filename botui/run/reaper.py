@@ -133,7 +133,7 @@ def new_process_tree() -> Iterator[ProcessTree]:
 
 @cache
 def _reaper() -> tuple[str, subprocess.Popen[bytes]]:
-    """Start this process's reaper at the first call. Returns the prefix of the marks that it seeks, and its process."""
+    """Return the prefix of this process's marks, and the reaper that seeks them, which the first call starts."""
     mark_prefix = f"BOTUI_{secrets.token_hex(6)}"
     process = subprocess.Popen(
         [sys.executable, "-P", __file__, mark_prefix],

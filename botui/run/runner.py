@@ -65,7 +65,7 @@ def run(
 
 
 class _Runner:
-    """The state of one call of `run`."""
+    """One run of a study's command: the callbacks that it gives the loop of trials, and what they remember."""
 
     def __init__(self, store: Store) -> None:
         self.store = store

@@ -106,9 +106,13 @@ def test_a_forked_worker_does_not_keep_a_dead_runner_alive(path):
 
 
 def test_a_runner_is_live_until_it_is_killed(path):
-    script = (
-        "import botui.study, sys\nwith botui.study.Store.open(sys.argv[1]).runners.joined(): print(flush=True); input()"
-    )
+    script = """
+import sys
+from botui.study import Store
+with Store.open(sys.argv[1]).runners.joined():
+    print(flush=True)
+    input()
+"""
     runners = Store.open(path).runners
     with subprocess.Popen([sys.executable, "-c", script, path], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as other:
         other.stdout.readline()

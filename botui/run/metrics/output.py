@@ -1,8 +1,8 @@
 """Turning one trial's output into its learning curve and its results.
 
-A `Reader` holds what the study knows before the trial starts. An `Output` takes the bytes as they come, and gives the
-`Told` event at the end. For each metric it takes the lines of a form that the study knows already, and only failing
-that does it apply the rule.
+What the study knows before the trial starts is gathered in `Reader`. With that, an `Output` takes the
+bytes as they come, and gives the `Told` event at the end. For each metric it takes the lines of a form that the study
+knows already, and only failing that does it apply the rule.
 """
 
 import math
@@ -79,7 +79,7 @@ class Reader:
 
 
 class Output:
-    """One trial's output, read as it comes.
+    """Reads one trial's output as it comes, and finds its learning curve and its results.
 
     Give `feed` the bytes of each stream in their order, and then an empty block for each. Only then call `told`.
     Meanwhile `on_steps` gets the new values of the first objective's curve, with NaN for one that is no number.

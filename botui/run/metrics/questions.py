@@ -93,7 +93,7 @@ def answer(store: Store, question: Question, option: AnswerOption) -> None:
 
 
 def with_answers(command: Command, state: State | None, may_correct: bool = False) -> Command:
-    """Return a command from the command line with what its study has kept: the answers, `result` and `since`.
+    """Merge into a newly typed command what its study has kept: the user's answers, `result` and `since`.
 
     A --pattern for the metric in question becomes a new answer, and one that repeats an answer is absorbed by it.
     Another --pattern for a metric that has an answer corrects that answer with `may_correct`, and otherwise drops it.

@@ -250,7 +250,7 @@ class Scanner:
         return groups[form]
 
     def _last_pattern_match(self, metric: str, line: str) -> re.Match[str] | None:
-        """Return the last match of a metric's pattern in a line in which the pattern's group, if any, took part.
+        """Return the last match of a metric's pattern in a line, passing over any that left its group unset.
 
         A pattern sees the keys that a line is nested under only if it spells the character that ends them.
         """
