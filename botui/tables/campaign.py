@@ -95,7 +95,7 @@ class Campaign:
         return [cells.get(index, OutputCell("")) for index in range(len(table.header))]
 
     def typed(self, texts: Mapping[str, str]) -> Params:
-        """Parse a setting that the user typed as a text for each column's name, as for `botui predict`.
+        """Parse a setting that the user typed, as for `botui predict`. `texts` has a value for each column's name.
 
         Letter case and the table's steps do not matter, and --read holds. A derived column may be given too, but must
         then have the value that follows from the rest.

@@ -88,9 +88,10 @@ class TableColumn:
 
     @cached_property
     def pass_fail_words(self) -> dict[str, bool]:
-        """Whether each word means a pass, if the column is read as results. Empty if it has numbers besides 0 and 1.
+        """True for each of the column's words that means a pass, and False for each that means a fail.
 
-        Beside `pass`, `fail` is a result and no missing one. So is `failed`, unless the column has both.
+        A column with numbers besides 0 and 1 has no such words. Beside `pass`, `fail` is a result and no missing one.
+        So is `failed`, unless the column has both.
         """
         if any(number.with_point not in (0, 1) for number in self.numbers.values()):
             return {}
@@ -121,7 +122,7 @@ class TableColumn:
 
     @cached_property
     def keys(self) -> list[object]:
-        """What each cell is compared with others by: its number or its text, or None for a gap."""
+        """A value for each cell by which to compare it with others: its number or its text, or None for a gap."""
         values = dict(zip(self.texts, self.floats.tolist(), strict=True)) if self.is_numeric else {}
         keys = {text: values[text] if self.is_numeric and text in self.numbers else text for text in self.counts}
         return [None if gap else keys[text] for text, gap in zip(self.texts, self.gaps.tolist(), strict=True)]
@@ -339,7 +340,10 @@ class Table:
         return [self.columns[0], *self.columns[-len(EXPORT_LAST_COLUMNS) :]] if self.is_export else []
 
     def export_extra_columns(self, *names: str) -> list[TableColumn]:
-        """Those named of the columns, five at most, that an export adds before `state`, such as `duration`."""
+        """The columns with these names among those that an export adds before `state`, such as `duration`.
+
+        An export adds at most five. Any other table has none.
+        """
         end = -len(EXPORT_LAST_COLUMNS)
         extras = self.columns[end - 5 : end] if self.is_export else []
         return [column for column in extras if casefold(column.name).strip() in names]
@@ -442,7 +446,10 @@ def _table_from_grid(path: str, grid: Grid, notation: Notation) -> Table:
 
 
 def _conflicting_unit(column_name: str, cell_unit: str) -> str | None:
-    """The unit in a column's name, unless it is a spelling of the cells' unit, as h is of hr, C of °C and % of mol%."""
+    """The unit in a column's name if it differs from the unit in its cells, and otherwise None.
+
+    Two spellings of one unit do not differ: h and hr, C and °C, % and mol%.
+    """
     if not (match := UNIT_IN_BRACKETS.search(column_name)):
         return None
     stated = match[0][1:-1]

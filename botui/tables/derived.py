@@ -221,7 +221,10 @@ def non_negativity_constraints(table: Table, derived: Mapping[str, DerivedColumn
 
 
 def with_lookups_as_descriptors(derivations: Derivations, space: Space) -> Space:
-    """The space in which each unordered choice without descriptors is described by the numbers looked up by it."""
+    """The space with numeric lookups added as descriptors of their key, as a cone angle describes a ligand.
+
+    Only an unordered choice that has no descriptors yet gets them.
+    """
     described = {}
     for name, choice in space.items():
         if not isinstance(choice, Choice) or choice.ordered or choice.descriptors:

@@ -189,9 +189,9 @@ def _with_trial_details(row: ImportedRow, source: State, outcomes: Mapping[str, 
 
 
 def _name_for_unnamed_objective(source: State, outcomes: Mapping[str, Outcome]) -> dict[str, str]:
-    """A renaming of the source's one objective to the importing study's, or an empty dict if none is called for.
+    """A map from the source's unnamed objective to the importing study's name for it, or an empty one.
 
-    A study from Python may have no name for its objective. It is renamed if the two are otherwise the same.
+    A study from Python may have no name for its one objective. It is renamed if the two are otherwise the same.
     """
     ours = [outcome.objective for outcome in outcomes.values() if outcome.objective]
     if len(ours) != 1 or source.definition.objectives != (structs.replace(ours[0], metric=UNNAMED),):

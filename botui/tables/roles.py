@@ -239,14 +239,20 @@ def _load_with_computed_columns(path: str, said: TableSettings, saved: TableSett
 
 
 def _without_replaced(saved: TableSettings, said: TableSettings) -> TableSettings:
-    """The saved settings without the goals and the list of inputs that are `said` anew, so need not fit the table."""
+    """The saved settings without the goals and the list of inputs that the new settings replace.
+
+    What is replaced need no longer fit the table.
+    """
     goals = {name: None for name in ("objectives", "require") if getattr(said.change, name) is not None}
     lists_inputs = saved.lists_inputs and not said.lists_inputs
     return replace(saved, change=structs.replace(saved.change, **goals), lists_inputs=lists_inputs)
 
 
 def _check_calculated(table: Table, settings: TableSettings) -> None:
-    """Raise if a column that may be used has a workbook formula without a value, which would pass for an option."""
+    """Raise if a column that may be used has a workbook formula without a saved value.
+
+    Such a cell would otherwise pass for an option or a constant.
+    """
     needed = (*settings.outcomes, *settings.columns_of_kind("set"), *settings.space)
     for column in table.columns:
         is_undecided = not settings.lists_inputs and column.name not in settings.kinds

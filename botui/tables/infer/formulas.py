@@ -135,7 +135,7 @@ def _best_sums(
 
 
 def _best_short_product(column: TableColumn, terms: Sequence[TableColumn], rows: Rows) -> Iterator[_Guess]:
-    """The constant times one of the `_short_products` that fits most of the rows. Without terms, there is none."""
+    """Yield the multiple of one of the `_short_products` that fits most of the rows, if there are any terms."""
     if not (products := _short_products({in_formula(term.name): term.floats[rows] for term in terms})):
         return
     y, tolerance = column.floats[rows], tolerances(column)[rows]

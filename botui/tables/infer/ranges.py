@@ -102,7 +102,10 @@ def conditional_amounts(table: Table, inputs: Sequence[str], given: Space, uncon
 
 
 def _is_amount_of(column: TableColumn, ingredient: TableColumn, unused_rows: Mask) -> bool:
-    """Whether a column is 0 or empty wherever an ingredient is unused, and not by chance, as a baseline's zeros are."""
+    """Whether a column is the amount of an ingredient, being 0 or empty in all the rows in which that is unused.
+
+    A few zeros may fall there by chance, as a baseline's do, so its name, its place or their number must bear it out.
+    """
     is_zero = column.floats == 0
     if not (is_zero | column.gaps)[unused_rows].all():
         return False
