@@ -58,7 +58,7 @@ class State:
     fits: Fits = field(default_factory=dict)  # by outcome, where the next fit of its model starts
     imports: dict[str, dict[int, str]] = field(default_factory=dict)  # by table, the digest of each trial's row
     inactive_values: dict[int, Params] = field(default_factory=dict)  # by trial, values that a later `when` set aside
-    tally: dict[Key, int] = field(default_factory=dict)  # by each setting tried, the number of its next replicate
+    tally: dict[Key, int] = field(default_factory=dict)  # by setting, the number of its next replicate
     superseded: dict[int, Definition] = field(default_factory=dict)  # earlier goals, by the first trial id after them
     queue: tuple[Params, ...] = ()  # some or all values of the trials to come
     command: Command | None = None  # the command of the latest run, if the study has one

@@ -307,7 +307,7 @@ def descriptor(text: str, name: str, space: Mapping[str, Parameter]) -> Derived:
 
 EQUALITY_TOLERANCE = 1e-12  # two sides that differ by less than this share of their size are equal: 0.1 + 0.2 is 0.3
 INEQUALITY_MARGIN = 1e-10  # a residual aims this share of the sides' size inside, so that rounding cannot undo a repair
-MIXTURE_SLACK = 0.02  # the share of its total by which a mixture that was made and written down may miss: 33 + 33 + 33
+MIXTURE_SLACK = 0.02  # the share of its total by which a measured mixture may miss it, as 33 + 33 + 33 does
 
 AST_COMPARISONS = {ast.Lt: "<", ast.LtE: "<=", ast.Eq: "==", ast.NotEq: "!=", ast.GtE: ">=", ast.Gt: ">"}
 EQUAL = COMPARISON_SIGNS["=="]
@@ -564,6 +564,8 @@ class _Comparison:
             sign = np.where(is_equal, 0, np.sign(left - right))
             residual = left - right - inwards * INEQUALITY_MARGIN * size
         holds = (sign[:, None] == list(self.signs)).any(axis=1)
+        if not self.skip_absent:
+            return ClauseResult(holds, residual)
         applies = has_left & has_right
         return ClauseResult(holds | ~applies, np.where(applies, residual, 0))
 
