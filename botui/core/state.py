@@ -391,7 +391,7 @@ def histories(events: Iterable[Event], state: State) -> dict[int, list[TrialReco
 
 
 def _draft_of(state: State) -> SimpleNamespace:
-    """A state's fields, free to be set. Only `trials` and `tally` are copies, which may be changed in place."""
+    """A mutable draft of a state. Only `trials` and `tally` are copies, which may be changed in place."""
     draft = SimpleNamespace(**{member.name: getattr(state, member.name) for member in dataclasses.fields(state)})
     draft.trials = dict(state.trials)
     draft.tally = dict(state.tally)
@@ -430,7 +430,7 @@ def _suits_earlier_trials(new: Definition, old: Definition) -> bool:
 
 
 def _is_setting_of(space: Space, params: Params) -> bool:
-    """Whether each value has a parameter and a type that suits it, and only conditional parameters have no value."""
+    """Whether stored params fit a space: known names, suitable types, and a value wherever there is no `when`."""
     unknown = params.keys() - space.keys()
     missing = space.keys() - params.keys()
     if unknown or not all(space[name].when for name in missing):
@@ -439,7 +439,7 @@ def _is_setting_of(space: Space, params: Params) -> bool:
 
 
 def _has_right_type(parameter: Parameter, value: object) -> bool:
-    """Whether a stored value suits a parameter: a number for a range, and anything for a choice, which may change."""
+    """Whether a stored value suits a parameter. A range needs a number, but a choice's options may have changed."""
     return type(value) in (float, int) or not parameter.is_range
 
 
@@ -523,7 +523,7 @@ def _reapply_conditions(draft: SimpleNamespace, added: Params) -> None:
 
 
 def _next_replicates(trials: dict[int, TrialRecord]) -> dict[Key, int]:
-    """By setting, the number for its next replicate. Trials keep their numbers, so that is above all of theirs."""
+    """The number for each setting's next replicate, which is above those that its remaining trials have."""
     numbers: dict[Key, int] = {}
     for trial in trials.values():
         key = key_of(trial.params)

@@ -114,6 +114,7 @@ class Trial(TrialRecord, frozen=True, dict=True, metaclass=PublicStructMeta):
     feasible: bool | None = None
 
     def __post_init__(self) -> None:
+        """Remember the params with which this copy is handed out, since the user may change `params`."""
         vars(self)["params_as_given"] = dict(self.params)  # not a field, so that it is neither compared nor printed
 
     def __repr__(self) -> str:

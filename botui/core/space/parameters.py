@@ -118,12 +118,12 @@ class PublicStructMeta(StructMeta):
     """The metaclass of the Structs that users see, which keeps `help()` to a docstring, a signature and the fields."""
 
     def __dir__(cls) -> list[str]:
-        """The fields alone. The methods are botui's own, and `help()` shows whatever is listed here."""
+        """The names that `help()` shows: the fields, and not the methods, which are for botui's own use."""
         return list(cls.__struct_fields__)
 
     @property
     def __signature__(cls) -> inspect.Signature:
-        """The constructor's signature without annotations. Those give the stored types, and it accepts more."""
+        """The constructor's signature without annotations, which give only the stored types of what it accepts."""
         arguments = super().__signature__.parameters.values()
         return inspect.Signature([argument.replace(annotation=argument.empty) for argument in arguments])
 
@@ -144,6 +144,7 @@ class Range(Struct, frozen=True, omit_defaults=True, dict=True, metaclass=Public
     _step_tolerance: ClassVar[float] = STEP_TOLERANCE
 
     def __post_init__(self) -> None:
+        """Turn the arguments into plain values, and refuse a range that cannot be searched."""
         for field in ("low", "high") if self.step is None else ("low", "high", "step"):
             force_setattr(self, field, self._as_number(getattr(self, field), f"A range's {field}"))
         force_setattr(self, "log", bool(self.log))
@@ -367,6 +368,7 @@ class Choice(Struct, frozen=True, omit_defaults=True, dict=True, tag="choice", m
         ) -> None: ...
 
     def __post_init__(self) -> None:
+        """Check the options and turn them into a tuple of plain values. A dict of options also gives descriptors."""
         if isinstance(self.options, str | bytes | set | frozenset) or not hasattr(self.options, "__len__"):
             raise BotuiError(f"A choice takes a list of options, not {self.options!r}.")
         if not 0 < len(self.options) <= MAX_OPTIONS:

@@ -164,7 +164,7 @@ def sparing_descriptors(space: Space, earlier: Space) -> Space:
 
 
 def _revises_descriptors(choice: Choice, old: Descriptors) -> bool:
-    """Whether a choice's descriptors say something that the old ones do not. Just some of the old rows do not."""
+    """Whether a choice brings descriptors that differ from the old ones, other than by listing fewer options."""
     new = choice.descriptors
     if not new:
         return False
