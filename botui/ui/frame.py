@@ -157,6 +157,7 @@ def _only_curves_grew(old: State, new: State) -> bool:
     """Whether two states differ at most in the steps that pending trials have reported, which no model looks at."""
 
     def is_same(one: TrialRecord, other: TrialRecord) -> bool:
+        """Whether two records of a trial are the same, apart from the curve of one that is pending."""
         return one is other or (one.state == "pending" and replace(one, steps=other.steps, curve=other.curve) == other)
 
     return old is new or (

@@ -44,8 +44,8 @@ ROW_KEYS = {  # the keys that act on the row under the cursor, which are off whi
 ROW_KEYS_HINT = "s set · m measured · l label · r range · f formula · enter accepts · esc cancels"
 TYPING_KEYS_HINT = "enter keeps it · ctrl+u clears the line · esc goes back"
 ROLE_STYLES = {"set": "bold", "?": "bold yellow", "label": "dim"}
-ROLE_WIDTH = 8  # cells
-MAX_VALUES = 8  # of a column's distinct values, this many are listed
+ROLE_WIDTH = 8  # cells of the list's column of roles
+MAX_VALUES = 8  # distinct values that are listed for each column
 
 
 def reviewed(survey: Survey, count: int) -> Survey:
@@ -277,6 +277,7 @@ class Review(App[Survey]):
 
     @property
     def _current_row(self) -> ReviewRow:
+        """The row under the cursor."""
         return self._rows[self.query_one(Lines).cursor_row]
 
     def _rebuild_rows(self) -> None:
@@ -338,6 +339,7 @@ class Review(App[Survey]):
         self._show_note(f"{opening}{subject}. {advice} {'' if row.role == '?' else self._preview_error}")
 
     def _show_note(self, text: str) -> None:
+        """Replace the note under the list with this text."""
         self.query_one("#note", Static).update(printable(text))
 
     def _go_to_first_question(self) -> bool:

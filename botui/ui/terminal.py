@@ -70,6 +70,7 @@ def ascii_only(text: str) -> str:
     """The text with each other character replaced by the nearest ASCII of the same width, or by question marks."""
 
     def substitute(match: re.Match[str]) -> str:
+        """The ASCII that stands in for one matched character."""
         glyph = match[0]
         lookalike = _ASCII_BY_GLYPH.get(glyph) or unicodedata.normalize("NFKD", glyph)[0]  # é gives e
         return (lookalike if lookalike.isascii() else "?") * cell_len(glyph)
@@ -91,6 +92,7 @@ def exit_on_signal_or_hangup(request_exit: Callable[[int], object]) -> None:
         request_exit(status)
 
     def watch_terminal() -> None:
+        """Wait until standard input is no longer a terminal, and then start to exit."""
         while sys.__stdin__ and sys.__stdin__.isatty():
             time.sleep(HANGUP_POLL_INTERVAL)
         on_signal(1)  # as if by SIGHUP, which Windows does not define

@@ -9,10 +9,7 @@ import pytest
 from botui import Choice, Real, Study
 from botui.core.events import Asked
 from botui.ui.views import importance
-from tests.ui.studies import (
-    TRIED_LIGANDS,
-    record,
-)
+from tests.ui.studies import TRIED_LIGANDS, record
 
 
 @pytest.fixture(scope="session")

@@ -8,6 +8,7 @@ from botui import Choice, Real, Study
 from botui.core.events import Asked, Reported, Told
 from tests.stores import store_of
 
+# A name that tests wrapping and escaping.
 LONG = "a very long name, with [/markup], 日本語 and \x1b[31m an escape code " * 2
 CONDITIONAL_SPACE = {
     "nesterov": Choice([True, False], when="momentum > 0.5"),
@@ -15,7 +16,7 @@ CONDITIONAL_SPACE = {
     "momentum": Real(0, 1, when="solver == 'sgd'"),
     "beta": Real(0.8, 1, when="solver == 'adam'"),
 }
-NESTEROV, SOLVER, MOMENTUM, BETA = range(4)
+NESTEROV, SOLVER, MOMENTUM, BETA = range(4)  # the indices of the conditional space's parameters
 CONDITIONAL_ROWS = [
     *(({"solver": "adam", "beta": beta}, 1 + 50 * (beta - 0.9) ** 2) for beta in (0.8, 0.84, 0.88, 0.95, 0.99)),
     ({"solver": "sgd", "momentum": 0.2}, 3),
@@ -24,8 +25,8 @@ CONDITIONAL_ROWS = [
     ({"solver": "sgd", "momentum": 0.1}, None),
 ]
 TWO_OBJECTIVES = {"yield": "maximize", "cost": "minimize"}
-OUTCOME_ROWS = [(20, 1, 99), (50, 2, 99), (60, 4, 99), (40, 3, 99), (90, 3, 95), (70, 8, 99)]
-LUCKY, STEADY = (95, 50, 53), (80, 82, 81)
+OUTCOME_ROWS = [(20, 1, 99), (50, 2, 99), (60, 4, 99), (40, 3, 99), (90, 3, 95), (70, 8, 99)]  # yield, cost, purity
+LUCKY, STEADY = (95, 50, 53), (80, 82, 81)  # replicates with the best result, and with the best mean
 STOP_REASON = "at step 4 of 20 it was [bold]hopeless"
 TRIED_LIGANDS = range(5, 300, 20)
 

@@ -25,7 +25,7 @@ from botui.ui.views.scene import Scene, ViewState
 from botui.ui.views.shared.marks import STATE_INKS
 from botui.ui.views.shared.view import View
 
-Activity: TypeAlias = Literal["idle", "running", "paused"]  # of a study's runner; "idle" if none is live
+Activity: TypeAlias = Literal["idle", "running", "paused"]  # what a study's runner is doing; "idle" if none is live
 
 WIDTH = 28  # cells, with the box; app.tcss has the same number
 INNER_WIDTH = WIDTH - 4  # cells inside the box and its margins
@@ -116,6 +116,7 @@ def _labelled(label: str, value: str, ink: str = "text") -> Row:
 
 
 def _right_aligned(span: Span) -> Row:
+    """A row of the sidebar with only this span, at its right."""
     return apart([], [span], INNER_WIDTH)
 
 
@@ -346,10 +347,12 @@ def _slider_row(name: str, slider: controls.Slider, value: float, has_effect: bo
 
 
 def _checkbox(label: str, is_on: bool, action: str) -> Row:
+    """A labelled [x] or [ ] that runs the action when it is clicked."""
     return _switch("[x]" if is_on else "[ ]", label, is_on, action)
 
 
 def _radio_button(label: str, is_on: bool, action: str) -> Row:
+    """A labelled (•) or ( ) that runs the action when it is clicked."""
     return _switch("(•)" if is_on else "( )", label, is_on, action)
 
 

@@ -26,8 +26,8 @@ from botui.ui.views import VIEWS, ViewSpec
 from botui.ui.views.scene import ViewState
 from botui.ui.views.shared.view import Remark, notice_view
 
-MAX_PANELS = 3  # the most that a frame can show
-MAX_BUTTONS = 6  # at the foot of the sidebar
+MAX_PANELS = 3  # panels that the screen has widgets for
+MAX_BUTTONS = 6  # buttons at the foot of the sidebar
 SPARE_PANELS_FROM = 28  # the screen's height in lines from which panels that can be spared are shown too
 PLACEHOLDER_DELAY = 0.3  # seconds that a view may take before the screen says that it is coming
 FLASH_DURATION = 3  # seconds for which a brief message stands in for the remark
@@ -57,7 +57,7 @@ class FrameScreen(Screen[None], inherit_bindings=False):
         self.theme = theme
         self.worker = Worker(session, session.first_view_state, deliver=self._post_built, fail=self._post_built)
         self.frame: Frame | None = None  # the frame on show
-        self._newest_frame: Frame | None = None  # the last that the worker has delivered
+        self._newest_frame: Frame | None = None  # the last frame that the worker has delivered
         self._flashed_text = ""
         self._footer_bindings: list[Binding] = []
 

@@ -150,9 +150,11 @@ class Dialog(ModalScreen[None]):
 
     @property
     def _field_texts(self) -> list[str]:
+        """What each field holds now, including those that are hidden."""
         return [entry.value for entry in self.query(Input)]
 
     def _show_needed_fields(self) -> None:
+        """Show the fields that `fields_needed` asks for, given what has been typed, and hide the rest."""
         if self.fields_needed:
             for field, is_needed in zip(self.query(".field"), self.fields_needed(*self._field_texts), strict=True):
                 field.display = is_needed

@@ -71,6 +71,7 @@ def experiment_form(store: Store, state: State, on_change: Callable[[], object])
         return applicable
 
     def fields_needed(*texts: str) -> list[bool]:
+        """Whether to show each field: those of the parameters that apply, and those of all the outcomes."""
         applicable = applicable_texts(texts)
         return [name in applicable for name in names] + [True for _ in state.outcomes]
 

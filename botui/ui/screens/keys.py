@@ -20,11 +20,8 @@ VIEW_KEYS = [
     Binding("right", "along_front(1)", show=False),
     Binding("left", "column(-1)", "Column", key_display="←→", tooltip="In Trials: to another column"),
     Binding("right", "column(1)", show=False),
-    *(
-        Binding(key, f"{action}({steps})", show=False)
-        for key, steps in LONG_MOVES.items()
-        for action in ("along_front", "column")
-    ),
+    *(Binding(key, f"along_front({steps})", show=False) for key, steps in LONG_MOVES.items()),
+    *(Binding(key, f"column({steps})", show=False) for key, steps in LONG_MOVES.items()),
     Binding("o", "next_outcome(1)", "Outcome", tooltip="The next outcome, if there are several; O goes back"),
     Binding("O", "next_outcome(-1)", show=False),
     Binding("x", "front_axis(0, 1)", "X axis", tooltip="In Front: the next outcome on the x axis; y does the other"),

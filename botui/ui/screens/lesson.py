@@ -167,6 +167,7 @@ class LessonScreen(NavigableScreen):
 
     @property
     def _shows_front(self) -> bool:
+        """Whether the chosen view plots the Pareto front."""
         return "along_front" in self.view_spec.actions
 
     # The model and the acquisition function
@@ -205,6 +206,7 @@ class LessonScreen(NavigableScreen):
         """Set ℓ to the value, within its slider's range, that has the highest marginal likelihood."""
 
         def fitted(lesson: Lesson, store: Store) -> dict[str, float]:
+            """The strategy's new length scale, fitted to the samples and rounded to three digits."""
             if len(store.state.done) < 2:
                 raise BotuiError("Fitting ℓ takes two samples or more.")
             stops = controls.sliders(lesson)["length_scale"].stops
@@ -217,6 +219,7 @@ class LessonScreen(NavigableScreen):
         """Move a slider by one stop. `field_of` names its field, from the strategy as it is when the move is made."""
 
         def moved(lesson: Lesson, store: Store) -> dict[str, float]:
+            """The strategy's field and its value one stop further on."""
             strategy = _strategy_of(store)
             field = field_of(strategy)
             return {field: controls.sliders(lesson)[field].next_stop(getattr(strategy, field), direction)}

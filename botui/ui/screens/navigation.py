@@ -14,7 +14,8 @@ from botui.ui.views.shared.parameter_axis import ParameterAxis
 from botui.ui.views.shared.slices import MAX_NAMES_ON_X
 from botui.ui.views.shared.view import Point
 
-VIEW_ACTIONS = {action for spec in VIEWS.values() for action in spec.actions}  # those that only some views have
+# The actions that only some views respond to.
+VIEW_ACTIONS = {action for spec in VIEWS.values() for action in spec.actions}
 
 T = TypeVar("T")
 
@@ -232,6 +233,7 @@ class NavigableScreen(FrameScreen):
         self._move_in_history(1)
 
     def _move_in_history(self, direction: int) -> None:
+        """Show the study one trial later (1) or earlier (−1), stopping at the first trial and at the present."""
         moments = [*(self.frame.state.trials if self.frame else ()), None]  # None is the present
         shown = self.view_state.before_trial
         current = moments.index(shown if shown in moments else None)

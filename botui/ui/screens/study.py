@@ -153,6 +153,7 @@ class StudyScreen(NavigableScreen):
                 control.launch(self._store)
 
         def agree() -> None:
+            """Trust the command from now on, and run it."""
             self._trusted_command = command
             self.worker.submit(raise_budget_and_launch)
 
@@ -183,6 +184,7 @@ class StudyScreen(NavigableScreen):
             return False
 
         def answer(index: int | None) -> None:
+            """Keep the chosen line as the one that gives the result, and go on with the run."""
             if index is None:  # the user will decide later
                 return
             try:

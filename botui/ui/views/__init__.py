@@ -114,8 +114,10 @@ def first_view_of_study(state: State, kind: SessionKind) -> str:
 
 
 def _has_curves(state: State) -> bool:
+    """Whether any trial has reported a learning curve."""
     return any(state.has_curve(trial) for trial in state.trials.values() if trial.curve)
 
 
 def _runs_with_early_stopping(state: State) -> bool:
+    """Whether the study's command is set to have hopeless trials stopped early."""
     return bool(state.command and state.command.stop_early)

@@ -106,6 +106,7 @@ class _CurvesPlot:
         """The id of the trial whose line or end mark lies nearest to a point on the chart."""
 
         def distance(steps: Array, values: Array) -> float:
+            """The least distance from the point to any of these places, in heights of the chart."""
             dx = self.x_axis.share(steps) - point[0]
             dy = np.clip(self.y_axis.share(values), 0, 1) - point[1]
             return float(np.fmin.reduce(np.hypot(ASPECT_RATIO * dx, dy), initial=np.inf))

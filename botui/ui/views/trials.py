@@ -152,14 +152,17 @@ def _outcome_columns(scene: Scene, measured: Measurements) -> list[_TrialsColumn
     replicates_differ = any(measured.replicates(trial).differ for trial in measured_by_setting.values())
 
     def replicates_of(trial: TrialRecord) -> Replicates | None:
+        """The outcome's replicates at a trial's setting, or None if it has no result there or cannot repeat."""
         with_result = measured_by_setting.get(_original_id(state, trial))
         return measured.replicates(with_result) if with_result else None
 
     def mean_result(trial: TrialRecord) -> float | None:
+        """What a trial sorts by: the mean at its setting once replicates differ, and otherwise its own result."""
         replicates = replicates_of(trial) if replicates_differ else None
         return replicates.mean if replicates else trial.result(outcome.metric)
 
     def result_cell(trial: TrialRecord) -> Span:
+        """A trial's result, marked if it is the best or misses a requirement, or else why it has none."""
         text = words.outcome(measured, trial, scene.is_live)
         result = trial.result(outcome.metric)
         if trial.ignored:
@@ -177,6 +180,7 @@ def _outcome_columns(scene: Scene, measured: Measurements) -> list[_TrialsColumn
         return replicates.count if replicates else None
 
     def replicates_cell(trial: TrialRecord) -> Span:
+        """The count, mean and spread of a setting's replicates, shown only on the first trial of them."""
         replicates = None if state.original_of(trial) else replicates_of(trial)
         if not replicates or replicates.count == 1:
             return Span("")

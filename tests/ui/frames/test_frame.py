@@ -5,10 +5,7 @@ from botui.ui.draw.layers import Marks
 from botui.ui.frame import Framer
 from botui.ui.views.scene import ViewState
 from tests.ui.looking import layer, session_of
-from tests.ui.studies import (
-    record,
-    sweep,
-)
+from tests.ui.studies import record, sweep
 
 
 def test_a_step_refits_nothing_and_redraws_only_the_curves():

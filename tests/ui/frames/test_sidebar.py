@@ -13,15 +13,7 @@ from botui.ui.draw.layers import Marks
 from botui.ui.frames import sidebar
 from tests.stores import store_of
 from tests.ui.looking import frame_of, layer, sidebar_text
-from tests.ui.studies import (
-    LUCKY,
-    STEADY,
-    add_curve,
-    falling,
-    record,
-    replicated_study,
-    training_study,
-)
+from tests.ui.studies import LUCKY, STEADY, add_curve, falling, record, replicated_study, training_study
 
 
 def test_with_noise_the_sidebar_leads_with_the_models_pick_and_its_band():
@@ -33,7 +25,7 @@ def test_with_noise_the_sidebar_leads_with_the_models_pick_and_its_band():
     assert "95" not in result and layer(frame, Marks, "recommended").x == pytest.approx([lead.trial.params["x"]])
 
 
-def test_with_exact_results_it_is_the_best_with_no_hedge():
+def test_with_exact_results_the_sidebar_gives_the_best_without_a_band():
     text = sidebar_text(frame_of(replicated_study((60, 60), (81, 81))))
     assert "Best yield 81" in text and "Best · trial 7" in text
     assert "about" not in text and "±" not in text
@@ -54,22 +46,18 @@ def live_sidebar_text(study, activity="running"):
     return " ".join("".join(span.text for row in rows for span in row).split())
 
 
-def test_a_budget_in_time(monkeypatch):
+def test_a_budget_in_time_gives_the_progress_and_the_time_left(monkeypatch):
     monkeypatch.setattr(time, "time", lambda: 1000.0)
     study, night = training_study(), Budget(UNLIMITED, UNLIMITED, seconds=800, deadline=1600)
     store = store_of(study)
     record(study, night)
     key = add_curve(study, [1], duration=100.0)
-    assert "Trials 1 ││ ━━━━━━─" in live_sidebar_text(study) and "Time left 10 min 0 s" in live_sidebar_text(
-        study, "paused"
-    )
+    assert "Trials 1 ││ ━━━━━━─" in live_sidebar_text(study)
+    assert "Time left 10 min 0 s" in live_sidebar_text(study, "paused")
     assert summary.line(store.state, store.state.trials[key]).startswith("[1] ")
     for total, share, left in (2, 0.5, 100), (100, 0.25, 600):
         record(study, replace(night, total=total, allowed=total))
-        assert (budget.share_spent(store.state, live=True), budget.time_left(store.state)) == (
-            share,
-            left,
-        )
+        assert (budget.share_spent(store.state, live=True), budget.time_left(store.state)) == (share, left)
     assert not budget.is_finished(store.state)
     record(study, replace(night, deadline=999))
     assert budget.is_finished(store.state) and budget.share_spent(store.state, live=False) == 1

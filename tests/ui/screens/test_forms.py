@@ -2,11 +2,7 @@
 
 from botui import Study
 from tests.ui.driving import using
-from tests.ui.studies import (
-    CONDITIONAL_SPACE,
-    TWO_OBJECTIVES,
-    study_of_outcomes,
-)
+from tests.ui.studies import CONDITIONAL_SPACE, TWO_OBJECTIVES, study_of_outcomes
 
 
 async def test_results_may_be_left_out_filled_in_and_taken_back(tmp_path):

@@ -9,11 +9,7 @@ from textual.widget import Widget
 
 from botui import Real, Study
 from tests.ui.driving import using
-from tests.ui.studies import (
-    LUCKY,
-    STEADY,
-    replicated_study,
-)
+from tests.ui.studies import LUCKY, STEADY, replicated_study
 
 
 async def test_the_map_gives_each_name_a_line_and_the_form_completes_one(screening):

@@ -11,10 +11,7 @@ from botui.run import control
 from tests.running import prepared
 from tests.stores import store_of
 from tests.ui.driving import using
-from tests.ui.studies import (
-    record,
-    training_study,
-)
+from tests.ui.studies import record, training_study
 
 
 @pytest.fixture

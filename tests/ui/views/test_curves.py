@@ -15,14 +15,7 @@ from botui.ui.draw.text import Glyphs, length
 from tests.stores import store_of
 from tests.ui.driving import using
 from tests.ui.looking import figure_of, frame_of, layer, session_of
-from tests.ui.studies import (
-    STOP_REASON,
-    add_curve,
-    falling,
-    record,
-    sweep,
-    training_study,
-)
+from tests.ui.studies import STOP_REASON, add_curve, falling, record, sweep, training_study
 
 
 async def test_watching_curves_and_reading_why_a_trial_was_stopped(tmp_path):

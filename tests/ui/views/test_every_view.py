@@ -16,14 +16,7 @@ from botui.ui.screens.navigation import NavigableScreen
 from botui.ui.views import VIEWS
 from botui.ui.views.scene import ViewState
 from tests.ui.looking import frame_of, session_of, text_of
-from tests.ui.studies import (
-    CONDITIONAL_ROWS,
-    LONG,
-    OUTCOME_ROWS,
-    TWO_OBJECTIVES,
-    conditional_study,
-    study_of_outcomes,
-)
+from tests.ui.studies import CONDITIONAL_ROWS, LONG, OUTCOME_ROWS, TWO_OBJECTIVES, conditional_study, study_of_outcomes
 
 AWKWARD_SPACE = {
     LONG: Real(1e-9, 1e3, log=True),

@@ -12,11 +12,7 @@ from botui.ui.terminal import ascii_only
 from tests.stores import store_of
 from tests.ui.driving import using
 from tests.ui.looking import figure_of, frame_of, layer, text_of
-from tests.ui.studies import (
-    OUTCOME_ROWS,
-    record,
-    study_of_outcomes,
-)
+from tests.ui.studies import OUTCOME_ROWS, record, study_of_outcomes
 
 
 def points(frame, label):

@@ -6,14 +6,7 @@ import pytest
 from botui.core.events import Asked
 from botui.ui.draw.layers import GuideLine, Heat
 from tests.ui.looking import figure_of, frame_of, layer, text_of
-from tests.ui.studies import (
-    BETA,
-    CONDITIONAL_ROWS,
-    MOMENTUM,
-    SOLVER,
-    conditional_study,
-    record,
-)
+from tests.ui.studies import BETA, CONDITIONAL_ROWS, MOMENTUM, SOLVER, conditional_study, record
 
 
 def test_the_map_is_lowest_where_the_function_is(bowl):

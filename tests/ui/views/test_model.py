@@ -15,10 +15,7 @@ from botui.ui.draw.layers import Line, Marks
 from botui.ui.draw.text import Glyphs, length
 from tests.stores import store_of
 from tests.ui.looking import acquisition_layer, figure_of, frame_of, layer, text_of
-from tests.ui.studies import (
-    TRIED_LIGANDS,
-    sweep,
-)
+from tests.ui.studies import TRIED_LIGANDS, sweep
 
 
 def test_the_acquisition_has_a_gap_where_a_limit_forbids():

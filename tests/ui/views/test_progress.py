@@ -7,13 +7,7 @@ import pytest
 from botui.ui.draw.layers import GuideLine, Line
 from tests.stores import store_of
 from tests.ui.looking import frame_of, layer, text_of
-from tests.ui.studies import (
-    OUTCOME_ROWS,
-    add_curve,
-    falling,
-    study_of_outcomes,
-    training_study,
-)
+from tests.ui.studies import OUTCOME_ROWS, add_curve, falling, study_of_outcomes, training_study
 
 
 def test_progress_has_the_baseline_and_an_outlook(bowl):

@@ -10,13 +10,7 @@ from botui.study.analysis.model import Model
 from botui.ui.draw.layers import Band, GuideLine, Heat, Line, Marks
 from tests.stores import store_of
 from tests.ui.looking import acquisition_layer, figure_of, frame_of, layer, text_of
-from tests.ui.studies import (
-    CONDITIONAL_SPACE,
-    MOMENTUM,
-    SOLVER,
-    conditional_study,
-    record,
-)
+from tests.ui.studies import CONDITIONAL_SPACE, MOMENTUM, SOLVER, conditional_study, record
 
 SPACE = {"a": Real(0, 10), "n": Integer(1, 6), "salt": Choice(["p", "q", "r"])}
 

@@ -119,6 +119,7 @@ class OutcomePlane:
         """Axes that frame the essential rows and the best few results, and other values if those squash nothing."""
 
         def axis(outcome: Outcome, results: Array, optional: Array) -> Axis:
+            """The axis for one of the two outcomes."""
             best_rows = np.lexsort([outcome.losses(results), ~self.is_feasible])[:CONTEXT_RESULTS]
             return _robust_axis(outcome, results, results[np.append(essential_rows, best_rows)], optional)
 

@@ -12,7 +12,7 @@ from botui.core.goals import Outcome
 from botui.core.trials import TrialRecord
 
 MAX_MEDIAN_GAPS = 12  # how far from the best final value a chart reaches, in median distances from that value
-MAX_MAGNITUDE = 1e290  # values are clipped to this, so that no distance between two overflows
+MAX_MAGNITUDE = 1e290  # values are clipped to this size, so that no distance between two overflows
 
 
 class PlottedCurve(NamedTuple):
@@ -75,6 +75,7 @@ class CurveSet:
 
 
 def _weighted_median(values: Array, weights: Array) -> float:
+    """The lowest value at or below which at least half of the total weight lies."""
     order = np.argsort(values)
     cumulative = np.cumsum(weights[order])
     return values[order][np.searchsorted(cumulative, cumulative[-1] / 2)]

@@ -97,6 +97,7 @@ class ParameterAxis:
         return self.positions(trial.params.get(self.name, ABSENT) for trial in trials)
 
     def _values_at(self, shares: Array) -> list[Any]:
+        """The parameter's values at some shares of the axis."""
         if self.levels:
             return [self.levels[min(int(share * len(self.levels)), len(self.levels) - 1)] for share in shares]
         return self._snap(self.chart_axis.value(shares))

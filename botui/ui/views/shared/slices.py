@@ -34,7 +34,7 @@ ACQUISITION_NAMES = {
 }
 MAX_NAMES_ON_X = 8  # options that a chart can name along its x axis at 80 columns
 MAX_NAMES_ON_AXIS = 20  # a choice with more options than this is cut down to a shortlist
-SHORTLIST_LENGTH = 10  # options
+SHORTLIST_LENGTH = 10  # options on a shortlist
 CURVE_POINTS = 160  # settings through which a study's curve is drawn; a lesson uses its own grid
 NEAR_DISTANCE = 0.2  # a trial within this distance of the slice, in the unit cube, is drawn in full
 MAX_DIMMED = 200  # only this many of the nearest trials can be drawn dimmed, since more would bury the curves
@@ -103,6 +103,7 @@ class Slice:
         scene, measured = self.scene, self.model.measured
 
         def options_of(trials: Iterable[TrialRecord | None]) -> list[Any]:
+            """The options that some trials have for this choice, leaving out any that it no longer offers."""
             values = (trial.params[axis.name] for trial in trials if trial and axis.name in trial.params)
             return list(filter(axis.parameter.allows, values))
 
@@ -153,6 +154,7 @@ class Slice:
         state = self.scene.state
 
         def ranked() -> Iterator[TrialRecord]:
+            """The best trial and then the feasible ones, which are sorted only if the best is passed over."""
             if self._best_trial:
                 yield self._best_trial
             trials = state.eligible
