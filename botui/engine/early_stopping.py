@@ -1,368 +1,240 @@
-"""A learning curve as a few numbers: its level at each rung. Rungs are steps that lie evenly on a log scale.
+"""Early stopping: pruning a trial whose learning curve is hopeless, and imputing the result that it would have had.
 
-Where unfinished learning curves are headed, from how the study's other curves went on.
-
-With zₖ a curve's warped level at rung k, and x its trial's settings, each stretch between rungs has its own regression:
-
-    zₖ₊₁ − zₖ = drift + momentum · (zₖ − zₖ₋₁) + reversion · zₖ + g(x, zₖ, zₖ − zₖ₋₁) + ε
-
-Here g is a Gaussian process. A forecast is the chain of these from a curve's last rung to the horizon. So no shape is
-assumed, a stopped curve informs every stretch that it has run, and a curve that ends early stays at its result.
-
-A study's learning curves, ready to forecast from.
-
-Whether a trial is worth finishing: one test of its forecast's chance of beating the best result.
-
-What the models take the results of stopped trials to be.
+Both rest on the forecasts of `forecast.py`. `pruner` gives the `Pruner` that judges one running trial, and
+`with_imputed_results` lets the surrogates learn from the trials that were stopped.
 """
 
 import math
-from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 import numpy as np
 
-from botui.core.arrays import Array, Mask
+from botui.core.arrays import Array
+from botui.core.fits import Auxiliary
 from botui.core.goals import Outcome
-from botui.engine.model.kernels import Kernel, matern52
-from botui.engine.model.warp import Warp
-from botui.engine.numerics import numerics, whitener
-from botui.engine.problem import FAILURE, Curve, Guesses, Observations, Problem
+from botui.engine.forecast import Forecaster, levels_at_rungs, rungs_to
+from botui.engine.numerics import numerics
+from botui.engine.problem import Imputation, LearningCurve, Observations, Problem
 from botui.engine.space.encoding import Encoding
 from botui.engine.space.features import Features
 
-RATIO = 1.5  # of a rung to the one before
-SPAN = 20  # the first rung is at most this many times shorter than the horizon
-WINDOW = 0.15  # the share of the steps up to a rung that make its level
-WORST = 1e300  # the loss of a value that is not finite
-
-
-def rungs_to(horizon: int) -> tuple[int, ...]:
-    """The last is the horizon."""
-    rungs = [horizon]
-    while rungs[0] > max(horizon / SPAN, 1):
-        rungs.insert(0, min(round(rungs[0] / RATIO), rungs[0] - 1))
-    return tuple(rungs)
+MIN_COMPLETE_CURVES = 2  # before any curve is forecast
+THRESHOLD_SLOPE = 2.5  # a trial needs a chance of (this times its progress)² of beating the best result
+MAX_THRESHOLD = 0.35  # the highest chance that a trial ever needs
+SLOW_START_SHARE = 0.2  # the share of its steps for which a slow starter usually shows no gain
+MIN_IMPUTED_LOSS = 0.02  # warped, so that no imputed result is as good as the best one
 
 
 def can_judge(horizon: int) -> bool:
-    """Whether curves of this length have two rungs before their end, which a slope takes."""
+    """Whether curves of this many steps can be pruned. They need two rungs before their end, to have a slope."""
     return len(rungs_to(horizon)) > 2
 
 
-def levels(curve: Curve, sign: int, rungs: tuple[int, ...]) -> tuple[float, ...]:
-    """As losses, at the rungs that a curve has reached: the mean of the better half of its latest values."""
-    return _levels(tuple(curve[0]), tuple(curve[1]), sign, rungs)
-
-
-@lru_cache(maxsize=1_000)  # every proposal goes through all curves
-def _levels(steps: tuple[int, ...], values: tuple[float, ...], sign: int, rungs: tuple[int, ...]) -> tuple[float, ...]:
-    losses = _without_spikes([sign * value for value in values])
-    found = []
-    for rung in rungs[: bisect_right(rungs, steps[len(losses) - 1])]:
-        end = bisect_left(steps, rung) + 1
-        start = max(min(bisect_right(steps, (1 - WINDOW) * rung), end - 2), 0)  # two values at the least
-        better = sorted(losses[start:end])[: (end - start + 1) // 2]
-        found.append(sum(better) / len(better))
-    return tuple(found)
-
-
-def _without_spikes(given: Sequence[float]) -> list[float]:
-    """A loss above both its neighbours counts as their mean. A last one that rises may be such, and is left out."""
-    losses = np.nan_to_num(given, nan=WORST).clip(-WORST, WORST)
-    before, middle, after = losses[:-2], losses[1:-1], losses[2:]
-    smoothed = losses.copy()
-    smoothed[1:-1] = np.where(middle > np.maximum(before, after), (before + after) / 2, middle)
-    ends_in_rise = len(losses) > 1 and losses[-1] > losses[-2]
-    return smoothed[: len(losses) - ends_in_rise].tolist()
-
-
-# A study has too few whole curves to fit these to. They gave the best forecasts over many training jobs.
-SHIFT = 0.45  # of the warp, in distances from the best result to the lower quartile of the curves that end worse
-SETTING_SCALE, LEVEL_SCALE, SLOPE_SCALE = 0.33, 1.5, 0.35  # the length scales of g
-NOISE = 0.025  # the variance of ε, as a share of that of g
-USUAL_SD, USUAL_WEIGHT = 0.15, 2  # the prior on the sd of g, and how many curves it is worth
-MOMENTUM, MOMENTUM_SD = 0.8, 0.5
-REVERSION_SD = 0.5  # by reversion, the curves that trail at one rung can overtake the others by the next
-
-FIRST_FEW = 10  # curves, which come from all over the space
-FINEST, DIVERGED = 0.01, 20  # the least unit of the warp, and the highest level, in usual distances of a curve's start
-LATEST = 100  # curves in one regression
-
-
-class Stretch:
-    """The regression from one rung to the next, by universal kriging."""
-
-    def __init__(self, x: Array, categorical: Mask, z: Array, usual_momentum: float) -> None:
-        """`z` has a row for each setting, with its levels at the rung before, at this one and at the next."""
-        (before, level, after), (count, d) = z.T, x.shape
-        scales = np.append(np.full(d, SETTING_SCALE * d**0.5), [LEVEL_SCALE, SLOPE_SCALE])
-        self._kernel = Kernel(matern52, np.diag(scales**-2), 1.0, np.append(categorical, [False, False]))
-        slope = level - before
-        self._inputs = np.column_stack([x, level, slope])
-        self._whitener = whitener(self._kernel(self._inputs, self._inputs) + NOISE * np.eye(count))
-
-        self._features = self._whitener @ np.column_stack([np.ones(count), slope, level])
-        surprises = self._whitener @ (after - level - usual_momentum * slope)
-        precision = np.diag([0, (USUAL_SD / MOMENTUM_SD) ** 2, (USUAL_SD / REVERSION_SD) ** 2])
-        self._doubt = np.linalg.inv(self._features.T @ self._features + precision)  # the weights' covariance, over s²
-        weights = self._doubt @ self._features.T @ surprises
-        self.drift, self.momentum, self.reversion = weights[0], usual_momentum + weights[1], weights[2]
-
-        self._residuals = surprises - self._features @ weights
-        misfit = self._residuals @ self._residuals + weights @ precision @ weights
-        self._variance = (USUAL_WEIGHT * USUAL_SD**2 + misfit) / (USUAL_WEIGHT + count - 1)  # s²
-
-    def change(self, x: Array, level: Array, slope: Array) -> tuple[Array, Array]:
-        """The mean and variance of zₖ₊₁ − zₖ."""
-        v = self._whitener @ self._kernel(self._inputs, np.column_stack([x, level, slope]))
-        unexplained = np.column_stack([np.ones(len(x)), slope, level]) - v.T @ self._features
-        share = 1 + NOISE - np.sum(v**2, axis=0) + np.sum(unexplained @ self._doubt * unexplained, axis=1)
-        trend = self.drift + self.momentum * slope + self.reversion * level
-        return trend + self._residuals @ v, self._variance * share
-
-
 @dataclass(frozen=True)
-class Chain:
-    warp: Warp  # of losses. It puts the best result at 0
-    ceiling: float  # of the levels
-    x: Array  # the features of the curves that it was fitted to
-    z: Array  # their warped levels. NaN is past a curve's end
-    stretches: list[Stretch]  # from the second rung on, since a slope takes two
+class Pruner:
+    """Decides when to stop one trial. It holds all that this takes, so it can be sent to wherever the trial runs."""
 
-    @classmethod
-    def fitted(cls, x: Array, categorical: Mask, curves: Sequence[Sequence[float]], best: float) -> "Chain":
-        """To the levels of some curves. Those that are whole end with their result."""
-        losses = np.full((len(curves), max(map(len, curves))), np.nan)
-        for row, levels in zip(losses, curves, strict=True):
-            row[: len(levels)] = levels
-        firsts = [abs(levels[0] - best) for levels in curves[:FIRST_FEW] if levels[0] < WORST]
-        untrained = float(np.median(firsts or [0])) or abs(best) or 1.0  # how far a curve usually starts from the best
-        regrets = [levels[-1] - best for levels in curves if best < levels[-1] < WORST]
-        warp = Warp(1, best, max(float(np.quantile(regrets or [untrained], 0.25)), FINEST * untrained), SHIFT)
-        ceiling = best + DIVERGED * untrained
-        z, stretches = warp.losses(np.minimum(losses, ceiling)), []
-        for rung in range(1, z.shape[1] - 1):
-            rows = np.flatnonzero(~np.isnan(z[:, rung + 1]))[-LATEST:]
-            momentum = MOMENTUM if rung > 1 else 0  # the first steps of a training are like no others
-            stretches.append(Stretch(x[rows], categorical, z[rows, rung - 1 : rung + 2], momentum))
-        return cls(warp, ceiling, x, z, stretches)
+    sign: int  # -1 if the objective is maximised, and otherwise 1
+    rungs: tuple[int, ...]
+    usual_length: float  # the median number of steps of the complete curves
+    forecaster: Forecaster
+    x: Array  # the trial's features, as one row
 
-    def precedents(self, x: Array, curve: Sequence[float]) -> float:
-        """How many curves have gone on from where this one is. Each counts by how alike it was, and how far it went.
+    @property
+    def best(self) -> float:
+        """The result to beat, in the user's units."""
+        return self.sign * self.forecaster.warp.centre
 
-        Settings differ in units of the whole curves' spread. So none is a precedent for a new number of epochs.
+    @property
+    def horizon(self) -> int:
+        """The number of steps of the longest complete curve."""
+        return self.rungs[-1]
+
+    def is_beaten_by(self, value: float) -> bool:
+        """Whether a value of the objective is better than the best result."""
+        return self.sign * value < self.sign * self.best
+
+    def verdict(self, curve: LearningCurve) -> float | None:
+        """The curve's forecast result if the trial should stop now, or else None. Call this after each saved step.
+
+        A curve is judged only as it passes a rung. Early on, another rung costs little and may tell much, so a slim
+        chance of beating the best result will do.
         """
-        offsets = self.z[:, len(curve) - 2 : len(curve)] - self.warp.losses(np.minimum(curve[-2:], self.ceiling))
-        spreads = np.ptp(self.x[~np.isnan(self.z[:, -1])], axis=0) + np.finfo(float).eps
-        squared = np.sum((offsets / SLOPE_SCALE) ** 2, axis=1) + np.mean(((self.x - x) / spreads) ** 2, axis=1)
-        return float(np.nan_to_num(np.exp(-squared / 2)) @ np.mean(~np.isnan(self.z[:, len(curve) :]), axis=1))
+        steps, values = curve
+        rungs = self.rungs[:-1]
+        since = steps[-3] if len(steps) > 2 else 0  # a rise at a rung takes one step more to judge
+        if steps[-1] >= self.horizon or not any(since < rung <= steps[-1] for rung in rungs[1:]):
+            return None
+        with numerics():
+            levels = levels_at_rungs(curve, self.sign, rungs)
+            if len(levels) < 2 or self.is_beaten_by(values[-1]):
+                return None
+            progress = rungs[len(levels) - 1] / self.usual_length
+            (mean,), (sd,) = self.forecaster.predict_final(self.x, [levels])
+            # The forecast knows only the curves that were allowed to go on, and this may be of a new kind.
+            p_new_kind = 1 / (1 + self.forecaster.count_precedents(self.x, levels))
+            p_beats_best = (1 - p_new_kind) * student_t_cdf(-mean / sd) + p_new_kind * self._prior_chance(levels)
+            should_stop = p_beats_best < min((THRESHOLD_SLOPE * progress) ** 2, MAX_THRESHOLD)
+            return float(self.sign * self.forecaster.warp.results(mean)) if should_stop else None
 
-    def final(self, x: Array, curves: Sequence[Sequence[float]]) -> tuple[Array, Array]:
-        """The mean and sd of each setting's warped result, from its levels at two rungs or more."""
-        reached = np.array([len(levels) - 1 for levels in curves])
-        before, level = self.warp.losses(np.minimum([levels[-2:] for levels in curves], self.ceiling)).T
-        slope = level - before
-        covariances = np.zeros((len(x), 2, 2))  # of level and slope
-        for rung, stretch in enumerate(self.stretches, 1):
-            if (due := reached <= rung).any():
-                slope[due], variance = stretch.change(x[due], level[due], slope[due])
-                level[due] += slope[due]
-                jacobian = np.array([[1 + stretch.reversion, stretch.momentum], [stretch.reversion, stretch.momentum]])
-                covariances[due] = jacobian @ covariances[due] @ jacobian.T + variance[:, None, None]
-        return level, np.sqrt(covariances[:, 0, 0])
+    def _prior_chance(self, levels: tuple[float, ...]) -> float:
+        """The probability that a curve with these levels beats the best result, with no other curve to go by.
+
+        What the curve has yet to gain is log-logistic. The median gain is what its present pace would bring, plus a
+        share of its lag if it may not have started.
+        """
+        lag = levels[-1] - self.forecaster.warp.centre
+        if lag <= 0:
+            return 1.0
+        before, now = self.rungs[len(levels) - 2 : len(levels)]
+        pace = max(levels[-2] - levels[-1], 0) / (now - before)
+        gain_over_lag = pace * (self.horizon - now) / lag + math.exp(-now / (SLOW_START_SHARE * self.usual_length))
+        return 1 - 1 / (1 + gain_over_lag)
 
 
-MIN_COMPLETE_CURVES = 2  # curves, before any is forecast
+def pruner(problem: Problem, row: int) -> Pruner | None:
+    """The pruner for the trial in one row of a problem's observations, or None if no trial can be pruned yet.
+
+    Pruning takes a sole objective with a direction, some complete curves, and a feasible result to beat.
+    """
+    if not (problem.objective and problem.objective.direction):
+        return None
+    curves = StudyCurves(problem, problem.objective)
+    if not (curves.can_forecast and curves.feasible_losses.size):
+        return None
+    return Pruner(problem.objective.sign, curves.rungs, curves.usual_length, curves.forecaster, curves.x[[row]])
+
+
+def student_t_cdf(t: float) -> float:
+    """Student's t distribution function with 5 degrees of freedom. Curves surprise more often than a normal would."""
+    angle = math.atan(t / math.sqrt(5))
+    return 0.5 + (angle + math.sin(angle) * math.cos(angle) * (1 + 2 / 3 * math.cos(angle) ** 2)) / math.pi
+
+
+def with_imputed_results(problem: Problem) -> Problem:
+    """The problem with an imputed result for each stopped trial, if it has a sole objective with a direction.
+
+    Such a trial is not `admissible`, so it never becomes the incumbent.
+    """
+    observations, objective = problem.observations, problem.objective
+    if observations.imputation or not (observations.stopped.any() and objective and objective.direction):
+        return problem
+    return replace(problem, observations=_impute(StudyCurves(problem, objective)))
+
+
+@numerics()
+def _impute(curves: "StudyCurves") -> Observations:
+    """The observations behind some curves, with the stopped trials' results imputed and counted as successes."""
+    observations, objective = curves.problem.observations, curves.objective
+    stopped = observations.stopped
+    measured = curves.losses[~np.isnan(curves.losses)]
+    if not measured.size:
+        return observations
+
+    # Without a forecast, as for a trial from an export, a loss is among the worse ones, and no better than its last
+    # value.
+    imputed, pessimistic = (np.full(observations.count, loss) for loss in np.quantile(measured, [0.75, 1]))
+    effort = np.ones(observations.count)
+    for row, (_, values) in observations.curves.items():
+        if stopped[row]:
+            imputed[row], pessimistic[row] = np.fmax([imputed[row], pessimistic[row]], objective.sign * values[-1])
+
+    if curves.can_forecast and (rows := [row for row in curves.levels if stopped[row]]):
+        mean, sd = curves.forecaster.predict_final(curves.x[rows], [curves.levels[row] for row in rows])
+        mean = np.maximum(mean, MIN_IMPUTED_LOSS)
+        imputed[rows], pessimistic[rows] = curves.forecaster.warp.results(np.array([mean, mean + sd]))
+        effort[rows] = [min(curves.length(row) / curves.usual_length, 1) for row in rows]
+
+    results = objective.sign * np.where(stopped, imputed, curves.losses)
+    failures = np.where(stopped, 0, observations.outcomes[Auxiliary.FAILURE])
+    return replace(
+        observations,
+        outcomes={**observations.outcomes, objective.metric: results, Auxiliary.FAILURE: failures},
+        imputation=Imputation(objective.metric, np.where(stopped, objective.sign * pessimistic, results), effort),
+    )
 
 
 @dataclass(frozen=True)
-class Curves:
-    """A problem's curves and results, as losses."""
+class StudyCurves:
+    """A problem's learning curves and results as losses, prepared for forecasting. Rows are trials."""
 
     problem: Problem
     objective: Outcome
 
     @cached_property
     def losses(self) -> Array:
+        """Each trial's final loss, or NaN if it has none."""
         return self.objective.sign * self.problem.observations.outcomes[self.objective.metric]
 
     @cached_property
     def feasible_losses(self) -> Array:
+        """The final losses of the trials that lie in the search region and meet the requirements."""
         observations = self.problem.observations
-        is_within = Encoding(self.problem.space).contains(observations.settings)
-        return self.losses[observations.allowed & is_within & ~np.isnan(self.losses) & self.problem.meets_requirements]
+        in_region = observations.admissible & Encoding(self.problem.space).contains(observations.settings)
+        return self.losses[in_region & ~np.isnan(self.losses) & self.problem.meets_requirements]
 
     @cached_property
-    def best(self) -> float:
-        return float(np.nanmin(self.feasible_losses if self.feasible_losses.size else self.losses))
-
-    @cached_property
-    def whole(self) -> list[int]:
-        """The rows of the curves that have a result."""
+    def complete_rows(self) -> list[int]:
+        """The trials that have both a curve and a result."""
         return [row for row in self.problem.observations.curves if not np.isnan(self.losses[row])]
 
-    @cached_property
-    def lengths(self) -> list[int]:
-        """Of the whole curves."""
-        return [self.problem.observations.curves[row][0][-1] for row in self.whole]
+    def length(self, row: int) -> int:
+        """The last step of a trial's curve."""
+        steps, _ = self.problem.observations.curves[row]
+        return steps[-1]
 
-    @property
+    @cached_property
     def usual_length(self) -> float:
-        return float(np.median(self.lengths))
+        """The median number of steps of the complete curves."""
+        return float(np.median([self.length(row) for row in self.complete_rows]))
 
     @cached_property
     def rungs(self) -> tuple[int, ...]:
-        return rungs_to(max(self.lengths))
+        """The steps at which curves are compared, up to the end of the longest complete one."""
+        return rungs_to(max(map(self.length, self.complete_rows)))
 
     @property
     def can_forecast(self) -> bool:
-        return len(self.whole) >= MIN_COMPLETE_CURVES and can_judge(max(self.lengths))
+        """Whether there are enough complete curves, and they are long enough, to forecast from."""
+        return len(self.complete_rows) >= MIN_COMPLETE_CURVES and can_judge(self.rungs[-1])
 
     @cached_property
     def levels(self) -> dict[int, tuple[float, ...]]:
-        """By row, of those that have a slope. A curve that was whole before the horizon stays at its result."""
-        curves = self.problem.observations.curves
-        sign, rungs = self.objective.sign, self.rungs[:-1]
-        found = {row: levels(curve, sign, rungs) if len(curve[0]) > 1 else () for row, curve in curves.items()}
-        for row in self.whole:
-            found[row] += (float(self.losses[row]),) * (len(self.rungs) - len(found[row]))
-        return {row: each for row, each in found.items() if len(each) > 1}
+        """The levels of each curve that has reached two rungs, by row.
+
+        A curve that is complete before the horizon stays at its result. That happens when the trainer's own patience
+        ends it, or when it resumed from a checkpoint.
+        """
+        levels = {
+            row: levels_at_rungs(curve, self.objective.sign, self.rungs[:-1]) if len(curve[0]) > 1 else ()
+            for row, curve in self.problem.observations.curves.items()
+        }
+        for row in self.complete_rows:
+            levels[row] += (float(self.losses[row]),) * (len(self.rungs) - len(levels[row]))
+        return {row: reached for row, reached in levels.items() if len(reached) > 1}
 
     @cached_property
     def features(self) -> Features:
+        """An encoding that covers every trial, including those that are pending."""
         return Features.covering(Encoding(self.problem.space), self.problem.observations.settings)
 
     @cached_property
     def x(self) -> Array:
+        """The features of every trial."""
         return self.features.encode(self.problem.observations.settings)
 
     @cached_property
-    def chain(self) -> Chain:
-        x, curves = self.x[list(self.levels)].tobytes(), tuple(self.levels.values())
-        return _chain(x, tuple(self.features.categorical), curves, self.best)
+    def forecaster(self) -> Forecaster:
+        """A forecaster fitted to these curves, whose zero is the best feasible loss, or else the best loss."""
+        best = float(np.nanmin(self.feasible_losses if self.feasible_losses.size else self.losses))
+        x = self.x[list(self.levels)]
+        return _cached_forecaster(x.tobytes(), tuple(self.features.categorical), tuple(self.levels.values()), best)
 
 
-@lru_cache(maxsize=1)
-def _chain(x: bytes, categorical: tuple[bool, ...], curves: tuple[tuple[float, ...], ...], best: float) -> Chain:
-    """It is kept, since a proposal and then its trial's referee ask for the same one."""
-    return Chain.fitted(np.frombuffer(x).reshape(len(curves), -1), np.array(categorical), curves, best)
-
-
-# The chance that a trial needs grows with the square of its progress, up to a ceiling.
-THRESHOLD_SLOPE, MAX_THRESHOLD = 2.5, 0.35
-SLOW_START = 0.2  # the share of its steps for which a slow starter usually shows no gain
-
-
-@dataclass(frozen=True)
-class Pruner:
-    """All that it takes to judge one trial's curve, wherever that runs. Levels are losses."""
-
-    sign: int
-    rungs: tuple[int, ...]
-    usual_length: float  # the median number of steps of the whole curves
-    chain: Chain
-    x: Array  # one row: the trial's features
-
-    @property
-    def best(self) -> float:
-        """The result to beat."""
-        return self.sign * self.chain.warp.centre
-
-    @property
-    def horizon(self) -> int:
-        """The steps of the longest whole curve."""
-        return self.rungs[-1]
-
-    def is_beaten_by(self, value: float) -> bool:
-        return self.sign * value < self.sign * self.best
-
-    def verdict(self, curve: Curve) -> float | None:
-        """The result that the curve is headed for, if that is hopeless. Call this after each step that is saved.
-
-        Early on, another rung costs little and may tell much, so a slim chance of beating the best will do.
-        """
-        steps, rungs = curve[0], self.rungs[:-1]
-        since = steps[-3] if len(steps) > 2 else 0  # a rise at a rung takes one step more to judge
-        if steps[-1] >= self.horizon or not any(since < rung <= steps[-1] for rung in rungs[1:]):
-            return None
-        with numerics():
-            reached = levels(curve, self.sign, rungs)
-            if len(reached) < 2 or self.is_beaten_by(curve[1][-1]):
-                return None
-            progress = rungs[len(reached) - 1] / self.usual_length
-            (mean,), (sd,) = self.chain.final(self.x, [reached])
-            # The forecast knows only the curves that were allowed to go on, and this may be of a new kind.
-            p_new_kind = 1 / (1 + self.chain.precedents(self.x, reached))
-            p_beats_best = (1 - p_new_kind) * _student_t_cdf(-mean / sd) + p_new_kind * self._prior_chance(reached)
-            should_stop = p_beats_best < min((THRESHOLD_SLOPE * progress) ** 2, MAX_THRESHOLD)
-            return float(self.sign * self.chain.warp.results(mean)) if should_stop else None
-
-    def _prior_chance(self, reached: tuple[float, ...]) -> float:
-        """The probability that a learning curve beats the best result, with no other curve to go by.
-
-        What the curve has yet to gain is log-logistic. The median gain is what its present pace would bring,
-        plus a share of its lag if it may not have started.
-        """
-        before, now = self.rungs[len(reached) - 2 : len(reached)]
-        lag, pace = reached[-1] - self.chain.warp.centre, max(reached[-2] - reached[-1], 0) / (now - before)
-        if lag <= 0:
-            return 1.0
-        share = pace * (self.horizon - now) / lag + math.exp(-now / (SLOW_START * self.usual_length))
-        return 1 - 1 / (1 + share)
-
-
-def pruner(problem: Problem, row: int) -> Pruner | None:
-    """For the trial in a row. There is none until some curves are whole, and a feasible result is there to beat."""
-    if not (problem.objective and problem.objective.direction):
-        return None
-    curves = Curves(problem, problem.objective)
-    if not (curves.can_forecast and curves.feasible_losses.size):
-        return None
-    return Pruner(problem.objective.sign, curves.rungs, curves.usual_length, curves.chain, curves.x[[row]])
-
-
-def _student_t_cdf(t: float) -> float:
-    """With 5 degrees of freedom, since curves surprise more often than a normal distribution would."""
-    angle = math.atan(t / math.sqrt(5))
-    return 0.5 + (angle + math.sin(angle) * math.cos(angle) * (1 + 2 / 3 * math.cos(angle) ** 2)) / math.pi
-
-
-LEAST_REGRET = 0.02  # warped. No guess is as good as the best result
-
-
-def with_guesses(problem: Problem) -> Observations:
-    """The observations, with a guess at the result of each stopped trial. None of those is `allowed` to lead.
-
-    Without a forecast, as for one from an export, it is among the worse results, and no better than its last value.
-    """
-    observations, objective = problem.observations, problem.objective
-    if observations.guesses or not (observations.stopped.any() and objective and objective.direction):
-        return observations
-    return _guessed(Curves(problem, objective))
-
-
-@numerics()
-def _guessed(curves: Curves) -> Observations:
-    observations, objective = curves.problem.observations, curves.objective
-    if not (known := curves.losses[~np.isnan(curves.losses)]).size:
-        return observations
-    guesses, worse = (np.full(observations.count, each) for each in np.quantile(known, [0.75, 1]))
-    effort = np.ones(observations.count)
-    for row in (row for row in observations.curves if observations.stopped[row]):
-        last = objective.sign * observations.curves[row][1][-1]
-        guesses[row], worse[row] = np.fmax([guesses[row], worse[row]], last)
-    if curves.can_forecast and (rows := [row for row in curves.levels if observations.stopped[row]]):
-        mean, sd = curves.chain.final(curves.x[rows], [curves.levels[row] for row in rows])
-        mean = np.maximum(mean, LEAST_REGRET)
-        guesses[rows], worse[rows] = curves.chain.warp.results(np.array([mean, mean + sd]))
-        effort[rows] = [min(observations.curves[row][0][-1] / curves.usual_length, 1) for row in rows]
-    results = objective.sign * np.where(observations.stopped, guesses, curves.losses)
-    failures = np.where(observations.stopped, 0, observations.outcomes[FAILURE])
-    return replace(
-        observations,
-        outcomes={**observations.outcomes, objective.metric: results, FAILURE: failures},
-        guesses=Guesses(objective.metric, np.where(observations.stopped, objective.sign * worse, results), effort),
-    )
+@lru_cache(maxsize=1)  # a proposal and then its trial's pruner ask for the same one
+def _cached_forecaster(
+    x: bytes, categorical: tuple[bool, ...], curves: tuple[tuple[float, ...], ...], best: float
+) -> Forecaster:
+    """`Forecaster.fit` for arrays that are given as bytes and tuples, which can be keys of the cache."""
+    return Forecaster.fit(np.frombuffer(x).reshape(len(curves), -1), np.array(categorical), curves, best)

@@ -1,32 +1,53 @@
-"""What a fitted search and a lesson have in common."""
+"""What a real study's search and a lesson have in common.
+
+`Models` is what is believed about a problem, and serves predictions and charts. A `Policy` adds a way to choose the
+next trial. `Search` and `Textbook` are the two policies.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from botui.core.arrays import Array, Columns, Mask, Rows
-from botui.core.space.settings import can_propose
+from botui.core.arrays import Array, Columns, Mask
+from botui.core.fits import OutcomeKey
 from botui.engine.acquire.incumbents import Incumbents
 from botui.engine.model.surrogate import Surrogate
-from botui.engine.problem import FAILURE, Problem, Proposal
+from botui.engine.problem import Problem, Proposal
 from botui.engine.space.encoding import Encoding
 from botui.engine.space.features import Features
 from botui.engine.space.region import Region
 
-BLIND_GUESSES = 512
+UNIFORM_SAMPLE_SIZE = 512  # points that stand for the whole search region
 
 
-class Policy(ABC):
-    """Models of a problem's outcomes, and a way to choose by them. Nothing is worked out until it is asked for."""
+class Models(ABC):
+    """The surrogates of a problem's outcomes, with their features and search region. Each is computed on first use."""
 
     def __init__(self, problem: Problem) -> None:
-        self.problem, self.observations = problem, problem.observations
+        self.problem = problem
+        self.observations = problem.observations
+
+    @property
+    @abstractmethod
+    def surrogates(self) -> Mapping[OutcomeKey, Surrogate]:
+        """The surrogate of each outcome that has one yet. A surrogate's rows are the trials that have its outcome."""
+
+    @property
+    @abstractmethod
+    def modelled(self) -> bool:
+        """Whether the surrogates choose the next trial. If they do not, a space-filling design does."""
+
+    @abstractmethod
+    def unwarped(self, metric: str) -> Surrogate:
+        """A surrogate of the outcome without a log warp, so that its variances are those of the user's units."""
 
     @cached_property
     def features(self) -> Features:
-        ended = self.observations.has(FAILURE)
+        """The encoding that the surrogates see, which covers the search region and every trial that has ended."""
+        ended = self.observations.ended
         settings = {name: column[ended] for name, column in self.observations.settings.items()}
         return Features.covering(Encoding(self.problem.space), settings)
 
@@ -36,70 +57,56 @@ class Policy(ABC):
         return self.features.encode(self.observations.settings)
 
     @cached_property
+    def region(self) -> Region:
+        """The search region: the present ranges and options, within the input constraints."""
+        return Region(self.features.searched, self.problem.constraints)
+
+    @cached_property
     def uniform_sample(self) -> Array:
-        """The features of blind guesses: settings from all over the search region, or failing that the trials'."""
-        u = Region(self.features.searched, self.problem.constraints).sample(BLIND_GUESSES, np.random.default_rng(0))
+        """The features of a fixed random sample from all over the search region, or the trials' if none is found."""
+        u = self.region.sample(UNIFORM_SAMPLE_SIZE, np.random.default_rng(0))
         return self.features.of_points(u) if len(u) else self.x
-
-    @property
-    def chooser(self) -> "Policy":
-        """The policy whose models choose among the settings of the region, and so predict there."""
-        return self
-
-    @property
-    def is_optimistic(self) -> bool:
-        """Whether the acquisition hopes for more from untried places than the objective's model expects."""
-        return False
-
-    def hope(self, x: Array) -> float | None:
-        """If it is optimistic, the good end of the one objective's ±2σ band at a point, as the acquisition takes it."""
-        return None
 
     def covers(self, settings: Columns) -> Mask:
         """Which settings lie in the search region."""
-        region = Region(self.features.searched, self.problem.constraints)
-        return region.encoding.contains(settings) & region.obeyed_by(settings)
+        return self.region.encoding.contains(settings) & self.region.obeys_constraints(settings)
 
-    def reachable(self, outcome: str) -> Mask:
-        """Which of an outcome's results lie in the search region."""
-        return self._in_region[self.observations.has(outcome)]
+    @cached_property
+    def in_region(self) -> Mask:
+        """Which trials are done and lie in the search region."""
+        return self.observations.admissible & self.region.encoding.contains(self.observations.settings)
 
-    def contenders(self, outcome: str) -> Rows:
-        """Which of an outcome's results a proposal is to beat."""
-        return self.surrogates[outcome].contenders(self.incumbents.feasible[self.observations.has(outcome)])
+    def reachable(self, metric: str) -> Mask:
+        """Which of an outcome's results come from trials that are done and lie in the search region."""
+        return self.in_region[self.observations.has(metric)]
 
     @cached_property
     def incumbents(self) -> Incumbents:
-        return Incumbents(self.problem, self.surrogates, self.x, self._in_region, lambda: self.uniform_sample)
-
-    @cached_property
-    def repeatable(self) -> Mask:
-        """Which trials succeeded at a setting that may still be proposed."""
-        problem = self.problem
-        return self.observations.allowed & can_propose(problem.space, problem.constraints, self.observations.settings)
-
-    @cached_property
-    def _in_region(self) -> Mask:
-        return self.observations.allowed & self.features.searched.contains(self.observations.settings)
+        """The trials that a proposal is to beat. Asking for them fits the surrogates."""
+        return Incumbents(self.problem, self.surrogates, self.x, self.in_region, lambda: self.uniform_sample)
 
     @property
-    @abstractmethod
-    def modelled(self) -> bool:
-        """Whether the models choose the next point. If not, it only fills the space."""
+    def is_optimistic(self) -> bool:
+        """Whether the acquisition hopes for more from untried places than the objective's surrogate expects."""
+        return False
 
-    @property
-    @abstractmethod
-    def surrogates(self) -> Mapping[str, Surrogate]:
-        """By outcome, for those that have a model yet. A surrogate's rows are the trials that have its outcome."""
+    def hope(self, x: Array) -> float | None:
+        """The good end of the objective's ±2σ band at one point, as the acquisition sees it. None without optimism."""
+        return None
 
-    @abstractmethod
-    def unwarped(self, outcome: str) -> Surrogate:
-        """A model of an outcome in which variances are those of the user's units."""
+
+class Policy(Models):
+    """The models of a problem, and a way to choose the next trial by them."""
 
     @abstractmethod
     def suggest(self) -> Proposal:
-        """The next setting. Raises `Exhausted` if none is left."""
+        """Choose the next setting to try. Raises `Exhausted` if none is left."""
 
     @abstractmethod
     def acquisition(self, settings: Columns) -> Array:
-        """What `suggest` maximises, on the scale that charts show."""
+        """The function that `suggest` maximises, at some settings and on the scale that charts show."""
+
+    @property
+    def chooser(self) -> Any:
+        """The models that choose among the search region's settings, and predict there: by default, these."""
+        return self

@@ -1,54 +1,85 @@
-"""Measuring a setting again, to find out whether results vary, or because they do."""
+"""The three reasons to measure a setting again.
+
+A surprising best result may be a glitch. A replicate shows whether results are noisy at all. And under noise, a new
+setting may be so close to a tried one that a true replicate tells more.
+"""
 
 import numpy as np
 
-from botui.core.space.settings import Params, as_columns, key_of
-from botui.engine.model.kernels import squared_distances
-from botui.engine.policy import Policy
+from botui.core.arrays import Mask
+from botui.core.space.settings import Params, as_columns, can_propose, key_of
+from botui.engine.acquire.incumbents import Incumbents
+from botui.engine.problem import Problem
+from botui.engine.space.distances import squared_distances
+from botui.engine.space.features import Features
 
-CHECKS = 12, 14  # the numbers of results at which a check is due. Coarse results can agree once by chance
-TWIN = 1e-3  # of n²/s²: a squared distance, in ranges, over which a result changes by far less than its noise
+CHECKS = 12, 14  # the numbers of results at which a check for noise is due; coarse results can agree once by chance
+TWIN_DISTANCE = 1e-3  # times n²/s²: a squared distance, in ranges, over which a result changes far less than its noise
 
 
-def check(policy: Policy) -> Params | None:
-    """The setting to measure again, if a check is due: the best with a result that no check has had.
+def surprising_best(incumbents: Incumbents) -> Params | None:
+    """The setting of a best result that the others cannot explain, if it can be tried again and has not been yet.
 
-    Results that were entered from elsewhere are left alone. They could differ for other reasons, and cost a lab a day.
+    Such a result is a discovery, or else a glitch. It needs no check if the user has said that results are exact.
     """
-    problem, observations = policy.problem, policy.observations
-    first = next(iter(problem.outcomes.values()))
-    rows = np.flatnonzero(observations.has(first.metric) & ~observations.stopped)
-    due, made = np.searchsorted(CHECKS, len(rows), "right"), observations.count - len(observations.tried)
-    if None not in problem.noisy.values() or made >= due:
+    problem, observations = incumbents.problem, incumbents.observations
+    if problem.exact:
         return None
-    losses = first.losses(observations.outcomes[first.metric])
-    repeated = [row for row in rows.tolist() if observations.tried[key_of(observations.params[row])] > 1]
-    rows = np.setdiff1d(rows[policy.repeatable[rows] & ~observations.entered[rows]], repeated)
-    if not len(rows):
-        return None
-    is_checked = np.isin(losses[rows], losses[repeated])
-    return observations.params[rows[np.lexsort([losses[rows], ~policy.incumbents.feasible[rows], is_checked])[0]]]
-
-
-def surprise(policy: Policy) -> Params | None:
-    """The setting of a best result that its neighbours cannot explain. It is a discovery, or else a glitch."""
-    observations = policy.observations
-    for name in policy.incumbents.outcomes if policy.modelled and not policy.problem.exact else ():
-        if (found := policy.surrogates[name].surprising_best) is not None:
-            row = observations.rows(name)[found]
-            if policy.repeatable[row] and observations.tried[key_of(observations.params[row])] == 1:
+    for name in incumbents.outcomes:
+        if (result := incumbents.surrogates[name].surprising_best) is not None:
+            row = observations.rows(name)[result]
+            if _is_repeatable(problem)[row] and observations.tried[key_of(observations.params[row])] == 1:
                 return observations.params[row]
     return None
 
 
-def twin(policy: Policy, new: Params) -> Params | None:
-    """A tried setting that noise leaves no way to tell from a new one. A true repeat of it shows the noise as well."""
-    if not (any(policy.problem.noisy.values()) and policy.modelled):
+def is_noise_check_due(problem: Problem) -> bool:
+    """Whether some outcome's noise is still unknown, and there have been fewer replicates than checks are due."""
+    observations = problem.observations
+    results = np.count_nonzero(observations.has(next(iter(problem.outcomes))) & ~observations.stopped)
+    checks_due = np.searchsorted(CHECKS, results, "right")
+    replicates = observations.count - len(observations.tried)
+    return None in problem.noisy.values() and bool(replicates < checks_due)
+
+
+def noise_check(incumbents: Incumbents) -> Params | None:
+    """The setting to measure again to see whether results vary: the best in the first outcome that has no replicate.
+
+    A feasible setting is preferred, and above all one whose result differs from those already checked. Results that
+    were entered from elsewhere are left alone: they could differ for other reasons, and cost a lab a day.
+    """
+    problem, observations = incumbents.problem, incumbents.observations
+    outcome = next(iter(problem.outcomes.values()))
+    losses = outcome.losses(observations.outcomes[outcome.metric])
+    measured = np.flatnonzero(observations.has(outcome.metric) & ~observations.stopped)
+    replicated = [row for row in measured.tolist() if observations.tried[key_of(observations.params[row])] > 1]
+    rows = np.setdiff1d(measured[_is_repeatable(problem)[measured] & ~observations.entered[measured]], replicated)
+    if not len(rows):
         return None
-    rows = np.flatnonzero(policy.repeatable)
-    gps = [policy.surrogates[name].gp for name in policy.incumbents.outcomes]
-    point, categorical = policy.features.encode(as_columns(policy.problem.space, [new])), policy.features.categorical
-    squared = squared_distances(point, policy.x[rows], categorical, np.eye(len(categorical)))[0]
-    if not squared.min(initial=np.inf) < TWIN * min(1, *(gp.noise / gp.kernel.variance for gp in gps)):
+    has_checked_result = np.isin(losses[rows], losses[replicated])
+    ranking = np.lexsort([losses[rows], ~incumbents.feasible[rows], has_checked_result])
+    return observations.params[rows[ranking[0]]]
+
+
+def indistinguishable_trial(incumbents: Incumbents, features: Features, new: Params) -> Params | None:
+    """A tried setting so close to the `new` one that noise hides the difference, if results are noisy.
+
+    A true replicate tells as much as the new setting would, and shows the noise as well.
+    """
+    problem = incumbents.problem
+    if not any(problem.noisy.values()):
         return None
-    return policy.observations.params[rows[squared.argmin()]]
+    rows = np.flatnonzero(_is_repeatable(problem))
+    point = features.encode(as_columns(problem.space, [new]))
+    squared = squared_distances(point, incumbents.x[rows], features.categorical, np.eye(len(features.categorical)))[0]
+    gps = [incumbents.surrogates[name].gp for name in incumbents.outcomes]
+    noise_share = min(1, *(gp.noise / gp.kernel.variance for gp in gps))
+    if squared.min(initial=np.inf) < TWIN_DISTANCE * noise_share:
+        return problem.observations.params[rows[squared.argmin()]]
+    return None
+
+
+def _is_repeatable(problem: Problem) -> Mask:
+    """Which trials are done, at a setting that may still be proposed."""
+    observations = problem.observations
+    return observations.admissible & can_propose(problem.space, problem.constraints, observations.settings)

@@ -1,5 +1,6 @@
-"""The lessons' policy, exactly as a textbook has it: mean zero, a given kernel, and the best input of a grid."""
+"""The policy of a lesson, as a textbook has it: a prior mean of zero, a given kernel, and the best point of a grid."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 
@@ -7,156 +8,173 @@ import numpy as np
 
 from botui.core.arrays import Array, Columns, Rows
 from botui.core.errors import Exhausted
+from botui.core.fits import OutcomeKey
 from botui.core.goals import Outcome
 from botui.core.pareto import nondominated, reference_point
 from botui.core.strategy import Strategy
+from botui.engine.acquire.classic import ACQUISITIONS, ClassicAcquisition
 from botui.engine.acquire.ehvi import HypervolumeImprovement
-from botui.engine.acquire.terms import Acquisition, Improvement
-from botui.engine.model import kernels
+from botui.engine.acquire.terms import Acquisition
 from botui.engine.model.gp import GP
+from botui.engine.model.kernels import CORRELATIONS, Kernel
 from botui.engine.model.surrogate import Surrogate
 from botui.engine.model.warp import Warp
-from botui.engine.numerics import log_cdf
 from botui.engine.policy import Policy
-from botui.engine.problem import FAILURE, Problem, Proposal
+from botui.engine.problem import Problem, Proposal
 
-JITTER = 1e-6  # n² for exact results, only to keep the factor stable
-UNIT_SCALE = 0.01, 10  # the sizes of results for which s² = 1 and mean zero make sense
-TIE = 1e-13  # scores this close, for their size, differ only by rounding
+EXACT_NOISE = 1e-6  # n² for exact results, only to keep the Cholesky factor stable
+UNIT_SCALE = 0.01, 10  # the least and the greatest size of results for which s² = 1 and a mean of zero make sense
+TIE_TOLERANCE = 1e-13  # scores this close, for their size, differ only by rounding
 
 
 class Textbook(Policy):
+    """Bayesian optimisation on a grid, with the kernel, noise and acquisition of a `Strategy`. Nothing is fitted."""
+
     def __init__(self, problem: Problem, strategy: Strategy) -> None:
         super().__init__(problem)
         self.strategy = strategy
-        self._objective = next(iter(problem.outcomes.values()))  # the only one, or else the score is the EHVI
-        self._done = self.observations.has(self._objective.metric)
+        self._has_result = self.observations.has(next(iter(problem.outcomes)))
         self._grid_shape = [strategy.grid] * len(problem.space)
 
     def suggest(self) -> Proposal:
-        """The eligible grid input with the highest score, and the lowest such input on a tie."""
-        if not self.observations.has(FAILURE).any():
-            return Proposal(self.features.searched.params(self.problem.rng().choice(self.grid)))
-        spent = self.observations.failed if self.strategy.noise else self.observations.failed | self._done
-        eligible = np.delete(self.grid, self._grid_rows(self.x[spent]), axis=0)
+        """Choose the eligible grid point with the highest acquisition, or the first such on a tie.
+
+        Until a trial has ended, the choice is random. A point is not eligible if it has failed, or if results are exact
+        and it has been sampled. Raises `Exhausted` if none is left.
+        """
+        encoding = self.features.searched
+        if not self.observations.ended.any():
+            return Proposal(encoding.params(self.problem.rng().choice(self.grid)))
+        is_spent = self.observations.failed if self.strategy.noise else self.observations.failed | self._has_result
+        eligible = np.delete(self.grid, self._grid_rows(self.x[is_spent]), axis=0)
         if not len(eligible):
             raise Exhausted("Every input of the grid has been sampled.")
-        scores = self._score(eligible)
-        first_best = np.argmax(np.isclose(scores, scores.max(), rtol=TIE, atol=0))
-        return Proposal(self.features.searched.params(eligible[first_best]))
-
-    @property
-    def modelled(self) -> bool:
-        return True
-
-    @cached_property
-    def surrogates(self) -> dict[str, Surrogate]:
-        return {name: self._surrogate(outcome) for name, outcome in self.problem.outcomes.items()}
-
-    def unwarped(self, outcome: str) -> Surrogate:
-        return self.surrogates[outcome]
+        scores = self._classic.scores(eligible) if self._classic else self._log_ehvi(eligible)
+        first_best = np.argmax(np.isclose(scores, scores.max(), rtol=TIE_TOLERANCE, atol=0))
+        return Proposal(encoding.params(eligible[first_best]))
 
     def acquisition(self, settings: Columns) -> Array:
+        """The strategy's acquisition at some settings or, with several objectives, the EHVI."""
         x = self.features.encode(settings)
-        if not self.problem.objective:
-            return np.exp(self._score(x))
-        match self.strategy.acquisition:
-            case "ei":
-                return np.exp(self._score(x)) * self._warp.scale
-            case "pi":
-                return np.exp(log_cdf(self._score(x))[0])
-        return -self._objective.sign * self._warp.results(-self._score(x))
+        return self._classic.values(x) if self._classic else np.exp(self._log_ehvi(x))
 
     @cached_property
     def grid(self) -> Array:
+        """Every point of the grid, with the last parameter varying fastest."""
         axes = np.meshgrid(*(np.linspace(0, 1, size) for size in self._grid_shape), indexing="ij")
         return np.column_stack([axis.ravel() for axis in axes])
 
     @property
+    def modelled(self) -> bool:
+        """Always true, since a lesson has a surrogate even before its first sample: the prior."""
+        return True
+
+    @cached_property
+    def surrogates(self) -> dict[OutcomeKey, Surrogate]:
+        """Each outcome's posterior under the strategy's kernel and noise."""
+        return {name: self._surrogate(outcome) for name, outcome in self.problem.outcomes.items()}
+
+    def unwarped(self, metric: str) -> Surrogate:
+        """The outcome's surrogate, which in a lesson never has a log warp."""
+        return self.surrogates[metric]
+
+    @property
     def standardises(self) -> bool:
+        """Whether some outcome's results are so large or so small that they are standardised before modelling."""
         return any(_is_off_scale(surrogate.results) for surrogate in self.surrogates.values())
 
     def likeliest_length_scale(self, low: float, high: float) -> float:
-        """The ℓ between two bounds with the highest marginal likelihood, by a scan that is refined twice."""
-        gps = {name: surrogate.gp for name, surrogate in self.surrogates.items()}
+        """The length scale between `low` and `high` with the highest marginal likelihood of all outcomes."""
 
-        def likelihood(scale: float) -> float:
+        def log_likelihood(length_scale: float) -> float:
             total = 0.0
-            for name, gp in gps.items():
-                scales = gp.kernel.inverse_squared_scales * (self.strategy.length_scale / scale) ** 2
+            for name in self.problem.outcomes:
+                gp = self.surrogates[name].gp
+                scales = gp.kernel.inverse_squared_scales * (self.strategy.length_scale / length_scale) ** 2
                 prior = GP.prior(replace(gp.kernel, inverse_squared_scales=scales), gp.noise)
                 total += prior.given(gp.x, self._losses(name)).log_likelihood
             return total
 
-        for count in (33, 9, 9):
-            scan = np.geomspace(low, high, count)
-            top = int(np.argmax([likelihood(scale) for scale in scan]))
-            low, high = scan[max(top - 1, 0)], scan[min(top + 1, count - 1)]
-        return float(scan[top])
-
-    def _score(self, x: Array) -> Array:
-        """In the order of the acquisition, but safe from underflow."""
-        if not self.problem.objective:
-            return self._expected_hypervolume(x)
-        if self.strategy.acquisition == "thompson":
-            cells = np.rint(x * (self.strategy.grid - 1)).astype(int)
-            return -self._drawn[tuple(cells.T)]
-        mean, sd = self._chooser(self._objective.metric).predict(x)
-        if self.strategy.acquisition == "ucb":
-            return self.strategy.kappa * sd - mean
-        incumbent = min(self._losses(self._objective.metric), default=0.0) - self.strategy.xi
-        return Improvement(incumbent)(mean, sd)[0] if self.strategy.acquisition == "ei" else (incumbent - mean) / sd
+        return _maximise_on_log_scale(log_likelihood, low, high)
 
     @cached_property
-    def _expected_hypervolume(self) -> Acquisition:
-        """Over the samples' own front, up to the reference point that the screen states."""
-        outcomes = list(self.problem.outcomes.values())
-        losses = np.column_stack([each.losses(self.observations.results(each.metric)) for each in outcomes])
-        reference = (
-            reference_point(losses[nondominated(losses)], list(losses.T)) if len(losses) else np.zeros(len(outcomes))
+    def _classic(self) -> ClassicAcquisition | None:
+        """The strategy's acquisition on the objective, or None if there are several objectives."""
+        if not self.problem.objective:
+            return None
+        metric = self.problem.objective.metric
+        return ACQUISITIONS[self.strategy.acquisition](
+            gp=self._gp_with_failures(metric),
+            warp=self.surrogates[metric].warp,
+            best_loss=min(self._losses(metric), default=0.0),
+            strategy=self.strategy,
+            grid=self.grid,
+            rng=self.problem.rng(),
         )
-        warps = [self.surrogates[each.metric].warp for each in outcomes]
-        gain = HypervolumeImprovement.over(losses, reference, outcomes, warps, typical=reference)
-        return Acquisition({}, ([self._chooser(each.metric) for each in outcomes], gain))
+
+    @cached_property
+    def _log_ehvi(self) -> Acquisition:
+        """ln EHVI over the samples' own Pareto front, up to the reference point that the screen states."""
+        outcomes = list(self.problem.outcomes.values())
+        losses = np.column_stack([outcome.losses(self.observations.results(outcome.metric)) for outcome in outcomes])
+        reference = np.zeros(len(outcomes))
+        if len(losses):
+            reference = reference_point(losses[nondominated(losses)], list(losses.T))
+        warps = [self.surrogates[outcome.metric].warp for outcome in outcomes]
+        improvement = HypervolumeImprovement.over(losses, reference, outcomes, warps, typical=reference)
+        return Acquisition({}, joint=([self._gp_with_failures(outcome.metric) for outcome in outcomes], improvement))
 
     def _surrogate(self, outcome: Outcome) -> Surrogate:
-        x, results, strategy = self.x[self._done], self.observations.results(outcome.metric), self.strategy
-        warp = _standardised(outcome.sign, results) if _is_off_scale(results) else Warp(outcome.sign)
+        """One outcome's posterior under the strategy's kernel and noise."""
+        strategy = self.strategy
+        x, results = self.x[self._has_result], self.observations.results(outcome.metric)
+        warp = _standardising_warp(outcome.sign, results) if _is_off_scale(results) else Warp(outcome.sign)
         widths = np.ptp(list(self.features.searched.decode(self.grid[[0, -1]]).values()), axis=1)
-        scales = np.diag((widths / strategy.length_scale) ** 2)
-        kernel = kernels.Kernel(kernels.NAMED[strategy.kernel], scales, strategy.variance, self.features.categorical)
-        gp = GP.prior(kernel, (strategy.noise / warp.scale) ** 2 or JITTER).given(x, warp.losses(results))
+        kernel = Kernel(
+            correlation=CORRELATIONS[strategy.kernel],
+            inverse_squared_scales=np.diag((widths / strategy.length_scale) ** 2),  # ℓ is in the units of the inputs
+            variance=strategy.variance,
+            categorical=self.features.categorical,
+        )
+        noise = (strategy.noise / warp.scale) ** 2 or EXACT_NOISE
+        gp = GP.prior(kernel, noise).given(x, warp.losses(results))
         return Surrogate(gp, warp, x, results, sample=np.arange(len(x)))
 
-    @property
-    def _warp(self) -> Warp:
-        return self.surrogates[self._objective.metric].warp
+    def _losses(self, metric: str) -> Array:
+        """An outcome's results as the losses that its process sees."""
+        surrogate = self.surrogates[metric]
+        return surrogate.warp.losses(surrogate.results)
 
-    def _losses(self, outcome: str) -> Array:
-        return self.surrogates[outcome].warp.losses(self.surrogates[outcome].results)
-
-    def _chooser(self, outcome: str) -> GP:
-        """For choosing, a failure counts as the worst observation. Otherwise σ would never fall there."""
-        failed, worst = self.x[self.observations.failed], max(self._losses(outcome), default=0.0)
-        return self.surrogates[outcome].gp.given(failed, np.full(len(failed), worst))
-
-    @cached_property
-    def _drawn(self) -> Array:
-        return self._chooser(self._objective.metric).draw(self.grid, 1, self.problem.rng()).reshape(self._grid_shape)
+    def _gp_with_failures(self, metric: str) -> GP:
+        """An outcome's posterior in which each failure counts as the worst result, or σ would never fall there."""
+        failed = self.x[self.observations.failed]
+        worst = max(self._losses(metric), default=0.0)
+        return self.surrogates[metric].gp.given(failed, np.full(len(failed), worst))
 
     def _grid_rows(self, x: Array) -> Rows:
-        """Of those points that lie on the grid."""
+        """The rows in `grid` of those points that lie on it."""
         cells = x * (self.strategy.grid - 1)
         on_grid = np.all(np.abs(cells - np.rint(cells)) < 1e-6, axis=1)
         return np.asarray(np.ravel_multi_index(tuple(np.rint(cells[on_grid]).astype(int).T), self._grid_shape))
 
 
+def _maximise_on_log_scale(function: Callable[[float], float], low: float, high: float) -> float:
+    """The argument between `low` and `high` at which a function is highest, by a scan that is refined twice."""
+    for count in (33, 9, 9):
+        scan = np.geomspace(low, high, count)
+        top = int(np.argmax([function(argument) for argument in scan]))
+        low, high = scan[max(top - 1, 0)], scan[min(top + 1, count - 1)]
+    return float(scan[top])
+
+
 def _is_off_scale(results: Array) -> bool:
+    """Whether the largest result is too large or too small for a process with a variance of about 1."""
     size = np.abs(results).max(initial=0)
     return bool(size and not UNIT_SCALE[0] <= size <= UNIT_SCALE[1])
 
 
-def _standardised(sign: int, results: Array) -> Warp:
+def _standardising_warp(sign: int, results: Array) -> Warp:
+    """The linear warp that gives these results a mean of 0 and, unless they are all equal, a variance of 1."""
     size = np.abs(results).max()
     shares = results / size  # or their squares could overflow
-    return Warp(sign, float(size * shares.mean()), float(size * (shares.std() or 1.0)))
+    return Warp(sign, centre=float(size * shares.mean()), scale=float(size * (shares.std() or 1.0)))

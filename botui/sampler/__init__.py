@@ -1,10 +1,11 @@
-"""botui's search as an Optuna sampler: a second way to the engine's arrays, beside `study/adapter.py`.
+"""botui's search as an Optuna sampler. This is a second adapter to the engine, beside `study/problem.py`.
 
-sampler    when a trial is planned, and how the plan is kept
-plans      a trial's plan, and the settings that trials have or are about to get
-axes       Optuna's distributions as parameters
-branches   the space and its conditions, as far as the trials show them
-adapter    from trials to a `Problem`
+sampler      the sampler itself: when a trial's setting is planned
+plans        a trial's plan, and the values that it has asked for so far
+dimensions   Optuna's distributions as botui's parameters
+branches     the space and its conditions, inferred from the trials
+adapter      from Optuna's trials to the engine's `Problem`
+internals    every use of Optuna's private interface
 """
 
 from importlib.util import find_spec
@@ -16,7 +17,10 @@ if find_spec("optuna"):
 else:
 
     class OptunaSampler:  # type: ignore[no-redef]
-        """Needs Optuna. The name exists without it, since `help` and completion look at every name of a module."""
+        """botui's search as an Optuna sampler, which needs Optuna: `pip install 'botui[optuna]'`.
+
+        This placeholder exists without Optuna, since `help` and completion look at every name of a module.
+        """
 
         def __init__(self, *args: object, **kwargs: object) -> None:
             raise ModuleNotFoundError("OptunaSampler needs Optuna; install it with: pip install 'botui[optuna]'")

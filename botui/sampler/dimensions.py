@@ -1,10 +1,12 @@
-"""Optuna's distributions as parameters. Values travel as the floats in which Optuna stores them."""
+"""Optuna's distributions as botui's parameters.
 
-from collections.abc import Mapping
+Throughout the sampler, values travel in Optuna's *internal* representation: a float that is the number itself, or the
+index of a categorical choice.
+"""
+
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, TypeAlias
 
 from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
 
@@ -13,43 +15,36 @@ from botui.core.space.parameters import MAX_OPTIONS, Choice, Integer, Parameter,
 from botui.core.space.values import Value
 
 
-class Drawn(NamedTuple):
-    """A value that a trial has asked for."""
-
-    distribution: BaseDistribution
-    value: float | None  # None until it is chosen
-
-
-Setting: TypeAlias = Mapping[str, Drawn]  # by name, in the order in which the objective asked
-
-
 @dataclass(frozen=True)
-class Axis:
-    """A name with a distribution, as the engine searches it."""
+class Dimension:
+    """One of the objective's names with one distribution, and the parameter by which the engine searches it."""
 
     name: str
     distribution: BaseDistribution
     parameter: Parameter
 
-    def value(self, stored: float) -> Value:
-        return self.parameter.options[self._distinct.index(int(stored))] if self._distinct else stored
+    def from_internal(self, internal: float) -> Value:
+        """The parameter's value for Optuna's internal one. Raises `ValueError` for an index that is not an option's."""
+        return self.parameter.options[self._choice_indices.index(int(internal))] if self._choice_indices else internal
 
-    def stored(self, value: Value) -> float:
-        if self._distinct:
-            return self._distinct[self.parameter.options.index(value)]
+    def to_internal(self, value: Value) -> float:
+        """Optuna's internal value for one of the parameter's."""
+        if self._choice_indices:
+            return self._choice_indices[self.parameter.options.index(value)]
         return float(value)  # type: ignore[arg-type]
 
     @cached_property
-    def _distinct(self) -> list[int]:
-        return _distinct(self.distribution) if isinstance(self.distribution, CategoricalDistribution) else []
+    def _choice_indices(self) -> list[int]:
+        """Optuna's index for each of the parameter's options. There are none unless it is categorical."""
+        return _distinct_indices(self.distribution) if isinstance(self.distribution, CategoricalDistribution) else []
 
 
 def parameter_of(distribution: BaseDistribution) -> Parameter | None:
-    """None for one that is past botui's limits."""
+    """The parameter that has a distribution's values, or None if it is beyond botui's limits."""
     with suppress(BotuiError):
         match distribution:
             case CategoricalDistribution() if len(distribution.choices) <= MAX_OPTIONS:
-                return _choice(distribution)
+                return _choice_of(distribution)
             case IntDistribution() | FloatDistribution() if distribution.single():
                 return Choice([distribution.low])
             case IntDistribution():
@@ -59,22 +54,30 @@ def parameter_of(distribution: BaseDistribution) -> Parameter | None:
     return None
 
 
-def stored(distribution: BaseDistribution, value: object) -> float | None:
-    """None if the distribution has no place for it."""
+def internal_value(distribution: BaseDistribution, value: object) -> float | None:
+    """Optuna's internal representation of a user's value, or None if the distribution has none for it."""
     with suppress(ValueError, TypeError):
         return distribution.to_internal_repr(value)
     return None
 
 
-def _choice(distribution: CategoricalDistribution) -> Choice:
-    """Numbers keep their order. Any other options, which may be NaN or objects, go by their places in the list."""
-    places = _distinct(distribution)
+def range_of(distribution: BaseDistribution) -> tuple[float | None, ...]:
+    """A distribution's low, high and step, which are all that Optuna allows to change for one name."""
+    return tuple(getattr(distribution, field, None) for field in ("low", "high", "step"))
+
+
+def _choice_of(distribution: CategoricalDistribution) -> Choice:
+    """A categorical distribution as a choice: of numbers, which are ordered, or else of its indices as text.
+
+    Indices serve for any options at all, including NaN and arbitrary objects.
+    """
+    indices = _distinct_indices(distribution)
     with suppress(BotuiError):
-        if (choice := Choice([distribution.choices[place] for place in places])).ordered:
+        if (choice := Choice([distribution.choices[index] for index in indices])).ordered:
             return choice
-    return Choice(list(map(str, places)))
+    return Choice(list(map(str, indices)))
 
 
-def _distinct(distribution: CategoricalDistribution) -> list[int]:
-    """Optuna stores the first of equal options, such as 1 and True, so only that one can be run and truly recorded."""
-    return list(dict.fromkeys(int(distribution.to_internal_repr(each)) for each in distribution.choices))
+def _distinct_indices(distribution: CategoricalDistribution) -> list[int]:
+    """The index of the first of each set of equal choices, such as 1 and True. Optuna can record only that one."""
+    return list(dict.fromkeys(int(distribution.to_internal_repr(choice)) for choice in distribution.choices))

@@ -1,9 +1,13 @@
-"""Optuna asks for one value at a time. The first question of a trial gets a whole plan made, which answers the rest."""
+"""The Optuna sampler.
+
+Optuna asks for one value at a time, while the search chooses whole settings. So a trial's first question has a whole
+setting planned, and that plan answers the trial's later questions for as long as the trial keeps to it.
+"""
 
 import secrets
 import threading
 import zlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from numbers import Integral
 from typing import Any
 
@@ -11,29 +15,39 @@ import msgspec
 import numpy as np
 from optuna import Study
 from optuna.distributions import BaseDistribution
-from optuna.samplers import BaseSampler, PartialFixedSampler, RandomSampler
-from optuna.samplers._base import _process_constraints_after_trial
+from optuna.samplers import BaseSampler, RandomSampler
 from optuna.trial import FrozenTrial, TrialState
 
 from botui.core.errors import BotuiError, Exhausted
 from botui.core.space.settings import Params, as_columns, key_of
-from botui.engine.acquire.terms import TOO_CLOSE
+from botui.engine.acquire.score import CROWDING_DISTANCE
 from botui.engine.numerics import numerics
 from botui.engine.problem import Proposal
-from botui.engine.search import Search
+from botui.engine.search import Search, ranked_settings
+from botui.journal.fits import encode_fits
+from botui.sampler import internals
 from botui.sampler.adapter import History
-from botui.sampler.axes import Drawn, Setting
-from botui.sampler.plans import ATTRIBUTE, Plan, enqueued, setting_of, span
+from botui.sampler.dimensions import range_of
+from botui.sampler.plans import PLAN_ATTRIBUTE, Plan, SuggestCall, SuggestCalls, calls_of
 
-MAX_ATTEMPTS = 20  # at a plan, while other processes keep making the same one at the same moment
+MAX_PLANNING_ATTEMPTS = 20  # while other processes keep making the same plan at the same moment
 
 
 class OptunaSampler(BaseSampler):
-    """botui's search for an Optuna study: `optuna.create_study(sampler=botui.OptunaSampler(seed=0))`.
+    """botui's search as a sampler for an Optuna study.
 
-    Constraints are those of `trial.set_constraint`, and of `constraints_func(trial)`. Each is met at zero or below.
+    Example:
+        study = optuna.create_study(sampler=botui.OptunaSampler(seed=0))
+        study.optimize(objective, n_trials=50)
 
-    Its random numbers come from the seed and the trial's number, so workers may share a seed, and need no reseeding.
+    Args:
+        seed: A whole number from 0 up, or None for a random one. Random numbers come from the seed and the trial's
+            number, so workers may share a seed and need no reseeding.
+        constraints_func: A function from a finished trial to its constraint values. Constraints may also be set by
+            `trial.set_constraint`. Each is met at zero or below.
+
+    Options that are all numbers count as ordered. In a space without conditions, the same seed and the same first trial
+    give the same settings as `botui.Study` does.
     """
 
     def __init__(
@@ -45,89 +59,96 @@ class OptunaSampler(BaseSampler):
             raise BotuiError(f"constraints_func must be a function of the trial, not {constraints_func!r}.")
         self._seed = secrets.randbits(32) if seed is None else int(seed)
         self._constraints_func = constraints_func
-        self._planning = threading.Lock()
+        self._planning_lock = threading.Lock()
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        """Pickle the sampler by its arguments, since its lock cannot be pickled."""
         return type(self), (self._seed, self._constraints_func)
 
     def infer_relative_search_space(self, study: Study, trial: FrozenTrial) -> dict[str, BaseDistribution]:
-        """None, since Optuna would keep to relative values after a trial has taken another branch than planned."""
+        """Return an empty space, so that Optuna asks for each value by `sample_independent`.
+
+        Optuna would keep to relative values even after a trial has taken another branch than was planned.
+        """
         return {}
 
     def sample_relative(
         self, study: Study, trial: FrozenTrial, search_space: dict[str, BaseDistribution]
     ) -> dict[str, Any]:
-        setting = setting_of(trial)
-        return {name: self._draw(study, trial, setting, name, each) for name, each in search_space.items()}
+        """Choose a value for each name in `search_space`, as if the trial had asked for them in turn."""
+        calls = calls_of(trial)
+        return {
+            name: self._answer(study, trial, calls, name, distribution) for name, distribution in search_space.items()
+        }
 
     def sample_independent(
         self, study: Study, trial: FrozenTrial, param_name: str, param_distribution: BaseDistribution
     ) -> Any:
-        return self._draw(study, trial, setting_of(trial), param_name, param_distribution)
+        """Choose the value of one parameter. Despite the name, it is part of a setting that is planned as a whole."""
+        return self._answer(study, trial, calls_of(trial), param_name, param_distribution)
 
     def after_trial(self, study: Study, trial: FrozenTrial, state: TrialState, values: Sequence[float] | None) -> None:
+        """Store the trial's constraint values, if the sampler has a `constraints_func`."""
         if self._constraints_func:
-            _process_constraints_after_trial(self._constraints_func, study, trial, state)
+            internals.save_constraints(study, trial, state, self._constraints_func)
 
-    def _draw(
-        self, study: Study, trial: FrozenTrial, setting: dict[str, Drawn], name: str, distribution: BaseDistribution
+    def _answer(
+        self, study: Study, trial: FrozenTrial, calls: dict[str, SuggestCall], name: str, distribution: BaseDistribution
     ) -> Any:
-        """The value of one more parameter, which is added to `setting`. One that the search cannot take is random."""
-        setting[name] = Drawn(distribution, None)
-        now = study._storage.get_trial(trial._trial_id)
-        if (value := Plan.of(now).answer(name, setting)) is None:
-            with self._planning:
-                value = self._plan(study, now, setting, name).values.get(name)
+        """Choose the value of one more parameter, and add it to the trial's `calls`.
+
+        The value comes from the trial's plan, or else from a new plan. It is random if the search cannot take the
+        parameter.
+        """
+        calls[name] = SuggestCall(distribution, None)
+        stored_trial = internals.reloaded(study, trial)
+        value = Plan.of(stored_trial).value_for(name, calls)
         if value is None:
-            chance = RandomSampler(zlib.crc32(repr((self._seed, trial.number, name)).encode()))
-            value = distribution.to_internal_repr(chance.sample_independent(study, trial, name, distribution))
-        setting[name] = Drawn(distribution, value)
+            with self._planning_lock:
+                value = self._make_plan(study, stored_trial, calls, name).values.get(name)
+        if value is None:
+            fallback = RandomSampler(zlib.crc32(repr((self._seed, trial.number, name)).encode()))
+            value = distribution.to_internal_repr(fallback.sample_independent(study, trial, name, distribution))
+        calls[name] = SuggestCall(distribution, value)
         return distribution.to_external_repr(value)
 
     @numerics()
-    def _plan(self, study: Study, trial: FrozenTrial, setting: Setting, name: str) -> Plan:
-        """A storage has no lock. So a plan is saved first, and made again if another worker's has come too near."""
-        others = _others(study, trial)
-        for _ in range(MAX_ATTEMPTS):
-            history = History(others, study.directions, setting)
-            axes = history.branches.axes
-            if all(axis.name != name for axis in axes.values()):
+    def _make_plan(self, study: Study, trial: FrozenTrial, calls: SuggestCalls, name: str) -> Plan:
+        """Plan the rest of a trial's setting and store the plan, or return an empty one if `name` cannot be searched.
+
+        A storage has no lock. So a plan is saved first, and made again if another worker's has come too near meanwhile.
+        """
+        others = internals.other_trials(study, trial)
+        for _ in range(MAX_PLANNING_ATTEMPTS):
+            history = History(others, study.directions, calls)
+            dimensions = history.inferred.dimensions
+            if all(dimension.name != name for dimension in dimensions.values()):
                 return Plan()
-            search = Search(history.problem(self._seed, trial.number, _fixed(study, trial)))
-            proposal = _proposal(search)
-            chosen = [(axes[key], value) for key, value in proposal.params.items()]
+            search = Search(history.problem(self._seed, trial.number, internals.fixed_values(study, trial)))
+            proposal = _suggest_or_repeat(search)
+            chosen = [(dimensions[key], value) for key, value in proposal.params.items()]
             plan = Plan(
-                {axis.name: axis.stored(value) for axis, value in chosen},
-                {axis.name: span(axis.distribution) for axis, _ in chosen},
-                proposal.fits,
+                values={dimension.name: dimension.to_internal(value) for dimension, value in chosen},
+                ranges={dimension.name: range_of(dimension.distribution) for dimension, _ in chosen},
+                fits=encode_fits(proposal.fits),
             )
-            study._storage.set_trial_system_attr(trial._trial_id, ATTRIBUTE, msgspec.to_builtins(plan))
-            others = _others(study, trial)
-            if not _is_near(search, proposal.params, history.news(others)):
+            internals.save_system_attribute(study, trial, PLAN_ATTRIBUTE, msgspec.to_builtins(plan))
+            others = internals.other_trials(study, trial)
+            if not _is_near_any(search, proposal.params, history.new_settings(others)):
                 break
         return plan
 
 
-def _others(study: Study, trial: FrozenTrial) -> list[FrozenTrial]:
-    """From the storage, since under Hyperband the study shows only the trials of one bracket."""
-    trials = study._storage.get_all_trials(study._study_id, deepcopy=False)
-    return [each for each in trials if each.number != trial.number]
-
-
-def _fixed(study: Study, trial: FrozenTrial) -> Mapping[str, object]:
-    """The values that this trial will get without the sampler being asked."""
-    wrapper = study.sampler
-    return {**(wrapper._fixed_params if isinstance(wrapper, PartialFixedSampler) else {}), **enqueued(trial)}
-
-
-def _proposal(search: Search) -> Proposal:
-    """Optuna needs a value even when every setting has been tried. It gets the best of those that were tried least."""
+def _suggest_or_repeat(search: Search) -> Proposal:
+    """The search's proposal or, once every setting has been tried, the best of those that were tried least."""
     try:
         return search.suggest()
-    except Exhausted:
-        return Proposal(min(search.best_first(), key=lambda params: search.observations.tried.get(key_of(params), 0)))
+    except Exhausted:  # Optuna needs a value in any case
+        tried = search.observations.tried
+        return Proposal(min(ranked_settings(search, search.scorer), key=lambda params: tried.get(key_of(params), 0)))
 
 
-def _is_near(search: Search, params: Params, others: Sequence[Params]) -> bool:
+def _is_near_any(search: Search, params: Params, others: Sequence[Params]) -> bool:
+    """Whether a setting is close to one of the `others` in every parameter."""
     x = search.features.encode(as_columns(search.problem.space, [params, *others]))
-    return bool((np.abs(x[1:] - x[0]) < TOO_CLOSE).all(axis=1).any())
+    return bool((np.abs(x[1:] - x[0]) < CROWDING_DISTANCE).all(axis=1).any())

@@ -1,6 +1,8 @@
-"""The one way from a study's state to the engine's arrays.
+"""The adapter between a study and the engine.
 
-Settings that a user wants tried next, of which only some values may be given.
+`problem_of` turns a study's state into the engine's arrays, and `stored_fits` turns a proposal's warm starts into what
+the study keeps. `checked` and `is_possible` ask the engine whether some values that a user gave can be part of a
+setting.
 """
 
 from collections.abc import Mapping
@@ -9,44 +11,59 @@ from functools import partial
 import numpy as np
 
 from botui.core import words
+from botui.core.arrays import Array
 from botui.core.errors import BotuiError, series
 from botui.core.events import Fits
+from botui.core.fits import Auxiliary, OutcomeKey
 from botui.core.space.expressions import column_of
 from botui.core.space.settings import Params, applicable, as_columns, check_values, fixing, is_complete
 from botui.core.state import State
 from botui.core.trials import TrialRecord, column
 from botui.engine.numerics import numerics
-from botui.engine.problem import COST, FAILURE, Candidates, Observations, Problem, Proposal
+from botui.engine.problem import Candidates, Observations, Problem, Proposal
 from botui.engine.space.encoding import Encoding
+from botui.engine.space.region import Region
+from botui.journal.fits import decode_fits, encode_fits
 
-OVERHEAD = 0.05  # seconds that a trial takes to propose and to record
+OVERHEAD_SECONDS = 0.05  # the time that a trial takes to propose and to record
 
 
 def problem_of(state: State, among: Candidates | None = None, given: Params | None = None) -> Problem:
-    """For a proposal from some candidates, or with some `given` values."""
-    definition, cost_exponent = state.definition, _cost_exponent(state)
+    """The engine's view of a study, for a proposal from the search region or `among` some candidates.
+
+    Any `given` values fix their parameters for this one proposal.
+    """
+    definition = state.definition
+    cost_exponent = _cost_exponent(state)
+    computed_metrics = [metric for metric in state.outcomes if metric in definition.derived]
     return Problem(
-        fixing(definition.space, given) if given else definition.space,
-        definition.constraints,
-        state.outcomes,
-        _observations(state, with_cost=cost_exponent > 0),
-        definition.seed,
-        state.turn // state.repeat,
-        state.fits,
-        state.repeat,
-        {metric: state.of(metric).noisy for metric in state.outcomes},
-        among,
-        frozenset(given or ()),
-        {name: partial(column_of, name, definition.derived) for name in state.outcomes if name in definition.derived},
-        cost_exponent,
-        definition.exact,
+        space=fixing(definition.space, given) if given else definition.space,
+        constraints=definition.constraints,
+        outcomes=state.outcomes,
+        observations=_observations(state, with_cost=cost_exponent > 0),
+        seed=definition.seed,
+        turn=state.turn // state.repeat,
+        fits=decode_fits(state.fits, state.outcomes),
+        repeat=state.repeat,
+        noisy={metric: state.of(metric).noisy for metric in state.outcomes},
+        among=among,
+        given=frozenset(given or ()),
+        computed={metric: partial(column_of, metric, definition.derived) for metric in computed_metrics},
+        cost_exponent=cost_exponent,
+        exact=definition.exact,
     )
 
 
-def _cost_exponent(state: State) -> float:
-    """The share of the run's time that was left when its last trial ended. So dear trials get their turn in the end.
+def stored_fits(proposal: Proposal) -> Fits:
+    """A proposal's warm starts, as the study keeps them for the next proposal."""
+    return encode_fits(proposal.fits)
 
-    Time is worth nothing if the run's trials will be spent first.
+
+def _cost_exponent(state: State) -> float:
+    """The power of a trial's cost by which the search divides its gain (cost cooling).
+
+    It is the share of the time budget that was left when the last trial ended, so dear trials get their turn in the
+    end. It is 0 without a time budget, or if the budget of trials will be spent first.
     """
     budget = state.budget
     if not (budget and budget.seconds and budget.deadline):
@@ -54,35 +71,41 @@ def _cost_exponent(state: State) -> float:
     timed = [(trial.started, trial.duration) for trial in state.trials.values() if trial.started and trial.duration]
     if not timed:
         return 0.0
-    left, usual = budget.deadline - max(map(sum, timed)), np.mean([duration for _, duration in timed]) + OVERHEAD
-    needed = (budget.total - state.ended) * usual / (state.command.jobs if state.command else 1)
-    return float(np.clip(left / budget.seconds, 0, 1)) if needed > left else 0.0
+    seconds_left = budget.deadline - max(started + duration for started, duration in timed)
+    usual_seconds = np.mean([duration for _, duration in timed]) + OVERHEAD_SECONDS
+    seconds_needed = (budget.total - state.ended) * usual_seconds / (state.command.jobs if state.command else 1)
+    return float(np.clip(seconds_left / budget.seconds, 0, 1)) if seconds_needed > seconds_left else 0.0
 
 
 def _observations(state: State, with_cost: bool) -> Observations:
-    """An ignored trial keeps its row, so that its setting is not proposed again, but has no outcome.
+    """A study's trials as arrays, including the logarithms of their durations if `with_cost`.
 
-    One that could not give every outcome informs the others, and yet is a failure that the search is to avoid.
+    An ignored trial has no outcome, but keeps its row so that its setting is not proposed again. A trial that could not
+    give every outcome informs the others, and yet counts as a failure for the search to avoid.
     """
     trials = list(state.trials.values())
-    states = np.array([_standing(state, trial) for trial in trials], str)
-    is_lacking = np.array([bool(trial.lacking and state.outcomes.keys() & trial.lacking) for trial in trials], bool)
-    outcomes = {FAILURE: np.select([states == "failed", states == "done"], [1.0, is_lacking], np.nan)}
-    for name in state.outcomes:
-        outcomes[name] = np.where(states == "done", column(trials, name), np.nan)
+    states = np.array([_effective_state(state, trial) for trial in trials], str)
+    is_done = states == "done"
+    lacks_outcome = np.array([bool(trial.lacking and state.outcomes.keys() & trial.lacking) for trial in trials], bool)
+
+    outcomes: dict[OutcomeKey, Array] = {}
+    outcomes[Auxiliary.FAILURE] = np.select([states == "failed", is_done], [1.0, lacks_outcome], np.nan)
+    for metric in state.outcomes:
+        outcomes[metric] = np.where(is_done, column(trials, metric), np.nan)
     if with_cost:
         seconds = np.array([trial.duration for trial in trials], float)
-        outcomes[COST] = np.where(states == "done", np.log(seconds + OVERHEAD), np.nan)
+        outcomes[Auxiliary.COST] = np.where(is_done, np.log(seconds + OVERHEAD_SECONDS), np.nan)
+
     params = [trial.params for trial in trials]
     return Observations(
         params=params,
         settings=as_columns(state.space, params),
         outcomes=outcomes,
-        allowed=(states == "done") & state.definition.results_obey_constraints(params),
+        admissible=is_done & state.definition.results_obey_constraints(params),
         pending=states == "pending",
         entered=np.array([trial.origin == "added" for trial in trials], bool),
-        tried=state.tally,
         stopped=states == "stopped",
+        tried=state.tally,
         curves={
             row: (trial.steps, trial.curve)
             for row, trial in enumerate(trials)
@@ -91,34 +114,38 @@ def _observations(state: State, with_cost: bool) -> Observations:
     )
 
 
-def _standing(state: State, trial: TrialRecord) -> str:
-    """A repeat that fails says nothing against a setting that has worked. Its output may be in the way, say."""
-    is_fluke = trial.state == "failed" and (first := state.original_of(trial)) and first.state == "done"
-    return "ignored" if trial.ignored or is_fluke else trial.state
+def _effective_state(state: State, trial: TrialRecord) -> str:
+    """A trial's state, or "ignored" if the search should learn nothing from it.
+
+    Beside those that the user ignores, that goes for a replicate that fails where the setting has worked before. The
+    first trial's output may be in its way, say.
+    """
+    original = state.original_of(trial) if trial.state == "failed" else None
+    has_worked_before = original is not None and original.state == "done"
+    return "ignored" if trial.ignored or has_worked_before else trial.state
 
 
 def checked(state: State, params: Mapping[str, object]) -> Params:
-    """The values as plain ones. They may lie outside the ranges, but not outside the limits."""
-    values, definition = check_values(state.space, params), state.definition
+    """Check the values that a user gave for some parameters, and return them as plain Python values.
+
+    They may lie outside the ranges. Raises `BotuiError` if they are invalid, or if no setting with them obeys the
+    limits.
+    """
+    values = check_values(state.space, params)
     if not is_possible(state, values):
-        settings, constraints = words.settings(state.space, values), series(list(map(repr, definition.where)))
+        settings = words.settings(state.space, values)
+        constraints = series(list(map(repr, state.definition.where)))
         raise BotuiError(f"No setting with {settings} obeys {constraints}; change a value, or loosen a limit.")
     return values
 
 
 @numerics()
 def is_possible(state: State, values: Params) -> bool:
-    from botui.engine.space.region import Region  # a lesson's first chart should not wait for it
-
+    """Whether some setting with these values, which may be of only some parameters, obeys the input constraints."""
     try:
         check_values(state.space, values)
-    except BotuiError:  # the parameters have changed since
+    except BotuiError:  # the parameters have changed since the values were given
         return False
     if is_complete(state.space, values):
         return not state.definition.violated_constraints(applicable(state.space, values))
     return not Region(Encoding(fixing(state.space, values)), state.definition.constraints).is_empty()
-
-
-def stored_fits(proposal: Proposal) -> Fits:
-    """A proposal's warm starts, as the study keeps them for the next proposal."""
-    return proposal.fits

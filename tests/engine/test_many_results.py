@@ -8,7 +8,6 @@ from botui.core.events import Told
 from botui.engine.numerics import numerics
 from botui.report.sentences import verdict
 from botui.study import imports
-from botui.study.analysis.model import Model
 from botui.study.rows import ImportedRow
 from tests.stores import store_of
 
@@ -68,7 +67,7 @@ def test_thousands_of_replicates_are_predicted_at_their_mean(noisy):
     study = study_of(x, results)
     predicted = [study.predict({"a": a})["value"].mean for a in np.unique(x)]
     assert predicted == pytest.approx(results.reshape(5, -1).mean(axis=1), abs=1.2)
-    assert Model(store_of(study).state).of("value").validation.inside.mean() > 0.9
+    assert store_of(study).model.of("value").validation.inside.mean() > 0.9
 
 
 def test_a_large_study_is_not_moved_by_a_crash():
@@ -84,7 +83,7 @@ def test_a_large_study_is_not_moved_by_crashes_that_lie_side_by_side_and_says_so
     for seed in range(3):
         rng = np.random.default_rng(seed)
         x, crashed = rng.random((2000, 2)), rng.random(2000) < 0.06
-        model = Model(store_of(study_of(x, np.where(crashed, -1e4, rng.normal(hill(x[:, 0]), 1)))).state)
+        model = store_of(study_of(x, np.where(crashed, -1e4, rng.normal(hill(x[:, 0]), 1)))).model
         assert model.of("value").predict(dict(zip("ab", x.T, strict=True))).mean == pytest.approx(hill(x[:, 0]), abs=1)
         assert f"sees {crashed.sum()} outliers" in verdict(model.of("value").validation)
 

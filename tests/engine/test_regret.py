@@ -15,6 +15,7 @@ from botui import Choice, Real, Study
 from botui.core.definition import Change
 from botui.core.events import UNLIMITED, Budget, Started, Told
 from tests.benchmarks import ligands, problems
+from tests.benchmarks.parts import WITHOUT
 from tests.stores import store_of
 
 
@@ -234,3 +235,11 @@ JOBS = {  # for each figure, the number of seeds and the bar for their mean
 def test_the_search_clears_the_bar(figure):
     seeds, bar = JOBS[figure]
     assert np.mean([figure(seed) for seed in range(seeds)]) > bar
+
+
+@pytest.mark.parametrize("part", WITHOUT)
+def test_each_ablation_of_the_benchmarks_runs(part):
+    study = Study({"x": Real(0, 1), "kind": Choice(["a", "b"])}, seed=0)
+    with WITHOUT[part]():
+        study.optimize(lambda params: params["x"] ** 2 + (params["kind"] == "a"), 6)
+    assert study.trials[-1].why

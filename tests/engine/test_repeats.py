@@ -9,7 +9,6 @@ from scipy.spatial.distance import pdist
 from botui import Exhausted, Integer, Real, Study
 from botui.core.definition import Change
 from botui.core.events import Started
-from botui.study.analysis.model import Model
 from tests.stores import store_of
 
 SQUARE = {"x": Real(0, 1), "y": Real(0, 1)}
@@ -108,9 +107,7 @@ def test_equal_replicates_leave_the_model_as_it_was():
     for study, settings in (once, rows + rows[:2]), (thrice, 3 * rows):
         for params in settings:
             study.add(params, rough(params))
-    first, second = (
-        Model(store_of(study).state).estimates(dict.fromkeys(GRID, 4))["value"] for study in (once, thrice)
-    )
+    first, second = (store_of(study).model.estimates(dict.fromkeys(GRID, 4))["value"] for study in (once, thrice))
     assert first.mean == pytest.approx(second.mean, abs=0.05)
 
 

@@ -15,10 +15,10 @@ from optuna.trial import TrialState
 
 import botui
 from botui import Choice, Integer, OptunaSampler, Real, Study
-from botui.engine.problem import FAILURE
-from botui.sampler import sampler
+from botui.core.fits import Auxiliary
+from botui.engine.search import Search
 from botui.sampler.adapter import History
-from botui.sampler.plans import setting_of
+from botui.sampler.plans import calls_of
 from tests.stores import store_of
 
 optuna.logging.set_verbosity(optuna.logging.ERROR)
@@ -48,14 +48,15 @@ def run(objective, trials, seed=0, **options):
 
 
 def history(study):
-    """As the last trial saw it."""
+    """The study as its last trial saw it."""
     *others, last = study.trials
-    return History(others, study.directions, setting_of(last))
+    return History(others, study.directions, calls_of(last))
 
 
 def conditions(study):
-    branches = history(study).branches
-    return [(axis.name, branches.space[key].when) for key, axis in branches.axes.items()]
+    """The name and the inferred condition of each dimension."""
+    inferred = history(study).inferred
+    return [(dimension.name, inferred.space[key].when) for key, dimension in inferred.dimensions.items()]
 
 
 def test_it_proposes_what_a_study_would_through_failures_noise_and_repeats():
@@ -159,7 +160,7 @@ def test_how_each_kind_of_ending_reaches_the_engine():
     study.tell(trials[3], state=TrialState.FAIL)
     study.tell(trials[4], math.inf)
     seen = history(study).problem(0, 0, {}).observations
-    np.testing.assert_equal(seen.outcomes[FAILURE], [0, np.nan, 1, 1, 1, np.nan])
+    np.testing.assert_equal(seen.outcomes[Auxiliary.FAILURE], [0, np.nan, 1, 1, 1, np.nan])
     np.testing.assert_equal(seen.outcomes["objective0"], [1, *[np.nan] * 5])
     assert [np.flatnonzero(each).tolist() for each in (seen.stopped, seen.pending)] == [[1], [5]]
     assert seen.curves == dict.fromkeys([0, 1], ([1, 2], [5, -9]))
@@ -179,15 +180,17 @@ def test_threads_get_different_settings():
 def test_a_worker_that_is_overtaken_by_another_with_the_same_setting_plans_again(monkeypatch):
     study = run(grid, 8)
     other = optuna.load_study(study_name=study.study_name, storage=study._storage, sampler=OptunaSampler(0))
-    slow, quick, propose, proposals = study.ask(), other.ask(), sampler._proposal, []
+    slow, quick = study.ask(), other.ask()
+    suggest, proposals = Search.suggest, []
 
     def overtaken(search):
-        proposals.append(proposal := propose(search))
+        """Let the quick worker plan while the slow one is between choosing its plan and saving it."""
+        proposals.append(proposal := suggest(search))
         if len(proposals) == 1:
             grid(quick)
         return proposal
 
-    monkeypatch.setattr(sampler, "_proposal", overtaken)
+    monkeypatch.setattr(Search, "suggest", overtaken)
     grid(slow)
     assert proposals[0].params == proposals[1].params and slow.params != quick.params
 
@@ -226,8 +229,8 @@ def test_past_the_limits_it_goes_on(monkeypatch):
 
 def test_botui_does_without_optuna():
     code = "import sys; sys.modules['optuna'] = None; from botui import *; import botui; botui.OptunaSampler()"
-    said = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stderr
-    assert said.endswith("OptunaSampler needs Optuna; install it with: pip install 'botui[optuna]'\n")
+    last_error = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stderr.splitlines()[-1]
+    assert last_error.startswith("ModuleNotFoundError") and "pip install 'botui[optuna]'" in last_error
     assert [name for name in dir(botui) if name[0] != "_"] == sorted([*botui.__all__, "OptunaSampler"])
 
 

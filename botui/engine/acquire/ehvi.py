@@ -1,13 +1,14 @@
-"""Expected hypervolume improvement, in the user's units, for objectives whose models are independent.
+"""Expected hypervolume improvement (EHVI; Emmerich et al. 2006), for objectives whose surrogates are independent.
 
-The space that the front leaves undominated is cut into boxes, and each box gives a product of its sides:
+The space that the Pareto front leaves undominated is cut into boxes, and each box contributes a product of its sides:
 
     EHVI = Σ over boxes of Π over objectives of ∫ P(loss < t) dt, from the box's low end to its high end
 
-Past what a blind guess gives, a further loss counts for less and less. So a setting that is terrible in one objective
-gains little by being slightly better in another, however far off the reference point is.
+Losses here are in the user's units, and are not warped. A target's loss is the distance from it, so with a target as
+the only objective this is the expected improvement of that distance.
 
-A target's loss is the distance from it. With a target as the only objective, this is the EI of that distance.
+Past the loss of a typical setting, a further loss counts for less and less. So a setting that is terrible in one
+objective gains little by being slightly better in another, however far off the reference point is.
 """
 
 from collections.abc import Sequence
@@ -21,43 +22,53 @@ from botui.core.pareto import Boxes, nondominated
 from botui.engine.model.warp import Warp
 from botui.engine.numerics import log_difference, log_h
 
-MAX_BOXES = 400  # the largest ones. Two or three objectives seldom have more
-KNOT_GAP = 0.2  # of a warped loss. Between knots the warp counts as straight, which is good to about 1%
-MAX_KNOTS = 40
-LEAST_LEAD = 0.02  # of the way from the best loss to the reference point
-NUDGE = 1e-4  # of σ, for derivatives
-NEAREST = 1e-9  # of the results' scale: a result that is nearer to its target has not quite hit it, so there is a box
+MAX_BOXES = 400  # only the largest are kept; two or three objectives seldom have more
+KNOT_SPACING = 0.2  # in warped loss; between knots the warp counts as straight, which is good to about 1%
+MAX_WARP_KNOTS = 40
+MIN_UNDISCOUNTED_SHARE = 0.02  # of the way from the best loss to the reference point, before any discount starts
+DIFFERENCE_STEP = 1e-4  # share of σ, for finite differences
+MIN_TARGET_DISTANCE = 1e-9  # share of the results' scale; no result counts as nearer its target, so that a box is left
 
 
 @dataclass(frozen=True)
-class Side:
-    """One objective, with its losses cut into cells at some knots."""
+class ObjectiveIntegral:
+    """The integral ∫ P(loss < t) dt along one objective, as a sum over the cells between some knots."""
 
     outcome: Outcome
     warp: Warp
-    knots: Array  # rising losses. The first is the least that there is: −∞, or 0 for a target
-    widths: Array  # what each cell counts for
+    knots: Array  # rising losses; the first is the least possible: −∞, or 0 for a target
+    widths: Array  # each cell's width, after the discount on very bad losses
 
     @classmethod
-    def through(cls, outcome: Outcome, warp: Warp, levels: Array, best: float, lead: float) -> "Side":
-        """With knots at these losses, and more where the warp or the discount bends. That starts at best + lead."""
-        target, finite = outcome.target, levels[np.isfinite(levels)]
-        ends = outcome.sign * finite if target is None else np.append(target - finite, target + finite)
-        top = float(warp.losses(ends).max())
-        bent = np.linspace(0, top, min(int(top / KNOT_GAP) + 2, MAX_KNOTS)) if warp.shift and top > 0 else np.zeros(0)
-        bent = np.append(outcome.losses(warp.results(bent)), best + lead * 2 ** np.arange(0, 8, 0.5))
-        knots = np.union1d(levels, np.minimum(bent, finite.max()))
-        past = np.maximum(knots - best - lead, 0)
-        return cls(outcome, warp, knots, np.diff(np.minimum(knots, best + lead)) + lead * np.diff(past / (lead + past)))
+    def through(
+        cls, outcome: Outcome, warp: Warp, box_ends: Array, best: float, undiscounted: float
+    ) -> "ObjectiveIntegral":
+        """The integral with knots at the losses `box_ends`, and more wherever the warp or the discount bends.
 
-    def log_integrals(self, mean: Array, sd: Array) -> Array:
-        """ln ∫ P(loss < t) dt up to each knot, a row for each point."""
-        mean, sd, log_widths, target = mean[:, None], sd[:, None], np.log(self.widths + 1e-300), self.outcome.target
+        The discount starts at the loss `best + undiscounted`, and all losses past it count for `undiscounted` at most.
+        """
+        target, finite = outcome.target, box_ends[np.isfinite(box_ends)]
+        results = outcome.sign * finite if target is None else np.append(target - finite, target + finite)
+        top = float(warp.losses(results).max())
+        count = min(int(top / KNOT_SPACING) + 2, MAX_WARP_KNOTS) if warp.shift and top > 0 else 0
+        warp_knots = outcome.losses(warp.results(np.linspace(0, top, count)))
+        discount_knots = best + undiscounted * 2 ** np.arange(0, 8, 0.5)
+        knots = np.union1d(box_ends, np.minimum(np.append(warp_knots, discount_knots), finite.max()))
+
+        excess = np.maximum(knots - best - undiscounted, 0)
+        plain_widths = np.diff(np.minimum(knots, best + undiscounted))
+        return cls(outcome, warp, knots, plain_widths + undiscounted * np.diff(excess / (undiscounted + excess)))
+
+    def log_up_to_knots(self, mean: Array, sd: Array) -> Array:
+        """The log of the integral up to each knot (columns), for points with this μ and σ of warped loss (rows)."""
+        mean, sd = mean[:, None], sd[:, None]
+        log_widths = np.log(self.widths + 1e-300)
+        target = self.outcome.target
         if target is None:
             z = (self.warp.losses(self.outcome.sign * self.knots[1:]) - mean) / sd
             log_hs = log_h(z)[0]
-            straight_part = np.log(self.warp.unit * sd) + log_hs[:, :1]
-            cells = np.hstack([straight_part, log_widths[1:] + _log_mean_cdf(z, log_hs)])
+            unbounded_cell = np.log(self.warp.unit * sd) + log_hs[:, :1]  # plain EI, since the warp is straight there
+            cells = np.hstack([unbounded_cell, log_widths[1:] + _log_mean_cdf(z, log_hs)])
         else:  # P(|y − T| < t) = Φ(z above) − Φ(z below), mirrored so that both lie in the precise, lower tail
             zs = [(self.warp.losses(target + side * self.knots) - mean) / sd for side in (1, -1)]
             zs = [np.where(z[:, :1] > 0, -z, z) for z in zs]
@@ -68,57 +79,75 @@ class Side:
 
 @dataclass(frozen=True)
 class HypervolumeImprovement:
-    """ln EHVI. Its means and sds have a row for each objective."""
+    """The logarithm of the expected hypervolume improvement over one Pareto front."""
 
-    sides: list[Side]
-    corners: list[tuple[Rows, Rows]]  # for each objective, the knots at which each box begins and ends
+    integrals: list[ObjectiveIntegral]  # one for each objective
+    box_knots: list[tuple[Rows, Rows]]  # for each objective, the knots at which each box begins and ends
 
     @classmethod
     def over(
         cls, front: Array, reference: Array, outcomes: Sequence[Outcome], warps: Sequence[Warp], typical: Array
     ) -> "HypervolumeImprovement":
-        """Given the losses of the points to improve on, and those of a blind guess."""
-        least = np.array([-np.inf if each.target is None else 0 for each in outcomes])
-        tiny = NEAREST * np.array([warp.scale for warp in warps])
-        front, reference = np.maximum(front, least + tiny), np.maximum(reference, least + 2 * tiny)
+        """The improvement over a `front` of losses, a row for each point, up to the `reference` point.
+
+        `typical` has the losses of a typical setting, past which the discount starts.
+        """
+        least = np.array([-np.inf if outcome.target is None else 0 for outcome in outcomes])
+        tiny = MIN_TARGET_DISTANCE * np.array([warp.scale for warp in warps])
+        front = np.maximum(front, least + tiny)
+        reference = np.maximum(reference, least + 2 * tiny)
         best = np.vstack([front, np.nextafter(reference - tiny, -np.inf)]).min(axis=0)
-        boxes, floor = Boxes(least[None], reference[None]), best - (reference - best) / 10
+
+        boxes = Boxes(least[None], reference[None])
+        floor = best - (reference - best) / 10  # boxes without a lower end are compared by their size above this
         for point in np.unique(front[nondominated(front)], axis=0):  # sorted, which makes far fewer boxes
             boxes = boxes.without(point)[0].largest(MAX_BOXES, floor)
-        leads = np.maximum(typical - best, LEAST_LEAD * (reference - best))
-        levels = np.vstack([least, boxes.low, boxes.high]).T
-        sides = list(map(Side.through, outcomes, warps, levels, best, leads))
-        ends = zip(sides, boxes.low.T, boxes.high.T, strict=True)
-        corners = [(np.searchsorted(side.knots, low), np.searchsorted(side.knots, high)) for side, low, high in ends]
-        return cls(sides, corners)
+
+        undiscounted = np.maximum(typical - best, MIN_UNDISCOUNTED_SHARE * (reference - best))
+        box_ends = np.vstack([least, boxes.low, boxes.high]).T
+        integrals = list(map(ObjectiveIntegral.through, outcomes, warps, box_ends, best, undiscounted))
+        box_knots = [
+            (np.searchsorted(integral.knots, low), np.searchsorted(integral.knots, high))
+            for integral, low, high in zip(integrals, boxes.low.T, boxes.high.T, strict=True)
+        ]
+        return cls(integrals, box_knots)
 
     def __call__(self, means: Array, sds: Array) -> Array:
-        return _log_sum(sum(map(self._log_sides, range(len(self.sides)), means, sds), np.zeros(1)))
+        """ln EHVI at some points, given their μ and σ with a row for each objective and a column for each point."""
+        log_boxes = sum(map(self._log_box_sides, range(len(self.integrals)), means, sds), np.zeros(1))
+        return _log_sum_exp(log_boxes)
 
     def with_derivatives(self, means: Array, sds: Array) -> tuple[Array, Array, Array]:
-        """And those by each μ and each σ: the boxes' own, by forward differences, weighted by the boxes' shares."""
-        nudges = NUDGE * sds
-        logs = np.array([
-            np.split(self._log_sides(index, np.r_[mean, mean + nudge, mean], np.r_[sd, sd, sd + nudge]), 3)
-            for index, (mean, sd, nudge) in enumerate(zip(means, sds, nudges, strict=True))
+        """ln EHVI at some points, and its derivatives by each objective's μ and by each objective's σ.
+
+        A derivative is the mean of the boxes' own, taken by forward differences and weighted by the boxes' shares.
+        """
+        steps = DIFFERENCE_STEP * sds
+        sides = np.array([
+            np.split(self._log_box_sides(index, np.r_[mean, mean + step, mean], np.r_[sd, sd, sd + step]), 3)
+            for index, (mean, sd, step) in enumerate(zip(means, sds, steps, strict=True))
         ])  # fmt: skip
-        log_boxes = logs[:, 0].sum(axis=0)
-        value = _log_sum(log_boxes)
+        here, with_higher_mean, with_higher_sd = sides[:, 0], sides[:, 1], sides[:, 2]
+        log_boxes = here.sum(axis=0)
+        value = _log_sum_exp(log_boxes)
         shares = np.exp(log_boxes - value[:, None])
-        by_mean, by_sd = (np.sum(shares * (logs[:, each] - logs[:, 0]), axis=2) / nudges for each in (1, 2))
+        by_mean = np.sum(shares * (with_higher_mean - here), axis=2) / steps
+        by_sd = np.sum(shares * (with_higher_sd - here), axis=2) / steps
         return value, by_mean, by_sd
 
-    def _log_sides(self, index: int, mean: Array, sd: Array) -> Array:
-        """Of one objective: a row for each point, and a column for each box."""
-        integrals, (low, high) = self.sides[index].log_integrals(mean, sd), self.corners[index]
-        return log_difference(integrals[:, high], integrals[:, low])
+    def _log_box_sides(self, objective: int, mean: Array, sd: Array) -> Array:
+        """The log of one objective's integral across each box (columns), for each point (rows)."""
+        up_to_knots = self.integrals[objective].log_up_to_knots(mean, sd)
+        low, high = self.box_knots[objective]
+        return log_difference(up_to_knots[:, high], up_to_knots[:, low])
 
 
 def _log_mean_cdf(z: Array, log_hs: Array) -> Array:
-    """ln of the mean of Φ between neighbouring columns of z, since h is the integral of Φ."""
+    """The log of the mean of Φ between neighbouring columns of z, given ln h(z). h is the integral of Φ."""
     return np.minimum(log_difference(log_hs[:, 1:], log_hs[:, :-1]) - np.log(np.abs(np.diff(z)) + 1e-300), 0)
 
 
-def _log_sum(logs: Array) -> Array:
+def _log_sum_exp(logs: Array) -> Array:
+    """The log of the sum of the exponentials in each row, without overflow or underflow."""
     top = logs.max(axis=1)
     return top + np.log(np.exp(logs - top[:, None]).sum(axis=1))

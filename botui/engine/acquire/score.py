@@ -1,219 +1,207 @@
-"""How much the search hopes for from places where it has not been.
+"""Building a real study's acquisition: which terms it has, and on which posteriors.
 
-Around an optimum inside the ranges, the corners are bad. Nearly all of a large space is corner, so a search that hopes
-for much there never gets to refine. But real jobs mostly do best with some parameters at an end, and then their other
-corners deserve a look. The best setting so far shows which kind of job this is.
-
-What a real study's search maximises: the named terms, on the outcomes as the search takes them to be.
+Pending trials enter in two ways. Each posterior treats them as observed at its own mean, which shrinks σ around them,
+and points that crowd one of them are ranked last.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from botui.core.arrays import Array, Mask, Rows
+from botui.core.fits import Auxiliary, OutcomeKey
 from botui.engine.acquire.ehvi import HypervolumeImprovement
 from botui.engine.acquire.incumbents import Incumbents
+from botui.engine.acquire.optimism import Optimism
 from botui.engine.acquire.terms import (
     Acquisition,
-    Cost,
-    Improvement,
+    CostPenalty,
+    Exploration,
+    LogExpectedImprovement,
+    LogFeasibility,
     NoiseDiscount,
-    Novelty,
-    Requirement,
     Term,
-    crowded,
-    kriging_believer,
 )
 from botui.engine.model.classifier import Classifier
 from botui.engine.model.gp import GP
+from botui.engine.model.kernels import Kernel
 from botui.engine.model.regression import Regression
 from botui.engine.model.surrogate import Surrogate
-from botui.engine.problem import COST, FAILURE
-from botui.engine.space.encoding import Encoding
 
-AT_END = 0.02  # of a range
-DECISIVE = 0.25  # a best setting with this share of what matters at an end calls for full optimism
-YOUTH = 3  # results for each degree of freedom. Then optimism fades, and after as many again the results alone decide
-TRIABLE = 25  # options of a described choice. To hope for the best from each of many more would only chase the oddest
-HEARSAY = 0.6  # more boldness where options are judged by their likeness alone, which few results can get wrong
-
-# Each without optimism, and with all of it.
-QUANTILE = 0.98, 0.0
-EDGE = 0.3, -0.3
+MAX_PENDING = 200  # only so many of the latest pending trials, and of the outliers, are allowed for
+MIN_GAIN = 1e-4  # share of the way from the worst loss to the best; most trials ignore a smaller improvement
+REFINE_EVERY = 4  # one trial in so many seeks any improvement, however small
+CROWDING_DISTANCE = 0.05  # share of the most relevant parameter's range, within which two points crowd each other
+CROWDING_SHARE = 0.2  # share of the leading trials' mean distance from the best, which replaces that if it is less
 
 
 @dataclass(frozen=True)
-class Optimism:
-    level: float  # from 0 to 1
-    daring: float = 1.0  # above 1 where bad trials are stopped early, since a long shot then costs less
-    untriable: float = 0.0  # the share of the options of a described choice that are too many to try
-
-    @classmethod
-    def at(cls, best: Array, encoding: Encoding, length_scales: Array, results: int, effort: float) -> "Optimism":
-        """Given the best point of the region, and some results that took the `effort` of so many whole trials.
-
-        A parameter matters as 1/ℓ², and an option counts as an end.
-        """
-        varies = encoding.sizes > 1
-        relevance = (varies & encoding.applies(best[None])[0]) / length_scales**2
-        at_end = encoding.categorical | (np.minimum(best, 1 - best) < AT_END)
-        share = relevance @ at_end / (relevance.sum() or 1)
-        degrees_of_freedom = np.where(encoding.categorical, encoding.sizes - 1, varies).sum()
-        fading = 2 - effort / (YOUTH * max(degrees_of_freedom, 1))
-        triable = TRIABLE / encoding.sizes[list(encoding.described)].max(initial=TRIABLE)
-        level = min(share / DECISIVE, triable) * np.clip(fading, 0, 1)
-        return cls(float(level), (results / effort) ** 0.5, 1 - triable)
-
-    @property
-    def quantile(self) -> float:
-        """Of the losses: the one to expect far from all trials."""
-        return self._between(QUANTILE)
-
-    @property
-    def boldness(self) -> float:
-        """The search takes σ to be this many times as large."""
-        return 1 + self.level * self.daring + self.untriable * HEARSAY
-
-    @property
-    def edge(self) -> float:
-        """The least chance of success to take, as a z-score: from 62% down to 38%."""
-        return self._between(EDGE)
-
-    def _between(self, ends: tuple[float, float]) -> float:
-        return ends[0] + self.level * (ends[1] - ends[0])
-
-
-MAX_BELIEVED = 200  # pending trials
-LEAST_GAIN = 1e-4  # of the way from the worst loss to the best
-REFINE_EVERY = 4  # one trial in so many seeks even less
-
-
-@dataclass(frozen=True)
-class Score:
-    """The gain in the objectives, plus a term for each required outcome, one for success and one for cost."""
+class Scorer:
+    """Scores settings for one proposal, given the trials to beat and a degree of optimism."""
 
     incumbents: Incumbents
     optimism: Optimism
 
-    @property
-    def fits(self) -> Mapping[str, Surrogate]:
-        return self.incumbents.surrogates
-
     @cached_property
     def acquisition(self) -> Acquisition:
-        terms: dict[GP, list[Term]] = {self.gps[name]: [term] for name, term in self._requirements.items()}
-        gain, objectives = None, [self.gps[each.metric] for each in self.incumbents.objectives]
-        if self.incumbents.sole_objective:
-            terms.setdefault(objectives[0], []).append(self._improvement)
-        elif objectives:
-            gain = objectives, self._hypervolume_improvement
-        elif self.incumbents.feasible.any():
-            terms[self.gps[self.incumbents.required[0].metric]].append(Novelty())
-        for gp in objectives if self._has_rival else ():
-            terms.setdefault(gp, []).append(NoiseDiscount(gp.noise, weight=1 / len(objectives)))
-        mishaps = (fit.mishaps for name in self.gps if isinstance(fit := self.fits[name], Regression))
-        for risk in filter(None, [self.fits.get(FAILURE), *mishaps]):
-            terms[risk.gp] = [Requirement(-np.inf, 0, risk.gp.noise, self.optimism.edge)]
-        if costs := self.fits.get(COST):
-            terms[costs.gp] = [Cost(self.incumbents.problem.cost_exponent * costs.warp.unit)]
-        return Acquisition(terms, gain)
+        """The log acquisition: the gain in the objectives, plus terms for requirements, noise, failure and cost."""
+        incumbents = self.incumbents
+        terms: dict[GP, list[Term]] = {self.gps[name]: [term] for name, term in self._feasibility_terms().items()}
+
+        # The gain is EI for one objective, and EHVI for several or for a target. With requirements alone it is σ, once
+        # some trial meets them.
+        objective_gps = [self.gps[outcome.metric] for outcome in incumbents.objectives]
+        joint = None
+        if incumbents.sole_objective:
+            terms.setdefault(objective_gps[0], []).append(LogExpectedImprovement(self._incumbent_loss()))
+        elif objective_gps:
+            joint = objective_gps, self._hypervolume_improvement()
+        elif incumbents.feasible.any():
+            terms[self.gps[incumbents.required[0].metric]].append(Exploration())
+
+        if self._has_incumbent:
+            for gp in objective_gps:
+                terms.setdefault(gp, []).append(NoiseDiscount(gp.noise, weight=1 / len(objective_gps)))
+        for classifier in self._failure_classifiers():
+            terms[classifier.gp] = [LogFeasibility(-np.inf, 0, classifier.gp.noise, self.optimism.min_success_z)]
+        if cost := self._surrogates.get(Auxiliary.COST):
+            terms[cost.gp] = [CostPenalty(incumbents.problem.cost_exponent * cost.warp.unit)]
+        return Acquisition(terms, joint)
+
+    def scores(self, x: Array, known: Mapping[str, Array]) -> Array:
+        """The log acquisition at each point. `known` has results that need no surrogate, with NaN where they do."""
+        losses = {self.gps[name]: self._surrogates[name].warp.losses(known[name]) for name in self.gps if name in known}
+        return self.acquisition(x, losses)
+
+    def values(self, x: Array) -> Array:
+        """The acquisition at each point as charts show it: in the objectives' units, and 0 where a point is crowded."""
+        objective = self.incumbents.sole_objective
+        unit = self._surrogates[objective.metric].warp.unit if objective else 1
+        return np.where(self.is_crowded(x), 0, unit * np.exp(self.acquisition(x)))
+
+    def is_crowded(self, x: Array) -> Mask:
+        """Which points would be the same experiment as a pending trial, by the length scales of every outcome."""
+        trials = self.incumbents.x
+        pending = trials[self.incumbents.observations.pending][-MAX_PENDING:]
+        leaders = trials[self.leading_rows]
+        kernels = [self._surrogates[name].gp.kernel for name in self.gps]
+        return np.all([is_near_pending(x, pending, kernel, leaders) for kernel in kernels], axis=0)
 
     @cached_property
     def gps(self) -> dict[str, GP]:
-        """Each outcome's posterior, with the search's optimism about untried places, and with the pending trials."""
-        return {name: self._gp(name) for name in self.incumbents.outcomes}
+        """Each guiding outcome's posterior as the acquisition takes it: with optimism, and with the pending trials."""
+        return {name: self._acquisition_gp(name) for name in self.incumbents.outcomes}
 
     @property
     def length_scales(self) -> Array:
-        """Along each feature, the shortest of any outcome."""
+        """The shortest length scale of any outcome along each feature."""
         return np.min([gp.kernel.length_scales for gp in self.gps.values()], axis=0)
 
     @cached_property
     def leading_rows(self) -> Rows:
-        """The trials to beat, best first."""
+        """The trials to beat. With one objective, they are sorted by their fitted loss, best first."""
         if not self.incumbents.sole_objective:
             return self.incumbents.leaders
-        return self._contenders[np.argsort(self._contenders_losses)]
+        rows, losses = self._contenders
+        return rows[np.argsort(losses)]
 
     @property
-    def leaders(self) -> Array:
-        return self.incumbents.x[self.leading_rows]
-
-    def given(self, known: Mapping[str, Array], x: Array) -> Array:
-        """The score of points for which some outcomes need no model. NaN is unknown."""
-        losses = {self.gps[name]: self.fits[name].warp.losses(known[name]) for name in self.gps if name in known}
-        return self.acquisition(x, losses)
-
-    def crowded(self, x: Array) -> Mask:
-        """A point is as good as a pending one only if it is so for every outcome."""
-        pending = self.incumbents.x[self.incumbents.observations.pending][-MAX_BELIEVED:]
-        return np.all([crowded(x, pending, self.fits[name].gp.kernel, self.leaders) for name in self.gps], axis=0)
-
-    def in_units(self, x: Array) -> Array:
-        """Out of logs, and in the objectives' units. Crowded points come last, so they show as 0."""
-        unit = self.fits[objective.metric].warp.unit if (objective := self.incumbents.sole_objective) else 1
-        return np.where(self.crowded(x), 0, unit * np.exp(self.acquisition(x)))
-
-    def _gp(self, name: str) -> GP:
-        fit, incumbents = self.fits[name], self.incumbents
-        outcome = incumbents.outcomes[name]
-        optimism = self.optimism if outcome == incumbents.sole_objective else Optimism(0)
-        gp = fit.leaning(optimism.quantile if outcome.direction else 0.5, optimism.boldness)
-        if outcome == incumbents.sole_objective and not self._has_rival:
-            gp = fit.gp
-        # Results that are awaited and outliers have no value to go by, but are not to be sought again as if unknown.
-        awaited = incumbents.x[incumbents.awaited & ~incumbents.observations.has(name)]
-        return kriging_believer(gp, np.vstack([awaited[-MAX_BELIEVED:], fit.x[fit.outliers[-MAX_BELIEVED:]]]))
-
-    @cached_property
-    def _requirements(self) -> dict[str, Requirement]:
-        """An objective's gain counts only up to its threshold on the bad side, so that side needs no term."""
-        terms = {}
-        for outcome in self.incumbents.required:
-            fit = self.fits[outcome.metric]
-            low, high = fit.thresholds(outcome)
-            if outcome.direction and outcome in self.incumbents.objectives:
-                high = np.inf
-            if np.isfinite([low, high]).any():
-                # A classifier's chance never falls to 0, so a large gain would lure the search ever further.
-                has_barrier = isinstance(fit, Classifier) and self.incumbents.feasible.any()
-                edge = self.optimism.edge if has_barrier else -np.inf
-                terms[outcome.metric] = Requirement(low, high, self.gps[outcome.metric].noise, edge)
-        return terms
-
-    @cached_property
-    def _hypervolume_improvement(self) -> HypervolumeImprovement:
-        objectives, incumbents = self.incumbents.objectives, self.incumbents
-        warps = [self.fits[each.metric].warp for each in objectives]
-        front = np.vstack([incumbents.losses[incumbents.front], incumbents.believed[-MAX_BELIEVED:]])
-        return HypervolumeImprovement.over(front, incumbents.reference, objectives, warps, incumbents.typical)
+    def _surrogates(self) -> Mapping[OutcomeKey, Surrogate]:
+        return self.incumbents.surrogates
 
     @property
-    def _has_rival(self) -> bool:
-        """Whether there is a result to beat, or one to come. A region that has just been moved has neither."""
+    def _has_incumbent(self) -> bool:
+        """Whether there is a result to beat, or one on its way. A region that has just been moved has neither."""
         return bool(self.incumbents.feasible.any() or self.incumbents.observations.pending.any())
 
-    @property
-    def _improvement(self) -> Improvement:
-        """While the region has no result, its first trial is the model's best, and the next ones are to beat that."""
-        losses, pending = np.sort(self._contenders_losses), self.incumbents.observations.pending
-        if not self.incumbents.feasible.any():
-            expected = self.gps[self.incumbents.objectives[0].metric].mean(self.incumbents.x[pending])
-            return Improvement(float(expected.min(initial=losses[-1])))
+    def _acquisition_gp(self, metric: str) -> GP:
+        """One outcome's posterior for the acquisition. Only a sole objective gets optimism."""
+        incumbents, surrogate = self.incumbents, self._surrogates[metric]
+        outcome = incumbents.outcomes[metric]
+        is_sole_objective = outcome == incumbents.sole_objective
+        if is_sole_objective and not self._has_incumbent:
+            gp = surrogate.gp
+        else:
+            optimism = self.optimism if is_sole_objective else Optimism(0)
+            quantile = optimism.prior_mean_quantile if outcome.direction else 0.5
+            gp = surrogate.acquisition_gp(quantile, optimism.sd_factor)
+        # Results that are awaited and outliers have no value to go by, but are not to be sought again as if unknown.
+        awaited = incumbents.x[incumbents.awaited & ~incumbents.observations.has(metric)]
+        outliers = surrogate.x[surrogate.outliers[-MAX_PENDING:]]
+        return kriging_believer(gp, np.vstack([awaited[-MAX_PENDING:], outliers]))
+
+    @cached_property
+    def _contenders(self) -> tuple[Rows, Array]:
+        """The trials that can be the sole objective's incumbent, and their fitted, warped losses."""
+        metric = self.incumbents.objectives[0].metric
+        rows = self.incumbents.observations.rows(metric)[self.incumbents.contenders(metric)]
+        return rows, self.gps[metric].mean(self.incumbents.x[rows])
+
+    def _incumbent_loss(self) -> float:
+        """The warped loss that the sole objective's expected improvement is measured from."""
+        incumbents = self.incumbents
+        losses = np.sort(self._contenders[1])
+        if not incumbents.feasible.any():
+            # Improving on the worst loss sends a new region's first trial to the predicted best. Later ones must beat
+            # it.
+            gp = self.gps[incumbents.objectives[0].metric]
+            return float(gp.mean(incumbents.x[incumbents.observations.pending]).min(initial=losses[-1]))
         # Most trials ignore the least gains, and so leave an optimum that has only its last digits to give.
-        depth = float(np.ptp(losses))
-        return Improvement(float(losses[0]) - LEAST_GAIN * depth * bool(self.incumbents.problem.turn % REFINE_EVERY))
+        is_refining = incumbents.problem.turn % REFINE_EVERY == 0
+        return float(losses[0]) - (0 if is_refining else MIN_GAIN * float(np.ptp(losses)))
 
-    @cached_property
-    def _contenders(self) -> Rows:
-        """Of the one objective."""
-        name = self.incumbents.objectives[0].metric
-        rows = self.incumbents.observations.rows(name)
-        return rows[self.fits[name].contenders(self.incumbents.feasible[rows])]
+    def _hypervolume_improvement(self) -> HypervolumeImprovement:
+        """The EHVI term, over the front together with the losses that the awaited trials are expected to have."""
+        incumbents, objectives = self.incumbents, self.incumbents.objectives
+        warps = [self._surrogates[outcome.metric].warp for outcome in objectives]
+        front = np.vstack([incumbents.losses[incumbents.front], incumbents.awaited_losses[-MAX_PENDING:]])
+        return HypervolumeImprovement.over(front, incumbents.reference, objectives, warps, incumbents.typical_losses)
 
-    @cached_property
-    def _contenders_losses(self) -> Array:
-        return self.gps[self.incumbents.objectives[0].metric].mean(self.incumbents.x[self._contenders])
+    def _feasibility_terms(self) -> dict[str, LogFeasibility]:
+        """The probability of feasibility for each required outcome that needs one, by metric."""
+        terms = {}
+        for outcome in self.incumbents.required:
+            surrogate = self._surrogates[outcome.metric]
+            low, high = surrogate.thresholds(outcome)
+            if outcome.direction and outcome in self.incumbents.objectives:
+                high = np.inf  # an objective's gain counts only up to its threshold on the bad side anyway
+            if np.isfinite([low, high]).any():
+                # A classifier's chance never falls to 0, so a large gain would lure the search ever further.
+                has_barrier = isinstance(surrogate, Classifier) and self.incumbents.feasible.any()
+                min_z = self.optimism.min_success_z if has_barrier else -np.inf
+                terms[outcome.metric] = LogFeasibility(low, high, self.gps[outcome.metric].noise, min_z)
+        return terms
+
+    def _failure_classifiers(self) -> list[Surrogate]:
+        """The classifiers of what the search should avoid: failed trials, and each outcome's bad outliers."""
+        classifiers = [self._surrogates.get(Auxiliary.FAILURE)]
+        for name in self.gps:
+            if isinstance(surrogate := self._surrogates[name], Regression):
+                classifiers.append(surrogate.bad_outlier_classifier)
+        return [classifier for classifier in classifiers if classifier]
+
+
+def kriging_believer(gp: GP, pending: Array) -> GP:
+    """The posterior after observing its own mean at the `pending` points: the same μ, with a smaller σ near them.
+
+    This spreads out a batch (Ginsbourger et al. 2010).
+    """
+    return gp.given(pending, gp.mean(pending)) if len(pending) else gp
+
+
+def is_near_pending(x: Array, pending: Array, kernel: Kernel, leaders: Array) -> Mask:
+    """Which points lie so near a `pending` one, along the parameters that matter, as to be the same experiment.
+
+    The threshold shrinks as the `leaders` gather around the best trial, which comes first among them.
+    """
+    if not len(pending):
+        return np.zeros(len(x), bool)
+    unrotated = replace(kernel, inverse_squared_scales=np.diag(kernel.inverse_squared_scales.diagonal()))
+
+    def distances(a: Array, b: Array) -> Array:
+        return np.sqrt(unrotated.squared_distances(a, b) / kernel.relevances.max())
+
+    threshold = min(CROWDING_DISTANCE, CROWDING_SHARE * distances(leaders, leaders[:1]).mean())
+    return distances(x, pending).min(axis=1) < threshold

@@ -1,184 +1,245 @@
-"""From an outcome's results to its surrogate: fit the hyperparameters and the noise, and condition on every result.
+"""From an outcome's results to its surrogate.
 
-How each outcome is modelled, by its role and by the values that it takes.
+`config_for` decides how an outcome is modelled, by its role and the values that it takes. `fit_surrogate` then fits the
+hyperparameters, finds the outliers, and conditions on every result.
 """
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import numpy as np
 
-from botui.core.arrays import Array, Mask
+from botui.core.arrays import Array, Mask, Rows
+from botui.core.fits import WarmStart
 from botui.core.goals import Outcome
-from botui.engine.model import noise
 from botui.engine.model.classifier import fit_classifier
 from botui.engine.model.gp import GP, InducingPoints, subsample
-from botui.engine.model.hyperparameters import GRAIN, MAX_STEPS, NOISE, SHIFT, Data, Fit, most_probable, prior
-from botui.engine.model.kernels import Levels, Likeness
-from botui.engine.model.regression import Regression, Settings
-from botui.engine.model.surrogate import Surrogate, checksum_of, in_no_order
-from botui.engine.model.warp import Probit, from_best
+from botui.engine.model.hyperparameters import MAX_NEWTON_STEPS, Fit, TrainingData, most_probable
+from botui.engine.model.outliers import find_outliers, find_outliers_outside, robust_fit
+from botui.engine.model.priors import NOISE, NUGGET, SHIFT, regression_prior
+from botui.engine.model.regression import Regression, ReplicateGroups
+from botui.engine.model.relevance import descriptor_relevance
+from botui.engine.model.surrogate import Surrogate, canonical_shuffle, checksum_of
+from botui.engine.model.warp import Probit, linear_warp_from_best
 from botui.engine.problem import Problem
-from botui.engine.space.descriptors import relevance
+from botui.engine.space.distances import DescriptorDistance, LevelDistance
 from botui.engine.space.encoding import Encoding
 
-NO_WARP = 1e6  # times the largest regret: with such a shift, the logarithm is a straight line
-ROUGH_STEPS = 5  # of the fit by names alone, against which descriptors are judged
+LINEAR_SHIFT = 1e6  # times the largest regret: with such a shift, the warp's logarithm is a straight line
+PILOT_FIT_STEPS = 5  # Newton steps in the fit without descriptors, against which descriptors are judged
 
 
 @dataclass(frozen=True)
-class Recipe:
+class SurrogateConfig:
     """How an outcome is modelled."""
 
-    sign: int = 1  # -1 if its high values are the good ones
-    levels: tuple[float, float] | None = None  # its lower and higher value, if it takes only two
-    quantile: float = 0.5  # of the losses: the prior mean under which θ is fitted
-    warped: bool = True
-    noisy: bool | None = None  # whether results vary from run to run, if that is known
-    steps: int = MAX_STEPS  # of a refit to a subsample, whose θ one more result hardly moves
+    sign: int = 1  # -1 if the outcome's high values are the good ones
+    two_values: tuple[float, float] | None = None  # the lower and the higher value, if the outcome needs a classifier
+    quantile: float = 0.5  # the quantile of the losses that is the prior mean while θ is fitted
+    warped: bool = True  # whether a logarithm may compress the bad results
+    noisy: bool | None = None  # whether results vary from run to run, or None if that is not known
+    refit_steps: int = MAX_NEWTON_STEPS  # Newton steps in a warm refit to a subsample, which one result hardly moves
 
 
-class Inputs(NamedTuple):
-    """What decides a fit. Each array has a row for each result."""
+FAILURE_CONFIG = SurrogateConfig(two_values=(0.0, 1.0))
+COST_CONFIG = SurrogateConfig(warped=False)
+
+
+@dataclass(frozen=True)
+class FitInputs:
+    """What decides a surrogate, apart from the encoding of its features. Each array has a row for each result."""
 
     x: Array
     results: Array
-    reachable: Mask  # a large study is modelled in most detail around the best of these
-    worse: Array  # the results, with any guesses one σ worse. Guesses count in full for θ, and with their doubt after
-    recipe: Recipe
-    warm: tuple[float, ...] = ()
+    pessimistic: Array  # the results with any imputed ones made one σ worse, which gives their uncertainty
+    is_focus: Mask  # a large study is modelled in most detail around the best of these results
+    config: SurrogateConfig
+    warm_start: WarmStart = ()
 
-    def of_rows(self, rows: Mask) -> "Inputs":
-        return Inputs(self.x[rows], self.results[rows], self.reachable[rows], self.worse[rows], self.recipe)
+    def of_rows(self, rows: Mask) -> "FitInputs":
+        """The inputs for some of the results, without the warm start, which has seen the others."""
+        return FitInputs(self.x[rows], self.results[rows], self.pessimistic[rows], self.is_focus[rows], self.config)
 
-    def equals(self, other: "Inputs") -> bool:
-        return self[4:] == other[4:] and all(map(np.array_equal, self[:4], other[:4]))
+    def equals(self, other: "FitInputs") -> bool:
+        """Whether the other inputs are the same in every field, and so would give the same surrogate."""
+        return (
+            (self.config, self.warm_start) == (other.config, other.warm_start)
+            and np.array_equal(self.x, other.x)
+            and np.array_equal(self.results, other.results)
+            and np.array_equal(self.pessimistic, other.pessimistic)
+            and np.array_equal(self.is_focus, other.is_focus)
+        )
 
 
-def fit_surrogate(features: Encoding, inputs: Inputs) -> Surrogate:
-    if not (levels := inputs.recipe.levels):
-        return _regression(features, inputs)
-    sign = inputs.recipe.sign
-    warp = Probit(sign, centre=levels[sign < 0], scale=levels[1] - levels[0])
-    return fit_classifier(features, inputs.x, inputs.results, warp, inputs.warm)
+def config_for(problem: Problem, outcome: Outcome, quantile: float) -> SurrogateConfig:
+    """How to model one of a problem's outcomes. `quantile` sets the prior mean if the outcome has a direction.
+
+    An outcome that passes or fails gets a classifier. Otherwise the warp compresses the bad results or, where neither
+    way is better, the longer tail.
+    """
+    results = problem.observations.results(outcome.metric)
+    if two_values := _pass_fail_values(outcome, results):
+        loss_of_lower, loss_of_higher = outcome.losses(np.array(two_values))
+        return SurrogateConfig(sign=1 if loss_of_lower <= loss_of_higher else -1, two_values=two_values)
+    noisy = problem.noisy.get(outcome.metric)
+    refit_steps = -(-MAX_NEWTON_STEPS // len(problem.outcomes))  # the outcomes share the work of a large refit
+    if outcome.direction:
+        return SurrogateConfig(sign=outcome.sign, quantile=quantile, noisy=noisy, refit_steps=refit_steps)
+    least, median, greatest = np.quantile(results / 2, [0, 0.5, 1])  # halved, so that no difference overflows
+    return SurrogateConfig(sign=1 if greatest - median >= median - least else -1, noisy=noisy, refit_steps=refit_steps)
 
 
-def _regression(features: Encoding, inputs: Inputs) -> Regression:
-    """The warp is centred on the best result that no replicate contradicts, and its like there are trusted."""
-    x, results, reachable, worse, recipe, warm = inputs
-    settings, order = Settings.among(x), in_no_order(x, results)
-    medians = settings.upper_medians(recipe.sign * results)
-    warp = from_best(recipe.sign, recipe.sign * medians)
+def _pass_fail_values(outcome: Outcome, results: Array) -> tuple[float, float] | None:
+    """The lower and the higher value of an outcome that passes or fails, or None if it is numeric.
+
+    The values are 0 and 1, or any two that recur and lie on opposite sides of a requirement.
+    """
+    values = np.unique(results)
+    recur = len(values) == 2 and len(results) > 2
+    if np.isin(values, [0, 1]).all():
+        is_split_by_requirement = outcome.meets(np.array([0.0, 1.0])).sum() == 1
+        return (0.0, 1.0) if is_split_by_requirement or recur else None
+    if recur and outcome.meets(values).sum() == 1:
+        return float(values[0]), float(values[1])
+    return None
+
+
+def fit_surrogate(features: Encoding, inputs: FitInputs) -> Surrogate:
+    """Fit a classifier if the inputs' configuration has two values, and otherwise a regression."""
+    config = inputs.config
+    if not config.two_values:
+        return _fit_regression(features, inputs)
+    lower, higher = config.two_values
+    warp = Probit(config.sign, centre=lower if config.sign > 0 else higher, scale=higher - lower)
+    return fit_classifier(features, inputs.x, inputs.results, warp, inputs.warm_start)
+
+
+def _fit_regression(features: Encoding, inputs: FitInputs) -> Regression:
+    """Fit the surrogate of a numeric outcome."""
+    x, results, config = inputs.x, inputs.results, inputs.config
+    groups = ReplicateGroups.of(x)
+    order = canonical_shuffle(x, results)
+
+    # Measure regrets from the best result that no replicate contradicts. Results like it at its setting are no
+    # outliers.
+    medians = groups.upper_medians(config.sign * results)
+    warp = linear_warp_from_best(config.sign, config.sign * medians)
     regrets = warp.losses(results)
-    is_trusted = (settings.of_row == medians.argmin()) & (np.abs(regrets) < 1)
+    is_at_best = groups.of_row == medians.argmin()
+    is_trusted = is_at_best & (np.abs(regrets) < 1)
 
-    best = np.lexsort([medians[settings.of_row[order]], ~reachable[order]])[0]
-    sample = order[subsample(x[order], features.categorical, int(best))]
-    # Replicates say nothing of θ unless some differ, and equal ones would reward an ever smaller n² and s².
-    judged = sample if recipe.noisy else sample[np.sort(np.unique(settings.of_row[sample], return_index=True)[1])]
-    data = _data(features, x[judged], regrets[judged], recipe)
+    # Choose the rows to fit θ to. Replicates say nothing of θ unless some differ, and equal ones would reward an ever
+    # smaller n² and s².
+    centre = np.lexsort([medians[groups.of_row[order]], ~inputs.is_focus[order]])[0]
+    sample = order[subsample(x[order], features.categorical, int(centre))]
+    is_sparse = len(sample) < len(x)
+    training = sample if config.noisy else _first_of_each_setting(sample, groups)
+
+    # Fit θ and find the outliers among those rows. Imputed results count in full here.
+    data = _training_data(features, x[training], regrets[training], config)
     if features.described:
-        data = _data(features, data.x, data.regrets, recipe, _likenesses(features, data))
+        data = _training_data(features, data.x, data.regrets, config, _descriptor_distances(features, data))
     is_outlier = np.zeros(len(x), bool)
-    fit, is_outlier[judged], warm = _fit(data, is_trusted[judged], warm, recipe, is_subsample=len(sample) < len(x))
+    warm_steps = config.refit_steps if is_sparse else MAX_NEWTON_STEPS
+    fit, is_outlier[training], warm_start = _fit_from_warm_start(
+        data, is_trusted[training], inputs.warm_start, warm_steps
+    )
     if is_outlier.any():
-        fit = Fit(data.without(is_outlier[judged]), fit.theta)
-    fitted = judged[~is_outlier[judged]]
-    if len(others := np.setdiff1d(order, judged)):
-        known = int(is_outlier.sum() * len(x) / len(judged))
-        is_outlier[others] = noise.are_outliers(fit, x[others], regrets[others], known, len(x)) & ~is_trusted[others]
+        fit = Fit(data.without(is_outlier[training]), fit.theta)
+    fitted_rows = training[~is_outlier[training]]
 
+    # Judge the remaining rows by that fit.
+    if len(others := np.setdiff1d(order, training)):
+        expected_outliers = int(is_outlier.sum() * len(x) / len(training))
+        is_unexplained = find_outliers_outside(fit, x[others], regrets[others], expected_outliers, len(x))
+        is_outlier[others] = is_unexplained & ~is_trusted[others]
+
+    # Condition on every result. An imputed one adds its variance to the noise, and an outlier its squared miss.
     if data.regrets.any():
         warp = replace(warp, shift=fit.shift, worst=float(regrets[~is_outlier].max()))
-    gp, losses = fit.gp, warp.losses(results)
-    variances = (warp.losses(worse) - losses) ** 2
-    variances[is_outlier] = (losses[is_outlier] - gp.mean(x[is_outlier])) ** 2
-    if len(sample) < len(x):
+    gp = fit.gp
+    losses = warp.losses(results)
+    extra_noise = (warp.losses(inputs.pessimistic) - losses) ** 2
+    extra_noise[is_outlier] = (losses[is_outlier] - gp.mean(x[is_outlier])) ** 2
+    if is_sparse:
         inducing = InducingPoints(gp, x[sample])
-        gp = inducing.posterior(inducing.evidence(x[order], losses[order], variances[order]))
-    elif len(fitted) < len(x) or variances.any():
-        gp = GP.prior(gp.kernel, gp.noise, gp.prior_mean).given(x[order], losses[order], variances[order])
+        gp = inducing.posterior(inducing.statistics(x[order], losses[order], extra_noise[order]))
+    elif len(fitted_rows) < len(x) or extra_noise.any():
+        gp = GP.prior(gp.kernel, gp.noise, gp.prior_mean).given(x[order], losses[order], extra_noise[order])
+
     return Regression(
-        gp.with_prior(*fit.likeliest_prior()),
-        warp,
-        x,
-        results,
-        sample,
-        warm=warm,
+        gp=gp.with_prior(*fit.likeliest_prior()),
+        warp=warp,
+        x=x,
+        results=results,
+        sample=sample,
+        warm_start=warm_start,
         features=features,
-        settings=settings,
+        groups=groups,
         fit=fit,
-        fitted=fitted,
+        fitted_rows=fitted_rows,
         order=order,
-        own_variances=variances,
+        extra_noise=extra_noise,
         is_outlier=is_outlier,
-        is_trusted=settings.of_row == medians.argmin(),
-        is_exact=recipe.noisy is False,
-        refit=lambda rows: _regression(features, inputs.of_rows(rows)),
+        is_at_best=is_at_best,
+        is_exact=config.noisy is False,
+        refit=lambda rows: _fit_regression(features, inputs.of_rows(rows)),
     )
 
 
-def _data(features: Encoding, x: Array, regrets: Array, recipe: Recipe, likenesses: tuple[Likeness, ...] = ()) -> Data:
-    described = {each.column: features.described[each.column].shape for each in likenesses}
-    stepped = tuple(map(Levels, np.flatnonzero(features.stepped).tolist()))
-    beliefs = prior(features.categorical, features.coarse, described, len(stepped))
-    # Only replicates tell grain from noise. Short of proof either way, it counts as noise, which is the safer error.
-    if recipe.noisy is False:
-        beliefs = beliefs.least(NOISE)
-    elif not recipe.noisy or len(Settings.among(x).keys) == len(x):
-        beliefs = beliefs.least(GRAIN)
-    if not recipe.warped:
-        log_shift = round(np.log(NO_WARP * (regrets.max() or 1)))
-        beliefs = beliefs.bounded(SHIFT, log_shift, log_shift)
-    return Data(x, regrets, features.categorical, recipe.quantile, beliefs, (*likenesses, *stepped))
+def _first_of_each_setting(rows: Rows, groups: ReplicateGroups) -> Rows:
+    """The rows in their order, without any whose setting has come before."""
+    _, firsts = np.unique(groups.of_row[rows], return_index=True)
+    return rows[np.sort(firsts)]
 
 
-def _likenesses(features: Encoding, data: Data) -> tuple[Likeness, ...]:
-    """For each described choice: in all its descriptors, and in those that explain what its names leave open."""
-    by_names = most_probable(Fit(replace(data, quantile=0.5), data.prior.start), ROUGH_STEPS)
-    gp, found = by_names.gp, []
+def _training_data(
+    features: Encoding,
+    x: Array,
+    regrets: Array,
+    config: SurrogateConfig,
+    distances: tuple[DescriptorDistance, ...] = (),
+) -> TrainingData:
+    """The data for a fit of θ, with a prior that switches off whichever of noise, nugget and warp does not apply."""
+    described = {distance.column: features.described[distance.column].shape for distance in distances}
+    level_distances = tuple(map(LevelDistance, np.flatnonzero(features.stepped).tolist()))
+    prior = regression_prior(features.categorical, features.coarse, described, len(level_distances))
+    # Only replicates tell a nugget from noise. Short of proof either way, it counts as noise, which is the safer error.
+    if config.noisy is False:
+        prior = prior.fixed_at_minimum(NOISE)
+    elif not (config.noisy and ReplicateGroups.of(x).has_replicates):
+        prior = prior.fixed_at_minimum(NUGGET)
+    if not config.warped:
+        prior = prior.fixed(SHIFT, round(np.log(LINEAR_SHIFT * (regrets.max() or 1))))
+    return TrainingData(x, regrets, features.categorical, config.quantile, prior, (*distances, *level_distances))
+
+
+def _descriptor_distances(features: Encoding, data: TrainingData) -> tuple[DescriptorDistance, ...]:
+    """Two distances for each described choice: in all its descriptors, and in those that the results seem to follow.
+
+    The relevant descriptors are those that explain what a quick fit by the options' names alone leaves open.
+    """
+    pilot = most_probable(Fit(replace(data, quantile=0.5), data.prior.start), PILOT_FIT_STEPS)
+    gp = pilot.gp
     covariance = (gp.kernel(data.x, data.x) + gp.noise * np.eye(len(data.x))) / gp.kernel.variance
-    for each in features.described.values():
-        found += [each.overall, each.weighted(relevance(each.values(data.x), by_names.losses, covariance))]
-    return tuple(found)
+    distances = []
+    for described in features.described.values():
+        weights = descriptor_relevance(described.descriptors_at(data.x), pilot.losses, covariance)
+        distances += [described.overall_distance, described.weighted_distance(weights)]
+    return tuple(distances)
 
 
-def _fit(
-    data: Data, trusted: Mask, warm: tuple[float, ...], recipe: Recipe, is_subsample: bool
-) -> tuple[Fit, Mask, tuple[float, ...]]:
-    """The fit, the outliers and the next start. It starts from the last θ, and the same data are not fitted twice."""
-    prior, checksum = data.prior, checksum_of(data.x, data.regrets, data.unlikeness)
-    is_warm = len(warm) == 1 + len(prior.mean)
-    fit = Fit(data, np.clip(warm[1:] if is_warm else prior.mean, prior.low, prior.high))
-    if is_warm and warm[0] == checksum:
-        return fit, noise.outliers(fit, trusted), warm
-    fit, is_outlier = noise.robust_fit(fit, trusted, recipe.steps if is_warm and is_subsample else MAX_STEPS)
+def _fit_from_warm_start(
+    data: TrainingData, trusted: Mask, warm_start: WarmStart, warm_steps: int
+) -> tuple[Fit, Mask, WarmStart]:
+    """Fit θ robustly, and return the fit, which rows are outliers, and the warm start for next time.
+
+    From a `warm_start`, the fit takes at most `warm_steps` steps, and none if the data have not changed since.
+    """
+    prior = data.prior
+    checksum = checksum_of(data.x, data.regrets, data.distance_matrices)
+    is_warm = len(warm_start) == 1 + len(prior.mean)
+    start = Fit(data, np.clip(warm_start[1:] if is_warm else prior.mean, prior.low, prior.high))
+    if is_warm and warm_start[0] == checksum:
+        return start, find_outliers(start, trusted), warm_start
+    fit, is_outlier = robust_fit(start, trusted, warm_steps if is_warm else MAX_NEWTON_STEPS)
     return fit, is_outlier, (checksum, *fit.theta.tolist())
-
-
-FAILURES = Recipe(levels=(0.0, 1.0))
-COSTS = Recipe(warped=False)
-
-
-def recipe_for(problem: Problem, outcome: Outcome, quantile: float) -> Recipe:
-    """The warp compresses the bad results, or where neither way is better, the longer tail."""
-    results = problem.observations.results(outcome.metric)
-    if levels := _two_levels(outcome, results):
-        return Recipe(1 if np.less_equal(*outcome.losses(np.array(levels))) else -1, levels)
-    steps = -(-MAX_STEPS // len(problem.outcomes))  # the outcomes share the work of a large refit
-    recipe = Recipe(outcome.sign, quantile=quantile, noisy=problem.noisy.get(outcome.metric), steps=steps)
-    if outcome.direction:
-        return recipe
-    least, median, greatest = np.quantile(results / 2, [0, 0.5, 1])
-    return replace(recipe, sign=1 if greatest - median >= median - least else -1, quantile=0.5)
-
-
-def _two_levels(outcome: Outcome, results: Array) -> tuple[float, float] | None:
-    """The values of an outcome that passes or fails: 0 and 1, or any two that recur and that a requirement parts."""
-    values = np.unique(results)
-    levels = np.array([0.0, 1.0]) if np.isin(values, [0, 1]).all() else values
-    if len(levels) != 2:
-        return None
-    is_parted, recurs = outcome.meets(levels).sum() == 1, len(results) > len(values)
-    is_binary = levels is not values and (is_parted or (len(values) == 2 and recurs))
-    return (float(levels[0]), float(levels[1])) if is_binary or (is_parted and recurs) else None

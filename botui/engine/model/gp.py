@@ -1,10 +1,11 @@
-"""The Gaussian process. With K = k(X, X) + n²I = LLᵀ, the whitener W = L⁻¹, and v = W k(X, x):
+"""The Gaussian process posterior, exact and sparse (Rasmussen and Williams 2006, chapter 2).
 
-μ(x) = m + vᵀW(y − m)        σ²(x) = s² − vᵀv
+With K = k(X, X) + n²I = LLᵀ, the whitener W = L⁻¹, and v = W k(X, x), the posterior at x is
 
-The sparse posterior of `sparse.py` has the same form, with inducing points for X and another W.
+    μ(x) = m + vᵀ W(y − m)        σ²(x) = s² − vᵀv
 
-Thousands of results: a subsample to fit the hyperparameters to, and a posterior that still hears every result.
+With too many results for that, `subsample` picks inducing points, and `InducingPoints` gives a sparse posterior that
+still uses every result. It has the same form, with the inducing points for X and another W, so it is a `GP` too.
 """
 
 from dataclasses import dataclass, field, replace
@@ -13,32 +14,43 @@ from functools import cached_property
 import numpy as np
 
 from botui.core.arrays import Array, Mask, Rows
-from botui.engine.model.kernels import OPTION_GAP, Kernel, squared_distances
+from botui.engine.model.kernels import Kernel
 from botui.engine.numerics import blocks, cholesky, whitener
+from botui.engine.space.distances import OPTION_GAP, squared_distances
 
-LEAST_VARIANCE = 1e-16  # as a share of s²; anything smaller is rounding
+MIN_VARIANCE = 1e-16  # share of s²; a smaller posterior variance is rounding
+MAX_EXACT = 250  # results in an exact posterior, and the size of the subsample when there are more
+POOL_SIZE = 5_000  # leading rows from which a subsample's spread is chosen, and which a classifier is given
+INDUCING_JITTER = 1e-10  # share of s² that is added to the variance of the inducing points
 
 
 @dataclass(frozen=True, eq=False)
 class GP:
+    """An immutable Gaussian process. Start from `GP.prior`, and condition it on observations with `given`."""
+
     kernel: Kernel
-    noise: float  # n²
+    noise: float  # n², the variance of the noise
     prior_mean: float  # m
-    x: Array  # X
+    x: Array  # X, the observed points
     whitener: Array = field(default_factory=lambda: np.zeros((0, 0)))  # W
     residuals: Array = field(default_factory=lambda: np.zeros(0))  # W(y − m)
     ones: Array = field(default_factory=lambda: np.zeros(0))  # W1, by which the residuals follow a change of m
 
     @classmethod
     def prior(cls, kernel: Kernel, noise: float, mean: float = 0.0) -> "GP":
+        """The process before any observation, with this noise variance n² and this constant mean."""
         return cls(kernel, noise, mean, np.zeros((0, len(kernel.categorical))))
 
-    def given(self, x: Array, y: Array, doubt: Array | float = 0.0) -> "GP":
-        """The posterior after more observations, whose `doubt` adds to n². W only gains a block of rows."""
+    def given(self, x: Array, y: Array, extra_noise: Array | float = 0.0) -> "GP":
+        """The posterior after also observing `y` at `x`. `extra_noise` is a variance that each observation adds to n².
+
+        Earlier observations are not factorised again: W only gains a block of rows.
+        """
         if not len(x):
             return self
         v = self._project(x)
-        corner = whitener(self.kernel(x, x) - v.T @ v + (self.noise + doubt) * np.eye(len(x)), self.kernel.variance)
+        covariance = self.kernel(x, x) - v.T @ v + (self.noise + extra_noise) * np.eye(len(x))
+        corner = whitener(covariance, self.kernel.variance)
         return replace(
             self,
             x=np.vstack([self.x, x]),
@@ -48,89 +60,141 @@ class GP:
         )
 
     def with_prior(self, mean: float, variance: float) -> "GP":
-        """The posterior of the same observations under another m and s². The noise keeps its share of s²."""
+        """The posterior of the same observations under another prior mean and s². The noise keeps its share of s²."""
         ratio = variance / self.kernel.variance
         residuals = self.residuals - (mean - self.prior_mean) * self.ones
-        whitened = (each / np.sqrt(ratio) for each in (self.whitener, residuals, self.ones))
-        return GP(replace(self.kernel, variance=variance), ratio * self.noise, mean, self.x, *whitened)
-
-    def mean(self, x: Array) -> Array:
-        return self.prior_mean + np.concatenate(
-            [self.kernel(x[rows], self.x) @ self._weights for rows in blocks(len(x))]
+        return GP(
+            kernel=replace(self.kernel, variance=variance),
+            noise=ratio * self.noise,
+            prior_mean=mean,
+            x=self.x,
+            whitener=self.whitener / np.sqrt(ratio),
+            residuals=residuals / np.sqrt(ratio),
+            ones=self.ones / np.sqrt(ratio),
         )
 
+    def mean(self, x: Array) -> Array:
+        """The posterior mean μ at each point. This is faster than `predict`."""
+        return self.prior_mean + np.concatenate([self.kernel(x[rows], self.x) @ self._alpha for rows in blocks(len(x))])
+
     def predict(self, x: Array) -> tuple[Array, Array]:
-        """μ and σ."""
-        mean, sd = np.hstack([self._moments(self._project(x[rows])) for rows in blocks(len(x))])
+        """The posterior mean μ and standard deviation σ at each point, without the noise."""
+        mean, sd = np.hstack([self._mean_and_sd(self._project(x[rows])) for rows in blocks(len(x))])
         return mean, sd
 
     def predict_with_gradients(self, x: Array) -> tuple[Array, Array, Array, Array]:
-        """μ and σ, and their gradients, which are zero along options."""
+        """The posterior μ and σ at each point, followed by their gradients, which are zero along unordered options."""
         kernel = self.kernel
         correlation, slope = kernel.correlation(kernel.squared_distances(x, self.x))
         v = self.whitener @ (kernel.variance * correlation.T)
-        mean, sd = self._moments(v)
+        mean, sd = self._mean_and_sd(v)
 
         def gradient(by_k: Array) -> Array:
-            """By the chain rule, from a derivative by each k(x, Xᵢ) = s² c(r²), where ∇r² = 2M(x − Xᵢ)."""
+            """A gradient by x, from derivatives by each k(x, Xᵢ) = s² c(r²), using ∇r² = 2M(x − Xᵢ)."""
             by_squared = kernel.variance * by_k * slope
             offsets = by_squared.sum(axis=1)[:, None] * x - by_squared @ self.x
             return 2 * offsets @ kernel.inverse_squared_scales * ~kernel.categorical
 
-        return mean, sd, gradient(self._weights), gradient(-v.T @ self.whitener / sd[:, None])
+        return mean, sd, gradient(self._alpha), gradient(-v.T @ self.whitener / sd[:, None])
 
     def draw(self, x: Array, count: int, rng: np.random.Generator) -> Array:
-        """Functions from the posterior, one a row."""
+        """`count` functions drawn from the posterior, each as a row of its values at the points."""
         v = self._project(x)
         factor = cholesky(self.kernel(x, x) - v.T @ v, self.kernel.variance)
-        return self._moments(v)[0] + rng.standard_normal((count, len(x))) @ factor.T
+        return self._mean_and_sd(v)[0] + rng.standard_normal((count, len(x))) @ factor.T
 
     def leave_one_out(self, y: Array) -> tuple[Array, Array]:
-        """The mean and sd, noise included, of each observation of an exact posterior, given all the others."""
+        """The mean and sd, noise included, of each of the observations `y` given all the others. Exact posteriors only.
+
+        They are yᵢ − [K⁻¹(y − m)]ᵢ / K⁻¹ᵢᵢ and 1 / √K⁻¹ᵢᵢ.
+        """
         precision = np.sum(self.whitener**2, axis=0)
-        return y - self._weights / precision, precision**-0.5
+        return y - self._alpha / precision, precision**-0.5
 
     @property
     def log_likelihood(self) -> float:
-        """ln p(y), of an exact posterior."""
+        """The log marginal likelihood ln p(y) of the observations. Exact posteriors only."""
         misfit = self.residuals @ self.residuals + len(self.x) * np.log(2 * np.pi)
         return float(np.log(self.whitener.diagonal()).sum() - misfit / 2)
 
     def _project(self, x: Array) -> Array:
+        """The whitened covariances v = W k(X, x), with a column for each point."""
         return self.whitener @ self.kernel(x, self.x).T
 
-    def _moments(self, v: Array) -> tuple[Array, Array]:
-        variance = np.maximum(self.kernel.variance - np.einsum("ij,ij->j", v, v), LEAST_VARIANCE * self.kernel.variance)
+    def _mean_and_sd(self, v: Array) -> tuple[Array, Array]:
+        """The posterior μ and σ at the points whose whitened covariances are the columns of `v`."""
+        variance = np.maximum(self.kernel.variance - np.einsum("ij,ij->j", v, v), MIN_VARIANCE * self.kernel.variance)
         return self.prior_mean + self.residuals @ v, np.sqrt(variance)
 
     @cached_property
-    def _weights(self) -> Array:
-        """K⁻¹(y − m)."""
+    def _alpha(self) -> Array:
+        """The weight of each observation's kernel in the posterior mean: α = K⁻¹(y − m)."""
         return self.residuals @ self.whitener
 
 
-MAX_EXACT = 250  # results for an exact posterior, and the size of the subsample of more
-POOL = 5_000  # the first rows, among which the rest of a subsample is sought, and which a classifier is given
-JITTER = 1e-10  # of s², on the inducing points
+class InducingPoints:
+    """The sparse FITC approximation (Snelson and Ghahramani 2005), whose cost is linear in the number of results.
+
+    The function at the inducing points, whitened, is a standard normal z. Each result is vᵀz plus noise: n², and the
+    variance s² − vᵀv that the inducing points leave unexplained. So z's posterior is that of a linear regression.
+    """
+
+    def __init__(self, prior: GP, points: Array) -> None:
+        """Take the kernel, noise and mean of `prior`, whose observations are ignored, and the distinct `points`."""
+        self.prior = prior
+        self.points = np.unique(points, axis=0)
+        kernel = prior.kernel
+        jitter = INDUCING_JITTER * np.eye(len(self.points))
+        self._whitener = whitener(kernel(self.points, self.points) + kernel.variance * jitter, kernel.variance)
+
+    def project(self, x: Array) -> Array:
+        """The whitened covariances v between the inducing points and `x`, with a column for each point of `x`."""
+        return np.hstack([self._whitener @ self.prior.kernel(self.points, x[rows]) for rows in blocks(len(x))])
+
+    def statistics(self, x: Array, y: Array, extra_noise: Array | float = 0.0) -> Array:
+        """The sufficient statistics of some results: Σ aaᵀ / noise, where a = (v, y − m, 1).
+
+        The statistics of separate sets of results add up. `extra_noise` is a variance that each result adds to n².
+        """
+        sums = np.zeros((len(self.points) + 2,) * 2)
+        result_noise = np.broadcast_to(self.prior.noise + extra_noise, len(x))
+        for rows in blocks(len(x)):
+            v = self.project(x[rows])
+            noise = result_noise[rows] + np.maximum(self.prior.kernel.variance - np.sum(v**2, axis=0), 0)
+            a = np.vstack([v, y[rows] - self.prior.prior_mean, np.ones(len(noise))]) / np.sqrt(noise)
+            sums += a @ a.T
+        return sums
+
+    def posterior(self, statistics: Array) -> GP:
+        """The sparse posterior, given the sufficient `statistics` of the results."""
+        # Along the eigenvectors of Σ vvᵀ / noise, the results amount to independent observations of z.
+        precisions, axes = np.linalg.eigh(statistics[:-2, :-2])
+        precisions = np.maximum(precisions, INDUCING_JITTER)
+        residuals, ones = statistics[-2:, :-2] @ axes / np.sqrt(precisions * (1 + precisions))
+        explained = np.sqrt(precisions / (1 + precisions))
+        whitening = (axes * explained).T @ self._whitener
+        return replace(self.prior, x=self.points, whitener=whitening, residuals=residuals, ones=ones)
 
 
 def subsample(x: Array, categorical: Mask, centre: int) -> Rows:
-    """All rows, or else a quarter nearest to the row `centre`, for the detail there, and the rest from all over.
+    """At most `MAX_EXACT` rows: all of them, or else a quarter nearest to the row `centre` and the rest spread widely.
 
-    The rows come in no order, and are chosen by their place. Choosing them by their results would keep the luckiest.
+    Rows are chosen by their place, since choosing them by their results would keep the luckiest. They should come
+    shuffled, because the spread is chosen among the first `POOL_SIZE`.
     """
     if len(x) <= MAX_EXACT:
         return np.arange(len(x))
     distances = np.concatenate([squared_distances(x[rows], x[[centre]], categorical)[:, 0] for rows in blocks(len(x))])
     close = np.argsort(distances, kind="stable")[: MAX_EXACT // 4]
-    pool = np.union1d(close, np.arange(min(len(x), POOL)))
+    pool = np.union1d(close, np.arange(min(len(x), POOL_SIZE)))
     return np.sort(pool[_farthest_points(x[pool], categorical, np.searchsorted(pool, close), MAX_EXACT)])
 
 
 def _farthest_points(x: Array, categorical: Mask, first: Rows, count: int) -> Rows:
-    """Some first rows, and then again and again the row that is farthest from all that have been taken."""
+    """`count` rows by farthest-point sampling: the `first` rows, then always the row farthest from those taken."""
     numbers, options = np.ascontiguousarray(x[:, ~categorical]), x[:, categorical]
-    norms, gaps = np.sum(numbers**2, axis=1), np.full(len(x), np.inf)
+    norms = np.sum(numbers**2, axis=1)
+    gaps = np.full(len(x), np.inf)  # each row's squared distance from the nearest row taken
     taken = np.zeros(count, int)
     for index in range(count):
         row = taken[index] = first[index] if index < len(first) else gaps.argmax()
@@ -140,40 +204,3 @@ def _farthest_points(x: Array, categorical: Mask, first: Rows, count: int) -> Ro
         gaps = np.minimum(gaps, squared)
         gaps[row] = -np.inf
     return taken
-
-
-class InducingPoints:
-    """The FITC approximation of Snelson and Ghahramani, whose cost is linear in the number of results.
-
-    The function at the inducing points, whitened, is a standard normal z. Each result is vᵀz plus noise: n², and the
-    variance s² − vᵀv that the inducing points leave unexplained. So z's posterior is that of a linear regression.
-    """
-
-    def __init__(self, prior: GP, points: Array) -> None:
-        self.prior, self.points = prior, np.unique(points, axis=0)
-        kernel, jitter = prior.kernel, JITTER * np.eye(len(self.points))
-        self._to_z = whitener(kernel(self.points, self.points) + kernel.variance * jitter, kernel.variance)
-
-    def projected(self, x: Array) -> Array:
-        """v, a column for each point."""
-        return np.hstack([self._to_z @ self.prior.kernel(self.points, x[rows]) for rows in blocks(len(x))])
-
-    def evidence(self, x: Array, y: Array, doubt: Array | float = 0.0) -> Array:
-        """All that some results say: Σ aaᵀ / noise, for a = (v, y − m, 1). That of further results adds to it."""
-        kernel, sums = self.prior.kernel, np.zeros((len(self.points) + 2,) * 2)
-        own_noise = np.broadcast_to(self.prior.noise + doubt, len(x))
-        for rows in blocks(len(x)):
-            v = self.projected(x[rows])
-            noise = own_noise[rows] + np.maximum(kernel.variance - np.sum(v**2, axis=0), 0)
-            a = np.vstack([v, y[rows] - self.prior.prior_mean, np.ones(len(noise))]) / np.sqrt(noise)
-            sums += a @ a.T
-        return sums
-
-    def posterior(self, evidence: Array) -> GP:
-        """Along the axes of Σ vvᵀ / noise, the results amount to independent observations of z."""
-        precisions, axes = np.linalg.eigh(evidence[:-2, :-2])
-        precisions = np.maximum(precisions, JITTER)
-        residuals, ones = evidence[-2:, :-2] @ axes / np.sqrt(precisions * (1 + precisions))
-        explained = np.sqrt(precisions / (1 + precisions))
-        whitening = (axes * explained).T @ self._to_z
-        return replace(self.prior, x=self.points, whitener=whitening, residuals=residuals, ones=ones)

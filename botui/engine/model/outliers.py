@@ -1,7 +1,7 @@
-"""The noise model: Gaussian noise for most results, and a variance of its own for each outlier.
+"""Finding outliers: results that the others cannot explain, and that get a noise variance of their own.
 
-This is the relevance pursuit of Ament et al. (2024). Results are set apart one at a time, the least likely first, and
-the set that makes all the results most probable is kept. Beforehand an outlier is rare, and may be of any size.
+This is the relevance pursuit of Ament et al. (2024). Results are set aside one at a time, the least likely first, and
+the set that makes all the results most probable is kept. Under the prior, an outlier is rare and may be of any size.
 
 A result that is better than expected may be the edge of a narrow optimum. So it is an outlier only if a replicate
 contradicts it, which leaves its regret below 0.
@@ -12,124 +12,140 @@ import math
 import numpy as np
 
 from botui.core.arrays import Array, Mask, Rows
-from botui.engine.model.hyperparameters import Data, Fit, most_probable
+from botui.engine.model.hyperparameters import Fit, TrainingData, most_probable
 from botui.engine.model.warp import log_warped
-from botui.engine.numerics import whitener
+from botui.engine.numerics import constant_part, whitener
 
-RARITY = 6.0  # minus the log of the prior odds that a study has an outlier of about one given size
-MAX_OUTLIERS = 0.25  # as a share of the results, not counting those that are tied for the worst
-FEWEST_ORDINARY = 5  # different results, short of which nothing shows what is ordinary
+OUTLIER_PENALTY = 6.0  # minus the log of the prior odds that a study has an outlier of about one given size
+MAX_OUTLIER_SHARE = 0.25  # of the results, not counting those that are tied for the worst
+MIN_ORDINARY_RESULTS = 5  # distinct results; with no more than this, nothing shows what is ordinary
 
 
 def robust_fit(start: Fit, trusted: Mask, steps: int) -> tuple[Fit, Mask]:
-    """All the data under the most probable hyperparameters, and the outliers that those were fitted without.
+    """Fit θ and find the outliers together, and return all the data under that θ, and which rows are outliers.
 
-    Fitted with an outlier, a model takes it for noise or detail. So outliers are sought both before and after a fit.
-    No `trusted` row is one.
+    A model that is fitted with an outlier takes it for noise or detail. So outliers are sought under the `start` and
+    again under each better fit. No `trusted` row is an outlier, and each fit takes at most `steps` Newton steps.
     """
-    judge, data, best = start, start.data, most_probable(start, steps)
-    least_cost, tried = _total_cost(best, data, np.zeros(len(data.x), bool)), set()
+    data = start.data
+    best = most_probable(start, steps)
+    least_cost = _total_cost(best, data, np.zeros(len(data.x), bool))
+    judge = start
+    tried_sets = set()
     while True:
-        is_outlier = outliers(judge, trusted)
-        if is_outlier.any() and is_outlier.tobytes() not in tried:
-            tried.add(is_outlier.tobytes())
+        is_outlier = find_outliers(judge, trusted)
+        if is_outlier.any() and is_outlier.tobytes() not in tried_sets:
+            tried_sets.add(is_outlier.tobytes())
             rival = most_probable(Fit(data.without(is_outlier), judge.theta), steps)
-            if (cost := _total_cost(rival, data, is_outlier)) < least_cost:
+            cost = _total_cost(rival, data, is_outlier)
+            if cost < least_cost:
                 best, least_cost = Fit(data, rival.theta), cost
         if judge is best:
             return best, is_outlier
         judge = best
 
 
-def outliers(fit: Fit, trusted: Mask) -> Mask:
-    """The most probable set of outliers under one fit's hyperparameters.
+def find_outliers(fit: Fit, trusted: Mask) -> Mask:
+    """The most probable set of outliers among a fit's results, under its hyperparameters.
 
-    The `trusted` rows take no part: they are no outliers, and make none of their neighbours.
-    Results that are tied for the worst, as those of a penalty are, vouch for one another if they are judged singly.
-    So the pursuit also starts from all of them at once.
+    The `trusted` rows take no part: they are not outliers, and they make no outliers of their neighbours.
     """
-    found, rows = np.zeros(len(trusted), bool), np.flatnonzero(~trusted)
-    if len(np.unique(fit.data.regrets[rows])) > FEWEST_ORDINARY:
-        is_worst = fit.data.regrets[rows] == fit.data.regrets[rows].max()
-        starts = [found[rows], *[is_worst] * bool(is_worst.sum() > 1)]
-        found[rows] = min((_pursued(fit, rows, start) for start in starts), key=lambda each: each[0])[1]
-    return found
+    is_outlier = np.zeros(len(trusted), bool)
+    rows = np.flatnonzero(~trusted)
+    regrets = fit.data.regrets[rows]
+    if len(np.unique(regrets)) > MIN_ORDINARY_RESULTS:
+        pursuits = [_pursue(fit, rows, start=np.zeros(len(rows), bool))]
+        # Results that tie for the worst, as a penalty's do, vouch for one another if they are judged singly.
+        is_worst = regrets == regrets.max()
+        if is_worst.sum() > 1:
+            pursuits.append(_pursue(fit, rows, start=is_worst))
+        _, is_outlier[rows] = min(pursuits, key=lambda pursuit: pursuit[0])
+    return is_outlier
 
 
-def are_outliers(fit: Fit, x: Array, regrets: Array, known: int, total: int) -> Mask:
-    """For results that had no part in a fit, in a study of `total` that has about `known` outliers."""
+def find_outliers_outside(fit: Fit, x: Array, regrets: Array, known: int, total: int) -> Mask:
+    """Which of some results that had no part in a fit are outliers, if about `known` of the study's `total` are."""
     mean, sd = fit.gp.predict(x)
     variance = sd**2 + fit.gp.noise
     misses = log_warped(regrets, fit.shift) - mean
     log_density = -(misses**2 / variance + np.log(2 * np.pi * variance)) / 2 - np.log(regrets.clip(0) + fit.shift)
-    return (log_odds(regrets, log_density, known, total) > 0) & ((misses > 0) | (regrets < 0))
+    return (_log_odds(regrets, log_density, known, total) > 0) & ((misses > 0) | (regrets < 0))
 
 
-def log_odds(regrets: Array, log_density: Array, known: Rows | int, total: int) -> Array:
-    """The log odds that each result is an outlier, when `known` of `total` other results are outliers.
+def outlier_log_odds(fit: Fit) -> Array:
+    """The log odds that each of a fit's results is an outlier, judged by all the other results."""
+    data, count = fit.data, len(fit.losses)
+    if count <= MIN_ORDINARY_RESULTS:
+        return np.full(count, -np.inf)
+    log_density = _leave_one_out_log_density(_precision_without_mean(fit.whitener), fit.losses, count)
+    return _log_odds(data.regrets, log_density - np.log(data.positive_regrets + fit.shift), 0, count)
+
+
+def _log_odds(regrets: Array, log_density: Array, known: Rows | int, total: int) -> Array:
+    """The log odds that each result is an outlier, when `known` others among a `total` of results are outliers.
 
     `log_density` is each result's log density if it is ordinary.
     """
-    return np.log((known + 1) / (total - known)) - RARITY - np.log1p(np.abs(regrets)) - log_density
+    return np.log((known + 1) / (total - known)) - OUTLIER_PENALTY - np.log1p(np.abs(regrets)) - log_density
 
 
-def log_odds_of_each(fit: Fit) -> Array:
-    """The log odds that each of a fit's results is an outlier, judged by all the other results."""
-    data, count = fit.data, len(fit.losses)
-    if count <= FEWEST_ORDINARY:
-        return np.full(count, -np.inf)
-    density = _left_out(_precision(fit.whitener), fit.losses, count)
-    return log_odds(data.regrets, density - np.log(data.lifted + fit.shift), 0, count)
+def _pursue(fit: Fit, rows: Rows, start: Mask) -> tuple[float, Mask]:
+    """Set aside more and more of some `rows`, beginning with `start`, and return the least cost and its outliers.
 
-
-def _pursued(fit: Fit, rows: Rows, start: Mask) -> tuple[float, Mask]:
-    """Among some rows, the best set on the greedy path from `start`, and its cost.
-
-    The path goes on past the first rise in cost, since many outliers hide one another.
+    The greedy path goes on past the first rise in cost, since many outliers hide one another.
     """
-    data, total, known, rest = fit.data, len(rows), int(start.sum()), rows[~start]
+    data, total, known = fit.data, len(rows), int(start.sum())
+    rest = rows[~start]
     whiten = whitener(fit.covariance[np.ix_(rest, rest)])
-    precision, losses = _precision(whiten), fit.losses[rest] - np.median(fit.losses[rest])
-    regrets, log_slopes = data.regrets[rest], -np.log(data.lifted[rest] + fit.shift)
+    precision = _precision_without_mean(whiten)
+    losses = fit.losses[rest] - np.median(fit.losses[rest])
+    regrets = data.regrets[rest]
+    log_jacobians = -np.log(data.positive_regrets[rest] + fit.shift)
+
     variance = float(np.maximum(losses @ precision @ losses / len(rest), np.finfo(float).tiny))
     log_likelihood = np.log(whiten.diagonal()).sum() - len(rest) * np.log(2 * np.pi * np.e * variance) / 2
-    costs = [_cost_of_outliers(data.regrets[rows[start]], total) - log_likelihood - log_slopes.sum()]
+    costs = [_cost_of_outliers(data.regrets[rows[start]], total) - log_likelihood - log_jacobians.sum()]
+
     path: list[int] = []
-    for left in len(rest) - np.arange(min(round(MAX_OUTLIERS * len(rest)), len(np.unique(regrets)) - FEWEST_ORDINARY)):
-        odds = log_odds(regrets, _left_out(precision, losses, int(left)) + log_slopes, known + len(path), total)
+    for _ in range(min(round(MAX_OUTLIER_SHARE * len(rest)), len(np.unique(regrets)) - MIN_ORDINARY_RESULTS)):
+        log_density = _leave_one_out_log_density(precision, losses, len(rest) - len(path)) + log_jacobians
+        odds = _log_odds(regrets, log_density, known + len(path), total)
         odds[path] = -np.inf
-        odds[(precision @ losses < 0) & (regrets >= 0)] = -np.inf
+        odds[(precision @ losses < 0) & (regrets >= 0)] = -np.inf  # better than expected, and not contradicted
         row = int(np.fmax(odds, -np.inf).argmax())
         path.append(row)
         costs.append(costs[-1] - odds[row])
-        precision = precision - np.outer(precision[row], precision[row] / precision[row, row])
+        precision = precision - np.outer(precision[row], precision[row] / precision[row, row])  # without that row
         losses[row] = 0.0
-    found, length = start.copy(), int(np.fmin(costs, np.inf).argmin())
-    found[np.flatnonzero(~start)[path[:length]]] = True
-    return costs[length], found
+
+    length = int(np.fmin(costs, np.inf).argmin())
+    is_outlier = start.copy()
+    is_outlier[np.flatnonzero(~start)[path[:length]]] = True
+    return costs[length], is_outlier
 
 
-def _precision(whiten: Array) -> Array:
-    """The inverse covariance that goes with a whitener, where the mean is not known."""
-    ones = whiten.sum(axis=1)
-    whiten = whiten - np.outer(ones, ones @ whiten) / (ones @ ones)
+def _precision_without_mean(whiten: Array) -> Array:
+    """The inverse covariance that goes with a whitener, for values whose mean is not known."""
+    whiten = whiten - constant_part(whiten)
     return whiten.T @ whiten
 
 
-def _left_out(precision: Array, losses: Array, count: int) -> Array:
+def _leave_one_out_log_density(precision: Array, losses: Array, count: int) -> Array:
     """The log density of each of `count` losses given the rest. It is Student's t, since the variance is not known."""
-    weights, diagonal, freedom = precision @ losses, precision.diagonal(), count - 2
+    weights, diagonal = precision @ losses, precision.diagonal()
+    freedom = count - 2
     misfit = max(float(weights @ losses), np.finfo(float).tiny)
     share_left = np.maximum(1 - weights**2 / diagonal / misfit, np.finfo(float).eps)
     constant = math.lgamma((freedom + 1) / 2) - math.lgamma(freedom / 2)
     return constant + (np.log(diagonal / (np.pi * misfit)) + freedom * np.log(share_left)) / 2
 
 
-def _total_cost(fit: Fit, data: Data, is_outlier: Mask) -> float:
-    """Minus the log probability of all the `data`, given a fit to those that are not outliers."""
+def _total_cost(fit: Fit, data: TrainingData, is_outlier: Mask) -> float:
+    """Minus the log probability of all the `data`, given a `fit` to those that are not outliers."""
     of_outliers = _cost_of_outliers(data.regrets[is_outlier], len(is_outlier))
     return float(fit.cost) + len(fit.losses) * math.log(2 * math.pi * math.e) / 2 + of_outliers
 
 
 def _cost_of_outliers(regrets: Array, total: int) -> float:
-    return -float(log_odds(regrets, np.zeros(len(regrets)), np.arange(len(regrets)), total).sum())
+    """Minus the log prior odds that a `total` of results includes outliers with these regrets."""
+    return -float(_log_odds(regrets, np.zeros(len(regrets)), np.arange(len(regrets)), total).sum())

@@ -1,4 +1,7 @@
-"""Settings as points and back: the coordinates of the search region, and the features that the model sees."""
+"""Settings as points, and points as settings.
+
+An ordered parameter's coordinate runs from 0 to 1 over its range. An unordered option's coordinate is its index.
+"""
 
 import math
 from collections.abc import Collection
@@ -11,16 +14,23 @@ from msgspec.structs import replace
 from botui.core.arrays import ABSENT, Array, Columns, Mask, present
 from botui.core.space.parameters import Parameter
 from botui.core.space.settings import Params, Space, applying, conditions_of, parents
-from botui.engine.space.descriptors import Described
+from botui.engine.space.descriptors import DescribedColumn
 
-CONTINUOUS = 30  # with more values than this, a search can follow a parameter's gradient and round afterwards
+MAX_COARSE_VALUES = 3  # a low, a middle and a high value
+MAX_STEPPED_VALUES = 30  # with more values than this, a search can follow a parameter's gradient and round afterwards
 MAX_LISTED = 250_000  # settings of a finite space that can be gone through one by one
-COARSE = 3  # a low, a middle and a high value
 
 
 @dataclass(frozen=True)
 class Encoding:
+    """The mapping between the settings of a space and points with one coordinate for each parameter."""
+
     space: Space
+
+    @cached_property
+    def sizes(self) -> Array:
+        """How many values each parameter can take, which is infinite for a range without steps."""
+        return np.array([parameter.size for parameter in self.space.values()])
 
     @cached_property
     def categorical(self) -> Mask:
@@ -28,58 +38,46 @@ class Encoding:
         return np.array([not parameter.ordered for parameter in self.space.values()])
 
     @cached_property
-    def described(self) -> dict[int, Described]:
-        """By column, the choices that have descriptors."""
-        parameters = enumerate(self.space.values())
-        return {column: Described.of(column, each) for column, each in parameters if each.descriptors}
-
-    @cached_property
-    def sizes(self) -> Array:
-        """How many values each parameter can take."""
-        return np.array([parameter.size for parameter in self.space.values()])
+    def coarse(self) -> Mask:
+        """Which parameters have too few values to show any fine detail."""
+        return self.sizes <= MAX_COARSE_VALUES
 
     @cached_property
     def continuous(self) -> Mask:
-        return (self.sizes > CONTINUOUS) & ~self.categorical
+        """Which parameters are ordered and have enough values to be optimised along a gradient."""
+        return (self.sizes > MAX_STEPPED_VALUES) & ~self.categorical
 
     @cached_property
     def stepped(self) -> Mask:
-        """Which parameters are ordered, and have more levels than a smooth trend can follow one by one."""
+        """Which ordered parameters are neither coarse nor continuous, so that a level may have an effect of its own."""
         return ~self.coarse & ~self.continuous & ~self.categorical
 
     @cached_property
-    def coarse(self) -> Mask:
-        return self.sizes <= COARSE
-
-    @cached_property
     def conditional(self) -> Mask:
-        """Which parameters have a `when`."""
+        """Which parameters have a `when` condition."""
         return np.array([bool(parameter.when) for parameter in self.space.values()])
 
     @cached_property
+    def described(self) -> dict[int, DescribedColumn]:
+        """The choices that have descriptors, by column."""
+        columns = enumerate(self.space.values())
+        return {column: DescribedColumn.of(column, parameter) for column, parameter in columns if parameter.descriptors}
+
+    @cached_property
     def size(self) -> float:
-        """How many settings there are. Past those that can be listed, it may count some twice."""
-        is_few = self.conditional.any() and self.sizes[~self.conditional].prod() <= MAX_LISTED
-        return (_counted(tuple(self.space.items())) if is_few else None) or float(self.sizes.prod())
-
-    def applies(self, points: Array) -> Mask:
-        """For each point and parameter, whether the parameter applies there."""
-        if not self.conditional.any():
-            return np.ones(points.shape, bool)
-        deciding = {name: self.space[name].decode(points[:, column]) for name, column in self._parents.items()}
-        return np.column_stack(list(applying(self.space, deciding).values()))
-
-    def canonical(self, points: Array) -> Array:
-        """One point for each setting: a parameter that does not apply is in the middle, or at its first option."""
-        return np.where(self.applies(points), points, self._resting) if self.conditional.any() else points
+        """How many settings the space has. A conditional space that is too large to list may be overcounted."""
+        can_count = self.conditional.any() and self.sizes[~self.conditional].prod() <= MAX_LISTED
+        counted = _count_conditional_settings(tuple(self.space.items())) if can_count else None
+        return counted or float(self.sizes.prod())
 
     def encode(self, settings: Columns) -> Array:
+        """The points of some settings, a row for each."""
         return np.column_stack([parameter.encode(settings[name]) for name, parameter in self.space.items()])
 
     def decode(self, points: Array, rounded: bool = True) -> Columns:
-        """The nearest allowed values of each parameter, or if not `rounded`, the values between its steps too.
+        """The settings nearest to some points, with NaN where a parameter does not apply.
 
-        They are NaN where the parameter does not apply.
+        Unless they are `rounded`, values may lie between a parameter's steps.
         """
         pairs = zip(self.space.items(), points.T, strict=True)
         columns = {name: parameter.decode(coordinates, rounded) for (name, parameter), coordinates in pairs}
@@ -89,16 +87,31 @@ class Encoding:
         return columns
 
     def params(self, point: Array) -> Params:
+        """The setting nearest to one point, as plain Python values and without the parameters that do not apply."""
         columns = self.decode(point[None]).items()
         return {name: self.space[name].plain(column[0]) for name, column in columns if present(column)[0]}
 
     def contains(self, settings: Columns) -> Mask:
         """Which settings lie within the ranges and options."""
-        within = [each.contains(settings[name]) | ~present(settings[name]) for name, each in self.space.items()]
+        within = [
+            parameter.contains(settings[name]) | ~present(settings[name]) for name, parameter in self.space.items()
+        ]
         return np.all(within, axis=0)
 
+    def applies(self, points: Array) -> Mask:
+        """Whether each parameter applies at each point, in an array of the points' shape."""
+        if not self.conditional.any():
+            return np.ones(points.shape, bool)
+        columns = self._parent_columns.items()
+        parent_values = {name: self.space[name].decode(points[:, column]) for name, column in columns}
+        return np.column_stack(list(applying(self.space, parent_values).values()))
+
+    def canonical(self, points: Array) -> Array:
+        """The points with a default wherever a parameter does not apply, so that each setting has only one point."""
+        return np.where(self.applies(points), points, self._default_point) if self.conditional.any() else points
+
     def snap(self, points: Array) -> Array:
-        """The nearest allowed points."""
+        """The nearest points that lie within the ranges and on their steps and options."""
         snapped = np.clip(points, 0, 1)
         for column, parameter in enumerate(self.space.values()):
             if not parameter.ordered:
@@ -108,33 +121,34 @@ class Encoding:
         return snapped
 
     def from_cube(self, cube: Array) -> Array:
-        """Allowed points from points of the unit cube, so that a uniform sample stays about uniform."""
+        """Points of the space from points of the unit cube, such that a uniform sample stays about uniform."""
         sizes = np.minimum(self.sizes, 1e18)
         # Rounding alone would give the first and last value half the share of the others.
         widened = (cube * sizes - 0.5) / np.maximum(sizes - 1, 1)
         return self.snap(np.where(self.categorical, np.floor(cube * sizes), widened))
 
     def moved(self, points: Array, steps: Array) -> Array:
-        """By some steps, or shares of a step, along each parameter that has steps or ordered options."""
+        """The points moved by some steps, or shares of a step, along each parameter with steps or ordered options."""
         moves = zip(self.space.values(), points.T, steps.T, strict=True)
         return self.snap(np.column_stack([parameter.moved(start, step) for parameter, start, step in moves]))
 
     def every_point(self) -> Array:
-        """Of a space with no more than can be listed."""
+        """One point for each setting of the space, which must have no more than `MAX_LISTED`."""
         if self.conditional.any():
-            points = self._listed(self.space)
+            points = self._every_combination(self.space)
             assert points is not None
             return points
         strides = self.sizes.cumprod() / self.sizes
         indices = np.arange(self.sizes.prod())[:, None] // strides % self.sizes
         return self.moved(np.where(self.categorical, indices, 0), steps=indices)
 
-    def _listed(self, names: Collection[str]) -> Array | None:
-        """Every setting of some parameters, each varied only where it applies. None if there are too many."""
-        points, columns = self._resting[None], list(self.space)
+    def _every_combination(self, names: Collection[str]) -> Array | None:
+        """A point for each setting of the named parameters, each varied only where it applies, or None if too many."""
+        points = self._default_point[None]
         unconditional = [name for name, parameter in self.space.items() if not parameter.when]
-        for name in (name for name in (*unconditional, *conditions_of(self.space)) if name in names):
-            column = columns.index(name)
+        parents_first = [name for name in (*unconditional, *conditions_of(self.space)) if name in names]
+        for name in parents_first:
+            column = list(self.space).index(name)
             applies = self.applies(points)[:, column]
             if not applies.any():
                 continue
@@ -147,20 +161,25 @@ class Encoding:
         return points
 
     @cached_property
-    def _parents(self) -> dict[str, int]:
-        """The columns of the parameters that conditions name."""
+    def _parent_columns(self) -> dict[str, int]:
+        """The column of each parameter that a condition names."""
         return {name: list(self.space).index(name) for name in parents(self.space)}
 
     @cached_property
-    def _resting(self) -> Array:
+    def _default_point(self) -> Array:
+        """The point in the middle of each range, and at the first of any unordered options."""
         return self.snap(np.where(self.categorical, 0, 0.5)[None])[0]
 
 
-@lru_cache(maxsize=8)
-def _counted(parameters: tuple[tuple[str, Parameter], ...]) -> float | None:
-    """Over each setting of the parents, those of the others that apply there. Every proposal asks, so it is kept."""
+@lru_cache(maxsize=8)  # every proposal asks for the count
+def _count_conditional_settings(parameters: tuple[tuple[str, Parameter], ...]) -> float | None:
+    """How many settings a conditional space has, or None if its parents alone have too many to list.
+
+    The count is a sum, over each setting of the parents, of the settings of the other parameters that apply there.
+    """
     encoding = Encoding(dict(parameters))
-    if (points := encoding._listed(encoding._parents)) is None:
+    points = encoding._every_combination(encoding._parent_columns)
+    if points is None:
         return None
-    is_parent = np.array([name in encoding._parents for name in encoding.space])
+    is_parent = np.array([name in encoding._parent_columns for name in encoding.space])
     return float(np.where(encoding.applies(points) & ~is_parent, encoding.sizes, 1).prod(axis=1).sum())

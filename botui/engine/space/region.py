@@ -1,112 +1,126 @@
-"""The search region: the points that may be proposed, and how to get to one from a point that may not.
+"""The search region: the points within the present ranges that obey the input constraints (`where` limits).
 
-The branches of a space with conditions: the ways in which a parameter switches others on and off.
+A point that breaks a constraint is projected onto it, so that mixtures and tight limits do not depend on lucky samples.
+Unordered options cannot be moved by a projection, so a constraint on options alone is met by discarding points.
+
+A constraint consists of conditions, and a condition's *gap* is the amount by which a point misses it.
 """
 
-import ast
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
 
 from botui.core.arrays import Array, Columns, Mask, Rows
-from botui.core.space.expressions import Constraint, parse
-from botui.core.space.parameters import Choice, Parameter
-from botui.core.space.settings import Space, ancestors, applying, conditions_of, parents
-from botui.core.space.values import is_number
+from botui.core.space.expressions import Constraint
+from botui.core.space.settings import Space, ancestors, applying, conditions_of
+from botui.engine.space.branches import parent_settings, probing_parameter
 from botui.engine.space.encoding import MAX_LISTED, Encoding
 
-NUDGE = 1e-7  # for finite differences
-MAX_ROUNDS = 15  # of mending
-FEW_VALUES = 10  # a parameter with no more has no values to spare for a margin
+DIFFERENCE_STEP = 1e-7  # share of a range, for finite differences
+MAX_REPAIR_ROUNDS = 15  # Gauss–Newton steps, or single steps along a grid, before a point is given up
+MAX_VALUES_WITHOUT_MARGIN = 10  # a parameter with no more values than this has none to spare for a sample's margin
 
 
 @dataclass(frozen=True)
 class Region:
+    """The points of an encoded space that obey some input constraints."""
+
     encoding: Encoding
     constraints: list[Constraint]
 
     @property
     def size(self) -> float:
-        """How many settings there are, limits aside."""
+        """How many settings the space has, before the constraints rule any out."""
         return self.encoding.size
 
-    def allows(self, u: Array) -> Mask:
-        return self.obeyed_by(self.encoding.decode(u)) if self.constraints else np.ones(len(u), bool)
-
-    def obeyed_by(self, settings: Columns) -> Mask:
-        """Which settings obey the limits, wherever they lie."""
+    def obeys_constraints(self, settings: Columns) -> Mask:
+        """Which settings obey the input constraints, whether or not they lie within the ranges."""
         everything = np.ones(len(next(iter(settings.values()))), bool)
         return np.logical_and.reduce([everything, *(constraint.holds(settings) for constraint in self.constraints)])
 
+    def obeys_constraints_at(self, u: Array) -> Mask:
+        """Which points have a setting that obeys the input constraints."""
+        return self.obeys_constraints(self.encoding.decode(u)) if self.constraints else np.ones(len(u), bool)
+
     def is_empty(self) -> bool:
+        """Whether no setting obeys the constraints. A space that is too large to list is judged by a sample."""
         if any(len(self.sample(count, np.random.default_rng(0))) for count in (20, 1_000)):
             return False
-        return self.size > MAX_LISTED or not self.allows(self.encoding.every_point()).any()
+        return self.size > MAX_LISTED or not self.obeys_constraints_at(self.encoding.every_point()).any()
 
     def sample(self, count: int, rng: np.random.Generator, margin: float = 0.0) -> Array:
-        """Up to `count` allowed points from all over the region, if possible `margin` away from the ranges' ends."""
+        """Up to `count` random points from all over the region, if possible `margin` away from the ranges' ends."""
         cube = rng.random((count, len(self.encoding.space)))
-        roomy = (self.encoding.sizes > FEW_VALUES) & ~self.encoding.categorical
-        u = self.encoding.from_cube(np.where(roomy, margin + cube * (1 - 2 * margin), cube))
-        if (outside := ~self.allows(u)).any():
+        has_margin = (self.encoding.sizes > MAX_VALUES_WITHOUT_MARGIN) & ~self.encoding.categorical
+        u = self.encoding.from_cube(np.where(has_margin, margin + cube * (1 - 2 * margin), cube))
+        outside = ~self.obeys_constraints_at(u)
+        if outside.any():
             # Projected points all lie on the border. Those between one and a point beyond it fill the inside.
             border = self.project(u[outside])
             beyond = self.project(border + rng.random((len(border), 1)) * (border - u[outside]))
-            u[outside] = border + rng.random((len(border), 1)) * (rng.permutation(beyond) - border) * self._named
-        return self.settle(u, rng)
+            inwards = rng.random((len(border), 1)) * (rng.permutation(beyond) - border)
+            u[outside] = border + inwards * self._constrained
+        return self.repair(u, rng)
 
-    def settle(self, u: Array, rng: np.random.Generator) -> Array:
-        """Allowed, canonical points near these. A point that cannot be mended is left out."""
+    def repair(self, u: Array, rng: np.random.Generator) -> Array:
+        """Canonical points of the region that lie near `u`. A point that cannot be brought inside is left out."""
         snapped = self.encoding.snap(u)
-        if not (outside := ~self.allows(snapped)).any():
+        outside = ~self.obeys_constraints_at(snapped)
+        if not outside.any():
             return self.encoding.canonical(snapped)
-        # Rounded at random, so that many small shares don't all become zero.
+        # Rounding is at random, so that many small shares of a mixture don't all become zero.
         rounded = self.encoding.moved(self.project(u[outside]), rng.uniform(-0.5, 0.5, u[outside].shape))
-        snapped[outside] = self._step_inside(self.project(rounded, movable=np.isinf(self.encoding.sizes)), rng)
-        return self.encoding.canonical(snapped[self.allows(snapped)])
+        adjusted = self.project(rounded, movable=np.isinf(self.encoding.sizes))
+        snapped[outside] = self._step_inside(adjusted, rng)
+        return self.encoding.canonical(snapped[self.obeys_constraints_at(snapped)])
 
     def project(self, u: Array, movable: Mask | bool = True) -> Array:
-        """The nearest points within the ranges and limits, steps aside: Gauss–Newton on the limits that are broken."""
+        """The nearest points within the ranges and constraints, by Gauss–Newton steps along the `movable` parameters.
+
+        The points may lie between a parameter's steps, and one for which the iteration fails may remain outside.
+        """
         u = np.where(self.encoding.categorical, u, u.clip(0, 1))
-        if not self.constraints or not np.any(self._named & movable):
+        if not self.constraints or not np.any(self._constrained & movable):
             return u
-        free = np.tile(self._named & movable, (len(u), 1))
-        for rows, gaps, jacobian in self._broken(u, rounded=False):
-            target = u[rows] - _least_steps(jacobian * free[rows, :, None], gaps)
+        free = np.tile(self._constrained & movable, (len(u), 1))
+        for rows, gaps, jacobian in self._violations(u, rounded=False):
+            target = u[rows] - _shortest_steps(jacobian * free[rows, :, None], gaps)
             u[rows] = np.where(free[rows], target.clip(0, 1), target)
             free[rows] &= target == u[rows]  # a parameter that hits the end of its range stays there
         return u
 
     def _step_inside(self, u: Array, rng: np.random.Generator) -> Array:
-        """Mend what rounding broke, by the single step up or down that closes the gaps most, again and again."""
-        if np.isinf(self.encoding.sizes[self._named]).all():
+        """Mend constraints that rounding broke, by repeatedly taking the one step up or down that closes gaps most."""
+        if np.isinf(self.encoding.sizes[self._constrained]).all():
             return u
-        for rows, gaps, jacobian in self._broken(u, rounded=True):
-            here, each = u[rows], np.arange(len(rows))
-            moves = np.hstack([self.encoding.moved(here, np.full_like(here, way)) - here for way in (1, -1)])
+        for rows, gaps, jacobian in self._violations(u, rounded=True):
+            points, indices = u[rows], np.arange(len(rows))
+            moves = np.hstack([self.encoding.moved(points, np.full_like(points, way)) - points for way in (1, -1)])
             changes = moves[:, :, None] * np.hstack([jacobian, jacobian])
             tie_breaks = 0.5 * rng.random(moves.shape) * np.abs(moves)
             gaps_left = np.abs(gaps[:, None] + changes).sum(axis=2) + tie_breaks
-            picks = np.where(changes.any(axis=2), gaps_left, np.inf).argmin(axis=1)
-            here[each, picks % u.shape[1]] += moves[each, picks]
-            u[rows] = here
+            best_moves = np.where(changes.any(axis=2), gaps_left, np.inf).argmin(axis=1)
+            points[indices, best_moves % u.shape[1]] += moves[indices, best_moves]
+            u[rows] = points
         return self.encoding.snap(u)
 
-    def _broken(self, u: Array, rounded: bool) -> Iterator[tuple[Rows, Array, Array]]:
-        """Again and again, as the caller mends u: the rows that break a condition, their gaps, and the gaps' Jacobian.
+    def _violations(self, u: Array, rounded: bool) -> Iterator[tuple[Rows, Array, Array]]:
+        """Yield the rows of `u` that break a condition, their gaps and the gaps' Jacobian, until none is left.
 
-        A condition that a row once broke stays active, or two of them could push the row back and forth.
+        The caller moves those rows in place between rounds. A condition that a row once broke stays active, or two
+        conditions could push the row back and forth.
         """
-        rows, active = np.arange(len(u)), np.zeros((len(u), 1), bool)
-        for _ in range(MAX_ROUNDS):
-            holds, gaps = self._evaluate(u[rows], rounded)
+        rows = np.arange(len(u))
+        active = np.zeros((len(u), 1), bool)
+        for _ in range(MAX_REPAIR_ROUNDS):
+            holds, gaps = self._evaluate_conditions(u[rows], rounded)
             broken = ~holds & np.isfinite(gaps)
-            left = broken.any(axis=1)
-            if not left.any():
+            is_outside = broken.any(axis=1)
+            if not is_outside.any():
                 return
-            rows, gaps, active = rows[left], gaps[left], (active | broken)[left]
+            rows, gaps, active = rows[is_outside], gaps[is_outside], (active | broken)[is_outside]
             jacobian = self._jacobian(u[rows]) if self._constant_jacobian is None else self._constant_jacobian
             jacobian = jacobian * active[:, None]
             unit = np.abs(jacobian).max(axis=1)  # each condition in its own units
@@ -114,100 +128,55 @@ class Region:
             yield rows, np.nan_to_num(gaps / unit).clip(-1e6, 1e6), jacobian / unit[:, None]
 
     def _jacobian(self, u: Array) -> Array:
-        """The gaps' gradients by finite differences, for each point, parameter and condition."""
-        directions = np.eye(u.shape[1])[self._named]
-        nudges = np.where(u[:, self._named] < 0.5, NUDGE, -NUDGE)[:, :, None]  # inwards
-        points = np.hstack([u[:, None], u[:, None] + nudges * directions])
-        gaps = self._evaluate(points.reshape(-1, u.shape[1]), rounded=False)[1].reshape(*points.shape[:2], -1)
-        return directions.T @ np.nan_to_num((gaps[:, 1:] - gaps[:, :1]) / nudges, posinf=0, neginf=0)
+        """The gradients of the gaps by finite differences, in an array of shape (points, parameters, conditions)."""
+        directions = np.eye(u.shape[1])[self._constrained]
+        steps = np.where(u[:, self._constrained] < 0.5, DIFFERENCE_STEP, -DIFFERENCE_STEP)[:, :, None]  # inwards
+        points = np.hstack([u[:, None], u[:, None] + steps * directions])
+        _, gaps = self._evaluate_conditions(points.reshape(-1, u.shape[1]), rounded=False)
+        gaps = gaps.reshape(*points.shape[:2], -1)
+        return directions.T @ np.nan_to_num((gaps[:, 1:] - gaps[:, :1]) / steps, posinf=0, neginf=0)
 
     @cached_property
     def _constant_jacobian(self) -> Array | None:
-        """If it is the same everywhere, as a mixture's is."""
-        if (self._named & self.encoding.conditional).any():
+        """The Jacobian of the gaps if it is the same at random points, as a mixture's is, and otherwise None."""
+        if (self._constrained & self.encoding.conditional).any():
             return None
-        probes = self._jacobian(self.encoding.from_cube(np.random.default_rng(0).random((16, len(self._named)))))
-        return probes[0] if probes.any(axis=1).all() and np.allclose(probes, probes[0], rtol=1e-4, atol=0) else None
+        cube = np.random.default_rng(0).random((16, len(self._constrained)))
+        probes = self._jacobian(self.encoding.from_cube(cube))
+        is_constant = probes.any(axis=1).all() and np.allclose(probes, probes[0], rtol=1e-4, atol=0)
+        return probes[0] if is_constant else None
 
-    def _evaluate(self, u: Array, rounded: bool) -> tuple[Mask, Array]:
-        """Whether each point meets each condition of the limits, and by how much it misses."""
+    def _evaluate_conditions(self, u: Array, rounded: bool) -> tuple[Mask, Array]:
+        """Whether each point meets each condition of the constraints, and its gap in each."""
         settings = self.encoding.decode(u, rounded)
-        evaluations = [condition(settings) for constraint in self.constraints for condition in constraint.conditions]
-        return np.transpose([each.holds for each in evaluations]), np.transpose([each.gap for each in evaluations])
+        verdicts = [condition(settings) for constraint in self.constraints for condition in constraint.conditions]
+        holds = np.transpose([verdict.holds for verdict in verdicts])
+        return holds, np.transpose([verdict.gap for verdict in verdicts])
 
     @cached_property
-    def _named(self) -> Mask:
-        """The ordered parameters that the limits mention."""
+    def _constrained(self) -> Mask:
+        """Which parameters are ordered and are named by a constraint. Only these move in a projection."""
         names = {name for constraint in self.constraints for name in constraint.names}
         return np.array([name in names for name in self.encoding.space]) & ~self.encoding.categorical
 
 
-def _least_steps(jacobian: Array, gaps: Array) -> Array:
-    """For each point, the shortest step that closes its gaps, from the smaller of two systems that give the same."""
-    _, parameters, conditions = jacobian.shape
-    transposed, ridge = jacobian.transpose(0, 2, 1), 1e-10 * np.eye(min(parameters, conditions))
-    if parameters < conditions:
-        steps = np.linalg.solve(jacobian @ transposed + ridge, jacobian @ gaps[:, :, None])
-    else:
-        steps = jacobian @ np.linalg.solve(transposed @ jacobian + ridge, gaps[:, :, None])
-    return np.asarray(steps[:, :, 0], float)
-
-
-PROBES = 41  # values along a range that has more, beside those that the conditions name
-MAX_FORKS = 2_000  # settings of the parents that are looked through for branches
-
-
 def can_apply(space: Space, name: str) -> bool:
-    """Whether a parameter's condition holds anywhere. With too many settings to go through, it is taken to."""
-    if not space[name].when or applying(space, forks(space))[name].any():
+    """Whether a parameter's `when` condition holds anywhere in a space. With too many settings to check, it is True."""
+    if not space[name].when or applying(space, parent_settings(space))[name].any():
         return True
     deciding = ancestors(space, name)
-    probes = Encoding({each: _probes(space, each) for each in space if each in deciding})
+    probes = Encoding({parent: probing_parameter(space, parent) for parent in space if parent in deciding})
     condition = conditions_of(space)[name]
     return probes.size > MAX_LISTED or bool(condition.holds(probes.decode(probes.every_point())).any())
 
 
-def novelty(space: Space, settings: Columns, tried: Columns) -> Array:
-    """How many branches each setting takes that no trial has.
-
-    A branch is one parent's set of children that apply. So ten separate switches have 20 branches, and not 1,024.
-    """
-    here, there = applying(space, settings), applying(space, tried)
-    count = np.zeros(len(next(iter(settings.values()))))
-    for parent, children in parents(space).items():
-        taken = _patterns(there, children)[there[parent]]
-        count += here[parent] & ~np.isin(_patterns(here, children), taken)
-    return count
-
-
-def forks(space: Space) -> Columns:
-    """Settings of the parents alone that between them take every branch, however rare it is by chance."""
-    return _forks(tuple(space.items()))
-
-
-@lru_cache(maxsize=8)
-def _forks(parameters: tuple[tuple[str, Parameter], ...]) -> Columns:
-    space = dict(parameters)
-    probes = Encoding({name: _probes(space, name) for name in parents(space)})
-    if probes.size <= MAX_FORKS:
-        return probes.decode(probes.every_point())
-    return probes.decode(probes.from_cube(np.random.default_rng(0).random((MAX_FORKS, len(probes.space)))))
-
-
-def _patterns(applies: dict[str, Mask], names: list[str]) -> Array:
-    """Which of these parameters apply to each row, as one value that can be compared."""
-    bits = np.packbits(np.column_stack([applies[name] for name in names]), axis=1)
-    return bits.view(f"S{bits.shape[1]}")[:, 0]
-
-
-def _probes(space: Space, name: str) -> Parameter:
-    """A parent with few values, and yet one at each number that its children's conditions name, and to either side."""
-    parameter = space[name]
-    if parameter.options or parameter.size <= PROBES:
-        return parameter
-    trees = [parse(each.text, space).tree for each in conditions_of(space).values() if name in each.names]
-    constants = (node.value for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Constant))
-    numbers = np.array(list(filter(is_number, constants)), float)
-    marks = np.unique(np.append(parameter.encode(np.outer([1, -1], numbers)).clip(0, 1), np.linspace(0, 1, PROBES)))
-    values = parameter.decode(np.append(marks, (marks[1:] + marks[:-1]) / 2))
-    return Choice(np.unique(values).tolist(), when=parameter.when)
+def _shortest_steps(jacobian: Array, gaps: Array) -> Array:
+    """The Gauss–Newton step of each point: the shortest that would close its gaps if they were linear."""
+    _, parameters, conditions = jacobian.shape
+    transposed = jacobian.transpose(0, 2, 1)
+    ridge = 1e-10 * np.eye(min(parameters, conditions))
+    if parameters < conditions:  # the two systems give the same step, so the smaller is solved
+        steps = np.linalg.solve(jacobian @ transposed + ridge, jacobian @ gaps[:, :, None])
+    else:
+        steps = jacobian @ np.linalg.solve(transposed @ jacobian + ridge, gaps[:, :, None])
+    return np.asarray(steps[:, :, 0], float)

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import pdist
 
 from botui import Exhausted, Real, Study
-from tests.engine.test_properties import results, spaces
+from tests.engine.strategies import results, spaces
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -1,17 +1,15 @@
-"""The terms for fronts, targets and requirements, against plain Monte Carlo, moocore and finite differences."""
+"""Expected hypervolume improvement, against Monte Carlo with moocore, and finite differences."""
 
 import moocore
-import mpmath
 import numpy as np
 import pytest
 
 from botui.core.goals import Objective, Outcome
 from botui.engine.acquire.ehvi import HypervolumeImprovement
-from botui.engine.acquire.terms import Acquisition, Requirement
+from botui.engine.acquire.terms import Acquisition, LogFeasibility
 from botui.engine.model.kernels import Blend
 from botui.engine.model.warp import Warp
-from botui.engine.numerics import log_between
-from tests.engine.test_mathematics import AT, X, differences, process
+from tests.engine.samples import AT, X, differences, process
 
 LOW = Outcome("a", Objective("a", "minimize")), Warp(1, 2.0, 3.0, shift=0.1)
 HIGH = Outcome("b", Objective("b", "maximize")), Warp(-1, 9e6, 2e6, shift=2.0)
@@ -55,14 +53,7 @@ def test_hopeless_points_are_still_ranked(mix):
 @pytest.mark.parametrize("mix", MIXES)
 def test_the_gradient_of_the_expected_gain(mix):
     gps = [process(Blend(0.3), X, 1 + np.sin(X @ np.roll([3, 1, -2], index))) for index in range(len(mix))]
-    acquisition = Acquisition({gps[0]: [Requirement(0.2, 1.5, 0.01)]}, (gps, gain_over_random_points(mix)[0]))
+    acquisition = Acquisition({gps[0]: [LogFeasibility(0.2, 1.5, 0.01)]}, (gps, gain_over_random_points(mix)[0]))
     scores, gradient = acquisition.with_gradient(AT)
     np.testing.assert_allclose(scores, acquisition(AT))
     np.testing.assert_allclose(gradient, differences(acquisition, AT), rtol=0.01, atol=0.01)
-
-
-@pytest.mark.parametrize(("low", "high"), [(-1, 2), (40, 41), (-60, -59.5), (3, np.inf), (-np.inf, -50), (0, 1e-6)])
-def test_the_chance_of_a_band_in_either_tail(low, high):
-    with mpmath.workdps(1_000):
-        expected = float(mpmath.log(mpmath.ncdf(high) - mpmath.ncdf(low)))
-    assert log_between(np.array([low], float), np.array([high], float))[0][0] == pytest.approx(expected, rel=1e-8)

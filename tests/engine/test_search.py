@@ -1,4 +1,4 @@
-"""Cases that have bitten users of other optimisers, through the public interface."""
+"""The search, through the public interface, on cases that have bitten users of other optimisers."""
 
 import math
 import tracemalloc
@@ -8,10 +8,8 @@ import pytest
 from scipy.spatial.distance import pdist
 
 from botui import Choice, Exhausted, Integer, Real, Study
-from tests.stores import store_of
 
 pytestmark = pytest.mark.filterwarnings("error")
-
 SQUARE = {"x": Real(0, 1), "y": Real(0, 1)}
 
 
@@ -206,35 +204,6 @@ def test_after_an_input_is_fixed_at_a_new_value_the_first_trial_is_the_models_be
         study.add({"x": x, "y": y, "z": z / 2}, rng.normal(bowl(x, y) + z / 10, 0.005))
     first = study.ask().params
     assert bowl(first["x"], first["y"]) < 0.002
-
-
-def machine(kernel, c, gamma, degree):
-    """Like an SVM's error. Only one kernel has a degree, and another has no gamma."""
-    fit = (c - 0.7) ** 2 + (0.2 if kernel == "linear" else (gamma - 0.3) ** 2)
-    return fit + {"linear": 0, "rbf": 0.05, "poly": 0.1 * degree}[kernel]
-
-
-def test_equal_results_show_that_a_parameter_is_inactive_with_one_option():
-    space = {"kernel": Choice(["linear", "rbf", "poly"]), "c": Real(0, 1), "gamma": Real(0, 1), "degree": Integer(2, 5)}
-    study, rng = Study(space, seed=0), np.random.default_rng(0)
-    for kernel in ["linear", "rbf", "poly"] * 5:
-        params = {"kernel": kernel, "c": rng.random(), "gamma": rng.random(), "degree": int(rng.integers(2, 6))}
-        study.add(params, machine(**params))
-    for kernel, degree in ("rbf", 2), ("rbf", 5), ("poly", 2), ("poly", 5):
-        params = {"kernel": kernel, "c": 0.6, "gamma": 0.4, "degree": degree}
-        study.add(params, machine(**params))
-
-    def along_degree(kernel):
-        return {study.predict({"kernel": kernel, "c": 0.8, "gamma": 0.2, "degree": n})["value"] for n in range(2, 6)}
-
-    assert (len(along_degree("rbf")), len(along_degree("poly"))) == (1, 4)
-
-
-def test_a_tie_by_symmetry_makes_no_parameter_inactive():
-    study = Study({"x": Integer(0, 40)}, seed=0)
-    for x in range(0, 41, 4):
-        study.add({"x": x}, 1e3 if x == 20 else (x - 36) ** 2)
-    assert not store_of(study).model.policy.features.inactive
 
 
 def test_failures_at_random_do_not_block_the_optimum():

@@ -1,15 +1,13 @@
-"""Options with descriptors: the mathematics against oracles, and what a user sees of it."""
+"""Options with descriptors: their distances against oracles, and what a user sees of them."""
 
 import numpy as np
 import pytest
 from scipy.spatial.distance import pdist, squareform
-from scipy.stats import multivariate_normal
 from sklearn.decomposition import PCA
 
 from botui import Choice, Real, Study
-from botui.engine.model.kernels import OPTION_GAP
-from botui.engine.space import descriptors
-from botui.engine.space.descriptors import COMPONENTS, Described
+from botui.engine.space.descriptors import MAX_COMPONENTS, DescribedColumn
+from botui.engine.space.distances import OPTION_GAP
 from tests.benchmarks.ligands import described, mixed, slope
 from tests.stores import store_of
 
@@ -18,12 +16,12 @@ pytestmark = pytest.mark.filterwarnings("error")
 
 def distances(choice):
     options = np.arange(choice.size)[:, None]
-    return Described.of(0, choice).overall(options, options) / OPTION_GAP
+    return DescribedColumn.of(0, choice).overall_distance(options, options) / OPTION_GAP
 
 
-def test_the_overall_likeness_is_that_of_principal_components():
+def test_the_overall_distance_is_that_of_principal_components():
     choice = described(mixed(np.random.default_rng(0), 300, 60, slope)[0])
-    points = PCA(COMPONENTS, svd_solver="full").fit_transform(Described.of(0, choice).table[:-1])
+    points = PCA(MAX_COMPONENTS, svd_solver="full").fit_transform(DescribedColumn.of(0, choice).table[:-1])
     expected = squareform(pdist(points, "sqeuclidean"))
     assert np.abs(distances(choice) - expected / expected.mean()).mean() < 0.01
 
@@ -40,31 +38,6 @@ def test_an_option_without_numbers_is_unlike_every_other():
     squared = distances(described(np.array([[0], [1], [2], [10], [np.nan], [np.nan]])))
     assert squared[0, 1] < 0.1 and squared[4, :4].min() >= 0.5 and squared[4, 5] == pytest.approx(1)
     assert np.linalg.eigvalsh(np.exp(-squared)).min() > 0
-
-
-def test_the_posterior_of_a_single_effect():
-    rng = np.random.default_rng(0)
-    curves, covariance = rng.standard_normal((2, 8, 3)), np.eye(8) + np.cov(rng.standard_normal((8, 20)))
-    losses = 2 * curves[0, :, 1] + rng.standard_normal(8)
-
-    def evidence(more):
-        """Of the differences, which any mean leaves alone, with the variance integrated out."""
-        steps = np.diff(np.eye(8), axis=0)
-        matrix = steps @ (covariance + more) @ steps.T
-        logs = np.linspace(-5, 6, 40)
-        return sum(multivariate_normal(cov=np.exp(log) * matrix).pdf(steps @ losses) for log in logs)
-
-    odds = np.array([[evidence(size * each @ each.T) for each in curves.T] for size in descriptors.SIZES]) / 9
-    expected = odds / (odds.sum() + evidence(0))
-    np.testing.assert_allclose(descriptors._single_effect(curves, losses, covariance), expected, rtol=1e-3)
-
-
-def test_a_slope_and_a_bend_are_found_among_a_thousand_descriptors():
-    rng = np.random.default_rng(0)
-    table = rng.standard_normal((60, 1_000))
-    weights = descriptors.relevance(table, table[:, 7] + np.abs(table[:, 500]) * 1.5, np.eye(60))
-    assert weights[[7, 500]].min() > 10 * np.delete(weights, [7, 500]).max()
-    assert descriptors.relevance(table, rng.standard_normal(60), np.eye(60)).max() < 0.5
 
 
 def measured(table, yields, rows, **others):

@@ -1,0 +1,93 @@
+"""The textbook acquisition functions for one objective, among which a lesson chooses.
+
+To add one, subclass `ClassicAcquisition`, enter it in `ACQUISITIONS`, and add its name to `AcquisitionName`.
+"""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from botui.core.arrays import Array
+from botui.core.strategy import AcquisitionName, Strategy
+from botui.engine.model.gp import GP
+from botui.engine.model.warp import Warp
+from botui.engine.numerics import cdf, log_h
+
+
+@dataclass(frozen=True)
+class ClassicAcquisition(ABC):
+    """An acquisition function on a lesson's grid. The process models losses, so lower is better for it."""
+
+    gp: GP
+    warp: Warp  # between the process's losses and the user's units
+    best_loss: float  # the least loss so far
+    strategy: Strategy  # has ξ, κ and the size of the grid
+    grid: Array  # every point of the grid, with the last parameter varying fastest
+    rng: np.random.Generator
+
+    @abstractmethod
+    def scores(self, x: Array) -> Array:
+        """A score for each point that ranks the points as the acquisition does, but is safe from underflow."""
+
+    def values(self, x: Array) -> Array:
+        """The acquisition at each point, as charts show it. By default a score is minus a loss, in the user's units."""
+        return -self.warp.sign * self.warp.results(-self.scores(x))
+
+
+class ExpectedImprovement(ClassicAcquisition):
+    """EI = σ · (z Φ(z) + φ(z)), where z = (best − ξ − μ) / σ."""
+
+    def scores(self, x: Array) -> Array:
+        """The logarithm of the expected improvement at each point."""
+        mean, sd = self.gp.predict(x)
+        return np.log(sd) + log_h((self.best_loss - self.strategy.xi - mean) / sd)[0]
+
+    def values(self, x: Array) -> Array:
+        """The expected improvement at each point, in the user's units."""
+        return np.exp(self.scores(x)) * self.warp.scale
+
+
+class ProbabilityOfImprovement(ClassicAcquisition):
+    """PI = Φ(z), where z = (best − ξ − μ) / σ."""
+
+    def scores(self, x: Array) -> Array:
+        """The z-score of an improvement at each point."""
+        mean, sd = self.gp.predict(x)
+        return (self.best_loss - self.strategy.xi - mean) / sd
+
+    def values(self, x: Array) -> Array:
+        """The probability of an improvement at each point."""
+        return cdf(self.scores(x))
+
+
+class UpperConfidenceBound(ClassicAcquisition):
+    """UCB = κσ − μ: the good end of a band of κ standard deviations, with its sign turned so that higher is better."""
+
+    def scores(self, x: Array) -> Array:
+        """Minus the loss at the good end of each point's band."""
+        mean, sd = self.gp.predict(x)
+        return self.strategy.kappa * sd - mean
+
+
+class ThompsonSampling(ClassicAcquisition):
+    """Thompson sampling: draw one function from the posterior, and go where that function is best."""
+
+    def scores(self, x: Array) -> Array:
+        """Minus the drawn function's loss at the grid point nearest to each point."""
+        cells = np.rint(x * (self.strategy.grid - 1)).astype(int)
+        return -self._drawn_losses[tuple(cells.T)]
+
+    @cached_property
+    def _drawn_losses(self) -> Array:
+        """One function from the posterior, in an array with an axis for each parameter."""
+        return self.gp.draw(self.grid, 1, self.rng).reshape([self.strategy.grid] * self.grid.shape[1])
+
+
+ACQUISITIONS: dict[AcquisitionName, type[ClassicAcquisition]] = {
+    "ei": ExpectedImprovement,
+    "ucb": UpperConfidenceBound,
+    "pi": ProbabilityOfImprovement,
+    "thompson": ThompsonSampling,
+}
