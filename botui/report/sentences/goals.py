@@ -48,7 +48,8 @@ def featured_lines(answer: Answer, noun: str = "trial") -> list[tuple[str, Trial
     for featured in answer.picks:
         trial = featured.trial
         ids = [other.id for other in model.state.done if other.params == trial.params]
-        lines.append((f"{heading(featured)}: {rated(model, trial)}, {where_measured(model, trial, ids, noun)}", trial))
+        outcomes = rated(model, trial)
+        lines.append((f"{heading(featured)}: {outcomes}, {where_measured(model, trial, ids, noun)}", trial))
     return lines
 
 
@@ -119,9 +120,10 @@ def _nothing_feasible_lines(state: State, noun: str) -> list[str]:
     within = "" if all_obey_limits else " within the limits"
     if not (trial := state.nearest_miss):
         return [f"No {noun} meets the requirements yet: none{within} has every outcome that they name."]
+    fault = misses(state, trial)
     return [
         f"No {noun}{within} meets the requirements yet.",
-        f"Nearest miss: {measured(state, trial)}, in {noun} {trial.id}, which {misses(state, trial)}.",
+        f"Nearest miss: {measured(state, trial)}, in {noun} {trial.id}, which {fault}.",
     ]
 
 

@@ -102,11 +102,11 @@ def caveats(answer: Answer, metric: str) -> dict[str, list[str]]:
     importance is vague.
     """
     model = answer.full_model.of(metric)
-    range_hints = hints(answer, metric)
+    hint_by_name = hints(answer, metric)
     effects = model.effects
     notes_by_name = {}
     for name, effect in effects.items():
-        notes = [_range_note(range_hints[name])] if name in range_hints else []
+        notes = [_range_note(hint_by_name[name])] if name in hint_by_name else []
         notes += _hardly_tried_notes(model, name)
         if effect.vague:
             most_important = max(effects, key=lambda other: (effects[other].low, effects[other].total))
