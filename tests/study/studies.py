@@ -1,4 +1,4 @@
-"""Small studies with known results, which the tests of the analysis and of the reports share."""
+"""Small studies with known results, which the tests of studies and of reports share."""
 
 import numpy as np
 
@@ -61,3 +61,15 @@ def outlook_after_proposal(study):
     """What botui says there is still to gain, given the setting that it would propose next."""
     model = store_of(study).model
     return sentences.outlook(outlook(model, model.propose().params))
+
+
+def with_results(results, **goals):
+    """A study with these results at evenly spaced values of x, from 0 to 1."""
+    study = Study({"x": Real(0, 1)}, seed=0, **goals)
+    for x, result in zip(np.linspace(0, 1, len(results)), results, strict=True):
+        study.add({"x": x}, result)
+    return study
+
+
+def ids(trials):
+    return [trial.id for trial in trials]

@@ -11,22 +11,12 @@ from botui.core.errors import BotuiError
 from botui.core.goals import parse_requirement
 from botui.report.status import status_json
 from tests.stores import state_of
+from tests.study.studies import ids, with_results
 
 LINE, SQUARE = {"x": Real(0, 1)}, {"x": Real(0, 1), "y": Real(0, 1)}
 
 
 BOTH = {"a": "minimize", "b": "minimize"}
-
-
-def with_results(results, **goals):
-    study = Study(LINE, seed=0, **goals)
-    for x, result in zip(np.linspace(0, 1, len(results)), results, strict=True):
-        study.add({"x": x}, result)
-    return study
-
-
-def ids(trials):
-    return [trial.id for trial in trials]
 
 
 @pytest.mark.parametrize(

@@ -40,7 +40,7 @@ def test_as_an_objective_it_seeks_the_likeliest_pass():
         study, rng = Study(SQUARE, "maximize", seed=seed), np.random.default_rng(seed)
         study.optimize(lambda params, rng=rng: rng.random() < chance(params), 60)
         found.append(chance(study.recommended.params))
-    assert np.mean(found) > 0.7  # a blind guess has 0.4
+    assert np.mean(found) > 0.7  # a random setting has 0.4
 
 
 def test_it_may_be_one_of_several_objectives():

@@ -8,6 +8,7 @@ import pytest
 from botui import Choice, Integer, Real, Study
 from botui.core.errors import BotuiError
 from tests.stores import state_of, store_of
+from tests.study.studies import ids, with_results
 
 SPACE = {"x": Real(0, 1), "n": Integer(1, 8), "kind": Choice(["a", "b", None])}
 
@@ -87,17 +88,6 @@ LINE, SQUARE = {"x": Real(0, 1)}, {"x": Real(0, 1), "y": Real(0, 1)}
 
 
 BOTH = {"a": "minimize", "b": "minimize"}
-
-
-def with_results(results, **goals):
-    study = Study(LINE, seed=0, **goals)
-    for x, result in zip(np.linspace(0, 1, len(results)), results, strict=True):
-        study.add({"x": x}, result)
-    return study
-
-
-def ids(trials):
-    return [trial.id for trial in trials]
 
 
 def test_a_saved_study_takes_new_goals_on_what_it_recorded(tmp_path):

@@ -153,7 +153,7 @@ def _example_value(state: State, metric: str) -> str:
 
 
 def _unread_among(trial: TrialRecord, names: list[str]) -> dict[str, str]:
-    """Those of these outcomes that a trial left out or garbled, each with the text that stood in place of its number.
+    """The outcomes among `names` that a trial left out or garbled, each with any text in place of its number.
 
     A failure in an older file does not say which, since such a study has only one.
     """
