@@ -172,7 +172,7 @@ class Forecaster:
         return level, np.sqrt(covariances[:, 0, 0])
 
     def count_precedents(self, x: Array, levels: Sequence[float]) -> float:
-        """How many fitted curves have gone on from where this one is. Each counts by its likeness and how far it went.
+        """How many fitted curves have gone on from where this one is. Each counts by similarity and how far it went.
 
         Settings differ in units of the complete curves' spread, so no curve is a precedent for a new number of epochs.
         """

@@ -40,10 +40,12 @@ class Search(FittedModels, Policy):
 
     def suggest(self) -> Proposal:
         """Choose the next setting to try. Raises `Exhausted` if every allowed setting has been tried."""
-        # 1. Choose the data: every result, measured or imputed, except any that would mislead in a narrowed region.
+        # 1. Choose the data. Stopped trials had their results imputed when the search was made. If the region has been
+        #    narrowed, leave out the results outside it that would mislead.
         models = self.chooser
 
-        # 2. Fit a surrogate to each outcome, and build the acquisition on them. The initial design has neither.
+        # 2. Fit a surrogate to each outcome (`FittedModels.surrogates`), find the incumbent, and build the acquisition
+        #    (`Scorer.acquisition`). Predictions share these fits. During the initial design there is no scorer.
         scorer = models.scorer
 
         # 3. Maximise the acquisition, or else fill the space, and take the best setting that has not been tried.

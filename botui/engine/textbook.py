@@ -87,6 +87,7 @@ class Textbook(Policy):
         """The length scale between `low` and `high` with the highest marginal likelihood of all outcomes."""
 
         def log_likelihood(length_scale: float) -> float:
+            """The log marginal likelihood of all outcomes under this length scale."""
             total = 0.0
             for name in self.problem.outcomes:
                 gp = self.surrogates[name].gp

@@ -109,6 +109,7 @@ class Scorer:
 
     @property
     def _surrogates(self) -> Mapping[OutcomeKey, Surrogate]:
+        """The fitted surrogates, by outcome."""
         return self.incumbents.surrogates
 
     @property
@@ -201,6 +202,7 @@ def is_near_pending(x: Array, pending: Array, kernel: Kernel, leaders: Array) ->
     unrotated = replace(kernel, inverse_squared_scales=np.diag(kernel.inverse_squared_scales.diagonal()))
 
     def distances(a: Array, b: Array) -> Array:
+        """The distances between the rows of `a` and of `b`, in ranges of the most relevant parameter."""
         return np.sqrt(unrotated.squared_distances(a, b) / kernel.relevances.max())
 
     threshold = min(CROWDING_DISTANCE, CROWDING_SHARE * distances(leaders, leaders[:1]).mean())

@@ -125,6 +125,7 @@ class Acquisition:
         moments = {gp: gp.predict_with_gradients(x) for gp in self._gps}
 
         def chain_rule(gp: GP, by_mean: Array, by_sd: Array) -> Array:
+            """A term's gradient by the features, from its derivatives by one process's μ and σ."""
             _, _, mean_gradient, sd_gradient = moments[gp]
             return by_mean[:, None] * mean_gradient + by_sd[:, None] * sd_gradient
 

@@ -86,6 +86,7 @@ class Fit:
     """The model of some data at one value of θ. Its `cost` is minus the log posterior of θ, up to a constant."""
 
     def __init__(self, data: TrainingData, theta: Array) -> None:
+        """Factorise the covariance of the data under `theta`, and compute the cost."""
         self.data, self.theta = data, theta
         n, d = data.x.shape
 

@@ -1,8 +1,8 @@
 """The features x that the surrogates see, and their relation to the points u of the search region.
 
 A user may narrow the ranges or drop options after some trials have run. The features still cover every result, so the
-search region is only a part of their space. If nothing has been narrowed, x equals u wherever a parameter has an
-effect.
+search region is only a part of their space. While every trial lies within the present ranges and options, x equals u
+wherever a parameter has an effect.
 """
 
 from dataclasses import dataclass
