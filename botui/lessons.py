@@ -12,7 +12,7 @@ from msgspec import structs
 
 from botui.core.arrays import Array, Columns
 from botui.core.definition import Definition
-from botui.core.errors import BotuiError, Exhausted, nearest
+from botui.core.errors import BotuiError, Exhausted, did_you_mean
 from botui.core.goals import Direction, Objective, Outcome
 from botui.core.pareto import hypervolumes, nondominated, reference_point
 from botui.core.space.expressions import parse_arithmetic
@@ -44,13 +44,13 @@ class Lesson:
     starts: tuple[tuple[float, ...], ...] = ((0.15,), (0.5,), (0.85,))  # the first samples, as shares of each range
     revealed: bool = False  # whether the true function shows from the start
     seed: int = 0
-    second: str = ""  # the formula of a second objective, which is minimised, or "" if there is none
+    second_formula: str = ""  # the formula of a second objective, which is minimised, or "" if there is none
 
     @property
     def objectives(self) -> tuple[Objective, ...]:
         """The objectives of the lesson's study: f, and g if there is a second formula."""
         first = Objective(FIRST_METRIC, self.direction)
-        return (first, Objective(SECOND_METRIC, "minimize")) if self.second else (first,)
+        return (first, Objective(SECOND_METRIC, "minimize")) if self.second_formula else (first,)
 
     @property
     def width(self) -> float:
@@ -58,9 +58,9 @@ class Lesson:
         first = next(iter(self.space.values()))
         return first.high - first.low
 
-    def function(self, columns: Columns, metric: str = FIRST_METRIC) -> Array:
+    def true_values(self, columns: Columns, metric: str = FIRST_METRIC) -> Array:
         """The true values of one objective at some inputs, without noise. NaN means that it is undefined there."""
-        formula = self.formula if metric == FIRST_METRIC else self.second
+        formula = self.formula if metric == FIRST_METRIC else self.second_formula
         values = parse_arithmetic(formula, self.space).evaluate(columns)
         return np.where(np.abs(values) < MAX_MAGNITUDE, values, np.nan)
 
@@ -69,7 +69,7 @@ class Lesson:
 
         Where any objective is undefined, all are infinite.
         """
-        losses = [Outcome(goal.metric, goal).losses(self.function(columns, goal.metric)) for goal in self.objectives]
+        losses = [Outcome(goal.metric, goal).losses(self.true_values(columns, goal.metric)) for goal in self.objectives]
         return np.where(np.isnan(losses).any(axis=0), np.inf, losses).T
 
     def on_grid(self, size: int | None = None) -> tuple[Columns, Array]:
@@ -80,9 +80,9 @@ class Lesson:
         size = size or self.strategy.grid
         axes = np.meshgrid(*(np.linspace(span.low, span.high, size) for span in self.space.values()))
         columns = {name: axis.ravel() for name, axis in zip(self.space, axes, strict=True)}
-        return columns, self.function(columns)
+        return columns, self.true_values(columns)
 
-    def over(self, span: Real) -> "Lesson":
+    def with_range(self, span: Real) -> "Lesson":
         """This lesson on another range of its one input. The first samples and the length scale stretch to fit."""
         if len(self.space) > 1:
             raise BotuiError(f"The lesson {self.name} has two inputs, so --range and --formula do not apply to it.")
@@ -94,7 +94,7 @@ class Lesson:
         _, values = self.on_grid()
         if np.isnan(values).all():
             raise BotuiError(f"The formula {self.formula!r} is undefined or too large everywhere in the range.")
-        store = Store.given(Definition(dict(self.space), self.objectives, self.seed, strategy=self.strategy))
+        store = Store.in_memory(Definition(dict(self.space), self.objectives, self.seed, strategy=self.strategy))
         self.reset(store)
         return store
 
@@ -130,7 +130,7 @@ class Lesson:
         """
         setting = as_columns(dict(self.space), [params])
         metrics = [objective.metric for objective in self.objectives]
-        values = np.concatenate([self.function(setting, metric) for metric in metrics])
+        values = np.concatenate([self.true_values(setting, metric) for metric in metrics])
         noise = self.strategy.noise * np.random.default_rng([self.seed, trial_id, 1]).standard_normal(len(metrics))
         results = np.where(np.isnan(values).any(), np.nan, values + noise)
         return dict(zip(metrics, results.tolist(), strict=True))
@@ -172,20 +172,20 @@ LESSONS = {
             formula="0.9*exp(-((x-0.33)/0.17)^2) + 1.4*exp(-((x-0.78)/0.14)^2)",
             moral="More f costs more g, so there is no best x: see the Front view.",
             strategy=Strategy(variance=0.5),
-            second="0.2 + x + 0.1*sin(6*x)",
+            second_formula="0.2 + x + 0.1*sin(6*x)",
         ),
     )
 }
 
 
-def find(name: str) -> Lesson:
+def find_lesson(name: str) -> Lesson:
     """The lesson of this name. For an unknown name, the `BotuiError` suggests the nearest."""
     if name not in LESSONS:
-        raise BotuiError(f"There is no lesson {name!r}; {nearest(name, LESSONS)}")
+        raise BotuiError(f"There is no lesson {name!r}; {did_you_mean(name, LESSONS)}")
     return LESSONS[name]
 
 
-def textbook(model: Model) -> Textbook:
+def textbook_policy(model: Model) -> Textbook:
     """The policy of a lesson's model, as the `Textbook` that it always is, with its grid and its given kernel."""
     assert isinstance(model.policy, Textbook)
     return model.policy
@@ -212,7 +212,7 @@ def run_race(lesson: Lesson) -> dict[str, Array]:
     # For each method, an array of losses by run, sample and objective.
     losses = {method: lesson.losses(x).reshape(-1, budget, len(lesson.objectives)) for method, x in inputs.items()}
 
-    if not lesson.second:
+    if not lesson.second_formula:
         sign = 1 if lesson.direction == "minimize" else -1
         best_so_far = {method: np.minimum.accumulate(runs[..., 0], axis=1) for method, runs in losses.items()}
         return {method: sign * np.median(runs, axis=0) for method, runs in best_so_far.items()}

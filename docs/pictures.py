@@ -25,10 +25,10 @@ from botui import Choice, Integer, Real, Study
 from botui.cli.tables import open_table
 from botui.lessons import LESSONS
 from botui.ui.app import Botui
-from botui.ui.batch import Batch
-from botui.ui.frame import Session
+from botui.ui.frames.frame import Session
 from botui.ui.screens.lesson import LessonScreen
 from botui.ui.screens.study import StudyScreen
+from botui.ui.views.shared.batch import Batch
 from tests.stores import store_of
 from tests.ui.driving import screen_strips
 
@@ -120,7 +120,7 @@ def table_screen(path, rows, **options):
     with path.open("w", newline="") as file:
         csv.writer(file).writerows(rows)
     batch = Batch(open_table(str(path), **options), 5)
-    return partial(StudyScreen, Session(path.name, batch.table(), batch=batch))
+    return partial(StudyScreen, Session(path.name, batch.store_copy(), batch=batch))
 
 
 def reaction_screen(scratch):

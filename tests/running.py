@@ -13,7 +13,7 @@ CURVES = """awk 'BEGIN { for (step = 1; step <= ({trial} < 9 ? 30 : 20); step++)
     print "y:", ({trial} < 9 ? 1 - {trial} / 10 : 100) + 1 / step }'; [ {trial} -lt 9 ] || exec sleep 30; : {x}"""
 
 
-def prepared(path, space, metric, command, total=None, seed=None, starts=()):
+def prepared_study(path, space, metric, command, total=None, seed=None, starts=()):
     """A study to minimise a command's metric, as `botui run` leaves it before the first trial."""
     store = Store(FileJournal(path))
     change = Change(space, (Objective(metric, "minimize"),), seed=seed)

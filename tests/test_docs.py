@@ -78,7 +78,7 @@ def leads_somewhere(page, link):
 def test_the_wheel_runs_with_its_themes_outside_the_checkout(tmp_path):
     subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=ROOT, check=True)
     zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(tmp_path)
-    code = "from botui.ui import theme; print(theme.BUILT_IN.parent, *theme.load()[0])"
+    code = "from botui.ui import theme; print(theme.BUILT_IN_FOLDER.parent, *theme.load_palettes()[0])"
     printed = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True).split()
     assert printed == [str(tmp_path / "botui"), "dark", "light", "colour-blind", "high-contrast"]
     assert all((tmp_path / "botui" / "ui" / name).exists() for name in ("app.tcss", "help.md"))

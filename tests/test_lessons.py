@@ -12,7 +12,7 @@ from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF, ConstantKernel, Matern
 
 from botui import Exhausted, Real
-from botui.lessons import LESSONS, run_race, textbook
+from botui.lessons import LESSONS, run_race, textbook_policy
 from botui.report import sentences
 
 FUNCTIONS = {
@@ -46,7 +46,7 @@ def curves(store, size=200):
 
 
 def samples(store):
-    return [t.params["x"] for t in store.state.done], store.state.of("f").results
+    return [t.params["x"] for t in store.state.done], store.state.measurements("f").results
 
 
 @pytest.mark.parametrize("acquisition", ["ei", "ucb", "pi"])
@@ -102,7 +102,7 @@ def test_the_fitted_length_scale_is_the_likeliest():
         lesson.sample(store, {"x": x})
     x, y = samples(store)
     gp = GaussianProcessRegressor(RBF(0.05, (0.02, 0.5)), alpha=1e-6, n_restarts_optimizer=5, random_state=0)
-    found = textbook(store.model).likeliest_length_scale(0.02, 0.5)
+    found = textbook_policy(store.model).likeliest_length_scale(0.02, 0.5)
     assert found == pytest.approx(gp.fit(np.c_[x], y).kernel_.length_scale, rel=0.01)
 
 
@@ -120,7 +120,7 @@ def test_draws_have_the_posterior_mean_and_sd():
 
 
 def test_a_range_keeps_starts_and_length_scale_in_place():
-    lesson = lesson_with(formula="sin(x)").over(Real(10, 30))
+    lesson = lesson_with(formula="sin(x)").with_range(Real(10, 30))
     assert samples(lesson.begin())[0] == pytest.approx([13, 20, 27])
     assert lesson.strategy.length_scale == pytest.approx(2)
 
@@ -130,7 +130,7 @@ def test_results_far_from_unit_scale_are_standardised(formula):
     store = lesson_with(formula=formula).begin()
     x, y = samples(store)
     mean, sd = oracle(x, (y - y.mean()) / y.std(), GRID)
-    assert textbook(store.model).standardises
+    assert textbook_policy(store.model).standardises
     np.testing.assert_allclose(curves(store)[:2], [mean * y.std() + y.mean(), sd * y.std()], rtol=1e-6)
 
 
@@ -196,7 +196,7 @@ def test_every_step_of_the_tradeoff_matches_the_textbook():
         f, g = (model.of(metric).predict({"x": GRID}) for metric in "fg")
         np.testing.assert_allclose([-f.mean, g.mean, f.sd, g.sd], [*means, *sds], atol=1e-7)
         assert sorted(trial.id for trial in store.state.front) == list(np.flatnonzero(moocore.is_nondominated(losses)))
-        score = expected_hypervolume_improvement(losses, store.state.reference, means, sds)
+        score = expected_hypervolume_improvement(losses, store.state.reference_point, means, sds)
         np.testing.assert_allclose(model.acquisition({"x": GRID}), score, atol=1e-7)
         x.append(GRID[np.argmax(np.where(np.isin(GRID, x), -np.inf, score))])
         lesson.step(store)
@@ -205,7 +205,7 @@ def test_every_step_of_the_tradeoff_matches_the_textbook():
 
 def test_the_tradeoffs_score_is_the_mean_gain_in_hypervolume():
     store = LESSONS["tradeoff"].begin()
-    model, at, reference = store.model, {"x": np.array([0.7])}, store.state.reference
+    model, at, reference = store.model, {"x": np.array([0.7])}, store.state.reference_point
     losses, (f, g) = two_curves(np.array([0.15, 0.5, 0.85])), (model.of(metric).predict(at) for metric in "fg")
     draws = np.random.default_rng(0).normal(np.r_[-f.mean, g.mean], np.r_[f.sd, g.sd], (8000, 2))
     volumes = [moocore.hypervolume(np.vstack([losses, each]), ref=reference) for each in draws]
@@ -224,4 +224,4 @@ def test_a_mean_that_is_hardly_more_than_the_prior_gets_no_credit():
     store = lesson.begin()
     first = store.ask()
     assert first.why.best - first.why.mean < 0.02 and first.why.mean - first.why.low > 1
-    assert sentences.why(store.state, first).startswith("Uncertainty won in g")
+    assert sentences.why_tried(store.state, first).startswith("Uncertainty won in g")

@@ -25,7 +25,7 @@ import click
 from botui.cli.parsing import VerbGroup
 from botui.cli.verbs import learn, results, run, studies, suggest
 from botui.core.errors import BotuiError
-from botui.run.system import check_posix
+from botui.run import check_posix
 
 HELP_GROUPS = {  # every verb, under the heading of what a user has come to do
     "Learn": [learn.learn],

@@ -11,15 +11,15 @@ from msgspec.structs import replace
 
 from botui.core import words
 from botui.core.definition import Change
-from botui.core.errors import BotuiError, series
+from botui.core.errors import BotuiError, join_with_and
 from botui.core.goals import outcomes_of
 from botui.core.space.parameters import Choice, Parameter
-from botui.core.space.settings import Space, keeping_descriptors
+from botui.core.space.settings import Space, inherit_descriptors
 from botui.core.space.spec import parse_number
 from botui.core.space.values import Value
 from botui.core.state import State
 from botui.report import sentences
-from botui.study import ImportedTable, ImportReport, Resolution
+from botui.study import ImportedTable, ImportReport, ImportResolution
 
 
 def with_descriptors(change: Change, files: Mapping[str, str], existing: Space) -> Change:
@@ -36,7 +36,7 @@ def with_descriptors(change: Change, files: Mapping[str, str], existing: Space) 
         raise BotuiError(f"--describe needs a file after {without_file[0]}=, as in {without_file[0]}=table.csv.")
     inherited = {name: existing[name] for name in files if name in existing and name not in change.space}
     with_own_options = {name: parameter for name, parameter in inherited.items() if not _has_every_row(parameter)}
-    space = descriptors.described(change.space | with_own_options, files)
+    space = descriptors.with_descriptors(change.space | with_own_options, files)
     conditions = {name: parameter.when for name, parameter in inherited.items() if name not in with_own_options}
     return replace(change, space=space | {name: replace(space[name], when=when) for name, when in conditions.items()})
 
@@ -53,14 +53,14 @@ def with_matched_options(change: Change, old: State | None) -> Change:
     """
     if not (old and old.trials):
         return change
-    settings = [old.as_asked(trial) for trial in old.trials.values()]
+    settings = [old.params_as_asked(trial) for trial in old.trials.values()]
     space = dict(change.space)
     for name, choice in change.space.items():
         if isinstance(choice, Choice) and name in old.space and choice.options != old.space[name].options:
             earlier = old.space[name]
             by_spelling: dict[str, Value] = {}
             for value in [*earlier.options, *(params[name] for params in settings if name in params)]:
-                by_spelling.setdefault(earlier.spell(value), value)
+                by_spelling.setdefault(earlier.format_value(value), value)
             space[name] = _match_options(choice, by_spelling)
     return replace(change, space=space)
 
@@ -73,7 +73,7 @@ def _match_options(choice: Choice, by_spelling: Mapping[str, Value]) -> Choice:
     numerals = [value for text, value in by_spelling.items() if parse_number(text) is not None]
 
     def matching_value(option: Value) -> Value:
-        text = choice.spell(option)
+        text = choice.format_value(option)
         if (number := parse_number(text)) is None:
             return by_spelling.get(text, option)
         precedent = by_spelling.get(text, numerals[0] if numerals else option)
@@ -81,7 +81,7 @@ def _match_options(choice: Choice, by_spelling: Mapping[str, Value]) -> Choice:
 
     options = [matching_value(option) for option in choice.options]
     is_all_text = all(isinstance(option, str) for option in options)
-    spellings = () if is_all_text else tuple(map(choice.spell, choice.options))
+    spellings = () if is_all_text else tuple(map(choice.format_value, choice.options))
     if table := choice.descriptors:
         renamed = dict(zip(choice.options, options, strict=True))
         table = replace(table, options=tuple(renamed.get(row, row) for row in table.options))
@@ -90,10 +90,10 @@ def _match_options(choice: Choice, by_spelling: Mapping[str, Value]) -> Choice:
 
 def check_descriptors_cover(change: Change, existing: Space) -> None:
     """Raise if a choice gains an option that has no row in the descriptors that it keeps from the study."""
-    for name, choice in keeping_descriptors(change.space, existing).items():
+    for name, choice in inherit_descriptors(change.space, existing).items():
         if name in existing and (table := choice.descriptors) and table == existing[name].descriptors:
             known = {*table.options, *existing[name].options}
-            if lacking := [choice.spell(option) for option in choice.options if option not in known]:
+            if lacking := [choice.format_value(option) for option in choice.options if option not in known]:
                 way_out = f"give a table that has it with --describe {name}=FILE"
                 raise BotuiError(f"The study has no descriptors for the {name} {lacking[0]!r}; {way_out}.")
 
@@ -114,14 +114,14 @@ def read_tables(
         raise BotuiError(
             "A table is either --corrected or a --new-batch; give one, and bring the others in a later call."
         )
-    resolution: Resolution | None = "corrected" if corrected else "new-batch" if new_batch else None
+    resolution: ImportResolution | None = "corrected" if corrected else "new-batch" if new_batch else None
     if resolution and not paths:
         raise BotuiError(f"--{resolution} is about a table, so give that with --from.")
     if not paths:
         return []
     from botui.tables import read_source  # slow to import
 
-    new = change.after(old.definition) if old else change
+    new = change.applied_to(old.definition) if old else change
     outcomes = outcomes_of(new.objectives or (), new.require or ())
     settings = [trial.params for trial in old.trials.values()] if old else []
     tables = (read_source(path, new.space, outcomes, settings) for path in paths)
@@ -135,16 +135,18 @@ def remarks_on_change(old: State | None, new: State, change: Change, reports: Se
     input constraints still hold although the change did not repeat them.
     """
     definition = new.definition
-    lines = [line for report in reports for line in sentences.imported(new, report)]
+    lines = [line for report in reports for line in sentences.import_summary(new, report)]
     for name, parameter in definition.space.items():
         if parameter.descriptors and not (old and old.space.get(name) == parameter):
             options = words.count(len(parameter.options), "option")
             descriptors = words.count(len(parameter.descriptors.names), "descriptor")
             lines.append(f"{name} has {options}, with {descriptors}.")
     if old and not definition.same_goals(old.definition):
-        lines.append(f"The study is now to {definition.aim}; it was to {old.definition.aim}.")
+        lines.append(f"The study is now to {definition.goals_in_words}; it was to {old.definition.goals_in_words}.")
     elif change.objectives is None and change.require and definition.objectives:
-        lines.append(f'Still to {series(list(map(str, definition.objectives)))}; --minimize="" leaves no objective.')
+        lines.append(
+            f'Still to {join_with_and(list(map(str, definition.objectives)))}; --minimize="" leaves no objective.'
+        )
     if change.require is None and definition.require:
         lines.append(f'Still requiring {" and ".join(map(repr, definition.require))}; --require="" lifts that.')
     if change.where is None and definition.where:

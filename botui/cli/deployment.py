@@ -42,7 +42,7 @@ FORMATS = {  # by the end of the file's name
     ".toml": SettingsFormat(line_start=lambda name: f"{_key(name)} = ", value=lambda _, value: _toml_literal(value)),
     ".env": SettingsFormat(
         line_start=lambda name: f"{_variable_name(name)}=",
-        value=lambda parameter, value: shlex.quote(parameter.spell(value)),
+        value=lambda parameter, value: shlex.quote(parameter.format_value(value)),
     ),
 }
 FORMATS[".yml"] = FORMATS[".yaml"]

@@ -16,17 +16,17 @@ from botui.core.trials import TrialRecord
 from botui.core.words import last_lines, printable
 from botui.report import sentences, summary
 from botui.run import control
-from botui.run.command import described
+from botui.run.command import describe_command
 from botui.study import Store
 from botui.study.analysis import Answer
 from botui.study.running import (
     ConfirmationPlan,
     GaveUp,
-    diagnose,
+    diagnose_missing_outcome,
     has_run_successfully,
-    never_given,
     pattern_advice,
     progress_bar,
+    reason_to_give_up,
 )
 
 FAILURE_LINES = 15  # how many of the last lines of a failed trial's output are shown
@@ -37,7 +37,7 @@ def announce_command(store: Store) -> None:
     """Tell the user which command a study is about to run, and where."""
     if command := store.state.command:
         cluster = f", on the Dask cluster at {command.dask}" if command.dask else ""
-        print_remarks([f"The command: {described(command)}", f"It runs in {command.folder}{cluster}."])
+        print_remarks([f"The command: {describe_command(command)}", f"It runs in {command.folder}{cluster}."])
 
 
 def run_search(store: Store, path: str) -> int:
@@ -45,11 +45,11 @@ def run_search(store: Store, path: str) -> int:
     from botui.run import runner  # it needs POSIX, and `report_after_screen` does not
 
     state = store.state
-    control.forget_remarks(store)
-    if state.spent and not state.in_question:
-        _print_note(f"{path} has {state.ended} ended trials already, and -n is the total; raise it to go on.")
+    control.delete_runner_log(store)
+    if state.is_budget_spent and not state.awaiting_line_choice:
+        _print_note(f"{path} has {state.ended_count} ended trials already, and -n is the total; raise it to go on.")
     else:
-        _print_note(f"Resuming {path} after {state.ended} trials." if state.ended else f"Saving to {path}.")
+        _print_note(f"Resuming {path} after {state.ended_count} trials." if state.ended_count else f"Saving to {path}.")
     try:
         with _trial_printer(store) as print_trial:
             runner.run(store, print_trial)
@@ -82,15 +82,15 @@ def run_confirmation(store: Store, plan: ConfirmationPlan) -> int:
 
 def report_after_screen(store: Store, path: str) -> int:
     """Once a run's screen has closed, print its result or say that it goes on, and return the exit status."""
-    for remark in control.remarks(store):
+    for remark in control.runner_warnings(store):
         _print_note(remark)
     if store.runners.live():
         name = shlex.quote(path)
         _print_note(f"The run goes on. Watch it with: botui open {name}\nEnd it with: botui stop {name}")
         return 0
     stopped = store.state.stopped
-    trouble = str(diagnose(store.state) or "")
-    cause = stopped.reason if stopped else control.last_words(store)
+    trouble = str(reason_to_give_up(store.state) or "")
+    cause = stopped.reason if stopped else control.crash_reason(store)
     if stopped and (stopped.finished or stopped.requested):
         _print_note(stopped.reason)
     elif cause and cause != trouble:
@@ -103,7 +103,7 @@ def report_after_screen(store: Store, path: str) -> int:
 def _trial_printer(store: Store) -> Iterator[Callable[[TrialRecord], object]]:
     """Yield a function that prints one line for a trial that has ended. A terminal has a progress bar under them."""
     with progress_bar(store) as update:
-        yield lambda trial: update(printable(summary.line(store.state, trial)))
+        yield lambda trial: update(printable(summary.trial_line(store.state, trial)))
 
 
 def _print_outcome(store: Store, path: str, trouble: str = "") -> int:
@@ -113,9 +113,9 @@ def _print_outcome(store: Store, path: str, trouble: str = "") -> int:
     """
     state = store.state
     if not trouble and has_run_successfully(state):
-        trouble = str(never_given(state) or "")  # the run may have been too short to give up
+        trouble = str(diagnose_missing_outcome(state) or "")  # the run may have been too short to give up
     if state.done and not trouble:
-        print_result([f"{sentences.counts(state)}. Saved in {path}.", *summary.conclusion(Answer(state), path)])
+        print_result([f"{sentences.trial_counts(state)}. Saved in {path}.", *summary.conclusion(Answer(state), path)])
         return 0
     if flawed := [trial for trial in state.trials.values() if trial.state == "failed" or trial.lacking]:
         last = flawed[-1]

@@ -17,12 +17,12 @@ from botui.cli.terminal import print_remarks
 from botui.core.definition import Change
 from botui.core.errors import BotuiError
 from botui.core.events import Command
-from botui.core.space.settings import Params, Space, check_params, check_values, is_complete
-from botui.core.space.spec import parse_typed
+from botui.core.space.settings import Params, Space, check_params, check_partial_params, is_complete
+from botui.core.space.spec import parse_unchecked_params
 from botui.core.state import State
 from botui.journal import FileJournal
 from botui.run import cluster
-from botui.run.command import check, check_name
+from botui.run.command import check_command, check_metric_name
 from botui.run.prepare.naming import default_path
 from botui.run.prepare.options import RunOptions
 from botui.run.prepare.study import PathTaken, RunRequest, prepare_study
@@ -41,7 +41,7 @@ def parse_run_options(typed: Mapping[str, Any], order: Sequence[str] | None, bas
 
 def flags_over_sweep(flags: RunOptions, sweep: RunOptions) -> RunOptions:
     """The flags laid over a sweep's options, with the tables of --describe read."""
-    return _read_descriptors(flags.with_templates_seen_from(sweep.folder).after(sweep), existing={})
+    return _read_descriptors(flags.with_templates_seen_from(sweep.folder).applied_to(sweep), existing={})
 
 
 def flags_over_study(flags: RunOptions, path: str) -> RunOptions:
@@ -51,7 +51,7 @@ def flags_over_study(flags: RunOptions, path: str) -> RunOptions:
     state = Store.open(path).state
     saved = RunOptions.of_study(state, path)
     # The tables are read first, while the options that were typed now can still be told from the study's.
-    return _read_descriptors(flags, state.space).with_templates_seen_from(saved.folder).after(saved)
+    return _read_descriptors(flags, state.space).with_templates_seen_from(saved.folder).applied_to(saved)
 
 
 def prepare_run(options: RunOptions, may_attach: bool) -> Store:
@@ -63,7 +63,7 @@ def prepare_run(options: RunOptions, may_attach: bool) -> Store:
     command = _checked_command(options)
     for objective in options.change.objectives or ():
         if objective.metric not in command.patterns:
-            check_name(objective.metric)
+            check_metric_name(objective.metric)
     resuming_flag = "--resume" if options.resume else "--earlier" if options.earlier else None
     while True:
         store = Store(FileJournal(options.study or default_path(command, resuming_flag)))
@@ -95,7 +95,7 @@ def _read_descriptors(options: RunOptions, existing: Space) -> RunOptions:
 def _checked_command(options: RunOptions) -> Command:
     """The options' command, once it is known to be usable. On a Dask cluster, -j defaults to the cluster's threads."""
     command = options.command()
-    check(command, options.change.space)
+    check_command(command, options.change.space)
     if not command.dask:
         return command
     with cluster.connect(command.dask) as (_, threads):
@@ -111,13 +111,13 @@ def _change_for_study(options: RunOptions, old: State | None) -> Change:
     """
     change = changes.with_matched_options(options.change, old)
     changes.check_descriptors_cover(change, old.space if old else {})
-    return replace(change, whole_space=True, earlier=parse_typed(change.space, options.earlier or {}))
+    return replace(change, whole_space=True, earlier=parse_unchecked_params(change.space, options.earlier or {}))
 
 
 def _checked_start(space: Space, texts: Mapping[str, str]) -> Params:
     """The values of one --start, which may leave some parameters to the search."""
     try:
-        values = check_values(space, parse_typed(space, texts))
+        values = check_partial_params(space, parse_unchecked_params(space, texts))
         return check_params(space, values) if is_complete(space, values) else values
     except BotuiError as error:
         raise BotuiError(f"--start: {error}") from None

@@ -15,7 +15,7 @@ import click
 
 from botui.cli.options import RESOLUTION_NAMES
 from botui.cli.request import parse_run_options
-from botui.core.errors import BotuiError, nearest
+from botui.core.errors import BotuiError, did_you_mean
 from botui.core.space.spec import parse_number, write_list
 from botui.run.prepare.naming import STUDY_SUFFIX
 from botui.run.prepare.options import RunOptions
@@ -92,7 +92,7 @@ def _as_flags(document: Mapping[str, Any], by_key: Mapping[str, click.Parameter]
     typed: dict[str, Any] = {}
     for key, value in document.items():
         if not (param := by_key.get(key.replace("_", "-"))):
-            raise BotuiError(f"There is no key {key!r}; {nearest(key.lower(), by_key)}")
+            raise BotuiError(f"There is no key {key!r}; {did_you_mean(key.lower(), by_key)}")
         name = str(param.name)
         if name in RESOLUTION_NAMES:
             raise BotuiError(f"{key} answers a question for one call alone; give it as {param.opts[0]} instead.")

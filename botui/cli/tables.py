@@ -19,7 +19,7 @@ from botui.core.errors import BotuiError
 if TYPE_CHECKING:
     from botui.study import Store
     from botui.tables.campaign import Campaign
-    from botui.tables.roles import Survey
+    from botui.tables.interpretation import Interpretation
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods")
 TEXT_SUFFIX = ".txt"  # this says nothing of a file, so it will do for a study as for a table
@@ -85,27 +85,34 @@ def open_study_or_table(file: str, flags: TableFlags, count: int | None = None) 
 
 def open_table(file: str, count: int = DEFAULT_BATCH_SIZE, **flags: Unpack[TableFlags]) -> "Campaign":
     """Open a table as a study in memory, from which `count` experiments are wanted. No file is written."""
-    return start_campaign(_survey(file, **flags), flags.get("seed"), count)
+    return start_campaign(survey_table(file, **flags), flags.get("seed"), count)
 
 
-def _survey(file: str, **flags: Unpack[TableFlags]) -> "Survey":
+def survey_table(file: str, **flags: Unpack[TableFlags]) -> "Interpretation":
     """Read a table and propose a role for each column, by the flags and by the settings that are kept beside it."""
     from msgspec.structs import replace
 
     from botui.core.space.spec import parse_pairs
-    from botui.tables.roles import survey
-    from botui.tables.settings import ColumnKind, TableSettings, beside, both_kinds, parse_notation
+    from botui.tables.interpretation import interpret_table
+    from botui.tables.settings import (
+        ColumnKind,
+        TableSettings,
+        conflicting_kinds_error,
+        parse_notation,
+        relative_to_table,
+    )
 
     change = replace(options.parse_change(flags, option_order()), seed=None)  # the seed is for one call alone
     descriptor_files = {
-        name: beside(file, path) if path else "" for name, path in parse_pairs(flags.get("describe", ())).items()
+        name: relative_to_table(file, path) if path else ""
+        for name, path in parse_pairs(flags.get("describe", ())).items()
     }
     described = [name for name, path in descriptor_files.items() if path]
     inputs = _column_names(flags.get("inputs", ()))
     kinds: dict[str, ColumnKind] = dict.fromkeys([*inputs, *change.space, *described], "set")
     for name in _column_names(flags.get("ignore", ())):
         if kinds.setdefault(name, "label") == "set":
-            raise both_kinds(name)
+            raise conflicting_kinds_error(name)
     settings = TableSettings(
         change=change,
         kinds=kinds,
@@ -116,17 +123,17 @@ def _survey(file: str, **flags: Unpack[TableFlags]) -> "Survey":
         sheet=flags.get("sheet"),
         encoding=flags.get("encoding"),
         candidates=flags.get("candidates"),
-        lifts_limits="" in flags.get("where", ()),
+        drops_constraints="" in flags.get("where", ()),
     )
-    return survey(file, settings)
+    return interpret_table(file, settings)
 
 
-def start_campaign(survey: "Survey", seed: int | None, count: int) -> "Campaign":
+def start_campaign(survey: "Interpretation", seed: int | None, count: int) -> "Campaign":
     """Make a surveyed table's campaign for `count` experiments, and tell the user how the table was understood."""
-    from botui.tables.campaign import campaign, understood
+    from botui.tables.campaign import build_campaign, describe_campaign
 
-    started = campaign(survey, seed or 0, count)
-    print_remarks(understood(started))
+    started = build_campaign(survey, seed or 0, count)
+    print_remarks(describe_campaign(started))
     return started
 
 

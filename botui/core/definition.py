@@ -1,7 +1,7 @@
 """A study's definition: what to vary, what to aim for and what must hold.
 
-Flags, Python's arguments and a table's settings file are all read into a `Change`. `Change.after` is the one rule for
-how that changes a definition.
+Flags, Python's arguments and a table's settings file are all read into a `Change`. `Change.applied_to` is the one rule
+for how that changes a definition.
 """
 
 from collections.abc import Sequence
@@ -11,10 +11,11 @@ import numpy as np
 from msgspec import Struct, field
 
 from botui.core.arrays import Mask
-from botui.core.errors import series
+from botui.core.errors import join_with_and
 from botui.core.goals import Objective, Outcome, outcomes_of
-from botui.core.space.expressions import Constraint, Derived, parse_constraint
-from botui.core.space.settings import Params, Space, as_columns, can_propose, keeping_descriptors
+from botui.core.space.constraints import Constraint, parse_constraint
+from botui.core.space.expressions import Derivation
+from botui.core.space.settings import Params, Space, as_columns, can_propose, inherit_descriptors
 from botui.core.space.values import Value
 from botui.core.strategy import Strategy
 
@@ -32,7 +33,7 @@ class Definition(Struct, frozen=True, omit_defaults=True, dict=True, tag_field="
     strategy: Strategy | None = None  # a lesson's fixed model. Without one, the engine fits its own
     require: tuple[str, ...] = ()  # the texts of the requirements
     earlier: dict[str, Value] = field(default_factory=dict)  # each added parameter's value in the trials before it
-    derived: dict[str, Derived] = field(default_factory=dict)  # a table's derived columns, which are never in a file
+    derived: dict[str, Derivation] = field(default_factory=dict)  # a table's derived columns, which are never in a file
     exact: bool = False  # whether the user has said that results repeat exactly
 
     @cached_property
@@ -46,10 +47,10 @@ class Definition(Struct, frozen=True, omit_defaults=True, dict=True, tag_field="
         return len(self.objectives) == 1 and self.objectives[0].target is None and not self.require
 
     @property
-    def aim(self) -> str:
+    def goals_in_words(self) -> str:
         """The goals in words, such as "maximize yield and minimize cost, with purity >= 98"."""
-        objectives = series(list(map(str, self.objectives)))
-        requirements = series(self.require)
+        objectives = join_with_and(list(map(str, self.objectives)))
+        requirements = join_with_and(self.require)
         if not objectives:
             return f"meet {requirements}"
         return f"{objectives}, with {requirements}" if requirements else objectives
@@ -110,12 +111,12 @@ class Change(Struct, frozen=True):
     seed: int | None = None
     require: tuple[str, ...] | None = None
     whole_space: bool = False  # whether `space` lists every parameter, and not only those that change
-    confirmed: bool = False  # whether a study that has trials may take other objectives and requirements
+    may_change_goals: bool = False  # whether a study that has trials may take other objectives and requirements
     earlier: Params = field(default_factory=dict)  # the value that each new parameter had in the trials so far
-    derived: dict[str, Derived] = field(default_factory=dict)
+    derived: dict[str, Derivation] = field(default_factory=dict)
     exact: bool | None = None
 
-    def after(self, base: "Change | Definition") -> "Change":
+    def applied_to(self, base: "Change | Definition") -> "Change":
         """This change laid over what was said before: it replaces what it mentions, and the rest of `base` holds.
 
         So an input constraint, which may be there for safety, holds until constraints are given again or one of its
@@ -131,7 +132,7 @@ class Change(Struct, frozen=True):
                 text for text in kept_where if parse_constraint(text, base.space).names <= kept_space.keys()
             )
         return Change(
-            space=kept_space | keeping_descriptors(self.space, kept_space),
+            space=kept_space | inherit_descriptors(self.space, kept_space),
             objectives=base.objectives if self.objectives is None else self.objectives,
             where=kept_where if self.where is None else self.where,
             seed=base.seed if self.seed is None else self.seed,

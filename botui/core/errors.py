@@ -49,19 +49,19 @@ class Exhausted(BotuiError):
     """
 
 
-def series(items: Sequence[str]) -> str:
+def join_with_and(items: Sequence[str]) -> str:
     """Items joined as in a sentence: `a`, or `a and b`, or `a, b and c`."""
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
-def similar(name: str, known: Iterable[str]) -> str | None:
+def closest_name(name: str, known: Iterable[str]) -> str | None:
     """The known name of which `name` is most likely a misspelling, ignoring case, or None if none is close."""
     by_folded_case = {candidate.casefold(): candidate for candidate in known}
     matches = get_close_matches(name.casefold(), by_folded_case, 1)
     return by_folded_case[matches[0]] if matches else None
 
 
-def nearest(name: str, known: Iterable[str]) -> str:
+def did_you_mean(name: str, known: Iterable[str]) -> str:
     """The end of a message about an unknown name: `did you mean 'rate'?`, or else `choose from a, b, c.`"""
     names = list(known)
     if matches := get_close_matches(name, names):

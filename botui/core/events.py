@@ -17,7 +17,7 @@ Reduction: TypeAlias = Literal["last", "best", "mean"]  # which value of a curve
 Fits: TypeAlias = dict[str, tuple[float, ...]]  # by outcome: where the next fit of its model starts
 
 MARKED_FAILED = "marked as failed"  # a failure's reason, where the user gives none
-UNLIMITED = 10**6  # trials: the total of a budget that only time limits
+UNLIMITED_TRIALS = 10**6  # trials: the total of a budget that only time limits
 DENSE_STEPS = 512  # a learning curve's first steps, which are all saved
 STEPS_PER_DOUBLING = 32  # steps saved each time that a curve doubles after that, so a million leave under 900
 
@@ -94,7 +94,7 @@ class Budget(_Event, frozen=True):
     @property
     def is_open_ended(self) -> bool:
         """Whether only time limits the run, and no number of trials."""
-        return self.total >= UNLIMITED and self.seconds is not None
+        return self.total >= UNLIMITED_TRIALS and self.seconds is not None
 
 
 class Stopped(_Event, frozen=True):
@@ -190,7 +190,7 @@ TrialEvent: TypeAlias = Asked | Started | Reported | Told | Interrupted | Ignore
 Event: TypeAlias = Needs | Definition | Command | Budget | Stopped | Enqueued | TrialEvent | Dropped | Imported
 
 
-def is_kept(step: int) -> bool:
+def is_step_saved(step: int) -> bool:
     """Whether this step of a learning curve, counted from 1, is saved when a long curve is thinned.
 
     Callers also save a curve's last step, which this function cannot recognise.

@@ -24,14 +24,14 @@ Direction: TypeAlias = Literal["minimize", "maximize"]
 MAX_OBJECTIVES = 6
 MAX_REQUIREMENTS = 20
 
-UNNAMED = "value"  # the metric of a study that names none
+DEFAULT_METRIC = "value"  # the metric of a study that names none
 WALLTIME = "walltime"  # the metric that botui measures itself
-YES_OR_NO = "yes/no"  # the unit of a result that was given as a pass or a fail, and is kept as 1 or 0
+PASS_FAIL_UNIT = "yes/no"  # the unit of a result that was given as a pass or a fail, and is kept as 1 or 0
 # The words for a pass or a fail, in lower case. `fail` is left out, since it may mean that there is no result.
-TRUTHS = {"yes": True, "true": True, "pass": True, "no": False, "false": False}
+PASS_FAIL_WORDS = {"yes": True, "true": True, "pass": True, "no": False, "false": False}
 
 # A comparison's operator, or a mistaken one such as =, outside backticks.
-COMPARISON = re.compile(r"([<>=!]=?|[≤≥≠])(?=[^`]*(?:`[^`]*`[^`]*)*$)")
+COMPARISON_OPERATOR = re.compile(r"([<>=!]=?|[≤≥≠])(?=[^`]*(?:`[^`]*`[^`]*)*$)")
 # A whole side of a comparison in single quotes. The prime of G' is no quote.
 QUOTED_SIDE = re.compile(r"(?<![^\s<>=≤≥])'([^`]+?)'(?=\s*(?:[<>=!≤≥≠]|$))")
 # An operator that makes a formula of an unquoted name. Those in val/loss and top-1 do not.
@@ -132,11 +132,11 @@ class Outcome:
         """Which results meet all the outcome's requirements. A missing result, NaN, does not."""
         return self.slack(results) >= 0
 
-    def missed_by(self, result: float) -> list[Requirement]:
+    def requirements_missed_by(self, result: float) -> list[Requirement]:
         """The outcome's requirements that a result does not meet."""
         return [requirement for requirement in self.requirements if not requirement.low <= result <= requirement.high]
 
-    def refusal(self, result: float) -> str | None:
+    def pass_fail_error(self, result: float) -> str | None:
         """The error message for a result other than 0 or 1 of an outcome that must pass or fail, and otherwise None."""
         pass_fail = [requirement for requirement in self.requirements if requirement.is_pass_fail]
         if result in (0, 1) or not pass_fail:
@@ -156,7 +156,7 @@ def outcomes_of(objectives: Sequence[Objective], require: Sequence[str]) -> dict
     return outcomes
 
 
-def room(outcomes: Iterable[Outcome], results: Mapping[str, Array]) -> Array:
+def least_scaled_slack(outcomes: Iterable[Outcome], results: Mapping[str, Array]) -> Array:
     """Each row's least slack in any required outcome, which the manual calls its room. `results` is by metric.
 
     So that outcomes can be compared, each slack is divided by its outcome's median distance from the threshold. The
@@ -187,7 +187,7 @@ def check_goals(objectives: Sequence[Objective], require: Sequence[str]) -> None
             at_odds = (each for each in outcome.requirements if each.low > outcome.high or each.high < outcome.low)
             texts = " and ".join(repr(requirement.text) for requirement in at_odds)
             raise BotuiError(f"No value of {outcome.metric} meets {texts}; check the signs and the numbers.")
-        if outcome.target is not None and (missed := outcome.missed_by(outcome.target)):
+        if outcome.target is not None and (missed := outcome.requirements_missed_by(outcome.target)):
             subject = f"The target of {outcome.metric}, {outcome.target:.12g},"
             raise BotuiError(f"{subject} does not meet {missed[0].text!r}; change one of the two.")
 
@@ -215,7 +215,9 @@ def parse_requirement(text: str) -> Requirement:
     text is split at its operators, and the side that is not a number is the name.
     """
     check_length(text, "requirement")
-    parts = [PYTHON_SYMBOLS.get(part, part).strip() for part in COMPARISON.split(QUOTED_SIDE.sub(r"`\1`", text))]
+    parts = [
+        PYTHON_SYMBOLS.get(part, part).strip() for part in COMPARISON_OPERATOR.split(QUOTED_SIDE.sub(r"`\1`", text))
+    ]
     sides, operators = parts[::2], parts[1::2]
 
     bare = None if operators else BARE_NAME.fullmatch(sides[0])

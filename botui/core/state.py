@@ -37,11 +37,19 @@ from botui.core.events import (
     Stopped,
     Told,
 )
-from botui.core.goals import Outcome, Requirement, room
+from botui.core.goals import Outcome, Requirement, least_scaled_slack
 from botui.core.pareto import nondominated, reference_point
 from botui.core.space.parameters import Parameter
-from botui.core.space.settings import Key, Params, Space, applicable, including, keeping_descriptors, key_of
-from botui.core.trials import Measurements, Trial, TrialRecord, column
+from botui.core.space.settings import (
+    Params,
+    SettingKey,
+    Space,
+    drop_inapplicable,
+    inherit_descriptors,
+    setting_key,
+    with_options_from,
+)
+from botui.core.trials import Measurements, Trial, TrialRecord, result_column
 
 
 @dataclass(frozen=True)
@@ -54,11 +62,11 @@ class State:
     definition: Definition
     trials: dict[int, TrialRecord] = field(default_factory=dict)  # by id, oldest first
     next_id: int = 0  # the least id that a new trial may have
-    turn: int = 0  # how many trials there have ever been. A table's ids skip, and this count does not
+    trials_created: int = 0  # how many trials there have ever been. A table's ids skip, and this count does not
     fits: Fits = field(default_factory=dict)  # by outcome, where the next fit of its model starts
     imports: dict[str, dict[int, str]] = field(default_factory=dict)  # by table, the digest of each trial's row
     inactive_values: dict[int, Params] = field(default_factory=dict)  # by trial, values that a later `when` set aside
-    tally: dict[Key, int] = field(default_factory=dict)  # by setting, the number of its next replicate
+    next_replicate: dict[SettingKey, int] = field(default_factory=dict)  # by setting, the number of its next replicate
     superseded: dict[int, Definition] = field(default_factory=dict)  # earlier goals, by the first trial id after them
     queue: tuple[Params, ...] = ()  # some or all values of the trials to come
     command: Command | None = None  # the command of the latest run, if the study has one
@@ -76,7 +84,7 @@ class State:
     @cached_property
     def known_space(self) -> Space:
         """The space, with its choices widened to the options that only earlier trials have."""
-        return including(self.space, [trial.params for trial in self.trials.values()])
+        return with_options_from(self.space, [trial.params for trial in self.trials.values()])
 
     @property
     def outcomes(self) -> dict[str, Outcome]:
@@ -111,15 +119,15 @@ class State:
         return self._trials_in_state("pending")
 
     @cached_property
-    def in_question(self) -> list[TrialRecord]:
+    def awaiting_line_choice(self) -> list[TrialRecord]:
         """The trials that wait for the user to say which line of their output is the result."""
         return [trial for trial in self.trials.values() if trial.transcript]
 
-    def awaits(self, trial_id: int) -> bool:
+    def is_pending(self, trial_id: int) -> bool:
         """Whether the trial with this id is still pending. It may have been dropped, or told by hand, while it ran."""
         return trial_id in self.trials and self.trials[trial_id].state == "pending"
 
-    def as_asked(self, trial: TrialRecord) -> Params:
+    def params_as_asked(self, trial: TrialRecord) -> Params:
         """A trial's params, together with the values that a later condition has set aside."""
         return trial.params | self.inactive_values.get(trial.id, {})
 
@@ -145,7 +153,7 @@ class State:
 
     def original_of(self, trial: TrialRecord) -> TrialRecord | None:
         """The first trial of the setting that this trial repeats, or None. This one need not be in the study yet."""
-        first = self._first_by_setting.get(key_of(trial.params), trial)
+        first = self._first_by_setting.get(setting_key(trial.params), trial)
         return first if first.id < trial.id else None
 
     def public_trials(self, trials: Sequence[TrialRecord]) -> list[Trial]:
@@ -155,7 +163,12 @@ class State:
         """
         metric = self._objective_metric
         return [
-            Trial(**_copied_fields(trial), value=self.value(trial), unit=trial.units.get(metric), feasible=feasible)
+            Trial(
+                **_copied_fields(trial),
+                value=self.objective_value(trial),
+                unit=trial.units.get(metric),
+                feasible=feasible,
+            )
             for trial, feasible in zip(trials, self.feasibility(trials), strict=True)
         ]
 
@@ -167,14 +180,14 @@ class State:
         return self.command.repeat if self.command else 1
 
     @cached_property
-    def ended(self) -> int:
+    def ended_count(self) -> int:
         """How many trials have ended in any way, ignored ones included. This is what counts against a budget."""
         return sum(trial.state != "pending" for trial in self.trials.values())
 
     @property
-    def spent(self) -> bool:
+    def is_budget_spent(self) -> bool:
         """Whether there is a budget, and none of its trials is left."""
-        return self.budget is not None and self.ended >= self.budget.total
+        return self.budget is not None and self.ended_count >= self.budget.total
 
     @property
     def paused(self) -> bool:
@@ -183,28 +196,28 @@ class State:
 
     # The results
 
-    def of(self, metric: str) -> Measurements:
+    def measurements(self, metric: str) -> Measurements:
         """The study's results in one outcome, which is named by its metric."""
         return self._measurements_by_metric[metric]
 
     @property
     def objectives(self) -> list[Measurements]:
         """The study's results in each objective."""
-        return [self.of(objective.metric) for objective in self.definition.objectives]
+        return [self.measurements(objective.metric) for objective in self.definition.objectives]
 
     @property
     def objective(self) -> Measurements | None:
         """The study's results in its objective, or None unless it has exactly one."""
         return self.objectives[0] if len(self.definition.objectives) == 1 else None
 
-    def value(self, trial: TrialRecord) -> float | None:
+    def objective_value(self, trial: TrialRecord) -> float | None:
         """A trial's result in the objective, or None if it has none or there is not exactly one objective."""
         return trial.result(self._objective_metric)
 
     def losses(self, trials: Sequence[TrialRecord]) -> Array:
         """A matrix of losses, with a row for each trial and a column for each objective. NaN is a missing result."""
         outcomes = [measured.outcome for measured in self.objectives]
-        columns = [outcome.losses(column(trials, outcome.metric)) for outcome in outcomes]
+        columns = [outcome.losses(result_column(trials, outcome.metric)) for outcome in outcomes]
         return np.reshape(columns, (len(columns), len(trials))).T
 
     @cached_property
@@ -227,18 +240,18 @@ class State:
         is_incomplete = np.array([trial.state in ("pending", "stopped") for trial in trials], bool)
         for metric, outcome in self.outcomes.items():
             if outcome.requirements:
-                slack = outcome.slack(column(trials, metric))
+                slack = outcome.slack(result_column(trials, metric))
                 has_missed |= slack < 0
                 is_incomplete |= np.isnan(slack)
         is_unknown = is_incomplete & ~has_missed
         return [None if unknown else not missed for missed, unknown in zip(has_missed, is_unknown, strict=True)]
 
-    def unmet(self, trial: TrialRecord) -> list[Requirement]:
+    def missed_requirements(self, trial: TrialRecord) -> list[Requirement]:
         """The requirements that a trial's results are known to miss."""
         missed = []
         for metric, outcome in self.outcomes.items():
             if (result := trial.result(metric)) is not None:
-                missed += outcome.missed_by(result)
+                missed += outcome.requirements_missed_by(result)
         return missed
 
     @cached_property
@@ -267,7 +280,7 @@ class State:
         return [self.eligible[row] for row in sorted(rows, key=lambda row: losses[row].tolist())]
 
     @cached_property
-    def reference(self) -> Array | None:
+    def reference_point(self) -> Array | None:
         """The reference point, in losses, for the front's hypervolume, or None without a front or an objective."""
         if not (self.front and self.objectives):
             return None
@@ -292,7 +305,7 @@ class State:
         return self._trial_with_most_room(obeys_constraints)
 
     @cached_property
-    def passed_over(self) -> TrialRecord | None:
+    def best_breaking_constraints(self) -> TrialRecord | None:
         """The trial that would beat `best` if it did not break an input constraint, or None if there is none."""
         if not (self.objective and self.definition.where):
             return None
@@ -313,26 +326,28 @@ class State:
         """The study's results in each outcome."""
         by_metric = {}
         for metric, outcome in self.outcomes.items():
-            results = column(self.done, metric)
+            results = result_column(self.done, metric)
             has_result = ~np.isnan(results)
             by_metric[metric] = Measurements(
                 outcome,
                 trials=list(compress(self.done, has_result)),
                 results=results[has_result],
                 is_feasible=self.is_feasible[has_result],
-                may_repeat=len(self.tally) < len(self.trials),
+                may_repeat=len(self.next_replicate) < len(self.trials),
                 is_exact=self.definition.exact,
             )
         return by_metric
 
     @cached_property
-    def _first_by_setting(self) -> dict[Key, TrialRecord]:
+    def _first_by_setting(self) -> dict[SettingKey, TrialRecord]:
         """The oldest trial of each setting, by the setting's key."""
-        return {key_of(trial.params): trial for trial in reversed(self.trials.values())}
+        return {setting_key(trial.params): trial for trial in reversed(self.trials.values())}
 
     def _trial_with_most_room(self, allowed: Mask) -> TrialRecord | None:
         """The trial with the greatest least slack, among the allowed rows of `done` that have each required outcome."""
-        slacks = room(self.outcomes.values(), {metric: column(self.done, metric) for metric in self.outcomes})
+        slacks = least_scaled_slack(
+            self.outcomes.values(), {metric: result_column(self.done, metric) for metric in self.outcomes}
+        )
         rows = np.flatnonzero(allowed & ~np.isnan(slacks))
         return self.done[rows[slacks[rows].argmax()]] if len(rows) else None
 
@@ -376,12 +391,12 @@ def fold(state: State | None, events: Iterable[Event]) -> State:
     return State(**vars(draft))
 
 
-def before(events: Iterable[Event], trial_id: int) -> State:
+def state_before_trial(events: Iterable[Event], trial_id: int) -> State:
     """The state from which a trial was proposed: the fold of a study's events up to the one that asked for it."""
     return fold(None, takewhile(lambda event: not (isinstance(event, Asked) and event.id == trial_id), events))
 
 
-def histories(events: Iterable[Event], state: State) -> dict[int, list[TrialRecord]]:
+def trial_histories(events: Iterable[Event], state: State) -> dict[int, list[TrialRecord]]:
     """The versions of each of a state's trials, by id: pending at first, and then after each `Told` or `Ignored`."""
     versions = {trial.id: [TrialRecord(trial.id, trial.params)] for trial in state.trials.values()}
     for event in events:
@@ -391,10 +406,10 @@ def histories(events: Iterable[Event], state: State) -> dict[int, list[TrialReco
 
 
 def _draft_of(state: State) -> SimpleNamespace:
-    """A mutable draft of a state. Only `trials` and `tally` are copies, which may be changed in place."""
+    """A mutable draft of a state. Only `trials` and `next_replicate` are copies, which may be changed in place."""
     draft = SimpleNamespace(**{member.name: getattr(state, member.name) for member in dataclasses.fields(state)})
     draft.trials = dict(state.trials)
-    draft.tally = dict(state.tally)
+    draft.next_replicate = dict(state.next_replicate)
     return draft
 
 
@@ -458,7 +473,7 @@ def _apply(event: Event, draft: SimpleNamespace) -> None:
         case Dropped():
             for trial_id in event.ids:
                 draft.trials.pop(trial_id, None)
-            draft.tally = _next_replicates(draft.trials)
+            draft.next_replicate = _next_replicates(draft.trials)
         case Imported():
             draft.imports = draft.imports | {event.table: draft.imports.get(event.table, {}) | event.rows}
         case Command():
@@ -477,12 +492,12 @@ def _add_trial(event: Asked, draft: SimpleNamespace) -> None:
     """Add a pending trial to a draft state, and number it among the replicates of its setting."""
     # The values are put in the space's order, since JSON's keys have none.
     params = {name: event.params[name] for name in draft.definition.space if name in event.params}
-    key = key_of(params)
-    replicate = draft.tally.get(key, 0)
+    key = setting_key(params)
+    replicate = draft.next_replicate.get(key, 0)
     draft.trials[event.id] = TrialRecord(event.id, params, origin=event.origin, why=event.why, replicate=replicate)
-    draft.tally[key] = replicate + 1
+    draft.next_replicate[key] = replicate + 1
     draft.next_id = event.id + 1
-    draft.turn += 1
+    draft.trials_created += 1
     draft.fits = event.fits or draft.fits
     draft.queue = draft.queue[event.dequeued :]
 
@@ -490,7 +505,7 @@ def _add_trial(event: Asked, draft: SimpleNamespace) -> None:
 def _redefine(event: Definition, draft: SimpleNamespace) -> None:
     """Give a draft state a new definition, fit its trials' params to that, and keep the old goals if they differ."""
     old: Definition = draft.definition
-    new = replace(event, space=keeping_descriptors(event.space, old.space))
+    new = replace(event, space=inherit_descriptors(event.space, old.space))
     draft.definition = new
     if not draft.trials:
         return
@@ -514,19 +529,19 @@ def _reapply_conditions(draft: SimpleNamespace, added: Params) -> None:
     trials, inactive_values = {}, {}
     for trial in draft.trials.values():
         values = trial.params | draft.inactive_values.get(trial.id, {}) | added
-        params = applicable(draft.definition.space, values)
+        params = drop_inapplicable(draft.definition.space, values)
         trials[trial.id] = replace(trial, params=params)
         inactive_values[trial.id] = {name: value for name, value in values.items() if name not in params}
     draft.trials = trials
     draft.inactive_values = inactive_values
-    draft.tally = _next_replicates(trials)
+    draft.next_replicate = _next_replicates(trials)
 
 
-def _next_replicates(trials: dict[int, TrialRecord]) -> dict[Key, int]:
+def _next_replicates(trials: dict[int, TrialRecord]) -> dict[SettingKey, int]:
     """The number for each setting's next replicate, which is above those that its remaining trials have."""
-    numbers: dict[Key, int] = {}
+    numbers: dict[SettingKey, int] = {}
     for trial in trials.values():
-        key = key_of(trial.params)
+        key = setting_key(trial.params)
         numbers[key] = max(numbers.get(key, 0), trial.replicate) + 1
     return numbers
 

@@ -15,11 +15,11 @@ from msgspec.structs import asdict, astuple, force_setattr, replace
 
 from botui.core.arrays import Array, Mask
 from botui.core.events import Failure, LineForm, Origin, Rationale
-from botui.core.goals import WALLTIME, YES_OR_NO, Outcome
+from botui.core.goals import PASS_FAIL_UNIT, WALLTIME, Outcome
 from botui.core.space.parameters import PublicStructMeta
-from botui.core.space.settings import Key, Params, key_of
+from botui.core.space.settings import Params, SettingKey, setting_key
 
-ROUNDING = 1e-9  # the share of their size by which equal results may differ, as a sum in another order does
+REPLICATE_TOLERANCE = 1e-9  # the share of their size by which equal results may differ, as a sum in another order does
 
 
 class TrialRecord(Struct, frozen=True):
@@ -131,21 +131,21 @@ class Trial(TrialRecord, frozen=True, dict=True, metaclass=PublicStructMeta):
         vars(copy).update(vars(self))
         return copy
 
-    def may_be_of(self, params: Params) -> bool:
+    def was_issued_with(self, params: Params) -> bool:
         """Whether all the values with which this copy was handed out are in `params`. If not, it is another study's.
 
         The copy's own `params` cannot tell, since the user may have changed them.
         """
         return bool(vars(self)["params_as_given"].items() <= params.items())
 
-    def updated(self, latest: "Trial") -> "Trial":
+    def update_from(self, latest: "Trial") -> "Trial":
         """Overwrite this copy's fields, in place, with those of a later copy of the same trial, and return this one."""
         for name, value in asdict(latest).items():
             force_setattr(self, name, value)
         return self
 
 
-def column(trials: Sequence[TrialRecord], metric: str) -> Array:
+def result_column(trials: Sequence[TrialRecord], metric: str) -> Array:
     """Each trial's result in a metric, as an array. It is NaN for a trial that lacks the metric or is not done."""
     return np.array([trial.metrics.get(metric, np.nan) if trial.state == "done" else np.nan for trial in trials], float)
 
@@ -165,7 +165,7 @@ class Replicates:
     @property
     def differ(self) -> bool:
         """Whether the results differ by more than floating-point rounding."""
-        return self.count > 1 and not np.allclose(self.results, self.results[0], rtol=ROUNDING, atol=0)
+        return self.count > 1 and not np.allclose(self.results, self.results[0], rtol=REPLICATE_TOLERANCE, atol=0)
 
     @property
     def mean(self) -> float:
@@ -204,9 +204,9 @@ class Measurements:
     @cached_property
     def best(self) -> TrialRecord | None:
         """The feasible trial with the best single result in this outcome, or None if none is feasible."""
-        return self.best_of(self.is_feasible)
+        return self.best_among(self.is_feasible)
 
-    def best_of(self, allowed: Mask) -> TrialRecord | None:
+    def best_among(self, allowed: Mask) -> TrialRecord | None:
         """The trial with the best result among the allowed rows, the oldest if they tie, or None if none is allowed."""
         rows = np.flatnonzero(allowed)
         return self.trials[rows[self.losses[rows].argmin()]] if len(rows) else None
@@ -219,19 +219,19 @@ class Measurements:
     @cached_property
     def is_pass_fail(self) -> bool:
         """Whether the results read as yes and no: they are all 1 or 0, and were given or are required in that way."""
-        if self.has_other_numbers:
+        if self.has_non_binary_results:
             return False
         metric = self.outcome.metric
-        return self.outcome.is_pass_fail or any(trial.units.get(metric) == YES_OR_NO for trial in self.trials)
+        return self.outcome.is_pass_fail or any(trial.units.get(metric) == PASS_FAIL_UNIT for trial in self.trials)
 
     @cached_property
-    def has_other_numbers(self) -> bool:
+    def has_non_binary_results(self) -> bool:
         """Whether some result is neither 0 nor 1, so that the outcome cannot be a pass or a fail."""
         return not np.isin(self.results, [0, 1]).all()
 
     def replicates(self, trial: TrialRecord) -> Replicates:
         """The results of all the trials with this trial's setting. The trial must be done and have the outcome."""
-        trials = self._trials_by_setting.get(key_of(trial.params), [trial])
+        trials = self._trials_by_setting.get(setting_key(trial.params), [trial])
         return Replicates(trials, np.array([replicate.metrics[self.outcome.metric] for replicate in trials], float))
 
     @cached_property
@@ -247,10 +247,10 @@ class Measurements:
         return False if self.is_exact or len(repeated) > 1 else None
 
     @cached_property
-    def _trials_by_setting(self) -> dict[Key, list[TrialRecord]]:
+    def _trials_by_setting(self) -> dict[SettingKey, list[TrialRecord]]:
         """The trials grouped by their settings' keys. It is left empty if no setting can have been repeated."""
-        groups: dict[Key, list[TrialRecord]] = {}
+        groups: dict[SettingKey, list[TrialRecord]] = {}
         if self.may_repeat:
             for trial in self.trials:
-                groups.setdefault(key_of(trial.params), []).append(trial)
+                groups.setdefault(setting_key(trial.params), []).append(trial)
         return groups

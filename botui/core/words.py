@@ -23,7 +23,7 @@ def number(value: float, digits: int = 4) -> str:
     return f"{value + 0.0:.{digits}g}"  # the sum turns −0.0 into 0.0
 
 
-def amount(measured: Measurements, value: float, digits: int = 4) -> str:
+def outcome_value(measured: Measurements, value: float, digits: int = 4) -> str:
     """Format a value of an outcome, with enough digits to tell its results apart, as -76.4081 and -76.4093 need."""
     return number(value, _digits_needed(digits, *measured.extremes))
 
@@ -32,10 +32,10 @@ def result(measured: Measurements, value: float) -> str:
     """Format one result of an outcome: as yes or no if it is a pass or a fail, and otherwise to six digits or more."""
     if measured.is_pass_fail and value in (0, 1):
         return "yes" if value else "no"
-    return amount(measured, value, digits=6)
+    return outcome_value(measured, value, digits=6)
 
 
-def outcome(measured: Measurements, trial: TrialRecord, live: bool = True) -> str:
+def result_or_state(measured: Measurements, trial: TrialRecord, live: bool = True) -> str:
     """Format a trial's result in one outcome, or else give the word for why it has none, such as "failed".
 
     `live` says whether a run is going on. If none is, a pending trial that a runner took was interrupted.
@@ -63,17 +63,19 @@ def estimate(mean: float, low: float, high: float) -> tuple[str, str, str, str]:
     )
 
 
-def setting(space: Space, name: str, value: Value, digits: int = 4) -> str:
+def parameter_value(space: Space, name: str, value: Value, digits: int = 4) -> str:
     """Format the value of one parameter. It is rounded if the parameter is continuous, and otherwise given in full."""
     parameter = space[name]
     if parameter.is_continuous and isinstance(value, float):
         return number(value, _digits_needed(digits, parameter.low, parameter.high))
-    return printable(parameter.spell(value))
+    return printable(parameter.format_value(value))
 
 
-def settings(space: Space, params: Params, digits: int = 4) -> str:
+def assignments(space: Space, params: Params, digits: int = 4) -> str:
     """Format a whole setting on one line, as in `rate=0.01  solver=adam`."""
-    return "  ".join(f"{printable(name)}={setting(space, name, value, digits)}" for name, value in params.items())
+    return "  ".join(
+        f"{printable(name)}={parameter_value(space, name, value, digits)}" for name, value in params.items()
+    )
 
 
 def count(number: int, noun: str) -> str:
@@ -81,7 +83,7 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
-def listed(noun: str, numbers: Sequence[int], most: int = 8) -> str:
+def numbered(noun: str, numbers: Sequence[int], most: int = 8) -> str:
     """Format numbered things, as in `row 4` or `rows 4, 7, 9`. After the first `most`, it says how many more."""
     more = f" and {len(numbers) - most:,} more" if len(numbers) > most else ""
     return f"{noun if len(numbers) == 1 else noun + 's'} {', '.join(map(str, numbers[:most]))}{more}"
@@ -97,7 +99,7 @@ def duration(seconds: float) -> str:
     return f"{minutes} min {rest} s" if minutes < 60 else f"{minutes // 60} h {minutes % 60} min"
 
 
-def clock(seconds: float) -> str:
+def timer(seconds: float) -> str:
     """Format a time that is counting up or down: like a duration, but with no fraction of a second, and not below 0."""
     return f"{max(seconds, 0):.0f} s" if seconds < 59.5 else duration(max(seconds, 60))
 

@@ -8,7 +8,6 @@ algorithm, or at `textbook.py` for the plain version that lessons use. docs/refe
     search           the search of a real study
     fitted           the surrogates of a real study, fitted on demand
     inactive         finding parameters that have no effect
-    repeats          when to measure a setting again
     early_stopping   pruning hopeless trials, and imputing their results
     forecast         where a learning curve is headed
     textbook         the policy of a lesson

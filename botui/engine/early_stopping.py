@@ -26,7 +26,7 @@ SLOW_START_SHARE = 0.2  # the share of its steps for which a slow starter usuall
 MIN_IMPUTED_LOSS = 0.02  # warped, so that no imputed result is as good as the best one
 
 
-def can_judge(horizon: int) -> bool:
+def is_long_enough_to_prune(horizon: int) -> bool:
     """Whether curves of this many steps can be pruned. They need two rungs before their end, to have a slope."""
     return len(rungs_to(horizon)) > 2
 
@@ -51,11 +51,11 @@ class Pruner:
         """The number of steps of the longest complete curve."""
         return self.rungs[-1]
 
-    def is_beaten_by(self, value: float) -> bool:
+    def beats_best(self, value: float) -> bool:
         """Whether a value of the objective is better than the best result."""
         return self.sign * value < self.sign * self.best
 
-    def verdict(self, curve: LearningCurve) -> float | None:
+    def forecast_if_hopeless(self, curve: LearningCurve) -> float | None:
         """The curve's forecast result if the trial should stop now, or else None. Call this after each saved step.
 
         A curve is judged only as it passes a rung. Early on, another rung costs little and may tell much, so a slim
@@ -68,7 +68,7 @@ class Pruner:
             return None
         with numerics():
             levels = levels_at_rungs(curve, self.sign, rungs)
-            if len(levels) < 2 or self.is_beaten_by(values[-1]):
+            if len(levels) < 2 or self.beats_best(values[-1]):
                 return None
             progress = rungs[len(levels) - 1] / self.usual_length
             (mean,), (sd,) = self.forecaster.predict_final(self.x, [levels])
@@ -197,7 +197,7 @@ class StudyCurves:
     @property
     def can_forecast(self) -> bool:
         """Whether there are enough complete curves, and they are long enough, to forecast from."""
-        return len(self.complete_rows) >= MIN_COMPLETE_CURVES and can_judge(self.rungs[-1])
+        return len(self.complete_rows) >= MIN_COMPLETE_CURVES and is_long_enough_to_prune(self.rungs[-1])
 
     @cached_property
     def levels(self) -> dict[int, tuple[float, ...]]:

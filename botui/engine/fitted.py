@@ -6,6 +6,7 @@ each fit, and every fit starts from the one that the last proposal left.
 
 from dataclasses import replace
 from functools import cached_property
+from typing import TypeAlias
 
 import numpy as np
 
@@ -31,6 +32,9 @@ from botui.engine.problem import Problem
 from botui.engine.space.encoding import Encoding
 from botui.engine.space.features import Features
 
+# Each outcome's last surrogate, with the inputs that would give it again.
+SurrogateCache: TypeAlias = dict[OutcomeKey, tuple[FitInputs, Surrogate]]
+
 
 class FittedModels(Models):
     """Surrogates that are fitted to a problem's observations, and the acquisition that is built on them."""
@@ -38,7 +42,7 @@ class FittedModels(Models):
     def __init__(
         self,
         problem: Problem,
-        cache: dict[OutcomeKey, tuple[FitInputs, Surrogate]] | None = None,
+        cache: SurrogateCache | None = None,
         narrowed: bool = False,
     ) -> None:
         """Prepare to fit, without fitting yet.
@@ -51,7 +55,7 @@ class FittedModels(Models):
         self._narrowed = narrowed
 
     @cached_property
-    def modelled(self) -> bool:
+    def uses_surrogates(self) -> bool:
         """Whether the surrogates choose the next trial.
 
         They do once the initial design has ended, some outcome's results differ, and no outcome is stuck at one value
@@ -92,14 +96,14 @@ class FittedModels(Models):
     @property
     def warm_starts(self) -> WarmStarts:
         """Where the next proposal's fits should start. There are none during the initial design."""
-        if not self.modelled:
+        if not self.uses_surrogates:
             return {}
         return {FitKey(outcome, self._narrowed): surrogate.warm_start for outcome, surrogate in self.surrogates.items()}
 
     @cached_property
     def scorer(self) -> Scorer | None:
         """The acquisition on the fitted surrogates, or None during the initial design."""
-        return Scorer(self.incumbents, self.optimism) if self.modelled else None
+        return Scorer(self.incumbents, self.optimism) if self.uses_surrogates else None
 
     @cached_property
     def optimism(self) -> Optimism:
@@ -117,9 +121,9 @@ class FittedModels(Models):
     @property
     def is_optimistic(self) -> bool:
         """Whether the acquisition hopes for more from untried places than the objective's surrogate expects."""
-        return self.modelled and self.optimism.level > 0
+        return self.uses_surrogates and self.optimism.level > 0
 
-    def hope(self, x: Array) -> float | None:
+    def optimistic_bound(self, x: Array) -> float | None:
         """The good end of the objective's ±2σ band at one point, as the acquisition sees it. None without optimism."""
         if not (self.is_optimistic and self.scorer and (objective := self.incumbents.sole_objective)):
             return None

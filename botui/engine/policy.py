@@ -7,7 +7,6 @@ next trial. `Search` and `Textbook` are the two policies.
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -37,7 +36,7 @@ class Models(ABC):
 
     @property
     @abstractmethod
-    def modelled(self) -> bool:
+    def uses_surrogates(self) -> bool:
         """Whether the surrogates choose the next trial. If they do not, a space-filling design does."""
 
     @abstractmethod
@@ -76,7 +75,7 @@ class Models(ABC):
         """Which trials are done and lie in the search region."""
         return self.observations.admissible & self.region.encoding.contains(self.observations.settings)
 
-    def reachable(self, metric: str) -> Mask:
+    def results_in_region(self, metric: str) -> Mask:
         """Which of an outcome's results come from trials that are done and lie in the search region."""
         return self.in_region[self.observations.has(metric)]
 
@@ -86,11 +85,16 @@ class Models(ABC):
         return Incumbents(self.problem, self.surrogates, self.x, self.in_region, lambda: self.uniform_sample)
 
     @property
+    def region_models(self) -> "Models":
+        """The models that choose among the search region's settings, and predict there: by default, these."""
+        return self
+
+    @property
     def is_optimistic(self) -> bool:
         """Whether the acquisition hopes for more from untried places than the objective's surrogate expects."""
         return False
 
-    def hope(self, x: Array) -> float | None:
+    def optimistic_bound(self, x: Array) -> float | None:
         """The good end of the objective's ±2σ band at one point, as the acquisition sees it. None without optimism."""
         return None
 
@@ -105,8 +109,3 @@ class Policy(Models):
     @abstractmethod
     def acquisition(self, settings: Columns) -> Array:
         """The function that `suggest` maximises, at some settings and on the scale that charts show."""
-
-    @property
-    def chooser(self) -> Any:
-        """The models that choose among the search region's settings, and predict there: by default, these."""
-        return self

@@ -9,8 +9,8 @@ import numpy as np
 from botui.core.arrays import Array, Columns, Mask, Rows
 from botui.core.fits import Auxiliary, OutcomeKey, WarmStarts
 from botui.core.goals import Outcome
-from botui.core.space.expressions import Constraint
-from botui.core.space.settings import Key, Params, Space, key_of
+from botui.core.space.constraints import Constraint
+from botui.core.space.settings import Params, SettingKey, Space, setting_key
 
 # The steps of a learning curve, counted from 1, and the values at them. NaN stands for any value that is not finite.
 LearningCurve: TypeAlias = tuple[Sequence[int], Sequence[float]]
@@ -39,7 +39,7 @@ class Observations:
     pending: Mask  # the trials that have been proposed and have not ended
     entered: Mask  # the trials that the user entered without the study having asked for them
     stopped: Mask  # the trials that were stopped early
-    tried: Mapping[Key, int]  # how many trials each setting has had
+    tried: Mapping[SettingKey, int]  # how many trials each setting has had
     curves: Mapping[int, LearningCurve]  # the first objective's curves by row, for trials that are done or stopped
     imputation: Imputation | None = None  # set once `outcomes` includes imputed results for the stopped trials
 
@@ -97,11 +97,13 @@ class Candidates:
     """A list of settings to choose from, in place of the search region."""
 
     settings: Sequence[Params]
-    known: Mapping[Key, Mapping[str, float]] = field(default_factory=dict)  # outcomes given beforehand, such as a price
+    known: Mapping[SettingKey, Mapping[str, float]] = field(
+        default_factory=dict
+    )  # outcomes given beforehand, such as a price
 
     def known_results(self, outcome: str, settings: Sequence[Params]) -> Array:
         """The outcome's value at each setting if it was given beforehand, and otherwise NaN."""
-        return np.array([self.known.get(key_of(params), {}).get(outcome, np.nan) for params in settings], float)
+        return np.array([self.known.get(setting_key(params), {}).get(outcome, np.nan) for params in settings], float)
 
 
 @dataclass(frozen=True, kw_only=True)

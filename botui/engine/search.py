@@ -3,23 +3,19 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
-from typing import TypeAlias
 
 import numpy as np
 
 from botui.core.arrays import Array, Columns, Mask, Rows
 from botui.core.errors import Exhausted
-from botui.core.fits import Auxiliary, OutcomeKey, WarmStarts
-from botui.core.space.settings import Params, as_columns, key_of
-from botui.engine import repeats
-from botui.engine.acquire import design
+from botui.core.fits import Auxiliary, WarmStarts
+from botui.core.space.settings import Params, as_columns, setting_key
+from botui.engine.acquire import design, replicates
 from botui.engine.acquire.optimize import MAX_LEADERS, Maximiser
 from botui.engine.acquire.score import Scorer
 from botui.engine.early_stopping import with_imputed_results
 from botui.engine.explain.validation import MIN_RESULTS
-from botui.engine.fitted import FittedModels
-from botui.engine.model.fitting import FitInputs
-from botui.engine.model.surrogate import Surrogate
+from botui.engine.fitted import FittedModels, SurrogateCache
 from botui.engine.policy import Models, Policy
 from botui.engine.problem import Observations, Problem, Proposal
 from botui.engine.space.encoding import MAX_LISTED
@@ -28,13 +24,11 @@ from botui.engine.space.region import can_apply
 SMALL_SPACE = 2_000  # settings: a space with no more is scored in full, and so many of a larger one are a fallback
 FAR_WIDTHS = 1  # a result is far from a narrowed range if it lies more than this many of the range's widths outside
 
-Memo: TypeAlias = dict[OutcomeKey, tuple[FitInputs, Surrogate]]  # each outcome's last surrogate, with its inputs
-
 
 class Search(FittedModels, Policy):
     """Bayesian optimisation of a problem, with surrogates that are fitted to all its results."""
 
-    def __init__(self, problem: Problem, cache: Memo | None = None) -> None:
+    def __init__(self, problem: Problem, cache: SurrogateCache | None = None) -> None:
         """Impute the results of stopped trials. Proposals that differ only in what is pending can share a `cache`."""
         super().__init__(with_imputed_results(problem), cache)
 
@@ -42,7 +36,7 @@ class Search(FittedModels, Policy):
         """Choose the next setting to try. Raises `Exhausted` if every allowed setting has been tried."""
         # 1. Choose the data. Stopped trials had their results imputed when the search was made. If the region has been
         #    narrowed, leave out the results outside it that would mislead.
-        models = self.chooser
+        models = self.region_models
 
         # 2. Fit a surrogate to each outcome (`FittedModels.surrogates`), find the incumbent, and build the acquisition
         #    (`Scorer.acquisition`). Predictions share these fits. During the initial design there is no scorer.
@@ -53,16 +47,16 @@ class Search(FittedModels, Policy):
 
         # 4. Measure an earlier setting again instead, if that would tell more.
         if self._may_replicate:
-            if scorer and (surprise := repeats.surprising_best(models.incumbents)):
+            if scorer and (surprise := replicates.surprising_best(models.incumbents)):
                 return Proposal(surprise, self._all_warm_starts(), checks_surprise=True)
-            if repeats.is_noise_check_due(self.problem) and (check := repeats.noise_check(self.incumbents)):
+            if replicates.is_noise_check_due(self.problem) and (check := replicates.noise_check(self.incumbents)):
                 params = check
-            elif scorer and (twin := repeats.indistinguishable_trial(models.incumbents, models.features, params)):
+            elif scorer and (twin := replicates.indistinguishable_trial(models.incumbents, models.features, params)):
                 params = twin
         return Proposal(params, self._all_warm_starts())
 
     @cached_property
-    def chooser(self) -> FittedModels:
+    def region_models(self) -> FittedModels:
         """The models that choose among the search region's settings, and predict there.
 
         They are the search's own, unless the region has been narrowed and results outside it would mislead. Predictions
@@ -72,11 +66,11 @@ class Search(FittedModels, Policy):
         if observations is None:
             return self
         narrowed = FittedModels(replace(self.problem, observations=observations), narrowed=True)
-        return narrowed if narrowed.modelled else self
+        return narrowed if narrowed.uses_surrogates else self
 
     def acquisition(self, settings: Columns) -> Array:
         """The acquisition at some settings in the objectives' units, or the space-filling score before there is one."""
-        models = self.chooser
+        models = self.region_models
         x = models.features.encode(settings)
         return models.scorer.values(x) if models.scorer else design.space_filling_score(x, models.x, models.features)
 
@@ -92,7 +86,7 @@ class Search(FittedModels, Policy):
 
     def _all_warm_starts(self) -> WarmStarts:
         """The warm starts of the surrogates of all results, followed by any for a narrowed region."""
-        return self.warm_starts | self.chooser.warm_starts
+        return self.warm_starts | self.region_models.warm_starts
 
 
 def without_misleading_results(models: Models) -> Observations | None:
@@ -150,7 +144,7 @@ def first_untried(settings: Iterator[Params], problem: Problem) -> Params:
     """
     must_apply = {name for name in problem.given if can_apply(problem.space, name)}
     for params in settings:
-        if key_of(params) not in problem.observations.tried and must_apply <= params.keys():
+        if setting_key(params) not in problem.observations.tried and must_apply <= params.keys():
             return params
     raise Exhausted(f"Every allowed {'setting' if problem.among is None else 'candidate'} has been tried.")
 

@@ -65,7 +65,7 @@ class Textbook(Policy):
         return np.column_stack([axis.ravel() for axis in axes])
 
     @property
-    def modelled(self) -> bool:
+    def uses_surrogates(self) -> bool:
         """Always true, since a lesson has a surrogate even before its first sample: the prior."""
         return True
 

@@ -43,7 +43,7 @@ class Journal:
             self._state = fold(self._state, events)
             self.events += events
 
-    def announcing(self, feature: str) -> list[Event]:
+    def needs_events(self, feature: str) -> list[Event]:
         """Return the events to append before one that uses a feature of the format: its `Needs`, the first time."""
         needs = Needs((feature,))
         return [] if needs in self.events else [needs]

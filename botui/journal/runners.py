@@ -23,7 +23,7 @@ class Runners:
         self._own: list[str] = []
 
     @contextmanager
-    def joined(self) -> Iterator[str]:
+    def registered(self) -> Iterator[str]:
         """Count the caller as a live runner while the block lasts, and yield its new name."""
         name = f"{os.getpid()}-{secrets.token_hex(4)}@{socket.gethostname()}"
         self._own.append(name)
@@ -49,9 +49,9 @@ class FileRunners(Runners):
         self._folder = folder_of(journal.path)
 
     @contextmanager
-    def joined(self) -> Iterator[str]:
+    def registered(self) -> Iterator[str]:
         """Hold a new runner's lock while the block lasts, and yield its name. Dead runners' files are removed."""
-        with super().joined() as name, ExitStack() as lock:
+        with super().registered() as name, ExitStack() as lock:
             lock_file = self._folder / f"{name}.runner"
             with self._journal.locked(), self._journal.explaining_errors("write"):
                 for path in self._folder.glob("*.runner"):
@@ -80,7 +80,7 @@ def runners_of(journal: Journal) -> Runners:
     return FileRunners(journal) if isinstance(journal, FileJournal) else Runners()
 
 
-def describe(runner: str) -> str:
+def describe_runner(runner: str) -> str:
     """Put a runner's name in words for a message, such as "process 4711 on lab-pc"."""
     return f"process {runner.partition('-')[0]} on {runner.partition('@')[2]}"
 

@@ -21,7 +21,7 @@ ROLE_PHRASES: dict[ContenderRole, str] = {
 }
 
 
-def opening(state: State, plan: ConfirmationPlan) -> list[str]:
+def opening_lines(state: State, plan: ConfirmationPlan) -> list[str]:
     """The lines before a confirmation: what is about to be measured, and why any expected trial takes no part."""
     count = len(plan.contenders)
     settings = f"{count} settings again, in turns," if count > 1 else "1 setting again,"
@@ -33,7 +33,7 @@ def opening(state: State, plan: ConfirmationPlan) -> list[str]:
     return lines
 
 
-def closing(state: State, plan: ConfirmationPlan, confirmation: Confirmation, file: str) -> list[str]:
+def closing_lines(state: State, plan: ConfirmationPlan, confirmation: Confirmation, file: str) -> list[str]:
     """The lines after a confirmation that has some result: each contender's figures, in order, and the verdict."""
     trial_count = len(plan.trials(state))
     if confirmation.exact:
@@ -44,7 +44,7 @@ def closing(state: State, plan: ConfirmationPlan, confirmation: Confirmation, fi
         roles = " and ".join(ROLE_PHRASES[role] for role in contender.roles)
         notes = [*_result_notes(state, contender), _requirements_note(state, contender), _gap_note(contender)]
         lines.append(f"{place}. Trial {contender.trial}, {roles}")
-        lines.append(f"   {words.settings(state.space, contender.params)}")
+        lines.append(f"   {words.assignments(state.space, contender.params)}")
         lines.append(f"   {'; '.join(filter(None, notes))}")
         if not state.objective:
             lines += _command_line(state, contender, file, indent="   ")
@@ -65,7 +65,7 @@ def _command_line(state: State, contender: Contender, file: str, indent: str) ->
 
 def _result_notes(state: State, contender: Contender) -> list[str]:
     """Notes on a contender's mean and spread in each outcome, and on how many results and failures it had."""
-    figures = [_mean_and_spread(state.of(metric), sample) for metric, sample in contender.outcomes.items()]
+    figures = [_mean_and_spread(state.measurements(metric), sample) for metric, sample in contender.outcomes.items()]
     counts = [sample.count for sample in contender.outcomes.values()] or [0]
     tally = words.count(max(counts), "result")
     if min(counts) < max(counts):
@@ -77,7 +77,7 @@ def _result_notes(state: State, contender: Contender) -> list[str]:
 
 def _mean_and_spread(results: Measurements, sample: Sample) -> str:
     """A sample of one outcome in words, such as "loss 0.3142, sd 0.012"."""
-    mean = sentences.outcome_with_figure(results, words.amount(results, sample.mean, 4 if sample.spread else 6))
+    mean = sentences.outcome_with_figure(results, words.outcome_value(results, sample.mean, 4 if sample.spread else 6))
     return f"{mean}, sd {words.number(sample.spread, 2)}" if sample.spread else mean
 
 
@@ -128,7 +128,7 @@ def _unsure_verdict(confirmation: Confirmation) -> str:
         return f"{name} leads, but missed a requirement in {winner.missed:,} of {tries:,}, so it is no sure winner."
 
     unbeaten = [other for other in others if not other.beaten]
-    rivals = words.listed("trial", [other.trial for other in unbeaten])
+    rivals = words.numbered("trial", [other.trial for other in unbeaten])
     if all(other.count and not other.feasible for other in unbeaten):
         return (
             f"{name} leads, since it meets the requirements on average, unlike {rivals}; a larger -n would tell more."
@@ -165,4 +165,4 @@ def _verdict_without_winner(state: State, confirmation: Confirmation) -> list[st
 
 def _trials_or_none(trials: list[TrialRecord]) -> str:
     """Some trials by their ids, such as "trials 4, 9", or the word "none"."""
-    return words.listed("trial", sorted(trial.id for trial in trials)) if trials else "none"
+    return words.numbered("trial", sorted(trial.id for trial in trials)) if trials else "none"

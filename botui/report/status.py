@@ -6,10 +6,16 @@ from typing import Any
 import msgspec
 
 from botui.core.state import State
+from botui.study.analysis import Answer
 
 
-def status_json(state: State) -> dict[str, Any]:
-    """A study's goals, its best results and all its trials, as plain values for `json.dumps`."""
+def status_json(answer: Answer) -> dict[str, Any]:
+    """A study's goals, its trials and the id of the recommended one, as plain values for `json.dumps`."""
+    return trials_json(answer.state) | {"recommended": answer.recommended.id if answer.recommended else None}
+
+
+def trials_json(state: State) -> dict[str, Any]:
+    """A study's goals and trials, with the best one and the Pareto front, as plain values. It fits no model."""
     trials = {trial.id: msgspec.to_builtins(trial) for trial in state.public_trials(list(state.trials.values()))}
     for trial in trials.values():
         trial["curve"] = [None if math.isnan(value) else value for value in trial["curve"]]  # JSON has no NaN

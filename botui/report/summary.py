@@ -12,7 +12,7 @@ from botui.core.state import State
 from botui.core.trials import TrialRecord
 from botui.report import sentences
 from botui.run.command import shell_line
-from botui.study.analysis import Answer, Model, OutcomeModel, first_by_setting, gain_of
+from botui.study.analysis import Answer, Model, OutcomeModel, first_by_setting, gain_over_baseline
 from botui.study.running import can_confirm, trial_total
 
 MAX_PENDING_SHOWN = 10  # pending trials that are shown with their settings. The rest are only listed
@@ -22,15 +22,15 @@ MAX_NAME_WIDTH = 24  # characters up to which the parameters' names are padded, 
 # As a trial ends
 
 
-def line(state: State, trial: TrialRecord) -> str:
+def trial_line(state: State, trial: TrialRecord) -> str:
     """The line for a trial that has just ended, such as "[7/30] trial 6  rate=0.01  2.1 s  loss 0.31 (best)".
 
     The first result of each outcome is followed by the line of output that it was read from, so that a wrong one is
     noticed.
     """
     total = trial_total(state)
-    progress = state.ended if total is None else f"{state.ended}/{total}"
-    parts = [f"[{progress}] trial {trial.id}", words.settings(state.space, trial.params)]
+    progress = state.ended_count if total is None else f"{state.ended_count}/{total}"
+    parts = [f"[{progress}] trial {trial.id}", words.assignments(state.space, trial.params)]
     if original := state.original_of(trial):
         parts.append(f"(repeats trial {original.id})")
     if trial.duration is not None:
@@ -38,11 +38,13 @@ def line(state: State, trial: TrialRecord) -> str:
     if trial.state == "failed":
         parts.append(str(trial.reason) if trial.transcript else f"failed, {trial.reason}")
     elif trial.state == "stopped":
-        parts.append(f"stopped early{sentences.stop(trial)}")
+        parts.append(f"stopped early{sentences.stop_reason(trial)}")
     else:
-        parts.append(sentences.measured(state, trial) + _result_notes(state, trial))
+        parts.append(sentences.measured_outcomes(state, trial) + _result_notes(state, trial))
     sources = (
-        sentences.source(metric, text) for metric, text in trial.lines.items() if _is_first_read(state, trial, metric)
+        sentences.source_line_remark(metric, text)
+        for metric, text in trial.lines.items()
+        if _is_first_read(state, trial, metric)
     )
     return "\n  ".join(["  ".join(parts), *sources])
 
@@ -56,7 +58,7 @@ def _result_notes(state: State, trial: TrialRecord) -> str:
     """Notes in brackets on how a trial stands by the measured results, such as " (best)", or "" if there are none."""
     if trial.state != "done":
         return ""
-    notes = [sentences.misses(state, trial)] if state.unmet(trial) else []
+    notes = [sentences.unmet_requirements(state, trial)] if state.missed_requirements(trial) else []
     if not state.objectives and trial in state.feasible:
         notes.append("meets the requirements")
     if replicate_notes := _replicate_notes(state, trial):
@@ -72,10 +74,10 @@ def _replicate_notes(state: State, trial: TrialRecord) -> list[str]:
     """For each noisy outcome in which a trial's setting has several results, a note on what those are."""
     notes = []
     for metric in state.outcomes:
-        results = state.of(metric)
+        results = state.measurements(metric)
         if results.noisy and metric in trial.metrics and (replicates := results.replicates(trial)).count > 1:
             label = f"{metric}: " if len(state.outcomes) > 1 else ""
-            notes.append(label + sentences.replicated(results, replicates))
+            notes.append(label + sentences.replicates_summary(results, replicates))
     return notes
 
 
@@ -89,7 +91,7 @@ def conclusion(answer: Answer, file: str = "FILE") -> list[str]:
     lines = _answer_lines(answer, file)
     about_start = sentences.starting_settings_status(model)
     if assessment and state.objective:
-        gain = gain_of(model.of(state.objective.outcome.metric), assessment)
+        gain = gain_over_baseline(model.of(state.objective.outcome.metric), assessment)
         if gain.gain > 0 or not about_start:
             lines += sentences.gain_remark(state.objective, gain)
     lines += about_start
@@ -101,25 +103,25 @@ def conclusion(answer: Answer, file: str = "FILE") -> list[str]:
     return lines + _remarks_on_what_is_left_out(answer)
 
 
-def best(answer: Answer, file: str = "FILE") -> list[str]:
+def short_conclusion(answer: Answer, file: str = "FILE") -> list[str]:
     """The short conclusion: the settings to use or to choose from, without what they gain."""
     return _answer_lines(answer, file) + _remarks_on_what_is_left_out(answer)
 
 
-def awaited(state: State) -> list[str]:
+def pending_lines(state: State) -> list[str]:
     """A line for each trial that was asked for by hand, and has yet to be told its result."""
     trials = [trial for trial in state.pending if not (trial.runner or state.command)]
     shown, rest = trials[:MAX_PENDING_SHOWN], trials[MAX_PENDING_SHOWN:]
-    lines = [f"Trial {trial.id} is pending: {words.settings(state.space, trial.params)}" for trial in shown]
+    lines = [f"Trial {trial.id} is pending: {words.assignments(state.space, trial.params)}" for trial in shown]
     if rest:
-        lines.append(f"Also pending: {words.listed('trial', [trial.id for trial in rest])}.")
+        lines.append(f"Also pending: {words.numbered('trial', [trial.id for trial in rest])}.")
     return lines
 
 
 def _answer_lines(answer: Answer, file: str) -> list[str]:
     """How the study stands by its goals, and then the recommendation, the front's choices or the nearest miss."""
     model, state = answer.model, answer.model.state
-    lines = sentences.standing(answer)
+    lines = sentences.goals_status(answer)
     if state.objective and (assessment := answer.assessment):
         heading, outcomes, place = sentences.full_headline(model, state.objective, assessment)
         return [*lines, f"{heading}: {outcomes}, {place}", *_setting_lines(state, assessment.trial, file)]
@@ -132,21 +134,21 @@ def _answer_lines(answer: Answer, file: str) -> list[str]:
 
 def _setting_lines(state: State, trial: TrialRecord, file: str) -> list[str]:
     """A trial's setting, the command that reproduces it, and a remark if the search would no longer propose it."""
-    lines = [f"  {words.settings(state.space, trial.params)}"]
+    lines = [f"  {words.assignments(state.space, trial.params)}"]
     if state.command:
         lines.append(f"  {shell_line(state.command, state.space, trial, Path(file))}")
-    return lines + sentences.out_of_reach(state, trial.params)
+    return lines + sentences.out_of_range_remark(state, trial.params)
 
 
 def _remarks_on_what_is_left_out(answer: Answer) -> list[str]:
     """Remarks on what the answer does not rest on: doubted tables, infeasible results, gaps, and stopped trials."""
     state = answer.state
     return [
-        *map(sentences.disagreement, answer.disagreements),
+        *map(sentences.disagreement_warning, answer.disagreements),
         *sentences.better_but_misses_requirement(state),
         *sentences.better_but_breaks_limit(state),
         *sentences.missing_outcomes_remark(state),
-        *sentences.saved(state),
+        *sentences.savings_remark(state),
     ]
 
 
@@ -162,16 +164,16 @@ def _unknown_noise_remark(state: State, file: str) -> str:
 # What --explain adds
 
 
-def explanation(answer: Answer) -> list[str]:
+def explanation_lines(answer: Answer) -> list[str]:
     """The lines of `--explain`: for each outcome, how much each parameter matters, and how far to trust its model."""
     model = answer.full_model
     lines = []
     for metric in model.state.outcomes:
-        lines += [*importance_table(answer, metric), verdict(model, metric)]
+        lines += [*importance_table(answer, metric), outcome_verdict(model, metric)]
     return lines
 
 
-def explained(model: Model) -> dict[str, Any]:
+def explanation_json(model: Model) -> dict[str, Any]:
     """The keys that `--explain` adds to the JSON: the importances, their ranges, and the verdict on the model.
 
     The one objective's are at the top level. With any other goals, "outcomes" has them for each outcome.
@@ -195,8 +197,11 @@ def importance_table(answer: Answer, metric: str) -> list[str]:
     effects = answer.full_model.of(metric).effects
     if not effects:
         return []
-    caveats = sentences.caveats(answer, metric)
-    shares = {name: sentences.share(effects[name]) for name in sorted(effects, key=lambda name: -effects[name].total)}
+    caveats = sentences.importance_caveats(answer, metric)
+    shares = {
+        name: sentences.importance_percent(effects[name])
+        for name in sorted(effects, key=lambda name: -effects[name].total)
+    }
     share_width = max(map(len, shares.values()))
     name_width = min(max(map(len, shares)), MAX_NAME_WIDTH)
     lines = [f"Importance{f' for {metric}' if len(answer.state.outcomes) > 1 else ''} (total effect):"]
@@ -205,7 +210,7 @@ def importance_table(answer: Answer, metric: str) -> list[str]:
     return lines
 
 
-def verdict(model: Model, metric: str) -> str:
+def outcome_verdict(model: Model, metric: str) -> str:
     """The sentence on how far to trust one outcome's model. It names the outcome if the study has several."""
     label = f"For {metric}: " if len(model.state.outcomes) > 1 else ""
     return label + _unlabelled_verdict(model.of(metric))
@@ -215,4 +220,4 @@ def _unlabelled_verdict(model: OutcomeModel) -> str:
     """The sentence on how far to trust an outcome's model, or that there is none yet."""
     if not model.exists:
         return "There are no results to fit a model to yet."
-    return sentences.verdict(model.validation, stopped=len(model.state.stopped_early))
+    return sentences.model_verdict(model.validation, stopped=len(model.state.stopped_early))

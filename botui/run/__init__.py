@@ -8,3 +8,16 @@ Before a run, `prepare` makes the study ready. During it, `control` steers the r
 screen's. This is the only package that needs POSIX, but every module loads on Windows, so that a study can be shown
 there.
 """
+
+import sys
+
+from botui.core.errors import BotuiError
+
+
+def check_posix() -> None:
+    """Raise `BotuiError` on Windows, which lacks the process groups and signals that running a command takes."""
+    if sys.platform == "win32":
+        raise BotuiError(
+            "A command can be tuned only on Linux or macOS, so on Windows install botui in WSL "
+            "(wsl --install) and do this there."
+        )

@@ -127,7 +127,7 @@ def execute_on_worker(spec: TrialSpec, topic: str) -> Told:
         # Dask cannot interrupt a thread, but it marks the task once no client wants the result.
         return task.state == "cancelled" or worker.status.name in ("closing", "closed")
 
-    spec.reporter.link = send
+    spec.reporter.send_steps = send
     send(Reported(spec.trial_id, (), ()))  # the curve begins anew, since another worker may have died under this trial
     invocation = spec.invocation
     if invocation.slots:

@@ -21,7 +21,7 @@ from pathlib import Path
 from botui.core.errors import BotuiError
 from botui.core.events import Command
 from botui.core.goals import WALLTIME
-from botui.core.space.settings import Space, parents
+from botui.core.space.settings import Space, children_by_parent
 from botui.core.trials import TrialRecord
 from botui.journal import folder_of
 from botui.run.metrics.forms import METRIC_NAME
@@ -44,7 +44,7 @@ SLOT_POLL_SECONDS = 0.05  # between tries to take a slot
 _warned_of_sharing: set[Path] = set()  # the studies whose user has been told that they share a slot
 
 
-def check(command: Command, space: Space) -> None:
+def check_command(command: Command, space: Space) -> None:
     """Raise `BotuiError` if a command cannot be saved or started, or leaves a parameter or a template unused."""
     argv = command.argv
     if not argv:
@@ -68,7 +68,7 @@ def check(command: Command, space: Space) -> None:
         raise BotuiError(f"Cannot start {program!r}: {cause}{hint}.")
 
 
-def check_name(name: str) -> None:
+def check_metric_name(name: str) -> None:
     """Raise `BotuiError` if a metric's name is really a list of names, such as `loss,acc`."""
     if re.fullmatch(rf"{METRIC_NAME}(, ?{METRIC_NAME})+", name):
         raise BotuiError(f"{name!r} is a list of metrics; give the option once for each, or a TOML list in a sweep.")
@@ -106,7 +106,9 @@ def _check_placeholders(command: Command, space: Space) -> None:
         if not is_used(name):
             raise BotuiError(f"The command does not use the template {path}; write {{{name}}} where its path goes.")
         taken.add(name)
-    in_conditions = parents(space)  # these need no placeholder, since they decide which other arguments there are
+    in_conditions = children_by_parent(
+        space
+    )  # these need no placeholder, since they decide which other arguments there are
     for name in space:
         if name not in in_conditions and not is_used(name):
             raise BotuiError(f"The command does not use the parameter {name!r}; write {{{name}}} where its value goes.")
@@ -246,12 +248,12 @@ def _copies_folder(study: Path, trial_id: int) -> Path:
     return folder_of(study) / str(trial_id)
 
 
-def fill(argv: Sequence[str], space: Space, trial: TrialRecord, env: Collection[str] = ()) -> list[str]:
+def trial_arguments(argv: Sequence[str], space: Space, trial: TrialRecord, env: Collection[str] = ()) -> list[str]:
     """Return the arguments that a trial gets, with its values filled in. `{slot}` and templates' placeholders stay."""
     return fill_arguments(applicable_arguments(argv, space, trial), placeholder_values(space, trial), env)
 
 
-def recipe(command: Command) -> object:
+def command_identity(command: Command) -> object:
     """Return the parts of a command that decide a trial's result, to be compared with those of another command.
 
     They are its arguments, templates, variables and patterns. Commands that differ in one are different commands.
@@ -259,11 +261,13 @@ def recipe(command: Command) -> object:
     return command.argv, {*command.templates}, command.env, command.patterns
 
 
-def described(command: Command) -> str:
+def describe_command(command: Command) -> str:
     """Describe a command for a message: its shell line with the placeholders, and then its templates and patterns."""
     extras = [f"the template {name}" for name in command.templates]
     extras += [f"the pattern {name}={regex}" for name, regex in command.patterns.items()]
-    return visible(line_of(command.env, command.argv) + "".join(f", with {extra}" for extra in extras))
+    return escape_unprintable(
+        join_for_shell(command.env, command.argv) + "".join(f", with {extra}" for extra in extras)
+    )
 
 
 def shell_line(command: Command, space: Space, trial: TrialRecord, study: Path | None) -> str:
@@ -273,14 +277,14 @@ def shell_line(command: Command, space: Space, trial: TrialRecord, study: Path |
         copies = [_copies_folder(study.resolve(), trial.id) / copy_name(name) for name in command.templates]
         values |= {path.name: str(path) for path in copies if path.exists()}
     env = {name: fill_text(text, values) for name, text in command.env.items()}
-    return line_of(env, fill_arguments(applicable_arguments(command.argv, space, trial), values, env))
+    return join_for_shell(env, fill_arguments(applicable_arguments(command.argv, space, trial), values, env))
 
 
-def line_of(env: Mapping[str, str], argv: Sequence[str]) -> str:
+def join_for_shell(env: Mapping[str, str], argv: Sequence[str]) -> str:
     """Join variables and arguments into one line that is quoted for a shell, such as `RATE=0.1 python train.py`."""
     return " ".join([*(f"{name}={shlex.quote(value)}" for name, value in env.items()), shlex.join(argv)])
 
 
-def visible(text: str) -> str:
+def escape_unprintable(text: str) -> str:
     """Return a text with its unprintable characters written as escapes, so that no part of a command can hide."""
     return "".join(character if character.isprintable() else repr(character)[1:-1] for character in text)

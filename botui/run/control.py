@@ -15,7 +15,7 @@ from pathlib import Path
 from botui.core.errors import BotuiError
 from botui.core.events import Stopped
 from botui.journal import FileJournal, folder_of
-from botui.journal.runners import describe
+from botui.journal.runners import describe_runner
 from botui.run import files
 from botui.study import Store
 from botui.study.running import RunControl, undoable_trials
@@ -27,7 +27,7 @@ WARNING_PREFIX = "Remark: "  # starts a line of the log that is a warning for th
 CRASH_PREFIX = "The runner ended: "  # comes before the reason, in the log, why the runner ended
 
 
-def launch(store: Store) -> None:
+def start_runner(store: Store) -> None:
     """Start a runner in the background, unless one is live, and wait until it is live or has ended.
 
     The runner has a session of its own, so it outlives this process and its terminal. Raises `BotuiError` if a file
@@ -47,7 +47,7 @@ def launch(store: Store) -> None:
         time.sleep(0.02)
 
 
-def stop(store: Store) -> bool:
+def stop_runner(store: Store) -> bool:
     """End a study's live runner and its trials, which stay to be run again. Returns whether there was a runner."""
     if not store.runners.live():
         return False
@@ -55,11 +55,11 @@ def stop(store: Store) -> bool:
         raise BotuiError("This study is being run by a Python script, so stop that script itself.")
     deadline = time.monotonic() + WAIT_SECONDS
     with suppress(TimeoutError), store.journal.locked(WAIT_SECONDS):  # a suspended runner may hold the lock
-        RunControl(store).halt(Stopped("Stopped on request.", requested=True))
+        RunControl(store).record_stop(Stopped("Stopped on request.", requested=True))
     while live := store.runners.live():
         if time.monotonic() > deadline:
             cause = "it may be suspended, so resume it and try again"
-            raise BotuiError(f"The runner, {describe(live[0])}, has not stopped; {cause}.")
+            raise BotuiError(f"The runner, {describe_runner(live[0])}, has not stopped; {cause}.")
         time.sleep(0.05)
     return True
 
@@ -73,16 +73,16 @@ def reset(store: Store, backup: Path) -> None:
             shutil.copy(store.journal.path, backup)
         except OSError as error:
             raise BotuiError(f"Cannot write {backup.name} ({error.strerror}), so nothing was reset.") from None
-        RunControl(store).take_back(undoable_trials(store.state))
+        RunControl(store).undo_trials(undoable_trials(store.state))
 
 
-def copy_path(study: Path) -> Path:
+def backup_path(study: Path) -> Path:
     """Return a free path for the backup that a reset makes of a study, such as `train.botui.before-reset.jsonl`."""
-    paths = (study.with_stem(files.numbered(f"{study.stem}.before-reset", number)) for number in count(1))
+    paths = (study.with_stem(files.numbered_stem(f"{study.stem}.before-reset", number)) for number in count(1))
     return next(path for path in paths if not path.exists())
 
 
-def remarks(store: Store) -> list[str]:
+def runner_warnings(store: Store) -> list[str]:
     """Return the warnings for the user that the study's latest background runner has written to its log."""
     with suppress(OSError):
         lines = _log_path(Path(store.journal.name)).read_text(errors="replace").splitlines()
@@ -90,13 +90,13 @@ def remarks(store: Store) -> list[str]:
     return []
 
 
-def forget_remarks(store: Store) -> None:
+def delete_runner_log(store: Store) -> None:
     """Delete the log of the study's latest background runner, so that its warnings are not shown again."""
     with suppress(OSError):
         _log_path(Path(store.journal.name)).unlink()
 
 
-def last_words(store: Store) -> str | None:
+def crash_reason(store: Store) -> str | None:
     """Return why the study's background runner has died, if it could say so only in its log.
 
     A reason that is older than the last write to the study no longer counts.

@@ -18,13 +18,13 @@ from botui.core.events import Command, Event, Told
 from botui.core.space.settings import Space
 from botui.core.state import State
 from botui.core.trials import TrialRecord
-from botui.run.command import fill
+from botui.run.command import trial_arguments
 
 MAX_DIGESTED_BYTES = 64 * 2**20  # of a larger file, the size and the time stand in for the content
 MAX_NAMES_PER_PARAMETER = 10_000  # that come from filling in its options
 MAX_FILES_IN_MESSAGE = 5
 SCRIPT_SUFFIXES = (".py", ".sh", ".bash", ".r", ".jl", ".js", ".pl", ".rb", ".m", ".lua")
-WAYS_OUT = "give botui run another --study for a fresh start, or --resume to go on regardless"
+RESUME_ADVICE = "give botui run another --study for a fresh start, or --resume to go on regardless"
 
 WORD_CHARACTER = r"""[^\s'"<>|;&()=,]"""  # any that does not end a word in a shell's script or in an option
 WORD = re.compile(f"{WORD_CHARACTER}+")
@@ -65,15 +65,15 @@ class EditWatcher:
     def _add_inputs(self, trial: TrialRecord, unchanged: Set[str]) -> None:
         """Count as inputs those of the `unchanged` files that a trial named, if a runner ran it and it succeeded."""
         if trial.state == "done" and trial.runner and (undecided := unchanged - self._inputs):
-            texts = fill(texts_of(self.command), self._space, trial, self.command.env)
-            self._inputs |= undecided & set(named(texts, {}))
+            texts = trial_arguments(texts_naming_files(self.command), self._space, trial, self.command.env)
+            self._inputs |= undecided & set(possible_file_names(texts, {}))
 
     def _learn_from_history(self, state: State, events: Iterable[Event]) -> None:
         """Find the inputs of the earlier trials that ran this same command on files with these same contents."""
         unchanged = set[str]()
         for event in events:
             if isinstance(event, Command):
-                is_same_command = texts_of(event) == texts_of(self.command)
+                is_same_command = texts_naming_files(event) == texts_naming_files(self.command)
                 same_files = event.files.items() & self.command.files.items()
                 unchanged = {name for name, _ in same_files} if is_same_command else set()
             elif isinstance(event, Told) and event.id in state.trials:
@@ -94,12 +94,12 @@ class EditWatcher:
         return bool(re.search(pattern, " ".join(self.command.argv))) and name not in self.command.templates
 
 
-def texts_of(command: Command) -> list[str]:
+def texts_naming_files(command: Command) -> list[str]:
     """Return the texts in which a command may name a file: its arguments and the values of its variables."""
     return [*command.argv, *command.env.values()]
 
 
-def named(texts: Sequence[str], space: Space) -> list[str]:
+def possible_file_names(texts: Sequence[str], space: Space) -> list[str]:
     """Return all that could be a file's name in a command's texts, whether or not there is such a file.
 
     That is each text and each word in one, also with any option of a choice filled in, and the module after `-m`.
@@ -107,7 +107,7 @@ def named(texts: Sequence[str], space: Space) -> list[str]:
     words = [*texts, *(word for text in texts for word in WORD.findall(text))]
     for name, parameter in space.items():
         placeholder = f"{{{name}}}"
-        options = [parameter.spell(option) for option in parameter.options]
+        options = [parameter.format_value(option) for option in parameter.options]
         filled = [word.replace(placeholder, option) for word in words if placeholder in word for option in options]
         words += filled[:MAX_NAMES_PER_PARAMETER]
     modules = [word.replace(".", "/") + ".py" for flag, word in pairwise(words) if flag == "-m"]
@@ -143,10 +143,10 @@ def refuse_edits(names: Sequence[str]) -> None:
     if names:
         listed = ", ".join(names[:MAX_FILES_IN_MESSAGE])
         more = f" and {len(names) - MAX_FILES_IN_MESSAGE:,} more" if len(names) > MAX_FILES_IN_MESSAGE else ""
-        raise BotuiError(f"{listed}{more} changed after the study's trials began; {WAYS_OUT}.")
+        raise BotuiError(f"{listed}{more} changed after the study's trials began; {RESUME_ADVICE}.")
 
 
-def numbered(stem: str, number: int) -> str:
+def numbered_stem(stem: str, number: int) -> str:
     """Return a file's stem in the series train, train-2, train-3, by its number from 1."""
     return stem if number == 1 else f"{stem}-{number}"
 

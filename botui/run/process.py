@@ -27,11 +27,11 @@ from botui.core.errors import BotuiError
 from botui.core.events import Failure, Told
 from botui.core.goals import WALLTIME
 from botui.run.command import Invocation
-from botui.run.logs import TrialLog
-from botui.run.metrics.output import Output, Reader
+from botui.run.metrics.logs import TrialLog
+from botui.run.metrics.output import OutputReader, ReadingRules
 from botui.run.reaper import ProcessTree, new_process_tree
 from botui.study import CurveReporter
-from botui.study.running import SO_FAR, Preempted, TransientFailure
+from botui.study.running import Preempted, TransientFailure
 
 POLL_SECONDS = 0.05  # between looks at a trial
 GRACE_SECONDS = 1.0  # from SIGTERM to SIGKILL, and for the last output after the command exits
@@ -53,7 +53,7 @@ class TrialSpec:
     reporter: CurveReporter  # gets the curve. Its link must neither wait nor raise, since it is called between reads
     invocation: Invocation
     folder: str | None  # the command's working directory, or None for that of this process
-    reader: Reader
+    rules: ReadingRules
     timeout: float | None = None  # seconds
     log: Path | None = None  # the file that keeps the output
 
@@ -93,11 +93,11 @@ def _run_command(
     on_sigterm_handler: Callable[[], object],
 ) -> Told:
     """Run a trial's `argv` with `env` added to the environment, and turn its exit and output into a `Told`."""
-    output = Output(spec.reader, spec.reporter.extend)
+    output = OutputReader(spec.rules, spec.reporter.extend)
     queue = _OutputQueue(output.feed)
     log = TrialLog(spec.log)
     # Python would hold back its standard output, so that an early metric there came after the last one in its log.
-    defaults = {"PYTHONUNBUFFERED": "1"} if spec.reader.printed_outcomes or spec.reader.patterns else {}
+    defaults = {"PYTHONUNBUFFERED": "1"} if spec.rules.printed_outcomes or spec.rules.patterns else {}
 
     with new_process_tree() as tree:
         try:
@@ -115,7 +115,7 @@ def _run_command(
         on_sigterm_handler()
     if command.was_preempted:
         _await_shutdown(is_unwanted)
-    if command.clock.was_suspended and WALLTIME in spec.reader.definition.outcomes and not command.has_timed_out:
+    if command.clock.was_suspended and WALLTIME in spec.rules.definition.outcomes and not command.has_timed_out:
         raise TransientFailure("the runner was suspended, so its walltime is not known")
 
     told = output.told(spec.trial_id, command.duration)
@@ -124,12 +124,10 @@ def _run_command(
         told = replace(told, failure=kind, reason=reason, lacking=(), unread={}, transcript=())
     duration = None if command.ended_while_suspended else command.duration
     told = replace(told, duration=duration, exit_status=command.process.returncode, output=log.close())
-    spec.reporter.sent = 0  # the outcome has the whole curve, since it may overtake the steps that were sent
+    spec.reporter.last_sent_step = 0  # the outcome has the whole curve, since it may overtake the steps that were sent
     if command.was_preempted:
-        preempted = Preempted(told.reason)
-        vars(preempted)[SO_FAR] = spec.reporter.finished(told)
-        raise preempted
-    return spec.reporter.cut_short(told) if command.is_pruned else spec.reporter.finished(told)
+        raise Preempted(told.reason).carrying(spec.reporter.with_rest_of_curve(told))
+    return spec.reporter.as_stopped(told) if command.is_pruned else spec.reporter.with_rest_of_curve(told)
 
 
 class _OutputQueue:
@@ -245,7 +243,7 @@ class _RunningCommand:
         """Read the command's output until it has ended, by itself or because it was ended here."""
         while self._is_running():
             self._poll_output()
-            self._spec.reporter.keep_in_touch()
+            self._spec.reporter.send_if_due()
             if self.clock.now < GRACE_SECONDS and not self.handles_sigterm:
                 self.handles_sigterm = _has_sigterm_handler(self.process.pid)
             self._end_if_due(is_unwanted)
@@ -308,7 +306,7 @@ class _RunningCommand:
         elif is_unwanted():
             self._terminate(GRACE_SECONDS)
         elif self._waiter.is_alive() and not self._was_terminated:
-            self.is_pruned = self._spec.reporter.is_hopeless
+            self.is_pruned = self._spec.reporter.should_stop
             self.has_timed_out = self.clock.now > (self._spec.timeout or math.inf)
             if self.is_pruned or self.has_timed_out:
                 self._terminate(SAVING_SECONDS if self.is_pruned else GRACE_SECONDS)

@@ -23,12 +23,13 @@ from botui.core.errors import BotuiError, Exhausted
 from botui.core.events import Budget, Reported, Stopped, Told
 from botui.core.state import State
 from botui.core.trials import TrialRecord
-from botui.run import cluster, files, logs
+from botui.run import cluster, files
 from botui.run.command import Invocation
-from botui.run.metrics import questions
-from botui.run.metrics.output import Reader
+from botui.run.metrics import logs, questions
+from botui.run.metrics.output import ReadingRules
+from botui.run.metrics.reread import reread_for_new_command
 from botui.run.process import GRACE_SECONDS, POLL_SECONDS, SHUTDOWN_SIGNALS, TrialSpec, abandoned, execute
-from botui.study import Store, unit_clash
+from botui.study import Store, unit_mismatch
 from botui.study.running import NO_BUDGET, Busy, CurveRelay, RunControl, TrialSource, has_run_successfully, run_trials
 
 # A curve's last value is plainly worse than its best if the gap exceeds this share of both that best and the range.
@@ -60,7 +61,7 @@ def run(
         raise
     except BotuiError as error:
         with suppress(BotuiError):  # the disk may be full
-            RunControl(store).halt(Stopped(str(error), finished=isinstance(error, Exhausted)))
+            RunControl(store).record_stop(Stopped(str(error), finished=isinstance(error, Exhausted)))
         raise
 
 
@@ -144,7 +145,7 @@ class _Runner:
     def _is_wanted(self, trial_id: int) -> bool:
         """Whether the study still awaits a running trial's outcome, which it does not once the trial is ignored."""
         state = self.state
-        return state.awaits(trial_id) and not state.trials[trial_id].ignored
+        return state.is_pending(trial_id) and not state.trials[trial_id].ignored
 
     def _poll_budget(self, state: State) -> Budget:
         """Return the budget that the loop is to follow now, or raise `RunInterrupted` if the run is to end.
@@ -171,7 +172,7 @@ class _Runner:
             reporter=self.relay.reporter(trial, None if command.dask else self.relay.post),
             invocation=Invocation.of(command, state.space, trial, self.path),
             folder=command.folder,
-            reader=Reader.of(state, command),
+            rules=ReadingRules.of(state, command),
             timeout=command.timeout,
             log=logs.path_of(self.path, trial.id),
         )
@@ -195,15 +196,17 @@ class _Runner:
             if question := questions.open_question(state):
                 self.stop_reason = question.message
             else:  # another trial has shown the form meanwhile
-                questions.catch_up(self.store, self.command)
-        elif trial.state == "done" and (clash := unit_clash(state, trial) or questions.change_of_form(state, trial)):
+                reread_for_new_command(self.store, self.command)
+        elif trial.state == "done" and (
+            clash := unit_mismatch(state, trial) or questions.form_change_message(state, trial)
+        ):
             self.store.ignore(trial.id)
             self.stop_reason = self.stop_reason or clash
 
     def _unwatch_outputs(self) -> None:
         """Stop watching the files that the running trials have written, and record that in the study."""
         if self.has_running_trials and self.watcher.unwatch_outputs():
-            RunControl(self.store).measure_with(self.watcher.command)
+            RunControl(self.store).set_command(self.watcher.command)
 
     def _warn_about_curves(self, trial: TrialRecord) -> None:
         """Warn, once each, if no trial can be stopped early, and if a curve's last value is far from its best."""

@@ -156,7 +156,7 @@ def _format_value(parameter: Parameter, value: Value) -> str:
 
     Argument parsers take -5e-07 for a flag, so that is written -0.0000005.
     """
-    text = parameter.spell(value)
+    text = parameter.format_value(value)
     if parameter.options:
         return text
     return format(Decimal(text), "f") if re.fullmatch(r"-[\d.]+e-\d\d", text) else _spell_for_yaml(text)

@@ -11,11 +11,11 @@ from optuna.study import StudyDirection
 from optuna.trial import FrozenTrial, TrialState
 
 from botui.core.arrays import Array, Mask
-from botui.core.events import is_kept
+from botui.core.events import is_step_saved
 from botui.core.fits import Auxiliary, OutcomeKey
 from botui.core.goals import MAX_OBJECTIVES, MAX_REQUIREMENTS, Objective, Outcome, outcomes_of
-from botui.core.space.settings import Key, Params, as_columns, fixing, key_of
-from botui.core.trials import ROUNDING
+from botui.core.space.settings import Params, SettingKey, as_columns, setting_key, with_fixed_values
+from botui.core.trials import REPLICATE_TOLERANCE
 from botui.engine.problem import LearningCurve, Observations, Problem
 from botui.journal.fits import decode_fits
 from botui.sampler.branches import InferredSpace
@@ -51,7 +51,7 @@ class History:
         plans = map(Plan.of, reversed(self.others))
         latest_fits = next((plan.fits for plan in plans if plan.fits), {})
         return Problem(
-            space=fixing(space, given),
+            space=with_fixed_values(space, given),
             constraints=[],
             outcomes=self._outcomes,
             observations=self._observations,
@@ -97,9 +97,9 @@ class History:
         return [trial for trial, _ in self._trials_with_params]
 
     @cached_property
-    def _setting_keys(self) -> list[Key]:
+    def _setting_keys(self) -> list[SettingKey]:
         """The key of the setting in each row of the observations."""
-        return [key_of(params) for _, params in self._trials_with_params]
+        return [setting_key(params) for _, params in self._trials_with_params]
 
     @cached_property
     def _is_complete(self) -> Mask:
@@ -181,7 +181,7 @@ class History:
         for row in self._observations.rows(metric):
             rows_by_setting[self._setting_keys[row]].append(row)
         replicates = [results[rows] for rows in rows_by_setting.values() if len(rows) > 1]
-        if any(not np.allclose(group, group[0], rtol=ROUNDING, atol=0) for group in replicates):
+        if any(not np.allclose(group, group[0], rtol=REPLICATE_TOLERANCE, atol=0) for group in replicates):
             return True
         return False if len(replicates) > 1 else None
 
@@ -194,7 +194,7 @@ def _learning_curves(reports: Mapping[int, Mapping[int, float]]) -> dict[int, Le
     shift = 1 if any(0 in report for report in reports.values()) else 0
     curves: dict[int, LearningCurve] = {}
     for row, report in reports.items():
-        steps = [step for place, step in enumerate(sorted(report), 1) if is_kept(place) or place == len(report)]
+        steps = [step for place, step in enumerate(sorted(report), 1) if is_step_saved(place) or place == len(report)]
         if steps:
             values = [report[step] if math.isfinite(report[step]) else math.nan for step in steps]
             curves[row] = [step + shift for step in steps], values

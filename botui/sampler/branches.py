@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from optuna.distributions import CategoricalDistribution
 
 from botui.core.arrays import ABSENT, Array, Mask
-from botui.core.space.settings import MAX_PARAMETERS, Params, Space, in_turn
+from botui.core.space.settings import MAX_PARAMETERS, Params, Space, applicable_names
 from botui.sampler.dimensions import Dimension, parameter_of, range_of
 from botui.sampler.plans import SuggestCalls
 
@@ -57,7 +57,7 @@ class InferredSpace:
     def params(self, internal_values: Mapping[str, float | None]) -> Params:
         """A setting of the space from Optuna's internal values by name. It lacks the parameters that have no value."""
         params: Params = {}
-        for key in in_turn(self.space, params):
+        for key in applicable_names(self.space, params):
             dimension = self.dimensions[key]
             if (value := internal_values.get(dimension.name)) is not None:
                 with suppress(ValueError):  # an option of a trial that was added with another list of them
@@ -67,11 +67,11 @@ class InferredSpace:
     def filled(self, params: Params) -> Params:
         """The setting with each number that it lacks put in the middle, which is neutral for the surrogates."""
         filled: Params = {}
-        for key in in_turn(self.space, filled):
+        for key in applicable_names(self.space, filled):
             if key in params:
                 filled[key] = params[key]
             elif (parameter := self.space[key]).ordered:
-                filled[key] = parameter.plain(parameter.decode(np.array([0.5]))[0])
+                filled[key] = parameter.as_python_value(parameter.decode(np.array([0.5]))[0])
         return {key: filled[key] for key in self.space if key in filled}
 
     def _infer_dimensions(self, name: str, rows: list[int]) -> None:

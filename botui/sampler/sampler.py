@@ -19,7 +19,7 @@ from optuna.samplers import BaseSampler, RandomSampler
 from optuna.trial import FrozenTrial, TrialState
 
 from botui.core.errors import BotuiError, Exhausted
-from botui.core.space.settings import Params, as_columns, key_of
+from botui.core.space.settings import Params, as_columns, setting_key
 from botui.engine.acquire.score import CROWDING_DISTANCE
 from botui.engine.numerics import numerics
 from botui.engine.problem import Proposal
@@ -145,7 +145,9 @@ def _suggest_or_repeat(search: Search) -> Proposal:
         return search.suggest()
     except Exhausted:  # Optuna needs a value in any case
         tried = search.observations.tried
-        return Proposal(min(ranked_settings(search, search.scorer), key=lambda params: tried.get(key_of(params), 0)))
+        return Proposal(
+            min(ranked_settings(search, search.scorer), key=lambda params: tried.get(setting_key(params), 0))
+        )
 
 
 def _is_near_any(search: Search, params: Params, others: Sequence[Params]) -> bool:

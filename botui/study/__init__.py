@@ -14,40 +14,38 @@ Inside the package, arguments.py checks the arguments of `Study`, and problem.py
 """
 
 from botui.study.curves import CurveReporter, why_not_stoppable
-from botui.study.imports import ImportReport, add_rows, define_from
+from botui.study.imports import ImportReport, add_rows_as_trials, define_and_import
 from botui.study.results import (
-    FAILED,
-    PRINTED,
+    FAILED_RESULT,
     Result,
-    name_results,
+    final_result_event,
+    named_results,
     primary_outcomes,
-    retold,
-    told_by_objective,
-    unit_clash,
+    restated_event,
+    unit_mismatch,
     valid_metrics,
 )
-from botui.study.revision import Conflict
-from botui.study.rows import ImportedRow, ImportedTable, Resolution
+from botui.study.revision import RevisionConflict
+from botui.study.rows import ImportedRow, ImportedTable, ImportResolution
 from botui.study.store import Store
 
 __all__ = [
-    "FAILED",
-    "PRINTED",
-    "Conflict",
+    "FAILED_RESULT",
     "CurveReporter",
     "ImportReport",
+    "ImportResolution",
     "ImportedRow",
     "ImportedTable",
-    "Resolution",
     "Result",
+    "RevisionConflict",
     "Store",
-    "add_rows",
-    "define_from",
-    "name_results",
+    "add_rows_as_trials",
+    "define_and_import",
+    "final_result_event",
+    "named_results",
     "primary_outcomes",
-    "retold",
-    "told_by_objective",
-    "unit_clash",
+    "restated_event",
+    "unit_mismatch",
     "valid_metrics",
     "why_not_stoppable",
 ]

@@ -5,7 +5,7 @@ from numbers import Integral
 
 from botui.core.definition import Change, Definition
 from botui.core.errors import BotuiError
-from botui.core.goals import UNNAMED, Direction, Objective
+from botui.core.goals import DEFAULT_METRIC, Direction, Objective
 from botui.core.space.parameters import Parameter
 from botui.core.space.settings import check_space
 from botui.core.space.values import as_name, as_number, is_number
@@ -49,7 +49,7 @@ def parse_change(
         seed=None if seed is None else int(seed),
         require=_parse_texts(require, "A requirement, such as 'memory <= 4000',"),
         whole_space=True,
-        confirmed=states_goals,
+        may_change_goals=states_goals,
         earlier=dict(earlier or {}),
         exact=exact,
     )
@@ -62,7 +62,7 @@ def _single_objective(saved: Definition | None, direction: object, metric: objec
     or else to minimising.
     """
     saved_objectives = {objective.metric: objective for objective in saved.objectives} if saved else {}
-    default_name = next(iter(saved_objectives), UNNAMED)
+    default_name = next(iter(saved_objectives), DEFAULT_METRIC)
     name = default_name if metric in (None, "") else as_name(metric, "The metric's name")
     if direction is None:
         return saved_objectives.get(name, Objective(name, "minimize"))

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from botui.core import words
 from botui.core.definition import Definition
 from botui.core.errors import BotuiError
-from botui.core.events import Reported, Told, is_kept
+from botui.core.events import Reported, Told, is_step_saved
 from botui.core.goals import WALLTIME
 from botui.core.trials import TrialRecord
 
@@ -36,10 +36,12 @@ class CurveReporter:
 
     trial_id: int
     pruner: "Pruner | None" = None  # without one, the trial is never stopped
-    link: StepSender | None = None  # how steps reach the study while the trial runs. Otherwise they go with its result
+    send_steps: StepSender | None = (
+        None  # how steps reach the study while the trial runs. Otherwise they go with its result
+    )
     steps: list[int] = field(default_factory=list)
     values: list[float] = field(default_factory=list)  # one for each of `steps`. NaN stands for any non-finite value
-    sent: int = 0  # the last step that the study has
+    last_sent_step: int = 0  # the last step that the study has
     sent_at: float = -math.inf  # when steps were last sent, by `time.monotonic`
     pruned_at: int | None = None  # the step at which the pruner ruled that the trial should stop
     prune_reason: str | None = None  # the pruner's ruling in words
@@ -48,7 +50,7 @@ class CurveReporter:
     def resuming(cls, trial: TrialRecord) -> "CurveReporter":
         """A reporter that carries on from the part of a trial's curve that the study has saved."""
         last_saved_step = trial.steps[-1] if trial.steps else 0
-        return cls(trial.id, steps=list(trial.steps), values=list(trial.curve), sent=last_saved_step)
+        return cls(trial.id, steps=list(trial.steps), values=list(trial.curve), last_sent_step=last_saved_step)
 
     @property
     def last_step(self) -> int:
@@ -56,7 +58,7 @@ class CurveReporter:
         return self.steps[-1] if self.steps else 0
 
     @property
-    def is_hopeless(self) -> bool:
+    def should_stop(self) -> bool:
         """Whether the trial should be stopped now, because the pruner has ruled against it.
 
         The ruling lapses if the curve has since reached its end or beaten the best, as when a command prints the whole
@@ -64,7 +66,7 @@ class CurveReporter:
         """
         if not (self.pruned_at and (pruner := self.pruner)):
             return False
-        return self.last_step < pruner.horizon and not pruner.is_beaten_by(self.values[-1])
+        return self.last_step < pruner.horizon and not pruner.beats_best(self.values[-1])
 
     def add(self, value: float) -> None:
         """Add the next step's value to the curve."""
@@ -74,40 +76,40 @@ class CurveReporter:
         """Add several steps' values. This is quicker than `add`, since it skips the steps that would not be saved."""
         last = self.last_step + len(values)
         for step, value in enumerate(values, self.last_step + 1):
-            if is_kept(step) or step == last:
+            if is_step_saved(step) or step == last:
                 self._append_step(step, value)
 
-    def keep_in_touch(self) -> None:
+    def send_if_due(self) -> None:
         """Send the new steps to the study if that is due, and adopt any newer pruner. Call this often.
 
         Nothing is sent before the second step, since one value alone is a result and not a curve.
         """
         is_due = self.last_step > 1 and not self.pruned_at and time.monotonic() > self.sent_at + SEND_INTERVAL
-        if is_due and self.link and (reported := self.take_unsent()):
-            self.pruner = self.link(reported) or self.pruner
+        if is_due and self.send_steps and (reported := self.take_unsent()):
+            self.pruner = self.send_steps(reported) or self.pruner
             self.sent_at = time.monotonic()
 
     def take_unsent(self) -> Reported | None:
         """The event with the steps that the study has yet to save, if there are any. They then count as sent."""
-        last_to_save = self.last_step if is_kept(self.last_step) else self.last_step - 1
+        last_to_save = self.last_step if is_step_saved(self.last_step) else self.last_step - 1
         steps, values = self._unsent_up_to(last_to_save)
         if not steps:
             return None
-        self.sent = steps[-1]
+        self.last_sent_step = steps[-1]
         return Reported(self.trial_id, steps, values)
 
-    def finished(self, told: Told) -> Told:
+    def with_rest_of_curve(self, told: Told) -> Told:
         """The result of a trial that ended by itself, with the unsent rest of its curve. One value is no curve."""
         steps, values = self._unsent_up_to(self.last_step if self.last_step > 1 else 0)
         return replace(told, steps=steps, values=values)
 
-    def cut_short(self, told: Told) -> Told:
+    def as_stopped(self, told: Told) -> Told:
         """The event for a trial that was told to stop: it is marked as stopped, and its curve ends at the ruling.
 
         If the trial ran to its end and succeeded all the same, its result counts instead.
         """
-        if not self.pruned_at or not (self.is_hopeless or told.failure):
-            return self.finished(told)
+        if not self.pruned_at or not (self.should_stop or told.failure):
+            return self.with_rest_of_curve(told)
         steps, values = self._unsent_up_to(self.pruned_at)
         return Told(
             self.trial_id,
@@ -122,16 +124,16 @@ class CurveReporter:
 
     def _append_step(self, step: int, value: float) -> None:
         """Append a step, in place of the latest one if that is not to be saved, and consult the pruner."""
-        if not is_kept(self.last_step):
+        if not is_step_saved(self.last_step):
             del self.steps[-1], self.values[-1]
         self.steps.append(step)
         self.values.append(value if math.isfinite(value) else math.nan)
-        if self.pruner and not self.pruned_at and is_kept(step):
+        if self.pruner and not self.pruned_at and is_step_saved(step):
             self._consult(self.pruner)
 
     def _consult(self, pruner: "Pruner") -> None:
         """Show the curve so far to the pruner. If it rules that the trial should stop, note the step and the reason."""
-        forecast = pruner.verdict((self.steps, self.values))
+        forecast = pruner.forecast_if_hopeless((self.steps, self.values))
         if forecast is None:
             return
         if math.isnan(self.values[-1]):
@@ -144,7 +146,7 @@ class CurveReporter:
 
     def _unsent_up_to(self, last: int) -> tuple[tuple[int, ...], tuple[float | None, ...]]:
         """The steps after those sent, up to and including `last`, and their values with None for NaN."""
-        unsent = slice(bisect_right(self.steps, self.sent), bisect_right(self.steps, last))
+        unsent = slice(bisect_right(self.steps, self.last_sent_step), bisect_right(self.steps, last))
         return tuple(self.steps[unsent]), tuple(None if math.isnan(value) else value for value in self.values[unsent])
 
 

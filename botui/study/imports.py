@@ -5,10 +5,10 @@ from dataclasses import dataclass, field, replace
 
 from botui.core import words
 from botui.core.definition import Change
-from botui.core.errors import BotuiError, series
+from botui.core.errors import BotuiError, join_with_and
 from botui.core.events import Event, Ignored, Imported, Told
-from botui.core.space.settings import key_of
-from botui.core.state import State, histories
+from botui.core.space.settings import setting_key
+from botui.core.state import State, trial_histories
 from botui.core.trials import TrialRecord
 from botui.study.results import valid_metrics
 from botui.study.rows import NO_ROW, ImportedRow, ImportedTable, RowMatching
@@ -30,13 +30,13 @@ class ImportReport:
     gone: list[TrialRecord] = field(default_factory=list)  # the trials whose rows have left the table
 
 
-def define_from(store: Store, change: Change, sources: Sequence[ImportedTable]) -> list[ImportReport]:
+def define_and_import(store: Store, change: Change, sources: Sequence[ImportedTable]) -> list[ImportReport]:
     """Begin or revise a study's definition, and then import some tables. Returns a report for each table."""
     store.define(change, incoming=[row for table in sources for row in table.rows])
     return [import_table(store, table) for table in sources]
 
 
-def add_rows(store: Store, rows: Iterable[ImportedRow]) -> None:
+def add_rows_as_trials(store: Store, rows: Iterable[ImportedRow]) -> None:
     """Fill a new study with a table's rows. Each trial's id is its row's number."""
     store.journal.append(*(event for row in rows for event in row.new_trial_events(row.number)))
 
@@ -49,7 +49,7 @@ def import_table(store: Store, table: ImportedTable) -> ImportReport:
     """
     with store.journal.locked():
         state = store.state
-        matching = RowMatching(state, histories(store.journal.events, state), table)
+        matching = RowMatching(state, trial_histories(store.journal.events, state), table)
         report, events, digests = _plan_import(matching)
         has_changed = bool(report.corrected or report.gone)
         if has_changed and not table.resolution:
@@ -61,10 +61,10 @@ def import_table(store: Store, table: ImportedTable) -> ImportReport:
         if new_digests:
             successes = (event for event in events if isinstance(event, Told) and event.metrics and not event.failure)
             if any(state.outcomes.keys().isdisjoint(told.metrics) for told in successes):
-                store.journal.append(*store.journal.announcing("outcomes"))
+                store.journal.append(*store.journal.needs_events("outcomes"))
             store.journal.append(*events, Imported(table.key, new_digests))
-    measured_before = {key_of(trial.params) for trial in state.done}
-    return replace(report, replicates=[row for row in report.added if key_of(row.params) in measured_before])
+    measured_before = {setting_key(trial.params) for trial in state.done}
+    return replace(report, replicates=[row for row in report.added if setting_key(row.params) in measured_before])
 
 
 def _plan_import(matching: RowMatching) -> tuple[ImportReport, list[Event], dict[int, str]]:
@@ -136,10 +136,10 @@ def _changed_table_error(report: ImportReport) -> BotuiError:
     """The error that asks whether rows that have changed or gone are corrections or a new batch."""
     facts = []
     if report.corrected:
-        facts.append(f"{words.listed('row', [row.number for row, _ in report.corrected])} changed")
+        facts.append(f"{words.numbered('row', [row.number for row, _ in report.corrected])} changed")
     if report.gone:
-        facts.append(f"no row is left for {words.listed('trial', [trial.id for trial in report.gone])}")
+        facts.append(f"no row is left for {words.numbered('trial', [trial.id for trial in report.gone])}")
     return BotuiError(
-        f"The study has had the results of {report.table.name} before, and since then {series(facts)}; "
+        f"The study has had the results of {report.table.name} before, and since then {join_with_and(facts)}; "
         "add --corrected if the table corrects those results, or --new-batch if its rows are new ones and those stand."
     )

@@ -12,13 +12,20 @@ import numpy as np
 
 from botui.core import words
 from botui.core.arrays import Array
-from botui.core.errors import BotuiError, series
+from botui.core.errors import BotuiError, join_with_and
 from botui.core.events import Fits
 from botui.core.fits import Auxiliary, OutcomeKey
-from botui.core.space.expressions import column_of
-from botui.core.space.settings import Params, applicable, as_columns, check_values, fixing, is_complete
+from botui.core.space.expressions import derived_column
+from botui.core.space.settings import (
+    Params,
+    as_columns,
+    check_partial_params,
+    drop_inapplicable,
+    is_complete,
+    with_fixed_values,
+)
 from botui.core.state import State
-from botui.core.trials import TrialRecord, column
+from botui.core.trials import TrialRecord, result_column
 from botui.engine.numerics import numerics
 from botui.engine.problem import Candidates, Observations, Problem, Proposal
 from botui.engine.space.encoding import Encoding
@@ -37,18 +44,18 @@ def problem_of(state: State, among: Candidates | None = None, given: Params | No
     cost_exponent = _cost_exponent(state)
     computed_metrics = [metric for metric in state.outcomes if metric in definition.derived]
     return Problem(
-        space=fixing(definition.space, given) if given else definition.space,
+        space=with_fixed_values(definition.space, given) if given else definition.space,
         constraints=definition.constraints,
         outcomes=state.outcomes,
         observations=_observations(state, with_cost=cost_exponent > 0),
         seed=definition.seed,
-        turn=state.turn // state.repeat,
+        turn=state.trials_created // state.repeat,
         fits=decode_fits(state.fits, state.outcomes),
         repeat=state.repeat,
-        noisy={metric: state.of(metric).noisy for metric in state.outcomes},
+        noisy={metric: state.measurements(metric).noisy for metric in state.outcomes},
         among=among,
         given=frozenset(given or ()),
-        computed={metric: partial(column_of, metric, definition.derived) for metric in computed_metrics},
+        computed={metric: partial(derived_column, metric, definition.derived) for metric in computed_metrics},
         cost_exponent=cost_exponent,
         exact=definition.exact,
     )
@@ -73,7 +80,7 @@ def _cost_exponent(state: State) -> float:
         return 0.0
     seconds_left = budget.deadline - max(started + duration for started, duration in timed)
     usual_seconds = np.mean([duration for _, duration in timed]) + OVERHEAD_SECONDS
-    seconds_needed = (budget.total - state.ended) * usual_seconds / (state.command.jobs if state.command else 1)
+    seconds_needed = (budget.total - state.ended_count) * usual_seconds / (state.command.jobs if state.command else 1)
     return float(np.clip(seconds_left / budget.seconds, 0, 1)) if seconds_needed > seconds_left else 0.0
 
 
@@ -91,7 +98,7 @@ def _observations(state: State, with_cost: bool) -> Observations:
     outcomes: dict[OutcomeKey, Array] = {}
     outcomes[Auxiliary.FAILURE] = np.select([states == "failed", is_done], [1.0, lacks_outcome], np.nan)
     for metric in state.outcomes:
-        outcomes[metric] = np.where(is_done, column(trials, metric), np.nan)
+        outcomes[metric] = np.where(is_done, result_column(trials, metric), np.nan)
     if with_cost:
         seconds = np.array([trial.duration for trial in trials], float)
         outcomes[Auxiliary.COST] = np.where(is_done, np.log(seconds + OVERHEAD_SECONDS), np.nan)
@@ -105,7 +112,7 @@ def _observations(state: State, with_cost: bool) -> Observations:
         pending=states == "pending",
         entered=np.array([trial.origin == "added" for trial in trials], bool),
         stopped=states == "stopped",
-        tried=state.tally,
+        tried=state.next_replicate,
         curves={
             row: (trial.steps, trial.curve)
             for row, trial in enumerate(trials)
@@ -125,27 +132,27 @@ def _effective_state(state: State, trial: TrialRecord) -> str:
     return "ignored" if trial.ignored or has_worked_before else trial.state
 
 
-def checked(state: State, params: Mapping[str, object]) -> Params:
+def check_given_values(state: State, params: Mapping[str, object]) -> Params:
     """Check the values that a user gave for some parameters, and return them as plain Python values.
 
     They may lie outside the ranges. Raises `BotuiError` if they are invalid, or if no setting with them obeys the
     limits.
     """
-    values = check_values(state.space, params)
-    if not is_possible(state, values):
-        settings = words.settings(state.space, values)
-        constraints = series(list(map(repr, state.definition.where)))
+    values = check_partial_params(state.space, params)
+    if not can_obey_constraints(state, values):
+        settings = words.assignments(state.space, values)
+        constraints = join_with_and(list(map(repr, state.definition.where)))
         raise BotuiError(f"No setting with {settings} obeys {constraints}; change a value, or loosen a limit.")
     return values
 
 
 @numerics()
-def is_possible(state: State, values: Params) -> bool:
+def can_obey_constraints(state: State, values: Params) -> bool:
     """Whether some setting with these values, which may be of only some parameters, obeys the input constraints."""
     try:
-        check_values(state.space, values)
+        check_partial_params(state.space, values)
     except BotuiError:  # the parameters have changed since the values were given
         return False
     if is_complete(state.space, values):
-        return not state.definition.violated_constraints(applicable(state.space, values))
-    return not Region(Encoding(fixing(state.space, values)), state.definition.constraints).is_empty()
+        return not state.definition.violated_constraints(drop_inapplicable(state.space, values))
+    return not Region(Encoding(with_fixed_values(state.space, values)), state.definition.constraints).is_empty()

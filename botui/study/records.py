@@ -15,8 +15,11 @@ from botui.core.trials import TrialRecord
 from botui.study.analysis.model import first_by_setting
 from botui.study.results import primary_outcomes
 
-STANDING = ("feasible", "front")  # the columns that a study has only with more goals than one plain objective
-LAST_STEP = ("last step", "last value")  # the columns that a study has only if it has stopped trials early
+FEASIBILITY_COLUMNS = (
+    "feasible",
+    "front",
+)  # the columns that a study has only with more goals than one plain objective
+LAST_STEP_COLUMNS = ("last step", "last value")  # the columns that a study has only if it has stopped trials early
 MAX_LISTED_PARAMETERS = 5  # in a study's one line. More are only counted
 
 
@@ -25,48 +28,48 @@ class ExportRecord(NamedTuple):
 
     trial: TrialRecord
     metrics: dict[str, float]  # its metrics, without any that would pass for the result of a trial that has none
-    standing: tuple[bool | None, ...]  # the cells under "feasible" and "front", if the study has those columns
+    feasibility: tuple[bool | None, ...]  # the cells under "feasible" and "front", if the study has those columns
     last_step: tuple[float | None, ...]  # the cells under "last step" and "last value", if it has those
 
 
 def rows(state: State) -> list[dict[str, Any]]:
     """A flat dict for each trial, with the columns of `botui export`. None stands for an empty cell."""
-    columns = header(state)
-    metrics = metrics_of(state)
+    columns = column_names(state)
+    metrics = metric_names(state)
     table = []
-    for record in records(state):
+    for record in export_records(state):
         trial = record.trial
         cells = (
             trial.id,
             *map(trial.params.get, state.space),
             *map(record.metrics.get, metrics),
             *record.last_step,
-            *record.standing,
+            *record.feasibility,
             trial.duration,
             trial.state,
             trial.ignored,
             trial.reason,
-            write_list(failures(state, trial)) or None,
+            write_list(failed_outcomes(state, trial)) or None,
         )
         table.append(dict(zip(columns, cells, strict=True)))
     return table
 
 
-def header(state: State, read: Callable[[str], str] = str) -> list[str]:
+def column_names(state: State, read: Callable[[str], str] = str) -> list[str]:
     """The names of an export's columns, in order, and all different once they are `read` back.
 
     Where names clash, a parameter has the first right to its name, a metric the second, and botui's own the last.
     """
-    metrics = metrics_of(state)
-    last_step = LAST_STEP if state.stopped_early else ()
-    feasibility = () if state.definition.is_plain else STANDING
+    metrics = metric_names(state)
+    last_step = LAST_STEP_COLUMNS if state.stopped_early else ()
+    feasibility = () if state.definition.is_plain else FEASIBILITY_COLUMNS
     built_in = ("id", *last_step, *feasibility, "duration", "state", "ignored", "reason", "failed")
-    names = free_names([*metrics, *built_in], state.space, read)
+    names = unique_names([*metrics, *built_in], state.space, read)
     id_column = names.pop(len(metrics))
     return [id_column, *state.space, *names]
 
 
-def records(state: State) -> Iterator[ExportRecord]:
+def export_records(state: State) -> Iterator[ExportRecord]:
     """An `ExportRecord` for each trial, oldest first."""
     trials = list(state.trials.values())
     front_ids = {trial.id for trial in state.front}
@@ -80,7 +83,7 @@ def records(state: State) -> Iterator[ExportRecord]:
         yield ExportRecord(trial, metrics, feasibility, last_step)
 
 
-def failures(state: State, trial: TrialRecord) -> Sequence[str]:
+def failed_outcomes(state: State, trial: TrialRecord) -> Sequence[str]:
     """The outcomes that a trial could not give, for the column "failed".
 
     A trial that succeeded under earlier goals may have none of the present objectives. They are then not listed, so
@@ -92,12 +95,12 @@ def failures(state: State, trial: TrialRecord) -> Sequence[str]:
     return [name for name in trial.lacking if name not in primary or trial.metrics.keys() & primary]
 
 
-def metrics_of(state: State) -> list[str]:
+def metric_names(state: State) -> list[str]:
     """The names of a study's outcomes, followed by those of every other metric that a trial has recorded."""
     return list(dict.fromkeys([*state.outcomes, *(name for trial in state.trials.values() for name in trial.metrics)]))
 
 
-def free_names(names: Iterable[str], taken: Iterable[str], read: Callable[[str], str]) -> list[str]:
+def unique_names(names: Iterable[str], taken: Iterable[str], read: Callable[[str], str]) -> list[str]:
     """The names, each with underscores added until it is `read` differently from the `taken` and the earlier ones."""
     used = set(map(read, taken))
     unique = []
@@ -117,14 +120,15 @@ def one_line(state: State, file_name: str | None = None) -> str:
     not_done = ", ".join(f"{count:,} {kind}" for kind, count in sorted(counts.items()) if kind != "done")
     trials = words.count(len(state.trials), "trial") + (f" ({not_done})" if not_done else "")
     subject = f"Study {file_name!r}" if file_name else "Study"
-    line = f"<{subject} to {state.definition.aim} over {parameters}: {', '.join([trials, *best_in_brief(state)])}>"
+    progress = ", ".join([trials, *best_in_brief(state)])
+    line = f"<{subject} to {state.definition.goals_in_words} over {parameters}: {progress}>"
     return " ".join(words.printable(line).split())
 
 
 def best_in_brief(state: State) -> list[str]:
     """One phrase such as "best 0.31", "4 on the front" or "nothing feasible yet", if there is any to give."""
     if state.objective and state.best:
-        return [f"best {words.outcome(state.objective, state.best)}"]
+        return [f"best {words.result_or_state(state.objective, state.best)}"]
     if state.front:
         return [f"{len(first_by_setting(state.front)):,} {'on the front' if state.objectives else 'feasible'}"]
     return ["nothing feasible yet"] if state.nearest_miss else []

@@ -16,9 +16,9 @@ from msgspec.structs import replace
 
 from botui.core import words
 from botui.core.definition import Definition
-from botui.core.errors import BotuiError, series
+from botui.core.errors import BotuiError, join_with_and
 from botui.core.events import MARKED_FAILED, Told
-from botui.core.goals import WALLTIME, YES_OR_NO
+from botui.core.goals import PASS_FAIL_UNIT, WALLTIME
 from botui.core.space.settings import Params
 from botui.core.space.values import as_name, is_number
 from botui.core.state import State
@@ -33,8 +33,10 @@ MAX_METRICS = 1_000  # in one result
 MAX_LISTED_METRICS = 20  # in one message
 MAX_RUNS_WITHOUT_OUTCOME = 3  # clean runs that all leave an outcome out, after which its name is probably wrong
 ROUNDED_PLACES = range(2, 13)  # the decimal places to which a user may have rounded a step's value before telling it
-FAILED = float("nan")  # the result of an outcome for which a user typed "failed". `is` tells it from any other NaN
-PRINTED = "the command printed"  # how a message about a command's result begins
+FAILED_RESULT = float(
+    "nan"
+)  # the result of an outcome for which a user typed "failed". `is` tells it from any other NaN
+COMMAND_PRINTED = "the command printed"  # how a message about a command's result begins
 OBJECTIVE_RETURNED = "the objective returned"  # how a message about a function's result begins
 
 
@@ -53,21 +55,25 @@ def result_event(
     if definition.outcomes.keys().isdisjoint([*numbers, *finite]):
         raise _no_outcome_error(definition, list(numbers))
     for name in finite.keys() & definition.outcomes.keys():
-        if refusal := definition.outcomes[name].refusal(finite[name]):
+        if refusal := definition.outcomes[name].pass_fail_error(finite[name]):
             raise BotuiError(f"{refusal}.")
 
     as_given = dict(earlier or {}) | given  # unlike `metrics`, this still tells None from NaN
     lacking = tuple(name for name in definition.outcomes if name not in finite and as_given.get(name) is not None)
     if _outcomes_for_success(definition, metrics) & finite.keys():
-        units = {name: YES_OR_NO for name, value in given.items() if isinstance(value, bool | np.bool_)}
+        units = {name: PASS_FAIL_UNIT for name, value in given.items() if isinstance(value, bool | np.bool_)}
         return Told(trial_id, finite, units=units, lacking=lacking)
-    if not_finite := [metrics[name] for name in lacking if as_given[name] is not FAILED]:
+    if not_finite := [metrics[name] for name in lacking if as_given[name] is not FAILED_RESULT]:
         return Told(trial_id, finite, failure="not-finite", reason=f"the result was {not_finite[0]}", lacking=lacking)
     return Told(trial_id, finite, failure="marked", reason=MARKED_FAILED, lacking=lacking)
 
 
-def told_by_objective(
-    trial_id: int, definition: Definition, result: Result, source: str, garbled: Mapping[str, str] | None = None
+def final_result_event(
+    trial_id: int,
+    definition: Definition,
+    result: Result,
+    garbled: Mapping[str, str] | None = None,
+    source: str = COMMAND_PRINTED,
 ) -> Told:
     """The event that records what a function returned or a command printed.
 
@@ -78,7 +84,7 @@ def told_by_objective(
     if isinstance(result, Mapping):
         given = dict(result)
     else:
-        given = {} if _needs_names(definition, result) else name_results(definition, result)
+        given = {} if _needs_names(definition, result) else named_results(definition, result)
     event = result_event(trial_id, definition, dict.fromkeys(definition.outcomes) | given)
     lacking = tuple(name for name in definition.outcomes if name not in event.metrics)
     unread = {name: (garbled or {}).get(name, "") for name in lacking if name not in given}
@@ -96,9 +102,9 @@ def correction_event(trial: TrialRecord, definition: Definition, result: Result)
     All that is known of the metrics that the result does not name holds, so the order of several tells does not matter.
     """
     valid = valid_metrics(trial, definition)
-    event = result_event(trial.id, definition, result, earlier=dict.fromkeys(trial.lacking, FAILED) | valid)
+    event = result_event(trial.id, definition, result, earlier=dict.fromkeys(trial.lacking, FAILED_RESULT) | valid)
     if _only_repeats_a_step(trial, definition, event):
-        return retold(trial)
+        return restated_event(trial)
     untouched = {*valid, *trial.lacking}.difference(_given_metrics(definition, result))
     lacking_for_other_goals = (name for name in trial.lacking if name in untouched and name not in definition.outcomes)
     return replace(
@@ -113,7 +119,7 @@ def correction_event(trial: TrialRecord, definition: Definition, result: Result)
     )
 
 
-def retold(trial: TrialRecord, **changes: Any) -> Told:
+def restated_event(trial: TrialRecord, **changes: Any) -> Told:
     """The event that tells a trial's result again as it stands, but for `changes` to some of the event's fields."""
     shared_fields = set(Told.__struct_fields__) - {"unit", "steps", "values"}
     return Told(**{name: getattr(trial, name) for name in shared_fields} | changes)
@@ -130,13 +136,13 @@ def primary_outcomes(definition: Definition) -> list[str]:
     return [objective.metric for objective in definition.objectives] or list(definition.outcomes)
 
 
-def name_results(definition: Definition, result: Any) -> dict[str, Any]:
+def named_results(definition: Definition, result: Any) -> dict[str, Any]:
     """A bare result as a dict by metric: a number is the one objective's, and a failure is that of every objective.
 
     Raises `BotuiError` if a number could belong to any of several outcomes.
     """
     if _needs_names(definition, result):
-        raise BotuiError(f"Give each result its name, since the study has {series(list(definition.outcomes))}.")
+        raise BotuiError(f"Give each result its name, since the study has {join_with_and(list(definition.outcomes))}.")
     return dict.fromkeys(primary_outcomes(definition), result)
 
 
@@ -157,7 +163,7 @@ def omission_reason(source: str, unread: Mapping[str, str]) -> str:
     """
     if garbled := next(filter(unread.get, unread), None):
         return f"{source} no plain number for {garbled}, but {unread[garbled]!r}"
-    return f"{source} {series([f'no {name}' for name in unread])}"
+    return f"{source} {join_with_and([f'no {name}' for name in unread])}"
 
 
 def missing_outcome_warning(state: State) -> str | None:
@@ -167,16 +173,17 @@ def missing_outcome_warning(state: State) -> str | None:
     """
     if len(state.outcomes) == 1 or len(state.done) != MAX_RUNS_WITHOUT_OUTCOME:
         return None
-    absent = [name for name in state.outcomes if not state.of(name).trials]
+    absent = [name for name in state.outcomes if not state.measurements(name).trials]
     if not absent:
         return None
     given = list(dict.fromkeys(name for trial in state.done for name in trial.metrics))
-    return f"The first {len(state.done)} results have {series(given[:MAX_LISTED_METRICS])}, but no {series(absent)}."
+    present = join_with_and(given[:MAX_LISTED_METRICS])
+    return f"The first {len(state.done)} results have {present}, but no {join_with_and(absent)}."
 
 
 def _given_metrics(definition: Definition, result: Result) -> dict[str, Any]:
     """A result's entries by name, without any that is neither an outcome nor a number, such as a checkpoint's path."""
-    given = result if isinstance(result, Mapping) else name_results(definition, result)
+    given = result if isinstance(result, Mapping) else named_results(definition, result)
     if len(given) > MAX_METRICS:
         raise BotuiError(f"A result may have {MAX_METRICS:,} metrics at most, not {len(given):,}.")
     return {name: value for name, value in given.items() if name in definition.outcomes or _as_float(value) is not None}
@@ -219,7 +226,7 @@ def _no_outcome_error(definition: Definition, given: list[str]) -> BotuiError:
     wanted = list(map(repr, definition.outcomes))
     if len(wanted) == 1:
         return BotuiError(f"The result has {instead}no {wanted[0]}, which is the study's metric; give that too.")
-    return BotuiError(f"The result has {instead}none of the study's outcomes, which are {series(wanted)}.")
+    return BotuiError(f"The result has {instead}none of the study's outcomes, which are {join_with_and(wanted)}.")
 
 
 def _checked_number(name: str, value: Any) -> float:
@@ -247,7 +254,7 @@ def _as_float(value: Any) -> float | None:
 # Units
 
 
-def unit_clash(state: State, trial: TrialRecord) -> str | None:
+def unit_mismatch(state: State, trial: TrialRecord) -> str | None:
     """A message if a new trial printed an outcome in another unit than earlier trials did, and otherwise None."""
     for metric in state.outcomes:
         if difference := _unit_difference(state, trial, metric):
@@ -275,7 +282,7 @@ def _unit_difference(state: State, trial: TrialRecord, metric: str) -> str | Non
     if not differing:
         return None
     then, now = (f"in {name}" if name else "without a unit" for name in (_printed_unit(differing[0], metric), unit))
-    earlier = words.listed("trial", [other.id for other in differing])
+    earlier = words.numbered("trial", [other.id for other in differing])
     return f"{metric} came {now} in trial {trial.id}, but {then} before ({earlier})"
 
 
@@ -300,4 +307,4 @@ def _printed_unit(trial: TrialRecord, metric: str) -> str | None:
     None means that any unit would do: the result was told by hand, or is missing, or is zero.
     """
     unit = trial.units.get(metric) if trial.state == "done" else None
-    return unit if trial.metrics.get(metric) or (unit == YES_OR_NO and metric in trial.lines) else None
+    return unit if trial.metrics.get(metric) or (unit == PASS_FAIL_UNIT and metric in trial.lines) else None

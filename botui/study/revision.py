@@ -5,18 +5,18 @@ from collections import Counter
 from collections.abc import Sequence
 
 from botui.core.definition import Change, Definition
-from botui.core.errors import BotuiError, series, similar
-from botui.core.goals import UNNAMED, check_goals, parse_requirement
+from botui.core.errors import BotuiError, closest_name, join_with_and
+from botui.core.goals import DEFAULT_METRIC, check_goals, parse_requirement
 from botui.core.space.expressions import UnknownName
 from botui.core.space.settings import (
     Params,
     Space,
-    applicable,
+    applicable_names,
+    check_partial_params,
     check_space,
-    check_values,
     conditions_of,
-    in_turn,
-    including,
+    drop_inapplicable,
+    with_options_from,
 )
 from botui.core.state import State
 from botui.engine.numerics import numerics
@@ -25,7 +25,7 @@ from botui.study.results import MAX_LISTED_METRICS, check_one_unit
 from botui.study.rows import ImportedRow
 
 
-class Conflict(BotuiError):
+class RevisionConflict(BotuiError):
     """A change of definition that a study's trials stand in the way of.
 
     Its message names Python's arguments as the ways out. The command line puts its own flags in their place.
@@ -34,9 +34,9 @@ class Conflict(BotuiError):
     def __init__(self, cause: str, can_confirm: bool = False) -> None:
         self.cause = cause
         self.can_confirm = can_confirm  # whether the change would be taken if the user confirmed it
-        super().__init__(self.worded("give objectives= to change that", "give another path="))
+        super().__init__(self.message_with("give objectives= to change that", "give another path="))
 
-    def worded(self, confirm: str, fresh_start: str) -> str:
+    def message_with(self, confirm: str, fresh_start: str) -> str:
         """The message, with a caller's own words for how to `confirm` the change and how to make a `fresh_start`."""
         ways_out = f"{confirm}, or {fresh_start}" if self.can_confirm else fresh_start
         return f"{self.cause}; {ways_out} for a fresh start."
@@ -55,7 +55,7 @@ def revised_definition(
     _check_names(old, new, incoming)
     if old and old.trials:
         if mismatch := _parameter_mismatch(old, new):
-            raise Conflict(f"The study in {study_name} {mismatch}")
+            raise RevisionConflict(f"The study in {study_name} {mismatch}")
         if not (new.same_goals(old.definition) or _only_renames_unused_outcomes(old, new)):
             _check_new_goals(old, new, change, study_name, incoming)
     if old:
@@ -63,7 +63,7 @@ def revised_definition(
         _check_pass_fail_results(old, new)
     known_settings = [row.params for row in incoming]
     if old:
-        known_settings += [new.earlier | old.as_asked(trial) for trial in old.trials.values()]
+        known_settings += [new.earlier | old.params_as_asked(trial) for trial in old.trials.values()]
     _check_new_conditions(old, new, known_settings)
     _check_options_in_new_constraints(old, new, known_settings)
     if new.where:
@@ -73,7 +73,7 @@ def revised_definition(
 
 def _merged_definition(old: State | None, change: Change) -> Definition:
     """The definition with all that a change says, and the rest from the old one. Without a seed, one is drawn."""
-    merged = change.after(old.definition) if old else change
+    merged = change.applied_to(old.definition) if old else change
     seed = secrets.randbits(32) if merged.seed is None else merged.seed
     objectives = tuple(dict.fromkeys(merged.objectives or ()))
     require = tuple(dict.fromkeys(merged.require or ()))
@@ -95,16 +95,18 @@ def _earlier_values(old: State | None, space: Space, change: Change) -> Params:
     """For each parameter that was added after some trials, now or before, the value that it had in those trials.
 
     A value that is given for a parameter which the study has already changes nothing, since the trials have theirs.
-    It raises `Conflict` if it contradicts the value with which that parameter was added.
+    It raises `RevisionConflict` if it contradicts the value with which that parameter was added.
     """
-    known_space = including(space, [change.earlier])
-    given = check_values(known_space, change.earlier)
+    known_space = with_options_from(space, [change.earlier])
+    given = check_partial_params(known_space, change.earlier)
     if not (old and old.trials):
         return {}
     for name, value in given.items():
         if old.definition.earlier.get(name, value) != value:
-            had = known_space[name].spell(old.definition.earlier[name])
-            raise Conflict(f"{name} was added to the study as having been {had} so far, which cannot be changed")
+            had = known_space[name].format_value(old.definition.earlier[name])
+            raise RevisionConflict(
+                f"{name} was added to the study as having been {had} so far, which cannot be changed"
+            )
     return old.definition.earlier | {name: value for name, value in given.items() if name not in old.space}
 
 
@@ -114,7 +116,7 @@ def _check_names(old: State | None, new: Definition, incoming: Sequence[Imported
         raise BotuiError("A study needs an objective or a requirement.")
     for metric, outcome in new.outcomes.items():
         is_in_use = old and old.trials and metric in old.outcomes
-        if metric not in new.space or metric == UNNAMED or is_in_use:
+        if metric not in new.space or metric == DEFAULT_METRIC or is_in_use:
             continue
         if outcome.objective:
             raise BotuiError(
@@ -145,12 +147,12 @@ def _parameter_mismatch(old: State, new: Definition) -> str | None:
     if not changed:
         return None
     for trial in old.trials.values():
-        values = old.as_asked(trial) | added
+        values = old.params_as_asked(trial) | added
         params = Params()  # filled in as the loop goes, since each value decides which later parameters apply
-        for name in in_turn(new.space, params):
+        for name in applicable_names(new.space, params):
             if name not in values:
                 return f"has no value of {name} in trial {trial.id}, so {name} must keep its `when`"
-            if name in changed and not new.space[name].can_hold(values[name]):
+            if name in changed and not new.space[name].can_encode(values[name]):
                 return f"has values of {name} that its new kind or scale cannot hold"
             params[name] = values[name]
     return None
@@ -169,22 +171,22 @@ def _only_renames_unused_outcomes(old: State, new: Definition) -> bool:
     removed = goals(old.definition) - goals(new)
     added = goals(new) - goals(old.definition)
     has_same_aims = Counter(aim for _, aim in removed) == Counter(aim for _, aim in added)
-    return has_same_aims and not any(old.of(metric).trials for metric, _ in removed)
+    return has_same_aims and not any(old.measurements(metric).trials for metric, _ in removed)
 
 
 def _check_new_goals(
     old: State, new: Definition, change: Change, study_name: str, incoming: Sequence[ImportedRow]
 ) -> None:
-    """Raise `Conflict` unless new goals are confirmed, and name only metrics that the results so far have."""
+    """Raise `RevisionConflict` unless new goals are confirmed, and name only metrics that the results so far have."""
     recorded = _recorded_metrics(old, incoming)
     unknown = [metric for metric in new.outcomes if metric not in recorded and metric not in old.outcomes]
-    difference = f"The study in {study_name} is to {old.definition.aim}, not to {new.aim}"
+    difference = f"The study in {study_name} is to {old.definition.goals_in_words}, not to {new.goals_in_words}"
     if unknown and old.done:
-        guess = f" (did you mean {close!r}?)" if (close := similar(unknown[0], recorded)) else ""
-        listed = series(recorded[:MAX_LISTED_METRICS])
-        raise Conflict(f"{difference}, and its trials have recorded {listed} but no {unknown[0]}{guess}")
-    if not change.confirmed:
-        raise Conflict(difference, can_confirm=True)
+        guess = f" (did you mean {close!r}?)" if (close := closest_name(unknown[0], recorded)) else ""
+        listed = join_with_and(recorded[:MAX_LISTED_METRICS])
+        raise RevisionConflict(f"{difference}, and its trials have recorded {listed} but no {unknown[0]}{guess}")
+    if not change.may_change_goals:
+        raise RevisionConflict(difference, can_confirm=True)
 
 
 def _recorded_metrics(old: State | None, incoming: Sequence[ImportedRow]) -> list[str]:
@@ -199,7 +201,7 @@ def _check_pass_fail_results(old: State, new: Definition) -> None:
     changed = [outcome for outcome in new.outcomes.values() if outcome != old.outcomes.get(outcome.metric)]
     for outcome in changed:
         for trial in old.done:
-            if refusal := outcome.refusal(trial.metrics.get(outcome.metric, 0)):
+            if refusal := outcome.pass_fail_error(trial.metrics.get(outcome.metric, 0)):
                 raise BotuiError(f"{refusal}.")
 
 
@@ -216,8 +218,8 @@ def _check_condition(space: Space, name: str, known_settings: Sequence[Params]) 
     from botui.engine.space.region import can_apply
 
     condition = conditions_of(space)[name]
-    condition.check_options(including(space, known_settings))
-    if not can_apply(space, name) and not any(name in applicable(space, params) for params in known_settings):
+    condition.check_options(with_options_from(space, known_settings))
+    if not can_apply(space, name) and not any(name in drop_inapplicable(space, params) for params in known_settings):
         raise BotuiError(f"{name!r} would never apply, since no setting in the ranges meets {condition.text!r}.")
 
 
@@ -225,7 +227,7 @@ def _check_options_in_new_constraints(old: State | None, new: Definition, known_
     """Refuse a new input constraint that names an option which neither the space nor a known setting has."""
     old_texts = old.definition.where if old else ()
     if added := [constraint for constraint in new.constraints if constraint.text not in old_texts]:
-        known_space = including(new.space, known_settings)
+        known_space = with_options_from(new.space, known_settings)
         for constraint in added:
             constraint.check_options(known_space)
 

@@ -14,13 +14,13 @@ from msgspec.structs import replace
 
 from botui.core.definition import Definition
 from botui.core.events import Asked, Event, Ignored, Told
-from botui.core.space.settings import Key, Params, key_of
+from botui.core.space.settings import Params, SettingKey, setting_key
 from botui.core.state import State
 from botui.core.trials import TrialRecord
 from botui.study.results import valid_metrics
 
 # The user's answer when a table's rows have changed or gone: they correct their trials, or they are all new results.
-Resolution: TypeAlias = Literal["corrected", "new-batch"]
+ImportResolution: TypeAlias = Literal["corrected", "new-batch"]
 
 NO_ROW = ""  # the digest of a trial whose row has left its table, or whose table's name has gone to a new batch
 SHOWN_DIGITS = range(6, 18)  # a spreadsheet saves a number as it shows it, to six significant digits at the least
@@ -98,7 +98,7 @@ class ImportedTable:
     name: str  # the table's path as the user gave it, for messages
     key: str  # what the study knows the table by, which is the same however the file is reached
     rows: list[ImportedRow]
-    resolution: Resolution | None = None  # what the user says of rows that have changed or gone
+    resolution: ImportResolution | None = None  # what the user says of rows that have changed or gone
 
 
 Experiment: TypeAlias = TrialRecord | ImportedRow
@@ -213,7 +213,7 @@ class RowMatching:
                 yield row
 
     @cached_property
-    def _rows_by_setting(self) -> dict[Key, list[ImportedRow]]:
+    def _rows_by_setting(self) -> dict[SettingKey, list[ImportedRow]]:
         groups = defaultdict(list)
         for row in self.table.rows:
             groups[_setting(row)].append(row)
@@ -265,9 +265,9 @@ class RowMatching:
         return {name: metrics[name] for name in self.state.outcomes if name in metrics}
 
 
-def _setting(experiment: Experiment) -> Key:
+def _setting(experiment: Experiment) -> SettingKey:
     """The setting of a trial or a row, as a key."""
-    return key_of(experiment.params)
+    return setting_key(experiment.params)
 
 
 def _shows_setting(row: ImportedRow, trial: TrialRecord) -> bool:

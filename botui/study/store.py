@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from botui.core.definition import Change, Definition
 from botui.core.errors import BotuiError
 from botui.core.events import Asked, Dropped, Enqueued, Ignored, Told
-from botui.core.space.settings import check_params, conditions_of, sparing_descriptors
+from botui.core.space.settings import check_params, conditions_of, omit_saved_descriptors
 from botui.core.state import State
 from botui.core.strategy import Strategy
 from botui.core.trials import TrialRecord
@@ -59,7 +59,7 @@ class Store:
         return cls(journal)
 
     @classmethod
-    def given(cls, definition: Definition) -> Self:
+    def in_memory(cls, definition: Definition) -> Self:
         """The store of a new study in memory. The definition is taken as it is, without the checks of `define`."""
         store = cls(Journal())
         store.journal.append(definition)
@@ -102,7 +102,7 @@ class Store:
         """The pruner for a pending trial's curve, if it may be stopped early. It is cached until another trial ends."""
         with self.journal.locked():
             state = self.state
-            key = (state.definition, state.ended)
+            key = (state.definition, state.ended_count)
             if key != self._pruners_key:
                 self._pruners_key = key
                 self._pruners = {}
@@ -124,8 +124,8 @@ class Store:
             new = revised_definition(old, change, draft.name, incoming)
             if old and old.definition == new:
                 return
-            announcements = [event for feature in _format_features(old, new) for event in draft.announcing(feature)]
-            saved = replace(new, space=sparing_descriptors(new.space, old.space)) if old else new
+            announcements = [event for feature in _format_features(old, new) for event in draft.needs_events(feature)]
+            saved = replace(new, space=omit_saved_descriptors(new.space, old.space)) if old else new
             draft.append(*announcements, saved)
             store = Store(draft)
             for_runners = [trial for trial in store.state.pending if trial.runner or trial.origin == "start"]
@@ -133,7 +133,7 @@ class Store:
 
         self.journal.all_or_nothing(revise)
 
-    def use(self, strategy: Strategy) -> None:
+    def set_strategy(self, strategy: Strategy) -> None:
         """Give a lesson another strategy: the kernel, hyperparameters and acquisition that the student chose."""
         with self.journal.locked():
             self.journal.append(replace(self.state.definition, strategy=strategy))
@@ -157,7 +157,7 @@ class Store:
     def enqueue(self, params: Mapping[str, object]) -> None:
         """Have a setting tried next, after those enqueued before it. The search chooses the values that it lacks."""
         with self.journal.locked():
-            self.journal.append(Enqueued(problem.checked(self.state, params)))
+            self.journal.append(Enqueued(problem.check_given_values(self.state, params)))
 
     def report(self, trial_id: int, value: Result) -> TrialRecord:
         """Add a step to a trial's curve, and stop the trial if its pruner says so. Returns the trial as it then is."""
@@ -170,9 +170,9 @@ class Store:
             reporter = self._reporter(trial)
             reporter.pruner = self.pruner(trial) if trial.state == "pending" else None
             reporter.add(step_value(definition, value))
-            if reporter.is_hopeless:
+            if reporter.should_stop:
                 del self._reporters[trial.id]
-                self.journal.append(reporter.cut_short(Told(trial.id)))
+                self.journal.append(reporter.as_stopped(Told(trial.id)))
             elif reported := reporter.take_unsent():
                 self.journal.append(reported)
             return self.state.trials[trial.id]
@@ -183,7 +183,7 @@ class Store:
             trial = self.find(trial_id)
             reporter = self._reporter(trial)
             told = correction_event(trial, self.state.definition, value)
-            self.journal.append(reporter.finished(told))
+            self.journal.append(reporter.with_rest_of_curve(told))
             del self._reporters[trial.id]
             if trial.state == "pending" and (warning := missing_outcome_warning(self.state)):
                 logging.getLogger("botui").warning(warning)
@@ -211,7 +211,7 @@ class Store:
         """The reporter of a trial's curve. It is made anew if another process has reported steps since."""
         reporter = self._reporters.get(trial.id)
         last_saved_step = trial.steps[-1] if trial.steps else 0
-        if not reporter or reporter.sent != last_saved_step:
+        if not reporter or reporter.last_sent_step != last_saved_step:
             reporter = self._reporters[trial.id] = CurveReporter.resuming(trial)
         return reporter
 

@@ -256,7 +256,7 @@ class Study:
         """
         with self._store.journal.locked():
             told = self._public_copy(self._store.tell(self._find(trial).id, value))
-        return trial.updated(told) if isinstance(trial, Trial) else told
+        return trial.update_from(told) if isinstance(trial, Trial) else told
 
     def report(self, trial: Trial | int, value: float | Mapping[str, Any] | None) -> bool:
         """Add one step, such as an epoch's loss, to a trial's learning curve, and learn whether to go on.
@@ -289,7 +289,7 @@ class Study:
             before = self._find(trial)
             after = self._store.report(before.id, value)
             if isinstance(trial, Trial) and after is not before:
-                trial.updated(self._public_copy(after))
+                trial.update_from(self._public_copy(after))
         return after.state == "pending"
 
     def enqueue(self, params: Mapping[str, object]) -> None:
@@ -468,7 +468,7 @@ class Study:
     def _find(self, trial: TrialRecord | int) -> TrialRecord:
         """The stored record of a trial or an id that a user gave. A `Trial` of another study is refused."""
         record = self._store.find(trial.id if isinstance(trial, TrialRecord) else trial)
-        if isinstance(trial, Trial) and not trial.may_be_of(self._store.state.as_asked(record)):
+        if isinstance(trial, Trial) and not trial.was_issued_with(self._store.state.params_as_asked(record)):
             raise BotuiError(
                 f"Trial {record.id} is from another study; give it to that one, or use `add` for this one."
             )

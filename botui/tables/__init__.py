@@ -4,9 +4,9 @@
 
 1. `settings` loads what the user said in earlier rounds, from the file beside the table.
 2. `io` reads the file as rows of text, and `columns` makes a `Table` of them.
-3. `roles` lays this call's options over the saved settings, and applies the rules in `infer`. They drop
+3. `interpretation` lays this call's options over the saved settings, and applies the rules in `infer`. They drop
    the rows that are no experiments, say whether each column is set, measured or a label, and find the `derived`
-   columns, which a formula or a lookup gives. The result is a `Survey`, in which whatever the rules
+   columns, which a formula or a lookup gives. The result is an `Interpretation`, in which whatever the rules
    cannot settle is a question for the user.
 4. `campaign` makes a `Campaign`, which is a study in memory. `trials` reads each row's setting and `results` its
    outcomes, `descriptors` reads the files of --describe, and `infer.ranges` works out the region to search.

@@ -14,16 +14,17 @@ from pathlib import Path
 from msgspec import structs
 
 from botui.core import words
-from botui.core.errors import BotuiError, series
+from botui.core.errors import BotuiError, join_with_and
 from botui.core.goals import Outcome
-from botui.core.space.expressions import Constraint, Derivations, UnknownName, column_of, in_formula, parse_constraint
+from botui.core.space.constraints import Constraint, parse_constraint
+from botui.core.space.expressions import Derivations, UnknownName, backticked, derived_column
 from botui.core.space.parameters import Choice, Parameter, Real
-from botui.core.space.settings import Key, Params, Space, as_columns, key_of
-from botui.core.space.spec import parse_params, parse_typed
+from botui.core.space.settings import Params, SettingKey, Space, as_columns, setting_key
+from botui.core.space.spec import parse_params, parse_unchecked_params
 from botui.core.space.values import Value
 from botui.engine.problem import Candidates
 from botui.journal import Journal
-from botui.study import ImportedRow, Store, add_rows
+from botui.study import ImportedRow, Store, add_rows_as_trials
 from botui.tables.columns import Table, TableColumn
 from botui.tables.derived import (
     as_derivations,
@@ -31,14 +32,14 @@ from botui.tables.derived import (
     with_derived_values,
     with_lookups_as_descriptors,
 )
-from botui.tables.descriptors import described
+from botui.tables.descriptors import with_descriptors
 from botui.tables.infer.names import is_result
 from botui.tables.infer.ranges import as_levels, conditional_amounts, search_region, without_steps
 from botui.tables.infer.relations import MAX_INPUTS
+from botui.tables.interpretation import Interpretation
 from botui.tables.io.cells import casefold, escape_formula, shell_quote
 from botui.tables.io.write import OutputCell, value_as_cell
 from botui.tables.results import PendingRows, RowResults, find_pending_rows
-from botui.tables.roles import Survey
 from botui.tables.trials import as_imported_rows, out_of_range_remarks, read_inputs
 
 MAX_ITEMS_ON_A_LINE = 20  # options or names
@@ -48,13 +49,13 @@ MAX_ITEMS_ON_A_LINE = 20  # options or names
 class Campaign:
     """A table's study in memory, with what it takes to write a suggestion back in the table's own columns."""
 
-    interpretation: Survey
+    interpretation: Interpretation
     table: Table  # with only the rows that are trials or candidates, and with every remark for the user
     store: Store
-    totals: list[Constraint]  # the input constraints that keep the totals of the mixtures that were found
+    mixture_constraints: list[Constraint]  # the input constraints that keep the totals of the mixtures that were found
     pending: PendingRows
-    among: Candidates | None  # the settings to pick from with --candidates, and otherwise None
-    candidate_rows: dict[Key, int]  # the number of each candidate's row, by the key of its setting
+    candidates: Candidates | None  # the settings to pick from with --candidates, and otherwise None
+    candidate_rows: dict[SettingKey, int]  # the number of each candidate's row, by the key of its setting
 
     @property
     def derivations(self) -> Derivations:
@@ -81,7 +82,7 @@ class Campaign:
         """A setting as a new row in the table's own columns, with its constants. A candidate's row is copied whole."""
         table, outcomes = self.table, self._outcome_columns
         cells = {column.index: OutputCell("", unit=column.unit.strip()) for column in outcomes}
-        if number := self.candidate_rows.get(key_of(params)):
+        if number := self.candidate_rows.get(setting_key(params)):
             row = table.row_numbers.index(number)
             for column in table.columns:
                 if column.texts[row] and not (column in outcomes and column.gaps[row]):
@@ -94,7 +95,7 @@ class Campaign:
                 cells[column.index] = OutputCell(text) if isinstance(value, str) else table.number_as_cell(column, text)
         return [cells.get(index, OutputCell("")) for index in range(len(table.header))]
 
-    def typed(self, texts: Mapping[str, str]) -> Params:
+    def parse_setting(self, texts: Mapping[str, str]) -> Params:
         """Parse a setting that the user typed, as for `botui predict`. `texts` has a value for each column's name.
 
         Letter case and the table's steps do not matter, and --read holds. A derived column may be given too, but must
@@ -111,9 +112,9 @@ class Campaign:
                 by_column[name] = self.table.column(name).apply_notation(text)
         params = parse_params(without_steps(self.store.state.known_space), by_column)
         expected = self.with_derived_columns(params)
-        for name, value in parse_typed(columns, of_derived).items():
+        for name, value in parse_unchecked_params(columns, of_derived).items():
             if name in expected and not _are_close(value, expected[name]):
-                sources, due = series(self.derivations[name].leaders), columns[name].spell(expected[name])
+                sources, due = join_with_and(self.derivations[name].sources), columns[name].format_value(expected[name])
                 raise BotuiError(f"{name} follows from {sources}, which makes it {due} here; leave it out.")
         return params
 
@@ -150,7 +151,7 @@ def _copy_cell(column: TableColumn, row: int) -> OutputCell:
 # Building a campaign
 
 
-def campaign(interpretation: Survey, seed: int, count: int, is_preview: bool = False) -> Campaign:
+def build_campaign(interpretation: Interpretation, seed: int, count: int, is_preview: bool = False) -> Campaign:
     """Build the study for an interpreted table. Raises if some columns are still in question, unless it is a preview.
 
     `count` is how many experiments are wanted, which decides whether an input keeps to its levels.
@@ -161,9 +162,9 @@ def campaign(interpretation: Survey, seed: int, count: int, is_preview: bool = F
         return _build(interpretation, seed, count)
 
 
-def _build(interpretation: Survey, seed: int, count: int) -> Campaign:
+def _build(interpretation: Interpretation, seed: int, count: int) -> Campaign:
     """Read the rows' settings, work out the region to search, and add the rows to a new study as its trials."""
-    said, derived = interpretation.settings, interpretation.links
+    said, derived = interpretation.settings, interpretation.derived
     inputs = _varied_inputs(interpretation)
     computed = [outcome for name, outcome in said.outcomes.items() if name in derived]
     measured = {name: outcome for name, outcome in said.outcomes.items() if name not in derived}
@@ -176,7 +177,7 @@ def _build(interpretation: Survey, seed: int, count: int) -> Campaign:
     # Each input's parameter, and each row's setting
     table = replace(interpretation.table, remarks=[*interpretation.table.remarks])
     given = _given_parameters(interpretation, inputs)
-    lookup_keys = [c.leaders[0] for c in derived.values() if not c.formula and c.leaders[0] in inputs]
+    lookup_keys = [c.sources[0] for c in derived.values() if not c.formula and c.sources[0] in inputs]
     known = given | conditional_amounts(table, inputs, given, unconditional=lookup_keys)
     given = {name: known[name] for name in given}
     table, space, settings = read_inputs(table, {name: known.get(name) for name in inputs}, measured)
@@ -189,7 +190,11 @@ def _build(interpretation: Survey, seed: int, count: int) -> Campaign:
     derivations = as_derivations(table, derived, space | given, settings)
     space = with_lookups_as_descriptors(derivations, space | given)
     derived_inputs = {name: column for name, column in derived.items() if name not in said.outcomes}
-    texts = *said.limits, *non_negativity_constraints(table, derived_inputs), *_computed_outcome_constraints(computed)
+    texts = (
+        *said.constraints,
+        *non_negativity_constraints(table, derived_inputs),
+        *_computed_outcome_constraints(computed),
+    )
     with interpretation.explaining_errors(BotuiError):
         constraints = [parse_constraint(text, space, derivations) for text in texts]
     mixture_totals: list[Constraint] = []
@@ -208,7 +213,7 @@ def _build(interpretation: Survey, seed: int, count: int) -> Campaign:
         if results.rows[index]:
             rows[index] = replace(rows[index], told=None)  # what is known in advance is no result
     for outcome in computed:
-        values = column_of(outcome.metric, derivations, as_columns(space, settings)).tolist()
+        values = derived_column(outcome.metric, derivations, as_columns(space, settings)).tolist()
         rows = [_with_metric(row, outcome.metric, value) for row, value in zip(rows, values, strict=True)]
 
     # The study
@@ -218,15 +223,15 @@ def _build(interpretation: Survey, seed: int, count: int) -> Campaign:
     with interpretation.explaining_errors(BotuiError):
         store.define(change, incoming=rows)
     unstarted = set(pending.unstarted)
-    add_rows(store, (row for index, row in enumerate(rows) if index not in unstarted))
+    add_rows_as_trials(store, (row for index, row in enumerate(rows) if index not in unstarted))
     candidates, candidate_rows = pending.as_candidates(settings, given) if said.candidates else (None, {})
     return Campaign(interpretation, table, store, mixture_totals, pending, candidates, candidate_rows)
 
 
-def _varied_inputs(interpretation: Survey) -> list[str]:
+def _varied_inputs(interpretation: Interpretation) -> list[str]:
     """The names of the columns that are set, and not derived from others. Raises if there are none, or too many."""
     path = interpretation.table.path
-    inputs = [name for name in interpretation.inputs if name not in interpretation.links]
+    inputs = [name for name in interpretation.inputs if name not in interpretation.derived]
     if len(inputs) > MAX_INPUTS:
         raise BotuiError(f"{path} has {len(inputs)} inputs and the limit is {MAX_INPUTS}; pick with --inputs.")
     if not inputs:
@@ -236,26 +241,26 @@ def _varied_inputs(interpretation: Survey) -> list[str]:
     return inputs
 
 
-def _given_parameters(interpretation: Survey, inputs: list[str]) -> Space:
+def _given_parameters(interpretation: Interpretation, inputs: list[str]) -> Space:
     """The parameters that -p and --describe give for these inputs, with the descriptors read from their files."""
     table, settings = interpretation.table, interpretation.settings
     space = {name: parameter for name, parameter in settings.space.items() if name in inputs}
     files = {name: str(Path(table.path).parent / file) for name, file in settings.describe.items()}
     for name, path in files.items():
-        is_remembered = settings.describe[name] == interpretation.kept.describe.get(name)
+        is_remembered = settings.describe[name] == interpretation.saved_settings.describe.get(name)
         if is_remembered and not Path(path).exists():
             moved, dropped = shell_quote(f"{name}=FILE"), shell_quote(f"{name}=")
             raise BotuiError(
                 f"{path}, which describes {name}, is gone; give its place with --describe {moved}, "
                 f"or go on without it with --describe {dropped}."
             )
-    return described(space, files, {name: table.column(name).counts for name in files}, settings.encoding)
+    return with_descriptors(space, files, {name: table.column(name).counts for name in files}, settings.encoding)
 
 
 def _computed_outcome_constraints(computed: Sequence[Outcome]) -> Iterator[str]:
     """The input constraints that make each computed outcome have a value, and meet its requirements."""
     for outcome in computed:
-        name = in_formula(outcome.metric)
+        name = backticked(outcome.metric)
         yield f"abs({name}) >= 0"  # which fails only where the formula has no value
         for sign, end in (">=", outcome.low), ("<=", outcome.high):
             if math.isfinite(end):
@@ -272,17 +277,19 @@ def _with_metric(row: ImportedRow, name: str, value: float) -> ImportedRow:
 # Describing a campaign
 
 
-def understood(campaign: Campaign) -> list[str]:
+def describe_campaign(campaign: Campaign) -> list[str]:
     """Lines that tell the user what botui has made of the table: its goals, inputs, constraints and other columns."""
     table, state, interpretation = campaign.table, campaign.store.state, campaign.interpretation
     source = table.path + (f", sheet {table.sheet}" if table.sheet else "")
-    lines = [f"{source}: {', '.join(_describe_row_counts(campaign))}. To {state.definition.aim}, vary:"]
+    lines = [f"{source}: {', '.join(_describe_row_counts(campaign))}. To {state.definition.goals_in_words}, vary:"]
     width = min(max(map(len, state.space)), 24)
-    lines += (f"  {name:<{width}}  {range_of(campaign, name)}" for name in state.space)
-    lines += (f"Limit: {text}" for text in interpretation.settings.limits)
-    for total in campaign.totals:
+    lines += (f"  {name:<{width}}  {describe_range(campaign, name)}" for name in state.space)
+    lines += (f"Limit: {text}" for text in interpretation.settings.constraints)
+    for total in campaign.mixture_constraints:
         lines.append(f"Limit: {total.text} (as in your rows; a --where on the same sum overrules it)")
-    origins = {name: f"= {c.text}" if c.formula else f"from {c.leaders[0]}" for name, c in interpretation.links.items()}
+    origins = {
+        name: f"= {c.text}" if c.formula else f"from {c.sources[0]}" for name, c in interpretation.derived.items()
+    }
     if origins:
         lines.append(f"Filled in: {_list_by_reason(origins)}. -p varies one on its own.")
     if reasons := {name: role.why for name, role in interpretation.roles.items() if role.kind != "set"}:
@@ -290,7 +297,7 @@ def understood(campaign: Campaign) -> list[str]:
     return [*lines, *table.remarks]
 
 
-def range_of(campaign: Campaign, name: str) -> str:
+def describe_range(campaign: Campaign, name: str) -> str:
     """What an input may be, in words, such as "30 to 110 in steps of 5, in °C (as given)"."""
     parameter = campaign.store.state.space[name]
     text = _describe_values(parameter)
@@ -313,7 +320,7 @@ def _describe_row_counts(campaign: Campaign) -> Iterator[str]:
         yield f"{len(state.failed):,} failed"
     if ignored := sum(trial.ignored for trial in state.trials.values()):
         yield f"{ignored:,} marked as ignored"
-    if campaign.among:
+    if campaign.candidates:
         yield f"{len(campaign.pending.unstarted):,} candidates"
     if rows := campaign.pending.in_progress:
         yield f"{len(rows)} in progress ({campaign.table.name_rows(rows)})"
@@ -322,10 +329,10 @@ def _describe_row_counts(campaign: Campaign) -> Iterator[str]:
 def _describe_values(parameter: Parameter) -> str:
     """A parameter's options or range in words, such as "one of THF, DMF" or "30 to 110 in steps of 5"."""
     if isinstance(parameter, Choice):
-        options = _list_first_few(map(parameter.spell, parameter.options))
+        options = _list_first_few(map(parameter.format_value, parameter.options))
         return f"one of {options}" if parameter.size > 1 else f"always {options}"
-    ends = f"{parameter.spell(parameter.low)} to {parameter.spell(parameter.high)}"
-    steps = f" in steps of {parameter.spell(parameter.step)}" if parameter.step else ""
+    ends = f"{parameter.format_value(parameter.low)} to {parameter.format_value(parameter.high)}"
+    steps = f" in steps of {parameter.format_value(parameter.step)}" if parameter.step else ""
     return ends + steps + (", on a log scale" if parameter.log else "")
 
 

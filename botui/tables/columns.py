@@ -18,10 +18,10 @@ from typing import Self, TypeAlias
 import numpy as np
 
 from botui.core.arrays import Array, Mask
-from botui.core.errors import BotuiError, nearest
-from botui.core.goals import TRUTHS
+from botui.core.errors import BotuiError, did_you_mean
+from botui.core.goals import PASS_FAIL_WORDS
 from botui.core.space.spec import parse_list
-from botui.core.words import listed
+from botui.core.words import numbered
 from botui.journal import is_study
 from botui.study import records
 from botui.tables.io.cells import (
@@ -36,7 +36,7 @@ from botui.tables.io.cells import (
     shell_quote,
     unambiguous,
 )
-from botui.tables.io.read import MAX_COLUMNS, Dialect, Grid, read
+from botui.tables.io.read import MAX_COLUMNS, Dialect, Grid, read_grid
 from botui.tables.io.write import OutputCell
 
 MAX_DECIMALS = 9  # a number with more is taken to have been rounded to this many
@@ -97,7 +97,7 @@ class TableColumn:
             return {}
         words = {text: casefold(text).replace("passed", "pass") for text in self.counts if text not in self.numbers}
         opposite_of_pass = "fail" if "fail" in words.values() else "failed"
-        truths = TRUTHS | {opposite_of_pass: False} if "pass" in words.values() else TRUTHS
+        truths = PASS_FAIL_WORDS | {opposite_of_pass: False} if "pass" in words.values() else PASS_FAIL_WORDS
         return {text: truths[word] for text, word in words.items() if word in truths}
 
     @cached_property
@@ -245,7 +245,7 @@ class Table:
             names = {casefold(column.name): column.name for column in self.columns if column.is_named}
             close = [key for key in names if casefold(name) in key] + get_close_matches(casefold(name), names)
             meant = " or ".join(quote(names[key]) for key in list(dict.fromkeys(close))[:3])
-            hint = f"did you mean {meant}?" if meant else nearest(name, map(quote, names.values()))
+            hint = f"did you mean {meant}?" if meant else did_you_mean(name, map(quote, names.values()))
             raise BotuiError(f"{self.path} has no column {name!r}; {hint}")
         return matches[0]
 
@@ -371,7 +371,7 @@ class Table:
 
     def name_rows(self, indices: Sequence[int]) -> str:
         """The rows at these indices as a message names them, such as "rows 4, 7"."""
-        return listed("row", [self.row_numbers[index] for index in indices])
+        return numbered("row", [self.row_numbers[index] for index in indices])
 
     def first_row_number(self, column: TableColumn, text: str) -> int:
         """The number of the first row that has this text in the column."""
@@ -401,7 +401,7 @@ def load_table(
     """Read the table in a CSV, TSV, xlsx or ods file, whose header is expected to have some of these `names`."""
     if is_study(path):
         raise BotuiError(f"{path} is a study and no table; botui export prints its trials as one.")
-    grid = read(path, names, sheet, encoding, max_columns, allow_numeric_header)
+    grid = read_grid(path, names, sheet, encoding, max_columns, allow_numeric_header)
     return _table_from_grid(path, grid, notation or {}).with_failures_in_cells()
 
 
@@ -413,7 +413,7 @@ def distinct_rows(columns: Sequence[TableColumn]) -> list[int]:
 
 def unused_names(names: Iterable[str], taken: Iterable[str]) -> list[str]:
     """Names for new columns: each of `names`, with underscores added until no other column would be read as it."""
-    return records.free_names(names, taken, clean)
+    return records.unique_names(names, taken, clean)
 
 
 def _table_from_grid(path: str, grid: Grid, notation: Notation) -> Table:

@@ -2,7 +2,7 @@
 
 A derived column has a formula, such as `cement + slag`, or is a lookup, as a solvent's CAS number is. The user states
 some with --compute, and `infer.relations` finds others. This module checks them against the rows, computes their
-cells, and turns them into the study's `Derived` values, which input constraints may name.
+cells, and turns them into the study's `Derivation` values, which input constraints may name.
 """
 
 import math
@@ -20,12 +20,12 @@ from botui.core.errors import BotuiError
 from botui.core.space.descriptors import Descriptors
 from botui.core.space.expressions import (
     TOKEN,
+    Derivation,
     Derivations,
-    Derived,
     UnknownName,
-    column_of,
-    descriptor,
-    in_formula,
+    backticked,
+    derived_column,
+    descriptor_lookup,
     names_in,
     parse_arithmetic,
 )
@@ -46,7 +46,7 @@ _ValueT = TypeVar("_ValueT")
 class DerivedColumn:
     """How a column follows from others: by a formula, or else by lookup of the option in its one source column."""
 
-    leaders: tuple[str, ...]  # the names of the columns that it is derived from
+    sources: tuple[str, ...]  # the names of the columns that it is derived from
     formula: str | None = None  # None for a lookup
     departures: tuple[int, ...] = ()  # the indices of the rows in which the formula or lookup does not hold
     is_also_varied: bool = (
@@ -57,7 +57,7 @@ class DerivedColumn:
     @property
     def text(self) -> str:
         """The formula or the lookup, as --compute takes it."""
-        return self.formula.replace("`", "") if self.formula else f"lookup({self.leaders[0]})"
+        return self.formula.replace("`", "") if self.formula else f"lookup({self.sources[0]})"
 
 
 # Checking a formula or a lookup against the rows
@@ -154,10 +154,10 @@ def _fill_column(table: Table, column: TableColumn, derived: DerivedColumn, is_o
 
     Where one of the formula's terms says "failed", so does the column.
     """
-    terms = list(map(table.column, derived.leaders))
+    terms = list(map(table.column, derived.sources))
     if not terms:
         raise BotuiError(f"The formula of {column.name!r} names no column; write one such as a + b.")
-    formula = parse_arithmetic(derived.formula or "", derived.leaders)
+    formula = parse_arithmetic(derived.formula or "", derived.sources)
     values = formula.evaluate({term.name: table.values(term) for term in terms})
 
     cells = list(column.raw)
@@ -176,8 +176,8 @@ def _fill_column(table: Table, column: TableColumn, derived: DerivedColumn, is_o
 
 def as_derivations(
     table: Table, derived: Mapping[str, DerivedColumn], space: Space, settings: Sequence[Params]
-) -> dict[str, Derived]:
-    """The derived columns as the study's `Derived` values, with one more for each descriptor that a formula names.
+) -> dict[str, Derivation]:
+    """The derived columns as the study's `Derivation` values, with one more for each descriptor that a formula names.
 
     `settings` has each row's setting.
     """
@@ -188,15 +188,15 @@ def as_derivations(
     ]
     for name, column in derived.items():
         if not column.formula:
-            derivations[name] = _derive_by_lookup(table, name, column.leaders[0], space, settings)
+            derivations[name] = _derive_by_lookup(table, name, column.sources[0], space, settings)
             continue
-        constants = [table.column(source) for source in column.leaders if source not in known]
+        constants = [table.column(source) for source in column.sources if source not in known]
         formula = _substitute_constants(column.formula, constants)
         terms = tuple(parse_arithmetic(formula, [*known, *descriptors]).aliases.values())
         if not terms:
             raise BotuiError(f"The formula of {name!r} names no input; write one such as a + b.")
-        derivations |= {term: descriptor(formula, term, space) for term in terms if term not in known}
-        derivations[name] = Derived(terms, Real(0, 1), formula, _decimals_to_write(table, name))
+        derivations |= {term: descriptor_lookup(formula, term, space) for term in terms if term not in known}
+        derivations[name] = Derivation(terms, Real(0, 1), formula, _decimals_to_write(table, name))
     return derivations
 
 
@@ -205,10 +205,12 @@ def with_derived_values(derivations: Derivations, space: Space, params: Params) 
     complete = dict(params)
     setting = as_columns(space, [params])
     for name, derived in derivations.items():
-        values = column_of(name, derivations, setting)
+        values = derived_column(name, derivations, setting)
         if present(values)[0]:
             value = values.item()
-            complete[name] = round(value, derived.places) + 0.0 if derived.formula else value  # + 0.0 turns -0.0 to 0.0
+            complete[name] = (
+                round(value, derived.decimals) + 0.0 if derived.formula else value
+            )  # + 0.0 turns -0.0 to 0.0
     return complete
 
 
@@ -217,7 +219,7 @@ def non_negativity_constraints(table: Table, derived: Mapping[str, DerivedColumn
     for name in derived:
         column = table.column(name)
         if " - " in (derived[name].formula or "") and column.counts and not (column.floats < 0).any():
-            yield f"{in_formula(name)} >= 0"
+            yield f"{backticked(name)} >= 0"
 
 
 def with_lookups_as_descriptors(derivations: Derivations, space: Space) -> Space:
@@ -231,14 +233,14 @@ def with_lookups_as_descriptors(derivations: Derivations, space: Space) -> Space
             continue
         descriptors = {}
         for descriptor_name, derived in derivations.items():
-            if derived.leaders == (name,):
+            if derived.sources == (name,):
                 numbers = {option: value for option, value in derived.lookup.items() if not isinstance(value, str)}
                 if len(set(numbers.values())) > 1:
                     descriptors[descriptor_name] = numbers
         if descriptors:
             options = list(dict.fromkeys(option for numbers in descriptors.values() for option in numbers))
             matrix = np.array([[numbers.get(option, np.nan) for numbers in descriptors.values()] for option in options])
-            described[name] = choice.described(Descriptors.of(options, list(descriptors), matrix))
+            described[name] = choice.with_descriptors(Descriptors.from_matrix(options, list(descriptors), matrix))
     return space | described
 
 
@@ -259,8 +261,8 @@ def _decimals_to_write(table: Table, name: str) -> int:
     return max(3 - magnitude, min(in_cells, 5 - magnitude))
 
 
-def _derive_by_lookup(table: Table, name: str, key: str, space: Space, settings: Sequence[Params]) -> Derived:
-    """The `Derived` value that gives, for each option of the parameter `key`, the commonest cell of a column."""
+def _derive_by_lookup(table: Table, name: str, key: str, space: Space, settings: Sequence[Params]) -> Derivation:
+    """The `Derivation` value that gives, for each option of the parameter `key`, the commonest cell of a column."""
     if key not in space:
         raise BotuiError(f"{name!r} is to be looked up by {key!r}, which is not varied; name a column that is.")
     column = table.column(name)
@@ -273,5 +275,5 @@ def _derive_by_lookup(table: Table, name: str, key: str, space: Space, settings:
     descriptors = space[key].descriptors
     if descriptors and name in descriptors.names:  # they cover the untried options too
         lookup = descriptors.column(name) | lookup
-    parameter = Choice([next(iter(lookup.values()), "")]).including(lookup.values())
-    return Derived((key,), parameter, pairs=tuple(lookup.items()))
+    parameter = Choice([next(iter(lookup.values()), "")]).with_options(lookup.values())
+    return Derivation((key,), parameter, pairs=tuple(lookup.items()))

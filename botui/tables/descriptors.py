@@ -10,7 +10,7 @@ from contextlib import suppress
 import numpy as np
 
 from botui.core.arrays import Array
-from botui.core.errors import BotuiError, series, similar
+from botui.core.errors import BotuiError, closest_name, join_with_and
 from botui.core.space.descriptors import Descriptors
 from botui.core.space.parameters import MAX_OPTIONS, Choice
 from botui.core.space.settings import Space
@@ -24,7 +24,7 @@ from botui.tables.io.cells import quote, spelling_key
 MAX_DESCRIPTOR_COLUMNS = 20_000
 
 
-def described(
+def with_descriptors(
     space: Space,
     files: Mapping[str, str],
     used: Mapping[str, Collection[str]] | None = None,
@@ -52,7 +52,7 @@ def _choice_with_descriptors(table: Table, name: str, choice: Choice | None, use
     """The choice with the descriptors in a table. If there is no choice yet, it is one among all the table's rows."""
     needed: dict[str, Value] = {text: text for text in used}
     if choice:
-        needed = {choice.spell(option): option for option in choice.options}
+        needed = {choice.format_value(option): option for option in choice.options}
     key = _option_column(table, name, needed)
     matched = _match_options(table, name, key, needed)
     # A column without a name, or one that counts the rows, is where the table's maker kept its index.
@@ -69,13 +69,13 @@ def _choice_with_descriptors(table: Table, name: str, choice: Choice | None, use
     are_numbers = not choice and None not in numbers
     options: list[Value] = [n or 0 for n in numbers] if are_numbers else [matched.get(text, text) for text in texts]
     try:
-        descriptors = Descriptors.of(options, [column.name for column in columns], matrix[rows])
+        descriptors = Descriptors.from_matrix(options, [column.name for column in columns], matrix[rows])
     except BotuiError as error:
         raise BotuiError(f"{table.path}: {error}") from None
     if not choice and len(options) > MAX_OPTIONS:
         limit = f"the limit is {MAX_OPTIONS:,} options"
         raise BotuiError(f"{table.path} has {len(options):,} rows and {limit}; keep fewer, or list some with -p.")
-    return (choice or Choice(options, tuple(texts) if are_numbers else ())).described(descriptors)
+    return (choice or Choice(options, tuple(texts) if are_numbers else ())).with_descriptors(descriptors)
 
 
 def _option_column(table: Table, name: str, needed: Collection[str]) -> TableColumn:
@@ -108,9 +108,9 @@ def _match_options(table: Table, name: str, key: TableColumn, needed: Mapping[st
         shown = [quote(text) for text in missing[:5]]
         if len(missing) > 5:
             shown.append(f"{len(missing) - 5:,} more")
-        close = similar(missing[0], key.counts)
+        close = closest_name(missing[0], key.counts)
         hint = f", or if it is the row {close!r}, spell it so" if close else ""
-        raise BotuiError(f"{table.path} has no row for the {name} {series(shown)}; add one{hint}.")
+        raise BotuiError(f"{table.path} has no row for the {name} {join_with_and(shown)}; add one{hint}.")
     return {row_text: needed[text] for text, row_text in row_texts.items() if row_text}
 
 

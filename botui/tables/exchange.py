@@ -12,13 +12,13 @@ from pathlib import Path
 
 from msgspec import structs
 
-from botui.core.goals import UNNAMED, Outcome
+from botui.core.goals import DEFAULT_METRIC, Outcome
 from botui.core.space.parameters import Real
-from botui.core.space.settings import Params, Space, including
+from botui.core.space.settings import Params, Space, with_options_from
 from botui.core.space.spec import write_list
 from botui.core.state import State
 from botui.journal import is_study
-from botui.study import ImportedRow, ImportedTable, Store, records, retold
+from botui.study import ImportedRow, ImportedTable, Store, records, restated_event
 from botui.tables import optuna_csv
 from botui.tables.columns import EXPORT_LAST_COLUMNS, Table, TableColumn, load_table, unused_names
 from botui.tables.infer.extra_rows import keep_experiments
@@ -39,21 +39,21 @@ def export(state: State) -> str:
 
 def _export_rows(state: State) -> Iterator[list[str]]:
     """The cells of an export: its header, and then a row for each trial."""
-    metrics = records.metrics_of(state)
-    yield list(map(escape_formula, records.header(state, clean)))
-    for record in records.records(state):
+    metrics = records.metric_names(state)
+    yield list(map(escape_formula, records.column_names(state, clean)))
+    for record in records.export_records(state):
         trial = record.trial
         yield [
             str(trial.id),
             *setting_as_cells(state.known_space, trial.params),
             *(_number_cell(record.metrics.get(name)) for name in metrics),
             *map(_number_cell, record.last_step),
-            *(FLAG_TEXTS[flag] for flag in record.standing),
+            *(FLAG_TEXTS[flag] for flag in record.feasibility),
             _number_cell(trial.duration),
             trial.state,
             "yes" if trial.ignored else "",
             escape_formula(trial.reason or ""),
-            escape_formula(write_list(records.failures(state, trial))),
+            escape_formula(write_list(records.failed_outcomes(state, trial))),
         ]
 
 
@@ -94,12 +94,12 @@ def _read_rows(
     """A table's experiments as rows to import. What is left out or assumed is added to the table's remarks."""
     outcomes = _outcomes_by_column(table, space, outcomes)
     table = _drop_candidates(keep_experiments(table, outcomes, space), outcomes)
-    table, _, settings = read_inputs(table, including(space, earlier), outcomes, offer_read=False)
+    table, _, settings = read_inputs(table, with_options_from(space, earlier), outcomes, offer_read=False)
     results = RowResults(table, outcomes)
 
     used = {*map(table.column, space), *results.columns.values()}
     durations = [column for column in table.export_extra_columns("duration")[-1:] if column not in used]
-    extras = [*durations, *table.export_extra_columns(*records.STANDING, *records.LAST_STEP)]
+    extras = [*durations, *table.export_extra_columns(*records.FEASIBILITY_COLUMNS, *records.LAST_STEP_COLUMNS)]
     other_metrics = [column for column in _other_metric_columns(results, space) if column not in extras]
     used.update(other_metrics, extras, table.export_status_columns)
     if unused := [quote(column.name) for column in table.columns if column.counts and column not in used]:
@@ -178,7 +178,7 @@ def _with_trial_details(row: ImportedRow, source: State, outcomes: Mapping[str, 
     trial = source.trials[row.number]
     if not row.told or row.state != trial.state:
         return row
-    told = retold(trial, metrics=row.told.metrics, lacking=row.told.lacking, forms={}, transcript=())
+    told = restated_event(trial, metrics=row.told.metrics, lacking=row.told.lacking, forms={}, transcript=())
     tracked = next(iter(source.outcomes))
     if source.has_curve(trial) and next(iter(outcomes)) == _name_for_unnamed_objective(source, outcomes).get(
         tracked, tracked
@@ -194,7 +194,7 @@ def _name_for_unnamed_objective(source: State, outcomes: Mapping[str, Outcome]) 
     A study from Python may have no name for its one objective. It is renamed if the two are otherwise the same.
     """
     ours = [outcome.objective for outcome in outcomes.values() if outcome.objective]
-    if len(ours) != 1 or source.definition.objectives != (structs.replace(ours[0], metric=UNNAMED),):
+    if len(ours) != 1 or source.definition.objectives != (structs.replace(ours[0], metric=DEFAULT_METRIC),):
         return {}
-    is_clash = UNNAMED in source.space or ours[0].metric in records.metrics_of(source)
-    return {} if is_clash else {UNNAMED: ours[0].metric}
+    is_clash = DEFAULT_METRIC in source.space or ours[0].metric in records.metric_names(source)
+    return {} if is_clash else {DEFAULT_METRIC: ours[0].metric}

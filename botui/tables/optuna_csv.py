@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import zip_longest
 
-from botui.core.errors import BotuiError, series
+from botui.core.errors import BotuiError, join_with_and
 from botui.core.goals import Outcome
 from botui.core.space.parameters import Parameter
 from botui.core.space.settings import Space
@@ -50,7 +50,7 @@ def as_export(table: Table, state_column: TableColumn, space: Space, outcomes: M
     """Optuna's table with the columns of an export: the id, the parameters, the metrics, and how each trial ended."""
     for text in state_column.texts:
         if casefold(text) not in STATES:
-            problem = f"is none of Optuna's states, which are {series([state.upper() for state in STATES])}"
+            problem = f"is none of Optuna's states, which are {join_with_and([state.upper() for state in STATES])}"
             raise table.cell_error(state_column, text, problem)
     states = [STATES[casefold(text)] for text in state_column.texts]
     blank = [""] * len(states)
@@ -117,15 +117,15 @@ def _metric_cells(table: Table, outcomes: Mapping[str, Outcome]) -> dict[str, Se
     missing = [name for name in objectives if not metrics.find(name)]
     if unnamed and missing:
         if len(unnamed) != len(objectives):
-            names = series([column.name for column in unnamed])
+            names = join_with_and([column.name for column in unnamed])
             raise BotuiError(
-                f"{table.path} has {names}, and the study is to optimise {series(objectives)}; "
+                f"{table.path} has {names}, and the study is to optimise {join_with_and(objectives)}; "
                 f"rename the column that holds {missing[0]} to values_{missing[0]}."
             )
         new_names = {column.name: name for column, name in zip(unnamed, objectives, strict=True) if name in missing}
         columns = {new_names.get(name, name): column for name, column in columns.items()}
         if len(unnamed) > 1:
-            table.remarks.append(f"Took {series([f'{old} as {new}' for old, new in new_names.items()])}.")
+            table.remarks.append(f"Took {join_with_and([f'{old} as {new}' for old, new in new_names.items()])}.")
     wanted = set(map(casefold, outcomes))
     order = sorted(columns, key=lambda name: (casefold(name) not in wanted, columns[name].index))
     return {name: columns[name].raw for name in order}

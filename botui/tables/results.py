@@ -11,10 +11,10 @@ from functools import cached_property
 from typing import Literal, TypeAlias
 
 from botui.core import words
-from botui.core.errors import BotuiError, series
+from botui.core.errors import BotuiError, join_with_and
 from botui.core.events import MARKED_FAILED, Told
-from botui.core.goals import YES_OR_NO, Outcome
-from botui.core.space.settings import Key, Params, Space, key_of
+from botui.core.goals import PASS_FAIL_UNIT, Outcome
+from botui.core.space.settings import Params, SettingKey, Space, setting_key
 from botui.engine.problem import Candidates
 from botui.tables.columns import Table, TableColumn
 from botui.tables.io.cells import FAILED_WORDS, PENDING_WORDS, RUNNING_WORDS, casefold
@@ -59,7 +59,7 @@ class RowResults:
         else:
             succeeded = bool(numbers)
         if succeeded:
-            units = {name: YES_OR_NO for name in numbers if self.columns[name].pass_fail_words}
+            units = {name: PASS_FAIL_UNIT for name in numbers if self.columns[name].pass_fail_words}
             return Told(0, numbers, units=units, lacking=tuple(name for name in row if name not in numbers))
         return Told(0, numbers, failure="marked", reason=MARKED_FAILED) if row or has_failed else None
 
@@ -104,7 +104,7 @@ class RowResults:
     def describe_likely_candidates(self) -> str:
         """Which outcomes the likely candidates have and lack, such as "cost but no yield"."""
         lacking = (name for name in self.columns if name not in self.known_in_advance)
-        return f"{series(self.known_in_advance)} but no {' or '.join(lacking)}"
+        return f"{join_with_and(self.known_in_advance)} but no {' or '.join(lacking)}"
 
     def gap_remarks(self, skipped: Collection[int] = ()) -> Iterator[str]:
         """A remark on each outcome that is missing or failed in rows that gave another, the `skipped` rows aside."""
@@ -126,7 +126,7 @@ class RowResults:
             ends = (round(end, 300) for end in (outcome.low, outcome.high))  # `> 0` starts at the next float
             numbers = dict.fromkeys(n for n in (outcome.target, *ends) if n is not None and math.isfinite(n))
             if column.unit and numbers:
-                meanings = series([_explain_in_unit(number, column) for number in numbers])
+                meanings = join_with_and([_explain_in_unit(number, column) for number in numbers])
                 yield f"The cells of {outcome.metric} are in {column.unit.strip()}, so {meanings}."
 
     def _read_column(self, outcome: Outcome) -> list[CellResult | None]:
@@ -139,7 +139,7 @@ class RowResults:
         if outcome.is_pass_fail:
             results |= {text: 0.0 for text in column.counts if casefold(text) == "fail"}
         for text, value in self.table.parse_numbers(column).items():
-            if refusal := outcome.refusal(value):
+            if refusal := outcome.pass_fail_error(value):
                 raise BotuiError(f"{self.table.path}, row {self.table.first_row_number(column, text)}: {refusal}.")
             # `purity > 99` starts at the float after 99, and a cell `>99` must meet it.
             direction = {"<": -math.inf, ">": math.inf}.get(column.numbers[text].qualifier, value)
@@ -173,7 +173,7 @@ class PendingRows:
     in_progress: list[int]
     unstarted: list[int]  # the rows to pick from, of which there are none without --candidates
 
-    def as_candidates(self, settings: Sequence[Params], given: Space) -> tuple[Candidates, dict[Key, int]]:
+    def as_candidates(self, settings: Sequence[Params], given: Space) -> tuple[Candidates, dict[SettingKey, int]]:
         """The unstarted rows as candidates for the search, and the number of the first row with each one's setting.
 
         `settings` has each row's setting. A row is left out if it lies outside the `given` parameters, or is known to
@@ -182,16 +182,18 @@ class PendingRows:
         table, outcomes = self.results.table, self.results.outcomes
         known = {row: self.results.numbers(row) for row in self.unstarted}
         hopeful = [
-            row for row in known if not any(outcomes[name].missed_by(value) for name, value in known[row].items())
+            row
+            for row in known
+            if not any(outcomes[name].requirements_missed_by(value) for name, value in known[row].items())
         ]
         if missing := len(known) - len(hopeful):
             table.remarks.append(f"Not picked: {words.count(missing, 'candidate')} known to miss a requirement.")
         allowed = [
             row
             for row in hopeful
-            if all(given[name].allows(settings[row][name]) for name in given.keys() & settings[row])
+            if all(given[name].contains_value(settings[row][name]) for name in given.keys() & settings[row])
         ]
-        first_rows = {key_of(settings[row]): row for row in reversed(allowed)}
+        first_rows = {setting_key(settings[row]): row for row in reversed(allowed)}
         candidates = Candidates(
             [settings[row] for row in allowed], {key: known[row] for key, row in first_rows.items() if known[row]}
         )
@@ -222,7 +224,7 @@ def find_pending_rows(results: RowResults, are_candidates: bool | None) -> Pendi
         return PendingRows(results, in_progress=rows, unstarted=[])
     if known:
         table.remarks.append(
-            f"Taken as known beforehand: {series(known)}. A row with no more than that is a candidate, "
+            f"Taken as known beforehand: {join_with_and(known)}. A row with no more than that is a candidate, "
             "unless it says 'running'."
         )
     unstarted = [row for row in rows if row not in results.running_rows]

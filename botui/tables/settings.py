@@ -19,7 +19,7 @@ from msgspec import structs
 from botui.core.definition import Change
 from botui.core.errors import BotuiError
 from botui.core.goals import (
-    COMPARISON,
+    COMPARISON_OPERATOR,
     Outcome,
     check_goals,
     objectives_of,
@@ -27,7 +27,7 @@ from botui.core.goals import (
     parse_requirement,
     parse_target,
 )
-from botui.core.space.expressions import KEYWORDS, TOKEN, enclosed, in_formula
+from botui.core.space.expressions import KEYWORDS, TOKEN, backtick_names, backticked
 from botui.core.space.settings import Space
 from botui.core.space.spec import (
     NUMBER,
@@ -36,7 +36,7 @@ from botui.core.space.spec import (
     parse_number,
     parse_pairs,
     parse_parameter,
-    parse_values,
+    parse_range_or_options,
     write_parameter,
 )
 from botui.tables.columns import Table
@@ -65,7 +65,7 @@ class TableSettings:
     encoding: str | None = None
     candidates: bool | None = None  # whether the rows without a result are a list to pick from, if the user has said
     written: dict[str, str] = field(default_factory=dict)  # by file, a digest of the batch that -o last put there
-    lifts_limits: bool = False  # whether earlier input constraints are dropped, and not added to
+    drops_constraints: bool = False  # whether earlier input constraints are dropped, and not added to
 
     @property
     def space(self) -> Space:
@@ -73,12 +73,12 @@ class TableSettings:
         return self.change.space
 
     @property
-    def given(self) -> tuple[str, ...]:
+    def given_inputs(self) -> tuple[str, ...]:
         """The names of the inputs whose range or options come from -p or --describe, and not from the table."""
         return *self.space, *self.describe
 
     @property
-    def limits(self) -> tuple[str, ...]:
+    def constraints(self) -> tuple[str, ...]:
         """The texts of the input constraints that --where gives."""
         return self.change.where or ()
 
@@ -101,16 +101,20 @@ class TableSettings:
         A new input constraint is added to the old ones, and replaces only one that differs in just its last number.
         Raises if the result would give a column two roles.
         """
-        moved = set(map(_without_threshold, self.limits))
-        staying = () if self.lifts_limits else (text for text in old.limits if _without_threshold(text) not in moved)
-        change = structs.replace(self.change, where=(*staying, *self.limits)).after(old.change)
+        moved = set(map(_without_threshold, self.constraints))
+        staying = (
+            ()
+            if self.drops_constraints
+            else (text for text in old.constraints if _without_threshold(text) not in moved)
+        )
+        change = structs.replace(self.change, where=(*staying, *self.constraints)).applied_to(old.change)
         check_goals(change.objectives or (), change.require or ())
         outcomes = TableSettings(change).outcomes
         old_kinds = {name: kind for name, kind in old.kinds.items() if not (kind == "set" and self.lists_inputs)}
         kinds = old_kinds | self.kinds
         self._check_one_role_each(outcomes, kinds)
 
-        not_computed = (*self.given, *self.columns_of_kind("label"), *self.columns_of_kind("measured"))
+        not_computed = (*self.given_inputs, *self.columns_of_kind("label"), *self.columns_of_kind("measured"))
         compute = {
             name: text for name, text in (old.compute | self.compute).items() if text and name not in not_computed
         }
@@ -143,7 +147,7 @@ class TableSettings:
             if name in self.kinds:
                 raise BotuiError(f"{name!r} is a result, so it cannot be an input or be ignored as well.")
         for name, formula in self.compute.items():
-            if formula and name in (*self.given, *self.columns_of_kind("label")):
+            if formula and name in (*self.given_inputs, *self.columns_of_kind("label")):
                 raise BotuiError(f"{name!r} is computed, so it cannot have a -p or be ignored as well; keep one.")
 
     def respelt_for(self, table: Table) -> "TableSettings":
@@ -161,7 +165,7 @@ class TableSettings:
         respelt: dict[str, list[object]] = {
             "objectives": [structs.replace(goal, metric=table.column(goal.metric).name) for goal in objectives],
             "require": [_respell_requirement(text, table) for text in self.change.require or ()],
-            "where": [_respell_formula(text, table) for text in self.limits],
+            "where": [_respell_formula(text, table) for text in self.constraints],
         }
         without_repeats = {key: tuple(dict.fromkeys(items)) for key, items in respelt.items() if items}
         kinds: dict[str, ColumnKind] = {}
@@ -169,7 +173,7 @@ class TableSettings:
             must_exist = kind == "set" and self.lists_inputs
             for column in [table.column(name)] if must_exist else table.find(name):
                 if kinds.setdefault(column.name, kind) != kind:
-                    raise both_kinds(column.name)
+                    raise conflicting_kinds_error(column.name)
         return replace(
             self,
             change=structs.replace(self.change, space=space, **without_repeats),
@@ -196,7 +200,7 @@ def parse_notation(lists: Iterable[str]) -> dict[str, WordMeaning]:
     return notation
 
 
-def both_kinds(name: str) -> BotuiError:
+def conflicting_kinds_error(name: str) -> BotuiError:
     """The error for a column that is given both as an input and in --ignore."""
     return BotuiError(f"{name!r} is given as an input and in --ignore; keep one.")
 
@@ -217,10 +221,10 @@ def _respell_formula(text: str, table: Table) -> str:
         name = token[1] or token[2]
         columns = table.find(name) if name and name not in KEYWORDS else []
         is_function = token.string[token.end() :].lstrip().startswith("(")
-        return in_formula(columns[0].name) if len(columns) == 1 and not is_function else token[0]
+        return backticked(columns[0].name) if len(columns) == 1 and not is_function else token[0]
 
     as_typed = {match[0] for column in table.columns for match in re.finditer(f"(?i){re.escape(column.name)}", text)}
-    return TOKEN.sub(respell, enclosed(text, as_typed))
+    return TOKEN.sub(respell, backtick_names(text, as_typed))
 
 
 def _respell_requirement(text: str, table: Table) -> str:
@@ -229,7 +233,7 @@ def _respell_requirement(text: str, table: Table) -> str:
     name = table.column(metric).name
     return "".join(
         part.replace(metric, name) if metric in (part.strip(), part.strip()[1:-1]) else part
-        for part in COMPARISON.split(text)
+        for part in COMPARISON_OPERATOR.split(text)
     )
 
 
@@ -278,7 +282,7 @@ def load_settings(table_path: str) -> TableSettings:
         raise BotuiError(f"Cannot read {path} ({str(error).rstrip('.')}); mend it or delete it.") from None
 
 
-def remember(table_path: str, settings: TableSettings, saved: TableSettings) -> list[str]:
+def save_settings(table_path: str, settings: TableSettings, saved: TableSettings) -> list[str]:
     """Save a table's settings if they differ from those `saved` already, and return any remark for the user.
 
     Only the keys that differ are rewritten, so the user's own comments and layout stay.
@@ -303,7 +307,7 @@ def remember(table_path: str, settings: TableSettings, saved: TableSettings) -> 
     return [] if only_digests_differ else [f"Kept for the next round in {path}."]
 
 
-def beside(table_path: str, path: str) -> str:
+def relative_to_table(table_path: str, path: str) -> str:
     """A path made relative to the table's folder, so that the two files can move together."""
     file, folder = Path(path).resolve(), Path(table_path).parent.resolve()
     return Path(os.path.relpath(file, folder) if file.drive == folder.drive else file).as_posix()
@@ -315,7 +319,7 @@ def _parse_settings(text: str) -> TableSettings:
     # Version 1 had no conditions, and wrote an option such as `add when T > 50` without quotation marks.
     is_old = file.version == 1 and text.startswith(PREAMBLE.partition("{")[0])
     space = {
-        name: parse_values(spec) if is_old and not RANGE.match(spec) else parse_parameter(spec)
+        name: parse_range_or_options(spec) if is_old and not RANGE.match(spec) else parse_parameter(spec)
         for name, spec in file.parameters.items()
     }
     objectives = objectives_of(_as_tuple(file.minimize), _as_tuple(file.maximize))
@@ -360,10 +364,10 @@ def _as_toml_values(settings: TableSettings) -> dict[str, Any]:
         encoding=settings.encoding,
         candidates=settings.candidates,
         inputs=inputs if settings.lists_inputs else (),
-        varied=() if settings.lists_inputs else tuple(name for name in inputs if name not in settings.given),
+        varied=() if settings.lists_inputs else tuple(name for name in inputs if name not in settings.given_inputs),
         measured=settings.columns_of_kind("measured"),
         ignore=settings.columns_of_kind("label"),
-        where=settings.limits,
+        where=settings.constraints,
         read=settings.read,
         describe=settings.describe,
         compute=tuple(f"{name} = {text}" for name, text in settings.compute.items()),

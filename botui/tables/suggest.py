@@ -5,14 +5,13 @@ from dataclasses import dataclass
 from itertools import compress, islice
 
 from botui.core import words
-from botui.core.errors import Exhausted, series
-from botui.core.space.settings import Params, Space, as_columns, key_of
+from botui.core.errors import Exhausted, join_with_and
+from botui.core.space.settings import Params, Space, as_columns, setting_key
 from botui.core.state import State
 from botui.core.trials import TrialRecord
 from botui.engine.explain.validation import MIN_RESULTS
 from botui.engine.model.surrogate import Estimate
-from botui.report import sentences
-from botui.report.sentences import review
+from botui.report import review, sentences
 from botui.study.analysis import Model
 from botui.tables.campaign import Campaign
 from botui.tables.columns import unused_names
@@ -23,12 +22,12 @@ MAX_DERIVED_SHOWN = 4  # derived columns on a terminal, and remarks about them; 
 
 
 @dataclass(frozen=True)
-class Advice:
+class SuggestedBatch:
     """A batch of suggested experiments, as settings and as two tables of text."""
 
     settings: list[Params]  # the inputs that are varied, without the derived columns
-    shown: list[list[str]]  # a header and a row for each experiment, for a person to read
-    cells: list[list[str]]  # a header and a row for each experiment, with one number a cell, for a spreadsheet
+    display_rows: list[list[str]]  # a header and a row for each experiment, for a person to read
+    csv_rows: list[list[str]]  # a header and a row for each experiment, with one number a cell, for a spreadsheet
     remarks: list[str]  # for the user: the best result so far, how far to trust the model, and any shortfall
 
 
@@ -52,12 +51,12 @@ class _Suggestion:
         return mean, half_band
 
 
-def advise(campaign: Campaign, count: int) -> Advice:
+def suggest_batch(campaign: Campaign, count: int) -> SuggestedBatch:
     """Suggest the next `count` experiments, or as many as are left.
 
     They stay in the campaign's study as pending trials.
     """
-    store, candidates = campaign.store, campaign.among
+    store, candidates = campaign.store, campaign.candidates
     ids: list[int] = []
     notes = []
     try:
@@ -73,34 +72,36 @@ def advise(campaign: Campaign, count: int) -> Advice:
     state = model.state
     trials = [state.trials[trial_id] for trial_id in ids]
     if candidates and trials:
-        rows = [campaign.candidate_rows[key_of(trial.params)] for trial in trials]
-        notes.append(f"Picked from the table: {words.listed('row', rows, count)}.")
+        rows = [campaign.candidate_rows[setting_key(trial.params)] for trial in trials]
+        notes.append(f"Picked from the table: {words.numbered('row', rows, count)}.")
     suggestions = [_assess(campaign, model, trial) for trial in trials]
     remarks = [
-        *review.remarks(answer, {metric for suggestion in suggestions for metric in suggestion.known}),
+        *review.review_lines(answer, {metric for suggestion in suggestions for metric in suggestion.known}),
         *_clipped_band_remarks(model, suggestions),
         *notes,
         *islice(_unfilled_column_remarks(campaign, suggestions), MAX_DERIVED_SHOWN),
     ]
-    has_few_derived = len(campaign.interpretation.links) <= MAX_DERIVED_SHOWN
+    has_few_derived = len(campaign.interpretation.derived) <= MAX_DERIVED_SHOWN
     display_rows = _display_rows(state, campaign.input_columns if has_few_derived else state.space, suggestions)
     csv_rows = _csv_rows(state, campaign.input_columns, suggestions)
-    return Advice([trial.params for trial in trials], display_rows, csv_rows, remarks)
+    return SuggestedBatch([trial.params for trial in trials], display_rows, csv_rows, remarks)
 
 
 def _assess(campaign: Campaign, model: Model, trial: TrialRecord) -> _Suggestion:
     """A pending trial with its predictions, its chance of meeting the requirements, and the reason for it."""
     state = model.state
-    from_row = campaign.among.known.get(key_of(trial.params), {}) if campaign.among else {}
+    from_row = campaign.candidates.known.get(setting_key(trial.params), {}) if campaign.candidates else {}
     known = {**from_row, **campaign.computed_outcomes(trial.params)}
     unknown = [metric for metric in state.outcomes if metric not in known]
     # A trial without a `why` comes from the initial design, but an outcome may have enough results to predict already.
     min_results = 1 if trial.why else MIN_RESULTS
-    estimates = {m: model.of(m).estimate(trial.params) for m in unknown if len(state.of(m).trials) >= min_results}
+    estimates = {
+        m: model.of(m).estimate(trial.params) for m in unknown if len(state.measurements(m).trials) >= min_results
+    }
     required = {metric for metric in unknown if state.outcomes[metric].requirements}
     chance = None
     if state.definition.require and estimates.keys() >= required:
-        chances = model.chance(as_columns(state.space, [trial.params]), but=known) if required else [1.0]
+        chances = model.feasibility_chance(as_columns(state.space, [trial.params]), but=known) if required else [1.0]
         chance = None if chances is None else float(chances[0])
     return _Suggestion(campaign.with_derived_columns(trial.params), estimates, known, chance, _reason_for(state, trial))
 
@@ -114,7 +115,7 @@ def _reason_for(state: State, trial: TrialRecord) -> str:
     if why.outcome is None or (len(state.outcomes) == 1 and why.winner != "requirement"):
         return "refines the best" if why.winner == "mean" else "explores"
     if why.winner == "requirement":
-        return f"seeks {series([requirement.text for requirement in state.outcomes[why.outcome].requirements])}"
+        return f"seeks {join_with_and([requirement.text for requirement in state.outcomes[why.outcome].requirements])}"
     return f"{'refines' if why.winner == 'mean' else 'explores'} {why.outcome}"
 
 
@@ -131,16 +132,16 @@ def _clipped_band_remarks(model: Model, suggestions: list[_Suggestion]) -> Itera
 
 def _unfilled_column_remarks(campaign: Campaign, suggestions: list[_Suggestion]) -> Iterator[str]:
     """A remark on each derived column that some suggestion leaves empty, although its sources have values."""
-    for name, derived in campaign.interpretation.links.items():
+    for name, derived in campaign.interpretation.derived.items():
         if name not in campaign.input_columns:
             continue
-        unfilled = [s.params for s in suggestions if name not in s.params and {*derived.leaders} <= s.params.keys()]
+        unfilled = [s.params for s in suggestions if name not in s.params and {*derived.sources} <= s.params.keys()]
         if unfilled and derived.formula:
             yield f"Where {derived.text} has no value, {name} is left empty."
         elif unfilled:
-            key = derived.leaders[0]
-            options = dict.fromkeys(campaign.input_columns[key].spell(params[key]) for params in unfilled)
-            yield f"No row gives the {name} of {series(list(options))}, so that is left empty."
+            key = derived.sources[0]
+            options = dict.fromkeys(campaign.input_columns[key].format_value(params[key]) for params in unfilled)
+            yield f"No row gives the {name} of {join_with_and(list(options))}, so that is left empty."
 
 
 def _csv_rows(state: State, inputs: Space, suggestions: list[_Suggestion]) -> list[list[str]]:
@@ -168,7 +169,9 @@ def _display_rows(state: State, inputs: Space, suggestions: list[_Suggestion]) -
     headings = [f"predicted {metric}" for metric in state.outcomes]
     rows = [_header(state, inputs, headings if has_several_outcomes else [*headings, "uncertainty"])]
     for suggestion in suggestions:
-        row = [inputs[name].spell(suggestion.params[name]) if name in suggestion.params else "" for name in inputs]
+        row = [
+            inputs[name].format_value(suggestion.params[name]) if name in suggestion.params else "" for name in inputs
+        ]
         if has_several_outcomes:
             row += [_format_band(state, suggestion, metric) for metric in state.outcomes]
         else:
@@ -189,7 +192,7 @@ def _header(state: State, inputs: Space, prediction_headings: list[str]) -> list
 def _format_band(state: State, suggestion: _Suggestion, metric: str) -> str:
     """An outcome's prediction in one cell, such as "54 ± 28" or "2.3 (known)"."""
     if metric in suggestion.known:
-        return f"{words.amount(state.of(metric), suggestion.known[metric])} (known)"
+        return f"{words.outcome_value(state.measurements(metric), suggestion.known[metric])} (known)"
     return " ± ".join(filter(None, suggestion.prediction(metric)))
 
 
@@ -202,4 +205,4 @@ def _format_chance(state: State, suggestion: _Suggestion) -> str:
         return ""
     if all(metric in suggestion.known for metric, outcome in state.outcomes.items() if outcome.requirements):
         return "certain"
-    return sentences.chance(suggestion.chance)
+    return sentences.chance_as_percent(suggestion.chance)

@@ -12,7 +12,7 @@ from dataclasses import replace
 import numpy as np
 from msgspec import structs
 
-from botui.core.errors import BotuiError, series
+from botui.core.errors import BotuiError, join_with_and
 from botui.core.events import Told
 from botui.core.goals import Outcome
 from botui.core.space.parameters import Integer, Parameter
@@ -20,7 +20,7 @@ from botui.core.space.settings import Params, Space, as_columns, conditions_of
 from botui.core.space.spec import write_list
 from botui.core.space.values import LARGEST_INTEGER, Value
 from botui.study import ImportedRow
-from botui.study.records import LAST_STEP
+from botui.study.records import LAST_STEP_COLUMNS
 from botui.tables.columns import Table, TableColumn
 from botui.tables.infer.mixtures import find_mixtures
 from botui.tables.infer.ranges import MIN_ROWS_PER_LEVEL, infer_parameter
@@ -100,7 +100,7 @@ def as_imported_rows(
     blank = [""] * len(table.row_numbers)
     ids, states, ignored_cells, reasons = [column.raw for column in table.export_status_columns] or [blank] * 4
     others = {column: table.parse_numbers(column) for column in other_metrics}
-    last_step_and_value = [table.values(column) for column in table.export_extra_columns(*LAST_STEP)]
+    last_step_and_value = [table.values(column) for column in table.export_extra_columns(*LAST_STEP_COLUMNS)]
     rows = []
     for row, params in enumerate(settings):
         metrics = {c.name: numbers[c.texts[row]] for c, numbers in others.items() if c.texts[row] in numbers}
@@ -134,7 +134,7 @@ def out_of_range_remarks(table: Table, space: Space, settings: Sequence[Params])
     """A remark on each input that has values outside its parameter's range or options, which are used only as data."""
     for name, parameter in space.items():
         if rows := [
-            row for row, params in enumerate(settings) if name in params and not parameter.allows(params[name])
+            row for row, params in enumerate(settings) if name in params and not parameter.contains_value(params[name])
         ]:
             column = table.column(name)
             kind = "options" if parameter.options else "range"
@@ -221,7 +221,7 @@ def _check_numbers(
             readings = [f"{text} as {values[text]:.12g}" for text in qualified[:4]]
             if len(qualified) > 4:
                 readings.append("so on")
-            table.remarks.append(f"Read {series(readings)} in {column.name}.")
+            table.remarks.append(f"Read {join_with_and(readings)} in {column.name}.")
     if words:
         raise _words_error(table, list(words.values()), results, offer_read)
 
@@ -237,7 +237,7 @@ def _words_error(
         places.append(f"{len(words) - len(shown):,} more")
     problem = "is not a number"
     if rest:
-        problem += f", nor {'are' if len(rest) > 1 else 'is'} {series(places)}"
+        problem += f", nor {'are' if len(rest) > 1 else 'is'} {join_with_and(places)}"
     if first_column in results and not first_column.numbers:
         problem += " (a pass or a fail is written yes or no)"
     if offer_read:
@@ -259,7 +259,7 @@ def _read_values(table: Table, column: TableColumn, parameter: Parameter | None)
     for text, number in table.parse_numbers(column).items():
         if not parameter:
             values[text] = float(f"{number:.15g}")  # a spreadsheet's 0.1 + 0.2 is the same setting as a typed 0.3
-        elif not parameter.can_hold(number):
+        elif not parameter.can_encode(number):
             raise table.cell_error(column, text, "cannot lie on a log scale; correct it, or leave out :log")
         elif isinstance(parameter, Integer) and number.is_integer() and abs(number) < 2**63:
             values[text] = int(number)
@@ -287,7 +287,7 @@ def _read_options(table: Table, column: TableColumn, choice: Parameter | None) -
 
     Without a choice, two spellings of one word are an error, since they may be one option or two.
     """
-    options = {clean(choice.spell(option)): option for option in choice.options} if choice else {}
+    options = {clean(choice.format_value(option)): option for option in choice.options} if choice else {}
     listed_spellings, used_spellings = _group_by_spelling(options), _group_by_spelling(column.counts)
 
     def match_option(text: str) -> Value:

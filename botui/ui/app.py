@@ -42,7 +42,7 @@ class Botui(App[None]):
 
     def __init__(self, make_screen: ScreenFactory) -> None:
         super().__init__()
-        self.palettes, self._theme_warnings = theme.load()
+        self.palettes, self._theme_warnings = theme.load_palettes()
         palette = self.palettes.get(theme.saved_choice(), self.palettes["dark"])
         self.main = make_screen(theme.Theme(palette, terminal.detect_glyphs()))
         self._ascii_filters = [] if self.main.theme.glyphs.unicode else [_AsciiFilter()]

@@ -17,12 +17,12 @@ from textual.widgets import DataTable, Input, Static
 
 from botui.core.definition import Change
 from botui.core.errors import BotuiError
-from botui.core.space.expressions import in_formula
+from botui.core.space.expressions import backticked
 from botui.core.space.spec import parse_space, write_parameter
 from botui.core.words import printable
-from botui.tables.campaign import Campaign, campaign, range_of
+from botui.tables.campaign import Campaign, build_campaign, describe_range
 from botui.tables.columns import TableColumn
-from botui.tables.roles import Survey
+from botui.tables.interpretation import Interpretation
 from botui.tables.settings import ColumnKind, TableSettings
 from botui.ui.screens.dialogs import wait_for_earlier_keys
 
@@ -48,12 +48,12 @@ ROLE_WIDTH = 8  # cells of the list's column of roles
 MAX_VALUES = 8  # distinct values that are listed for each column
 
 
-def reviewed(survey: Survey, count: int) -> Survey:
+def review_columns(survey: Interpretation, count: int) -> Interpretation:
     """Show the review, and return the survey as the user accepts it. Raises `click.Abort` if they give up.
 
     `count` is the number of experiments that are wanted, on which the ranges may depend.
     """
-    if not (accepted := Review(survey, count).run(inline=True)):
+    if not (accepted := ReviewApp(survey, count).run(inline=True)):
         raise click.Abort
     return accepted
 
@@ -67,11 +67,11 @@ class ReviewRow(NamedTuple):
     values: str = ""
 
 
-class Lines(DataTable[Text]):
+class ReviewTable(DataTable[Text]):
     """The widget that lists the rows of the review."""
 
 
-class Review(App[Survey]):
+class ReviewApp(App[Interpretation]):
     """The review as an inline Textual application. It returns the accepted survey, or None if the user gives up."""
 
     ENABLE_COMMAND_PALETTE = False
@@ -93,7 +93,7 @@ class Review(App[Survey]):
         *(Binding(key, action, priority=True) for key, action in ROW_KEYS.items()),
     ]
 
-    def __init__(self, survey: Survey, count: int) -> None:
+    def __init__(self, survey: Interpretation, count: int) -> None:
         super().__init__()
         self._survey = survey  # with the user's corrections so far
         self._experiment_count = count
@@ -106,7 +106,7 @@ class Review(App[Survey]):
         """Lay out the instruction, the rows, a note on the current row, a hidden line to type in, and the keys."""
         count = len(self._survey.table.columns)
         yield Static(f"Check all {count} columns. botui varies only those that are marked as set.")
-        yield Lines(cursor_type="row")
+        yield ReviewTable(cursor_type="row")
         yield Static(id="note", markup=False)
         yield Input(compact=True, select_on_focus=False)
         yield Static(ROW_KEYS_HINT, id="keys", markup=False)
@@ -134,7 +134,7 @@ class Review(App[Survey]):
 
     def action_move(self, rows: int) -> None:
         """Move the cursor down by some rows, or up if `rows` is negative."""
-        table = self.query_one(Lines)
+        table = self.query_one(ReviewTable)
         table.move_cursor(row=max(table.cursor_row + rows, 0))
 
     def action_mark(self, kind: ColumnKind) -> None:
@@ -145,13 +145,13 @@ class Review(App[Survey]):
             self._show_note(note)
             return
         correction = TableSettings(kinds={row.name: kind})
-        if kind == "set" and (link := survey.links.get(row.name)):
+        if kind == "set" and (link := survey.derived.get(row.name)):
             # A derived column is freed by giving it a range. If its formula holds in every row, the columns that it
             # comes from get ranges too, or one of those would be taken as derived in its place.
             always_holds = link.formula and not link.departures and row.name not in survey.settings.compute
-            for name in [*(link.leaders if always_holds else ()), row.name]:
-                if name not in survey.settings.given and survey.table.column(name).counts:
-                    correction = _range_correction(name, survey.spec_of(name)).after(correction)
+            for name in [*(link.sources if always_holds else ()), row.name]:
+                if name not in survey.settings.given_inputs and survey.table.column(name).counts:
+                    correction = _range_correction(name, survey.inferred_spec(name)).after(correction)
         if self._try_correction(lambda: correction) and row.role == "?":
             self._go_to_first_question()
 
@@ -171,7 +171,7 @@ class Review(App[Survey]):
             if row.name in space:
                 text = write_parameter(space[row.name])
             else:
-                text = self._survey.spec_of(row.name) if self._survey.table.column(row.name).counts else ""
+                text = self._survey.inferred_spec(row.name) if self._survey.table.column(row.name).counts else ""
             hint = f"What may {row.name} be? Write a range as 30..110 or 30..110:step=5, and options as a,b,c."
             self._start_typing(text, hint, partial(_range_correction, row.name))
 
@@ -179,7 +179,7 @@ class Review(App[Survey]):
         """Open the line for typing the formula that gives the current column."""
         row = self._current_row
         if row.role != "limit":
-            link = self._survey.links.get(row.name)
+            link = self._survey.derived.get(row.name)
             text = self._survey.settings.compute.get(row.name, link.text if link else "")
             hint = f"How is {row.name} worked out? Write a formula such as a + b, or lookup(solvent)."
             self._start_typing(text, hint, lambda formula: TableSettings(compute={row.name: formula.strip()}))
@@ -236,7 +236,7 @@ class Review(App[Survey]):
         """Hide the line for typing, and give the keys back to the rows."""
         self._parse_entry = None
         self.query_one(Input).display = False
-        self.set_focus(self.query_one(Lines))
+        self.set_focus(self.query_one(ReviewTable))
         self.query_one("#keys", Static).update(ROW_KEYS_HINT)
         self._explain_row()
 
@@ -265,32 +265,32 @@ class Review(App[Survey]):
         A mixture's total that botui only proposed would be proposed again if it were removed. So it is declined by a
         limit on the same columns that always holds.
         """
-        totals = {total.text: total.names for total in self._preview.totals} if self._preview else {}
+        totals = {total.text: total.names for total in self._preview.mixture_constraints} if self._preview else {}
         new_limit = text.strip()
         if not new_limit and old_limit in totals:
             parts = (column.name for column in self._survey.table.columns if column.name in totals[old_limit])
-            new_limit = " + ".join(map(in_formula, parts)) + " >= 0"
-        others = (limit for limit in self._survey.settings.limits if limit != old_limit)
-        return TableSettings(Change(where=tuple(filter(None, (*others, new_limit)))), lifts_limits=True)
+            new_limit = " + ".join(map(backticked, parts)) + " >= 0"
+        others = (limit for limit in self._survey.settings.constraints if limit != old_limit)
+        return TableSettings(Change(where=tuple(filter(None, (*others, new_limit)))), drops_constraints=True)
 
     # The rows
 
     @property
     def _current_row(self) -> ReviewRow:
         """The row under the cursor."""
-        return self._rows[self.query_one(Lines).cursor_row]
+        return self._rows[self.query_one(ReviewTable).cursor_row]
 
     def _rebuild_rows(self) -> None:
         """Build the preview and the rows from the survey as it now is, and draw them."""
         try:
-            self._preview = campaign(self._survey, 0, self._experiment_count, is_preview=True)
+            self._preview = build_campaign(self._survey, 0, self._experiment_count, is_preview=True)
             self._preview_error = ""
         except BotuiError as error:
             self._preview = None
             self._preview_error = str(error)
-        totals = [total.text for total in self._preview.totals] if self._preview else []
+        totals = [total.text for total in self._preview.mixture_constraints] if self._preview else []
         self._rows = [self._row_for(column) for column in self._survey.table.columns]
-        self._rows += [ReviewRow("", "limit", limit) for limit in (*self._survey.settings.limits, *totals)]
+        self._rows += [ReviewRow("", "limit", limit) for limit in (*self._survey.settings.constraints, *totals)]
         self._draw_rows()
 
     def _row_for(self, column: TableColumn) -> ReviewRow:
@@ -302,15 +302,15 @@ class Review(App[Survey]):
         if name not in survey.roles:
             formulas = survey.settings.compute
             return ReviewRow(name, "result", f"= {formulas[name]}" if name in formulas else "", values)
-        if link := survey.links.get(name):
+        if link := survey.derived.get(name):
             return ReviewRow(name, "derived", f"= {link.text}", values)
         kind, reason = survey.roles[name]
-        detail = range_of(self._preview, name) if kind == "set" and self._preview else reason
+        detail = describe_range(self._preview, name) if kind == "set" and self._preview else reason
         return ReviewRow(name, str(kind), detail, values)
 
     def _draw_rows(self) -> None:
         """Fill the list with the rows, keeping its cursor where it was."""
-        table = self.query_one(Lines)
+        table = self.query_one(ReviewTable)
         cursor_row = table.cursor_row
         table.clear(columns=True)
         for heading, width in _column_widths(self._rows, self.size.width).items():
@@ -327,7 +327,7 @@ class Review(App[Survey]):
         if not self._rows:
             return
         row = self._current_row
-        has_formula = row.name in self._survey.links
+        has_formula = row.name in self._survey.derived
         advice = {
             "?": "f fills it in so, s varies it on its own, l leaves it out." if has_formula else "Press s, m or l.",
             "set": "If you only measure or record it, press m or l.",
@@ -346,7 +346,7 @@ class Review(App[Survey]):
         """Move the cursor to the first column that is still in question, and return whether there is one."""
         indices = [index for index, row in enumerate(self._rows) if row.role == "?"]
         if indices:
-            self.query_one(Lines).move_cursor(row=indices[0])
+            self.query_one(ReviewTable).move_cursor(row=indices[0])
         return bool(indices)
 
 

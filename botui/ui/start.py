@@ -8,8 +8,8 @@ from functools import partial
 
 from botui.ui import terminal
 from botui.ui.draw.text import Glyphs, fit, shorten
-from botui.ui.frame import Framer, Session
 from botui.ui.frames import bars, sidebar
+from botui.ui.frames.frame import FrameBuilder, Session
 
 PRINTOUT_WIDTH = 100  # columns of a printout, where there is no terminal to measure
 MIN_PRINTOUT_WIDTH = 70
@@ -40,11 +40,13 @@ def start(session: Session, has_terminal: bool, trusted: bool = False) -> None:
 
 def as_text(session: Session) -> str:
     """A session's main view as plain text, with its title, its sidebar and its remark."""
-    builder = Framer()
+    builder = FrameBuilder()
     view_state = session.first_view_state
     frame = builder.build(0, session, replace(view_state, view=session.views[0]) if session.lesson else view_state)
     panels = frame.view.panels
-    if session.lesson and session.lesson.second:  # a lesson on two objectives needs its posteriors and its front
+    if (
+        session.lesson and session.lesson.second_formula
+    ):  # a lesson on two objectives needs its posteriors and its front
         panels = builder.build(0, session, view_state).view.panels + panels
 
     unicode = terminal.prints_unicode()

@@ -15,13 +15,13 @@ from rich.style import Style
 from textual.color import Color, ColorParseError, Gradient
 from textual.theme import Theme as TextualTheme
 
-from botui.core.errors import BotuiError, nearest
+from botui.core.errors import BotuiError, did_you_mean
 from botui.ui.draw.layers import SHADES
 from botui.ui.draw.text import Glyphs
 
 _PACKAGE = Path(__file__).parents[1]
 # The folder of the built-in themes lies inside the package in a wheel, and beside it in a checkout.
-BUILT_IN = _PACKAGE / "themes" if (_PACKAGE / "themes").is_dir() else _PACKAGE.parent / "themes"
+BUILT_IN_FOLDER = _PACKAGE / "themes" if (_PACKAGE / "themes").is_dir() else _PACKAGE.parent / "themes"
 MAX_FILE_SIZE = 100_000  # bytes of a theme's file
 BLEND_SHARE = 0.35  # the share of the second colour in a mixed ink such as "truth+primary"
 TEXTUAL_ROLES = {  # each colour of a Textual theme, and the colour of ours that it takes
@@ -79,10 +79,12 @@ def _colour_of(palette: Palette, role: str) -> Color:
     return palette.colours[first].blend(palette.colours[second or first], BLEND_SHARE)
 
 
-def load() -> tuple[dict[str, Palette], list[str]]:
+def load_palettes() -> tuple[dict[str, Palette], list[str]]:
     """Every theme that can be read, by name and with the built-in ones first, and a warning for each that cannot."""
     # The other themes take their missing colours from dark and light, so those two are read first.
-    built_in = sorted(BUILT_IN.glob("*.toml"), key=lambda path: (path.stem != "dark", path.stem != "light", path.stem))
+    built_in = sorted(
+        BUILT_IN_FOLDER.glob("*.toml"), key=lambda path: (path.stem != "dark", path.stem != "light", path.stem)
+    )
     palettes: dict[str, Palette] = {}
     warnings = []
     for path in [*built_in, *sorted((settings_folder() / "themes").glob("*.toml"))]:
@@ -106,7 +108,7 @@ def _read_palette(path: Path, earlier: dict[str, Palette]) -> Palette:
     colours = dict(base.colours) if base else {}
     for role, value in entries.items():
         if base and role not in colours:
-            raise BotuiError(f"there is no colour called {role!r}; {nearest(role, colours)}")
+            raise BotuiError(f"there is no colour called {role!r}; {did_you_mean(role, colours)}")
         colours[role] = _parse_opaque_colour(value)
     if heat is not None:
         if not isinstance(heat, list) or len(heat) < 2:

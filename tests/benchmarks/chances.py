@@ -60,7 +60,7 @@ def picks(seed):
         study.add(params, measure(params))
     for _ in range(ROUNDS):
         batch = [study.ask() for _ in range(PICKS)]
-        stated = store_of(study).model.chance(as_columns(space, [trial.params for trial in batch]))
+        stated = store_of(study).model.feasibility_chance(as_columns(space, [trial.params for trial in batch]))
         for trial, said in zip(batch, stated, strict=True):
             yield said, chance(trial.params), study.tell(trial, measure(trial.params)).metrics["ok"]
 

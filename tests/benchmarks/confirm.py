@@ -6,7 +6,7 @@ python -m tests.benchmarks.confirm
 import numpy as np
 
 from botui.core.goals import Objective, Outcome
-from botui.study.analysis.confirmation import Contender, compare
+from botui.study.analysis.confirmation import Contender, rank_contenders
 
 CONTESTS = {  # true means, their noise, and whether that is skewed
     "Two equal": ([0, 0], [1, 1], False),
@@ -20,7 +20,7 @@ CONTESTS = {  # true means, their noise, and whether that is skewed
 
 def compared(samples):
     contenders = [Contender({}, i, (), len(each), each.mean(), each.std(ddof=1)) for i, each in enumerate(samples)]
-    return compare(contenders, Outcome("y", Objective("y", "minimize")), noise=1.0)
+    return rank_contenders(contenders, Outcome("y", Objective("y", "minimize")), noise=1.0)
 
 
 def simulated(means, spreads, skewed=False, contests=4_000, trials=20):

@@ -26,7 +26,7 @@ from sklearn.svm import SVC, SVR
 from sklearn.tree import DecisionTreeRegressor
 
 from botui import Choice, Integer, Real
-from botui.core.space.settings import applicable
+from botui.core.space.settings import drop_inapplicable
 
 SEEDS = range(3)
 FLAGS = (
@@ -69,7 +69,7 @@ class Job:
 
     def repeats(self, params):
         """No setting is run twice."""
-        params = applicable(self.space, params)
+        params = drop_inapplicable(self.space, params)
         if (key := tuple(params.items())) not in self.known:
             with warnings.catch_warnings(action="ignore"):
                 self.known[key] = np.array(self.measure(**params), float)

@@ -16,7 +16,7 @@ from botui import Integer, Study
 from botui.core.events import Command, Told
 from botui.run import runner
 from tests.forks import started
-from tests.running import prepared
+from tests.running import prepared_study
 from tests.stores import store_of
 
 STEPS = 20
@@ -40,7 +40,7 @@ def survive(folder, kills, jobs, seed=0, longest=0.15):
     """The study after so many kills and a last whole run. Any loss fails an assertion."""
     rng, path = random.Random(seed), folder / "s"
     command = Command(("sh", "-c", SCRIPT), str(folder), jobs, stop_early=True)
-    study, kept = prepared(path, SPACE, "y", command, total=10**5, seed=seed), b""
+    study, kept = prepared_study(path, SPACE, "y", command, total=10**5, seed=seed), b""
     for _ in range(kills):
         process = started(f"path = {str(path)!r}{RUNNER}")
         wait_until(store_of(study).runners.live, "The runner did not start.")
@@ -55,7 +55,7 @@ def survive(folder, kills, jobs, seed=0, longest=0.15):
         kept = data[: data.rindex(b"\n")]
         check(path)
     total = len(study.trials) + jobs
-    runner.run(store_of(prepared(path, SPACE, "y", command, total=total)))
+    runner.run(store_of(prepared_study(path, SPACE, "y", command, total=total)))
     assert check(path) == Counter(range(total))
     wait_until(lambda: not working_in(folder), "A process was left.")
     return study

@@ -73,7 +73,9 @@ SCREENS: dict[str, Callable[[np.random.Generator], Screen]] = {
 def described(table: np.ndarray) -> Choice:
     """The ligands L0, L1 and so on, one for each row."""
     names = [f"L{row}" for row in range(len(table))]
-    return Choice(names).described(Descriptors.of(names, [f"d{column}" for column in range(table.shape[1])], table))
+    return Choice(names).with_descriptors(
+        Descriptors.from_matrix(names, [f"d{column}" for column in range(table.shape[1])], table)
+    )
 
 
 def screened(screen: Screen, ligand: Choice, seed: int, trials: int) -> np.ndarray:
@@ -116,7 +118,9 @@ def main(seeds: int) -> None:
         for seed in range(seeds):
             screen = make(rng := np.random.default_rng([seed, number, 77]))
             ligand, noise = described(screen.descriptors), described(rng.standard_normal(screen.descriptors.shape))
-            curves.append([screened(screen, each, seed, MARKS[-1]) for each in (ligand, noise, ligand.described(None))])
+            curves.append(
+                [screened(screen, each, seed, MARKS[-1]) for each in (ligand, noise, ligand.with_descriptors(None))]
+            )
         means = np.mean(curves, axis=0)[:, np.array(MARKS) - 1]
         print(f"{name:24}" + "".join(f"{', '.join(f'{each:.0f}' for each in row):18}" for row in means), flush=True)
 

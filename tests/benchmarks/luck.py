@@ -6,8 +6,8 @@ python -m tests.benchmarks.luck
 import numpy as np
 
 from botui import Real, Study
-from botui.study.analysis.answer import Answer, surely_meets
-from botui.study.analysis.front import picks_of
+from botui.study.analysis.answer import Answer, surely_meets_requirements
+from botui.study.analysis.front import featured_trials
 from tests.stores import store_of
 
 
@@ -29,16 +29,18 @@ def false_passes(seed):
     model = store_of(
         noisy_study(seed, {"purity": 0.5}, objectives={"yield": "maximize"}, require=["purity >= 98"])
     ).model
-    (pick,) = Answer(model.state).picks
+    (pick,) = Answer(model.state).featured
     single, lead = (truth(**trial.params)["purity"] < 98 for trial in (model.state.best, pick.trial))
-    return single, lead, lead and surely_meets(model.of("purity"), pick.trial)
+    return single, lead, lead and surely_meets_requirements(model.of("purity"), pick.trial)
 
 
 def errors(seed):
     """How far the yield that is quoted for the short front lies from the truth: by single results, and as rated."""
     model = noisy_study(seed, {"yield": 8}, objectives={"yield": "maximize", "cost": "minimize"}).model
     return [
-        np.mean([abs(pick.trial.metrics["yield"] - truth(**pick.trial.params)["yield"]) for pick in picks_of(state)])
+        np.mean(
+            [abs(pick.trial.metrics["yield"] - truth(**pick.trial.params)["yield"]) for pick in featured_trials(state)]
+        )
         for state in (model.state, model.denoised)
     ]
 

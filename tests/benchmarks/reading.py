@@ -9,7 +9,7 @@ import time
 
 from botui.core.definition import Definition
 from botui.core.goals import Objective
-from botui.run.metrics.output import Output, Reader
+from botui.run.metrics.output import OutputReader, ReadingRules
 from botui.study.curves import CurveReporter
 
 LINES, BLOCK = 200_000, 2**16
@@ -20,7 +20,7 @@ FORMATS = {
 
 
 def with_botui(data):
-    output = Output(Reader(Definition({}, (Objective("loss", "minimize"),), 0)), CurveReporter(0).extend)
+    output = OutputReader(ReadingRules(Definition({}, (Objective("loss", "minimize"),), 0)), CurveReporter(0).extend)
     for start in range(0, len(data) + BLOCK, BLOCK):
         output.feed(data[start : start + BLOCK], stdout=True)
     return output.told(0, 1.0).metrics["loss"]

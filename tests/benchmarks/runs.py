@@ -12,7 +12,7 @@ from botui.core.events import Command
 from botui.core.space.spec import parse_space
 from botui.run import runner
 from tests.benchmarks.screen import bowl, large_study
-from tests.running import prepared
+from tests.running import prepared_study
 from tests.stores import store_of
 
 NAMES, TRIALS = "abcd", 60
@@ -21,7 +21,7 @@ TRIVIAL = ["awk", "BEGIN { print ({a} - 0.3)^2 + ({b} - 0.6)^2 + sin(5 * ({c})) 
 
 def run(path, argv, total, jobs=1, metric="y", report=lambda trial: None, seed=0):
     space, command = parse_space([f"{name}=0..1" for name in NAMES]), Command(tuple(argv), str(path.parent), jobs)
-    study = prepared(str(path), space, metric, command, total=total, seed=seed)
+    study = prepared_study(str(path), space, metric, command, total=total, seed=seed)
     runner.run(store_of(study), report)
     return study
 

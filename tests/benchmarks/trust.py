@@ -17,10 +17,10 @@ from scipy.stats import spearmanr
 
 from botui import Choice, Real, Study
 from botui.core.space.settings import as_columns
-from botui.core.state import before
+from botui.core.state import state_before_trial
 from botui.engine.space.encoding import Encoding
 from botui.study.analysis import advice, answer
-from botui.study.analysis.advice import hints as hints_of
+from botui.study.analysis.advice import range_hints as hints_of
 from botui.study.analysis.answer import Answer
 from botui.study.analysis.model import Model
 from tests.benchmarks import problems
@@ -103,7 +103,7 @@ def importances(job, model):
     for effect, truth in zip(
         model.of("value").effects.values(), job.total_effects, strict=bool(model.of("value").effects)
     ):
-        for statement in ["range"] if effect.vague else ["range", "figure"]:
+        for statement in ["range"] if effect.is_vague else ["range", "figure"]:
             yield statement, not effect.low - SLACK <= truth <= effect.high + SLACK
 
 
@@ -123,9 +123,9 @@ def hints(job, model):
 
 def stop(job, model, upcoming, later):
     """It is wrong if the answer after as many trials again is truly better by over 1% of the gain so far."""
-    if (found := advice.outlook(model, upcoming)) and found.progress and found.progress.stop:
+    if (found := advice.outlook(model, upcoming)) and found.recent and found.recent.advises_stop:
         now, then = (job.truth(Answer(each.state).assessment.trial.params) for each in (model, later))
-        began = np.median([job.truth(trial.params) for trial in model.state.done[: advice.FIRST_FEW]])
+        began = np.median([job.truth(trial.params) for trial in model.state.done[: advice.BASELINE_RESULTS]])
         yield "stop", now - then > 0.01 * abs(began - now)
         yield "stop far", now - then > 0.05 * abs(began - now)
 
@@ -135,7 +135,7 @@ def summary(job, model):
     chosen = Answer(model.state).assessment
     if not chosen.estimate:
         return
-    found = answer.gain_of(model.of("value"), chosen)
+    found = answer.gain_over_baseline(model.of("value"), chosen)
     truth, reference = job.truth(chosen.trial.params), job.truth(found.reference.trial.params)
     yield "band", not chosen.estimate.low <= truth <= chosen.estimate.high
     if found.sure and found.gain > 0:
@@ -151,7 +151,7 @@ def public_trials(job, seed, path=None):
         trial = study.ask()
         study.tell(trial, job.measure(trial.params, np.random.default_rng([seed, trial.id])))
     for size in SIZES:
-        model, later = (Model(before(store_of(study).journal.events, count)) for count in (size, 2 * size))
+        model, later = (Model(state_before_trial(store_of(study).journal.events, count)) for count in (size, 2 * size))
         if model.state.best:
             upcoming = store_of(study).state.trials[size].params
             checks = verdict(job, model), importances(job, model), hints(job, model), summary(job, model)

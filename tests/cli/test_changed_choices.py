@@ -34,7 +34,7 @@ def test_a_number_stays_what_it_was_whatever_stands_beside_it(call, typed, optio
     for text in typed:
         choice = run(call, text, "-n", 2).space["d"]
     assert json.dumps(choice.options) == json.dumps(options)
-    assert ",".join(map(choice.spell, choice.options)) == typed[-1]
+    assert ",".join(map(choice.format_value, choice.options)) == typed[-1]
 
 
 def test_only_the_new_option_is_run(call):

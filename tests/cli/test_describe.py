@@ -20,7 +20,7 @@ def write(path="k.csv", **sizes):
 def sizes(path="s"):
     """Each option's descriptor, as the study has it."""
     choice = Store.open(path).state.space["k"]
-    return {option: choice.descriptors.matrix[choice.descriptors.rows[option], 0] for option in choice.options}
+    return {option: choice.descriptors.matrix[choice.descriptors.row_by_option[option], 0] for option in choice.options}
 
 
 def test_a_run_takes_every_row_follows_the_table_and_resumes_without_it(call):

@@ -38,7 +38,7 @@ def trials():
 
 
 def aim():
-    return Store.open("s").state.definition.aim
+    return Store.open("s").state.definition.goals_in_words
 
 
 def test_the_front_of_a_run(call, run):

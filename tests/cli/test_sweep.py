@@ -39,7 +39,7 @@ def test_a_sweep_stands_for_its_study(call):
     assert call("export", "sweep.toml").stdout.count("done") == 2 and "elsewhere" in call("open", "sweep.toml").stdout
     assert call("predict", "sweep.toml", "x=0.5").stdout.startswith("y: ")
     assert "Nothing is running elsewhere" in call("stop", "sweep.toml").stderr
-    assert call("confirm", "sweep.toml", "-n", 4).returncode == 0 and state("elsewhere").ended == 6
+    assert call("confirm", "sweep.toml", "-n", 4).returncode == 0 and state("elsewhere").ended_count == 6
 
 
 def test_flags_override_the_file_on_either_side_of_its_name(call):
@@ -47,8 +47,8 @@ def test_flags_override_the_file_on_either_side_of_its_name(call):
     Path("sweep.toml").write_text(HEAD + keys + TAIL + "n = [1, 2]")
     call("run", "-n", 2, "--no-stop-early", "sweep.toml", "-p", "x=5..6", "--env", "A=2", "--maximize", "y")
     now = state()
-    assert (now.ended, now.command.jobs, now.command.stop_early) == (2, 3, False)
-    assert (now.space["x"].low, now.space["n"].options, now.definition.aim) == (5, (1, 2), "maximize y")
+    assert (now.ended_count, now.command.jobs, now.command.stop_early) == (2, 3, False)
+    assert (now.space["x"].low, now.space["n"].options, now.definition.goals_in_words) == (5, (1, 2), "maximize y")
     assert now.command.env == {"A": "2", "B": "{n}"}
 
 
@@ -76,7 +76,7 @@ def test_the_forms_that_people_write_say_what_the_flags_say(call):
     goals = ["--maximize", "z", "--minimize", "y", "--start", 'x=0.5,c="a,b",n=1e-3,seed=3']
     rest = ["-n", 1, "--time", "8h", "--timeout", "90s", "--pattern", r"time=took (\d+) ", "--study", "s"]
     call("run", *specs, *goals, *rest, "echo", "y={x}", "z=1", "{c}", "{n} {seed}")
-    one, other = ((s.space, s.definition.aim, s.command, s.budget.seconds) for s in (state(), state("s")))
+    one, other = ((s.space, s.definition.goals_in_words, s.command, s.budget.seconds) for s in (state(), state("s")))
     assert one == other and state().trials[0].output == "y=0.5 z=1 a,b 1e-3 3\n"
 
 

@@ -10,7 +10,7 @@ from botui import Choice, Integer, Real, Study
 from botui.core.errors import BotuiError
 from botui.core.space.spec import parse_parameter, parse_space, write_parameter
 from botui.core.trials import TrialRecord
-from botui.run.command import fill
+from botui.run.command import trial_arguments
 
 NETWORK = [
     "-p",
@@ -68,7 +68,7 @@ def test_a_condition_that_is_not_whole_never_passes_for_an_option(spec):
 )
 def test_arguments_of_a_parameter_that_does_not_apply_are_left_out(words, left):
     space = {"n": Integer(1, 2), "m": Real(0, 1, when="n > 1")}
-    assert fill(["go", *words.split()], space, TrialRecord(0, {"n": 1})) == ["go", *left.split()]
+    assert trial_arguments(["go", *words.split()], space, TrialRecord(0, {"n": 1})) == ["go", *left.split()]
 
 
 def test_a_nested_run_goes_through_export_and_back(call):

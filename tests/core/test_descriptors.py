@@ -46,8 +46,11 @@ def test_a_table_from_a_data_frame_keeps_its_varying_numbers():
         (lambda: Choice({"a": [1, 2], "b": [3, 4]}), "'a' has no descriptors; give it a dict"),
         (lambda: Choice({"a": {"x": 1, "y": "p"}, "b": {"x": 1, "y": "q"}}), "No descriptor is a number that differs"),
         (lambda: Choice(list(ROWS), descriptors=ROWS), "Give descriptors with their options"),
-        (lambda: Descriptors.of(["a", "b", "a"], ["x"], np.ones((3, 1))), "'a' has several rows"),
-        (lambda: Descriptors.of(range(2_000), range(5_001), None), "10,000,000 numbers, not 2,000 rows of 5,001"),
+        (lambda: Descriptors.from_matrix(["a", "b", "a"], ["x"], np.ones((3, 1))), "'a' has several rows"),
+        (
+            lambda: Descriptors.from_matrix(range(2_000), range(5_001), None),
+            "10,000,000 numbers, not 2,000 rows of 5,001",
+        ),
     ],
 )
 def test_unusable_descriptors_are_refused(make, message):
@@ -72,7 +75,7 @@ def test_a_study_saves_descriptors_once_and_keeps_them(call, tmp_path):
     resumed(Choice({name: ROWS[name] for name in ("L0", "L1", "L2")}))
     assert call("new", "s", "--update", "-p", "ligand=L1,L2").returncode == 0
     resumed(Choice(["L1", "L2", "new"]))
-    assert ligand_of(Study.open(path)) == Choice(["L1", "L2", "new"]).described(whole_table)
+    assert ligand_of(Study.open(path)) == Choice(["L1", "L2", "new"]).with_descriptors(whole_table)
     assert path.read_text().count('"numbers"') == 1
     assert json.loads(call("ask", "s").stdout)["params"]["ligand"] in ("L1", "L2", "new")
     assert len(json.loads(call("status", "s", "--json").stdout)["trials"]) == 7

@@ -38,11 +38,11 @@ def test_a_parameter_has_every_member_of_the_protocol(parameter):
 @pytest.mark.parametrize("parameter", EXAMPLES, ids=repr)
 def test_decoded_values_may_be_proposed_and_encode_back(parameter):
     column = parameter.decode(np.linspace(0, 2, 41))
-    assert parameter.offers(column).all()
+    assert parameter.can_propose(column).all()
     expected = pytest.approx(column.tolist()) if parameter.is_continuous else column.tolist()
     assert parameter.decode(parameter.encode(column)).tolist() == expected
-    for value in map(parameter.plain, column):
-        assert parameter.allows(value) and parameter.checked("x", value) == value
+    for value in map(parameter.as_python_value, column):
+        assert parameter.contains_value(value) and parameter.check_value("x", value) == value
         assert type(value) is int or not parameter.is_integer
 
 

@@ -61,7 +61,7 @@ def test_values_reach_a_command_as_typed():
     space = parse_space(["a=064,1e3", "b=30..110:step=5", "c=1,x"])
     params = parse_params(space, {"a": "1000", "b": "35", "c": "1"})
     assert params == {"a": 1000.0, "b": 35.0, "c": "1"}
-    assert [space[name].spell(value) for name, value in params.items()] == ["1e3", "35", "1"]
+    assert [space[name].format_value(value) for name, value in params.items()] == ["1e3", "35", "1"]
 
 
 def test_typed_results():

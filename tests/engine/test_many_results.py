@@ -6,7 +6,7 @@ import pytest
 from botui import Real, Study
 from botui.core.events import Told
 from botui.engine.numerics import numerics
-from botui.report.sentences import verdict
+from botui.report.sentences import model_verdict
 from botui.study import imports
 from botui.study.rows import ImportedRow
 from tests.stores import store_of
@@ -18,7 +18,7 @@ def study_of(x, results, direction="maximize"):
     study = Study(dict.fromkeys("abc"[: x.shape[1]], Real(0, 1)), direction, seed=0)
     settings = (dict(zip("abc", row, strict=False)) for row in x.tolist())
     rows = zip(settings, results.tolist(), strict=True)
-    imports.add_rows(
+    imports.add_rows_as_trials(
         store_of(study), (ImportedRow(n, params, Told(0, {"value": value})) for n, (params, value) in enumerate(rows))
     )
     return study
@@ -85,7 +85,7 @@ def test_a_large_study_is_not_moved_by_crashes_that_lie_side_by_side_and_says_so
         x, crashed = rng.random((2000, 2)), rng.random(2000) < 0.06
         model = store_of(study_of(x, np.where(crashed, -1e4, rng.normal(hill(x[:, 0]), 1)))).model
         assert model.of("value").predict(dict(zip("ab", x.T, strict=True))).mean == pytest.approx(hill(x[:, 0]), abs=1)
-        assert f"sees {crashed.sum()} outliers" in verdict(model.of("value").validation)
+        assert f"sees {crashed.sum()} outliers" in model_verdict(model.of("value").validation)
 
 
 def test_a_steady_setting_keeps_its_mean_beside_an_erratic_one():

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from botui import Choice, Exhausted, Study
 from botui.engine.space.encoding import Encoding
-from botui.report.sentences import verdict
+from botui.report.sentences import model_verdict
 from tests.engine.strategies import results, spaces
 from tests.stores import store_of
 
@@ -40,4 +40,4 @@ def test_proposals_are_new_and_in_their_space(space, values, direction):
     assert all(math.isfinite(trial.why.mean) for trial in study.trials if trial.why)
     assert (study.recommended is None) == (study.best is None)
     if study.best:
-        assert verdict(store_of(study).model.of("value").validation)
+        assert model_verdict(store_of(study).model.of("value").validation)

@@ -13,7 +13,7 @@ from scipy.spatial.distance import pdist
 
 from botui import Choice, Real, Study
 from botui.core.definition import Change
-from botui.core.events import UNLIMITED, Budget, Started, Told
+from botui.core.events import UNLIMITED_TRIALS, Budget, Started, Told
 from tests.benchmarks import ligands, problems
 from tests.benchmarks.parts import WITHOUT
 from tests.stores import store_of
@@ -157,7 +157,7 @@ def trained(curve, trials, seed):
 def trials_for_the_time(seed):
     """Only the second parameter costs time, and only the first changes the result."""
     study, now = Study(problems.cube(2), seed=seed), 1.0
-    store_of(study).journal.append(Budget(UNLIMITED, UNLIMITED, seconds=1000, deadline=1001))
+    store_of(study).journal.append(Budget(UNLIMITED_TRIALS, UNLIMITED_TRIALS, seconds=1000, deadline=1001))
     while now < 1001:
         trial = study.ask()
         x, y = trial.params.values()

@@ -90,7 +90,7 @@ def test_a_file_system_without_locks_gets_one_sentence(path, monkeypatch, number
 @pytest.mark.posix
 def test_a_forked_worker_does_not_keep_a_dead_runner_alive(path):
     def run():
-        with store.runners.joined():
+        with store.runners.registered():
             if not os.fork():
                 path.with_name("pids").write_text(str(os.getpid()))
                 time.sleep(60)
@@ -109,7 +109,7 @@ def test_a_runner_is_live_until_it_is_killed(path):
     script = """
 import sys
 from botui.study import Store
-with Store.open(sys.argv[1]).runners.joined():
+with Store.open(sys.argv[1]).runners.registered():
     print(flush=True)
     input()
 """
@@ -119,14 +119,14 @@ with Store.open(sys.argv[1]).runners.joined():
         assert len(runners.live()) == 1
         other.kill()
     until(lambda: not runners.live())
-    with runners.joined() as own:
+    with runners.registered() as own:
         assert [each.stem for each in path.parent.glob("*.d/*.runner")] == [own]
 
 
 def test_a_runner_ends_well_while_another_program_has_its_files_open(path):
     study = Study.open(path)
     with ExitStack() as scanner:
-        with store_of(study).runners.joined():
+        with store_of(study).runners.registered():
             for each in [path, *path.parent.glob("*.d/*")]:
                 scanner.enter_context(each.open("rb"))
         study.optimize(lambda params: 9, 4)

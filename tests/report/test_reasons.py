@@ -37,7 +37,7 @@ GAPS = st.sampled_from([0, 1e-12, 1e-7, 1e-5, 1e-3, 0.3, 1e5]) | st.floats(0, 2)
 )
 def test_the_why_line_is_borne_out_by_its_own_numbers(direction, winner, mean, gaps, side):
     state, why = STATES[direction], Rationale(winner, mean, mean - gaps[0], mean + gaps[1], mean + side * gaps[2])
-    said = sentences.why(state, TrialRecord(2, {"a": 2.5, "b": 2.5}, why=why))
+    said = sentences.why_tried(state, TrialRecord(2, {"a": 2.5, "b": 2.5}, why=why))
 
     def loss(pattern, default=None):
         return state.outcomes["value"].sign * float(found[1]) if (found := re.search(pattern, said)) else default
@@ -61,7 +61,7 @@ def test_the_why_line_cites_no_best_that_breaks_a_limit(allowed, limit_first):
     trial = None if limit_first else study.ask()
     store_of(study).define(Change(where=("a >= 2.7",)))
     trial = trial or study.ask()
-    cited = re.search(f"best of {NUMBER}", sentences.why(state_of(study), state_of(study).trials[trial.id]))
+    cited = re.search(f"best of {NUMBER}", sentences.why_tried(state_of(study), state_of(study).trials[trial.id]))
     assert trial.why and (cited is None or (allowed and float(cited[1]) > 5))
 
 
@@ -71,12 +71,14 @@ def test_a_repeat_says_what_it_is_for():
         store_of(study).journal.append(Asked(index, {"a": 2.0, "b": 2.0}, origin))
         study.tell(index, 1.0 + index)
     state = state_of(study)
-    first, second, third = (sentences.why(state, state.trials[index]) for index in (2, 3, 4))
+    first, second, third = (sentences.why_tried(state, state.trials[index]) for index in (2, 3, 4))
     assert first == "This repeats trial 0, to find out whether results vary."
     assert second == "This repeats trial 0, to tell the leaders apart." and "to confirm" in third
-    assert "measured 3 times" in sentences.why(replace(state, command=Command(("x",), ".", repeat=3)), state.trials[2])
-    assert "repeats trial 0" in summary.line(state, state.trials[4])
-    assert "repeats" not in summary.line(state, state.trials[0])
+    assert "measured 3 times" in sentences.why_tried(
+        replace(state, command=Command(("x",), ".", repeat=3)), state.trials[2]
+    )
+    assert "repeats trial 0" in summary.trial_line(state, state.trials[4])
+    assert "repeats" not in summary.trial_line(state, state.trials[0])
 
 
 @pytest.mark.parametrize(
@@ -105,13 +107,13 @@ def test_the_why_line_names_what_decided(why, expected):
             [(1, 250, 90), (2, 280, 97)], objectives={"cost": "minimize", "visc": 300}, require=PURE_YIELD["require"]
         )
     ).state
-    assert sentences.why(state, TrialRecord(12, {"x": 7.0}, why=why)) == expected
+    assert sentences.why_tried(state, TrialRecord(12, {"x": 7.0}, why=why)) == expected
 
 
 def test_the_why_line_does_not_read_old_figures_by_new_goals():
     study = sampled_along_x(lambda x: (x,), np.linspace(2.1, 3, 8))
     old = study.ask()
-    store_of(study).define(Change(objectives=(Objective("value", "maximize"),), confirmed=True))
-    assert sentences.why(state_of(study), old).endswith("when the aim was to minimize value.")
+    store_of(study).define(Change(objectives=(Objective("value", "maximize"),), may_change_goals=True))
+    assert sentences.why_tried(state_of(study), old).endswith("when the aim was to minimize value.")
     new = study.ask()
-    assert "the model expects" in sentences.why(state_of(study), new)
+    assert "the model expects" in sentences.why_tried(state_of(study), new)

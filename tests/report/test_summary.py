@@ -58,7 +58,7 @@ def test_noisy_results_lead_with_the_pick_and_gain_by_estimates():
     low, high = map(float, re.match(rf"Recommended: value about \S+ \(±2σ: {NUMBER} to {NUMBER}", said).groups())
     assert low < truth < high and "perhaps by luck: value 0.25" in said
     assert float(re.search(rf"\({NUMBER}%\) better", said)[1]) == pytest.approx(100 * (1 - truth / 1.58), abs=6)
-    assert summary.best(answer) == said.split("\n")[:2]
+    assert summary.short_conclusion(answer) == said.split("\n")[:2]
 
 
 def conclusion_of(study):
@@ -85,9 +85,14 @@ def test_steps_and_the_reference_point_are_in_the_users_units():
     assert trade_between(state, *state.done) == (
         "gains 10 in yield and moves visc 10 nearer its target, and costs 1 more in cost"
     )
-    assert sentences.reference(state) == "yield 9, cost 2.1 and visc 300 ± 21"
-    assert summary.line(state, state.done[1]).endswith("cost 2, visc 310 (10 above the target) (on the front)")
-    assert [sentences.chance(each) for each in (0, 0.004, 0.5, 0.996)] == ["under 1%", "under 1%", "50%", "over 99%"]
+    assert sentences.reference_point(state) == "yield 9, cost 2.1 and visc 300 ± 21"
+    assert summary.trial_line(state, state.done[1]).endswith("cost 2, visc 310 (10 above the target) (on the front)")
+    assert [sentences.chance_as_percent(each) for each in (0, 0.004, 0.5, 0.996)] == [
+        "under 1%",
+        "under 1%",
+        "50%",
+        "over 99%",
+    ]
 
 
 def test_the_best_feasible_trial_leads_and_a_better_miss_is_mentioned():
@@ -96,7 +101,7 @@ def test_the_best_feasible_trial_leads_and_a_better_miss_is_mentioned():
     assert lines[:2] == ["2 of 4 trials meet the requirements.", "Best: yield 70, purity 98, in trial 1"]
     assert "Your starting settings, at yield 90, purity 97, do not qualify: trial 0 misses purity >= 98." in lines
     assert "A better result, yield 95, purity missing, in trial 3, lacks purity." in lines
-    assert summary.line(state_of(study), state_of(study).done[0]).endswith("(misses purity >= 98)")
+    assert summary.trial_line(state_of(study), state_of(study).done[0]).endswith("(misses purity >= 98)")
 
 
 def test_with_nothing_feasible_there_is_a_nearest_miss_and_nothing_to_confirm():
@@ -122,7 +127,7 @@ def test_a_requirement_that_was_met_by_luck_is_not_passed_off_as_met():
     rng = np.random.default_rng(0)
     study = sampled_along_x(lambda x: (x, rng.normal(97, 0.4)), np.linspace(2, 3, 10).repeat(3), **PURE_YIELD)
     study.add({"x": 3}, {"yield": 3, "purity": 98.01})
-    assert study.best.id == 30 and not store_of(study).answer.picks
+    assert study.best.id == 30 and not store_of(study).answer.featured
     assert (
         conclusion_of(study)[0]
         == "No setting meets the requirements on average yet: trial 30 may have met them by luck."
@@ -143,7 +148,7 @@ def test_a_noisy_front_goes_by_estimates_and_counts_a_setting_once():
 
 def test_a_trials_line_says_each_thing_once():
     study = study_of_outcomes([(1, None), (2, 99)], require=["yield > 0", "purity >= 98"])
-    lines = [summary.line(state_of(study), trial) for trial in state_of(study).done]
+    lines = [summary.trial_line(state_of(study), trial) for trial in state_of(study).done]
     assert lines[0].endswith("purity missing") and lines[1].endswith("purity 99 (meets the requirements)")
 
 

@@ -32,19 +32,19 @@ SVC_RUN = [  # of docs/examples/train.py
 def test_fourteen_trials_of_a_classifier_are_too_little():
     study = study_of_rows(SVC, SVC_RUN, "maximize")
     model = store_of(study).model
-    assert "knows too little" in sentences.verdict(model.of("value").validation)
+    assert "knows too little" in sentences.model_verdict(model.of("value").validation)
     assert (
         model.of("value").effects["gamma"].high > 0.5
-        and "too little is known" in sentences.caveats(store_of(study).answer, "value")["gamma"]
+        and "too little is known" in sentences.importance_caveats(store_of(study).answer, "value")["gamma"]
     )
     assert "Too little is known" in outlook_after_proposal(study)
 
 
 def test_a_badly_mispredicted_result_is_named():
     study = sampled_at_random(PLANE, bowl, 40)
-    assert "predicts well" in sentences.verdict(value_model(study).validation)
+    assert "predicts well" in sentences.model_verdict(value_model(study).validation)
     study.add({"a": 2.4, "b": 2.6}, 0.875)
-    verdict = sentences.verdict(value_model(study).validation)
+    verdict = sentences.model_verdict(value_model(study).validation)
     assert "knows too little" in verdict and "It predicted 0.875 as" in verdict
 
 
@@ -69,5 +69,5 @@ def test_an_option_that_was_hardly_tried_gets_a_wide_range_and_a_remark():
         for e, truth in zip(model.of("value").effects.values(), truths, strict=True)
     )
     assert model.of("value").validation.grade != "good"
-    assert "sgd: only 3 trials" in sentences.caveats(store_of(study).answer, "value")["solver"]
+    assert "sgd: only 3 trials" in sentences.importance_caveats(store_of(study).answer, "value")["solver"]
     assert "sgd: only 3 trials" in "\n".join(summary.importance_table(store_of(study).answer, "value"))

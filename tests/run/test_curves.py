@@ -39,7 +39,7 @@ def test_a_curve_is_saved_live_and_begins_anew_on_resuming(call):
 
     def stop_once_seen():
         until(lambda: Path("s").exists() and b'"reported","id":9' in Path("s").read_bytes())
-        control.stop(Store.open("s"))
+        control.stop_runner(Store.open("s"))
 
     (watcher := threading.Thread(target=stop_once_seen)).start()
     call(*command, script)

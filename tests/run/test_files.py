@@ -20,7 +20,7 @@ def test_a_config_file_that_is_edited_during_a_trial_stops_the_run(call, first):
     if first:
         call(*RUN, "-n", first, *command)
     done = call(*RUN, "-n", 5, *command)
-    assert done.returncode == 2 and "config.yaml changed" in done.stderr and Store.open("s").state.ended == 3
+    assert done.returncode == 2 and "config.yaml changed" in done.stderr and Store.open("s").state.ended_count == 3
     assert call(*RUN, "-n", 5, "--resume", *command).returncode == 0
 
 

@@ -8,9 +8,10 @@ import pytest
 
 from botui.core.definition import Definition
 from botui.core.goals import Objective
-from botui.run import logs, process
+from botui.run import process
 from botui.run.command import Invocation
-from botui.run.metrics.output import Reader
+from botui.run.metrics import logs
+from botui.run.metrics.output import ReadingRules
 from botui.run.process import TrialSpec, execute
 from botui.study import CurveReporter
 from tests.terminal import alive, pids_in, until
@@ -22,7 +23,9 @@ def minimizing(names):
     """Return the rules for reading some outcomes. In "a b; c", a and b are minimised, and c is only required."""
     objectives, _, required = names.partition(";")
     require = tuple(f"{name} <= 1" for name in required.split())
-    return Reader(Definition({}, tuple(Objective(name, "minimize") for name in objectives.split()), 0, require=require))
+    return ReadingRules(
+        Definition({}, tuple(Objective(name, "minimize") for name in objectives.split()), 0, require=require)
+    )
 
 
 @pytest.fixture
@@ -145,10 +148,10 @@ class StopsAtStep3:
 
     best, horizon = 0.0, 10
 
-    def verdict(self, curve):
+    def forecast_if_hopeless(self, curve):
         return 1.0 if curve[0][-1] == 3 else None
 
-    def is_beaten_by(self, value):
+    def beats_best(self, value):
         return value < self.best
 
 

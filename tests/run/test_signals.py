@@ -16,7 +16,7 @@ from botui.core.events import Command
 from botui.run import process
 from tests.benchmarks import kills
 from tests.forks import forked, status_of
-from tests.running import prepared
+from tests.running import prepared_study
 from tests.stores import store_of
 from tests.terminal import alive, pids_in, until
 
@@ -105,7 +105,9 @@ def test_a_preempted_trial_runs_again_a_few_times(call, monkeypatch, kills, stat
 def test_time_in_which_the_runner_is_suspended_does_not_count_towards_the_timeout(tmp_path, metric, tries):
     """The trial ends meanwhile. Its result counts, but its walltime has to be measured again."""
     script = "echo $$ >> pids; [ $(wc -l < pids) = 1 ] && kill -STOP $PPID; echo y=7 # {x}"
-    study = prepared(tmp_path / "s", {"x": Real(0, 1)}, metric, Command(("sh", "-c", script), str(tmp_path), 1, 1.0), 1)
+    study = prepared_study(
+        tmp_path / "s", {"x": Real(0, 1)}, metric, Command(("sh", "-c", script), str(tmp_path), 1, 1.0), 1
+    )
     with subprocess.Popen([sys.executable, "-m", "botui.run", tmp_path / "s"]) as run:
         until(lambda: pids_in(tmp_path / "pids"))
         time.sleep(process.GRACE_SECONDS + 0.4)

@@ -60,7 +60,7 @@ def bowl(a, b):
 def outlook_after_proposal(study):
     """What botui says there is still to gain, given the setting that it would propose next."""
     model = store_of(study).model
-    return sentences.outlook(outlook(model, model.propose().params))
+    return sentences.outlook_remark(outlook(model, model.propose().params))
 
 
 def with_results(results, **goals):

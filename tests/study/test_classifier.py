@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from botui import Real
-from botui.engine.model.classifier import _derivatives, _prior_process, _propagated
+from botui.engine.model.classifier import _expectation_propagation, _gradient_and_curvature, _prior_process
 from botui.engine.model.gp import InducingPoints
 from botui.engine.space.encoding import Encoding
 from tests.benchmarks.chances import picks
@@ -25,7 +25,7 @@ def test_the_posterior_and_its_gradient_agree_with_exact_ones():
     theta, rng = np.array([0.3, 1.5, -1.0]), np.random.default_rng(0)
     prior = _prior_process(Encoding({"x": Real(0, 1)}), theta)
     inducing = InducingPoints(prior, X)
-    sites = _propagated(inducing, X, SIDES, np.zeros((2, 5)))
+    sites = _expectation_propagation(inducing, X, SIDES, np.zeros((2, 5)))
     posterior = prior.given(X, prior.prior_mean + sites[1] / sites[0], 1 / sites[0])
     at = np.vstack([X, [[0.2], [0.45], [1.0]]])
     drawn = prior.draw(at, 400_000, rng)
@@ -35,7 +35,7 @@ def test_the_posterior_and_its_gradient_agree_with_exact_ones():
         weights @ stats.norm.cdf(drawn) / weights.sum(), abs=0.015
     )
     slopes = [(log_evidence(theta + step) - log_evidence(theta - step)) / 0.2 for step in 0.1 * np.eye(3)]
-    assert -_derivatives(prior, X, sites)[0] == pytest.approx(slopes, abs=0.03)
+    assert -_gradient_and_curvature(prior, X, sites)[0] == pytest.approx(slopes, abs=0.03)
 
 
 def test_stated_chances_come_true():

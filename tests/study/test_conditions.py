@@ -9,8 +9,8 @@ import pytest
 
 from botui import Choice, Exhausted, Integer, Real, Study
 from botui.core.errors import BotuiError
-from botui.core.space.expressions import parse_constraint
-from botui.core.space.settings import applicable, applying, as_columns
+from botui.core.space.constraints import parse_constraint
+from botui.core.space.settings import applicable_rows, as_columns, drop_inapplicable
 from botui.engine.space.encoding import Encoding
 from tests.stores import store_of
 
@@ -53,9 +53,9 @@ def test_every_kind_takes_when():
 
 
 def test_settings_and_columns_agree_with_plain_ifs():
-    applies = applying(MODELS, as_columns(MODELS, GRID))
+    applies = applicable_rows(MODELS, as_columns(MODELS, GRID))
     for row, params in enumerate(GRID):
-        assert applicable(MODELS, params) == by_hand(**params)
+        assert drop_inapplicable(MODELS, params) == by_hand(**params)
         assert {name for name in MODELS if applies[name][row]} == by_hand(**params).keys()
 
 

@@ -134,7 +134,7 @@ def test_a_curve_with_nan_is_saved_and_harms_nothing(tmp_path):
     study.tell(trial, math.nan)
     study = Study.open(tmp_path / "s")
     assert study.trials[-1].curve == pytest.approx([0.5, 0.4, math.nan], nan_ok=True)
-    as_json = json.loads(json.dumps(status.status_json(state_of(study)), allow_nan=False))
+    as_json = json.loads(json.dumps(status.status_json(store_of(study).answer), allow_nan=False))
     assert as_json["trials"][-1]["curve"] == [0.5, 0.4, None]
     study.optimize(plain, 20)
     assert study.best.value < 0.01

@@ -10,7 +10,7 @@ from botui import Choice, Integer, Real, Study
 from botui.core.errors import BotuiError
 from botui.core.goals import parse_requirement
 from botui.report.status import status_json
-from tests.stores import state_of
+from tests.stores import state_of, store_of
 from tests.study.studies import ids, with_results
 
 LINE, SQUARE = {"x": Real(0, 1)}, {"x": Real(0, 1), "y": Real(0, 1)}
@@ -81,7 +81,7 @@ def test_the_front_holds_the_whole_feasible_trials_that_none_dominates():
     study = with_results([dict(zip("abc", row, strict=True)) for row in rows], objectives=BOTH, require=["c <= 1"])
     assert ids(study.front) == [6, 1, 0]
     assert [trial.feasible for trial in study.trials] == [True, True, True, False, True, None, True]
-    status = json.loads(json.dumps(status_json(state_of(study))))
+    status = json.loads(json.dumps(status_json(store_of(study).answer)))
     assert (status["best"], status["front"]) == (None, [6, 1, 0])
     for name in "best", "recommended":
         with pytest.raises(BotuiError, match="`front`"):

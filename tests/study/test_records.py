@@ -56,7 +56,7 @@ def test_rows_are_typed_and_have_the_columns_of_the_export(study):
 def test_durations_and_stopped_trials_come_back_from_an_export(study, tmp_path):
     (path := tmp_path / "t.csv").write_text(export(state_of(study)))
     state = state_of(study)
-    copy = Store.given(state.definition)
+    copy = Store.in_memory(state.definition)
     import_table(copy, read_source(str(path), state.space, state.outcomes))
     assert rows(copy.state) == rows(state)
 

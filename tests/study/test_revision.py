@@ -125,6 +125,6 @@ def test_goals_that_are_not_given_again_hold(tmp_path, goals):
 
 def test_a_metric_keeps_its_direction_and_another_direction_is_refused(tmp_path):
     with_results([1], direction="maximize", metric="a", path=tmp_path / "s")
-    assert store_of(Study(LINE, metric="a", path=tmp_path / "s")).state.definition.aim == "maximize a"
+    assert store_of(Study(LINE, metric="a", path=tmp_path / "s")).state.definition.goals_in_words == "maximize a"
     with pytest.raises(BotuiError, match="is to maximize a, not to minimize a"):
         Study(LINE, "minimize", path=tmp_path / "s")

@@ -8,7 +8,7 @@ import pytest
 from botui import Choice, Exhausted, Integer, Real, Study
 from botui.core.definition import Change
 from botui.core.errors import BotuiError
-from botui.study.running.run import RunControl
+from botui.study.running.control import RunControl
 from tests.stores import store_of
 
 SPACE = {"x": Real(0, 1), "n": Integer(1, 8), "kind": Choice(["a", "b", None])}

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from botui.cli.tables import _survey
-from botui.tables.campaign import campaign
+from botui.cli.tables import survey_table
+from botui.tables.campaign import build_campaign
 
 FIXTURES = Path(__file__).parents[1] / "fixtures" / "tables"
 
@@ -19,7 +19,7 @@ def survey(tmp_path):
             path.write_bytes(content.encode() if isinstance(content, str) else content)
         else:
             path = content
-        return _survey(str(path), **{"maximize": ["yield"]} | said)
+        return survey_table(str(path), **{"maximize": ["yield"]} | said)
 
     return run
 
@@ -27,7 +27,7 @@ def survey(tmp_path):
 @pytest.fixture
 def understand(survey):
     """A function that builds the campaign of a table, given as text, bytes or a path."""
-    return lambda content, count=1, **said: campaign(survey(content, **said), 0, count)
+    return lambda content, count=1, **said: build_campaign(survey(content, **said), 0, count)
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import openpyxl
 import pytest
 
 from botui.core.errors import BotuiError
-from botui.tables.campaign import understood
+from botui.tables.campaign import describe_campaign
 from tests.tables.samples import X, sheet, trials_of
 
 TABLE = Path("t.csv")
@@ -66,7 +66,7 @@ def test_spellings_of_one_option_are_settled_by_a_list(understand):
 def test_an_unlisted_option_is_used_as_data_with_a_remark(understand):
     campaign = understand(sheet(s=["THF", "DMF", "DMA"]), specs=["s=THF,DMF"])
     assert len(campaign.store.state.done) == 3
-    assert "Outside the options of s, so used only as data: 'DMA' (row 4)." in understood(campaign)
+    assert "Outside the options of s, so used only as data: 'DMA' (row 4)." in describe_campaign(campaign)
 
 
 @pytest.mark.parametrize(
@@ -75,13 +75,13 @@ def test_an_unlisted_option_is_used_as_data_with_a_remark(understand):
 )
 def test_a_unit_in_the_cells_is_shown_and_written_back(understand, cells, written):
     campaign = understand(sheet(c=cells))
-    assert understood(campaign)[1].endswith(f", in {written.strip('0.2 ')}")
+    assert describe_campaign(campaign)[1].endswith(f", in {written.strip('0.2 ')}")
     assert [cell.text for cell in campaign.as_row({"c": 0.002})] == [written, ""]
 
 
 def test_a_candidate_that_is_running_is_in_progress(understand):
     campaign = understand(sheet(x=X, y=[1, 2, "running", "PENDING", "", "In progress"]), candidates=True)
-    assert campaign.among.settings == [{"x": 72}, {"x": 58}] and sorted(campaign.candidate_rows.values()) == [5, 6]
+    assert campaign.candidates.settings == [{"x": 72}, {"x": 58}] and sorted(campaign.candidate_rows.values()) == [5, 6]
     assert [trial.params["x"] for trial in campaign.store.state.pending] == [110, 91]
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from botui import Choice, Real
 from botui.core.errors import BotuiError
-from botui.tables.descriptors import described
+from botui.tables.descriptors import with_descriptors
 
 ANGLES = {f"L{i}": 100 + (i * 37) % 100 for i in range(40)}
 CLEAN = "name,angle,charge\n" + "".join(f"{name},{angle},{angle % 7 / 4}\n" for name, angle in ANGLES.items())
@@ -28,7 +28,7 @@ PUBLISHED = {
 
 def read(tmp_path, text, choice=None):
     (tmp_path / "d.csv").write_text(text)
-    return described({"ligand": choice} if choice else {}, {"ligand": str(tmp_path / "d.csv")})["ligand"]
+    return with_descriptors({"ligand": choice} if choice else {}, {"ligand": str(tmp_path / "d.csv")})["ligand"]
 
 
 @pytest.mark.parametrize("form", PUBLISHED)

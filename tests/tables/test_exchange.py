@@ -26,7 +26,7 @@ def facts(study):
 def exported_and_imported(study, path):
     state = store_of(study).state
     path.write_bytes(export(state).encode())
-    copy = Store.given(state.definition)
+    copy = Store.in_memory(state.definition)
     import_table(copy, read_source(str(path), state.space, state.outcomes))
     return public(copy)
 

@@ -12,7 +12,7 @@ import xlsxwriter
 
 from botui.tables.io import write
 from botui.tables.io.cells import clean, escape_formula
-from botui.tables.io.read import read
+from botui.tables.io.read import read_grid
 from botui.tables.io.write import OutputCell
 
 pytestmark = pytest.mark.skipif(not shutil.which("soffice"), reason="needs LibreOffice")
@@ -165,9 +165,9 @@ def prepare(folder):
         book.save(folder / f"{name}.xlsx")
 
     (table := folder / "appended.csv").write_bytes(b"solvent,yield\r\nTHF,12\r\n")
-    write.append(str(table), read(str(table), ["yield"]).dialect, [["Et₂O", ""]])
+    write.append_rows(str(table), read_grid(str(table), ["yield"]).dialect, [["Et₂O", ""]])
     for name in "next.xlsx", "next.csv":
-        write.save(str(folder / name), str(table), HEADER, BATCH, None, None)
+        write.save_next_round(str(folder / name), str(table), HEADER, BATCH, None, None)
 
 
 def run_basic(folder, steps):
@@ -215,7 +215,7 @@ def folder(tmp_path_factory):
 
 
 def body(path, **options):
-    return [cells for _, cells in read(str(path), ["yield"], **options).rows[1:]]
+    return [cells for _, cells in read_grid(str(path), ["yield"], **options).rows[1:]]
 
 
 @pytest.mark.parametrize("suffix", ["xlsx", "ods"])
@@ -225,7 +225,7 @@ def test_cells_are_read_as_their_formats_mean_them(folder, suffix):
 
 @pytest.mark.parametrize("suffix", ["xlsx", "ods"])
 def test_merges_filters_and_a_hidden_sheet(folder, suffix):
-    grid = read(str(folder / f"layout-saved.{suffix}"), ["yield"])
+    grid = read_grid(str(folder / f"layout-saved.{suffix}"), ["yield"])
     assert grid.sheet == "Runs"
     assert grid.rows[1:3] == [(3, ["THF", "20", "20"]), (4, ["THF", "40", "2"])]
     assert len(grid.rows) == 7 and "rows 5, 7 too" in grid.remarks[0]

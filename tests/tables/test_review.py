@@ -4,14 +4,14 @@ from pathlib import Path
 
 import pytest
 
-from botui.tables.settings import remember
-from botui.ui.review import Lines, Review
+from botui.tables.settings import save_settings
+from botui.ui.review import ReviewApp, ReviewTable
 
 TABLES = Path(__file__).parents[1] / "fixtures" / "tables"
 
 
 def shown(app):
-    table = app.query_one(Lines)
+    table = app.query_one(ReviewTable)
     return [[cell.plain for cell in table.get_row_at(row)] for row in range(table.row_count)]
 
 
@@ -21,12 +21,12 @@ def note(app):
 
 @pytest.fixture
 def review(survey):
-    return lambda name, goal: Review(survey((TABLES / f"{name}.csv").read_text(), maximize=[goal]), 5)
+    return lambda name, goal: ReviewApp(survey((TABLES / f"{name}.csv").read_text(), maximize=[goal]), 5)
 
 
 def next_round(app, suggest):
     accepted = app.return_value
-    remember(accepted.table.path, accepted.settings, accepted.kept)
+    save_settings(accepted.table.path, accepted.settings, accepted.saved_settings)
     return suggest(None)
 
 
@@ -64,7 +64,7 @@ async def test_a_proposed_limit_can_be_declined(review, suggest):
 
 
 async def test_names_stay_text_and_nothing_set_is_not_accepted(survey):
-    app = Review(survey("[/b] T [°C],yield\n1,2\n3,7\n"), 5)
+    app = ReviewApp(survey("[/b] T [°C],yield\n1,2\n3,7\n"), 5)
     async with app.run_test() as pilot:
         await pilot.press("space", "enter")
         assert app.is_running and shown(app)[0][:2] == ["[/b] T [°C]", "measured"]

@@ -8,7 +8,7 @@ from textual import events
 
 from botui.lessons import LESSONS
 from botui.ui.app import Botui
-from botui.ui.frame import Session
+from botui.ui.frames.frame import Session
 from botui.ui.screens.lesson import LessonScreen
 from botui.ui.screens.study import StudyScreen
 from tests.stores import public, store_of

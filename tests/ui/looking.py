@@ -1,9 +1,9 @@
 """Frames built without the application, and ways to read what they show."""
 
 from botui.ui.draw.text import Glyphs
-from botui.ui.frame import Framer, Session
 from botui.ui.frames import sidebar
-from botui.ui.views.scene import ViewState
+from botui.ui.frames.frame import FrameBuilder, Session
+from botui.ui.views.shared.scene import ViewState
 from tests.stores import store_of
 from tests.ui.studies import LONG
 
@@ -15,7 +15,7 @@ def session_of(study, lesson=None):
 
 def frame_of(study, lesson=None, **view_state):
     """The frame of a study, with these fields of the view state."""
-    return Framer().build(0, session_of(study, lesson), ViewState(**view_state))
+    return FrameBuilder().build(0, session_of(study, lesson), ViewState(**view_state))
 
 
 def figure_of(frame):

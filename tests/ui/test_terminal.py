@@ -168,4 +168,4 @@ def test_a_run_outlives_a_dropped_link_and_is_watched_again(ssh, tmp_path):
             one.send("q")
             one.expect("8 trials: 8 done")
     finally:
-        control.stop(Store.open(tmp_path / "s"))
+        control.stop_runner(Store.open(tmp_path / "s"))

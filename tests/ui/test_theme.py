@@ -26,7 +26,10 @@ def contrast(a, b):
 @pytest.mark.parametrize("system", [ColorSystem.TRUECOLOR, ColorSystem.EIGHT_BIT])
 @pytest.mark.parametrize("name", ["dark", "light", "colour-blind", "high-contrast"])
 def test_built_in_themes_are_legible(name, system):
-    rgb = {role: c.rich_color.downgrade(system).get_truecolor() for role, c in theme.load()[0][name].colours.items()}
+    rgb = {
+        role: c.rich_color.downgrade(system).get_truecolor()
+        for role, c in theme.load_palettes()[0][name].colours.items()
+    }
     for ink in ("text", "muted"):
         assert min(contrast(rgb[ink], rgb[paper]) for paper in ("background", "surface")) >= 4.5, ink
     for ink in ("primary", "sample", "best", "truth", "next", "failed"):
@@ -44,7 +47,7 @@ async def test_the_choice_is_remembered():
 
 def test_a_users_theme_needs_only_what_it_changes():
     add_theme("mine.toml", b'\xef\xbb\xbfdark = false\r\nprimary = "red"\r\n')
-    palettes, warnings = theme.load()
+    palettes, warnings = theme.load_palettes()
     assert not warnings
     assert palettes["mine"].colours["primary"].rgb == (255, 0, 0)
     assert palettes["mine"].colours["band"] == palettes["light"].colours["band"]
@@ -65,7 +68,7 @@ def test_a_users_theme_needs_only_what_it_changes():
 )
 def test_a_bad_theme_is_named_and_skipped(content):
     add_theme("bad.toml", content)
-    palettes, (warning,) = theme.load()
+    palettes, (warning,) = theme.load_palettes()
     assert "bad" not in palettes and len(palettes) == 4
     assert "bad.toml" in warning
 

@@ -67,7 +67,7 @@ def learn(
     """
     from botui import lessons
 
-    lesson = replace(lessons.find(name), seed=seed or 0)
+    lesson = replace(lessons.find_lesson(name), seed=seed or 0)
     lesson = _with_function(lesson, formula, span, minimize)
     lesson = _with_strategy(lesson, strategy, name)
     store = lesson.begin()
@@ -79,7 +79,7 @@ def learn(
     if as_json:
         click.echo(json.dumps(_lesson_json(store.state)))
         return
-    from botui.ui.frame import Session
+    from botui.ui.frames.frame import Session
     from botui.ui.start import start
 
     start(Session(lesson.name, store, lesson), has_terminal())
@@ -88,10 +88,10 @@ def learn(
 def _with_function(lesson: "Lesson", formula: str | None, span: str | None, minimize: bool | None) -> "Lesson":
     """A lesson with the user's own formula, range of x and direction, as far as those were given."""
     if formula is not None:
-        lesson = lesson.over(lesson.space["x"])  # this refuses a lesson that has two inputs
+        lesson = lesson.with_range(lesson.space["x"])  # this refuses a lesson that has two inputs
         lesson = replace(lesson, name="formula", formula=FORMULA_PREFIX.sub("", formula), moral="")
     if span is not None:
-        lesson = lesson.over(_parse_range(span))
+        lesson = lesson.with_range(_parse_range(span))
     if minimize is not None:
         lesson = replace(lesson, direction="minimize" if minimize else "maximize")
     return lesson
@@ -102,7 +102,7 @@ def _with_strategy(lesson: "Lesson", flags: StrategyFlags, name: str) -> "Lesson
     from msgspec import structs
 
     given: dict[str, Any] = {field: value for field, value in flags.items() if value is not None}
-    if lesson.second and (given.keys() & {"kappa", "xi"} or given.get("acquisition", "ei") != "ei"):
+    if lesson.second_formula and (given.keys() & {"kappa", "xi"} or given.get("acquisition", "ei") != "ei"):
         raise BotuiError(
             f"The lesson {name} goes by the expected hypervolume improvement, so --acquisition, --kappa and --xi "
             "do not apply to it."
@@ -137,12 +137,12 @@ def _lesson_json(state: "State") -> dict[str, Any]:
 
     With two objectives it also has the hypervolume and its reference point.
     """
-    from botui.lessons import textbook
-    from botui.report.status import status_json
+    from botui.lessons import textbook_policy
+    from botui.report.status import trials_json
     from botui.study.analysis import Model, hypervolume_history
 
     model = Model(state)
-    policy = textbook(model)
+    policy = textbook_policy(model)
     grid = dict(policy.features.searched.decode(policy.grid))
     curves = dict(grid)
     for metric in state.outcomes:
@@ -155,9 +155,9 @@ def _lesson_json(state: "State") -> dict[str, Any]:
     except Exhausted:
         next_sample = None
 
-    document = status_json(state)
-    if state.has_trade_off and state.reference is not None:
-        losses = zip(state.outcomes.items(), state.reference.tolist(), strict=True)
+    document = trials_json(state)
+    if state.has_trade_off and state.reference_point is not None:
+        losses = zip(state.outcomes.items(), state.reference_point.tolist(), strict=True)
         document["reference"] = {metric: outcome.sign * loss for (metric, outcome), loss in losses}
         document["hypervolume"] = float(hypervolume_history(state).volumes[-1])
     return document | {

@@ -16,7 +16,7 @@ from botui.cli.options import MAX_INT64
 from botui.cli.parsing import BoundedInt, Verb
 from botui.cli.terminal import has_terminal, print_csv, print_remarks, print_result
 from botui.cli.verbs.run import study_argument
-from botui.core.errors import BotuiError, series
+from botui.core.errors import BotuiError, join_with_and
 
 if TYPE_CHECKING:
     from botui.core.state import State
@@ -47,7 +47,7 @@ def open_(file: str, count: int | None, **flags: Unpack[tables.TableFlags]) -> N
       botui open train.botui.jsonl
       botui open results.xlsx --maximize yield
     """
-    from botui.ui.frame import Session
+    from botui.ui.frames.frame import Session
     from botui.ui.start import start
 
     store, campaign = tables.open_study_or_table(file, flags, count)
@@ -63,18 +63,18 @@ def open_(file: str, count: int | None, **flags: Unpack[tables.TableFlags]) -> N
 
 def _show_campaign(title: str, campaign: "Campaign", count: int) -> None:
     """Show a table and its next `count` experiments on the screen. Then print those, so that they stay in view."""
-    from botui.ui.batch import Batch
-    from botui.ui.frame import Session
+    from botui.ui.frames.frame import Session
     from botui.ui.start import start
-    from botui.ui.views.experiments import as_text
+    from botui.ui.views.next_experiments import experiments_as_text
+    from botui.ui.views.shared.batch import Batch
 
     batch = Batch(campaign, count)
-    store = batch.table()
+    store = batch.store_copy()
     # The screen works the batch out in the background, but plain text is printed once, and so needs it first.
-    start(Session(title, store, batch=batch if has_terminal() else batch.made), has_terminal())
-    if batch.is_made and (advice := batch.made.advice):
+    start(Session(title, store, batch=batch if has_terminal() else batch.proposed), has_terminal())
+    if batch.is_proposed and (advice := batch.proposed.advice):
         print_remarks(advice.remarks)
-        click.echo(as_text(advice), nl=False)
+        click.echo(experiments_as_text(advice), nl=False)
 
 
 @click.command(cls=Verb, short_help="Show a study's best result so far, or its front.")
@@ -99,33 +99,32 @@ def status(file: str, as_json: bool, explain: bool) -> None:
     answer = store.answer
     state = answer.state
     if as_json:
-        explained = summary.explained(answer.full_model) if explain else {}
-        recommended = answer.recommended.id if answer.recommended else None
-        print_remarks(map(sentences.disagreement, answer.disagreements))
-        click.echo(json.dumps(status_json(state) | {"recommended": recommended, "running": is_running} | explained))
+        explained = summary.explanation_json(answer.full_model) if explain else {}
+        print_remarks(map(sentences.disagreement_warning, answer.disagreements))
+        click.echo(json.dumps(status_json(answer) | {"running": is_running} | explained))
         return
-    lines = [f"{file}, to {state.definition.aim}. {sentences.counts(state)}."]
+    lines = [f"{file}, to {state.definition.goals_in_words}. {sentences.trial_counts(state)}."]
     if is_running and state.budget:
         lines.append(f"{'Paused' if state.paused else 'Running'}, at {_progress_phrase(state)}.")
     if state.stopped:
         lines.append(state.stopped.reason)
     if explain:
-        lines += [*summary.conclusion(answer, file), *summary.explanation(answer)]
+        lines += [*summary.conclusion(answer, file), *summary.explanation_lines(answer)]
     else:
-        lines += summary.best(answer, file)
-    print_result([*lines, *summary.awaited(state)])
+        lines += summary.short_conclusion(answer, file)
+    print_result([*lines, *summary.pending_lines(state)])
 
 
 def _progress_phrase(state: "State") -> str:
     """How far a run has come, such as "12 of 50" or "2 trials, with 8 h 0 min left"."""
     from botui.core import words
-    from botui.study.running import trial_total, until_deadline
+    from botui.study.running import seconds_until_deadline, trial_total
 
-    total, seconds_left = trial_total(state), until_deadline(state)
-    trials = words.count(state.ended, "trial") if total is None else f"{state.ended} of {total}"
+    total, seconds_left = trial_total(state), seconds_until_deadline(state)
+    trials = words.count(state.ended_count, "trial") if total is None else f"{state.ended_count} of {total}"
     if seconds_left is None:
         return trials
-    return f"{trials}, with {'' if total is None else 'at most '}{words.clock(seconds_left)} left"
+    return f"{trials}, with {'' if total is None else 'at most '}{words.timer(seconds_left)} left"
 
 
 @click.command(cls=Verb, short_help="Give the settings to use, as JSON or as a file.", sections=tables.HELP_SECTIONS)
@@ -145,7 +144,7 @@ def recommend(file: str, output: str | None, trial: int | None, **flags: Unpack[
       botui recommend train.botui.jsonl -o best.toml
     """
     from botui.cli.deployment import write_settings
-    from botui.core.space.settings import retyped
+    from botui.core.space.settings import with_current_types
     from botui.report import sentences
 
     store, campaign = tables.open_study_or_table(file, flags)
@@ -156,25 +155,25 @@ def recommend(file: str, output: str | None, trial: int | None, **flags: Unpack[
     chosen = (
         _recommended_trial(answer, file, noun) if trial is None else _finished_trial(model.state, trial, file, noun)
     )
-    params = retyped(state.space, chosen.params)
+    params = with_current_types(state.space, chosen.params)
     if output is not None:
         write_settings(Path(output), state.known_space, params)
     else:
         click.echo(json.dumps(params))
 
-    rating = sentences.rated(answer.model if is_recommended else model, chosen)
+    rating = sentences.average_outcomes(answer.model if is_recommended else model, chosen)
     remarks = [f"Wrote the settings of {noun} {chosen.id}, with {rating}, to {output}."] if output else []
-    if shortfall := sentences.misses(state, chosen):
+    if shortfall := sentences.unmet_requirements(state, chosen):
         remarks.append(f"{noun.capitalize()} {chosen.id} {shortfall}.")
-    elif is_recommended and not answer.picks:
-        remarks += sentences.standing(answer, noun)[:1]
+    elif is_recommended and not answer.featured:
+        remarks += sentences.goals_status(answer, noun)[:1]
     if not state.definition.exact:
         for metric in chosen.metrics.keys() & state.outcomes:
-            surprise = model.of(metric).surprise
+            surprise = model.of(metric).surprising_result
             if surprise and surprise.trial.id == chosen.id:
-                remarks.append(sentences.surprise(state.of(metric), surprise, noun))
-    remarks += sentences.out_of_reach(state, params)
-    remarks += map(sentences.disagreement, answer.disagreements)
+                remarks.append(sentences.surprise_warning(state.measurements(metric), surprise, noun))
+    remarks += sentences.out_of_range_remark(state, params)
+    remarks += map(sentences.disagreement_warning, answer.disagreements)
     print_remarks(remarks)
 
 
@@ -184,8 +183,8 @@ def _recommended_trial(answer: "Answer", file: str, noun: str) -> "TrialRecord":
 
     if answer.recommended:
         return answer.recommended
-    if answer.picks:
-        picks = series([f"{pick.trial.id} ({sentences.role(pick)})" for pick in answer.picks])
+    if answer.featured:
+        picks = join_with_and([f"{pick.trial.id} ({sentences.featured_role(pick)})" for pick in answer.featured])
         raise BotuiError(
             f"With several objectives no one {noun} is best; choose with --trial, for instance among {picks}."
         )
@@ -226,17 +225,24 @@ def predict(file: str, settings: tuple[str, ...], as_json: bool, **flags: Unpack
     texts = parse_pairs(settings)
     store, campaign = tables.open_study_or_table(file, flags)
     state = store.state
-    params = campaign.typed(texts) if campaign else parse_params(state.known_space, texts)
+    params = campaign.parse_setting(texts) if campaign else parse_params(state.known_space, texts)
     answer = store.answer
     model = answer.model
-    print_remarks(map(sentences.disagreement, answer.disagreements))
+    print_remarks(map(sentences.disagreement_warning, answer.disagreements))
     estimates = model.estimates(params)
-    print_remarks([*sentences.out_of_reach(state, params), *(summary.verdict(model, name) for name in state.outcomes)])
+    print_remarks(
+        [
+            *sentences.out_of_range_remark(state, params),
+            *(summary.outcome_verdict(model, name) for name in state.outcomes),
+        ]
+    )
     chance_lines = []
     if require := state.definition.require:
-        chances = model.chance(as_columns(state.space, [params]))
+        chances = model.feasibility_chance(as_columns(state.space, [params]))
         if chances is not None:
-            chance_lines.append(f"The chance of meeting {series(require)} is {sentences.chance(chances[0])}.")
+            chance_lines.append(
+                f"The chance of meeting {join_with_and(require)} is {sentences.chance_as_percent(chances[0])}."
+            )
     if as_json:
         print_remarks(chance_lines)
         click.echo(json.dumps({name: asdict(estimate) for name, estimate in estimates.items()}))
@@ -250,8 +256,8 @@ def _estimate_line(state: "State", metric: str, estimate: "Estimate") -> str:
     from botui.core import words
     from botui.report import sentences
 
-    if state.of(metric).is_pass_fail:
-        mean = f"yes, with a chance of {sentences.chance(estimate.mean)}"
+    if state.measurements(metric).is_pass_fail:
+        mean = f"yes, with a chance of {sentences.chance_as_percent(estimate.mean)}"
         low, high = f"{estimate.low:.0%}", f"{estimate.high:.0%}"
     else:
         mean, low, high, _ = words.estimate(estimate.mean, estimate.low, estimate.high)

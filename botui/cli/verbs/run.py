@@ -152,10 +152,10 @@ def run(context: click.Context, /, **flags: object) -> None:
         foreground.announce_command(store)
     if headless:
         sys.exit(foreground.run_search(store, path))
-    from botui.ui.frame import Session
+    from botui.ui.frames.frame import Session
     from botui.ui.start import start
 
-    control.launch(store)
+    control.start_runner(store)
     start(Session(Path(path).name, store), has_terminal=True, trusted=True)
     sys.exit(foreground.report_after_screen(store, path))
 
@@ -186,7 +186,7 @@ def stop(file: str) -> None:
     from botui.run import control
     from botui.study import Store
 
-    stopped = control.stop(Store.open(file))
+    stopped = control.stop_runner(Store.open(file))
     click.echo(f"Stopped the run of {file}." if stopped else f"Nothing is running {file}.", err=True)
 
 
@@ -215,7 +215,7 @@ def confirm(file: str, total: int, as_json: bool) -> None:
     store = Store.open(path)
     _relocate_command(store, file)
     with confirming(store, total) as plan:
-        print_remarks(confirmation.opening(store.state, plan))
+        print_remarks(confirmation.opening_lines(store.state, plan))
         foreground.announce_command(store)
         status = foreground.run_confirmation(store, plan)
     state = store.state
@@ -225,7 +225,7 @@ def confirm(file: str, total: int, as_json: bool) -> None:
         winner = asdict(result.winner) if result.winner else None
         click.echo(json.dumps({"winner": winner, "sure": result.sure} | asdict(result)))
     elif has_results:
-        print_result(confirmation.closing(state, plan, result, path))
+        print_result(confirmation.closing_lines(state, plan, result, path))
     failed = [trial for trial in plan.trials(state) if trial.state == "failed"]
     if failed and not has_results:
         print_remarks([f"botui: No trial succeeded; the last reason was: {failed[-1].reason}."])
@@ -253,7 +253,7 @@ def _relocate_command(store: "Store", file: str) -> None:
         check_folder(command, folder, store.journal.name)
         files.refuse_edits(files.edited(command, folder))
         if folder != command.folder:
-            RunControl(store).measure_with(replace(command, folder=folder))
+            RunControl(store).set_command(replace(command, folder=folder))
 
 
 def study_path(file: str) -> str:

@@ -12,7 +12,7 @@ from botui.cli.parsing import BoundedInt, Verb, option_order
 from botui.cli.tables import TABLE_SUFFIXES
 from botui.cli.terminal import print_remarks
 from botui.cli.verbs.run import SWEEP_SUFFIX, study_argument, study_path
-from botui.core.errors import BotuiError, Exhausted, series, similar
+from botui.core.errors import BotuiError, Exhausted, closest_name, join_with_and
 
 if TYPE_CHECKING:
     from botui.core.state import State
@@ -58,17 +58,17 @@ def new(
 
     from botui.cli import changes
     from botui.core import words
-    from botui.core.space.spec import parse_pairs, parse_typed
+    from botui.core.space.spec import parse_pairs, parse_unchecked_params
     from botui.journal import FileJournal, is_study
-    from botui.run.metrics.questions import redefine
-    from botui.study import Conflict, Store
+    from botui.run.metrics.reread import redefine_and_reread
+    from botui.study import RevisionConflict, Store
 
     if update and Path(file).exists():
         file = study_path(file)
     if not is_study(file):
         _check_study_name(Path(file))
     store = Store(FileJournal(file))
-    change = replace(options.parse_change(flags, option_order()), confirmed=update)
+    change = replace(options.parse_change(flags, option_order()), may_change_goals=update)
     old = store.journal.read()
     if old and not update:
         raise BotuiError(f"{file} holds a study already; add --update to change it, or choose another name.")
@@ -81,13 +81,13 @@ def new(
         if update and not (change.space and (change.objectives or change.require)):
             raise BotuiError(f"There is no study at {file} to update; check the name.")
         changes.check_complete(change)
-    change = replace(change, earlier=parse_typed(existing | change.space, parse_pairs(earlier)))
+    change = replace(change, earlier=parse_unchecked_params(existing | change.space, parse_pairs(earlier)))
     imported = changes.read_tables(tables, old, change, corrected=corrected, new_batch=new_batch)
 
     try:
-        reports = store.all_or_nothing(lambda draft: redefine(draft, change, imported))
-    except Conflict as conflict:
-        raise BotuiError(conflict.worded("add --update to change that", "choose another name")) from None
+        reports = store.all_or_nothing(lambda draft: redefine_and_reread(draft, change, imported))
+    except RevisionConflict as conflict:
+        raise BotuiError(conflict.message_with("add --update to change that", "choose another name")) from None
     print_remarks(changes.remarks_on_change(old, store.state, change, reports))
     so_far = f", with {words.count(len(store.state.trials), 'earlier trial')}" if store.state.trials else ""
     click.echo(f"{file} is ready{so_far}. Go on with botui open, or with botui ask and botui tell.", err=True)
@@ -126,7 +126,7 @@ def ask(file: str, count: int) -> None:
             return
         click.echo(json.dumps({"id": trial.id, "params": trial.params}))
         if store.state.original_of(trial):
-            print_remarks([f"Trial {trial.id}: {sentences.why(store.state, trial)}"])
+            print_remarks([f"Trial {trial.id}: {sentences.why_tried(store.state, trial)}"])
 
 
 @click.command(cls=Verb, short_help="Enter or correct a result.", context_settings={"ignore_unknown_options": True})
@@ -160,21 +160,21 @@ def tell(file: str, trial: int, results: tuple[str, ...]) -> None:
 def _parse_results(state: "State", items: Sequence[str]) -> dict[str, float | None]:
     """The arguments of `tell`, by metric. A bare number is the one objective's, and a bare "failed" is that of all."""
     from botui.core.space.spec import parse_pairs, parse_result
-    from botui.study import FAILED, name_results
+    from botui.study import FAILED_RESULT, named_results
 
     named = parse_pairs(item for item in items if "=" in item)
     bare = [item for item in items if "=" not in item]
     results: dict[str, float | None] = {}
     for name, text in named.items():
         value = parse_result(text)
-        results[name] = FAILED if value is None else value
+        results[name] = FAILED_RESULT if value is None else value
     for item in bare:
-        for name, value in name_results(state.definition, parse_result(item)).items():
+        for name, value in named_results(state.definition, parse_result(item)).items():
             if name in results:
                 raise BotuiError(f"{name!r} is given twice, since a bare {item} stands for it too; name each result.")
             results[name] = value
     for name, value in results.items():
-        if isinstance(value, bool) and name in state.outcomes and state.of(name).has_other_numbers:
+        if isinstance(value, bool) and name in state.outcomes and state.measurements(name).has_non_binary_results:
             raise BotuiError(f"The results of {name} are numbers, so give a number or the word failed, not yes or no.")
     return results
 
@@ -183,7 +183,7 @@ def _likely_misspellings(state: "State", given: Mapping[str, float | None]) -> d
     """Each given name that is new to the study and much like an outcome that is not given, with that outcome."""
     recorded = {*state.outcomes, *(name for trial in state.trials.values() for name in trial.metrics)}
     left_out = [name for name in state.outcomes if name not in given]
-    return {name: meant for name in given if name not in recorded and (meant := similar(name, left_out))}
+    return {name: meant for name in given if name not in recorded and (meant := closest_name(name, left_out))}
 
 
 def _remarks_on_tell(before: "State", told: "TrialRecord", given: Mapping[str, float | None]) -> list[str]:
@@ -202,6 +202,6 @@ def _remarks_on_tell(before: "State", told: "TrialRecord", given: Mapping[str, f
         remarks.append(f"Trial {told.id} was stopped early, and now counts as finished with this result.")
     if missing := [name for name in before.outcomes if name not in told.metrics and name not in told.lacking]:
         others = [repr(name) for name in given if name not in before.outcomes]
-        aside = f"; the study has no goal for {series(others)}" if others else ""
-        remarks.append(f"Trial {told.id} still lacks {series(missing)}{aside}.")
+        aside = f"; the study has no goal for {join_with_and(others)}" if others else ""
+        remarks.append(f"Trial {told.id} still lacks {join_with_and(missing)}{aside}.")
     return remarks

@@ -14,8 +14,8 @@ from botui.core.errors import BotuiError
 
 if TYPE_CHECKING:
     from botui.tables.campaign import Campaign
-    from botui.tables.roles import Survey
-    from botui.tables.suggest import Advice
+    from botui.tables.interpretation import Interpretation
+    from botui.tables.suggest import SuggestedBatch
 
 
 @click.command(
@@ -50,34 +50,36 @@ def suggest(
       botui suggest results.csv -p temperature=30..110:step=5 --append
     """
     from botui.tables.io import write
-    from botui.tables.settings import beside, remember
-    from botui.tables.suggest import advise
+    from botui.tables.settings import relative_to_table, save_settings
+    from botui.tables.suggest import suggest_batch
 
-    survey = tables._survey(table, **flags)
+    survey = tables.survey_table(table, **flags)
     if append:
         _check_can_append(table, survey)
     if review and not has_terminal():
         raise BotuiError("--review needs a terminal; without one, give --inputs, --ignore, -p or --compute.")
     if output is not None:
-        write.check_output(output, table, survey.settings.written.get(beside(table, output)))
-    if has_terminal() and (review or survey.is_unconfirmed):
-        from botui.ui.review import reviewed
+        write.check_output(output, table, survey.settings.written.get(relative_to_table(table, output)))
+    if has_terminal() and (review or survey.needs_review):
+        from botui.ui.review import review_columns
 
-        survey = reviewed(survey, count)
-        print_remarks(remember(table, survey.settings, survey.kept))  # at once, so that no error loses the answers
-        survey = replace(survey, kept=survey.settings)
+        survey = review_columns(survey, count)
+        print_remarks(
+            save_settings(table, survey.settings, survey.saved_settings)
+        )  # at once, so that no error loses the answers
+        survey = replace(survey, saved_settings=survey.settings)
 
     campaign = tables.start_campaign(survey, flags.get("seed"), count)
-    advice = advise(campaign, count)
+    advice = suggest_batch(campaign, count)
     print_remarks(advice.remarks)
     _save_round(table, survey, campaign, advice, output, append)
     if not sys.stdout.isatty():
-        print_csv(write.as_csv(advice.cells))
+        print_csv(write.as_csv(advice.csv_rows))
     elif advice.settings:
-        print_experiments(advice.shown)
+        print_experiments(advice.display_rows)
 
 
-def _check_can_append(table: str, survey: "Survey") -> None:
+def _check_can_append(table: str, survey: "Interpretation") -> None:
     """Raise unless the suggestions can be added to the table: it is a CSV or TSV file, and they are new rows."""
     if survey.table.dialect is None or not Path(table).is_file():
         raise BotuiError(
@@ -88,24 +90,29 @@ def _check_can_append(table: str, survey: "Survey") -> None:
 
 
 def _save_round(
-    table: str, survey: "Survey", campaign: "Campaign", advice: "Advice", output: str | None, append: bool
+    table: str,
+    survey: "Interpretation",
+    campaign: "Campaign",
+    advice: "SuggestedBatch",
+    output: str | None,
+    append: bool,
 ) -> None:
     """Keep the table's settings for the next round, and write the suggestions where -o and --append say."""
     from botui.core import words
     from botui.tables.io import write
-    from botui.tables.settings import beside, remember
+    from botui.tables.settings import relative_to_table, save_settings
 
     settings, dialect = survey.settings, survey.table.dialect
     rows = [campaign.as_row(params) for params in advice.settings]
     if rows and (append or output):  # once suggestions are written down for them, inputs are never in question again
         settings = settings.with_kinds(dict.fromkeys(campaign.store.state.space, "set"))
     if output and rows:
-        key = beside(table, output)
-        digest = write.save(output, table, survey.table.header, rows, dialect, settings.written.get(key))
+        key = relative_to_table(table, output)
+        digest = write.save_next_round(output, table, survey.table.header, rows, dialect, settings.written.get(key))
         settings = replace(settings, written=settings.written | {key: digest})
-    print_remarks(remember(table, settings, survey.kept))
+    print_remarks(save_settings(table, settings, survey.saved_settings))
     if output and rows:
         print_remarks([f"Wrote {words.count(len(rows), 'row')} to {output}."])
     if append and dialect and rows:
-        write.append(table, dialect, [[cell.text for cell in row] for row in rows])
+        write.append_rows(table, dialect, [[cell.text for cell in row] for row in rows])
         print_remarks([f"Added {words.count(len(rows), 'row')} to {table}."])

@@ -39,7 +39,7 @@ class Descriptors(Struct, frozen=True, dict=True):
             raise BotuiError("The descriptors do not have one number for each option and name.")
 
     @classmethod
-    def of(cls, options: Sequence[Value], names: Sequence[str], matrix: Array) -> "Descriptors":
+    def from_matrix(cls, options: Sequence[Value], names: Sequence[str], matrix: Array) -> "Descriptors":
         """Make a table from a matrix of options by names, with NaN for gaps.
 
         Columns that never vary are left out, and then rows that have no number.
@@ -62,7 +62,7 @@ class Descriptors(Struct, frozen=True, dict=True):
         )
 
     @classmethod
-    def of_rows(cls, rows: Mapping[Any, Any]) -> "Descriptors":
+    def from_rows(cls, rows: Mapping[Any, Any]) -> "Descriptors":
         """Make a table from a dict for each option, as `DataFrame.to_dict("index")` gives. A non-number is a gap."""
         for option, row in rows.items():
             if not (isinstance(row, Mapping) and row):
@@ -70,7 +70,7 @@ class Descriptors(Struct, frozen=True, dict=True):
         names = list({name: None for row in rows.values() for name in row})
         _check_size(len(rows), len(names))
         matrix = np.array([np.fromiter(map(_float_or_nan, map(row.get, names)), float) for row in rows.values()])
-        return cls.of(list(rows), names, matrix)
+        return cls.from_matrix(list(rows), names, matrix)
 
     @cached_property
     def matrix(self) -> NDArray[np.float32]:
@@ -78,7 +78,7 @@ class Descriptors(Struct, frozen=True, dict=True):
         return np.frombuffer(self.numbers, STORED_DTYPE).reshape(len(self.options), len(self.names))
 
     @cached_property
-    def rows(self) -> dict[Value, int]:
+    def row_by_option(self) -> dict[Value, int]:
         """The index of each option's row."""
         return {option: row for row, option in enumerate(self.options)}
 
@@ -89,9 +89,9 @@ class Descriptors(Struct, frozen=True, dict=True):
 
     def is_excerpt_of(self, other: "Descriptors") -> bool:
         """Whether this table is what some of the other's rows would make, and so says nothing new."""
-        if not self.rows.keys() <= other.rows.keys():
+        if not self.row_by_option.keys() <= other.row_by_option.keys():
             return False
-        excerpt = other.matrix[[other.rows[option] for option in self.options]]
+        excerpt = other.matrix[[other.row_by_option[option] for option in self.options]]
         varies = _varying_columns(excerpt)
         return self.names == tuple(compress(other.names, varies)) and self.numbers == excerpt[:, varies].tobytes()
 

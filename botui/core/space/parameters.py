@@ -19,7 +19,7 @@ from msgspec import Struct, StructMeta
 from msgspec.structs import force_setattr, replace
 
 from botui.core.arrays import Array, Column, Mask
-from botui.core.errors import BotuiError, nearest
+from botui.core.errors import BotuiError, did_you_mean
 from botui.core.space.descriptors import Descriptors
 from botui.core.space.values import Value, as_integer, as_name, as_number, as_option, is_number
 
@@ -74,31 +74,31 @@ class ParameterKind(Protocol):
     def descriptors(self) -> Descriptors | None:
         """The numbers that describe its options, if it has any."""
 
-    def allows(self, value: Value) -> bool:
+    def contains_value(self, value: Value) -> bool:
         """Whether one value lies within the range, on a step or not, or is one of the options."""
 
     def contains(self, values: Column) -> Mask:
         """Which values of a column lie within the range, on a step or not, or are among the options."""
 
-    def offers(self, values: Column) -> Mask:
+    def can_propose(self, values: Column) -> Mask:
         """Which values of a column the search could propose: those that it contains and that lie on a step."""
 
-    def can_hold(self, value: Value) -> bool:
+    def can_encode(self, value: Value) -> bool:
         """Whether the model can place an earlier result at this value, even if that is outside the range or options."""
 
-    def checked(self, name: str, value: object) -> Value:
+    def check_value(self, name: str, value: object) -> Value:
         """A user's value in the parameter's own type, or else a BotuiError about the parameter `name`.
 
         A number may lie outside the range, since results from elsewhere do.
         """
 
-    def spell(self, value: Value) -> str:
+    def format_value(self, value: Value) -> str:
         """A value as text, in full, as a command or a table receives it."""
 
-    def including(self, values: Iterable[Value]) -> "Parameter":
+    def with_options(self, values: Iterable[Value]) -> "Parameter":
         """A parameter like this one that also accepts these values of earlier trials, such as former options."""
 
-    def column(self, values: Sequence[Value] | Column) -> Column:
+    def as_column(self, values: Sequence[Value] | Column) -> Column:
         """Values as a numpy array, of floats or of objects. NaN marks where the parameter does not apply."""
 
     def encode(self, values: Any) -> Array:
@@ -107,10 +107,10 @@ class ParameterKind(Protocol):
     def decode(self, coordinates: Array, rounded: bool = True) -> Column:
         """The nearest value that may be proposed to each coordinate. Unless `rounded`, it may lie between steps."""
 
-    def plain(self, decoded: Any) -> Value:
+    def as_python_value(self, decoded: Any) -> Value:
         """One item of a decoded column as the Python value that a user gets."""
 
-    def moved(self, coordinates: Array, steps: Array) -> Array:
+    def move_by_steps(self, coordinates: Array, steps: Array) -> Array:
         """Coordinates moved by some steps, or shares of a step. Without steps or an order, they stay as they are."""
 
 
@@ -149,7 +149,7 @@ class Range(Struct, frozen=True, omit_defaults=True, dict=True, metaclass=Public
             force_setattr(self, field, self._as_number(getattr(self, field), f"A range's {field}"))
         force_setattr(self, "log", bool(self.log))
         force_setattr(self, "when", _checked_when(self.when))
-        span = f"{self.spell(self.low)}..{self.spell(self.high)}"
+        span = f"{self.format_value(self.low)}..{self.format_value(self.high)}"
         if self.low > self.high:
             raise BotuiError(f"The range {span} is reversed; put the lower end first.")
         if self.low == self.high:
@@ -164,7 +164,7 @@ class Range(Struct, frozen=True, omit_defaults=True, dict=True, metaclass=Public
         """How many values lie on the steps, ⌊(high − low) / step⌋ + 1, or infinity if there is no step."""
         return ((self.high - self.low) / self.step + STEP_TOLERANCE) // 1 + 1 if self.step else math.inf
 
-    def allows(self, value: Value) -> bool:
+    def contains_value(self, value: Value) -> bool:
         """Whether one value is a number from `low` to `high`, on a step or not."""
         return isinstance(value, int | float) and self.low <= value <= self.high
 
@@ -172,33 +172,33 @@ class Range(Struct, frozen=True, omit_defaults=True, dict=True, metaclass=Public
         """Which values of a column lie from `low` to `high`, on a step or not."""
         return (self.low <= values) & (values <= self.high)
 
-    def offers(self, values: Column) -> Mask:
+    def can_propose(self, values: Column) -> Mask:
         """Which values of a column the search could propose: those within the range that lie on a step."""
         if not self.step:
             return self.contains(values)
         is_on_step = np.abs(values - self._nearest_steps(values)) <= self._step_tolerance * self.step
         return self.contains(values) & is_on_step
 
-    def can_hold(self, value: Any) -> bool:
+    def can_encode(self, value: Any) -> bool:
         """Whether a value has a place on the scale, within the range or not: any number, but above 0 on a log scale."""
         return is_number(value) and (value > 0 or not self.log)
 
-    def checked(self, name: str, value: object) -> Value:
+    def check_value(self, name: str, value: object) -> Value:
         """A user's value as a plain number, which may lie outside the range, or else a BotuiError about `name`."""
         number = self._as_number(value, f"The value of {name!r}")
-        if not self.can_hold(number):
+        if not self.can_encode(number):
             raise BotuiError(f"The value of {name!r} must be above zero on a log scale, not {number:g}.")
         return number
 
-    def spell(self, value: Value) -> str:
+    def format_value(self, value: Value) -> str:
         """A value as text, with all its digits, as a command or a table receives it."""
         return _as_text(value)
 
-    def including(self, values: Iterable[Value]) -> "Parameter":
+    def with_options(self, values: Iterable[Value]) -> "Parameter":
         """The range itself, since it accepts earlier values beyond its ends without being widened."""
         return self  # type: ignore[return-value]
 
-    def column(self, values: Sequence[Value] | Column) -> Column:
+    def as_column(self, values: Sequence[Value] | Column) -> Column:
         """Values as an array of floats."""
         return np.array(values, float)
 
@@ -218,11 +218,11 @@ class Range(Struct, frozen=True, omit_defaults=True, dict=True, metaclass=Public
             values = np.where(share == 1, high, low + share * (high - low))
         return self._nearest_steps(values) if self.step and rounded else values.clip(low, high)
 
-    def plain(self, decoded: float) -> Value:
+    def as_python_value(self, decoded: float) -> Value:
         """One decoded value as the float or int that a user gets."""
         return self._as_number(decoded + 0.0, "A value")  # the sum turns −0.0 into 0.0
 
-    def moved(self, coordinates: Array, steps: Array) -> Array:
+    def move_by_steps(self, coordinates: Array, steps: Array) -> Array:
         """Coordinates moved by some steps, or shares of a step, but not below `low`. Without a step, they stay."""
         if not self.step:
             return coordinates
@@ -379,7 +379,7 @@ class Choice(Struct, frozen=True, omit_defaults=True, dict=True, tag="choice", m
                 raise BotuiError(f"The option {option!r} is repeated; list it once.")
             options[option] = None
         if isinstance(self.options, Mapping):
-            force_setattr(self, "descriptors", Descriptors.of_rows(self.options))
+            force_setattr(self, "descriptors", Descriptors.from_rows(self.options))
         if not isinstance(self.descriptors, Descriptors | None):
             raise BotuiError("Give descriptors with their options, as in Choice({'PPh3': {'angle': 145}, ...}).")
         force_setattr(self, "options", tuple(options))
@@ -396,7 +396,7 @@ class Choice(Struct, frozen=True, omit_defaults=True, dict=True, tag="choice", m
         """How many options there are."""
         return float(len(self.options))
 
-    def allows(self, value: Value) -> bool:
+    def contains_value(self, value: Value) -> bool:
         """Whether one value is among the options."""
         return value in self._index
 
@@ -404,36 +404,36 @@ class Choice(Struct, frozen=True, omit_defaults=True, dict=True, tag="choice", m
         """Which values of a column are among the options."""
         return np.fromiter(map(self._index.__contains__, values), bool)
 
-    def offers(self, values: Column) -> Mask:
+    def can_propose(self, values: Column) -> Mask:
         """Which values of a column the search could propose, which for a choice is every option."""
         return self.contains(values)
 
-    def can_hold(self, value: Value) -> bool:
+    def can_encode(self, value: Value) -> bool:
         """Always true, since any earlier value can stay in the model as a further option."""
         return True
 
-    def checked(self, name: str, value: object) -> Value:
+    def check_value(self, name: str, value: object) -> Value:
         """The option that equals a user's value, or else a BotuiError about `name`. Ordered options take any number."""
         option = as_option(value)
-        if self.allows(option):
+        if self.contains_value(option):
             return self.options[self._index[option]]
         if self.ordered and is_number(option):
             return option
         option_by_text = {str(known): known for known in self.options}
         if str(option) in option_by_text:
             raise BotuiError(f"{value!r} is no option of {name!r}; give it as {option_by_text[str(option)]!r}.")
-        raise BotuiError(f"{value!r} is no option of {name!r}; {nearest(str(value), option_by_text)}")
+        raise BotuiError(f"{value!r} is no option of {name!r}; {did_you_mean(str(value), option_by_text)}")
 
-    def spell(self, value: Value) -> str:
+    def format_value(self, value: Value) -> str:
         """A value as text, as a command or a table receives it. A number that the user typed keeps that spelling."""
         index = self._index.get(value, len(self.options))
         return self.spellings[index] if index < len(self.spellings) else _as_text(value)
 
-    def described(self, descriptors: Descriptors | None) -> "Choice":
+    def with_descriptors(self, descriptors: Descriptors | None) -> "Choice":
         """A copy with these descriptors, or with none. An option that has no row in them is unlike every other."""
         return replace(self, descriptors=descriptors)
 
-    def including(self, values: Iterable[Value]) -> "Choice":
+    def with_options(self, values: Iterable[Value]) -> "Choice":
         """The choice with these values as further options, if it lacks any. Their order does not affect the result."""
         new_options = sorted(set(values).difference(self.options), key=repr)
         if not new_options:
@@ -443,7 +443,7 @@ class Choice(Struct, frozen=True, omit_defaults=True, dict=True, tag="choice", m
         wider.__dict__.clear()  # the cached properties were those of the old options
         return wider
 
-    def column(self, values: Sequence[Value] | Column) -> Column:
+    def as_column(self, values: Sequence[Value] | Column) -> Column:
         """Values as an array of objects."""
         return np.fromiter(values, object, len(values))  # np.array would make rows of tuples
 
@@ -465,15 +465,15 @@ class Choice(Struct, frozen=True, omit_defaults=True, dict=True, tag="choice", m
         """The nearest option to each coordinate. Ordered options come as floats, interpolated unless `rounded`."""
         last = len(self.options) - 1
         if not self.ordered:
-            return self.column(self.options)[np.clip(np.rint(coordinates), 0, last).astype(int)]
+            return self.as_column(self.options)[np.clip(np.rint(coordinates), 0, last).astype(int)]
         ranks = coordinates * last
         return np.interp(np.rint(ranks) if rounded else ranks, np.arange(last + 1), self._sorted_options)
 
-    def plain(self, decoded: Any) -> Value:
+    def as_python_value(self, decoded: Any) -> Value:
         """The option that a decoded value stands for. Of numbers it is the nearest, since a float may lose digits."""
         return min(self.options, key=lambda option: abs(option - decoded)) if self.ordered else decoded
 
-    def moved(self, coordinates: Array, steps: Array) -> Array:
+    def move_by_steps(self, coordinates: Array, steps: Array) -> Array:
         """Coordinates moved by some ranks, or shares of a rank, among ordered options. Unordered ones stay."""
         return coordinates + steps / max(len(self.options) - 1, 1) if self.ordered else coordinates
 

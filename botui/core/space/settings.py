@@ -14,15 +14,15 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from botui.core.arrays import ABSENT, Columns, Mask, present
-from botui.core.errors import BotuiError, nearest
+from botui.core.errors import BotuiError, did_you_mean
+from botui.core.space.constraints import Constraint, parse_condition
 from botui.core.space.descriptors import Descriptors
-from botui.core.space.expressions import Constraint, parse_condition
 from botui.core.space.parameters import Choice, Parameter, check_parameter
 from botui.core.space.values import as_name
 
 Space: TypeAlias = dict[str, Parameter]
 Params: TypeAlias = dict[str, Any]  # a setting, or a part of one: values by the names of their parameters
-Key: TypeAlias = tuple[object, ...]  # a setting in a form that can be hashed
+SettingKey: TypeAlias = tuple[object, ...]  # a setting in a form that can be hashed
 
 MAX_PARAMETERS = 100
 
@@ -50,19 +50,19 @@ def check_params(space: Space, params: Mapping[str, object]) -> Params:
     """
     _check_names(space, params)
     setting: Params = {}
-    for name in in_turn(space, setting):
+    for name in applicable_names(space, setting):
         parameter = space[name]
         if name not in params:
             way_out = f", since it applies when {parameter.when}" if parameter.when else " for every parameter"
             raise BotuiError(f"The parameter {name!r} has no value; give one{way_out}.")
-        setting[name] = parameter.checked(name, params[name])
+        setting[name] = parameter.check_value(name, params[name])
     return {name: setting[name] for name in space if name in setting}
 
 
-def check_values(space: Space, params: Mapping[str, object]) -> Params:
+def check_partial_params(space: Space, params: Mapping[str, object]) -> Params:
     """A user's values for any of the parameters, as plain values in the space's order. Conditions are not applied."""
     _check_names(space, params)
-    return {name: parameter.checked(name, params[name]) for name, parameter in space.items() if name in params}
+    return {name: parameter.check_value(name, params[name]) for name, parameter in space.items() if name in params}
 
 
 def _check_names(space: Space, params: Mapping[str, object]) -> None:
@@ -71,7 +71,7 @@ def _check_names(space: Space, params: Mapping[str, object]) -> None:
         raise BotuiError(f"Give the settings as a dict of parameter names and values, not {params!r}.")
     for name in params:
         if name not in space:
-            raise BotuiError(f"There is no parameter {name!r}; {nearest(str(name), space)}")
+            raise BotuiError(f"There is no parameter {name!r}; {did_you_mean(str(name), space)}")
 
 
 # Testing and converting settings
@@ -80,7 +80,7 @@ def _check_names(space: Space, params: Mapping[str, object]) -> None:
 def is_complete(space: Space, values: Params) -> bool:
     """Whether some values make a whole setting, in which every parameter that applies has one."""
     setting: Params = {}
-    for name in in_turn(space, setting):
+    for name in applicable_names(space, setting):
         if name not in values:
             return False
         setting[name] = values[name]
@@ -89,16 +89,16 @@ def is_complete(space: Space, values: Params) -> bool:
 
 def in_ranges(space: Space, params: Params) -> bool:
     """Whether every value lies within its parameter's range or options. Steps and constraints are not checked."""
-    return all(space[name].allows(value) for name, value in params.items())
+    return all(space[name].contains_value(value) for name, value in params.items())
 
 
 def can_propose(space: Space, constraints: Sequence[Constraint], settings: Columns) -> Mask:
     """Which settings the search could propose: within the ranges, on the steps and options, and within constraints."""
-    in_space = [parameter.offers(settings[name]) | ~present(settings[name]) for name, parameter in space.items()]
+    in_space = [parameter.can_propose(settings[name]) | ~present(settings[name]) for name, parameter in space.items()]
     return np.all([*in_space, *(constraint.holds(settings) for constraint in constraints)], axis=0)
 
 
-def key_of(params: Params) -> Key:
+def setting_key(params: Params) -> SettingKey:
     """A hashable key for a setting. Equal settings have equal keys once they are checked, and so in the same order."""
     return (*params, *params.values())  # flat, since a pair for each would take four times the memory
 
@@ -106,11 +106,12 @@ def key_of(params: Params) -> Key:
 def as_columns(space: Space, settings: Sequence[Params]) -> Columns:
     """Settings as one array for each parameter, with NaN where a setting lacks that parameter."""
     return {
-        name: parameter.column([params.get(name, ABSENT) for params in settings]) for name, parameter in space.items()
+        name: parameter.as_column([params.get(name, ABSENT) for params in settings])
+        for name, parameter in space.items()
     }
 
 
-def retyped(space: Space, params: Params) -> Params:
+def with_current_types(space: Space, params: Params) -> Params:
     """An earlier setting in the types of the present space: 8.0 is 8 once its parameter is an Integer.
 
     A value that its parameter would now refuse is left as it is.
@@ -118,14 +119,14 @@ def retyped(space: Space, params: Params) -> Params:
     converted = dict(params)
     for name, value in params.items():
         with suppress(BotuiError):
-            converted[name] = space[name].checked(name, value)
+            converted[name] = space[name].check_value(name, value)
     return converted
 
 
 # Making one space from another
 
 
-def fixing(space: Space, values: Params) -> Space:
+def with_fixed_values(space: Space, values: Params) -> Space:
     """The space with some parameters fixed, each as a choice whose only option is its given value."""
     return space | {
         name: Choice([value], when=space[name].when, descriptors=space[name].descriptors)
@@ -133,33 +134,33 @@ def fixing(space: Space, values: Params) -> Space:
     }
 
 
-def including(space: Space, settings: Sequence[Params]) -> Space:
+def with_options_from(space: Space, settings: Sequence[Params]) -> Space:
     """The space with its choices widened to every value in these settings, which need not have every parameter."""
     return {
-        name: parameter.including(params[name] for params in settings if name in params)
+        name: parameter.with_options(params[name] for params in settings if name in params)
         for name, parameter in space.items()
     }
 
 
-def keeping_descriptors(space: Space, earlier: Space) -> Space:
+def inherit_descriptors(space: Space, earlier: Space) -> Space:
     """The space with each choice's descriptors from an earlier space, unless the choice brings some that differ."""
     inherited = dict(space)
     for name, parameter in space.items():
         old = earlier[name].descriptors if name in earlier else None
         if old and not parameter.is_range and not _revises_descriptors(parameter, old):
-            inherited[name] = parameter.described(old)
+            inherited[name] = parameter.with_descriptors(old)
     return inherited
 
 
-def sparing_descriptors(space: Space, earlier: Space) -> Space:
+def omit_saved_descriptors(space: Space, earlier: Space) -> Space:
     """The space as it is saved: without descriptors that an earlier space has, since those may take megabytes.
 
-    The fold puts them back, with `keeping_descriptors`.
+    The fold puts them back, with `inherit_descriptors`.
     """
     saved = dict(space)
     for name, parameter in space.items():
         if not parameter.is_range and name in earlier and parameter.descriptors == earlier[name].descriptors:
-            saved[name] = parameter.described(None)
+            saved[name] = parameter.with_descriptors(None)
     return saved
 
 
@@ -168,7 +169,7 @@ def _revises_descriptors(choice: Choice, old: Descriptors) -> bool:
     new = choice.descriptors
     if not new:
         return False
-    has_lost_a_row = any(option in old.rows and option not in new.rows for option in choice.options)
+    has_lost_a_row = any(option in old.row_by_option and option not in new.row_by_option for option in choice.options)
     return has_lost_a_row or not new.is_excerpt_of(old)
 
 
@@ -182,7 +183,7 @@ def conditions_of(space: Mapping[str, Parameter]) -> dict[str, Constraint]:
     return _compile_conditions(tuple(space.items()), tuple(parameter.ordered for parameter in space.values()))
 
 
-def applying(space: Mapping[str, Parameter], columns: Columns) -> dict[str, Mask]:
+def applicable_rows(space: Mapping[str, Parameter], columns: Columns) -> dict[str, Mask]:
     """For each parameter, the rows to which it applies. Only the columns that conditions name are needed."""
     everywhere = np.ones(len(next(iter(columns.values()))), bool)
     applies = dict.fromkeys(space, everywhere)
@@ -194,25 +195,25 @@ def applying(space: Mapping[str, Parameter], columns: Columns) -> dict[str, Mask
     return applies
 
 
-def blanked(space: Mapping[str, Parameter], columns: Columns) -> Columns:
+def blank_inapplicable(space: Mapping[str, Parameter], columns: Columns) -> Columns:
     """The columns, with NaN wherever a parameter does not apply."""
     conditions = conditions_of(space)
     if not conditions:
         return columns
-    applies = applying(space, columns)
+    applies = applicable_rows(space, columns)
     return {**columns, **{name: np.where(applies[name], columns[name], ABSENT) for name in conditions}}
 
 
-def applicable(space: Mapping[str, Parameter], params: Mapping[str, Any]) -> Params:
+def drop_inapplicable(space: Mapping[str, Parameter], params: Mapping[str, Any]) -> Params:
     """A setting without the parameters that do not apply to it, in the space's order."""
     setting: Params = {}
-    for name in in_turn(space, setting):
+    for name in applicable_names(space, setting):
         if name in params:
             setting[name] = params[name]
     return {name: setting[name] for name in space if name in setting}
 
 
-def in_turn(space: Mapping[str, Parameter], params: Mapping[str, Any]) -> Iterator[str]:
+def applicable_names(space: Mapping[str, Parameter], params: Mapping[str, Any]) -> Iterator[str]:
     """Yield the name of each parameter that applies, after those of the parameters on which its condition depends.
 
     `params` is read afresh for each condition, so a caller can build a setting by filling it in during the loop.
@@ -224,7 +225,7 @@ def in_turn(space: Mapping[str, Parameter], params: Mapping[str, Any]) -> Iterat
             yield name
 
 
-def parents(space: Mapping[str, Parameter]) -> dict[str, list[str]]:
+def children_by_parent(space: Mapping[str, Parameter]) -> dict[str, list[str]]:
     """For each parameter that a condition names, its children: the parameters whose conditions name it."""
     conditions = conditions_of(space).items()
     children = {parent: [name for name, condition in conditions if parent in condition.names] for parent in space}

@@ -13,7 +13,7 @@ from typing import Any, assert_never
 from msgspec.structs import replace
 
 from botui.core.errors import BotuiError
-from botui.core.goals import TRUTHS
+from botui.core.goals import PASS_FAIL_WORDS
 from botui.core.space.expressions import TOKEN
 from botui.core.space.parameters import Choice, Integer, Parameter, Real
 from botui.core.space.settings import Params, Space, check_params
@@ -61,14 +61,14 @@ def parse_parameter(text: str, names: Collection[str] = ()) -> Parameter:
         if RANGE.fullmatch(values) or (_is_condition(condition, names) and _is_whole_list(values)):
             if not (values and condition):
                 raise BotuiError(f"Cannot read {text!r}; write it as in 0..1 when layers > 2.")
-            return replace(parse_values(values), when=condition)
+            return replace(parse_range_or_options(values), when=condition)
     for match in MISTAKEN_WHEN.finditer(text):
         if match[2] in names and _is_whole_list(text[: match.start()]):
             raise BotuiError(f"In {text!r}, write when in place of {match[1]}, or quote the option that holds it.")
-    return parse_values(text)
+    return parse_range_or_options(text)
 
 
-def parse_values(text: str) -> Parameter:
+def parse_range_or_options(text: str) -> Parameter:
     """Parse a range, such as `1..8:int`, or a list of options, into a parameter without a condition.
 
     Options become numbers only if all of them are numbers, and those keep the spellings in which they were typed.
@@ -150,14 +150,16 @@ def _is_whole_list(text: str) -> bool:
 
 def parse_params(space: Space, texts: Mapping[str, str]) -> Params:
     """Parse the text that was typed for each parameter, and check that the values make a whole setting."""
-    return check_params(space, parse_typed(space, texts))
+    return check_params(space, parse_unchecked_params(space, texts))
 
 
-def parse_typed(space: Space, texts: Mapping[str, str]) -> Params:
+def parse_unchecked_params(space: Space, texts: Mapping[str, str]) -> Params:
     """Parse the text that was typed for each name as an option, or else a number, or else text. Nothing is checked."""
     values: dict[str, Value] = {}
     for name, text in texts.items():
-        option_by_text = {space[name].spell(option): option for option in space[name].options} if name in space else {}
+        option_by_text = (
+            {space[name].format_value(option): option for option in space[name].options} if name in space else {}
+        )
         number = _parse_lone_number(text)
         values[name] = option_by_text.get(text.strip(), text if number is None else number)
     return values
@@ -188,8 +190,8 @@ def parse_list(text: str) -> list[str]:
 def parse_result(text: str) -> float | None:
     """Parse a result that a user typed: a number, perhaps with %, a bool for yes or no, or None for a failure."""
     word = text.strip().lower()
-    if word in TRUTHS:
-        return TRUTHS[word]
+    if word in PASS_FAIL_WORDS:
+        return PASS_FAIL_WORDS[word]
     if re.fullmatch(r"failed|[-+]?(nan|inf|infinity)", word):
         return None
     number = _parse_lone_number(text.strip().removesuffix("%"))
@@ -200,7 +202,7 @@ def parse_result(text: str) -> float | None:
     return number
 
 
-def parse_time(text: str) -> float:
+def parse_duration(text: str) -> float:
     """Parse a length of time above zero, such as `90s` or `1h30m`, into seconds.
 
     Only a number that stands alone may lack its unit, since the 30 of 1h30 is hardly seconds.
@@ -242,7 +244,7 @@ def write_parameter(parameter: Parameter) -> str:
         case Real() | Integer():
             values = _write_range(parameter)
         case Choice():
-            values = write_list(map(parameter.spell, parameter.options))
+            values = write_list(map(parameter.format_value, parameter.options))
         case _:
             assert_never(parameter)  # mypy reports a new kind of parameter here, until it has a spec
     return f"{values} when {parameter.when}" if parameter.when else values
@@ -255,14 +257,14 @@ def write_list(items: Iterable[str]) -> str:
 
 def _write_range(parameter: Real | Integer) -> str:
     """A range as LOW..HIGH, with the suffixes that it needs, such as `:log`."""
-    parts = [f"{parameter.spell(parameter.low)}..{parameter.spell(parameter.high)}"]
+    parts = [f"{parameter.format_value(parameter.low)}..{parameter.format_value(parameter.high)}"]
     if parameter.is_integer:
         parts.append("int")
     if parameter.log:
         parts.append("log")
     default_step = 1 if parameter.is_integer else None
     if parameter.step != default_step:
-        parts.append(f"step={parameter.spell(parameter.step)}")
+        parts.append(f"step={parameter.format_value(parameter.step)}")
     return ":".join(parts)
 
 

@@ -8,4 +8,5 @@ optimism     how much to hope for from untried places
 score        choosing and assembling the terms for a study
 optimize     finding the points with the highest score
 design       the space-filling design, for before there is a surrogate
+replicates   when to measure a setting again instead
 """

@@ -9,7 +9,7 @@ import numpy as np
 
 from botui.core.arrays import Array, Mask, Rows
 from botui.core.fits import OutcomeKey
-from botui.core.goals import Outcome, room
+from botui.core.goals import Outcome, least_scaled_slack
 from botui.core.pareto import nondominated, reference_point
 from botui.engine.model.surrogate import Surrogate
 from botui.engine.problem import Candidates, Observations, Problem
@@ -85,7 +85,7 @@ class Incumbents:
         if self.objectives and len(self.front):
             return self.front
         rows = np.flatnonzero(self.observations.succeeded)
-        slack = room(self.required, self._denoised)[rows] if self.required else np.zeros(len(rows))
+        slack = least_scaled_slack(self.required, self._denoised)[rows] if self.required else np.zeros(len(rows))
         return rows[np.lexsort([-slack, ~self.in_region[rows]])]
 
     def contenders(self, metric: str) -> Rows:
@@ -133,7 +133,7 @@ class Incumbents:
         results = {}
         for name in self.outcomes:
             measured = self._denoised[name][self.awaited]
-            sources = [measured, among.known_results(name, settings), self._rating(name, self.x[self.awaited])]
+            sources = [measured, among.known_results(name, settings), self._fitted_results(name, self.x[self.awaited])]
             results[name] = np.select(list(~np.isnan(sources)), sources)  # from the first source that has a value
         losses = np.column_stack([outcome.losses(results[outcome.metric]) for outcome in self.objectives])
         return losses[np.all([outcome.meets(results[name]) for name, outcome in self.outcomes.items()], axis=0)]
@@ -145,15 +145,15 @@ class Incumbents:
         for name in self.outcomes:
             columns[name] = self.observations.outcomes[name].copy()
             if self.problem.noisy.get(name):
-                columns[name][self.observations.has(name)] = self._rating(name, self.surrogates[name].x)
+                columns[name][self.observations.has(name)] = self._fitted_results(name, self.surrogates[name].x)
         return columns
 
     @cached_property
     def _losses_over_region(self) -> Array:
         """The predicted losses at a uniform sample of the region, with a row for each objective."""
         x = self.uniform_sample()
-        return np.array([outcome.losses(self._rating(outcome.metric, x)) for outcome in self.objectives])
+        return np.array([outcome.losses(self._fitted_results(outcome.metric, x)) for outcome in self.objectives])
 
-    def _rating(self, metric: str, x: Array) -> Array:
+    def _fitted_results(self, metric: str, x: Array) -> Array:
         """An outcome's fitted result at each point."""
-        return self.surrogates[metric].rating(self.outcomes[metric], x)
+        return self.surrogates[metric].fitted_results(self.outcomes[metric], x)

@@ -34,7 +34,7 @@ class Effect:
     average: Array  # the predicted result at each of `values`, averaged over the other parameters
 
     @property
-    def vague(self) -> bool:
+    def is_vague(self) -> bool:
         """Whether the range of the index is too wide for `total` to be worth quoting."""
         return self.high - self.low > MAX_INFORMATIVE_RANGE
 
@@ -78,7 +78,7 @@ def effects(surrogate: Surrogate, unwarped: Surrogate, features: Features, unkno
             total=total,
             low=min(float(lows[column]), total),
             high=max(float(highs[column]), total),
-            values=[parameter.plain(value) for value in parameter.decode(coordinates)],
+            values=[parameter.as_python_value(value) for value in parameter.decode(coordinates)],
             average=surrogate.warp.linear.results(mean_regrets),
         )
     return by_name

@@ -80,7 +80,9 @@ class Validation:
 
     results: Array
     predicted: Prediction  # each result from the results of other settings; the band includes the noise
-    singly: Prediction  # each result from all others, replicates included, which shows up a typo but flatters a model
+    predicted_with_replicates: (
+        Prediction  # each result from all others, replicates included, which shows up a typo but flatters a model
+    )
     noise: Array  # the sd of the noise at each result, or 0 if results are exact and the model merely lacks detail
     coverage: Coverage
     uniform_sample: Prediction  # the surrogate's predictions over a uniform sample of the search region
@@ -97,7 +99,7 @@ class Validation:
             return "poor"
         if self.blunders.mean() > MAX_BLUNDER_RATE:
             return "patchy"
-        if self.unknown > 1 - TREND_SHARE or self.coverage.effective_size < MIN_RESULTS:
+        if self.unexplained_share > 1 - TREND_SHARE or self.coverage.effective_size < MIN_RESULTS:
             return "local"
         lacking = max(self._share_within_bands, self._share_of_variance(self.misses), self.coverage.hardly_tried.max())
         if lacking > 1 - DETAIL_SHARE or self.coverage.effective_size < MIN_WIDESPREAD_RESULTS:
@@ -138,7 +140,7 @@ class Validation:
         return bool(agreement > np.tanh(MIN_CORRELATION_Z / np.sqrt(self.coverage.settings - 3)))
 
     @property
-    def unknown(self) -> float:
+    def unexplained_share(self) -> float:
         """The unexplained share of the variance, by the surrogate's bands or its misses, whichever is more.
 
         Even without a miss, n evenly spread results leave about 1/n of the region that may be unlike them all.
@@ -149,10 +151,10 @@ class Validation:
         return max(self._share_within_bands, max(missed, 1 / self.coverage.effective_size) * self.coverage.untried)
 
     @numerics()
-    def without(self, row: int) -> Estimate:
+    def estimate_without(self, row: int) -> Estimate:
         """The mean at one result's setting as estimated from all the other results. Its band excludes the noise."""
-        mean, low, high = astuple(self.singly.row(row))
-        share = float(np.sqrt(np.fmax(1 - (self.noise[row] / self.singly.sd[row]) ** 2, 0)))
+        mean, low, high = astuple(self.predicted_with_replicates.row(row))
+        share = float(np.sqrt(np.fmax(1 - (self.noise[row] / self.predicted_with_replicates.sd[row]) ** 2, 0)))
         return Estimate(mean, mean - share * (mean - low), mean + share * (high - mean))
 
     @cached_property
@@ -187,11 +189,11 @@ def cross_validate(
     noise_sd = np.full(len(mean), 0.0 if exact else np.sqrt(gp.noise))
     return Validation(
         results=surrogate.results[checked],
-        predicted=bounds.hold(surrogate.predict_results(mean, sd)),
-        singly=bounds.hold(surrogate.predict_results(*by_result[:, checked])),
+        predicted=bounds.clip_prediction(surrogate.predict_results(mean, sd)),
+        predicted_with_replicates=bounds.clip_prediction(surrogate.predict_results(*by_result[:, checked])),
         noise=surrogate.predict_results(mean, noise_sd).sd,
         coverage=Coverage.of(surrogate.x[checked], uniform_sample, gp.kernel),
-        uniform_sample=bounds.hold(surrogate.predict_results(*gp.predict(uniform_sample))),
+        uniform_sample=bounds.clip_prediction(surrogate.predict_results(*gp.predict(uniform_sample))),
         outliers=int(checked[surrogate.outliers].sum()),
     )
 

@@ -54,7 +54,7 @@ class Classifier(Surrogate):
         better_meets, worse_meets = outcome.meets(self.warp.results(np.array([-np.inf, np.inf])))
         return -np.inf if better_meets else 0.0, np.inf if worse_meets else 0.0
 
-    def rating(self, outcome: Outcome, x: Array) -> Array:
+    def fitted_results(self, outcome: Outcome, x: Array) -> Array:
         """The predicted mean at each point or, for a required outcome, the likelier of the two values."""
         if not outcome.requirements:
             return self.predict(x).mean
@@ -91,7 +91,7 @@ def fit_classifier(
 
     inducing = InducingPoints(_prior_process(features, theta), x[sample])
     rows = order[np.isin(order, sample) | (np.arange(len(x)) < POOL_SIZE)]  # more would add little but time
-    precisions, weighted_means = _propagated(inducing, x[rows], labels[rows], np.zeros((2, len(rows))))
+    precisions, weighted_means = _expectation_propagation(inducing, x[rows], labels[rows], np.zeros((2, len(rows))))
     sites = np.array([np.zeros(len(x)), np.full(len(x), np.inf)])  # a result that is left out says nothing
     sites[:, rows] = inducing.prior.prior_mean + weighted_means / precisions, 1 / precisions
     gp = replace(inducing.posterior(inducing.statistics(x[rows], *sites[:, rows])), noise=1.0)
@@ -111,8 +111,8 @@ def _most_probable_theta(features: Encoding, x: Array, labels: Array, warm_start
     sites = np.zeros((2, len(x)))
     for _ in range(MAX_NEWTON_STEPS):
         gp = _prior_process(features, theta)
-        sites = _propagated(InducingPoints(gp, x), x, labels, sites)
-        gradient, curvature = _derivatives(gp, x, sites)
+        sites = _expectation_propagation(InducingPoints(gp, x), x, labels, sites)
+        gradient, curvature = _gradient_and_curvature(gp, x, sites)
         gradient += prior.precision @ (theta - prior.mean)
         step = -np.linalg.solve(curvature + prior.precision + DAMPING * np.eye(len(theta)), gradient)
         if not -gradient @ step > TOLERANCE / 4:
@@ -136,7 +136,7 @@ def _prior_process(features: Encoding, theta: Array) -> GP:
     return GP.prior(kernel, noise=0.0, mean=float(theta[0]) * (1 + variance) ** 0.5)
 
 
-def _propagated(inducing: InducingPoints, x: Array, labels: Array, sites: Array) -> Array:
+def _expectation_propagation(inducing: InducingPoints, x: Array, labels: Array, sites: Array) -> Array:
     """The sites after running expectation propagation from `sites`, with parallel, damped updates.
 
     Sites come and go as two rows of natural parameters: the precision, and that times the mean's offset from the prior.
@@ -171,7 +171,7 @@ def _cavities(mean: Array, variance: Array, site_precision: Array, site_weighted
     return mean + cavity_variance * (site_precision * mean - site_weighted_mean), cavity_variance
 
 
-def _derivatives(prior: GP, x: Array, sites: Array) -> tuple[Array, Array]:
+def _gradient_and_curvature(prior: GP, x: Array, sites: Array) -> tuple[Array, Array]:
     """The gradient by θ of minus the log marginal likelihood, and its average information.
 
     The `sites`, in the natural parameters of expectation propagation, count as observations.

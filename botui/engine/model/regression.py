@@ -118,7 +118,7 @@ class Regression(Surrogate):
         ordinary = super().chance(outcome, x)
         if not self._outliers_recur:
             return ordinary
-        outlier_mean, _ = self._outlier_moments(self.rating(outcome, x))
+        outlier_mean, _ = self._outlier_moments(self.fitted_results(outcome, x))
         return ordinary + self._outlier_chance(x) * (outcome.meets(outlier_mean) - ordinary)
 
     def acquisition_gp(self, quantile: float, sd_factor: float) -> GP:

@@ -90,7 +90,7 @@ class Surrogate:
         middle, *ends = self.warp.results(mean + BAND_OFFSETS * sd)
         return Prediction(middle, np.minimum(*ends), np.maximum(*ends))  # when maximising, the lower loss is higher
 
-    def rating(self, outcome: Outcome, x: Array) -> Array:
+    def fitted_results(self, outcome: Outcome, x: Array) -> Array:
         """The fitted result at each point, by which to judge a setting whose own result may be luck."""
         return self.warp.results(self.moments(x)[0])
 
@@ -182,12 +182,12 @@ class Bounds:
         """The values, clipped to the bounds."""
         return np.clip(values, self.low, self.high)
 
-    def hold(self, predicted: Prediction) -> Prediction:
+    def clip_prediction(self, predicted: Prediction) -> Prediction:
         """The prediction with its mean and both ends of its band clipped to the bounds."""
         return Prediction(self.clip(predicted.mean), self.clip(predicted.low), self.clip(predicted.high))
 
 
-def plain_bounds(results: Array, predicted: Prediction) -> Bounds:
+def evident_bounds(results: Array, predicted: Prediction) -> Bounds:
     """The bounds that an outcome evidently has: 0, 1 or 100, if no result passes it and several lie near it.
 
     Zero bounds most things that are measured. So it needs no nearby results, unless one of the `predicted` bands lies
@@ -196,7 +196,7 @@ def plain_bounds(results: Array, predicted: Prediction) -> Bounds:
     if len(results) < MIN_RESULTS_FOR_BOUNDS or results.min() < 0 < results.max() or not results.any():
         return Bounds()
     if results.max() <= 0:
-        mirrored = plain_bounds(-results, Prediction(-predicted.mean, -predicted.high, -predicted.low))
+        mirrored = evident_bounds(-results, Prediction(-predicted.mean, -predicted.high, -predicted.low))
         return Bounds(-mirrored.high, 0.0 - mirrored.low)
 
     def has_results_near(bound: float) -> bool:

@@ -9,9 +9,9 @@ from functools import lru_cache
 import numpy as np
 
 from botui.core.arrays import Array, Columns, Mask
-from botui.core.space.expressions import parse
+from botui.core.space.expressions import parse_expression
 from botui.core.space.parameters import Choice, Parameter
-from botui.core.space.settings import Space, applying, conditions_of, parents
+from botui.core.space.settings import Space, applicable_rows, children_by_parent, conditions_of
 from botui.core.space.values import is_number
 from botui.engine.space.encoding import Encoding
 
@@ -21,9 +21,9 @@ MAX_PARENT_SETTINGS = 2_000  # settings of the parents that are looked through f
 
 def count_untried_branches(space: Space, settings: Columns, tried: Columns) -> Array:
     """How many branches each setting takes that none of the `tried` settings does."""
-    applies, applied = applying(space, settings), applying(space, tried)
+    applies, applied = applicable_rows(space, settings), applicable_rows(space, tried)
     count = np.zeros(len(next(iter(settings.values()))))
-    for parent, children in parents(space).items():
+    for parent, children in children_by_parent(space).items():
         taken = _branch_keys(applied, children)[applied[parent]]
         count += applies[parent] & ~np.isin(_branch_keys(applies, children), taken)
     return count
@@ -41,7 +41,7 @@ def parent_settings(space: Space) -> Columns:
 def _cached_parent_settings(parameters: tuple[tuple[str, Parameter], ...]) -> Columns:
     """`parent_settings` for a space that is given as a tuple of its items, which can be a key of the cache."""
     space = dict(parameters)
-    probes = Encoding({name: probing_parameter(space, name) for name in parents(space)})
+    probes = Encoding({name: probing_parameter(space, name) for name in children_by_parent(space)})
     if probes.size <= MAX_PARENT_SETTINGS:
         return probes.decode(probes.every_point())
     return probes.decode(probes.from_cube(np.random.default_rng(0).random((MAX_PARENT_SETTINGS, len(probes.space)))))
@@ -53,7 +53,7 @@ def probing_parameter(space: Space, name: str) -> Parameter:
     if parameter.options or parameter.size <= GRID_VALUES:
         return parameter
     conditions = [condition for condition in conditions_of(space).values() if name in condition.names]
-    trees = [parse(condition.text, space).tree for condition in conditions]
+    trees = [parse_expression(condition.text, space).tree for condition in conditions]
     constants = (node.value for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Constant))
     numbers = np.array(list(filter(is_number, constants)), float)
     thresholds = parameter.encode(np.outer([1, -1], numbers)).clip(0, 1)  # a minus sign is no part of a constant

@@ -71,7 +71,7 @@ class DescribedColumn:
 def _option_rows(choice: Choice) -> Rows:
     """Each option's row among the choice's descriptors, or -1 if it has none, and a final -1 for "no option"."""
     assert choice.descriptors
-    return np.array([*(choice.descriptors.rows.get(option, -1) for option in choice.options), -1])
+    return np.array([*(choice.descriptors.row_by_option.get(option, -1) for option in choice.options), -1])
 
 
 @lru_cache(maxsize=8)

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from botui.core.arrays import ABSENT, Array, Columns, Mask, present
 from botui.core.space.parameters import Parameter
-from botui.core.space.settings import Params, Space, applying, conditions_of, parents
+from botui.core.space.settings import Params, Space, applicable_rows, children_by_parent, conditions_of
 from botui.engine.space.descriptors import DescribedColumn
 
 MAX_COARSE_VALUES = 3  # a low, a middle and a high value
@@ -89,7 +89,7 @@ class Encoding:
     def params(self, point: Array) -> Params:
         """The setting nearest to one point, as plain Python values and without the parameters that do not apply."""
         columns = self.decode(point[None]).items()
-        return {name: self.space[name].plain(column[0]) for name, column in columns if present(column)[0]}
+        return {name: self.space[name].as_python_value(column[0]) for name, column in columns if present(column)[0]}
 
     def contains(self, settings: Columns) -> Mask:
         """Which settings lie within the ranges and options."""
@@ -104,7 +104,7 @@ class Encoding:
             return np.ones(points.shape, bool)
         columns = self._parent_columns.items()
         parent_values = {name: self.space[name].decode(points[:, column]) for name, column in columns}
-        return np.column_stack(list(applying(self.space, parent_values).values()))
+        return np.column_stack(list(applicable_rows(self.space, parent_values).values()))
 
     def canonical(self, points: Array) -> Array:
         """The points with a default wherever a parameter does not apply, so that each setting has only one point."""
@@ -130,7 +130,7 @@ class Encoding:
     def moved(self, points: Array, steps: Array) -> Array:
         """The points moved by some steps, or shares of a step, along each parameter with steps or ordered options."""
         moves = zip(self.space.values(), points.T, steps.T, strict=True)
-        return self.snap(np.column_stack([parameter.moved(start, step) for parameter, start, step in moves]))
+        return self.snap(np.column_stack([parameter.move_by_steps(start, step) for parameter, start, step in moves]))
 
     def every_point(self) -> Array:
         """One point for each setting of the space, which must have no more than `MAX_LISTED`."""
@@ -163,7 +163,7 @@ class Encoding:
     @cached_property
     def _parent_columns(self) -> dict[str, int]:
         """The column of each parameter that a condition names."""
-        return {name: list(self.space).index(name) for name in parents(self.space)}
+        return {name: list(self.space).index(name) for name in children_by_parent(self.space)}
 
     @cached_property
     def _default_point(self) -> Array:

@@ -13,7 +13,7 @@ import numpy as np
 
 from botui.core.arrays import Array, Column, Columns, Mask, present
 from botui.core.space.parameters import Choice, Parameter, Real
-from botui.core.space.settings import blanked
+from botui.core.space.settings import blank_inapplicable
 from botui.engine.space.encoding import Encoding
 
 STRAY_SPANS = 2  # a value is a stray if it lies beyond the bulk of the values by more than this many times their span
@@ -53,7 +53,7 @@ class Features(Encoding):
         """The features of some settings. A parameter that does not apply or is inactive gets its `neutral` value."""
         x = super().encode(settings)
         if self.searched.conditional.any():
-            settings = blanked(self.searched.space, settings)
+            settings = blank_inapplicable(self.searched.space, settings)
             x = np.where(np.column_stack([present(settings[name]) for name in self.space]), x, self.neutral)
         return self._neutralise_inactive(x)
 
@@ -133,7 +133,7 @@ def _widened(parameter: Parameter, values: Column) -> Parameter:
         return parameter
     if not isinstance(parameter, Choice):
         return _range_over(values, np.array([parameter.low, parameter.high], float), parameter.log)
-    wider = parameter.including(values)
+    wider = parameter.with_options(values)
     levels = np.unique(np.array(wider.options, float)) if wider.ordered else np.zeros(0)
     if len(levels) < 2:
         return wider

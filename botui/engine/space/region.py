@@ -13,8 +13,8 @@ from functools import cached_property
 import numpy as np
 
 from botui.core.arrays import Array, Columns, Mask, Rows
-from botui.core.space.expressions import Constraint
-from botui.core.space.settings import Space, ancestors, applying, conditions_of
+from botui.core.space.constraints import Constraint
+from botui.core.space.settings import Space, ancestors, applicable_rows, conditions_of
 from botui.engine.space.branches import parent_settings, probing_parameter
 from botui.engine.space.encoding import MAX_LISTED, Encoding
 
@@ -149,9 +149,9 @@ class Region:
     def _evaluate_conditions(self, u: Array, rounded: bool) -> tuple[Mask, Array]:
         """Whether each point meets each condition of the constraints, and its gap in each."""
         settings = self.encoding.decode(u, rounded)
-        verdicts = [condition(settings) for constraint in self.constraints for condition in constraint.conditions]
+        verdicts = [condition(settings) for constraint in self.constraints for condition in constraint.clauses]
         holds = np.transpose([verdict.holds for verdict in verdicts])
-        return holds, np.transpose([verdict.gap for verdict in verdicts])
+        return holds, np.transpose([verdict.residual for verdict in verdicts])
 
     @cached_property
     def _constrained(self) -> Mask:
@@ -162,7 +162,7 @@ class Region:
 
 def can_apply(space: Space, name: str) -> bool:
     """Whether a parameter's `when` condition holds anywhere in a space. With too many settings to check, it is True."""
-    if not space[name].when or applying(space, parent_settings(space))[name].any():
+    if not space[name].when or applicable_rows(space, parent_settings(space))[name].any():
         return True
     deciding = ancestors(space, name)
     probes = Encoding({parent: probing_parameter(space, parent) for parent in space if parent in deciding})

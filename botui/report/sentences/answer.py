@@ -8,17 +8,17 @@ from botui.core.state import State
 from botui.core.trials import Measurements, TrialRecord
 from botui.report.sentences.results import (
     about_estimate,
-    measured,
-    misses,
-    rated,
-    replicated,
+    average_outcomes,
+    measured_outcomes,
+    replicates_summary,
     target_notes,
+    unmet_requirements,
     where_measured,
 )
 from botui.study.analysis import Assessment, Disagreement, Gain, Model
 
 
-def counts(state: State) -> str:
+def trial_counts(state: State) -> str:
     """How many trials a study has of each kind, such as "12 trials: 10 done, 2 failed"."""
     by_kind = {
         "done": state.done,
@@ -32,7 +32,7 @@ def counts(state: State) -> str:
     return f"{total}: {', '.join(parts)}" if parts else total
 
 
-def lead(objective: Measurements, assessment: Assessment) -> tuple[str, str, list[str]]:
+def headline(objective: Measurements, assessment: Assessment) -> tuple[str, str, list[str]]:
     """The recommended setting's result in the one objective, as a heading, a short figure, and notes on that figure.
 
     Examples are ("Best", "0.9666", []) and ("Recommended", "about 81", ["±2σ: 72 to 89", "3 results, mean 81, sd 1"]).
@@ -41,9 +41,13 @@ def lead(objective: Measurements, assessment: Assessment) -> tuple[str, str, lis
     notes = target_notes(objective, figure)
     if estimate := assessment.estimate:
         _, low, high, _ = words.estimate(estimate.mean, estimate.low, estimate.high)
-        return "Recommended", figure, [*notes, f"±2σ: {low} to {high}", replicated(objective, assessment.replicates)]
+        return (
+            "Recommended",
+            figure,
+            [*notes, f"±2σ: {low} to {high}", replicates_summary(objective, assessment.replicates)],
+        )
     if assessment.replicates.count > 1:
-        notes.append(replicated(objective, assessment.replicates))
+        notes.append(replicates_summary(objective, assessment.replicates))
     if objective.noisy:
         notes.append("results vary, so it may be luck")
     return "Best", figure, notes
@@ -57,9 +61,9 @@ def full_headline(
     An example is ("Best", "yield 93, purity 98.4", "in trial 7").
     """
     metric = objective.outcome.metric
-    title, figure, notes = lead(objective, assessment)
+    title, figure, notes = headline(objective, assessment)
     result = f"{metric} {figure} ({'; '.join(notes)})" if notes else f"{metric} {figure}"
-    outcomes = ", ".join(filter(None, [result, rated(model, assessment.trial, but=metric)]))
+    outcomes = ", ".join(filter(None, [result, average_outcomes(model, assessment.trial, but=metric)]))
     ids = [trial.id for trial in assessment.replicates.trials]
     return title, outcomes, where_measured(model, assessment.trial, ids, noun)
 
@@ -68,10 +72,10 @@ def best_single_result(state: State, trial: TrialRecord, noun: str = "trial") ->
     """The line "Best single result, perhaps by luck: …" on the best trial, for when another setting is recommended."""
     assert state.objective
     replicates = state.objective.replicates(trial)
-    aside = f" (one of {replicated(state.objective, replicates)})" if replicates.count > 1 else ""
+    aside = f" (one of {replicates_summary(state.objective, replicates)})" if replicates.count > 1 else ""
     may_be_luck = replicates.differ or replicates.count == 1 or state.definition.require
     doubt = ", perhaps by luck" if may_be_luck else ""
-    return f"Best single result{doubt}: {measured(state, trial)}{aside}, in {noun} {trial.id}"
+    return f"Best single result{doubt}: {measured_outcomes(state, trial)}{aside}, in {noun} {trial.id}"
 
 
 def gain_remark(objective: Measurements, gain: Gain) -> list[str]:
@@ -98,14 +102,14 @@ def gain_remark(objective: Measurements, gain: Gain) -> list[str]:
     return [f"{'That' if gain.sure else 'As measured, that'} is {amount} than {baseline}."]
 
 
-def out_of_reach(state: State, params: Params) -> list[str]:
+def out_of_range_remark(state: State, params: Params) -> list[str]:
     """A remark if a setting breaks an input constraint, or lies outside the present ranges or options."""
     if broken := state.definition.violated_constraints(params, measured=True):
         return [f"These settings break the limit {broken[0]!r}."]
     return [] if in_ranges(state.space, params) else ["These settings lie outside the present ranges or options."]
 
 
-def disagreement(conflict: Disagreement) -> str:
+def disagreement_warning(conflict: Disagreement) -> str:
     """The warning that an imported table's results contradict the study's own, and what botui does about it."""
     side = "higher" if conflict.gap > 0 else "lower"
     return (
@@ -118,9 +122,9 @@ def disagreement(conflict: Disagreement) -> str:
 
 def better_but_breaks_limit(state: State, noun: str = "trial") -> list[str]:
     """A remark on the top result in the one objective, if an input constraint keeps it from being the best."""
-    if not (trial := state.passed_over):
+    if not (trial := state.best_breaking_constraints):
         return []
-    result = f"{measured(state, trial)}, in {noun} {trial.id}"
+    result = f"{measured_outcomes(state, trial)}, in {noun} {trial.id}"
     limit = state.definition.violated_constraints(trial.params, measured=True)[0]
     if state.best:
         return [f"A better result, {result}, does not count, since it breaks the limit {limit!r}."]
@@ -134,10 +138,10 @@ def better_but_misses_requirement(state: State, noun: str = "trial") -> list[str
     if not (state.objective and state.best and state.definition.require):
         return []
     within_limits = state.definition.results_obey_constraints([trial.params for trial in state.objective.trials])
-    top = state.objective.best_of(within_limits)
+    top = state.objective.best_among(within_limits)
     if not top or state.losses([top]) >= state.losses([state.best]):
         return []
-    return [f"A better result, {measured(state, top)}, in {noun} {top.id}, {misses(state, top)}."]
+    return [f"A better result, {measured_outcomes(state, top)}, in {noun} {top.id}, {unmet_requirements(state, top)}."]
 
 
 def _figure_of(objective: Measurements, assessment: Assessment) -> str:

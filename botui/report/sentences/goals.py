@@ -1,22 +1,22 @@
 """Sentences on how a study stands by its goals: what meets the requirements, and the front to choose from."""
 
 from botui.core import words
-from botui.core.errors import series
+from botui.core.errors import join_with_and
 from botui.core.state import State
 from botui.core.trials import TrialRecord
 from botui.report.sentences.results import (
+    average_outcomes,
     denoised_trial,
-    measured,
-    misses,
+    measured_outcomes,
     noisy_required_outcomes,
-    rated,
     trade_between,
+    unmet_requirements,
     where_measured,
 )
-from botui.study.analysis import Answer, FeaturedTrial, Model, differ_beyond_noise, dominating, is_judged_by_model
+from botui.study.analysis import Answer, FeaturedTrial, Model, differ_beyond_noise, dominating_trial, is_judged_by_model
 
 
-def standing(answer: Answer, noun: str = "trial") -> list[str]:
+def goals_status(answer: Answer, noun: str = "trial") -> list[str]:
     """The lines that open a summary: how many trials meet the requirements and are on the front, or that none does."""
     state, denoised = answer.model.state, answer.model.denoised
     if state.definition.require and not state.feasible:
@@ -36,7 +36,7 @@ def standing(answer: Answer, noun: str = "trial") -> list[str]:
         parts.append("No result obeys the limits yet.")
     elif state.objectives and denoised.feasible and not denoised.front:
         feasible = "feasible " if len(denoised.feasible) < len(denoised.done) else ""
-        objectives = series([objective.metric for objective in state.definition.objectives])
+        objectives = join_with_and([objective.metric for objective in state.definition.objectives])
         parts.append(f"No {feasible}{noun} has {objectives} yet.")
     return [" ".join(parts)] if parts else []
 
@@ -45,26 +45,26 @@ def featured_lines(answer: Answer, noun: str = "trial") -> list[tuple[str, Trial
     """Each trial that the answer shows, after its line, such as "Best yield: yield 93, cost 0.4, in trial 7"."""
     model = answer.model
     lines = []
-    for featured in answer.picks:
+    for featured in answer.featured:
         trial = featured.trial
         ids = [other.id for other in model.state.done if other.params == trial.params]
-        outcomes = rated(model, trial)
-        lines.append((f"{heading(featured)}: {outcomes}, {where_measured(model, trial, ids, noun)}", trial))
+        outcomes = average_outcomes(model, trial)
+        lines.append((f"{featured_heading(featured)}: {outcomes}, {where_measured(model, trial, ids, noun)}", trial))
     return lines
 
 
-def heading(featured: FeaturedTrial) -> str:
+def featured_heading(featured: FeaturedTrial) -> str:
     """Why the answer shows a trial, as a heading such as "Best yield", "Balanced" or "Most room"."""
     if featured.best_in:
-        return f"Best {series(featured.best_in)}{', and balanced' if featured.balanced else ''}"
+        return f"Best {join_with_and(featured.best_in)}{', and balanced' if featured.balanced else ''}"
     if featured.balanced:
         return "Balanced"
     return "Most room" if featured.has_most_room else "Recommended"
 
 
-def role(featured: FeaturedTrial) -> str:
+def featured_role(featured: FeaturedTrial) -> str:
     """Why the answer shows a trial, as words for the inside of a sentence, such as "best yield" or "balanced"."""
-    title = heading(featured)
+    title = featured_heading(featured)
     return title[0].lower() + title[1:]
 
 
@@ -78,14 +78,14 @@ def starting_settings_status(model: Model) -> list[str]:
     if not starts:
         return []
     start = denoised_trial(model, starts[-1])
-    subject = f"Your starting settings, at {rated(model, start)},"
-    if fault := misses(denoised, start):
+    subject = f"Your starting settings, at {average_outcomes(model, start)},"
+    if fault := unmet_requirements(denoised, start):
         return [f"{subject} do not qualify: trial {start.id} {fault}."]
     if not denoised.has_trade_off:
         return [] if denoised.objective else [f"{subject} meet the requirements."]
     if start in denoised.front:
         return [f"{subject} are on the front."]
-    if not (better := dominating(denoised, start)):
+    if not (better := dominating_trial(denoised, start)):
         return []
     return [
         f"{subject} are beaten by trial {better.id}, which {trade_between(denoised, start, better)}.",
@@ -95,23 +95,23 @@ def starting_settings_status(model: Model) -> list[str]:
 
 def missing_outcomes_remark(state: State) -> list[str]:
     """A sentence such as "2 trials lack cost.", if any successful trial is without some outcome."""
-    counts = {metric: len(state.done) - len(state.of(metric).trials) for metric in state.outcomes}
+    counts = {metric: len(state.done) - len(state.measurements(metric).trials) for metric in state.outcomes}
     parts = [f"{words.count(n, 'trial')} {'lacks' if n == 1 else 'lack'} {metric}" for metric, n in counts.items() if n]
-    return [f"{series(parts)}."] if parts else []
+    return [f"{join_with_and(parts)}."] if parts else []
 
 
-def reference(state: State) -> str:
+def reference_point(state: State) -> str:
     """The point up to which the hypervolume is measured, such as "yield 12 and viscosity 300 ± 40", or ""."""
-    if state.reference is None:
+    if state.reference_point is None:
         return ""
     parts = []
-    for results, loss in zip(state.objectives, state.reference.tolist(), strict=True):
+    for results, loss in zip(state.objectives, state.reference_point.tolist(), strict=True):
         objective = results.outcome
         if objective.target is None:
-            parts.append(f"{objective.metric} {words.amount(results, objective.sign * loss)}")
+            parts.append(f"{objective.metric} {words.outcome_value(results, objective.sign * loss)}")
         else:
             parts.append(f"{objective.metric} {objective.target:.12g} ± {words.number(loss)}")
-    return series(parts)
+    return join_with_and(parts)
 
 
 def _nothing_feasible_lines(state: State, noun: str) -> list[str]:
@@ -120,21 +120,21 @@ def _nothing_feasible_lines(state: State, noun: str) -> list[str]:
     within = "" if all_obey_limits else " within the limits"
     if not (trial := state.nearest_miss):
         return [f"No {noun} meets the requirements yet: none{within} has every outcome that they name."]
-    fault = misses(state, trial)
+    fault = unmet_requirements(state, trial)
     return [
         f"No {noun}{within} meets the requirements yet.",
-        f"Nearest miss: {measured(state, trial)}, in {noun} {trial.id}, which {fault}.",
+        f"Nearest miss: {measured_outcomes(state, trial)}, in {noun} {trial.id}, which {fault}.",
     ]
 
 
 def _feasible_only_by_luck_lines(answer: Answer, noun: str) -> list[str]:
     """Lines that say that some results met the requirements but no setting does on average, and which comes nearest."""
     model = answer.model
-    lucky = words.listed(noun, [trial.id for trial in model.state.feasible])
+    lucky = words.numbered(noun, [trial.id for trial in model.state.feasible])
     lines = [f"No setting meets the requirements on average yet: {lucky} may have met them by luck."]
     if trial := answer.nearest_miss:
-        fault = misses(model.denoised, denoised_trial(model, trial))
-        lines.append(f"Nearest miss: {rated(model, trial)}, in {noun} {trial.id}, which {fault}.")
+        fault = unmet_requirements(model.denoised, denoised_trial(model, trial))
+        lines.append(f"Nearest miss: {average_outcomes(model, trial)}, in {noun} {trial.id}, which {fault}.")
     return lines
 
 
@@ -143,7 +143,7 @@ def _noise_clause(state: State) -> str:
     noisy = [results for results in state.objectives if results.noisy]
     if not noisy:
         return ""
-    names = series([results.outcome.metric for results in noisy])
+    names = join_with_and([results.outcome.metric for results in noisy])
     verb = "varies" if len(noisy) == 1 else "vary"
     if all(map(is_judged_by_model, noisy)):
         return f", by the model's estimates of {names}, which {verb}"
@@ -154,4 +154,4 @@ def _within_noise_remark(model: Model, one: TrialRecord, other: TrialRecord) -> 
     """A remark that names the noisy objectives in which two trials' settings cannot be told apart, if there are any."""
     noisy = [results.outcome.metric for results in model.state.objectives if results.noisy]
     close = [metric for metric in noisy if not differ_beyond_noise(model.of(metric), one, other)]
-    return [f"The difference in {series(close)} is within the noise."] if close else []
+    return [f"The difference in {join_with_and(close)} is within the noise."] if close else []

@@ -8,7 +8,7 @@ from botui.study import ImportReport, primary_outcomes
 MAX_CORRECTIONS_SHOWN = 10  # corrections that each get a line. The rest are only listed
 
 
-def imported(state: State, report: ImportReport) -> list[str]:
+def import_summary(state: State, report: ImportReport) -> list[str]:
     """Lines on what importing a table did: a count of its rows by kind, and the details. `state` is that after it."""
     counts = {
         "added": len(report.added),
@@ -19,15 +19,17 @@ def imported(state: State, report: ImportReport) -> list[str]:
     tally = [f"{words.count(count, 'row')} {kind}" for kind, count in counts.items() if count]
     lines = [f"{', '.join(tally) or 'no rows'}."]
     if rows := [row.number for row in report.replicates]:
-        lines.append(f"added as replicates, beside earlier results of the same settings: {words.listed('row', rows)}.")
+        lines.append(
+            f"added as replicates, beside earlier results of the same settings: {words.numbered('row', rows)}."
+        )
     if rows := [row.number for row in report.outdated]:
-        lines.append(f"changed in the study since, which stands: {words.listed('row', rows)}.")
+        lines.append(f"changed in the study since, which stands: {words.numbered('row', rows)}.")
     for row, before in report.corrected[:MAX_CORRECTIONS_SHOWN]:
         lines.append(f"row {row.number} corrects trial {before.id}: {_changes_since(state, before)}.")
     if ids := [trial.id for _, trial in report.corrected[MAX_CORRECTIONS_SHOWN:]]:
-        lines.append(f"corrected likewise: {words.listed('trial', ids)}.")
+        lines.append(f"corrected likewise: {words.numbered('trial', ids)}.")
     if ids := [trial.id for trial in report.gone]:
-        lines.append(f"no longer in the table, so now ignored: {words.listed('trial', ids)}.")
+        lines.append(f"no longer in the table, so now ignored: {words.numbered('trial', ids)}.")
     return [f"{report.table.name}: {line}" for line in lines]
 
 

@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from botui.core import words
-from botui.core.errors import series
+from botui.core.errors import join_with_and
 from botui.core.events import Rationale
 from botui.core.goals import Outcome
 from botui.core.state import State
 from botui.core.trials import Measurements, TrialRecord
-from botui.report.sentences.results import chance
+from botui.report.sentences.results import chance_as_percent
 
 MAX_EXTRA_DIGITS = 3  # that are shown to tell figures apart. Figures that still read the same are called the same
 MAX_MENTIONED_CHANCE = 0.99  # a chance of meeting the requirements above which they go unmentioned
@@ -28,7 +28,7 @@ class ShownFigures(NamedTuple):
     best: str  # the model's figure for the rival
 
 
-def why(state: State, trial: TrialRecord) -> str:
+def why_tried(state: State, trial: TrialRecord) -> str:
     """Why a trial was, or will be, tried: who chose its setting, and what the model expected of it."""
     is_lesson = state.definition.strategy is not None
     original = state.original_of(trial)
@@ -67,10 +67,10 @@ def _why_proposed(state: State, trial: TrialRecord, rationale: Rationale) -> str
     definition_then = state.definition_for(trial)
     results = state.objective  # of the outcome that decided
     if rationale.outcome:
-        results = state.of(rationale.outcome) if rationale.outcome in state.outcomes else None
+        results = state.measurements(rationale.outcome) if rationale.outcome in state.outcomes else None
     if not (results and definition_then.same_goals(state.definition)):
-        return f"This was proposed before the goals changed, when the aim was to {definition_then.aim}."
-    place = f"at {words.settings(state.space, trial.params, 3)}" if len(trial.params) == 1 else "there"
+        return f"This was proposed before the goals changed, when the aim was to {definition_then.goals_in_words}."
+    place = f"at {words.assignments(state.space, trial.params, 3)}" if len(trial.params) == 1 else "there"
     if rationale.winner == "requirement":
         return _requirement_decided(state, trial, rationale, results, place)
 
@@ -85,7 +85,7 @@ def _why_proposed(state: State, trial: TrialRecord, rationale: Rationale) -> str
     elif rationale.hope is not None and results.outcome.sign * (rationale.best - rationale.hope) > 0:
         reason = (
             f"Optimism won{topic}: {place} the model expects {figures.mean}, against {rival}, but "
-            f"the search still hopes for more from untried places: {words.amount(results, rationale.hope)} here."
+            f"the search still hopes for more from untried places: {words.outcome_value(results, rationale.hope)} here."
         )
     else:
         reason = _mean_or_uncertainty_won(
@@ -124,13 +124,13 @@ def _requirement_decided(
     state: State, trial: TrialRecord, rationale: Rationale, results: Measurements, place: str
 ) -> str:
     """The sentence for a proposal that was chosen to meet the requirements on the outcome that has these `results`."""
-    requirements = series([requirement.text for requirement in results.outcome.requirements])
+    requirements = join_with_and([requirement.text for requirement in results.outcome.requirements])
     had_feasible = any(earlier.id < trial.id for earlier in state.feasible)
     opening = "The requirement" if had_feasible else "Nothing is feasible yet, so"
     mean, low, high, _ = words.estimate(rationale.mean, rationale.low, rationale.high)
     band = "" if low == high else f" ({low} to {high})"
     which = "it" if len(state.definition.require) == 1 else "all"
-    odds = "" if rationale.chance is None else f" Chance of meeting {which}: {chance(rationale.chance)}."
+    odds = "" if rationale.chance is None else f" Chance of meeting {which}: {chance_as_percent(rationale.chance)}."
     return f"{opening} {requirements} decided: {place} the model expects {mean}{band}.{odds}"
 
 
@@ -140,8 +140,8 @@ def _feasibility_remark(state: State, rationale: Rationale) -> str:
         return ""
     hardest = state.outcomes[rationale.hardest]
     if len(hardest.requirements) == len(state.definition.require):
-        return f" Chance of {series(state.definition.require)}: {chance(rationale.chance)}."
-    return f" Feasible: {chance(rationale.chance)}, with {hardest.metric} most at risk."
+        return f" Chance of {join_with_and(state.definition.require)}: {chance_as_percent(rationale.chance)}."
+    return f" Feasible: {chance_as_percent(rationale.chance)}, with {hardest.metric} most at risk."
 
 
 def _deciding_objective(state: State, objective: Outcome) -> str:
@@ -184,7 +184,7 @@ def _shown_figures(results: Measurements, rationale: Rationale, digits: int) -> 
     hope = min(max(ideal, rationale.low), rationale.high)
     versions = (
         ShownFigures(
-            *(words.amount(results, value, digits + extra) for value in (rationale.mean, hope, rationale.best))
+            *(words.outcome_value(results, value, digits + extra) for value in (rationale.mean, hope, rationale.best))
         )
         for extra in range(MAX_EXTRA_DIGITS + 1)
     )

@@ -3,22 +3,22 @@
 from collections.abc import Sequence
 
 from botui.core import words
-from botui.core.errors import series
+from botui.core.errors import join_with_and
 from botui.core.goals import Outcome
-from botui.core.space.settings import as_columns, key_of
+from botui.core.space.settings import as_columns, setting_key
 from botui.core.state import State
 from botui.core.trials import Measurements, Replicates, TrialRecord
 from botui.engine.model.surrogate import Estimate
-from botui.study.analysis import Model, first_by_setting, is_judged_by_model, objective_gains, surely_meets
+from botui.study.analysis import Model, first_by_setting, is_judged_by_model, objective_gains, surely_meets_requirements
 
 
-def measured(state: State, trial: TrialRecord) -> str:
+def measured_outcomes(state: State, trial: TrialRecord) -> str:
     """A trial's outcomes as measured, such as "yield 71, viscosity 297 (3 below the target), cost missing"."""
-    outcomes = map(state.of, state.outcomes)
-    return ", ".join(outcome_with_figure(results, words.outcome(results, trial)) for results in outcomes)
+    outcomes = map(state.measurements, state.outcomes)
+    return ", ".join(outcome_with_figure(results, words.result_or_state(results, trial)) for results in outcomes)
 
 
-def rated(model: Model, trial: TrialRecord, but: str | None = None) -> str:
+def average_outcomes(model: Model, trial: TrialRecord, but: str | None = None) -> str:
     """What a trial's setting gives on average in every outcome `but` one, such as "yield about 71, cost 3".
 
     A noisy outcome is "about" the model's estimate, or while results are few, their mean.
@@ -28,8 +28,8 @@ def rated(model: Model, trial: TrialRecord, but: str | None = None) -> str:
     for metric in model.state.outcomes:
         if metric == but:
             continue
-        results = model.state.of(metric)
-        figure = words.outcome(model.denoised.of(metric), averaged)
+        results = model.state.measurements(metric)
+        figure = words.result_or_state(model.denoised.measurements(metric), averaged)
         if is_judged_by_model(results) and metric in averaged.metrics:
             # The band, moved to lie around the average, decides how many digits are shown.
             value, band = averaged.metrics[metric], model.of(metric).estimate(trial.params)
@@ -40,7 +40,7 @@ def rated(model: Model, trial: TrialRecord, but: str | None = None) -> str:
 
 def denoised_trial(model: Model, trial: TrialRecord) -> TrialRecord:
     """The trial that stands for this one's setting in the denoised study, with the setting's average results."""
-    return first_by_setting(model.denoised.done)[key_of(trial.params)]
+    return first_by_setting(model.denoised.done)[setting_key(trial.params)]
 
 
 def outcome_with_figure(results: Measurements, figure: str) -> str:
@@ -66,40 +66,44 @@ def about_estimate(estimate: Estimate) -> str:
     return f"about {words.estimate(estimate.mean, estimate.low, estimate.high)[0]}"
 
 
-def replicated(results: Measurements, replicates: Replicates) -> str:
+def replicates_summary(results: Measurements, replicates: Replicates) -> str:
     """One setting's results in an outcome, such as "3 results, mean 81, sd 1" or "yes in 2 of 3 results"."""
     if results.is_pass_fail:
         return f"yes in {replicates.results.sum():,.0f} of {words.count(replicates.count, 'result')}"
     if replicates.count == 1:
-        return f"1 result, {words.amount(results, replicates.mean)}"
+        return f"1 result, {words.outcome_value(results, replicates.mean)}"
     if not replicates.differ:
         return f"{replicates.count:,} equal results"
-    mean, spread = words.amount(results, replicates.mean), words.number(replicates.spread, 2)
+    mean, spread = words.outcome_value(results, replicates.mean), words.number(replicates.spread, 2)
     return f"{replicates.count:,} results, mean {mean}, sd {spread}"
 
 
-def misses(state: State, trial: TrialRecord) -> str:
+def unmet_requirements(state: State, trial: TrialRecord) -> str:
     """What keeps a successful trial from meeting the requirements: "misses purity >= 98", "lacks purity", or ""."""
-    if unmet := state.unmet(trial):
-        return f"misses {series([requirement.text for requirement in unmet])}"
+    if unmet := state.missed_requirements(trial):
+        return f"misses {join_with_and([requirement.text for requirement in unmet])}"
     required = [metric for metric, outcome in state.outcomes.items() if outcome.requirements]
     missing = [metric for metric in required if metric not in trial.metrics]
-    return f"lacks {series(missing)}" if missing else ""
+    return f"lacks {join_with_and(missing)}" if missing else ""
 
 
 def where_measured(model: Model, trial: TrialRecord, ids: Sequence[int], noun: str = "trial") -> str:
     """Where a trial's setting was measured, such as "in trials 4, 9", and how reliably it meets noisy requirements."""
-    place = f"in {words.listed(noun, ids)}"
+    place = f"in {words.numbered(noun, ids)}"
     notes = _reliability_notes(model, trial, noun)
     return f"{place} ({'; '.join(notes)})" if notes else place
 
 
 def noisy_required_outcomes(state: State) -> list[str]:
     """The names of the outcomes that have requirements, and whose results are known to vary."""
-    return [metric for metric, outcome in state.outcomes.items() if outcome.requirements and state.of(metric).noisy]
+    return [
+        metric
+        for metric, outcome in state.outcomes.items()
+        if outcome.requirements and state.measurements(metric).noisy
+    ]
 
 
-def chance(probability: float) -> str:
+def chance_as_percent(probability: float) -> str:
     """A probability as a percentage. A model is never certain, so the extremes read "under 1%" and "over 99%"."""
     if probability < 0.01:
         return "under 1%"
@@ -113,8 +117,8 @@ def trade_between(state: State, start: TrialRecord, end: TrialRecord) -> str:
         return "has no objective to compare"
     gains = [_change_in(state.outcomes[metric], gain) for metric, gain in changes.items() if gain > 0]
     costs = [_change_in(state.outcomes[metric], gain) for metric, gain in changes.items() if gain < 0]
-    clauses = [series(phrases) for phrases in (gains, costs) if phrases]
-    return ", and ".join(clauses) or f"is level in {series(list(changes))}"
+    clauses = [join_with_and(phrases) for phrases in (gains, costs) if phrases]
+    return ", and ".join(clauses) or f"is level in {join_with_and(list(changes))}"
 
 
 def _change_in(objective: Outcome, gain: float) -> str:
@@ -136,9 +140,9 @@ def _reliability_notes(model: Model, trial: TrialRecord, noun: str) -> list[str]
     feasibility = state.feasibility([other for other in state.done if other.params == trial.params])
     known_count = len(feasibility) - feasibility.count(None)
     notes = [f"met the requirements in {feasibility.count(True):,} of {words.count(known_count, noun)}"]
-    chances = model.chance(as_columns(state.space, [trial.params]))
-    if chances is not None and all(is_judged_by_model(state.of(metric)) for metric in noisy):
-        notes.append(f"a chance of {chance(float(chances[0]))} next time")
-    if unsure := [metric for metric in noisy if not surely_meets(model.of(metric), trial)]:
-        notes.append(f"{series(unsure)} may miss on average")
+    chances = model.feasibility_chance(as_columns(state.space, [trial.params]))
+    if chances is not None and all(is_judged_by_model(state.measurements(metric)) for metric in noisy):
+        notes.append(f"a chance of {chance_as_percent(float(chances[0]))} next time")
+    if unsure := [metric for metric in noisy if not surely_meets_requirements(model.of(metric), trial)]:
+        notes.append(f"{join_with_and(unsure)} may miss on average")
     return notes

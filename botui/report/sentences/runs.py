@@ -3,24 +3,24 @@
 from botui.core import words
 from botui.core.state import State
 from botui.core.trials import TrialRecord
-from botui.engine.early_stopping import MIN_COMPLETE_CURVES, can_judge
+from botui.engine.early_stopping import MIN_COMPLETE_CURVES, is_long_enough_to_prune
 from botui.study.running import pruning_savings
 
 
-def stop(trial: TrialRecord) -> str:
+def stop_reason(trial: TrialRecord) -> str:
     """The words that follow "stopped early" for a trial: its reason, or else its last step, or else ""."""
     if trial.reason:
         return f": {trial.reason}"
     return f", at step {trial.stopped:,}" if trial.stopped else ""
 
 
-def saved(state: State) -> list[str]:
+def savings_remark(state: State) -> list[str]:
     """A sentence on how many steps stopping early has saved, or on why a finished run stopped no trial.
 
     Nobody knows how long the stopped trials would have run, so the sentence says what it assumes.
     """
     stopped_count = len(state.stopped_early)
-    if state.command and state.command.stop_early and state.spent and not stopped_count:
+    if state.command and state.command.stop_early and state.is_budget_spent and not stopped_count:
         return [f"No trial was stopped early, since {_why_none_stopped(state)}."]
     savings = pruning_savings(state)
     if not (savings and savings.steps_saved):
@@ -36,7 +36,7 @@ def saved(state: State) -> list[str]:
     ]
 
 
-def source(metric: str, line: str) -> str:
+def source_line_remark(metric: str, line: str) -> str:
     """The sentence that shows the line of a command's output from which a metric was read."""
     return f"{metric} was read from the line: {line}"
 
@@ -46,7 +46,7 @@ def _why_none_stopped(state: State) -> str:
     lengths = [trial.steps[-1] for trial in state.done if state.has_curve(trial)]
     if len(lengths) <= MIN_COMPLETE_CURVES:
         return f"a forecast needs {MIN_COMPLETE_CURVES} whole curves first"
-    if not can_judge(max(lengths)):
+    if not is_long_enough_to_prune(max(lengths)):
         return f"curves of {words.count(max(lengths), 'step')} are too short to judge"
     if not state.feasible:
         return "there is no feasible result to beat"

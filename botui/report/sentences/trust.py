@@ -11,7 +11,7 @@ from botui.core import words
 from botui.core.trials import Measurements
 from botui.engine.explain.sensitivity import Effect
 from botui.engine.explain.validation import MIN_RESULTS, Grade, Validation
-from botui.report.sentences.results import chance
+from botui.report.sentences.results import chance_as_percent
 from botui.study.analysis import (
     NEGLIGIBLE_GAIN,
     Answer,
@@ -23,7 +23,7 @@ from botui.study.analysis import (
     RequirementsOutlook,
     SurprisingResult,
     hardly_tried_options,
-    hints,
+    range_hints,
 )
 
 VERDICT_BY_GRADE: dict[Grade, str] = {
@@ -41,7 +41,7 @@ MIN_SHARE_TO_MATTER = 0.1  # a parameter with surely this share of the variance 
 # The check of the model
 
 
-def verdict(validation: Validation, brief: bool = False, stopped: int = 0) -> str:
+def model_verdict(validation: Validation, brief: bool = False, stopped: int = 0) -> str:
     """How far to trust an outcome's model, with the evidence from its cross-validation unless that is to be `brief`.
 
     `stopped` is the number of trials that were stopped early, which have no result to check the model by.
@@ -70,45 +70,45 @@ def verdict(validation: Validation, brief: bool = False, stopped: int = 0) -> st
     )
 
 
-def surprise(results: Measurements, surprising: SurprisingResult, noun: str) -> str:
+def surprise_warning(results: Measurements, surprising: SurprisingResult, noun: str) -> str:
     """The warning to check a result that the others cannot explain for a typo, or to measure it again."""
     name = f"{noun} {surprising.trial.id}"
     if surprising.may_be_typo:
         advice = f"Check {name} for a typo"
     else:
         advice = f"{name.capitalize()} stands out, so measure it again"
-    result = f"{results.outcome.metric} is {words.outcome(results, surprising.trial)}"
+    result = f"{results.outcome.metric} is {words.result_or_state(results, surprising.trial)}"
     expected = float(words.number(surprising.expected, 2))
     other_ids = [trial.id for trial in surprising.others]
-    others = f" Check {words.listed(noun, other_ids)} too." if other_ids else ""
+    others = f" Check {words.numbered(noun, other_ids)} too." if other_ids else ""
     return f"{advice}: {result}, where the other {noun}s suggest about {expected:g}.{others}"
 
 
 # Importances
 
 
-def share(effect: Effect) -> str:
+def importance_percent(effect: Effect) -> str:
     """A parameter's importance with its range, such as "74% (63 to 82%)", or the range alone if it is too wide."""
     low, total, high = (f"{100 * fraction:.0f}" for fraction in (effect.low, effect.total, effect.high))
-    if effect.vague:
+    if effect.is_vague:
         return f"{low} to {high}%"
     return f"{total}%" if low == high else f"{total}% ({low} to {high}%)"
 
 
-def caveats(answer: Answer, metric: str) -> dict[str, list[str]]:
+def importance_caveats(answer: Answer, metric: str) -> dict[str, list[str]]:
     """By parameter, the short notes that go beside its importance for an outcome, the weightiest first.
 
     They say that the best setting lies at an end of its range, that options have hardly been tried, or that the
     importance is vague.
     """
     model = answer.full_model.of(metric)
-    hint_by_name = hints(answer, metric)
+    hint_by_name = range_hints(answer, metric)
     effects = model.effects
     notes_by_name = {}
     for name, effect in effects.items():
         notes = [_range_note(hint_by_name[name])] if name in hint_by_name else []
         notes += _hardly_tried_notes(model, name)
-        if effect.vague:
+        if effect.is_vague:
             most_important = max(effects, key=lambda other: (effects[other].low, effects[other].total))
             matters = "it matters most" if name == most_important else "it matters"
             notes.append(matters if effect.low >= MIN_SHARE_TO_MATTER else "too little is known")
@@ -116,12 +116,12 @@ def caveats(answer: Answer, metric: str) -> dict[str, list[str]]:
     return notes_by_name
 
 
-def importances(model: OutcomeModel) -> str:
+def importances_caption(model: OutcomeModel) -> str:
     """The caption that says how to read an outcome's importances, or why there are none yet."""
     if not model.effects:
         return f"Importances need {MIN_RESULTS} results that are not all the same."
     meaning = "Each one's share of the variance over the whole ranges, interactions included"
-    if any(effect.vague for effect in model.effects.values()):
+    if any(effect.is_vague for effect in model.effects.values()):
         return f"{meaning}. Where a range is wide, it stands alone."
     return f"{meaning}, with the range that the results leave open."
 
@@ -141,7 +141,7 @@ def _hardly_tried_notes(model: OutcomeModel, name: str) -> list[str]:
         how_few = f"{words.count(most, noun)} or fewer" if most else "no result"
         return [f"{len(counts):,} options: {how_few}"]
     return [
-        f"{words.setting(model.state.space, name, option)}: {_few_trials_phrase(count, stopped[option])}"
+        f"{words.parameter_value(model.state.space, name, option)}: {_few_trials_phrase(count, stopped[option])}"
         for option, count in counts.items()
     ]
 
@@ -156,7 +156,7 @@ def _few_trials_phrase(results: int, stopped: int) -> str:
 # The outlook
 
 
-def outlook(prospect: ObjectiveOutlook | FrontOutlook | RequirementsOutlook | None) -> str:
+def outlook_remark(prospect: ObjectiveOutlook | FrontOutlook | RequirementsOutlook | None) -> str:
     """What more trials are likely to bring, and whether it is a fair moment to stop. None is too early to say."""
     if not prospect:
         return "It is too early to say how much there is to gain."
@@ -165,7 +165,7 @@ def outlook(prospect: ObjectiveOutlook | FrontOutlook | RequirementsOutlook | No
     if isinstance(prospect, RequirementsOutlook):
         return _requirements_outlook(prospect)
     expectation = f"The model expects the next trial to gain {words.number(prospect.expected_gain, 2)}."
-    if not (recent := prospect.progress):
+    if not (recent := prospect.recent):
         return f"{expectation} Too little is known to say how much more is left."
     noun = "trials" if recent.any_stopped_early else "results"
     return f"{expectation} The last {recent.trials:,} {noun} {_stopping_advice(recent)}."
@@ -176,7 +176,7 @@ def _stopping_advice(recent: RecentGain) -> str:
     if not recent.stalled:
         return f"brought {recent.share:.0%} of the gain so far: too soon to call the search done"
     stall = f"brought under {NEGLIGIBLE_GAIN:.0%} of the gain so far"
-    if recent.stop:
+    if recent.advises_stop:
         return f"{stall}, and it sees no more than that left: a fair moment to stop"
     doubt = "sees room for more" if recent.model_has_trend else "knows too little to rule out more"
     return f"{stall}, but it {doubt}"
@@ -193,7 +193,7 @@ def _front_outlook(front: FrontOutlook) -> str:
 
 def _requirements_outlook(requirements: RequirementsOutlook) -> str:
     """The sentences that say whether the requirements have been met, and how likely one more trial is to meet them."""
-    odds = chance(requirements.chance)
+    odds = chance_as_percent(requirements.chance)
     if not requirements.met:
         return f"No setting meets the requirements yet. The model gives the next a chance of {odds}."
     if requirements.chance < 1:

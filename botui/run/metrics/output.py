@@ -1,6 +1,6 @@
 """Turning one trial's output into its learning curve and its results.
 
-What the study knows before the trial starts is gathered in `Reader`. With that, an `Output` takes the
+What the study knows before the trial starts is gathered in `ReadingRules`. With that, an `OutputReader` takes the
 bytes as they come, and gives the `Told` event at the end. For each metric it takes the lines of a form that the study
 knows already, and only failing that does it apply the rule.
 """
@@ -24,13 +24,13 @@ from botui.run.metrics.forms import stable_words, trailing_words, words_of_form
 from botui.run.metrics.rule import ChosenLines, LineGroup
 from botui.run.metrics.scanner import BARE_FORM, Scanner
 from botui.run.metrics.values import NUMBER, PrintedValue
-from botui.study import PRINTED, primary_outcomes, told_by_objective
+from botui.study import final_result_event, primary_outcomes
 
 TRUNCATION_MARK = "…"  # the first line of a transcript from which lines are missing
 
 
 @dataclass(frozen=True)
-class Reader:
+class ReadingRules:
     """All that decides how a trial's output is read. It goes with the trial to wherever that runs."""
 
     definition: Definition
@@ -42,7 +42,7 @@ class Reader:
     numeric_outcomes: Collection[str] = ()
 
     @classmethod
-    def of(cls, state: State, command: Command, without_trial: int | None = None) -> "Reader":
+    def of(cls, state: State, command: Command, without_trial: int | None = None) -> "ReadingRules":
         """Gather how a command's output is to be read in a study.
 
         A metric's known forms are the one that the user chose, and then those of the command's finished trials, leaving
@@ -59,7 +59,7 @@ class Reader:
             patterns=answered_patterns | command.patterns,
             result=command.result,
             forms={metric: list(dict.fromkeys(repeated)) for metric, repeated in forms.items()},
-            numeric_outcomes=[name for name in state.outcomes if state.of(name).has_other_numbers],
+            numeric_outcomes=[name for name in state.outcomes if state.measurements(name).has_non_binary_results],
         )
 
     @property
@@ -78,20 +78,20 @@ class Reader:
         return next((objective.metric for objective in self.definition.objectives), "")
 
 
-class Output:
+class OutputReader:
     """Reads one trial's output as it comes, and finds its learning curve and its results.
 
     Give `feed` the bytes of each stream in their order, and then an empty block for each. Only then call `told`.
     Meanwhile `on_steps` gets the new values of the first objective's curve, with NaN for one that is no number.
     """
 
-    def __init__(self, reader: Reader, on_steps: Callable[[Sequence[float]], None] = lambda _: None) -> None:
-        space = reader.definition.space
+    def __init__(self, rules: ReadingRules, on_steps: Callable[[Sequence[float]], None] = lambda _: None) -> None:
+        space = rules.definition.space
         names_and_options = (str(word) for name, parameter in space.items() for word in (name, *parameter.options))
-        self.reader = reader
+        self.rules = rules
         self.parameter_words = set(stable_words(" ".join(names_and_options)))
         self.scanner = Scanner(
-            reader.printed_outcomes, reader.patterns, _bare_metric(reader.definition), self.parameter_words
+            rules.printed_outcomes, rules.patterns, _bare_metric(rules.definition), self.parameter_words
         )
         self._on_steps = on_steps
         self._live_curve: LineGroup | None = None  # the lines whose values go to `on_steps`
@@ -112,18 +112,18 @@ class Output:
 
         If only the user can tell which line gives some outcome, the event is a failure with a transcript.
         """
-        definition = self.reader.definition
+        definition = self.rules.definition
         results = self._results()
         if WALLTIME in definition.outcomes:
             results[WALLTIME] = PrintedValue(repr(duration))
         numbers = {name: result.value for name, result in results.items() if result.is_number}
         garbled = {name: result.garbled for name, result in results.items() if result.garbled}
-        told = told_by_objective(trial_id, definition, numbers, PRINTED, garbled)
+        told = final_result_event(trial_id, definition, numbers, garbled)
         if told.failure == "not-finite":
             name = next(name for name in definition.outcomes if name in numbers and name not in told.metrics)
             told = replace(told, reason=f"{name} was {results[name].number[:20]}")
 
-        decided = [name for name in self.reader.printed_outcomes if name in self._chosen]
+        decided = [name for name in self.rules.printed_outcomes if name in self._chosen]
         with_form = [name for name in decided if name in told.metrics and self._establishes_form(name)]
         told = replace(
             told,
@@ -140,7 +140,7 @@ class Output:
 
     def undecided_outcomes(self) -> list[str]:
         """Return the printed outcomes for which only the user can tell which line is the result."""
-        return [name for name in self.reader.printed_outcomes if self.candidates(name) and name not in self._chosen]
+        return [name for name in self.rules.printed_outcomes if self.candidates(name) and name not in self._chosen]
 
     def candidates(self, metric: str) -> list[LineGroup]:
         """Return the groups of lines that could give a metric's result.
@@ -169,9 +169,9 @@ class Output:
 
         They have the form of a curve that the study knows. Until it knows one, they are the first lines that repeat.
         """
-        metric = self.reader.curve_metric
+        metric = self.rules.curve_metric
         groups = self.scanner.groups.get(metric, {}).values()
-        known = [_group_like(form.curve, groups) for form in self.reader.forms.get(metric, ())]
+        known = [_group_like(form.curve, groups) for form in self.rules.forms.get(metric, ())]
         repeated = (group for group in known or groups if group and len(group.values) > 1)
         return next((group for group in repeated if not self._is_overruled(group)), None)
 
@@ -190,7 +190,7 @@ class Output:
         groups = self.candidates(metric)
         if chosen := self._lines_of_known_form(metric, groups):
             return chosen
-        if metric in self.reader.patterns:
+        if metric in self.rules.patterns:
             return ChosenLines(groups[0], groups[0])
 
         if len(groups) > 1 and not any(group.values for group in groups):  # they may say yes or no
@@ -202,20 +202,20 @@ class Output:
                 (group,) = by_verdict.values()
                 return ChosenLines(group, group)
 
-        if chosen := rule.choose_result(groups, self.reader.printed_outcomes, accepts_lists=bool(self.reader.result)):
+        if chosen := rule.choose_result(groups, self.rules.printed_outcomes, accepts_lists=bool(self.rules.result)):
             return chosen
         fails_by_any_line = not any(group.values and math.isfinite(group.values[-1]) for group in groups)
         return ChosenLines(groups[0], groups[0]) if fails_by_any_line else None
 
     def _lines_of_known_form(self, metric: str, groups: list[LineGroup]) -> ChosenLines | None:
         """Choose, among a metric's groups, the lines of the first form that the study knows and this trial printed."""
-        known_forms = self.reader.forms.get(metric, ())
+        known_forms = self.rules.forms.get(metric, ())
         passed_over = [words_of_form(rejected) for form in known_forms for rejected in form.passed_over]
         for form in known_forms:
             if not (result := _group_like(form.result, groups)):
                 continue
             was_single_line = form.remark is not None
-            if was_single_line and not self.reader.result and not rule.is_curve(result, self.reader.printed_outcomes):
+            if was_single_line and not self.rules.result and not rule.is_curve(result, self.rules.printed_outcomes):
                 continue  # it has become a list, such as one of folds, and nothing says which value to take
             curve = _group_like(form.curve, groups) or result
             if curve is result:
@@ -231,8 +231,8 @@ class Output:
         values, since those may differ in a later trial.
         """
         values = [group.values.tobytes() for group in self.candidates(metric) if group.values]
-        forms_agree = len(values) > 1 and len(set(values)) == 1 and metric not in self.reader.forms
-        return not forms_agree and metric not in self.reader.patterns
+        forms_agree = len(values) > 1 and len(set(values)) == 1 and metric not in self.rules.forms
+        return not forms_agree and metric not in self.rules.patterns
 
     def _results(self) -> dict[str, PrintedValue]:
         """Return each metric's result: the last value of its chosen lines, or else the mean or the best of its curve.
@@ -240,7 +240,7 @@ class Output:
         Under `--result best`, the step is that at which the first printed outcome is best. Every metric whose curve has
         as many steps is taken at that same step.
         """
-        reduction, deciding = self.reader.result, self.reader.best_step_outcome
+        reduction, deciding = self.rules.result, self.rules.best_step_outcome
         best_index, deciding_steps = 0, 0
         if reduction == "best" and deciding and deciding.metric in self._chosen:
             deciding_values = np.array(self._chosen[deciding.metric].curve.values)
@@ -249,7 +249,7 @@ class Output:
         results = {}
         for metric, (result, curve) in self._chosen.items():
             steps = len(curve.values)
-            user_chose_summary = result is not curve and any(form.pattern for form in self.reader.forms.get(metric, ()))
+            user_chose_summary = result is not curve and any(form.pattern for form in self.rules.forms.get(metric, ()))
             if steps < 2 or user_chose_summary or not (reduction == "mean" or steps == deciding_steps):
                 results[metric] = self._last_value(metric, result)
                 continue
@@ -265,14 +265,14 @@ class Output:
     def _last_value(self, metric: str, group: LineGroup) -> PrintedValue:
         """Return the value in a group's last line. A word such as yes is 1 or 0, unless the metric has had numbers."""
         printed = self.scanner.last_value(metric, group)
-        return printed if metric in self.reader.numeric_outcomes or group.values else printed.as_pass_or_fail()
+        return printed if metric in self.rules.numeric_outcomes or group.values else printed.as_pass_or_fail()
 
     def _transcript(self) -> tuple[str, ...]:
         """Return the first and the latest lines of every outcome's candidates, in order, to be kept for a question.
 
         Each line starts with `1>` or `2>` for its stream.
         """
-        groups = [group for metric in self.reader.printed_outcomes for group in self.candidates(metric)]
+        groups = [group for metric in self.rules.printed_outcomes for group in self.candidates(metric)]
         by_index: dict[int, str] = {}
         for group in groups:
             prefix = "2>" if group.form.startswith("stderr") else "1>"

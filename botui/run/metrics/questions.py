@@ -1,31 +1,30 @@
 """Asking which line of a command's output is its result, and keeping the answer.
 
 A question is not stored. `open_question` derives it from the transcript of a trial whose result the rule could not
-choose. Each of its options can be picked on the screen, which calls `answer`, or be copied to the command line as a
-`--pattern` or a `--result`, which `with_answers` recognises. Either way the answer is kept in the study's command.
+choose. Each of its options can be picked on the screen, which calls `keep_answer`, or be copied to the command line as
+a `--pattern` or a `--result`, which `with_kept_answers` recognises. Either way the answer is kept in the study's
+command.
 """
 
 import re
 import shlex
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from msgspec.structs import replace
 
 from botui.core import words
-from botui.core.definition import Change
 from botui.core.events import Command, LineForm, Reduction
-from botui.core.goals import outcomes_of
 from botui.core.state import State
 from botui.core.trials import TrialRecord
 from botui.run.metrics import rule
 from botui.run.metrics.forms import PROGRESS_BAR, VARYING_TEXT, MetricMatch, find_matches, words_of_form
 from botui.run.metrics.lines import END_OF_KEYS, END_OF_KEYS_IN_PATTERN
-from botui.run.metrics.output import Output, Reader
-from botui.run.metrics.reread import reduce_curves_again, replay_transcript, reread_metrics, resolve_questions
+from botui.run.metrics.output import OutputReader, ReadingRules
+from botui.run.metrics.reread import replay_transcript, reread_for_new_command
 from botui.run.metrics.rule import ChosenLines, LineGroup
 from botui.run.metrics.scanner import KEPT_OUTCOME_LINES
-from botui.study import ImportedTable, ImportReport, Store, define_from
+from botui.study import Store
 from botui.study.running import RunControl
 
 MAX_OPTIONS = 12  # in a question. If there are more, the last ones are offered
@@ -69,9 +68,9 @@ class Question:
 
 def open_question(state: State) -> Question | None:
     """Return the question that has stopped a study's run, or None if no question awaits an answer."""
-    for trial in state.in_question:
+    for trial in state.awaiting_line_choice:
         assert state.command
-        output = replay_transcript(Reader.of(state, state.command), trial)
+        output = replay_transcript(ReadingRules.of(state, state.command), trial)
         if undecided := output.undecided_outcomes():
             metric = undecided[0]
             options = list(_options(output, metric))[-MAX_OPTIONS:]
@@ -79,20 +78,20 @@ def open_question(state: State) -> Question | None:
     return None
 
 
-def answer(store: Store, question: Question, option: AnswerOption) -> None:
+def keep_answer(store: Store, question: Question, option: AnswerOption) -> None:
     """Keep the answer to a question with the study, and read the study's trials again by it."""
 
     def keep(draft: Store) -> None:
         old = draft.state.command
         assert old
         command = replace(old, answers=old.answers | {question.metric: option.form}, result=option.result or old.result)
-        RunControl(draft).measure_with(command)
-        catch_up(draft, old)
+        RunControl(draft).set_command(command)
+        reread_for_new_command(draft, old)
 
     store.all_or_nothing(keep)
 
 
-def with_answers(command: Command, state: State | None, may_correct: bool = False) -> Command:
+def with_kept_answers(command: Command, state: State | None, may_correct: bool = False) -> Command:
     """Merge into a newly typed command what its study has kept: the user's answers, `result` and `since`.
 
     A --pattern for the metric in question becomes a new answer, and one that repeats an answer is absorbed by it.
@@ -120,13 +119,13 @@ def with_answers(command: Command, state: State | None, may_correct: bool = Fals
     )
 
 
-def change_of_form(state: State, trial: TrialRecord) -> str | None:
+def form_change_message(state: State, trial: TrialRecord) -> str | None:
     """Return a message for the user if a finished trial gave an outcome only in a form that the study does not know.
 
     Such a result may measure something else, so it cannot be compared with the earlier ones until the user says so.
     """
     assert state.command
-    known_forms = Reader.of(state, state.command, without_trial=trial.id).forms
+    known_forms = ReadingRules.of(state, state.command, without_trial=trial.id).forms
     for metric, form in trial.forms.items():
         if metric not in known_forms or any(_is_same_form(known, form) for known in known_forms[metric]):
             continue
@@ -140,56 +139,19 @@ def change_of_form(state: State, trial: TrialRecord) -> str | None:
     return None
 
 
-def redefine(
-    draft: Store, change: Change, sources: Sequence[ImportedTable], command: Command | None = None
-) -> list[ImportReport]:
-    """Define or revise a study that may have run a command, import some tables, and return what each table brought.
-
-    A metric that becomes an outcome is first sought in the earlier trials' output, as `command` would seek it. That is
-    the study's own command by default. Under `--result best`, new goals may also move each trial's best step.
-    """
-    old = draft.journal.read()
-    if old and (command := command or old.command):
-        revised = change.after(old.definition)
-        definition = replace(old.definition, objectives=revised.objectives or (), require=revised.require or ())
-        if new_outcomes := outcomes_of(definition.objectives, definition.require).keys() - old.outcomes.keys():
-            known = Reader.of(old, command)
-            reread_metrics(draft, Reader(definition, known.patterns, known.result, known.forms), new_outcomes)
-    reports = define_from(draft, change, sources)
-    if old and old.command and old.command.result == "best":
-        before, now = Reader.of(old, old.command), Reader.of(draft.state, old.command)
-        if before.best_step_outcome != now.best_step_outcome:
-            reduce_curves_again(draft, now)
-    return reports
-
-
-def catch_up(store: Store, old: Command | None) -> None:
-    """Read the earlier trials again by the answers and the `--result` that the study's command has gained over `old`.
-
-    Trials whose questions can now be answered get their results too.
-    """
-    command = store.state.command
-    assert command
-    if old and (answered := [metric for metric, form in command.answers.items() if old.answers.get(metric) != form]):
-        reread_metrics(store, Reader.of(store.state, command), answered, has_new_answer=True)
-    if old and (old.result or "last") != (command.result or "last"):
-        reduce_curves_again(store, Reader.of(store.state, command))
-    resolve_questions(store, Reader.of(store.state, command))
-
-
 def _is_same_form(one: LineForm, other: LineForm) -> bool:
     """Whether two results' lines have the same words before the metric and, if neither is a step, after its value."""
     same_remark = one.remark is None or other.remark is None or one.remark == other.remark
     return words_of_form(one.result) == words_of_form(other.result) and same_remark
 
 
-def _options(output: Output, metric: str) -> Iterator[AnswerOption]:
+def _options(output: OutputReader, metric: str) -> Iterator[AnswerOption]:
     """Yield the possible answers to which line gives a metric, form by form.
 
     A single line or a curve is one option. Any other group offers each of its lines, its mean and its last value.
     """
     groups = [group for group in output.candidates(metric) if group.values]
-    outcomes = output.reader.printed_outcomes
+    outcomes = output.rules.printed_outcomes
     curves = [group for group in groups if len(group.values) > 1 and rule.is_curve(group, outcomes)]
     for group in groups:
         count = len(group.values)
@@ -199,7 +161,7 @@ def _options(output: Output, metric: str) -> Iterator[AnswerOption]:
         stdout_twin = group.form.replace("stderr", "stdout", 1)
         if group.form.startswith("stderr") and any(other.form == stdout_twin for other in groups):
             value += " on standard error"
-            pattern += "(?#stderr)"  # a comment, by which `with_answers` tells the two options apart
+            pattern += "(?#stderr)"  # a comment, by which `with_kept_answers` tells the two options apart
         form = replace(
             output.line_form(ChosenLines(group, curve=curves[0] if count == 1 and len(curves) == 1 else group)),
             pattern=pattern,
@@ -217,7 +179,7 @@ def _options(output: Output, metric: str) -> Iterator[AnswerOption]:
             yield AnswerOption(last.line, note, f"{prefix}--result {result}", form, result)
 
 
-def _reduction_notes(output: Output, metric: str, group: LineGroup, last_value: str) -> dict[Reduction, str]:
+def _reduction_notes(output: OutputReader, metric: str, group: LineGroup, last_value: str) -> dict[Reduction, str]:
     """Say in words what `--result mean` and `--result last` would take from a group, and what else a mean changes."""
     count = len(group.values)
     if count > KEPT_OUTCOME_LINES:  # the transcript has been truncated, so neither the count nor the mean is known
@@ -228,13 +190,13 @@ def _reduction_notes(output: Output, metric: str, group: LineGroup, last_value: 
         mean = f"{words.number(sum(group.values) / count)}, the mean of {lines}"
     if rule.counters_of(group.first.line).steps:
         mean += ", early steps included"
-    for outcome in output.reader.printed_outcomes:
+    for outcome in output.rules.printed_outcomes:
         if outcome != metric and any(len(other.values) > 1 for other in output.candidates(outcome)):
             mean += f"; {outcome} is then averaged too"
     return {"mean": mean, "last": f"{last_value}, the last of {lines}"}
 
 
-def _item_options(output: Output, metric: str, group: LineGroup) -> Iterator[AnswerOption]:
+def _item_options(output: OutputReader, metric: str, group: LineGroup) -> Iterator[AnswerOption]:
     """Yield an option for each distinct line of a short list, such as one for p50 and one for p99."""
     line_by_pattern = {
         _pattern_for(match, output.parameter_words, is_list_item=True): line

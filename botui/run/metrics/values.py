@@ -9,7 +9,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from botui.core.goals import TRUTHS, YES_OR_NO
+from botui.core.goals import PASS_FAIL_UNIT, PASS_FAIL_WORDS
 from botui.core.words import printable
 
 MAX_VALUE_CHARS = 60  # kept of a unit, or of a value that is no number
@@ -51,7 +51,9 @@ CONTINUATION = "|".join(
 )
 VALUE = re.compile(rf"{WRAPPER}({NUMBER})(?:({CONTINUATION})|({SUFFIX}))?")
 # A word such as yes or false, if nothing follows it but a separator or the next metric.
-TRUTH = re.compile(rf"""(?i)["']?(?:np\.)?({"|".join(TRUTHS)}|fail)_?["']?\s*(?:$|[,;|)}}]|\s[\w./-]+ ?[:=])""")
+TRUTH = re.compile(
+    rf"""(?i)["']?(?:np\.)?({"|".join(PASS_FAIL_WORDS)}|fail)_?["']?\s*(?:$|[,;|)}}]|\s[\w./-]+ ?[:=])"""
+)
 PLAIN_WORD = re.compile(r" [A-Z]?[a-z]+")
 MORE_WORDS = re.compile(r" [-+.]?\w")
 
@@ -81,8 +83,8 @@ class PrintedValue(NamedTuple):
         """Return the value with 1 or 0 in place of a word such as yes or false. Any other value is unchanged."""
         if not (match := TRUTH.match(self.garbled)):
             return self
-        has_passed = TRUTHS.get(match[1].lower(), False)
-        return PrintedValue(str(int(has_passed)), YES_OR_NO, line=self.line)
+        has_passed = PASS_FAIL_WORDS.get(match[1].lower(), False)
+        return PrintedValue(str(int(has_passed)), PASS_FAIL_UNIT, line=self.line)
 
 
 def parse_value(line: str, start: int = 0) -> PrintedValue:

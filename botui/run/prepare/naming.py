@@ -14,8 +14,8 @@ from botui.core.errors import BotuiError
 from botui.core.events import Budget, Command
 from botui.journal import FileJournal, Journal
 from botui.run import files
-from botui.run.command import recipe
-from botui.run.metrics.questions import with_answers
+from botui.run.command import command_identity
+from botui.run.metrics.questions import with_kept_answers
 from botui.study import Store
 
 STUDY_SUFFIX = ".botui.jsonl"
@@ -67,14 +67,18 @@ def command_name(argv: Sequence[str]) -> str:
 def holds_command(journal: Journal, command: Command) -> bool:
     """Whether a journal's study was last run by a command that measures the same as this one."""
     state = journal.read()
-    return bool(state and state.command and recipe(state.command) == recipe(with_answers(command, state)))
+    return bool(
+        state
+        and state.command
+        and command_identity(state.command) == command_identity(with_kept_answers(command, state))
+    )
 
 
 def has_nothing_to_lose(journal: Journal, is_running: bool) -> bool:
     """Whether another command may take a journal over: it is empty, or its run has ended without any result."""
     if not (state := journal.read()):
         return True
-    has_results = state.done or state.in_question
+    has_results = state.done or state.awaiting_line_choice
     is_about_to_run = isinstance(journal.events[-1], Budget)  # the budget is the last thing that a run is given
     return bool(state.command) and not (has_results or is_running or is_about_to_run)
 
@@ -82,7 +86,7 @@ def has_nothing_to_lose(journal: Journal, is_running: bool) -> bool:
 def _candidate_paths(stem: str) -> Iterator[str]:
     """Every name that the study of a command called `stem` may have, in order. The last one is free."""
     for number in count(1):
-        path = files.numbered(stem, number) + STUDY_SUFFIX
+        path = files.numbered_stem(stem, number) + STUDY_SUFFIX
         yield path
         if number >= MIN_NAMES_TRIED and not Path(path).exists():
             return

@@ -1,7 +1,7 @@
 """The options of `botui run` as one value, and the one rule by which later options override earlier ones.
 
-Flags, a sweep's TOML file and a study's file each give a `RunOptions`, and `flags.after(file)` combines two of them.
-Nothing here knows of click, so a form on the screen can build the same value.
+Flags, a sweep's TOML file and a study's file each give a `RunOptions`, and `flags.applied_to(file)` combines two of
+them. Nothing here knows of click, so a form on the screen can build the same value.
 """
 
 import os
@@ -16,7 +16,7 @@ from msgspec.structs import asdict, replace
 from botui.core.definition import Change
 from botui.core.errors import BotuiError
 from botui.core.events import Command, Reduction
-from botui.core.space.spec import parse_pairs, parse_time
+from botui.core.space.spec import parse_duration, parse_pairs
 from botui.core.state import State
 
 START_ITEM = re.compile(r'(?:[^,"]|"[^"]*")+')  # the text between commas that are not in quotation marks
@@ -74,22 +74,23 @@ class RunOptions(Struct, frozen=True, kw_only=True):
 
         If the command's folder is gone, the study has been moved or passed on, so its own folder takes that place.
         """
-        options = cls(change=Change().after(state.definition), study=path)
+        options = cls(change=Change().applied_to(state.definition), study=path)
         if not (command := state.command):
             return options
         if not Path(command.folder).is_dir():
             command = replace(command, folder=str(Path(path).resolve().parent))
         return replace(options, **{name: getattr(command, name) for name in COMMAND_OPTIONS})
 
-    def after(self, earlier: "RunOptions") -> "RunOptions":
+    def applied_to(self, earlier: "RunOptions") -> "RunOptions":
         """These options laid over `earlier` ones: what is given now replaces what was given before.
 
-        Options of the form NAME=TEXT merge by name, unless they are cleared. The definition follows `Change.after`.
+        Options of the form NAME=TEXT merge by name, unless they are cleared. The definition follows
+        `Change.applied_to`.
         """
         merged = asdict(earlier)
         for name, value in asdict(self).items():
             if isinstance(value, Change):
-                merged[name] = value.after(earlier.change)
+                merged[name] = value.applied_to(earlier.change)
             elif isinstance(value, dict) and value:
                 merged[name] = (merged[name] or {}) | value
             elif value is not None:
@@ -117,7 +118,7 @@ def _parse_option(name: str, value: Any, base: Path) -> Any:
     """One field of `RunOptions`, from what was typed for it. An empty text clears an option."""
     match name:
         case "time" | "timeout":
-            return parse_time(value) if value else 0.0
+            return parse_duration(value) if value else 0.0
         case "env" | "patterns":
             return parse_pairs(filter(None, value), verbatim=True)
         case "earlier":

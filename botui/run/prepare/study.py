@@ -11,17 +11,24 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from botui.core.errors import BotuiError
-from botui.core.events import UNLIMITED, Command
+from botui.core.events import UNLIMITED_TRIALS, Command
 from botui.core.space.settings import Params
 from botui.core.state import State
 from botui.core.trials import TrialRecord
 from botui.run import files
-from botui.run.command import described, recipe, visible
+from botui.run.command import command_identity, describe_command, escape_unprintable
 from botui.run.metrics import questions
+from botui.run.metrics.reread import redefine_and_reread, reread_for_new_command
 from botui.run.prepare.naming import has_nothing_to_lose, holds_command
 from botui.run.prepare.options import RunOptions
-from botui.study import Conflict, ImportedTable, ImportReport, Store, unit_clash, why_not_stoppable
-from botui.study.running import RunControl, false_start, has_run_successfully, never_given, remark_on_set_aside
+from botui.study import ImportedTable, ImportReport, RevisionConflict, Store, unit_mismatch, why_not_stoppable
+from botui.study.running import (
+    RunControl,
+    diagnose_missing_outcome,
+    has_run_successfully,
+    misleading_trials,
+    warn_of_set_aside,
+)
 
 DEFAULT_TRIALS = 50  # for a first run that is given neither -n nor --time
 
@@ -48,7 +55,7 @@ def prepare_study(store: Store, request: RunRequest) -> list[ImportReport]:
     Returns a report on each table that was taken in.
     """
     set_aside, reports = store.all_or_nothing(lambda draft: _prepare_draft(store, draft, request))
-    remark_on_set_aside(set_aside)
+    warn_of_set_aside(set_aside)
     return reports
 
 
@@ -77,13 +84,13 @@ def _prepare_draft(store: Store, draft: Store, request: RunRequest) -> tuple[lis
     # Clear up after the last run.
     set_aside = []
     if draft.journal.read() and not is_running:
-        control.give_back()
+        control.end_confirmation()
     old = draft.journal.read()
     if old and not is_running:
         set_aside = _misleading_trials(old, request)
         control.set_aside(set_aside)
         if _has_command_changed(old, command):
-            draft.drop(old.in_question)
+            draft.drop(old.awaiting_line_choice)
             command = replace(command, since=old.next_id)
         elif request.options.resume:
             _accept_new_forms(draft)
@@ -97,9 +104,9 @@ def _prepare_draft(store: Store, draft: Store, request: RunRequest) -> tuple[lis
     RunControl(store).check_idle()
     _check_measures_the_same(old, request, path)
     watched = _files_to_watch(old, request, Path(path).name)
-    control.measure_with(replace(command, files=files.digests(command.folder, watched)))
-    questions.catch_up(draft, old.command if old else None)
-    control.aim_for(*_budget(draft.state, request.options))
+    control.set_command(replace(command, files=files.digests(command.folder, watched)))
+    reread_for_new_command(draft, old.command if old else None)
+    control.set_budget(*_budget(draft.state, request.options))
     return set_aside, reports
 
 
@@ -109,15 +116,18 @@ def _command_with_answers(request: RunRequest, old: State | None) -> Command:
     Under --resume, another --pattern corrects such an answer, unless the command has changed in more than that.
     """
     if old and request.options.resume:
-        corrected = questions.with_answers(request.command, old, may_correct=True)
+        corrected = questions.with_kept_answers(request.command, old, may_correct=True)
         if not _has_command_changed(old, corrected):
             return corrected
-    return questions.with_answers(request.command, old)
+    return questions.with_kept_answers(request.command, old)
 
 
 def _has_command_changed(old: State, command: Command) -> bool:
     """Whether the command or a file that it names has changed since the study last ran."""
-    return bool(old.command and (recipe(old.command) != recipe(command) or files.edited(old.command, command.folder)))
+    return bool(
+        old.command
+        and (command_identity(old.command) != command_identity(command) or files.edited(old.command, command.folder))
+    )
 
 
 def _misleading_trials(old: State, request: RunRequest) -> list[TrialRecord]:
@@ -128,31 +138,31 @@ def _misleading_trials(old: State, request: RunRequest) -> list[TrialRecord]:
     """
     if not old.command:
         return []
-    new = request.options.change.after(old.definition)
-    before = recipe(old.command), old.definition.objectives, old.definition.require, old.space.keys()
-    now = recipe(request.command), new.objectives, new.require, new.space.keys()
-    was_failing = not has_run_successfully(old) or never_given(old)
+    new = request.options.change.applied_to(old.definition)
+    before = command_identity(old.command), old.definition.objectives, old.definition.require, old.space.keys()
+    now = command_identity(request.command), new.objectives, new.require, new.space.keys()
+    was_failing = not has_run_successfully(old) or diagnose_missing_outcome(old)
     has_mended_files = was_failing and files.edited(old.command, request.command.folder)
-    return false_start(old, over=bool(old.spent or now != before or has_mended_files))
+    return misleading_trials(old, over=bool(old.is_budget_spent or now != before or has_mended_files))
 
 
 def _accept_new_forms(draft: Store) -> None:
     """Count the trials that were ignored for printing their result in a new form of line, and so accept that form."""
     for trial in draft.state.trials.values():
-        has_new_form = trial.state == "done" and trial.ignored and questions.change_of_form(draft.state, trial)
-        if has_new_form and not unit_clash(draft.state, trial):
+        has_new_form = trial.state == "done" and trial.ignored and questions.form_change_message(draft.state, trial)
+        if has_new_form and not unit_mismatch(draft.state, trial):
             draft.ignore(trial.id, False)
 
 
 def _redefine(draft: Store, old: State | None, request: RunRequest) -> list[ImportReport]:
     """Begin or revise the study's definition and take in the tables. A refusal names the flags that get past it."""
-    change = replace(request.options.change, confirmed=bool(request.options.resume))
+    change = replace(request.options.change, may_change_goals=bool(request.options.resume))
     try:
-        reports = questions.redefine(draft, change, request.tables, request.command)
-    except Conflict as conflict:
+        reports = redefine_and_reread(draft, change, request.tables, request.command)
+    except RevisionConflict as conflict:
         if conflict.can_confirm:  # --resume would waive this check too, so its failure must not go unsaid
             _check_measures_the_same(old, request, draft.journal.name)
-        raise BotuiError(conflict.worded("add --resume to change that", "give another --study")) from None
+        raise BotuiError(conflict.message_with("add --resume to change that", "give another --study")) from None
     if request.command.stop_early and (cause := why_not_stoppable(draft.state.definition)):
         raise BotuiError(f"Stopping early {cause}; run it with --no-stop-early.")
     return reports
@@ -162,7 +172,10 @@ def _runs_as_requested(old: State, request: RunRequest) -> bool:
     """Whether the study has the requested command and budget already."""
     same_command = old.command is not None and replace(old.command, files={}) == request.command
     total, seconds = _budget(old, request.options)
-    same_budget = old.budget is not None and (old.budget.total, old.budget.seconds) == (total or UNLIMITED, seconds)
+    same_budget = old.budget is not None and (old.budget.total, old.budget.seconds) == (
+        total or UNLIMITED_TRIALS,
+        seconds,
+    )
     return same_command and same_budget
 
 
@@ -175,11 +188,12 @@ def _check_measures_the_same(state: State | None, request: RunRequest, path: str
     old, new = state.command, request.command
     if metric := next((metric for metric in new.patterns if metric in old.answers), None):
         raise BotuiError(
-            f"{path} reads {metric} by your earlier answer, the pattern {visible(old.answers[metric].pattern)}; "
+            f"{path} reads {metric} by your earlier answer, "
+            f"the pattern {escape_unprintable(old.answers[metric].pattern)}; "
             "add --resume to read its trials again by the new one, or give another --study."
         )
-    if recipe(old) != recipe(new):
-        raise BotuiError(f"{path} holds results of another command, {described(old)}; {files.WAYS_OUT}.")
+    if command_identity(old) != command_identity(new):
+        raise BotuiError(f"{path} holds results of another command, {describe_command(old)}; {files.RESUME_ADVICE}.")
     check_folder(old, new.folder, path)
     files.refuse_edits(files.edited(old, new.folder))
 
@@ -187,11 +201,11 @@ def _check_measures_the_same(state: State | None, request: RunRequest, path: str
 def _files_to_watch(old: State | None, request: RunRequest, study_name: str) -> list[str]:
     """The templates and the files that the command names, but for the study and those that proved to be its output."""
     command = request.command
-    texts = files.texts_of(command)
+    texts = files.texts_naming_files(command)
     outputs = set[str]()
-    if old and old.command and recipe(old.command) == recipe(command) and has_run_successfully(old):
-        outputs = set(files.named(texts, old.space)).difference(old.command.files)
-    names = files.named(texts, request.options.change.space)
+    if old and old.command and command_identity(old.command) == command_identity(command) and has_run_successfully(old):
+        outputs = set(files.possible_file_names(texts, old.space)).difference(old.command.files)
+    names = files.possible_file_names(texts, request.options.change.space)
     return [*command.templates, *(name for name in names if name not in outputs and Path(name).name != study_name)]
 
 
@@ -204,4 +218,4 @@ def _budget(state: State, options: RunOptions) -> tuple[int | None, float | None
         return options.trials, options.time or None
     if state.budget:
         return state.budget.total, state.budget.seconds
-    return state.ended + DEFAULT_TRIALS, None
+    return state.ended_count + DEFAULT_TRIALS, None

@@ -20,13 +20,20 @@ from botui.study.analysis.advice import (
     RecentGain,
     RequirementsOutlook,
     hardly_tried_options,
-    hints,
     outlook,
+    range_hints,
 )
-from botui.study.analysis.answer import Answer, Assessment, Gain, differ_beyond_noise, gain_of, surely_meets
+from botui.study.analysis.answer import (
+    Answer,
+    Assessment,
+    Gain,
+    differ_beyond_noise,
+    gain_over_baseline,
+    surely_meets_requirements,
+)
 from botui.study.analysis.confirmation import Confirmation, Contender, ContenderRole, Sample
 from botui.study.analysis.disagreement import Disagreement
-from botui.study.analysis.front import FeaturedTrial, dominating, hypervolume_history, objective_gains
+from botui.study.analysis.front import FeaturedTrial, dominating_trial, hypervolume_history, objective_gains
 from botui.study.analysis.model import Model, OutcomeModel, SurprisingResult, first_by_setting, is_judged_by_model
 
 __all__ = [
@@ -49,14 +56,14 @@ __all__ = [
     "Sample",
     "SurprisingResult",
     "differ_beyond_noise",
-    "dominating",
+    "dominating_trial",
     "first_by_setting",
-    "gain_of",
+    "gain_over_baseline",
     "hardly_tried_options",
-    "hints",
     "hypervolume_history",
     "is_judged_by_model",
     "objective_gains",
     "outlook",
-    "surely_meets",
+    "range_hints",
+    "surely_meets_requirements",
 ]

@@ -30,7 +30,7 @@ MIN_TREND_GAIN = 0.001  # the least gain over that step that counts as a trend, 
 MIN_TREND_CHANCE = 0.9  # the share of the drawn functions that must show the trend
 MIN_FEASIBLE_CHANCE = 0.5  # the least chance of meeting the requirements past an end, for a wider range to be advised
 
-FIRST_FEW = 5  # the first results, from whose median the gain so far is counted
+BASELINE_RESULTS = 5  # the first results, from whose median the gain so far is counted
 NEGLIGIBLE_GAIN = 0.01  # the share of the gain so far, or of the hypervolume, below which a further gain is negligible
 MIN_RECENT_TRIALS = 10  # trials in the later half of a study, below which it is too early to speak of a stall
 RIVAL_SETTINGS = 128  # settings from all over the region, at which the drawn functions may beat the best
@@ -44,7 +44,7 @@ class RangeHint:
     wider: bool  # whether a wider range may do better. It cannot past a natural end, a limit or a requirement
 
 
-def hints(answer: Answer, metric: str) -> dict[str, RangeHint]:
+def range_hints(answer: Answer, metric: str) -> dict[str, RangeHint]:
     """By parameter, a hint for each range at whose end the best setting for an outcome lies.
 
     A parameter that has no effect often sits at an end too, so the model must be fairly sure that the last step up to
@@ -57,7 +57,7 @@ def hints(answer: Answer, metric: str) -> dict[str, RangeHint]:
     trial = _trial_to_improve_on(answer, metric)
     if not trial or not outcome_model.validation.beats_chance:
         return {}
-    results = outcome_model.measured
+    results = outcome_model.measurements
     least_gain = MIN_TREND_GAIN * np.ptp(results.extremes)
     hints_by_name = {}
     for name, value in trial.params.items():
@@ -69,7 +69,7 @@ def hints(answer: Answer, metric: str) -> dict[str, RangeHint]:
         gains = -np.diff(results.outcome.losses(drawn))  # of each function, up to the end and then beyond it
         improves_to_end, improves_beyond = np.mean(gains > least_gain, axis=0) >= MIN_TREND_CHANCE
         if improves_to_end:
-            can_widen = not space[name].allows(outside) and _may_be_feasible(model, path[-1])
+            can_widen = not space[name].contains_value(outside) and _may_be_feasible(model, path[-1])
             hints_by_name[name] = RangeHint("high" if value > inside else "low", bool(improves_beyond) and can_widen)
     return hints_by_name
 
@@ -79,7 +79,7 @@ def hardly_tried_options(model: OutcomeModel, name: str) -> dict[Value, int]:
     parameter = model.state.space[name]
     if parameter.ordered or parameter.size == 1:
         return {}
-    counts = Counter(trial.params[name] for trial in model.measured.trials if name in trial.params)
+    counts = Counter(trial.params[name] for trial in model.measurements.trials if name in trial.params)
     fewest_first = sorted(parameter.options, key=counts.__getitem__)
     return {option: counts[option] for option in fewest_first if counts[option] < MIN_RESULTS_PER_OPTION}
 
@@ -88,8 +88,8 @@ def _trial_to_improve_on(answer: Answer, metric: str) -> TrialRecord | None:
     """The trial that is best in this objective or, while nothing is feasible, the nearest miss if it misses in this."""
     denoised = answer.full_model.denoised
     if miss := denoised.nearest_miss:
-        return miss if any(requirement.metric == metric for requirement in denoised.unmet(miss)) else None
-    return next((featured.trial for featured in answer.picks if metric in featured.best_in), None)
+        return miss if any(requirement.metric == metric for requirement in denoised.missed_requirements(miss)) else None
+    return next((featured.trial for featured in answer.featured if metric in featured.best_in), None)
 
 
 def _values_across_end(parameter: Parameter, value: float) -> tuple[float, float, float] | None:
@@ -97,7 +97,7 @@ def _values_across_end(parameter: Parameter, value: float) -> tuple[float, float
 
     The step outside stops at any natural end, such as 0. It is None if the value is not at an end of a range.
     """
-    if not isinstance(parameter, Range) or not parameter.allows(value):
+    if not isinstance(parameter, Range) or not parameter.contains_value(value):
         return None
     low, high = parameter.decode(np.array([0.0, 1.0])).tolist()  # a stepped range may end short of its `high`
     position = float(parameter.encode(value))
@@ -128,7 +128,7 @@ def _may_be_feasible(model: Model, params: Params) -> bool:
     """Whether a setting obeys the input constraints, and is likely to meet the requirements if any setting has."""
     if model.state.definition.violated_constraints(params, measured=True):
         return False
-    chance = model.chance(as_columns(model.state.space, [params]))
+    chance = model.feasibility_chance(as_columns(model.state.space, [params]))
     return not model.denoised.feasible or chance is None or bool(chance[0] >= MIN_FEASIBLE_CHANCE)
 
 
@@ -151,7 +151,7 @@ class RecentGain:
         return self.share < NEGLIGIBLE_GAIN
 
     @property
-    def stop(self) -> bool:
+    def advises_stop(self) -> bool:
         """Whether it is a fair moment to stop: the search has stalled, and a model that has the trend sees no more.
 
         Neither is enough alone, since a search can stall and then leap, and a model can be blind to a gain.
@@ -164,7 +164,7 @@ class ObjectiveOutlook:
     """How much there is still to gain in a study with one objective."""
 
     expected_gain: float  # the next trial's expected improvement, in the objective's units
-    progress: RecentGain | None  # None while it is too early to tell, or nothing has been gained
+    recent: RecentGain | None  # None while it is too early to tell, or nothing has been gained
 
 
 @dataclass(frozen=True)
@@ -187,7 +187,7 @@ class RequirementsOutlook:
 def outlook(model: Model, upcoming: Params) -> ObjectiveOutlook | FrontOutlook | RequirementsOutlook | None:
     """What more trials are likely to bring, given the `upcoming` setting, or None if it is too early to say."""
     state = model.state
-    if min(len(state.of(metric).trials) for metric in state.outcomes) < MIN_RESULTS:
+    if min(len(state.measurements(metric).trials) for metric in state.outcomes) < MIN_RESULTS:
         return None
     if state.definition.require and not (state.objectives and model.denoised.feasible):
         return _requirements_outlook(model, upcoming)
@@ -206,7 +206,7 @@ def _has_incumbent(state: State) -> bool:
 
 def _objective_outlook(model: Model, objective: OutcomeModel, upcoming: Params) -> ObjectiveOutlook | None:
     """The outlook of a study with one objective, or None if no result can be the incumbent."""
-    state, trials = model.state, objective.measured.trials
+    state, trials = model.state, objective.measurements.trials
     required = [model.of(metric) for metric, outcome in state.outcomes.items() if outcome.requirements]
     is_candidate = _incumbent_candidates(model, objective)
     if not is_candidate.any():
@@ -216,12 +216,12 @@ def _objective_outlook(model: Model, objective: OutcomeModel, upcoming: Params) 
     best = int(candidate_losses.argmin())
     next_gain, gain_left = _expected_gains(model, objective, required, trials[best].params, upcoming)
 
-    first_losses = (losses[is_candidate] if required else losses)[:FIRST_FEW]
+    first_losses = (losses[is_candidate] if required else losses)[:BASELINE_RESULTS]
     gain_so_far = float(np.median(first_losses) - losses[best])
     ids = sorted(trial.id for trial in (*trials, *state.stopped_early))
     recent_count = len(ids) // 2
     if recent_count < MIN_RECENT_TRIALS or gain_so_far <= 0:
-        return ObjectiveOutlook(next_gain, progress=None)
+        return ObjectiveOutlook(next_gain, recent=None)
     is_early = [trial.id < ids[-recent_count] for trial in trials]
     recent_gain = float(candidate_losses[is_early].min(initial=np.inf) - losses[best])
     validations = (outcome_model.validation for outcome_model in (objective, *required))
@@ -240,11 +240,13 @@ def _incumbent_candidates(model: Model, objective: OutcomeModel) -> Mask:
 
     With requirements, a result must have met them, and the search must also believe that its setting does.
     """
-    policy, metric = model.policy, objective.measured.outcome.metric
+    policy, metric = model.policy, objective.measurements.outcome.metric
     if not model.state.definition.require:
-        return policy.reachable(metric)[objective.is_measured]
+        return policy.results_in_region(metric)[objective.is_measured]
     is_rated_feasible = policy.incumbents.feasible[policy.observations.has(metric)]
-    return (policy.reachable(metric) & is_rated_feasible)[objective.is_measured] & objective.measured.is_feasible
+    return (policy.results_in_region(metric) & is_rated_feasible)[
+        objective.is_measured
+    ] & objective.measurements.is_feasible
 
 
 def _expected_gains(
@@ -258,12 +260,12 @@ def _expected_gains(
     x = np.vstack([model.features_of([best, upcoming]), model.policy.uniform_sample[:RIVAL_SETTINGS]])
     rng = np.random.default_rng(0)
     drawn_results = objective.draw_at_features(x, POSTERIOR_DRAWS, rng)
-    drawn_losses = objective.measured.outcome.losses(drawn_results)
+    drawn_losses = objective.measurements.outcome.losses(drawn_results)
     gains = np.maximum(drawn_losses[:, :1] - drawn_losses[:, 1:], 0)
     for outcome_model in required:
         is_objective = outcome_model is objective
         drawn = drawn_results if is_objective else outcome_model.draw_at_features(x, POSTERIOR_DRAWS, rng)
-        gains *= outcome_model.measured.outcome.meets(drawn)[:, 1:]
+        gains *= outcome_model.measurements.outcome.meets(drawn)[:, 1:]
     return float(gains[:, 0].mean()), float(gains.max(axis=1).mean())
 
 
@@ -281,7 +283,7 @@ def _front_outlook(model: Model) -> FrontOutlook | None:
 def _requirements_outlook(model: Model, upcoming: Params) -> RequirementsOutlook:
     """The outlook of a study that has yet to meet its requirements, or has nothing else to do."""
     best = model.denoised.best
-    chances = model.chance(as_columns(model.state.space, [best.params if best else upcoming]))
+    chances = model.feasibility_chance(as_columns(model.state.space, [best.params if best else upcoming]))
     assert chances is not None
     is_certain = best and not model.state.noisy
     return RequirementsOutlook(met=bool(best), chance=1.0 if is_certain else float(chances[0]))

@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from botui.core.arrays import Array
-from botui.core.space.settings import Key, as_columns, key_of
+from botui.core.space.settings import SettingKey, as_columns, setting_key
 from botui.core.state import State
 from botui.core.trials import Measurements, Replicates, TrialRecord
 from botui.engine.explain.validation import MIN_RESULTS
@@ -19,7 +19,7 @@ from botui.engine.model.surrogate import Estimate
 from botui.engine.numerics import cdf, numerics
 from botui.study.analysis.confirmation import latest_confirmed_winner
 from botui.study.analysis.disagreement import Disagreement, find_disagreements
-from botui.study.analysis.front import FeaturedTrial, picks_of
+from botui.study.analysis.front import FeaturedTrial, featured_trials
 from botui.study.analysis.model import Model, OutcomeModel, first_by_setting, is_judged_by_model, restricted_to
 
 
@@ -53,7 +53,7 @@ class Answer:
 
     - `best` is the trial with the best single result.
     - `recommended` is the trial whose setting to use, and `assessment` has its figures.
-    - `picks` are the trials to show a user: the recommended one, or a few from the front of a trade-off.
+    - `featured` are the trials to show a user: the recommended one, or a few from the front of a trade-off.
     - `nearest_miss` stands in for those while nothing meets the requirements.
 
     Each part is worked out when it is first read, so `best` costs no fit.
@@ -84,7 +84,7 @@ class Answer:
         if state.definition.strategy:  # a lesson goes by its best sample, as its formulas do
             return state.best
         chosen = latest_confirmed_winner(state) or self._best_on_average(state.best)
-        return first_by_setting(state.eligible).get(key_of(chosen.params), state.trials[chosen.id])
+        return first_by_setting(state.eligible).get(setting_key(chosen.params), state.trials[chosen.id])
 
     @cached_property
     def assessment(self) -> Assessment | None:
@@ -112,7 +112,7 @@ class Answer:
         return results.best.metrics[results.outcome.metric] in results.replicates(trial).results
 
     @cached_property
-    def picks(self) -> list[FeaturedTrial]:
+    def featured(self) -> list[FeaturedTrial]:
         """The trials to show a user: the recommended one, or for a trade-off the front's ends and a balanced choice.
 
         The list is empty while no setting is feasible on average.
@@ -120,7 +120,7 @@ class Answer:
         state = self.model.state
         trial = self.recommended
         if state.has_trade_off:
-            featured = picks_of(self.model.denoised) if state.eligible else []
+            featured = featured_trials(self.model.denoised) if state.eligible else []
             return [replace(each, trial=state.trials[each.trial.id]) for each in featured]  # with results as measured
         if not (trial and self._is_feasible_on_average(trial)):
             return []
@@ -132,7 +132,7 @@ class Answer:
     @cached_property
     def nearest_miss(self) -> TrialRecord | None:
         """While no setting is feasible on average, the trial that met the requirements by luck, or comes nearest."""
-        if self.picks:
+        if self.featured:
             return None
         state = self.model.state
         trial = self.recommended or state.nearest_miss or self.model.denoised.nearest_miss
@@ -158,9 +158,11 @@ class Answer:
         `best` is the trial with the best single result, which is the fallback and wins a tie in feasibility.
         """
         state = self.model.state
-        is_pass_fail = state.objective and not state.objective.has_other_numbers  # so all passes tie, even exact ones
+        is_pass_fail = (
+            state.objective and not state.objective.has_non_binary_results
+        )  # so all passes tie, even exact ones
         results_decide = state.noisy is False and not is_pass_fail
-        if results_decide or not any(_has_enough_for_model(state.of(metric)) for metric in state.outcomes):
+        if results_decide or not any(_has_enough_for_model(state.measurements(metric)) for metric in state.outcomes):
             return self.model.denoised.best or best
         candidates = list(first_by_setting(state.eligible).values())
         feasible = [trial for trial in candidates if self._is_feasible_on_average(trial)]
@@ -170,19 +172,21 @@ class Answer:
 
     def _is_feasible_on_average(self, trial: TrialRecord) -> bool:
         """Whether a trial's setting meets the requirements by its average results, and not only by a lucky one."""
-        return not self.model.state.definition.require or key_of(trial.params) in self._settings_feasible_on_average
+        return (
+            not self.model.state.definition.require or setting_key(trial.params) in self._settings_feasible_on_average
+        )
 
     @cached_property
-    def _settings_feasible_on_average(self) -> set[Key]:
-        return {key_of(trial.params) for trial in self.model.denoised.feasible}
+    def _settings_feasible_on_average(self) -> set[SettingKey]:
+        return {setting_key(trial.params) for trial in self.model.denoised.feasible}
 
 
-def gain_of(model: OutcomeModel, chosen: Assessment) -> Gain:
+def gain_over_baseline(model: OutcomeModel, chosen: Assessment) -> Gain:
     """What a chosen setting gains over the user's starting settings, or else over the median trial.
 
     Where results vary, both sides are estimates: the best of many results is lucky, so a gain by it would be too large.
     """
-    results, definition = model.measured, model.state.definition
+    results, definition = model.measurements, model.state.definition
     starts = [
         trial
         for trial in results.trials
@@ -210,13 +214,13 @@ def differ_beyond_noise(model: OutcomeModel, one: TrialRecord, other: TrialRecor
     return _estimates_differ(model, _assess(model, one), _assess(model, other))
 
 
-def surely_meets(model: OutcomeModel, trial: TrialRecord) -> bool:
+def surely_meets_requirements(model: OutcomeModel, trial: TrialRecord) -> bool:
     """Whether the whole band of a noisy outcome's estimate meets its requirements, at the setting of a trial.
 
     It is False if the trial lacks the outcome, or there are too few results for an estimate.
     """
-    outcome = model.measured.outcome
-    if not is_judged_by_model(model.measured) or trial.result(outcome.metric) is None:
+    outcome = model.measurements.outcome
+    if not is_judged_by_model(model.measurements) or trial.result(outcome.metric) is None:
         return False
     band = _widened_for_luck(model, _assess(model, trial)).estimate
     return band is not None and bool(outcome.meets(np.array([band.low, band.high])).all())
@@ -232,9 +236,9 @@ def _rated_best(model: Model, results: Measurements, trials: list[TrialRecord]) 
     x = model.features_of([trial.params for trial in trials])
     has_margin = np.ones(len(trials), bool)
     for metric, outcome in state.outcomes.items():
-        if outcome.requirements and state.of(metric).noisy:
+        if outcome.requirements and state.measurements(metric).noisy:
             has_margin &= model.of(metric).surrogate.chance_on_average(outcome, x) >= cdf(np.ones(1))  # Φ(1)
-    rated_losses = objective.losses(model.of(objective.metric).surrogate.rating(objective, x))
+    rated_losses = objective.losses(model.of(objective.metric).surrogate.fitted_results(objective, x))
     is_exact = results.noisy is False or objective.metric in state.definition.derived
     losses = state.losses(trials)[:, 0] if is_exact else rated_losses  # the rating then only breaks ties
     return trials[np.lexsort([rated_losses, losses, ~has_margin])[0]]
@@ -243,7 +247,7 @@ def _rated_best(model: Model, results: Measurements, trials: list[TrialRecord]) 
 def _likeliest_feasible(model: Model, trials: list[TrialRecord], best: TrialRecord) -> TrialRecord:
     """The one of some trials whose setting is likeliest to meet the requirements again. That of `best` wins a tie."""
     trials = sorted(trials, key=lambda trial: trial.params != best.params)
-    chances = model.chance(as_columns(model.state.space, [trial.params for trial in trials]))
+    chances = model.feasibility_chance(as_columns(model.state.space, [trial.params for trial in trials]))
     assert chances is not None
     return trials[int(chances.argmax())]
 
@@ -255,8 +259,8 @@ def _has_enough_for_model(results: Measurements) -> bool:
 
 def _assess(model: OutcomeModel, trial: TrialRecord) -> Assessment:
     """The figures of a trial's setting in one outcome: its results, and the model's estimate if they are noisy."""
-    estimate = model.estimate(trial.params) if is_judged_by_model(model.measured) else None
-    return Assessment(trial, model.measured.replicates(trial), estimate)
+    estimate = model.estimate(trial.params) if is_judged_by_model(model.measurements) else None
+    return Assessment(trial, model.measurements.replicates(trial), estimate)
 
 
 def _widened_for_luck(model: OutcomeModel, chosen: Assessment) -> Assessment:
@@ -266,8 +270,8 @@ def _widened_for_luck(model: OutcomeModel, chosen: Assessment) -> Assessment:
     """
     if not (estimate := chosen.estimate):
         return chosen
-    luckiest = chosen.replicates.trials[model.measured.outcome.losses(chosen.replicates.results).argmin()]
-    without = model.validation.without(model.measured.trials.index(luckiest))
+    luckiest = chosen.replicates.trials[model.measurements.outcome.losses(chosen.replicates.results).argmin()]
+    without = model.validation.estimate_without(model.measurements.trials.index(luckiest))
     widened = Estimate(estimate.mean, min(estimate.low, without.low), max(estimate.high, without.high))
     return replace(chosen, estimate=widened)
 
@@ -285,6 +289,6 @@ def _estimates_differ(model: OutcomeModel, one: Assessment, other: Assessment) -
 
 def _losses_across_band(model: OutcomeModel, estimate: Estimate) -> Array:
     """The losses at both ends of an estimate's band and, for a target, at the band's nearest point to the target."""
-    outcome = model.measured.outcome
+    outcome = model.measurements.outcome
     points = [estimate.low, estimate.high] if outcome.target is None else [estimate.low, estimate.high, outcome.target]
     return outcome.losses(np.clip(points, estimate.low, estimate.high))

@@ -12,9 +12,9 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from botui.core.goals import Outcome
-from botui.core.space.settings import Key, key_of
+from botui.core.space.settings import SettingKey, setting_key
 from botui.core.state import State
-from botui.core.trials import Replicates, TrialRecord, column
+from botui.core.trials import Replicates, TrialRecord, result_column
 from botui.engine.model.surrogate import Estimate
 
 ContenderRole: TypeAlias = Literal["recommended", "best", "start", "runner-up", "end", "balanced", "roomiest"]
@@ -162,7 +162,7 @@ def with_results(state: State, contender: Contender, trials: list[TrialRecord]) 
     )
 
 
-def compare(contenders: Sequence[Contender], objective: Outcome, noise: float | None) -> Confirmation:
+def rank_contenders(contenders: Sequence[Contender], objective: Outcome, noise: float | None) -> Confirmation:
     """Rank some contenders by their means, the feasible ones first, and work out how far each is behind the first.
 
     `noise` is None if results repeat exactly. Otherwise it is a standard deviation, which stands in for a spread that
@@ -187,17 +187,17 @@ def latest_confirmed_winner(state: State) -> TrialRecord | None:
     latest = [trial for trial in state.trials.values() if trial.id >= state.confirmation_from]
     if not (latest and state.objective and all(trial.origin == "confirm" for trial in latest)):
         return None
-    by_setting: dict[Key, list[TrialRecord]] = {}
+    by_setting: dict[SettingKey, list[TrialRecord]] = {}
     for trial in latest:
         if trial.state != "pending" and not trial.ignored:
-            by_setting.setdefault(key_of(trial.params), []).append(trial)
+            by_setting.setdefault(setting_key(trial.params), []).append(trial)
     if min(map(len, by_setting.values()), default=0) < MIN_ROUNDS:
         return None
     contenders = [
         with_results(state, Contender(trials[0].params, trials[0].id, roles=()), trials)
         for trials in by_setting.values()
     ]
-    winner = compare(contenders, state.objective.outcome, noise=None).winner
+    winner = rank_contenders(contenders, state.objective.outcome, noise=None).winner
     if not winner or state.definition.violated_constraints(winner.params, measured=True):
         return None
     return state.trials[winner.trial]
@@ -208,7 +208,7 @@ def _sample_of(trials: list[TrialRecord], metric: str) -> Sample | None:
     having = [trial for trial in trials if metric in trial.metrics]
     if not having:
         return None
-    replicates = Replicates(having, column(having, metric))
+    replicates = Replicates(having, result_column(having, metric))
     return Sample(replicates.count, replicates.mean, replicates.spread if replicates.count > 1 else None)
 
 
@@ -223,7 +223,7 @@ def _gap_to_winner(
     """How much worse than the winner another contender is, with Welch's interval, or None if results are too few.
 
     The interval lets the two have different spreads: gap ± t·√(s₁²/n₁ + s₂²/n₂). The quantile t leaves the probability
-    `tail` above it, with the Welch–Satterthwaite degrees of freedom. `noise` is as for `compare`.
+    `tail` above it, with the Welch–Satterthwaite degrees of freedom. `noise` is as for `rank_contenders`.
     """
     from scipy.special import stdtrit  # slow to import
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from botui.core.arrays import Array
 from botui.core.state import State
-from botui.core.trials import TrialRecord, column
+from botui.core.trials import TrialRecord, result_column
 from botui.engine.numerics import numerics
 from botui.study.analysis.model import Model, restricted_to
 
@@ -63,7 +63,7 @@ def _one_sided_errors(state: State, metric: str, fitted_to: list[TrialRecord], t
     if not model.of(metric).exists:
         return np.zeros(0)
     surrogate = model.of(metric).surrogate
-    results = column(tested_on, metric)
+    results = result_column(tested_on, metric)
     mean, sd = surrogate.moments(model.features_of([trial.params for trial in tested_on]))
     band = surrogate.predict_results(mean, np.sqrt(sd**2 + surrogate.gp.noise))
     is_past = max(results > band.high, results < band.low, key=np.count_nonzero)

@@ -32,15 +32,15 @@ class HypervolumeHistory:
     exact: bool  # whether the volumes are exact, and not estimates
 
 
-def picks_of(state: State) -> list[FeaturedTrial]:
+def featured_trials(state: State) -> list[FeaturedTrial]:
     """The trials that sum up a front: its end in each objective, and then a balanced choice. No trial comes twice.
 
     Without objectives there is only the trial that meets the requirements with the most room.
     """
-    if state.reference is None:
+    if state.reference_point is None:
         return [FeaturedTrial(state.best)] if state.best else []
     losses = state.losses(state.front)
-    log_volumes = _log_dominated_volumes(losses, state.reference)
+    log_volumes = _log_dominated_volumes(losses, state.reference_point)
     end_rows = [int(np.lexsort([-log_volumes, column])[0]) for column in losses.T]  # the larger volume wins a tie
     balanced_row = _balanced_row(losses, log_volumes, end_rows)
     metrics = [objective.metric for objective in state.definition.objectives]
@@ -58,23 +58,23 @@ def objective_gains(state: State, start: TrialRecord, end: TrialRecord) -> dict[
     return {objective.metric: gain for objective, gain in gains if not np.isnan(gain)}
 
 
-def dominating(state: State, trial: TrialRecord) -> TrialRecord | None:
+def dominating_trial(state: State, trial: TrialRecord) -> TrialRecord | None:
     """A trial of the front that dominates this one, if any does. Of several, it is the one with the largest volume."""
-    if state.reference is None:
+    if state.reference_point is None:
         return None
     front_losses = state.losses(state.front)
     trial_losses = state.losses([trial])
     rows = np.flatnonzero(np.all(front_losses <= trial_losses, axis=1) & np.any(front_losses < trial_losses, axis=1))
     if not len(rows):
         return None
-    return state.front[rows[_log_dominated_volumes(front_losses, state.reference)[rows].argmax()]]
+    return state.front[rows[_log_dominated_volumes(front_losses, state.reference_point)[rows].argmax()]]
 
 
 def hypervolume_history(state: State) -> HypervolumeHistory:
     """The hypervolume after each trial that is done. A trial that is infeasible or lacks an objective adds nothing."""
-    if state.reference is None:
+    if state.reference_point is None:
         return HypervolumeHistory(np.zeros(len(state.done)), exact=True)
-    volumes, exact = hypervolumes(state.losses(state.eligible), state.reference)
+    volumes, exact = hypervolumes(state.losses(state.eligible), state.reference_point)
     eligible_ids = [trial.id for trial in state.eligible]
     eligible_so_far = np.searchsorted(eligible_ids, [trial.id for trial in state.done], "right")
     return HypervolumeHistory(np.append(0.0, volumes)[eligible_so_far], exact)

@@ -17,23 +17,31 @@ from msgspec import structs
 from botui.core.arrays import Array, Columns, Mask
 from botui.core.errors import BotuiError, Exhausted
 from botui.core.events import Asked, Rationale
-from botui.core.space.settings import Key, Params, applicable, as_columns, is_complete, key_of, retyped
+from botui.core.space.settings import (
+    Params,
+    SettingKey,
+    as_columns,
+    drop_inapplicable,
+    is_complete,
+    setting_key,
+    with_current_types,
+)
 from botui.core.state import State
 from botui.core.trials import Measurements, TrialRecord
 from botui.engine.explain import sensitivity
 from botui.engine.explain.expectation import expectation
 from botui.engine.explain.validation import MIN_RESULTS, Validation, cross_validate
-from botui.engine.model.surrogate import Bounds, Estimate, Prediction, Surrogate, plain_bounds
+from botui.engine.model.surrogate import Bounds, Estimate, Prediction, Surrogate, evident_bounds
 from botui.engine.numerics import numerics
-from botui.engine.policy import Policy
+from botui.engine.policy import Models, Policy
 from botui.engine.problem import Candidates
 from botui.engine.textbook import Textbook
 from botui.study.curves import why_not_stoppable
-from botui.study.problem import is_possible, problem_of, stored_fits
+from botui.study.problem import can_obey_constraints, problem_of, stored_fits
 
 if TYPE_CHECKING:
     from botui.engine.early_stopping import Pruner
-    from botui.engine.search import Memo
+    from botui.engine.fitted import SurrogateCache
 
 
 class Model:
@@ -42,7 +50,7 @@ class Model:
     def __init__(self, state: State, earlier: "Model | None" = None) -> None:
         """An `earlier` model of the same study lends its surrogates, where the results have not changed."""
         self.state = state
-        self._memo: Memo = earlier._memo if earlier and earlier.state.space is state.space else {}
+        self._memo: SurrogateCache = earlier._memo if earlier and earlier.state.space is state.space else {}
 
     @cached_property
     def policy(self) -> Policy:
@@ -93,7 +101,7 @@ class Model:
         return {metric: model.estimate(params) for metric, model in self._outcome_models.items() if model.exists}
 
     @numerics()
-    def chance(self, settings: Columns, but: Collection[str] = ()) -> Array | None:
+    def feasibility_chance(self, settings: Columns, but: Collection[str] = ()) -> Array | None:
         """For each setting, the probability that one trial meets all the requirements, `but` those on some outcomes.
 
         It is the product over the required outcomes, and None if one of them has no model yet.
@@ -105,7 +113,7 @@ class Model:
         x = self.policy.features.encode(settings)
         chances = np.ones(len(x))
         for model in required:
-            outcome = model.measured.outcome
+            outcome = model.measurements.outcome
             if outcome.metric in self.policy.problem.computed:
                 chances *= outcome.meets(model.predict(settings).mean)
             else:
@@ -121,7 +129,7 @@ class Model:
     @numerics()
     def is_optimistic(self) -> bool:
         """Whether the acquisition hopes for more from untried places than the model expects."""
-        return self.policy.chooser.is_optimistic
+        return self.policy.region_models.is_optimistic
 
     @numerics()
     def features_of(self, settings: Sequence[Params]) -> Array:
@@ -136,10 +144,10 @@ class Model:
         neither noise nor repeats is its own denoised state.
         """
         state = self.state
-        if not state.noisy and len(state.tally) >= len(state.trials):
+        if not state.noisy and len(state.next_replicate) >= len(state.trials):
             return state
         representatives = first_by_setting([*state.eligible, *state.done])
-        averages = {metric: self.of(metric).averages() for metric in state.outcomes if state.of(metric).noisy}
+        averages = {metric: self.of(metric).averages() for metric in state.outcomes if state.measurements(metric).noisy}
         trials = {}
         for key, trial in sorted(representatives.items(), key=lambda item: item[1].id):
             averaged = {metric: by_setting[key] for metric, by_setting in averages.items() if key in by_setting}
@@ -148,7 +156,10 @@ class Model:
 
     @cached_property
     def _outcome_models(self) -> dict[str, "OutcomeModel"]:
-        return {metric: OutcomeModel(self.state, self.state.of(metric), self.policy) for metric in self.state.outcomes}
+        return {
+            metric: OutcomeModel(self.state, self.state.measurements(metric), self.policy)
+            for metric in self.state.outcomes
+        }
 
     def _new_policy(self, among: Candidates | None = None, given: Params | None = None) -> Policy:
         """A policy that proposes from the whole space, or only `among` some candidates, or with some values `given`."""
@@ -161,30 +172,32 @@ class Model:
     def _proposal_with(self, given: Params) -> Asked:
         """The next trial, with the `given` values and the rest by the search. Raises `Exhausted` if none fits."""
         state = self.state
-        if not is_possible(state, given):
+        if not can_obey_constraints(state, given):
             raise Exhausted
         if is_complete(state.space, given):
-            return Asked(state.next_id, retyped(state.space, applicable(state.space, given)))
+            return Asked(state.next_id, with_current_types(state.space, drop_inapplicable(state.space, given)))
         return self._proposal_of(self._new_policy(given=given))
 
     def _proposal_of(self, policy: Policy) -> Asked:
         """The next trial as a policy suggests it, with the rationale if the models chose it."""
         proposal = policy.suggest()
         rationale = None
-        if policy.modelled and self.state.done:
-            rationale = self._rationale(policy.chooser, proposal.params, proposal.checks_surprise)
-        params = retyped(self.state.space, proposal.params)
+        if policy.uses_surrogates and self.state.done:
+            rationale = self._rationale(policy.region_models, proposal.params, proposal.checks_surprise)
+        params = with_current_types(self.state.space, proposal.params)
         return Asked(self.state.next_id, params, why=rationale, fits=stored_fits(proposal))
 
-    def _rationale(self, policy: Policy, params: Params, checks_surprise: bool) -> Rationale:
+    def _rationale(self, policy: Models, params: Params, checks_surprise: bool) -> Rationale:
         """What a policy expects of the setting that it proposed, beside the trial to beat, for the journal to keep."""
         point = policy.features.encode(as_columns(self.state.space, [params]))[0]
         expected = expectation(policy, point)
         # The bounds go by these two predictions alone, since predicting a uniform sample would slow every proposal.
-        bounds = _natural_bounds(self.state, self.state.of(expected.outcome), expected.predicted)
-        predicted = bounds.hold(expected.predicted)  # one row for the proposal, and one for the trial to beat
+        bounds = _natural_bounds(self.state, self.state.measurements(expected.outcome), expected.predicted)
+        predicted = bounds.clip_prediction(
+            expected.predicted
+        )  # one row for the proposal, and one for the trial to beat
         estimate = predicted.row(0)
-        hope = policy.hope(point) if expected.winner == "uncertainty" else None
+        hope = policy.optimistic_bound(point) if expected.winner == "uncertainty" else None
         rationale = Rationale(
             winner=expected.winner,
             mean=estimate.mean,
@@ -220,25 +233,25 @@ class OutcomeModel:
     """The model of one outcome: its predictions, its cross-validation, and how much each parameter matters to it."""
 
     state: State
-    measured: Measurements  # the outcome's results. Arrays with a row for each result are in the same order
-    policy: Policy
+    measurements: Measurements  # the outcome's results. Arrays with a row for each result are in the same order
+    policy: Models
 
     @property
     def exists(self) -> bool:
         """Whether the outcome has a model, which takes one result. A lesson has the prior even before that."""
-        return bool(self.measured.trials or self.state.definition.strategy)
+        return bool(self.measurements.trials or self.state.definition.strategy)
 
     @property
     @numerics()
     def surrogate(self) -> Surrogate:
         """The engine's fitted surrogate of the outcome, which takes features and not settings."""
-        return self.policy.surrogates[self.measured.outcome.metric]
+        return self.policy.surrogates[self.measurements.outcome.metric]
 
     @property
     def is_measured(self) -> Mask:
         """Which of the surrogate's rows are measured results. The others are imputed for trials that were stopped."""
         observations = self.policy.observations
-        return ~observations.stopped[observations.has(self.measured.outcome.metric)]
+        return ~observations.stopped[observations.has(self.measurements.outcome.metric)]
 
     def estimate(self, params: Params) -> Estimate:
         """The prediction for one setting."""
@@ -251,16 +264,16 @@ class OutcomeModel:
         An outcome that a formula computes is exact. Inside the search region, the prediction is that of the model which
         chooses the proposals, where that is a different one.
         """
-        metric = self.measured.outcome.metric
+        metric = self.measurements.outcome.metric
         if formula := self.policy.problem.computed.get(metric):
             values = formula(settings).astype(float)
             return Prediction(values, values, values)
         predicted = self.surrogate.predict(self.policy.features.encode(settings))
-        chooser = self.policy.chooser
+        chooser = self.policy.region_models
         if chooser is not self.policy and (surrogate := chooser.surrogates.get(metric)):
             inside = np.array(astuple(surrogate.predict(chooser.features.encode(settings))))
             predicted = Prediction(*np.where(chooser.covers(settings), inside, astuple(predicted)))
-        return self.bounds.hold(predicted)
+        return self.bounds.clip_prediction(predicted)
 
     def draw(self, settings: Columns, count: int, rng: np.random.Generator) -> Array:
         """`count` functions drawn from the posterior, with a row for each function and a column for each setting."""
@@ -273,23 +286,23 @@ class OutcomeModel:
 
     def denoised_losses(self) -> Array:
         """A loss for each trial that has the outcome: of its result, or under noise of the model's estimate."""
-        if not is_judged_by_model(self.measured):
-            return self.measured.losses
-        settings = as_columns(self.state.space, [trial.params for trial in self.measured.trials])
-        return self.measured.outcome.losses(self.predict(settings).mean)
+        if not is_judged_by_model(self.measurements):
+            return self.measurements.losses
+        settings = as_columns(self.state.space, [trial.params for trial in self.measurements.trials])
+        return self.measurements.outcome.losses(self.predict(settings).mean)
 
     @numerics()
-    def averages(self) -> dict[Key, float]:
+    def averages(self) -> dict[SettingKey, float]:
         """By setting, what a noisy outcome averages there: the model's rating, or with few results their mean.
 
         No rating makes a setting meet a requirement that all its results have missed. Their mean stands then.
         """
-        results, outcome = self.measured, self.measured.outcome
+        results, outcome = self.measurements, self.measurements.outcome
         trials = first_by_setting(results.trials)
         if not is_judged_by_model(results):
             return {key: results.replicates(trial).mean for key, trial in trials.items()}
         x = self.policy.features.encode(as_columns(self.state.space, [trial.params for trial in trials.values()]))
-        ratings = self.bounds.clip(self.surrogate.rating(outcome, x))
+        ratings = self.bounds.clip(self.surrogate.fitted_results(outcome, x))
         averages = dict(zip(trials, ratings.tolist(), strict=True))
         for (key, trial), rating_meets in zip(trials.items(), outcome.meets(ratings), strict=True):
             if outcome.requirements and rating_meets and not outcome.meets(results.replicates(trial).results).any():
@@ -300,38 +313,38 @@ class OutcomeModel:
     @numerics()
     def bounds(self) -> Bounds:
         """The natural bounds that the results evidently have, such as 0 and 100. No prediction passes them."""
-        return _natural_bounds(self.state, self.measured, self.surrogate.predict(self.policy.uniform_sample))
+        return _natural_bounds(self.state, self.measurements, self.surrogate.predict(self.policy.uniform_sample))
 
     @cached_property
     @numerics()
     def validation(self) -> Validation:
         """The model's leave-one-out cross-validation, which says how far to trust it."""
-        is_exact = self.measured.noisy is False
+        is_exact = self.measurements.noisy is False
         return cross_validate(self.surrogate, self.policy.uniform_sample, self.bounds, is_exact, self.is_measured)
 
     @cached_property
     @numerics()
     def effects(self) -> dict[str, sensitivity.Effect]:
         """By parameter, its importance to the outcome and its average effect. Empty if results are few or equal."""
-        least, greatest = self.measured.extremes
-        if len(self.measured.trials) < MIN_RESULTS or least == greatest:
+        least, greatest = self.measurements.extremes
+        if len(self.measurements.trials) < MIN_RESULTS or least == greatest:
             return {}
-        unexplained = np.maximum(self.validation.unknown, self.validation.coverage.hardly_tried)
-        unwarped = self.policy.unwarped(self.measured.outcome.metric)
+        unexplained = np.maximum(self.validation.unexplained_share, self.validation.coverage.hardly_tried)
+        unwarped = self.policy.unwarped(self.measurements.outcome.metric)
         effects = sensitivity.effects(self.surrogate, unwarped, self.policy.features, unexplained)
         return {name: replace(effect, average=self.bounds.clip(effect.average)) for name, effect in effects.items()}
 
     @cached_property
     @numerics()
-    def surprise(self) -> SurprisingResult | None:
+    def surprising_result(self) -> SurprisingResult | None:
         """The result that the others explain least, if they cannot explain it and no replicate bears it out."""
-        trials, is_measured = self.measured.trials, self.is_measured
+        trials, is_measured = self.measurements.trials, self.is_measured
         best_row = self.surrogate.surprising_best
         if best_row is not None and is_measured[best_row]:
             # The surrogate believes a surprising best result, and bends to it. So it takes a model without that trial.
             trial = trials[is_measured[:best_row].sum()]
             rest = [other for other in self.state.trials.values() if other is not trial]
-            without = Model(restricted_to(self.state, rest)).of(self.measured.outcome.metric)
+            without = Model(restricted_to(self.state, rest)).of(self.measurements.outcome.metric)
             expected = without.estimate(trial.params).mean
             return SurprisingResult(trial, expected, may_be_typo=without.validation.beats_chance)
 
@@ -342,14 +355,14 @@ class OutcomeModel:
             return None
         worst = unexplained[self.validation.misses[unexplained].argmax()]
         others = [trials[row] for row in unexplained if row != worst]
-        expected = float(self.validation.singly.mean[worst])
+        expected = float(self.validation.predicted_with_replicates.mean[worst])
         return SurprisingResult(trials[worst], expected, may_be_typo=True, others=others)
 
     def _is_borne_out_by_replicate(self, row: int) -> bool:
         """Whether the result in this row has a replicate that lies nearer to it than to what the model expects."""
-        replicates = self.measured.replicates(self.measured.trials[row]).results
-        result = self.measured.results[row]
-        expected = self.validation.singly.mean[row]
+        replicates = self.measurements.replicates(self.measurements.trials[row]).results
+        result = self.measurements.results[row]
+        expected = self.validation.predicted_with_replicates.mean[row]
         return bool(np.sum(np.abs(replicates - result) < np.abs(replicates - expected)) > 1)  # itself is one of them
 
 
@@ -358,19 +371,19 @@ def is_judged_by_model(results: Measurements) -> bool:
     return bool(results.noisy) and len(results.trials) >= MIN_RESULTS
 
 
-def first_by_setting(trials: list[TrialRecord]) -> dict[Key, TrialRecord]:
+def first_by_setting(trials: list[TrialRecord]) -> dict[SettingKey, TrialRecord]:
     """By setting, the first of these trials that has it."""
-    first: dict[Key, TrialRecord] = {}
+    first: dict[SettingKey, TrialRecord] = {}
     for trial in trials:
-        first.setdefault(key_of(trial.params), trial)
+        first.setdefault(setting_key(trial.params), trial)
     return first
 
 
 def restricted_to(state: State, trials: list[TrialRecord]) -> State:
     """A study's state as if it had only these trials, for fitting a model without the others."""
-    return replace(state, trials={trial.id: trial for trial in trials}, tally={}, imports={}, fits={})
+    return replace(state, trials={trial.id: trial for trial in trials}, next_replicate={}, imports={}, fits={})
 
 
 def _natural_bounds(state: State, results: Measurements, predicted: Prediction) -> Bounds:
     """The bounds that an outcome's results and some predictions suggest. A lesson's plain mathematics has none."""
-    return Bounds() if state.definition.strategy else plain_bounds(results.results, predicted)
+    return Bounds() if state.definition.strategy else evident_bounds(results.results, predicted)

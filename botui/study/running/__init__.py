@@ -2,7 +2,7 @@
 
 A *runner* is one call of `run_trials` (loop.py), the only loop there is. It claims trials from the study, submits them
 to an executor, and records what they give. The budget lives in the journal, so any process can steer a run through
-`RunControl` (run.py), and can read how far it has come (budget.py).
+`RunControl` (control.py), and can read how far it has come (budget.py).
 
 - repeats.py chooses each trial: a repeat that is owed, or else the model's proposal.
 - relay.py carries learning curves from running trials to the study.
@@ -14,25 +14,31 @@ to an executor, and records what they give. The budget lives in the journal, so 
 """
 
 from botui.study.running.budget import (
+    estimated_seconds_left,
     full_curve_length,
     is_finished,
     is_overtime,
     pruning_savings,
+    seconds_until_deadline,
     share_spent,
-    time_left,
     trial_total,
-    until_deadline,
 )
 from botui.study.running.confirm import ConfirmationPlan, can_confirm, confirming
-from botui.study.running.health import GaveUp, diagnose, false_start, has_run_successfully, never_given, pattern_advice
-from botui.study.running.loop import SO_FAR, Preempted, TransientFailure, run_trials
+from botui.study.running.control import NO_BUDGET, Busy, RunControl, TrialSource, undoable_trials, warn_of_set_aside
+from botui.study.running.health import (
+    GaveUp,
+    diagnose_missing_outcome,
+    has_run_successfully,
+    misleading_trials,
+    pattern_advice,
+    reason_to_give_up,
+)
+from botui.study.running.loop import Preempted, TransientFailure, run_trials
 from botui.study.running.progress import progress_bar
 from botui.study.running.relay import CurveRelay
-from botui.study.running.run import NO_BUDGET, Busy, RunControl, TrialSource, remark_on_set_aside, undoable_trials
 
 __all__ = [
     "NO_BUDGET",
-    "SO_FAR",
     "Busy",
     "ConfirmationPlan",
     "CurveRelay",
@@ -43,21 +49,21 @@ __all__ = [
     "TrialSource",
     "can_confirm",
     "confirming",
-    "diagnose",
-    "false_start",
+    "diagnose_missing_outcome",
+    "estimated_seconds_left",
     "full_curve_length",
     "has_run_successfully",
     "is_finished",
     "is_overtime",
-    "never_given",
+    "misleading_trials",
     "pattern_advice",
     "progress_bar",
     "pruning_savings",
-    "remark_on_set_aside",
+    "reason_to_give_up",
     "run_trials",
+    "seconds_until_deadline",
     "share_spent",
-    "time_left",
     "trial_total",
     "undoable_trials",
-    "until_deadline",
+    "warn_of_set_aside",
 ]

@@ -13,12 +13,12 @@ RECENT_DURATIONS = 50  # how many of the latest trials' durations stand for thos
 def trial_total(state: State) -> int | None:
     """The number of ended trials at which the run finishes. None if only time limits it, or the study has more."""
     budget = state.budget
-    return budget.total if budget and not budget.is_open_ended and state.ended <= budget.total else None
+    return budget.total if budget and not budget.is_open_ended and state.ended_count <= budget.total else None
 
 
 def is_finished(state: State) -> bool:
     """Whether a run that is no longer going came to its proper end, and was not cut off."""
-    if state.spent:
+    if state.is_budget_spent:
         return True
     if state.stopped:
         return state.stopped.finished
@@ -39,7 +39,7 @@ def share_spent(state: State, live: bool) -> float | None:
     budget = state.budget
     shares = []
     if (total := trial_total(state)) is not None:
-        shares.append(state.ended / max(total, 1))
+        shares.append(state.ended_count / max(total, 1))
     if budget and budget.seconds and budget.reserved is None:
         last_start = max((trial.started or 0 for trial in state.trials.values()), default=0)
         now = time.time() if live or is_finished(state) else last_start
@@ -48,13 +48,13 @@ def share_spent(state: State, live: bool) -> float | None:
     return max(shares, default=None)
 
 
-def time_left(state: State) -> float | None:
+def estimated_seconds_left(state: State) -> float | None:
     """The seconds until the trials are spent or the time is up, whichever comes first. None if neither is known."""
-    limits = (_seconds_for_remaining_trials(state), until_deadline(state))
+    limits = (_seconds_for_remaining_trials(state), seconds_until_deadline(state))
     return min((seconds for seconds in limits if seconds is not None), default=None)
 
 
-def until_deadline(state: State) -> float | None:
+def seconds_until_deadline(state: State) -> float | None:
     """The seconds until the run's time limit, or None if it has none."""
     return max(state.budget.deadline - time.time(), 0) if state.budget and state.budget.deadline else None
 
@@ -69,7 +69,7 @@ def _seconds_for_remaining_trials(state: State) -> float | None:
     total = trial_total(state)
     if not durations or total is None:
         return None
-    remaining = total - state.ended
+    remaining = total - state.ended_count
     ages = [time.time() - trial.started for trial in state.pending if trial.started][:remaining]
     times_to_go = [float(np.mean([duration - age for duration in durations if duration > age] or [0])) for age in ages]
     unstarted = remaining - len(ages)

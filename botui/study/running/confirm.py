@@ -15,14 +15,21 @@ import numpy as np
 from botui.core import words
 from botui.core.errors import BotuiError, Exhausted
 from botui.core.events import Asked
-from botui.core.space.settings import as_columns, key_of
+from botui.core.space.settings import as_columns, setting_key
 from botui.core.state import State
 from botui.core.trials import Measurements, TrialRecord
 from botui.study.analysis.answer import Answer
-from botui.study.analysis.confirmation import MIN_ROUNDS, Confirmation, Contender, ContenderRole, compare, with_results
-from botui.study.analysis.front import FeaturedTrial, picks_of
+from botui.study.analysis.confirmation import (
+    MIN_ROUNDS,
+    Confirmation,
+    Contender,
+    ContenderRole,
+    rank_contenders,
+    with_results,
+)
+from botui.study.analysis.front import FeaturedTrial, featured_trials
 from botui.study.analysis.model import Model, first_by_setting
-from botui.study.running.run import RunControl
+from botui.study.running.control import RunControl
 from botui.study.store import Store
 
 DEFAULT_TRIALS = 20  # in a confirmation, unless the user gives another number
@@ -65,7 +72,7 @@ class ConfirmationPlan:
         if not (objective := state.objective):
             return Confirmation(contenders, is_exact)
         noise = None if is_exact else _fallback_spread(objective, contenders)
-        return replace(compare(contenders, objective.outcome, noise), exact=is_exact)
+        return replace(rank_contenders(contenders, objective.outcome, noise), exact=is_exact)
 
     def _is_settled(self, state: State) -> bool:
         """Whether the first rounds show that more would add nothing: results repeat exactly, or every trial failed."""
@@ -87,13 +94,13 @@ def confirming(store: Store, total: int) -> Iterator[ConfirmationPlan]:
     with store.journal.locked():
         control.check_idle()
         plan = _plan_confirmation(store.answer, total)
-        control.give_back()  # in case an earlier confirmation was killed
-        store.journal.append(*store.journal.announcing("repeats"))
+        control.end_confirmation()  # in case an earlier confirmation was killed
+        store.journal.append(*store.journal.needs_events("repeats"))
         control.begin_confirmation(total)
     try:
         yield plan
     finally:
-        control.give_back()
+        control.end_confirmation()
 
 
 def can_confirm(state: State) -> bool:
@@ -171,7 +178,7 @@ def _roles_by_objective(answer: Answer, ranked: list[TrialRecord]) -> TrialsByRo
     recommended = [trial for trial in (answer.recommended, *ranked[:1]) if trial and _can_propose(state, trial)]
     results = state.objectives[0]
     can_propose = state.definition.can_propose([trial.params for trial in results.trials])
-    best = results.best_of(results.is_feasible & can_propose)
+    best = results.best_among(results.is_feasible & can_propose)
     return {"recommended": recommended[:1], "start": _starting_trials(state), "best": [best] if best else []}
 
 
@@ -182,7 +189,7 @@ def _roles_by_front(model: Model) -> TrialsByRole:
     """
     state = model.state
     eligible = first_by_setting(_eligible_settings(state))
-    barred_ids = {trial.id for trial in model.denoised.eligible if key_of(trial.params) not in eligible}
+    barred_ids = {trial.id for trial in model.denoised.eligible if setting_key(trial.params) not in eligible}
     # The infeasible trials stay in, since they bear on which choice is balanced.
     averaged = [trial for trial in model.denoised.done if trial.id not in barred_ids]
     featured = _featured_among(state, averaged) or _featured_among(state, eligible.values())
@@ -196,7 +203,7 @@ def _roles_by_front(model: Model) -> TrialsByRole:
 
 def _featured_among(state: State, trials: Iterable[TrialRecord]) -> list[FeaturedTrial]:
     """The trials that would sum up the study's front if it had only these."""
-    return picks_of(State(state.definition, {trial.id: trial for trial in trials}))
+    return featured_trials(State(state.definition, {trial.id: trial for trial in trials}))
 
 
 def _ranked_settings(model: Model) -> list[TrialRecord]:
@@ -214,7 +221,7 @@ def _ranked_settings(model: Model) -> list[TrialRecord]:
     else:
         settings = as_columns(state.space, [trial.params for trial in trials])
         losses = results.outcome.losses(model.of(results.outcome.metric).predict(settings).mean)
-    is_infeasible = np.array([key_of(trial.params) not in feasible_on_average for trial in trials])
+    is_infeasible = np.array([setting_key(trial.params) not in feasible_on_average for trial in trials])
     return [trials[row] for row in np.lexsort([losses, is_infeasible])]
 
 
@@ -225,7 +232,7 @@ def _lookalikes_last(state: State, with_role: list[TrialRecord], ranked: list[Tr
     """
     first_by_text: dict[str, TrialRecord] = {}
     for trial in *with_role, *ranked:
-        first_by_text.setdefault(words.settings(state.space, trial.params), trial)
+        first_by_text.setdefault(words.assignments(state.space, trial.params), trial)
     return [*first_by_text.values(), *ranked]
 
 
@@ -244,7 +251,12 @@ def _expected_but_barred(answer: Answer) -> list[TrialRecord]:
     """The trials that a user would expect to take part, but whose settings may no longer be proposed."""
     state = answer.model.state
     starts = [trial for trial in state.done if trial.origin == "start"]
-    answers = [state.passed_over, state.best, answer.recommended, *(featured.trial for featured in answer.picks)]
+    answers = [
+        state.best_breaking_constraints,
+        state.best,
+        answer.recommended,
+        *(featured.trial for featured in answer.featured),
+    ]
     return [trial for trial in (*starts, *answers) if trial and not _can_propose(state, trial)]
 
 

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from botui.core.definition import Definition
 from botui.core.errors import BotuiError, Exhausted
-from botui.core.events import UNLIMITED, Budget, Told
+from botui.core.events import UNLIMITED_TRIALS, Budget, Told
 from botui.core.goals import WALLTIME
 from botui.core.space.values import is_number
 from botui.core.trials import TrialRecord
@@ -23,17 +23,17 @@ from botui.study.results import (
     OBJECTIVE_RETURNED,
     ObjectiveFunction,
     Result,
+    final_result_event,
     primary_outcomes,
     step_value,
-    told_by_objective,
 )
 from botui.study.running.confirm import confirming
-from botui.study.running.health import GaveUp, false_start, has_run_successfully, never_given
-from botui.study.running.loop import SO_FAR, TransientFailure, run_trials
+from botui.study.running.control import RunControl, TimeUp, TrialSource, warn_of_set_aside
+from botui.study.running.health import GaveUp, diagnose_missing_outcome, has_run_successfully, misleading_trials
+from botui.study.running.loop import PARTIAL_RESULT_ATTRIBUTE, TransientFailure, run_trials
 from botui.study.running.pools import InlineExecutor, RecoveringPool
 from botui.study.running.progress import progress_bar
 from botui.study.running.relay import CurveRelay
-from botui.study.running.run import RunControl, TimeUp, TrialSource, remark_on_set_aside
 from botui.study.store import Store
 
 log = logging.getLogger("botui")
@@ -52,16 +52,18 @@ def optimize(
         raise BotuiError("Give the number of trials, or a timeout in seconds, or both.")
     if timeout is not None and not (is_number(timeout) and 0 < timeout < math.inf):
         raise BotuiError(f"The timeout must be a number of seconds above zero, not {timeout!r}.")
-    total = UNLIMITED if trials is None else trials
+    total = UNLIMITED_TRIALS if trials is None else trials
     _check_arguments(objective, total, executor, jobs)
 
     state, control = store.state, RunControl(store)
     # Pending trials stay, since another process may be running them.
-    misleading = [trial for trial in false_start(state, over=state.ended >= total) if trial.state != "pending"]
+    misleading = [
+        trial for trial in misleading_trials(state, over=state.ended_count >= total) if trial.state != "pending"
+    ]
     control.set_aside(misleading)
-    remark_on_set_aside(misleading)
+    warn_of_set_aside(misleading)
     with store.journal.locked():
-        control.aim_for(int(total), timeout and float(timeout))
+        control.set_budget(int(total), timeout and float(timeout))
         budget = store.state.budget
     assert budget
 
@@ -72,7 +74,7 @@ def optimize(
     except Exhausted as end:
         state = store.state
         log.warning("%s%s", end, f" The best is {state.public_trials([state.best])[0]}." if state.best else "")
-    if trouble := never_given(store.state):  # the run was too short to give up
+    if trouble := diagnose_missing_outcome(store.state):  # the run was too short to give up
         log.warning("%s", trouble)
 
 
@@ -82,7 +84,7 @@ def confirm(
     """Measure the leading settings again with a function, in this many new trials: `Study.confirm`."""
     _check_arguments(objective, trials, executor, jobs)
     with confirming(store, int(trials)) as plan, suppress(Exhausted):
-        total = store.state.ended + plan.total
+        total = store.state.ended_count + plan.total
         _run_objective(store, objective, Budget(total, total), executor, jobs, plan.next_trial)
     return plan.result(store.state)
 
@@ -165,12 +167,16 @@ def _call_objective(
         returned = objective(trial.params)
         result = _run_steps(returned, definition, reporter) if isinstance(returned, Iterator) else returned
         seconds = time.perf_counter() - start
-        told = told_by_objective(trial.id, definition, _with_walltime(definition, result, seconds), OBJECTIVE_RETURNED)
+        told = final_result_event(
+            trial.id, definition, _with_walltime(definition, result, seconds), source=OBJECTIVE_RETURNED
+        )
     except Exception as error:
-        vars(error)[SO_FAR] = reporter.finished(Told(trial.id, duration=time.perf_counter() - start))
+        vars(error)[PARTIAL_RESULT_ATTRIBUTE] = reporter.with_rest_of_curve(
+            Told(trial.id, duration=time.perf_counter() - start)
+        )
         raise
     told = replace(told, duration=seconds, reason=f"{OBJECTIVE_RETURNED} None" if result is None else told.reason)
-    return reporter.cut_short(told) if reporter.is_hopeless else reporter.finished(told)
+    return reporter.as_stopped(told) if reporter.should_stop else reporter.with_rest_of_curve(told)
 
 
 def _run_steps(steps: Iterator[Result], definition: Definition, reporter: CurveReporter) -> Result:
@@ -180,13 +186,13 @@ def _run_steps(steps: Iterator[Result], definition: Definition, reporter: CurveR
     """
     result = None
     with closing(steps) if isinstance(steps, Generator) else nullcontext():
-        while not reporter.is_hopeless:
+        while not reporter.should_stop:
             try:
                 result = next(steps)
             except StopIteration as end:
                 return result if end.value is None else end.value
             reporter.add(step_value(definition, result))
-            reporter.keep_in_touch()
+            reporter.send_if_due()
     return result
 
 

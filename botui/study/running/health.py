@@ -10,16 +10,16 @@ from collections.abc import Iterable
 from itertools import product, takewhile
 
 from botui.core import words
-from botui.core.errors import BotuiError, similar
+from botui.core.errors import BotuiError, closest_name
 from botui.core.goals import WALLTIME
-from botui.core.space.settings import key_of
+from botui.core.space.settings import setting_key
 from botui.core.state import State
 from botui.core.trials import TrialRecord
 from botui.study.results import (
+    COMMAND_PRINTED,
     MAX_LISTED_METRICS,
     MAX_RUNS_WITHOUT_OUTCOME,
     OBJECTIVE_RETURNED,
-    PRINTED,
     omission_reason,
 )
 
@@ -35,11 +35,11 @@ class GaveUp(BotuiError):
         self.failures = failures  # the trials that say nothing about their settings. Some may only lack an outcome
 
 
-def diagnose(state: State) -> GaveUp | None:
+def reason_to_give_up(state: State) -> GaveUp | None:
     """The reason to give up on a run, if there is one: trials keep failing, or keep ending without some outcome."""
     return (
         _diagnose_failure_streak(state)
-        or never_given(state, MAX_RUNS_WITHOUT_OUTCOME)
+        or diagnose_missing_outcome(state, MAX_RUNS_WITHOUT_OUTCOME)
         or _diagnose_lacking_streak(state)
     )
 
@@ -49,7 +49,7 @@ def has_run_successfully(state: State) -> bool:
     return any(trial.runner for trial in state.done)
 
 
-def never_given(state: State, min_settings: int = 1) -> GaveUp | None:
+def diagnose_missing_outcome(state: State, min_settings: int = 1) -> GaveUp | None:
     """The reason to give up if clean runs of `min_settings` settings have left out an outcome that none has given.
 
     The message says what came instead, and how to mend it.
@@ -61,19 +61,19 @@ def never_given(state: State, min_settings: int = 1) -> GaveUp | None:
         return None
     is_command = omitting[0].exit_status is not None
     unread = _unread_among(omitting[0], absent)
-    cause = omission_reason(PRINTED if is_command else OBJECTIVE_RETURNED, unread)
+    cause = omission_reason(COMMAND_PRINTED if is_command else OBJECTIVE_RETURNED, unread)
     advice = _omission_advice(state, omitting, unread, is_command)
     return GaveUp(f"In {words.count(len(omitting), 'clean run')} {cause}; {advice}", omitting)
 
 
-def false_start(state: State, over: bool) -> list[TrialRecord]:
+def misleading_trials(state: State, over: bool) -> list[TrialRecord]:
     """The trials to set aside before a run starts again, since a typo or a broken machine would mislead the model.
 
     After a run that had successes, they are the failures that it gave up on. After one without any, they are all its
     trials, if it gave up or is `over` in another way, and was not merely interrupted. A trial whose output raised a
     question stays.
     """
-    trouble = diagnose(state) or (never_given(state) if over else None)
+    trouble = reason_to_give_up(state) or (diagnose_missing_outcome(state) if over else None)
     if has_run_successfully(state):
         return trouble.failures if trouble else []
     outcome_was_renamed = any(trial.unread.keys() - state.outcomes for trial in state.failed)
@@ -143,7 +143,7 @@ def _omission_advice(state: State, trials: list[TrialRecord], unread: dict[str, 
     else:
         example = {name: True if outcome.is_pass_fail else 0.31 for name, outcome in state.outcomes.items()}
         advice = f"return a dict such as {example}"
-    guesses = dict.fromkeys(filter(None, (similar(name, given + measured_by_botui) for name in unread)))
+    guesses = dict.fromkeys(filter(None, (closest_name(name, given + measured_by_botui) for name in unread)))
     return f"{advice} (did you mean {' and '.join(map(repr, guesses))}?)." if guesses else f"{advice}."
 
 
@@ -174,4 +174,4 @@ def _since_last_value(newest_first: list[TrialRecord], metric: str) -> list[Tria
 
 def _count_settings(trials: list[TrialRecord]) -> int:
     """How many different settings some trials have."""
-    return len({key_of(trial.params) for trial in trials})
+    return len({setting_key(trial.params) for trial in trials})

@@ -13,22 +13,27 @@ from botui.core.errors import BotuiError, Exhausted
 from botui.core.events import Budget, Told
 from botui.core.state import State
 from botui.core.trials import TrialRecord
-from botui.study.running.health import diagnose
+from botui.study.running.control import RunControl, TrialSource
+from botui.study.running.health import reason_to_give_up
 from botui.study.running.relay import CurveRelay
-from botui.study.running.run import RunControl, TrialSource
 from botui.study.store import Store
 
 POLL_INTERVAL = 0.1  # seconds between looks at a budget that another process may change
 
 # The name of the attribute in which an exception that ends a trial carries a `Told` with the trial's curve and duration
 # so far. An attribute survives pickling, so they come back from any process.
-SO_FAR = "_botui_so_far"
+PARTIAL_RESULT_ATTRIBUTE = "_botui_so_far"
 
 
 class TransientFailure(Exception):
     """An accident that spoilt a trial, and may be no fault of its setting. The loop runs the trial again."""
 
     max_attempts = 2  # at one trial, after which it has failed
+
+    def carrying(self, partial_result: Told) -> "TransientFailure":
+        """This exception, with the trial's curve and duration so far, to record if this was its last attempt."""
+        vars(self)[PARTIAL_RESULT_ATTRIBUTE] = partial_result
+        return self
 
 
 class Preempted(TransientFailure):
@@ -78,7 +83,7 @@ def run_trials(
         with store.journal.locked():
             if alone:
                 control.check_idle()
-            runner = while_live.enter_context(store.runners.joined())
+            runner = while_live.enter_context(store.runners.registered())
         while_live.callback(lambda: [future.cancel() for future in running])
         while True:
             # Start a trial, if a job is free and every result so far has been recorded.
@@ -92,7 +97,7 @@ def run_trials(
                 except Exhausted:
                     if not running:
                         raise
-                if not claimed and not running and store.state.ended >= present_budget.total:
+                if not claimed and not running and store.state.ended_count >= present_budget.total:
                     while_live.close()  # under the lock: whoever raises the budget next sees that no runner is left
                     return
             if claimed:
@@ -120,7 +125,7 @@ def run_trials(
                 continue
             trial = store.state.trials.get(trial.id, trial)
             yield trial, error
-            if (trial.state == "failed" or trial.lacking) and (gave_up := diagnose(store.state)):
+            if (trial.state == "failed" or trial.lacking) and (gave_up := reason_to_give_up(store.state)):
                 raise gave_up
 
 
@@ -139,7 +144,7 @@ def _event_from_future(trial: TrialRecord, future: "Future[Told]") -> Told:
         raise error
     is_botuis_own = isinstance(error, BotuiError | TransientFailure)
     reason = str(error).rstrip(".") if is_botuis_own else f"{type(error).__name__}: {error}"
-    partial_result: Told = vars(error).pop(SO_FAR, Told(trial.id))
+    partial_result: Told = vars(error).pop(PARTIAL_RESULT_ATTRIBUTE, Told(trial.id))
     return replace(partial_result, id=trial.id, failure="error", reason=reason.encode(errors="replace").decode())
 
 

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 from botui.core import words
 from botui.core.state import State
 from botui.study.records import best_in_brief
-from botui.study.running.budget import share_spent, time_left, trial_total
+from botui.study.running.budget import estimated_seconds_left, share_spent, trial_total
 from botui.study.store import Store
 
 if TYPE_CHECKING:
@@ -87,8 +87,8 @@ def _draw_bar(console: "Console", line: str, state: State, elapsed: float) -> No
 def _notes_beside_bar(state: State, elapsed: float) -> list[str]:
     """The count of trials, the time so far, the best result and the time left, as far as they are known."""
     total = trial_total(state)
-    count = words.count(state.ended, "trial") if total is None else f"{state.ended:,}/{total:,}"
-    notes = [count, words.clock(elapsed), *best_in_brief(state)]
-    if seconds_left := time_left(state):
-        notes.append(f"{words.clock(seconds_left)} left")
+    count = words.count(state.ended_count, "trial") if total is None else f"{state.ended_count:,}/{total:,}"
+    notes = [count, words.timer(elapsed), *best_in_brief(state)]
+    if seconds_left := estimated_seconds_left(state):
+        notes.append(f"{words.timer(seconds_left)} left")
     return notes

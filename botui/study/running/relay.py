@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from botui.core.events import Reported
 from botui.core.trials import TrialRecord
 from botui.study.curves import CurveReporter, StepSender
-from botui.study.running.run import RunControl
+from botui.study.running.control import RunControl
 from botui.study.store import Store
 
 if TYPE_CHECKING:
@@ -60,10 +60,12 @@ class CurveRelay:
             reported = self._inbox.get()
             if reported.steps:
                 control.record(reported)
-            elif store.state.awaits(reported.id) and store.state.trials[reported.id].steps:
+            elif store.state.is_pending(reported.id) and store.state.trials[reported.id].steps:
                 control.restart_trial(reported.id)
         if self._pruners:
             state = store.state
             self._pruners = {
-                trial_id: store.pruner(state.trials[trial_id]) for trial_id in self._pruners if state.awaits(trial_id)
+                trial_id: store.pruner(state.trials[trial_id])
+                for trial_id in self._pruners
+                if state.is_pending(trial_id)
             }

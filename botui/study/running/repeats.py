@@ -8,11 +8,11 @@ import numpy as np
 from botui.core.arrays import Array
 from botui.core.errors import Exhausted
 from botui.core.events import Asked
-from botui.core.space.settings import key_of
+from botui.core.space.settings import setting_key
 from botui.core.state import State
 from botui.core.trials import TrialRecord
+from botui.engine.acquire.replicates import NOISE_CHECKS
 from botui.engine.numerics import log_h
-from botui.engine.repeats import CHECKS
 from botui.study.analysis.answer import Answer
 from botui.study.analysis.model import first_by_setting
 
@@ -54,11 +54,11 @@ def _owed_replicate(state: State, trials: Iterable[TrialRecord]) -> Asked | None
 
     A setting that has done nothing but fail or be stopped gets no more.
     """
-    unsuccessful = {key_of(trial.params) for trial in (*state.failed, *state.stopped_early)}
-    unsuccessful -= {key_of(trial.params) for trial in state.done}
+    unsuccessful = {setting_key(trial.params) for trial in (*state.failed, *state.stopped_early)}
+    unsuccessful -= {setting_key(trial.params) for trial in state.done}
     for trial in trials:
-        key = key_of(trial.params)
-        is_owed = state.tally[key] < state.repeat and key not in unsuccessful
+        key = setting_key(trial.params)
+        is_owed = state.next_replicate[key] < state.repeat and key not in unsuccessful
         if is_owed and state.may_run(trial):
             return Asked(state.next_id, trial.params, trial.origin)
     return None
@@ -67,12 +67,12 @@ def _owed_replicate(state: State, trials: Iterable[TrialRecord]) -> Asked | None
 def _rerun_of_incomplete(state: State, trials: Iterable[TrialRecord]) -> Asked | None:
     """A new trial of the first of these settings whose every trial was stopped early or has a gap in its outcomes."""
     complete = {
-        key_of(trial.params)
+        setting_key(trial.params)
         for trial in state.trials.values()
         if trial.state != "stopped" and not trial.has_gap(state.outcomes)
     }
     for trial in trials:
-        if key_of(trial.params) not in complete and state.may_run(trial):
+        if setting_key(trial.params) not in complete and state.may_run(trial):
             return Asked(state.next_id, trial.params)
     return None
 
@@ -99,9 +99,9 @@ def _repeat_of_leading_setting(answer: Answer) -> Asked | None:
     """
     state = answer.state
     trials = [trial for trial in first_by_setting(state.eligible).values() if state.may_run(trial)]
-    counts = np.array([state.tally[key_of(trial.params)] for trial in trials])
-    repeats_so_far = len(state.trials) - len(state.tally)
-    is_noise_check_due = state.noisy is None and 1 in counts and repeats_so_far < len(CHECKS)
+    counts = np.array([state.next_replicate[setting_key(trial.params)] for trial in trials])
+    repeats_so_far = len(state.trials) - len(state.next_replicate)
+    is_noise_check_due = state.noisy is None and 1 in counts and repeats_so_far < len(NOISE_CHECKS)
     if state.definition.strategy or len(trials) < 2 or not (state.noisy or is_noise_check_due):
         return None
     if results := state.objective:
@@ -112,8 +112,8 @@ def _repeat_of_leading_setting(answer: Answer) -> Asked | None:
         else:
             row = np.lexsort([losses, counts])[0]
     else:
-        shown = {key_of(featured.trial.params) for featured in answer.picks}
-        is_behind = np.array([bool(state.noisy) and key_of(trial.params) not in shown for trial in trials])
+        shown = {setting_key(featured.trial.params) for featured in answer.featured}
+        is_behind = np.array([bool(state.noisy) and setting_key(trial.params) not in shown for trial in trials])
         row = np.lexsort([counts, is_behind])[0]
     return Asked(state.next_id, trials[row].params)
 

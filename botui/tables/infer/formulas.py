@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from botui.core.arrays import Array, Rows
-from botui.core.space.expressions import in_formula, names_in
+from botui.core.space.expressions import backticked, names_in
 from botui.tables.columns import TableColumn
 from botui.tables.derived import RELATIVE_TOLERANCE, DerivedColumn, check_formula, tolerances
 from botui.tables.infer import names
@@ -129,14 +129,14 @@ def _best_sums(
         if total:  # one part is enough to take from a total
             subsets = np.vstack([np.eye(len(parts), dtype=bool), subsets])
         best = subsets[(np.abs(subsets @ x - target) <= tolerance).sum(axis=1).argmax()]
-        chosen = [in_formula(part.name) for part in compress(parts, best)]
-        formula = " - ".join([in_formula(total.name), *chosen]) if total else " + ".join(chosen)
+        chosen = [backticked(part.name) for part in compress(parts, best)]
+        formula = " - ".join([backticked(total.name), *chosen]) if total else " + ".join(chosen)
         yield _Guess(formula, tries=len(subsets))
 
 
 def _best_short_product(column: TableColumn, terms: Sequence[TableColumn], rows: Rows) -> Iterator[_Guess]:
     """Yield the multiple of one of the `_short_products` that fits most of the rows, if there are any terms."""
-    if not (products := _short_products({in_formula(term.name): term.floats[rows] for term in terms})):
+    if not (products := _short_products({backticked(term.name): term.floats[rows] for term in terms})):
         return
     y, tolerance = column.floats[rows], tolerances(column)[rows]
     values = np.array(list(products.values()))
@@ -182,7 +182,7 @@ def _fit_linear(column: TableColumn, terms: Sequence[TableColumn], rows: Rows) -
     weights = np.linalg.lstsq(x / error[:, None], y / error)[0]  # weighted least squares
     if not np.all(np.abs(x @ weights - y) <= error):
         return None
-    factors = ["", *(f" * {in_formula(term.name)}" for term in terms)]
+    factors = ["", *(f" * {backticked(term.name)}" for term in terms)]
     pairs = zip(_roundest_weights(x, y, error), factors, strict=True)
     formula = " + ".join(f"{weight}{factor}".removeprefix("1 * ") for weight, factor in pairs if weight != "0")
     return formula.replace("+ -", "- ") if names_in(formula) else None
@@ -217,7 +217,7 @@ def _fit_power_product(column: TableColumn, terms: Sequence[TableColumn], rows: 
         return None
     (formula,) = _roundest_weights(product[:, None], y, column.rounding_errors[rows])
     for power, term in sorted(zip(powers, terms, strict=True), key=lambda pair: -pair[0]):
-        formula += f" {'/' if power < 0 else '*'} {in_formula(term.name)}" * abs(power)
+        formula += f" {'/' if power < 0 else '*'} {backticked(term.name)}" * abs(power)
     return formula.removeprefix("1 * ")
 
 

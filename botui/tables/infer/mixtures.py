@@ -12,7 +12,8 @@ from itertools import compress
 import numpy as np
 
 from botui.core.arrays import Array, Mask
-from botui.core.space.expressions import MIXTURE_SLACK, in_formula
+from botui.core.space.constraints import MIXTURE_TOLERANCE
+from botui.core.space.expressions import backticked
 from botui.tables.infer.names import is_process_variable
 from botui.tables.io.cells import count_decimals
 
@@ -37,7 +38,7 @@ class Mixture:
     @property
     def constraint_text(self) -> str:
         """The input constraint that keeps to the total, such as `a + b + c == 100`."""
-        added = " + ".join(map(in_formula, self.names))
+        added = " + ".join(map(backticked, self.names))
         if self.sum_range:
             return f"{self.sum_range[0]:.12g} <= {added} <= {self.sum_range[1]:.12g}"
         return f"{added} == {self.total:.12g}"
@@ -45,7 +46,7 @@ class Mixture:
     def is_summed_in(self, constraint: str) -> bool:
         """Whether one side of a constraint's text is the sum of just these columns, in any order."""
         sides = ({term.strip() for term in side.split("+")} for side in re.split("[<>=]", constraint))
-        return set(map(in_formula, self.names)) in sides
+        return set(map(backticked, self.names)) in sides
 
 
 def find_mixtures(columns: Mapping[str, Array]) -> list[Mixture]:
@@ -159,7 +160,7 @@ class _MixtureSearch:
 
 def _natural_total(observed: float) -> float | None:
     """1 or 100, if an observed sum is so close to it that the parts are likely to be fractions or percentages."""
-    return next((total for total in (1.0, 100.0) if abs(observed - total) <= MIXTURE_SLACK * total), None)
+    return next((total for total in (1.0, 100.0) if abs(observed - total) <= MIXTURE_TOLERANCE * total), None)
 
 
 def _slack_for_natural_total(parts: Array, total: float) -> float:
@@ -168,9 +169,9 @@ def _slack_for_natural_total(parts: Array, total: float) -> float:
     With few rows, only the rounding of the parts excuses a miss. With more, so does a balance that is a little off.
     """
     if len(parts) >= MANY_ROWS:
-        return MIXTURE_SLACK
+        return MIXTURE_TOLERANCE
     rounding = sum(0.49 * 10.0 ** -max(map(count_decimals, column)) for column in parts.T)
-    return float(np.clip(rounding / total, 0.005, MIXTURE_SLACK))
+    return float(np.clip(rounding / total, 0.005, MIXTURE_TOLERANCE))
 
 
 def _max_strays(rows: int) -> int:

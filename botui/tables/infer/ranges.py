@@ -18,10 +18,11 @@ import numpy as np
 from msgspec import structs
 
 from botui.core.arrays import Mask
-from botui.core.errors import BotuiError, series
-from botui.core.space.expressions import Constraint, in_formula, parse_constraint
+from botui.core.errors import BotuiError, join_with_and
+from botui.core.space.constraints import Constraint, parse_constraint
+from botui.core.space.expressions import backticked
 from botui.core.space.parameters import Choice, Integer, Parameter, Real
-from botui.core.space.settings import Params, Space, as_columns, key_of
+from botui.core.space.settings import Params, Space, as_columns, setting_key
 from botui.core.space.spec import NUMBER
 from botui.core.space.values import LARGEST_INTEGER
 from botui.engine.space.encoding import MAX_LISTED, Encoding
@@ -91,12 +92,14 @@ def conditional_amounts(table: Table, inputs: Sequence[str], given: Space, uncon
             continue
         ingredients = [other for other in optional if _is_amount_of(column, other, unused_rows[other])]
         parameter = given.get(column.name)
-        if not ingredients or (parameter and (parameter.when or (parameter.allows(0) and not column.gaps.any()))):
+        if not ingredients or (
+            parameter and (parameter.when or (parameter.contains_value(0) and not column.gaps.any()))
+        ):
             continue
         nearest = min(ingredients, key=lambda other: (abs(other.index - column.index), other.index))
         numbers = table.parse_numbers(column)
         if used := [numbers[text] for text in compress(column.texts, ~unused_rows[nearest]) if text in numbers]:
-            when = " and ".join(f"{in_formula(nearest.name)} != {text!r}" for text in _words_for_none(nearest))
+            when = " and ".join(f"{backticked(nearest.name)} != {text!r}" for text in _words_for_none(nearest))
             amounts[column.name] = structs.replace(parameter or infer_parameter(column.name, used), when=when)
     return amounts
 
@@ -144,7 +147,7 @@ def search_region(
     ranges = _levels_as_ranges(space, given)
     if ranges and _count_untried(space, constraints, settings) < count:
         table.remarks.append(
-            f"Too few settings are left at the levels of {series(list(ranges))}, so those between count too."
+            f"Too few settings are left at the levels of {join_with_and(list(ranges))}, so those between count too."
         )
         space |= ranges
     return _with_inferred_steps(space, settings, given, constraints), totals
@@ -194,8 +197,8 @@ def _count_untried(space: Space, constraints: Sequence[Constraint], settings: Se
     encoding = Encoding(space)
     if encoding.size > MAX_LISTED:
         return math.inf
-    inside = (row for row in settings if all(space[name].allows(row[name]) for name in row))
-    tried = list({key_of(row): row for row in inside}.values())
+    inside = (row for row in settings if all(space[name].contains_value(row[name]) for name in row))
+    tried = list({setting_key(row): row for row in inside}.values())
     if not constraints:
         return encoding.size - len(tried)
     feasible, feasible_and_tried = (

@@ -58,9 +58,9 @@ class _RelationFinder:
         self._settings = settings
         conditional = {name for name, parameter in settings.space.items() if parameter.when}
         self._columns = [column for column in inputs if column.name not in conditional]
-        self._varied = set(settings.given)  # the names of the columns that are to stay inputs
+        self._varied = set(settings.given_inputs)  # the names of the columns that are to stay inputs
         if settings.candidates:  # candidates are picked whole, so a column that a constraint names need not be derived
-            self._varied |= names_in(" ".join(settings.limits))
+            self._varied |= names_in(" ".join(settings.constraints))
         self._rows = distinct_rows(inputs) if inputs else []  # replicates say no more on how the columns go together
 
     def add_lookups(self, by_numbers: bool) -> None:
@@ -71,7 +71,7 @@ class _RelationFinder:
             if column.is_numeric == by_numbers and _is_categorical(column, self._settings)
         ]
         for column in sorted(self._columns, key=self._rank_as_key, reverse=True):
-            keys_in_use = {derived.leaders[0] for derived in self.derived.values() if not derived.formula}
+            keys_in_use = {derived.sources[0] for derived in self.derived.values() if not derived.formula}
             if column.name in {*self.derived, *self._varied, *keys_in_use}:
                 continue
             usable = (key for key in keys if key is not column and key.name not in self.derived)
@@ -96,19 +96,19 @@ class _RelationFinder:
         for column in in_turn:
             if column.name in self.derived or not (found := self._find_formula(column)):
                 continue
-            members = {column.name, *found.leaders}
+            members = {column.name, *found.sources}
             if members <= in_mixture and in_mixture.isdisjoint(self.derived):
                 continue  # an input constraint keeps their total, and each within its range
             if column.name in self._varied:
                 of_varied[column.name] = found
                 continue
             # To vary a column whose formula some rows depart from is to say that there is no such relation.
-            is_denied = any(other.departures and members == {name, *other.leaders} for name, other in of_varied.items())
+            is_denied = any(other.departures and members == {name, *other.sources} for name, other in of_varied.items())
             if not is_denied:
                 self.derived[column.name] = found
         for name, found in of_varied.items():
-            is_source = any(name in derived.leaders for derived in self.derived.values())
-            if not (found.departures or self._varied >= {*found.leaders} or is_source):
+            is_source = any(name in derived.sources for derived in self.derived.values())
+            if not (found.departures or self._varied >= {*found.sources} or is_source):
                 self.derived[name] = replace(found, is_also_varied=True)
 
     def _find_formula(self, column: TableColumn) -> DerivedColumn | None:
@@ -120,7 +120,7 @@ class _RelationFinder:
 
     def _with_all_sources(self, name: str) -> set[str]:
         """A column's name, and the names of all the columns that it is derived from, directly or not."""
-        sources = self.derived[name].leaders if name in self.derived else ()
+        sources = self.derived[name].sources if name in self.derived else ()
         return {name}.union(*map(self._with_all_sources, sources))
 
     def _rank_as_key(self, column: TableColumn) -> tuple[bool, bool, int, int]:

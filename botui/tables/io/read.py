@@ -14,8 +14,8 @@ from dataclasses import dataclass, field
 from itertools import chain, islice
 from typing import NamedTuple
 
-from botui.core.errors import BotuiError, nearest
-from botui.core.words import listed
+from botui.core.errors import BotuiError, did_you_mean
+from botui.core.words import numbered
 from botui.tables.io import workbook
 from botui.tables.io.cells import casefold, clean, is_number, quote
 from botui.tables.io.files import check_guessed_encoding, decode, read_bytes
@@ -57,7 +57,7 @@ class _HeaderMatch(NamedTuple):
     names_found: int  # how many of the expected names the row has
 
 
-def read(
+def read_grid(
     path: str,
     names: Collection[str],
     sheet: str | None = None,
@@ -247,7 +247,7 @@ def _choose_sheet(path: str, sheets: list[Worksheet], names: Collection[str], as
         for sheet in sheets:
             if casefold(sheet.name) == casefold(asked):
                 return sheet
-        raise BotuiError(f"{path} has no sheet {asked!r}; {nearest(asked, [sheet.name for sheet in sheets])}")
+        raise BotuiError(f"{path} has no sheet {asked!r}; {did_you_mean(asked, [sheet.name for sheet in sheets])}")
     sheets = [sheet for sheet in sheets if sheet.visible] or sheets
     counts = [_find_header(_top_rows(sheet.rows()), names).names_found for sheet in sheets]
     most = max(counts)
@@ -263,4 +263,4 @@ def _hidden_row_remarks(sheet: Worksheet, rows: list[NumberedRow]) -> list[str]:
     hidden = [number for number, _ in rows[1:] if number in sheet.hidden_rows]
     if not hidden:
         return []
-    return [f"Read {listed('row', hidden)} too, though hidden or filtered out; delete a row to leave it out."]
+    return [f"Read {numbered('row', hidden)} too, though hidden or filtered out; delete a row to leave it out."]

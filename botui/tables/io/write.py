@@ -30,10 +30,10 @@ class OutputCell(NamedTuple):
 
 def value_as_cell(parameter: Parameter, value: Value) -> str:
     """A value's text for a cell. Text gets a leading ' where it would pass for a formula, a gap or another option."""
-    text = parameter.spell(value)
+    text = parameter.format_value(value)
     if not isinstance(value, str):
         return text
-    reserved = {"", *(parameter.spell(option) for option in parameter.options if not isinstance(option, str))}
+    reserved = {"", *(parameter.format_value(option) for option in parameter.options if not isinstance(option, str))}
     return "'" + text if text.lstrip("'") in reserved else escape_formula(text)
 
 
@@ -54,7 +54,7 @@ def as_csv(rows: Iterable[Sequence[str]], separator: str = ",", newline: str = "
     return "".join(map(as_line, rows))
 
 
-def append(path: str, dialect: Dialect, rows: Sequence[Sequence[str]]) -> None:
+def append_rows(path: str, dialect: Dialect, rows: Sequence[Sequence[str]]) -> None:
     """Add rows to a text file in its own dialect. If that raises, the file is untouched."""
     text = as_csv(rows, dialect.separator, dialect.newline)
     if not dialect.ends_in_newline:
@@ -90,7 +90,7 @@ def check_output(path: str, source: str, digest: str | None) -> None:
         raise _unwritable_error(path, error) from None
 
 
-def save(
+def save_next_round(
     path: str,
     source: str,
     header: Sequence[str],

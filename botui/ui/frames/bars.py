@@ -7,7 +7,7 @@ from rich.cells import cell_len
 
 from botui.core.words import count
 from botui.ui.draw.text import Row, Span, length, shorten, wrap
-from botui.ui.frame import Frame
+from botui.ui.frames.frame import Frame
 from botui.ui.views.shared.view import Remark
 
 BRAND = " botui"  # the start of the title, which always shows

@@ -44,7 +44,7 @@ def sliders(lesson: Lesson) -> dict[str, Slider]:
     """A lesson's sliders, by the name of the field of `Strategy` that each one sets."""
     length_scales = tuple(float(f"{percent * lesson.width / 100:.3g}") for percent in LENGTH_SCALE_PERCENTS)
     by_field = {"length_scale": Slider("ℓ", length_scales)}
-    if not lesson.second:  # two objectives use the expected hypervolume improvement, which has nothing to set
+    if not lesson.second_formula:  # two objectives use the expected hypervolume improvement, which has nothing to set
         by_field |= {"xi": Slider("ξ", XI_STOPS), "kappa": Slider("κ", KAPPA_STOPS)}
     return by_field
 

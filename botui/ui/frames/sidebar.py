@@ -18,11 +18,11 @@ from botui.core.trials import TrialRecord
 from botui.lessons import Lesson
 from botui.report import sentences
 from botui.study.analysis import hypervolume_history
-from botui.study.running import is_overtime, share_spent, time_left, trial_total, until_deadline
+from botui.study.running import estimated_seconds_left, is_overtime, seconds_until_deadline, share_spent, trial_total
 from botui.ui.draw.text import Row, Span, apart, bar, edge, picker, shorten, sides, wrap
 from botui.ui.frames import controls
-from botui.ui.views.scene import Scene, ViewState
 from botui.ui.views.shared.marks import STATE_INKS
+from botui.ui.views.shared.scene import Scene, ViewState
 from botui.ui.views.shared.view import View
 
 Activity: TypeAlias = Literal["idle", "running", "paused"]  # what a study's runner is doing; "idle" if none is live
@@ -127,14 +127,14 @@ def _study_statistics(scene: Scene, activity: Activity) -> Section:
     """The section on how far a study has come: its trials, its budget, and how it does by its goals."""
     state = scene.state
     total = trial_total(state)
-    trials = str(state.ended) if total is None else f"{state.ended} of {total}"
+    trials = str(state.ended_count) if total is None else f"{state.ended_count} of {total}"
     goal_rows, goal_brief = _goal_statistics(scene)
     rows = [_labelled("Trials", trials)]
     brief = {"Trials": trials, **goal_brief}
     if (share := share_spent(state, live=activity != "idle")) is not None:
         rows.append(bar(share, INNER_WIDTH, "primary"))
     if (seconds := _seconds_left(state, activity)) is not None:
-        brief["Left"] = "none" if is_overtime(state) else words.clock(seconds)
+        brief["Left"] = "none" if is_overtime(state) else words.timer(seconds)
         rows.append(_labelled("Time left", brief["Left"]))
     if state.stopped_early:
         brief["Stopped"] = str(len(state.stopped_early))
@@ -147,8 +147,8 @@ def _study_statistics(scene: Scene, activity: Activity) -> Section:
 def _seconds_left(state: State, activity: Activity) -> float | None:
     """How long a run is expected to go on, or while it is paused, how far off its deadline is. None if unknown."""
     if activity == "running":
-        return time_left(state)
-    return until_deadline(state) if activity == "paused" else None
+        return estimated_seconds_left(state)
+    return seconds_until_deadline(state) if activity == "paused" else None
 
 
 def _goal_statistics(scene: Scene) -> tuple[list[Row], dict[str, str]]:
@@ -168,7 +168,7 @@ def _goal_statistics(scene: Scene) -> tuple[list[Row], dict[str, str]]:
             rows.append(_right_aligned(Span(f"{estimated_size} by the estimates", "muted")))
     elif objective := state.objective:
         best, metric = scene.answer.assessment, objective.outcome.metric
-        heading, result, notes = sentences.lead(objective, best) if best else ("Best", "–", [])
+        heading, result, notes = sentences.headline(objective, best) if best else ("Best", "–", [])
         brief = {heading: result, **brief}
         rows.append(_labelled(metric if best and best.estimate else f"Best {metric}", result, "best"))
         rows += [_right_aligned(Span(line, "muted")) for note in notes for line in wrap(note, INNER_WIDTH)]
@@ -184,7 +184,7 @@ def _pending_section(scene: Scene, is_live: bool, now: float) -> Section:
         if trial.id in latest_steps and not trial.runner:
             status = f"step {latest_steps[trial.id]:,}"
         elif is_live and trial.started and not scene.next_in_history:
-            status = words.clock(now - trial.started)
+            status = words.timer(now - trial.started)
         else:
             status = "interrupted" if trial.runner else "waiting"
         row = _labelled(f"Trial {trial.id}", status, "next")
@@ -226,7 +226,7 @@ def _setting_rows(state: State, trial: TrialRecord, ink: str) -> list[Row]:
     """Rows with a trial's parameters and their values. A value that would be cut beside its name goes under it."""
     rows = []
     for name, value in trial.params.items():
-        text = words.setting(state.space, name, value)
+        text = words.parameter_value(state.space, name, value)
         if cell_len(text) < INNER_WIDTH - min(len(name), MIN_LABEL_WIDTH):
             rows.append(_labelled(name, text, ink))
         else:
@@ -237,10 +237,12 @@ def _setting_rows(state: State, trial: TrialRecord, ink: str) -> list[Row]:
 
 def _result_rows(state: State, trial: TrialRecord) -> list[Row]:
     """Rows with a trial's results, those that miss a requirement first, and few enough to leave its settings room."""
-    missed = {requirement.metric for requirement in state.unmet(trial)}
+    missed = {requirement.metric for requirement in state.missed_requirements(trial)}
     metrics = sorted(state.outcomes, key=lambda metric: metric not in missed)[:MAX_OBJECTIVES]
     return [
-        _labelled(metric, words.outcome(state.of(metric), trial), "failed" if metric in missed else "text")
+        _labelled(
+            metric, words.result_or_state(state.measurements(metric), trial), "failed" if metric in missed else "text"
+        )
         for metric in metrics
     ]
 
@@ -251,7 +253,7 @@ def _result_rows(state: State, trial: TrialRecord) -> list[Row]:
 def _lesson_statistics(scene: Scene, lesson: Lesson, view_state: ViewState) -> Section:
     """The section with a lesson's count of samples, its best sample or its front, and its next sample."""
     state, objective = scene.state, scene.state.objective
-    samples = str(state.ended)
+    samples = str(state.ended_count)
     next_input = _format_input(list(scene.next_trial.params.values())) if scene.next_trial else "–"
     rows = [_labelled("Samples", samples)]
     if state.failed:
@@ -307,7 +309,7 @@ def _model_controls(lesson: Lesson, strategy: Strategy, view_state: ViewState) -
         rows.append(_slider_row(name, slider, value, has_effect))
         if has_effect:
             brief[slider.symbol] = words.number(value, 3)
-    if lesson.second:
+    if lesson.second_formula:
         acquisition = "EHVI"
         rows.append(_labelled("Acquisition", acquisition))
     else:

@@ -10,8 +10,8 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 
-from botui.ui.frame import Frame, Framer, Session
-from botui.ui.views.scene import ViewState
+from botui.ui.frames.frame import Frame, FrameBuilder, Session
+from botui.ui.views.shared.scene import ViewState
 
 POLL_INTERVAL = 0.25  # seconds between looks at a study that another process may be writing
 
@@ -39,7 +39,7 @@ class Worker:
         self._submitted: dict[Future[None], bool] = {}  # each change that may be unfinished, and whether it is a step
         self._woken = threading.Condition()
         self._is_closed = False
-        self._builder = Framer()
+        self._builder = FrameBuilder()
         self._views_with_threads: set[str] = set()
 
     def start_view_thread(self) -> None:
@@ -77,7 +77,7 @@ class Worker:
 
         def propose() -> None:
             if batch := self.session.batch:
-                self.session = replace(self.session, batch=batch.made)
+                self.session = replace(self.session, batch=batch.proposed)
 
         threading.Thread(target=self._apply, args=[propose], daemon=True).start()
 

@@ -17,13 +17,13 @@ from textual.widgets import Static, Tab, Tabs
 from botui.core.errors import BotuiError
 from botui.core.words import printable
 from botui.ui.draw.text import Span
-from botui.ui.frame import Frame, Session
 from botui.ui.frames import bars, sidebar
+from botui.ui.frames.frame import Frame, Session
 from botui.ui.frames.worker import Worker
 from botui.ui.screens.widgets import KeysFooter, PanelWidget, RowsWidget
 from botui.ui.theme import Theme
 from botui.ui.views import VIEWS, ViewSpec
-from botui.ui.views.scene import ViewState
+from botui.ui.views.shared.scene import ViewState
 from botui.ui.views.shared.view import Remark, notice_view
 
 MAX_PANELS = 3  # panels that the screen has widgets for

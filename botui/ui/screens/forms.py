@@ -12,12 +12,12 @@ from msgspec.structs import replace
 from botui.core import words
 from botui.core.errors import BotuiError
 from botui.core.space.parameters import Parameter
-from botui.core.space.settings import Params, conditions_of, in_turn
+from botui.core.space.settings import Params, applicable_names, conditions_of
 from botui.core.space.spec import parse_params, parse_result, write_parameter
 from botui.core.state import State
 from botui.core.trials import TrialRecord
 from botui.report import sentences
-from botui.study import FAILED, Result, Store, valid_metrics
+from botui.study import FAILED_RESULT, Result, Store, valid_metrics
 from botui.ui.screens.dialogs import Buttons, Dialog, FormField
 
 FIELD_WIDTH = 38  # cells of a field, and so the longest hint that shows whole
@@ -46,9 +46,11 @@ def result_form(store: Store, state: State, trial: TrialRecord, on_change: Calla
     heading = f"Trial {trial.id}"
     if original := state.original_of(trial):
         heading += f" · repeats trial {original.id}"
-    lines = [f"{name} = {words.setting(state.space, name, value)}" for name, value in trial.params.items()]
+    lines = [f"{name} = {words.parameter_value(state.space, name, value)}" for name, value in trial.params.items()]
     if trial.state == "stopped":
-        lines.append(words.printable(f"\nStopped early{sentences.stop(trial)}. Give a result only for a whole run."))
+        lines.append(
+            words.printable(f"\nStopped early{sentences.stop_reason(trial)}. Give a result only for a whole run.")
+        )
     hint = "a number" if len(state.outcomes) == 1 else SEVERAL_OUTCOMES_HINT
     fields = [FormField(name, recorded.get(name, ""), hint) for name in state.outcomes]
     return Dialog(heading, "\n".join(lines), buttons, fields)
@@ -64,7 +66,7 @@ def experiment_form(store: Store, state: State, on_change: Callable[[], object])
         typed = dict(zip(names, texts, strict=False))
         applicable = {}
         parsed = Params()
-        for name in in_turn(space, parsed):  # it reads `parsed` as that grows
+        for name in applicable_names(space, parsed):  # it reads `parsed` as that grows
             applicable[name] = typed[name]
             with suppress(BotuiError):
                 parsed |= parse_params({name: replace(space[name], when=None)}, {name: typed[name]})
@@ -94,7 +96,7 @@ def _parameter_field(name: str, parameter: Parameter) -> FormField:
         return FormField(name, hint=hint)
     if len(hint) > FIELD_WIDTH:
         hint = f"one of {parameter.size:,.0f}; → completes a name"
-    completions = [words.printable(parameter.spell(option)) for option in parameter.options]
+    completions = [words.printable(parameter.format_value(option)) for option in parameter.options]
     return FormField(name, hint=hint, completions=completions)
 
 
@@ -112,9 +114,9 @@ def _parse_results(state: State, texts: Sequence[str], recorded: Collection[str]
 
 
 def _parse_outcome(name: str, text: str) -> float:
-    """The number in one of several outcomes' fields, or `FAILED`. An error's message names the outcome."""
+    """The number in one of several outcomes' fields, or `FAILED_RESULT`. An error's message names the outcome."""
     try:
         number = parse_result(text)
     except BotuiError as error:
         raise BotuiError(f"{name}: {error}") from None
-    return FAILED if number is None else number
+    return FAILED_RESULT if number is None else number

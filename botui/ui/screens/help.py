@@ -18,7 +18,7 @@ from botui.core.space.settings import as_columns
 from botui.report import sentences
 from botui.study.analysis import hypervolume_history
 from botui.ui.frames import controls
-from botui.ui.views.scene import Scene
+from botui.ui.views.shared.scene import Scene
 
 BEST_BY_DIRECTION = {"minimize": "lowest", "maximize": "highest", None: "nearest its target"}
 
@@ -60,7 +60,9 @@ def _loop_section(scene: Scene) -> str:
         "help-loop.md",
         goal=BEST_BY_DIRECTION[direction] if objective else "within its requirements",
         count=words.count(len(state.done), "result"),
-        best=rf", and the best is y\* = {words.outcome(objective, state.best)}" if objective and state.best else "",
+        best=rf", and the best is y\* = {words.result_or_state(objective, state.best)}"
+        if objective and state.best
+        else "",
         model=_describe_model(scene),
         ucb="μ + κσ" if direction == "maximize" else "κσ − μ",
         gain="μ − y* − ξ" if direction == "maximize" else "y* − μ − ξ",
@@ -98,7 +100,9 @@ def _front_section(scene: Scene) -> str:
     volume = " Progress shows it, and states the point."
     if scene.lesson and state.front:
         hypervolume = words.number(hypervolume_history(state).volumes[-1])
-        volume = f" Here the reference point is {sentences.reference(state)}, and the hypervolume is {hypervolume}."
+        volume = (
+            f" Here the reference point is {sentences.reference_point(state)}, and the hypervolume is {hypervolume}."
+        )
     return _fill_template(
         "help-front.md",
         count=words.count(len(state.done), "result"),
@@ -120,7 +124,7 @@ def _describe_next_on_front(scene: Scene) -> str:
         predicted = scene.model.of(metric).predict(setting)
         posteriors.append(f"{metric} has μ = {words.number(predicted.mean[0])} and σ = {words.number(predicted.sd[0])}")
     return (
-        f"At the next sample, {words.settings(state.space, trial.params)}, {', and '.join(posteriors)}. That "
+        f"At the next sample, {words.assignments(state.space, trial.params)}, {', and '.join(posteriors)}. That "
         f"scores {words.number(scene.proposing_model.acquisition(setting)[0])}, the most of any input "
         "on the grid. In Front, the shade by the next point is what it would add if both means came true."
     )

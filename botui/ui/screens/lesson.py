@@ -9,16 +9,16 @@ from textual.binding import BindingType
 
 from botui.core.errors import BotuiError
 from botui.core.strategy import AcquisitionName, Strategy
-from botui.lessons import LESSONS, Lesson, textbook
+from botui.lessons import LESSONS, Lesson, textbook_policy
 from botui.study import Store
 from botui.study.analysis import Model
-from botui.ui.frame import Frame, Session
 from botui.ui.frames import controls
+from botui.ui.frames.frame import Frame, Session
 from botui.ui.screens import keys
 from botui.ui.screens.navigation import NavigableScreen, cycle
 from botui.ui.theme import Theme
 from botui.ui.views import first_view_of_lesson
-from botui.ui.views.scene import ViewState
+from botui.ui.views.shared.scene import ViewState
 from botui.ui.views.shared.slices import Slice
 from botui.ui.views.shared.view import Point
 
@@ -52,7 +52,7 @@ class LessonScreen(NavigableScreen):
         """Whether an action means anything now. Play and Pause share a key, so only one of them does."""
         if action in ("play", "pause"):
             return self._is_playing == (action == "pause")
-        if self._lessons[self._lesson_name].second:  # with two objectives, the acquisition function is fixed
+        if self._lessons[self._lesson_name].second_formula:  # with two objectives, the acquisition function is fixed
             if action in ("next_acquisition", "explore"):
                 return False
             if action == "next_outcome" and self.view_spec.slice_axes == 1:  # both posteriors are on show
@@ -62,7 +62,7 @@ class LessonScreen(NavigableScreen):
     def status_text(self, frame: Frame) -> str:
         """How many samples have been taken since the lesson's starting ones, as in "step 4"."""
         starts = len(frame.session.lesson.starts) if frame.session.lesson else 0
-        return f"step {max(frame.state.ended - starts, 0)}"
+        return f"step {max(frame.state.ended_count - starts, 0)}"
 
     def show_error(self, error: BotuiError) -> None:
         """Stop stepping, and tell the user what went wrong."""
@@ -210,7 +210,7 @@ class LessonScreen(NavigableScreen):
             if len(store.state.done) < 2:
                 raise BotuiError("Fitting ℓ takes two samples or more.")
             stops = controls.sliders(lesson)["length_scale"].stops
-            length_scale = textbook(Model(store.state)).likeliest_length_scale(stops[0], stops[-1])
+            length_scale = textbook_policy(Model(store.state)).likeliest_length_scale(stops[0], stops[-1])
             return {"length_scale": float(f"{length_scale:.3g}")}
 
         self._change_strategy(fitted)
@@ -228,7 +228,9 @@ class LessonScreen(NavigableScreen):
 
     def _change_strategy(self, new_fields: Callable[[Lesson, Store], dict[str, Any]]) -> None:
         """Queue a change that sets some fields of the strategy to what `new_fields` returns when its turn comes."""
-        self._submit(lambda lesson, store: store.use(structs.replace(_strategy_of(store), **new_fields(lesson, store))))
+        self._submit(
+            lambda lesson, store: store.set_strategy(structs.replace(_strategy_of(store), **new_fields(lesson, store)))
+        )
 
     def _submit(self, change: LessonChange, is_step: bool = False) -> None:
         """Return to the present, and queue a change to the lesson."""

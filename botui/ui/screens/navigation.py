@@ -9,8 +9,8 @@ from typing import TypeVar, get_args
 
 from botui.ui.screens.base import FrameScreen
 from botui.ui.views import VIEWS
-from botui.ui.views.scene import MapLayer, ViewState
 from botui.ui.views.shared.parameter_axis import ParameterAxis
+from botui.ui.views.shared.scene import MapLayer, ViewState
 from botui.ui.views.shared.slices import MAX_NAMES_ON_X
 from botui.ui.views.shared.view import Point
 

@@ -19,11 +19,10 @@ from botui.core.space.spec import write_parameter
 from botui.core.state import State
 from botui.core.trials import TrialRecord
 from botui.report import sentences
-from botui.run import control
-from botui.run.command import line_of, recipe, visible
-from botui.run.system import check_posix
+from botui.run import check_posix, control
+from botui.run.command import command_identity, escape_unprintable, join_for_shell
 from botui.study.running import RunControl, is_finished, undoable_trials
-from botui.ui.frame import Frame, Session
+from botui.ui.frames.frame import Frame, Session
 from botui.ui.screens import forms, keys
 from botui.ui.screens.dialogs import Dialog, Menu
 from botui.ui.screens.navigation import NavigableScreen
@@ -89,7 +88,7 @@ class StudyScreen(NavigableScreen):
 
     def _report_runner_warnings(self) -> None:
         """Show each warning in the runner's log, once."""
-        for warning in control.remarks(self._store) if self._shown_state.command else ():
+        for warning in control.runner_warnings(self._store) if self._shown_state.command else ():
             if warning not in self._reported_warnings:
                 self._reported_warnings.add(warning)
                 self.notify(words.printable(warning), severity="warning", markup=False, timeout=60)
@@ -97,7 +96,7 @@ class StudyScreen(NavigableScreen):
     def _report_stop(self) -> None:
         """Say once why the run has ended, unless the user ended it. If it stopped on a question, ask that instead."""
         stopped = self._shown_state.stopped
-        if self.frame and self.frame.activity == "idle" and (reason := control.last_words(self._store)):
+        if self.frame and self.frame.activity == "idle" and (reason := control.crash_reason(self._store)):
             stopped = Stopped(reason)  # the runner died without recording why in the study
         is_news = stopped and stopped != self._reported_stop and not stopped.requested
         if stopped and is_news and not self._ask_metric_question(self._shown_state):
@@ -111,21 +110,21 @@ class StudyScreen(NavigableScreen):
     def action_run(self, count: int) -> None:
         """Let the runner start this many more trials, and then pause."""
         self.change_view_state(before_trial=None, selected=None)
-        self._continue_run(partial(self._run_control.allow, count))
+        self._continue_run(partial(self._run_control.allow_more, count))
 
     def action_play(self) -> None:
         """Let the run go on without pausing."""
-        self._continue_run(self._run_control.play)
+        self._continue_run(self._run_control.resume)
 
     def action_pause(self) -> None:
         """Let the running trials end, and start no more."""
-        self.worker.submit(partial(self._run_control.allow, 0))
+        self.worker.submit(partial(self._run_control.allow_more, 0))
 
     def action_quit(self) -> None:
         """End the application, after asking whether a live run should be left going."""
 
         def stop_and_exit() -> None:
-            self.worker.submit(partial(control.stop, self._store))
+            self.worker.submit(partial(control.stop_runner, self._store))
             self.app.exit()
 
         if self._shown_state.command and self._store.runners.live():
@@ -150,7 +149,7 @@ class StudyScreen(NavigableScreen):
                 raise_budget()
             latest_command = self._store.state.command  # the file may have changed since the user agreed
             if not was_live and latest_command and self._is_trusted(latest_command):
-                control.launch(self._store)
+                control.start_runner(self._store)
 
         def agree() -> None:
             """Trust the command from now on, and run it."""
@@ -168,14 +167,18 @@ class StudyScreen(NavigableScreen):
         trusted = self._trusted_command
         if not trusted:
             return False
-        return (recipe(command), command.folder, command.dask) == (recipe(trusted), trusted.folder, trusted.dask)
+        return (command_identity(command), command.folder, command.dask) == (
+            command_identity(trusted),
+            trusted.folder,
+            trusted.dask,
+        )
 
     def _ask_metric_question(self, state: State) -> bool:
         """Ask which line of a trial's output is its result, if the run has stopped on that. Returns whether it has.
 
         The answer sets the run going again.
         """
-        if not state.in_question or self._store.runners.live():
+        if not state.awaiting_line_choice or self._store.runners.live():
             return False
         from botui.run.metrics import questions  # slow to import
 
@@ -188,11 +191,11 @@ class StudyScreen(NavigableScreen):
             if index is None:  # the user will decide later
                 return
             try:
-                questions.answer(self._store, question, question.options[index])
+                questions.keep_answer(self._store, question, question.options[index])
             except BotuiError as error:
                 self.show_error(error)
             else:
-                self._continue_run(self._run_control.carry_on)
+                self._continue_run(self._run_control.clear_stop)
 
         if self.app.screen is self:
             rows = [(option.line, option.note) for option in question.options]
@@ -256,15 +259,17 @@ class StudyScreen(NavigableScreen):
             return
         trial = trials[-1]
         if trial.state == "done" and len(state.outcomes) > 1:
-            result = sentences.measured(state, trial)
+            result = sentences.measured_outcomes(state, trial)
         else:
-            result = words.outcome(state.of(next(iter(state.outcomes))), trial)
-        self._confirm("Undo", f"Take back trial {trial.id} ({result})?", partial(self._run_control.take_back, [trial]))
+            result = words.result_or_state(state.measurements(next(iter(state.outcomes))), trial)
+        self._confirm(
+            "Undo", f"Take back trial {trial.id} ({result})?", partial(self._run_control.undo_trials, [trial])
+        )
 
     def action_reset(self) -> None:
         """Take every trial back, after asking, and keep a copy of the study's file as it was."""
         if self._store.journal.path and undoable_trials(self._shown_state):
-            copy = control.copy_path(self._store.journal.path)
+            copy = control.backup_path(self._store.journal.path)
             text = f"Take back every trial, and start afresh? The study as it stands is kept as {copy.name}."
             self._confirm("Reset", text, partial(control.reset, self._store, copy))
 
@@ -275,11 +280,11 @@ class StudyScreen(NavigableScreen):
 
 def _describe_command(command: Command, space: Space) -> str:
     """All that a user must see before agreeing to run a command, with control characters spelt out."""
-    lines = [line_of(command.env, command.argv), ""]
+    lines = [join_for_shell(command.env, command.argv), ""]
     if command.templates:
         lines += [f"filling in {shlex.join(command.templates)}", ""]
     lines.append(f"in {command.folder}")
     if command.dask:
         lines.append(f"on the Dask cluster at {command.dask}")
     lines.append("with " + "  ".join(f"{name}={write_parameter(parameter)}" for name, parameter in space.items()))
-    return "\n".join(map(visible, lines))
+    return "\n".join(map(escape_unprintable, lines))

@@ -14,7 +14,7 @@ from typing import Literal, TypeAlias
 
 from botui.core.state import State
 from botui.lessons import Lesson
-from botui.ui.views.scene import Scene, ViewState
+from botui.ui.views.shared.scene import Scene, ViewState
 from botui.ui.views.shared.view import View
 
 SessionKind: TypeAlias = Literal["lesson", "study", "table"]
@@ -54,7 +54,7 @@ _SLICE_ACTIONS = "x_parameter", "next_outcome", "toggle_anchor", "pick"
 _IN_TAB_ORDER = (
     ViewSpec(
         "Next",
-        "experiments:next_view",
+        "next_experiments:next_view",
         is_offered=lambda state, kind: kind == "table",
         actions=(*_SLICE_ACTIONS, "pick_neighbour"),
         slice_axes=1,

@@ -18,9 +18,9 @@ from botui.ui.draw.layers import Layer, Line, Marks, Tag
 from botui.ui.draw.lists import Roster
 from botui.ui.draw.panel import Panel
 from botui.ui.draw.text import Row, Span, bar
-from botui.ui.views.scene import Scene, ViewState
 from botui.ui.views.shared.learning_curves import CurveSet, PlottedCurve
 from botui.ui.views.shared.marks import STATE_GLYPHS, STATE_INKS
+from botui.ui.views.shared.scene import Scene, ViewState
 from botui.ui.views.shared.view import Point, Remark, TrialCursor, View, notice_view
 
 MAX_LINES = 12  # for each way of ending, this many latest and this many longest curves are drawn; more would be a blot
@@ -213,30 +213,34 @@ def _list_row(scene: Scene, trial: TrialRecord, id_width: int, full_length: int)
     step = trial.steps[-1] if trial.steps else 0
     progress = math.ceil(BAR_WIDTH * step / full_length) / BAR_WIDTH
     start = [Span(f"{glyph} {trial.id:>{id_width}} ", ink), *bar(progress, BAR_WIDTH, ink)]
-    settings = Span(f" {words.settings(state.space, trial.params)}", "muted")
+    settings = Span(f" {words.assignments(state.space, trial.params)}", "muted")
     if trial.state in ("stopped", "failed"):
         return [*start, Span(f" {trial.state:<9}", ink), settings, Span(f"  {trial.reason or ''}", "muted")]
-    measured = state.of(scene.ended_curves.outcome.metric)
-    value = _format_latest_value(scene, trial) if trial.state == "pending" else words.outcome(measured, trial)
+    measured = state.measurements(scene.ended_curves.outcome.metric)
+    value = _format_latest_value(scene, trial) if trial.state == "pending" else words.result_or_state(measured, trial)
     return [*start, Span(f" {value:<9}", ink), settings]
 
 
 def _format_latest_value(scene: Scene, trial: TrialRecord) -> str:
     """The last value of a trial's curve as text, or a dash if there is none or it is NaN."""
     value = trial.curve[-1] if trial.curve else math.nan
-    return "–" if math.isnan(value) else words.amount(scene.state.of(scene.ended_curves.outcome.metric), value)
+    return (
+        "–"
+        if math.isnan(value)
+        else words.outcome_value(scene.state.measurements(scene.ended_curves.outcome.metric), value)
+    )
 
 
 def _trial_remark(scene: Scene, trial: TrialRecord) -> Remark:
     """The remark on a selected trial: how it ended, or where it stands and why it was chosen."""
     if trial.state == "stopped":
-        text = f"Stopped early{sentences.stop(trial)}."
+        text = f"Stopped early{sentences.stop_reason(trial)}."
     elif trial.state == "failed":
         text = f"Failed: {trial.reason}."
     elif trial.state == "done":
-        text = f"It ran for {words.count(trial.steps[-1], 'step')}: {sentences.measured(scene.state, trial)}."
+        text = f"It ran for {words.count(trial.steps[-1], 'step')}: {sentences.measured_outcomes(scene.state, trial)}."
     else:
-        text = sentences.why(scene.state, trial)
+        text = sentences.why_tried(scene.state, trial)
         if trial.steps:
             metric = scene.ended_curves.outcome.metric
             text = f"At step {trial.steps[-1]:,}, with {metric} {_format_latest_value(scene, trial)}. {text}"
@@ -246,7 +250,7 @@ def _trial_remark(scene: Scene, trial: TrialRecord) -> Remark:
 def _study_remark(scene: Scene) -> Remark:
     """The remark while no trial is selected: a live run's last early stop, the steps saved, or the next trial."""
     if scene.is_live and (stopped := scene.state.stopped_early):
-        return Remark("Last stopped", f"Trial {stopped[-1].id}{sentences.stop(stopped[-1])}.")
-    if saved := sentences.saved(scene.state):
+        return Remark("Last stopped", f"Trial {stopped[-1].id}{sentences.stop_reason(stopped[-1])}.")
+    if saved := sentences.savings_remark(scene.state):
         return Remark("So far", saved[0])
     return scene.why_next

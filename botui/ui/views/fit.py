@@ -8,7 +8,7 @@ from botui.ui.draw.chart import Chart
 from botui.ui.draw.layers import Line, Marks
 from botui.ui.draw.panel import Panel
 from botui.ui.draw.text import Span
-from botui.ui.views.scene import Scene, ViewState
+from botui.ui.views.shared.scene import Scene, ViewState
 from botui.ui.views.shared.view import Remark, View, notice_view
 
 MAX_MARKS = 2_000  # with more results than this, only every second, third, ... is drawn
@@ -20,11 +20,11 @@ def fit_view(scene: Scene, view_state: ViewState) -> View:
     outcome_picker = scene.outcome_picker(view_state.outcome)
     heading = "Fit of " if outcome_picker else "Each result, predicted from the others"
     title = [Span(heading, bold=True), *outcome_picker]
-    if len(model.measured.trials) < 2:
+    if len(model.measurements.trials) < 2:
         return notice_view(title, "This check needs two results or more.")
     validation = model.validation
     results, predictions, is_in_band = validation.results, validation.predicted.mean, validation.inside
-    widest = around(results, log=spans_decades(results, model.measured.outcome.sign), margin=0.3)
+    widest = around(results, log=spans_decades(results, model.measurements.outcome.sign), margin=0.3)
     axis = around(results, np.clip(predictions, widest.low, widest.high), log=widest.log)
     is_drawn = np.arange(len(results)) % (len(results) // MAX_MARKS + 1) == 0
     hits, misses = is_drawn & is_in_band, is_drawn & ~is_in_band
@@ -34,4 +34,4 @@ def fit_view(scene: Scene, view_state: ViewState) -> View:
         Marks(results[misses], predictions[misses], "failed", "○", f"{(~is_in_band).sum()} outside"),
     )
     panel = Panel(title, Chart(axis, axis, layers), [Span("→ measured  ↑ predicted", "muted")])
-    return View([panel], Remark("Verdict", sentences.verdict(validation, stopped=len(scene.state.stopped_early))))
+    return View([panel], Remark("Verdict", sentences.model_verdict(validation, stopped=len(scene.state.stopped_early))))

@@ -12,8 +12,8 @@ from botui.ui.draw.chart import Chart
 from botui.ui.draw.layers import GuideLine, Heat, Layer, Marks
 from botui.ui.draw.panel import Panel
 from botui.ui.draw.text import Notice, Span
-from botui.ui.views.scene import Scene, ViewState
 from botui.ui.views.shared import marks
+from botui.ui.views.shared.scene import Scene, ViewState
 from botui.ui.views.shared.slices import Slice
 from botui.ui.views.shared.view import View, notice_view
 
@@ -50,7 +50,7 @@ def _heat_layer(slice_: Slice) -> tuple[str, Heat]:
     xs, ys = x_axis.cell_centres(GRID_COLUMNS), y_axis.cell_centres(GRID_ROWS)
     name, values = _mapped_quantity(slice_, slice_.settings(xs * len(ys), [y for y in ys for _ in xs]))
     shows_results = slice_.view_state.shows_truth or slice_.view_state.map_layer == "mean"
-    is_log = shows_results and spans_decades(values, slice_.model.measured.outcome.sign)
+    is_log = shows_results and spans_decades(values, slice_.model.measurements.outcome.sign)
     return name, Heat(values.reshape(len(ys), len(xs)), around(values, log=is_log, margin=0))
 
 
@@ -58,11 +58,11 @@ def _mapped_quantity(slice_: Slice, settings: Columns) -> tuple[str, Array]:
     """The name of the quantity that the user has chosen to map, and its values at some settings."""
     scene, layer = slice_.scene, slice_.view_state.map_layer
     if slice_.view_state.shows_truth and scene.lesson:
-        return "true function", scene.lesson.function(settings)
+        return "true function", scene.lesson.true_values(settings)
     if layer == "acquisition":
         return slice_.acquisition_name, slice_.acquisition(settings)
     predicted = slice_.model.predict(settings)
-    metric = scene.metric_label(slice_.model.measured.outcome.metric)
+    metric = scene.metric_label(slice_.model.measurements.outcome.metric)
     name = layer if slice_.caption or len(scene.state.outcomes) > 1 else f"{layer} of {metric}"
     return name, predicted.mean if layer == "mean" else predicted.sd
 

@@ -14,8 +14,8 @@ from botui.ui.draw.layers import Band, Line
 from botui.ui.draw.lists import Rank, Ranking
 from botui.ui.draw.panel import Panel
 from botui.ui.draw.text import Span
-from botui.ui.views.scene import Scene, ViewState
 from botui.ui.views.shared.parameter_axis import ParameterAxis
+from botui.ui.views.shared.scene import Scene, ViewState
 from botui.ui.views.shared.slices import MAX_NAMES_ON_AXIS, Slice
 from botui.ui.views.shared.view import Remark, View, notice_view
 
@@ -33,25 +33,28 @@ class _PartialDependence(NamedTuple):
 def importance_view(scene: Scene, view_state: ViewState) -> View:
     """Build the Importance view, which ranks the parameters by their total effects. Its charts share one y axis."""
     model = scene.outcome_model(view_state.outcome)
-    measured, metric = model.measured, model.measured.outcome.metric
+    measured, metric = model.measurements, model.measurements.outcome.metric
     outcome_picker = scene.outcome_picker(view_state.outcome)
     heading = "What matters to " if outcome_picker else "How much each parameter matters"
     title = [Span(heading, bold=True), *outcome_picker]
     if not model.effects:
-        return notice_view(title, sentences.importances(model))
+        return notice_view(title, sentences.importances_caption(model))
     dependences = {name: _partial_dependence(scene, view_state, name) for name in model.effects}
     y = around(*(dependence.means for dependence in dependences.values()), margin=0.02)
-    caveats = sentences.caveats(scene.answer, metric)
+    caveats = sentences.importance_caveats(scene.answer, metric)
     ranks = []
     for name, effect in sorted(model.effects.items(), key=lambda item: -item[1].total):
         axis, x, means = dependences[name]
-        ink = "faint" if effect.vague else "primary"
+        ink = "faint" if effect.is_vague else "primary"
         layer = Band(x, y.low, means, ink, bars=True) if axis.levels else Line(x, means, ink, "thick")
         notes = [*caveats[name], f"the chart has {axis.shortlist_note}"] if axis.shortlist else caveats[name]
         chart = Chart(axis.chart_axis, y, (layer,), y_labels=False)
-        ranks.append(Rank(name, sentences.share(effect), effect.low, effect.high, notes, chart))
-    scale = Span(f"charts: {words.amount(measured, y.low, 3)} to {words.amount(measured, y.high, 3)}", "muted")
-    text = f"{sentences.importances(model)} A chart is the average {scene.metric_label(metric)} along its parameter."
+        ranks.append(Rank(name, sentences.importance_percent(effect), effect.low, effect.high, notes, chart))
+    scale = Span(
+        f"charts: {words.outcome_value(measured, y.low, 3)} to {words.outcome_value(measured, y.high, 3)}", "muted"
+    )
+    caption = sentences.importances_caption(model)
+    text = f"{caption} A chart is the average {scene.metric_label(metric)} along its parameter."
     panel = Panel(title, Ranking(ranks, view_state.scroll), [scale])
     return View([panel], Remark("Total effects", text), max_scroll=len(ranks) - 1)
 
@@ -71,6 +74,6 @@ def _partial_dependence(scene: Scene, view_state: ViewState, name: str) -> _Part
     applies = present(background[name])
     is_used = applies | ~applies.any()  # if the parameter applies in none of the samples, all are used
     settings = {other: np.tile(column[is_used], len(options)) for other, column in background.items()}
-    settings[name] = space[name].column(options).repeat(is_used.sum())
+    settings[name] = space[name].as_column(options).repeat(is_used.sum())
     means = model.predict(settings).mean.reshape(len(options), -1)
     return _PartialDependence(axis, axis.positions(options), means.mean(axis=1))

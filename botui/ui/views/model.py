@@ -9,9 +9,9 @@ from botui.ui.draw.chart import Chart
 from botui.ui.draw.layers import Band, Layer, Line
 from botui.ui.draw.panel import Panel
 from botui.ui.draw.text import Row, Span
-from botui.ui.views.scene import Scene, ViewState
 from botui.ui.views.shared import goals
 from botui.ui.views.shared.posterior import posterior_chart, posterior_panel, standardised_note
+from botui.ui.views.shared.scene import Scene, ViewState
 from botui.ui.views.shared.slices import Slice
 from botui.ui.views.shared.view import View
 
@@ -34,7 +34,7 @@ def model_view(scene: Scene, view_state: ViewState) -> View:
 
 def _objective_panel(slice_: Slice) -> Panel:
     """The posterior of one of a lesson's two objectives, under a title that says which way is better."""
-    scene, outcome = slice_.scene, slice_.model.measured.outcome
+    scene, outcome = slice_.scene, slice_.model.measurements.outcome
     title = [Span(scene.metric_label(outcome.metric), bold=True), Span(f" {goals.goal_label(outcome, 'y')}", "muted")]
     return Panel(title + standardised_note(scene), posterior_chart(slice_), weight=4, pointable=True)
 
@@ -63,6 +63,6 @@ def _off_peak_note(scene: Scene) -> Row:
         return [Span(f"repeats {scene.repeated_label}", "next")]
     if scene.next_trial.origin != "proposed":
         return [Span("your choice", "next")]
-    if scene.batch and scene.batch.campaign.among:
+    if scene.batch and scene.batch.campaign.candidates:
         return [Span("of your list", "next")]
-    return [] if scene.proposing_model.policy.modelled else [Span("partly random", "next")]
+    return [] if scene.proposing_model.policy.uses_surrogates else [Span("partly random", "next")]

@@ -11,8 +11,8 @@ from botui.ui.draw.chart import Chart
 from botui.ui.draw.layers import Band, GuideLine, Layer, Line, Marks
 from botui.ui.draw.panel import Panel
 from botui.ui.draw.text import Notice, Span
-from botui.ui.views.scene import Scene, ViewState
 from botui.ui.views.shared import goals, marks
+from botui.ui.views.shared.scene import Scene, ViewState
 from botui.ui.views.shared.view import Remark, View, notice_view
 
 MIN_TRIALS_ON_AXIS = 10  # the x axis has room for at least this many trials
@@ -22,7 +22,7 @@ MAX_LARGE_DOTS = 200  # with more results than this, each is a small dot
 def progress_view(scene: Scene, view_state: ViewState) -> View:
     """Build the Progress view, whose remark says whether more trials are likely to pay."""
     state = scene.state
-    measured = scene.outcome_model(view_state.outcome).measured
+    measured = scene.outcome_model(view_state.outcome).measurements
     outcome = measured.outcome
     name = scene.outcome_picker(view_state.outcome) or [Span(scene.metric_label(outcome.metric), bold=True)]
     off_target = "" if outcome.target is None else f" off {outcome.target:.12g}"
@@ -36,7 +36,7 @@ def progress_view(scene: Scene, view_state: ViewState) -> View:
     text = _describe_outlook(scene)
     if not state.has_trade_off:
         return View([results], Remark("Outlook", text))
-    if reference := sentences.reference(state):
+    if reference := sentences.reference_point(state):
         text += f" The reference point is {reference}."
     return View([_hypervolume_panel(scene, x), results], Remark("Outlook", text))
 
@@ -102,4 +102,4 @@ def _describe_outlook(scene: Scene) -> str:
     if not trial:
         return scene.why_next.text
     can_predict = trial.why or trial.origin == "enqueued"
-    return sentences.outlook(outlook(scene.model, trial.params) if can_predict else None)
+    return sentences.outlook_remark(outlook(scene.model, trial.params) if can_predict else None)

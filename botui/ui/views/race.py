@@ -13,8 +13,8 @@ from botui.ui.draw.chart import Chart
 from botui.ui.draw.layers import Line
 from botui.ui.draw.panel import Panel
 from botui.ui.draw.text import Span
-from botui.ui.views.scene import Scene, ViewState
 from botui.ui.views.shared.marks import step_function
+from botui.ui.views.shared.scene import Scene, ViewState
 from botui.ui.views.shared.view import Remark, View
 
 _cached_race = lru_cache(maxsize=8)(run_race)

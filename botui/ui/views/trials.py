@@ -9,12 +9,12 @@ from botui.core.space.values import is_number
 from botui.core.state import State
 from botui.core.trials import Measurements, Replicates, TrialRecord
 from botui.report import sentences
-from botui.run import logs
+from botui.run.metrics import logs
 from botui.ui.draw.lists import ScrollingTable
 from botui.ui.draw.panel import Panel
 from botui.ui.draw.text import Notice, Row, Span, TextLines
-from botui.ui.views.scene import Scene, ViewState
 from botui.ui.views.shared.marks import STATE_INKS
+from botui.ui.views.shared.scene import Scene, ViewState
 from botui.ui.views.shared.view import Remark, View, notice_view
 
 MAX_OTHER_METRICS = 40  # metrics besides the outcomes that the details list; the table has them all
@@ -62,7 +62,7 @@ def trials_view(scene: Scene, view_state: ViewState) -> View:
         Panel(title, table, [Span(position, "muted")], weight=3, legend=_status_legend(scene)),
         Panel([Span(f"Trial {trial.id}", bold=True)], details, weight=2),
     ]
-    remark = Remark("Why here", sentences.why(state, trial))
+    remark = Remark("Why here", sentences.why_tried(state, trial))
     return View(panels, remark, trial_order=order, sorts_descending=[column.sorts_descending for column in columns])
 
 
@@ -72,8 +72,8 @@ def output_panel(scene: Scene, view_state: ViewState) -> Panel:
     if not trials:
         return Panel([Span("Output", bold=True)], Notice("No trials yet."), weight=2, spare=True)
     trial = trials[view_state.selected if view_state.selected in trials else max(trials)]
-    measured = scene.outcome_model(view_state.outcome).measured
-    result = Span(f" · {words.outcome(measured, trial, scene.is_live)}", STATE_INKS[trial.state])
+    measured = scene.outcome_model(view_state.outcome).measurements
+    result = Span(f" · {words.result_or_state(measured, trial, scene.is_live)}", STATE_INKS[trial.state])
     title = [Span(f"Output of trial {trial.id}", bold=True), result]
     return Panel(title, TextLines((), _latest_output(scene, trial)), weight=2, spare=True)
 
@@ -115,7 +115,7 @@ def _columns(scene: Scene) -> list[_TrialsColumn]:
     if not state.definition.is_plain:
         columns.append(_status_column(scene))
     for metric in state.outcomes:
-        columns += _outcome_columns(scene, state.of(metric))
+        columns += _outcome_columns(scene, state.measurements(metric))
     columns += [_parameter_column(state, name) for name in state.space]
     columns += [_metric_column(metric) for metric in scene.other_metrics]
     if any(trial.duration is not None for trial in state.trials.values()):
@@ -130,7 +130,7 @@ def _parameter_column(state: State, name: str) -> _TrialsColumn:
         if name not in trial.params:
             return Span("")
         ink = "faint" if state.original_of(trial) else "text"
-        return Span(words.setting(state.space, name, trial.params[name]), ink)
+        return Span(words.parameter_value(state.space, name, trial.params[name]), ink)
 
     return _TrialsColumn(name, lambda trial: trial.params.get(name), cell)
 
@@ -163,7 +163,7 @@ def _outcome_columns(scene: Scene, measured: Measurements) -> list[_TrialsColumn
 
     def result_cell(trial: TrialRecord) -> Span:
         """A trial's result, marked if it is the best or misses a requirement, or else why it has none."""
-        text = words.outcome(measured, trial, scene.is_live)
+        text = words.result_or_state(measured, trial, scene.is_live)
         result = trial.result(outcome.metric)
         if trial.ignored:
             return Span("ignored", "faint")
@@ -184,7 +184,7 @@ def _outcome_columns(scene: Scene, measured: Measurements) -> list[_TrialsColumn
         replicates = None if state.original_of(trial) else replicates_of(trial)
         if not replicates or replicates.count == 1:
             return Span("")
-        figures = f"{words.amount(measured, replicates.mean, 3)} ± {words.number(replicates.spread, 2)}"
+        figures = f"{words.outcome_value(measured, replicates.mean, 3)} ± {words.number(replicates.spread, 2)}"
         return Span(f"{replicates.count} × {figures if replicates.differ else 'the same'}")
 
     label = scene.metric_label(outcome.metric)
@@ -237,14 +237,14 @@ def _detail_paragraphs(scene: Scene, trial: TrialRecord) -> tuple[Span, ...]:
     state = scene.state
     is_stopped = trial.state == "stopped"
     paragraphs = (
-        Span(words.settings(state.space, trial.params), "primary"),
+        Span(words.assignments(state.space, trial.params), "primary"),
         Span(f"Failed: {trial.reason}" if trial.reason and not is_stopped else "", "failed"),
-        Span(f"Stopped early{sentences.stop(trial)}." if is_stopped else "", STATE_INKS["stopped"]),
-        Span(f"It {sentences.misses(state, trial)}." if state.unmet(trial) else "", "failed"),
+        Span(f"Stopped early{sentences.stop_reason(trial)}." if is_stopped else "", STATE_INKS["stopped"]),
+        Span(f"It {sentences.unmet_requirements(state, trial)}." if state.missed_requirements(trial) else "", "failed"),
         Span(" · ".join(_measured_facts(state, trial))),
-        *(Span(sentences.source(name, line), "muted") for name, line in trial.lines.items()),
+        *(Span(sentences.source_line_remark(name, line), "muted") for name, line in trial.lines.items()),
         *map(Span, _describe_replicates(state, trial)),
-        Span(" ".join(sentences.out_of_reach(state, trial.params)), "muted"),
+        Span(" ".join(sentences.out_of_range_remark(state, trial.params)), "muted"),
     )
     return tuple(span for span in paragraphs if span.text)
 
@@ -252,7 +252,7 @@ def _detail_paragraphs(scene: Scene, trial: TrialRecord) -> tuple[Span, ...]:
 def _measured_facts(state: State, trial: TrialRecord) -> list[str]:
     """A short phrase for each thing that was measured of a trial: its metrics, steps, duration and exit status."""
     outcomes = list(state.outcomes) if trial.state == "done" else []
-    facts = [f"{metric} {words.outcome(state.of(metric), trial)}" for metric in outcomes]
+    facts = [f"{metric} {words.result_or_state(state.measurements(metric), trial)}" for metric in outcomes]
     left_out = state.outcomes if trial.state in ("done", "stopped") else ()
     others = [metric for metric in trial.metrics if metric not in left_out]
     facts += [f"{metric} {words.number(trial.metrics[metric], 6)}" for metric in others[:MAX_OTHER_METRICS]]
@@ -273,12 +273,12 @@ def _describe_replicates(state: State, trial: TrialRecord) -> list[str]:
         return []
     lines = []
     for metric in state.outcomes:
-        measured = state.of(metric)
+        measured = state.measurements(metric)
         if metric in trial.metrics and (replicates := measured.replicates(trial)).count > 1:
-            subject = words.listed("Trial", [replicate.id for replicate in replicates.trials])
+            subject = words.numbered("Trial", [replicate.id for replicate in replicates.trials])
             if len(state.outcomes) > 1:
                 subject += f", {metric}"
-            lines.append(f"{subject}: {sentences.replicated(measured, replicates)}")
+            lines.append(f"{subject}: {sentences.replicates_summary(measured, replicates)}")
     return lines
 
 

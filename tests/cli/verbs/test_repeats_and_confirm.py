@@ -9,10 +9,10 @@ import pytest
 
 from botui import Study
 from botui.core.events import Budget
-from botui.core.space.settings import key_of
+from botui.core.space.settings import setting_key
 from botui.study import Store
 from botui.study.running.confirm import confirming
-from botui.study.running.run import RunControl
+from botui.study.running.control import RunControl
 from tests.forks import forked, status_of
 
 RUN = ["run", "--minimize", "y", "--study", "s", "--seed", 0]
@@ -28,7 +28,7 @@ def seeds():
     """For each setting, the seeds that its trials were given."""
     by_setting = {}
     for trial in trials():
-        by_setting.setdefault(key_of(trial.params), []).append(trial.metrics["seed"])
+        by_setting.setdefault(setting_key(trial.params), []).append(trial.metrics["seed"])
     return list(by_setting.values())
 
 
@@ -110,7 +110,7 @@ def test_confirm_refuses_what_it_cannot_measure_and_changes_nothing(call):
     call(*X, "-n", 3, "--", "sh", "go.sh", "{x}")
     saved = Path("s").read_text()
     assert "takes 4 trials at the least" in call("confirm", "s", "-n", 3).stderr
-    with Store.open("s").runners.joined():
+    with Store.open("s").runners.registered():
         assert "being run already" in call("confirm", "s").stderr
     Path("go.sh").write_text("echo y: 1")
     assert "go.sh changed" in call("confirm", "s").stderr
@@ -130,10 +130,10 @@ def test_a_killed_confirmation_leaves_the_run_what_it_had_left(call, way_on):
     line = ["--", "sh", "-c", "test {trial} = 7 && mkdir once && kill -9 $PPID; echo y: {x}.{seed}"]
     call(*X, "-n", 4, *line)
     run = RunControl(Store.open("s"))
-    run.aim_for(6)
+    run.set_budget(6)
     with forked("confirm", "s") as killed:
         assert status_of(killed) == -signal.SIGKILL
-    ways = {"confirm": lambda: call("confirm", "s", "-n", 4), "play": run.play, "step": lambda: run.allow(1)}
+    ways = {"confirm": lambda: call("confirm", "s", "-n", 4), "play": run.resume, "step": lambda: run.allow_more(1)}
     ways.get(way_on, lambda: None)()
     assert call(*X, *line).returncode == 0
     confirmed = 7 if way_on == "confirm" else 3
@@ -143,8 +143,8 @@ def test_a_killed_confirmation_leaves_the_run_what_it_had_left(call, way_on):
 def test_a_pause_during_a_confirmation_keeps_what_the_run_had_left(call):
     call(*X, "-n", 4, *NOISY)
     store = Store.open("s")
-    RunControl(store).aim_for(6)
-    with confirming(store, 8), store.runners.joined():
-        RunControl(store).allow(0)
-        RunControl(store).play()
+    RunControl(store).set_budget(6)
+    with confirming(store, 8), store.runners.registered():
+        RunControl(store).allow_more(0)
+        RunControl(store).resume()
     assert store.state.budget == Budget(6, 6)

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from botui import Study
-from botui.core.space.spec import parse_time
+from botui.core.space.spec import parse_duration
 from botui.study import Store
 
 X = ["run", "-p", "x=0..1", "--minimize", "y"]
@@ -141,7 +141,7 @@ def test_editing_the_script_during_a_run_stops_it(call, trial, edit, ended):
     Path("job.sh").write_text(f"[ $2 = {trial} ] && {edit}; echo y=$1\n")
     command = [*X, "-n", 5, "--study", "s", "--", "sh", "job.sh", "{x}", "{trial}"]
     assert ("job.sh changed" in call(*command).stderr) == (ended < 5)
-    assert Store.open("s").state.ended == ended
+    assert Store.open("s").state.ended_count == ended
     Path("job.sh").write_text("echo y=-$1")
     assert "job.sh changed" in call(*command).stderr
 
@@ -150,12 +150,12 @@ def test_editing_the_script_during_a_run_stops_it(call, trial, edit, ended):
 def test_a_script_is_not_taken_for_an_output_of_a_similar_name(call, rest):
     Path("job.sh").write_text("echo >> job.sh; echo y=$1\n")
     done = call(*X, "-n", 2, "--study", "s", "--", "sh", "-c", f"sh job.sh {{x}} {rest}")
-    assert "job.sh changed" in done.stderr and Store.open("s").state.ended == 1
+    assert "job.sh changed" in done.stderr and Store.open("s").state.ended_count == 1
 
 
 @pytest.mark.parametrize(("text", "seconds"), [("90", 90), (".5", 0.5), ("1h30m", 5400), ("1 min 5 s", 65)])
 def test_a_time_is_seconds_alone_or_numbers_with_units(text, seconds):
-    assert parse_time(text) == seconds
+    assert parse_duration(text) == seconds
 
 
 def test_a_run_that_breaks_midway_stops_and_loses_no_budget(call):

@@ -10,8 +10,8 @@ import yaml
 from botui import Study
 from botui.run.command import Slots, shell_line
 from botui.study import Store
-from botui.ui.views.scene import Scene
-from botui.ui.views.steps import recipe
+from botui.ui.views.front.comparison import rerun_remark
+from botui.ui.views.shared.scene import Scene
 
 X = ["run", "-p", "x=0..1", "--minimize", "y", "--study", "s"]
 
@@ -45,7 +45,7 @@ def test_a_template_may_be_the_program_and_confirm_fills_it_too(call):
     state = Store.open("s").state
     line = shell_line(state.command, state.space, state.best, Path("s"))
     assert subprocess.check_output(line, shell=True, text=True).endswith(" slot=0\n")
-    assert recipe(Scene(state, lambda _: state, path=Path("s")), state.best) == ("Command", line)
+    assert rerun_remark(Scene(state, lambda _: state, path=Path("s")), state.best) == ("Command", line)
 
 
 def test_a_changed_template_variable_or_pattern_is_refused(call):
@@ -61,7 +61,7 @@ def test_a_changed_template_variable_or_pattern_is_refused(call):
 def test_a_template_that_is_edited_during_the_first_trial_stops_the_run(call):
     Path("a.in").write_text("y={x}")
     done = call(*X, "-n", 3, "--template", "a.in", "--", "sh", "-c", "cat {a}; echo >> a.in")
-    assert "a.in changed" in done.stderr and Store.open("s").state.ended == 1
+    assert "a.in changed" in done.stderr and Store.open("s").state.ended_count == 1
 
 
 def test_running_trials_never_share_a_slot(call):

@@ -11,7 +11,7 @@ from botui.core.events import Asked, Told
 from botui.report.summary import conclusion
 from botui.study import Store
 from botui.study.analysis.answer import Answer
-from botui.study.running.run import RunControl
+from botui.study.running.control import RunControl
 from tests.stores import store_of
 
 
@@ -70,9 +70,9 @@ def test_status_says_that_a_best_time_may_be_luck(call):
 def test_status_gives_the_time_left_and_tell_finishes_a_stopped_trial(call):
     call("run", "-p", "x=0..1", "--minimize", "y", "-n", 1, "--study", "s", "--", "echo", "{x}")
     store = Store.open("s")
-    RunControl(store).aim_for(None, 8 * 3600 + 30)
+    RunControl(store).set_budget(None, 8 * 3600 + 30)
     store.journal.append(Told(store.ask().id, stopped=2, steps=(1, 2), values=(5.0, 4.0)))
-    with store.runners.joined():
+    with store.runners.registered():
         assert "Running, at 2 trials, with 8 h 0 min left." in call("status", "s").stdout
     assert "stays stopped" in call("tell", "s", 1, 4).stderr
     assert "counts as finished" in call("tell", "s", 1, 3).stderr and Study.open("s").trials[1].value == 3

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from botui import Real, Study
-from botui.engine.repeats import CHECKS
+from botui.engine.acquire.replicates import NOISE_CHECKS
 from botui.study import Store
 from tests.stores import store_of
 
@@ -118,7 +118,7 @@ def test_a_study_is_one_whatever_its_name(call):
 
 def test_ask_remarks_on_a_repeat(call):
     study = Study({"x": Real(0, 1), "z": Real(0, 1)}, "minimize", path="s", seed=0)
-    study.optimize(lambda params: params["x"] + params["z"], CHECKS[0])
+    study.optimize(lambda params: params["x"] + params["z"], NOISE_CHECKS[0])
     done = call("ask", "s", "-n", 2)
     first, second = (json.loads(line) for line in done.stdout.splitlines())
     assert first["params"] == study.best.params != second["params"]

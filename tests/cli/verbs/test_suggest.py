@@ -17,7 +17,7 @@ from botui.cli import botui as program
 from botui.cli import tables
 from botui.core.errors import BotuiError
 from botui.tables.io import write
-from botui.tables.io.read import read
+from botui.tables.io.read import read_grid
 
 TABLE, SETTINGS = Path("t.csv"), Path("t.csv.botui.toml")
 POINTS = [(30 + 7 * i, "DMF" if i % 2 else "THF") for i in range(12)]
@@ -184,7 +184,7 @@ def test_candidates():
     with pytest.raises(BotuiError, match=r"150 rows without a result.*--candidates"):
         suggest("--maximize", "yield")
     opened = tables.open_table("t.csv", maximize=["yield"], candidates=True)
-    assert (len(opened.store.state.trials), len(opened.among.settings), SETTINGS.exists()) == (12, 150, False)
+    assert (len(opened.store.state.trials), len(opened.candidates.settings), SETTINGS.exists()) == (12, 150, False)
     rows, _ = suggest("--maximize", "yield", "--candidates", "-p", "temp=40..100:step=30", "--where", "temp < 60")
     assert len({row["temp"] for row in rows}) == 5
     assert all(f"{row['temp']},THF,PENDING" in TABLE.read_text() and 40 < float(row["temp"]) < 60 for row in rows)
@@ -242,10 +242,10 @@ def test_append_refuses_what_would_lose_something():
     TABLE.write_bytes(before)
     with pytest.raises(BotuiError, match="no 'α'"):
         suggest("--maximize", "yield", "-p", "s=é,à,α", "--append")
-    dialect = read("t.csv", ["yield"]).dialect
+    dialect = read_grid("t.csv", ["yield"]).dialect
     TABLE.write_bytes(before + b"b,3\n")
     with pytest.raises(BotuiError, match="changed"):
-        write.append("t.csv", dialect, [["c", ""]])
+        write.append_rows("t.csv", dialect, [["c", ""]])
     assert TABLE.read_bytes() == before + b"b,3\n"
 
 

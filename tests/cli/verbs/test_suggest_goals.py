@@ -11,7 +11,7 @@ import pytest
 from botui import Real, Study
 from botui.cli import tables
 from botui.cli.terminal import print_experiments
-from botui.tables.suggest import advise
+from botui.tables.suggest import suggest_batch
 
 TABLE, SETTINGS = Path("t.csv"), Path("t.csv.botui.toml")
 TWO_GOALS = """temp,time,yield,purity
@@ -122,7 +122,7 @@ def test_a_threshold_is_spelt_out_in_the_unit_of_the_cells(suggest):
 @pytest.mark.parametrize("cells", [("$0.15", "$1,200.50", "-$2"), ("0,15 €", "1.200,50 €", "-2 €")])
 def test_a_cost_may_have_its_currency(suggest, cells):
     TABLE.write_text("x;yield;cost\n" + "".join(f"{x};{x};{cell}\n" for x, cell in enumerate(cells)), "utf-8")
-    assert state_of(maximize=["yield"], minimize=["cost"]).of("cost").results.tolist() == [0.15, 1200.5, -2]
+    assert state_of(maximize=["yield"], minimize=["cost"]).measurements("cost").results.tolist() == [0.15, 1200.5, -2]
 
 
 def test_goals_are_remembered_and_changed_and_a_former_outcome_stays_one(suggest):
@@ -217,7 +217,7 @@ def test_each_outcome_is_checked_for_a_typo(suggest):
 def test_four_outcomes_fit_a_terminal_without_a_broken_figure(suggest, capsys, monkeypatch):
     TABLE.write_text(re.sub(r"(?m)^(\w+),(\w+),.*", r"\g<0>,\2\1,\1\2", TWO_GOALS))
     goals = {"maximize": ["yield"], "minimize": ["timetemp", "temptime"], "require": ["purity >= 98"]}
-    shown = advise(tables.open_table("t.csv", count=2, **goals), 2).shown
+    shown = suggest_batch(tables.open_table("t.csv", count=2, **goals), 2).display_rows
     monkeypatch.setenv("COLUMNS", "80")
     print_experiments(shown)
     out = capsys.readouterr().out

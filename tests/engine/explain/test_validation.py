@@ -19,7 +19,7 @@ def measured(function, count, direction="minimize"):
 def test_the_check_tells_a_signal_from_noise():
     rng = np.random.default_rng(1)
     signal = store_of(measured(lambda a, b, c: a * a + b + rng.normal(0, 0.3), 60)).model
-    assert signal.of("value").validation.grade == "good" and not signal.of("value").surprise
+    assert signal.of("value").validation.grade == "good" and not signal.of("value").surprising_result
     assert store_of(measured(lambda *_: rng.normal(), 60)).model.of("value").validation.grade == "poor"
 
 
@@ -28,4 +28,4 @@ def test_the_check_points_at_a_typo(direction):
     rng = np.random.default_rng(1)
     study = measured(lambda a, b, c: 50 + 5 * a - b * b + rng.normal(), 40, direction)
     study.tell(17, 10 * study.trials[17].value)
-    assert store_of(study).model.of("value").surprise.trial.id == 17
+    assert store_of(study).model.of("value").surprising_result.trial.id == 17

@@ -7,7 +7,7 @@ import pytest
 
 from botui import Choice, Exhausted, Integer, Real, Study
 from botui.core.errors import BotuiError
-from botui.core.space.expressions import parse_constraint
+from botui.core.space.constraints import parse_constraint
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -10,8 +10,8 @@ from botui.core.definition import Definition
 from botui.core.events import Told
 from botui.core.goals import Objective
 from botui.run.command import check_pattern
-from botui.run.metrics.output import Output, Reader
-from botui.study import unit_clash
+from botui.run.metrics.output import OutputReader, ReadingRules
+from botui.study import unit_mismatch
 from tests.stores import store_of
 
 WARNING = "t.py:4: RuntimeWarning: overflow encountered in exp\n"
@@ -25,7 +25,7 @@ def run(*pieces, name="loss", pattern=None, result=None, cut=lambda: 2**16):
     """Read some printed texts in blocks whose sizes `cut` gives, and return the outcome and the steps sent live."""
     steps = []
     definition = Definition({"solver": Choice(["adam", "sgd"])}, (Objective(name, "minimize"),), 0)
-    output = Output(Reader(definition, {name: pattern} if pattern else {}, result), steps.extend)
+    output = OutputReader(ReadingRules(definition, {name: pattern} if pattern else {}, result), steps.extend)
     for piece in pieces:
         data, at = piece.encode(), 0
         while at < len(data):
@@ -201,7 +201,9 @@ def test_any_jumble_gives_the_same_however_it_is_cut():
 
 def test_a_step_comes_as_its_line_ends_and_a_plateau_is_steps_too():
     steps = []
-    output = Output(Reader(Definition({}, (Objective("y", "minimize"), Objective("z", "minimize")), 0)), steps.extend)
+    output = OutputReader(
+        ReadingRules(Definition({}, (Objective("y", "minimize"), Objective("z", "minimize")), 0)), steps.extend
+    )
     output.feed(b"y: 5 z: 6\n", True)
     for count in 2, 3:
         output.feed(b"y: 5 z: 6\n", True)
@@ -242,4 +244,4 @@ def test_a_trial_from_an_older_file_has_the_unit_that_its_output_shows(printed, 
     study.ask()
     store = store_of(study)
     store.journal.append(run("loss: 90%")[0], Told(1, {"loss": 85.0}, units={"loss": ""}, output=printed))
-    assert bool(unit_clash(store.state, store.state.trials[0])) == clashes
+    assert bool(unit_mismatch(store.state, store.state.trials[0])) == clashes

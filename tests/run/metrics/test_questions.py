@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from botui import Study
-from botui.run import logs
+from botui.run.metrics import logs
 
 EPOCHS = "epoch 1 loss: 0.8\nepoch 2 loss: 0.31\n"
 

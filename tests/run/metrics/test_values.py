@@ -6,11 +6,11 @@ from hypothesis import strategies as st
 
 from botui.core.definition import Definition
 from botui.core.goals import Objective
-from botui.run.metrics.output import Output, Reader
+from botui.run.metrics.output import OutputReader, ReadingRules
 
 
 def scan(stdout, stderr=b"", outcomes=("loss",), size=2**16):
-    output = Output(Reader(Definition({}, tuple(Objective(name, "minimize") for name in outcomes), 0)))
+    output = OutputReader(ReadingRules(Definition({}, tuple(Objective(name, "minimize") for name in outcomes), 0)))
     for data, stream in ((stdout, True), (stderr, False)):
         for block in [*(data[i : i + size] for i in range(0, len(data), size)), b""]:
             output.feed(block, stream)

@@ -9,7 +9,7 @@ from botui import Real, Study
 from botui.core.events import Command
 from botui.run.prepare.naming import command_name, default_path
 from botui.study import Store
-from tests.running import prepared
+from tests.running import prepared_study
 
 X = ["run", "-p", "x=0..1", "--minimize", "y"]
 
@@ -53,7 +53,7 @@ def test_two_commands_of_one_name_that_start_together_get_two_studies(call, monk
     def choose_and_be_overtaken(command, resuming_flag):
         path = default_path(command, resuming_flag)
         if not Path("echo.botui.jsonl").exists():
-            prepared(path, {"x": Real(0, 1)}, "y", Command(("echo", "-{x}"), str(Path.cwd())))
+            prepared_study(path, {"x": Real(0, 1)}, "y", Command(("echo", "-{x}"), str(Path.cwd())))
         return path
 
     monkeypatch.setattr("botui.cli.request.default_path", choose_and_be_overtaken)

@@ -24,22 +24,22 @@ def test_every_flag_has_a_field_and_every_field_a_flag():
 def test_what_is_given_later_replaces_only_its_own_option():
     earlier = typed(trials=9, time="1h", stop_early=True, starts=["x=1", "x=2"])
     later = typed(time="2m", stop_early=False, starts=["x=3"])
-    assert later.after(earlier) == RunOptions(trials=9, time=120, stop_early=False, starts=({"x": "3"},))
+    assert later.applied_to(earlier) == RunOptions(trials=9, time=120, stop_early=False, starts=({"x": "3"},))
 
 
 @pytest.mark.parametrize("name", ["env", "patterns", "earlier", "describe"])
 def test_options_with_names_merge_by_name(name):
-    merged = typed(**{name: ["b=3", "c=4"]}).after(typed(**{name: ["a=1", "b=2"]}))
+    merged = typed(**{name: ["b=3", "c=4"]}).applied_to(typed(**{name: ["a=1", "b=2"]}))
     assert getattr(merged, name) == {"a": "1", "b": "3", "c": "4"}
 
 
 def test_the_definition_merges_as_a_change_does():
     earlier = RunOptions(change=Change({"x": Real(0, 1), "y": Real(0, 1)}, where=("x < y",), seed=1))
     later = RunOptions(change=Change({"x": Real(0, 2)}, seed=2))
-    assert later.after(earlier).change == Change({"x": Real(0, 2), "y": Real(0, 1)}, where=("x < y",), seed=2)
+    assert later.applied_to(earlier).change == Change({"x": Real(0, 2), "y": Real(0, 1)}, where=("x < y",), seed=2)
 
 
 def test_an_empty_value_clears_an_option():
     earlier = typed(argv=("job",), env=["A=1"], patterns=["y=(.+)"], templates=["a.in"], timeout="1m", dask="address")
     cleared = typed(env=[""], patterns=[""], templates=[""], timeout="", dask="")
-    assert cleared.after(earlier).command() == Command(("job",), str(Path.cwd()))
+    assert cleared.applied_to(earlier).command() == Command(("job",), str(Path.cwd()))

@@ -3,8 +3,8 @@
 import json
 import re
 
-from botui.ui.frame import Framer, Session
-from botui.ui.views.scene import ViewState
+from botui.ui.frames.frame import FrameBuilder, Session
+from botui.ui.views.shared.scene import ViewState
 from tests.stores import store_of
 
 
@@ -16,5 +16,7 @@ def named_everywhere(call, study):
     for flags in [], ["--explain"]:
         text = call("status", "s", *flags).stdout
         assert int(re.search(r"^(?:Best|Recommended|Most room): .*? in trials? (\d+)", text, re.M)[1]) == pick.id
-    assert Framer().build(0, Session("", store_of(study)), ViewState("Progress")).scene.highlight.trial.id == pick.id
+    assert (
+        FrameBuilder().build(0, Session("", store_of(study)), ViewState("Progress")).scene.highlight.trial.id == pick.id
+    )
     return pick

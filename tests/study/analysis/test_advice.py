@@ -8,7 +8,7 @@ import pytest
 from botui import Integer, Real
 from botui.core.definition import Change
 from botui.report import sentences
-from botui.study.analysis.advice import RangeHint, hints, outlook
+from botui.study.analysis.advice import RangeHint, outlook, range_hints
 from tests.stores import store_of
 from tests.study.studies import PLANE, bowl, outlook_after_proposal, sampled_along_x, sampled_at_random, study_of_rows
 
@@ -18,7 +18,7 @@ def test_only_a_parameter_that_matters_gets_a_hint(direction):
     sign = 1 if direction == "minimize" else -1
     study = sampled_at_random(PLANE | {"idle": Real(2, 3)}, lambda a, b, idle: sign * (bowl(2.4, b) - a), 30, direction)
     study.add({"a": 3, "b": 2.6, "idle": 3}, sign * -3)
-    assert hints(store_of(study).answer, "value") == {"a": RangeHint("high", wider=True)}
+    assert range_hints(store_of(study).answer, "value") == {"a": RangeHint("high", wider=True)}
 
 
 @pytest.mark.parametrize(
@@ -39,13 +39,13 @@ def test_no_wider_range_is_advised_past_a_natural_end_or_a_limit(parameter, end,
 
     study = sampled_at_random({"x": parameter, "b": Real(2, 3)}, loss, 25, where=where)
     study.add({"x": end, "b": 2.6}, 5)
-    assert hints(store_of(study).answer, "value")["x"].wider == wider
+    assert range_hints(store_of(study).answer, "value")["x"].wider == wider
 
 
 def test_an_optimum_right_at_the_end_is_no_reason_to_widen():
     study = sampled_at_random(PLANE, lambda a, b: bowl(a - 0.6, b), 30)
     study.add({"a": 3, "b": 2.6}, 0)
-    assert not any(hint.wider for hint in hints(store_of(study).answer, "value").values())
+    assert not any(hint.wider for hint in range_hints(store_of(study).answer, "value").values())
 
 
 def test_a_stop_is_advised_only_after_a_stall_that_the_model_bears_out():
@@ -76,12 +76,14 @@ def test_a_stop_is_advised_only_after_a_stall_that_the_model_bears_out():
     ],
 )
 def test_a_hint_allows_for_the_goals(goals, expected):
-    assert hints(store_of(sampled_along_x(lambda x: (x, x), np.linspace(2, 3, 15), **goals)).answer, "y") == expected
+    assert (
+        range_hints(store_of(sampled_along_x(lambda x: (x, x), np.linspace(2, 3, 15), **goals)).answer, "y") == expected
+    )
 
 
 def test_the_outlook_allows_for_the_goals():
     def told(points, **goals):
-        return sentences.outlook(
+        return sentences.outlook_remark(
             outlook(store_of(sampled_along_x(lambda x: (x, x), points, **goals)).model, {"x": 2.9})
         )
 

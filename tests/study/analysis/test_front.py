@@ -11,7 +11,7 @@ from tests.study.studies import TRADE_OFF, YIELD_AND_COST, study_of_outcomes
 
 
 def featured(study):
-    return [(sentences.heading(pick), pick.trial.id) for pick in store_of(study).answer.picks]
+    return [(sentences.featured_heading(pick), pick.trial.id) for pick in store_of(study).answer.featured]
 
 
 @pytest.mark.parametrize("rows", [[(1e6 * a + 7, b / 1e3) for a, b in TRADE_OFF], [*TRADE_OFF, (90.1, 1e9)]])
@@ -36,5 +36,5 @@ def test_the_hypervolume_after_each_trial_is_moocores():
     rows = np.random.default_rng(0).random((25, 3))
     state = store_of(study_of_outcomes(rows, objectives=dict.fromkeys("ab", "minimize"), require=["c < 0.6"])).state
     feasible = [rows[:count][rows[:count, 2] < 0.6, :2] for count in range(1, 26)]
-    expected = [moocore.hypervolume(each, ref=state.reference) if len(each) else 0 for each in feasible]
+    expected = [moocore.hypervolume(each, ref=state.reference_point) if len(each) else 0 for each in feasible]
     assert hypervolume_history(state).volumes == pytest.approx(expected)

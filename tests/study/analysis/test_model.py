@@ -8,9 +8,9 @@ import pytest
 from botui import Choice, Real
 from botui.core.space.settings import as_columns
 from botui.engine.model.gp import GP
-from botui.engine.model.surrogate import Bounds, Prediction, plain_bounds
+from botui.engine.model.surrogate import Bounds, Prediction, evident_bounds
 from botui.report import summary
-from botui.study.analysis.advice import hints
+from botui.study.analysis.advice import range_hints
 from tests.stores import store_of
 from tests.study.studies import PLANE, sampled_at_random, study_of_rows, value_model
 
@@ -66,7 +66,9 @@ def test_a_conditional_parameter_is_averaged_where_it_applies():
     model = store_of(study).model
     effect = model.of("value").effects["momentum"]
     np.testing.assert_allclose(effect.average, 4 + np.array(effect.values), atol=0.15)
-    assert hints(store_of(study).answer, "value") == {} and summary.importance_table(store_of(study).answer, "value")
+    assert range_hints(store_of(study).answer, "value") == {} and summary.importance_table(
+        store_of(study).answer, "value"
+    )
 
 
 def test_results_that_huddle_in_one_corner_show_no_trend_over_the_rest():
@@ -108,8 +110,8 @@ def test_a_trend_that_has_yet_to_cross_a_round_number_is_not_cut(function, beyon
 
 def test_a_share_of_a_whole_is_never_predicted_below_zero():
     accuracies, sure_of_less = np.array([0.96, 0.96, 0.57, 0.16, 0.1]), Prediction(*np.array([[-3], [-30], [-0.6]]))
-    assert plain_bounds(accuracies, sure_of_less) == Bounds(0, 1)
-    assert plain_bounds(3 * accuracies, sure_of_less) == Bounds()
+    assert evident_bounds(accuracies, sure_of_less) == Bounds(0, 1)
+    assert evident_bounds(3 * accuracies, sure_of_less) == Bounds()
 
 
 def test_one_result_past_a_bound_lifts_it():

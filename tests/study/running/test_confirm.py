@@ -124,6 +124,6 @@ def test_confirm_measures_the_fronts_ends_and_balanced_choice_again_and_names_no
 def test_confirm_takes_the_balanced_choice_of_the_summary():
     front, infeasible = [(10, 1, 99), (50, 2, 99), (80, 6, 99), (100, 30, 99)], [(5, 1, 90)] * 12
     study = study_of_outcomes([*front, *infeasible], objectives=YIELD_AND_COST, require=["purity >= 98"])
-    named = [pick.trial.id for pick in store_of(study).answer.picks]
+    named = [pick.trial.id for pick in store_of(study).answer.featured]
     found = study.confirm(lambda params: dict(zip(state_of(study).outcomes, front[int(params["x"])], strict=True)))
     assert [each.trial for each in found.contenders] == named == [3, 0, 1]

@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 
-from botui.tables.campaign import understood
+from botui.tables.campaign import describe_campaign
 from tests.tables.samples import BODY, HEADER, trials_of
 
 
 def test_rows_left_out_are_named_as_the_spreadsheet_numbers_them(understand):
-    said = understood(understand(f"Title\n\n{HEADER}\n,°C,mol%,rpm,%\n{BODY}THF,20,,,\nTHF,5,1,9,\n"))
+    said = describe_campaign(understand(f"Title\n\n{HEADER}\n,°C,mol%,rpm,%\n{BODY}THF,20,,,\nTHF,5,1,9,\n"))
     assert "Left out row 4: units or a second header." in said
     assert "Left out row 9: no result, and 'loading' or 'speed' is empty." in said
 

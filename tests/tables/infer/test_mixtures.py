@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from botui.tables.campaign import understood
+from botui.tables.campaign import describe_campaign
 from tests.tables.samples import sheet
 
 
@@ -15,7 +15,7 @@ def test_shares_that_add_to_about_1_or_100_keep_to_that_total(understand, total,
     rest = {f"t{i}": rng.integers(20, 90, 40) for i in range(others)}
     campaign = understand(sheet(a=shares[:, 0], **rest, b=shares[:, 1], **{"c (%)": shares[:, 2]}))
     assert campaign.store.state.definition.where == (f"a + b + `c (%)` == {total}",)
-    assert f"Check row 7: the total is not {total}." in understood(campaign)
+    assert f"Check row 7: the total is not {total}." in describe_campaign(campaign)
     params = campaign.store.ask().params
     assert params["a"] + params["b"] + params["c (%)"] == pytest.approx(total)
 
@@ -30,7 +30,7 @@ def test_shares_with_a_remainder_keep_to_the_sums_that_they_had(understand, whol
     assert all(sums.min() - 1e-9 <= sum(store.ask().params.values()) <= sums.max() + 1e-9 for _ in range(5))
     stray = understand(content + f"{0.4 * whole},{0.3 * whole},{0.18 * whole},5\n")
     assert stray.store.state.definition.where == store.state.definition.where
-    assert "Check row 14: the total is unlike the others." in understood(stray)
+    assert "Check row 14: the total is unlike the others." in describe_campaign(stray)
     assert understand(content, where=["0.5 <= a + b + c"]).store.state.definition.where == ("0.5 <= a + b + c",)
 
 

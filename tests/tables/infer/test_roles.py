@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from botui.core.errors import BotuiError
-from botui.tables.campaign import understood
+from botui.tables.campaign import describe_campaign
 from tests.tables.samples import X, sheet
 
 
@@ -36,7 +36,7 @@ from tests.tables.samples import X, sheet
 def test_columns_that_are_no_inputs_are_named(understand, name, values):
     campaign = understand(sheet(**{name: values, "x": X}))
     assert list(campaign.store.state.space) == ["x"]
-    assert any(line.startswith(f"Not inputs: {name or 'column A'} (") for line in understood(campaign))
+    assert any(line.startswith(f"Not inputs: {name or 'column A'} (") for line in describe_campaign(campaign))
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 import pytest
 
-from botui.tables.io.read import read
+from botui.tables.io.read import read_grid
 
 
 @pytest.fixture
@@ -9,6 +9,6 @@ def grid(tmp_path):
 
     def run(content, names=("yield",), **options):
         (path := tmp_path / "t.csv").write_bytes(content.encode() if isinstance(content, str) else content)
-        return read(str(path), names, **options)
+        return read_grid(str(path), names, **options)
 
     return run

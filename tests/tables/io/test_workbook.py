@@ -13,7 +13,7 @@ from openpyxl.utils.datetime import CALENDAR_MAC_1904
 
 from botui.core.errors import BotuiError
 from botui.tables.io import workbook
-from botui.tables.io.read import read
+from botui.tables.io.read import read_grid
 from tests.tables.samples import ROWS, cells_of, meaning, ods, trials_of, xlsx
 
 FORMATS = [
@@ -102,15 +102,17 @@ def test_a_format_decides_the_kind_of_a_number_and_keeps_its_digits(tmp_path, ep
     for row, (value, form, _) in enumerate(FORMATS, 2):
         book.active.cell(row, 2, value).number_format = form
     book.save(tmp_path / "t.xlsx")
-    assert [row[1] for row in cells_of(read(str(tmp_path / "t.xlsx"), ["yield"]))[1:]] == [text for *_, text in FORMATS]
+    assert [row[1] for row in cells_of(read_grid(str(tmp_path / "t.xlsx"), ["yield"]))[1:]] == [
+        text for *_, text in FORMATS
+    ]
 
 
 def test_a_placeholder_is_no_result_and_a_hidden_row_gets_a_remark(tmp_path):
-    found = read(str(path := write_xlsx(tmp_path / "t.xlsx")), ["yield"])
+    found = read_grid(str(path := write_xlsx(tmp_path / "t.xlsx")), ["yield"])
     assert cells_of(found) == WRITTEN
     assert found.remarks == ["Read row 4 too, though hidden or filtered out; delete a row to leave it out."]
     calculated = edited(path, lambda xml: xml.replace('fullCalcOnLoad="1"', ""))
-    assert cells_of(read(calculated, ["yield"]))[1] == ["1", "0"]
+    assert cells_of(read_grid(calculated, ["yield"]))[1] == ["1", "0"]
 
 
 def test_an_input_that_was_never_calculated_is_an_error_unless_ignored(understand, tmp_path):
@@ -136,7 +138,7 @@ def test_an_input_that_was_never_calculated_is_an_error_unless_ignored(understan
     ],
 )
 def test_other_programs_spell_the_xml_otherwise(tmp_path, change):
-    assert cells_of(read(edited(write_xlsx(tmp_path / "t.xlsx"), change), ["yield"])) == WRITTEN
+    assert cells_of(read_grid(edited(write_xlsx(tmp_path / "t.xlsx"), change), ["yield"])) == WRITTEN
 
 
 @pytest.mark.parametrize(
@@ -153,7 +155,7 @@ def test_other_programs_spell_the_xml_otherwise(tmp_path, change):
 )
 def test_a_damaged_workbook_is_refused(tmp_path, old, new):
     with pytest.raises(BotuiError, match="is damaged"):
-        read(edited(write_xlsx(tmp_path / "t.xlsx"), lambda xml: xml.replace(old, new)), ["yield"])
+        read_grid(edited(write_xlsx(tmp_path / "t.xlsx"), lambda xml: xml.replace(old, new)), ["yield"])
 
 
 def test_the_workbook_is_the_part_that_the_package_names(grid, small_xlsx):

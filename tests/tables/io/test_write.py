@@ -10,7 +10,7 @@ import pytest
 from botui.core.errors import BotuiError
 from botui.tables.io import write
 from botui.tables.io.cells import clean, escape_formula
-from botui.tables.io.read import read
+from botui.tables.io.read import read_grid
 from botui.tables.io.write import OutputCell
 
 TABLE = Path("t.csv")
@@ -35,12 +35,12 @@ def folder(tmp_path, monkeypatch):
 
 
 def dialect():
-    return read(str(TABLE), ["yield"]).dialect
+    return read_grid(str(TABLE), ["yield"]).dialect
 
 
 def save(path, rows=ROWS, header=HEADER):
     file = Path(path).resolve()
-    DIGESTS[file] = write.save(path, str(TABLE), header, rows, dialect(), DIGESTS.get(file))
+    DIGESTS[file] = write.save_next_round(path, str(TABLE), header, rows, dialect(), DIGESTS.get(file))
 
 
 def refused(path, cause):
@@ -52,17 +52,17 @@ def refused(path, cause):
 
 def test_an_ascii_file_is_marked_as_utf8_once_it_needs_to_be():
     before = TABLE.read_bytes()
-    write.append(str(TABLE), dialect(), [["", "THF"]])
+    write.append_rows(str(TABLE), dialect(), [["", "THF"]])
     assert TABLE.read_bytes() == before + b";THF\r\n"
     for _ in range(2):
-        write.append(str(TABLE), dialect(), [["", "Et₂O"]])
+        write.append_rows(str(TABLE), dialect(), [["", "Et₂O"]])
     assert TABLE.read_bytes() == codecs.BOM_UTF8 + before + ";THF\r\n;Et₂O\r\n;Et₂O\r\n".encode()
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1251"])
 def test_appending_to_other_encodings_changes_no_existing_byte(encoding):
     TABLE.write_bytes(before := "s,yield\n{},1\n".format("вода").encode(encoding))
-    write.append(str(TABLE), read(str(TABLE), ["yield"], encoding=encoding).dialect, [["ТГФ", ""]])
+    write.append_rows(str(TABLE), read_grid(str(TABLE), ["yield"], encoding=encoding).dialect, [["ТГФ", ""]])
     assert TABLE.read_bytes() == before + "ТГФ,\n".encode(encoding)
 
 
@@ -74,7 +74,7 @@ def test_a_file_that_a_spreadsheet_has_open_is_not_written(lock):
         Path(lock.format(name)).touch()
     refused("next.xlsx", "Close it first")
     with pytest.raises(BotuiError, match="Close it first"):
-        write.append(str(TABLE), dialect(), [["", "THF"]])
+        write.append_rows(str(TABLE), dialect(), [["", "THF"]])
     assert TABLE.read_bytes() == before
 
 
@@ -84,7 +84,7 @@ def test_a_file_that_windows_has_locked_is_not_written():
     with Path("next.csv").open("rb"), TABLE.open("rb"):
         refused("next.csv", "Close it first")
         with pytest.raises(BotuiError, match="Close it first"):
-            write.append(str(TABLE), dialect(), [["", "THF"]])
+            write.append_rows(str(TABLE), dialect(), [["", "THF"]])
     assert sorted(path.name for path in Path().iterdir()) == ["next.csv", "t.csv"]
 
 
@@ -115,7 +115,7 @@ def test_a_workbook_has_numbers():
 def test_text_stays_text(suffix):
     texts = ["=cmd()", "{=1+1}", "@x", "-OMe", "1-2", "007", "https://example.org", 'a;"b"', "_x0041_", "<r>&</r>"]
     save("next" + suffix, [[OutputCell(""), OutputCell(escape_formula(text))] for text in texts], ["", "=A1", "yield"])
-    read_back = [cells[1] for _, cells in read("next" + suffix, ["yield"]).rows]
+    read_back = [cells[1] for _, cells in read_grid("next" + suffix, ["yield"]).rows]
     assert list(map(clean, read_back)) == ["=A1", *texts]
     if suffix == ".xlsx":
         column = openpyxl.load_workbook("next.xlsx").active["B"]
@@ -128,7 +128,7 @@ def test_text_stays_text(suffix):
 def test_an_untouched_batch_is_replaced(suffix):
     save("next" + suffix, ROWS * 3)
     save("next" + suffix)
-    assert len(read("next" + suffix, ["yield"]).rows) == 2
+    assert len(read_grid("next" + suffix, ["yield"]).rows) == 2
 
 
 def test_the_table_is_never_replaced_though_it_has_no_results():
@@ -143,7 +143,7 @@ def test_a_symbolic_link_stands_for_its_file():
     refused("link.csv", "is the table itself")
     Path(".~lock.t.csv#").touch()
     with pytest.raises(BotuiError, match="Close it first"):
-        write.append("link.csv", dialect(), [["", "THF"]])
+        write.append_rows("link.csv", dialect(), [["", "THF"]])
 
 
 @pytest.mark.parametrize(

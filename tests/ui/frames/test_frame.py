@@ -2,15 +2,15 @@
 
 from botui.core.events import Reported
 from botui.ui.draw.layers import Marks
-from botui.ui.frame import Framer
-from botui.ui.views.scene import ViewState
+from botui.ui.frames.frame import FrameBuilder
+from botui.ui.views.shared.scene import ViewState
 from tests.ui.looking import layer, session_of
 from tests.ui.studies import record, sweep
 
 
 def test_a_step_refits_nothing_and_redraws_only_the_curves():
     study = sweep()
-    session, builder = session_of(study), Framer()
+    session, builder = session_of(study), FrameBuilder()
     for view, step in ("Progress", 6), ("Curves", 7):
         old = builder.build(0, session, ViewState(view))
         record(study, Reported(38, (step,), (0.25,)))

@@ -6,7 +6,7 @@ import pytest
 from msgspec.structs import replace
 
 from botui import Choice, Real, Study
-from botui.core.events import UNLIMITED, Budget, Started, Stopped
+from botui.core.events import UNLIMITED_TRIALS, Budget, Started, Stopped
 from botui.report import sentences, summary
 from botui.study.running import budget
 from botui.ui.draw.layers import Marks
@@ -19,7 +19,7 @@ from tests.ui.studies import LUCKY, STEADY, add_curve, falling, record, replicat
 def test_with_noise_the_sidebar_leads_with_the_models_pick_and_its_band():
     frame = frame_of(replicated_study(LUCKY, STEADY))
     lead = frame.scene.answer.assessment
-    _, result, (band, _) = sentences.lead(frame.state.objective, lead)
+    _, result, (band, _) = sentences.headline(frame.state.objective, lead)
     assert lead.trial is not frame.state.best and lead.estimate
     assert all(each in sidebar_text(frame) for each in (f"Recommended · trial {lead.trial.id}", result, band))
     assert "95" not in result and layer(frame, Marks, "recommended").x == pytest.approx([lead.trial.params["x"]])
@@ -48,16 +48,16 @@ def live_sidebar_text(study, activity="running"):
 
 def test_a_budget_in_time_gives_the_progress_and_the_time_left(monkeypatch):
     monkeypatch.setattr(time, "time", lambda: 1000.0)
-    study, night = training_study(), Budget(UNLIMITED, UNLIMITED, seconds=800, deadline=1600)
+    study, night = training_study(), Budget(UNLIMITED_TRIALS, UNLIMITED_TRIALS, seconds=800, deadline=1600)
     store = store_of(study)
     record(study, night)
     key = add_curve(study, [1], duration=100.0)
     assert "Trials 1 ││ ━━━━━━─" in live_sidebar_text(study)
     assert "Time left 10 min 0 s" in live_sidebar_text(study, "paused")
-    assert summary.line(store.state, store.state.trials[key]).startswith("[1] ")
+    assert summary.trial_line(store.state, store.state.trials[key]).startswith("[1] ")
     for total, share, left in (2, 0.5, 100), (100, 0.25, 600):
         record(study, replace(night, total=total, allowed=total))
-        assert (budget.share_spent(store.state, live=True), budget.time_left(store.state)) == (share, left)
+        assert (budget.share_spent(store.state, live=True), budget.estimated_seconds_left(store.state)) == (share, left)
     assert not budget.is_finished(store.state)
     record(study, replace(night, deadline=999))
     assert budget.is_finished(store.state) and budget.share_spent(store.state, live=False) == 1
@@ -72,4 +72,4 @@ def test_a_trial_that_outlasts_the_stopped_ones_is_expected_to_run_to_its_end(mo
     for _ in range(9):
         add_curve(study, falling(2, 2), "stopped", duration=10.0)
     record(study, Started(add_curve(study, [1], "pending"), "runner", 970.0), Budget(13, 13))
-    assert budget.time_left(store_of(study).state) == pytest.approx(70 + 2 * 19)
+    assert budget.estimated_seconds_left(store_of(study).state) == pytest.approx(70 + 2 * 19)

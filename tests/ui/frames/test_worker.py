@@ -1,9 +1,9 @@
 """The threads that build frames."""
 
 from botui.lessons import LESSONS
-from botui.ui.frame import Session
+from botui.ui.frames.frame import Session
 from botui.ui.frames.worker import Worker
-from botui.ui.views.scene import ViewState
+from botui.ui.views.shared.scene import ViewState
 from tests.terminal import until
 
 

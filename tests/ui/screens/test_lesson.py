@@ -29,7 +29,7 @@ async def test_step_undo_and_reset():
 async def test_run_five_draws_each_step():
     async with using() as user:
         seen, redraw = set(), user.app.main.redraw
-        user.app.main.redraw = lambda: (seen.add(user.frame.state.ended), redraw())
+        user.app.main.redraw = lambda: (seen.add(user.frame.state.ended_count), redraw())
         await user.press("5")
         await user.sees("Samples 8")
         await asyncio.sleep(0.5)

@@ -8,7 +8,7 @@ import pytest
 from botui import Choice, Real, Study
 from botui.core.events import Command
 from botui.run import control
-from tests.running import prepared
+from tests.running import prepared_study
 from tests.stores import store_of
 from tests.ui.driving import using
 from tests.ui.studies import record, training_study
@@ -25,9 +25,9 @@ def run(tmp_path):
     """A study whose trials print a line, and then wait while a file called hold exists."""
     script = "echo working on {trial}; touch ran; while [ -e hold ]; do sleep 0.02; done; echo y={x}"
     command = Command(("sh", "-c", script), str(tmp_path))
-    study = prepared(str(tmp_path / "s.jsonl"), {"x": Real(0, 1)}, "y", command, total=9)
+    study = prepared_study(str(tmp_path / "s.jsonl"), {"x": Real(0, 1)}, "y", command, total=9)
     yield study
-    control.stop(store_of(study))
+    control.stop_runner(store_of(study))
 
 
 async def test_a_result_now_or_days_later(by_hand):
@@ -123,7 +123,7 @@ async def test_steering_a_real_run(run, tmp_path):
 async def test_an_edit_during_a_pause_stops_the_run_and_a_reset_keeps_the_baseline(tmp_path):
     (tmp_path / "offset").write_text("1")
     command = Command(("sh", "-c", "echo y=$(cat offset){x}"), str(tmp_path))
-    study = prepared(str(tmp_path / "s"), {"x": Real(0, 1)}, "y", command, starts=[{"x": 0.5}])
+    study = prepared_study(str(tmp_path / "s"), {"x": Real(0, 1)}, "y", command, starts=[{"x": 0.5}])
     async with using(study, trusted=True) as user:
         await user.press("space")
         await user.sees("1 of 50", "paused")
@@ -138,7 +138,7 @@ async def test_an_edit_during_a_pause_stops_the_run_and_a_reset_keeps_the_baseli
 @pytest.mark.posix
 async def test_a_run_that_gives_up_says_why(tmp_path):
     command = Command((sys.executable, "-c", "print('val_loss: {x}')"), str(tmp_path))
-    study = prepared(str(tmp_path / "s.jsonl"), {"x": Real(0, 1)}, "loss", command)
+    study = prepared_study(str(tmp_path / "s.jsonl"), {"x": Real(0, 1)}, "loss", command)
     async with using(study, trusted=True) as user:
         await user.press("p")
         await user.sees("The run stopped", "printed no loss")
@@ -171,8 +171,10 @@ async def test_a_study_in_memory_is_only_shown():
 @pytest.mark.posix
 async def test_the_screen_asks_which_line_is_the_result_and_the_run_goes_on(tmp_path):
     script = "echo {trial} >> ran; echo '[/b] first y: 7'; for y in 0.6 0.2 0.5; do echo y: $y; done; : {x}"
-    study = prepared(str(tmp_path / "s.jsonl"), {"x": Real(0, 1)}, "y", Command(("sh", "-c", script), str(tmp_path)), 3)
-    control.launch(store_of(study))
+    study = prepared_study(
+        str(tmp_path / "s.jsonl"), {"x": Real(0, 1)}, "y", Command(("sh", "-c", script), str(tmp_path)), 3
+    )
+    control.start_runner(store_of(study))
     async with using(study, trusted=True) as user:
         await user.sees("Which line of trial 0 gives y?", "[/b] first y: 7", "the last of 3 steps")
         await user.press("escape", "p")
@@ -180,7 +182,7 @@ async def test_the_screen_asks_which_line_is_the_result_and_the_run_goes_on(tmp_
         await user.press("down", "enter")
         await user.sees("finished")
     assert [trial.value for trial in study.trials] == [0.5] * 3 and (tmp_path / "ran").read_text() == "0\n1\n2\n"
-    assert "--result best" in control.remarks(store_of(study))[0]
+    assert "--result best" in control.runner_warnings(store_of(study))[0]
 
 
 async def test_someone_elses_variables_and_templates_are_shown_before_they_run(tmp_path):

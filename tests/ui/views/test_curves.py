@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from botui import Study
-from botui.core.events import Asked, Reported, Told, is_kept
+from botui.core.events import Asked, Reported, Told, is_step_saved
 from botui.report import sentences, summary
 from botui.study.analysis.answer import Answer
 from botui.study.analysis.model import Model
@@ -60,7 +60,7 @@ def test_huge_first_steps_and_diverged_trials_leave_the_ends_apart(direction, si
 
 
 def test_a_thinned_curve_is_drawn_at_its_steps_and_nan_is_a_gap():
-    study, steps = training_study(), [step for step in range(1, 4097) if is_kept(step)]
+    study, steps = training_study(), [step for step in range(1, 4097) if is_step_saved(step)]
     add_curve(study, [math.nan if step == 9 else 1 / step for step in steps], steps=steps)
     chart = figure_of(frame_of(study, view="Curves"))
     best = next(each for each in chart.layers if isinstance(each, Line) and each.ink == "best")
@@ -103,16 +103,16 @@ def test_a_stopped_trial_is_neither_a_failure_nor_a_result():
     for view in "Progress", "Model", "Map":
         frame = frame_of(study, view=view)
         assert (len(layer(frame, Marks, "stopped").x), len(layer(frame, Marks, "failed").x)) == (30, 0)
-    assert sentences.counts(state) == "39 trials: 8 done, 30 stopped early, 1 pending"
-    assert summary.line(state, state.trials[8]).endswith(f"solver=sgd  stopped early: {STOP_REASON}")
+    assert sentences.trial_counts(state) == "39 trials: 8 done, 30 stopped early, 1 pending"
+    assert summary.trial_line(state, state.trials[8]).endswith(f"solver=sgd  stopped early: {STOP_REASON}")
     # They were spared 30 × 16 = 480 steps, of 38 × 20 = 760.
     saved = "Stopping 30 trials early saved about 480 steps, or 63% of all, if each would have run to step 20."
-    assert saved in summary.best(Answer(model.state)) and saved in summary.conclusion(Answer(model.state))
+    assert saved in summary.short_conclusion(Answer(model.state)) and saved in summary.conclusion(Answer(model.state))
     record(study, Reported(8, (20,), (1.0,)))  # a loop that went on regardless
-    assert "about 460 steps" in sentences.saved(store.state)[0]
+    assert "about 460 steps" in sentences.savings_remark(store.state)[0]
     assert "the median finished trial" in " ".join(summary.conclusion(Answer(model.state)))
-    assert "sgd: 1 finished, 30 stopped early" in sentences.caveats(Answer(model.state), "loss")["solver"]
-    assert summary.verdict(model, "loss").endswith("The 30 stopped trials cannot be checked.")
+    assert "sgd: 1 finished, 30 stopped early" in sentences.importance_caveats(Answer(model.state), "loss")["solver"]
+    assert summary.outcome_verdict(model, "loss").endswith("The 30 stopped trials cannot be checked.")
 
 
 def test_no_saving_is_claimed_beyond_what_is_known():
@@ -121,7 +121,9 @@ def test_no_saving_is_claimed_beyond_what_is_known():
     add_curve(study, falling(0.2))
     add_curve(study, falling(1, 4), "stopped")
     record(study, Asked(2, {"x": 0.5, "solver": "sgd"}), Told(2, stopped=0))  # as from a table
-    assert "1 of the 2 stopped trials: about 16 steps saved" in sentences.saved(store.state)[0]
-    assert summary.verdict(Model(store.state), "loss").endswith("needs 6. The 2 stopped trials cannot be checked.")
+    assert "1 of the 2 stopped trials: about 16 steps saved" in sentences.savings_remark(store.state)[0]
+    assert summary.outcome_verdict(Model(store.state), "loss").endswith(
+        "needs 6. The 2 stopped trials cannot be checked."
+    )
     add_curve(study, falling(0.3, 12))
-    assert sentences.saved(store.state) == []
+    assert sentences.savings_remark(store.state) == []

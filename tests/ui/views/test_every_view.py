@@ -9,12 +9,12 @@ import pytest
 
 from botui import Choice, Integer, Real, Study
 from botui.ui.draw.text import Glyphs, fit, length
-from botui.ui.frame import Framer
 from botui.ui.frames import bars, sidebar
+from botui.ui.frames.frame import FrameBuilder
 from botui.ui.screens.help import help_markdown
 from botui.ui.screens.navigation import NavigableScreen
 from botui.ui.views import VIEWS
-from botui.ui.views.scene import ViewState
+from botui.ui.views.shared.scene import ViewState
 from tests.ui.looking import frame_of, session_of, text_of
 from tests.ui.studies import CONDITIONAL_ROWS, LONG, OUTCOME_ROWS, TWO_OBJECTIVES, conditional_study, study_of_outcomes
 
@@ -59,7 +59,7 @@ def test_every_view_draws_every_awkward_study(results):
     study = Study(AWKWARD_SPACE, seed=0, metric=f"{LONG} too")
     for value in AWKWARD_RESULTS[results]:
         study.tell(study.ask(), value)
-    session, builder = session_of(study), Framer()
+    session, builder = session_of(study), FrameBuilder()
     view_states = [ViewState(view) for view in session.views]
     view_states += [
         ViewState(view, x_parameter=i, y_parameter=(i + 1) % 5, map_layer="acquisition", cursor=(1, 0), sorted_by=i + 2)
@@ -98,7 +98,7 @@ def test_long_names_keep_their_ends_and_their_pickers():
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("kind", AWKWARD_GOALS)
 def test_every_view_draws_every_kind_of_study(kind):
-    session, builder = session_of(AWKWARD_GOALS[kind]()), Framer()
+    session, builder = session_of(AWKWARD_GOALS[kind]()), FrameBuilder()
     view_states = [ViewState(view, outcome=1) for view in session.views if view != "Importance"]
     view_states += [
         ViewState(session.views[0], cursor=(1, 0), front_axes=(0, 1)),
@@ -119,7 +119,7 @@ def test_every_view_draws_every_kind_of_study(kind):
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("rows", [[], CONDITIONAL_ROWS[:1], CONDITIONAL_ROWS[-1:], CONDITIONAL_ROWS])
 def test_every_view_draws_along_every_parameter(rows):
-    session, builder = session_of(conditional_study(rows)), Framer()
+    session, builder = session_of(conditional_study(rows)), FrameBuilder()
     view_states = [ViewState(view) for view in session.views]
     view_states += [
         ViewState("Map", x_parameter=x, y_parameter=y, map_layer="acquisition", cursor=(1, 1))

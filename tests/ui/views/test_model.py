@@ -66,7 +66,7 @@ def test_why_names_the_mean_once_the_peak_is_found():
     hill = LESSONS["hill"]
     study = hill.begin()
     hill.step(study)
-    study.use(structs.replace(hill.strategy, acquisition="ucb", kappa=0))
+    study.set_strategy(structs.replace(hill.strategy, acquisition="ucb", kappa=0))
     assert frame_of(study, hill).view.remark.text.startswith("The mean won")
 
 
@@ -117,6 +117,6 @@ def test_an_enqueued_trial_says_who_chose_it():
     partial = TrialRecord(
         40, {"x": 0.25, "solver": "adam"}, origin="enqueued", why=Rationale("mean", 0.1, 0.05, 0.15, 0.2)
     )
-    assert "You gave some of these values, and the model chose the rest. The mean won" in sentences.why(
+    assert "You gave some of these values, and the model chose the rest. The mean won" in sentences.why_tried(
         store.state, partial
     )

@@ -14,13 +14,13 @@ from botui.cli.tables import open_table
 from botui.core.space.settings import as_columns
 from botui.tables import suggest
 from botui.ui.app import Botui
-from botui.ui.batch import Batch
 from botui.ui.draw.cards import Cards
 from botui.ui.draw.layers import Band, Line, Marks
 from botui.ui.draw.text import Glyphs, length
-from botui.ui.frame import Framer, Session
+from botui.ui.frames.frame import FrameBuilder, Session
 from botui.ui.screens.study import StudyScreen
-from botui.ui.views.scene import ViewState
+from botui.ui.views.shared.batch import Batch
+from botui.ui.views.shared.scene import ViewState
 from tests.ui.driving import User
 from tests.ui.looking import acquisition_layer, layer, lines_of, text_of
 
@@ -59,7 +59,7 @@ def test_the_printout_has_the_batch_of_suggest(call, table, more):
 def test_with_nothing_left_the_screen_says_so(call, table):
     assert "Nothing is left" in call("open", table, *ASKED, "-p", "temp=31,44", "-p", "solvent=THF").stderr
     batch = batch_of(table, 2, specs=["temp=31,44", "solvent=THF"])
-    frame = Framer().build(0, Session(table, batch.table(), batch=batch.made), ViewState("Next"))
+    frame = FrameBuilder().build(0, Session(table, batch.store_copy(), batch=batch.proposed), ViewState("Next"))
     assert "Nothing is left to suggest" in text_of(frame) and frame.view.remark.heading == "Done"
 
 
@@ -69,33 +69,35 @@ def test_a_study_has_no_batch(call):
 
 
 async def test_the_first_picture_comes_before_the_batch_and_any_experiment_can_be_picked(table, monkeypatch):
-    gate, advise = threading.Event(), suggest.advise
-    monkeypatch.setattr(suggest, "advise", lambda *given: gate.wait(60) and advise(*given))
+    gate, advise = threading.Event(), suggest.suggest_batch
+    monkeypatch.setattr(suggest, "suggest_batch", lambda *given: gate.wait(60) and advise(*given))
     batch = batch_of(table, 5)
-    async with Botui(partial(StudyScreen, Session(table, batch.table(), batch=batch))).run_test(size=(80, 24)) as pilot:
+    async with Botui(partial(StudyScreen, Session(table, batch.store_copy(), batch=batch))).run_test(
+        size=(80, 24)
+    ) as pilot:
         user = User(pilot)
         await user.sees("Working it out", "Posterior through best")
         gate.set()
         await user.sees("through next 1", "◇ batch")
-        assert all(" ".join(row) in user.text for row in batch.made.advice.shown[1:])
+        assert all(" ".join(row) in user.text for row in batch.proposed.advice.display_rows[1:])
         await user.press("down", "right")
         await user.sees("3 ◂", "through next 3", "Why experiment 3")
         await user.click("│ 2  ", right=2)
         await user.sees("through next 2")
         await user.press("v", "5", "space", "r")
-        await user.sees("Next 5 of 5", f"temp {batch.made.advice.shown[5][0]}")
+        await user.sees("Next 5 of 5", f"temp {batch.proposed.advice.display_rows[5][0]}")
     assert len(user.study.trials) == 10
 
 
 def test_each_experiment_is_marked_and_sits_on_the_peak_of_its_own_slice(table):
     batch = batch_of(table, 3)
-    session, builder = Session(table, batch.table(), batch=batch.made), Framer()
-    for picked, params in enumerate(batch.made.advice.settings):
+    session, builder = Session(table, batch.store_copy(), batch=batch.proposed), FrameBuilder()
+    for picked, params in enumerate(batch.proposed.advice.settings):
         frame = builder.build(0, session, ViewState("Model", picked=picked))
         mean, marks = layer(frame, Line, "mean"), layer(frame, Marks, "batch")
         assert marks.x[picked] == params["temp"]
         assert marks.y[picked] == pytest.approx(mean.y[mean.x == params["temp"]][0])
-        assert marks.y[picked] == pytest.approx(float(batch.made.advice.shown[picked + 1][3]), abs=0.1)
+        assert marks.y[picked] == pytest.approx(float(batch.proposed.advice.display_rows[picked + 1][3]), abs=0.1)
         scores = acquisition_layer(frame, Band)
         proposer = batch_of(table, 3).campaign.store  # as the search stood, with the earlier ones pending
         for _ in range(picked):
@@ -106,8 +108,8 @@ def test_each_experiment_is_marked_and_sits_on_the_peak_of_its_own_slice(table):
 
 def test_every_view_of_a_table_draws_before_and_after_its_batch(table):
     batch = batch_of(table, 3, minimize=["cost"])
-    study, builder = batch.table(), Framer()
-    for each in batch, batch.made:
+    study, builder = batch.store_copy(), FrameBuilder()
+    for each in batch, batch.proposed:
         session = Session(table, study, batch=each)
         for view in session.views:
             text = text_of(builder.build(0, session, ViewState(view)))

@@ -22,9 +22,9 @@ def test_progress_is_the_hypervolume_against_one_reference():
     study = study_of_outcomes(OUTCOME_ROWS)
     frame, losses = frame_of(study, view="Progress"), np.array(OUTCOME_ROWS)[:, :2] * [-1, 1]
     counted = [[0], [0, 1], [0, 1, 2], [0, 1, 2, 3], [0, 1, 2, 3], [0, 1, 2, 3, 5]]
-    volumes = [moocore.hypervolume(losses[rows], ref=store_of(study).state.reference) for rows in counted]
+    volumes = [moocore.hypervolume(losses[rows], ref=store_of(study).state.reference_point) for rows in counted]
     assert layer(frame, Line).y[::2] == pytest.approx(volumes)
-    assert f"reference point is yield {-store_of(study).state.reference[0]:.4g}" in frame.view.remark.text
+    assert f"reference point is yield {-store_of(study).state.reference_point[0]:.4g}" in frame.view.remark.text
 
 
 def test_progress_with_one_objective_counts_only_feasible_trials_and_a_targets_distance():

@@ -63,7 +63,7 @@ def test_the_line_that_a_value_was_read_from_is_shown_once_and_in_the_details():
     study, printed = training_study(), []
     for value in 3, 2:
         key = add_curve(study, [value], lines={"loss": f"[/b] val loss: {value}"})
-        printed.append(summary.line(store_of(study).state, store_of(study).state.trials[key]).splitlines()[1:])
+        printed.append(summary.trial_line(store_of(study).state, store_of(study).state.trials[key]).splitlines()[1:])
     assert printed == [["  loss was read from the line: [/b] val loss: 3"], []]
     assert "loss was read from the line: [/b] val loss: 2" in text_of(frame_of(study, view="Trials"))
 

@@ -15,7 +15,7 @@ from botui.core.arrays import Array, Mask, Rows
 from botui.core.goals import Outcome
 from botui.core.pareto import nondominated
 from botui.core.state import State
-from botui.core.trials import TrialRecord, column
+from botui.core.trials import TrialRecord, result_column
 from botui.study.analysis import first_by_setting
 from botui.ui.draw.axis import Axis, around, spans_decades
 from botui.ui.views.shared import goals
@@ -43,18 +43,18 @@ class OutcomePlane:
     @cached_property
     def trials(self) -> list[TrialRecord]:
         """The trials that have a result in both outcomes."""
-        with_x = self.state.of(self.x_outcome.metric).trials
+        with_x = self.state.measurements(self.x_outcome.metric).trials
         return [trial for trial in with_x if self.y_outcome.metric in trial.metrics]
 
     @cached_property
     def x(self) -> Array:
         """Each trial's result in the outcome on the x axis."""
-        return column(self.trials, self.x_outcome.metric)
+        return result_column(self.trials, self.x_outcome.metric)
 
     @cached_property
     def y(self) -> Array:
         """Each trial's result in the outcome on the y axis."""
-        return column(self.trials, self.y_outcome.metric)
+        return result_column(self.trials, self.y_outcome.metric)
 
     @cached_property
     def row_by_id(self) -> dict[int, int]:
@@ -85,7 +85,7 @@ class OutcomePlane:
         is_allowed = self.state.definition.results_obey_constraints([trial.params for trial in self.trials])
         for metric, outcome in self.state.outcomes.items():
             if outcome.requirements and outcome not in self.outcomes:
-                is_allowed &= outcome.meets(column(self.trials, metric))
+                is_allowed &= outcome.meets(result_column(self.trials, metric))
         return self._nondominated_rows(is_allowed)
 
     @cached_property

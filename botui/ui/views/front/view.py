@@ -9,17 +9,17 @@ import numpy as np
 
 from botui.core.arrays import Array
 from botui.core.trials import TrialRecord
-from botui.study.analysis import dominating
+from botui.study.analysis import dominating_trial
 from botui.ui.draw.axis import Axis, around
 from botui.ui.draw.chart import Chart
 from botui.ui.draw.layers import Area, Layer, Line, Marks, Stairs, Tag
 from botui.ui.draw.panel import Panel
 from botui.ui.draw.text import Row, Span, picker
+from botui.ui.views.front.comparison import comparison_panel, rerun_remark
 from botui.ui.views.front.plane import OutcomePlane, results_with_losses
-from botui.ui.views.scene import Scene, ViewState
 from botui.ui.views.shared import goals, marks
+from botui.ui.views.shared.scene import Scene, ViewState
 from botui.ui.views.shared.view import Point, TrialCursor, View, notice_view
-from botui.ui.views.steps import comparison_panel, recipe
 
 MAX_LARGE_DOTS = 150  # with more trials of one kind than this, each gets a smaller glyph
 SNAP_DISTANCE = 0.04  # share of the chart's height within which the pointer means a trial that is off the front
@@ -52,7 +52,7 @@ def front_view(scene: Scene, view_state: ViewState) -> View:
         Panel(title, chart, plot.corner_notes(), weight=9, pointable=True),
         comparison_panel(scene, plane, plot.focus, cursor),
     ]
-    remark = recipe(scene, plot.pointed_trial) if plot.pointed_trial else scene.why_next
+    remark = rerun_remark(scene, plot.pointed_trial) if plot.pointed_trial else scene.why_next
     return View(panels, remark, trial_cursor=cursor)
 
 
@@ -62,7 +62,7 @@ def _chosen_plane(scene: Scene, view_state: ViewState) -> OutcomePlane:
     x_index, y_index = view_state.front_axes
     if (x_index - y_index) % len(state.outcomes) == 0:  # the two may coincide once the study has other outcomes
         x_index += 1
-    x_outcome, y_outcome = (scene.outcome_model(index).measured.outcome for index in (x_index, y_index))
+    x_outcome, y_outcome = (scene.outcome_model(index).measurements.outcome for index in (x_index, y_index))
     return OutcomePlane(state, x_outcome, y_outcome)
 
 
@@ -134,7 +134,7 @@ class _FrontPlot:
         answer = self._as_plotted(highlight.trial) if highlight else None
         if not answer or answer.id not in self.plane.row_by_id:
             return state.trials[self._stops[len(self._stops) // 2]]
-        return (state.has_trade_off and dominating(state, answer)) or answer
+        return (state.has_trade_off and dominating_trial(state, answer)) or answer
 
     def _as_plotted(self, trial: TrialRecord) -> TrialRecord:
         """The plane's version of a trial. When estimates are plotted, one trial stands for all with its setting."""
@@ -300,7 +300,7 @@ class _FrontPlot:
 
         They are infinite, except in a lesson. There they are the reference point, so that the shade is the hypervolume.
         """
-        reference = self.scene.state.reference
+        reference = self.scene.state.reference_point
         if not self.scene.lesson or reference is None:
             return np.full(2, np.inf)
         metrics = list(self.scene.state.outcomes)
@@ -311,4 +311,6 @@ class _FrontPlot:
         lesson = self.scene.lesson
         if not (lesson and self.view_state.shows_truth):
             return np.empty((0, 2))
-        return np.transpose([lesson.function(lesson.on_grid()[0], outcome.metric) for outcome in self.plane.outcomes])
+        return np.transpose(
+            [lesson.true_values(lesson.on_grid()[0], outcome.metric) for outcome in self.plane.outcomes]
+        )

@@ -47,7 +47,9 @@ class ParameterAxis:
         """The axis as a chart takes it: its ends, its scale, and the labels of its levels."""
         parameter = self.parameter
         if self.levels or isinstance(parameter, Choice):
-            return Axis(-0.5, len(self.levels) - 0.5, names=tuple(parameter.spell(level) for level in self.levels))
+            return Axis(
+                -0.5, len(self.levels) - 0.5, names=tuple(parameter.format_value(level) for level in self.levels)
+            )
         is_log = parameter.log and parameter.high >= LEAST_RATIO * parameter.low
         return Axis(parameter.low, parameter.high, is_log, whole=isinstance(parameter, Integer))
 
@@ -74,7 +76,7 @@ class ParameterAxis:
         """Values to draw a curve through: every level, or else `count` evenly spaced ones and the valid `extra`."""
         if self.levels:
             return self.levels
-        return sorted({*self._values_at(np.linspace(0, 1, count)), *filter(self.parameter.allows, extra)})
+        return sorted({*self._values_at(np.linspace(0, 1, count)), *filter(self.parameter.contains_value, extra)})
 
     def cell_centres(self, max_cells: int) -> list[Any]:
         """The values in the middles of equal cells of the axis, with one cell for each level if there is room."""
@@ -107,4 +109,4 @@ class ParameterAxis:
         parameter = self.parameter
         if not parameter.step:
             return numbers.tolist()
-        return [parameter.plain(value) for value in parameter.decode(parameter.encode(numbers))]
+        return [parameter.as_python_value(value) for value in parameter.decode(parameter.encode(numbers))]

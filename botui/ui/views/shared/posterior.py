@@ -10,16 +10,16 @@ import numpy as np
 
 from botui.core import words
 from botui.core.space.values import Value
-from botui.core.trials import TrialRecord, column
-from botui.lessons import textbook
+from botui.core.trials import TrialRecord, result_column
+from botui.lessons import textbook_policy
 from botui.ui.draw.axis import Axis, around
 from botui.ui.draw.chart import Chart
 from botui.ui.draw.forest import Forest, ForestRow
 from botui.ui.draw.layers import Band, GuideLine, Layer, Line, Marks, Stairs
 from botui.ui.draw.panel import Panel
 from botui.ui.draw.text import Notice, Row, Span
-from botui.ui.views.scene import Scene
 from botui.ui.views.shared import goals, marks
+from botui.ui.views.shared.scene import Scene
 from botui.ui.views.shared.slices import Slice
 
 DRAW_COUNT = 3  # functions drawn from a lesson's posterior
@@ -51,7 +51,7 @@ def posterior_panel(slice_: Slice, x_labels: bool = False) -> Panel:
 
 def standardised_note(scene: Scene) -> Row:
     """The end of a title that says so if a lesson's model standardises its results. Empty otherwise."""
-    return [Span(" · standardised", "best")] if scene.lesson and textbook(scene.model).standardises else []
+    return [Span(" · standardised", "best")] if scene.lesson and textbook_policy(scene.model).standardises else []
 
 
 def posterior_chart(slice_: Slice) -> Chart:
@@ -60,7 +60,7 @@ def posterior_chart(slice_: Slice) -> Chart:
     (axis,) = slice_.axes
     x, settings = slice_.curve_points
     predicted = slice_.model.predict(settings)
-    results, outcome = slice_.model.measured.results, slice_.model.measured.outcome
+    results, outcome = slice_.model.measurements.results, slice_.model.measurements.outcome
     draw_lines: list[Layer] = []
     true_line: list[Layer] = []
     if scene.lesson:
@@ -69,7 +69,7 @@ def posterior_chart(slice_: Slice) -> Chart:
             draws = slice_.model.draw(settings, DRAW_COUNT, np.random.default_rng(scene.lesson.seed))
             draw_lines = [Line(x, draw, "draw", "faint", "" if index else "draws") for index, draw in enumerate(draws)]
         if view_state.shows_truth:
-            truth = scene.lesson.function(settings, outcome.metric)
+            truth = scene.lesson.true_values(settings, outcome.metric)
             true_line = [Line(x, truth, "truth", label="true")]
             in_view.append(np.sort(truth[np.isfinite(truth)])[2:-2])  # a pole should not flatten the rest
         y = around(*in_view, margin=0.04)
@@ -85,7 +85,7 @@ def posterior_chart(slice_: Slice) -> Chart:
         Band(x, predicted.low, predicted.high, "band", bars=bool(axis.levels), label="±2σ"),
         GuideLine("line", "─", y=0),
         *slice_.guide_lines(),
-        *slice_.trial_marks(lambda trials: column(trials, outcome.metric)),
+        *slice_.trial_marks(lambda trials: result_column(trials, outcome.metric)),
         *_stopped_and_failed_at(slice_, outcome.sign * np.inf),  # on the worse edge
         *marks.batch_marks(axis.trial_positions(scene.experiments), scene.experiment_means(outcome.metric)),
     )
@@ -102,7 +102,7 @@ def _stopped_and_failed_at(slice_: Slice, y: float) -> list[Marks]:
 
 def _forest_plot(slice_: Slice) -> Forest:
     """A plot with a line for each of a choice's most interesting options: its band, results and acquisition."""
-    scene, measured = slice_.scene, slice_.model.measured
+    scene, measured = slice_.scene, slice_.model.measurements
     outcome = measured.outcome
     (axis,) = slice_.axes
     options = slice_.options_by_interest(axis)[:MAX_FOREST_ROWS]
@@ -117,10 +117,12 @@ def _forest_plot(slice_: Slice) -> Forest:
 
         def result_marks(trials: Sequence[TrialRecord], ink: str, glyph: str, label: str) -> Marks:
             lines = [line_of.get(trial.params.get(axis.name, np.nan), np.nan) for trial in trials]
-            return Marks(column(trials, outcome.metric), lines, ink, glyph, label)
+            return Marks(result_column(trials, outcome.metric), lines, ink, glyph, label)
 
         trials = [trial for trial in measured.trials if trial.params.get(axis.name, np.nan) in line_of]
-        x = slice_.outcome_axis([predicted.low[indices], predicted.high[indices]], column(trials, outcome.metric))
+        x = slice_.outcome_axis(
+            [predicted.low[indices], predicted.high[indices]], result_column(trials, outcome.metric)
+        )
         layers: list[Layer] = goals.goal_layers(outcome, x, along="x")
         for line, index in enumerate(indices):
             layers.append(Stairs([predicted.low[index], predicted.high[index]], [line, line], "faint", label="±2σ"))
@@ -150,5 +152,5 @@ def _option_label(slice_: Slice, option: Value) -> Span:
     numbers = ",".join(str(number) for number, trial in enumerate(scene.experiments, 1) if trial in with_option)
     is_next = scene.next_trial in with_option
     prefix = f"▸{numbers}" if is_next else numbers
-    text = " ".join(filter(None, [prefix, axis.parameter.spell(option)]))
+    text = " ".join(filter(None, [prefix, axis.parameter.format_value(option)]))
     return Span(text, "next" if with_option else "text", bold=is_next)

@@ -14,16 +14,24 @@ from numpy.typing import ArrayLike
 
 from botui.core import words
 from botui.core.arrays import Array, Columns, present
-from botui.core.space.settings import Params, ancestors, applicable, as_columns, blanked, in_ranges, key_of
+from botui.core.space.settings import (
+    Params,
+    ancestors,
+    as_columns,
+    blank_inapplicable,
+    drop_inapplicable,
+    in_ranges,
+    setting_key,
+)
 from botui.core.trials import TrialRecord
 from botui.study.analysis import OutcomeModel
 from botui.ui.draw.axis import Axis, around, spans_decades
 from botui.ui.draw.layers import GuideLine, Layer, Marks
 from botui.ui.draw.panel import Panel
 from botui.ui.draw.text import Row, Span
-from botui.ui.views.scene import Scene, ViewState
 from botui.ui.views.shared import goals
 from botui.ui.views.shared.parameter_axis import ParameterAxis
+from botui.ui.views.shared.scene import Scene, ViewState
 from botui.ui.views.shared.view import CENTRE, CURSOR_STEP, Remark, View
 
 ACQUISITION_NAMES = {
@@ -57,7 +65,7 @@ class Slice:
     def why_missing(self) -> str:
         """A sentence that says why the slice cannot be drawn, or an empty string if it can."""
         if not self.model.exists:
-            which = f" in {self.model.measured.outcome.metric}" if self.scene.model.exists else ""
+            which = f" in {self.model.measurements.outcome.metric}" if self.scene.model.exists else ""
             return f"The model appears with the first result{which}."
         conditional = [axis for axis in self._full_axes if axis.parameter.when]
         if self.anchor or not conditional:
@@ -91,7 +99,7 @@ class Slice:
         options = self.options_by_interest(axis)[:SHORTLIST_LENGTH]
         if self.model.exists:
             means = self.model.predict(self._settings_with({axis.name: options})).mean
-            options = [options[row] for row in np.argsort(self.model.measured.outcome.losses(means), kind="stable")]
+            options = [options[row] for row in np.argsort(self.model.measurements.outcome.losses(means), kind="stable")]
         return replace(axis, shortlist=tuple(options))
 
     def options_by_interest(self, axis: ParameterAxis) -> list[Any]:
@@ -100,12 +108,12 @@ class Slice:
         The options of the trials that the charts mark lead. Then the best tried and the most promising untried ones
         alternate, and the remaining untried ones come last.
         """
-        scene, measured = self.scene, self.model.measured
+        scene, measured = self.scene, self.model.measurements
 
         def options_of(trials: Iterable[TrialRecord | None]) -> list[Any]:
             """The options that some trials have for this choice, leaving out any that it no longer offers."""
             values = (trial.params[axis.name] for trial in trials if trial and axis.name in trial.params)
-            return list(filter(axis.parameter.allows, values))
+            return list(filter(axis.parameter.contains_value, values))
 
         highlighted = scene.highlight.trial if scene.highlight else None
         marked = options_of([self.anchor, scene.next_trial, *scene.experiments, highlighted])
@@ -207,8 +215,10 @@ class Slice:
         """Settings in which the named parameters take these values, and every other that applies is held."""
         space = self.scene.state.space
         count = len(next(iter(varying.values())))
-        columns = {name: space[name].column([self.held_values[name]]).repeat(count) for name in space}
-        return blanked(space, columns | {name: space[name].column(values) for name, values in varying.items()})
+        columns = {name: space[name].as_column([self.held_values[name]]).repeat(count) for name in space}
+        return blank_inapplicable(
+            space, columns | {name: space[name].as_column(values) for name, values in varying.items()}
+        )
 
     # The acquisition function
 
@@ -230,7 +240,7 @@ class Slice:
     def acquisition_name(self) -> str:
         """What the legend calls the function that chose the next trial, such as "expected improvement"."""
         state, model = self.scene.state, self.scene.proposing_model
-        if not model.policy.modelled:
+        if not model.policy.uses_surrogates:
             return "distance from earlier trials"
         if not state.objectives:
             return "chance of meeting the requirements"
@@ -252,12 +262,12 @@ class Slice:
         if next_trial.id in model.state.trials:  # a model that already holds the next trial did not choose it
             return []
         next_score = model.acquisition(as_columns(scene.state.space, [next_trial.params]))[0]
-        tried = model.state.tally.keys() - {key_of(next_trial.params)}
+        tried = model.state.next_replicate.keys() - {setting_key(next_trial.params)}
         applies = {name: present(column) for name, column in settings.items()}
         return [
             row
             for row in np.flatnonzero(scores > next_score).tolist()
-            if key_of({name: settings[name][row] for name in scene.state.space if applies[name][row]}) in tried
+            if setting_key({name: settings[name][row] for name in scene.state.space if applies[name][row]}) in tried
         ]
 
     # Parts of a chart
@@ -267,7 +277,7 @@ class Slice:
 
         Carried back through the model's warp, a band can be vast, so it may leave the chart.
         """
-        results, outcome = self.model.measured.results, self.model.measured.outcome
+        results, outcome = self.model.measurements.results, self.model.measurements.outcome
         widest = around(results, log=spans_decades(results, outcome.sign), margin=0.5)
         extra = [*self.scene.experiment_means(outcome.metric), *goals.values_to_show(outcome, results, widest)]
         return around(drawn_results, np.clip(band, widest.low, widest.high), extra, log=widest.log)
@@ -276,7 +286,7 @@ class Slice:
         """Marks for the trials with results, at the heights that `y_of` gives. Those far from the slice are dimmed."""
         scene, x_axis = self.scene, self.axes[0]
         names = [axis.name for axis in self.axes]
-        trials = [trial for trial in self.model.measured.trials if all(name in trial.params for name in names)]
+        trials = [trial for trial in self.model.measurements.trials if all(name in trial.params for name in names)]
         if not trials:
             return []
         projections = [self.held_values | {name: trial.params[name] for name in names} for trial in trials]
@@ -348,11 +358,11 @@ class Slice:
     def _describe_cursor(self) -> str:
         """A sentence with the setting at the cursor, and the posterior and the acquisition function there."""
         scene, space = self.scene, self.scene.state.space
-        params = applicable(space, self.cursor_params)
+        params = drop_inapplicable(space, self.cursor_params)
         setting = as_columns(space, [params])
         score = scene.proposing_model.acquisition(setting)
         as_anchored = set(self.anchor.params if self.anchor else space) - {axis.name for axis in self.axes}
-        place = words.settings(space, {name: value for name, value in params.items() if name not in as_anchored})
+        place = words.assignments(space, {name: value for name, value in params.items() if name not in as_anchored})
         models = [scene.model.of(metric) for metric in scene.state.outcomes] if scene.lesson else [self.model]
         posteriors = "; ".join(_describe_posterior(scene, model, setting) for model in models)
         invitation = " Enter or a click samples here." if scene.lesson and not scene.next_in_history else ""
@@ -367,5 +377,6 @@ def _describe_condition(axis: ParameterAxis) -> str:
 def _describe_posterior(scene: Scene, model: OutcomeModel, setting: Columns) -> str:
     """An outcome's μ and σ at one setting, as text that names the outcome if the study has several."""
     predicted = model.predict(setting)
-    subject = f"{model.measured.outcome.metric} has " if len(scene.state.outcomes) > 1 else ""
-    return f"{subject}μ = {words.amount(model.measured, predicted.mean[0])}, σ = {words.number(predicted.sd[0])}"
+    subject = f"{model.measurements.outcome.metric} has " if len(scene.state.outcomes) > 1 else ""
+    mean = words.outcome_value(model.measurements, predicted.mean[0])
+    return f"{subject}μ = {mean}, σ = {words.number(predicted.sd[0])}"

@@ -4,14 +4,14 @@ import numpy as np
 
 from botui.core import words
 from botui.core.goals import Outcome
-from botui.core.trials import TrialRecord, column
+from botui.core.trials import TrialRecord, result_column
 from botui.report import sentences
 from botui.run.command import shell_line
 from botui.ui.draw.comparison import Difference, SideBySide, SideBySideRow
 from botui.ui.draw.panel import Panel
 from botui.ui.draw.text import Row, Span
 from botui.ui.views.front.plane import OutcomePlane
-from botui.ui.views.scene import Scene
+from botui.ui.views.shared.scene import Scene
 from botui.ui.views.shared.view import Remark, TrialCursor
 
 MAX_LINES = 4  # outcomes that are listed, although the objectives and the two on the axes always are
@@ -26,15 +26,15 @@ def comparison_panel(scene: Scene, plane: OutcomePlane, trial: TrialRecord, curs
     """The panel with a trial's results down the middle, and to either side how its neighbours on the front differ."""
     state = plane.state
     left, right = (None if trial_id is None else state.trials[trial_id] for trial_id in cursor.neighbours)
-    missed = {requirement.metric for requirement in state.unmet(trial)}
+    missed = {requirement.metric for requirement in state.missed_requirements(trial)}
     rows = []
     for outcome in _listed_outcomes(plane):
-        measured = state.of(outcome.metric)
+        measured = state.measurements(outcome.metric)
         result = trial.result(outcome.metric)
         if result is None or measured.is_pass_fail:
-            text = words.outcome(measured, trial, scene.is_live)
+            text = words.result_or_state(measured, trial, scene.is_live)
         else:
-            text = words.amount(measured, result or 0.0)  # never −0
+            text = words.outcome_value(measured, result or 0.0)  # never −0
         value = Span(text, "failed" if outcome.metric in missed else "text", bold=True)
         differences = _difference(outcome, trial, left), _difference(outcome, trial, right)
         rows.append(SideBySideRow(scene.metric_label(outcome.metric), value, *differences))
@@ -48,12 +48,12 @@ def comparison_panel(scene: Scene, plane: OutcomePlane, trial: TrialRecord, curs
     return Panel(_status_title(scene, plane, trial), SideBySide(headings, rows), position, lines=1 + len(rows))
 
 
-def recipe(scene: Scene, trial: TrialRecord) -> Remark:
+def rerun_remark(scene: Scene, trial: TrialRecord) -> Remark:
     """The remark that says how to run a trial again: its command line if the study has one, or else its settings."""
     state = scene.state
     if state.command:
         return Remark("Command", shell_line(state.command, state.space, trial, scene.path).replace("\n", " ↵ "))
-    return Remark("Settings", words.settings(state.space, trial.params))
+    return Remark("Settings", words.assignments(state.space, trial.params))
 
 
 def _listed_outcomes(plane: OutcomePlane) -> list[Outcome]:
@@ -68,7 +68,7 @@ def _difference(outcome: Outcome, trial: TrialRecord, neighbour: TrialRecord | N
     """What moving from a trial to its neighbour does to an outcome, such as "saves 3". None if a result is lacking."""
     if not neighbour:
         return None
-    results = column([trial, neighbour], outcome.metric)
+    results = result_column([trial, neighbour], outcome.metric)
     if np.isnan(results).any():
         return None
     change = results[1] - results[0]
@@ -93,15 +93,15 @@ def _status_title(scene: Scene, plane: OutcomePlane, trial: TrialRecord) -> Row:
     is_highlight = highlight and highlight.trial.id == trial.id
     is_feasible = state.feasibility([trial])[0]
     if is_feasible is None:
-        return [Span("Unchecked", bold=True), Span(f" · {sentences.misses(state, trial)}", "muted")]
+        return [Span("Unchecked", bold=True), Span(f" · {sentences.unmet_requirements(state, trial)}", "muted")]
     if not is_feasible:
         violated = state.definition.violated_constraints(trial.params, measured=True)
         heading = "Nearest miss" if is_highlight and not state.feasible else "Not feasible"
-        cause = f"breaks {violated[0]}" if violated else sentences.misses(state, trial)
+        cause = f"breaks {violated[0]}" if violated else sentences.unmet_requirements(state, trial)
         return [Span(heading, "failed", bold=True), Span(f" · {cause}", "muted")]
     if not state.has_trade_off:
         return [Span(highlight.name.capitalize() if highlight and is_highlight else "Feasible", bold=True)]
     if trial not in state.front:
         return [Span("Beaten" if trial in state.eligible else "Incomplete", bold=True)]
-    headings = [sentences.heading(pick) for pick in scene.answer.picks if pick.trial.id == trial.id]
+    headings = [sentences.featured_heading(pick) for pick in scene.answer.featured if pick.trial.id == trial.id]
     return [Span(headings[0] if headings else "On the front", bold=True)]

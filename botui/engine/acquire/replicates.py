@@ -7,13 +7,16 @@ setting may be so close to a tried one that a true replicate tells more.
 import numpy as np
 
 from botui.core.arrays import Mask
-from botui.core.space.settings import Params, as_columns, can_propose, key_of
+from botui.core.space.settings import Params, as_columns, can_propose, setting_key
 from botui.engine.acquire.incumbents import Incumbents
 from botui.engine.problem import Problem
 from botui.engine.space.distances import squared_distances
 from botui.engine.space.features import Features
 
-CHECKS = 12, 14  # the numbers of results at which a check for noise is due; coarse results can agree once by chance
+NOISE_CHECKS = (
+    12,
+    14,
+)  # the numbers of results at which a check for noise is due; coarse results can agree once by chance
 TWIN_DISTANCE = 1e-3  # times n²/s²: a squared distance, in ranges, over which a result changes far less than its noise
 
 
@@ -28,7 +31,7 @@ def surprising_best(incumbents: Incumbents) -> Params | None:
     for name in incumbents.outcomes:
         if (result := incumbents.surrogates[name].surprising_best) is not None:
             row = observations.rows(name)[result]
-            if _is_repeatable(problem)[row] and observations.tried[key_of(observations.params[row])] == 1:
+            if _is_repeatable(problem)[row] and observations.tried[setting_key(observations.params[row])] == 1:
                 return observations.params[row]
     return None
 
@@ -37,7 +40,7 @@ def is_noise_check_due(problem: Problem) -> bool:
     """Whether some outcome's noise is still unknown, and there have been fewer replicates than checks are due."""
     observations = problem.observations
     results = np.count_nonzero(observations.has(next(iter(problem.outcomes))) & ~observations.stopped)
-    checks_due = np.searchsorted(CHECKS, results, "right")
+    checks_due = np.searchsorted(NOISE_CHECKS, results, "right")
     replicates = observations.count - len(observations.tried)
     return None in problem.noisy.values() and bool(replicates < checks_due)
 
@@ -52,7 +55,7 @@ def noise_check(incumbents: Incumbents) -> Params | None:
     outcome = next(iter(problem.outcomes.values()))
     losses = outcome.losses(observations.outcomes[outcome.metric])
     measured = np.flatnonzero(observations.has(outcome.metric) & ~observations.stopped)
-    replicated = [row for row in measured.tolist() if observations.tried[key_of(observations.params[row])] > 1]
+    replicated = [row for row in measured.tolist() if observations.tried[setting_key(observations.params[row])] > 1]
     rows = np.setdiff1d(measured[_is_repeatable(problem)[measured] & ~observations.entered[measured]], replicated)
     if not len(rows):
         return None

@@ -13,7 +13,7 @@ from itertools import groupby
 from msgspec import structs
 
 from botui.core.definition import Definition
-from botui.core.errors import BotuiError, series
+from botui.core.errors import BotuiError, join_with_and
 from botui.core.space.expressions import UnknownName, names_in
 from botui.core.space.spec import write_list, write_parameter
 from botui.tables.columns import Table, load_table
@@ -36,7 +36,7 @@ from botui.tables.settings import SETTINGS_SUFFIX, ColumnKind, TableSettings, lo
 MAX_SPEC_LENGTH = 200  # characters; a longer value for -p is not spelt out in a question
 
 
-def survey(path: str, said: TableSettings) -> "Survey":
+def interpret_table(path: str, said: TableSettings) -> "Interpretation":
     """Read a table and its settings file, lay the settings just `said` over the saved ones, and propose roles."""
     saved = load_settings(path)
     table = _load_with_computed_columns(path, said, saved)
@@ -61,32 +61,34 @@ def survey(path: str, said: TableSettings) -> "Survey":
         new_outcomes = [name for name in new.outcomes if name not in (*old.kinds, *settings.compute)]
         check_required_are_measured(table, settings, new_outcomes)
 
-    fate = "replaced" if settings.limits else "lifted"
-    table.remarks.extend(f"The limit {text} is {fate}." for text in old.limits if text not in settings.limits)
+    fate = "replaced" if settings.constraints else "lifted"
+    table.remarks.extend(f"The limit {text} is {fate}." for text in old.constraints if text not in settings.constraints)
     before, now = _goals_of(saved), _goals_of(settings)
     if before.outcomes and not before.same_goals(now) and not _goals_of(old).same_goals(now):
-        table.remarks.append(f"The aim has changed: it was to {before.aim}.")
-    return Survey.of(table, saved, settings)
+        table.remarks.append(f"The aim has changed: it was to {before.goals_in_words}.")
+    return Interpretation.of(table, saved, settings)
 
 
 @dataclass(frozen=True)
-class Survey:
+class Interpretation:
     """What botui takes a table to mean: a role for each column, the derived columns, and the open questions."""
 
     source: Table  # the file's experiments, without computed cells
     table: Table  # the same rows, with the cells that --compute fills in
-    kept: TableSettings  # the settings as their file has them
+    saved_settings: TableSettings  # the settings as their file has them
     settings: TableSettings  # the settings that hold now
     roles: dict[str, Role]  # by name, for each column but the outcomes'
-    links: dict[str, DerivedColumn]  # by name: the derived inputs, and the outcomes that are computed from inputs alone
+    derived: dict[
+        str, DerivedColumn
+    ]  # by name: the derived inputs, and the outcomes that are computed from inputs alone
 
     @classmethod
-    def of(cls, source: Table, saved: TableSettings, settings: TableSettings) -> "Survey":
+    def of(cls, source: Table, saved: TableSettings, settings: TableSettings) -> "Interpretation":
         """Work out the computed cells, the roles and the derived columns of a table under some settings."""
         table, stated = compute_columns(replace(source, remarks=[*source.remarks]), settings)
         roles = propose_roles(table, settings)
         for name, column in list(stated.items()):
-            if not all(term in stated or _is_known_in_advance(roles.get(term)) for term in column.leaders):
+            if not all(term in stated or _is_known_in_advance(roles.get(term)) for term in column.sources):
                 del stated[name]
                 if name in roles:
                     roles[name] = Role("measured", "computed from results")
@@ -109,7 +111,7 @@ class Survey:
     def questions(self) -> dict[str, str]:
         """The columns that only the user can settle, each with the reason."""
         questions = {name: self.roles[name].why for name in self._columns_of_kind(None)}
-        for name, derived in self.links.items():
+        for name, derived in self.derived.items():
             if derived.departures and name not in self.settings.compute:
                 questions[name] = f"is {derived.text} except in {self.table.name_rows(derived.departures)}"
             elif derived.is_also_varied:
@@ -119,15 +121,15 @@ class Survey:
         return questions
 
     @property
-    def is_unconfirmed(self) -> bool:
+    def needs_review(self) -> bool:
         """Whether a column is in question, or one would be varied that the user has not seen or spoken of."""
-        return bool(self.questions) or any(n not in self.settings.kinds and n not in self.links for n in self.inputs)
+        return bool(self.questions) or any(n not in self.settings.kinds and n not in self.derived for n in self.inputs)
 
-    def after(self, said: TableSettings) -> "Survey":
+    def after(self, said: TableSettings) -> "Interpretation":
         """The same table interpreted again, with some more settings laid over the present ones."""
-        return Survey.of(self.source, self.kept, said.respelt_for(self.table).after(self.settings))
+        return Interpretation.of(self.source, self.saved_settings, said.respelt_for(self.table).after(self.settings))
 
-    def accepted(self) -> "Survey":
+    def accepted(self) -> "Interpretation":
         """A copy in which the roles count as stated by the user, so that later rows do not change them.
 
         A column that is no input and has only one value so far is left open, since it may yet vary.
@@ -148,7 +150,7 @@ class Survey:
         if sentences:
             raise BotuiError("\n".join(sentences))
 
-    def spec_of(self, name: str) -> str:
+    def inferred_spec(self, name: str) -> str:
         """The range or options that a column's values suggest, written as -p takes them."""
         column = self.table.column(name)
         values = [key for key in column.keys if isinstance(key, float if column.is_numeric else str)]
@@ -161,7 +163,9 @@ class Survey:
             yield
         except kind as error:
             message = self._explain_unknown_name(error) if isinstance(error, UnknownName) else str(error)
-            if self.kept.limits:  # a constraint that was typed weeks ago is a riddle, unless one is told where it is
+            if (
+                self.saved_settings.constraints
+            ):  # a constraint that was typed weeks ago is a riddle, unless one is told where it is
                 message = f"{message[:-1]} (earlier limits are in {self.table.path}{SETTINGS_SUFFIX}){message[-1]}"
             raise BotuiError(message) from None
 
@@ -178,13 +182,13 @@ class Survey:
     def _derived_question(self, name: str, why: str) -> str:
         """The sentence that asks whether a column is derived, with the option to copy for each answer."""
         start = f"{self.table.path}: {name!r} {why}"
-        compute = f"--compute {shell_quote(f'{name} = {self.links[name].text}')}"
-        if self.links[name].is_also_varied:
+        compute = f"--compute {shell_quote(f'{name} = {self.derived[name].text}')}"
+        if self.derived[name].is_also_varied:
             return (
                 f"{start}; limit it with --where and {compute} instead, "
                 "or give those columns a -p too, if all are to be varied on their own."
             )
-        spec = shell_quote(f"{name}={self.spec_of(name)}")
+        spec = shell_quote(f"{name}={self.inferred_spec(name)}")
         vary = f"-p {spec if len(spec) < MAX_SPEC_LENGTH else 'with its options'}"
         ignore = f"--ignore {shell_quote(write_list([name]))}"
         return f"{start}; add {compute} to have it filled in so, or {vary} to vary it on its own, or {ignore}."
@@ -192,7 +196,7 @@ class Survey:
     def _role_question(self, doubtful: list[str]) -> str:
         """The sentence that asks whether some columns are set, with the option to copy for each answer."""
         by_reason = groupby(doubtful, lambda name: self.roles[name].why)
-        columns = series([f"{', '.join(map(repr, group))} ({why})" for why, group in by_reason])
+        columns = join_with_and([f"{', '.join(map(repr, group))} ({why})" for why, group in by_reason])
         are_several = len(doubtful) > 1
         possible_inputs = [name for name, role in self.roles.items() if role.kind in ("set", None)]
         ignore = f"--ignore {shell_quote(write_list(doubtful))}"
@@ -210,7 +214,7 @@ class Survey:
 
     def _require_hint(self, name: str) -> str:
         """A clause that offers --require for an input constraint that names this column, or "" if none does."""
-        constraints = [text for text in self.settings.limits if name in names_in(text)]
+        constraints = [text for text in self.settings.constraints if name in names_in(text)]
         return f", and if you measure {name}, give {constraints[0]!r} with --require" if constraints else ""
 
     def _columns_of_kind(self, kind: ColumnKind | None) -> list[str]:
@@ -220,7 +224,7 @@ class Survey:
 
 def _load_with_computed_columns(path: str, said: TableSettings, saved: TableSettings) -> Table:
     """Read a table as the new and the saved settings say, and add an empty column for each that is only computed."""
-    outcomes = TableSettings(said.change.after(saved.change)).outcomes
+    outcomes = TableSettings(said.change.applied_to(saved.change)).outcomes
     if not outcomes:
         read_bytes(path)  # a misspelt file name has no settings either, and is then the cause to name
         raise BotuiError(

@@ -10,13 +10,13 @@ from botui.ui import terminal
 from botui.ui.draw.cards import Cards
 from botui.ui.draw.panel import Panel
 from botui.ui.draw.text import Row, Span, TextLines
-from botui.ui.views.scene import Scene, ViewState
 from botui.ui.views.shared.posterior import posterior_panel
+from botui.ui.views.shared.scene import Scene, ViewState
 from botui.ui.views.shared.slices import Slice
 from botui.ui.views.shared.view import View
 
 if TYPE_CHECKING:  # the readers of tables are slow to import
-    from botui.tables.suggest import Advice
+    from botui.tables.suggest import SuggestedBatch
 
 
 def next_view(scene: Scene, view_state: ViewState) -> View:
@@ -37,7 +37,7 @@ def next_view(scene: Scene, view_state: ViewState) -> View:
     return View([panel], scene.why_next, max_scroll=len(cards.headings) - 1)
 
 
-def as_text(advice: "Advice") -> str:
+def experiments_as_text(advice: "SuggestedBatch") -> str:
     """A batch's experiments as plain text that fits the terminal's width, to print once the screen has closed."""
     if not advice.settings:
         return ""
@@ -47,9 +47,9 @@ def as_text(advice: "Advice") -> str:
     return text if terminal.prints_unicode() else terminal.ascii_only(text)
 
 
-def _experiment_cards(advice: "Advice") -> Cards:
+def _experiment_cards(advice: "SuggestedBatch") -> Cards:
     """The figure that lists a batch's experiments, with the columns that `botui suggest` prints."""
-    headings, *rows = map(tuple, advice.shown)
+    headings, *rows = map(tuple, advice.display_rows)
     return Cards(headings, rows)
 
 
@@ -58,5 +58,5 @@ def _best_so_far(scene: Scene) -> Row:
     best = scene.answer.assessment
     if not (best and scene.state.objective):
         return []
-    _, result, _ = sentences.lead(scene.state.objective, best)
+    _, result, _ = sentences.headline(scene.state.objective, best)
     return [Span("best so far: ", "muted"), Span(result, "best"), Span(f" in row {best.trial.id}", "muted")]

@@ -18,8 +18,8 @@ from botui.lessons import Lesson
 from botui.report import sentences
 from botui.study import primary_outcomes
 from botui.study.analysis import Answer, Model, OutcomeModel
-from botui.ui.batch import Batch
 from botui.ui.draw.text import Row, picker
+from botui.ui.views.shared.batch import Batch
 from botui.ui.views.shared.learning_curves import CurveSet, PlottedCurve
 from botui.ui.views.shared.view import Point, Remark
 
@@ -113,11 +113,11 @@ class Scene:
         answer = self.answer
         if answer.assessment:
             return Highlight(answer.assessment.trial, "recommended" if answer.assessment.estimate else "best")
-        if answer.picks:
-            pick = max(answer.picks, key=lambda pick: pick.balanced)
+        if answer.featured:
+            pick = max(answer.featured, key=lambda pick: pick.balanced)
             if pick.balanced:
                 return Highlight(pick.trial, "balanced")
-            return Highlight(pick.trial, "front" if pick.best_in else sentences.role(pick))
+            return Highlight(pick.trial, "front" if pick.best_in else sentences.featured_role(pick))
         return Highlight(answer.nearest_miss, "nearest miss") if answer.nearest_miss else None
 
     # Outcomes
@@ -133,7 +133,7 @@ class Scene:
 
     def outcome_picker(self, index: int) -> Row:
         """An outcome's name between arrows that change it, for a title. Empty if the study has only one outcome."""
-        label = self.metric_label(self.outcome_model(index).measured.outcome.metric)
+        label = self.metric_label(self.outcome_model(index).measurements.outcome.metric)
         return picker(label, "next_outcome({})") if len(self.state.outcomes) > 1 else []
 
     @cached_property
@@ -240,7 +240,7 @@ class Scene:
         elif self.experiments and self.repeated_label and not self.state.original_of(trial):
             reason = f"This repeats {self.repeated_label}, so that its result rests on more than one measurement."
         else:
-            reason = sentences.why(self.state, trial)
+            reason = sentences.why_tried(self.state, trial)
         return Remark(heading, reason)
 
     # A table's batch

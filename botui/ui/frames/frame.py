@@ -7,15 +7,15 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from botui.core.state import State, before
+from botui.core.state import State, state_before_trial
 from botui.core.trials import TrialRecord
 from botui.lessons import Lesson
 from botui.study import Store
-from botui.ui.batch import Batch
 from botui.ui.draw.panel import Panel
 from botui.ui.frames import sidebar
 from botui.ui.views import VIEWS, SessionKind, first_view_of_lesson, first_view_of_study, offered_views
-from botui.ui.views.scene import Scene, ViewState
+from botui.ui.views.shared.batch import Batch
+from botui.ui.views.shared.scene import Scene, ViewState
 from botui.ui.views.shared.view import View
 
 
@@ -53,7 +53,7 @@ class Session:
     def scene(self, state: State, before_trial: int | None = None, is_live: bool = False) -> Scene:
         """A new scene of the study: in this state, or as it was just before one of its trials was proposed."""
         journal = self.store.journal
-        state_before = partial(before, journal.events)
+        state_before = partial(state_before_trial, journal.events)
         scene_of = partial(Scene, state_before=state_before, lesson=self.lesson, path=journal.path, is_live=is_live)
         if before_trial is None or before_trial not in state.trials:
             return scene_of(state, read_present=lambda: self.store.state)
@@ -88,7 +88,7 @@ class _CachedScene(NamedTuple):
     scene: Scene
 
 
-class Framer:
+class FrameBuilder:
     """Builds frames, on any thread, reusing the last scene and the last view while they still hold.
 
     So a new view state costs no fit of the model, and a tick of a run's clocks costs no chart.

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from botui.core.state import State, before
+from botui.core.state import State, state_before_trial
 from botui.core.trials import TrialRecord
 from botui.journal import Journal
 from botui.study import Store
@@ -12,34 +12,34 @@ from botui.study.analysis import Model
 
 if TYPE_CHECKING:  # a lesson should not wait for the readers of tables
     from botui.tables.campaign import Campaign
-    from botui.tables.suggest import Advice
+    from botui.tables.suggest import SuggestedBatch
 
 
 @dataclass(frozen=True, eq=False)
 class Batch:
     """The experiments to run next for a table.
 
-    Proposing them takes a while, so a batch starts empty, and the screen can open on it. `made` gives the full one.
+    Proposing them takes a while, so a batch starts empty, and the screen can open on it. `proposed` gives the full one.
     """
 
     campaign: "Campaign"
     count: int  # the number of experiments that was asked for; fewer may be left to try
-    advice: "Advice | None" = None  # the experiments, once they have been proposed
+    advice: "SuggestedBatch | None" = None  # the experiments, once they have been proposed
     _proposing_models: dict[int, Model] = field(default_factory=dict)  # a cache, by the experiment's index
 
     @cached_property
-    def made(self) -> "Batch":
+    def proposed(self) -> "Batch":
         """A copy of this batch with its experiments proposed. The first use runs the search."""
-        from botui.tables.suggest import advise
+        from botui.tables.suggest import suggest_batch
 
-        return replace(self, advice=advise(self.campaign, self.count))
+        return replace(self, advice=suggest_batch(self.campaign, self.count))
 
     @property
-    def is_made(self) -> bool:
-        """Whether the experiments have been proposed, so that `made` returns at once."""
-        return "made" in vars(self)
+    def is_proposed(self) -> bool:
+        """Whether the experiments have been proposed, so that `proposed` returns at once."""
+        return "proposed" in vars(self)
 
-    def table(self) -> Store:
+    def store_copy(self) -> Store:
         """A copy of the table's study, in which the batch's experiments will not turn up as pending trials."""
         journal = Journal()
         journal.append(*self.campaign.store.journal.events)
@@ -60,7 +60,7 @@ class Batch:
         """The model whose acquisition function chose the experiment at this index, with the earlier ones pending."""
         if index not in self._proposing_models:
             store = self.campaign.store
-            state_then = before(store.journal.events, self.trials[index].id)
+            state_then = state_before_trial(store.journal.events, self.trials[index].id)
             self._proposing_models[index] = Model(state_then, earlier=store.model)
         return self._proposing_models[index]
 

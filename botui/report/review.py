@@ -9,7 +9,7 @@ from botui.report import sentences
 from botui.study.analysis import Answer, Model
 
 
-def remarks(answer: Answer, known: Container[str]) -> list[str]:
+def review_lines(answer: Answer, known: Container[str]) -> list[str]:
     """The lines on a table's results: the best rows, better ones that do not count, and a check of each model.
 
     The outcomes that are `known` beforehand, such as a price, are not predicted, so their models need no check.
@@ -18,7 +18,7 @@ def remarks(answer: Answer, known: Container[str]) -> list[str]:
     if not model.exists:
         return ["There are no results yet, so these experiments spread out over the ranges."]
     lines = [
-        *sentences.standing(answer, "row"),
+        *sentences.goals_status(answer, "row"),
         *_best_row_lines(answer),
         *sentences.better_but_misses_requirement(state, "row"),
         *sentences.better_but_breaks_limit(state, "row"),
@@ -44,7 +44,10 @@ def _best_row_lines(answer: Answer) -> list[str]:
 
 def _with_setting(state: State, text: str, trial: TrialRecord) -> list[str]:
     """A text about a row, ended with the row's setting, and a remark if the search would no longer propose that."""
-    return [f"{text}, at {words.settings(state.space, trial.params)}.", *sentences.out_of_reach(state, trial.params)]
+    return [
+        f"{text}, at {words.assignments(state.space, trial.params)}.",
+        *sentences.out_of_range_remark(state, trial.params),
+    ]
 
 
 def _model_check_lines(model: Model, metric: str) -> list[str]:
@@ -53,9 +56,9 @@ def _model_check_lines(model: Model, metric: str) -> list[str]:
     if not outcome_model.exists:
         return [f"For {metric}: There are no results to predict from yet."]
     if len(model.state.outcomes) > 1:
-        lines = [f"For {metric}: {sentences.verdict(outcome_model.validation, brief=True)}"]
+        lines = [f"For {metric}: {sentences.model_verdict(outcome_model.validation, brief=True)}"]
     else:
-        lines = [sentences.verdict(outcome_model.validation)]
-    if surprising := outcome_model.surprise:
-        lines.append(sentences.surprise(model.state.of(metric), surprising, "row"))
+        lines = [sentences.model_verdict(outcome_model.validation)]
+    if surprising := outcome_model.surprising_result:
+        lines.append(sentences.surprise_warning(model.state.measurements(metric), surprising, "row"))
     return lines

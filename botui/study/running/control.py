@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from botui.core import words
 from botui.core.errors import BotuiError, Exhausted
 from botui.core.events import (
-    UNLIMITED,
+    UNLIMITED_TRIALS,
     Asked,
     Budget,
     Command,
@@ -26,12 +26,12 @@ from botui.core.events import (
     Stopped,
     Told,
 )
-from botui.core.space.settings import Params, is_complete, retyped
+from botui.core.space.settings import Params, is_complete, with_current_types
 from botui.core.state import State
 from botui.core.trials import TrialRecord
-from botui.journal.runners import describe
+from botui.journal.runners import describe_runner
 from botui.study import problem
-from botui.study.results import retold
+from botui.study.results import restated_event
 from botui.study.running.budget import is_overtime
 from botui.study.running.repeats import next_trial
 from botui.study.store import Store
@@ -65,14 +65,14 @@ class RunControl:
         """Raise `Busy` if a runner is working on the study."""
         if live := self.store.runners.live():
             ways_out = "watch it with botui open, or end it with botui stop"
-            raise Busy(f"This study is being run already, by {describe(live[0])}; {ways_out}.")
+            raise Busy(f"This study is being run already, by {describe_runner(live[0])}; {ways_out}.")
 
-    def measure_with(self, command: Command) -> None:
+    def set_command(self, command: Command) -> None:
         """Record the command that measures the study's trials from now on."""
         journal = self.store.journal
         takes_seed = "seed" not in self.store.state.space and any("{seed}" in word for word in command.argv)
         is_used = {"repeats": command.repeat > 1 or takes_seed, "reading": bool(command.result or command.answers)}
-        announcements = [event for feature in is_used if is_used[feature] for event in journal.announcing(feature)]
+        announcements = [event for feature in is_used if is_used[feature] for event in journal.needs_events(feature)]
         journal.append(*announcements, command)
 
     def start_from(self, params: Params) -> None:
@@ -84,14 +84,14 @@ class RunControl:
         with self.store.journal.locked():
             state, journal = self.store.state, self.store.journal
             if not is_complete(state.space, params):
-                if (enqueued := Enqueued(problem.checked(state, params))) not in journal.events:
+                if (enqueued := Enqueued(problem.check_given_values(state, params))) not in journal.events:
                     journal.append(enqueued)
                 return
             self._add_starting_trial(params)
             is_waiting = any(trial.origin == "start" and trial.params == params for trial in self.store.state.pending)
             if is_waiting and (broken := state.definition.violated_constraints(params)):
                 message = "The starting settings %s break the limit %r, and will be run all the same."
-                log.warning(message, words.settings(state.space, params), broken[0])
+                log.warning(message, words.assignments(state.space, params), broken[0])
 
     def set_aside(self, trials: Sequence[TrialRecord]) -> None:
         """Keep trials that went wrong through no fault of their settings from misleading the model.
@@ -99,42 +99,42 @@ class RunControl:
         Those without a result are dropped. The others keep what they measured, and what they lack becomes a mere gap.
         """
         self.store.drop(trial for trial in trials if trial.state != "done")
-        if corrections := [retold(trial, lacking=(), unread={}) for trial in trials if trial.state == "done"]:
+        if corrections := [restated_event(trial, lacking=(), unread={}) for trial in trials if trial.state == "done"]:
             self.store.journal.append(*corrections)
 
     # Changing the budget
 
-    def aim_for(self, total: int | None, seconds: float | None = None) -> None:
+    def set_budget(self, total: int | None, seconds: float | None = None) -> None:
         """Set the budget to `total` ended trials in all, or `seconds` from now, whichever ends first."""
-        total = UNLIMITED if total is None else total
+        total = UNLIMITED_TRIALS if total is None else total
         deadline = None if seconds is None else time.time() + seconds
         self.store.journal.append(Budget(total=total, allowed=total, seconds=seconds, deadline=deadline))
 
-    def allow(self, more: int) -> None:
+    def allow_more(self, more: int) -> None:
         """Let `more` trials start than already may, and raise the total if need be. Zero pauses the run."""
         with self.store.journal.locked():
-            self.give_back()
+            self.end_confirmation()
             state, live = self.store.state, self.store.runners.live()
-            started = state.ended + sum(trial.runner in live for trial in state.pending)
+            started = state.ended_count + sum(trial.runner in live for trial in state.pending)
             budget = _budget_to_extend(state) if more else state.budget or NO_BUDGET
             allowed_so_far = max(started, budget.allowed) if live and more else started
-            allowed = min(allowed_so_far + more, UNLIMITED)
+            allowed = min(allowed_so_far + more, UNLIMITED_TRIALS)
             self.store.journal.append(replace(budget, total=max(budget.total, allowed), allowed=allowed))
 
-    def play(self) -> None:
+    def resume(self) -> None:
         """Let the run go on to its total without a pause, or once that is reached, for `EXTRA_TRIALS` more."""
         with self.store.journal.locked():
-            self.give_back()
+            self.end_confirmation()
             state = self.store.state
             budget = _budget_to_extend(state)
-            total = budget.total if state.ended < budget.total else state.ended + EXTRA_TRIALS
+            total = budget.total if state.ended_count < budget.total else state.ended_count + EXTRA_TRIALS
             self.store.journal.append(replace(budget, total=total, allowed=total))
 
-    def halt(self, why: Stopped) -> None:
+    def record_stop(self, why: Stopped) -> None:
         """Record why the run is to end before its budget does, or has ended. The next budget clears this."""
         self.store.journal.append(why)
 
-    def carry_on(self) -> None:
+    def clear_stop(self) -> None:
         """Clear the reason why the run stopped, and leave its budget as it is."""
         with self.store.journal.locked():
             self.store.journal.append(self.store.state.budget or NO_BUDGET)
@@ -146,23 +146,23 @@ class RunControl:
         """
         state = self.store.state
         search = state.budget or NO_BUDGET
-        total = state.ended + trials
-        reserved = UNLIMITED if search.is_open_ended else max(search.total - state.ended, 0)
+        total = state.ended_count + trials
+        reserved = UNLIMITED_TRIALS if search.is_open_ended else max(search.total - state.ended_count, 0)
         self.store.journal.append(Budget(total=total, allowed=total, reserved=reserved, seconds=search.seconds))
 
-    def give_back(self) -> None:
+    def end_confirmation(self) -> None:
         """If a confirmation is over, or was killed, drop its unfinished trials and restore the search's budget."""
         with self.store.journal.locked():
             state = self.store.state
             budget = state.budget
             if budget and budget.reserved is not None and not self.store.runners.live():
                 self.store.drop(trial for trial in state.pending if trial.origin == "confirm")
-                total = min(state.ended + budget.reserved, UNLIMITED)
+                total = min(state.ended_count + budget.reserved, UNLIMITED_TRIALS)
                 self.store.journal.append(Budget(total=total, allowed=total, seconds=budget.seconds))
 
     # Changing trials that have ended
 
-    def take_back(self, trials: Iterable[TrialRecord]) -> None:
+    def undo_trials(self, trials: Iterable[TrialRecord]) -> None:
         """Drop some trials, for an undo or a reset, and pause the run, which would otherwise fill the gap at once.
 
         The user's starting settings among them are queued to be tried anew.
@@ -174,13 +174,13 @@ class RunControl:
                 if trial.origin == "start" and trial.runner and self.store.state.may_run(trial):
                     self._add_starting_trial(trial.params)
             if self.store.state.command:
-                self.allow(0)
+                self.allow_more(0)
 
     def run_again(self, ids: Collection[int]) -> None:
         """Take back the results of some trials, which then run again under the same ids."""
         if ids:
             journal = self.store.journal
-            journal.append(*journal.announcing("reruns"), *map(Interrupted, ids))
+            journal.append(*journal.needs_events("reruns"), *map(Interrupted, ids))
 
     def amend(self, told: Told) -> None:
         """Replace what was read from the output of a trial that has ended.
@@ -205,7 +205,7 @@ class RunControl:
         with journal.locked():
             state, live = self.store.state, self.store.runners.live()
             running = sum(trial.runner in live for trial in state.trials.values() if trial.state == "pending")
-            if state.ended + running >= budget.allowed:
+            if state.ended_count + running >= budget.allowed:
                 return None
             if budget.seconds and budget.deadline and time.time() >= budget.deadline:
                 raise TimeUp(f"The time limit of {words.duration(budget.seconds)} is reached.")
@@ -219,19 +219,19 @@ class RunControl:
                 trial_id = asked.id
                 journal.append(asked, Started(trial_id, runner, time.time()))
             trial = self.store.state.trials[trial_id]
-        return replace(trial, params=retyped(state.space, trial.params))
+        return replace(trial, params=with_current_types(state.space, trial.params))
 
     def record(self, event: Reported | Told) -> None:
         """Save a running trial's steps or result, unless the trial was dropped, or told by hand, as it ran."""
         with self.store.journal.locked():
-            if self.store.state.awaits(event.id):
+            if self.store.state.is_pending(event.id):
                 self.store.journal.append(event)
 
     def restart_trial(self, trial_id: int) -> bool:
         """Clear the curve of a running trial for another attempt. Returns False if its result is no longer wanted."""
         with self.store.journal.locked():
             state = self.store.state
-            if not (state.awaits(trial_id) and (runner := state.trials[trial_id].runner)):
+            if not (state.is_pending(trial_id) and (runner := state.trials[trial_id].runner)):
                 return False
             self.store.journal.append(Started(trial_id, runner, time.time()))
             return True
@@ -249,7 +249,7 @@ def undoable_trials(state: State) -> list[TrialRecord]:
     return [trial for trial in state.trials.values() if trial.origin != "start" or trial.runner]
 
 
-def remark_on_set_aside(trials: Iterable[TrialRecord]) -> None:
+def warn_of_set_aside(trials: Iterable[TrialRecord]) -> None:
     """Log a warning that says how many failed trials were set aside before a run, if any were."""
     if count := sum(trial.state == "failed" for trial in trials):
         log.warning("The last run ended in nothing but failures; %d set aside, to start from before them.", count)
@@ -257,4 +257,4 @@ def remark_on_set_aside(trials: Iterable[TrialRecord]) -> None:
 
 def _budget_to_extend(state: State) -> Budget:
     """The budget to which more trials are added: the present one, or once its time is up, one that is spent."""
-    return Budget(state.ended, state.ended) if is_overtime(state) else state.budget or NO_BUDGET
+    return Budget(state.ended_count, state.ended_count) if is_overtime(state) else state.budget or NO_BUDGET
