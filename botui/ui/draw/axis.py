@@ -236,7 +236,7 @@ def _format_labels(values: Array) -> list[str]:
     return min(plain, scientific, key=lambda labels: max(map(len, labels)))
 
 
-def cell_index(shares: Array, cells: int) -> NDArray[np.int_]:
+def cell_index(shares: Array, cells: int | Array) -> NDArray[np.int_]:
     """The cell that each share of an axis falls in, counted from the low end. Shares beyond an end get its cell."""
     return np.clip(shares * cells + 1e-9, 0, cells - 1).astype(int)  # on a border, rounding errors must not decide
 

@@ -1,34 +1,24 @@
 """The inside of a chart: a grid of cells, on which the layers are painted from back to front.
 
-Shading is painted as the cells' backgrounds, since a band made of characters would hide the curves. Curves and marks
-then replace the cells' characters, and text goes where there is room left.
-
-This is the only importer of plotext, whose figure is global, so call it from one thread. plotext gets only whole dot
-positions inside the canvas, because it hangs on a far-off point and raises on an infinite one.
+Shading is painted as the cells' backgrounds, since a band made of characters would hide the curves. Curves and marks,
+which plotext draws (plotter.py), then replace the cells' characters, and text goes where there is room left.
 """
 
-from collections.abc import Iterator
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
-import plotext
 from numpy.typing import ArrayLike, NDArray
 
 from botui.core.arrays import Array, Mask
 from botui.ui.draw.axis import Axis, cell_index, cell_middles, overlaps_axis
-from botui.ui.draw.layers import SHADES, Area, Band, GuideLine, Heat, Line, Marks, Numbers, Overlay, Stairs, Tag
+from botui.ui.draw.layers import SHADES, Area, Band, Heat, Numbers, Overlay, Tag
+from botui.ui.draw.plotter import Plotter
 from botui.ui.draw.text import Glyphs, Row, Span
 
 EIGHTHS = np.array(list(" ▁▂▃▄▅▆▇█"))  # indexed by how many eighths of the cell are filled
 HATCH_PERIOD = 4  # cells from one stripe of a hatched area to the next
-STACKING_ORDER = {GuideLine: 0, Line: 1, Stairs: 2, Marks: 2}  # higher is on top, and among equals the later layer is
 MAX_GROUP_GAP = 3  # columns between numbered points that still share one list of numbers
 MAX_LISTED_NUMBERS = 5  # in the list beside one group of points
-DASHES = {"dashed": (7, 4), "dotted": (3, 1)}  # by stroke: the dots in one period, and how many of them are drawn
-LEFT, RIGHT, UP, DOWN = 1, 2, 4, 8  # bits for the sides by which a step line leaves a cell
-SOLID_JOINTS = np.array(list(" ───│╯╰┴│╮╭┬│┤├┼"))  # indexed by the sum of the sides' bits
-DASHED_JOINTS = np.array(list(" ╌╌╌╎╯╰┴╎╮╭┬╎┤├┼"))  # indexed by the sum of the sides' bits
 
 
 class _NumberedPoint(NamedTuple):
@@ -120,83 +110,11 @@ class Canvas:
 
     def paint_overlays(self, layers: list[Overlay]) -> None:
         """Draw guide lines, curves, step lines and marks over the shading."""
-        monitor = _reset_plotext(self.columns, self.lines)
-        layers = [part for layer in layers for part in (self._by_glyph(layer) if isinstance(layer, Marks) else [layer])]
-        layers = sorted(layers, key=lambda layer: STACKING_ORDER[type(layer)])
-        rasters = list(self._rasterise(layers))
-        for index, (_, marker, dots) in enumerate(rasters):
-            across, up = dots.shape
-            if dots.any():  # the colour number only carries the layer's index through plotext
-                xs, ys = np.argwhere(dots).T / [[max(across - 1, 1)], [max(up - 1, 1)]]
-                plotext.scatter(xs.tolist(), ys.tolist(), marker=marker, color=16 + index)
-        # plotext.build() would join these cells into text with colour codes, only for them to be taken apart again.
-        monitor.build_plot()
-        matrix = monitor.matrix
-        for line, (markers, colours) in enumerate(zip(matrix.marker, matrix.fullground, strict=True), 1):
-            if columns := [column for column, marker in enumerate(markers) if marker != " "]:
-                self.glyph[-line, columns] = [markers[column] for column in columns]
-                self.ink[-line, columns] = [rasters[colours[column] - 16][0] for column in columns]
-                self.paper[-line, columns] = self.backdrop[-line, columns]
-
-    def _rasterise(self, layers: list[Overlay]) -> Iterator[tuple[str, str, Mask]]:
-        """The layers as triples of an ink, a plotext marker, and the dots to draw with them by column and line.
-
-        A cell has one ink. So that neither of two curves is cut, the cells that they share get a blend of their inks.
-        """
-        curves: list[tuple[str, Mask]] = []
-        for layer in layers:
-            if isinstance(layer, Stairs):
-                joints = (DASHED_JOINTS if layer.dashed else SOLID_JOINTS)[self._sides_crossed(layer)]
-                yield from ((layer.ink, str(joint), joints == joint) for joint in np.unique(joints[joints != " "]))
-                continue
-            marker, x, y = self._marker_and_points(layer)
-            across, up = (2 * self.columns, 4 * self.lines) if marker == "braille" else (self.columns, self.lines)
-            inside = (np.abs(x - 0.5) <= 0.5 + 1e-9) & (np.abs(y - 0.5) <= 0.5 + 1e-9)
-            dots = np.zeros((across, up), bool)
-            dots[cell_index(x[inside], across), cell_index(y[inside], up)] = True
-            yield layer.ink, marker, dots
-            if isinstance(layer, Line) and marker == "braille" and layer.stroke != "faint":
-                for ink, under in curves:
-                    yield f"{layer.ink}+{ink}", marker, (dots | under) & _whole_cells(dots) & _whole_cells(under)
-                curves.append((layer.ink, dots))
-
-    def _by_glyph(self, marks: Marks) -> list[Marks]:
-        """The marks as one layer for each glyph: their own, and the arrows of those beyond an edge."""
-        if not marks.arrows:
-            return [marks]
-        x, y = np.asarray(marks.x), np.asarray(marks.y)
-        across, up = self.x.share(x), self.y.share(y)
-        glyphs = np.select([across < 0, across > 1, up < 0, up > 1], list("◂▸▾▴"), marks.glyph)
-        return [Marks(x[glyphs == glyph], y[glyphs == glyph], marks.ink, str(glyph)) for glyph in np.unique(glyphs)]
-
-    def _sides_crossed(self, stairs: Stairs) -> NDArray[np.int_]:
-        """For each cell, by column and line, the sum of the bits of the sides that a step line crosses."""
-        sides = np.zeros((self.columns, self.lines), int)
-        for start, end in pairwise(zip(*self._cells_of(stairs.x, stairs.y), strict=True)):
-            (left, bottom), (right, top) = sorted([start, end])
-            sides[left:right, bottom] |= RIGHT
-            sides[left + 1 : right + 1, bottom] |= LEFT
-            sides[left, bottom:top] |= UP
-            sides[left, bottom + 1 : top + 1] |= DOWN
-        return sides
-
-    def _marker_and_points(self, layer: Line | Marks | GuideLine) -> tuple[str, Array, Array]:
-        """A layer's plotext marker, and the x and y of every dot or cell that it covers, as shares of the axes."""
-        if isinstance(layer, GuideLine):
-            along = np.linspace(0, 1, 2 * max(self.columns, self.lines))
-            if layer.x is not None:
-                return layer.glyph, self.x.share(np.full(len(along), layer.x)), along
-            return layer.glyph, along, self.y.share(np.full(len(along), layer.y))
-        x, y = self.x.share(layer.x), self.y.share(layer.y)
-        if isinstance(layer, Marks):  # a mark beyond an edge stays on it
-            return layer.glyph, np.clip(x, 0, 1), np.clip(y, 0, 1)
-        stroke = layer.stroke_on(self.glyphs)
-        x, y = _dots_along(x, y, 2 * self.columns, 4 * self.lines, stroke)
-        if not self.glyphs.unicode:
-            return layer.symbol(self.glyphs), x, y
-        if stroke == "thick":
-            x, y = np.r_[x, x], np.r_[y - 0.125 / self.lines, y + 0.125 / self.lines]
-        return "braille", x, y
+        plotter = Plotter(self.x, self.y, self.columns, self.lines, self.glyphs)
+        for place, (glyph, ink) in plotter.draw(layers).items():
+            self.glyph[place] = glyph
+            self.ink[place] = ink
+            self.paper[place] = self.backdrop[place]
 
     def write_tag(self, tag: Tag) -> None:
         """Write a tag beside its point, if there is a place with nothing but hatching or dashed lines in it."""
@@ -284,41 +202,3 @@ def _merge_into_spans(glyphs: list[str], inks: list[str], papers: list[str]) -> 
                 row.append(Span(text, ink or "line", paper))
             text, ink, paper = glyph, cell_ink, cell_paper
     return [*row, Span(text, ink or "line", paper)] if text else row
-
-
-def _reset_plotext(columns: int, lines: int) -> Any:
-    """Empty plotext's figure, lay it over the unit square without axes, and return its internal canvas.
-
-    plotext's own `clear_figure` would cost a tenth of a repaint.
-    """
-    plotext.clear_data()
-    plotext.theme("clear")
-    plotext.frame(False)
-    for set_ticks, set_limits in (plotext.xticks, plotext.xlim), (plotext.yticks, plotext.ylim):
-        set_ticks([])
-        set_limits(0, 1)
-    plotext.active().monitor.set_size([columns, lines])
-    return plotext.active().monitor
-
-
-def _whole_cells(dots: Mask) -> Mask:
-    """A mask of all eight dots of each braille cell in which any dot is set."""
-    cells = dots.reshape(len(dots) // 2, 2, -1, 4).any(axis=(1, 3))
-    return np.asarray(cells).repeat(2, axis=0).repeat(4, axis=1)
-
-
-def _dots_along(x: Array, y: Array, across: int, up: int, stroke: str) -> tuple[Array, Array]:
-    """Points one dot apart along a curve, as shares of a canvas of `across` by `up` dots.
-
-    Dashes are measured by arc length, so that steep parts are dashed too.
-    """
-    if len(x) < 2:
-        return x, y
-    x, y = (np.where(np.isfinite(shares), np.clip(shares, -0.5, 1.5), np.nan) for shares in (x, y))
-    steps = np.nan_to_num(np.maximum(np.abs(np.diff(x)) * across, np.abs(np.diff(y)) * up), nan=1.0)
-    arc = np.r_[0, np.cumsum(steps)]
-    distances = np.arange(0.5, arc[-1])
-    if stroke in DASHES:
-        period, drawn = DASHES[stroke]
-        distances = distances[distances % period < drawn]
-    return np.interp(distances, arc, x), np.interp(distances, arc, y)

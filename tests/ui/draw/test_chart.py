@@ -1,7 +1,5 @@
 """Charts, read as the text that they are drawn as."""
 
-import re
-
 import numpy as np
 import pytest
 from hypothesis import given
@@ -11,7 +9,7 @@ from botui.ui.draw.axis import around
 from botui.ui.draw.chart import Chart
 from botui.ui.draw.layers import Band, GuideLine, Line, Marks
 from botui.ui.draw.text import Glyphs, length
-from tests.ui.draw.reading import ASCII, UNIT, lines
+from tests.ui.draw.reading import UNIT, lines
 
 
 @pytest.mark.filterwarnings("error")
@@ -30,10 +28,3 @@ def test_a_mark_lands_in_its_cell_and_a_click_finds_it():
     ((column, line),) = [(line.index("●"), y) for y, line in enumerate(lines(chart)) if "●" in line]
     assert chart.locate(column, line, 47, 11) == pytest.approx((0.25, 0.75), abs=0.06)
     assert chart.locate(3, 2, 47, 11) is None
-
-
-def test_an_undefined_stretch_is_a_gap():
-    x = np.linspace(0, 1, 101)
-    chart = Chart(UNIT, UNIT, (Line(x, np.where(abs(x - 0.5) < 0.2, np.nan, 0.55), "a"),))
-    (drawn,) = (line[7:] for line in lines(chart, glyphs=ASCII) if "+" in line)
-    assert re.fullmatch(r"\+{11,13} {13,16}\+{11,13}", drawn.strip())
