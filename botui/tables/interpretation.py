@@ -51,7 +51,7 @@ def interpret_table(path: str, said: TableSettings) -> "Interpretation":
         raise BotuiError(f"{path}{SETTINGS_SUFFIX} no longer fits the table, so edit or delete it: {error}") from None
     # A column that is no longer an outcome must not become an input.
     old = old.with_kinds({column.name: "measured" for name in saved.outcomes for column in table.find(name)})
-    settings = new.after(old)
+    settings = new.applied_to(old)
 
     table = keep_experiments(table, settings.outcomes, settings.space)
     in_file_or_computed = [c for c in table.columns if c.index < len(table.header) or c.name in settings.compute]
@@ -125,9 +125,11 @@ class Interpretation:
         """Whether a column is in question, or one would be varied that the user has not seen or spoken of."""
         return bool(self.questions) or any(n not in self.settings.kinds and n not in self.derived for n in self.inputs)
 
-    def after(self, said: TableSettings) -> "Interpretation":
+    def corrected_by(self, said: TableSettings) -> "Interpretation":
         """The same table interpreted again, with some more settings laid over the present ones."""
-        return Interpretation.of(self.source, self.saved_settings, said.respelt_for(self.table).after(self.settings))
+        return Interpretation.of(
+            self.source, self.saved_settings, said.respelt_for(self.table).applied_to(self.settings)
+        )
 
     def accepted(self) -> "Interpretation":
         """A copy in which the roles count as stated by the user, so that later rows do not change them.

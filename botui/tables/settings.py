@@ -95,7 +95,7 @@ class TableSettings:
         """These settings, with some columns' kinds added or replaced."""
         return replace(self, kinds={**self.kinds, **kinds})
 
-    def after(self, old: "TableSettings") -> "TableSettings":
+    def applied_to(self, old: "TableSettings") -> "TableSettings":
         """These settings laid over `old`: they overrule it where both speak of one thing, and the rest of it holds.
 
         A new input constraint is added to the old ones, and replaces only one that differs in just its last number.

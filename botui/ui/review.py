@@ -151,7 +151,7 @@ class ReviewApp(App[Interpretation]):
             always_holds = link.formula and not link.departures and row.name not in survey.settings.compute
             for name in [*(link.sources if always_holds else ()), row.name]:
                 if name not in survey.settings.given_inputs and survey.table.column(name).counts:
-                    correction = _range_correction(name, survey.inferred_spec(name)).after(correction)
+                    correction = _range_correction(name, survey.inferred_spec(name)).applied_to(correction)
         if self._try_correction(lambda: correction) and row.role == "?":
             self._go_to_first_question()
 
@@ -249,7 +249,7 @@ class ReviewApp(App[Interpretation]):
         """
         old_survey, had_preview = self._survey, bool(self._preview)
         try:
-            self._survey = old_survey.after(make_correction())
+            self._survey = old_survey.corrected_by(make_correction())
             self._rebuild_rows()
             if self._parse_entry and had_preview and not self._preview:
                 raise BotuiError(self._preview_error)

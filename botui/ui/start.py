@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 
 from botui.ui import terminal
-from botui.ui.draw.text import Glyphs, fit, shorten
+from botui.ui.draw.text import Glyphs, fit_row, shorten
 from botui.ui.frames import bars, sidebar
 from botui.ui.frames.frame import FrameBuilder, Session
 
@@ -59,7 +59,7 @@ def as_text(session: Session) -> str:
         height = panel.lines + 2 if panel.lines else LINES_PER_WEIGHT * panel.weight
         panel_rows += panel.draw(panel_width, height, glyphs)
     sidebar_rows = sidebar.draw(frame.sections, [], len(panel_rows))
-    rows = [fit(left, panel_width) + right for left, right in zip(panel_rows, sidebar_rows, strict=True)]
+    rows = [fit_row(left, panel_width) + right for left, right in zip(panel_rows, sidebar_rows, strict=True)]
     rows += bars.remark_rows(frame.view.remark, width)
     text = f" botui · {shorten(session.name, 60)} · {bars.goal_text(frame)}\n"
     text += "".join("".join(span.text for span in row).rstrip() + "\n" for row in rows)

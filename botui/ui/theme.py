@@ -16,7 +16,7 @@ from textual.color import Color, ColorParseError, Gradient
 from textual.theme import Theme as TextualTheme
 
 from botui.core.errors import BotuiError, did_you_mean
-from botui.ui.draw.layers import SHADES
+from botui.ui.draw.layers import HEAT_SHADES
 from botui.ui.draw.text import Glyphs
 
 _PACKAGE = Path(__file__).parents[1]
@@ -114,7 +114,7 @@ def _read_palette(path: Path, earlier: dict[str, Palette]) -> Palette:
         if not isinstance(heat, list) or len(heat) < 2:
             raise BotuiError("heat must list two colours or more.")
         gradient = Gradient.from_colors(*map(_parse_opaque_colour, heat))
-        colours |= {f"heat{shade}": gradient.get_color(shade / (SHADES - 1)) for shade in range(SHADES)}
+        colours |= {f"heat{shade}": gradient.get_color(shade / (HEAT_SHADES - 1)) for shade in range(HEAT_SHADES)}
     return Palette(path.stem, dark, colours)
 
 

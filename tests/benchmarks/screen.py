@@ -34,7 +34,7 @@ import numpy as np, plotext as plt
 from rich.text import Text
 from textual.app import App
 from textual.widgets import Static
-from botui.core.trials import column
+from botui.core.trials import result_column
 from botui.lessons import LESSONS
 from botui.study.analysis.model import Model
 lesson = LESSONS["peaks"]
@@ -54,7 +54,7 @@ class Plain(App):
         plt.clear_figure(); plt.plot_size(92, 24); plt.theme("pro")
         for curve, colour in ((belief.low, "blue"), (belief.high, "blue"), (belief.mean, "cyan")):
             plt.plot(x.tolist(), curve.tolist(), marker="braille", color=colour)
-        plt.scatter([t.params["x"] for t in trials], column(list(trials), "f").tolist(), marker="o")
+        plt.scatter([t.params["x"] for t in trials], result_column(list(trials), "f").tolist(), marker="o")
         plt.vline(x[score.argmax()]); plt.hline(0)
         self.query_one("#upper").update(Text.from_ansi(plt.build()))
         plt.clear_figure(); plt.plot_size(92, 12); plt.theme("pro")

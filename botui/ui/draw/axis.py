@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from botui.core.arrays import Array, Mask
 
-LEAST_RATIO = 4  # of a log axis's high end to its low end. In a narrower range, round values cannot be evenly spaced
+MIN_LOG_RATIO = 4  # of a log axis's high end to its low end. In a narrower range, round values cannot be evenly spaced
 
 # The costs of a layout of ticks. Their unit is the share of the cells that the axis leaves unused.
 STEP_COSTS = {1: 0, 5: 0, 2: 0, 2.5: 0.06, 4: 0.1, 3: 0.12}  # by the leading digits of the step between labels
@@ -36,7 +36,7 @@ class Axis:
     low: float
     high: float
     log: bool = False
-    whole: bool = False  # whether only whole numbers get labels
+    integer: bool = False  # whether only whole numbers get labels
     names: tuple[str, ...] = ()  # on an axis of a choice's options, the labels of the values 0, 1, 2...
 
     def share(self, values: ArrayLike) -> Array:
@@ -45,7 +45,7 @@ class Axis:
             low, high = self.scaled([self.low, self.high])
             return (self.scaled(values) - low) / (high - low)
 
-    def value(self, share: Array) -> Array:
+    def value_at(self, share: Array) -> Array:
         """The values that lie these shares of the way along the axis: the inverse of the method `share`."""
         low, high = self.scaled([self.low, self.high])
         scaled = low + share * (high - low)
@@ -56,7 +56,7 @@ class Axis:
         return np.log(np.maximum(values, 1e-305)) if self.log else np.asarray(values, float)
 
 
-def around(*series: ArrayLike, log: bool = False, margin: float = 0.05) -> Axis:
+def axis_around(*series: ArrayLike, log: bool = False, margin: float = 0.05) -> Axis:
     """An axis that holds the values of all the series, with `margin` times their range to spare at each end.
 
     Values that cannot be drawn are ignored: NaN, those beyond ±1e300, and with `log` those that are not positive. The
@@ -73,8 +73,8 @@ def around(*series: ArrayLike, log: bool = False, margin: float = 0.05) -> Axis:
     if is_constant:
         padding = abs(high) / 10 if abs(high) > 1e-280 else 1.0
         return Axis(low - padding, high + padding)
-    log = log and high >= LEAST_RATIO * low
-    ends = Axis(low, high, log).value(np.array([-margin, 1 + margin]))
+    log = log and high >= MIN_LOG_RATIO * low
+    ends = Axis(low, high, log).value_at(np.array([-margin, 1 + margin]))
     return Axis(float(ends[0]), float(ends[1]), log)
 
 
@@ -158,7 +158,7 @@ def _aligned_ticks(axis: Axis, first_two_values: Array, label_cells: range, labe
     """Ticks whose axis is widened so that each labelled value falls in the middle of its label's cell."""
     first_share, second_share = axis.share(first_two_values)
     cells_to_ends = np.array([0, cells]) - (label_cells.start + 0.5)  # from the middle of the first label's cell
-    low, high = axis.value(first_share + cells_to_ends * (second_share - first_share) / label_cells.step).tolist()
+    low, high = axis.value_at(first_share + cells_to_ends * (second_share - first_share) / label_cells.step).tolist()
     return Ticks(replace(axis, low=low, high=high), dict(zip(label_cells, labels, strict=True)), label_cells.step)
 
 
@@ -199,12 +199,12 @@ def _widest_layout(
 
 def _linear_series(axis: Axis, ideal_count: float) -> Iterator[_TickSeries]:
     """Candidate ticks for a linear axis: the multiples of each round step that gives roughly `ideal_count` labels."""
-    min_step = 1 if axis.whole else 0
+    min_step = 1 if axis.integer else 0
     power = math.floor(math.log10(max((axis.high - axis.low) / ideal_count, min_step)))
     for unit in 10.0 ** np.arange(power - 1, power + 2):
         for digits, cost in STEP_COSTS.items():
             step = float(digits * unit)
-            if not axis.whole or step.is_integer():
+            if not axis.integer or step.is_integer():
                 yield _TickSeries(first=math.ceil(axis.low / step - TOLERANCE) * step, step=step, cost=cost)
 
 
@@ -216,7 +216,7 @@ def _log_series(axis: Axis, ideal_count: float) -> Iterator[_TickSeries]:
     for stride in range(max(int(ideal_stride / 2), 1), min(int(2 * ideal_stride) + 2, 100)):
         yield _TickSeries(first=10.0 ** math.ceil(log_low - TOLERANCE), step=10.0**stride, cost=0)
     low_is_round = float(f"{axis.low:.3g}") == axis.low
-    max_decades = 3.5 if axis.whole and low_is_round else 2  # 16, 32, 64 read well for longer than 0.2, 0.4, 0.8
+    max_decades = 3.5 if axis.integer and low_is_round else 2  # 16, 32, 64 read well for longer than 0.2, 0.4, 0.8
     if decades < max_decades:
         round_values = (digit * 10.0 ** math.floor(log_low) for digit in (2, 3, 5, 10))
         first = axis.low if low_is_round else next(value for value in round_values if value >= axis.low)

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from botui.core.arrays import Array, Mask
 from botui.ui.draw.axis import Axis, cell_index, cell_middles, overlaps_axis
-from botui.ui.draw.layers import SHADES, Area, Band, Heat, Numbers, Overlay, Tag
+from botui.ui.draw.layers import HEAT_SHADES, Area, Band, Heat, Overlay, PointNumbers, Tag
 from botui.ui.draw.plotter import Plotter
 from botui.ui.draw.text import Glyphs, Row, Span
 
@@ -22,7 +22,7 @@ MAX_LISTED_NUMBERS = 5  # in the list beside one group of points
 
 
 class _NumberedPoint(NamedTuple):
-    """A point of a `Numbers` layer, and the cell that it lies in."""
+    """A point of a `PointNumbers` layer, and the cell that it lies in."""
 
     line: int  # from the bottom
     column: int
@@ -85,21 +85,23 @@ class Canvas:
         columns = np.sort(self.x.share(x), axis=0).clip(-1, 2) * self.columns
         lines = np.sort(self.y.share(y), axis=0).clip(-1, 2) * self.lines
         edge_cells = np.floor(np.vstack([columns, lines]) + 1e-9).astype(int).T  # left, right, bottom, top
-        bounds = edge_cells + ([1, 0, 1, 0] if area.barred else [0, 1, 0, 1])  # without the edges' cells, or with them
+        bounds = edge_cells + (
+            [1, 0, 1, 0] if area.ruled_out else [0, 1, 0, 1]
+        )  # without the edges' cells, or with them
         inside = np.zeros((self.lines, self.columns), bool)
         for left, right, bottom, top in bounds.clip(0).tolist():
             inside[::-1][bottom:top, left:right] = True
         if self.glyphs.colour:
             self.paper[inside] = self.backdrop[inside] = area.ink
-        elif area.barred:
+        elif area.ruled_out:
             stripes = inside & (np.indices(inside.shape).sum(axis=0) % HATCH_PERIOD == 0)
             self.glyph[stripes] = "╱"
             self.ink[stripes] = "faint"
 
     def paint_heat(self, heat: Heat, x: Axis, y: Axis) -> None:
         """Replace the canvas with a heat map whose grid spans the axes `x` and `y`, which may end before it does."""
-        x_shares = x.share(self.x.value(cell_middles(self.columns)))
-        y_shares = y.share(self.y.value(cell_middles(2 * self.lines)))[::-1]  # of half cells, from the top
+        x_shares = x.share(self.x.value_at(cell_middles(self.columns)))
+        y_shares = y.share(self.y.value_at(cell_middles(2 * self.lines)))[::-1]  # of half cells, from the top
         grid_rows, grid_columns = heat.values.shape
         values = heat.values[np.ix_(cell_index(y_shares, grid_rows), cell_index(x_shares, grid_columns))]
         shares = heat.scale.share(values)
@@ -121,7 +123,7 @@ class Canvas:
         (column,), (line,) = self._cells_of([tag.x], [tag.y])
         self._write_beside(tag.text, tag.ink, line, (column, column), is_free=np.isin(self.glyph, list(" ╱╌╎")))
 
-    def write_numbers(self, numbers: Numbers) -> None:
+    def write_numbers(self, numbers: PointNumbers) -> None:
         """Write each point's number beside it, clear of marks and other numbers. Close points share a list: "1,4"."""
         for group in self._group_neighbours(numbers):
             text = ",".join(str(point.number) for point in group[:MAX_LISTED_NUMBERS])
@@ -133,7 +135,7 @@ class Canvas:
             columns = group[0].column, group[-1].column
             self._write_beside(text, numbers.ink, group[0].line, columns, is_free=~(is_mark | touches_text))
 
-    def _group_neighbours(self, numbers: Numbers) -> list[list[_NumberedPoint]]:
+    def _group_neighbours(self, numbers: PointNumbers) -> list[list[_NumberedPoint]]:
         """The points without NaN, in groups that lie close together on one line, each from left to right."""
         x, y = np.asarray(numbers.x), np.asarray(numbers.y)
         indices = np.flatnonzero(~np.isnan(x) & ~np.isnan(y))
@@ -175,9 +177,10 @@ def heat_cells(upper: Array, lower: Array, glyphs: Glyphs) -> tuple[NDArray[Any]
     A half block shows both values. Without colour, the glyph's density shows their mean. NaN stays blank.
     """
     if glyphs.colour:
-        colours = np.array([*(f"heat{shade}" for shade in range(SHADES)), "background"], object)
+        colours = np.array([*(f"heat{shade}" for shade in range(HEAT_SHADES)), "background"], object)
         ink, paper = (
-            colours[np.where(np.isnan(half), -1, cell_index(np.nan_to_num(half), SHADES))] for half in (upper, lower)
+            colours[np.where(np.isnan(half), -1, cell_index(np.nan_to_num(half), HEAT_SHADES))]
+            for half in (upper, lower)
         )
         return np.where(ink == paper, " ", "▀"), ink, paper
     densities = np.array(list(" ░▒▓█" if glyphs.unicode else " .:-=%#"))

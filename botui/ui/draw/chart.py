@@ -8,8 +8,8 @@ from rich.cells import cell_len
 
 from botui.ui.draw.axis import Axis, Ticks, cell_middles, overlaps_axis, place_ticks
 from botui.ui.draw.canvas import Canvas, heat_cells
-from botui.ui.draw.layers import Area, Band, GuideLine, Heat, Layer, Line, Marks, Numbers, Overlay, Stairs, Tag
-from botui.ui.draw.text import Glyphs, Row, Span, fit, length, shorten
+from botui.ui.draw.layers import Area, Band, GuideLine, Heat, Layer, Line, Marks, Overlay, PointNumbers, StepLine, Tag
+from botui.ui.draw.text import Glyphs, Row, Span, fit_row, row_width, shorten
 
 Y_MARGIN = 7  # cells for the y axis and its numbers. It is fixed, so that stacked charts share their columns
 MAX_Y_LABEL_WIDTH = 20  # cells, for a label that runs on over the canvas
@@ -29,7 +29,7 @@ class Chart:
     x_labels: bool = True  # whether the x axis shows; it need not if the chart below has the same one
     y_labels: bool = True  # whether the y axis shows
     x_name: Row = field(default_factory=list)  # the x axis's name, which is centred under it
-    chief: tuple[str, ...] = ()  # the labels of the layers that come first in the legend
+    legend_first: tuple[str, ...] = ()  # the labels of the layers that come first in the legend
 
     def draw(self, width: int, height: int, glyphs: Glyphs) -> list[Row]:
         """The canvas with its axes. The legend is separate, since it goes in the panel's bottom edge."""
@@ -44,7 +44,7 @@ class Chart:
             rows = [row + key for row, key in zip(rows, _colour_scale_rows(scale, lines, glyphs), strict=True)]
         name_rows = []
         if self._shows_x_name(height):
-            indent = margin + (columns - length(self.x_name)) // 2
+            indent = margin + (columns - row_width(self.x_name)) // 2
             name_rows.append([Span(" " * indent), *self.x_name])
         return rows + _x_axis_rows(x_ticks, margin, columns, height - lines - len(name_rows)) + name_rows
 
@@ -54,8 +54,8 @@ class Chart:
         if not (0 <= column - margin < columns and 0 <= line < lines):
             return None
         x_ticks, y_ticks = self._ticks(columns, lines)
-        x_share = self.x.share(x_ticks.axis.value(cell_middles(columns)))[column - margin]
-        y_share = self.y.share(y_ticks.axis.value(cell_middles(lines)))[-1 - line]
+        x_share = self.x.share(x_ticks.axis.value_at(cell_middles(columns)))[column - margin]
+        y_share = self.y.share(y_ticks.axis.value_at(cell_middles(lines)))[-1 - line]
         return float(np.clip(x_share, 0, 1)), float(np.clip(y_share, 0, 1))
 
     def legend(self, width: int, glyphs: Glyphs) -> Row:
@@ -63,10 +63,10 @@ class Chart:
         layers = {layer.label: layer for layer in self.layers if layer.label and _belongs_in_legend(layer, glyphs)}
         muted_last = sorted(layers, key=lambda label: getattr(layers[label], "ink", "") == "muted")
         row: Row = []
-        for label in dict.fromkeys([*self.chief, *muted_last]):
+        for label in dict.fromkeys([*self.legend_first, *muted_last]):
             if label in layers:
                 entry = [Span("  " if row else ""), _legend_symbol(layers[label], glyphs), Span(f" {label}", "muted")]
-                if length(row + entry) <= width:
+                if row_width(row + entry) <= width:
                     row += entry
         return row
 
@@ -83,7 +83,7 @@ class Chart:
         for layer in self.layers:
             if isinstance(layer, Tag):
                 canvas.write_tag(layer)
-            elif isinstance(layer, Numbers):
+            elif isinstance(layer, PointNumbers):
                 canvas.write_numbers(layer)
 
     def _layout(self, width: int, height: int) -> tuple[int, int, int]:
@@ -124,7 +124,7 @@ def _belongs_in_legend(layer: Layer, glyphs: Glyphs) -> bool:
         case Marks():
             return bool(np.any(~np.isnan(layer.x) & ~np.isnan(layer.y)))
         case Area():
-            return glyphs.colour or layer.barred
+            return glyphs.colour or layer.ruled_out
         case GuideLine():
             return True
         case Heat():
@@ -139,7 +139,7 @@ def _legend_symbol(layer: Layer, glyphs: Glyphs) -> Span:
             return Span(layer.glyph, layer.ink)
         case Line():
             return Span(layer.symbol(glyphs), layer.ink)
-        case Stairs():
+        case StepLine():
             return Span("╌" if layer.dashed else "─", layer.ink)
         case Band() | Area() if glyphs.colour:
             return Span("▆", layer.ink)
@@ -158,7 +158,7 @@ def _with_y_axis(rows: list[Row], ticks: Ticks, margin: int, columns: int) -> li
             label = shorten(label, margin - 1)
         indent = " " * (margin - 1 - cell_len(label))
         prefix = [Span(indent + shorten(label, MAX_Y_LABEL_WIDTH) + ("┤" if label else "│"), "muted")]
-        labelled.append(fit(prefix + _without_start(row, length(prefix) - margin), margin + columns))
+        labelled.append(fit_row(prefix + _without_start(row, row_width(prefix) - margin), margin + columns))
     return labelled
 
 
@@ -186,7 +186,7 @@ def _x_axis_rows(ticks: Ticks, margin: int, columns: int, lines: int) -> list[Ro
     for line in range(lines):
         corner = "└" if line == 0 and margin else ""
         text = _labelled_rule(labels[line::lines], columns, glyph="─" if line == 0 else " ")
-        rows.append(fit([Span(corner.rjust(margin) + text, "muted")], margin + columns))
+        rows.append(fit_row([Span(corner.rjust(margin) + text, "muted")], margin + columns))
     return rows
 
 
@@ -222,10 +222,10 @@ def _colour_scale_width(scale: Axis, height: int) -> int:
 def _colour_scale_rows(scale: Axis, lines: int, glyphs: Glyphs) -> list[Row]:
     """A heat map's colour scale: an upright strip of its colours, with labels on the right."""
     ticks = place_ticks(scale, lines, horizontal=False)
-    shares = scale.share(ticks.axis.value(cell_middles(2 * lines)))[::-1]  # of half cells, from the top
+    shares = scale.share(ticks.axis.value_at(cell_middles(2 * lines)))[::-1]  # of half cells, from the top
     shares[~overlaps_axis(shares)] = np.nan
     cells = zip(*heat_cells(shares[::2], shares[1::2], glyphs), strict=True)
-    is_coloured = overlaps_axis(scale.share(ticks.axis.value(cell_middles(lines))))
+    is_coloured = overlaps_axis(scale.share(ticks.axis.value_at(cell_middles(lines))))
     labels = {lines - 1 - cell: label for cell, label in ticks.labels.items() if is_coloured[cell]}
     return [
         [Span(" "), Span(2 * str(glyph), ink, paper), Span(f" {labels.get(line, '')}", "muted")]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from rich.cells import cell_len
 
-from botui.ui.draw.text import Glyphs, Row, Span, apart, fit, length, shorten
+from botui.ui.draw.text import Glyphs, Row, Span, fit_row, left_and_right, row_width, shorten
 
 MIN_NAME_WIDTH = 8  # cells to which an outcome's name may be shortened to make room for the differences
 MAX_NAME_WIDTH = 24  # cells for an outcome's name, however wide the table is
@@ -27,7 +27,7 @@ class Difference:
 
 
 @dataclass(frozen=True)
-class SideBySideRow:
+class ComparisonRow:
     """One outcome of the comparison: its name, the trial's result, and the difference to each neighbour, if any."""
 
     name: str
@@ -37,11 +37,11 @@ class SideBySideRow:
 
 
 @dataclass(frozen=True)
-class SideBySide:
+class Comparison:
     """A figure with a trial's results in the middle column, and the differences to a neighbour on each side."""
 
     headings: tuple[Span, Span, Span]  # of the left, middle and right columns
-    entries: list[SideBySideRow]
+    entries: list[ComparisonRow]
 
     def draw(self, width: int, height: int, glyphs: Glyphs) -> list[Row]:
         """The headings, and a row for each outcome. Short of width, the relative sizes go, and then names shrink."""
@@ -51,7 +51,9 @@ class SideBySide:
         longest_name = max(cell_len(entry.name) for entry in self.entries)
         name_width = min(longest_name, MAX_NAME_WIDTH, max(width - 2 * short_side - value_width, MIN_NAME_WIDTH))
         left_heading, middle_heading, right_heading = self.headings
-        middle_width = max(name_width + value_width, min(width // 4, width - 2 * short_side), length([middle_heading]))
+        middle_width = max(
+            name_width + value_width, min(width // 4, width - 2 * short_side), row_width([middle_heading])
+        )
         side_width = max(width - middle_width, 0) // 2
         with_share = side_width >= long_side
         slack = side_width - (long_side if with_share else short_side)
@@ -59,17 +61,21 @@ class SideBySide:
 
         def three_columns(left: Row, middle: Row, right: Row) -> Row:
             """One row of the table, with both sides set against the middle."""
-            return [*apart([], left + gap, side_width), *fit(middle, middle_width), *fit(gap + right, side_width)]
+            return [
+                *left_and_right([], left + gap, side_width),
+                *fit_row(middle, middle_width),
+                *fit_row(gap + right, side_width),
+            ]
 
-        indent = Span(" " * ((middle_width - length([middle_heading])) // 2))
+        indent = Span(" " * ((middle_width - row_width([middle_heading])) // 2))
         rows = [three_columns([left_heading], [indent, middle_heading], [right_heading])]
         for entry in self.entries:
             left, right = (side.row(with_share) if side else [] for side in (entry.left, entry.right))
-            middle = apart([Span(shorten(entry.name, name_width), "muted")], [entry.value], middle_width)
+            middle = left_and_right([Span(shorten(entry.name, name_width), "muted")], [entry.value], middle_width)
             rows.append(three_columns(left, middle, right))
         return rows
 
     def _side_width(self, with_share: bool) -> int:
         """The cells that a side column needs for the longest difference and a gap of two."""
         differences = (side for entry in self.entries for side in (entry.left, entry.right) if side)
-        return max((length(difference.row(with_share)) for difference in differences), default=0) + 2
+        return max((row_width(difference.row(with_share)) for difference in differences), default=0) + 2

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from rich.cells import cell_len
 
 from botui.ui.draw.chart import Chart
-from botui.ui.draw.text import Glyphs, Row, Span, fit, shorten
+from botui.ui.draw.text import Glyphs, Row, Span, fit_row, shorten
 
 MIN_WIDTH_FOR_ESTIMATES = 70  # cells; a narrower plot leaves out the column of estimates
 
@@ -16,9 +16,9 @@ class ForestRow:
     """What a forest plot shows of one option, beside its line of the chart."""
 
     name: Span
-    figures: str  # the option's estimate as text, such as "71 ± 4"
+    estimate: str  # the option's estimate as text, such as "71 ± 4"
     loss: float  # the option's predicted mean as a loss; the lowest is drawn at the top
-    promise: float  # the option's acquisition value, as a share of the highest
+    acquisition: float  # the option's acquisition value, as a share of the highest
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Forest:
     options: list[ForestRow]  # the most relevant first, since the last are left out if lines run short
     total: int  # how many options the choice has, including those that are not in `options`
     chart: Callable[[list[int]], Chart]  # charts the options at these indices, a line for each from the bottom up
-    bars: str  # the legend's label for the bars
+    bar_label: str  # the legend's label for the bars
 
     def draw(self, width: int, height: int, glyphs: Glyphs) -> list[Row]:
         """A row for each option that fits, and then the axis, beside a count such as "20 of 300" if some do not."""
@@ -38,25 +38,25 @@ class Forest:
         count = f"{len(shown)} of {self.total:,}" if len(shown) < self.total else ""
 
         name_width = min(max(len(count), *(cell_len(option.name.text) for option in shown)), width * 2 // 5)
-        estimate_width = max(len(option.figures) for option in shown) + 2 if width >= MIN_WIDTH_FOR_ESTIMATES else 0
+        estimate_width = max(len(option.estimate) for option in shown) + 2 if width >= MIN_WIDTH_FOR_ESTIMATES else 0
         bar_width = width // 8
         chart_width = width - name_width - estimate_width - bar_width - 2
 
         *chart_rows, axis_row = self.chart(indices[::-1]).draw(chart_width, len(shown) + 1, glyphs)
         rows = [
             [
-                *fit([option.name._replace(text=shorten(option.name.text, name_width))], name_width + 1),
+                *fit_row([option.name._replace(text=shorten(option.name.text, name_width))], name_width + 1),
                 *chart_row,
-                Span(option.figures.rjust(estimate_width) if estimate_width else ""),
+                Span(option.estimate.rjust(estimate_width) if estimate_width else ""),
                 Span(" "),
-                Span("━" * round(option.promise * bar_width), "acquisition"),
+                Span("━" * round(option.acquisition * bar_width), "acquisition"),
             ]
             for option, chart_row in zip(shown, chart_rows, strict=True)
         ]
-        return [*rows, [*fit([Span(count, "muted")], name_width + 1), *axis_row]]
+        return [*rows, [*fit_row([Span(count, "muted")], name_width + 1), *axis_row]]
 
     def legend(self, width: int, glyphs: Glyphs) -> Row:
         """The chart's legend, followed by an entry for the bars."""
-        bar_entry = [Span("  ━", "acquisition"), Span(f" {self.bars}", "muted")]
+        bar_entry = [Span("  ━", "acquisition"), Span(f" {self.bar_label}", "muted")]
         chart = self.chart(list(range(len(self.options))))
-        return chart.legend(width - 4 - len(self.bars), glyphs) + bar_entry
+        return chart.legend(width - 4 - len(self.bar_label), glyphs) + bar_entry

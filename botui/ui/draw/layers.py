@@ -1,7 +1,7 @@
 """The layers of a chart, as plain values in the data's own coordinates.
 
 Shading (`Band`, `Area`, `Heat`) lies at the back. Over it come guide lines, then curves, then step lines and marks, and
-last the text (`Tag`, `Numbers`). Within each of these groups, a later layer covers an earlier one.
+last the text (`Tag`, `PointNumbers`). Within each of these groups, a later layer covers an earlier one.
 
 A layer's `ink` names a colour of the theme. Its `label` is its entry in the legend, and an empty label gives no entry.
 """
@@ -15,7 +15,7 @@ from botui.core.arrays import Array
 from botui.ui.draw.axis import Axis
 from botui.ui.draw.text import Glyphs
 
-SHADES = 24  # how many colours a heat map has; the theme names them heat0 to heat23
+HEAT_SHADES = 24  # how many colours a heat map has; the theme names them heat0 to heat23
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Line:
 
 
 @dataclass(frozen=True)
-class Stairs:
+class StepLine:
     """A step line in box-drawing characters: horizontal and vertical stretches from each corner (x, y) to the next.
 
     The line runs through the middles of cells, so it meets marks exactly. A corner beyond an edge stays on that edge.
@@ -101,7 +101,7 @@ class Area:
     x: tuple[ArrayLike, ArrayLike]
     y: tuple[ArrayLike, ArrayLike]
     ink: str
-    barred: bool = False
+    ruled_out: bool = False
     label: str = ""
 
 
@@ -126,7 +126,7 @@ class Tag:
 
 
 @dataclass(frozen=True)
-class Numbers:
+class PointNumbers:
     """The numbers 1, 2, 3... beside some points. They may cover curves but not marks. Close points share one list."""
 
     x: ArrayLike
@@ -135,5 +135,5 @@ class Numbers:
     label: str = ""
 
 
-Overlay: TypeAlias = GuideLine | Line | Stairs | Marks  # the layers that are drawn as characters over the shading
-Layer: TypeAlias = Band | Area | Heat | Overlay | Tag | Numbers
+Overlay: TypeAlias = GuideLine | Line | StepLine | Marks  # the layers that are drawn as characters over the shading
+Layer: TypeAlias = Band | Area | Heat | Overlay | Tag | PointNumbers

@@ -11,7 +11,7 @@ from itertools import zip_longest
 from rich.cells import cell_len
 
 from botui.ui.draw.chart import Chart
-from botui.ui.draw.text import Glyphs, Row, Span, apart, fit, length, shorten, wrap
+from botui.ui.draw.text import Glyphs, Row, Span, fit_row, left_and_right, row_width, shorten, wrap
 
 MAX_HEADING_WIDTH = 18  # cells for a column's heading, without its arrow and brackets
 MAX_COLUMN_WIDTH = 22  # cells for a column of the table, without the gap after it
@@ -29,7 +29,9 @@ class ScrollingTable:
     selected: int  # the selected row, as an index into `ids`
     sorted_by: int  # the index of the column that the rows are sorted by
     descending: bool
-    spare: frozenset[int] = frozenset()  # the indices of columns that give way to their neighbours when room is short
+    optional_columns: frozenset[int] = (
+        frozenset()
+    )  # the indices of columns that give way to their neighbours when room is short
     in_view: int | None = None  # the index of the column that the user has scrolled to
 
     def draw(self, width: int, height: int, glyphs: Glyphs) -> list[Row]:
@@ -42,9 +44,9 @@ class ScrollingTable:
             is_selected = row_id == self.ids[self.selected]
             row = [Span("▸" if is_selected else " ", "primary"), *(columns[index][line] for index in sorted(columns))]
             row[-1] = row[-1]._replace(text=row[-1].text.rstrip())
-            shows_arrow = is_header and max(columns) < len(self.headings) - 1 and length(row) < width
+            shows_arrow = is_header and max(columns) < len(self.headings) - 1 and row_width(row) < width
             arrow = [Span("›", "primary", action="column(1)")] if shows_arrow else []
-            row = apart(row, arrow, width, fill=Span(" ", action="" if is_header else f"select({row_id})"))
+            row = left_and_right(row, arrow, width, fill=Span(" ", action="" if is_header else f"select({row_id})"))
             rows.append([span._replace(paper="surface", bold=True) for span in row] if is_selected else row)
         return rows
 
@@ -58,7 +60,7 @@ class ScrollingTable:
             if column_width <= room:
                 columns[index] = column
                 room -= column_width
-            elif index not in self.spare:
+            elif index not in self.optional_columns:
                 break
         return columns
 
@@ -68,7 +70,7 @@ class ScrollingTable:
         Until the user scrolls, the sorted column is the one in view. A spare column comes after its outer neighbour.
         """
         centre = self.sorted_by if self.in_view is None else self.in_view
-        penalty = 1.5 if index in self.spare and index != centre else 0
+        penalty = 1.5 if index in self.optional_columns and index != centre else 0
         return index > 1, abs(index - centre) + penalty
 
     def _column(self, index: int, ids: list[int]) -> list[Span]:
@@ -94,7 +96,7 @@ class ScrollingTable:
 
 
 @dataclass(frozen=True)
-class Roster:
+class ScrollingList:
     """A figure of a list without columns or headings, with one selected row. A click selects a row."""
 
     ids: list[int]  # the rows' ids, from top to bottom
@@ -107,7 +109,7 @@ class Roster:
         for row_id in _page(self.ids, self.selected, height):
             is_selected = row_id == self.ids[self.selected]
             paper = "surface" if is_selected else "background"
-            row = fit([Span("▸" if is_selected else " ", "primary"), *self.row(row_id)], width)
+            row = fit_row([Span("▸" if is_selected else " ", "primary"), *self.row(row_id)], width)
             rows.append([span._replace(paper=paper, action=f"select({row_id})") for span in row])
         return rows
 
@@ -120,11 +122,11 @@ def _page(ids: list[int], selected: int, lines: int) -> list[int]:
 
 
 @dataclass(frozen=True)
-class Rank:
+class RankingEntry:
     """One parameter's entry in the ranking: how much it matters, and a chart of its average effect."""
 
     name: str
-    share: str  # the parameter's importance, as text
+    importance: str  # the parameter's importance, as text
     low: float  # the low end of the importance's range, from 0 to 1
     high: float  # the high end of the importance's range, from 0 to 1
     remarks: list[str]
@@ -133,11 +135,11 @@ class Rank:
     def text_rows(self, width: int) -> list[Row]:
         """The name and the importance, a bar, and the remarks. The bar is solid up to `low` and dashed up to `high`."""
         name = Span(shorten(self.name, width), bold=True)
-        share = Span(f" {self.share}", "primary", bold=True)
-        if length([name, share]) <= width:
-            heading = [apart([name], [share], width)]
+        share = Span(f" {self.importance}", "primary", bold=True)
+        if row_width([name, share]) <= width:
+            heading = [left_and_right([name], [share], width)]
         else:
-            heading = [[name], apart([], [share], width)]
+            heading = [[name], left_and_right([], [share], width)]
         low, high = round(self.low * width), round(self.high * width)
         bar = [Span("━" * low, "primary"), Span("╍" * (high - low), "muted"), Span("─" * (width - high), "line")]
         remarks = [[Span(line, "best")] for remark in self.remarks for line in wrap(remark, width)]
@@ -148,25 +150,25 @@ class Rank:
 class Ranking:
     """A figure of the parameters' importances, with each one's text on the left and its small chart on the right."""
 
-    ranks: list[Rank]
+    entries: list[RankingEntry]
     first: int  # the index of the entry that the user has scrolled to
 
     def draw(self, width: int, height: int, glyphs: Glyphs) -> list[Row]:
         """The entries that fit, from `first` on, with a blank row after each and a count of those that remain."""
         text_width = max(width * 2 // 5, min(28, width * 3 // 5))
-        texts = [rank.text_rows(text_width - 2) for rank in self.ranks]
+        texts = [rank.text_rows(text_width - 2) for rank in self.entries]
         chart_height = _chart_height([len(text) for text in texts], height)
         heights = [max(chart_height, len(text)) + 1 for text in texts]
         room = height + 1  # the last entry needs no blank row after it
         last_page_start = next((i for i in range(len(heights)) if sum(heights[i:]) <= room), len(heights) - 1)
         rows: list[Row] = []
-        for index in range(min(self.first, last_page_start), len(self.ranks)):
-            remaining = len(self.ranks) - index
+        for index in range(min(self.first, last_page_start), len(self.entries)):
+            remaining = len(self.entries) - index
             if rows and len(rows) + heights[index] > (room if remaining == 1 else height):
                 return [*rows[:-1], [Span(f"↓ {remaining} more", "muted", action="scroll_list(1)")]]
-            chart = self.ranks[index].chart.draw(width - text_width, chart_height, glyphs)
+            chart = self.entries[index].chart.draw(width - text_width, chart_height, glyphs)
             for text_row, chart_row in zip_longest(texts[index], chart, fillvalue=Row()):
-                rows.append(fit(text_row, text_width) + chart_row)
+                rows.append(fit_row(text_row, text_width) + chart_row)
             rows.append([])
         return rows
 

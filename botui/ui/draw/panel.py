@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from botui.ui.draw.chart import Chart
 from botui.ui.draw.forest import Forest
-from botui.ui.draw.text import Figure, Glyphs, Row, edge, fit, length, sides
+from botui.ui.draw.text import Figure, Glyphs, Row, box_edge, box_sides, fit_row, row_width
 
 TOP_EDGE_OVERHEAD = 8  # cells of a box's top edge that go to its corners and to the spaces around its two texts
 MIN_TITLE_WIDTH = 5  # cells; a title that would be cut shorter than this is dropped in favour of the caption
@@ -20,11 +20,11 @@ class Panel:
     corner: Row = field(default_factory=list)  # text at the right end of the top edge
     caption: Row = field(default_factory=list)  # text that follows the title, and stays when the title must be cut
     weight: int = 1  # the panel's share of the height, relative to the other panels
-    pointable: bool = False  # whether the cursor can stand on the panel's chart
+    has_cursor: bool = False  # whether the cursor can stand on the panel's chart
     lines: int | None = None  # a fixed height for the figure, which then replaces `weight`
     legend: Row = field(default_factory=list)  # the legend of a figure that makes none itself
-    spare: bool = False  # whether the panel is left out on a low screen
-    under: "Panel | None" = None  # a second panel, which gets the lines that the figure leaves, if those are enough
+    optional: bool = False  # whether the panel is left out on a low screen
+    below: "Panel | None" = None  # a second panel, which gets the lines that the figure leaves, if those are enough
 
     def draw(self, width: int, height: int, glyphs: Glyphs, boxed: bool = True) -> list[Row]:
         """The figure in its box, or the bare figure if `boxed` is false."""
@@ -33,14 +33,14 @@ class Panel:
         inner_height = height - 2
         rows = self.figure.draw(width - 4, inner_height, glyphs)
         lines_left = inner_height - len(rows)
-        if self.under and lines_left >= MIN_SECOND_PANEL_HEIGHT:
-            return self._in_box(rows, width, glyphs) + self.under.draw(width, lines_left, glyphs)
+        if self.below and lines_left >= MIN_SECOND_PANEL_HEIGHT:
+            return self._in_box(rows, width, glyphs) + self.below.draw(width, lines_left, glyphs)
         padded = rows + [[]] * height
         return self._in_box(padded[:inner_height], width, glyphs)
 
     def locate(self, column: int, line: int, width: int, height: int, boxed: bool) -> tuple[float, float] | None:
         """The shares of the chart's x and y axes at a cell of the panel, or None if the cursor cannot stand there."""
-        if not (self.pointable and isinstance(self.figure, Chart)):
+        if not (self.has_cursor and isinstance(self.figure, Chart)):
             return None
         if boxed:
             return self.figure.locate(column - 2, line - 1, width - 4, height - 2)
@@ -49,16 +49,16 @@ class Panel:
     def _in_box(self, rows: list[Row], width: int, glyphs: Glyphs) -> list[Row]:
         """The figure's rows inside a box, which has the title in its top edge and the legend in its bottom edge."""
         legend = self.figure.legend(width - 6, glyphs) if isinstance(self.figure, Chart | Forest) else self.legend
-        top = edge("╭╮", self._heading(width), self.corner, width)
-        bottom = edge("╰╯", [], legend, width)
-        return [top, *(sides(row, width) for row in rows), bottom]
+        top = box_edge("╭╮", self._heading(width), self.corner, width)
+        bottom = box_edge("╰╯", [], legend, width)
+        return [top, *(box_sides(row, width) for row in rows), bottom]
 
     def _heading(self, width: int) -> Row:
         """The title and its caption, for a box of this width. The title is cut or dropped to keep the caption whole."""
-        room = width - TOP_EDGE_OVERHEAD - length(self.corner) - length(self.caption)
-        if not self.caption or length(self.title) <= room:
+        room = width - TOP_EDGE_OVERHEAD - row_width(self.corner) - row_width(self.caption)
+        if not self.caption or row_width(self.title) <= room:
             return self.title + self.caption
         if room >= MIN_TITLE_WIDTH:
-            return fit(self.title, room) + self.caption
+            return fit_row(self.title, room) + self.caption
         first, *rest = self.caption
         return [first._replace(text=first.text.lstrip()), *rest]

@@ -22,10 +22,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from botui.core.arrays import Array
 from botui.ui.draw.axis import Axis, cell_index
-from botui.ui.draw.layers import GuideLine, Line, Marks, Overlay, Stairs
+from botui.ui.draw.layers import GuideLine, Line, Marks, Overlay, StepLine
 from botui.ui.draw.text import Glyphs
 
-STACKING_ORDER = {GuideLine: 0, Line: 1, Stairs: 2, Marks: 2}  # higher is on top, and among equals the later layer is
+STACKING_ORDER = {GuideLine: 0, Line: 1, StepLine: 2, Marks: 2}  # higher is on top, and among equals the later layer is
 BRAILLE = "braille"  # plotext's marker for drawing with the dots of braille characters
 DOTS_PER_CELL = (2, 4)  # the dots of a braille character, across and up
 DASHES = {"dashed": (7, 4), "dotted": (3, 1)}  # by stroke: the dots in one period, and how many of them are drawn
@@ -121,7 +121,7 @@ class Plotter:
         match layer:
             case Line():
                 return [self._curve_series(layer)]
-            case Stairs():
+            case StepLine():
                 return self._step_line_series(layer)
             case Marks():
                 return self._marks_series(layer)
@@ -142,7 +142,7 @@ class Plotter:
         points = self._simplify_line(points, self.dot_size)
         return _Series(points, BRAILLE, line.ink, joined=True, blends=line.stroke != "faint")
 
-    def _step_line_series(self, stairs: Stairs) -> list[_Series]:
+    def _step_line_series(self, stairs: StepLine) -> list[_Series]:
         """A step line as two series: its horizontal and vertical stretches, and over them the joint at each corner."""
         points = self._to_points(stairs.x, stairs.y).clip(self.low, self.high)
         points = points[~np.isnan(points).any(axis=1)]

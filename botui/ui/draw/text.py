@@ -42,7 +42,7 @@ class Figure(Protocol):
         """The figure's rows, from the top, for a space of this many cells. The caller cuts or pads them to fit."""
 
 
-def length(row: Row) -> int:
+def row_width(row: Row) -> int:
     """The width of a row, in cells."""
     return sum(cell_len(span.text) for span in row)
 
@@ -70,7 +70,7 @@ def _one_line(text: str) -> str:
     return text if text.isprintable() else " ".join(printable(text).expandtabs(1).splitlines())
 
 
-def fit(row: Row, width: int, fill: Span = Span(" ")) -> Row:  # noqa: B008
+def fit_row(row: Row, width: int, fill: Span = Span(" ")) -> Row:  # noqa: B008
     """The row at exactly `width` cells: truncated with "…", or padded on the right with `fill`."""
     fitted: Row = []
     room = width
@@ -82,10 +82,10 @@ def fit(row: Row, width: int, fill: Span = Span(" ")) -> Row:  # noqa: B008
     return [*fitted, fill._replace(text=fill.text * room)]
 
 
-def apart(left: Row, right: Row, width: int, fill: Span = Span(" ")) -> Row:  # noqa: B008
+def left_and_right(left: Row, right: Row, width: int, fill: Span = Span(" ")) -> Row:  # noqa: B008
     """A row of `width` cells with one part at each end and `fill` between. The left part is truncated first."""
-    left_width = max(width - length(right), 0)
-    return fit([*fit(left, left_width, fill), *right], width, fill)
+    left_width = max(width - row_width(right), 0)
+    return fit_row([*fit_row(left, left_width, fill), *right], width, fill)
 
 
 def wrap(text: str, width: int) -> list[str]:
@@ -99,7 +99,7 @@ def wrap(text: str, width: int) -> list[str]:
     return lines
 
 
-def bar(share: float, width: int, ink: str) -> Row:
+def progress_bar(share: float, width: int, ink: str) -> Row:
     """A progress bar of `width` cells, of which this share is filled."""
     filled = round(min(max(share, 0), 1) * width)
     return [Span("━" * filled, ink), Span("─" * (width - filled), "line")]
@@ -115,7 +115,7 @@ def picker(name: str, action: str, width: int = 14, ink: str = "primary") -> Row
     return [Span("‹ ", "muted", action=back), chosen, Span(" ›", "muted", action=forward)]
 
 
-def edge(corners: str, left: Row, right: Row, width: int) -> Row:
+def box_edge(corners: str, left: Row, right: Row, width: int) -> Row:
     """The top or bottom edge of a box, between the two characters of `corners`, with a caption at either end.
 
     If the captions do not both fit, the right one is dropped, unless it can be clicked: then the left one is truncated.
@@ -123,16 +123,16 @@ def edge(corners: str, left: Row, right: Row, width: int) -> Row:
     left, right = ([Span(" "), *caption, Span(" ")] if caption else [] for caption in (left, right))
     room = width - 4
     has_controls = any(span.action for span in right)
-    min_left_width = min(length(left), 4) if has_controls else length(left)
-    if min_left_width + length(right) > room:
+    min_left_width = min(row_width(left), 4) if has_controls else row_width(left)
+    if min_left_width + row_width(right) > room:
         right = []
-    captions = apart(left, right, room, fill=Span("─", "line"))
+    captions = left_and_right(left, right, room, fill=Span("─", "line"))
     return [Span(corners[0] + "─", "line"), *captions, Span("─" + corners[1], "line")]
 
 
-def sides(row: Row, width: int) -> Row:
+def box_sides(row: Row, width: int) -> Row:
     """The row between the left and right sides of a box that is `width` cells wide."""
-    return [Span("│ ", "line"), *fit(row, width - 4), Span(" │", "line")]
+    return [Span("│ ", "line"), *fit_row(row, width - 4), Span(" │", "line")]
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 from rich.cells import cell_len
 
 from botui.core.words import count
-from botui.ui.draw.text import Row, Span, length, shorten, wrap
+from botui.ui.draw.text import Row, Span, row_width, shorten, wrap
 from botui.ui.frames.frame import Frame
 from botui.ui.views.shared.view import Remark
 
@@ -57,7 +57,7 @@ def folded_sidebar(frame: Frame, width: int) -> Row:
     for section in frame.sections:
         for label, value in section.brief.items():
             entry = [Span(f" {label} " if label else " ", "muted"), Span(f"{value} ", bold=True)]
-            if length(row + entry) <= width + 1:  # the last space may be cut off
+            if row_width(row + entry) <= width + 1:  # the last space may be cut off
                 row += entry
     return row
 

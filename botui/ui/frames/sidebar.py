@@ -19,7 +19,7 @@ from botui.lessons import Lesson
 from botui.report import sentences
 from botui.study.analysis import hypervolume_history
 from botui.study.running import estimated_seconds_left, is_overtime, seconds_until_deadline, share_spent, trial_total
-from botui.ui.draw.text import Row, Span, apart, bar, edge, picker, shorten, sides, wrap
+from botui.ui.draw.text import Row, Span, box_edge, box_sides, left_and_right, picker, progress_bar, shorten, wrap
 from botui.ui.frames import controls
 from botui.ui.views.shared.marks import STATE_INKS
 from botui.ui.views.shared.scene import Scene, ViewState
@@ -70,19 +70,19 @@ def sections(scene: Scene, view_state: ViewState, view: View, activity: Activity
 
 def draw(sections: list[Section], buttons: list[tuple[str, str]], height: int) -> list[Row]:
     """The sections in one box of this height. The buttons, each a label and an action, go at its foot if they fit."""
-    blank = sides([], WIDTH)
+    blank = box_sides([], WIDTH)
     above = [blank] if height >= GAP_ABOVE_FROM else []
     below = [blank] if height >= GAP_BELOW_FROM else []
     room = height - 1 - len(sections) * (1 + len(above) + len(below))
     rows: list[Row] = []
     for section in _shorten_lists(sections, room):
-        rows.append(edge("├┤" if rows else "╭╮", [Span(section.title, bold=True)], [], WIDTH))
-        rows += above + [sides(row, WIDTH) for row in section.rows] + below
-    compact = [sides(row, WIDTH) for row in _button_rows(buttons)]
+        rows.append(box_edge("├┤" if rows else "╭╮", [Span(section.title, bold=True)], [], WIDTH))
+        rows += above + [box_sides(row, WIDTH) for row in section.rows] + below
+    compact = [box_sides(row, WIDTH) for row in _button_rows(buttons)]
     spaced = [line for row in compact for line in (blank, row)]
     foot = next((layout for layout in (spaced, compact) if len(rows) + len(layout) < height), [])
     rows += [blank] * height
-    return [*rows[: height - 1 - len(foot)], *foot, edge("╰╯", [], [], WIDTH)]
+    return [*rows[: height - 1 - len(foot)], *foot, box_edge("╰╯", [], [], WIDTH)]
 
 
 def _shorten_lists(sections: list[Section], room: int) -> list[Section]:
@@ -112,12 +112,12 @@ def _labelled(label: str, value: str, ink: str = "text") -> Row:
     """A row with a label at the left and a bold value at the right. If they do not fit, the label gives way first."""
     value = shorten(value, INNER_WIDTH - 1 - min(len(label), MIN_LABEL_WIDTH))
     label = shorten(label, INNER_WIDTH - 1 - cell_len(value))
-    return apart([Span(label, "muted")], [Span(" " + value, ink, bold=True)], INNER_WIDTH)
+    return left_and_right([Span(label, "muted")], [Span(" " + value, ink, bold=True)], INNER_WIDTH)
 
 
 def _right_aligned(span: Span) -> Row:
     """A row of the sidebar with only this span, at its right."""
-    return apart([], [span], INNER_WIDTH)
+    return left_and_right([], [span], INNER_WIDTH)
 
 
 # A study's sections
@@ -132,7 +132,7 @@ def _study_statistics(scene: Scene, activity: Activity) -> Section:
     rows = [_labelled("Trials", trials)]
     brief = {"Trials": trials, **goal_brief}
     if (share := share_spent(state, live=activity != "idle")) is not None:
-        rows.append(bar(share, INNER_WIDTH, "primary"))
+        rows.append(progress_bar(share, INNER_WIDTH, "primary"))
     if (seconds := _seconds_left(state, activity)) is not None:
         brief["Left"] = "none" if is_overtime(state) else words.timer(seconds)
         rows.append(_labelled("Time left", brief["Left"]))
@@ -321,7 +321,7 @@ def _model_controls(lesson: Lesson, strategy: Strategy, view_state: ViewState) -
         rows += [left + right for left, right in zip_longest(radios[::2], radios[1::2], fillvalue=Row())]
     rows.append(_picker_row("Kernel", controls.KERNEL_LABELS[strategy.kernel], "next_kernel"))
     fit_button = Span(" Fit ℓ ", "text", "surface", action="fit_length_scale")
-    rows.append(apart(_checkbox("Draws", view_state.shows_draws, "toggle_draws"), [fit_button], INNER_WIDTH))
+    rows.append(left_and_right(_checkbox("Draws", view_state.shows_draws, "toggle_draws"), [fit_button], INNER_WIDTH))
     return Section("Model", rows, brief | {"": acquisition})
 
 
@@ -345,7 +345,7 @@ def _slider_row(name: str, slider: controls.Slider, value: float, has_effect: bo
         for index, (glyph, cell_ink) in enumerate(cells)
     ]
     number = Span(words.number(value, 3), "text" if has_effect else "faint", bold=True)
-    return apart([Span(slider.symbol + "  ", "muted"), *track], [number], INNER_WIDTH)
+    return left_and_right([Span(slider.symbol + "  ", "muted"), *track], [number], INNER_WIDTH)
 
 
 def _checkbox(label: str, is_on: bool, action: str) -> Row:
@@ -368,4 +368,4 @@ def _switch(mark: str, label: str, is_on: bool, action: str) -> Row:
 
 def _picker_row(label: str, value: str, action: str) -> Row:
     """A row with a label, and a value between arrows that run the action with −1 or 1."""
-    return apart([Span(label, "muted")], picker(value, action + "({})", ink="text"), INNER_WIDTH)
+    return left_and_right([Span(label, "muted")], picker(value, action + "({})", ink="text"), INNER_WIDTH)

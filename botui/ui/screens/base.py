@@ -185,7 +185,7 @@ class FrameScreen(Screen[None], inherit_bindings=False):
         if not (frame := self.frame):
             return
         self.set_class(VIEWS[frame.view_state.view].hides_sidebar, "-hides-sidebar")
-        panels = [panel for panel in frame.panels if self.size.height >= SPARE_PANELS_FROM or not panel.spare]
+        panels = [panel for panel in frame.panels if self.size.height >= SPARE_PANELS_FROM or not panel.optional]
         for index, widget in enumerate(self._panel_widgets):
             widget.set_panel(panels[index] if index < len(panels) else None)
         self.redraw_bars()

@@ -44,7 +44,7 @@ class NavigableScreen(FrameScreen):
             case "pick" | "pick_neighbour":
                 return bool(frame and len(frame.scene.experiments) > 1)
             case "move_cursor":
-                return not frame or frame.view.panels[0].pointable
+                return not frame or frame.view.panels[0].has_cursor
         return True
 
     # Views
@@ -130,7 +130,7 @@ class NavigableScreen(FrameScreen):
 
     def action_move_cursor(self, right: int, up: int = 0) -> None:
         """Move the cursor by some steps. If there is no cursor yet, it appears at the view's starting point."""
-        if not self.frame or not self.frame.view.panels[0].pointable:
+        if not self.frame or not self.frame.view.panels[0].has_cursor:
             return
         view = self.frame.view
         if self.view_state.cursor:

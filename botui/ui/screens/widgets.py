@@ -13,7 +13,7 @@ from textual.widget import Widget
 from textual.widgets import Footer
 
 from botui.ui.draw.panel import Panel
-from botui.ui.draw.text import Row, fit, length
+from botui.ui.draw.text import Row, fit_row, row_width
 from botui.ui.theme import Theme
 from botui.ui.views.shared.view import Point
 
@@ -37,7 +37,7 @@ class RowsWidget(Widget):
     def on_resize(self) -> None:
         """Draw the rows for the present size, and repaint the part of each line that differs from before."""
         width, height = self.size
-        rows = [fit(row, width) for row in self._draw(width, height)[:height]] if width and height else []
+        rows = [fit_row(row, width) for row in self._draw(width, height)[:height]] if width and height else []
         changed = []
         for line, (old, new) in enumerate(zip_longest(self.rows, rows, fillvalue=Row())):
             if old != new:
@@ -77,7 +77,7 @@ class RowsWidget(Widget):
 
 def _common_prefix_width(old: Row, new: Row) -> int:
     """The width in cells of the spans that two rows both start with."""
-    return length([span for span, _ in takewhile(lambda pair: pair[0] == pair[1], zip(old, new, strict=False))])
+    return row_width([span for span, _ in takewhile(lambda pair: pair[0] == pair[1], zip(old, new, strict=False))])
 
 
 class PanelWidget(RowsWidget):

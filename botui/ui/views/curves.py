@@ -12,12 +12,12 @@ from botui.core.arrays import Array
 from botui.core.trials import TrialRecord
 from botui.report import sentences
 from botui.study.running import full_curve_length
-from botui.ui.draw.axis import Axis, around, spans_decades
+from botui.ui.draw.axis import Axis, axis_around, spans_decades
 from botui.ui.draw.chart import Chart
 from botui.ui.draw.layers import Layer, Line, Marks, Tag
-from botui.ui.draw.lists import Roster
+from botui.ui.draw.lists import ScrollingList
 from botui.ui.draw.panel import Panel
-from botui.ui.draw.text import Row, Span, bar
+from botui.ui.draw.text import Row, Span, progress_bar
 from botui.ui.views.shared.learning_curves import CurveSet, PlottedCurve
 from botui.ui.views.shared.marks import STATE_GLYPHS, STATE_INKS
 from botui.ui.views.shared.scene import Scene, ViewState
@@ -52,10 +52,12 @@ def curves_view(scene: Scene, view_state: ViewState) -> View:
     focus = listed[pointed_id if pointed_id in listed else order[0]]
     full_length = full_curve_length(state) or int(chart.x.high)
     id_width = len(str(max(order)))
-    roster = Roster(order, lambda key: _list_row(scene, listed[key], id_width, full_length), order.index(focus.id))
+    roster = ScrollingList(
+        order, lambda key: _list_row(scene, listed[key], id_width, full_length), order.index(focus.id)
+    )
     position = Span(f"↑ ↓ choose · {roster.selected + 1} of {len(order)}", "muted")
     panels = [
-        Panel(title, chart, corner, weight=8, pointable=True),
+        Panel(title, chart, corner, weight=8, has_cursor=True),
         Panel([Span("Trials", bold=True)], roster, [position], weight=3),
     ]
     remark = _trial_remark(scene, focus) if pointed_id in listed else _study_remark(scene)
@@ -100,7 +102,7 @@ class _CurvesPlot:
             ink = "primary" if curve.trial.id == pointed_id else STATE_INKS["pending"]
             layers.append(Tag(*self._end_point(curve), ink, str(curve.trial.id)))
         first_in_legend = pointed_label, running_label, best_label, "stopped"
-        return Chart(self.x_axis, self.y_axis, tuple(layers), chief=first_in_legend)
+        return Chart(self.x_axis, self.y_axis, tuple(layers), legend_first=first_in_legend)
 
     def nearest_trial(self, point: Point) -> int:
         """The id of the trial whose line or end mark lies nearest to a point on the chart."""
@@ -129,7 +131,7 @@ class _CurvesPlot:
         last = float(np.max([2, *self.ended.last_steps, *self.running.last_steps]))
         if self.running.curves and last > finished_lengths.max(initial=0):
             last = max(10 * 2 ** math.ceil(math.log2(last / 10)), 10)
-        return Axis(1, last, log=spans_decades(finished_lengths, 1), whole=True)
+        return Axis(1, last, log=spans_decades(finished_lengths, 1), integer=True)
 
     @cached_property
     def y_axis(self) -> Axis:
@@ -140,7 +142,7 @@ class _CurvesPlot:
         selected_ends = (curve.values[-1:] for curve in self.curves_of(self.selected_id))
         values = np.concatenate([self._values_in_view(), *selected_ends])
         may_be_log = self.ended.outcome.direction == "minimize" and not (values <= 0).any()
-        return around(values, log=may_be_log, margin=0.03)
+        return axis_around(values, log=may_be_log, margin=0.03)
 
     def _values_in_view(self) -> Array:
         """The values that the y axis must hold: all of them, or those near the best final value.
@@ -212,7 +214,7 @@ def _list_row(scene: Scene, trial: TrialRecord, id_width: int, full_length: int)
         glyph = STATE_GLYPHS[trial.state]
     step = trial.steps[-1] if trial.steps else 0
     progress = math.ceil(BAR_WIDTH * step / full_length) / BAR_WIDTH
-    start = [Span(f"{glyph} {trial.id:>{id_width}} ", ink), *bar(progress, BAR_WIDTH, ink)]
+    start = [Span(f"{glyph} {trial.id:>{id_width}} ", ink), *progress_bar(progress, BAR_WIDTH, ink)]
     settings = Span(f" {words.assignments(state.space, trial.params)}", "muted")
     if trial.state in ("stopped", "failed"):
         return [*start, Span(f" {trial.state:<9}", ink), settings, Span(f"  {trial.reason or ''}", "muted")]

@@ -7,7 +7,7 @@ import numpy as np
 
 from botui.core.arrays import Array, Columns
 from botui.core.trials import TrialRecord
-from botui.ui.draw.axis import around, spans_decades
+from botui.ui.draw.axis import axis_around, spans_decades
 from botui.ui.draw.chart import Chart
 from botui.ui.draw.layers import GuideLine, Heat, Layer, Marks
 from botui.ui.draw.panel import Panel
@@ -41,7 +41,7 @@ def map_view(scene: Scene, view_state: ViewState) -> View:
     if outcome_picker or slice_.caption:  # these take the room of the axes' pickers, which move under the chart
         chart = replace(chart, x_name=axis_pickers)
         corner = []
-    return slice_.view_with_cursor([Panel(title, chart, corner, slice_.caption, pointable=True)])
+    return slice_.view_with_cursor([Panel(title, chart, corner, slice_.caption, has_cursor=True)])
 
 
 def _heat_layer(slice_: Slice) -> tuple[str, Heat]:
@@ -51,7 +51,7 @@ def _heat_layer(slice_: Slice) -> tuple[str, Heat]:
     name, values = _mapped_quantity(slice_, slice_.settings(xs * len(ys), [y for y in ys for _ in xs]))
     shows_results = slice_.view_state.shows_truth or slice_.view_state.map_layer == "mean"
     is_log = shows_results and spans_decades(values, slice_.model.measurements.outcome.sign)
-    return name, Heat(values.reshape(len(ys), len(xs)), around(values, log=is_log, margin=0))
+    return name, Heat(values.reshape(len(ys), len(xs)), axis_around(values, log=is_log, margin=0))
 
 
 def _mapped_quantity(slice_: Slice, settings: Columns) -> tuple[str, Array]:

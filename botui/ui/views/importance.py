@@ -8,10 +8,10 @@ import numpy as np
 from botui.core import words
 from botui.core.arrays import Array, present
 from botui.report import sentences
-from botui.ui.draw.axis import around
+from botui.ui.draw.axis import axis_around
 from botui.ui.draw.chart import Chart
 from botui.ui.draw.layers import Band, Line
-from botui.ui.draw.lists import Rank, Ranking
+from botui.ui.draw.lists import Ranking, RankingEntry
 from botui.ui.draw.panel import Panel
 from botui.ui.draw.text import Span
 from botui.ui.views.shared.parameter_axis import ParameterAxis
@@ -40,7 +40,7 @@ def importance_view(scene: Scene, view_state: ViewState) -> View:
     if not model.effects:
         return notice_view(title, sentences.importances_caption(model))
     dependences = {name: _partial_dependence(scene, view_state, name) for name in model.effects}
-    y = around(*(dependence.means for dependence in dependences.values()), margin=0.02)
+    y = axis_around(*(dependence.means for dependence in dependences.values()), margin=0.02)
     caveats = sentences.importance_caveats(scene.answer, metric)
     ranks = []
     for name, effect in sorted(model.effects.items(), key=lambda item: -item[1].total):
@@ -49,7 +49,7 @@ def importance_view(scene: Scene, view_state: ViewState) -> View:
         layer = Band(x, y.low, means, ink, bars=True) if axis.levels else Line(x, means, ink, "thick")
         notes = [*caveats[name], f"the chart has {axis.shortlist_note}"] if axis.shortlist else caveats[name]
         chart = Chart(axis.chart_axis, y, (layer,), y_labels=False)
-        ranks.append(Rank(name, sentences.importance_percent(effect), effect.low, effect.high, notes, chart))
+        ranks.append(RankingEntry(name, sentences.importance_percent(effect), effect.low, effect.high, notes, chart))
     scale = Span(
         f"charts: {words.outcome_value(measured, y.low, 3)} to {words.outcome_value(measured, y.high, 3)}", "muted"
     )

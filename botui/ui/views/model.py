@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from botui.ui.draw.axis import Axis, around
+from botui.ui.draw.axis import Axis, axis_around
 from botui.ui.draw.chart import Chart
 from botui.ui.draw.layers import Band, Layer, Line
 from botui.ui.draw.panel import Panel
@@ -28,7 +28,7 @@ def model_view(scene: Scene, view_state: ViewState) -> View:
     else:
         posteriors = [posterior_panel(slice_)]
     title = [Span("Where should we sample next?", bold=True)]
-    acquisition = Panel(title, _acquisition_chart(slice_), _off_peak_note(scene), weight=3, pointable=True)
+    acquisition = Panel(title, _acquisition_chart(slice_), _off_peak_note(scene), weight=3, has_cursor=True)
     return slice_.view_with_cursor([*posteriors, acquisition])
 
 
@@ -36,7 +36,7 @@ def _objective_panel(slice_: Slice) -> Panel:
     """The posterior of one of a lesson's two objectives, under a title that says which way is better."""
     scene, outcome = slice_.scene, slice_.model.measurements.outcome
     title = [Span(scene.metric_label(outcome.metric), bold=True), Span(f" {goals.goal_label(outcome, 'y')}", "muted")]
-    return Panel(title + standardised_note(scene), posterior_chart(slice_), weight=4, pointable=True)
+    return Panel(title + standardised_note(scene), posterior_chart(slice_), weight=4, has_cursor=True)
 
 
 def _acquisition_chart(slice_: Slice) -> Chart:
@@ -45,7 +45,7 @@ def _acquisition_chart(slice_: Slice) -> Chart:
     x, settings = slice_.curve_points
     scores = slice_.acquisition(settings)
     name = slice_.acquisition_name
-    y = around(scores, margin=0.02) if np.any(scores < 0) else Axis(0, around(scores, [0], margin=0.02).high)
+    y = axis_around(scores, margin=0.02) if np.any(scores < 0) else Axis(0, axis_around(scores, [0], margin=0.02).high)
     layers: list[Layer]
     if axis.levels:
         layers = [Band(x, y.low, scores, "acquisition", bars=True, label=name)]

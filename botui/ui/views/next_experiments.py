@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from botui.core import words
 from botui.report import sentences
 from botui.ui import terminal
-from botui.ui.draw.cards import Cards
+from botui.ui.draw.experiment_table import ExperimentTable
 from botui.ui.draw.panel import Panel
 from botui.ui.draw.text import Row, Span, TextLines
 from botui.ui.views.shared.posterior import posterior_panel
@@ -28,12 +28,12 @@ def next_view(scene: Scene, view_state: ViewState) -> View:
     posterior = posterior_panel(Slice(scene, view_state), x_labels=True)
     if not (advice and count):
         note = Span(advice.remarks[-1] if advice else "Working it out…", "muted")
-        return View([Panel(title, TextLines((note,), ""), under=posterior)], scene.why_next)
+        return View([Panel(title, TextLines((note,), ""), below=posterior)], scene.why_next)
     if count < scene.batch.count:
         title.append(Span(f" · no more are left of {scene.batch.count}", "best"))
     cards = replace(_experiment_cards(advice), picked=scene.picked, scroll=view_state.scroll)
     hint = [Span("arrows or a click pick one", "muted")] if count > 1 else []
-    panel = Panel(title, cards, hint, legend=_best_so_far(scene), under=posterior)
+    panel = Panel(title, cards, hint, legend=_best_so_far(scene), below=posterior)
     return View([panel], scene.why_next, max_scroll=len(cards.headings) - 1)
 
 
@@ -42,15 +42,15 @@ def experiments_as_text(advice: "SuggestedBatch") -> str:
     if not advice.settings:
         return ""
     width = max(shutil.get_terminal_size((100, 0)).columns, 40) - 1
-    rows = _experiment_cards(advice).whole(width)
+    rows = _experiment_cards(advice).draw_all(width)
     text = "".join(f" {''.join(span.text for span in row)}".rstrip() + "\n" for row in rows)
     return text if terminal.prints_unicode() else terminal.ascii_only(text)
 
 
-def _experiment_cards(advice: "SuggestedBatch") -> Cards:
+def _experiment_cards(advice: "SuggestedBatch") -> ExperimentTable:
     """The figure that lists a batch's experiments, with the columns that `botui suggest` prints."""
     headings, *rows = map(tuple, advice.display_rows)
-    return Cards(headings, rows)
+    return ExperimentTable(headings, rows)
 
 
 def _best_so_far(scene: Scene) -> Row:

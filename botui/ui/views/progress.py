@@ -6,7 +6,7 @@ from botui.core import words
 from botui.core.trials import Measurements
 from botui.report import sentences
 from botui.study.analysis import hypervolume_history, outlook
-from botui.ui.draw.axis import Axis, around, spans_decades
+from botui.ui.draw.axis import Axis, axis_around, spans_decades
 from botui.ui.draw.chart import Chart
 from botui.ui.draw.layers import Band, GuideLine, Layer, Line, Marks
 from botui.ui.draw.panel import Panel
@@ -30,7 +30,7 @@ def progress_view(scene: Scene, view_state: ViewState) -> View:
     if not (state.done or state.failed or state.stopped_early):
         return notice_view(title, "No results yet.")
     first, last = min(state.trials), max(state.trials)
-    x = Axis(first - 0.5, max(last, first + MIN_TRIALS_ON_AXIS - 1) + 0.5, whole=True)
+    x = Axis(first - 0.5, max(last, first + MIN_TRIALS_ON_AXIS - 1) + 0.5, integer=True)
     chart = _results_chart(scene, measured, x)
     results = Panel(title, chart, [Span("log scale", "muted")] if chart.y.log else [], weight=4)
     text = _describe_outlook(scene)
@@ -47,11 +47,11 @@ def _results_chart(scene: Scene, measured: Measurements, x: Axis) -> Chart:
     sign = outcome.sign
     ids = np.array([trial.id for trial in measured.trials])
     results = measured.results if outcome.target is None else measured.losses
-    y = around(results, log=spans_decades(results, sign))
+    y = axis_around(results, log=spans_decades(results, sign))
     layers: list[Layer] = []
     if outcome.requirements and outcome.target is None:
-        widest = around(results, log=y.log, margin=0.5)
-        y = around(results, goals.values_to_show(outcome, results, widest), log=y.log)
+        widest = axis_around(results, log=y.log, margin=0.5)
+        y = axis_around(results, goals.values_to_show(outcome, results, widest), log=y.log)
         layers += goals.goal_layers(outcome, y)
 
     is_feasible = measured.is_feasible
@@ -89,7 +89,7 @@ def _hypervolume_panel(scene: Scene, x: Axis) -> Panel:
         return Panel(title, Notice("It begins with the first feasible trial that has every objective."), weight=5)
     history = hypervolume_history(state)
     ids, volumes = marks.step_function(np.array([trial.id for trial in state.done]), history.volumes, max(state.trials))
-    y = Axis(0, around(history.volumes, [0]).high)
+    y = Axis(0, axis_around(history.volumes, [0]).high)
     chart = Chart(x, y, (Band(ids, 0, volumes, "band"), Line(ids, volumes, "primary", "thick")), x_labels=False)
     latest = history.volumes[-1]
     corner = words.number(latest) if history.exact else f"about {words.number(latest, 2)}"

@@ -8,7 +8,7 @@ import numpy as np
 from botui.core import words
 from botui.core.arrays import Array
 from botui.lessons import run_race
-from botui.ui.draw.axis import Axis, around, spans_decades
+from botui.ui.draw.axis import Axis, axis_around, spans_decades
 from botui.ui.draw.chart import Chart
 from botui.ui.draw.layers import Line
 from botui.ui.draw.panel import Panel
@@ -34,7 +34,7 @@ def race_view(scene: Scene, view_state: ViewState) -> View:
         Line(*corners["botui"], "primary", "thick", "botui"),
     )
     values = np.concatenate(list(scores.values()))
-    chart = Chart(Axis(1, budget, whole=True), around(values, log=spans_decades(values, sign)), lines)
+    chart = Chart(Axis(1, budget, integer=True), axis_around(values, log=spans_decades(values, sign)), lines)
     quantity = f"Best true {scene.metric_label(objective.outcome.metric)}" if objective else "True hypervolume"
     title = [Span(f"{quantity} so far, by number of samples", bold=True)]
     return View([Panel(title, chart)], _result_remark(scores, sign))

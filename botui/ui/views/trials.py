@@ -70,12 +70,12 @@ def output_panel(scene: Scene, view_state: ViewState) -> Panel:
     """A low panel with the output of the selected trial, or else of the newest, to go under another view."""
     trials = scene.state.trials
     if not trials:
-        return Panel([Span("Output", bold=True)], Notice("No trials yet."), weight=2, spare=True)
+        return Panel([Span("Output", bold=True)], Notice("No trials yet."), weight=2, optional=True)
     trial = trials[view_state.selected if view_state.selected in trials else max(trials)]
     measured = scene.outcome_model(view_state.outcome).measurements
     result = Span(f" · {words.result_or_state(measured, trial, scene.is_live)}", STATE_INKS[trial.state])
     title = [Span(f"Output of trial {trial.id}", bold=True), result]
-    return Panel(title, TextLines((), _latest_output(scene, trial)), weight=2, spare=True)
+    return Panel(title, TextLines((), _latest_output(scene, trial)), weight=2, optional=True)
 
 
 def _sorted_ids(state: State, sort_key: Callable[[TrialRecord], Any], descending: bool) -> list[int]:

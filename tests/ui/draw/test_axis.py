@@ -7,17 +7,19 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from botui.ui.draw.axis import LEAST_RATIO, Axis, place_ticks
+from botui.ui.draw.axis import MIN_LOG_RATIO, Axis, place_ticks
 from botui.ui.draw.chart import Chart
-from botui.ui.draw.layers import SHADES, Heat, Line, Marks
+from botui.ui.draw.layers import HEAT_SHADES, Heat, Line, Marks
 from botui.ui.draw.text import Glyphs
 from tests.ui.draw.reading import UNIT, cell_at, lines
 
 linear = st.builds(
     lambda low, share: Axis(low, low + share * max(abs(low), 1)), st.floats(-1e12, 1e12), st.floats(1e-9, 1e3)
 )
-whole = st.builds(lambda low, more: Axis(low, low + more, whole=True), st.integers(-999, 999), st.integers(1, 10**6))
-log = st.builds(lambda low, ratio: Axis(low, low * ratio, log=True), st.floats(1e-12, 1e6), st.floats(LEAST_RATIO, 1e9))
+whole = st.builds(lambda low, more: Axis(low, low + more, integer=True), st.integers(-999, 999), st.integers(1, 10**6))
+log = st.builds(
+    lambda low, ratio: Axis(low, low * ratio, log=True), st.floats(1e-12, 1e6), st.floats(MIN_LOG_RATIO, 1e9)
+)
 axes = linear | whole | log
 
 
@@ -32,7 +34,7 @@ def y_labels(drawn):
 
 
 @given(axes, st.integers(60, 250))
-@example(Axis(661, 901373, whole=True), 90)  # with one more label, all would have exponents
+@example(Axis(661, 901373, integer=True), 90)  # with one more label, all would have exponents
 def test_x_labels_are_evenly_spaced_and_under_their_values(axis, width):
     labels = x_labels(lines(Chart(axis, UNIT, ()), width))
     assert len(labels) >= 2 and len(set(np.diff(list(labels)))) == 1
@@ -79,8 +81,8 @@ def test_labels_of_options_are_evenly_spaced_and_at_their_values(count, width, h
     [
         (Axis(0, 1), 77, "0 0.2 0.4 0.6 0.8 1"),
         (Axis(1e-5, 0.1, log=True), 77, "1e-5 1e-4 1e-3 1e-2 1e-1"),
-        (Axis(16, 1024, log=True, whole=True), 77, "16 32 64 128 256 512 1024"),
-        (Axis(0, 2, whole=True), 77, "0 1 2"),
+        (Axis(16, 1024, log=True, integer=True), 77, "16 32 64 128 256 512 1024"),
+        (Axis(0, 2, integer=True), 77, "0 1 2"),
         (Axis(-0.3, 0.3), 77, "-0.3 -0.2 -0.1 0 0.1 0.2 0.3"),
     ],
 )
@@ -98,4 +100,4 @@ def test_a_map_and_its_scale_are_level_with_their_labels(height):
     assert len(labelled) >= 3
     for label, cell in labelled:
         shades = [int(name[4:]) + 0.5 for name in (cell.ink, cell.paper) if name.startswith("heat")]
-        assert np.mean(shades) / SHADES == pytest.approx(float(label) / 15, abs=0.07)
+        assert np.mean(shades) / HEAT_SHADES == pytest.approx(float(label) / 15, abs=0.07)

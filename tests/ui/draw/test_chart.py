@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from botui.ui.draw.axis import around
+from botui.ui.draw.axis import axis_around
 from botui.ui.draw.chart import Chart
 from botui.ui.draw.layers import Band, GuideLine, Line, Marks
-from botui.ui.draw.text import Glyphs, length
+from botui.ui.draw.text import Glyphs, row_width
 from tests.ui.draw.reading import UNIT, lines
 
 
@@ -19,8 +19,8 @@ def test_any_numbers_fill_the_box_exactly(values, width, height, log, colour):
     layers = (Line(x, y, "a", "thick"), Line(x, y, "a", "dashed"), Marks(x, y, "a", "●"), GuideLine("a", "─", y=0))
     if values:
         layers += (Band(x, y, y[::-1], "b"),)
-    chart = Chart(around(x), around(y, log=log), layers)
-    assert [length(row) for row in chart.draw(width, height, Glyphs(colour, colour))] == [width] * height
+    chart = Chart(axis_around(x), axis_around(y, log=log), layers)
+    assert [row_width(row) for row in chart.draw(width, height, Glyphs(colour, colour))] == [width] * height
 
 
 def test_a_mark_lands_in_its_cell_and_a_click_finds_it():

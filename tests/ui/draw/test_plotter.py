@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from botui.ui.draw.axis import Axis
 from botui.ui.draw.canvas import Canvas
 from botui.ui.draw.chart import Chart
-from botui.ui.draw.layers import GuideLine, Line, Marks, Stairs
+from botui.ui.draw.layers import GuideLine, Line, Marks, StepLine
 from botui.ui.draw.text import Glyphs
 from tests.ui.draw.reading import ASCII, UNIT, lines
 
@@ -104,7 +104,7 @@ def test_marks_cover_curves_which_cover_guide_lines():
 
 
 def test_a_step_line_turns_its_corners_and_stays_on_the_chart():
-    stairs = Stairs([-np.inf, 0.3, 0.3, 0.31, 0.31, 0.9, 0.9], [0.9, 0.9, 0.5, 0.5, 0.3, 0.3, -7], "a")
+    stairs = StepLine([-np.inf, 0.3, 0.3, 0.31, 0.31, 0.9, 0.9], [0.9, 0.9, 0.5, 0.5, 0.3, 0.3, -7], "a")
     assert text(painted(stairs, size=(5, 5))) == ["─╮   ", " │   ", " │   ", " ╰──╮", "    │"]
 
 
@@ -131,7 +131,7 @@ def test_a_curve_looks_the_same_at_any_magnitude(high):
 def test_no_values_or_limits_make_plotext_raise_or_hang(points, low, high, size, glyphs):
     x, y = np.reshape(points, (-1, 2)).T
     curves = [Line(x, y, "a", stroke) for stroke in ("thick", "dashed", "faint")]
-    others = [Stairs(x, y, "a"), Marks(x, y, "a", "●", arrows=True), GuideLine("a", "│", x=low)]
+    others = [StepLine(x, y, "a"), Marks(x, y, "a", "●", arrows=True), GuideLine("a", "│", x=low)]
     for axis in Axis(low, high), Axis(low, low), Axis(low, high, log=True):
         painted(*curves, *others, x=axis, size=size, glyphs=glyphs)
 

@@ -11,7 +11,7 @@ from botui.report import sentences, summary
 from botui.study.analysis.answer import Answer
 from botui.study.analysis.model import Model
 from botui.ui.draw.layers import Line, Marks
-from botui.ui.draw.text import Glyphs, length
+from botui.ui.draw.text import Glyphs, row_width
 from tests.stores import store_of
 from tests.ui.driving import using
 from tests.ui.looking import figure_of, frame_of, layer, session_of
@@ -92,7 +92,7 @@ def test_awkward_curves_are_drawn(curves):
     views = ["Curves", "Trials", *["Progress", "Model", "Map"] * (not store_of(study).state.done)]
     for frame in (frame_of(study, view=view, selected=0, cursor=(0.5, 0.5)) for view in views):
         for width, height, glyphs in (52, 13, Glyphs()), (40, 3, Glyphs(False, False)):
-            assert {length(row) for panel in frame.panels for row in panel.draw(width, height, glyphs)} == {width}
+            assert {row_width(row) for panel in frame.panels for row in panel.draw(width, height, glyphs)} == {width}
         assert "nan" not in frame.view.remark.text.split()
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from botui import Choice, Integer, Real, Study
-from botui.ui.draw.text import Glyphs, fit, length
+from botui.ui.draw.text import Glyphs, fit_row, row_width
 from botui.ui.frames import bars, sidebar
 from botui.ui.frames.frame import FrameBuilder
 from botui.ui.screens.help import help_markdown
@@ -70,9 +70,9 @@ def test_every_view_draws_every_awkward_study(results):
         frame = builder.build(0, session, view_state)
         for width, height, glyphs in [(52, 13, Glyphs()), (40, 3, Glyphs(False, False))]:
             rows = [row for panel in frame.view.panels for row in panel.draw(width, height, glyphs)]
-            assert [length(row) for row in rows] == [width] * height * len(frame.view.panels)
+            assert [row_width(row) for row in rows] == [width] * height * len(frame.view.panels)
             rows += [*sidebar.draw(frame.sections, [], height), *bars.remark_rows(frame.view.remark, width)]
-            text = "".join(span.text for row in rows for span in fit(row, width))
+            text = "".join(span.text for row in rows for span in fit_row(row, width))
             assert text.isprintable() and bars.subtitle(frame, width).isprintable()
             assert "nan" not in text.split() and "inf" not in text.split()
 
@@ -108,7 +108,7 @@ def test_every_view_draws_every_kind_of_study(kind):
         frame = builder.build(0, session, view_state)
         for width, height, glyphs in [(52, 13, Glyphs()), (40, 3, Glyphs(False, False))]:
             rows = [row for panel in frame.view.panels for row in panel.draw(width, height, glyphs)]
-            assert [length(row) for row in rows] == [width] * height * len(frame.view.panels)
+            assert [row_width(row) for row in rows] == [width] * height * len(frame.view.panels)
             rows += [*sidebar.draw(frame.sections, [], 30), *bars.remark_rows(frame.view.remark, width)]
             text = "".join(span.text for row in rows for span in row)
             assert text.isprintable() and bars.subtitle(frame, 200).isprintable()
@@ -130,7 +130,7 @@ def test_every_view_draws_along_every_parameter(rows):
     for view_state in view_states:
         for panel in builder.build(0, session, view_state).view.panels:
             drawn = panel.draw(52, 13, Glyphs(False))
-            assert [length(row) for row in drawn] == [52] * 13
+            assert [row_width(row) for row in drawn] == [52] * 13
             assert "nan" not in "".join(span.text for row in drawn for span in row).split()
 
 

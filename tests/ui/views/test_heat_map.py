@@ -31,6 +31,6 @@ def test_on_a_map_a_next_point_without_one_parameter_is_a_line():
 def test_the_map_and_the_importances_have_a_shortlist(screening):
     chart = figure_of(frame_of(screening, view="Map", x_parameter=1, y_parameter=0))
     assert len(chart.y.names) == 10 and screening.best.params["ligand"] in chart.y.names
-    ranks = figure_of(frame_of(screening, view="Importance")).ranks
+    ranks = figure_of(frame_of(screening, view="Importance")).entries
     ligand = next(rank for rank in ranks if rank.name == "ligand")
     assert set(ligand.chart.x.names) == set(chart.y.names) and "the chart has 10 of 300" in ligand.remarks

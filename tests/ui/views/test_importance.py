@@ -8,7 +8,7 @@ from tests.ui.looking import figure_of, frame_of, text_of
 
 
 def test_importance_ranks_and_hints(bowl):
-    ranks = figure_of(frame_of(bowl, view="Importance")).ranks
+    ranks = figure_of(frame_of(bowl, view="Importance")).entries
     assert ranks[0].name == "a" and ranks[0].high > 0.9 and not ranks[0].remarks
     assert {rank.name: rank.remarks for rank in ranks} == sentences.importance_caveats(
         Answer(store_of(bowl).state), *store_of(bowl).state.outcomes

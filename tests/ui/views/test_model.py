@@ -12,7 +12,7 @@ from botui.lessons import LESSONS
 from botui.report import sentences
 from botui.study.analysis.model import Model
 from botui.ui.draw.layers import Line, Marks
-from botui.ui.draw.text import Glyphs, length
+from botui.ui.draw.text import Glyphs, row_width
 from tests.stores import store_of
 from tests.ui.looking import acquisition_layer, figure_of, frame_of, layer, text_of
 from tests.ui.studies import TRIED_LIGANDS, sweep
@@ -93,7 +93,7 @@ def test_the_model_names_the_best_tried_and_the_most_promising(screening):
     (panel,) = frame.view.panels
     rows = panel.draw(52, 20, Glyphs())
     names = [word for word in text_of(frame, 52, 20).split() if word.startswith("L")]
-    assert len(names) == 17 and "17 of 300" in text_of(frame, 52, 20) and {length(row) for row in rows} == {52}
+    assert len(names) == 17 and "17 of 300" in text_of(frame, 52, 20) and {row_width(row) for row in rows} == {52}
     best = sorted(screening.trials, key=lambda trial: -trial.value)[:5]
     held, untried = (
         frame.scene.next_trial.params,

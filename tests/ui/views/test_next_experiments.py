@@ -14,9 +14,9 @@ from botui.cli.tables import open_table
 from botui.core.space.settings import as_columns
 from botui.tables import suggest
 from botui.ui.app import Botui
-from botui.ui.draw.cards import Cards
+from botui.ui.draw.experiment_table import ExperimentTable
 from botui.ui.draw.layers import Band, Line, Marks
-from botui.ui.draw.text import Glyphs, length
+from botui.ui.draw.text import Glyphs, row_width
 from botui.ui.frames.frame import FrameBuilder, Session
 from botui.ui.screens.study import StudyScreen
 from botui.ui.views.shared.batch import Batch
@@ -123,12 +123,12 @@ def test_every_cell_of_any_batch_can_be_reached_whole(count, columns, size):
     """Each experiment has a letter of its own, so that its cells can be counted however they wrap."""
     letters = [chr(0x430 + index) for index in range(count)]
     cards = partial(
-        Cards, tuple(f"column {index}" for index in range(columns)), [(c * size,) * columns for c in letters]
+        ExperimentTable, tuple(f"column {index}" for index in range(columns)), [(c * size,) * columns for c in letters]
     )
-    printed = "".join(lines_of(cards().whole(76)))
+    printed = "".join(lines_of(cards().draw_all(76)))
     assert [printed.count(letter) for letter in letters] == [size * columns] * count
     for picked in 0, count // 2, count - 1:
         pages = [cards(picked, scroll).draw(76, 18, Glyphs()) for scroll in range(columns)]
-        assert max(map(len, pages)) <= 18 and max(length(row) for page in pages for row in page) <= 76
+        assert max(map(len, pages)) <= 18 and max(row_width(row) for page in pages for row in page) <= 76
         assert all(f"{picked + 1} ◂" in "".join(lines_of(page)) for page in pages)
         assert np.all([f"column {index}" in " ".join(lines_of(pages[index])) for index in range(columns)])

@@ -7,7 +7,7 @@ from botui.core.goals import Outcome
 from botui.core.trials import TrialRecord, result_column
 from botui.report import sentences
 from botui.run.command import shell_line
-from botui.ui.draw.comparison import Difference, SideBySide, SideBySideRow
+from botui.ui.draw.comparison import Comparison, ComparisonRow, Difference
 from botui.ui.draw.panel import Panel
 from botui.ui.draw.text import Row, Span
 from botui.ui.views.front.plane import OutcomePlane
@@ -37,7 +37,7 @@ def comparison_panel(scene: Scene, plane: OutcomePlane, trial: TrialRecord, curs
             text = words.outcome_value(measured, result or 0.0)  # never −0
         value = Span(text, "failed" if outcome.metric in missed else "text", bold=True)
         differences = _difference(outcome, trial, left), _difference(outcome, trial, right)
-        rows.append(SideBySideRow(scene.metric_label(outcome.metric), value, *differences))
+        rows.append(ComparisonRow(scene.metric_label(outcome.metric), value, *differences))
     headings = (
         Span(f"← trial {left.id}" if left else "", "muted", action="along_front(-1)"),
         Span(f"◆ trial {trial.id}", "best", bold=True, action=f"select({trial.id})"),
@@ -45,7 +45,7 @@ def comparison_panel(scene: Scene, plane: OutcomePlane, trial: TrialRecord, curs
     )
     stops = cursor.stops
     position = [Span(f"{stops.index(trial.id) + 1:,} of {len(stops):,}", "muted")] if trial.id in stops else []
-    return Panel(_status_title(scene, plane, trial), SideBySide(headings, rows), position, lines=1 + len(rows))
+    return Panel(_status_title(scene, plane, trial), Comparison(headings, rows), position, lines=1 + len(rows))
 
 
 def rerun_remark(scene: Scene, trial: TrialRecord) -> Remark:

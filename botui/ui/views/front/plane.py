@@ -17,7 +17,7 @@ from botui.core.pareto import nondominated
 from botui.core.state import State
 from botui.core.trials import TrialRecord, result_column
 from botui.study.analysis import first_by_setting
-from botui.ui.draw.axis import Axis, around, spans_decades
+from botui.ui.draw.axis import Axis, axis_around, spans_decades
 from botui.ui.views.shared import goals
 
 CONTEXT_RESULTS = 8  # this many of an outcome's best results, the feasible first, are kept in view beside the front
@@ -158,17 +158,17 @@ def _robust_axis(outcome: Outcome, results: Array, essential: Array, optional: A
     It also holds the other results, the outcome's thresholds and the `optional` values, where those lie near enough.
     """
     goal_values = goals.essential_values(outcome, results)
-    full = around(results, goal_values, log=spans_decades(np.append(results, goal_values), outcome.sign))
+    full = axis_around(results, goal_values, log=spans_decades(np.append(results, goal_values), outcome.sign))
     shares, losses = full.share(essential), outcome.losses(essential)
     is_outlier = _is_far_out(shares, shares) & _is_far_out(shares, full.share(results)) & (losses > np.median(losses))
-    tolerated = around(essential[~is_outlier], goal_values, log=full.log, margin=OUTLIER_MARGIN)
+    tolerated = axis_around(essential[~is_outlier], goal_values, log=full.log, margin=OUTLIER_MARGIN)
     is_tolerated = np.abs(tolerated.share(essential) - 0.5) <= 0.5
     kept = np.append(essential[~is_outlier | is_tolerated], goal_values)
 
-    is_crowded = kept.min() > 0 and around(kept, margin=0).share(np.median(kept)) < CROWDED_SHARE
-    widest = around(kept, log=bool(full.log or is_crowded), margin=OPTIONAL_MARGIN)
+    is_crowded = kept.min() > 0 and axis_around(kept, margin=0).share(np.median(kept)) < CROWDED_SHARE
+    widest = axis_around(kept, log=bool(full.log or is_crowded), margin=OPTIONAL_MARGIN)
     others = np.r_[results, goals.thresholds(outcome), optional]
-    return around(kept, others[(widest.low <= others) & (others <= widest.high)], log=widest.log, margin=0.06)
+    return axis_around(kept, others[(widest.low <= others) & (others <= widest.high)], log=widest.log, margin=0.06)
 
 
 def _is_far_out(values: Array, sample: Array) -> Mask:

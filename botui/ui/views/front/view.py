@@ -10,9 +10,9 @@ import numpy as np
 from botui.core.arrays import Array
 from botui.core.trials import TrialRecord
 from botui.study.analysis import dominating_trial
-from botui.ui.draw.axis import Axis, around
+from botui.ui.draw.axis import Axis, axis_around
 from botui.ui.draw.chart import Chart
-from botui.ui.draw.layers import Area, Layer, Line, Marks, Stairs, Tag
+from botui.ui.draw.layers import Area, Layer, Line, Marks, StepLine, Tag
 from botui.ui.draw.panel import Panel
 from botui.ui.draw.text import Row, Span, picker
 from botui.ui.views.front.comparison import comparison_panel, rerun_remark
@@ -46,10 +46,10 @@ def front_view(scene: Scene, view_state: ViewState) -> View:
     if not plane.trials:
         both = f"{scene.metric_label(plane.y_outcome.metric)} and {scene.metric_label(plane.x_outcome.metric)}"
         return notice_view(title, f"The front appears with the first trial that has {both}.", scene.why_next)
-    chart = Chart(*plot.axes, plot.layers(), x_name=plot.axis_title("x"), chief=FIRST_IN_LEGEND)
+    chart = Chart(*plot.axes, plot.layers(), x_name=plot.axis_title("x"), legend_first=FIRST_IN_LEGEND)
     cursor = plot.cursor()
     panels = [
-        Panel(title, chart, plot.corner_notes(), weight=9, pointable=True),
+        Panel(title, chart, plot.corner_notes(), weight=9, has_cursor=True),
         comparison_panel(scene, plane, plot.focus, cursor),
     ]
     remark = rerun_remark(scene, plot.pointed_trial) if plot.pointed_trial else scene.why_next
@@ -157,7 +157,7 @@ class _FrontPlot:
         if self.scene.lesson:
             reference = self._shading_limit * [plane.x_outcome.sign, plane.y_outcome.sign]
             x, y = np.transpose([*predicted, reference, *self._true_results()])
-            return around(plane.x, x), around(plane.y, y)
+            return axis_around(plane.x, x), axis_around(plane.y, y)
         rows = plane.cursor_rows
         if plane.is_feasible.any():
             rows = rows[plane.is_feasible[rows]]
@@ -195,7 +195,7 @@ class _FrontPlot:
             *self._background_lines(),
             *self._error_bars(),
             *other_marks,
-            *(Stairs(x, y, "primary") for x, y in plane.staircases(plane.front_rows)),
+            *(StepLine(x, y, "primary") for x, y in plane.staircases(plane.front_rows)),
             front_marks,
             *self._topmost_marks(),
         )
@@ -228,7 +228,7 @@ class _FrontPlot:
         plane = self.plane
         layers: list[Layer] = []
         if not plane.is_feasible[plane.relaxed_front_rows].all():
-            layers += [Stairs(x, y, "faint", dashed=True) for x, y in plane.staircases(plane.relaxed_front_rows)]
+            layers += [StepLine(x, y, "faint", dashed=True) for x, y in plane.staircases(plane.relaxed_front_rows)]
         x, y = self._true_results().T
         return [*layers, Line(x, y, "truth", "faint", "true")]
 
@@ -240,7 +240,7 @@ class _FrontPlot:
         bars = ([left, right], [y, y]), ([x, x], [bottom, top])
         ends = {"├": (left, y), "┤": (right, y), "┴": (x, bottom), "┬": (x, top)}
         return [
-            *(Stairs(xs, ys, "next+background", dashed=True) for xs, ys in bars),
+            *(StepLine(xs, ys, "next+background", dashed=True) for xs, ys in bars),
             *(Marks([end_x], [end_y], "next", glyph, arrows=True) for glyph, (end_x, end_y) in ends.items()),
         ]
 

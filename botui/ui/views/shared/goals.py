@@ -45,7 +45,7 @@ def goal_layers(outcome: Outcome, axis: Axis, along: AxisName = "y") -> list[Lay
     for ruled_out in (-np.inf, outcome.low), (outcome.high, np.inf):
         if ruled_out[0] <= axis.high and ruled_out[1] >= axis.low:
             x, y = (ruled_out, UNBOUNDED) if along == "x" else (UNBOUNDED, ruled_out)
-            layers.append(Area(x, y, "barred", barred=True, label="ruled out"))
+            layers.append(Area(x, y, "barred", ruled_out=True, label="ruled out"))
     layers += [guide_line(end, "failed+barred") for end in thresholds(outcome)]
     if outcome.target is not None:
         layers.append(guide_line(outcome.target, "truth", "target"))

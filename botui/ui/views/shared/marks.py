@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from botui.core.arrays import Array
 from botui.core.state import State
 from botui.core.trials import TrialRecord
-from botui.ui.draw.layers import Layer, Marks, Numbers
+from botui.ui.draw.layers import Layer, Marks, PointNumbers
 
 # The theme's colour and the glyph for a trial in each state.
 STATE_INKS = {"done": "text", "failed": "failed", "stopped": "draw", "pending": "next"}
@@ -28,7 +28,7 @@ def stopped_and_failed_marks(
 
 def batch_marks(x: Array, y: Array) -> list[Layer]:
     """Numbered marks for a table's next experiments at these places, or no layers if there are none."""
-    return [Marks(x, y, "next", "◇", "batch"), Numbers(x, y, "next")] if np.size(x) else []
+    return [Marks(x, y, "next", "◇", "batch"), PointNumbers(x, y, "next")] if np.size(x) else []
 
 
 def step_function(x: Array, y: Array, end: int) -> tuple[Array, Array]:

@@ -15,7 +15,7 @@ from botui.core.arrays import ABSENT, Array
 from botui.core.space.parameters import Choice, Integer, Parameter
 from botui.core.space.values import Value, is_number
 from botui.core.trials import TrialRecord
-from botui.ui.draw.axis import LEAST_RATIO, Axis
+from botui.ui.draw.axis import MIN_LOG_RATIO, Axis
 from botui.ui.draw.text import Row, Span, picker
 
 MAX_LEVELS = 12  # a stepped range with up to this many values is drawn value by value, as a choice is
@@ -50,8 +50,8 @@ class ParameterAxis:
             return Axis(
                 -0.5, len(self.levels) - 0.5, names=tuple(parameter.format_value(level) for level in self.levels)
             )
-        is_log = parameter.log and parameter.high >= LEAST_RATIO * parameter.low
-        return Axis(parameter.low, parameter.high, is_log, whole=isinstance(parameter, Integer))
+        is_log = parameter.log and parameter.high >= MIN_LOG_RATIO * parameter.low
+        return Axis(parameter.low, parameter.high, is_log, integer=isinstance(parameter, Integer))
 
     @property
     def name_count(self) -> int:
@@ -102,7 +102,7 @@ class ParameterAxis:
         """The parameter's values at some shares of the axis."""
         if self.levels:
             return [self.levels[min(int(share * len(self.levels)), len(self.levels) - 1)] for share in shares]
-        return self._snap(self.chart_axis.value(shares))
+        return self._snap(self.chart_axis.value_at(shares))
 
     def _snap(self, numbers: Array) -> list[Any]:
         """The numbers rounded to the parameter's steps, if it has steps."""

@@ -12,10 +12,10 @@ from botui.core import words
 from botui.core.space.values import Value
 from botui.core.trials import TrialRecord, result_column
 from botui.lessons import textbook_policy
-from botui.ui.draw.axis import Axis, around
+from botui.ui.draw.axis import Axis, axis_around
 from botui.ui.draw.chart import Chart
 from botui.ui.draw.forest import Forest, ForestRow
-from botui.ui.draw.layers import Band, GuideLine, Layer, Line, Marks, Stairs
+from botui.ui.draw.layers import Band, GuideLine, Layer, Line, Marks, StepLine
 from botui.ui.draw.panel import Panel
 from botui.ui.draw.text import Notice, Row, Span
 from botui.ui.views.shared import goals, marks
@@ -46,7 +46,7 @@ def posterior_panel(slice_: Slice, x_labels: bool = False) -> Panel:
     if slice_.needs_forest_plot:
         return Panel(title, _forest_plot(slice_), corner, slice_.caption)
     chart = replace(posterior_chart(slice_), x_labels=x_labels)
-    return Panel(title + standardised_note(scene), chart, corner, slice_.caption, weight=6, pointable=True)
+    return Panel(title + standardised_note(scene), chart, corner, slice_.caption, weight=6, has_cursor=True)
 
 
 def standardised_note(scene: Scene) -> Row:
@@ -72,7 +72,7 @@ def posterior_chart(slice_: Slice) -> Chart:
             truth = scene.lesson.true_values(settings, outcome.metric)
             true_line = [Line(x, truth, "truth", label="true")]
             in_view.append(np.sort(truth[np.isfinite(truth)])[2:-2])  # a pole should not flatten the rest
-        y = around(*in_view, margin=0.04)
+        y = axis_around(*in_view, margin=0.04)
     else:
         y = slice_.outcome_axis([predicted.low, predicted.high], results)
     mean_curve = Line(x, predicted.mean, "primary", "thick", "mean")
@@ -90,7 +90,7 @@ def posterior_chart(slice_: Slice) -> Chart:
         *marks.batch_marks(axis.trial_positions(scene.experiments), scene.experiment_means(outcome.metric)),
     )
     first_in_legend = () if scene.state.definition.is_plain else ("front", "mean", "±2σ", scene.next_label)
-    return Chart(axis.chart_axis, y, layers, x_labels=False, chief=first_in_legend)
+    return Chart(axis.chart_axis, y, layers, x_labels=False, legend_first=first_in_legend)
 
 
 def _stopped_and_failed_at(slice_: Slice, y: float) -> list[Marks]:
@@ -125,12 +125,12 @@ def _forest_plot(slice_: Slice) -> Forest:
         )
         layers: list[Layer] = goals.goal_layers(outcome, x, along="x")
         for line, index in enumerate(indices):
-            layers.append(Stairs([predicted.low[index], predicted.high[index]], [line, line], "faint", label="±2σ"))
+            layers.append(StepLine([predicted.low[index], predicted.high[index]], [line, line], "faint", label="±2σ"))
         layers.append(Marks(predicted.mean[indices], np.arange(len(indices)), "primary", "┃", "mean"))
         layers.append(result_marks(trials, "text", "∘", "trials"))
         if scene.highlight:
             layers.append(result_marks([scene.highlight.trial], "best", "◆", scene.highlight.name))
-        return Chart(x, Axis(-0.5, len(indices) - 0.5), tuple(layers), y_labels=False, chief=("mean", "trials"))
+        return Chart(x, Axis(-0.5, len(indices) - 0.5), tuple(layers), y_labels=False, legend_first=("mean", "trials"))
 
     rows = []
     for index, option in enumerate(options):

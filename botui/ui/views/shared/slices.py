@@ -25,7 +25,7 @@ from botui.core.space.settings import (
 )
 from botui.core.trials import TrialRecord
 from botui.study.analysis import OutcomeModel
-from botui.ui.draw.axis import Axis, around, spans_decades
+from botui.ui.draw.axis import Axis, axis_around, spans_decades
 from botui.ui.draw.layers import GuideLine, Layer, Marks
 from botui.ui.draw.panel import Panel
 from botui.ui.draw.text import Row, Span
@@ -278,9 +278,9 @@ class Slice:
         Carried back through the model's warp, a band can be vast, so it may leave the chart.
         """
         results, outcome = self.model.measurements.results, self.model.measurements.outcome
-        widest = around(results, log=spans_decades(results, outcome.sign), margin=0.5)
+        widest = axis_around(results, log=spans_decades(results, outcome.sign), margin=0.5)
         extra = [*self.scene.experiment_means(outcome.metric), *goals.values_to_show(outcome, results, widest)]
-        return around(drawn_results, np.clip(band, widest.low, widest.high), extra, log=widest.log)
+        return axis_around(drawn_results, np.clip(band, widest.low, widest.high), extra, log=widest.log)
 
     def trial_marks(self, y_of: Callable[[Sequence[TrialRecord]], Array]) -> list[Layer]:
         """Marks for the trials with results, at the heights that `y_of` gives. Those far from the slice are dimmed."""

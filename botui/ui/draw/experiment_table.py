@@ -11,14 +11,14 @@ from itertools import chain, zip_longest
 
 from rich.cells import cell_len
 
-from botui.ui.draw.text import Glyphs, Row, Span, fit, wrap
+from botui.ui.draw.text import Glyphs, Row, Span, fit_row, wrap
 
 COLUMN_GAP = 2  # cells between columns
 MIN_COLUMN_WIDTH = 10  # cells to which a column is narrowed, by wrapping, before some experiments go to another block
 
 
 @dataclass(frozen=True)
-class Cards:
+class ExperimentTable:
     """A figure of numbered experiments and their settings, of which a click picks one."""
 
     headings: tuple[str, ...]
@@ -41,7 +41,7 @@ class Cards:
 
         blocks = self._blocks(width)
         might_fit = len(blocks) * len(self.headings) < height  # spares laying out every block of a large batch
-        if might_fit and len(all_rows := self.whole(width)) <= height:
+        if might_fit and len(all_rows := self.draw_all(width)) <= height:
             return all_rows
         header, *rows_by_heading = self._transposed(next(block for block in blocks if picked in block), width)
         rows = list(chain(*rows_by_heading))
@@ -55,7 +55,7 @@ class Cards:
             footer += paging_hint
         return [*header, *rows[first:][:page_size], footer]
 
-    def whole(self, width: int) -> list[Row]:
+    def draw_all(self, width: int) -> list[Row]:
         """The whole table, however many lines it takes."""
         if table := self._row_per_experiment(width):
             header, rows = table
@@ -140,6 +140,6 @@ def _wrap_cells(cells: Iterable[Span], widths: list[int]) -> list[Row]:
             if row:  # a highlight runs on through the gap between two cells that both have it
                 gap = " " * COLUMN_GAP
                 row.append(cell._replace(text=gap) if row[-1].paper == cell.paper else Span(gap))
-            row += fit([cell._replace(text=text)], width, fill=cell._replace(text=" "))
+            row += fit_row([cell._replace(text=text)], width, fill=cell._replace(text=" "))
         rows.append(row)
     return rows
