@@ -3,7 +3,7 @@
 import json
 import re
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack, get_args
 
 import click
 
@@ -11,6 +11,7 @@ from botui.cli import options
 from botui.cli.parsing import BoundedInt, Verb
 from botui.cli.terminal import has_terminal
 from botui.core.errors import BotuiError, Exhausted
+from botui.core.strategy import AcquisitionName, KernelName
 
 if TYPE_CHECKING:
     from botui.core.space.parameters import Real
@@ -42,8 +43,8 @@ class StrategyFlags(TypedDict):
 )
 @click.option("--noise", type=float, metavar="SD", help="Add Gaussian noise to every sample.")
 @options.seed
-@click.option("--acquisition", type=click.Choice(["ei", "ucb", "pi", "thompson"], case_sensitive=False))
-@click.option("--kernel", type=click.Choice(["rbf", "matern52", "matern32", "matern12"], case_sensitive=False))
+@click.option("--acquisition", type=click.Choice(get_args(AcquisitionName), case_sensitive=False))
+@click.option("--kernel", type=click.Choice(get_args(KernelName), case_sensitive=False))
 @click.option("--kappa", type=float, metavar="K", help="UCB's weight on the uncertainty.")
 @click.option("--xi", type=float, metavar="X", help="The least improvement that EI and PI count.")
 @click.option("--length-scale", type=float, metavar="L", help="How far a sample's influence reaches, in units of x.")

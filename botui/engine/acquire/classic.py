@@ -1,11 +1,13 @@
 """The textbook acquisition functions for one objective, among which a lesson chooses.
 
-To add one, subclass `ClassicAcquisition`, enter it in `ACQUISITIONS`, and add its name to `AcquisitionName`.
+To add one, subclass `ClassicAcquisition`, enter it in `ACQUISITIONS`, and add its name to `AcquisitionName`. The screen
+and the command line take everything else from those.
 """
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
+from typing import ClassVar, Literal
 
 import numpy as np
 
@@ -19,6 +21,11 @@ from botui.engine.numerics import cdf, log_h
 @dataclass(frozen=True)
 class ClassicAcquisition(ABC):
     """An acquisition function on a lesson's grid. The process models losses, so lower is better for it."""
+
+    label: ClassVar[str]  # the short name on the screen's switch
+    title: ClassVar[str]  # the name above the chart
+    exploration: ClassVar[Literal["xi", "kappa"] | None]  # the field of `Strategy` that makes it explore more, if any
+    is_result: ClassVar[bool]  # whether its values are results of the function, and so are negated when minimising
 
     gp: GP
     warp: Warp  # between the process's losses and the user's units
@@ -39,6 +46,11 @@ class ClassicAcquisition(ABC):
 class ExpectedImprovement(ClassicAcquisition):
     """EI = σ · (z Φ(z) + φ(z)), where z = (best − ξ − μ) / σ."""
 
+    label = "EI"
+    title = "expected improvement"
+    exploration = "xi"
+    is_result = False
+
     def scores(self, x: Array) -> Array:
         """The logarithm of the expected improvement at each point."""
         mean, sd = self.gp.predict(x)
@@ -51,6 +63,11 @@ class ExpectedImprovement(ClassicAcquisition):
 
 class ProbabilityOfImprovement(ClassicAcquisition):
     """PI = Φ(z), where z = (best − ξ − μ) / σ."""
+
+    label = "PI"
+    title = "probability of improvement"
+    exploration = "xi"
+    is_result = False
 
     def scores(self, x: Array) -> Array:
         """The z-score of an improvement at each point."""
@@ -65,6 +82,11 @@ class ProbabilityOfImprovement(ClassicAcquisition):
 class UpperConfidenceBound(ClassicAcquisition):
     """UCB = κσ − μ: the good end of a band of κ standard deviations, with its sign turned so that higher is better."""
 
+    label = "UCB"
+    title = "upper confidence bound"
+    exploration = "kappa"
+    is_result = True
+
     def scores(self, x: Array) -> Array:
         """Minus the loss at the good end of each point's band."""
         mean, sd = self.gp.predict(x)
@@ -73,6 +95,11 @@ class UpperConfidenceBound(ClassicAcquisition):
 
 class ThompsonSampling(ClassicAcquisition):
     """Thompson sampling: draw one function from the posterior, and go where that function is best."""
+
+    label = "Thompson"
+    title = "Thompson sample"
+    exploration = None
+    is_result = True
 
     def scores(self, x: Array) -> Array:
         """Minus the drawn function's loss at the grid point nearest to each point."""

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from botui.core.strategy import AcquisitionName, KernelName, Strategy
+from botui.core.strategy import KernelName, Strategy
+from botui.engine.acquire.classic import ACQUISITIONS
 from botui.lessons import Lesson
 
-ACQUISITION_LABELS: dict[AcquisitionName, str] = {"ei": "EI", "ucb": "UCB", "pi": "PI", "thompson": "Thompson"}
+ACQUISITION_LABELS = {name: acquisition.label for name, acquisition in ACQUISITIONS.items()}
 KERNEL_LABELS: dict[KernelName, str] = {
     "rbf": "RBF",
     "matern52": "Matérn 5/2",
@@ -50,5 +51,5 @@ def sliders(lesson: Lesson) -> dict[str, Slider]:
 
 
 def exploration_field(strategy: Strategy) -> str:
-    """The name of the strategy's field that sets how much its acquisition function explores: "kappa" or "xi"."""
-    return "kappa" if strategy.acquisition == "ucb" else "xi"
+    """The field of the strategy whose slider is shown, "kappa" or "xi". An acquisition that uses neither shows ξ."""
+    return ACQUISITIONS[strategy.acquisition].exploration or "xi"

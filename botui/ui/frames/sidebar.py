@@ -15,6 +15,7 @@ from botui.core.goals import MAX_OBJECTIVES
 from botui.core.state import State
 from botui.core.strategy import Strategy
 from botui.core.trials import TrialRecord
+from botui.engine.acquire.classic import ACQUISITIONS
 from botui.lessons import Lesson
 from botui.report import sentences
 from botui.study.analysis import hypervolume_history
@@ -305,7 +306,7 @@ def _model_controls(lesson: Lesson, strategy: Strategy, view_state: ViewState) -
         if name not in ("length_scale", controls.exploration_field(strategy)):
             continue
         value = getattr(strategy, name)
-        has_effect = name == "length_scale" or strategy.acquisition != "thompson"
+        has_effect = name == "length_scale" or name == ACQUISITIONS[strategy.acquisition].exploration
         rows.append(_slider_row(name, slider, value, has_effect))
         if has_effect:
             brief[slider.symbol] = words.number(value, 3)

@@ -24,6 +24,7 @@ from botui.core.space.settings import (
     setting_key,
 )
 from botui.core.trials import TrialRecord
+from botui.engine.acquire.classic import ACQUISITIONS
 from botui.study.analysis import OutcomeModel
 from botui.ui.draw.axis import Axis, axis_around, spans_decades
 from botui.ui.draw.layers import GuideLine, Layer, Marks
@@ -34,12 +35,6 @@ from botui.ui.views.shared.parameter_axis import ParameterAxis
 from botui.ui.views.shared.scene import Scene, ViewState
 from botui.ui.views.shared.view import CENTRE, CURSOR_STEP, Remark, View
 
-ACQUISITION_NAMES = {
-    "ei": "expected improvement",
-    "ucb": "upper confidence bound",
-    "pi": "probability of improvement",
-    "thompson": "Thompson sample",
-}
 MAX_NAMES_ON_X = 8  # options that a chart can name along its x axis at 80 columns
 MAX_NAMES_ON_AXIS = 20  # a choice with more options than this is cut down to a shortlist
 SHORTLIST_LENGTH = 10  # options on a shortlist
@@ -245,10 +240,10 @@ class Slice:
         if not state.objectives:
             return "chance of meeting the requirements"
         if state.objective and (strategy := state.definition.strategy):
-            name = ACQUISITION_NAMES[strategy.acquisition]
-            is_negated = strategy.acquisition in ("ucb", "thompson") and state.objective.outcome.sign > 0
-            return f"{name}, of −f" if is_negated else name
-        name = "expected hypervolume improvement" if state.has_trade_off else ACQUISITION_NAMES["ei"]
+            acquisition = ACQUISITIONS[strategy.acquisition]
+            is_negated = acquisition.is_result and state.objective.outcome.sign > 0
+            return f"{acquisition.title}, of −f" if is_negated else acquisition.title
+        name = "expected hypervolume improvement" if state.has_trade_off else "expected improvement"
         if model.is_optimistic:
             name = f"optimistic {name}"
         return f"{name} × chance" if state.definition.require else name
