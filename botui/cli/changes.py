@@ -56,7 +56,7 @@ def with_matched_options(change: Change, old: State | None) -> Change:
     settings = [old.params_as_asked(trial) for trial in old.trials.values()]
     space = dict(change.space)
     for name, choice in change.space.items():
-        if isinstance(choice, Choice) and name in old.space and choice.options != old.space[name].options:
+        if not choice.is_range and name in old.space and choice.options != old.space[name].options:
             earlier = old.space[name]
             by_spelling: dict[str, Value] = {}
             for value in [*earlier.options, *(params[name] for params in settings if name in params)]:

@@ -18,7 +18,7 @@ from botui.core.errors import BotuiError, join_with_and
 from botui.core.goals import Outcome
 from botui.core.space.constraints import Constraint, parse_constraint
 from botui.core.space.expressions import Derivations, UnknownName, backticked, derived_column
-from botui.core.space.parameters import Choice, Parameter, Real
+from botui.core.space.parameters import Parameter, Real
 from botui.core.space.settings import Params, SettingKey, Space, as_columns, setting_key
 from botui.core.space.spec import parse_params, parse_unchecked_params
 from botui.core.space.values import Value
@@ -328,7 +328,7 @@ def _describe_row_counts(campaign: Campaign) -> Iterator[str]:
 
 def _describe_values(parameter: Parameter) -> str:
     """A parameter's options or range in words, such as "one of THF, DMF" or "30 to 110 in steps of 5"."""
-    if isinstance(parameter, Choice):
+    if not parameter.is_range:
         options = _list_first_few(map(parameter.format_value, parameter.options))
         return f"one of {options}" if parameter.size > 1 else f"always {options}"
     ends = f"{parameter.format_value(parameter.low)} to {parameter.format_value(parameter.high)}"

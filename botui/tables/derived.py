@@ -229,7 +229,7 @@ def with_lookups_as_descriptors(derivations: Derivations, space: Space) -> Space
     """
     described = {}
     for name, choice in space.items():
-        if not isinstance(choice, Choice) or choice.ordered or choice.descriptors:
+        if choice.is_range or choice.ordered or choice.descriptors:
             continue
         descriptors = {}
         for descriptor_name, derived in derivations.items():

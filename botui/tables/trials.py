@@ -15,7 +15,7 @@ from msgspec import structs
 from botui.core.errors import BotuiError, join_with_and
 from botui.core.events import Told
 from botui.core.goals import Outcome
-from botui.core.space.parameters import Integer, Parameter
+from botui.core.space.parameters import Parameter
 from botui.core.space.settings import Params, Space, as_columns, conditions_of
 from botui.core.space.spec import write_list
 from botui.core.space.values import LARGEST_INTEGER, Value
@@ -261,7 +261,7 @@ def _read_values(table: Table, column: TableColumn, parameter: Parameter | None)
             values[text] = float(f"{number:.15g}")  # a spreadsheet's 0.1 + 0.2 is the same setting as a typed 0.3
         elif not parameter.can_encode(number):
             raise table.cell_error(column, text, "cannot lie on a log scale; correct it, or leave out :log")
-        elif isinstance(parameter, Integer) and number.is_integer() and abs(number) < 2**63:
+        elif parameter.is_integer and number.is_integer() and abs(number) < 2**63:
             values[text] = int(number)
         else:
             values[text] = levels.get(number, number)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from botui.core.arrays import Array, Column, Columns, Mask, present
-from botui.core.space.parameters import Choice, Parameter, Real
+from botui.core.space.parameters import Parameter, Real
 from botui.core.space.settings import blank_inapplicable
 from botui.engine.space.encoding import Encoding
 
@@ -131,7 +131,7 @@ def _widened(parameter: Parameter, values: Column) -> Parameter:
     """The parameter, widened if need be so that each of the values has a coordinate of its own."""
     if parameter.contains(values).all():
         return parameter
-    if not isinstance(parameter, Choice):
+    if parameter.is_range:
         return _range_over(values, np.array([parameter.low, parameter.high], float), parameter.log)
     wider = parameter.with_options(values)
     levels = np.unique(np.array(wider.options, float)) if wider.ordered else np.zeros(0)

@@ -12,7 +12,7 @@ from typing import Literal
 import numpy as np
 
 from botui.core.arrays import Mask
-from botui.core.space.parameters import Integer, Parameter, Range
+from botui.core.space.parameters import Integer, Parameter, Real
 from botui.core.space.settings import Params, as_columns, in_ranges
 from botui.core.space.values import Value
 from botui.core.state import State
@@ -97,7 +97,7 @@ def _values_across_end(parameter: Parameter, value: float) -> tuple[float, float
 
     The step outside stops at any natural end, such as 0. It is None if the value is not at an end of a range.
     """
-    if not isinstance(parameter, Range) or not parameter.contains_value(value):
+    if not parameter.is_range or not parameter.contains_value(value):
         return None
     low, high = parameter.decode(np.array([0.0, 1.0])).tolist()  # a stepped range may end short of its `high`
     position = float(parameter.encode(value))
@@ -111,14 +111,14 @@ def _values_across_end(parameter: Parameter, value: float) -> tuple[float, float
     return inside, value, float(np.clip(mirrored, *_natural_ends(parameter)))
 
 
-def _natural_ends(parameter: Range) -> tuple[float, float]:
+def _natural_ends(parameter: Real | Integer) -> tuple[float, float]:
     """A guess at the least and greatest values that make sense for a parameter, whatever its range.
 
     An amount ends at 0, a count at 1, a share at 1, and a percentage that starts at 0 ends at 100.
     """
     if parameter.low < 0:
         return -np.inf, 0 if parameter.high <= 0 else np.inf
-    least = min(parameter.low, 1) if isinstance(parameter, Integer) else 0
+    least = min(parameter.low, 1) if parameter.is_integer else 0
     if parameter.high <= 1 and not parameter.log:
         return least, 1
     return least, 100 if (parameter.low, parameter.high) == (0, 100) else np.inf

@@ -158,7 +158,7 @@ def without_steps(space: Space) -> Space:
     return space | {
         name: Real(parameter.low, parameter.high, log=parameter.log, when=parameter.when)
         for name, parameter in space.items()
-        if not isinstance(parameter, Choice)
+        if parameter.is_range
     }
 
 
@@ -227,7 +227,7 @@ def _with_inferred_steps(
     space: Space, settings: Sequence[Params], given: Collection[str], constraints: Sequence[Constraint]
 ) -> Space:
     """The space in which each range that had no step has one, going by the decimals in its cells."""
-    ranges = {name: p for name, p in space.items() if isinstance(p, Real) and p.step is None}
+    ranges = {name: p for name, p in space.items() if p.is_continuous}
     decimals = {}
     for name, parameter in ranges.items():
         values = [float(row[name]) for row in settings if name in row]

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from botui.core.arrays import ABSENT, Array
-from botui.core.space.parameters import Choice, Integer, Parameter
+from botui.core.space.parameters import Parameter
 from botui.core.space.values import Value, is_number
 from botui.core.trials import TrialRecord
 from botui.ui.draw.axis import MIN_LOG_RATIO, Axis
@@ -34,7 +34,7 @@ class ParameterAxis:
     def levels(self) -> list[Any]:
         """The values on the axis if they are drawn one by one, or an empty list if the axis is continuous."""
         parameter = self.parameter
-        if isinstance(parameter, Choice):
+        if not parameter.is_range:
             if parameter.ordered:
                 return sorted(parameter.options, key=float)
             return list(self.shortlist or parameter.options)
@@ -46,12 +46,12 @@ class ParameterAxis:
     def chart_axis(self) -> Axis:
         """The axis as a chart takes it: its ends, its scale, and the labels of its levels."""
         parameter = self.parameter
-        if self.levels or isinstance(parameter, Choice):
+        if self.levels or not parameter.is_range:
             return Axis(
                 -0.5, len(self.levels) - 0.5, names=tuple(parameter.format_value(level) for level in self.levels)
             )
         is_log = parameter.log and parameter.high >= MIN_LOG_RATIO * parameter.low
-        return Axis(parameter.low, parameter.high, is_log, integer=isinstance(parameter, Integer))
+        return Axis(parameter.low, parameter.high, is_log, integer=parameter.is_integer)
 
     @property
     def name_count(self) -> int:
