@@ -165,7 +165,7 @@ class Replicates:
     @property
     def differ(self) -> bool:
         """Whether the results differ by more than floating-point rounding."""
-        return self.count > 1 and not np.allclose(self.results, self.results[0], rtol=REPLICATE_TOLERANCE, atol=0)
+        return self.count > 1 and _differ(self.results)
 
     @property
     def mean(self) -> float:
@@ -236,15 +236,11 @@ class Measurements:
 
     @cached_property
     def noisy(self) -> bool | None:
-        """Whether results vary between trials of one setting, or None if that is not known yet. Walltime always does.
-
-        It takes two settings that repeat exactly, or the user's word, to show that they do not. One is no proof, since
-        it may be chance, a yield of 0 both times, or a row that was pasted twice.
-        """
-        repeated = [trials for trials in self._trials_by_setting.values() if len(trials) > 1]
-        if self.outcome.metric == WALLTIME or any(self.replicates(trials[0]).differ for trials in repeated):
+        """Whether results vary between trials of one setting, or None if that is not known yet. Walltime does."""
+        if self.outcome.metric == WALLTIME:
             return True
-        return False if self.is_exact or len(repeated) > 1 else None
+        repeated = (trials[0] for trials in self._trials_by_setting.values() if len(trials) > 1)
+        return is_noisy((self.replicates(trial).results for trial in repeated), self.is_exact)
 
     @cached_property
     def _trials_by_setting(self) -> dict[SettingKey, list[TrialRecord]]:
@@ -254,3 +250,22 @@ class Measurements:
             for trial in self.trials:
                 groups.setdefault(setting_key(trial.params), []).append(trial)
         return groups
+
+
+def is_noisy(replicates: Iterable[Array], is_exact: bool = False) -> bool | None:
+    """Whether results vary, given those of each setting that was measured more than once. None if that is not known.
+
+    It takes two settings that repeat exactly, or the user's word (`is_exact`), to show that they do not. One is no
+    proof, since it may be chance, a yield of 0 both times, or a row that was pasted twice.
+    """
+    agreeing = 0
+    for results in replicates:
+        if _differ(results):
+            return True
+        agreeing += 1
+    return False if is_exact or agreeing > 1 else None
+
+
+def _differ(results: Array) -> bool:
+    """Whether some results differ by more than floating-point rounding."""
+    return not np.allclose(results, results[0], rtol=REPLICATE_TOLERANCE, atol=0)

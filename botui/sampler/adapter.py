@@ -15,7 +15,7 @@ from botui.core.events import is_step_saved
 from botui.core.fits import Auxiliary, OutcomeKey
 from botui.core.goals import MAX_OBJECTIVES, MAX_REQUIREMENTS, Objective, Outcome, outcomes_of
 from botui.core.space.settings import Params, SettingKey, as_columns, setting_key, with_fixed_values
-from botui.core.trials import REPLICATE_TOLERANCE
+from botui.core.trials import is_noisy
 from botui.engine.problem import LearningCurve, Observations, Problem
 from botui.journal.fits import decode_fits
 from botui.sampler.branches import InferredSpace
@@ -175,15 +175,12 @@ class History:
         )
 
     def _is_noisy(self, metric: str) -> bool | None:
-        """True if some setting's replicates differ, False if those of two or more settings agree, or else None."""
+        """Whether a metric's results vary between trials of one setting, or None if that is not known yet."""
         results = self._observations.outcomes[metric]
         rows_by_setting = defaultdict(list)
         for row in self._observations.rows(metric):
             rows_by_setting[self._setting_keys[row]].append(row)
-        replicates = [results[rows] for rows in rows_by_setting.values() if len(rows) > 1]
-        if any(not np.allclose(group, group[0], rtol=REPLICATE_TOLERANCE, atol=0) for group in replicates):
-            return True
-        return False if len(replicates) > 1 else None
+        return is_noisy(results[rows] for rows in rows_by_setting.values() if len(rows) > 1)
 
 
 def _learning_curves(reports: Mapping[int, Mapping[int, float]]) -> dict[int, LearningCurve]:

@@ -3,6 +3,7 @@
 Each check raises a BotuiError for a value that will not do. Its `subject` starts the message, as in "A range's low".
 """
 
+from collections.abc import Callable
 from numbers import Integral, Real
 from typing import Any, TypeAlias
 
@@ -66,3 +67,8 @@ def _from_numpy(value: Any) -> Any:
     """A numpy scalar as the Python value that it holds. Any other value is returned as it is."""
     is_numpy_scalar = hasattr(value, "item") and not getattr(value, "shape", ())
     return value.item() if is_numpy_scalar else value
+
+
+def natural_ceiling(is_plausible: Callable[[float], bool]) -> float | None:
+    """The natural top of a quantity: 1 for a share or 100 for a percentage, whichever `is_plausible` accepts first."""
+    return next(filter(is_plausible, (1.0, 100.0)), None)

@@ -14,6 +14,7 @@ import numpy as np
 from botui.core.arrays import Array, Mask, Rows
 from botui.core.fits import WarmStart
 from botui.core.goals import Outcome
+from botui.core.space.values import natural_ceiling
 from botui.engine.model.gp import GP
 from botui.engine.model.warp import Warp
 from botui.engine.numerics import log_between, row_keys
@@ -24,7 +25,6 @@ FOLDS = 5  # in a cross-validation that cannot leave out one result at a time
 EQUALITY_WIDTH = 1e-6  # share of the results' scale that a requirement with `==` spans before any result has met it
 
 MIN_RESULTS_FOR_BOUNDS = 5  # so many results all have the same sign by chance 1 time in 16
-NATURAL_CEILINGS = 1.0, 100.0  # the greatest share and the greatest percentage
 NEAR_BOUND = 0.1  # share of the greatest result, within which a result is near a bound
 MIN_RESULTS_NEAR_BOUND = 2  # a single result near a bound may be on its way past it
 
@@ -202,6 +202,6 @@ def evident_bounds(results: Array, predicted: Prediction) -> Bounds:
     def has_results_near(bound: float) -> bool:
         return bool(np.sum(np.abs(results - bound) <= NEAR_BOUND * results.max()) >= MIN_RESULTS_NEAR_BOUND)
 
-    ceiling = next((top for top in NATURAL_CEILINGS if results.max() <= top and has_results_near(top)), math.inf)
-    has_floor = ceiling in NATURAL_CEILINGS or has_results_near(0) or predicted.high.min() >= 0
-    return Bounds(0.0 if has_floor else -math.inf, ceiling)
+    ceiling = natural_ceiling(lambda top: results.max() <= top and has_results_near(top))
+    has_floor = ceiling is not None or has_results_near(0) or predicted.high.min() >= 0
+    return Bounds(0.0 if has_floor else -math.inf, ceiling or math.inf)

@@ -14,7 +14,7 @@ import numpy as np
 from botui.core.arrays import Mask
 from botui.core.space.parameters import Integer, Parameter, Real
 from botui.core.space.settings import Params, as_columns, in_ranges
-from botui.core.space.values import Value
+from botui.core.space.values import Value, natural_ceiling
 from botui.core.state import State
 from botui.core.trials import TrialRecord
 from botui.engine.explain.validation import MIN_RESULTS, MIN_RESULTS_PER_OPTION
@@ -119,9 +119,9 @@ def _natural_ends(parameter: Real | Integer) -> tuple[float, float]:
     if parameter.low < 0:
         return -np.inf, 0 if parameter.high <= 0 else np.inf
     least = min(parameter.low, 1) if parameter.is_integer else 0
-    if parameter.high <= 1 and not parameter.log:
-        return least, 1
-    return least, 100 if (parameter.low, parameter.high) == (0, 100) else np.inf
+    is_share = parameter.high <= 1 and not parameter.log
+    ceiling = natural_ceiling(lambda top: is_share or (parameter.low, parameter.high) == (0, top))
+    return least, ceiling or np.inf
 
 
 def _may_be_feasible(model: Model, params: Params) -> bool:

@@ -14,6 +14,7 @@ import numpy as np
 from botui.core.arrays import Array, Mask
 from botui.core.space.constraints import MIXTURE_TOLERANCE
 from botui.core.space.expressions import backticked
+from botui.core.space.values import natural_ceiling
 from botui.tables.infer.names import is_process_variable
 from botui.tables.io.cells import count_decimals
 
@@ -160,7 +161,7 @@ class _MixtureSearch:
 
 def _natural_total(observed: float) -> float | None:
     """1 or 100, if an observed sum is so close to it that the parts are likely to be fractions or percentages."""
-    return next((total for total in (1.0, 100.0) if abs(observed - total) <= MIXTURE_TOLERANCE * total), None)
+    return natural_ceiling(lambda total: abs(observed - total) <= MIXTURE_TOLERANCE * total)
 
 
 def _slack_for_natural_total(parts: Array, total: float) -> float:

@@ -44,7 +44,7 @@ def dots(canvas):
 @given(sizes, st.floats(0, 1), st.floats(0, 1), st.sampled_from([UNIT, Axis(-3e5, 7), Axis(1e-6, 50, log=True)]))
 def test_a_curve_and_a_mark_land_where_their_values_lie_on_the_axes(size, x_share, y_share, axis):
     shares = np.array([x_share, y_share])
-    x, y = axis.value(shares[:, None])
+    x, y = axis.value_at(shares[:, None])
     (dot,) = dots(painted(Line(x, y, "a"), x=axis, y=axis, size=size))
     (cell,) = np.argwhere(painted(Marks(x, y, "a", "●"), x=axis, y=axis, size=size).glyph[::-1].T == "●")
     assert np.add(dot, 0.5) == pytest.approx(shares * size * (2, 4), abs=0.5001)
