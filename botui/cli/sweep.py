@@ -6,7 +6,6 @@ flag is a new key with no work here. The mistakes that TOML invites get errors o
 
 import re
 import shlex
-import tomllib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -20,7 +19,7 @@ from botui.core.space.spec import parse_number, write_list
 from botui.run.prepare.naming import STUDY_SUFFIX
 from botui.run.prepare.options import RunOptions
 from botui.run.templates import Template
-from botui.tables.io.files import read_text
+from botui.tables.io.files import read_toml
 
 TABLE_OPTIONS = ("specs", "target", "starts", "env", "patterns", "earlier", "describe")  # these may be TOML tables
 SHELL_QUOTED = re.compile(r"""'[^']*'|"(?:[^"\\]|\\.)*"|\\.""")  # text in quotes, or a character after a backslash
@@ -36,7 +35,7 @@ def read_sweep(path: str, run_params: Sequence[click.Parameter]) -> RunOptions:
     by_key["parameters"] = by_key["param"]
     by_key["command"] = next(param for param in run_params if param.name == "argv")
     folder = Path(path).parent
-    text, document = _read_toml(path)
+    text, document = read_toml(path, parse_float=lambda typed: typed.replace("_", ""))  # as text, like a flag's
     try:
         _check_no_stray_keys(document, by_key, text, folder)
         typed = _as_flags(document, by_key)
@@ -45,18 +44,6 @@ def read_sweep(path: str, run_params: Sequence[click.Parameter]) -> RunOptions:
         return parse_run_options(typed | {"folder": str(folder.resolve())}, order, base=folder)
     except BotuiError as error:
         raise BotuiError(f"{path}: {error}") from None
-
-
-def _read_toml(path: str) -> tuple[str, dict[str, Any]]:
-    """A TOML file's text and its document. Decimals stay text, so that they are kept as typed, as in a flag."""
-    text = re.sub(r"\r\n?", "\n", read_text(path))
-    try:
-        return text, tomllib.loads(text, parse_float=lambda typed: typed.replace("_", ""))
-    except (ValueError, RecursionError) as error:
-        place = re.search(r"at line (\d+)", str(error))
-        line = text.split("\n")[int(place[1]) - 1] if place else text.rstrip().rpartition("\n")[2]
-        rule = "give each key once, as key = \"text\" in straight quotes, or 'text' if it has a backslash"
-        raise BotuiError(f"{path}: {error}, in {line.strip()[:80]!r}; {rule}.") from None
 
 
 def _check_no_stray_keys(

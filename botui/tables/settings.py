@@ -41,7 +41,7 @@ from botui.core.space.spec import (
 )
 from botui.tables.columns import Table
 from botui.tables.io.cells import casefold
-from botui.tables.io.files import read_text, replace_file
+from botui.tables.io.files import read_text, read_toml, replace_file
 
 SETTINGS_SUFFIX = ".botui.toml"  # added to the table's whole name
 PREAMBLE = "# What botui has been told about {}.\n# Change or delete any line, or delete the file to start afresh.\n"
@@ -275,10 +275,10 @@ def load_settings(table_path: str) -> TableSettings:
     path = table_path + SETTINGS_SUFFIX
     if not Path(path).is_file():
         return TableSettings()
-    text = read_text(path)
+    text, document = read_toml(path)
     try:
-        return _parse_settings(text)
-    except (msgspec.DecodeError, BotuiError, RecursionError) as error:
+        return _parse_settings(text, document)
+    except (msgspec.ValidationError, BotuiError) as error:
         raise BotuiError(f"Cannot read {path} ({str(error).rstrip('.')}); mend it or delete it.") from None
 
 
@@ -313,9 +313,9 @@ def relative_to_table(table_path: str, path: str) -> str:
     return Path(os.path.relpath(file, folder) if file.drive == folder.drive else file).as_posix()
 
 
-def _parse_settings(text: str) -> TableSettings:
-    """The settings in the text of a settings file."""
-    file = msgspec.toml.decode(text, type=_SettingsFile)
+def _parse_settings(text: str, document: dict[str, Any]) -> TableSettings:
+    """The settings in a settings file, given as its text and its TOML document."""
+    file = msgspec.convert(document, _SettingsFile)
     # Version 1 had no conditions, and wrote an option such as `add when T > 50` without quotation marks.
     is_old = file.version == 1 and text.startswith(PREAMBLE.partition("{")[0])
     space = {

@@ -10,8 +10,11 @@ import os
 import re
 import secrets
 import shutil
+import tomllib
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from charset_normalizer import from_bytes
 
@@ -47,6 +50,18 @@ def read_text(path: str) -> str:
         return decode(path, data)[0]
     except BotuiError:
         raise BotuiError(f"{path} is not text; save it as UTF-8.") from None
+
+
+def read_toml(path: str, parse_float: Callable[[str], object] = float) -> tuple[str, dict[str, Any]]:
+    """The text and the document of a user's TOML file: a sweep, or a table's settings."""
+    text = re.sub(r"\r\n?", "\n", read_text(path))
+    try:
+        return text, tomllib.loads(text, parse_float=parse_float)
+    except (ValueError, RecursionError) as error:
+        place = re.search(r"at line (\d+)", str(error))
+        line = text.split("\n")[int(place[1]) - 1] if place else text.rstrip().rpartition("\n")[2]
+        rule = "give each key once, as key = \"text\" in straight quotes, or 'text' if it has a backslash"
+        raise BotuiError(f"{path}: {error}, in {line.strip()[:80]!r}; {rule}.") from None
 
 
 def decode(path: str, data: bytes, encoding: str | None = None) -> tuple[str, str]:

@@ -167,6 +167,12 @@ def test_broken_settings_are_named_and_kept(line):
     assert SETTINGS.read_text() == line
 
 
+def test_a_syntax_error_in_the_settings_quotes_its_line():
+    SETTINGS.write_text('maximize = "yield"\nsheet = “june”\n', "utf-8")
+    with pytest.raises(BotuiError, match=r"at line 2.*sheet = “june”.*straight quotes"):
+        suggest()
+
+
 def test_a_read_only_folder_still_gets_suggestions(monkeypatch):
     def refuse(*_):
         raise PermissionError(13, "Permission denied")
