@@ -27,8 +27,6 @@ MAX_REQUIREMENTS = 20
 DEFAULT_METRIC = "value"  # the metric of a study that names none
 WALLTIME = "walltime"  # the metric that botui measures itself
 PASS_FAIL_UNIT = "yes/no"  # the unit of a result that was given as a pass or a fail, and is kept as 1 or 0
-# The words for a pass or a fail, in lower case. `fail` is left out, since it may mean that there is no result.
-PASS_FAIL_WORDS = {"yes": True, "true": True, "pass": True, "no": False, "false": False}
 
 # A comparison's operator, or a mistaken one such as =, outside backticks.
 COMPARISON_OPERATOR = re.compile(r"([<>=!]=?|[≤≥≠])(?=[^`]*(?:`[^`]*`[^`]*)*$)")

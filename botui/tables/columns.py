@@ -19,8 +19,8 @@ import numpy as np
 
 from botui.core.arrays import Array, Mask
 from botui.core.errors import BotuiError, did_you_mean
-from botui.core.goals import PASS_FAIL_WORDS
 from botui.core.space.spec import parse_list
+from botui.core.space.values import PASS_FAIL_WORDS
 from botui.core.words import numbered
 from botui.journal import is_study
 from botui.study import records

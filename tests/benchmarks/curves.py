@@ -2,7 +2,7 @@
 
     python -m tests.benchmarks.curves [--seeds 10] [--jobs network ...]
 
-docs/engine-figures.md has the figures.
+docs/reference/figures.md has the figures.
 """
 
 import argparse

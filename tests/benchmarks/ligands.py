@@ -13,7 +13,7 @@ import numpy as np
 
 from botui import Choice, Real, Study
 from botui.core.space.descriptors import Descriptors
-from tests.benchmarks.tables import BASELINE, seconds
+from tests.benchmarks.speed.tables import BASELINE, seconds
 
 ROUND, MARKS, NOISE = 5, (15, 25, 40), 2
 SOLVENTS = {"DMAc": 1.0, "toluene": 0.8, "THF": 0.6, "water": 0.4}

@@ -4,7 +4,7 @@
     python -m tests.benchmarks.measured [--seeds 10] [--entrants botui TPE] [--tasks car ...] [--keep FOLDER]
 
 Each task is a table of real trainings, with several measurements of every setting. A trial draws one of them, and is
-scored by their mean. docs/engine-figures.md defines the figures, and credits those who measured the tables.
+scored by their mean. docs/reference/figures.md defines the figures, and credits those who measured the tables.
 """
 
 import time

@@ -2,7 +2,7 @@
 
     python -m tests.benchmarks.race [--seeds 10] [--entrants botui random] [--problems well-4 ...] [--without warp]
 
-The rivals need the `race` extra. docs/engine-figures.md defines the figures.
+The rivals need the `race` extra. docs/reference/figures.md defines the figures.
 """
 
 import argparse

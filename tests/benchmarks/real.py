@@ -2,7 +2,7 @@
 
     python -m tests.benchmarks.real [--seeds 10] [--entrants botui random] [--jobs xz ...] [--without optimism]
 
-The rivals need the `race` extra. docs/engine-figures.md defines the figures.
+The rivals need the `race` extra. docs/reference/figures.md defines the figures.
 """
 
 import time

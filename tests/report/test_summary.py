@@ -13,7 +13,7 @@ from botui.core.events import Asked, Command
 from botui.report import sentences, summary
 from botui.report.sentences.results import trade_between
 from botui.study.analysis.answer import Answer
-from tests.benchmarks import luck
+from tests.benchmarks.calibration import luck
 from tests.stores import state_of, store_of
 from tests.study.studies import (
     PLANE,

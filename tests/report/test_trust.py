@@ -4,7 +4,7 @@ import numpy as np
 
 from botui import Choice, Real
 from botui.report import sentences, summary
-from tests.benchmarks.trust import Job
+from tests.benchmarks.calibration.trust import Job
 from tests.stores import store_of
 from tests.study.studies import PLANE, bowl, outlook_after_proposal, sampled_at_random, study_of_rows, value_model
 

@@ -14,7 +14,7 @@ import pytest
 from botui import Real, Study
 from botui.core.events import Command
 from botui.run import process
-from tests.benchmarks import kills
+from tests.benchmarks.speed import kills
 from tests.forks import forked, status_of
 from tests.running import prepared_study
 from tests.stores import store_of

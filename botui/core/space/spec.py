@@ -13,11 +13,10 @@ from typing import Any, assert_never
 from msgspec.structs import replace
 
 from botui.core.errors import BotuiError
-from botui.core.goals import PASS_FAIL_WORDS
 from botui.core.space.expressions import TOKEN
 from botui.core.space.parameters import Choice, Integer, Parameter, Real
 from botui.core.space.settings import Params, Space, check_params
-from botui.core.space.values import Value
+from botui.core.space.values import PASS_FAIL_WORDS, Value
 
 NUMBER = r"[-+]?(?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 UNIT = r"\s?[^\d.,:/]{0,8}?"  # what may follow a number in a mistaken range, as °C does in 30°C..110°C

@@ -16,6 +16,8 @@ MAX_MAGNITUDE = 1e300  # a number this large counts as infinite
 LARGEST_INTEGER = 2**53  # the model computes in floats, which hold every whole number up to here
 MAX_TUPLE_DEPTH = 2  # levels of tuples in an option, as `Value` allows
 NUMBER_TYPES = (float, int, Real)  # the last alone would do, but is slow to check
+# The words for a pass or a fail, in lower case. `fail` is left out, since it may mean that there is no result.
+PASS_FAIL_WORDS = {"yes": True, "true": True, "pass": True, "no": False, "false": False}
 
 
 def is_number(value: object) -> bool:

@@ -2,8 +2,8 @@
 
 This is a hot path, since a trainer may print millions of lines. So each line is reduced to its *shape*, the text with
 every run of digits as one 0. Only the first line of a shape is searched for metrics. That gives the positions of its
-values, and later lines of the shape cost a look-up and one regular expression. `python -m tests.benchmarks.reading`
-measures the speed.
+values, and later lines of the shape cost a look-up and one regular expression. `python -m
+tests.benchmarks.speed.reading` measures the speed.
 """
 
 import re

@@ -9,7 +9,8 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from botui.core.goals import PASS_FAIL_UNIT, PASS_FAIL_WORDS
+from botui.core.goals import PASS_FAIL_UNIT
+from botui.core.space.values import PASS_FAIL_WORDS
 from botui.core.words import printable
 
 MAX_VALUE_CHARS = 60  # kept of a unit, or of a value that is no number

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from tests.benchmarks.confirm import compared, simulated
+from tests.benchmarks.calibration.confirm import compared, simulated
 
 
 @pytest.mark.parametrize(("size", "level"), [(2, 0.95), (3, 0.95), (6, 0.98)])

@@ -1,4 +1,7 @@
-"""Narrowed studies beside fresh ones, and predictions from many noisy rows: python -m tests.benchmarks.answers"""
+"""Narrowed studies beside fresh ones, and predictions from many noisy rows.
+
+python -m tests.benchmarks.calibration.answers
+"""
 
 import numpy as np
 from scipy.optimize import differential_evolution
@@ -7,7 +10,7 @@ from botui import Choice, Real, Study
 from botui.core.definition import Change
 from botui.core.space.settings import in_ranges
 from tests.benchmarks import problems
-from tests.engine.test_many_results import noisy_rows
+from tests.engine.model.test_many_results import noisy_rows
 from tests.stores import store_of
 
 SEEDS, TRIALS = range(200, 220), 30

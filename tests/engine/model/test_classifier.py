@@ -8,7 +8,7 @@ from botui import Real
 from botui.engine.model.classifier import _expectation_propagation, _gradient_and_curvature, _prior_process
 from botui.engine.model.gp import InducingPoints
 from botui.engine.space.encoding import Encoding
-from tests.benchmarks.chances import picks
+from tests.benchmarks.calibration.chances import picks
 
 X, SIDES = np.array([[0.1], [0.3], [0.35], [0.6], [0.9]]), np.array([-1, -1, 1, 1, 1])
 

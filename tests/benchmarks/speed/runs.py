@@ -1,4 +1,4 @@
-"""What a run costs beyond its trials: python -m tests.benchmarks.runs (needs the extra `race`)."""
+"""What a run costs beyond its trials: python -m tests.benchmarks.speed.runs (needs the extra `race`)."""
 
 import subprocess
 import sys
@@ -11,7 +11,7 @@ from botui import Real, Study
 from botui.core.events import Command
 from botui.core.space.spec import parse_space
 from botui.run import runner
-from tests.benchmarks.screen import bowl, large_study
+from tests.benchmarks.speed.screen import bowl, large_study
 from tests.running import prepared_study
 from tests.stores import store_of
 

@@ -1,4 +1,4 @@
-"""A runner is killed at random moments, and loses nothing: python -m tests.benchmarks.kills [KILLS]."""
+"""A runner is killed at random moments, and loses nothing: python -m tests.benchmarks.speed.kills [KILLS]."""
 
 import os
 import random

@@ -1,6 +1,6 @@
 """How often `confirm` calls a win sure, and how often its intervals hold the truth, on simulated results.
 
-python -m tests.benchmarks.confirm
+python -m tests.benchmarks.calibration.confirm
 """
 
 import numpy as np

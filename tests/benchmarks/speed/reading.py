@@ -1,6 +1,6 @@
 """The CPU time to read 200,000 lines of a command's output, beside one regular expression that takes every value.
 
-python -m tests.benchmarks.reading
+python -m tests.benchmarks.speed.reading
 """
 
 import random

@@ -1,9 +1,9 @@
 """Whether stated chances come true as often as they say, at the experiments that botui itself picks.
 
-    python -m tests.benchmarks.chances [FIRST END]
+    python -m tests.benchmarks.calibration.chances [FIRST END]
 
 Each seed makes up a campaign: an objective that pulls towards settings that fail a requirement, and three rounds of
-picks after some random results. docs/trust.md has the figures.
+picks after some random results. docs/reference/figures.md has the figures.
 """
 
 import sys

@@ -1,6 +1,6 @@
 """How often luck misleads the answer of a study whose outcomes vary: by single results, and as the summary has it.
 
-python -m tests.benchmarks.luck
+python -m tests.benchmarks.calibration.luck
 """
 
 import numpy as np

@@ -1,6 +1,6 @@
 """How long five suggestions take, whole process, beside the import of scipy.optimize.
 
-python -m tests.benchmarks.tables [--large]
+python -m tests.benchmarks.speed.tables [--large]
 """
 
 import subprocess

@@ -1,4 +1,4 @@
-"""How the cost of a proposal grows with the study: python -m tests.benchmarks.scale
+"""How the cost of a proposal grows with the study: python -m tests.benchmarks.speed.scale
 
 Each row runs in a process of its own, so that its peak memory is its own.
 """

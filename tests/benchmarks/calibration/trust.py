@@ -1,6 +1,6 @@
-"""How often each statement of docs/trust.md is made, and how often it is then wrong.
+"""How often each statement of docs/reference/method.md is made, and how often it is then wrong.
 
-    python -m tests.benchmarks.trust [SEEDS | FIRST END] [--measured]
+    python -m tests.benchmarks.calibration.trust [SEEDS | FIRST END] [--measured]
 
 It runs formulas, or with --measured the tasks of measured.py. `report` takes any jobs whose true means are known.
 """
@@ -109,7 +109,7 @@ def importances(job, model):
 
 def hints(job, model):
     """A hint is right if a twentieth of the range past the end, or one step, is truly better."""
-    for name, end in ((name, hint.end) for name, hint in hints_of(model, "value").items() if hint.wider):
+    for name, end in ((name, hint.end) for name, hint in hints_of(Answer(model.state), "value").items() if hint.wider):
         params, parameter = Answer(model.state).assessment.trial.params, job.space[name]
         way, at = (1, parameter.high) if end == "high" else (-1, parameter.low)
         if parameter.log:
@@ -136,15 +136,15 @@ def summary(job, model):
     if not chosen.estimate:
         return
     found = answer.gain_over_baseline(model.of("value"), chosen)
-    truth, reference = job.truth(chosen.trial.params), job.truth(found.reference.trial.params)
+    truth, reference = job.truth(chosen.trial.params), job.truth(found.baseline.trial.params)
     yield "band", not chosen.estimate.low <= truth <= chosen.estimate.high
     if found.sure and found.gain > 0:
         yield "better", truth >= reference
-        said, true = found.gain / abs(found.reference.value), (reference - truth) / abs(reference)
+        said, true = found.gain / abs(found.baseline.value), (reference - truth) / abs(reference)
         yield "percent", abs(said - true) > POINTS
 
 
-def public_trials(job, seed, path=None):
+def checked_statements(job, seed, path=None):
     """For each statement that one run makes: after how many trials, which, and whether it is wrong."""
     study = Study(job.space, seed=seed, path=path)
     while len(store_of(study).state.trials) <= 2 * SIZES[-1]:
@@ -164,7 +164,7 @@ def report(makers, seeds, folder=None):
     tally = defaultdict(list)
     for title, make in makers.items():
         for seed in seeds:
-            for size, statement, wrong in public_trials(
+            for size, statement, wrong in checked_statements(
                 make(seed), seed, folder and Path(folder, f"{title}-{seed}.jsonl")
             ):
                 tally[statement, size].append(wrong)

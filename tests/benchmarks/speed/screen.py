@@ -1,4 +1,7 @@
-"""The screen's speed on a real pseudo-terminal at 120×40, beside its baselines: python -m tests.benchmarks.screen"""
+"""The screen's speed on a real pseudo-terminal at 120×40, beside its baselines.
+
+python -m tests.benchmarks.speed.screen
+"""
 
 import compileall
 import os
