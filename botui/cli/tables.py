@@ -1,7 +1,7 @@
 """The options of the verbs that read a table of experiments, and opening a table by them.
 
-A table is opened in two steps. Its survey proposes a role for each column, which `botui suggest` may show for review.
-Its campaign is then a study in memory with a trial for each row.
+A table is opened in two steps. Its `Interpretation` proposes a role for each column, which `botui suggest` may show for
+review. Its `Campaign` is then a study in memory with a trial for each row.
 """
 
 from collections.abc import Sequence
@@ -85,10 +85,10 @@ def open_study_or_table(file: str, flags: TableFlags, count: int | None = None) 
 
 def open_table(file: str, count: int = DEFAULT_BATCH_SIZE, **flags: Unpack[TableFlags]) -> "Campaign":
     """Open a table as a study in memory, from which `count` experiments are wanted. No file is written."""
-    return start_campaign(survey_table(file, **flags), flags.get("seed"), count)
+    return start_campaign(interpret_by_flags(file, **flags), flags.get("seed"), count)
 
 
-def survey_table(file: str, **flags: Unpack[TableFlags]) -> "Interpretation":
+def interpret_by_flags(file: str, **flags: Unpack[TableFlags]) -> "Interpretation":
     """Read a table and propose a role for each column, by the flags and by the settings that are kept beside it."""
     from msgspec.structs import replace
 
@@ -128,11 +128,11 @@ def survey_table(file: str, **flags: Unpack[TableFlags]) -> "Interpretation":
     return interpret_table(file, settings)
 
 
-def start_campaign(survey: "Interpretation", seed: int | None, count: int) -> "Campaign":
-    """Make a surveyed table's campaign for `count` experiments, and tell the user how the table was understood."""
+def start_campaign(interpretation: "Interpretation", seed: int | None, count: int) -> "Campaign":
+    """Make an interpreted table's campaign for `count` experiments, and tell the user how the table was understood."""
     from botui.tables.campaign import build_campaign, describe_campaign
 
-    started = build_campaign(survey, seed or 0, count)
+    started = build_campaign(interpretation, seed or 0, count)
     print_remarks(describe_campaign(started))
     return started
 

@@ -120,8 +120,8 @@ class Change(Struct, frozen=True):
         """This change laid over what was said before: it replaces what it mentions, and the rest of `base` holds.
 
         So an input constraint, which may be there for safety, holds until constraints are given again or one of its
-        parameters goes. Descriptors hold when only the options are given again. `whole_space`, `confirmed` and
-        `earlier` are not carried into the result.
+        parameters goes. Descriptors hold when only the options are given again. `whole_space`, `may_change_goals`
+        and `earlier` are not carried into the result.
         """
         kept_space = {
             name: parameter for name, parameter in base.space.items() if name in self.space or not self.whole_space

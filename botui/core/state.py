@@ -62,7 +62,7 @@ class State:
     definition: Definition
     trials: dict[int, TrialRecord] = field(default_factory=dict)  # by id, oldest first
     next_id: int = 0  # the least id that a new trial may have
-    trials_created: int = 0  # how many trials there have ever been. A table's ids skip, and this count does not
+    trials_created: int = 0  # how many trials there have ever been; less than `next_id` if a table's ids skip
     fits: Fits = field(default_factory=dict)  # by outcome, where the next fit of its model starts
     imports: dict[str, dict[int, str]] = field(default_factory=dict)  # by table, the digest of each trial's row
     inactive_values: dict[int, Params] = field(default_factory=dict)  # by trial, values that a later `when` set aside
@@ -344,7 +344,7 @@ class State:
         return {setting_key(trial.params): trial for trial in reversed(self.trials.values())}
 
     def _trial_with_most_room(self, allowed: Mask) -> TrialRecord | None:
-        """The trial with the greatest least slack, among the allowed rows of `done` that have each required outcome."""
+        """The trial with most slack in its tightest requirement, of allowed `done` rows with each required outcome."""
         slacks = least_scaled_slack(
             self.outcomes.values(), {metric: result_column(self.done, metric) for metric in self.outcomes}
         )

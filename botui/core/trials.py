@@ -86,7 +86,8 @@ class Trial(TrialRecord, frozen=True, dict=True, metaclass=PublicStructMeta):
         ignored: Whether it is left out of the model and of the best result.
         replicate: Its number among the trials of the same setting, from 0.
         origin: Where its setting came from: "proposed", "added", "enqueued", "start" or "confirm".
-        why: What the model expected of it, if a model chose it.
+        why: What the model expected of it, if a model chose it: the prediction `mean`, its band from `low` to `high`,
+            the value to beat `best`, and the reason that counted most, `winner`, such as "uncertainty".
         runner: The name of the run that took it, if any did.
         started: The Unix time at which that run took it.
         exit_status: The exit status of the command that measured it, if any did.
@@ -198,7 +199,7 @@ class Measurements:
 
     @property
     def losses(self) -> Array:
-        """The results as losses, in which lower is better."""
+        """The results as losses, so lower is better: ±result with a direction, or else the distance from the aim."""
         return self.outcome.losses(self.results)
 
     @cached_property

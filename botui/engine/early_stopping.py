@@ -2,6 +2,8 @@
 
 Both rest on the forecasts of `forecast.py`. `pruner` gives the `Pruner` that judges one running trial, and
 `with_imputed_results` lets the surrogates learn from the trials that were stopped.
+
+A *rung* is a step at which curves are compared, and a *level* is a curve's smoothed loss at a rung.
 """
 
 import math

@@ -149,10 +149,10 @@ class FittedModels(Models):
     def _optimism_among(
         self, trials: Mask, points: Array, encoding: Encoding, objective: Outcome, length_scales: Array
     ) -> Optimism:
-        """The optimism that suits the best of some `trials`, given every trial's point in `encoding`.
+        """`Optimism.at` the best of some `trials`, feasible ones first. `points` has every trial in `encoding`.
 
-        It is scaled by the share of them that meet the requirements, since requirements that often bind give reason
-        enough to explore.
+        Its level is scaled by the share of them that meet the requirements, since requirements that often bind give
+        reason enough to explore.
         """
         meets = trials & self.problem.meets_requirements
         losses = np.nan_to_num(objective.losses(self.observations.outcomes[objective.metric]), nan=np.inf)
@@ -167,7 +167,7 @@ class FittedModels(Models):
 
     def _last_warm_start(self, outcome: OutcomeKey) -> WarmStart:
         """The warm start that the last proposal left for an outcome, which is empty if there is none."""
-        return self.problem.fits.get(FitKey(outcome, self._narrowed), ())
+        return self.problem.warm_starts.get(FitKey(outcome, self._narrowed), ())
 
     def _cached_fit(self, outcome: OutcomeKey, config: SurrogateConfig) -> Surrogate:
         """An outcome's surrogate: the cached one if a fit would only give it again, or else a warm-started fit."""

@@ -97,9 +97,8 @@ class Candidates:
     """A list of settings to choose from, in place of the search region."""
 
     settings: Sequence[Params]
-    known: Mapping[SettingKey, Mapping[str, float]] = field(
-        default_factory=dict
-    )  # outcomes given beforehand, such as a price
+    # Outcomes given beforehand, such as a price.
+    known: Mapping[SettingKey, Mapping[str, float]] = field(default_factory=dict)
 
     def known_results(self, outcome: str, settings: Sequence[Params]) -> Array:
         """The outcome's value at each setting if it was given beforehand, and otherwise NaN."""
@@ -116,7 +115,7 @@ class Problem:
     observations: Observations
     seed: int
     turn: int  # how many proposals have been made
-    fits: WarmStarts = field(default_factory=dict)  # the warm starts that the last proposal left
+    warm_starts: WarmStarts = field(default_factory=dict)  # the warm starts that the last proposal left
     repeat: int = 1  # how many times each proposal is measured; above 1, the search adds no replicates of its own
     noisy: Mapping[str, bool | None] = field(default_factory=dict)  # whether each metric varies; None if not known
     among: Candidates | None = None  # a list to choose from, in place of the search region
@@ -151,5 +150,5 @@ class Proposal:
     """The setting to try next, with the hyperparameters that led to it."""
 
     params: Params
-    fits: WarmStarts = field(default_factory=dict)  # where the next proposal's fits should start
+    warm_starts: WarmStarts = field(default_factory=dict)  # where the next proposal's fits should start
     checks_surprise: bool = False  # whether the proposal repeats a best result that the others cannot explain

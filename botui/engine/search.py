@@ -21,7 +21,7 @@ from botui.engine.problem import Observations, Problem, Proposal
 from botui.engine.space.encoding import MAX_LISTED
 from botui.engine.space.region import can_apply
 
-SMALL_SPACE = 2_000  # settings: a space with no more is scored in full, and so many of a larger one are a fallback
+SMALL_SPACE = 2_000  # a region of up to this many settings is scored in full; also the size of a fallback sample
 FAR_WIDTHS = 1  # a result is far from a narrowed range if it lies more than this many of the range's widths outside
 
 
@@ -38,14 +38,17 @@ class Search(FittedModels, Policy):
         #    narrowed, leave out the results outside it that would mislead.
         models = self.region_models
 
-        # 2. Fit a surrogate to each outcome (`FittedModels.surrogates`), find the incumbent, and build the acquisition
-        #    (`Scorer.acquisition`). Predictions share these fits. During the initial design there is no scorer.
+        # 2. Fit a Gaussian process to each outcome (`FittedModels.surrogates`), find the incumbent, and build the
+        #    acquisition (`Scorer.acquisition`): log EI for one objective, or log EHVI for several or a target, with
+        #    terms for requirements, noise, failure and cost. During the initial design there is no scorer.
         scorer = models.scorer
 
         # 3. Maximise the acquisition, or else fill the space, and take the best setting that has not been tried.
+        #    In a space with conditions, settings on a branch that no trial has taken come first.
         params = first_untried(ranked_settings(models, scorer), self.problem)
 
-        # 4. Measure an earlier setting again instead, if that would tell more.
+        # 4. Measure an earlier setting again instead: to check a surprising best result, to learn whether results are
+        #    noisy, or because noise would hide the difference between the new setting and a tried one.
         if self._may_replicate:
             if scorer and (surprise := replicates.surprising_best(models.incumbents)):
                 return Proposal(surprise, self._all_warm_starts(), checks_surprise=True)

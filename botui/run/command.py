@@ -106,9 +106,8 @@ def _check_placeholders(command: Command, space: Space) -> None:
         if not is_used(name):
             raise BotuiError(f"The command does not use the template {path}; write {{{name}}} where its path goes.")
         taken.add(name)
-    in_conditions = children_by_parent(
-        space
-    )  # these need no placeholder, since they decide which other arguments there are
+    # These need no placeholder, since they decide which other arguments there are.
+    in_conditions = children_by_parent(space)
     for name in space:
         if name not in in_conditions and not is_used(name):
             raise BotuiError(f"The command does not use the parameter {name!r}; write {{{name}}} where its value goes.")

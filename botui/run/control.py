@@ -48,7 +48,11 @@ def start_runner(store: Store) -> None:
 
 
 def stop_runner(store: Store) -> bool:
-    """End a study's live runner and its trials, which stay to be run again. Returns whether there was a runner."""
+    """Ask a study's live runner to stop, and wait until it has. Returns whether there was a runner.
+
+    The request goes through the study's file, and the running trials stay to be run again. Raises `BotuiError` if the
+    runner is a Python script, or has not stopped after `WAIT_SECONDS`.
+    """
     if not store.runners.live():
         return False
     if not store.state.command:

@@ -32,7 +32,7 @@ from botui.run.process import GRACE_SECONDS, POLL_SECONDS, SHUTDOWN_SIGNALS, Tri
 from botui.study import Store, unit_mismatch
 from botui.study.running import NO_BUDGET, Busy, CurveRelay, RunControl, TrialSource, has_run_successfully, run_trials
 
-# A curve's last value is plainly worse than its best if the gap exceeds this share of both that best and the range.
+# A curve's last value is plainly worse than its best if the gap exceeds this share of max(|best|, curve's range).
 PLAINLY_WORSE_SHARE = 0.03
 
 # Starts a trial, here or on a cluster, and returns the future of its outcome.
@@ -85,7 +85,7 @@ class _Runner:
         self.signal = 0  # the number of the latest shutdown signal, or 0
         self.signalled_at = math.inf  # when the first one came, by `time.monotonic`
         self.trials_with_handlers: set[int] = set()  # the ids of those whose commands handle SIGTERM
-        self.ended_at: dict[int, float] = {}  # when each trial ended that a shutdown could have cut short unnoticed
+        self.ended_at: dict[int, float] = {}  # by id, the end times of trials that may have hidden a SIGTERM
 
         self.should_check_curves = self.command.stop_early  # until the first trial has succeeded
         self.has_warned_of_last_value = False
@@ -182,7 +182,8 @@ class _Runner:
         """Note what a trial that has just ended shows of the command, and ignore it if its result cannot be used."""
         self._unwatch_outputs()
         state = self.store.state
-        # A short trial without a handler dies of SIGTERM, which its exit status shows. Of a long one, only a part may.
+        # SIGTERM shows in the exit status of a short trial that has no handler for it. In a long trial it may kill
+        # only some of the processes, and so go unnoticed.
         may_hide_sigterm = trial.id in self.trials_with_handlers or (trial.duration or 0) > GRACE_SECONDS
         if may_hide_sigterm and trial.state != "stopped":
             self.ended_at[trial.id] = time.monotonic()
@@ -235,7 +236,7 @@ class _Runner:
         """Take back the results of the trials that ended just before the runner got SIGTERM, so that they run again.
 
         At a shutdown a trial may get its signal first, save its work and exit as if it had finished. So the runner
-        also waits a moment after its last trial, in case that its own signal is on its way.
+        also waits a moment after its last trial, in case its own signal is on its way.
         """
         deadline = max(self.ended_at.values(), default=-math.inf) + GRACE_SECONDS
         while not self.signal and time.monotonic() < deadline:

@@ -57,7 +57,7 @@ class History:
             observations=self._observations,
             seed=seed,
             turn=turn,
-            fits=decode_fits(latest_fits, self._outcomes),
+            warm_starts=decode_fits(latest_fits, self._outcomes),
             noisy={metric: self._is_noisy(metric) for metric in self._outcomes},
             given=frozenset(key for key in self.inferred.params(known) if key in given and space[key].when),
         )

@@ -37,8 +37,9 @@ class OptunaSampler(BaseSampler):
     """botui's search as a sampler for an Optuna study.
 
     Example:
+        import botui, optuna
         study = optuna.create_study(sampler=botui.OptunaSampler(seed=0))
-        study.optimize(objective, n_trials=50)
+        study.optimize(lambda trial: (trial.suggest_float("x", -5, 5) - 2) ** 2, n_trials=15)
 
     Args:
         seed: A whole number from 0 up, or None for a random one. Random numbers come from the seed and the trial's
@@ -130,7 +131,7 @@ class OptunaSampler(BaseSampler):
             plan = Plan(
                 values={dimension.name: dimension.to_internal(value) for dimension, value in chosen},
                 ranges={dimension.name: range_of(dimension.distribution) for dimension, _ in chosen},
-                fits=encode_fits(proposal.fits),
+                fits=encode_fits(proposal.warm_starts),
             )
             internals.save_system_attribute(study, trial, PLAN_ATTRIBUTE, msgspec.to_builtins(plan))
             others = internals.other_trials(study, trial)

@@ -1,8 +1,8 @@
 """The adapter between a study and the engine.
 
 `problem_of` turns a study's state into the engine's arrays, and `stored_fits` turns a proposal's warm starts into what
-the study keeps. `checked` and `is_possible` ask the engine whether some values that a user gave can be part of a
-setting.
+the study keeps. `check_given_values` and `can_obey_constraints` ask the engine whether some values that a user gave
+can be part of a setting.
 """
 
 from collections.abc import Mapping
@@ -50,7 +50,7 @@ def problem_of(state: State, among: Candidates | None = None, given: Params | No
         observations=_observations(state, with_cost=cost_exponent > 0),
         seed=definition.seed,
         turn=state.trials_created // state.repeat,
-        fits=decode_fits(state.fits, state.outcomes),
+        warm_starts=decode_fits(state.fits, state.outcomes),
         repeat=state.repeat,
         noisy={metric: state.measurements(metric).noisy for metric in state.outcomes},
         among=among,
@@ -63,7 +63,7 @@ def problem_of(state: State, among: Candidates | None = None, given: Params | No
 
 def stored_fits(proposal: Proposal) -> Fits:
     """A proposal's warm starts, as the study keeps them for the next proposal."""
-    return encode_fits(proposal.fits)
+    return encode_fits(proposal.warm_starts)
 
 
 def _cost_exponent(state: State) -> float:

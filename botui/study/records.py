@@ -15,10 +15,11 @@ from botui.core.trials import TrialRecord
 from botui.study.analysis.model import first_by_setting
 from botui.study.results import primary_outcomes
 
+# The columns that a study has only with more goals than one plain objective.
 FEASIBILITY_COLUMNS = (
     "feasible",
     "front",
-)  # the columns that a study has only with more goals than one plain objective
+)
 LAST_STEP_COLUMNS = ("last step", "last value")  # the columns that a study has only if it has stopped trials early
 MAX_LISTED_PARAMETERS = 5  # in a study's one line. More are only counted
 
@@ -85,6 +86,8 @@ def export_records(state: State) -> Iterator[ExportRecord]:
 
 def failed_outcomes(state: State, trial: TrialRecord) -> Sequence[str]:
     """The outcomes that a trial could not give, for the column "failed".
+
+    They are the primary outcomes if it failed, those that it is `lacking` if it is done, and otherwise none.
 
     A trial that succeeded under earlier goals may have none of the present objectives. They are then not listed, so
     that it does not read back as a failure.

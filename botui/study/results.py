@@ -33,9 +33,8 @@ MAX_METRICS = 1_000  # in one result
 MAX_LISTED_METRICS = 20  # in one message
 MAX_RUNS_WITHOUT_OUTCOME = 3  # clean runs that all leave an outcome out, after which its name is probably wrong
 ROUNDED_PLACES = range(2, 13)  # the decimal places to which a user may have rounded a step's value before telling it
-FAILED_RESULT = float(
-    "nan"
-)  # the result of an outcome for which a user typed "failed". `is` tells it from any other NaN
+# The result of an outcome for which a user typed "failed". `is` tells it from any other NaN.
+FAILED_RESULT = float("nan")
 COMMAND_PRINTED = "the command printed"  # how a message about a command's result begins
 OBJECTIVE_RETURNED = "the objective returned"  # how a message about a function's result begins
 

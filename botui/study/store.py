@@ -99,7 +99,7 @@ class Store:
         return _find_trial(self.state, trial_id)
 
     def pruner(self, trial: TrialRecord) -> "Pruner | None":
-        """The pruner for a pending trial's curve, if it may be stopped early. It is cached until another trial ends."""
+        """A pending trial's pruner, if it may be stopped early. Cached until a trial ends or the definition changes."""
         with self.journal.locked():
             state = self.state
             key = (state.definition, state.ended_count)

@@ -114,6 +114,14 @@ class Study:
 
         Raises:
             BotuiError: If there is no study in that file.
+
+        Examples:
+            >>> import tempfile
+            >>> from botui import Real, Study
+            >>> with tempfile.TemporaryDirectory() as folder:
+            ...     trial = Study({"x": Real(0, 1)}, path=f"{folder}/s.botui.jsonl").add({"x": 0.5}, 3.2)
+            ...     Study.open(f"{folder}/s.botui.jsonl").best.value
+            3.2
         """
         study = cls.__new__(cls)
         study._store = Store.open(path)

@@ -1,6 +1,6 @@
 """A table as a study in memory, once its columns have their roles. A trial's id is the number of its row.
 
-The study is built afresh on each call, so the table and its settings file are the only record. The second half of this
+The study is built afresh on each call, so the table and its settings file are the only record. The last part of this
 module describes the result in lines for the user to check.
 """
 
@@ -98,8 +98,8 @@ class Campaign:
     def parse_setting(self, texts: Mapping[str, str]) -> Params:
         """Parse a setting that the user typed, as for `botui predict`. `texts` has a value for each column's name.
 
-        Letter case and the table's steps do not matter, and --read holds. A derived column may be given too, but must
-        then have the value that follows from the rest.
+        A name may be in any letter case, a number need not lie on the table's steps, and words mean what --read says.
+        A derived column may be given too, but must then have the value that follows from the rest.
         """
         columns = self.input_columns
         spellings = {casefold(name): name for name in columns}

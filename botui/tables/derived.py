@@ -208,9 +208,8 @@ def with_derived_values(derivations: Derivations, space: Space, params: Params) 
         values = derived_column(name, derivations, setting)
         if present(values)[0]:
             value = values.item()
-            complete[name] = (
-                round(value, derived.decimals) + 0.0 if derived.formula else value
-            )  # + 0.0 turns -0.0 to 0.0
+            # + 0.0 turns -0.0 to 0.0.
+            complete[name] = round(value, derived.decimals) + 0.0 if derived.formula else value
     return complete
 
 

@@ -73,14 +73,12 @@ def interpret_table(path: str, said: TableSettings) -> "Interpretation":
 class Interpretation:
     """What botui takes a table to mean: a role for each column, the derived columns, and the open questions."""
 
-    source: Table  # the file's experiments, without computed cells
+    uncomputed_table: Table  # the file's experiments, without computed cells
     table: Table  # the same rows, with the cells that --compute fills in
     saved_settings: TableSettings  # the settings as their file has them
     settings: TableSettings  # the settings that hold now
     roles: dict[str, Role]  # by name, for each column but the outcomes'
-    derived: dict[
-        str, DerivedColumn
-    ]  # by name: the derived inputs, and the outcomes that are computed from inputs alone
+    derived: dict[str, DerivedColumn]  # by name: the derived inputs, and the outcomes computed from inputs alone
 
     @classmethod
     def of(cls, source: Table, saved: TableSettings, settings: TableSettings) -> "Interpretation":
@@ -94,7 +92,7 @@ class Interpretation:
                     roles[name] = Role("measured", "computed from results")
         inputs = [table.column(name) for name, role in roles.items() if role.kind == "set"]
         derived = find_derived_columns(inputs, settings, stated)
-        # Roles that rest on gaps are made to last, since the gaps will close and no longer show what the columns are.
+        # A role that was inferred from empty cells goes into the settings, since that evidence goes once they are full.
         by_gaps = {
             name: role.kind
             for name, role in roles.items()
@@ -128,7 +126,7 @@ class Interpretation:
     def corrected_by(self, said: TableSettings) -> "Interpretation":
         """The same table interpreted again, with some more settings laid over the present ones."""
         return Interpretation.of(
-            self.source, self.saved_settings, said.respelt_for(self.table).applied_to(self.settings)
+            self.uncomputed_table, self.saved_settings, said.respelt_for(self.table).applied_to(self.settings)
         )
 
     def accepted(self) -> "Interpretation":
@@ -165,9 +163,7 @@ class Interpretation:
             yield
         except kind as error:
             message = self._explain_unknown_name(error) if isinstance(error, UnknownName) else str(error)
-            if (
-                self.saved_settings.constraints
-            ):  # a constraint that was typed weeks ago is a riddle, unless one is told where it is
+            if self.saved_settings.constraints:  # the user may have forgotten them, so say where they are saved
                 message = f"{message[:-1]} (earlier limits are in {self.table.path}{SETTINGS_SUFFIX}){message[-1]}"
             raise BotuiError(message) from None
 

@@ -95,7 +95,7 @@ class RowResults:
     def likely_candidates(self) -> list[int]:
         """The rows that have only outcomes known in advance, if they are so many as to look like a list to pick from.
 
-        They must be too many to be in progress, and most of the table.
+        They must be too many to be in progress, and most of the table. An export never has any.
         """
         without_result = self.rows_without_result(self.known_in_advance)
         rows = [index for index in without_result if self.rows[index] and index not in self.running_rows]

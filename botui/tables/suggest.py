@@ -88,7 +88,11 @@ def suggest_batch(campaign: Campaign, count: int) -> SuggestedBatch:
 
 
 def _assess(campaign: Campaign, model: Model, trial: TrialRecord) -> _Suggestion:
-    """A pending trial with its predictions, its chance of meeting the requirements, and the reason for it."""
+    """A pending trial with its predictions, its chance of meeting the requirements, and the reason for it.
+
+    An outcome that a formula or the candidate's row gives is known, and not predicted. One with too few results has
+    no prediction, and if it is required there is no chance either.
+    """
     state = model.state
     from_row = campaign.candidates.known.get(setting_key(trial.params), {}) if campaign.candidates else {}
     known = {**from_row, **campaign.computed_outcomes(trial.params)}
@@ -101,7 +105,9 @@ def _assess(campaign: Campaign, model: Model, trial: TrialRecord) -> _Suggestion
     required = {metric for metric in unknown if state.outcomes[metric].requirements}
     chance = None
     if state.definition.require and estimates.keys() >= required:
-        chances = model.feasibility_chance(as_columns(state.space, [trial.params]), but=known) if required else [1.0]
+        chances = (
+            model.feasibility_chance(as_columns(state.space, [trial.params]), excluding=known) if required else [1.0]
+        )
         chance = None if chances is None else float(chances[0])
     return _Suggestion(campaign.with_derived_columns(trial.params), estimates, known, chance, _reason_for(state, trial))
 

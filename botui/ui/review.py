@@ -2,7 +2,7 @@
 
 It lists each column with the role that botui has given it, its range and some of its values, and then the limits. The
 user corrects them, and settles the columns that botui has a question about. Each correction is a `TableSettings`,
-which is applied to the survey and checked by building a preview of the campaign from it.
+which is applied to the `Interpretation` and checked by building a preview of the campaign from it.
 """
 
 from collections.abc import Callable
@@ -48,12 +48,12 @@ ROLE_WIDTH = 8  # cells of the list's column of roles
 MAX_VALUES = 8  # distinct values that are listed for each column
 
 
-def review_columns(survey: Interpretation, count: int) -> Interpretation:
-    """Show the review, and return the survey as the user accepts it. Raises `click.Abort` if they give up.
+def review_columns(interpretation: Interpretation, count: int) -> Interpretation:
+    """Show the review, and return the accepted interpretation. Raises `click.Abort` if they give up.
 
     `count` is the number of experiments that are wanted, on which the ranges may depend.
     """
-    if not (accepted := ReviewApp(survey, count).run(inline=True)):
+    if not (accepted := ReviewApp(interpretation, count).run(inline=True)):
         raise click.Abort
     return accepted
 
@@ -72,7 +72,7 @@ class ReviewTable(DataTable[Text]):
 
 
 class ReviewApp(App[Interpretation]):
-    """The review as an inline Textual application. It returns the accepted survey, or None if the user gives up."""
+    """The review as an inline Textual application. It returns the accepted interpretation, or else None."""
 
     ENABLE_COMMAND_PALETTE = False
     INLINE_PADDING = 0
@@ -93,9 +93,9 @@ class ReviewApp(App[Interpretation]):
         *(Binding(key, action, priority=True) for key, action in ROW_KEYS.items()),
     ]
 
-    def __init__(self, survey: Interpretation, count: int) -> None:
+    def __init__(self, interpretation: Interpretation, count: int) -> None:
         super().__init__()
-        self._survey = survey  # with the user's corrections so far
+        self._interpretation = interpretation  # with the user's corrections so far
         self._experiment_count = count
         self._rows: list[ReviewRow] = []
         self._preview: Campaign | None = None
@@ -104,7 +104,7 @@ class ReviewApp(App[Interpretation]):
 
     def compose(self) -> ComposeResult:
         """Lay out the instruction, the rows, a note on the current row, a hidden line to type in, and the keys."""
-        count = len(self._survey.table.columns)
+        count = len(self._interpretation.table.columns)
         yield Static(f"Check all {count} columns. botui varies only those that are marked as set.")
         yield ReviewTable(cursor_type="row")
         yield Static(id="note", markup=False)
@@ -139,19 +139,19 @@ class ReviewApp(App[Interpretation]):
 
     def action_mark(self, kind: ColumnKind) -> None:
         """Give the current column a role. If that settles a question, go on to the next one."""
-        row, survey = self._current_row, self._survey
+        row, interpretation = self._current_row, self._interpretation
         if row.role in ("result", "limit"):
             note = "r edits this limit." if row.role == "limit" else "The options of your call name the results."
             self._show_note(note)
             return
         correction = TableSettings(kinds={row.name: kind})
-        if kind == "set" and (link := survey.derived.get(row.name)):
+        if kind == "set" and (link := interpretation.derived.get(row.name)):
             # A derived column is freed by giving it a range. If its formula holds in every row, the columns that it
             # comes from get ranges too, or one of those would be taken as derived in its place.
-            always_holds = link.formula and not link.departures and row.name not in survey.settings.compute
+            always_holds = link.formula and not link.departures and row.name not in interpretation.settings.compute
             for name in [*(link.sources if always_holds else ()), row.name]:
-                if name not in survey.settings.given_inputs and survey.table.column(name).counts:
-                    correction = _range_correction(name, survey.inferred_spec(name)).applied_to(correction)
+                if name not in interpretation.settings.given_inputs and interpretation.table.column(name).counts:
+                    correction = _range_correction(name, interpretation.inferred_spec(name)).applied_to(correction)
         if self._try_correction(lambda: correction) and row.role == "?":
             self._go_to_first_question()
 
@@ -171,7 +171,11 @@ class ReviewApp(App[Interpretation]):
             if row.name in space:
                 text = write_parameter(space[row.name])
             else:
-                text = self._survey.inferred_spec(row.name) if self._survey.table.column(row.name).counts else ""
+                text = (
+                    self._interpretation.inferred_spec(row.name)
+                    if self._interpretation.table.column(row.name).counts
+                    else ""
+                )
             hint = f"What may {row.name} be? Write a range as 30..110 or 30..110:step=5, and options as a,b,c."
             self._start_typing(text, hint, partial(_range_correction, row.name))
 
@@ -179,8 +183,8 @@ class ReviewApp(App[Interpretation]):
         """Open the line for typing the formula that gives the current column."""
         row = self._current_row
         if row.role != "limit":
-            link = self._survey.derived.get(row.name)
-            text = self._survey.settings.compute.get(row.name, link.text if link else "")
+            link = self._interpretation.derived.get(row.name)
+            text = self._interpretation.settings.compute.get(row.name, link.text if link else "")
             hint = f"How is {row.name} worked out? Write a formula such as a + b, or lookup(solvent)."
             self._start_typing(text, hint, lambda formula: TableSettings(compute={row.name: formula.strip()}))
 
@@ -196,10 +200,10 @@ class ReviewApp(App[Interpretation]):
             await self._submit_entry(self._parse_entry)
         elif self._go_to_first_question():
             self._explain_row("First settle this one. ")
-        elif not self._survey.inputs:
+        elif not self._interpretation.inputs:
             self._show_note("Mark at least one column as set, with s.")
         else:
-            self.exit(self._survey.accepted())
+            self.exit(self._interpretation.accepted())
 
     def action_leave(self) -> None:
         """Handle Escape, which leaves the line that is being typed, or else the review."""
@@ -243,21 +247,21 @@ class ReviewApp(App[Interpretation]):
     # Corrections
 
     def _try_correction(self, make_correction: Callable[[], TableSettings]) -> bool:
-        """Apply a correction to the survey, and return whether it was kept.
+        """Apply a correction to the interpretation, and return whether it was kept.
 
         It is refused, with a note that says why, if it raises an error, or if it was typed and spoils the preview.
         """
-        old_survey, had_preview = self._survey, bool(self._preview)
+        old_interpretation, had_preview = self._interpretation, bool(self._preview)
         try:
-            self._survey = old_survey.corrected_by(make_correction())
+            self._interpretation = old_interpretation.corrected_by(make_correction())
             self._rebuild_rows()
             if self._parse_entry and had_preview and not self._preview:
                 raise BotuiError(self._preview_error)
         except BotuiError as error:
-            self._survey = old_survey
+            self._interpretation = old_interpretation
             self._rebuild_rows()
             self._show_note(str(error))
-        return self._survey is not old_survey
+        return self._interpretation is not old_interpretation
 
     def _limit_correction(self, old_limit: str, text: str) -> TableSettings:
         """The correction that replaces one limit by the typed text, or removes it if the text is empty.
@@ -268,9 +272,9 @@ class ReviewApp(App[Interpretation]):
         totals = {total.text: total.names for total in self._preview.mixture_constraints} if self._preview else {}
         new_limit = text.strip()
         if not new_limit and old_limit in totals:
-            parts = (column.name for column in self._survey.table.columns if column.name in totals[old_limit])
+            parts = (column.name for column in self._interpretation.table.columns if column.name in totals[old_limit])
             new_limit = " + ".join(map(backticked, parts)) + " >= 0"
-        others = (limit for limit in self._survey.settings.constraints if limit != old_limit)
+        others = (limit for limit in self._interpretation.settings.constraints if limit != old_limit)
         return TableSettings(Change(where=tuple(filter(None, (*others, new_limit)))), drops_constraints=True)
 
     # The rows
@@ -281,30 +285,30 @@ class ReviewApp(App[Interpretation]):
         return self._rows[self.query_one(ReviewTable).cursor_row]
 
     def _rebuild_rows(self) -> None:
-        """Build the preview and the rows from the survey as it now is, and draw them."""
+        """Build the preview and the rows from the interpretation as it now is, and draw them."""
         try:
-            self._preview = build_campaign(self._survey, 0, self._experiment_count, is_preview=True)
+            self._preview = build_campaign(self._interpretation, 0, self._experiment_count, is_preview=True)
             self._preview_error = ""
         except BotuiError as error:
             self._preview = None
             self._preview_error = str(error)
         totals = [total.text for total in self._preview.mixture_constraints] if self._preview else []
-        self._rows = [self._row_for(column) for column in self._survey.table.columns]
-        self._rows += [ReviewRow("", "limit", limit) for limit in (*self._survey.settings.constraints, *totals)]
+        self._rows = [self._row_for(column) for column in self._interpretation.table.columns]
+        self._rows += [ReviewRow("", "limit", limit) for limit in (*self._interpretation.settings.constraints, *totals)]
         self._draw_rows()
 
     def _row_for(self, column: TableColumn) -> ReviewRow:
         """The row of the review that describes a column of the user's table."""
-        survey, name = self._survey, column.name
+        interpretation, name = self._interpretation, column.name
         values = ", ".join([*column.counts][:MAX_VALUES])
-        if question := survey.questions.get(name):
+        if question := interpretation.questions.get(name):
             return ReviewRow(name, "?", question, values)
-        if name not in survey.roles:
-            formulas = survey.settings.compute
+        if name not in interpretation.roles:
+            formulas = interpretation.settings.compute
             return ReviewRow(name, "result", f"= {formulas[name]}" if name in formulas else "", values)
-        if link := survey.derived.get(name):
+        if link := interpretation.derived.get(name):
             return ReviewRow(name, "derived", f"= {link.text}", values)
-        kind, reason = survey.roles[name]
+        kind, reason = interpretation.roles[name]
         detail = describe_range(self._preview, name) if kind == "set" and self._preview else reason
         return ReviewRow(name, str(kind), detail, values)
 
@@ -327,7 +331,7 @@ class ReviewApp(App[Interpretation]):
         if not self._rows:
             return
         row = self._current_row
-        has_formula = row.name in self._survey.derived
+        has_formula = row.name in self._interpretation.derived
         advice = {
             "?": "f fills it in so, s varies it on its own, l leaves it out." if has_formula else "Press s, m or l.",
             "set": "If you only measure or record it, press m or l.",

@@ -44,9 +44,8 @@ def as_text(session: Session) -> str:
     view_state = session.first_view_state
     frame = builder.build(0, session, replace(view_state, view=session.views[0]) if session.lesson else view_state)
     panels = frame.view.panels
-    if (
-        session.lesson and session.lesson.second_formula
-    ):  # a lesson on two objectives needs its posteriors and its front
+    # A lesson on two objectives needs its posteriors and its front.
+    if session.lesson and session.lesson.second_formula:
         panels = builder.build(0, session, view_state).view.panels + panels
 
     unicode = terminal.prints_unicode()

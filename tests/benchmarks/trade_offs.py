@@ -24,6 +24,7 @@ from sklearn.model_selection import train_test_split
 from botui import Choice, Integer, Real, Study
 from botui.engine.space.encoding import Encoding
 from tests.benchmarks import race
+from tests.stores import store_of
 
 BUDGET, BLIND, MAX_DIGITS = 40, 200, 4
 SCALARISATIONS = 60
@@ -148,7 +149,7 @@ def optuna(sampler):
         import optuna
 
         optuna.logging.set_verbosity(optuna.logging.ERROR)
-        definition, directions = job.study().state.definition, ["minimize"] * len(job.objectives)
+        definition, directions = store_of(job.study()).state.definition, ["minimize"] * len(job.objectives)
         study = optuna.create_study(directions=directions, sampler=getattr(optuna.samplers, sampler)(seed=seed))
         for _ in range(BUDGET):
             trial = study.ask({name: race.distribution(each) for name, each in job.space.items()})
@@ -165,7 +166,7 @@ ENTRANTS = {"botui": botui, "GPSampler": optuna("GPSampler"), "TPE": optuna("TPE
 
 def play(entrant, job, seed):
     """Each trial's losses, which are infinite if it is infeasible; and the CPU seconds of a late proposal."""
-    definition, rows, clock = job.study().state.definition, [], []
+    definition, rows, clock = store_of(job.study()).state.definition, [], []
 
     def measure(params):
         clock.append(time.process_time())
@@ -186,7 +187,7 @@ def evolved(job, best, reference):
             losses, violations = public_trials(definition, measure(encoding.params(u)))
             return np.max(weights * (losses - best) / (reference - best)) + 1e3 * np.maximum(violations, 0).sum()
 
-        definition, encoding = job.study().state.definition, Encoding(job.space)
+        definition, encoding = store_of(job.study()).state.definition, Encoding(job.space)
         for weights in np.random.default_rng(0).dirichlet(np.ones(len(best)), SCALARISATIONS if len(best) > 1 else 1):
             steps = 20 if len(best) > 1 else 300
             differential_evolution(

@@ -3,14 +3,14 @@ from pathlib import Path
 
 import pytest
 
-from botui.cli.tables import survey_table
+from botui.cli.tables import interpret_by_flags
 from botui.tables.campaign import build_campaign
 
 FIXTURES = Path(__file__).parents[1] / "fixtures" / "tables"
 
 
 @pytest.fixture
-def survey(tmp_path):
+def interpretation(tmp_path):
     """A function that interprets a table, given as text, bytes or a path. By default it maximises `yield`."""
 
     def run(content, **said):
@@ -19,15 +19,15 @@ def survey(tmp_path):
             path.write_bytes(content.encode() if isinstance(content, str) else content)
         else:
             path = content
-        return survey_table(str(path), **{"maximize": ["yield"]} | said)
+        return interpret_by_flags(str(path), **{"maximize": ["yield"]} | said)
 
     return run
 
 
 @pytest.fixture
-def understand(survey):
+def understand(interpretation):
     """A function that builds the campaign of a table, given as text, bytes or a path."""
-    return lambda content, count=1, **said: build_campaign(survey(content, **said), 0, count)
+    return lambda content, count=1, **said: build_campaign(interpretation(content, **said), 0, count)
 
 
 @pytest.fixture

@@ -47,18 +47,18 @@ def test_one_message_has_options_to_copy_and_the_answer_is_remembered(suggest, t
         ({"ligand": list("ABCDEFGHIJK"), "temp": [60, 80] * 5 + [70]}, ["ligand"]),
     ],
 )
-def test_what_may_be_measured_or_a_label_is_asked(survey, columns, doubts):
-    assert list(survey(random_sheet(columns, RESULT)).questions) == doubts
+def test_what_may_be_measured_or_a_label_is_asked(interpretation, columns, doubts):
+    assert list(interpretation(random_sheet(columns, RESULT)).questions) == doubts
 
 
 @pytest.mark.parametrize("rows", [4, 6, 12, 40])
-def test_tables_of_independent_inputs_are_asked_nothing(survey, rows):
+def test_tables_of_independent_inputs_are_asked_nothing(interpretation, rows):
     rng = np.random.default_rng(rows)
     for _ in range(10):
         spread, levels = rng.uniform(1, 99, (3, rows)).round(1), rng.choice([20, 40, 60, 80], (3, rows))
         for x in spread, levels:
             result = (x.sum(axis=0) + rng.normal(0, 40, rows)).round(1)
-            interpretation = survey(random_sheet(dict(zip(["resin", "talc", "wax"], x, strict=True)), result))
+            interpretation = interpretation(random_sheet(dict(zip(["resin", "talc", "wax"], x, strict=True)), result))
             assert all(role == ("set", "") or role.why.startswith("always") for role in interpretation.roles.values())
 
 

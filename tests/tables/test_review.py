@@ -20,8 +20,8 @@ def note(app):
 
 
 @pytest.fixture
-def review(survey):
-    return lambda name, goal: ReviewApp(survey((TABLES / f"{name}.csv").read_text(), maximize=[goal]), 5)
+def review(interpretation):
+    return lambda name, goal: ReviewApp(interpretation((TABLES / f"{name}.csv").read_text(), maximize=[goal]), 5)
 
 
 def next_round(app, suggest):
@@ -63,8 +63,8 @@ async def test_a_proposed_limit_can_be_declined(review, suggest):
     assert rows and "2370" not in said
 
 
-async def test_names_stay_text_and_nothing_set_is_not_accepted(survey):
-    app = ReviewApp(survey("[/b] T [°C],yield\n1,2\n3,7\n"), 5)
+async def test_names_stay_text_and_nothing_set_is_not_accepted(interpretation):
+    app = ReviewApp(interpretation("[/b] T [°C],yield\n1,2\n3,7\n"), 5)
     async with app.run_test() as pilot:
         await pilot.press("space", "enter")
         assert app.is_running and shown(app)[0][:2] == ["[/b] T [°C]", "measured"]

@@ -1,7 +1,8 @@
 """`botui run`, `stop` and `confirm`: tuning a command.
 
 The options of `run` are declared here, and they are also the keys of a sweep. Each one's parameter name is a field of
-`DefinitionFlags` or of `RunOptions`. Other verbs use `study_argument`, so that a sweep may stand for its study.
+`DefinitionFlags` or of `RunOptions`. Other verbs use `study_argument` or `study_path`, so that a sweep may stand for
+its study.
 """
 
 import json
@@ -39,7 +40,10 @@ class _RunVerb(Verb):
     """The verb `run`, whose options end at the command's first word, but go on after a sweep's or a study's name."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        """Move the name of a sweep or a study from `args` to the context, and parse the rest."""
+        """Move the name of a sweep or a study from `args` to the context, and parse the rest.
+
+        Raises `click.UsageError` for a stray word: one after that name, or one before `--` that is no program.
+        """
         at = self._first_positional(ctx, args)
         if at is not None and _is_sweep_or_study(args[at]):
             file = args[at]

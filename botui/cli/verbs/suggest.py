@@ -53,45 +53,44 @@ def suggest(
     from botui.tables.settings import relative_to_table, save_settings
     from botui.tables.suggest import suggest_batch
 
-    survey = tables.survey_table(table, **flags)
+    interpretation = tables.interpret_by_flags(table, **flags)
     if append:
-        _check_can_append(table, survey)
+        _check_can_append(table, interpretation)
     if review and not has_terminal():
         raise BotuiError("--review needs a terminal; without one, give --inputs, --ignore, -p or --compute.")
     if output is not None:
-        write.check_output(output, table, survey.settings.written.get(relative_to_table(table, output)))
-    if has_terminal() and (review or survey.needs_review):
+        write.check_output(output, table, interpretation.settings.written.get(relative_to_table(table, output)))
+    if has_terminal() and (review or interpretation.needs_review):
         from botui.ui.review import review_columns
 
-        survey = review_columns(survey, count)
-        print_remarks(
-            save_settings(table, survey.settings, survey.saved_settings)
-        )  # at once, so that no error loses the answers
-        survey = replace(survey, saved_settings=survey.settings)
+        interpretation = review_columns(interpretation, count)
+        # At once, so that no error loses the answers.
+        print_remarks(save_settings(table, interpretation.settings, interpretation.saved_settings))
+        interpretation = replace(interpretation, saved_settings=interpretation.settings)
 
-    campaign = tables.start_campaign(survey, flags.get("seed"), count)
+    campaign = tables.start_campaign(interpretation, flags.get("seed"), count)
     advice = suggest_batch(campaign, count)
     print_remarks(advice.remarks)
-    _save_round(table, survey, campaign, advice, output, append)
+    _save_round(table, interpretation, campaign, advice, output, append)
     if not sys.stdout.isatty():
         print_csv(write.as_csv(advice.csv_rows))
     elif advice.settings:
         print_experiments(advice.display_rows)
 
 
-def _check_can_append(table: str, survey: "Interpretation") -> None:
+def _check_can_append(table: str, interpretation: "Interpretation") -> None:
     """Raise unless the suggestions can be added to the table: it is a CSV or TSV file, and they are new rows."""
-    if survey.table.dialect is None or not Path(table).is_file():
+    if interpretation.table.dialect is None or not Path(table).is_file():
         raise BotuiError(
             f"--append writes only to CSV and TSV files; use -o next.xlsx, and copy the rows into {table}."
         )
-    if survey.settings.candidates:
+    if interpretation.settings.candidates:
         raise BotuiError("The candidates are rows of the table already; leave out --append and fill in their results.")
 
 
 def _save_round(
     table: str,
-    survey: "Interpretation",
+    interpretation: "Interpretation",
     campaign: "Campaign",
     advice: "SuggestedBatch",
     output: str | None,
@@ -102,15 +101,17 @@ def _save_round(
     from botui.tables.io import write
     from botui.tables.settings import relative_to_table, save_settings
 
-    settings, dialect = survey.settings, survey.table.dialect
+    settings, dialect = interpretation.settings, interpretation.table.dialect
     rows = [campaign.as_row(params) for params in advice.settings]
     if rows and (append or output):  # once suggestions are written down for them, inputs are never in question again
         settings = settings.with_kinds(dict.fromkeys(campaign.store.state.space, "set"))
     if output and rows:
         key = relative_to_table(table, output)
-        digest = write.save_next_round(output, table, survey.table.header, rows, dialect, settings.written.get(key))
+        digest = write.save_next_round(
+            output, table, interpretation.table.header, rows, dialect, settings.written.get(key)
+        )
         settings = replace(settings, written=settings.written | {key: digest})
-    print_remarks(save_settings(table, settings, survey.saved_settings))
+    print_remarks(save_settings(table, settings, interpretation.saved_settings))
     if output and rows:
         print_remarks([f"Wrote {words.count(len(rows), 'row')} to {output}."])
     if append and dialect and rows:

@@ -184,7 +184,10 @@ class Range(Struct, frozen=True, omit_defaults=True, dict=True, metaclass=Public
         return is_number(value) and (value > 0 or not self.log)
 
     def check_value(self, name: str, value: object) -> Value:
-        """A user's value as a plain number, which may lie outside the range, or else a BotuiError about `name`."""
+        """A user's value as a plain number, which may lie outside the range, or else a BotuiError about `name`.
+
+        On a log scale it must be above zero.
+        """
         number = self._as_number(value, f"The value of {name!r}")
         if not self.can_encode(number):
             raise BotuiError(f"The value of {name!r} must be above zero on a log scale, not {number:g}.")

@@ -17,7 +17,7 @@ from botui.engine.space.encoding import Encoding
 END_MARGIN = 0.02  # share of a range within which a value counts as lying at its end
 FULL_OPTIMISM_SHARE = 0.25  # the share of the parameters' relevance that must lie at an end for full optimism
 RESULTS_BEFORE_FADING = 3  # for each degree of freedom; after as many again, optimism is gone
-MAX_TRIABLE_OPTIONS = 25  # of a described choice; hoping for the best from each of many more would chase the oddest
+MAX_TRIABLE_OPTIONS = 25  # a choice with descriptors and more options caps optimism, which would chase its oddest
 UNTRIABLE_SD_GAIN = 0.6  # added to the factor on σ where only descriptors judge the options, which they can get wrong
 
 # Each of these pairs is a value without optimism, and a value with full optimism.
@@ -35,9 +35,10 @@ class Optimism:
 
     @classmethod
     def at(cls, best: Array, encoding: Encoding, length_scales: Array, results: int, effort: float) -> "Optimism":
-        """The optimism that suits the `best` point so far, after some `results` that took `effort` complete trials.
+        """The optimism at the `best` point so far, after a number of `results` that took `effort` complete trials.
 
-        It grows with the relevance 1/ℓ² of the parameters that lie at an end there, and an option counts as an end.
+        It grows with the share of the relevance 1/ℓ² held by parameters that lie at an end of their range there. An
+        unordered option counts as an end. It fades to 0 as `effort` grows.
         """
         varies = encoding.sizes > 1
         relevance = (varies & encoding.applies(best[None])[0]) / length_scales**2

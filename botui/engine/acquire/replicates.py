@@ -13,10 +13,11 @@ from botui.engine.problem import Problem
 from botui.engine.space.distances import squared_distances
 from botui.engine.space.features import Features
 
+# The numbers of results at which a check for noise is due; coarse results can agree once by chance.
 NOISE_CHECKS = (
     12,
     14,
-)  # the numbers of results at which a check for noise is due; coarse results can agree once by chance
+)
 TWIN_DISTANCE = 1e-3  # times n²/s²: a squared distance, in ranges, over which a result changes far less than its noise
 
 

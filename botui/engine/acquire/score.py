@@ -30,11 +30,11 @@ from botui.engine.model.kernels import Kernel
 from botui.engine.model.regression import Regression
 from botui.engine.model.surrogate import Surrogate
 
-MAX_PENDING = 200  # only so many of the latest pending trials, and of the outliers, are allowed for
+MAX_BELIEVED = 200  # the acquisition takes in at most this many pending trials, and as many outliers: the latest
 MIN_GAIN = 1e-4  # share of the way from the worst loss to the best; most trials ignore a smaller improvement
 REFINE_EVERY = 4  # one trial in so many seeks any improvement, however small
 CROWDING_DISTANCE = 0.05  # share of the most relevant parameter's range, within which two points crowd each other
-CROWDING_SHARE = 0.2  # share of the leading trials' mean distance from the best, which replaces that if it is less
+CROWDING_SHARE = 0.2  # of the leading trials' mean distance from the best; this caps CROWDING_DISTANCE
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,7 @@ class Scorer:
     def is_crowded(self, x: Array) -> Mask:
         """Which points would be the same experiment as a pending trial, by the length scales of every outcome."""
         trials = self.incumbents.x
-        pending = trials[self.incumbents.observations.pending][-MAX_PENDING:]
+        pending = trials[self.incumbents.observations.pending][-MAX_BELIEVED:]
         leaders = trials[self.leading_rows]
         kernels = [self._surrogates[name].gp.kernel for name in self.gps]
         return np.all([is_near_pending(x, pending, kernel, leaders) for kernel in kernels], axis=0)
@@ -130,8 +130,8 @@ class Scorer:
             gp = surrogate.acquisition_gp(quantile, optimism.sd_factor)
         # Results that are awaited and outliers have no value to go by, but are not to be sought again as if unknown.
         awaited = incumbents.x[incumbents.awaited & ~incumbents.observations.has(metric)]
-        outliers = surrogate.x[surrogate.outliers[-MAX_PENDING:]]
-        return kriging_believer(gp, np.vstack([awaited[-MAX_PENDING:], outliers]))
+        outliers = surrogate.x[surrogate.outliers[-MAX_BELIEVED:]]
+        return kriging_believer(gp, np.vstack([awaited[-MAX_BELIEVED:], outliers]))
 
     @cached_property
     def _contenders(self) -> tuple[Rows, Array]:
@@ -145,8 +145,8 @@ class Scorer:
         incumbents = self.incumbents
         losses = np.sort(self._contenders[1])
         if not incumbents.feasible.any():
-            # Improving on the worst loss sends a new region's first trial to the predicted best. Later ones must beat
-            # it.
+            # Improving on the worst loss sends a new region's first trial to the predicted best. While trials are
+            # pending, the loss to beat is the best that is predicted for them.
             gp = self.gps[incumbents.objectives[0].metric]
             return float(gp.mean(incumbents.x[incumbents.observations.pending]).min(initial=losses[-1]))
         # Most trials ignore the least gains, and so leave an optimum that has only its last digits to give.
@@ -157,7 +157,7 @@ class Scorer:
         """The EHVI term, over the front together with the losses that the awaited trials are expected to have."""
         incumbents, objectives = self.incumbents, self.incumbents.objectives
         warps = [self._surrogates[outcome.metric].warp for outcome in objectives]
-        front = np.vstack([incumbents.losses[incumbents.front], incumbents.awaited_losses[-MAX_PENDING:]])
+        front = np.vstack([incumbents.losses[incumbents.front], incumbents.awaited_losses[-MAX_BELIEVED:]])
         return HypervolumeImprovement.over(front, incumbents.reference, objectives, warps, incumbents.typical_losses)
 
     def _feasibility_terms(self) -> dict[str, LogFeasibility]:

@@ -119,8 +119,8 @@ def _fit_regression(features: Encoding, inputs: FitInputs) -> Regression:
     groups = ReplicateGroups.of(x)
     order = canonical_shuffle(x, results)
 
-    # Measure regrets from the best result that no replicate contradicts. Results like it at its setting are no
-    # outliers.
+    # A regret is how much worse a result is than the best setting's median, where 1 is a typical setting's regret.
+    # Results of the best setting whose regret is within ±1 are trusted: they are never taken for outliers.
     medians = groups.upper_medians(config.sign * results)
     warp = linear_warp_from_best(config.sign, config.sign * medians)
     regrets = warp.losses(results)

@@ -98,9 +98,8 @@ class Regression(Surrogate):
 
         chance = self._outlier_chance(x)
         outlier_mean, outlier_sd = self._outlier_moments(mean)
-        if (
-            self._outliers_cluster
-        ):  # a setting is then either in their region or not, and its band covers what it may be
+        # A setting is either in the outliers' region or not; if that is in doubt, its band covers both cases.
+        if self._outliers_cluster:
             is_in_region = Probit(1).losses(chance) + BAND_OFFSETS > 0
             lows = np.where(is_in_region, outlier_mean - BAND_SDS * outlier_sd, low)
             highs = np.where(is_in_region, outlier_mean + BAND_SDS * outlier_sd, high)

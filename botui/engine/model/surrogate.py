@@ -138,7 +138,10 @@ class Surrogate:
 
     @property
     def surprising_best(self) -> int | None:
-        """The row of the best result, if the others cannot explain it and it is believed for want of a replicate."""
+        """The row of the best result, if the others cannot explain it and it is believed for want of a replicate.
+
+        Always None here. The surrogate in regression.py overrides it.
+        """
         return None
 
     def fold_refits(self) -> Iterator[tuple[Rows, "Surrogate"]]:

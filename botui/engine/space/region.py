@@ -3,7 +3,7 @@
 A point that breaks a constraint is projected onto it, so that mixtures and tight limits do not depend on lucky samples.
 Unordered options cannot be moved by a projection, so a constraint on options alone is met by discarding points.
 
-A constraint consists of conditions, and a condition's *gap* is the amount by which a point misses it.
+A constraint consists of clauses, and a clause's *gap* is the amount by which a point misses it.
 """
 
 from collections.abc import Iterator
@@ -107,15 +107,15 @@ class Region:
         return self.encoding.snap(u)
 
     def _violations(self, u: Array, rounded: bool) -> Iterator[tuple[Rows, Array, Array]]:
-        """Yield the rows of `u` that break a condition, their gaps and the gaps' Jacobian, until none is left.
+        """Yield the rows of `u` that break a clause, their gaps and the gaps' Jacobian, until none is left.
 
-        The caller moves those rows in place between rounds. A condition that a row once broke stays active, or two
-        conditions could push the row back and forth.
+        The caller moves those rows in place between rounds. A clause that a row once broke stays active, or two
+        clauses could push the row back and forth.
         """
         rows = np.arange(len(u))
         active = np.zeros((len(u), 1), bool)
         for _ in range(MAX_REPAIR_ROUNDS):
-            holds, gaps = self._evaluate_conditions(u[rows], rounded)
+            holds, gaps = self._evaluate_clauses(u[rows], rounded)
             broken = ~holds & np.isfinite(gaps)
             is_outside = broken.any(axis=1)
             if not is_outside.any():
@@ -123,16 +123,16 @@ class Region:
             rows, gaps, active = rows[is_outside], gaps[is_outside], (active | broken)[is_outside]
             jacobian = self._jacobian(u[rows]) if self._constant_jacobian is None else self._constant_jacobian
             jacobian = jacobian * active[:, None]
-            unit = np.abs(jacobian).max(axis=1)  # each condition in its own units
+            unit = np.abs(jacobian).max(axis=1)  # each clause in its own units
             unit[unit == 0] = np.inf
             yield rows, np.nan_to_num(gaps / unit).clip(-1e6, 1e6), jacobian / unit[:, None]
 
     def _jacobian(self, u: Array) -> Array:
-        """The gradients of the gaps by finite differences, in an array of shape (points, parameters, conditions)."""
+        """The gradients of the gaps by finite differences, in an array of shape (points, parameters, clauses)."""
         directions = np.eye(u.shape[1])[self._constrained]
         steps = np.where(u[:, self._constrained] < 0.5, DIFFERENCE_STEP, -DIFFERENCE_STEP)[:, :, None]  # inwards
         points = np.hstack([u[:, None], u[:, None] + steps * directions])
-        _, gaps = self._evaluate_conditions(points.reshape(-1, u.shape[1]), rounded=False)
+        _, gaps = self._evaluate_clauses(points.reshape(-1, u.shape[1]), rounded=False)
         gaps = gaps.reshape(*points.shape[:2], -1)
         return directions.T @ np.nan_to_num((gaps[:, 1:] - gaps[:, :1]) / steps, posinf=0, neginf=0)
 
@@ -146,8 +146,8 @@ class Region:
         is_constant = probes.any(axis=1).all() and np.allclose(probes, probes[0], rtol=1e-4, atol=0)
         return probes[0] if is_constant else None
 
-    def _evaluate_conditions(self, u: Array, rounded: bool) -> tuple[Mask, Array]:
-        """Whether each point meets each condition of the constraints, and its gap in each."""
+    def _evaluate_clauses(self, u: Array, rounded: bool) -> tuple[Mask, Array]:
+        """Whether each point meets each clause of the constraints, and its gap in each."""
         settings = self.encoding.decode(u, rounded)
         verdicts = [condition(settings) for constraint in self.constraints for condition in constraint.clauses]
         holds = np.transpose([verdict.holds for verdict in verdicts])

@@ -123,7 +123,10 @@ def _mean_or_uncertainty_won(
 def _requirement_decided(
     state: State, trial: TrialRecord, rationale: Rationale, results: Measurements, place: str
 ) -> str:
-    """The sentence for a proposal that was chosen to meet the requirements on the outcome that has these `results`."""
+    """The sentence for a proposal that was chosen to meet the requirements on the outcome that has these `results`.
+
+    `place` is the words for the trial's setting, such as "there".
+    """
     requirements = join_with_and([requirement.text for requirement in results.outcome.requirements])
     had_feasible = any(earlier.id < trial.id for earlier in state.feasible)
     opening = "The requirement" if had_feasible else "Nothing is feasible yet, so"

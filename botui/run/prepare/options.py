@@ -1,7 +1,7 @@
 """The options of `botui run` as one value, and the one rule by which later options override earlier ones.
 
-Flags, a sweep's TOML file and a study's file each give a `RunOptions`, and `flags.applied_to(file)` combines two of
-them. Nothing here knows of click, so a form on the screen can build the same value.
+Flags, a sweep's TOML file and a study's file each give a `RunOptions`, and `RunOptions.applied_to` lays one over
+another. Nothing here knows of click.
 """
 
 import os
@@ -72,7 +72,7 @@ class RunOptions(Struct, frozen=True, kw_only=True):
     def of_study(cls, state: State, path: str) -> "RunOptions":
         """The options that would run the study at `path` as it last ran.
 
-        If the command's folder is gone, the study has been moved or passed on, so its own folder takes that place.
+        If the command's folder is gone, the study has been moved or passed on, so the command runs beside `path`.
         """
         options = cls(change=Change().applied_to(state.definition), study=path)
         if not (command := state.command):

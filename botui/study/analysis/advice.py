@@ -270,7 +270,7 @@ def _expected_gains(
 
 
 def _front_outlook(model: Model) -> FrontOutlook | None:
-    """The outlook of a study with several objectives, or None while it has few results or no hypervolume."""
+    """The share of the hypervolume that the later half of the results added. None with few results or no volume."""
     done, denoised = model.state.done, model.denoised
     recent_count = len(done) // 2
     volumes = hypervolume_history(denoised).volumes

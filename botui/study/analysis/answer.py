@@ -158,9 +158,8 @@ class Answer:
         `best` is the trial with the best single result, which is the fallback and wins a tie in feasibility.
         """
         state = self.model.state
-        is_pass_fail = (
-            state.objective and not state.objective.has_non_binary_results
-        )  # so all passes tie, even exact ones
+        # Every pass ties with every other, so even exact results cannot decide.
+        is_pass_fail = state.objective and not state.objective.has_non_binary_results
         results_decide = state.noisy is False and not is_pass_fail
         if results_decide or not any(_has_enough_for_model(state.measurements(metric)) for metric in state.outcomes):
             return self.model.denoised.best or best

@@ -223,7 +223,8 @@ def _gap_to_winner(
     """How much worse than the winner another contender is, with Welch's interval, or None if results are too few.
 
     The interval lets the two have different spreads: gap ± t·√(s₁²/n₁ + s₂²/n₂). The quantile t leaves the probability
-    `tail` above it, with the Welch–Satterthwaite degrees of freedom. `noise` is as for `rank_contenders`.
+    `tail` above it, with the Welch–Satterthwaite degrees of freedom. `noise` stands in for a spread of zero. If it is
+    None, results are exact and the interval has no width. There is no gap to a winner that is not feasible.
     """
     from scipy.special import stdtrit  # slow to import
 

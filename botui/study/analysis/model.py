@@ -50,7 +50,9 @@ class Model:
     def __init__(self, state: State, earlier: "Model | None" = None) -> None:
         """An `earlier` model of the same study lends its surrogates, where the results have not changed."""
         self.state = state
-        self._memo: SurrogateCache = earlier._memo if earlier and earlier.state.space is state.space else {}
+        self._surrogate_cache: SurrogateCache = (
+            earlier._surrogate_cache if earlier and earlier.state.space is state.space else {}
+        )
 
     @cached_property
     def policy(self) -> Policy:
@@ -101,13 +103,13 @@ class Model:
         return {metric: model.estimate(params) for metric, model in self._outcome_models.items() if model.exists}
 
     @numerics()
-    def feasibility_chance(self, settings: Columns, but: Collection[str] = ()) -> Array | None:
-        """For each setting, the probability that one trial meets all the requirements, `but` those on some outcomes.
+    def feasibility_chance(self, settings: Columns, excluding: Collection[str] = ()) -> Array | None:
+        """For each setting, the probability that one trial meets all the requirements.
 
-        It is the product over the required outcomes, and None if one of them has no model yet.
+        It is the product over the required outcomes that are not in `excluding`, and None if one has no model yet.
         """
         outcomes = self.state.outcomes
-        required = [self.of(metric) for metric in outcomes if outcomes[metric].requirements and metric not in but]
+        required = [self.of(metric) for metric in outcomes if outcomes[metric].requirements and metric not in excluding]
         if not all(model.exists for model in required):
             return None
         x = self.policy.features.encode(settings)
@@ -167,7 +169,7 @@ class Model:
             return Textbook(problem_of(self.state), strategy)
         from botui.engine.search import Search  # a lesson's first chart should not wait for it
 
-        return Search(problem_of(self.state, among, given), None if given else self._memo)
+        return Search(problem_of(self.state, among, given), None if given else self._surrogate_cache)
 
     def _proposal_with(self, given: Params) -> Asked:
         """The next trial, with the `given` values and the rest by the search. Raises `Exhausted` if none fits."""
@@ -193,9 +195,8 @@ class Model:
         expected = expectation(policy, point)
         # The bounds go by these two predictions alone, since predicting a uniform sample would slow every proposal.
         bounds = _natural_bounds(self.state, self.state.measurements(expected.outcome), expected.predicted)
-        predicted = bounds.clip_prediction(
-            expected.predicted
-        )  # one row for the proposal, and one for the trial to beat
+        # One row for the proposal, and one for the trial to beat.
+        predicted = bounds.clip_prediction(expected.predicted)
         estimate = predicted.row(0)
         hope = policy.optimistic_bound(point) if expected.winner == "uncertainty" else None
         rationale = Rationale(
@@ -318,7 +319,7 @@ class OutcomeModel:
     @cached_property
     @numerics()
     def validation(self) -> Validation:
-        """The model's leave-one-out cross-validation, which says how far to trust it."""
+        """The model's cross-validation, which holds out a setting's results together and says how far to trust it."""
         is_exact = self.measurements.noisy is False
         return cross_validate(self.surrogate, self.policy.uniform_sample, self.bounds, is_exact, self.is_measured)
 
@@ -348,7 +349,7 @@ class OutcomeModel:
             expected = without.estimate(trial.params).mean
             return SurprisingResult(trial, expected, may_be_typo=without.validation.beats_chance)
 
-        result_row = np.cumsum(is_measured) - 1  # for each of the surrogate's rows, its row in `measured`
+        result_row = np.cumsum(is_measured) - 1  # for each of the surrogate's rows, its row in `measurements`
         outliers = result_row[[row for row in self.surrogate.outliers if is_measured[row]]].tolist()
         unexplained = [row for row in outliers if not self._is_borne_out_by_replicate(row)]
         if not unexplained:

@@ -64,7 +64,10 @@ class _RelationFinder:
         self._rows = distinct_rows(inputs) if inputs else []  # replicates say no more on how the columns go together
 
     def add_lookups(self, by_numbers: bool) -> None:
-        """Find the columns that are lookups, either by a column of text or by a column of a few numbers."""
+        """Add to `derived` each column whose value follows from a key column's, as a price does from a supplier.
+
+        The keys are the columns of a few numbers if `by_numbers`, and otherwise those of text. The surest key wins.
+        """
         keys = [
             column
             for column in sorted(self._columns, key=self._rank_as_key)

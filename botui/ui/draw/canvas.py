@@ -80,14 +80,13 @@ class Canvas:
         return [np.where(inside, np.interp(middles, x, edge), np.nan) for edge in edges]
 
     def paint_area(self, area: Area) -> None:
-        """Shade an area's rectangles in whole cells. Without colour, only a barred area shows, as hatching."""
+        """Shade an area's rectangles in whole cells. Without colour, only a `ruled_out` area shows, as hatching."""
         x, y = np.reshape(np.broadcast_arrays(*area.x, *area.y), (2, 2, -1))
         columns = np.sort(self.x.share(x), axis=0).clip(-1, 2) * self.columns
         lines = np.sort(self.y.share(y), axis=0).clip(-1, 2) * self.lines
         edge_cells = np.floor(np.vstack([columns, lines]) + 1e-9).astype(int).T  # left, right, bottom, top
-        bounds = edge_cells + (
-            [1, 0, 1, 0] if area.ruled_out else [0, 1, 0, 1]
-        )  # without the edges' cells, or with them
+        # Without the edges' cells, or with them.
+        bounds = edge_cells + ([1, 0, 1, 0] if area.ruled_out else [0, 1, 0, 1])
         inside = np.zeros((self.lines, self.columns), bool)
         for left, right, bottom, top in bounds.clip(0).tolist():
             inside[::-1][bottom:top, left:right] = True

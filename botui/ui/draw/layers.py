@@ -94,8 +94,8 @@ class Band:
 class Area:
     """Shaded rectangles, each between two values of x and two of y.
 
-    A `barred` area shows what is ruled out. It leaves out the cells that its edges cross, since a mark there may lie on
-    the allowed side. Without colour a barred area is hatched, and other areas do not show.
+    An area that is `ruled_out` leaves out the cells that its edges cross, since a mark there may lie on the allowed
+    side. Without colour such an area is hatched, and other areas do not show.
     """
 
     x: tuple[ArrayLike, ArrayLike]

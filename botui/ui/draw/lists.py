@@ -29,9 +29,8 @@ class ScrollingTable:
     selected: int  # the selected row, as an index into `ids`
     sorted_by: int  # the index of the column that the rows are sorted by
     descending: bool
-    optional_columns: frozenset[int] = (
-        frozenset()
-    )  # the indices of columns that give way to their neighbours when room is short
+    # The indices of columns that give way to their neighbours when room is short.
+    optional_columns: frozenset[int] = frozenset()
     in_view: int | None = None  # the index of the column that the user has scrolled to
 
     def draw(self, width: int, height: int, glyphs: Glyphs) -> list[Row]:

@@ -28,7 +28,7 @@ from botui.ui.views.shared.view import Remark, notice_view
 
 MAX_PANELS = 3  # panels that the screen has widgets for
 MAX_BUTTONS = 6  # buttons at the foot of the sidebar
-SPARE_PANELS_FROM = 28  # the screen's height in lines from which panels that can be spared are shown too
+MIN_HEIGHT_FOR_OPTIONAL_PANELS = 28  # the least height of the screen, in lines, at which `optional` panels are shown
 PLACEHOLDER_DELAY = 0.3  # seconds that a view may take before the screen says that it is coming
 FLASH_DURATION = 3  # seconds for which a brief message stands in for the remark
 
@@ -41,7 +41,7 @@ class FrameScreen(Screen[None], inherit_bindings=False):
     """
 
     AUTO_FOCUS = ""
-    # By the screen's size, Textual sets one class of each list, on which app.tcss folds the sidebar.
+    # Textual gives the screen one CSS class from each list, by its size. app.tcss uses them to fold the sidebar.
     HORIZONTAL_BREAKPOINTS: ClassVar = [(0, "-narrow"), (76, "-wide"), (112, "-ample")]  # type: ignore[misc]
     VERTICAL_BREAKPOINTS: ClassVar = [(0, "-tiny"), (16, "-low"), (20, "-tall")]  # type: ignore[misc]
 
@@ -185,7 +185,9 @@ class FrameScreen(Screen[None], inherit_bindings=False):
         if not (frame := self.frame):
             return
         self.set_class(VIEWS[frame.view_state.view].hides_sidebar, "-hides-sidebar")
-        panels = [panel for panel in frame.panels if self.size.height >= SPARE_PANELS_FROM or not panel.optional]
+        panels = [
+            panel for panel in frame.panels if self.size.height >= MIN_HEIGHT_FOR_OPTIONAL_PANELS or not panel.optional
+        ]
         for index, widget in enumerate(self._panel_widgets):
             widget.set_panel(panels[index] if index < len(panels) else None)
         self.redraw_bars()

@@ -101,7 +101,10 @@ class LessonScreen(NavigableScreen):
         self._submit(Lesson.reset)
 
     def action_click_chart(self, point: Point | None = None) -> None:
-        """Sample the function at a clicked point, or without one at the cursor. On the front, a click only selects."""
+        """Sample the function at a clicked point, or without one at the cursor. On the front, a click only selects.
+
+        In a scene of the past, it only moves the cursor.
+        """
         if self._shows_front:
             super().action_click_chart(point)
             return

@@ -122,7 +122,7 @@ class NavigableScreen(FrameScreen):
         self.change_view_state(cursor=point)
 
     def action_click_chart(self, point: Point | None = None) -> None:
-        """Select the trial nearest to a clicked point, in a view that has a cursor on trials, or else put it there."""
+        """Select the trial nearest to a click if the view selects trials, or else put the chart's cursor there."""
         if point and self.frame and (cursor := self.frame.view.trial_cursor):
             self.change_view_state(selected=cursor.nearest(point), cursor=None)
         else:

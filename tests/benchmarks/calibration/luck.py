@@ -36,7 +36,7 @@ def false_passes(seed):
 
 def errors(seed):
     """How far the yield that is quoted for the short front lies from the truth: by single results, and as rated."""
-    model = noisy_study(seed, {"yield": 8}, objectives={"yield": "maximize", "cost": "minimize"}).model
+    model = store_of(noisy_study(seed, {"yield": 8}, objectives={"yield": "maximize", "cost": "minimize"})).model
     return [
         np.mean(
             [abs(pick.trial.metrics["yield"] - truth(**pick.trial.params)["yield"]) for pick in featured_trials(state)]

@@ -145,8 +145,10 @@ def test_a_range_on_a_derived_column_never_breaks_its_formula(suggest):
     assert all(float(r["resin"]) + 10 * float(r["talc"]) == pytest.approx(float(r["sum"]), abs=0.02) for r in rows)
 
 
-def test_an_option_does_not_follow_from_a_number_that_only_it_has(survey):
-    found = survey(random_sheet({"solver": ["sgd", "adam"] * 6, "momentum": [0.8, "", 0.9, ""] * 3, "resin": A}))
+def test_an_option_does_not_follow_from_a_number_that_only_it_has(interpretation):
+    found = interpretation(
+        random_sheet({"solver": ["sgd", "adam"] * 6, "momentum": [0.8, "", 0.9, ""] * 3, "resin": A})
+    )
     assert found.roles["solver"] == ("set", "")
 
 
@@ -225,7 +227,7 @@ def test_rounded_rows_do_not_bend_a_change_of_units(understand):
 
 
 @pytest.mark.parametrize(("there", "back"), [(lambda c: c + 273.15, 323.15), (lambda c: 32 + 1.8 * c, 122)])
-def test_a_change_of_unit_is_exact_in_both_directions_and_a_slip_is_a_question(understand, survey, there, back):
+def test_a_change_of_unit_is_exact_in_both_directions_and_a_slip_is_a_question(understand, interpretation, there, back):
     celsius = np.tile([30, 45, 60, 80], 3)
     columns = {"T (°C)": celsius, "T (other)": there(celsius).round(2), "talc": B}
     filled = understand(random_sheet(columns), specs=["T (other)=100..400"]).with_derived_columns(
@@ -234,7 +236,7 @@ def test_a_change_of_unit_is_exact_in_both_directions_and_a_slip_is_a_question(u
     assert filled["T (°C)"] == 50
     columns["T (other)"][3] += 10
     assert re.fullmatch(
-        r"is [\d.]+ \+ .*T \(°C\) except in row 5", survey(random_sheet(columns)).questions["T (other)"]
+        r"is [\d.]+ \+ .*T \(°C\) except in row 5", interpretation(random_sheet(columns)).questions["T (other)"]
     )
 
 

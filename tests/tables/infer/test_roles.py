@@ -75,19 +75,19 @@ def test_a_second_result_does_not_pass_for_an_input(understand):
     assert list(understand(sheet(y=range(6), x=X)).store.state.space) == ["x"]
 
 
-def test_columns_that_the_result_is_worked_out_from_are_a_question(understand, survey):
+def test_columns_that_the_result_is_worked_out_from_are_a_question(understand, interpretation):
     first, second = np.array([12, 55, 31, 80, 47, 23]), np.array([15, 52, 38, 77, 41, 24])
     mean = (first + second) / 2
     for others in {"Rep 1": first, "Rep 2": second}, {"mass (mg)": (mean * 2.137).round(1)}, {"part": mean / 100}:
-        assert list(survey(sheet(x=X, **others, y=mean)).questions) == list(others)
+        assert list(interpretation(sheet(x=X, **others, y=mean)).questions) == list(others)
     assert list(understand(sheet(a=first, b=second, y=mean)).store.state.space) == ["a", "b"]
 
 
 @pytest.mark.parametrize(
     "codes", [[f"B{i}" for i in range(1, 13)], [f"JS-{i}{j}" for i in range(41, 47) for j in "AB"]]
 )
-def test_a_code_for_each_row_is_a_question_unless_nothing_else_varies(understand, survey, codes):
-    assert list(survey(sheet(batch=codes, x=X * 2)).questions) == ["batch"]
+def test_a_code_for_each_row_is_a_question_unless_nothing_else_varies(understand, interpretation, codes):
+    assert list(interpretation(sheet(batch=codes, x=X * 2)).questions) == ["batch"]
     assert list(understand(sheet(kind=codes, x=[80] * 12)).store.state.space) == ["kind"]
 
 

@@ -185,7 +185,10 @@ class Scene:
 
     @cached_property
     def awaited_trial(self) -> TrialRecord | None:
-        """The trial whose result comes next, if it has been asked for: the newest running, or the oldest waiting."""
+        """The trial whose result comes next, if it has been asked for: the newest running, or the oldest waiting.
+
+        In a scene of the past it is `next_in_history`.
+        """
         waiting = [trial for trial in self.state.pending if trial.origin in ("proposed", "enqueued")]
         return self.next_in_history or next(iter(self.running[::-1] + waiting), None)
 
