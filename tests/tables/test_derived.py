@@ -148,3 +148,8 @@ def test_no_setting_is_suggested_whose_computed_outcome_has_no_value(suggest):
     flags = "--compute", "bp = lookup(additive)", "--compute", "cost = bp * dose", "-p", "additive=none,A,B,C"
     rows, _ = suggest(table, "--maximize", "yield", "--minimize", "cost", *flags)
     assert rows and all(float(row["predicted cost"]) == float(row["bp"]) * float(row["dose"] or 0) for row in rows)
+
+
+def test_a_formula_on_options_that_are_words_is_refused(suggest):
+    rows, said = suggest(TABLE, *YIELD, "--compute", "c = 3 * Pd", "-p", "Pd=low,high")
+    assert not rows and "'c' is worked out from 'Pd'" in said and "not a number" in said

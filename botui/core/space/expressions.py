@@ -267,12 +267,16 @@ def derived_column(name: str, derived: Derivations, settings: Columns) -> Column
     if not derivation.parsed_formula:
         options = settings[derivation.sources[0]].tolist()
         return np.array([derivation.lookup.get(option, ABSENT) for option in options], object)
-    terms = {
-        term: derived_column(term, derived, settings)
-        if term in derived
-        else np.nan_to_num(settings[term].astype(float))
-        for term in derivation.sources
-    }
+    terms = {}
+    for term in derivation.sources:
+        if term in derived:
+            terms[term] = derived_column(term, derived, settings)
+            continue
+        try:
+            terms[term] = np.nan_to_num(settings[term].astype(float))
+        except ValueError:
+            cause = f"{name!r} is worked out from {term!r}, which has an option that is not a number"
+            raise BotuiError(f"{cause}; give it only numbers with -p, or change the formula.") from None
     values = derivation.parsed_formula.evaluate(terms)
     applies = np.any([present(settings[parameter]) for parameter in parameters_behind(name, derived)], axis=0)
     return np.where(applies & np.isfinite(values), values, ABSENT)
