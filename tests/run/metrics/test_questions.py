@@ -236,3 +236,9 @@ def test_the_option_of_a_mean_says_all_that_it_does(tune):
     folds = "".join(f"fold {n} acc: {n}\n" for n in range(3_000))
     asked = tune(EPOCHS + folds, "--minimize", "loss", "--maximize", "acc")
     assert "(the mean of all such lines; loss is then averaged too)" in asked.stderr
+
+
+def test_long_output_is_read_again_through_a_link_to_the_study(tune):
+    tune("loss: 0.6\nloss: 0.2\nloss: 0.5\n" + "x" * 3_000 + "\n", "--study", "s.botui.jsonl")
+    Path("link").symlink_to("s.botui.jsonl")
+    assert logs.whole_output(Path("link"), trials()[0]).startswith("loss: 0.6")
