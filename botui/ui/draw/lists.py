@@ -43,7 +43,7 @@ class ScrollingTable:
             is_selected = row_id == self.ids[self.selected]
             row = [Span("▸" if is_selected else " ", "primary"), *(columns[index][line] for index in sorted(columns))]
             row[-1] = row[-1]._replace(text=row[-1].text.rstrip())
-            shows_arrow = is_header and max(columns) < len(self.headings) - 1 and row_width(row) < width
+            shows_arrow = is_header and max(columns, default=-1) < len(self.headings) - 1 and row_width(row) < width
             arrow = [Span("›", "primary", action="column(1)")] if shows_arrow else []
             row = left_and_right(row, arrow, width, fill=Span(" ", action="" if is_header else f"select({row_id})"))
             rows.append([span._replace(paper="surface", bold=True) for span in row] if is_selected else row)

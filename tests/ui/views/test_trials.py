@@ -3,6 +3,7 @@
 from botui import Real, Study
 from botui.core.events import Asked
 from botui.report import summary
+from botui.ui.draw.text import Glyphs, row_width
 from botui.ui.frames import sidebar
 from tests.stores import store_of
 from tests.ui.driving import using
@@ -79,3 +80,8 @@ async def test_every_metric_has_a_column_that_sorts():
         await user.press("end", "left", "s")
         await user.sees("m995 ▴")
         assert user.frame.view.trial_order == sorted(range(6), key=lambda row: OUTCOME_ROWS[row][0] * 995 % 7)
+
+
+def test_the_table_draws_where_no_column_fits(bowl):
+    rows = figure_of(frame_of(bowl, view="Trials")).draw(2, 4, Glyphs(True, True))
+    assert len(rows) == 4 and all(row_width(row) <= 2 for row in rows)
