@@ -3,6 +3,14 @@
     python -m tests.benchmarks.calibration.trust [SEEDS | FIRST END] [--measured]
 
 It runs formulas, or with --measured the tasks of measured.py. `report` takes any jobs whose true means are known.
+
+The criteria:
+- A verdict is judged by the rank correlation of prediction and truth at 1,000 random settings. "Predicts well" needs
+  0.8 and "has the trend" 0.5, while "knows too little" is too modest from 0.8.
+- An importance's range must come within 2 points of the true index.
+- "May do better past an end" is right if the truth is better a twentieth of the range, or one step, past that end.
+- "A fair moment to stop" is wrong if doubling the trials adds over 1% to the gain. No trials are pruned.
+- "Better" needs a better true mean, and "by N%" must be within 10 points.
 """
 
 import sys

@@ -1,4 +1,9 @@
-"""A runner is killed at random moments, and loses nothing: python -m tests.benchmarks.speed.kills [KILLS]."""
+"""A runner is killed at random moments, and loses nothing: python -m tests.benchmarks.speed.kills [KILLS].
+
+Each SIGKILL comes in the runner's first 0.3 s, under --stop-early and with one or four jobs. Each trial starts a
+daemon. After each kill, the study must open with every complete line and announced result, and none doubled or wrong.
+After a last whole run, every trial must have ended exactly once and left no process behind.
+"""
 
 import os
 import random
