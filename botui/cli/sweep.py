@@ -105,7 +105,8 @@ def _as_flag_value(key: str, value: object, param: click.Parameter) -> object:
 def _as_uses(key: str, value: object, param: click.Parameter) -> list[object]:
     """The uses of a repeatable flag that one TOML value stands for.
 
-    A table gives a NAME=TEXT for each entry, except that a table of `start` is one use, and stays a dict.
+    For `TABLE_OPTIONS`, a table gives a NAME=TEXT for each entry, except that one of `start` is one use, and stays a
+    dict. Any other value is one use. The caller splits a list.
     """
     if not isinstance(value, dict) or param.name not in TABLE_OPTIONS:
         return [_as_text(key, value)]

@@ -129,7 +129,10 @@ def interpret_by_flags(file: str, **flags: Unpack[TableFlags]) -> "Interpretatio
 
 
 def start_campaign(interpretation: "Interpretation", seed: int | None, count: int) -> "Campaign":
-    """Make an interpreted table's campaign for `count` experiments, and tell the user how the table was understood."""
+    """Make an interpreted table's campaign for `count` experiments, and tell the user how the table was understood.
+
+    A `seed` of None is 0, so the proposals repeat.
+    """
     from botui.tables.campaign import build_campaign, describe_campaign
 
     started = build_campaign(interpretation, seed or 0, count)

@@ -158,7 +158,8 @@ def least_scaled_slack(outcomes: Iterable[Outcome], results: Mapping[str, Array]
     """Each row's least slack in any required outcome, which the manual calls its room. `results` is by metric.
 
     So that outcomes can be compared, each slack is divided by its outcome's median distance from the threshold. The
-    value is negative if a requirement is missed, and NaN if a required outcome is missing.
+    value is negative if a requirement is missed, and NaN if a required outcome is missing. At least one outcome must
+    have a requirement.
     """
     scaled_slacks = []
     for outcome in outcomes:

@@ -37,7 +37,11 @@ MAX_SPEC_LENGTH = 200  # characters; a longer value for -p is not spelt out in a
 
 
 def interpret_table(path: str, said: TableSettings) -> "Interpretation":
-    """Read a table and its settings file, lay the settings just `said` over the saved ones, and propose roles."""
+    """Read a table and its settings file, lay the settings just `said` over the saved ones, and propose roles.
+
+    The table gains its computed columns, and keeps only the rows that are experiments. Settings that do not fit it
+    raise a BotuiError.
+    """
     saved = load_settings(path)
     table = _load_with_computed_columns(path, said, saved)
     for name in said.columns_of_kind("label"):

@@ -196,7 +196,7 @@ def _header(state: State, inputs: Space, prediction_headings: list[str]) -> list
 
 
 def _format_band(state: State, suggestion: _Suggestion, metric: str) -> str:
-    """An outcome's prediction in one cell, such as "54 ± 28" or "2.3 (known)"."""
+    """An outcome's prediction in one cell, such as "54 ± 28" or "2.3 (known)", or "" without a model."""
     if metric in suggestion.known:
         return f"{words.outcome_value(state.measurements(metric), suggestion.known[metric])} (known)"
     return " ± ".join(filter(None, suggestion.prediction(metric)))

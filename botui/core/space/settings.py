@@ -93,7 +93,10 @@ def in_ranges(space: Space, params: Params) -> bool:
 
 
 def can_propose(space: Space, constraints: Sequence[Constraint], settings: Columns) -> Mask:
-    """Which settings the search could propose: within the ranges, on the steps and options, and within constraints."""
+    """Which settings the search could propose: within the ranges, on the steps and options, and within constraints.
+
+    An absent value passes the test of its range or options, and no `when` is checked.
+    """
     in_space = [parameter.can_propose(settings[name]) | ~present(settings[name]) for name, parameter in space.items()]
     return np.all([*in_space, *(constraint.holds(settings) for constraint in constraints)], axis=0)
 

@@ -71,7 +71,7 @@ class Encoding:
         return counted or float(self.sizes.prod())
 
     def encode(self, settings: Columns) -> Array:
-        """The points of some settings, a row for each."""
+        """The points of some settings, a row for each. A range maps to [0, 1], and an unordered option to its index."""
         return np.column_stack([parameter.encode(settings[name]) for name, parameter in self.space.items()])
 
     def decode(self, points: Array, rounded: bool = True) -> Columns:

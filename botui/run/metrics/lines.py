@@ -34,7 +34,8 @@ class LineDecoder:
     def decode(self, block: bytes) -> str:
         """Return the lines that this block ends or redraws. An empty block ends the stream, and so its last line.
 
-        Escape codes are removed, and each nested line gets the keys that it stands under in front of it.
+        Escape codes and Keras's unfinished progress bars are removed, and each nested line gets the keys that it stands
+        under in front of it.
         """
         if not (data := self._take_whole_lines(block or b"\n")):
             return ""

@@ -209,7 +209,8 @@ def _featured_among(state: State, trials: Iterable[TrialRecord]) -> list[Feature
 def _ranked_settings(model: Model) -> list[TrialRecord]:
     """A trial of each eligible setting, best first in the one objective, and those infeasible on average last.
 
-    The model's predictions rank them, unless results are known to be exact.
+    The model's predictions rank them, unless results are known to be exact. Settings that the search could no longer
+    propose are left out.
     """
     state, results = model.state, model.state.objectives[0]
     trials = _eligible_settings(state)

@@ -77,7 +77,8 @@ def find_formula(
 def find_result_sources(result: TableColumn, inputs: Sequence[TableColumn]) -> list[TableColumn]:
     """The neighbouring columns that a result is the sum or the mean of, or the one that it is a multiple of.
 
-    They are then likely to be readings and no inputs. None are found if they look like settings, or are all the inputs.
+    They are then likely to be readings and no inputs. None are found if they look like settings, or are all the inputs,
+    or if the result has five different values or fewer.
     """
     numeric = [column for column in inputs if column.is_numeric]
     rows = np.flatnonzero(~np.isnan(result.floats))[:SAMPLE_ROWS]

@@ -68,7 +68,8 @@ def decode(path: str, data: bytes, encoding: str | None = None) -> tuple[str, st
     """The text in a file's bytes, and the encoding in which more text can be appended to them.
 
     Unicode is tried first: other text hardly ever passes for it, while any bytes pass for a code page. Then comes
-    `encoding`, or else the code page in which this machine's spreadsheets save, and the commonest one.
+    `encoding`, or else the code page in which this machine's spreadsheets save, and the commonest one. If none fits, it
+    raises a BotuiError that names `path`.
     """
     order = UNICODE_ENCODINGS + ([_codec_name(encoding)] if encoding else [_machine_encoding(), WESTERN_CODE_PAGE])
     # The library's own ranking takes Cs₂CO₃ for noise, and cannot tell code pages apart by the few words of a table.

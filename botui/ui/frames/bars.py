@@ -39,7 +39,10 @@ def _subtitle_candidates(frame: Frame, title_width: int) -> Iterator[str]:
 
 
 def goal_text(frame: Frame) -> str:
-    """The study's objectives and requirements in brief, such as "maximize yield, with cost <= 5"."""
+    """The study's objectives and requirements in brief, such as "maximize yield, with cost <= 5".
+
+    A plain lesson gives only its direction.
+    """
     definition = frame.scene.state.definition
     if frame.scene.lesson and definition.is_plain:
         return str(definition.objectives[0].direction)

@@ -97,7 +97,7 @@ def _hypervolume_panel(scene: Scene, x: Axis) -> Panel:
 
 
 def _describe_outlook(scene: Scene) -> str:
-    """The sentences on whether to go on: what recent trials gained, and what the model expects of the next."""
+    """The sentences on whether to go on: recent gains and what the next trial may gain, or why none is next."""
     trial = scene.next_trial
     if not trial:
         return scene.why_next.text

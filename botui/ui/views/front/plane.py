@@ -93,7 +93,7 @@ class OutcomePlane:
         """The rows that the cursor steps through, from left to right.
 
         They are the study's front. Without a trade-off or a feasible trial, the two fronts in the plane are added, and
-        if those are empty too, every trial is.
+        if those are empty too, every trial is. Unless results are noisy, a repeated setting has only its first row.
         """
         rows = np.flatnonzero(self.is_on_study_front)
         if not (self.state.has_trade_off and len(rows)):
