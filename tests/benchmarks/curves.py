@@ -48,7 +48,7 @@ def hills():
 
 
 def network(solver, rate, width, decay, momentum=0.9):
-    """Its curves jitter, overfit and diverge."""
+    """Train a small network, whose learning curves jitter, overfit and diverge."""
     x, held_out, y, truth = digits()
     model = MLPClassifier(
         [width], solver=solver, learning_rate_init=rate, momentum=momentum, alpha=decay, batch_size=50, random_state=0

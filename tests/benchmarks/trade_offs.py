@@ -84,7 +84,7 @@ def forest(**settings):
 
 @cache
 def xz(dictionary, **settings):
-    """Its time is that of the fastest of three runs, and stays as it was first measured."""
+    """Compress a file with xz. The time is that of the fastest of three runs, and is measured only once."""
     text, seconds = getsource(np.ma.core).encode()[:100_000], []
     for _ in range(3):
         start = time.process_time()
@@ -128,8 +128,8 @@ JOBS = {
 }
 
 
-def public_trials(definition, result):
-    """Its losses, and its violations, which are met at zero or below."""
+def losses_and_violations(definition, result):
+    """A result's losses, and its violations of the requirements, which are met at zero or below."""
     outcomes = definition.outcomes.values()
     losses = [float(each.losses(result[each.metric])) for each in outcomes if each.objective]
     return losses, [-float(each.slack(result[each.metric])) for each in outcomes if each.requirements]
@@ -153,7 +153,7 @@ def optuna(sampler):
         study = optuna.create_study(directions=directions, sampler=getattr(optuna.samplers, sampler)(seed=seed))
         for _ in range(BUDGET):
             trial = study.ask({name: race.distribution(each) for name, each in job.space.items()})
-            losses, violations = public_trials(definition, measure(trial.params))
+            losses, violations = losses_and_violations(definition, measure(trial.params))
             for index, violation in enumerate(violations):
                 trial.set_constraint(str(index), violation)
             study.tell(trial, losses)
@@ -170,7 +170,7 @@ def play(entrant, job, seed):
 
     def measure(params):
         clock.append(time.process_time())
-        losses, violations = public_trials(definition, result := job.measure(**params))
+        losses, violations = losses_and_violations(definition, result := job.measure(**params))
         rows.append(losses if max(violations, default=0) <= 0 else [np.inf] * len(losses))
         clock.append(time.process_time())
         return result
@@ -184,7 +184,7 @@ def evolved(job, best, reference):
 
     def search(job, measure, seed):
         def cost(u, weights):
-            losses, violations = public_trials(definition, measure(encoding.params(u)))
+            losses, violations = losses_and_violations(definition, measure(encoding.params(u)))
             return np.max(weights * (losses - best) / (reference - best)) + 1e3 * np.maximum(violations, 0).sum()
 
         definition, encoding = store_of(job.study()).state.definition, Encoding(job.space)

@@ -177,7 +177,7 @@ def winner_that_trails_at_first(seed):
 
 
 def ranks_of_a_batch(make, seed, known, **others):
-    """Of five ligands that are proposed after some results, in digits: 0 is the last of a thousand, and 3 the first."""
+    """The ranks of five proposed ligands, in digits: 0 is the last of a thousand, and 3 the first."""
     table, yields = make(rng := np.random.default_rng(seed))
     study = Study({"ligand": ligands.described(table), **others}, "maximize", seed=seed)
     for row in range(known):

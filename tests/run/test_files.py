@@ -12,7 +12,7 @@ RUN = ["run", "-p", "x=0..1", "--minimize", "y", "--study", "s"]
 
 @pytest.mark.parametrize("first", [0, 2])
 def test_a_config_file_that_is_edited_during_a_trial_stops_the_run(call, first):
-    """Also in the first trial after a resume."""
+    """An edit is noticed even in the first trial after a resume."""
     Path("config.yaml").write_text("a: 1")
     Path("out.txt").touch()
     Path("job.sh").write_text("echo $1 >> $4; [ $2 = 2 ] && echo b: 2 >> $3; echo y=$1")

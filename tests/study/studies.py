@@ -13,6 +13,16 @@ YIELD_AND_COST = {"yield": "maximize", "cost": "minimize"}
 PURE_YIELD = {"objectives": {"yield": "maximize"}, "require": ["purity >= 98"]}
 TRADE_OFF = [(10, 1), (50, 2), (80, 3), (88, 6), (90, 10), (45, 5)]
 PLANE = {"a": Real(2, 3), "b": Real(2, 3)}
+SQUARE = {"x": Real(0, 1), "y": Real(0, 1)}
+
+
+def square_bowl(params):
+    return (params["x"] - 0.3) ** 2 + (params["y"] - 0.6) ** 2
+
+
+def noisy(seed, sd=0.05):
+    rng = np.random.default_rng(seed)
+    return lambda params: rng.normal(square_bowl(params), sd)
 
 
 def study_of_outcomes(rows, start=None, **goals):

@@ -16,7 +16,7 @@ def truth(x, z):
 
 
 def noisy_study(seed, noise, **goals):
-    """Of 40 random settings, the first two of them twice."""
+    """A study of 40 random settings with noisy results, of which the first two are measured twice."""
     rng, study = np.random.default_rng(seed), Study({"x": Real(0, 1), "z": Real(0, 1)}, seed=0, **goals)
     points = rng.random((40, 2))
     for x, z in [*points, *points[:2]]:

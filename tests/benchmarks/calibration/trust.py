@@ -130,7 +130,7 @@ def hints(job, model):
 
 
 def stop(job, model, upcoming, later):
-    """It is wrong if the answer after as many trials again is truly better by over 1% of the gain so far."""
+    """Advice to stop is wrong if as many trials again truly improve the answer by over 1% of the gain so far."""
     if (found := advice.outlook(model, upcoming)) and found.recent and found.recent.advises_stop:
         now, then = (job.truth(Answer(each.state).assessment.trial.params) for each in (model, later))
         began = np.median([job.truth(trial.params) for trial in model.state.done[: advice.BASELINE_RESULTS]])

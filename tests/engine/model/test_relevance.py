@@ -15,7 +15,7 @@ def test_the_posterior_of_a_single_effect():
     losses = 2 * curves[0, :, 1] + rng.standard_normal(8)
 
     def evidence(more):
-        """Of the differences, which any mean leaves alone, with the variance integrated out."""
+        """The log marginal likelihood of the differences, which no mean affects, with the variance integrated out."""
         steps = np.diff(np.eye(8), axis=0)
         matrix = steps @ (covariance + more) @ steps.T
         logs = np.linspace(-5, 6, 40)

@@ -2,22 +2,11 @@
 
 import json
 
-import numpy as np
 import pytest
 
-from botui import Real, Study
+from botui import Study
 from tests.study.analysis.interfaces import named_everywhere
-
-SQUARE = {"x": Real(0, 1), "y": Real(0, 1)}
-
-
-def bowl(params):
-    return (params["x"] - 0.3) ** 2 + (params["y"] - 0.6) ** 2
-
-
-def noisy(seed, sd=0.05):
-    rng = np.random.default_rng(seed)
-    return lambda params: rng.normal(bowl(params), sd)
+from tests.study.studies import SQUARE, noisy, square_bowl
 
 
 @pytest.mark.parametrize("trials", [3, 11, 30])
@@ -33,7 +22,7 @@ def test_every_interface_names_the_same_trial(call, seed, trials):
 def test_also_with_a_requirement_that_varies(call, goals):
     study, measure = Study(SQUARE, require=["b <= 0.1"], seed=0, path="s", **goals), noisy(0, 0.01)
     study.optimize(lambda params: {"a": params["x"], "b": measure(params)}, 25)
-    assert bowl(named_everywhere(call, study).params) <= 0.1
+    assert square_bowl(named_everywhere(call, study).params) <= 0.1
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -2,22 +2,11 @@
 
 import re
 
-import numpy as np
 import pytest
 
-from botui import Real, Study
+from botui import Study
 from tests.study.analysis.interfaces import named_everywhere
-
-SQUARE = {"x": Real(0, 1), "y": Real(0, 1)}
-
-
-def bowl(params):
-    return (params["x"] - 0.3) ** 2 + (params["y"] - 0.6) ** 2
-
-
-def noisy(seed, sd=0.05):
-    rng = np.random.default_rng(seed)
-    return lambda params: rng.normal(bowl(params), sd)
+from tests.study.studies import SQUARE, noisy, square_bowl
 
 
 def imported(call, seed, offset, sd):
@@ -35,7 +24,7 @@ def test_imported_results_that_disagree_are_named_and_not_recommended(call, seed
     assert re.search(r"The results from old disagree with this study's own: .* about 0.(1|09)\d* higher here", said)
     pick = named_everywhere(call, study)
     assert study.predict(pick.params)["loss"].mean == pytest.approx(0.1, abs=0.03)
-    assert pick.origin != "added" and bowl(pick.params) < 0.02
+    assert pick.origin != "added" and square_bowl(pick.params) < 0.02
 
 
 @pytest.mark.parametrize("sd", [0, 0.01])

@@ -35,7 +35,7 @@ def test_a_trial_may_be_pending_while_numbers_gain_a_word_as_an_option(tmp_path)
 
 @pytest.mark.parametrize("results", [2, 6, 13, 14, 15, 16])
 def test_the_acquisition_on_the_screen_is_the_one_that_chose_the_trial(results):
-    """Also for a trial of a batch, after other results have come in, and while the search still spreads out."""
+    """The cases include a trial of a batch, after other results have come in, and one of the initial design."""
 
     def curve(**view_state):
         return acquisition_layer(frame_of(study, **view_state), Line)
