@@ -119,8 +119,8 @@ class Study:
             >>> import tempfile
             >>> from botui import Real, Study
             >>> with tempfile.TemporaryDirectory() as folder:
-            ...     trial = Study({"x": Real(0, 1)}, path=f"{folder}/s.botui.jsonl").add({"x": 0.5}, 3.2)
-            ...     Study.open(f"{folder}/s.botui.jsonl").best.value
+            ...     trial = Study({"x": Real(0, 1)}, path=f"{folder}/s.jsonl").add({"x": 0.5}, 3.2)
+            ...     Study.open(f"{folder}/s.jsonl").best.value
             3.2
         """
         study = cls.__new__(cls)

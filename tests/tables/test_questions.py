@@ -58,8 +58,8 @@ def test_tables_of_independent_inputs_are_asked_nothing(interpretation, rows):
         spread, levels = rng.uniform(1, 99, (3, rows)).round(1), rng.choice([20, 40, 60, 80], (3, rows))
         for x in spread, levels:
             result = (x.sum(axis=0) + rng.normal(0, 40, rows)).round(1)
-            interpretation = interpretation(random_sheet(dict(zip(["resin", "talc", "wax"], x, strict=True)), result))
-            assert all(role == ("set", "") or role.why.startswith("always") for role in interpretation.roles.values())
+            roles = interpretation(random_sheet(dict(zip(["resin", "talc", "wax"], x, strict=True)), result)).roles
+            assert all(role == ("set", "") or role.why.startswith("always") for role in roles.values())
 
 
 def test_a_screen_with_one_row_for_each_option_works(suggest):
