@@ -28,8 +28,12 @@ _open_journals: "weakref.WeakSet[FileJournal]" = weakref.WeakSet()  # to be rese
 
 
 def folder_of(study: Path) -> Path:
-    """Return the folder beside a study's file, STUDY.d, that keeps its locks, logs and copies of templates."""
-    return study.with_name(study.name + ".d")
+    """Return the folder beside a study's file, STUDY.d, that keeps its locks, logs and copies of templates.
+
+    The folder is absolute. If `study` is a link, it lies beside the file that the link leads to.
+    """
+    file = study.expanduser().resolve()
+    return file.with_name(file.name + ".d")
 
 
 class FileJournal(Journal):

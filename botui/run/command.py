@@ -273,7 +273,7 @@ def shell_line(command: Command, space: Space, trial: TrialRecord, study: Path |
     """Return the shell line that runs a trial again by hand, in slot 0 and with the copies it left beside `study`."""
     values = {"slot": "0"} | placeholder_values(space, trial)
     if study:
-        copies = [_copies_folder(study.resolve(), trial.id) / copy_name(name) for name in command.templates]
+        copies = [_copies_folder(study, trial.id) / copy_name(name) for name in command.templates]
         values |= {path.name: str(path) for path in copies if path.exists()}
     env = {name: fill_text(text, values) for name, text in command.env.items()}
     return join_for_shell(env, fill_arguments(applicable_arguments(command.argv, space, trial), values, env))

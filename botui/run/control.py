@@ -116,5 +116,5 @@ def crash_reason(store: Store) -> str | None:
 
 
 def _log_path(study: Path) -> Path:
-    """Return the path of the background runner's log, given that of the study's file or of a link to it."""
-    return folder_of(study.expanduser().resolve()) / LOG_NAME
+    """Return the path of the background runner's log, given that of the study's file."""
+    return folder_of(study) / LOG_NAME

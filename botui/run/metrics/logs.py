@@ -52,8 +52,8 @@ class TrialLog:
 
 
 def path_of(study: Path, trial_id: int) -> Path:
-    """Return the path of a trial's log, given that of its study's file or of a link to it."""
-    return folder_of(study.expanduser().resolve()) / f"{trial_id}.log"
+    """Return the path of a trial's log, given that of its study's file."""
+    return folder_of(study) / f"{trial_id}.log"
 
 
 def tail(study: Path, trial_id: int) -> str:
