@@ -18,3 +18,13 @@ def test_a_quoted_option_is_not_taken_for_the_parameter_of_that_name():
 def test_an_option_needs_quotes_after_a_name_with_spaces():
     with pytest.raises(BotuiError, match="quotation marks"):
         Study({"the solvent": Choice(["THF", "DMF"]), "x": Real(0, 1)}, where=["the solvent == THF"])
+
+
+@pytest.mark.parametrize(("symbol", "allowed"), [("≤", {1, 2}), ("≥", {2, 3}), ("≠", {1, 3})])
+def test_a_comparison_may_be_written_as_in_print(symbol, allowed):
+    limited = Study(parse_space(["n=1..3:int", "x=0..1"]), where=[f"n {symbol} 2"], seed=0)
+    assert {limited.ask().params["n"] for _ in range(8)} == allowed
+
+    conditional = Study(parse_space(["n=1..3:int", "x=0..1", f"y=0..1 when n {symbol} 2"]), seed=0)
+    settings = [conditional.ask().params for _ in range(8)]
+    assert {params["n"] for params in settings if "y" in params} == allowed

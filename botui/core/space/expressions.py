@@ -48,7 +48,7 @@ OPERATORS: dict[type, np.ufunc] = {
 # What each comparison means, in constraints and requirements alike: the signs of left − right for which it holds.
 COMPARISON_SIGNS = {"<": {-1}, "<=": {-1, 0}, "==": {0}, "!=": {-1, 1}, ">=": {0, 1}, ">": {1}}
 # Mathematical symbols that users may type, and how Python writes them.
-PYTHON_SYMBOLS = {"^": "**", "−": "-", "×": "*", "·": "*", "≤": "<=", "≥": ">=", "π": "pi"}
+PYTHON_SYMBOLS = {"^": "**", "−": "-", "×": "*", "·": "*", "≤": "<=", "≥": ">=", "≠": "!=", "π": "pi"}
 KEYWORDS = ("and", "or", "not", "in", "True", "False", "None")
 # A token is a name in backticks (group 1), a quoted string, a bare name (group 2), or any other visible character.
 TOKEN = re.compile(r"""`([^`]*)`|'[^']*'|"[^"]*"|(?<![\w.])([^\W\d]\w*)|\S""")

@@ -25,7 +25,7 @@ RANGE = re.compile(rf"({NUMBER})\s*\.\.(?!\.)\s*({NUMBER})\s*(:.*)?")
 WHEN = re.compile(r"(?<!\S)when(?=[\s(`]|$)")  # the word that may start a condition
 # A condition that starts with another word or letter case (group 1), and the name that it compares (group 2).
 MISTAKEN_WHEN = re.compile(r"\s(if|where|when)\s+(\w+)\s*(?:[=!]=|[<>]|in\s*[(\[])", re.IGNORECASE)
-COMPARISON_OR_IN = re.compile(r"""[<>=≤≥]|\bin\s*[(\[{'"]""")  # what marks text as a condition
+COMPARISON_OR_IN = re.compile(r"""[<>=≤≥≠]|\bin\s*[(\[{'"]""")  # what marks text as a condition
 SECONDS_PER_UNIT = {"ms": 0.001, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
 
 
