@@ -5,6 +5,7 @@ Each message is one sentence, which gives the cause and the way out.
 
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
+from typing import Any
 
 MAX_NAMES_LISTED = 20  # in the hint about an unknown name
 
@@ -29,6 +30,15 @@ class BotuiError(ValueError):
     def __init__(self, message: str = "") -> None:
         """Make the error from its one-sentence message."""
         super().__init__(message)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle the message and the attributes, so that a subclass with other arguments can leave a worker process."""
+        return _error_with_args, (type(self), self.args), vars(self)
+
+
+def _error_with_args(kind: type[BotuiError], args: tuple[object, ...]) -> BotuiError:
+    """An error of some class with these `args`, made without calling the class's `__init__`."""
+    return kind.__new__(kind, *args)
 
 
 class Exhausted(BotuiError):
