@@ -1,10 +1,12 @@
 """`botui recommend`: the choice among a front, and the files that it writes."""
 
 import json
+import re
 import subprocess
 import tomllib
 from pathlib import Path
 
+import numpy as np
 import pytest
 import yaml
 
@@ -90,3 +92,13 @@ def test_a_recommendation_that_may_be_a_typo_says_so(call):
     yields = {x: 731 if x == 3 else 60 + 3 * x - x * x / 4 for x in range(12)}
     Path("t.csv").write_text("x,yield\n" + "".join(f"{x / 2},{y}\n" for x, y in yields.items()))
     assert "Check row 5 for a typo: yield is 731" in call("recommend", "t.csv", "--maximize", "yield").stderr
+
+
+def test_the_remark_quotes_the_same_estimate_as_status(call):
+    """No setting is repeated, so results are not known to vary, yet the model passes over the best of them."""
+    rng = np.random.default_rng(1)
+    study = Study(SQUARE, path="s", seed=0)
+    for x, y in rng.random((30, 2)).tolist():
+        study.add({"x": x, "y": y}, float(np.exp(4 * (x - 0.3) ** 2 + 4 * (y - 0.6) ** 2 + rng.normal(0, 0.3))))
+    figure = re.search(r"Recommended: (value about [\d.]+ )", call("status", "s").stdout)[1]
+    assert figure in call("recommend", "s", "-o", "best.json").stderr

@@ -161,7 +161,10 @@ def recommend(file: str, output: str | None, trial: int | None, **flags: Unpack[
     else:
         click.echo(json.dumps(params))
 
-    rating = sentences.average_outcomes(answer.model if is_recommended else model, chosen)
+    if is_recommended and (objective := answer.model.state.objective) and answer.assessment:
+        _, rating, _ = sentences.full_headline(answer.model, objective, answer.assessment)
+    else:
+        rating = sentences.average_outcomes(answer.model if is_recommended else model, chosen)
     remarks = [f"Wrote the settings of {noun} {chosen.id}, with {rating}, to {output}."] if output else []
     if shortfall := sentences.unmet_requirements(state, chosen):
         remarks.append(f"{noun.capitalize()} {chosen.id} {shortfall}.")
