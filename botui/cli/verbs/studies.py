@@ -58,9 +58,10 @@ def new(
 
     from botui.cli import changes
     from botui.core import words
-    from botui.core.space.spec import parse_pairs, parse_unchecked_params
+    from botui.core.space.spec import parse_unchecked_params
     from botui.journal import FileJournal, is_study
     from botui.run.metrics.reread import redefine_and_reread
+    from botui.run.prepare.options import RunOptions
     from botui.study import RevisionConflict, Store
 
     if update and Path(file).exists():
@@ -73,16 +74,17 @@ def new(
     if old and not update:
         raise BotuiError(f"{file} holds a study already; add --update to change it, or choose another name.")
 
+    as_in_run = RunOptions.parse(change, {"tables": tables, "describe": describe, "earlier": earlier})
     existing = old.space if old else {}
-    change = changes.with_descriptors(change, parse_pairs(describe), existing)
+    change = changes.with_descriptors(change, as_in_run.describe or {}, existing)
     change = changes.with_matched_options(change, old)
     changes.check_descriptors_cover(change, existing)
     if not old:
         if update and not (change.space and (change.objectives or change.require)):
             raise BotuiError(f"There is no study at {file} to update; check the name.")
         changes.check_complete(change)
-    change = replace(change, earlier=parse_unchecked_params(existing | change.space, parse_pairs(earlier)))
-    imported = changes.read_tables(tables, old, change, corrected=corrected, new_batch=new_batch)
+    change = replace(change, earlier=parse_unchecked_params(existing | change.space, as_in_run.earlier or {}))
+    imported = changes.read_tables(as_in_run.tables or (), old, change, corrected=corrected, new_batch=new_batch)
 
     try:
         reports = store.all_or_nothing(lambda draft: redefine_and_reread(draft, change, imported))
@@ -106,7 +108,9 @@ def _check_study_name(path: Path) -> None:
 @study_argument
 @click.option("-n", "count", type=BoundedInt(1, 1000), default=1, metavar="N", help="How many (1).")
 def ask(file: str, count: int) -> None:
-    """Print the next trials, one JSON object a line. A remark says if one repeats an earlier setting, and why.
+    """Start the next trials, and print each as a line of JSON. There are fewer if the settings run out.
+
+    A remark says why one repeats an earlier setting.
 
     \b
     Example:

@@ -125,3 +125,12 @@ def test_ask_remarks_on_a_repeat(call):
     (remark,) = done.stderr.splitlines()
     assert remark.startswith(f"Trial {first['id']}: ")
     assert f"repeats trial {study.best.id}," in remark and "whether results vary" in remark
+
+
+def test_new_reads_paths_as_run_does(call, tmp_path, monkeypatch):
+    (home := tmp_path / "home").mkdir()
+    (home / "solvents.csv").write_text("solvent,polarity\nTHF,4.0\nDMF,6.4\nwater,10.2\n")
+    for variable in "HOME", "USERPROFILE":
+        monkeypatch.setenv(variable, str(home))
+    done = call("new", "s", "--describe", "solvent=~/solvents.csv", "--from", "", "--maximize", "yield")
+    assert done.returncode == 0 and "solvent has 3 options" in done.stderr
