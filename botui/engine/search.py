@@ -174,9 +174,10 @@ def _candidate_batches(models: Models, scorer: Scorer | None, rng: np.random.Gen
 def _ranked_rows(
     models: Models, scorer: Scorer | None, x: Array, allowed: Mask, known: Mapping[str, Array], rng: np.random.Generator
 ) -> Rows:
-    """The `allowed` rows of `x`, best first. Ties are in random order, and points that crowd a pending trial come last.
+    """The indices of the `allowed` rows of `x`, best first, with ties in random order.
 
-    `known` has any results at these points that need no surrogate.
+    A scorer ranks them, and puts points that crowd a pending trial last. `known` gives it any results at these points
+    that need no surrogate. Without a scorer, they are ranked by how well they fill the space.
     """
     rows = rng.permutation(np.flatnonzero(allowed))
     if scorer:

@@ -99,7 +99,10 @@ class CurveReporter:
         return Reported(self.trial_id, steps, values)
 
     def with_rest_of_curve(self, told: Told) -> Told:
-        """The result of a trial that ended by itself, with the unsent rest of its curve. One value is no curve."""
+        """A copy of `told`, the result of a trial that ended by itself, with the steps of its curve not yet sent.
+
+        If the trial reported only one value, no steps are attached.
+        """
         steps, values = self._unsent_up_to(self.last_step if self.last_step > 1 else 0)
         return replace(told, steps=steps, values=values)
 

@@ -125,7 +125,10 @@ def restated_event(trial: TrialRecord, **changes: Any) -> Told:
 
 
 def valid_metrics(trial: TrialRecord, definition: Definition) -> dict[str, float]:
-    """The metrics that a correction keeps. What a trial printed of an objective before it failed was no result."""
+    """The trial's metrics that still count when its result is entered again.
+
+    A done trial keeps them all. Any other loses its primary outcomes, since what it printed of them was no result.
+    """
     void = () if trial.state == "done" else primary_outcomes(definition)
     return {name: value for name, value in trial.metrics.items() if name not in void}
 

@@ -177,7 +177,7 @@ class PendingRows:
         """The unstarted rows as candidates for the search, and the number of the first row with each one's setting.
 
         `settings` has each row's setting. A row is left out if it lies outside the `given` parameters, or is known to
-        miss a requirement.
+        miss a requirement. A remark that counts the latter is added to the table.
         """
         table, outcomes = self.results.table, self.results.outcomes
         known = {row: self.results.numbers(row) for row in self.unstarted}

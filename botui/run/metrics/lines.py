@@ -49,7 +49,10 @@ class LineDecoder:
         return text
 
     def _take_whole_lines(self, block: bytes) -> bytearray:
-        """Add a block to the buffer, and remove and return all that comes up to its last line break."""
+        """Add a block to the buffer, and take out everything up to its last line feed, carriage return or backspace.
+
+        A line of over `MAX_LINE_BYTES` is returned in overlapping pieces, each with a carriage return at its end.
+        """
         self._unended += block
         if after_last_break := max(map(block.rfind, (b"\n", b"\r", b"\b"))) + 1:
             lines = self._unended[: len(self._unended) - len(block) + after_last_break]

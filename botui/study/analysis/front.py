@@ -52,7 +52,10 @@ def featured_trials(state: State) -> list[FeaturedTrial]:
 
 
 def objective_gains(state: State, start: TrialRecord, end: TrialRecord) -> dict[str, float]:
-    """By objective that two trials both have, what going from `start` to `end` gains. A cost is negative."""
+    """How much each objective improves from `start` to `end`, by metric. One that gets worse has a negative gain.
+
+    An objective that either trial lacks is left out.
+    """
     start_losses, end_losses = state.losses([start, end])
     gains = zip(state.definition.objectives, (start_losses - end_losses).tolist(), strict=True)
     return {objective.metric: gain for objective, gain in gains if not np.isnan(gain)}

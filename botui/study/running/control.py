@@ -111,7 +111,11 @@ class RunControl:
         self.store.journal.append(Budget(total=total, allowed=total, seconds=seconds, deadline=deadline))
 
     def allow_more(self, more: int) -> None:
-        """Let `more` trials start than already may, and raise the total if need be. Zero pauses the run."""
+        """Let `more` further trials start, and raise the budget's total if need be. Zero pauses the run.
+
+        While a runner is live, they add to the trials that may start already. Otherwise they are counted from the
+        trials that have ended.
+        """
         with self.store.journal.locked():
             self.end_confirmation()
             state, live = self.store.state, self.store.runners.live()

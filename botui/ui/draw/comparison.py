@@ -44,7 +44,10 @@ class Comparison:
     entries: list[ComparisonRow]
 
     def draw(self, width: int, height: int, glyphs: Glyphs) -> list[Row]:
-        """The headings, and a row for each outcome. Short of width, the relative sizes go, and then names shrink."""
+        """A row of headings, and a row for each outcome.
+
+        If the width is too small, the percentages in brackets are dropped first, and then the names are shortened.
+        """
         short_side = self._side_width(with_share=False)
         long_side = self._side_width(with_share=True)
         value_width = max(cell_len(entry.value.text) for entry in self.entries) + 1
