@@ -133,7 +133,7 @@ def _clipped_band_remarks(model: Model, suggestions: list[_Suggestion]) -> Itera
             bounds = model.of(metric).bounds
             for side, bound in ("below", bounds.low), ("above", bounds.high):
                 if bound in ends:
-                    yield f"No {metric} is {side} {bound:g}, so no prediction is."
+                    yield f"Predictions stop at {bound:g}, since no {metric} is {side} that."
 
 
 def _unfilled_column_remarks(campaign: Campaign, suggestions: list[_Suggestion]) -> Iterator[str]:

@@ -47,7 +47,7 @@ def test_no_impurity_is_predicted_below_zero(call):
     Path("t.csv").write_text("temp,time,impurity\n" + "".join(rows))
     done = call("suggest", "t.csv", "--minimize", "impurity", "-p", "temp=40..140")
     assert min(float(row["predicted impurity"]) for row in rows_of(done)) >= 0
-    assert "No impurity is below 0, so no prediction is." in done.stderr
+    assert "Predictions stop at 0, since no impurity is below that." in done.stderr
 
 
 def test_a_parameter_that_does_not_apply_has_an_empty_cell(call):
