@@ -156,16 +156,16 @@ def recommend(file: str, output: str | None, trial: int | None, **flags: Unpack[
         _recommended_trial(answer, file, noun) if trial is None else _finished_trial(model.state, trial, file, noun)
     )
     params = with_current_types(state.space, chosen.params)
+    remarks = []
     if output is not None:
         write_settings(Path(output), state.known_space, params)
+        rating = (
+            _outcomes_as_summarised(answer, chosen) if is_recommended else sentences.average_outcomes(model, chosen)
+        )
+        remarks.append(f"Wrote the settings of {noun} {chosen.id}, with {rating}, to {output}.")
     else:
         click.echo(json.dumps(params))
 
-    if is_recommended and (objective := answer.model.state.objective) and answer.assessment:
-        _, rating, _ = sentences.full_headline(answer.model, objective, answer.assessment)
-    else:
-        rating = sentences.average_outcomes(answer.model if is_recommended else model, chosen)
-    remarks = [f"Wrote the settings of {noun} {chosen.id}, with {rating}, to {output}."] if output else []
     if shortfall := sentences.unmet_requirements(state, chosen):
         remarks.append(f"{noun.capitalize()} {chosen.id} {shortfall}.")
     elif is_recommended and not answer.featured:
@@ -193,6 +193,17 @@ def _recommended_trial(answer: "Answer", file: str, noun: str) -> "TrialRecord":
         )
     lack = "result that has every objective and keeps to the limits and requirements" if answer.state.done else "result"
     raise BotuiError(f"{file} has no {lack} yet, so there is nothing to recommend.")
+
+
+def _outcomes_as_summarised(answer: "Answer", recommended: "TrialRecord") -> str:
+    """The recommended trial's outcomes as the summary's headline gives them, or their averages if it has none."""
+    from botui.report import sentences
+
+    model = answer.model
+    if model.state.objective and answer.assessment:
+        _, outcomes, _ = sentences.full_headline(model, model.state.objective, answer.assessment)
+        return outcomes
+    return sentences.average_outcomes(model, recommended)
 
 
 def _finished_trial(state: "State", trial_id: int, file: str, noun: str) -> "TrialRecord":
