@@ -22,8 +22,8 @@ from xml.sax.saxutils import escape
 from rich.color import Color
 
 from botui import Choice, Integer, Real, Study
-from botui.cli.tables import open_table
 from botui.lessons import LESSONS
+from botui.request.tables import open_table
 from botui.ui.app import Botui
 from botui.ui.frames.frame import Session
 from botui.ui.screens.lesson import LessonScreen
@@ -80,7 +80,12 @@ async def take_picture(name, make_screen, keys, size=(116, 36)):
             while not is_settled(main):
                 await pilot.pause(0.05)
         await pilot.pause(0.3)
-        lines = [[(glyph, part.style) for part in strip for glyph in part.text] for strip in screen_strips(pilot.app)]
+        save_picture(pilot.app, FOLDER / f"{name}.png")
+
+
+def save_picture(app, path):
+    """Save what an application shows as a PNG file."""
+    lines = [[(glyph, part.style) for part in strip for glyph in part.text] for strip in screen_strips(app)]
     shapes = [
         s
         for y, line in enumerate(lines)
@@ -88,11 +93,9 @@ async def take_picture(name, make_screen, keys, size=(116, 36)):
         for s in cell_shapes(glyph, x, y, style)
     ]
     shapes.sort(key=lambda shape: not shape.startswith("<rect"))  # so that no background covers its neighbour's glyph
-    dimensions = f'width="{size[0] * CELL_WIDTH}" height="{size[1] * CELL_HEIGHT}"'
+    dimensions = f'width="{app.size[0] * CELL_WIDTH}" height="{app.size[1] * CELL_HEIGHT}"'
     svg = f'<svg xmlns="http://www.w3.org/2000/svg" {dimensions} font-family="DejaVu Sans Mono" font-size="20">'
-    subprocess.run(
-        ["rsvg-convert", "-o", FOLDER / f"{name}.png"], input=f"{svg}{''.join(shapes)}</svg>".encode(), check=True
-    )
+    subprocess.run(["rsvg-convert", "-o", path], input=f"{svg}{''.join(shapes)}</svg>".encode(), check=True)
 
 
 def lesson_screen(name):
@@ -119,7 +122,7 @@ def table_screen(path, rows, **options):
     """The screen of a table with these rows, which is written to `path`, and a batch of five."""
     with path.open("w", newline="") as file:
         csv.writer(file).writerows(rows)
-    batch = Batch(open_table(str(path), **options), 5)
+    batch = Batch(open_table(str(path), print, **options), 5)
     return partial(StudyScreen, Session(path.name, batch.store_copy(), batch=batch))
 
 

@@ -7,7 +7,7 @@ import multiprocessing
 from contextlib import contextmanager
 
 PRELOADED = [
-    *("botui.cli.request", "botui.cli.foreground", "botui.report.confirmation"),
+    *("botui.request.run", "botui.cli.foreground", "botui.report.confirmation"),
     *("botui.engine.search", "botui.engine.early_stopping", "filelock", "numpy.ma"),
     "pytest",  # a fork imports the main program again
 ]

@@ -2,9 +2,8 @@
 
 `verbs/` has the verbs, in one module for each heading of `botui --help`. The modules beside it are what they share:
 
-- `parsing` extends click, `options` declares the common options, and `terminal` writes to the user.
-- `changes` fits a change of definition to a study, and `tables` opens a table.
-- `sweep` reads a run's options from TOML, `request` turns them into a study that is ready, and `foreground` runs it.
+- `parsing` extends click, and `terminal` writes to the user.
+- `foreground` runs a study that `botui.request` has made ready.
 - `deployment` writes the files of `botui recommend`.
 
 A verb imports what it needs only when it runs, so that `--help` is instant.

@@ -10,7 +10,8 @@ from typing import Any
 
 import click
 
-ORDER_KEY = "botui.order"  # where click's `Context.meta` keeps the result of `option_order`
+from botui.request.options import ORDER_KEY
+
 BRITISH_ALIAS = re.compile(r", --\w+ise\b")  # such as --minimise, which works, but would crowd --help
 MAX_TERM_WIDTH = 22  # characters in the left column of --help. A longer term has a line to itself
 
@@ -69,28 +70,6 @@ class Verb(click.Command):
                 name = " or ".join([param.opts[0], *param.secondary_opts[:1]])
                 raise click.UsageError(f"{name} is given {times} times, and only one can count; keep that one.")
         return super().parse_args(ctx, args)
-
-
-class BoundedInt(click.ParamType):  # type: ignore[type-arg, unused-ignore]  # generic only in newer clicks
-    """A whole number from `least` to `most`. click's own IntRange would print its bounds all over the help."""
-
-    name = "whole number"
-
-    def __init__(self, least: int, most: int) -> None:
-        self.least, self.most = least, most
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int:
-        """The number that was typed. Raises `click.BadParameter` if it is none, or is out of bounds."""
-        number = click.INT.convert(value, param, ctx)
-        if not self.least <= number <= self.most:
-            self.fail(f"it must be from {self.least:,} to {self.most:,}, not {number:,}.", param, ctx)
-        return number
-
-
-def option_order() -> list[str] | None:
-    """The parameter names of the running verb's options as they were typed, once for each use. None outside a verb."""
-    context = click.get_current_context(silent=True)
-    return context.meta[ORDER_KEY] if context else None
 
 
 def _parameters_as_typed(verb: click.Command, ctx: click.Context, args: list[str]) -> list[click.Parameter]:

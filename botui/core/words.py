@@ -3,14 +3,18 @@
 The functions are named for what they format, and are meant to be called through the module, as `words.duration(90)`.
 """
 
+from __future__ import annotations
+
 import math
 import re
 import sys
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from botui.core.space.settings import Params, Space
-from botui.core.space.values import Value
-from botui.core.trials import Measurements, TrialRecord
+if TYPE_CHECKING:  # these load numpy, which Home's first picture should not wait for
+    from botui.core.space.settings import Params, Space
+    from botui.core.space.values import Value
+    from botui.core.trials import Measurements, TrialRecord
 
 ESCAPE_CODES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)?")  # ANSI's CSI and OSC
 CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")  # all but tab and newline

@@ -3,41 +3,46 @@
 import asyncio
 import gc
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from typing import ClassVar, TypeAlias
+from typing import TYPE_CHECKING, ClassVar
 
 from rich.segment import Segment
 from textual.app import App
 from textual.binding import Binding, BindingType
 from textual.color import Color
 from textual.filter import LineFilter
-from textual.screen import Screen
 from threadpoolctl import threadpool_limits
 
 from botui.ui import terminal, theme
-from botui.ui.screens.base import FrameScreen
+from botui.ui.screens.keyed import ScreenFactory, ShowScreen
 
-ScreenFactory: TypeAlias = Callable[[theme.Theme], FrameScreen]
+if TYPE_CHECKING:  # Home should not wait for the engine
+    from botui.ui.frames.frame import Session
+
+MAX_WAY_BACK = 4  # screens that Escape can go back through, each of which keeps its study in memory
 
 
-def run_app(make_screen: ScreenFactory) -> None:
-    """Run the application until the user leaves it. After a signal or a crash, this ends the process."""
+def run_app(make_screen: ScreenFactory) -> "Session | None":
+    """Run the application until the user leaves it, and return the last session that it showed, if any.
+
+    After a signal or a crash, this ends the process.
+    """
     sys.setswitchinterval(0.001)  # a key should not wait long for a thread that is fitting a model
     app = Botui(make_screen)
     with threadpool_limits(1):
         app.run()
     if app.return_code:
         sys.exit(app.return_code)
+    return app.last_session
 
 
 class Botui(App[None]):
-    """The application. It shows `main`, the screen of a lesson or a study, with at times a dialog over it."""
+    """The application. It shows `main`, which is one full screen, with at times a dialog over it."""
 
     TITLE = "botui"
     CSS_PATH = "app.tcss"
     ALLOW_SELECT = False
-    ENABLE_COMMAND_PALETTE = False
     BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+c,ctrl+q", "interrupt", show=False, priority=True)]
 
     def __init__(self, make_screen: ScreenFactory) -> None:
@@ -45,19 +50,23 @@ class Botui(App[None]):
         self.palettes, self._theme_warnings = theme.load_palettes()
         palette = self.palettes.get(theme.saved_choice(), self.palettes["dark"])
         self.main = make_screen(theme.Theme(palette, terminal.detect_glyphs()))
+        self._earlier: list[ScreenFactory] = []  # what makes the screens that led to `main`, for going back
+        self._earlier_session: Session | None = None
         self._ascii_filters = [] if self.main.theme.glyphs.unicode else [_AsciiFilter()]
         self._apply_palette(palette)
 
-    def get_default_screen(self) -> Screen[None]:
-        """The screen that Textual starts on."""
-        return self.main
+    @property
+    def last_session(self) -> "Session | None":
+        """The lesson, study or table that is on show, or else the last that was."""
+        return self.main.session or self._earlier_session
 
     def get_line_filters(self) -> Sequence[LineFilter]:
         """Textual's own filters of the output, and on a terminal without Unicode, one that makes it ASCII."""
         return [*super().get_line_filters(), *self._ascii_filters]
 
     def on_mount(self) -> None:
-        """Report any unreadable themes, and arrange to exit on a signal or when the terminal is lost."""
+        """Show the first screen, report any unreadable themes, and arrange to exit on a signal or a hang-up."""
+        self.push_screen(self.main)
         self.set_timer(1, gc.enable)  # `start` turned it off for the sake of the first chart
         for warning in self._theme_warnings:
             self.notify(warning, severity="warning", markup=False, timeout=10)
@@ -69,6 +78,48 @@ class Botui(App[None]):
                     loop.call_soon_threadsafe(self.exit, None, status)
 
             terminal.exit_on_signal_or_hangup(exit_from_any_thread)
+
+    def on_show_screen(self, message: ShowScreen) -> None:
+        """Change to the screen that the present one has asked for."""
+        self._go_to(message.make_screen)
+
+    def action_home(self) -> None:
+        """Change to Home."""
+        from botui.ui.screens.home import HomeScreen
+
+        if not isinstance(self.main, HomeScreen):
+            self._go_to(HomeScreen)
+
+    def action_new_study(self) -> None:
+        """Change to the form that starts a study."""
+        from botui.ui.screens.new import NewScreen
+
+        self._go_to(NewScreen)
+
+    def action_course(self) -> None:
+        """Change to the guided course."""
+        from botui.ui.screens.course import course_screen
+
+        self._go_to(course_screen)
+
+    def action_back_to_earlier(self) -> None:
+        """Go back to the screen that led to this one, if there is one."""
+        if self._earlier:
+            self._switch_to(self._earlier.pop())
+
+    def _go_to(self, make_screen: ScreenFactory) -> None:
+        """Change to a new screen, and keep the way back to the present one."""
+        self._earlier = [*self._earlier[-MAX_WAY_BACK + 1 :], self.main.factory]
+        self._switch_to(make_screen)
+
+    def _switch_to(self, make_screen: ScreenFactory) -> None:
+        """Close any dialogs and the main screen, and show a new one in its place."""
+        self._earlier_session = self.last_session
+        while self.screen is not self.main:
+            self.pop_screen()
+        self.clear_notifications()
+        self.main = make_screen(self.main.theme)
+        self.switch_screen(self.main)
 
     def action_next_theme(self) -> None:
         """Change to the next colour theme, and save the choice."""

@@ -1,65 +1,40 @@
 """The way in: show a session on the screen if there is a terminal, and otherwise print it once as plain text."""
 
 import gc
-import shutil
 import sys
-from dataclasses import replace
 from functools import partial
+from typing import TYPE_CHECKING
 
-from botui.ui import terminal
-from botui.ui.draw.text import Glyphs, fit_row, shorten
-from botui.ui.frames import bars, sidebar
-from botui.ui.frames.frame import FrameBuilder, Session
-
-PRINTOUT_WIDTH = 100  # columns of a printout, where there is no terminal to measure
-MIN_PRINTOUT_WIDTH = 70
-MAX_PRINTOUT_WIDTH = 160
-LINES_PER_WEIGHT = 3  # lines that a printout gives a panel for each unit of its weight
+if TYPE_CHECKING:  # Home should not wait for the engine
+    from botui.ui.frames.frame import Session
 
 
-def start(session: Session, has_terminal: bool, trusted: bool = False) -> None:
-    """Show a session until the user quits, or print it if there is no terminal.
+def start(session: "Session", has_terminal: bool, trusted: bool = False) -> "Session | None":
+    """Show a session until the user quits, and return the last one shown. Without a terminal, print it instead.
 
     `trusted` says that the user has just typed the study's command, so that it may run without a question.
     """
     if not has_terminal:
+        from botui.ui.printout import as_text
+
         sys.stdout.write(as_text(session))
-        return
+        return session
     gc.disable()  # until the app is up: loading it makes no garbage, and looking for some delays the first chart
     from botui.ui.app import run_app
 
     if session.lesson:
         from botui.ui.screens.lesson import LessonScreen
 
-        run_app(partial(LessonScreen, session))
-    else:
-        from botui.ui.screens.study import StudyScreen
+        return run_app(partial(LessonScreen, session))
+    from botui.ui.screens.study import StudyScreen
 
-        run_app(partial(StudyScreen, session, trusted=trusted))
+    return run_app(partial(StudyScreen, session, trusted=trusted))
 
 
-def as_text(session: Session) -> str:
-    """A session's main view as plain text, with its title, its sidebar and its remark."""
-    builder = FrameBuilder()
-    view_state = session.first_view_state
-    frame = builder.build(0, session, replace(view_state, view=session.views[0]) if session.lesson else view_state)
-    panels = frame.view.panels
-    # A lesson on two objectives needs its posteriors and its front.
-    if session.lesson and session.lesson.second_formula:
-        panels = builder.build(0, session, view_state).view.panels + panels
+def start_course() -> "Session | None":
+    """Show the guided course until the user quits, and return the last session shown."""
+    gc.disable()
+    from botui.ui.app import run_app
+    from botui.ui.screens.course import course_screen
 
-    unicode = terminal.prints_unicode()
-    glyphs = Glyphs(False, unicode)
-    columns = shutil.get_terminal_size((PRINTOUT_WIDTH, 0)).columns
-    width = min(max(columns, MIN_PRINTOUT_WIDTH), MAX_PRINTOUT_WIDTH)
-    panel_width = width - sidebar.WIDTH
-    panel_rows = []
-    for panel in panels:
-        height = panel.lines + 2 if panel.lines else LINES_PER_WEIGHT * panel.weight
-        panel_rows += panel.draw(panel_width, height, glyphs)
-    sidebar_rows = sidebar.draw(frame.sections, [], len(panel_rows))
-    rows = [fit_row(left, panel_width) + right for left, right in zip(panel_rows, sidebar_rows, strict=True)]
-    rows += bars.remark_rows(frame.view.remark, width)
-    text = f" botui · {shorten(session.name, 60)} · {bars.goal_text(frame)}\n"
-    text += "".join("".join(span.text for span in row).rstrip() + "\n" for row in rows)
-    return text if unicode else terminal.ascii_only(text)
+    return run_app(course_screen)

@@ -16,8 +16,7 @@ from textual.color import Color, ColorParseError, Gradient
 from textual.theme import Theme as TextualTheme
 
 from botui.core.errors import BotuiError, did_you_mean
-from botui.ui.draw.layers import HEAT_SHADES
-from botui.ui.draw.text import Glyphs
+from botui.ui.draw.text import HEAT_SHADES, Glyphs
 
 _PACKAGE = Path(__file__).parents[1]
 # The folder of the built-in themes lies inside the package in a wheel, and beside it in a checkout.

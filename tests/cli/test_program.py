@@ -47,7 +47,7 @@ def test_opposite_flags_are_refused(call):
         ("from botui import Study, Real; Study({'x': Real(0, 1)}).ask()", "textual click"),
         ("import botui.cli", "numpy textual rich charset_normalizer"),
         (
-            "from botui.ui.start import as_text; from botui.lessons import LESSONS; LESSONS['peaks'].begin().ask()",
+            "from botui.ui.printout import as_text; from botui.lessons import LESSONS; LESSONS['peaks'].begin().ask()",
             "scipy",
         ),
         (

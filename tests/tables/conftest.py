@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from botui.cli.tables import interpret_by_flags
+from botui.request.tables import interpret_by_flags
 from botui.tables.campaign import build_campaign
 
 FIXTURES = Path(__file__).parents[1] / "fixtures" / "tables"

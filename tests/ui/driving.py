@@ -25,7 +25,11 @@ class User:
     def __init__(self, pilot):
         self.pilot = pilot
         self.app = pilot.app
-        self.worker = pilot.app.main.worker
+
+    @property
+    def worker(self):
+        """The worker of the lesson or study on the screen."""
+        return self.app.main.worker
 
     @property
     def store(self):
@@ -65,8 +69,14 @@ class User:
         await self.until(lambda: all(piece in self.text for piece in pieces))
 
     async def settle(self):
-        """Wait until every change has been made and its frame has been drawn."""
-        await self.until(lambda: not self.worker.is_busy and self.frame and self.frame.revision == self.worker.revision)
+        """Wait until every change has been made and its frame has been drawn, if the screen has frames."""
+
+        def is_settled():
+            if not self.app.main.session:
+                return True
+            return not self.worker.is_busy and self.frame and self.frame.revision == self.worker.revision
+
+        await self.until(is_settled)
         await self.pilot.pause(0.01)
 
     def type_at_once(self, *keys):
@@ -101,7 +111,14 @@ async def using(what="peaks", size=(100, 32), **options):
         screen = partial(LessonScreen, Session(lesson.name, lesson.begin(), lesson))
     else:
         screen = partial(StudyScreen, Session("study", store_of(what)), **options)
-    async with Botui(screen).run_test(size=size, notifications=True) as pilot:
+    async with showing(screen, size) as user:
+        yield user
+
+
+@asynccontextmanager
+async def showing(make_screen, size=(100, 32)):
+    """Run the application on any screen, given what makes it from a theme, and yield a `User` once it has drawn."""
+    async with Botui(make_screen).run_test(size=size, notifications=True) as pilot:
         user = User(pilot)
         await user.settle()
         yield user

@@ -7,11 +7,13 @@ from typing import TYPE_CHECKING, Any, TypedDict, Unpack, get_args
 
 import click
 
-from botui.cli import options
-from botui.cli.parsing import BoundedInt, Verb
+from botui.cli.parsing import Verb
+from botui.cli.screen import print_after_screen
 from botui.cli.terminal import has_terminal
 from botui.core.errors import BotuiError, Exhausted
 from botui.core.strategy import AcquisitionName, KernelName
+from botui.request import options
+from botui.request.options import BoundedInt, option_order
 
 if TYPE_CHECKING:
     from botui.core.space.parameters import Real
@@ -66,6 +68,9 @@ def learn(
     Example:
       botui learn --formula "sin(3*x) + x^2" --range -2..2 --minimize
     """
+    if name == "course":
+        _open_course()
+        return
     from botui import lessons
 
     lesson = replace(lessons.find_lesson(name), seed=seed or 0)
@@ -83,7 +88,18 @@ def learn(
     from botui.ui.frames.frame import Session
     from botui.ui.start import start
 
-    start(Session(lesson.name, store, lesson), has_terminal())
+    print_after_screen(start(Session(lesson.name, store, lesson), has_terminal()))
+
+
+def _open_course() -> None:
+    """Show the guided course, which needs a terminal and takes no options."""
+    from botui.ui.start import start_course
+
+    if set(option_order() or ()) - {"name"}:
+        raise BotuiError("The course sets its own functions and models, so leave the options out.")
+    if not has_terminal():
+        raise BotuiError("The course needs a terminal, since each chapter has something to do.")
+    print_after_screen(start_course())
 
 
 def _with_function(lesson: "Lesson", formula: str | None, span: str | None, minimize: bool | None) -> "Lesson":

@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING, Unpack
 
 import click
 
-from botui.cli import tables
-from botui.cli.options import MAX_INT64
-from botui.cli.parsing import BoundedInt, Verb
+from botui.cli.parsing import Verb
 from botui.cli.terminal import has_terminal, print_csv, print_remarks, print_result
 from botui.cli.verbs.run import study_argument
 from botui.core.errors import BotuiError, join_with_and
+from botui.request import tables
+from botui.request.options import MAX_INT64, BoundedInt
 
 if TYPE_CHECKING:
     from botui.core.state import State
@@ -50,7 +50,7 @@ def open_(file: str, count: int | None, **flags: Unpack[tables.TableFlags]) -> N
     from botui.ui.frames.frame import Session
     from botui.ui.start import start
 
-    store, campaign = tables.open_study_or_table(file, flags, count)
+    store, campaign = tables.open_study_or_table(file, flags, print_remarks, count)
     if campaign:
         _show_campaign(Path(file).name, campaign, count or tables.DEFAULT_BATCH_SIZE)
         return
@@ -147,7 +147,7 @@ def recommend(file: str, output: str | None, trial: int | None, **flags: Unpack[
     from botui.core.space.settings import with_current_types
     from botui.report import sentences
 
-    store, campaign = tables.open_study_or_table(file, flags)
+    store, campaign = tables.open_study_or_table(file, flags, print_remarks)
     noun = "row" if campaign else "trial"
     answer = store.answer
     model, state = answer.full_model, answer.state
@@ -237,7 +237,7 @@ def predict(file: str, settings: tuple[str, ...], as_json: bool, **flags: Unpack
     from botui.report import sentences, summary
 
     texts = parse_pairs(settings)
-    store, campaign = tables.open_study_or_table(file, flags)
+    store, campaign = tables.open_study_or_table(file, flags, print_remarks)
     state = store.state
     params = campaign.parse_setting(texts) if campaign else parse_params(state.known_space, texts)
     answer = store.answer

@@ -1,7 +1,6 @@
 """`botui run`, `stop` and `confirm`: tuning a command.
 
-The options of `run` are declared here, and they are also the keys of a sweep. Each one's parameter name is a field of
-`DefinitionFlags` or of `RunOptions`. Other verbs use `study_argument` or `study_path`, so that a sweep may stand for
+The options of `run` are declared in request/options.py. Other verbs use `study_argument`, so that a sweep may stand for
 its study.
 """
 
@@ -14,16 +13,17 @@ from typing import TYPE_CHECKING
 
 import click
 
-from botui.cli import options
-from botui.cli.parsing import BoundedInt, Verb, option_order
+from botui.cli.parsing import Verb
 from botui.cli.terminal import has_terminal, print_remarks, print_result
 from botui.core.errors import BotuiError
+from botui.request import options
+from botui.request.files import is_sweep, is_sweep_or_study, study_path
+from botui.request.options import BoundedInt, option_order
 
 if TYPE_CHECKING:
     from botui.run.prepare.options import RunOptions
     from botui.study import Store
 
-SWEEP_SUFFIX = ".toml"
 FILE_KEY = "botui.file"  # where click's `Context.meta` keeps the sweep or the study that `botui run` was given
 HELP_SECTIONS = {
     "What to find": ["specs", *options.GOAL_NAMES, "where", "starts", "describe"],
@@ -45,7 +45,7 @@ class _RunVerb(Verb):
         Raises `click.UsageError` for a stray word: one after that name, or one before `--` that is no program.
         """
         at = self._first_positional(ctx, args)
-        if at is not None and _is_sweep_or_study(args[at]):
+        if at is not None and is_sweep_or_study(args[at]):
             file = args[at]
             args = [*args[:at], *args[at + 1 :]]
             if (at := self._first_positional(ctx, args)) is not None:
@@ -72,61 +72,7 @@ class _RunVerb(Verb):
     short_help="Run a command again and again, to find its best settings.",
     context_settings={"allow_interspersed_args": False},
 )
-@options.specs
-@options.goals("METRIC")
-@options.where
-@options.describe
-@click.option(
-    "--start",
-    "starts",
-    multiple=True,
-    metavar="NAME=VALUE,...",
-    help="Settings to try first, and to compare the best with.",
-)
-@click.option("-n", "--trials", type=BoundedInt(1, 10**6), metavar="TOTAL", help="Trials in all (50).")
-@click.option("--time", metavar="TIME", help="Start no trial after this long, such as 8h.")
-@click.option("--timeout", metavar="TIME", help="End a trial after this long: 90s, 5m, 2h.")
-@click.option("--stop-early/--no-stop-early", help="End the trials whose learning curves are hopeless.")
-@click.option(
-    "--repeat", type=BoundedInt(1, 1000), metavar="N", help="Run each setting N times; {seed} counts them from 0."
-)
-@click.option(
-    "--template",
-    "templates",
-    multiple=True,
-    metavar="FILE",
-    help="Fill in a copy for each trial; that of app.yaml.in is {app.yaml}.",
-)
-@click.option("--env", multiple=True, metavar="NAME=TEXT", help="Set a variable, such as 'GPU={slot}'.")
-@click.option(
-    "--pattern",
-    "patterns",
-    multiple=True,
-    metavar="METRIC=REGEX",
-    help='Find a metric in output that has no "METRIC: 0.31".',
-)
-@click.option(
-    "--result",
-    type=click.Choice(["last", "best", "mean"]),
-    metavar="last|best|mean",
-    help="Which value of a curve is its result (last).",
-)
-@click.option(
-    "-j",
-    "--jobs",
-    type=BoundedInt(1, 1000),
-    metavar="JOBS",
-    help="Trials at once (1), each with its {slot}.",
-)
-@click.option("--dask", metavar="ADDRESS", help="Run the trials on this Dask cluster.")
-@click.option("--study", metavar="FILE", help="Its file (named after the command or the sweep).")
-@options.from_tables
-@options.earlier
-@click.option("--resume", is_flag=True, help="Go on although the goals, the command or its script have changed.")
-@options.seed
-@options.exact
-@click.option("--headless", is_flag=True, help="Stay in the foreground and open no screen.")
-@click.argument("argv", nargs=-1, metavar="[SWEEP.toml | STUDY] [-- COMMAND {name}...]")
+@options.run_options
 @click.pass_context
 def run(context: click.Context, /, **flags: object) -> None:
     """Run COMMAND again and again with {name} filled in, to find the best settings.
@@ -144,15 +90,16 @@ def run(context: click.Context, /, **flags: object) -> None:
       botui run sweep.toml --time 8h
       botui run train.botui.jsonl -n 200
     """
-    from botui.cli import foreground, request
+    from botui.cli import foreground
+    from botui.request.run import prepare_run
     from botui.run import control
 
     file = context.meta.get(FILE_KEY)
     run_options = _run_options(flags, file)
     headless = run_options.headless or not has_terminal()
-    store = request.prepare_run(run_options, may_attach=not headless)
+    store = prepare_run(run_options, print_remarks, may_attach=not headless)
     path = store.journal.name
-    if file and not _is_sweep(file):  # the command comes from a study, and the user may never have seen it
+    if file and not is_sweep(file):  # the command comes from a study, and the user may never have seen it
         foreground.announce_command(store)
     if headless:
         sys.exit(foreground.run_search(store, path))
@@ -166,15 +113,16 @@ def run(context: click.Context, /, **flags: object) -> None:
 
 def _run_options(flags: dict[str, object], file: str | None) -> "RunOptions":
     """The options of a `botui run`: the flags that were typed, over those of its sweep or study if it names one."""
-    from botui.cli import request
+    from botui.request import run as request
+    from botui.request.sweep import read_sweep
     from botui.run.prepare.options import RunOptions
 
     order = option_order() or []
     typed = {name: value for name, value in flags.items() if name in order and value != ()}
     from_flags = request.parse_run_options(typed, order)
-    if file and not _is_sweep(file):
+    if file and not is_sweep(file):
         return request.flags_over_study(from_flags, file)
-    sweep = _read_sweep(file) if file else RunOptions()  # no file is as good as an empty sweep
+    sweep = read_sweep(file) if file else RunOptions()  # no file is as good as an empty sweep
     return request.flags_over_sweep(from_flags, sweep)
 
 
@@ -243,6 +191,7 @@ def _relocate_command(store: "Store", file: str) -> None:
     """
     from msgspec.structs import replace
 
+    from botui.request.sweep import read_sweep
     from botui.run import files
     from botui.run.prepare.options import RunOptions
     from botui.run.prepare.study import check_folder
@@ -252,35 +201,9 @@ def _relocate_command(store: "Store", file: str) -> None:
         RunControl(store).check_idle()
         if not (command := store.state.command):
             raise BotuiError(f"{file} has no command to run; in Python, call study.confirm(objective, 20).")
-        folder = (_read_sweep(file) if _is_sweep(file) else RunOptions.of_study(store.state, file)).folder
+        folder = (read_sweep(file) if is_sweep(file) else RunOptions.of_study(store.state, file)).folder
         assert folder is not None  # a sweep always has one, and so does a study with a command
         check_folder(command, folder, store.journal.name)
         files.refuse_edits(files.edited(command, folder))
         if folder != command.folder:
             RunControl(store).set_command(replace(command, folder=folder))
-
-
-def study_path(file: str) -> str:
-    """The path of the study that a file stands for: a sweep's is the one that it saves to, and any other is itself."""
-    return (_read_sweep(file).study or file) if _is_sweep(file) else file
-
-
-def _read_sweep(file: str) -> "RunOptions":
-    """The options in a sweep's file, whose keys are the long options of `run`."""
-    from botui.cli.sweep import read_sweep
-
-    return read_sweep(file, run.params)
-
-
-def _is_sweep_or_study(word: str) -> bool:
-    """Whether the first word after `botui run`'s options names a sweep or a study, and so is no program."""
-    from botui.journal import is_study
-
-    return _is_sweep(word) or Path(word).suffix.lower() == ".jsonl" or is_study(word)
-
-
-def _is_sweep(file: str) -> bool:
-    """Whether a file is named as a sweep and holds no study, since a study may have any name."""
-    from botui.journal import is_study
-
-    return Path(file).suffix.lower() == SWEEP_SUFFIX and not is_study(file)

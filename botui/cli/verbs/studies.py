@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Unpack
 
 import click
 
-from botui.cli import options
-from botui.cli.parsing import BoundedInt, Verb, option_order
-from botui.cli.tables import TABLE_SUFFIXES
+from botui.cli.parsing import Verb
 from botui.cli.terminal import print_remarks
-from botui.cli.verbs.run import SWEEP_SUFFIX, study_argument, study_path
+from botui.cli.verbs.run import study_argument
 from botui.core.errors import BotuiError, Exhausted, closest_name, join_with_and
+from botui.request import options
+from botui.request.files import study_path
+from botui.request.options import BoundedInt, option_order
 
 if TYPE_CHECKING:
     from botui.core.state import State
@@ -54,54 +55,23 @@ def new(
       botui new bake.jsonl -p temp=160..240 -p flour=wheat,rye --maximize taste
       botui new bake.jsonl --update --require "height >= 9"
     """
-    from msgspec.structs import replace
-
-    from botui.cli import changes
     from botui.core import words
-    from botui.core.space.spec import parse_unchecked_params
-    from botui.journal import FileJournal, is_study
-    from botui.run.metrics.reread import redefine_and_reread
+    from botui.request.study import define_study
     from botui.run.prepare.options import RunOptions
-    from botui.study import RevisionConflict, Store
 
     if update and Path(file).exists():
         file = study_path(file)
-    if not is_study(file):
-        _check_study_name(Path(file))
-    store = Store(FileJournal(file))
-    change = replace(options.parse_change(flags, option_order()), may_change_goals=update)
-    old = store.journal.read()
-    if old and not update:
-        raise BotuiError(f"{file} holds a study already; add --update to change it, or choose another name.")
-
-    as_in_run = RunOptions.parse(change, {"tables": tables, "describe": describe, "earlier": earlier})
-    existing = old.space if old else {}
-    change = changes.with_descriptors(change, as_in_run.describe or {}, existing)
-    change = changes.with_matched_options(change, old)
-    changes.check_descriptors_cover(change, existing)
-    if not old:
-        if update and not (change.space and (change.objectives or change.require)):
-            raise BotuiError(f"There is no study at {file} to update; check the name.")
-        changes.check_complete(change)
-    change = replace(change, earlier=parse_unchecked_params(existing | change.space, as_in_run.earlier or {}))
-    imported = changes.read_tables(as_in_run.tables or (), old, change, corrected=corrected, new_batch=new_batch)
-
-    try:
-        reports = store.all_or_nothing(lambda draft: redefine_and_reread(draft, change, imported))
-    except RevisionConflict as conflict:
-        raise BotuiError(conflict.message_with("add --update to change that", "choose another name")) from None
-    print_remarks(changes.remarks_on_change(old, store.state, change, reports))
+    others = {
+        "tables": tables,
+        "describe": describe,
+        "earlier": earlier,
+        "corrected": corrected,
+        "new_batch": new_batch,
+    }
+    asked = RunOptions.parse(options.parse_change(flags, option_order()), others)
+    store = define_study(file, asked, print_remarks, update=update)
     so_far = f", with {words.count(len(store.state.trials), 'earlier trial')}" if store.state.trials else ""
     click.echo(f"{file} is ready{so_far}. Go on with botui open, or with botui ask and botui tell.", err=True)
-
-
-def _check_study_name(path: Path) -> None:
-    """Raise if a new study would have the name of a table or a sweep, for which other verbs would take it."""
-    suffix = path.suffix.lower()
-    if suffix in TABLE_SUFFIXES:
-        raise BotuiError(f"A study is no table, so name it {path.with_suffix('.jsonl')}; or use botui suggest.")
-    if suffix == SWEEP_SUFFIX:
-        raise BotuiError(f"A study is no sweep, so name it {path.with_suffix('.jsonl')}; or use botui run.")
 
 
 @click.command(cls=Verb, short_help="Get the next settings to try.")

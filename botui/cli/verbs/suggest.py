@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Unpack
 
 import click
 
-from botui.cli import tables
-from botui.cli.parsing import BoundedInt, Verb
+from botui.cli.parsing import Verb
 from botui.cli.terminal import has_terminal, print_csv, print_experiments, print_remarks
 from botui.core.errors import BotuiError
+from botui.request import tables
+from botui.request.options import BoundedInt
 
 if TYPE_CHECKING:
     from botui.tables.campaign import Campaign
@@ -68,7 +69,7 @@ def suggest(
         print_remarks(save_settings(table, interpretation.settings, interpretation.saved_settings))
         interpretation = replace(interpretation, saved_settings=interpretation.settings)
 
-    campaign = tables.start_campaign(interpretation, flags.get("seed"), count)
+    campaign = tables.start_campaign(interpretation, flags.get("seed"), count, print_remarks)
     advice = suggest_batch(campaign, count)
     print_remarks(advice.remarks)
     _save_round(table, interpretation, campaign, advice, output, append)

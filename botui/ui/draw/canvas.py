@@ -11,9 +11,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from botui.core.arrays import Array, Mask
 from botui.ui.draw.axis import Axis, cell_index, cell_middles, overlaps_axis
-from botui.ui.draw.layers import HEAT_SHADES, Area, Band, Heat, Overlay, PointNumbers, Tag
+from botui.ui.draw.layers import Area, Band, Heat, Overlay, PointNumbers, Tag
 from botui.ui.draw.plotter import Plotter
-from botui.ui.draw.text import Glyphs, Row, Span
+from botui.ui.draw.text import HEAT_SHADES, Glyphs, Row, Span
 
 EIGHTHS = np.array(list(" ▁▂▃▄▅▆▇█"))  # indexed by how many eighths of the cell are filled
 HATCH_PERIOD = 4  # cells from one stripe of a hatched area to the next

@@ -15,8 +15,6 @@ from botui.core.arrays import Array
 from botui.ui.draw.axis import Axis
 from botui.ui.draw.text import Glyphs
 
-HEAT_SHADES = 24  # how many colours a heat map has; the theme names them heat0 to heat23
-
 
 @dataclass(frozen=True)
 class Line:

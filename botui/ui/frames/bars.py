@@ -1,4 +1,4 @@
-"""The lines above and below the panels: the title, the folded sidebar, the remark and the end of the footer."""
+"""The lines above and below the panels: the title, the folded sidebar and the remark."""
 
 from collections.abc import Iterator
 
@@ -74,13 +74,3 @@ def remark_rows(remark: Remark, width: int, height: int | None = None) -> list[R
     first, *rest = lines
     first_row = [Span(" " + first[: len(heading)], "next", bold=True), Span(first[len(heading) :])]
     return [first_row, *([Span(" " + line)] for line in rest)]
-
-
-def footer_end(has_more_keys: bool) -> Row:
-    """The end of the footer, which always shows: Help and Quit, after a "…" that leads to any keys that do not fit."""
-    row = [Span(" … " if has_more_keys else "   ", "primary", "surface", action="more_keys")]
-    for key, label, action in ("?", "Help", "help"), ("q", "Quit", "quit"):
-        row.append(Span(key, "primary", "surface", bold=True, action=action))
-        row.append(Span(f" {label} ", "muted", "surface", action=action))
-        row.append(Span(" ", paper="surface"))
-    return row[:-1]

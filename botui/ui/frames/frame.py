@@ -12,7 +12,7 @@ from botui.core.trials import TrialRecord
 from botui.lessons import Lesson
 from botui.study import Store
 from botui.ui.draw.panel import Panel
-from botui.ui.frames import sidebar
+from botui.ui.frames import lesson_sidebar, sidebar, study_sidebar
 from botui.ui.views import VIEWS, SessionKind, first_view_of_lesson, first_view_of_study, offered_views
 from botui.ui.views.shared.batch import Batch
 from botui.ui.views.shared.scene import Scene, ViewState
@@ -69,7 +69,7 @@ class Frame:
     view_state: ViewState
     state: State  # the study's present state, even while the scene is of the past
     scene: Scene
-    activity: sidebar.Activity
+    activity: study_sidebar.Activity
     view: View
     panels: list[Panel]  # the view's panels, and under them any panel of a run's output
     sections: list[sidebar.Section]
@@ -109,10 +109,13 @@ class FrameBuilder:
             from botui.ui.views.trials import output_panel  # it reads runs' logs, which a lesson should not wait for
 
             panels.append(output_panel(scene, view_state))
-        activity: sidebar.Activity = "idle"
+        activity: study_sidebar.Activity = "idle"
         if is_live:
             activity = "paused" if state.paused else "running"
-        sections = sidebar.sections(scene, view_state, view, "idle" if scene.next_in_history else activity, time.time())
+        if session.lesson:
+            sections = lesson_sidebar.sections(scene, view_state)
+        else:
+            sections = study_sidebar.sections(scene, view, "idle" if scene.next_in_history else activity, time.time())
         frame = Frame(
             revision=revision,
             session=session,

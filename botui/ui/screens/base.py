@@ -2,38 +2,34 @@
 
 from contextlib import suppress
 from dataclasses import replace
-from datetime import datetime
 from functools import partial
 from typing import Any, ClassVar
 
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.containers import Horizontal, Vertical
 from textual.content import Content
 from textual.message import Message
-from textual.screen import Screen
 from textual.widgets import Static, Tab, Tabs
 
 from botui.core.errors import BotuiError
-from botui.core.words import printable
 from botui.ui.draw.text import Span
 from botui.ui.frames import bars, sidebar
 from botui.ui.frames.frame import Frame, Session
 from botui.ui.frames.worker import Worker
-from botui.ui.screens.widgets import KeysFooter, PanelWidget, RowsWidget
+from botui.ui.screens.keyed import KeyedScreen, ScreenFactory
+from botui.ui.screens.widgets import PanelWidget, RowsWidget
 from botui.ui.theme import Theme
 from botui.ui.views import VIEWS, ViewSpec
 from botui.ui.views.shared.scene import ViewState
 from botui.ui.views.shared.view import Remark, notice_view
 
 MAX_PANELS = 3  # panels that the screen has widgets for
-MAX_BUTTONS = 6  # buttons at the foot of the sidebar
 MIN_HEIGHT_FOR_OPTIONAL_PANELS = 28  # the least height of the screen, in lines, at which `optional` panels are shown
 PLACEHOLDER_DELAY = 0.3  # seconds that a view may take before the screen says that it is coming
 FLASH_DURATION = 3  # seconds for which a brief message stands in for the remark
 
 
-class FrameScreen(Screen[None], inherit_bindings=False):
+class FrameScreen(KeyedScreen):
     """A screen that shows the frames which its worker builds. It never waits for a model itself.
 
     An action changes the view state or submits a change to the worker, and returns. The new frame arrives later, as a
@@ -53,13 +49,11 @@ class FrameScreen(Screen[None], inherit_bindings=False):
             self.result = result
 
     def __init__(self, session: Session, theme: Theme) -> None:
-        super().__init__()
-        self.theme = theme
+        super().__init__(theme)
         self.worker = Worker(session, session.first_view_state, deliver=self._post_built, fail=self._post_built)
         self.frame: Frame | None = None  # the frame on show
         self._newest_frame: Frame | None = None  # the last frame that the worker has delivered
         self._flashed_text = ""
-        self._footer_bindings: list[Binding] = []
 
         self._title_label = Static()
         self._status_label = Static()
@@ -71,8 +65,6 @@ class FrameScreen(Screen[None], inherit_bindings=False):
         self._sidebar = RowsWidget(theme, "sidebar")
         self._folded_sidebar = RowsWidget(theme, "folded-sidebar")
         self._remark = RowsWidget(theme, "remark")
-        self._footer = KeysFooter(compact=True)
-        self._footer_end = RowsWidget(theme, "footer-end")
 
     def compose(self) -> ComposeResult:
         """Lay out the screen from top to bottom. The footer's keys are added after the first frame."""
@@ -82,9 +74,19 @@ class FrameScreen(Screen[None], inherit_bindings=False):
             yield Vertical(*self._panel_widgets, id="panels")
             yield self._sidebar
         yield self._remark
-        yield Horizontal(self._footer_end, id="footer")
+        yield Horizontal(id="footer")
 
     # For the actions of subclasses
+
+    @property
+    def session(self) -> Session:
+        """The lesson, study or table that the screen shows."""
+        return self.worker.session
+
+    @property
+    def factory(self) -> ScreenFactory:
+        """What makes this screen anew on the same session, when the user comes back to it."""
+        return partial(type(self), self.session)
 
     @property
     def view_state(self) -> ViewState:
@@ -108,6 +110,10 @@ class FrameScreen(Screen[None], inherit_bindings=False):
         """The word or two at the right of the header, which a subclass supplies."""
         return ""
 
+    def button_actions(self) -> list[str]:
+        """The actions that have a button at the foot of the sidebar while they can act, as keys.py spells them."""
+        return []
+
     def flash(self, text: str) -> None:
         """Show a few words in the remark's place for a moment."""
 
@@ -119,11 +125,6 @@ class FrameScreen(Screen[None], inherit_bindings=False):
         self._flashed_text = text
         self.redraw_bars()
         self.set_timer(FLASH_DURATION, clear)
-
-    def show_error(self, error: BotuiError) -> None:
-        """Tell the user why something could not be done, in a notification that replaces any others."""
-        self.app.clear_notifications()
-        self.notify(printable(str(error)), severity="warning", markup=False, timeout=8)
 
     # Events
 
@@ -175,7 +176,7 @@ class FrameScreen(Screen[None], inherit_bindings=False):
         """Do what the first chart should not wait for: propose a table's batch, and build a widget for each key."""
         if self.worker.session.batch:
             self.worker.propose_batch()
-        await self.query_one("#footer").mount(self._footer, before=0)
+        await self.query_one("#footer").mount(self.footer)
         self.refresh_bindings()
 
     # Drawing
@@ -197,10 +198,9 @@ class FrameScreen(Screen[None], inherit_bindings=False):
         if not (frame := self.frame):
             return
         self._redraw_header(frame)
-        bindings = [active.binding for active in self.active_bindings.values() if active.binding.show]
-        self._redraw_footer(bindings)
         self._redraw_remark(frame.view.remark)
-        buttons = [(binding.description, binding.action) for binding in bindings if binding.id][:MAX_BUTTONS]
+        self.update_footer()
+        buttons = [(binding.description, binding.action) for binding in self.usable_bindings(self.button_actions())]
         self._sidebar.draw_with(lambda _, height: sidebar.draw(frame.sections, buttons, height))
         self._folded_sidebar.draw_with(lambda width, _: [bars.folded_sidebar(frame, width)])
 
@@ -226,14 +226,6 @@ class FrameScreen(Screen[None], inherit_bindings=False):
         for view, tab in self._tab_by_view.items():
             tab.display = view in views
 
-    def _redraw_footer(self, bindings: list[Binding]) -> None:
-        """Bring the footer up to date with the keys on offer, and mark its end if they do not all fit."""
-        if bindings != self._footer_bindings:  # rebuilding the footer is too slow to do at every step
-            self._footer_bindings = bindings
-            self.refresh_bindings()
-        keys_width = sum(len(f"{self.app.get_key_display(binding)} {binding.description}  ") for binding in bindings)
-        self._footer_end.draw_with(lambda width, _: [bars.footer_end(keys_width > self.size.width - width)])
-
     def _redraw_remark(self, remark: Remark) -> None:
         """Draw the remark, or a flashed message in its place. It gets two lines, or up to a sixth of the screen."""
         lines = len(bars.remark_rows(remark, self.size.width))
@@ -255,33 +247,6 @@ class FrameScreen(Screen[None], inherit_bindings=False):
         self.worker.set_view_state(self.view_state_for(view))
         self._tabs.active = view
         self.set_timer(PLACEHOLDER_DELAY, partial(self._show_placeholder, view))
-
-    def action_more_keys(self) -> None:
-        """Scroll the footer to the first key that is cut off, or back to its start if none is."""
-        right_edge = self._footer.scroll_offset.x + self._footer.size.width
-        cut_off = (key.virtual_region.x for key in self._footer.children if key.virtual_region.right > right_edge)
-        self._footer.scroll_to(x=next(cut_off, 0), animate=False)
-
-    def action_save_picture(self) -> None:
-        """Write the screen to an SVG file in the current folder, named by the time to the millisecond."""
-        timestamp = f"{datetime.now():%Y%m%d-%H%M%S-%f}"[:-3]
-        try:
-            path = self.app.save_screenshot(f"botui-{timestamp}.svg")
-            self.flash(f"Saved the screen as {path}")
-        except OSError as error:
-            self.show_error(BotuiError(f"Cannot save the screen in this folder: {error.strerror}."))
-
-    def action_help(self) -> None:
-        """Open the help page."""
-        from botui.ui.screens.help import HelpScreen  # Markdown is slow to import
-
-        if self.frame:
-            bindings = [binding for binding in self.BINDINGS if isinstance(binding, Binding)]
-            self.app.push_screen(HelpScreen(self.frame.scene, bindings))
-
-    def action_quit(self) -> None:
-        """End the application."""
-        self.app.exit()
 
 
 def _update_label(label: Static, content: Content) -> None:

@@ -28,9 +28,9 @@ class HelpScreen(ModalScreen[None]):
 
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape,question_mark,q", "dismiss")]
 
-    def __init__(self, scene: Scene, bindings: list[Binding]) -> None:
+    def __init__(self, text: str) -> None:
         super().__init__()
-        self.text = help_markdown(scene, bindings)
+        self.text = text
 
     def compose(self) -> ComposeResult:
         """Lay out the page in a box that scrolls."""

@@ -1,111 +1,133 @@
-"""The keys of the lesson's screen and the study's, in the order of the footer, which shows as many as fit.
+"""The keys of every screen, in one place so that each means one thing.
 
-A key may be bound several times. Textual runs the first of its actions that the screen's `check_action` allows, so
-one key can mean different things in different views. A binding with a tooltip has a row on the help page, and one with
-an id also has a button in the sidebar.
+A binding's description is its label in the footer. One with a tooltip is also listed in the command palette and on the
+help page, where the tooltip says what it does. A key may be bound several times, for the forms that its one meaning
+takes in different views or states. Textual runs the first of those actions that the screen allows.
 """
 
-from textual.binding import Binding, BindingType
+from textual.binding import Binding
 
 # The keys that move far along a front or through the columns of Trials, each with its number of steps.
 LONG_MOVES = {"shift+left": -10, "shift+right": 10, "home": -(10**9), "end": 10**9}
 
-# The keys that change the view, and those that only some views have. They come early in the footer.
-VIEW_KEYS = [
-    Binding("v,tab", "next_view(1)", "View", key_display="v", tooltip="The next view; V goes back"),
-    Binding("V,shift+tab", "next_view(-1)", show=False),
-    Binding(
-        "left", "along_front(-1)", "Walk", key_display="←→", tooltip="In Front: along the front; with shift, ten trials"
-    ),
-    Binding("right", "along_front(1)", show=False),
-    Binding("left", "column(-1)", "Column", key_display="←→", tooltip="In Trials: to another column"),
-    Binding("right", "column(1)", show=False),
-    *(Binding(key, f"along_front({steps})", show=False) for key, steps in LONG_MOVES.items()),
-    *(Binding(key, f"column({steps})", show=False) for key, steps in LONG_MOVES.items()),
-    Binding("o", "next_outcome(1)", "Outcome", tooltip="The next outcome, if there are several; O goes back"),
-    Binding("O", "next_outcome(-1)", show=False),
-    Binding("x", "front_axis(0, 1)", "X axis", tooltip="In Front: the next outcome on the x axis; y does the other"),
-    Binding("X", "front_axis(0, -1)", show=False),
-    Binding("y", "front_axis(1, 1)", "Y axis"),
-    Binding("Y", "front_axis(1, -1)", show=False),
-    Binding("m", "toggle_estimates", "Estimates", tooltip="In Front: results that vary as measured, or as estimated"),
-    Binding("x", "x_parameter(1)", "Parameter", tooltip="The next parameter on the x axis; X goes back"),
-    Binding("X", "x_parameter(-1)", show=False),
-    Binding("y", "y_parameter(1)", "Y axis", tooltip="The next parameter on the map's y axis"),
-    Binding(
-        "b", "toggle_anchor", "Next/best", tooltip="Hold the other parameters at the next point, or at the best trial"
-    ),
-    Binding("m", "next_layer", "Layer", tooltip="Map the mean, the uncertainty or the acquisition"),
-    Binding(
-        "z", "toggle_zoom", "Zoom", tooltip="In Curves: every value, or the part in which the better trials differ"
-    ),
-    Binding("s", "sort", "Sort", tooltip="Sort the trials by the next column; S reverses"),
-    Binding("S", "reverse", show=False),
+# The keys of every screen. The footer always ends with the last three.
+APP_KEYS = [
+    Binding("h", "app.home", "Home", tooltip="The lessons, and this folder's studies, sweeps and tables"),
+    Binding("N", "app.new_study", "New study", tooltip="Tune a command, plan from a table, or enter results by hand"),
+    Binding("g", "app.course", "Course", tooltip="A guided course on the method, in short chapters"),
+    Binding("c", "app.next_theme", "Theme", tooltip="The next colour theme, which is remembered"),
+    Binding("w", "save_picture", "Save picture", tooltip="Write the screen to an SVG file"),
+    Binding("colon", "app.command_palette", "Commands", key_display=":"),
+    Binding("question_mark", "help", "Help", key_display="?", tooltip="The keys and marks of this view"),
+    Binding("q", "quit", "Quit", tooltip="Leave botui"),
 ]
 
-# The keys that end every screen's list.
-GENERAL_KEYS = [
-    Binding("left", "move_cursor(-1)", "Cursor", key_display="←→", tooltip="Read off μ, σ and the acquisition"),
-    Binding("right", "move_cursor(1)", show=False),
-    Binding("up", "up_or_down(1)", show=False, key_display="↑↓", tooltip="Select a trial, or scroll"),
-    Binding("down", "up_or_down(-1)", show=False),
-    Binding("pageup", "scroll_list(-15)", show=False),
-    Binding("pagedown", "scroll_list(15)", show=False),
-    Binding("comma", "earlier", "Earlier", key_display=",", tooltip="What the model believed a trial earlier"),
-    Binding("full_stop", "later", "Later", key_display=".", tooltip="And a trial later"),
-    Binding("escape", "to_present", show=False, key_display="esc", tooltip="Back to the present, without the cursor"),
-    Binding("c", "app.next_theme", "Theme", tooltip="The next colour theme, which is remembered"),
-    Binding("w", "save_picture", "Save", tooltip="Write the screen to an SVG file"),
-    Binding("question_mark", "help", show=False, key_display="?", tooltip="This page"),
-    Binding("q", "quit", show=False, tooltip="Quit"),
+# The keys that only some views have. `ViewSpec.actions` says which.
+VIEW_KEYS = [
+    Binding("left", "along_front(-1)", "Walk", key_display="←→", tooltip="Along the front; with shift, by ten trials"),
+    Binding("right", "along_front(1)"),
+    Binding("left", "column(-1)", "Column", key_display="←→", tooltip="To another column; with shift, by ten"),
+    Binding("right", "column(1)"),
+    *(Binding(key, f"along_front({steps})") for key, steps in LONG_MOVES.items()),
+    *(Binding(key, f"column({steps})") for key, steps in LONG_MOVES.items()),
+    Binding("left", "what_if(-1)", "What if", key_display="←→", tooltip="Move the chosen parameter, and predict there"),
+    Binding("right", "what_if(1)"),
+    Binding("shift+left", "what_if(-10)"),
+    Binding("shift+right", "what_if(10)"),
+    Binding("up", "choose_parameter(-1)", "Parameter", key_display="↑↓", tooltip="Choose another parameter's panel"),
+    Binding("down", "choose_parameter(1)"),
+    Binding("left", "pick_neighbour(-1)"),
+    Binding("right", "pick_neighbour(1)"),
+    Binding("left", "move_cursor(-1)", "Cursor", key_display="←→", tooltip="Read off the model along the chart"),
+    Binding("right", "move_cursor(1)"),
+    Binding("o", "next_outcome(1)", "Outcome", tooltip="Show the next outcome; O goes back"),
+    Binding("O", "next_outcome(-1)"),
+    Binding("x", "front_axis(0, 1)", "X axis", tooltip="Put the next outcome on the x axis; X goes back"),
+    Binding("X", "front_axis(0, -1)"),
+    Binding("y", "front_axis(1, 1)", "Y axis", tooltip="Put the next outcome on the y axis; Y goes back"),
+    Binding("Y", "front_axis(1, -1)"),
+    Binding("x", "x_parameter(1)", "X axis", tooltip="Put the next parameter on the x axis; X goes back"),
+    Binding("X", "x_parameter(-1)"),
+    Binding("y", "y_parameter(1)", "Y axis", tooltip="Put the next parameter on the y axis; Y goes back"),
+    Binding("Y", "y_parameter(-1)"),
+    Binding(
+        "b", "toggle_anchor", "Next or best", tooltip="Hold the other parameters at the next trial, or at the best"
+    ),
+    Binding("m", "toggle_estimates", "Estimates", tooltip="Plot noisy results as measured, or as estimated"),
+    Binding("m", "next_layer", "Layer", tooltip="Map the mean, the uncertainty or the acquisition function"),
+    Binding("z", "toggle_zoom", "Zoom", tooltip="Show every value, or the part in which the better trials differ"),
+    Binding("s", "sort", "Sort", tooltip="Sort the trials by the next column; S reverses"),
+    Binding("S", "reverse"),
+]
+
+# The keys that move about in any lesson, study or table.
+NAVIGATION_KEYS = [
+    Binding("v,tab", "next_view(1)", "View", key_display="v", tooltip="The next view; V goes back"),
+    Binding("V,shift+tab", "next_view(-1)"),
+    Binding("up", "up_or_down(1)", "Select", key_display="↑↓", tooltip="Select a trial, or scroll"),
+    Binding("down", "up_or_down(-1)"),
+    Binding("pageup", "scroll_list(-15)"),
+    Binding("pagedown", "scroll_list(15)"),
+    Binding("comma", "earlier", "Earlier", key_display=",", tooltip="What the model believed one trial earlier"),
+    Binding("full_stop", "later", "Later", key_display=".", tooltip="What the model believed one trial later"),
+    Binding("escape", "to_present", "Present", key_display="esc", tooltip="Back to the present, without the cursor"),
+]
+
+# The keys that lessons and studies share, and that change them.
+STEP_KEYS = [
+    Binding("space", "step(1)", "Step", tooltip="One more trial, where the acquisition function is highest"),
+    Binding("5", "step(5)", "Step 5", tooltip="Five more trials"),
+    Binding("p", "play", "Play", tooltip="Keep going until paused"),
+    Binding("p", "pause", "Pause", tooltip="Start no more trials for now"),
+    Binding("enter", "try_setting", "Try this", key_display="enter", tooltip="Try the setting at the cursor"),
+    Binding("u", "undo", "Undo", tooltip="Take the last trial back"),
+    Binding("r", "reset", "Reset", tooltip="Take every trial back, and start afresh"),
+]
+
+LESSON_KEYS = [
+    Binding("t", "toggle_truth", "True function", tooltip="Show or hide the function that the model cannot see"),
+    Binding("f", "next_lesson(1)", "Lesson", tooltip="The next lesson; F goes back"),
+    Binding("F", "next_lesson(-1)"),
+    Binding("a", "next_acquisition", "Acquisition", tooltip="The next acquisition function"),
+    Binding("[", "length_scale(-1)", "Shorter ℓ", tooltip="A shorter length scale, so that the model turns faster"),
+    Binding("]", "length_scale(1)", "Longer ℓ", tooltip="A longer length scale, so that the model is smoother"),
+    Binding("-", "explore(-1)", "Explore less", tooltip="Lower κ for UCB, or ξ for EI and PI"),
+    Binding("+,=", "explore(1)", "Explore more", key_display="+", tooltip="Raise κ for UCB, or ξ for EI and PI"),
+    Binding("(", "noise(-1)", "Less noise", tooltip="Lower the noise on the samples"),
+    Binding(")", "noise(1)", "More noise", tooltip="Raise the noise on the samples"),
+    Binding("l", "fit_length_scale", "Fit ℓ", tooltip="Set the length scale that makes the samples likeliest"),
+    Binding("k", "next_kernel(1)", "Kernel", tooltip="The smooth RBF kernel, or a rougher Matérn one"),
+    Binding("d", "toggle_draws", "Draws", tooltip="Show functions drawn from the posterior"),
+]
+
+COURSE_KEYS = [
+    Binding(">", "chapter(1)", "Next chapter", tooltip="Go on to the next chapter"),
+    Binding("<", "chapter(-1)", "Back", tooltip="Go back to the previous chapter"),
+]
+
+STUDY_KEYS = [
+    Binding("p", "run_more", "Run more", tooltip="Give a run that has ended more trials"),
+    Binding("e", "edit", "Result", tooltip="Enter, correct or ignore the selected trial's result"),
+    Binding("n", "add", "New trial", tooltip="Queue a setting of your own, or enter one that you have measured"),
+    Binding("E", "edit_study", "Edit study", tooltip="See and change the ranges, limits, goals and budget"),
+    Binding("K", "stop_trial", "Stop trial", tooltip="End one running trial, without counting it as failed"),
+    Binding("slash", "filter", "Filter", key_display="/", tooltip="List only the trials that meet a condition"),
+    Binding("C", "copy", "Copy", tooltip="Copy the answer, as its command if it has one"),
+    Binding("A", "confirm", "Confirm", tooltip="Measure the leading settings again, and see which wins"),
+    Binding("W", "widen", "Widen", tooltip="Widen a range whose end the best setting is pressed against"),
 ]
 
 # The keys that pick one of a table's next experiments.
-BATCH_KEYS = [
-    Binding("1", "pick(0)", "Pick", key_display="1-9", tooltip="Slice through one of a table's next experiments"),
-    *(Binding(str(number), f"pick({number - 1})", show=False) for number in range(2, 10)),
-    Binding("left", "pick_neighbour(-1)", show=False),
-    Binding("right", "pick_neighbour(1)", show=False),
+TABLE_KEYS = [
+    Binding("1", "pick(0)", "Pick", key_display="1-9", tooltip="Point the charts at one of the next experiments"),
+    *(Binding(str(number), f"pick({number - 1})") for number in range(2, 10)),
 ]
 
-PAUSE_KEY = Binding("p", "pause", "Pause", id="pause")
-
-LESSON_KEYS: list[BindingType] = [
-    Binding("space", "step(1)", "Step", id="step", tooltip="Sample where the acquisition is highest, and refit"),
-    Binding("5", "step(5)", "Run 5", id="five", tooltip="Five such steps"),
-    *VIEW_KEYS,
-    Binding("p", "play", "Play", id="play", tooltip="Keep stepping, or pause"),
-    PAUSE_KEY,
-    Binding("u", "undo", "Undo", id="undo", tooltip="Take the last sample back"),
-    Binding("r", "reset", "Reset", id="reset", tooltip="Back to the starting samples"),
-    Binding("t", "toggle_truth", "True function", tooltip="Show or hide the function that the model cannot see"),
-    Binding("f", "next_lesson(1)", "Function", tooltip="The next test function; F goes back"),
-    Binding("F", "next_lesson(-1)", show=False),
-    Binding("a", "next_acquisition", "Acquisition", tooltip="The next acquisition function"),
-    Binding("[", "length_scale(-1)", "Shorter ℓ", tooltip="A shorter length scale"),
-    Binding("]", "length_scale(1)", "Longer ℓ", tooltip="A longer one"),
-    Binding("-", "explore(-1)", "Less κ or ξ", tooltip="Explore less: lower κ for UCB, or ξ for EI and PI"),
-    Binding("+,=", "explore(1)", "More κ or ξ", key_display="+", tooltip="Explore more"),
-    Binding("l", "fit_length_scale", "Fit ℓ", tooltip="Set ℓ by marginal likelihood"),
-    Binding("k", "next_kernel(1)", "Kernel", tooltip="The RBF kernel, or a rougher Matérn one"),
-    Binding("d", "toggle_draws", "Draws", tooltip="Show functions drawn from the posterior"),
-    Binding("enter", "click_chart", show=False, tooltip="Sample at the cursor, as a click does"),
-    *GENERAL_KEYS,
-]
-
-STUDY_KEYS: list[BindingType] = [
-    Binding("space", "run(1)", "Step", id="step", tooltip="One more trial: run it, or propose it and take its result"),
-    Binding("space", "ask(1)", "Step", id="ask"),
-    Binding("5", "run(5)", "Run 5", id="five", tooltip="Five more trials"),
-    Binding("5", "ask(5)", "Ask 5", id="ask-five"),
-    *BATCH_KEYS,
-    *VIEW_KEYS,
-    Binding("p", "play", "Play", id="play", tooltip="Pause once the running trials end, or go on"),
-    PAUSE_KEY,
-    Binding("e", "edit", "Result", id="edit", tooltip="Enter, correct or ignore the selected trial's result"),
-    Binding("enter", "edit", show=False),
-    Binding("n", "add", "New", id="add", tooltip="Enter an experiment that was not proposed"),
-    Binding("u", "undo", "Undo", id="undo", tooltip="Take the last trial back; asks first"),
-    Binding("r", "reset", "Reset", id="reset", tooltip="Take every trial back; asks first"),
-    *GENERAL_KEYS,
-]
+# For a key that a screen lacks, the words for where it does act.
+KEYS_BY_PLACE = {
+    "a lesson": LESSON_KEYS,
+    "the course": COURSE_KEYS,
+    "a study": STUDY_KEYS,
+    "a lesson or a study": [*STEP_KEYS, *VIEW_KEYS, *NAVIGATION_KEYS],
+}
+SESSION_KEYS = [*VIEW_KEYS, *NAVIGATION_KEYS, *APP_KEYS]  # those that end the list of any lesson, study or table

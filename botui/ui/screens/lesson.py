@@ -34,7 +34,7 @@ class LessonScreen(NavigableScreen):
     while a step is being worked out acts on the state after that step.
     """
 
-    BINDINGS: ClassVar[list[BindingType]] = keys.LESSON_KEYS
+    BINDINGS: ClassVar[list[BindingType]] = [*keys.STEP_KEYS, *keys.LESSON_KEYS, *keys.SESSION_KEYS]
 
     def __init__(self, session: Session, theme: Theme) -> None:
         super().__init__(session, theme)
@@ -48,16 +48,24 @@ class LessonScreen(NavigableScreen):
         """Set up the timer that paces Run 5 and Play."""
         self._step_timer = self.set_interval(STEP_INTERVAL, self._take_timed_step, pause=True)
 
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
-        """Whether an action means anything now. Play and Pause share a key, so only one of them does."""
-        if action in ("play", "pause"):
-            return self._is_playing == (action == "pause")
-        if self._lessons[self._lesson_name].second_formula:  # with two objectives, the acquisition function is fixed
+    def why_not(self, action: str) -> str:
+        """Why the named action cannot act. Play and Pause share a key, so only one of them can."""
+        if action in ("play", "pause") and self._is_playing != (action == "pause"):
+            return "The lesson is playing already." if self._is_playing else "The lesson is not playing."
+        if self._lessons[self._lesson_name].second_formula:
             if action in ("next_acquisition", "explore"):
-                return False
-            if action == "next_outcome" and self.view_spec.slice_axes == 1:  # both posteriors are on show
-                return False
-        return super().check_action(action, parameters)
+                return "Two objectives go by the expected hypervolume improvement, which has nothing to set."
+            if action == "next_outcome" and self.view_spec.slice_axes == 1:
+                return "Both objectives are on show."
+        return super().why_not(action)
+
+    def footer_actions(self) -> list[str]:
+        """Stepping, then the view's own keys, then the other ways to go on."""
+        return ["step(1)", "next_view(1)", *self.view_actions(), "app.home", "play", "pause", "next_lesson(1)"]
+
+    def button_actions(self) -> list[str]:
+        """The actions that take samples, or take them back."""
+        return ["step(1)", "step(5)", "play", "pause", "undo", "reset"]
 
     def status_text(self, frame: Frame) -> str:
         """How many samples have been taken since the lesson's starting ones, as in "step 4"."""
@@ -99,6 +107,10 @@ class LessonScreen(NavigableScreen):
         """Go back to the lesson's starting samples."""
         self._cancel_all_steps()
         self._submit(Lesson.reset)
+
+    def action_try_setting(self) -> None:
+        """Sample the function at the cursor."""
+        self.action_click_chart()
 
     def action_click_chart(self, point: Point | None = None) -> None:
         """Sample the function at a clicked point, or without one at the cursor. On the front, a click only selects.

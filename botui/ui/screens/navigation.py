@@ -7,7 +7,12 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import TypeVar, get_args
 
+from textual.binding import Binding
+
+from botui.core.errors import join_with_and
+from botui.ui.screens import keys
 from botui.ui.screens.base import FrameScreen
+from botui.ui.screens.keyed import action_name
 from botui.ui.views import VIEWS
 from botui.ui.views.shared.parameter_axis import ParameterAxis
 from botui.ui.views.shared.scene import MapLayer, ViewState
@@ -15,7 +20,7 @@ from botui.ui.views.shared.slices import MAX_NAMES_ON_X
 from botui.ui.views.shared.view import Point
 
 # The actions that only some views respond to.
-VIEW_ACTIONS = {action for spec in VIEWS.values() for action in spec.actions}
+VIEW_ACTIONS = {*map(action_name, keys.VIEW_KEYS), *map(action_name, keys.TABLE_KEYS)}
 
 T = TypeVar("T")
 
@@ -23,29 +28,52 @@ T = TypeVar("T")
 class NavigableScreen(FrameScreen):
     """A screen on which the user can change the view, its axes, its cursor, the selected trial and the moment shown."""
 
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
-        """Whether an action means anything now. One that does not is left out of the footer, and does nothing."""
-        if action in VIEW_ACTIONS:
-            return action in self.view_spec.actions and self._has_something_to_change(action)
-        return action != "later" or self.view_state.before_trial is not None
+    def why_not(self, action: str) -> str:
+        """Why the named action cannot act: the view lacks it, or the study gives it nothing to change."""
+        if action == "later" and self.view_state.before_trial is None:
+            return "This is the present; the key , goes back in time."
+        if action not in VIEW_ACTIONS:
+            return super().why_not(action)
+        if action not in self.view_spec.actions:
+            return self._where_they_act({action})
+        return self._why_nothing_changes(action)
 
-    def _has_something_to_change(self, action: str) -> bool:
-        """Whether the study gives one of the view's actions any effect, as a second parameter does to changing axes."""
-        frame = self.frame
+    def why_key_cannot_act(self, bindings: list[Binding]) -> str:
+        """The reason of the key's binding for this view if it has one, or else the views in which the key acts."""
+        actions = list(map(action_name, bindings))
+        for_here = [action for action in actions if action in self.view_spec.actions or action not in VIEW_ACTIONS]
+        return self.why_not(for_here[0]) if for_here else self._where_they_act(set(actions))
+
+    def view_actions(self) -> list[str]:
+        """The actions of the view on show as keys.py spells them, in the order of its `ViewSpec`."""
+        bindings = self.own_bindings
+        return [each.action for name in self.view_spec.actions for each in bindings if action_name(each) == name]
+
+    def _where_they_act(self, actions: set[str]) -> str:
+        """A sentence that names the session's views in which any of these actions acts."""
+        if views := [view for view in self.views if actions.intersection(VIEWS[view].actions)]:
+            return f"That key acts in {join_with_and(views)}; v changes the view."
+        return "That key acts in a view that is not offered here."
+
+    def _why_nothing_changes(self, action: str) -> str:
+        """Why one of the view's own actions has no effect on this study, or an empty string if it has one."""
+        if not (frame := self.frame):
+            return "" if action == "move_cursor" else "The first chart is on its way."
+        state = frame.scene.state
         match action:
-            case "x_parameter" | "y_parameter":
-                return bool(frame and len(frame.scene.state.space) > 1)
-            case "next_outcome" | "front_axis":
-                return bool(frame and len(frame.scene.state.outcomes) > 1)
-            case "toggle_estimates":
-                return bool(frame and frame.scene.state.noisy and not frame.scene.state.definition.strategy)
-            case "toggle_anchor":
-                return bool(frame and len(frame.state.space) > self.view_spec.slice_axes)
-            case "pick" | "pick_neighbour":
-                return bool(frame and len(frame.scene.experiments) > 1)
-            case "move_cursor":
-                return not frame or frame.view.panels[0].has_cursor
-        return True
+            case "x_parameter" | "y_parameter" if len(state.space) == 1:
+                return "There is only one parameter."
+            case "next_outcome" | "front_axis" if len(state.outcomes) == 1:
+                return "There is only one outcome."
+            case "toggle_estimates" if not state.noisy or state.definition.strategy:
+                return "Estimates differ from the results only in a study that has been seen to be noisy."
+            case "toggle_anchor" if len(state.space) <= self.view_spec.slice_axes:
+                return "Every parameter is on the chart, so none is held."
+            case "pick" | "pick_neighbour" if len(frame.scene.experiments) < 2:
+                return "There is no batch of experiments to pick from."
+            case "move_cursor" if not frame.view.panels[0].has_cursor:
+                return "There is no chart here for a cursor to stand on."
+        return ""
 
     # Views
 

@@ -29,8 +29,8 @@ from botui.ui.screens.navigation import NavigableScreen
 from botui.ui.theme import Theme
 
 # The actions that change a study which runs a command, and those that change one whose results are typed in.
-RUN_ACTIONS = {"run", "play", "pause", "edit", "undo", "reset"}
-BY_HAND_ACTIONS = {"ask", "edit", "add", "undo", "reset"}
+RUN_ACTIONS = {"step", "play", "pause", "edit", "undo", "reset"}
+BY_HAND_ACTIONS = {"step", "edit", "add", "undo", "reset"}
 
 
 class StudyScreen(NavigableScreen):
@@ -40,7 +40,7 @@ class StudyScreen(NavigableScreen):
     file may come from anyone, so the user is shown its command first, unless `trusted` says that they just typed it.
     """
 
-    BINDINGS: ClassVar[list[BindingType]] = keys.STUDY_KEYS
+    BINDINGS: ClassVar[list[BindingType]] = [*keys.TABLE_KEYS, *keys.STEP_KEYS, *keys.STUDY_KEYS, *keys.SESSION_KEYS]
 
     def __init__(self, session: Session, theme: Theme, trusted: bool = False) -> None:
         super().__init__(session, theme)
@@ -57,12 +57,21 @@ class StudyScreen(NavigableScreen):
         """The study's state as of the frame on show, or as it was opened. Reading it never waits for the file."""
         return self.frame.state if self.frame else self._opening_state
 
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
-        """Whether an action means anything now. None turns it off for the moment, but keeps its key in the footer."""
-        is_change = action in RUN_ACTIONS | BY_HAND_ACTIONS
-        is_allowed = action in self._allowed_changes() if is_change else super().check_action(action, parameters)
-        # Keys that are typed ahead for a form that is about to open must not act here.
-        return None if is_allowed and self._is_proposing else is_allowed
+    def why_not(self, action: str) -> str:
+        """Why the named action cannot act at present, or an empty string if it can."""
+        if self._is_proposing:  # keys that are typed ahead for a form that is about to open must not act here
+            return "The next trial is being chosen."
+        if action in RUN_ACTIONS | BY_HAND_ACTIONS and action not in self._allowed_changes():
+            return "That does not apply to this study at present."
+        return super().why_not(action)
+
+    def footer_actions(self) -> list[str]:
+        """Stepping and pausing, then the view's own keys."""
+        return ["step(1)", "play", "pause", "next_view(1)", *self.view_actions(), "edit", "app.home"]
+
+    def action_step(self, count: int) -> None:
+        """Run this many more trials, or propose them if their results are typed in."""
+        (self.action_run if self._shown_state.command else self.action_ask)(count)
 
     def _allowed_changes(self) -> set[str]:
         """The names of the actions that may change this study at present."""

@@ -6,11 +6,9 @@ from itertools import takewhile, zip_longest
 from rich.cells import cell_len
 from rich.segment import Segment
 from textual import events
-from textual.binding import ActiveBinding
 from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
-from textual.widgets import Footer
 
 from botui.ui.draw.panel import Panel
 from botui.ui.draw.text import Row, fit_row, row_width
@@ -134,17 +132,3 @@ class PanelWidget(RowsWidget):
     def _point_under(self, event: events.MouseEvent) -> Point | None:
         """Where the pointer is on the panel's chart, or None if it is not over a chart that takes a cursor."""
         return self.panel.locate(event.x, event.y, *self.size, self._is_boxed) if self.panel else None
-
-
-class KeysFooter(Footer):
-    """A footer that is rebuilt only when its keys change. Textual's makes a widget for each key after every dialog."""
-
-    _shown_bindings: list[ActiveBinding] | None = None
-
-    async def recompose(self) -> None:
-        """Rebuild the footer if the keys on offer are not those that it shows."""
-        bindings = [active for active in self.screen.active_bindings.values() if active.binding.show]
-        if bindings != self._shown_bindings:
-            self._shown_bindings = bindings
-            await super().recompose()
-            self.mutate_reactive(Footer.compact)  # otherwise the old keys' widgets stay alive, as watchers of this

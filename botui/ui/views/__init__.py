@@ -50,6 +50,11 @@ class ViewSpec:
         return resolve_name(f"{__name__}.{self.function}")(scene, view_state)
 
 
+def _is_more_than_a_curve(state: State, kind: SessionKind) -> bool:
+    """Whether a session is anything but a lesson with one input, whose Model view shows all that there is to know."""
+    return kind != "lesson" or len(state.space) > 1
+
+
 _SLICE_ACTIONS = "x_parameter", "next_outcome", "toggle_anchor", "pick"
 _IN_TAB_ORDER = (
     ViewSpec(
@@ -81,9 +86,9 @@ _IN_TAB_ORDER = (
         slice_axes=2,
     ),
     ViewSpec("Progress", "progress:progress_view", actions=("next_outcome",)),
-    ViewSpec("Importance", "importance:importance_view", actions=("next_outcome",)),
-    ViewSpec("Fit", "fit:fit_view", actions=("next_outcome",)),
-    ViewSpec("Trials", "trials:trials_view", actions=("sort", "reverse", "column"), follows="output"),
+    ViewSpec("Importance", "importance:importance_view", is_offered=_is_more_than_a_curve, actions=("next_outcome",)),
+    ViewSpec("Fit", "fit:fit_view", is_offered=_is_more_than_a_curve, actions=("next_outcome",)),
+    ViewSpec("Trials", "trials:trials_view", actions=("column", "sort", "reverse"), follows="output"),
     ViewSpec(
         "Curves",
         "curves:curves_view",

@@ -14,8 +14,8 @@ from click.testing import CliRunner
 
 from botui import Real, Study
 from botui.cli import botui as program
-from botui.cli import tables
 from botui.core.errors import BotuiError
+from botui.request import tables
 from botui.tables.io import write
 from botui.tables.io.read import read_grid
 
@@ -82,7 +82,7 @@ def test_later_words_overrule_earlier_ones_and_the_rest_holds():
     suggest("--maximize", "yield", "--where", "temp <= 50", "--where", "temp >= 35", "--ignore", "solvent", "-n", "1")
     _, remarks = suggest("--where", "temp<60", "-p", "solvent=DMF,DMA", "-n", "1")
     assert "temp <= 50 is replaced" in remarks
-    state = tables.open_table("t.csv").store.state
+    state = tables.open_table("t.csv", print).store.state
     assert state.definition.where == ("temp >= 35", "temp<60")
     assert state.space["solvent"].options == ("DMF", "DMA")
 
@@ -129,11 +129,11 @@ def test_the_screen_points_to_what_suggest_suggests(call, title, extra):
 def test_a_limit_on_one_option_moves_too():
     for top in 50, 60:
         suggest("--maximize", "yield", "--where", f"solvent != 'THF' or temp <= {top}", "-n", "1")
-    assert tables.open_table("t.csv").store.state.definition.where == ("solvent != 'THF' or temp <= 60",)
+    assert tables.open_table("t.csv", print).store.state.definition.where == ("solvent != 'THF' or temp <= 60",)
 
 
 def test_the_screen_numbers_trials_as_the_spreadsheet_does_its_rows():
-    assert tables.open_table("t.csv", maximize=["yield"]).store.state.best.id == 9
+    assert tables.open_table("t.csv", print, maximize=["yield"]).store.state.best.id == 9
     assert "in row 9," in suggest("--maximize", "yield", "-n", "1")[1]
 
 
@@ -189,7 +189,7 @@ def test_candidates():
     TABLE.write_text(RESULTS + "".join(f"{30.25 + i / 2},THF,PENDING\n" for i in range(150)))
     with pytest.raises(BotuiError, match=r"150 rows without a result.*--candidates"):
         suggest("--maximize", "yield")
-    opened = tables.open_table("t.csv", maximize=["yield"], candidates=True)
+    opened = tables.open_table("t.csv", print, maximize=["yield"], candidates=True)
     assert (len(opened.store.state.trials), len(opened.candidates.settings), SETTINGS.exists()) == (12, 150, False)
     rows, _ = suggest("--maximize", "yield", "--candidates", "-p", "temp=40..100:step=30", "--where", "temp < 60")
     assert len({row["temp"] for row in rows}) == 5

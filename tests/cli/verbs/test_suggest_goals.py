@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from botui import Real, Study
-from botui.cli import tables
 from botui.cli.terminal import print_experiments
+from botui.request import tables
 from botui.tables.suggest import suggest_batch
 
 TABLE, SETTINGS = Path("t.csv"), Path("t.csv.botui.toml")
@@ -40,7 +40,7 @@ def suggest(call):
 
 
 def state_of(**flags):
-    return tables.open_table("t.csv", **flags).store.state
+    return tables.open_table("t.csv", print, **flags).store.state
 
 
 def priced(count, tried):
@@ -217,7 +217,7 @@ def test_each_outcome_is_checked_for_a_typo(suggest):
 def test_four_outcomes_fit_a_terminal_without_a_broken_figure(suggest, capsys, monkeypatch):
     TABLE.write_text(re.sub(r"(?m)^(\w+),(\w+),.*", r"\g<0>,\2\1,\1\2", TWO_GOALS))
     goals = {"maximize": ["yield"], "minimize": ["timetemp", "temptime"], "require": ["purity >= 98"]}
-    shown = suggest_batch(tables.open_table("t.csv", count=2, **goals), 2).display_rows
+    shown = suggest_batch(tables.open_table("t.csv", print, count=2, **goals), 2).display_rows
     monkeypatch.setenv("COLUMNS", "80")
     print_experiments(shown)
     out = capsys.readouterr().out

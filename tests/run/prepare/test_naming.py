@@ -56,7 +56,7 @@ def test_two_commands_of_one_name_that_start_together_get_two_studies(call, monk
             prepared_study(path, {"x": Real(0, 1)}, "y", Command(("echo", "-{x}"), str(Path.cwd())))
         return path
 
-    monkeypatch.setattr("botui.cli.request.default_path", choose_and_be_overtaken)
+    monkeypatch.setattr("botui.request.run.default_path", choose_and_be_overtaken)
     assert call(*X, "-n", 1, "--", "echo", "{x}").returncode == 0
     commands = [Store.open(f"{name}.botui.jsonl").state.command for name in ("echo", "echo-2")]
     assert [command.argv[1] for command in commands] == ["-{x}", "{x}"]

@@ -5,10 +5,10 @@ from pathlib import Path
 import pytest
 
 from botui import Real
-from botui.cli.options import DefinitionFlags
 from botui.cli.verbs.run import run
 from botui.core.definition import Change
 from botui.core.events import Command
+from botui.request.options import DefinitionFlags
 from botui.run.prepare.options import RunOptions
 
 

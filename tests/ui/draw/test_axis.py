@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from botui.ui.draw.axis import MIN_LOG_RATIO, Axis, place_ticks
 from botui.ui.draw.chart import Chart
-from botui.ui.draw.layers import HEAT_SHADES, Heat, Line, Marks
-from botui.ui.draw.text import Glyphs
+from botui.ui.draw.layers import Heat, Line, Marks
+from botui.ui.draw.text import HEAT_SHADES, Glyphs
 from tests.ui.draw.reading import UNIT, cell_at, lines
 
 linear = st.builds(

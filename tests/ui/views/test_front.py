@@ -7,7 +7,7 @@ from botui.core.events import Command
 from botui.ui.draw.layers import Marks
 from botui.ui.draw.text import Glyphs
 from botui.ui.frames.frame import Session
-from botui.ui.start import as_text
+from botui.ui.printout import as_text
 from botui.ui.terminal import ascii_only
 from tests.stores import store_of
 from tests.ui.driving import using

@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from botui.cli.tables import open_table
 from botui.core.space.settings import as_columns
+from botui.request.tables import open_table
 from botui.tables import suggest
 from botui.ui.app import Botui
 from botui.ui.draw.experiment_table import ExperimentTable
@@ -42,7 +42,9 @@ def table(tmp_path, monkeypatch):
 
 def batch_of(table, count, **options):
     """The table's next batch, not yet proposed, with these further options of `botui open`."""
-    return Batch(open_table(table, count=count, maximize=["yield"], inputs=["temp,solvent,CAS"], **options), count)
+    return Batch(
+        open_table(table, print, count=count, maximize=["yield"], inputs=["temp,solvent,CAS"], **options), count
+    )
 
 
 @pytest.mark.parametrize("more", [(), ("-n", 3, "--seed", 4), ("-n", 2, "-p", "temp=31,99", "--where", "temp > 50")])

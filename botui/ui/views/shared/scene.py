@@ -12,6 +12,7 @@ from msgspec import structs
 from botui.core.arrays import Array
 from botui.core.errors import Exhausted
 from botui.core.space.settings import as_columns
+from botui.core.space.values import Value
 from botui.core.state import State
 from botui.core.trials import TrialRecord
 from botui.lessons import Lesson
@@ -41,6 +42,9 @@ class ViewState:
     outcome: int = 0  # the index of the outcome on show, in the views that show one at a time
     picked: int = 0  # the index, in a table's batch, of the experiment that the charts point to
 
+    # Overview
+    what_if: tuple[tuple[str, Value], ...] = ()  # each parameter that was moved off the answer, and its value
+
     # Model, Map and Next
     x_parameter: int = 0
     y_parameter: int = 1
@@ -56,6 +60,7 @@ class ViewState:
     uses_estimates: bool = False  # whether the model's estimates stand in for noisy results
 
     # Trials
+    filter: str = ""  # which trials are listed, as the user typed it; empty for all
     sorted_by: int = 0  # the index of a column
     descending: bool = True
     column_in_view: int | None = None  # the column that the user has scrolled to; with None, the sorted one

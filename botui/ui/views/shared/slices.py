@@ -320,7 +320,8 @@ class Slice:
             if axis.levels:
                 step[index] = 1 / len(axis.levels)
         remark = Remark("Cursor", self._describe_cursor()) if self.cursor_params else self.remark
-        return View(panels, remark, cursor_start=(start[0], start[1]), cursor_step=(step[0], step[1]))
+        setting = drop_inapplicable(self.scene.state.space, self.cursor_params) if self.cursor_params else {}
+        return View(panels, remark, cursor_start=(start[0], start[1]), cursor_step=(step[0], step[1]), setting=setting)
 
     # Words
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
+from botui.core.space.settings import Params
 from botui.ui.draw.panel import Panel
 from botui.ui.draw.text import Notice, Row
 
@@ -41,6 +42,7 @@ class View:
     trial_cursor: TrialCursor | None = None  # set if pointing at the chart selects a trial
     trial_order: list[int] = field(default_factory=list)  # the ids of the trials that ↑ and ↓ step through
     sorts_descending: list[bool] = field(default_factory=list)  # for each column of a table, how it is first sorted
+    setting: Params = field(default_factory=dict)  # the setting that the cursor stands on, which Enter tries
     max_scroll: int = 0  # the highest useful value of `ViewState.scroll`
 
 

@@ -1,11 +1,10 @@
-"""The options that several verbs share, as click decorators, and the `Change` that those about a definition spell."""
+"""The options of a study and of a run, as click decorators, and the `Change` that those about a definition spell."""
 
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, TypedDict, TypeVar
 
 import click
 
-from botui.cli.parsing import BoundedInt
 from botui.core.errors import BotuiError
 
 if TYPE_CHECKING:
@@ -16,6 +15,7 @@ Handler = TypeVar("Handler", bound=Callable[..., Any])  # the function behind a 
 
 GOAL_NAMES = ("minimize", "maximize", "target", "require")  # the parameter names of `goals`
 RESOLUTION_NAMES = ("corrected", "new_batch")  # these answer a question about --from for one call, and are never kept
+ORDER_KEY = "botui.order"  # where click's `Context.meta` keeps the result of `option_order`
 MAX_INT64 = 2**63 - 1
 
 
@@ -30,6 +30,22 @@ class DefinitionFlags(TypedDict, total=False):
     where: Sequence[str]
     seed: int | None
     exact: bool | None
+
+
+class BoundedInt(click.ParamType):  # type: ignore[type-arg, unused-ignore]  # generic only in newer clicks
+    """A whole number from `least` to `most`. click's own IntRange would print its bounds all over the help."""
+
+    name = "whole number"
+
+    def __init__(self, least: int, most: int) -> None:
+        self.least, self.most = least, most
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int:
+        """The number that was typed. Raises `click.BadParameter` if it is none, or is out of bounds."""
+        number = click.INT.convert(value, param, ctx)
+        if not self.least <= number <= self.most:
+            self.fail(f"it must be from {self.least:,} to {self.most:,}, not {number:,}.", param, ctx)
+        return number
 
 
 def combine(*options: Callable[[Handler], Handler]) -> Callable[[Handler], Handler]:
@@ -91,6 +107,76 @@ from_tables = combine(
     click.option("--corrected", is_flag=True, help="Rows of --from that have changed or gone are corrections."),
     click.option("--new-batch", is_flag=True, help="Its rows are new results, and the earlier ones stand."),
 )
+
+# The options and the argument of `botui run`. Each is named after a field of `DefinitionFlags` or `RunOptions`.
+run_options = combine(
+    specs,
+    goals("METRIC"),
+    where,
+    describe,
+    click.option(
+        "--start",
+        "starts",
+        multiple=True,
+        metavar="NAME=VALUE,...",
+        help="Settings to try first, and to compare the best with.",
+    ),
+    click.option("-n", "--trials", type=BoundedInt(1, 10**6), metavar="TOTAL", help="Trials in all (50)."),
+    click.option("--time", metavar="TIME", help="Start no trial after this long, such as 8h."),
+    click.option("--timeout", metavar="TIME", help="End a trial after this long: 90s, 5m, 2h."),
+    click.option("--stop-early/--no-stop-early", help="End the trials whose learning curves are hopeless."),
+    click.option(
+        "--repeat", type=BoundedInt(1, 1000), metavar="N", help="Run each setting N times; {seed} counts them from 0."
+    ),
+    click.option(
+        "--template",
+        "templates",
+        multiple=True,
+        metavar="FILE",
+        help="Fill in a copy for each trial; that of app.yaml.in is {app.yaml}.",
+    ),
+    click.option("--env", multiple=True, metavar="NAME=TEXT", help="Set a variable, such as 'GPU={slot}'."),
+    click.option(
+        "--pattern",
+        "patterns",
+        multiple=True,
+        metavar="METRIC=REGEX",
+        help='Find a metric in output that has no "METRIC: 0.31".',
+    ),
+    click.option(
+        "--result",
+        type=click.Choice(["last", "best", "mean"]),
+        metavar="last|best|mean",
+        help="Which value of a curve is its result (last).",
+    ),
+    click.option(
+        "-j",
+        "--jobs",
+        type=BoundedInt(1, 1000),
+        metavar="JOBS",
+        help="Trials at once (1), each with its {slot}.",
+    ),
+    click.option("--dask", metavar="ADDRESS", help="Run the trials on this Dask cluster."),
+    click.option("--study", metavar="FILE", help="Its file (named after the command or the sweep)."),
+    from_tables,
+    earlier,
+    click.option("--resume", is_flag=True, help="Go on although the goals, the command or its script have changed."),
+    seed,
+    exact,
+    click.option("--headless", is_flag=True, help="Stay in the foreground and open no screen."),
+    click.argument("argv", nargs=-1, metavar="[SWEEP.toml | STUDY] [-- COMMAND {name}...]"),
+)
+
+
+def run_parameters() -> list[click.Parameter]:
+    """The options and the argument of `botui run` as click's objects, which also define the keys of a sweep."""
+    return run_options(click.Command("run")).params
+
+
+def option_order() -> list[str] | None:
+    """The parameter names of the running verb's options as they were typed, once for each use. None outside a verb."""
+    context = click.get_current_context(silent=True)
+    return context.meta[ORDER_KEY] if context else None
 
 
 def parse_change(flags: DefinitionFlags, order: Sequence[str] | None) -> "Change":

@@ -6,16 +6,16 @@ flag is a new key with no work here. The mistakes that TOML invites get errors o
 
 import re
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import click
 
-from botui.cli.options import RESOLUTION_NAMES
-from botui.cli.request import parse_run_options
 from botui.core.errors import BotuiError, did_you_mean
 from botui.core.space.spec import parse_number, write_list
+from botui.request.options import RESOLUTION_NAMES, run_parameters
+from botui.request.run import parse_run_options
 from botui.run.prepare.naming import STUDY_SUFFIX
 from botui.run.prepare.options import RunOptions
 from botui.run.templates import Template
@@ -26,11 +26,12 @@ SHELL_QUOTED = re.compile(r"""'[^']*'|"(?:[^"\\]|\\.)*"|\\.""")  # text in quote
 SHELL_OPERATOR = re.compile(r"[|&;<>$`]")
 
 
-def read_sweep(path: str, run_params: Sequence[click.Parameter]) -> RunOptions:
-    """The options in a sweep's file. `run_params` are the click parameters of `botui run`, which define its keys.
+def read_sweep(path: str) -> RunOptions:
+    """The options in a sweep's file.
 
     The command runs in the file's folder, and paths start from there. By default the study is named after the file.
     """
+    run_params = run_parameters()
     by_key = {flag[2:]: param for param in run_params for flag in param.opts if flag.startswith("--")}
     by_key["parameters"] = by_key["param"]
     by_key["command"] = next(param for param in run_params if param.name == "argv")

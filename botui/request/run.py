@@ -11,9 +11,6 @@ from typing import Any, cast
 
 from msgspec.structs import replace
 
-from botui.cli import changes
-from botui.cli.options import DefinitionFlags, parse_change
-from botui.cli.terminal import print_remarks
 from botui.core.definition import Change
 from botui.core.errors import BotuiError
 from botui.core.events import Command
@@ -21,6 +18,8 @@ from botui.core.space.settings import Params, Space, check_params, check_partial
 from botui.core.space.spec import parse_unchecked_params
 from botui.core.state import State
 from botui.journal import FileJournal
+from botui.request import Remarks, changes
+from botui.request.options import DefinitionFlags, parse_change
 from botui.run import cluster
 from botui.run.command import check_command, check_metric_name
 from botui.run.prepare.naming import default_path
@@ -54,13 +53,13 @@ def flags_over_study(flags: RunOptions, path: str) -> RunOptions:
     return _read_descriptors(flags, state.space).with_templates_seen_from(saved.folder).applied_to(saved)
 
 
-def prepare_run(options: RunOptions, may_attach: bool) -> Store:
+def prepare_run(options: RunOptions, remark: Remarks, may_attach: bool) -> Store:
     """Find or make the study that the options ask for, make it ready to run, and tell the user what has changed.
 
     A study that is being run already is refused, unless the caller `may_attach` and it runs just as requested.
     """
     changes.check_complete(options.change)
-    command = _checked_command(options)
+    command = _checked_command(options, remark)
     for objective in options.change.objectives or ():
         if objective.metric not in command.patterns:
             check_metric_name(objective.metric)
@@ -70,9 +69,7 @@ def prepare_run(options: RunOptions, may_attach: bool) -> Store:
         old = store.journal.read()
         change = _change_for_study(options, old)
         starts = [_checked_start(change.space, texts) for texts in options.starts or ()]
-        tables = changes.read_tables(
-            options.tables or (), old, change, corrected=bool(options.corrected), new_batch=bool(options.new_batch)
-        )
+        tables = changes.read_tables(options, old, change)
         request = RunRequest(
             replace(options, change=change),
             command,
@@ -83,7 +80,7 @@ def prepare_run(options: RunOptions, may_attach: bool) -> Store:
         )
         with suppress(PathTaken):
             reports = prepare_study(store, request)
-            print_remarks(changes.remarks_on_change(old, store.state, change, reports))
+            remark(changes.remarks_on_change(old, store.state, change, reports))
             return store
 
 
@@ -92,7 +89,7 @@ def _read_descriptors(options: RunOptions, existing: Space) -> RunOptions:
     return replace(options, change=changes.with_descriptors(options.change, options.describe or {}, existing))
 
 
-def _checked_command(options: RunOptions) -> Command:
+def _checked_command(options: RunOptions, remark: Remarks) -> Command:
     """The options' command, once it is known to be usable. On a Dask cluster, -j defaults to the cluster's threads."""
     command = options.command()
     check_command(command, options.change.space)
@@ -100,7 +97,7 @@ def _checked_command(options: RunOptions) -> Command:
         return command
     with cluster.connect(command.dask) as (_, threads):
         if not threads:
-            print_remarks(["The cluster has no workers yet, so the trials will wait; -j sets how many at once."])
+            remark(["The cluster has no workers yet, so the trials will wait; -j sets how many at once."])
         return replace(command, jobs=options.jobs or threads or 1)
 
 

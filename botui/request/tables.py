@@ -10,19 +10,16 @@ from typing import TYPE_CHECKING, Unpack
 
 import click
 
-from botui.cli import options
-from botui.cli.options import DefinitionFlags
-from botui.cli.parsing import option_order
-from botui.cli.terminal import print_remarks
 from botui.core.errors import BotuiError
+from botui.request import Remarks, options
+from botui.request.files import TABLE_SUFFIXES, TEXT_SUFFIX
+from botui.request.options import DefinitionFlags
 
 if TYPE_CHECKING:
     from botui.study import Store
     from botui.tables.campaign import Campaign
     from botui.tables.interpretation import Interpretation
 
-TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods")
-TEXT_SUFFIX = ".txt"  # this says nothing of a file, so it will do for a study as for a table
 DEFAULT_BATCH_SIZE = 5  # experiments in the next round, without -n
 MAX_BATCH_SIZE = 100
 HELP_SECTIONS = {
@@ -66,7 +63,9 @@ table_options = options.combine(
 )
 
 
-def open_study_or_table(file: str, flags: TableFlags, count: int | None = None) -> "tuple[Store, Campaign | None]":
+def open_study_or_table(
+    file: str, flags: TableFlags, remark: Remarks, count: int | None = None
+) -> "tuple[Store, Campaign | None]":
     """Open a file as a study or as a table. Returns its store and, if it is a table, its campaign.
 
     A file that holds no study is a table if it is named as one, or if any of a table's options is given.
@@ -76,16 +75,16 @@ def open_study_or_table(file: str, flags: TableFlags, count: int | None = None) 
 
     has_options = any(value is not None and value != () for value in [count, *flags.values()])
     if not is_study(file) and (has_options or Path(file).suffix.lower() in (*TABLE_SUFFIXES, TEXT_SUFFIX)):
-        campaign = open_table(file, count or DEFAULT_BATCH_SIZE, **flags)
+        campaign = open_table(file, remark, count or DEFAULT_BATCH_SIZE, **flags)
         return campaign.store, campaign
     if has_options:
         raise BotuiError(f"{file} is a study, which knows its own parameters and goal; leave the options out.")
     return Store.open(file), None
 
 
-def open_table(file: str, count: int = DEFAULT_BATCH_SIZE, **flags: Unpack[TableFlags]) -> "Campaign":
+def open_table(file: str, remark: Remarks, count: int = DEFAULT_BATCH_SIZE, **flags: Unpack[TableFlags]) -> "Campaign":
     """Open a table as a study in memory, from which `count` experiments are wanted. No file is written."""
-    return start_campaign(interpret_by_flags(file, **flags), flags.get("seed"), count)
+    return start_campaign(interpret_by_flags(file, **flags), flags.get("seed"), count, remark)
 
 
 def interpret_by_flags(file: str, **flags: Unpack[TableFlags]) -> "Interpretation":
@@ -102,7 +101,7 @@ def interpret_by_flags(file: str, **flags: Unpack[TableFlags]) -> "Interpretatio
         relative_to_table,
     )
 
-    change = replace(options.parse_change(flags, option_order()), seed=None)  # the seed is for one call alone
+    change = replace(options.parse_change(flags, options.option_order()), seed=None)  # the seed is for one call alone
     descriptor_files = {
         name: relative_to_table(file, path) if path else ""
         for name, path in parse_pairs(flags.get("describe", ())).items()
@@ -128,7 +127,7 @@ def interpret_by_flags(file: str, **flags: Unpack[TableFlags]) -> "Interpretatio
     return interpret_table(file, settings)
 
 
-def start_campaign(interpretation: "Interpretation", seed: int | None, count: int) -> "Campaign":
+def start_campaign(interpretation: "Interpretation", seed: int | None, count: int, remark: Remarks) -> "Campaign":
     """Make an interpreted table's campaign for `count` experiments, and tell the user how the table was understood.
 
     A `seed` of None is 0, so the proposals repeat.
@@ -136,7 +135,7 @@ def start_campaign(interpretation: "Interpretation", seed: int | None, count: in
     from botui.tables.campaign import build_campaign, describe_campaign
 
     started = build_campaign(interpretation, seed or 0, count)
-    print_remarks(describe_campaign(started))
+    remark(describe_campaign(started))
     return started
 
 

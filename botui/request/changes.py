@@ -19,6 +19,7 @@ from botui.core.space.spec import parse_number
 from botui.core.space.values import Value
 from botui.core.state import State
 from botui.report import sentences
+from botui.run.prepare.options import RunOptions
 from botui.study import ImportedTable, ImportReport, ImportResolution
 
 
@@ -106,10 +107,9 @@ def check_complete(change: Change) -> None:
         raise BotuiError("Say what to optimise with --minimize NAME or --maximize NAME, or with --target or --require.")
 
 
-def read_tables(
-    paths: Sequence[str], old: State | None, change: Change, *, corrected: bool, new_batch: bool
-) -> list[ImportedTable]:
+def read_tables(options: RunOptions, old: State | None, change: Change) -> list[ImportedTable]:
     """Read the tables of --from, by the parameters and outcomes that the study will have after the change."""
+    paths, corrected, new_batch = options.tables or (), options.corrected, options.new_batch
     if corrected and new_batch:
         raise BotuiError(
             "A table is either --corrected or a --new-batch; give one, and bring the others in a later call."

@@ -1,0 +1,5 @@
+"""Not built yet."""
+
+from botui.ui.screens.keyed import KeyedScreen
+
+HomeScreen = KeyedScreen
