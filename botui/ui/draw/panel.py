@@ -1,10 +1,12 @@
-"""A figure in a box, with its title in the top edge and its legend in the bottom edge."""
+"""A figure in a box, with its title in the top edge and its legend in the bottom edge, and grids of such boxes."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import accumulate, pairwise
 
 from botui.ui.draw.chart import Chart
 from botui.ui.draw.forest import Forest
-from botui.ui.draw.text import Figure, Glyphs, Row, box_edge, box_sides, fit_row, row_width
+from botui.ui.draw.text import Figure, Glyphs, Row, Span, box_edge, box_sides, fit_row, row_width
 
 TOP_EDGE_OVERHEAD = 8  # cells of a box's top edge that go to its corners and to the spaces around its two texts
 MIN_TITLE_WIDTH = 5  # cells; a title that would be cut shorter than this is dropped in favour of the caption
@@ -19,7 +21,7 @@ class Panel:
     figure: Figure
     corner: Row = field(default_factory=list)  # text at the right end of the top edge
     caption: Row = field(default_factory=list)  # text that follows the title, and stays when the title must be cut
-    weight: int = 1  # the panel's share of the height, relative to the other panels
+    weight: int = 1  # the panel's share of the height, or in a grid of its row's width, relative to the other panels
     has_cursor: bool = False  # whether the cursor can stand on the panel's chart
     lines: int | None = None  # a fixed height for the figure, which then replaces `weight`
     legend: Row = field(default_factory=list)  # the legend of a figure that makes none itself
@@ -28,6 +30,8 @@ class Panel:
 
     def draw(self, width: int, height: int, glyphs: Glyphs, boxed: bool = True) -> list[Row]:
         """The figure in its box, or the bare figure if `boxed` is false."""
+        if isinstance(self.figure, PanelGrid):
+            return self.figure.draw(width, height, glyphs, boxed)
         if not boxed:
             return self.figure.draw(width, height, glyphs)
         inner_height = height - 2
@@ -40,6 +44,8 @@ class Panel:
 
     def locate(self, column: int, line: int, width: int, height: int, boxed: bool) -> tuple[float, float] | None:
         """The shares of the chart's x and y axes at a cell of the panel, or None if the cursor cannot stand there."""
+        if isinstance(self.figure, PanelGrid):
+            return self.figure.locate(column, line, width, height, boxed)
         if not (self.has_cursor and isinstance(self.figure, Chart)):
             return None
         if boxed:
@@ -62,3 +68,48 @@ class Panel:
             return fit_row(self.title, room) + self.caption
         first, *rest = self.caption
         return [first._replace(text=first.text.lstrip()), *rest]
+
+
+@dataclass(frozen=True)
+class PanelGrid:
+    """A figure of panels in rows of equal height. Each panel has its own box, so the grid as a whole has none."""
+
+    rows: Sequence[Sequence[Panel]]
+
+    def draw(self, width: int, height: int, glyphs: Glyphs, boxed: bool = True) -> list[Row]:
+        """Every panel in its place."""
+        lines: list[Row] = [[] for _ in range(height)]
+        for panel, columns, own_lines in self._places(width, height, boxed):
+            rows = panel.draw(len(columns), len(own_lines), glyphs, boxed) + [[]] * height
+            for line, row in zip(own_lines, rows, strict=False):
+                lines[line] += [Span(" " * (columns.start - row_width(lines[line]))), *fit_row(row, len(columns))]
+        return lines
+
+    def locate(self, column: int, line: int, width: int, height: int, boxed: bool) -> tuple[float, float] | None:
+        """What `Panel.locate` gives for the panel at a cell of the grid, or None if there is no panel there."""
+        for panel, columns, lines in self._places(width, height, boxed):
+            if column in columns and line in lines:
+                return panel.locate(column - columns.start, line - lines.start, len(columns), len(lines), boxed)
+        return None
+
+    def _places(self, width: int, height: int, boxed: bool) -> Iterator[tuple[Panel, range, range]]:
+        """Each panel with the columns and the lines that it covers. Panels without boxes stand a column apart."""
+        gap = 0 if boxed else 1
+        for panels, lines in zip(self.rows, divide(height, [1] * len(self.rows)), strict=True):
+            for panel, columns in zip(panels, divide(width + gap, [each.weight for each in panels]), strict=True):
+                yield panel, range(columns.start, columns.stop - gap), lines
+
+
+def panel_grid(*rows: Sequence[Panel], weight: int = 1) -> Panel:
+    """One panel made of rows of panels. With a single row they stand side by side.
+
+    `weight` is the whole grid's share of the screen's height. The cursor can stand on any chart that `has_cursor`.
+    """
+    has_cursor = any(panel.has_cursor for row in rows for panel in row)
+    return Panel([], PanelGrid(rows), weight=weight, has_cursor=has_cursor)
+
+
+def divide(cells: int, weights: Sequence[int]) -> list[range]:
+    """Consecutive stretches that share this many cells in proportion to the weights."""
+    edges = [0, *(cells * so_far // sum(weights) for so_far in accumulate(weights))]
+    return [range(start, stop) for start, stop in pairwise(edges)]
