@@ -118,6 +118,13 @@ def pending_lines(state: State) -> list[str]:
     return lines
 
 
+def text_to_copy(state: State, trial: TrialRecord, path: Path | None) -> str:
+    """What to paste elsewhere to use a trial's setting: the study's command with its values, or else the setting."""
+    if state.command:
+        return shell_line(state.command, state.space, trial, path or Path("FILE"))
+    return words.assignments(state.space, trial.params)
+
+
 def _answer_lines(answer: Answer, file: str) -> list[str]:
     """How the study stands by its goals, and then the recommendation, the front's choices or the nearest miss."""
     model, state = answer.model, answer.model.state
@@ -136,7 +143,7 @@ def _setting_lines(state: State, trial: TrialRecord, file: str) -> list[str]:
     """A trial's setting, the command that reproduces it, and a remark if the search would no longer propose it."""
     lines = [f"  {words.assignments(state.space, trial.params)}"]
     if state.command:
-        lines.append(f"  {shell_line(state.command, state.space, trial, Path(file))}")
+        lines.append(f"  {text_to_copy(state, trial, Path(file))}")
     return lines + sentences.out_of_range_remark(state, trial.params)
 
 
