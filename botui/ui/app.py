@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, ClassVar
 
 from rich.segment import Segment
+from textual import events
 from textual.app import App
 from textual.binding import Binding, BindingType
 from textual.color import Color
@@ -52,6 +53,7 @@ class Botui(App[None]):
         self.main = make_screen(theme.Theme(palette, terminal.detect_glyphs()))
         self._earlier: list[ScreenFactory] = []  # what makes the screens that led to `main`, for going back
         self._earlier_session: Session | None = None
+        self._last_typed_into: object = None  # the screen or dialog that got the last key
         self._ascii_filters = [] if self.main.theme.glyphs.unicode else [_AsciiFilter()]
         self._apply_palette(palette)
 
@@ -79,9 +81,30 @@ class Botui(App[None]):
 
             terminal.exit_on_signal_or_hangup(exit_from_any_thread)
 
+    async def on_event(self, event: events.Event) -> None:
+        """Hold a key back until a screen that has just opened has focused a widget, so that fast typing is not lost."""
+        if isinstance(event, events.Key) and not event.is_forwarded and self.screen is not self._last_typed_into:
+            from botui.ui.screens.dialogs import wait_for_earlier_keys
+
+            await wait_for_earlier_keys(self.screen)
+            self._last_typed_into = self.screen
+        await super().on_event(event)
+
     def on_show_screen(self, message: ShowScreen) -> None:
         """Change to the screen that the present one has asked for."""
         self._go_to(message.make_screen)
+
+    def on_descendant_focus(self, event: events.DescendantFocus) -> None:
+        """Keep the cursor of any field from blinking, so that an idle screen sends nothing."""
+        if hasattr(event.widget, "cursor_blink"):
+            event.widget.cursor_blink = False
+
+    def action_command_palette(self) -> None:
+        """Open the command palette, unless a dialog is open."""
+        from botui.ui.screens.palette import ActionPalette
+
+        if self.screen is self.main:
+            self.push_screen(ActionPalette())
 
     def action_home(self) -> None:
         """Change to Home."""

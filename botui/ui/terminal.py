@@ -30,7 +30,7 @@ LOOKALIKES = {  # each ASCII character, and the glyphs that it stands in for
     "@": "◆◇",
     "*": "•",
     ".": "∘·…",
-    "x": "×ξ",
+    "x": "×",
     "<": "‹←◂↵",
     ">": "›→▸",
     "^": "↑▴",
@@ -44,6 +44,7 @@ LOOKALIKES = {  # each ASCII character, and the glyphs that it stands in for
     "'": "′",
     "U": "∪",
 }
+GREEK_NAMES = {"ξ": "xi", "κ": "kappa", "σ": "sigma", "μ": "mu", "Φ": "Phi", "φ": "phi"}
 _ASCII_BY_GLYPH = {glyph: character for character, glyphs in LOOKALIKES.items() for glyph in glyphs}
 
 
@@ -63,6 +64,18 @@ def detect_glyphs() -> Glyphs:
 def prints_unicode() -> bool:
     """Whether plain text on standard output may have more than ASCII."""
     return detect_glyphs().unicode and "utf" in sys.stdout.encoding.lower()
+
+
+def spelled_out(text: str) -> str:
+    """The text with the method's Greek letters as their names, if the terminal has only ASCII.
+
+    This must come before the text is laid out, since `ascii_only` has to keep each character's width.
+    """
+    if detect_glyphs().unicode:
+        return text
+    letters = f"[{''.join(GREEK_NAMES)}]"
+    apart = re.sub(rf"(?<=\w)(?={letters})", " ", text)  # as in κσ and 2σ
+    return re.sub(letters, lambda letter: GREEK_NAMES[letter[0]], apart)
 
 
 @lru_cache(maxsize=4096)

@@ -51,7 +51,7 @@ def test_opposite_flags_are_refused(call):
             "scipy",
         ),
         (
-            "from botui.ui.start import Session, as_text; from botui.lessons import LESSONS; "
+            "from botui.ui.printout import Session, as_text; from botui.lessons import LESSONS; "
             "lesson = LESSONS['tradeoff']; as_text(Session('', lesson.begin(), lesson))",
             "scipy",
         ),

@@ -55,7 +55,7 @@ def test_a_plain_terminal_gets_only_ascii():
     with Terminal(BOTUI, (80, 24), LC_ALL="", LC_CTYPE="", LANG="C") as terminal:
         terminal.expect("Samples 3", "* mean", ": 2sd")
         terminal.send("?")
-        terminal.expect("The loop")
+        terminal.expect("the mean mu", "Other keys")
         assert terminal.received.isascii()
 
 

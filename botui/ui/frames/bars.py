@@ -8,6 +8,7 @@ from rich.cells import cell_len
 from botui.core.words import count
 from botui.ui.draw.text import Row, Span, row_width, shorten, wrap
 from botui.ui.frames.frame import Frame
+from botui.ui.terminal import spelled_out
 from botui.ui.views.shared.view import Remark
 
 BRAND = " botui"  # the start of the title, which always shows
@@ -59,7 +60,7 @@ def folded_sidebar(frame: Frame, width: int) -> Row:
     row: Row = []
     for section in frame.sections:
         for label, value in section.brief.items():
-            entry = [Span(f" {label} " if label else " ", "muted"), Span(f"{value} ", bold=True)]
+            entry = [Span(f" {spelled_out(label)} " if label else " ", "muted"), Span(f"{value} ", bold=True)]
             if row_width(row + entry) <= width + 1:  # the last space may be cut off
                 row += entry
     return row
@@ -67,7 +68,7 @@ def folded_sidebar(frame: Frame, width: int) -> Row:
 
 def remark_rows(remark: Remark, width: int, height: int | None = None) -> list[Row]:
     """A remark wrapped to a width. If the height cuts it short, it ends in "…", since it may be a command to copy."""
-    heading, text = remark
+    heading, text = map(spelled_out, remark)
     lines = wrap(f"{heading} · {text}" if heading else text, width - 2)
     if height and len(lines) > height:
         lines = [*lines[: height - 1], lines[height - 1] + "…"]

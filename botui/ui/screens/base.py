@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any, ClassVar
 
 from textual.app import ComposeResult
+from textual.binding import Binding
 from textual.containers import Horizontal, Vertical
 from textual.content import Content
 from textual.message import Message
@@ -113,6 +114,26 @@ class FrameScreen(KeyedScreen):
     def button_actions(self) -> list[str]:
         """The actions that have a button at the foot of the sidebar while they can act, as keys.py spells them."""
         return []
+
+    def help_title(self) -> str:
+        """The name of the view on show."""
+        return self.view_state.view
+
+    def help_markdown(self) -> str:
+        """What the view on show is for, and what its marks mean."""
+        from botui.ui.help import view_markdown
+
+        return view_markdown(self.view_state.view)
+
+    def background_markdown(self) -> str:
+        """The method, with the numbers of the frame on show."""
+        from botui.ui.help import background_markdown
+
+        return background_markdown(self.frame.scene) if self.frame else ""
+
+    def keyless_bindings(self) -> list[Binding]:
+        """An action that goes straight to each view."""
+        return [Binding("v", f"show_view('{view}')", view, tooltip=f"Go to the {view} view") for view in self.views]
 
     def flash(self, text: str) -> None:
         """Show a few words in the remark's place for a moment."""

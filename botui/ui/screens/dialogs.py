@@ -13,6 +13,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical, VerticalScroll
 from textual.content import Content
+from textual.dom import DOMNode
 from textual.screen import ModalScreen
 from textual.suggester import SuggestFromList
 from textual.widget import Widget
@@ -202,8 +203,8 @@ class Menu(ModalScreen[int | None]):
         self.dismiss(event.option_index)
 
 
-async def wait_for_earlier_keys(entry: Input) -> None:
-    """Wait until an input has taken in the keys that were typed before now, which a priority binding overtakes."""
+async def wait_for_earlier_keys(entry: DOMNode) -> None:
+    """Wait until a widget has taken in the keys that were typed before now, which a priority binding overtakes."""
     caught_up = asyncio.Event()
     if entry.call_later(caught_up.set):
         await caught_up.wait()

@@ -1,147 +1,62 @@
-"""The help page: the method, with the present numbers filled in, and the keys.
+"""The help page, which opens over a screen: the keys and marks of the view on show, and then all the rest."""
 
-Its text is in the package's folder ui/. help.md is the page, which takes in help-loop.md for a study with one
-objective or none, and help-front.md for one with several.
-"""
+from collections.abc import Sequence
+from typing import ClassVar, NamedTuple
 
-from importlib.resources import files
-from typing import ClassVar
-
+from rich.table import Table
+from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import VerticalScroll
+from textual.content import Content
 from textual.screen import ModalScreen
-from textual.widgets import Markdown
+from textual.widgets import Markdown, Static
 
-from botui.core import words
-from botui.core.space.settings import as_columns
-from botui.report import sentences
-from botui.study.analysis import hypervolume_history
-from botui.ui.frames import controls
-from botui.ui.views.shared.scene import Scene
+from botui.ui import terminal
 
-BEST_BY_DIRECTION = {"minimize": "lowest", "maximize": "highest", None: "nearest its target"}
+KEY_WIDTH = 6  # cells of the column of keys
+
+
+class HelpPage(NamedTuple):
+    """What a help page says. Its Markdown must hold no text of the user's."""
+
+    title: str
+    about: str  # Markdown on what the view shows, and what its marks mean
+    main_keys: Sequence[Binding]  # the keys that matter most here
+    other_keys: Sequence[Binding]
+    background: str  # Markdown that ends the page
 
 
 class HelpScreen(ModalScreen[None]):
-    """Shows the help page for a scene, over the main screen."""
+    """Shows a help page in a box that scrolls."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape,question_mark,q", "dismiss")]
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape,question_mark,f1,q", "dismiss")]
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, page: HelpPage) -> None:
         super().__init__()
-        self.text = text
+        self.page = page
 
     def compose(self) -> ComposeResult:
-        """Lay out the page in a box that scrolls."""
+        """Lay out the view's marks and keys, and under them the other keys. The background follows in a moment."""
         with VerticalScroll() as box:
-            box.border_title = "Help and background"
+            box.border_title = Content(f"Help · {self.page.title}")
             box.border_subtitle = "↑ ↓ scroll · [@click=screen.dismiss]esc closes[/]"
-            yield Markdown(self.text, open_links=False)
+            yield Markdown(terminal.spelled_out(self.page.about), open_links=False)
+            yield self._key_table(self.page.main_keys)
+            if self.page.other_keys:
+                yield Static("Other keys", classes="heading")
+                yield self._key_table(self.page.other_keys)
 
+    def on_mount(self) -> None:
+        """Add the background once the top of the page is on show, since a long text is slow to lay out."""
+        background = Markdown(terminal.spelled_out(self.page.background), open_links=False)
+        self.call_after_refresh(self.query_one(VerticalScroll).mount, background)
 
-def help_markdown(scene: Scene, bindings: list[Binding]) -> str:
-    """The help page as Markdown, with a row in its table of keys for each binding that has a tooltip.
-
-    Only numbers are filled in from the user's study, so none of their text is read as Markdown.
-    """
-    rows = [
-        f"| `{binding.key_display or binding.key}` | {binding.tooltip} |" for binding in bindings if binding.tooltip
-    ]
-    method = _front_section(scene) if scene.state.has_trade_off else _loop_section(scene)
-    return _fill_template("help.md", loop=method, keys="\n".join(rows))
-
-
-def _loop_section(scene: Scene) -> str:
-    """The part of the page that explains the optimisation loop, for a study without a trade-off."""
-    state, objective = scene.state, scene.state.objective
-    direction = objective.outcome.direction if objective else None
-    return _fill_template(
-        "help-loop.md",
-        goal=BEST_BY_DIRECTION[direction] if objective else "within its requirements",
-        count=words.count(len(state.done), "result"),
-        best=rf", and the best is y\* = {words.result_or_state(objective, state.best)}"
-        if objective and state.best
-        else "",
-        model=_describe_model(scene),
-        ucb="μ + κσ" if direction == "maximize" else "κσ − μ",
-        gain="μ − y* − ξ" if direction == "maximize" else "y* − μ − ξ",
-        choice=_describe_acquisition(scene),
-    )
-
-
-def _describe_acquisition(scene: Scene) -> str:
-    """The sentences on which acquisition function is in use, and on what the model expects at the next sample."""
-    state, trial = scene.state, scene.next_trial
-    strategy = state.definition.strategy
-    if not strategy:
-        text = "A real study uses EI."
-        # The figures are those stored with the trial. The model may not be fitted yet, and keys would wait for it.
-        if trial and trial.why and len(state.outcomes) == 1:
-            mean, low, high, _ = words.estimate(trial.why.mean, trial.why.low, trial.why.high)
-            text += f" At the next sample μ = {mean}, in a band from {low} to {high}."
-        return text
-    text = (
-        f"You are using {controls.ACQUISITION_LABELS[strategy.acquisition]}, with κ = {strategy.kappa:g} and "
-        f"ξ = {strategy.xi:g}, scored on a grid of {strategy.grid ** len(state.space):,} inputs."
-    )
-    if trial:
-        setting = as_columns(state.space, [trial.params])
-        predicted = scene.outcome_model(0).predict(setting)
-        scores = scene.proposing_model.acquisition(setting)
-        mean, sd, score = (words.number(float(values[0])) for values in (predicted.mean, predicted.sd, scores))
-        text += f" At the next sample μ = {mean} and σ = {sd}, which scores {score}."
-    return text
-
-
-def _front_section(scene: Scene) -> str:
-    """The part of the page that explains the Pareto front and the hypervolume, for a study with several objectives."""
-    state = scene.state
-    volume = " Progress shows it, and states the point."
-    if scene.lesson and state.front:
-        hypervolume = words.number(hypervolume_history(state).volumes[-1])
-        volume = (
-            f" Here the reference point is {sentences.reference_point(state)}, and the hypervolume is {hypervolume}."
-        )
-    return _fill_template(
-        "help-front.md",
-        count=words.count(len(state.done), "result"),
-        front=f"{len(state.front):,}",
-        volume=volume,
-        model=_describe_model(scene),
-        choice=_describe_next_on_front(scene),
-    )
-
-
-def _describe_next_on_front(scene: Scene) -> str:
-    """The sentences on both posteriors and the score at a lesson's next sample. Empty in a real study."""
-    state, trial = scene.state, scene.next_trial
-    if not (scene.lesson and trial):
-        return ""
-    setting = as_columns(state.space, [trial.params])
-    posteriors = []
-    for metric in state.outcomes:
-        predicted = scene.model.of(metric).predict(setting)
-        posteriors.append(f"{metric} has μ = {words.number(predicted.mean[0])} and σ = {words.number(predicted.sd[0])}")
-    return (
-        f"At the next sample, {words.assignments(state.space, trial.params)}, {', and '.join(posteriors)}. That "
-        f"scores {words.number(scene.proposing_model.acquisition(setting)[0])}, the most of any input "
-        "on the grid. In Front, the shade by the next point is what it would add if both means came true."
-    )
-
-
-def _describe_model(scene: Scene) -> str:
-    """The sentences on the kernel and its hyperparameters, which a lesson sets and a real study fits."""
-    if not (strategy := scene.state.definition.strategy):
-        return "Here the kernel, a length scale for each parameter and the noise are all fitted to the results."
-    kernel = controls.KERNEL_LABELS[strategy.kernel]
-    return (
-        f"Here the kernel is {kernel}, with ℓ = {words.number(strategy.length_scale)} "
-        f"and s² = {strategy.variance:g}, and the noise is n = {words.number(strategy.noise or 0.001)}. A short ℓ lets "
-        "the curve turn quickly; a long one makes the model sure of itself far from any sample."
-    )
-
-
-def _fill_template(file_name: str, **texts: str) -> str:
-    """The text of one of the help page's files, with each {name} in it replaced."""
-    return (files("botui.ui") / file_name).read_text("utf-8").format(**texts)
+    def _key_table(self, bindings: Sequence[Binding]) -> Static:
+        """A table of keys, each beside what it does."""
+        table = Table.grid(padding=(0, 2))
+        table.add_column(style=f"bold {self.app.current_theme.primary}", justify="right", min_width=KEY_WIDTH)
+        table.add_column()
+        for binding in bindings:
+            table.add_row(Text(self.app.get_key_display(binding)), Text(terminal.spelled_out(binding.tooltip)))
+        return Static(table)

@@ -40,11 +40,16 @@ class KeyedScreen(Screen[None], inherit_bindings=False):
     """
 
     def __init_subclass__(cls, **options: Any) -> None:
-        """Give a subclass only the keys that it lists, and after them one for each key that explains why none acts."""
+        """Give a subclass only the keys that it lists, and after them one for each key that explains why none acts.
+
+        Where no widget takes the focus, every binding has priority, so that each key acts before the next is handed
+        on. What is typed ahead for a dialog then goes to the dialog, and is never taken for commands.
+        """
         if own := vars(cls).get("BINDINGS"):
             known = [*own, *(binding for bindings in keys.KEYS_BY_PLACE.values() for binding in bindings)]
             names = dict.fromkeys(binding.key for binding in Binding.make_bindings(known))
-            cls.BINDINGS = [*own, *(Binding(name, f"explain_key('{name}')") for name in names)]
+            bindings = [*own, *(Binding(name, f"explain_key('{name}')") for name in names)]
+            cls.BINDINGS = [replace(each, priority=each.priority or cls.AUTO_FOCUS == "") for each in bindings]
         super().__init_subclass__(**{"inherit_bindings": not own, **options})
 
     def __init__(self, theme: Theme) -> None:
@@ -74,8 +79,20 @@ class KeyedScreen(Screen[None], inherit_bindings=False):
         return []
 
     def help_markdown(self) -> str:
-        """What the help page says after its list of keys, as Markdown. It must hold no text of the user's."""
+        """What the help page says above its keys, as Markdown. It must hold no text of the user's."""
         return ""
+
+    def background_markdown(self) -> str:
+        """What the help page says below its keys, as Markdown. It must hold no text of the user's."""
+        return ""
+
+    def help_title(self) -> str:
+        """The name of what the help page is about."""
+        return type(self).__name__.removesuffix("Screen")
+
+    def keyless_bindings(self) -> list[Binding]:
+        """Further actions for the command palette, each as a binding whose key is only shown."""
+        return []
 
     def flash(self, text: str) -> None:
         """Show a few words for a moment."""
@@ -113,6 +130,19 @@ class KeyedScreen(Screen[None], inherit_bindings=False):
         """The bindings that the screen's class lists."""
         bindings = (binding for binding in self.BINDINGS if isinstance(binding, Binding))
         return [binding for binding in bindings if action_name(binding) != "explain_key"]
+
+    @property
+    def main_bindings(self) -> list[Binding]:
+        """The bindings of `footer_actions` that can act at present, whether or not the footer has room for them."""
+        return [binding for binding in self.usable_bindings(self.footer_actions()) if binding.tooltip]
+
+    @property
+    def listed_bindings(self) -> list[Binding]:
+        """The bindings that the command palette lists. Of a key's several forms, those that cannot act give way."""
+        described = [binding for binding in self.own_bindings if binding.tooltip]
+        usable = {binding.key: binding for binding in reversed(described) if not self.why_not(action_name(binding))}
+        listed = [binding for binding in described if usable.get(binding.key, binding) is binding]
+        return [*listed, *self.keyless_bindings()]
 
     def why_key_cannot_act(self, bindings: list[Binding]) -> str:
         """The one sentence to say for a key that has these bindings, none of which can act."""
@@ -158,9 +188,13 @@ class KeyedScreen(Screen[None], inherit_bindings=False):
 
     def action_help(self) -> None:
         """Open the help page."""
-        from botui.ui.screens.help import HelpScreen  # Markdown is slow to import
+        from botui.ui.screens.help import HelpPage, HelpScreen  # Markdown is slow to import
 
-        self.app.push_screen(HelpScreen(self.help_markdown()))
+        main = self.main_bindings
+        usable = self.usable_bindings([binding.action for binding in self.listed_bindings])
+        others = [binding for binding in usable if binding not in main]
+        page = HelpPage(self.help_title(), self.help_markdown(), main, others, self.background_markdown())
+        self.app.push_screen(HelpScreen(page))
 
     def action_quit(self) -> None:
         """End the application."""

@@ -12,8 +12,8 @@ LONG_MOVES = {"shift+left": -10, "shift+right": 10, "home": -(10**9), "end": 10*
 
 # The keys of every screen. The footer always ends with the last three.
 APP_KEYS = [
-    Binding("h", "app.home", "Home", tooltip="The lessons, and this folder's studies, sweeps and tables"),
-    Binding("N", "app.new_study", "New study", tooltip="Tune a command, plan from a table, or enter results by hand"),
+    Binding("h", "app.home", "Home", tooltip="The lessons, and this folder's studies and tables"),
+    Binding("N", "app.new_study", "New study", tooltip="Start a study of a command, of a table, or by hand"),
     Binding("g", "app.course", "Course", tooltip="A guided course on the method, in short chapters"),
     Binding("c", "app.next_theme", "Theme", tooltip="The next colour theme, which is remembered"),
     Binding("w", "save_picture", "Save picture", tooltip="Write the screen to an SVG file"),
@@ -50,12 +50,10 @@ VIEW_KEYS = [
     Binding("X", "x_parameter(-1)"),
     Binding("y", "y_parameter(1)", "Y axis", tooltip="Put the next parameter on the y axis; Y goes back"),
     Binding("Y", "y_parameter(-1)"),
-    Binding(
-        "b", "toggle_anchor", "Next or best", tooltip="Hold the other parameters at the next trial, or at the best"
-    ),
+    Binding("b", "toggle_anchor", "Next or best", tooltip="Hold the rest at the next trial, or at the best"),
     Binding("m", "toggle_estimates", "Estimates", tooltip="Plot noisy results as measured, or as estimated"),
-    Binding("m", "next_layer", "Layer", tooltip="Map the mean, the uncertainty or the acquisition function"),
-    Binding("z", "toggle_zoom", "Zoom", tooltip="Show every value, or the part in which the better trials differ"),
+    Binding("m", "next_layer", "Layer", tooltip="Map the mean, the uncertainty or the acquisition"),
+    Binding("z", "toggle_zoom", "Zoom", tooltip="Show every value, or only those near the best"),
     Binding("s", "sort", "Sort", tooltip="Sort the trials by the next column; S reverses"),
     Binding("S", "reverse"),
 ]
@@ -75,7 +73,7 @@ NAVIGATION_KEYS = [
 
 # The keys that lessons and studies share, and that change them.
 STEP_KEYS = [
-    Binding("space", "step(1)", "Step", tooltip="One more trial, where the acquisition function is highest"),
+    Binding("space", "step(1)", "Step", tooltip="One more trial, at the most promising setting"),
     Binding("5", "step(5)", "Step 5", tooltip="Five more trials"),
     Binding("p", "play", "Play", tooltip="Keep going until paused"),
     Binding("p", "pause", "Pause", tooltip="Start no more trials for now"),
@@ -89,13 +87,13 @@ LESSON_KEYS = [
     Binding("f", "next_lesson(1)", "Lesson", tooltip="The next lesson; F goes back"),
     Binding("F", "next_lesson(-1)"),
     Binding("a", "next_acquisition", "Acquisition", tooltip="The next acquisition function"),
-    Binding("[", "length_scale(-1)", "Shorter ℓ", tooltip="A shorter length scale, so that the model turns faster"),
-    Binding("]", "length_scale(1)", "Longer ℓ", tooltip="A longer length scale, so that the model is smoother"),
+    Binding("[", "length_scale(-1)", "Shorter ℓ", tooltip="A shorter length scale: the model turns faster"),
+    Binding("]", "length_scale(1)", "Longer ℓ", tooltip="A longer length scale: the model is smoother"),
     Binding("-", "explore(-1)", "Explore less", tooltip="Lower κ for UCB, or ξ for EI and PI"),
     Binding("+,=", "explore(1)", "Explore more", key_display="+", tooltip="Raise κ for UCB, or ξ for EI and PI"),
     Binding("(", "noise(-1)", "Less noise", tooltip="Lower the noise on the samples"),
     Binding(")", "noise(1)", "More noise", tooltip="Raise the noise on the samples"),
-    Binding("l", "fit_length_scale", "Fit ℓ", tooltip="Set the length scale that makes the samples likeliest"),
+    Binding("l", "fit_length_scale", "Fit ℓ", tooltip="Fit the length scale to the samples"),
     Binding("k", "next_kernel(1)", "Kernel", tooltip="The smooth RBF kernel, or a rougher Matérn one"),
     Binding("d", "toggle_draws", "Draws", tooltip="Show functions drawn from the posterior"),
 ]
@@ -107,14 +105,14 @@ COURSE_KEYS = [
 
 STUDY_KEYS = [
     Binding("p", "run_more", "Run more", tooltip="Give a run that has ended more trials"),
-    Binding("e", "edit", "Result", tooltip="Enter, correct or ignore the selected trial's result"),
-    Binding("n", "add", "New trial", tooltip="Queue a setting of your own, or enter one that you have measured"),
+    Binding("e", "edit", "Result", tooltip="Enter, correct or ignore a trial's result"),
+    Binding("n", "add", "New trial", tooltip="Queue a setting of your own, or enter its result"),
     Binding("E", "edit_study", "Edit study", tooltip="See and change the ranges, limits, goals and budget"),
-    Binding("K", "stop_trial", "Stop trial", tooltip="End one running trial, without counting it as failed"),
+    Binding("K", "stop_trial", "Stop trial", tooltip="End one running trial, but not as a failure"),
     Binding("slash", "filter", "Filter", key_display="/", tooltip="List only the trials that meet a condition"),
     Binding("C", "copy", "Copy", tooltip="Copy the answer, as its command if it has one"),
-    Binding("A", "confirm", "Confirm", tooltip="Measure the leading settings again, and see which wins"),
-    Binding("W", "widen", "Widen", tooltip="Widen a range whose end the best setting is pressed against"),
+    Binding("A", "confirm", "Confirm", tooltip="Measure the leading settings again, to be sure"),
+    Binding("W", "widen", "Widen", tooltip="Widen a range that the best is pressed against"),
 ]
 
 # The keys that pick one of a table's next experiments.

@@ -217,7 +217,7 @@ def test_each_outcome_is_checked_for_a_typo(suggest):
 def test_four_outcomes_fit_a_terminal_without_a_broken_figure(suggest, capsys, monkeypatch):
     TABLE.write_text(re.sub(r"(?m)^(\w+),(\w+),.*", r"\g<0>,\2\1,\1\2", TWO_GOALS))
     goals = {"maximize": ["yield"], "minimize": ["timetemp", "temptime"], "require": ["purity >= 98"]}
-    shown = suggest_batch(tables.open_table("t.csv", print, count=2, **goals), 2).display_rows
+    shown = suggest_batch(tables.open_table("t.csv", list, count=2, **goals), 2).display_rows
     monkeypatch.setenv("COLUMNS", "80")
     print_experiments(shown)
     out = capsys.readouterr().out
