@@ -86,16 +86,17 @@ async def take_picture(name, make_screen, keys, size=(116, 36)):
 def save_picture(app, path):
     """Save what an application shows as a PNG file."""
     lines = [[(glyph, part.style) for part in strip for glyph in part.text] for strip in screen_strips(app)]
-    shapes = [
-        s
-        for y, line in enumerate(lines)
-        for x, (glyph, style) in enumerate(line)
-        for s in cell_shapes(glyph, x, y, style)
-    ]
+    Path(path).write_bytes(as_png(lines))
+
+
+def as_png(lines):
+    """A picture of some lines of cells, each of which is a character and its Rich style."""
+    cells = ((glyph, x, y, style) for y, line in enumerate(lines) for x, (glyph, style) in enumerate(line))
+    shapes = [shape for cell in cells for shape in cell_shapes(*cell)]
     shapes.sort(key=lambda shape: not shape.startswith("<rect"))  # so that no background covers its neighbour's glyph
-    dimensions = f'width="{app.size[0] * CELL_WIDTH}" height="{app.size[1] * CELL_HEIGHT}"'
+    dimensions = f'width="{max(map(len, lines)) * CELL_WIDTH}" height="{len(lines) * CELL_HEIGHT}"'
     svg = f'<svg xmlns="http://www.w3.org/2000/svg" {dimensions} font-family="DejaVu Sans Mono" font-size="20">'
-    subprocess.run(["rsvg-convert", "-o", path], input=f"{svg}{''.join(shapes)}</svg>".encode(), check=True)
+    return subprocess.check_output(["rsvg-convert"], input=f"{svg}{''.join(shapes)}</svg>".encode())
 
 
 def lesson_screen(name):
