@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from botui.core.files import is_study
+
 SWEEP_SUFFIX = ".toml"
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods")
 TEXT_SUFFIX = ".txt"  # this says nothing of a file, so it will do for a study as for a table
@@ -9,15 +11,11 @@ TEXT_SUFFIX = ".txt"  # this says nothing of a file, so it will do for a study a
 
 def is_sweep(file: str) -> bool:
     """Whether a file is named as a sweep and holds no study, since a study may have any name."""
-    from botui.journal import is_study
-
     return Path(file).suffix.lower() == SWEEP_SUFFIX and not is_study(file)
 
 
 def is_sweep_or_study(word: str) -> bool:
     """Whether the first word after `botui run`'s options names a sweep or a study, and so is no program."""
-    from botui.journal import is_study
-
     return is_sweep(word) or Path(word).suffix.lower() == ".jsonl" or is_study(word)
 
 

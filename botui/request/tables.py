@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Unpack
 import click
 
 from botui.core.errors import BotuiError
+from botui.core.files import is_study
 from botui.request import Remarks, options
 from botui.request.files import TABLE_SUFFIXES, TEXT_SUFFIX
 from botui.request.options import DefinitionFlags
@@ -70,7 +71,6 @@ def open_study_or_table(
 
     A file that holds no study is a table if it is named as one, or if any of a table's options is given.
     """
-    from botui.journal import is_study
     from botui.study import Store
 
     has_options = any(value is not None and value != () for value in [count, *flags.values()])

@@ -19,10 +19,10 @@ import numpy as np
 
 from botui.core.arrays import Array, Mask
 from botui.core.errors import BotuiError, did_you_mean
+from botui.core.files import is_study
 from botui.core.space.spec import parse_list
 from botui.core.space.values import PASS_FAIL_WORDS
 from botui.core.words import numbered
-from botui.journal import is_study
 from botui.study import records
 from botui.tables.io.cells import (
     NO_RESULT_WORDS,

@@ -12,12 +12,12 @@ from pathlib import Path
 
 from msgspec import structs
 
+from botui.core.files import is_study
 from botui.core.goals import DEFAULT_METRIC, Outcome
 from botui.core.space.parameters import Real
 from botui.core.space.settings import Params, Space, with_options_from
 from botui.core.space.spec import write_list
 from botui.core.state import State
-from botui.journal import is_study
 from botui.study import ImportedRow, ImportedTable, Store, records, restated_event
 from botui.tables import optuna_csv
 from botui.tables.columns import EXPORT_LAST_COLUMNS, Table, TableColumn, load_table, unused_names

@@ -14,6 +14,7 @@ from msgspec import structs
 
 from botui.core.definition import Definition
 from botui.core.errors import BotuiError, join_with_and
+from botui.core.files import SETTINGS_SUFFIX
 from botui.core.space.expressions import UnknownName, names_in
 from botui.core.space.spec import write_list, write_parameter
 from botui.tables.columns import Table, load_table
@@ -31,7 +32,7 @@ from botui.tables.infer.roles import (
 from botui.tables.io.cells import shell_quote
 from botui.tables.io.files import read_bytes
 from botui.tables.io.workbook.sheet import UNCALCULATED
-from botui.tables.settings import SETTINGS_SUFFIX, ColumnKind, TableSettings, load_settings
+from botui.tables.settings import ColumnKind, TableSettings, load_settings
 
 MAX_SPEC_LENGTH = 200  # characters; a longer value for -p is not spelt out in a question
 

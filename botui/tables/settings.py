@@ -18,6 +18,7 @@ from msgspec import structs
 
 from botui.core.definition import Change
 from botui.core.errors import BotuiError
+from botui.core.files import SETTINGS_SUFFIX
 from botui.core.goals import (
     COMPARISON_OPERATOR,
     Outcome,
@@ -43,7 +44,6 @@ from botui.tables.columns import Table
 from botui.tables.io.cells import casefold
 from botui.tables.io.files import read_text, read_toml, replace_file
 
-SETTINGS_SUFFIX = ".botui.toml"  # added to the table's whole name
 PREAMBLE = "# What botui has been told about {}.\n# Change or delete any line, or delete the file to start afresh.\n"
 
 ColumnKind: TypeAlias = Literal["set", "measured", "label"]

@@ -1,0 +1,26 @@
+"""How botui's own files are known: a study by its first line, and by the names that botui gives.
+
+This imports no numpy, since Home's first picture needs it.
+"""
+
+import os
+import re
+from contextlib import suppress
+from pathlib import Path
+
+STUDY_SUFFIX = ".botui.jsonl"  # of a study that botui names
+SETTINGS_SUFFIX = ".botui.toml"  # added to a table's whole name, for the file of its settings
+
+
+def is_study(path: str) -> bool:
+    """Whether a path is a regular file that begins as a study's file does."""
+    with suppress(OSError):
+        if Path(path).is_file():  # a look into a pipe would use up what it holds
+            with Path(path).open("rb") as file:
+                return bool(re.match(rb'.{0,5}"format": ?"botui"', file.read(40)))
+    return False
+
+
+def default_study_name(sweep: str | os.PathLike[str]) -> str:
+    """The name of the study to which a sweep saves, beside itself, unless its key `study` names another."""
+    return Path(sweep).stem.removesuffix(".botui") + STUDY_SUFFIX
