@@ -53,14 +53,16 @@ class Botui(App[None]):
         self.main = make_screen(theme.Theme(palette, terminal.detect_glyphs()))
         self._earlier: list[ScreenFactory] = []  # what makes the screens that led to `main`, for going back
         self._earlier_session: Session | None = None
+        self._home: ScreenFactory | None = None  # what makes Home as the user last left it
         self._last_typed_into: object = None  # the screen or dialog that got the last key
         self._ascii_filters = [] if self.main.theme.glyphs.unicode else [_AsciiFilter()]
         self._apply_palette(palette)
 
     @property
     def last_session(self) -> "Session | None":
-        """The lesson, study or table that is on show, or else the last that was."""
-        return self.main.session or self._earlier_session
+        """The study or table that is on show, or else the last that was. A lesson has no answer to leave with."""
+        session = self.main.session
+        return session if session and not session.lesson else self._earlier_session
 
     def get_line_filters(self) -> Sequence[LineFilter]:
         """Textual's own filters of the output, and on a terminal without Unicode, one that makes it ASCII."""
@@ -110,8 +112,8 @@ class Botui(App[None]):
         """Change to Home."""
         from botui.ui.screens.home import HomeScreen
 
-        if not isinstance(self.main, HomeScreen):
-            self._go_to(HomeScreen)
+        if not self.main.is_home:
+            self._go_to(self._home or HomeScreen)
 
     def action_new_study(self) -> None:
         """Change to the form that starts a study."""
@@ -138,6 +140,8 @@ class Botui(App[None]):
     def _switch_to(self, make_screen: ScreenFactory) -> None:
         """Close any dialogs and the main screen, and show a new one in its place."""
         self._earlier_session = self.last_session
+        if self.main.is_home:
+            self._home = self.main.factory
         while self.screen is not self.main:
             self.pop_screen()
         self.clear_notifications()

@@ -39,6 +39,8 @@ class KeyedScreen(Screen[None], inherit_bindings=False):
     `footer_actions` those that matter most. It lays out `self.footer`, and calls `update_footer` when they may differ.
     """
 
+    is_home = False
+
     def __init_subclass__(cls, **options: Any) -> None:
         """Give a subclass only the keys that it lists, and after them one for each key that explains why none acts.
 

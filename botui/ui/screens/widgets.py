@@ -1,7 +1,10 @@
 """The widgets of the main screen, most of which show rows of spans and turn clicks on them into actions."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from itertools import takewhile, zip_longest
+from typing import TYPE_CHECKING
 
 from rich.cells import cell_len
 from rich.segment import Segment
@@ -10,10 +13,12 @@ from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
 
-from botui.ui.draw.panel import Panel
 from botui.ui.draw.text import Row, fit_row, row_width
 from botui.ui.theme import Theme
-from botui.ui.views.shared.view import Point
+
+if TYPE_CHECKING:  # these load numpy, which Home's first picture should not wait for
+    from botui.ui.draw.panel import Panel
+    from botui.ui.views.shared.view import Point
 
 BOXES_FROM = 20  # the screen's height in lines from which panels have boxes around them
 
