@@ -23,6 +23,8 @@ MAX_PENDING = 8  # pending trials that are listed
 
 def sections(scene: Scene, view: View, activity: Activity, now: float) -> list[Section]:
     """The sidebar's sections, from the top. `now` is the Unix time, for the clocks of running trials."""
+    if not view.has_sidebar:
+        return []
     has_pending = scene.state.pending or activity == "running"
     candidates = (
         _study_statistics(scene, activity),

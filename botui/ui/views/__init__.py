@@ -45,9 +45,13 @@ class ViewSpec:
     has_output_below: bool = False
     hides_sidebar: bool = False
 
-    def build(self, scene: Scene, view_state: ViewState) -> View:
-        """Build the view. Its module is imported only now, so that the first chart does not wait for the others."""
-        return resolve_name(f"{__name__}.{self.function}")(scene, view_state)
+    def build(self, scene: Scene, view_state: ViewState, memo: object = None) -> View:
+        """Build the view, given the `View.memo` that it left in the last frame, if any.
+
+        Its module is imported only now, so that the first chart does not wait for the others.
+        """
+        function: Callable[..., View] = resolve_name(f"{__name__}.{self.function}")
+        return function(scene, view_state, memo) if memo else function(scene, view_state)
 
 
 def _is_more_than_a_curve(state: State, kind: SessionKind) -> bool:

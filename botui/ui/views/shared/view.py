@@ -1,8 +1,9 @@
 """What a view returns: its panels, its remark, and what the screen must know to act on keys and clicks in it."""
 
 from collections.abc import Callable
+from concurrent.futures import Future
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from botui.core.space.settings import Params
 from botui.ui.draw.panel import Panel
@@ -44,6 +45,10 @@ class View:
     sorts_descending: list[bool] = field(default_factory=list)  # for each column of a table, how it is first sorted
     setting: Params = field(default_factory=dict)  # the setting that the cursor stands on, which Enter tries
     max_scroll: int = 0  # the highest useful value of `ViewState.scroll`
+    has_sidebar: bool = True  # False if the panels say all that the sidebar would, and take its room
+    printed_panels: list[Panel] = field(default_factory=list)  # any that stand in for `panels` where no key works
+    memo: Any = None  # what the view has worked out, which its function gets as a third argument for the next frame
+    awaited: Future[Any] | None = None  # slow work that the view does without for now; its end calls for a new frame
 
 
 def notice_view(title: Row, text: str, remark: Remark | None = None) -> View:
