@@ -6,6 +6,8 @@ are called samples. To add a lesson, add an entry to `LESSONS`.
 """
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from msgspec import structs
@@ -13,6 +15,7 @@ from msgspec import structs
 from botui.core.arrays import Array, Columns
 from botui.core.definition import Definition
 from botui.core.errors import BotuiError, Exhausted, did_you_mean
+from botui.core.events import Asked, Told
 from botui.core.goals import Direction, Objective, Outcome
 from botui.core.pareto import hypervolumes, nondominated, reference_point
 from botui.core.space.expressions import parse_arithmetic
@@ -20,6 +23,7 @@ from botui.core.space.parameters import Real
 from botui.core.space.settings import Params, as_columns
 from botui.core.state import State
 from botui.core.strategy import Strategy
+from botui.engine.acquire.grid import EvenGrid
 from botui.engine.textbook import Textbook
 from botui.study import Store
 from botui.study.analysis import Model
@@ -29,6 +33,7 @@ MAX_MAGNITUDE = 1e150  # a formula's value beyond this counts as undefined, sinc
 FIRST_METRIC = "f"  # the name of a lesson's objective
 SECOND_METRIC = "g"  # the name of its second objective, if it has one
 RANDOM_RACE_RUNS = 101  # runs of random search in a race, whose median is shown
+RACE_GRID_SIZES = {1: 20, 2: 6}  # by the number of inputs, a racing grid's points along each. More inputs get two
 
 
 @dataclass(frozen=True)
@@ -38,13 +43,14 @@ class Lesson:
     name: str
     formula: str  # the objective, in terms of the inputs
     moral: str  # one sentence on what the lesson shows
-    space: dict[str, Real] = field(default_factory=lambda: {"x": Real(0, 1)}, hash=False)  # one input, or two
+    space: dict[str, Real] = field(default_factory=lambda: {"x": Real(0, 1)}, hash=False)
     direction: Direction = "maximize"
     strategy: Strategy = field(default_factory=Strategy)  # the model and the acquisition with which the lesson begins
     starts: tuple[tuple[float, ...], ...] = ((0.15,), (0.5,), (0.85,))  # the first samples, as shares of each range
     revealed: bool = False  # whether the true function shows from the start
     seed: int = 0
     second_formula: str = ""  # the formula of a second objective, which is minimised, or "" if there is none
+    summit: tuple[float, ...] = ()  # the published optimum as shares of each range, if the grid is too large to score
 
     @property
     def objectives(self) -> tuple[Objective, ...]:
@@ -72,20 +78,33 @@ class Lesson:
         losses = [Outcome(goal.metric, goal).losses(self.true_values(columns, goal.metric)) for goal in self.objectives]
         return np.where(np.isnan(losses).any(axis=0), np.inf, losses).T
 
-    def on_grid(self, size: int | None = None) -> tuple[Columns, Array]:
-        """An even grid over the ranges, and the first objective's true values on it.
-
-        The grid has `size` points along each input, or by default as many as the strategy's own.
-        """
-        size = size or self.strategy.grid
-        axes = np.meshgrid(*(np.linspace(span.low, span.high, size) for span in self.space.values()))
-        columns = {name: axis.ravel() for name, axis in zip(self.space, axes, strict=True)}
+    def on_grid(self) -> tuple[Columns, Array]:
+        """The points of the strategy's grid that are always scored, and the first objective's true values at them."""
+        columns = self.inputs_at(self._grid.points)
         return columns, self.true_values(columns)
+
+    @cached_property
+    def optimum(self) -> tuple[Params, float]:
+        """The point of the strategy's grid at which the first objective is truly best, and its value there."""
+        summit = np.reshape(self.summit, (-1, len(self.space)))
+        peak = self._grid.peak(lambda shares: -self.losses(self.inputs_at(shares))[:, 0], summit)
+        columns = self.inputs_at(peak[None])
+        return {name: float(column[0]) for name, column in columns.items()}, float(self.true_values(columns)[0])
+
+    def inputs_at(self, shares: Array) -> dict[str, Array]:
+        """The inputs at some points, each of which is given as a row with a share of every range."""
+        spans = zip(self.space.items(), shares.T, strict=True)
+        return {name: span.low + column * (span.high - span.low) for (name, span), column in spans}
+
+    @property
+    def _grid(self) -> EvenGrid:
+        """The strategy's grid."""
+        return EvenGrid(self.strategy.grid, len(self.space))
 
     def with_range(self, span: Real) -> "Lesson":
         """This lesson on another range of its one input. The first samples and the length scale stretch to fit."""
         if len(self.space) > 1:
-            raise BotuiError(f"The lesson {self.name} has two inputs, so --range and --formula do not apply to it.")
+            raise BotuiError(f"The lesson {self.name} has several inputs, so --range and --formula do not apply to it.")
         length_scale = self.strategy.length_scale * (span.high - span.low) / self.width
         return replace(self, space={"x": span}, strategy=structs.replace(self.strategy, length_scale=length_scale))
 
@@ -99,41 +118,83 @@ class Lesson:
         return store
 
     def reset(self, store: Store) -> None:
-        """Drop every sample of the lesson's study, and take the first ones again."""
-        store.drop(store.state.trials.values())
+        """Start the lesson's study afresh from its first samples, with the strategy that it has now."""
+        fresh = Store.in_memory(store.state.definition)
         for shares in self.starts:
-            inputs = zip(self.space.items(), shares, strict=True)
-            self.sample(store, {name: span.low + share * (span.high - span.low) for (name, span), share in inputs})
+            self.sample(fresh, {name: float(x[0]) for name, x in self.inputs_at(np.array([shares])).items()})
+        store.journal = fresh.journal
 
     def step(self, store: Store) -> None:
         """Take one sample where the acquisition function is highest."""
         _check_sample_limit(store.state)
         trial = store.ask()
-        store.tell(trial.id, self._observe(trial.params, trial.id))
+        store.tell(trial.id, self._observe(store, trial.params, trial.id))
 
     def sample(self, store: Store, params: Params) -> None:
         """Take one sample at an input that the student chose. Without noise, a repeat raises `BotuiError`."""
         _check_sample_limit(store.state)
-        if not self.strategy.noise and any(trial.params == params for trial in store.state.trials.values()):
+        if not strategy_of(store.state).noise and any(trial.params == params for trial in store.state.trials.values()):
             raise BotuiError("That input has been sampled, and without noise it would give the same result.")
-        store.add(params, self._observe(params, store.state.next_id))
+        store.add(params, self._observe(store, params, store.state.next_id))
 
     def undo(self, store: Store) -> None:
-        """Drop the latest sample, unless only the lesson's first samples are left."""
-        later_samples = list(store.state.trials.values())[len(self.starts) :]
-        store.drop(later_samples[-1:])
+        """Forget the latest sample as if it had never been taken, unless only the lesson's first samples are left."""
+        for last_id in list(store.state.trials)[len(self.starts) :][-1:]:
+            first, *later = store.journal.events
+            assert isinstance(first, Definition)
+            fresh = Store.in_memory(first)
+            fresh.journal.append(
+                *(each for each in later if not (isinstance(each, Asked | Told) and each.id == last_id))
+            )
+            store.journal = fresh.journal
 
-    def _observe(self, params: Params, trial_id: int) -> dict[str, float]:
-        """A sample's results: the true values, plus noise that depends only on the seed and the sample's id.
+    def set_strategy(self, store: Store, strategy: Strategy) -> None:
+        """Give the lesson's study another strategy. If its noise differs, every sample is observed again under that.
+
+        A sample keeps its random draw, so its error grows in proportion to the noise, and at 0 it is exact again.
+        """
+
+        def change(draft: Store) -> None:
+            has_new_noise = strategy.noise != strategy_of(draft.state).noise
+            draft.set_strategy(strategy)
+            for trial in draft.state.done if has_new_noise else ():
+                draft.tell(trial.id, self._observe(draft, trial.params, trial.id))
+
+        store.all_or_nothing(change)
+
+    def _observe(self, store: Store, params: Params, trial_id: int) -> dict[str, float]:
+        """A sample's results: the true values, plus the study's noise times a draw from the seed and the sample's id.
 
         If either formula is undefined there, all are NaN, and so the sample fails.
         """
         setting = as_columns(dict(self.space), [params])
         metrics = [objective.metric for objective in self.objectives]
         values = np.concatenate([self.true_values(setting, metric) for metric in metrics])
-        noise = self.strategy.noise * np.random.default_rng([self.seed, trial_id, 1]).standard_normal(len(metrics))
-        results = np.where(np.isnan(values).any(), np.nan, values + noise)
+        draws = np.random.default_rng([self.seed, trial_id, 1]).standard_normal(len(metrics))
+        results = np.where(np.isnan(values).any(), np.nan, values + strategy_of(store.state).noise * draws)
         return dict(zip(metrics, results.tolist(), strict=True))
+
+
+def _hartmann_formula() -> str:
+    """The standard Hartmann function of x1 to x6, negated: four bumps, of which the highest reaches 3.32237."""
+    heights = 1, 1.2, 3, 3.2
+    sharpnesses = (
+        (10, 3, 17, 3.5, 1.7, 8),
+        (0.05, 10, 17, 0.1, 8, 14),
+        (3, 3.5, 1.7, 10, 17, 8),
+        (17, 8, 0.05, 10, 0.1, 14),
+    )
+    centres = (
+        (0.1312, 0.1696, 0.5569, 0.0124, 0.8283, 0.5886),
+        (0.2329, 0.4135, 0.8307, 0.3736, 0.1004, 0.9991),
+        (0.2348, 0.1451, 0.3522, 0.2883, 0.3047, 0.6650),
+        (0.4047, 0.8828, 0.8732, 0.5743, 0.1091, 0.0381),
+    )
+    bumps = []
+    for height, sharpness, centre in zip(heights, sharpnesses, centres, strict=True):
+        distance = " + ".join(f"{sharpness[index]}*(x{index + 1}-{centre[index]})^2" for index in range(6))
+        bumps.append(f"{height}*exp(-({distance}))")
+    return " + ".join(bumps)
 
 
 LESSONS = {
@@ -168,6 +229,15 @@ LESSONS = {
             starts=((0.15, 0.15), (0.85, 0.85), (0.5, 0.5), (0.15, 0.85), (0.85, 0.15)),
         ),
         Lesson(
+            name="hartmann",
+            formula=_hartmann_formula(),
+            moral="With six inputs, a grid is hopeless: see Race.",
+            space={f"x{number}": Real(0, 1) for number in range(1, 7)},
+            strategy=Strategy(length_scale=0.3, grid=51),
+            starts=((0.5,) * 6,),
+            summit=(0.20169, 0.150011, 0.476874, 0.275332, 0.311652, 0.6573),
+        ),
+        Lesson(
             name="tradeoff",
             formula="0.9*exp(-((x-0.33)/0.17)^2) + 1.4*exp(-((x-0.78)/0.14)^2)",
             moral="More f costs more g, so there is no best x: see the Front view.",
@@ -191,36 +261,55 @@ def textbook_policy(model: Model) -> Textbook:
     return model.policy
 
 
-def run_race(lesson: Lesson) -> dict[str, Array]:
+def strategy_of(state: State) -> Strategy:
+    """The kernel, the noise, the acquisition function and their settings that a lesson's study has in this state."""
+    assert state.definition.strategy
+    return state.definition.strategy
+
+
+class Racer(NamedTuple):
+    """How one method did in a race."""
+
+    scores: Array  # after each sample: the best true value so far, or with two objectives the true hypervolume
+    inputs: dict[str, Array]  # where it sampled, in order, by the name of the input
+
+
+def run_race(lesson: Lesson) -> dict[str, Racer]:
     """Race a lesson's strategy against an even grid and random search, with the same number of samples for each.
 
-    Returns the score after each sample, under the names "botui", "grid" and "random". The score is the best true value
-    so far, or with two objectives the hypervolume of the true values. That of random search is the median of many runs.
+    The racers are named "botui", "grid" and "random". Random search has the median scores of many runs, and the inputs
+    of the run that ends on the median.
     """
-    grid_size = 20 if len(lesson.space) == 1 else 6
-    budget = grid_size ** len(lesson.space)
+    count = len(lesson.space)
+    size = RACE_GRID_SIZES.get(count, 2)
+    levels = np.linspace(0, 1, size) if size > 2 else np.array([0.25, 0.75])  # ends alone would be an unfair grid
+    budget = size**count
     store = lesson.begin()
     while len(store.state.trials) < budget:
         lesson.step(store)
     samples = store.state.trials.values()
-    rng = np.random.default_rng(lesson.seed)
     inputs = {
         "botui": {name: np.array([sample.params[name] for sample in samples]) for name in lesson.space},
-        "grid": lesson.on_grid(grid_size)[0],
-        "random": {name: rng.uniform(p.low, p.high, RANDOM_RACE_RUNS * budget) for name, p in lesson.space.items()},
+        "grid": lesson.inputs_at(levels[np.indices([size] * count).reshape(count, -1)[::-1].T]),
+        "random": lesson.inputs_at(np.random.default_rng(lesson.seed).random((count, RANDOM_RACE_RUNS * budget)).T),
     }
-    # For each method, an array of losses by run, sample and objective.
-    losses = {method: lesson.losses(x).reshape(-1, budget, len(lesson.objectives)) for method, x in inputs.items()}
+    racers = {}
+    for method, columns in inputs.items():
+        scores = _race_scores(lesson, lesson.losses(columns).reshape(-1, budget, len(lesson.objectives)))
+        median_run = np.argsort(scores[:, -1])[len(scores) // 2]
+        sampled = {name: column.reshape(-1, budget)[median_run] for name, column in columns.items()}
+        racers[method] = Racer(np.median(scores, axis=0), sampled)
+    return racers
 
+
+def _race_scores(lesson: Lesson, losses: Array) -> Array:
+    """The score after each sample of each run, from true losses that are indexed by run, sample and objective."""
     if not lesson.second_formula:
-        sign = 1 if lesson.direction == "minimize" else -1
-        best_so_far = {method: np.minimum.accumulate(runs[..., 0], axis=1) for method, runs in losses.items()}
-        return {method: sign * np.median(runs, axis=0) for method, runs in best_so_far.items()}
+        return (1 if lesson.direction == "minimize" else -1) * np.minimum.accumulate(losses[..., 0], axis=1)
     truth = lesson.losses(lesson.on_grid()[0])
     truth = truth[np.isfinite(truth[:, 0])]
     reference = reference_point(truth[nondominated(truth)], list(truth.T))
-    volumes = {method: [hypervolumes(run, reference)[0] for run in runs] for method, runs in losses.items()}
-    return {method: np.median(runs, axis=0) for method, runs in volumes.items()}
+    return np.array([hypervolumes(run, reference)[0] for run in losses])
 
 
 def _check_sample_limit(state: State) -> None:

@@ -153,15 +153,17 @@ def test_an_exact_lesson_samples_each_grid_input_once():
         lesson.step(store)
 
 
-def test_undo_and_reset_reuse_no_id():
+def test_undo_and_reset_count_afresh():
     lesson = LESSONS["peaks"]
     store = lesson.begin()
     lesson.step(store)
     lesson.undo(store)
     lesson.undo(store)
     assert [t.id for t in store.state.trials.values()] == [0, 1, 2]
+    lesson.step(store)
+    assert list(store.state.trials) == [0, 1, 2, 3]
     lesson.reset(store)
-    assert [(t.id, t.params["x"]) for t in store.state.trials.values()] == [(4, 0.15), (5, 0.5), (6, 0.85)]
+    assert [(t.id, t.params["x"]) for t in store.state.trials.values()] == [(0, 0.15), (1, 0.5), (2, 0.85)]
 
 
 def test_branin_nears_one_of_its_minima():
@@ -170,6 +172,50 @@ def test_branin_nears_one_of_its_minima():
     for _ in range(30):
         lesson.step(store)
     assert 0.397887 <= store.state.best.metrics["f"] < 0.8
+
+
+def test_hartmann_has_its_published_optimum_and_is_won_against_a_grid():
+    lesson = LESSONS["hartmann"]
+    published = np.array([[0.20169, 0.150011, 0.476874, 0.275332, 0.311652, 0.6573]])
+    assert lesson.true_values(lesson.inputs_at(published))[0] == pytest.approx(3.32237, abs=1e-5)
+    assert lesson.optimum[1] == pytest.approx(3.32237, abs=0.01)
+    racers = run_race(lesson)
+    for racer in racers.values():
+        assert [len(column) for column in racer.inputs.values()] == [64] * 6
+        assert lesson.true_values(racer.inputs).max() == racer.scores[-1]
+    assert racers["botui"].scores[-1] > 3.2 > racers["grid"].scores[-1] > racers["random"].scores[-1]
+
+
+def test_with_six_inputs_no_change_of_one_input_beats_the_next_sample():
+    lesson = LESSONS["hartmann"]
+    store = lesson.begin()
+    for _ in range(12):
+        lesson.step(store)
+    *x, chosen = [list(trial.params.values()) for trial in store.state.done]
+    y = store.state.measurements("f").results[:-1]
+    lines = [[*chosen[:axis], level, *chosen[axis + 1 :]] for axis in range(6) for level in np.linspace(0, 1, 51)]
+    gp = GaussianProcessRegressor(RBF(0.3), alpha=1e-6, optimizer=None).fit(x, y)
+    mean, sd = gp.predict([chosen, *lines], return_std=True)
+    scores = expected_improvement(mean - y.max() - 0.01, sd)
+    assert scores[0] == pytest.approx(scores.max())
+
+
+def test_new_noise_scales_each_samples_error_and_none_is_exact_again():
+    lesson = LESSONS["peaks"]
+    store = lesson.begin()
+
+    def errors_at(noise):
+        lesson.set_strategy(store, structs.replace(lesson.strategy, noise=noise))
+        x, y = samples(store)
+        return y - FUNCTIONS["peaks"](np.array(x))
+
+    errors_at(0.1)
+    lesson.step(store)
+    lesson.sample(store, {"x": 0.5})
+    errors = errors_at(0.1)
+    assert np.all(np.abs(errors) > 1e-4) and errors_at(0.3) == pytest.approx(3 * errors)
+    np.testing.assert_allclose(curves(store)[:2], oracle(*samples(store), GRID, noise=0.09), atol=1e-7)
+    assert errors_at(0) == pytest.approx(0)
 
 
 def two_curves(x):
@@ -214,7 +260,7 @@ def test_the_tradeoffs_score_is_the_mean_gain_in_hypervolume():
 
 
 def test_the_tradeoffs_race_goes_by_hypervolume():
-    curves = run_race(LESSONS["tradeoff"])
+    curves = {name: racer.scores for name, racer in run_race(LESSONS["tradeoff"]).items()}
     assert all(np.all(np.diff(curve) >= 0) for curve in curves.values())
     assert curves["botui"][-1] > max(curves["grid"][-1], curves["random"][-1])
 

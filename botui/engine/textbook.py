@@ -6,14 +6,15 @@ from functools import cached_property
 
 import numpy as np
 
-from botui.core.arrays import Array, Columns, Rows
+from botui.core.arrays import Array, Columns, Mask
 from botui.core.errors import Exhausted
 from botui.core.fits import OutcomeKey
 from botui.core.goals import Outcome
 from botui.core.pareto import nondominated, reference_point
 from botui.core.strategy import Strategy
-from botui.engine.acquire.classic import ACQUISITIONS, ClassicAcquisition
+from botui.engine.acquire.classic import ACQUISITIONS, EXACT_NOISE, ClassicAcquisition
 from botui.engine.acquire.ehvi import HypervolumeImprovement
+from botui.engine.acquire.grid import EvenGrid
 from botui.engine.acquire.terms import Acquisition
 from botui.engine.model.gp import GP
 from botui.engine.model.kernels import CORRELATIONS, Kernel
@@ -22,9 +23,7 @@ from botui.engine.model.warp import Warp
 from botui.engine.policy import Policy
 from botui.engine.problem import Problem, Proposal
 
-EXACT_NOISE = 1e-6  # n² for exact results, only to keep the Cholesky factor stable
 UNIT_SCALE = 0.01, 10  # the least and the greatest size of results for which s² = 1 and a mean of zero make sense
-TIE_TOLERANCE = 1e-13  # scores this close, for their size, differ only by rounding
 
 
 class Textbook(Policy):
@@ -34,35 +33,30 @@ class Textbook(Policy):
         super().__init__(problem)
         self.strategy = strategy
         self._has_result = self.observations.has(next(iter(problem.outcomes)))
-        self._grid_shape = [strategy.grid] * len(problem.space)
+        self.grid = EvenGrid(strategy.grid, len(problem.space), problem.seed)
 
     def suggest(self) -> Proposal:
         """Choose the eligible grid point with the highest acquisition, or the first such on a tie.
 
-        Until a trial has ended, the choice is random. A point is not eligible if it has failed, or if results are exact
-        and it has been sampled. Raises `Exhausted` if none is left.
+        Until a trial has ended, the choice is random. Raises `Exhausted` if no point is eligible.
         """
         encoding = self.features.searched
         if not self.observations.ended.any():
-            return Proposal(encoding.params(self.problem.rng().choice(self.grid)))
-        is_spent = self.observations.failed if self.strategy.noise else self.observations.failed | self._has_result
-        eligible = np.delete(self.grid, self._grid_rows(self.x[is_spent]), axis=0)
-        if not len(eligible):
+            return Proposal(encoding.params(self.problem.rng().choice(self.grid.points)))
+        if self.grid.is_scored_whole and self._is_spent(self.grid.points).all():
             raise Exhausted("Every input of the grid has been sampled.")
-        scores = self._classic.scores(eligible) if self._classic else self._log_ehvi(eligible)
-        first_best = np.argmax(np.isclose(scores, scores.max(), rtol=TIE_TOLERANCE, atol=0))
-        return Proposal(encoding.params(eligible[first_best]))
+        score = self._classic.scores if self._classic else self._log_ehvi
+        peak = self.grid.peak(lambda x: np.where(self._is_spent(x), -np.inf, score(x)), near=self.x)
+        return Proposal(encoding.params(peak))
+
+    def is_eligible(self, settings: Columns) -> Mask:
+        """Which of some settings on the grid may be chosen."""
+        return ~self._is_spent(self.features.encode(settings))
 
     def acquisition(self, settings: Columns) -> Array:
         """The strategy's acquisition at some settings or, with several objectives, the EHVI."""
         x = self.features.encode(settings)
         return self._classic.values(x) if self._classic else np.exp(self._log_ehvi(x))
-
-    @cached_property
-    def grid(self) -> Array:
-        """Every point of the grid, with the last parameter varying fastest."""
-        axes = np.meshgrid(*(np.linspace(0, 1, size) for size in self._grid_shape), indexing="ij")
-        return np.column_stack([axis.ravel() for axis in axes])
 
     @property
     def uses_surrogates(self) -> bool:
@@ -81,7 +75,7 @@ class Textbook(Policy):
     @property
     def standardises(self) -> bool:
         """Whether some outcome's results are so large or so small that they are standardised before modelling."""
-        return any(_is_off_scale(surrogate.results) for surrogate in self.surrogates.values())
+        return any(is_off_scale(surrogate.results) for surrogate in self.surrogates.values())
 
     def likeliest_length_scale(self, low: float, high: float) -> float:
         """The length scale between `low` and `high` with the highest marginal likelihood of all outcomes."""
@@ -129,8 +123,9 @@ class Textbook(Policy):
         """One outcome's posterior under the strategy's kernel and noise."""
         strategy = self.strategy
         x, results = self.x[self._has_result], self.observations.results(outcome.metric)
-        warp = _standardising_warp(outcome.sign, results) if _is_off_scale(results) else Warp(outcome.sign)
-        widths = np.ptp(list(self.features.searched.decode(self.grid[[0, -1]]).values()), axis=1)
+        warp = _standardising_warp(outcome.sign, results) if is_off_scale(results) else Warp(outcome.sign)
+        corners = np.outer([0.0, 1.0], np.ones(self.grid.inputs))
+        widths = np.ptp(list(self.features.searched.decode(corners).values()), axis=1)
         kernel = Kernel(
             correlation=CORRELATIONS[strategy.kernel],
             inverse_squared_scales=np.diag((widths / strategy.length_scale) ** 2),  # ℓ is in the units of the inputs
@@ -152,11 +147,10 @@ class Textbook(Policy):
         worst = max(self._losses(metric), default=0.0)
         return self.surrogates[metric].gp.given(failed, np.full(len(failed), worst))
 
-    def _grid_rows(self, x: Array) -> Rows:
-        """The rows in `grid` of those points that lie on it."""
-        cells = x * (self.strategy.grid - 1)
-        on_grid = np.all(np.abs(cells - np.rint(cells)) < 1e-6, axis=1)
-        return np.asarray(np.ravel_multi_index(tuple(np.rint(cells[on_grid]).astype(int).T), self._grid_shape))
+    def _is_spent(self, x: Array) -> Mask:
+        """Which of some grid points may not be chosen: those that have failed, and without noise any sampled one."""
+        spent = self.observations.failed if self.strategy.noise else self.observations.failed | self._has_result
+        return self.grid.is_among(x, self.x[spent])
 
 
 def _maximise_on_log_scale(function: Callable[[float], float], low: float, high: float) -> float:
@@ -168,7 +162,7 @@ def _maximise_on_log_scale(function: Callable[[float], float], low: float, high:
     return float(scan[top])
 
 
-def _is_off_scale(results: Array) -> bool:
+def is_off_scale(results: Array) -> bool:
     """Whether the largest result is too large or too small for a process with a variance of about 1."""
     size = np.abs(results).max(initial=0)
     return bool(size and not UNIT_SCALE[0] <= size <= UNIT_SCALE[1])

@@ -62,7 +62,7 @@ def learn(
     as_json: bool,
     **strategy: Unpack[StrategyFlags],
 ) -> None:
-    """Open a lesson: peaks (the default), hill, waves, forrester, needle, noisy, branin or tradeoff.
+    """Open a lesson: peaks (the default), hill, waves, forrester, needle, noisy, branin, hartmann or tradeoff.
 
     \b
     Example:
@@ -105,7 +105,7 @@ def _open_course() -> None:
 def _with_function(lesson: "Lesson", formula: str | None, span: str | None, minimize: bool | None) -> "Lesson":
     """A lesson with the user's own formula, range of x and direction, as far as those were given."""
     if formula is not None:
-        lesson = lesson.with_range(lesson.space["x"])  # this refuses a lesson that has two inputs
+        lesson = lesson.with_range(lesson.space["x"])  # this refuses a lesson that has several inputs
         lesson = replace(lesson, name="formula", formula=FORMULA_PREFIX.sub("", formula), moral="")
     if span is not None:
         lesson = lesson.with_range(_parse_range(span))
@@ -160,7 +160,7 @@ def _lesson_json(state: "State") -> dict[str, Any]:
 
     model = Model(state)
     policy = textbook_policy(model)
-    grid = dict(policy.features.searched.decode(policy.grid))
+    grid = dict(policy.features.searched.decode(policy.grid.points))
     curves = dict(grid)
     for metric in state.outcomes:
         posterior = model.of(metric).predict(grid)

@@ -5,7 +5,7 @@ and the command line take everything else from those.
 """
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar, Literal
 
@@ -13,9 +13,12 @@ import numpy as np
 
 from botui.core.arrays import Array
 from botui.core.strategy import AcquisitionName, Strategy
+from botui.engine.acquire.grid import EvenGrid
 from botui.engine.model.gp import GP
 from botui.engine.model.warp import Warp
 from botui.engine.numerics import cdf, log_h
+
+EXACT_NOISE = 1e-6  # n² for exact results, only to keep the Cholesky factor stable
 
 
 @dataclass(frozen=True)
@@ -30,8 +33,8 @@ class ClassicAcquisition(ABC):
     gp: GP
     warp: Warp  # between the process's losses and the user's units
     best_loss: float  # the least loss so far
-    strategy: Strategy  # has ξ, κ and the size of the grid
-    grid: Array  # every point of the grid, with the last parameter varying fastest
+    strategy: Strategy  # has ξ and κ
+    grid: EvenGrid
     rng: np.random.Generator
 
     @abstractmethod
@@ -102,14 +105,23 @@ class ThompsonSampling(ClassicAcquisition):
     is_result = True
 
     def scores(self, x: Array) -> Array:
-        """Minus the drawn function's loss at the grid point nearest to each point."""
-        cells = np.rint(x * (self.strategy.grid - 1)).astype(int)
-        return -self._drawn_losses[tuple(cells.T)]
+        """Minus the drawn function's loss at the grid point nearest to each point.
+
+        On a grid that is too large to draw whole, the function is the posterior mean given the points that were drawn.
+        """
+        if not self.grid.is_scored_whole:
+            return -self._given_draw.mean(x)
+        return -self._drawn_losses.reshape([self.grid.size] * self.grid.inputs)[tuple(self.grid.cells(x).T)]
 
     @cached_property
     def _drawn_losses(self) -> Array:
-        """One function from the posterior, in an array with an axis for each parameter."""
-        return self.gp.draw(self.grid, 1, self.rng).reshape([self.strategy.grid] * self.grid.shape[1])
+        """One function from the posterior, at the grid's `points`."""
+        return self.gp.draw(self.grid.points, 1, self.rng)[0]
+
+    @cached_property
+    def _given_draw(self) -> GP:
+        """The posterior that also knows the drawn losses, without noise."""
+        return replace(self.gp, noise=EXACT_NOISE).given(self.grid.points, self._drawn_losses)
 
 
 ACQUISITIONS: dict[AcquisitionName, type[ClassicAcquisition]] = {

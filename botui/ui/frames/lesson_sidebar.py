@@ -2,16 +2,15 @@
 
 from itertools import zip_longest
 
-import numpy as np
-
 from botui.core import words
+from botui.core.space.settings import Params
 from botui.core.strategy import Strategy
 from botui.engine.acquire.classic import ACQUISITIONS
 from botui.lessons import Lesson
 from botui.study.analysis import hypervolume_history
 from botui.ui.draw.text import Row, Span, left_and_right, picker, wrap
 from botui.ui.frames import controls
-from botui.ui.frames.sidebar import INNER_WIDTH, Section, labelled
+from botui.ui.frames.sidebar import INNER_WIDTH, Section, labelled, right_aligned
 from botui.ui.views.shared.scene import Scene, ViewState
 
 TRACK_WIDTH = INNER_WIDTH - 9  # cells of a slider's track, between its symbol and its value
@@ -32,7 +31,8 @@ def _lesson_statistics(scene: Scene, lesson: Lesson, view_state: ViewState) -> S
     """The section with a lesson's count of samples, its best sample or its front, and its next sample."""
     state, objective = scene.state, scene.state.objective
     samples = str(state.ended_count)
-    next_input = _format_input(list(scene.next_trial.params.values())) if scene.next_trial else "–"
+    next_rows = _input_rows("Next sample", scene.next_trial and scene.next_trial.params, "next")
+    next_input = _brief_input(scene.next_trial and scene.next_trial.params)
     rows = [labelled("Samples", samples)]
     if state.failed:
         rows.append(labelled("Failed", str(len(state.failed)), "failed"))
@@ -41,24 +41,22 @@ def _lesson_statistics(scene: Scene, lesson: Lesson, view_state: ViewState) -> S
         rows += [
             labelled("On the front", front_size, "best"),
             labelled("Hypervolume", _format_decimal(hypervolume_history(state).volumes.max(initial=0)), "best"),
-            labelled("Next sample", next_input, "next"),
+            *next_rows,
         ]
         return Section("Statistics", rows, {"Samples": samples, "Front": front_size, "Next": next_input})
 
-    names, metric = ", ".join(state.space), objective.outcome.metric
-    best_input = _format_input(list(state.best.params.values())) if state.best else "–"
+    names, metric = scene.input_label, objective.outcome.metric
     best_result = _format_decimal(state.best.metrics[metric]) if state.best else "–"
     rows += [
-        labelled(f"Best {names}", best_input),
+        *_input_rows(f"Best {names}", state.best and state.best.params),
         labelled(f"Best {scene.metric_label(metric)}", best_result, "best"),
-        labelled("Next sample", next_input, "next"),
+        *next_rows,
     ]
     if view_state.shows_truth:
-        grid, values = lesson.on_grid()
-        optimum = int(np.nanargmin(objective.outcome.losses(values)))
+        params, value = lesson.optimum
         rows += [
-            labelled(f"True {lesson.direction[:3]}imum", _format_decimal(values[optimum]), "truth"),
-            labelled(f"  at {names}", _format_input([column[optimum] for column in grid.values()]), "truth"),
+            labelled(f"True {lesson.direction[:3]}imum", _format_decimal(value), "truth"),
+            *_input_rows(f"  at {names}", params, "truth"),
         ]
     return Section("Statistics", rows, {"Samples": samples, "Best": best_result, "Next": next_input})
 
@@ -68,11 +66,20 @@ def _format_decimal(value: float) -> str:
     return f"{value:.3f}" if 0.01 <= abs(value) < 1000 or value == 0 else words.number(value)
 
 
-def _format_input(coordinates: list[float]) -> str:
+def _input_rows(label: str, params: Params | None, ink: str = "text") -> list[Row]:
+    """A labelled input of a lesson. One with many coordinates has a row of its own, without their leading zeros."""
+    if not params or len(params) <= 2:
+        return [labelled(label, _brief_input(params), ink)]
+    coordinates = " ".join(f"{value:.2f}".removeprefix("0").replace("1.00", "1.0") for value in params.values())
+    return [labelled(label, ""), right_aligned(Span(coordinates, ink, bold=True))]
+
+
+def _brief_input(params: Params | None) -> str:
     """A lesson's input as text. One with several coordinates has fewer decimal places, so that it fits."""
+    coordinates = [float(value) for value in (params or {}).values()]
     if len(coordinates) == 1:
         return _format_decimal(coordinates[0])
-    return ", ".join(f"{value:.2f}" for value in coordinates)
+    return ", ".join(f"{value:.2f}" for value in coordinates) or "–"
 
 
 def _model_controls(lesson: Lesson, strategy: Strategy, view_state: ViewState) -> Section:
@@ -80,10 +87,10 @@ def _model_controls(lesson: Lesson, strategy: Strategy, view_state: ViewState) -
     rows = []
     brief = {}
     for name, slider in controls.sliders(lesson).items():
-        if name not in ("length_scale", controls.exploration_field(strategy)):
+        if name not in ("length_scale", "noise", controls.exploration_field(strategy)):
             continue
         value = getattr(strategy, name)
-        has_effect = name == "length_scale" or name == ACQUISITIONS[strategy.acquisition].exploration
+        has_effect = name in ("length_scale", "noise") or name == ACQUISITIONS[strategy.acquisition].exploration
         rows.append(_slider_row(name, slider, value, has_effect))
         if has_effect:
             brief[slider.symbol] = words.number(value, 3)

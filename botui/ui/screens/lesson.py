@@ -9,7 +9,7 @@ from textual.binding import BindingType
 
 from botui.core.errors import BotuiError
 from botui.core.strategy import AcquisitionName, Strategy
-from botui.lessons import LESSONS, Lesson, textbook_policy
+from botui.lessons import LESSONS, Lesson, strategy_of, textbook_policy
 from botui.study import Store
 from botui.study.analysis import Model
 from botui.ui.frames import controls
@@ -159,7 +159,7 @@ class LessonScreen(NavigableScreen):
         user_showed_truth = self.view_state.shows_truth and not (old_lesson and old_lesson.revealed)
 
         def begin_lesson() -> None:
-            acquisition = _strategy_of(self.worker.session.store).acquisition
+            acquisition = strategy_of(self.worker.session.store.state).acquisition
             new = replace(lesson, strategy=structs.replace(lesson.strategy, acquisition=acquisition))
             self.worker.session = Session(new.name, new.begin(), new)
 
@@ -195,14 +195,14 @@ class LessonScreen(NavigableScreen):
         """Use the next of the acquisition functions."""
         self._change_strategy(
             lambda lesson, store: {
-                "acquisition": cycle(controls.ACQUISITION_LABELS, _strategy_of(store).acquisition, 1)
+                "acquisition": cycle(controls.ACQUISITION_LABELS, strategy_of(store.state).acquisition, 1)
             }
         )
 
     def action_next_kernel(self, direction: int) -> None:
         """Use the next kernel (1) or the previous one (−1)."""
         self._change_strategy(
-            lambda lesson, store: {"kernel": cycle(controls.KERNEL_LABELS, _strategy_of(store).kernel, direction)}
+            lambda lesson, store: {"kernel": cycle(controls.KERNEL_LABELS, strategy_of(store.state).kernel, direction)}
         )
 
     def action_slide(self, field: str, share: float) -> None:
@@ -216,6 +216,10 @@ class LessonScreen(NavigableScreen):
     def action_explore(self, direction: int) -> None:
         """Raise (1) or lower (−1) by one stop the acquisition function's own weight on exploring, which is κ or ξ."""
         self._move_slider(controls.exploration_field, direction)
+
+    def action_noise(self, direction: int) -> None:
+        """Raise (1) or lower (−1) the noise by one stop, on the samples so far and on those to come."""
+        self._move_slider(lambda strategy: "noise", direction)
 
     def action_fit_length_scale(self) -> None:
         """Set ℓ to the value, within its slider's range, that has the highest marginal likelihood."""
@@ -235,7 +239,7 @@ class LessonScreen(NavigableScreen):
 
         def moved(lesson: Lesson, store: Store) -> dict[str, float]:
             """The strategy's field and its value one stop further on."""
-            strategy = _strategy_of(store)
+            strategy = strategy_of(store.state)
             field = field_of(strategy)
             return {field: controls.sliders(lesson)[field].next_stop(getattr(strategy, field), direction)}
 
@@ -244,7 +248,9 @@ class LessonScreen(NavigableScreen):
     def _change_strategy(self, new_fields: Callable[[Lesson, Store], dict[str, Any]]) -> None:
         """Queue a change that sets some fields of the strategy to what `new_fields` returns when its turn comes."""
         self._submit(
-            lambda lesson, store: store.set_strategy(structs.replace(_strategy_of(store), **new_fields(lesson, store)))
+            lambda lesson, store: lesson.set_strategy(
+                store, structs.replace(strategy_of(store.state), **new_fields(lesson, store))
+            )
         )
 
     def _submit(self, change: LessonChange, is_step: bool = False) -> None:
@@ -257,8 +263,3 @@ class LessonScreen(NavigableScreen):
         session = self.worker.session
         if session.lesson:
             change(session.lesson, session.store)
-
-
-def _strategy_of(store: Store) -> Strategy:
-    """The kernel, the acquisition function and their settings that a lesson's study has at present."""
-    return store.state.definition.strategy or Strategy()

@@ -23,7 +23,8 @@ _cached_race = lru_cache(maxsize=8)(run_race)
 def race_view(scene: Scene, view_state: ViewState) -> View:
     """Build the Race view. The race is run from the lesson's start, with the strategy that the user has set."""
     assert scene.lesson and scene.state.definition.strategy
-    scores = _cached_race(replace(scene.lesson, strategy=scene.state.definition.strategy))
+    racers = _cached_race(replace(scene.lesson, strategy=scene.state.definition.strategy))
+    scores = {name: racer.scores for name, racer in racers.items()}
     objective = scene.state.objective
     sign = objective.outcome.sign if objective else -1  # two objectives are scored by hypervolume, which is maximised
     budget = len(scores["botui"])

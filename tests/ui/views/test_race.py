@@ -13,7 +13,7 @@ from tests.ui.looking import frame_of
 def test_the_race_is_computed_and_can_be_lost():
     hill = LESSONS["hill"]
     curves = run_race(hill)
-    assert curves["grid"] == pytest.approx(np.maximum.accumulate(1 - 6 * (np.linspace(0, 1, 20) - 0.62) ** 2))
+    assert curves["grid"].scores == pytest.approx(np.maximum.accumulate(1 - 6 * (np.linspace(0, 1, 20) - 0.62) ** 2))
     assert frame_of(LESSONS["peaks"].begin(), LESSONS["peaks"], view="Race").view.remark.heading == "botui wins"
     greedy = replace(LESSONS["peaks"], strategy=structs.replace(hill.strategy, acquisition="ucb", kappa=0))
     assert frame_of(greedy.begin(), greedy, view="Race").view.remark.heading == "botui loses"

@@ -134,7 +134,12 @@ class Scene:
 
     def metric_label(self, metric: str) -> str:
         """What titles call a metric: its name, which in a lesson is followed by the inputs, as in f(x)."""
-        return f"{metric}({', '.join(self.state.space)})" if self.lesson else metric
+        return f"{metric}({self.input_label})" if self.lesson else metric
+
+    @property
+    def input_label(self) -> str:
+        """What a lesson calls its inputs together: "x" or "x, y", and also "x" for x1, x2, x3..."""
+        return ", ".join(self.state.space) if len(self.state.space) <= 2 else "x"
 
     def outcome_picker(self, index: int) -> Row:
         """An outcome's name between arrows that change it, for a title. Empty if the study has only one outcome."""
