@@ -19,7 +19,10 @@ def as_text(session: Session) -> str:
     builder = FrameBuilder()
     view_state = session.first_view_state
     frame = builder.build(0, session, replace(view_state, view=session.views[0]) if session.lesson else view_state)
-    panels = frame.view.panels
+    if awaited := frame.view.awaited:
+        awaited.result()
+        frame = builder.build(0, session, view_state)
+    panels = frame.view.printed_panels or frame.view.panels
     # A lesson on two objectives needs its posteriors and its front.
     if session.lesson and session.lesson.second_formula:
         panels = builder.build(0, session, view_state).view.panels + panels
@@ -28,12 +31,14 @@ def as_text(session: Session) -> str:
     glyphs = Glyphs(False, unicode)
     columns = shutil.get_terminal_size((PRINTOUT_WIDTH, 0)).columns
     width = min(max(columns, MIN_PRINTOUT_WIDTH), MAX_PRINTOUT_WIDTH)
-    panel_width = width - sidebar.WIDTH
+    panel_width = width - sidebar.WIDTH if frame.view.has_sidebar else width
     panel_rows = []
     for panel in panels:
         height = panel.lines + 2 if panel.lines else LINES_PER_WEIGHT * panel.weight
         panel_rows += panel.draw(panel_width, height, glyphs)
-    sidebar_rows = sidebar.draw(frame.sections, [], len(panel_rows))
+    sidebar_rows = (
+        sidebar.draw(frame.sections, [], len(panel_rows)) if frame.view.has_sidebar else [[]] * len(panel_rows)
+    )
     rows = [fit_row(left, panel_width) + right for left, right in zip(panel_rows, sidebar_rows, strict=True)]
     rows += bars.remark_rows(frame.view.remark, width)
     text = f" botui · {shorten(session.name, 60)} · {bars.goal_text(frame)}\n"

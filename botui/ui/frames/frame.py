@@ -46,8 +46,8 @@ class Session:
         if self.lesson:
             return ViewState(first_view_of_lesson(self.lesson), shows_truth=self.lesson.revealed)
         if self.batch and self.batch.advice:
-            # Only a printout starts with its batch ready. It lists the experiments apart, so it skips their view.
-            return ViewState(self.views[1])
+            # Only a printout starts with its batch ready. It lists the experiments apart, so it shows a chart.
+            return ViewState("Front" if "Front" in self.views else "Model")
         return ViewState(first_view_of_study(self.store.state, self.kind))
 
     def scene(self, state: State, before_trial: int | None = None, is_live: bool = False) -> Scene:
@@ -153,7 +153,8 @@ class FrameBuilder:
             is_stale = spec.follows == "output" or (spec.follows == "curves" and last.state is not state)
             if not is_stale:
                 return last.view
-        return spec.build(scene, view_state)
+        memo = last.view.memo if last and last.view_state.view == view_state.view else None
+        return spec.build(scene, view_state, memo)
 
 
 def _only_curves_grew(old: State, new: State) -> bool:

@@ -122,6 +122,8 @@ class Worker:
                 if not frame or _is_out_of_date(frame, revision):
                     frame = self._builder.build(revision, self.session, view_state)
                     self._deliver_if_on_show(frame)
+                    if awaited := frame.view.awaited:
+                        awaited.add_done_callback(lambda _: self.wake())
             except Exception as error:
                 if str(error) != last_error:  # a damaged file fails in the same way at every poll
                     self._fail(error)

@@ -207,6 +207,7 @@ class FrameScreen(KeyedScreen):
         if not (frame := self.frame):
             return
         self.set_class(VIEWS[frame.view_state.view].hides_sidebar, "-hides-sidebar")
+        self.set_class(not frame.view.has_sidebar, "-no-sidebar")
         panels = [
             panel for panel in frame.panels if self.size.height >= MIN_HEIGHT_FOR_OPTIONAL_PANELS or not panel.optional
         ]

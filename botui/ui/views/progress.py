@@ -31,7 +31,7 @@ def progress_view(scene: Scene, view_state: ViewState) -> View:
         return notice_view(title, "No results yet.")
     first, last = min(state.trials), max(state.trials)
     x = Axis(first - 0.5, max(last, first + MIN_TRIALS_ON_AXIS - 1) + 0.5, integer=True)
-    chart = _results_chart(scene, measured, x)
+    chart = results_chart(scene, measured, x)
     results = Panel(title, chart, [Span("log scale", "muted")] if chart.y.log else [], weight=4)
     text = _describe_outlook(scene)
     if not state.has_trade_off:
@@ -41,7 +41,7 @@ def progress_view(scene: Scene, view_state: ViewState) -> View:
     return View([_hypervolume_panel(scene, x), results], Remark("Outlook", text))
 
 
-def _results_chart(scene: Scene, measured: Measurements, x: Axis) -> Chart:
+def results_chart(scene: Scene, measured: Measurements, x: Axis) -> Chart:
     """A chart of one outcome's results by trial number, or of their distances from its target if it has one."""
     state, outcome = scene.state, measured.outcome
     sign = outcome.sign

@@ -57,7 +57,7 @@ def trials_view(scene: Scene, view_state: ViewState) -> View:
     position = f"{selected_row + 1} of {len(order)}"
     if in_view is not None:
         position = f"column {in_view + 1:,} of {len(columns):,} · {position}"
-    details = TextLines(_detail_paragraphs(scene, trial), _latest_output(scene, trial))
+    details = TextLines(_detail_paragraphs(scene, trial), latest_output(scene, trial))
     panels = [
         Panel(title, table, [Span(position, "muted")], weight=3, legend=_status_legend(scene)),
         Panel([Span(f"Trial {trial.id}", bold=True)], details, weight=2),
@@ -75,7 +75,7 @@ def output_panel(scene: Scene, view_state: ViewState) -> Panel:
     measured = scene.outcome_model(view_state.outcome).measurements
     result = Span(f" · {words.result_or_state(measured, trial, scene.is_live)}", STATE_INKS[trial.state])
     title = [Span(f"Output of trial {trial.id}", bold=True), result]
-    return Panel(title, TextLines((), _latest_output(scene, trial)), weight=2, optional=True)
+    return Panel(title, TextLines((), latest_output(scene, trial)), weight=2, optional=True)
 
 
 def _sorted_ids(state: State, sort_key: Callable[[TrialRecord], Any], descending: bool) -> list[int]:
@@ -282,7 +282,7 @@ def _describe_replicates(state: State, trial: TrialRecord) -> list[str]:
     return lines
 
 
-def _latest_output(scene: Scene, trial: TrialRecord) -> str:
+def latest_output(scene: Scene, trial: TrialRecord) -> str:
     """The end of what a trial has printed: from its log if a runner keeps one, or else as the study stores it."""
     logged = logs.tail(scene.path, trial.id) if scene.path and trial.runner else ""
     return logged or trial.output

@@ -44,6 +44,8 @@ class ViewState:
 
     # Overview
     what_if: tuple[tuple[str, Value], ...] = ()  # each parameter that was moved off the answer, and its value
+    chosen_parameter: str = ""  # the name of the parameter that the arrow keys move; empty for the first panel's
+    panel_order: tuple[str, ...] = ()  # the order of the parameters' panels, which is held while the user is in them
 
     # Model, Map and Next
     x_parameter: int = 0
