@@ -4,7 +4,7 @@ The command line and the screen both go through this package, so that the two ch
 here prints: a function that has something to say takes a `Remarks` function, or returns its sentences.
 
 - `options` declares the options, which are also the keys of a sweep, and reads those of a definition into a `Change`.
-- `files` tells a study, a sweep and a table apart, and `sweep` reads a sweep.
+- `files` tells a study, a sweep and a table apart, `sweep` reads a sweep, and `sweep_writer` writes a new one.
 - `changes` has the steps that fit a change to a study. `run` uses them for a command, and `study` for results by hand.
 - `tables` opens a table.
 
