@@ -56,6 +56,7 @@ class TrialSpec:
     rules: ReadingRules
     timeout: float | None = None  # seconds
     log: Path | None = None  # the file that keeps the output
+    on_output: Callable[[bytes, bool], object] | None = None  # gets each block, and whether it is standard output
 
     @property
     def trial_id(self) -> int:
@@ -298,6 +299,8 @@ class _RunningCommand:
         """Pass a block of output on to be scanned, and write it to the log."""
         self._queue.put(block, stdout)
         self._log.write(block)
+        if self._spec.on_output:
+            self._spec.on_output(block, stdout)
 
     def _end_if_due(self, is_unwanted: Callable[[], bool]) -> None:
         """Terminate a trial that is unwanted, hopeless or past its time-out, and kill it after its grace period."""
