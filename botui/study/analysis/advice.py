@@ -10,6 +10,7 @@ from itertools import compress
 from typing import Literal
 
 import numpy as np
+from msgspec import structs
 
 from botui.core.arrays import Mask
 from botui.core.space.parameters import Integer, Parameter, Real
@@ -72,6 +73,23 @@ def range_hints(answer: Answer, metric: str) -> dict[str, RangeHint]:
             can_widen = not space[name].contains_value(outside) and _may_be_feasible(model, path[-1])
             hints_by_name[name] = RangeHint("high" if value > inside else "low", bool(improves_beyond) and can_widen)
     return hints_by_name
+
+
+def widened_range(parameter: Real | Integer, hint: RangeHint) -> Real | Integer:
+    """A range made twice as wide at a hint's end, but on a log scale by a factor of ten at most.
+
+    It stops at a natural end, such as 0, and keeps its steps where they were.
+    """
+    low, high = parameter.low, parameter.high
+    factor = min(10, high / low) if parameter.log else None
+    least, greatest = _natural_ends(parameter)
+    if hint.end == "high":
+        high = min(high * factor if factor else 2 * high - low, greatest)
+    else:
+        target = max(low / factor if factor else 2 * low - high, least)
+        low = low - (low - target + 1e-9 * step) // step * step if (step := parameter.step) else target
+    low, high = (round(end) if parameter.is_integer else float(f"{end:.12g}") for end in (low, high))
+    return structs.replace(parameter, low=low, high=high)
 
 
 def hardly_tried_options(model: OutcomeModel, name: str) -> dict[Value, int]:
