@@ -26,6 +26,7 @@ class Section:
     rows: list[Row]
     brief: dict[str, str] = field(default_factory=dict)  # the values, by label, that stay when the sidebar is folded
     is_list: bool = False  # whether the section may be cut short on a low screen
+    shorter: "Section | None" = None  # the same in fewer rows, for a screen on which the sections do not all fit
 
 
 def draw(sections: list[Section], buttons: list[tuple[str, str]], height: int) -> list[Row]:
@@ -35,7 +36,7 @@ def draw(sections: list[Section], buttons: list[tuple[str, str]], height: int) -
     below = [blank] if height >= GAP_BELOW_FROM else []
     room = height - 1 - len(sections) * (1 + len(above) + len(below))
     rows: list[Row] = []
-    for section in _shorten_lists(sections, room):
+    for section in _shorten_lists(_shorter_forms(sections, room), room):
         rows.append(box_edge("├┤" if rows else "╭╮", [Span(section.title, bold=True)], [], WIDTH))
         rows += above + [box_sides(row, WIDTH) for row in section.rows] + below
     compact = [box_sides(row, WIDTH) for row in _button_rows(buttons)]
@@ -43,6 +44,14 @@ def draw(sections: list[Section], buttons: list[tuple[str, str]], height: int) -
     foot = next((layout for layout in (spaced, compact) if len(rows) + len(layout) < height), [])
     rows += [blank] * height
     return [*rows[: height - 1 - len(foot)], *foot, box_edge("╰╯", [], [], WIDTH)]
+
+
+def _shorter_forms(sections: list[Section], room: int) -> list[Section]:
+    """The sections with as few as possible in their shorter forms, the longest first, to fit this many rows in all."""
+    while sum(len(section.rows) for section in sections) > room and any(section.shorter for section in sections):
+        longest = max((section for section in sections if section.shorter), key=lambda section: len(section.rows))
+        sections = [(section is longest and section.shorter) or section for section in sections]
+    return sections
 
 
 def _shorten_lists(sections: list[Section], room: int) -> list[Section]:

@@ -111,6 +111,10 @@ class FrameScreen(KeyedScreen):
         """The word or two at the right of the header, which a subclass supplies."""
         return ""
 
+    def remark_for(self, frame: Frame) -> Remark:
+        """The sentence to show under a frame's panels, which by default is its view's."""
+        return frame.view.remark
+
     def button_actions(self) -> list[str]:
         """The actions that have a button at the foot of the sidebar while they can act, as keys.py spells them."""
         return []
@@ -220,7 +224,7 @@ class FrameScreen(KeyedScreen):
         if not (frame := self.frame):
             return
         self._redraw_header(frame)
-        self._redraw_remark(frame.view.remark)
+        self._redraw_remark(self.remark_for(frame))
         self.update_footer()
         buttons = [(binding.description, binding.action) for binding in self.usable_bindings(self.button_actions())]
         self._sidebar.draw_with(lambda _, height: sidebar.draw(frame.sections, buttons, height))
