@@ -68,7 +68,7 @@ def prepare_run(options: RunOptions, remark: Remarks, may_attach: bool) -> Store
         store = Store(FileJournal(options.study or default_path(command, resuming_flag)))
         old = store.journal.read()
         change = _change_for_study(options, old)
-        starts = [_checked_start(change.space, texts) for texts in options.starts or ()]
+        starts = [checked_start(change.space, texts) for texts in options.starts or ()]
         tables = changes.read_tables(options, old, change)
         request = RunRequest(
             replace(options, change=change),
@@ -111,7 +111,7 @@ def _change_for_study(options: RunOptions, old: State | None) -> Change:
     return replace(change, whole_space=True, earlier=parse_unchecked_params(change.space, options.earlier or {}))
 
 
-def _checked_start(space: Space, texts: Mapping[str, str]) -> Params:
+def checked_start(space: Space, texts: Mapping[str, str]) -> Params:
     """The values of one --start, which may leave some parameters to the search."""
     try:
         values = check_partial_params(space, parse_unchecked_params(space, texts))

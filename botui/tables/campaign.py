@@ -300,7 +300,7 @@ def describe_campaign(campaign: Campaign) -> list[str]:
 def describe_range(campaign: Campaign, name: str) -> str:
     """What an input may be, in words, such as "30 to 110 in steps of 5, in °C (as given)"."""
     parameter = campaign.store.state.space[name]
-    text = _describe_values(parameter)
+    text = describe_values(parameter)
     if parameter.ordered and (unit := campaign.table.column(name).unit.strip()):
         text += f", in {unit}"
     if parameter.when:
@@ -326,7 +326,7 @@ def _describe_row_counts(campaign: Campaign) -> Iterator[str]:
         yield f"{len(rows)} in progress ({campaign.table.name_rows(rows)})"
 
 
-def _describe_values(parameter: Parameter) -> str:
+def describe_values(parameter: Parameter) -> str:
     """A parameter's options or range in words, such as "one of THF, DMF" or "30 to 110 in steps of 5"."""
     if not parameter.is_range:
         options = _list_first_few(map(parameter.format_value, parameter.options))

@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 
 from botui.tables.settings import save_settings
-from botui.ui.review import ReviewApp, ReviewTable
+from botui.ui.review import ReviewApp
+from botui.ui.screens.new.columns import ReviewTable
 
 TABLES = Path(__file__).parents[1] / "fixtures" / "tables"
 

@@ -25,5 +25,7 @@ and the `Told` would hold a *transcript* of the candidate lines instead. Then th
 8. `reread` reads the finished trials again by that answer, from their transcripts or their `logs`, so that no work is
    lost. It does the same when the goals or `--result` change.
 
+Before there is a study, `picks` lists the numbers in one run's output, for the user to choose the metric among them.
+
 docs/reference/runs.md states the rule for users.
 """

@@ -73,7 +73,7 @@ def open_question(state: State) -> Question | None:
         output = replay_transcript(ReadingRules.of(state, state.command), trial)
         if undecided := output.undecided_outcomes():
             metric = undecided[0]
-            options = list(_options(output, metric))[-MAX_OPTIONS:]
+            options = list(answer_options(output, metric))[-MAX_OPTIONS:]
             return Question(trial, metric, options, has_earlier_answer=metric in state.command.answers)
     return None
 
@@ -145,7 +145,7 @@ def _is_same_form(one: LineForm, other: LineForm) -> bool:
     return words_of_form(one.result) == words_of_form(other.result) and same_remark
 
 
-def _options(output: OutputReader, metric: str) -> Iterator[AnswerOption]:
+def answer_options(output: OutputReader, metric: str) -> Iterator[AnswerOption]:
     """Yield the possible answers to which line gives a metric, form by form.
 
     A single line or a curve is one option. Any other group offers each of its lines, its mean and its last value.
@@ -157,7 +157,7 @@ def _options(output: OutputReader, metric: str) -> Iterator[AnswerOption]:
         count = len(group.values)
         last = output.scanner.last_value(metric, group)
         value = last.garbled or last.number
-        pattern = _pattern_for(group.first, output.parameter_words)
+        pattern = pattern_for(group.first, output.parameter_words)
         stdout_twin = group.form.replace("stderr", "stdout", 1)
         if group.form.startswith("stderr") and any(other.form == stdout_twin for other in groups):
             value += " on standard error"
@@ -199,7 +199,7 @@ def _reduction_notes(output: OutputReader, metric: str, group: LineGroup, last_v
 def _item_options(output: OutputReader, metric: str, group: LineGroup) -> Iterator[AnswerOption]:
     """Yield an option for each distinct line of a short list, such as one for p50 and one for p99."""
     line_by_pattern = {
-        _pattern_for(match, output.parameter_words, is_list_item=True): line
+        pattern_for(match, output.parameter_words, is_list_item=True): line
         for _, line in group.lines
         for match in find_matches(line, metric)
     }
@@ -220,11 +220,13 @@ def _pattern_flag(metric: str, pattern: str) -> str:
     return f"--pattern {shlex.quote(f'{metric}={pattern}')}"
 
 
-def _pattern_for(match: MetricMatch, parameter_words: Collection[str], is_list_item: bool = False) -> str:
+def pattern_for(
+    match: MetricMatch, parameter_words: Collection[str], is_list_item: bool = False, is_whole_line: bool = False
+) -> str:
     """Write a regular expression that finds the metric in the lines of a match's form, with wildcards for what varies.
 
     With `is_list_item` it is to find only one line of a list. So it keeps that line's counted items, such as `class 1`,
-    its paths, and the words after its value.
+    its paths, and the words after its value. With `is_whole_line` it spells out the line to its end.
     """
     keys, _, line = match.line.rpartition(END_OF_KEYS)
     line_start = len(match.line) - len(line)
@@ -242,8 +244,9 @@ def _pattern_for(match: MetricMatch, parameter_words: Collection[str], is_list_i
     if re.search(rf"{PROGRESS_BAR}|━", lead):  # a bar has more or fewer parts as it grows
         before = re.sub(r"\\S\+.*\\S\+", ".*", before).lstrip()
     after_value = re.sub(r"^\S*", "", match.tail).rstrip()
-    after = re.sub(r"\S+", generalise, after_value) if is_list_item else ""
-    pattern = rf"^{nesting}{before}{_escape(name_and_sign)}(\S+){after}"
+    after = re.sub(r"\S+", generalise, after_value) if is_list_item or is_whole_line else ""
+    end = r"\s*$" if is_whole_line else ""
+    pattern = rf"^{nesting}{before}{_escape(name_and_sign)}(\S+){after}{end}"
     # Numbers are often padded, so any white space will do beside a wildcard, and in place of a tab.
     return re.sub(r"\s+(?=\\S\+|\(\\S\+)|(?<=\\S\+)\s+|\t", r"\\s+", pattern)
 

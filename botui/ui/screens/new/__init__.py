@@ -1,11 +1,10 @@
-"""Not built yet."""
+"""New: the form that starts a study of a command, of a table, or of results that are typed in.
 
-from botui.ui.screens.keyed import KeyedScreen
-from botui.ui.theme import Theme
+`screen` has the keys, and `form` the widgets. The fields and their checks are in one module for each kind of study,
+`command`, `table` and `by_hand`, with what those share in `draft`. They check with the same code as the command line.
+`shell` splits a typed command, `run_once` is the dialog that tries it, and `columns` reviews the columns of a table.
+"""
 
+from botui.ui.screens.new.screen import NewScreen
 
-class NewScreen(KeyedScreen):
-    """The form that starts a study. With `table`, it opens on that table."""
-
-    def __init__(self, theme: Theme, table: str | None = None) -> None:
-        super().__init__(theme)
+__all__ = ["NewScreen"]

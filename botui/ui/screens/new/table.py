@@ -1,0 +1,99 @@
+"""The form's fields for a table of experiments, their checks, and opening the table once its columns are settled."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from botui.core import words
+from botui.core.errors import BotuiError
+from botui.request import Remarks, tables
+from botui.request.files import TABLE_SUFFIXES
+from botui.tables.columns import load_table
+from botui.tables.interpretation import Interpretation
+from botui.tables.settings import load_settings, save_settings
+from botui.ui.frames.frame import Session
+from botui.ui.screens.new.columns import MAX_VALUES
+from botui.ui.screens.new.draft import GOAL_SUFFIXES, Draft, FieldSpec, Verdict, check_goal_fields, goal_fields, typed
+from botui.ui.views.shared.batch import Batch
+
+
+def fields(draft: Draft) -> list[FieldSpec]:
+    """The form's fields, which are the same whatever has been typed."""
+    hint = "A CSV, TSV, xlsx or ods file, with one experiment a row."
+    return [
+        FieldSpec("table", "Table", hint, "a path, or enter for those in this folder", has_list=True),
+        *goal_fields("Column", "The column that holds the result. Enter lists the columns.", has_list=True),
+        FieldSpec("read", "Read", "What words among the numbers stand for (--read): trace=0,rt=22", is_extra=True),
+        FieldSpec("sheet", "Sheet", "The sheet of a workbook (--sheet).", is_extra=True),
+        FieldSpec("encoding", "Encoding", "The code page of a CSV file (--encoding), such as cp1251.", is_extra=True),
+    ]
+
+
+def check(draft: Draft) -> Verdict:
+    """Check every field against the table. A goal that is left empty is the one that is saved beside the table."""
+    verdict = Verdict(lists={"table": _tables_here()})
+    check_goal_fields(verdict, draft, None)
+    with verdict.blaming("table"):
+        _check_file(verdict, draft)
+    if verdict.problems:
+        return verdict
+    # The fields are added one by one, to find the one that is at fault.
+    later = ["metric2", "require", "where", "read"]
+    for index, key in enumerate(["metric", *later]):
+        if not verdict.problems and (key == "metric" or typed(draft, key)):
+            with verdict.blaming(key):
+                interpret({name: text for name, text in draft.items() if name not in later[index:]})
+    return verdict
+
+
+def interpret(draft: Draft) -> Interpretation:
+    """Read the table as `botui suggest` would with the fields as its flags."""
+    flags: dict[str, Any] = {key: [typed(draft, key)] for key in ("require", "where", "read") if typed(draft, key)}
+    flags |= {key: typed(draft, key) or None for key in ("sheet", "encoding")}
+    for suffix in GOAL_SUFFIXES:
+        if metric := typed(draft, f"metric{suffix}"):
+            flags.setdefault(draft[f"direction{suffix}"], []).append(metric)
+    return tables.interpret_by_flags(_path(draft), **flags)
+
+
+def start(accepted: Interpretation, remark: Remarks) -> Session:
+    """Keep the reviewed settings beside the table, and make the session that shows its next experiments."""
+    path = accepted.table.path
+    remark(save_settings(path, accepted.settings, accepted.saved_settings))
+    campaign = tables.start_campaign(accepted, None, tables.DEFAULT_BATCH_SIZE, lambda _: None)
+    batch = Batch(campaign, tables.DEFAULT_BATCH_SIZE)
+    return Session(Path(path).name, batch.store_copy(), batch=batch)
+
+
+def _path(draft: Draft) -> str:
+    """The table's path as it was typed, with `~` for the home folder spelt out."""
+    path = typed(draft, "table")
+    return str(Path.home() / path[2:]) if path.startswith("~/") else path
+
+
+def _check_file(verdict: Verdict, draft: Draft) -> None:
+    """Read the table for its size and its columns, and let its saved goals stand in for an empty one."""
+    if not (path := _path(draft)):
+        raise BotuiError("Choose a table, or type its path.")
+    if not Path(path).is_file():  # reading a pipe or a device might never end
+        raise BotuiError(f"There is no file {path}.")
+    saved = load_settings(path)
+    sheet, encoding = typed(draft, "sheet") or saved.sheet, typed(draft, "encoding") or saved.encoding
+    table = load_table(path, [*filter(None, [typed(draft, "metric")])], sheet, encoding)
+    columns = [(column.name, ", ".join([*column.counts][:MAX_VALUES]) or "empty") for column in table.columns]
+    verdict.lists |= {f"metric{suffix}": columns for suffix in GOAL_SUFFIXES}
+    rows = len(table.columns[0].keys) if columns else 0
+    verdict.understood["table"] = f"{words.count(rows, 'row')} and {words.count(len(columns), 'column')}"
+    if saved.outcomes and not (typed(draft, "metric") or typed(draft, "metric2")):
+        verdict.problems.pop("direction", None)
+        verdict.problems.pop("metric", None)
+        goals = [*map(str, saved.change.objectives or ()), *(saved.change.require or ())]
+        verdict.understood["metric"] = f"as saved beside the table: {', '.join(goals)}"
+
+
+def _tables_here() -> list[tuple[str, str]]:
+    """The name of each table in the present folder, without the lock files that spreadsheets leave."""
+    with suppress(OSError):
+        paths = sorted(path for path in Path().iterdir() if path.suffix.lower() in TABLE_SUFFIXES)
+        return [(path.name, "") for path in paths if not path.name.startswith((".", "~$"))]
+    return []
