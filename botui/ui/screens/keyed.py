@@ -219,6 +219,8 @@ class KeysFooter(Footer):
 
     async def recompose(self) -> None:
         """Rebuild the footer if the keys on offer are not those that it shows."""
+        if not self.is_attached:  # its screen has been replaced since a dialog over it closed
+            return
         bindings = list(self.screen.active_bindings.values())
         if bindings != self._shown_bindings:
             self._shown_bindings = bindings
