@@ -29,7 +29,7 @@ def number(value: float, digits: int = 4) -> str:
 
 def outcome_value(measured: Measurements, value: float, digits: int = 4) -> str:
     """Format a value of an outcome, with enough digits to tell its results apart, as -76.4081 and -76.4093 need."""
-    return number(value, _digits_needed(digits, *measured.extremes))
+    return number(value, digits_needed(digits, *measured.extremes))
 
 
 def result(measured: Measurements, value: float) -> str:
@@ -71,7 +71,7 @@ def parameter_value(space: Space, name: str, value: Value, digits: int = 4) -> s
     """Format the value of one parameter. It is rounded if the parameter is continuous, and otherwise given in full."""
     parameter = space[name]
     if parameter.is_continuous and isinstance(value, float):
-        return number(value, _digits_needed(digits, parameter.low, parameter.high))
+        return number(value, digits_needed(digits, parameter.low, parameter.high))
     return printable(parameter.format_value(value))
 
 
@@ -127,7 +127,7 @@ def _rounded_to_margin(value: float, margin: float) -> str:
     return f"{round(value, places) + 0.0:.12g}"
 
 
-def _digits_needed(digits: int, low: float, high: float) -> int:
+def digits_needed(digits: int, low: float, high: float) -> int:
     """The significant digits that show `digits` more than the leading ones which all values from low to high share."""
     if low >= high:
         return digits

@@ -1,13 +1,14 @@
-"""What `botui confirm` prints before it measures the leading settings again, and afterwards."""
+"""What is said of a confirmation, before it measures the leading settings again and afterwards."""
 
 from pathlib import Path
 
 from botui.core import words
+from botui.core.space.settings import setting_key
 from botui.core.state import State
 from botui.core.trials import Measurements, TrialRecord
 from botui.report import sentences
 from botui.run.command import shell_line
-from botui.study.analysis import Confirmation, Contender, ContenderRole, Sample
+from botui.study.analysis import Confirmation, Contender, ContenderRole, Sample, first_by_setting
 from botui.study.running import ConfirmationPlan
 
 ROLE_PHRASES: dict[ContenderRole, str] = {
@@ -48,13 +49,35 @@ def closing_lines(state: State, plan: ConfirmationPlan, confirmation: Confirmati
         lines.append(f"   {'; '.join(filter(None, notes))}")
         if not state.objective:
             lines += _command_line(state, contender, file, indent="   ")
+    lines += _verdict(state, confirmation, more="a larger -n")
+    winner = confirmation.winner if state.objective else None
+    return lines + _command_line(state, winner, file, indent="  ") if winner else lines
+
+
+def latest_verdict(state: State) -> list[str]:
+    """The verdict of the study's latest confirmation, from its trials alone. Empty if the search has gone on since."""
+    latest = [trial for trial in state.trials.values() if trial.id >= state.confirmation_from]
+    if not any(trial.state == "done" for trial in latest) or any(trial.origin != "confirm" for trial in latest):
+        return []
+    first_trials = first_by_setting([*state.eligible, *state.trials.values()])
+    starts = {setting_key(trial.params) for trial in state.done if trial.origin == "start"}
+    contenders = [
+        Contender(trial.params, first_trials[key].id, roles=("start",) if key in starts else ())
+        for key, trial in first_by_setting(latest).items()
+    ]
+    plan = ConfirmationPlan(contenders, first_id=state.confirmation_from, total=len(latest), left_out=[])
+    measured = f"{words.count(len(contenders), 'setting')} measured again in {words.count(len(latest), 'trial')}."
+    return [measured, *_verdict(state, plan.result(state), more="a longer confirmation")]
+
+
+def _verdict(state: State, confirmation: Confirmation, more: str) -> list[str]:
+    """The sentences on what a confirmation has shown. `more` names the way to a surer verdict."""
     if not state.objective:
-        return [*lines, *_verdict_without_winner(state, confirmation)]
+        return _verdict_without_winner(state, confirmation)
     if not confirmation.winner:
         lack = "meets the requirements on average" if state.definition.require else "has a result"
-        return [*lines, f"None wins, since none {lack}."]
-    verdict = _sure_verdict(confirmation) if confirmation.sure else _unsure_verdict(confirmation)
-    return [*lines, verdict, *_command_line(state, confirmation.winner, file, indent="  ")]
+        return [f"None wins, since none {lack}."]
+    return [_sure_verdict(confirmation) if confirmation.sure else _unsure_verdict(confirmation, more)]
 
 
 def _command_line(state: State, contender: Contender, file: str, indent: str) -> list[str]:
@@ -116,7 +139,7 @@ def _sure_verdict(confirmation: Confirmation) -> str:
     return f"{name} wins." if confirmation.exact else f"{name} wins, with 95% confidence."
 
 
-def _unsure_verdict(confirmation: Confirmation) -> str:
+def _unsure_verdict(confirmation: Confirmation, more: str) -> str:
     """The sentence that names the contender in the lead, and says why it is no sure winner."""
     winner, *others = confirmation.contenders
     name = f"Trial {winner.trial}"
@@ -130,9 +153,7 @@ def _unsure_verdict(confirmation: Confirmation) -> str:
     unbeaten = [other for other in others if not other.beaten]
     rivals = words.numbered("trial", [other.trial for other in unbeaten])
     if all(other.count and not other.feasible for other in unbeaten):
-        return (
-            f"{name} leads, since it meets the requirements on average, unlike {rivals}; a larger -n would tell more."
-        )
+        return f"{name} leads, since it meets the requirements on average, unlike {rivals}; {more} would tell more."
     if all(other.behind and other.behind.low == other.behind.high == 0 for other in unbeaten):
         return f"{name} ties with {rivals}."
     if not all(other.behind for other in unbeaten):
@@ -142,7 +163,7 @@ def _unsure_verdict(confirmation: Confirmation) -> str:
     if starts := [other for other in others if "start" in other.roles]:
         beats_start = all(start.beaten for start in starts)
         verdict += f" {name} {'beats' if beats_start else 'is not shown to beat'} your starting settings."
-    return f"{verdict} A larger -n would tell more."
+    return f"{verdict} {more.capitalize()} would tell more."
 
 
 def _verdict_without_winner(state: State, confirmation: Confirmation) -> list[str]:

@@ -18,11 +18,13 @@ from botui.report.sentences.answer import (
     best_single_result,
     better_but_breaks_limit,
     better_but_misses_requirement,
+    brief_gain,
     disagreement_warning,
     full_headline,
     gain_remark,
     headline,
     out_of_range_remark,
+    predicted_change,
     trial_counts,
 )
 from botui.report.sentences.goals import (
@@ -37,6 +39,7 @@ from botui.report.sentences.goals import (
 from botui.report.sentences.imports import import_summary
 from botui.report.sentences.reasons import why_tried
 from botui.report.sentences.results import (
+    about_estimate,
     average_outcomes,
     chance_as_percent,
     measured_outcomes,
@@ -51,14 +54,17 @@ from botui.report.sentences.trust import (
     importances_caption,
     model_verdict,
     outlook_remark,
+    range_note,
     surprise_warning,
 )
 
 __all__ = [
+    "about_estimate",
     "average_outcomes",
     "best_single_result",
     "better_but_breaks_limit",
     "better_but_misses_requirement",
+    "brief_gain",
     "chance_as_percent",
     "disagreement_warning",
     "featured_heading",
@@ -78,6 +84,8 @@ __all__ = [
     "out_of_range_remark",
     "outcome_with_figure",
     "outlook_remark",
+    "predicted_change",
+    "range_note",
     "reference_point",
     "replicates_summary",
     "savings_remark",

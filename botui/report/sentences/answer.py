@@ -2,10 +2,14 @@
 
 from pathlib import Path
 
+import numpy as np
+
 from botui.core import words
+from botui.core.goals import Outcome
 from botui.core.space.settings import Params, in_ranges
 from botui.core.state import State
 from botui.core.trials import Measurements, TrialRecord
+from botui.engine.model.surrogate import Estimate
 from botui.report.sentences.results import (
     about_estimate,
     average_outcomes,
@@ -90,16 +94,37 @@ def gain_remark(objective: Measurements, gain: Gain) -> list[str]:
         return [f"That may be no better than {baseline}: any gain is within the noise."]
     if gain.gain <= 0:
         return [f"That is no better than {baseline}."] if is_start else []
-    amount = words.number(gain.gain, 2 if objective.noisy else 4)
-    if objective.outcome.target is not None:
-        amount += " nearer the target"
-    elif baseline_size := abs(gain.baseline.value):
-        amount += f" ({words.number(100 * gain.gain / baseline_size, 2 if objective.noisy else 3)}%) better"
-    else:
-        amount += " better"
+    amount, percent = _size_of(objective, gain)
+    amount += (
+        f" ({percent}) better" if percent else " better" if objective.outcome.target is None else " nearer the target"
+    )
     if objective.noisy:
         return [f"By the model's estimates, that is {amount} than {baseline}."]
     return [f"{'That' if gain.sure else 'As measured, that'} is {amount} than {baseline}."]
+
+
+def brief_gain(objective: Measurements, gain: Gain) -> list[str]:
+    """What `gain_remark` says, as a phrase such as "4.2% better than your start, at 74"."""
+    is_start = gain.baseline.trial.origin == "start"
+    baseline = f"{'your start' if is_start else _name_of_median(gain)}, at {_figure_of(objective, gain.baseline)}"
+    if objective.noisy and not gain.sure:
+        return [f"may be no better than {baseline}"]
+    if gain.gain <= 0:
+        return [f"no better than {baseline}"] if is_start else []
+    amount, percent = _size_of(objective, gain)
+    return [
+        f"{percent or amount} {'better' if objective.outcome.target is None else 'nearer the target'} than {baseline}"
+    ]
+
+
+def predicted_change(outcome: Outcome, estimate: Estimate, other: Estimate) -> str:
+    """How one prediction compares with another, as words to go before the other's name: "0.07 worse than"."""
+    means = np.array([other.mean, estimate.mean])
+    before, after = outcome.losses(means) if outcome.objective else means
+    if before == after:
+        return "the same as"
+    up, down = ("worse", "better") if outcome.objective else ("higher", "lower")
+    return f"{words.number(abs(after - before), 2)} {up if after > before else down} than"
 
 
 def out_of_range_remark(state: State, params: Params) -> list[str]:
@@ -142,6 +167,14 @@ def better_but_misses_requirement(state: State, noun: str = "trial") -> list[str
     if not top or state.losses([top]) >= state.losses([state.best]):
         return []
     return [f"A better result, {measured_outcomes(state, top)}, in {noun} {top.id}, {unmet_requirements(state, top)}."]
+
+
+def _size_of(objective: Measurements, gain: Gain) -> tuple[str, str]:
+    """A gain in the objective's units, and as a percentage, which is empty for a target or a baseline of zero."""
+    amount = words.number(gain.gain, 2 if objective.noisy else 4)
+    if objective.outcome.target is not None or not gain.baseline.value:
+        return amount, ""
+    return amount, f"{words.number(100 * gain.gain / abs(gain.baseline.value), 2 if objective.noisy else 3)}%"
 
 
 def _figure_of(objective: Measurements, assessment: Assessment) -> str:

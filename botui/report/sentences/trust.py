@@ -87,12 +87,15 @@ def surprise_warning(results: Measurements, surprising: SurprisingResult, noun: 
 # Importances
 
 
-def importance_percent(effect: Effect) -> str:
-    """A parameter's importance with its range, such as "74% (63 to 82%)", or the range alone if it is too wide."""
+def importance_percent(effect: Effect, brief: bool = False) -> str:
+    """A parameter's importance with its range, such as "74% (63 to 82%)", or the range alone if it is too wide.
+
+    A `brief` one is "74%", or "13–82%".
+    """
     low, total, high = (f"{100 * fraction:.0f}" for fraction in (effect.low, effect.total, effect.high))
     if effect.is_vague:
-        return f"{low} to {high}%"
-    return f"{total}%" if low == high else f"{total}% ({low} to {high}%)"
+        return f"{low}–{high}%" if brief else f"{low} to {high}%"
+    return f"{total}%" if brief or low == high else f"{total}% ({low} to {high}%)"
 
 
 def importance_caveats(answer: Answer, metric: str) -> dict[str, list[str]]:
@@ -106,7 +109,7 @@ def importance_caveats(answer: Answer, metric: str) -> dict[str, list[str]]:
     effects = model.effects
     notes_by_name = {}
     for name, effect in effects.items():
-        notes = [_range_note(hint_by_name[name])] if name in hint_by_name else []
+        notes = [range_note(hint_by_name[name])] if name in hint_by_name else []
         notes += _hardly_tried_notes(model, name)
         if effect.is_vague:
             most_important = max(effects, key=lambda other: (effects[other].low, effects[other].total))
@@ -126,7 +129,7 @@ def importances_caption(model: OutcomeModel) -> str:
     return f"{meaning}, with the range that the results leave open."
 
 
-def _range_note(hint: RangeHint) -> str:
+def range_note(hint: RangeHint) -> str:
     """A hint about a range's end in words, such as "best at the high end"."""
     return f"may do better past the {hint.end} end" if hint.wider else f"best at the {hint.end} end"
 

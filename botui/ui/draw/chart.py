@@ -48,6 +48,12 @@ class Chart:
             name_rows.append([Span(" " * indent), *self.x_name])
         return rows + _x_axis_rows(x_ticks, margin, columns, height - lines - len(name_rows)) + name_rows
 
+    def draw_bare(self, columns: int, lines: int, glyphs: Glyphs) -> list[Row]:
+        """The canvas alone, whose edges are the very ends of the axes."""
+        canvas = Canvas(self.x, self.y, columns, lines, glyphs)
+        self._paint(canvas)
+        return canvas.rows()
+
     def locate(self, column: int, line: int, width: int, height: int) -> tuple[float, float] | None:
         """The shares of the x and y axes at a cell of the chart as drawn at this size, or None outside the canvas."""
         margin, columns, lines = self._layout(width, height)
@@ -185,12 +191,12 @@ def _x_axis_rows(ticks: Ticks, margin: int, columns: int, lines: int) -> list[Ro
     rows = []
     for line in range(lines):
         corner = "└" if line == 0 and margin else ""
-        text = _labelled_rule(labels[line::lines], columns, glyph="─" if line == 0 else " ")
+        text = labelled_rule(labels[line::lines], columns, glyph="─" if line == 0 else " ")
         rows.append(fit_row([Span(corner.rjust(margin) + text, "muted")], margin + columns))
     return rows
 
 
-def _labelled_rule(labels: list[tuple[int, str]], width: int, glyph: str) -> str:
+def labelled_rule(labels: list[tuple[int, str]], width: int, glyph: str) -> str:
     """A line of `glyph`s with each label centred on its column. A label that would touch the last one is left out."""
     text = ""
     for column, label in labels:

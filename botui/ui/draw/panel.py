@@ -1,8 +1,9 @@
 """A figure in a box, with its title in the top edge and its legend in the bottom edge, and grids of such boxes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
+from typing import Protocol, runtime_checkable
 
 from botui.ui.draw.chart import Chart
 from botui.ui.draw.forest import Forest
@@ -11,6 +12,14 @@ from botui.ui.draw.text import Figure, Glyphs, Row, Span, box_edge, box_sides, f
 TOP_EDGE_OVERHEAD = 8  # cells of a box's top edge that go to its corners and to the spaces around its two texts
 MIN_TITLE_WIDTH = 5  # cells; a title that would be cut shorter than this is dropped in favour of the caption
 MIN_SECOND_PANEL_HEIGHT = 7  # lines that must be left for a panel to be worth drawing under another
+
+
+@runtime_checkable
+class Draggable(Protocol):
+    """A figure in which the pointer can move something from side to side. Its panel must have no box."""
+
+    def grab(self, column: int, line: int, width: int, height: int) -> Callable[[int], str] | None:
+        """For a drag that begins at this cell, the function from the pointer's column to an action, if there is one."""
 
 
 @dataclass(frozen=True)
@@ -27,12 +36,13 @@ class Panel:
     legend: Row = field(default_factory=list)  # the legend of a figure that makes none itself
     optional: bool = False  # whether the panel is left out on a low screen
     below: "Panel | None" = None  # a second panel, which gets the lines that the figure leaves, if those are enough
+    has_box: bool = True  # False for a figure that draws boxes of its own
 
     def draw(self, width: int, height: int, glyphs: Glyphs, boxed: bool = True) -> list[Row]:
         """The figure in its box, or the bare figure if `boxed` is false."""
         if isinstance(self.figure, PanelGrid):
             return self.figure.draw(width, height, glyphs, boxed)
-        if not boxed:
+        if not (boxed and self.has_box):
             return self.figure.draw(width, height, glyphs)
         inner_height = height - 2
         rows = self.figure.draw(width - 4, inner_height, glyphs)
@@ -51,6 +61,10 @@ class Panel:
         if boxed:
             return self.figure.locate(column - 2, line - 1, width - 4, height - 2)
         return self.figure.locate(column, line, width, height)
+
+    def grab(self, column: int, line: int, width: int, height: int) -> Callable[[int], str] | None:
+        """What `Draggable.grab` gives for the panel's figure, or None if that has nothing to drag."""
+        return self.figure.grab(column, line, width, height) if isinstance(self.figure, Draggable) else None
 
     def _in_box(self, rows: list[Row], width: int, glyphs: Glyphs) -> list[Row]:
         """The figure's rows inside a box, which has the title in its top edge and the legend in its bottom edge."""

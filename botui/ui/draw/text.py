@@ -4,7 +4,7 @@ Users' text can go into a span as it is, since nothing here reads markup. Widths
 takes two. The two figures that consist only of text, `Notice` and `TextLines`, are here too.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol, TypeAlias
 
 from rich.cells import cell_len, chop_cells, set_cell_size
@@ -41,6 +41,20 @@ class Figure(Protocol):
 
     def draw(self, width: int, height: int, glyphs: Glyphs, /) -> list[Row]:
         """The figure's rows, from the top, for a space of this many cells. The caller cuts or pads them to fit."""
+
+
+@dataclass(frozen=True)
+class CachedFigure:
+    """A figure that is drawn anew only for another size. It may be drawn ahead, on another thread."""
+
+    figure: Figure
+    _rows: dict[tuple[int, int, Glyphs], list[Row]] = field(default_factory=dict)
+
+    def draw(self, width: int, height: int, glyphs: Glyphs) -> list[Row]:
+        """The figure's rows, which the caller must not change."""
+        if (key := (width, height, glyphs)) not in self._rows:
+            self._rows[key] = self.figure.draw(*key)
+        return self._rows[key]
 
 
 def row_width(row: Row) -> int:
@@ -98,6 +112,20 @@ def wrap(text: str, width: int) -> list[str]:
                 lines.append("")
             lines[-1] = f"{lines[-1]} {piece}".lstrip()
     return lines
+
+
+def flow(phrases: list[Row], width: int) -> list[Row]:
+    """Phrases in rows of at most `width` cells, two cells apart. Only one that is wider than a row is broken."""
+    rows: list[Row] = []
+    for phrase in phrases:
+        phrase = [span._replace(text=_one_line(span.text)) for span in phrase]
+        if row_width(phrase) > width:
+            rows += [[span._replace(text=line)] for span in phrase for line in wrap(span.text, width)]
+        elif rows and row_width(rows[-1]) + 2 + row_width(phrase) <= width:
+            rows[-1] += [Span("  "), *phrase]
+        else:
+            rows.append(phrase)
+    return rows
 
 
 def progress_bar(share: float, width: int, ink: str) -> Row:

@@ -10,6 +10,8 @@ from typing import TypeVar, get_args
 from textual.binding import Binding
 
 from botui.core.errors import join_with_and
+from botui.core.space.settings import drop_inapplicable
+from botui.core.space.values import Value
 from botui.ui.screens import keys
 from botui.ui.screens.base import FrameScreen
 from botui.ui.screens.keyed import action_name
@@ -17,7 +19,7 @@ from botui.ui.views import VIEWS
 from botui.ui.views.shared.parameter_axis import ParameterAxis
 from botui.ui.views.shared.scene import MapLayer, ViewState
 from botui.ui.views.shared.slices import MAX_NAMES_ON_X
-from botui.ui.views.shared.view import Point
+from botui.ui.views.shared.view import Dial, Point
 
 # The actions that only some views respond to.
 VIEW_ACTIONS = {*map(action_name, keys.VIEW_KEYS), *map(action_name, keys.TABLE_KEYS)}
@@ -71,6 +73,8 @@ class NavigableScreen(FrameScreen):
                 return "Every parameter is on the chart, so none is held."
             case "pick" | "pick_neighbour" if len(frame.scene.experiments) < 2:
                 return "There is no batch of experiments to pick from."
+            case "what_if" | "choose_parameter" if not frame.view.dials:
+                return "The parameters have their panels once there is an answer."
             case "move_cursor" if not frame.view.panels[0].has_cursor:
                 return "There is no chart here for a cursor to stand on."
         return ""
@@ -141,6 +145,55 @@ class NavigableScreen(FrameScreen):
         """Switch the learning curves between all their values and those near the best."""
         self.change_view_state(shows_all_values=not self.view_state.shows_all_values)
 
+    # What if
+
+    def action_choose_parameter(self, steps: int) -> None:
+        """Choose the parameter that is some panels further on, stopping at the first and the last."""
+        if names := list(self._dials):
+            self._choose(names[_clamp(names.index(self._chosen_parameter) + steps, len(names) - 1)])
+
+    def action_what_if(self, steps: int) -> None:
+        """Move the chosen parameter by some steps, to the right if `steps` is positive."""
+        name = self._chosen_parameter
+        dial = self._dials[name]
+        self._move_parameter(name, dial.turned(dict(self.view_state.what_if).get(name, dial.resting), steps))
+
+    def action_slide_parameter(self, name: str, share: float | None) -> None:
+        """Choose the parameter under the pointer, and move it to a share of its axis if one is given."""
+        if name in self._dials and share is None:
+            self._choose(name)
+        elif name in self._dials and share is not None:
+            self._move_parameter(name, self._dials[name].value_near(share))
+
+    @property
+    def _dials(self) -> dict[str, Dial]:
+        """The dials of the view on show, in the order that the user has seen, even if a frame has changed it since."""
+        dials = self.frame.view.dials if self.frame else {}
+        return {name: dials[name] for name in (*self.view_state.panel_order, *dials) if name in dials}
+
+    @property
+    def _chosen_parameter(self) -> str:
+        """The name of the parameter that the arrow keys move, in a view that has dials."""
+        chosen = self.view_state.chosen_parameter
+        return chosen if chosen in self._dials else next(iter(self._dials))
+
+    def _choose(self, name: str) -> None:
+        """Choose a parameter's panel, and hold the panels in their present order."""
+        self.change_view_state(chosen_parameter=name, panel_order=tuple(self._dials))
+
+    def _move_parameter(self, name: str, value: Value) -> None:
+        """Choose a parameter and give it a value, or say why it has none."""
+        assert self.frame
+        self._choose(name)
+        space, dials = self.frame.scene.state.space, self._dials
+        moved = dict(self.view_state.what_if) | {name: value}
+        if name not in drop_inapplicable(space, {each: dial.resting for each, dial in dials.items()} | moved):
+            self.flash(f"{name} applies only when {space[name].when}.")
+            return
+        if value == dials[name].resting:
+            del moved[name]
+        self.change_view_state(what_if=tuple(moved.items()))
+
     # The cursor on a chart
 
     def action_place_cursor(self, point: Point | None) -> None:
@@ -200,11 +253,13 @@ class NavigableScreen(FrameScreen):
             self.action_scroll_list(-up)
 
     def action_scroll_list(self, rows: int) -> None:
-        """Scroll the view's figure down by some rows, or if it does not scroll, move the selection down the trials."""
+        """Scroll the view's figure down by some rows, or else move the selection down the panels or the trials."""
         if not self.frame:
             return
         view = self.frame.view
-        if view.max_scroll:
+        if view.dials:
+            self.action_choose_parameter(rows)
+        elif view.max_scroll:
             self.change_view_state(scroll=_clamp(self.view_state.scroll + rows, view.max_scroll))
         elif order := view.trial_order or list(self.frame.scene.state.trials)[::-1]:
             selected = self.view_state.selected
@@ -268,7 +323,8 @@ class NavigableScreen(FrameScreen):
         self.change_view_state(before_trial=moments[_clamp(current + direction, len(moments) - 1)])
 
     def action_to_present(self) -> None:
-        """Return to the present, and clear the cursor, the selection and any sideways scrolling."""
+        """Return to the present and to the answer, and clear the cursor, the selection and any sideways scrolling."""
+        self.change_view_state(what_if=(), chosen_parameter="", panel_order=())
         self.change_view_state(before_trial=None, cursor=None, selected=None, column_in_view=None)
 
 

@@ -90,6 +90,7 @@ class PanelWidget(RowsWidget):
     """
 
     panel: Panel | None = None
+    _drag: Callable[[int], str] | None = None  # while something is being dragged, the action for the pointer's column
 
     def set_panel(self, panel: Panel | None) -> None:
         """Show a panel at the height that it asks for, or hide the widget if there is none."""
@@ -104,14 +105,23 @@ class PanelWidget(RowsWidget):
             self.draw_with(lambda width, height: panel.draw(width, height, self.theme.glyphs, self._is_boxed))
 
     async def on_mouse_move(self, event: events.MouseMove) -> None:
-        """Put the cursor where the pointer is on the chart."""
-        if point := self._point_under(event):
+        """Put the cursor where the pointer is on the chart, or go on with a drag."""
+        if self._drag and event.button == 1:
+            await self.screen.run_action(self._drag(event.x))
+        elif point := self._point_under(event):
             await self.screen.run_action(f"place_cursor({point})")
 
     async def on_mouse_down(self, event: events.MouseDown) -> None:
-        """Tell the screen of a left click on the chart."""
-        if event.button == 1 and (point := self._point_under(event)):
+        """Tell the screen of a left click on the chart, or begin a drag."""
+        self._drag = self.panel.grab(event.x, event.y, *self.size) if self.panel else None
+        if event.button == 1 and self._drag:
+            await self.screen.run_action(self._drag(event.x))
+        elif event.button == 1 and (point := self._point_under(event)):
             await self.screen.run_action(f"click_chart({point})")
+
+    def on_mouse_up(self) -> None:
+        """End any drag."""
+        self._drag = None
 
     async def on_leave(self) -> None:
         """Take the cursor off the chart when the pointer leaves the widget."""

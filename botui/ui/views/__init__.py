@@ -31,7 +31,7 @@ class ViewSpec:
         actions: The screen's actions that the view responds to. An action that any view lists is off in the others.
         slice_axes: How many parameters it plots the model along, or 0 if it draws no slice.
         follows: What makes it out of date while the scene stays the same: "curves" for each new step of a running
-            trial, and "output" for the trials' output, which grows without any event.
+            trial, and "output" for the trials' output and a run's clock, which move without any event.
         has_output_below: Whether the selected trial's output is shown under it, in a study that runs a command.
         hides_sidebar: Whether it takes the sidebar's room on all but the widest screens.
     """
@@ -68,6 +68,13 @@ _IN_TAB_ORDER = (
         actions=(*_SLICE_ACTIONS, "pick_neighbour"),
         slice_axes=1,
         hides_sidebar=True,
+    ),
+    ViewSpec(
+        "Overview",
+        "overview.view:overview_view",
+        is_offered=lambda state, kind: kind != "lesson",
+        actions=("what_if", "choose_parameter", "next_outcome"),
+        follows="output",
     ),
     ViewSpec(
         "Front",
@@ -116,10 +123,9 @@ def first_view_of_lesson(lesson: Lesson) -> str:
 
 
 def first_view_of_study(state: State, kind: SessionKind) -> str:
-    """The name of the view that a study or a table opens on: Curves if it stops trials early, or else its first tab."""
+    """The view that a study or a table opens on: its first tab, or Front if no one trial can be the best."""
     offered = offered_views(state, kind)
-    stops_early = state.stopped_early or _runs_with_early_stopping(state)
-    return "Curves" if stops_early and "Curves" in offered else offered[0]
+    return "Front" if kind == "study" and "Front" in offered and not state.objective else offered[0]
 
 
 def _has_curves(state: State) -> bool:

@@ -1,13 +1,18 @@
 """What a view returns: its panels, its remark, and what the screen must know to act on keys and clicks in it."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeAlias
 
+import numpy as np
+
 from botui.core.space.settings import Params
+from botui.core.space.values import Value, is_number
 from botui.ui.draw.panel import Panel
 from botui.ui.draw.text import Notice, Row
+from botui.ui.views.shared.parameter_axis import ParameterAxis
 
 Point: TypeAlias = tuple[float, float]  # a place on a chart, as shares from 0 to 1 of its x axis and its y axis
 
@@ -33,6 +38,30 @@ class TrialCursor:
 
 
 @dataclass(frozen=True)
+class Dial:
+    """The values through which the keys and the pointer move one parameter, to ask "what if"."""
+
+    axis: ParameterAxis
+    values: list[Any]  # from left to right
+    resting: Value  # the parameter's value until it is moved
+
+    def turned(self, value: Any, steps: int) -> Value:
+        """The value that lies some steps to the right of this one, which need not be among `values` itself."""
+        if value in self.values:
+            index = self.values.index(value) + steps
+        elif self.axis.parameter.ordered and is_number(value):  # the first step is onto the nearest value that way
+            index = (bisect_right(self.values, value) - 1 if steps > 0 else bisect_left(self.values, value)) + steps
+        else:
+            index = 0
+        return self.values[min(max(index, 0), len(self.values) - 1)]  # type: ignore[no-any-return]
+
+    def value_near(self, share: float) -> Value:
+        """The value that is nearest to a share of the axis."""
+        shares = self.axis.chart_axis.share(self.axis.positions(self.values))
+        return self.values[int(np.abs(shares - share).argmin())]  # type: ignore[no-any-return]
+
+
+@dataclass(frozen=True)
 class View:
     """The content of one tab, as plain values that do not depend on the screen's size."""
 
@@ -44,6 +73,7 @@ class View:
     trial_order: list[int] = field(default_factory=list)  # the ids of the trials that ↑ and ↓ step through
     sorts_descending: list[bool] = field(default_factory=list)  # for each column of a table, how it is first sorted
     setting: Params = field(default_factory=dict)  # the setting that the cursor stands on, which Enter tries
+    dials: dict[str, Dial] = field(default_factory=dict)  # by parameter, in the order of the panels that have them
     max_scroll: int = 0  # the highest useful value of `ViewState.scroll`
     has_sidebar: bool = True  # False if the panels say all that the sidebar would, and take its room
     printed_panels: list[Panel] = field(default_factory=list)  # any that stand in for `panels` where no key works

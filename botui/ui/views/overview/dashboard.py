@@ -1,0 +1,85 @@
+"""Overview's layout, which follows the size: the ending, then the answer beside the progress, then all the rest."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+from botui.ui.draw.panel import Panel, panel_grid
+from botui.ui.draw.text import Glyphs, Row
+from botui.ui.views.overview.answer import AnswerCard
+from botui.ui.views.overview.ending import Ending
+from botui.ui.views.overview.grid import MIN_HEIGHT, ParameterGrid
+
+BOX_WIDTH, BOX_HEIGHT = 4, 2  # cells that a panel's box takes from what is in it
+CARD_SHARES = 0.35, 0.5, 0.6  # of the width, which the answer may take beside the progress; the least that will do
+MIN_CARD_WIDTH, MIN_PROGRESS_WIDTH = 36, 30  # cells, with their boxes
+MIN_TOP_HEIGHT = 7  # lines for the answer and the progress, in fewer of which the chart shows little
+MAX_TOP_SHARE = 0.35  # of the height, to which those two grow while the parameters' panels still fit
+
+
+@dataclass
+class LastSize:
+    """The size at which Overview was last drawn. The next frame is drawn ahead at that size, off the UI thread."""
+
+    value: tuple[int, int, Glyphs] | None = None
+
+
+@dataclass(frozen=True)
+class Dashboard:
+    """The figure that is the whole of Overview."""
+
+    ending: Ending | None
+    answer: Panel  # the box around `card`
+    card: AnswerCard
+    progress: Panel
+    below: ParameterGrid | Panel  # before there is an answer, a panel that says why there is none
+    is_exploring: bool  # whether the user is in the parameters' panels, which then come first on a small screen
+    last_size: LastSize = field(default_factory=LastSize)
+
+    def draw(self, width: int, height: int, glyphs: Glyphs) -> list[Row]:
+        """All the parts, from the top."""
+        self.last_size.value = width, height, glyphs
+        rows: list[Row] = []
+        for part, lines in self._parts(width, height):
+            rows += (part.draw(width, lines, glyphs) + [[]] * lines)[:lines]
+        return rows
+
+    def grab(self, column: int, line: int, width: int, height: int) -> Callable[[int], str] | None:
+        """What a drag does that begins at a cell, which is nothing outside the parameters' panels."""
+        part, lines = self._parts(width, height)[-1]
+        return part.grab(column, line - (height - lines), width, lines) if isinstance(part, ParameterGrid) else None
+
+    def _parts(self, width: int, height: int) -> list[tuple[Panel | ParameterGrid, int]]:
+        """The parts from the top, each with its lines. The answer gets all that it needs before the panels get any."""
+        parts: list[tuple[Panel | ParameterGrid, int]] = []
+        room = height
+        if self.ending:
+            lines = min(self.ending.height_needed(width - BOX_WIDTH, height) + BOX_HEIGHT, height // 2)
+            parts.append((Panel(self.ending.title, self.ending), lines))
+            room -= lines
+        if isinstance(self.below, Panel):
+            top, lines = self._top(width, 0) if room < 3 * MIN_TOP_HEIGHT else self._top(width, room // 3)
+            lines = min(lines, room // 2)
+            return [*parts, (top, lines), (self.below, room - lines)]
+        spare = min(int(MAX_TOP_SHARE * height), room - self.below.height_needed(width))
+        top, lines = self._top(width, min(max(spare, MIN_TOP_HEIGHT), room - 1), most=room - 1 - MIN_HEIGHT)
+        if room - lines > MIN_HEIGHT:
+            return [*parts, (top, lines), (self.below, room - lines)]
+        return [(self.below, height)] if self.is_exploring else [*parts, (top, room - 1), (self.below, 1)]
+
+    def _top(self, width: int, wanted: int, most: int = 0) -> tuple[Panel, int]:
+        """The answer beside the progress, and their lines: those `wanted`, or if the answer needs more, up to `most`.
+
+        Where the two do not fit side by side, the answer stands alone, with the progress in words in its bottom edge.
+        """
+        widths = (max(int(share * width), MIN_CARD_WIDTH) for share in CARD_SHARES)
+        needs = {each: self._card_height(each) for each in widths if width - each >= MIN_PROGRESS_WIDTH}
+        for limit in wanted, most:
+            for card_width, needed in needs.items():
+                if needed <= limit:
+                    pair = [replace(self.answer, weight=card_width), replace(self.progress, weight=width - card_width)]
+                    return panel_grid(pair), max(needed, wanted)
+        return replace(self.answer, legend=self.progress.legend, corner=self.progress.corner), self._card_height(width)
+
+    def _card_height(self, width: int) -> int:
+        """The lines that the answer needs in a box of this width."""
+        return self.card.height_needed(width - BOX_WIDTH) + BOX_HEIGHT
