@@ -11,7 +11,7 @@ from botui import Choice, Integer, Real, Study
 from botui.ui.draw.text import Glyphs, fit_row, row_width
 from botui.ui.frames import bars, sidebar
 from botui.ui.frames.frame import FrameBuilder
-from botui.ui.screens.help import help_markdown
+from botui.ui.help import background_markdown
 from botui.ui.screens.navigation import NavigableScreen
 from botui.ui.views import VIEWS
 from botui.ui.views.shared.scene import ViewState
@@ -113,7 +113,7 @@ def test_every_view_draws_every_kind_of_study(kind):
             text = "".join(span.text for row in rows for span in row)
             assert text.isprintable() and bars.subtitle(frame, 200).isprintable()
             assert "nan" not in text.split() and "inf" not in text.split()
-    assert "{" not in help_markdown(frame.scene, []).partition("## Where")[0]
+    assert "{" not in background_markdown(frame.scene).partition("## Where")[0]
 
 
 @pytest.mark.filterwarnings("error")

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from botui.ui.draw.panel import Panel, panel_grid
-from botui.ui.draw.text import Glyphs, Row
+from botui.ui.draw.text import Glyphs, Row, fit_row
 from botui.ui.views.overview.answer import AnswerCard
 from botui.ui.views.overview.ending import Ending
 from botui.ui.views.overview.grid import MIN_HEIGHT, ParameterGrid
@@ -34,14 +34,21 @@ class Dashboard:
     below: ParameterGrid | Panel  # before there is an answer, a panel that says why there is none
     is_exploring: bool  # whether the user is in the parameters' panels, which then come first on a small screen
     last_size: LastSize = field(default_factory=LastSize)
+    _rows: dict[tuple[int, int, Glyphs], list[Row]] = field(default_factory=dict, init=False)  # by size, as drawn
 
     def draw(self, width: int, height: int, glyphs: Glyphs) -> list[Row]:
         """All the parts, from the top."""
         self.last_size.value = width, height, glyphs
-        rows: list[Row] = []
-        for part, lines in self._parts(width, height):
-            rows += (part.draw(width, lines, glyphs) + [[]] * lines)[:lines]
-        return rows
+        return self.draw_ahead(width, height, glyphs)
+
+    def draw_ahead(self, width: int, height: int, glyphs: Glyphs) -> list[Row]:
+        """Draw all the parts and keep their rows, so that `draw` costs nothing at this size."""
+        if (size := (width, height, glyphs)) not in self._rows:
+            rows: list[Row] = []
+            for part, lines in self._parts(width, height):
+                rows += (part.draw(width, lines, glyphs) + [[]] * lines)[:lines]
+            self._rows[size] = [fit_row(row, width) for row in rows]
+        return self._rows[size]
 
     def grab(self, column: int, line: int, width: int, height: int) -> Callable[[int], str] | None:
         """What a drag does that begins at a cell, which is nothing outside the parameters' panels."""

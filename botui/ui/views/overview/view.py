@@ -93,7 +93,7 @@ def overview_view(scene: Scene, view_state: ViewState, memo: OverviewMemo | None
         last_size=memo.last_size,
     )
     if size := memo.last_size.value:
-        dashboard.draw(*size)  # which fills the charts' caches, so that the UI thread has only to put rows together
+        dashboard.draw_ahead(*size)
     printed = replace(dashboard, ending=parts.ending and replace(parts.ending, offers=[]))
     printed_lines = PRINTED_TOP_HEIGHT + PRINTED_ROW_HEIGHT * math.ceil(len(scene.state.space) / PRINTED_PER_ROW)
     return replace(
