@@ -206,7 +206,7 @@ LESSONS = {
             moral="The first peak found is not the highest.",
         ),
         Lesson("hill", "1 - 6*(x-0.62)^2", "A smooth function needs few samples."),
-        Lesson("waves", "sin(13*x) * sin(27*x)", "The length scale is too long here: shorten it."),
+        Lesson("waves", "sin(13*x) * sin(27*x)", "Quick wiggles need a short length scale."),
         Lesson("forrester", "-(6*x-2)^2 * sin(12*x-4) / 6", "The textbook example."),
         Lesson("needle", "0.5*sin(3*x) + 1.2*exp(-((x-0.37)/0.025)^2)", "A confident model can be wrong."),
         Lesson(

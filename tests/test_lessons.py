@@ -270,4 +270,4 @@ def test_a_mean_that_is_hardly_more_than_the_prior_gets_no_credit():
     store = lesson.begin()
     first = store.ask()
     assert first.why.best - first.why.mean < 0.02 and first.why.mean - first.why.low > 1
-    assert sentences.why_tried(store.state, first).startswith("Uncertainty won in g")
+    assert sentences.why_tried(store.state, first).startswith("Exploring in g")

@@ -19,3 +19,8 @@ class Strategy(Struct, frozen=True):
     kappa: float = 2.0  # κ, the weight of the standard deviation in the confidence bound
     xi: float = 0.01  # ξ, the least improvement that EI and PI count
     grid: int = 200  # the number of grid points along each parameter, ends included
+
+    @property
+    def is_greedy(self) -> bool:
+        """Whether the acquisition is the posterior mean alone."""
+        return self.acquisition == "ucb" and not self.kappa

@@ -18,12 +18,13 @@ from botui.engine.acquire.grid import EvenGrid
 from botui.engine.acquire.terms import Acquisition
 from botui.engine.model.gp import GP
 from botui.engine.model.kernels import CORRELATIONS, Kernel
-from botui.engine.model.surrogate import Surrogate
+from botui.engine.model.surrogate import BAND_SDS, Surrogate
 from botui.engine.model.warp import Warp
 from botui.engine.policy import Policy
 from botui.engine.problem import Problem, Proposal
 
 UNIT_SCALE = 0.01, 10  # the least and the greatest size of results for which s² = 1 and a mean of zero make sense
+VANISHING = 1e-6  # an acquisition below this, for results of unit size, is all but zero
 
 
 class Textbook(Policy):
@@ -50,13 +51,38 @@ class Textbook(Policy):
         return Proposal(encoding.params(peak))
 
     def is_eligible(self, settings: Columns) -> Mask:
-        """Which of some settings on the grid may be chosen."""
+        """Which of some settings are not ruled out by an earlier sample."""
         return ~self._is_spent(self.features.encode(settings))
 
     def acquisition(self, settings: Columns) -> Array:
         """The strategy's acquisition at some settings or, with several objectives, the EHVI."""
         x = self.features.encode(settings)
         return self._classic.values(x) if self._classic else np.exp(self._log_ehvi(x))
+
+    def vanishing_acquisition(self, settings: Columns) -> Array | None:
+        """If the acquisition is all but zero at every eligible one of some settings, its share of its peak among those.
+
+        The others get NaN. Late in a search, EI can be 1e-400 at best, which no float holds and no axis can label.
+        """
+        x, is_eligible = self.features.encode(settings), self.is_eligible(settings)
+        if (self._classic and self._classic.is_result) or not is_eligible.any():
+            return None
+        logs = np.where(is_eligible, self._classic.log_values(x) if self._classic else self._log_ehvi(x), np.nan)
+        unit = next(iter(self.surrogates.values())).warp.scale
+        return np.exp(logs - np.nanmax(logs)) if -np.inf < np.nanmax(logs) < np.log(VANISHING * unit) else None
+
+    def greatest_hope(self) -> float:
+        """The best result that the objective's ±2σ band reaches at any eligible point of the grid."""
+        assert self.problem.objective
+        metric = self.problem.objective.metric
+        gp = self._gp_with_failures(metric)
+
+        def hopes(x: Array) -> Array:
+            """Minus the loss at the good end of each point's band."""
+            mean, sd = gp.predict(x)
+            return np.where(self._is_spent(x), -np.inf, BAND_SDS * sd - mean)
+
+        return float(self.surrogates[metric].warp.results(-hopes(self.grid.peak(hopes, near=self.x)[None]))[0])
 
     @property
     def uses_surrogates(self) -> bool:
@@ -148,7 +174,7 @@ class Textbook(Policy):
         return self.surrogates[metric].gp.given(failed, np.full(len(failed), worst))
 
     def _is_spent(self, x: Array) -> Mask:
-        """Which of some grid points may not be chosen: those that have failed, and without noise any sampled one."""
+        """Which points may not be chosen: those that have failed, and without noise any sampled one."""
         spent = self.observations.failed if self.strategy.noise else self.observations.failed | self._has_result
         return self.grid.is_among(x, self.x[spent])
 

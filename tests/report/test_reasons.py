@@ -43,15 +43,21 @@ def test_the_why_line_is_borne_out_by_its_own_numbers(direction, winner, mean, g
         return state.outcomes["value"].sign * float(found[1]) if (found := re.search(pattern, said)) else default
 
     expects = loss(f"expects {NUMBER}")
-    hope = loss(f"(?:even|reaches|and) {NUMBER}(?!σ)")
-    best = loss(f"best of {NUMBER}", expects if "the same as" in said else None)
+    hope = loss(f"(?:even|as good as|and) {NUMBER}")
+    best = loss(rf"so far \({NUMBER}")
     assert hope is None or hope < expects
     if said.startswith("No gain is expected"):
         assert (expects if hope is None else hope) >= best
-    elif said.startswith("Uncertainty won"):
-        assert hope < best and best - expects < expects - hope
+    elif said.startswith(("Exploring", "Worth a try")):
+        assert hope < best and best - expects < expects - hope and ("worse than" in said) == (expects > best)
     else:
-        assert said.startswith("The mean won") and (expects < best or expects - best <= best - hope)
+        assert said.startswith("A likely gain") and expects < best
+
+
+@pytest.mark.parametrize(("best", "named"), [(0.1, "the best so far (0.1)"), (0.2, "its best estimate so far (0.2)")])
+def test_the_figure_to_beat_is_an_estimate_unless_it_was_measured(best, named):
+    trial = TrialRecord(2, {"a": 2.5, "b": 2.5}, why=Rationale("mean", 0.5, 0, 1, best))
+    assert f"worse than {named}, but" in sentences.why_tried(STATES["minimize"], trial)
 
 
 @pytest.mark.parametrize("allowed", [[], [(2.9, 2.5, 7), (2.8, 2.2, 8)]])
@@ -61,7 +67,7 @@ def test_the_why_line_cites_no_best_that_breaks_a_limit(allowed, limit_first):
     trial = None if limit_first else study.ask()
     store_of(study).define(Change(where=("a >= 2.7",)))
     trial = trial or study.ask()
-    cited = re.search(f"best of {NUMBER}", sentences.why_tried(state_of(study), state_of(study).trials[trial.id]))
+    cited = re.search(rf"so far \({NUMBER}", sentences.why_tried(state_of(study), state_of(study).trials[trial.id]))
     assert trial.why and (cited is None or (allowed and float(cited[1]) > 5))
 
 
@@ -86,12 +92,12 @@ def test_a_repeat_says_what_it_is_for():
     [
         (
             Rationale("uncertainty", 3, 1.5, 4, 2, "cost", 1, 0.55, "purity"),
-            "Uncertainty won in cost: at x=7 the model expects 3, against trial 1's 2, but 2σ reaches 1.5. "
+            "Exploring in cost: at x=7 the model expects 3, worse than trial 1's 2, but it could be as good as 1.5. "
             "Chance of purity >= 98: 55%.",
         ),
         (
             Rationale("mean", 304, 290, 318, 280, "visc", 9, 0.999, "purity"),
-            "The mean won for visc near 300: at x=7 the model expects 304, perhaps even 300, "
+            "A likely gain for visc near 300: at x=7 the model expects 304, perhaps even 300, "
             "against a dropped trial's 280.",
         ),
         (

@@ -16,7 +16,7 @@ from botui.core.strategy import AcquisitionName, Strategy
 from botui.engine.acquire.grid import EvenGrid
 from botui.engine.model.gp import GP
 from botui.engine.model.warp import Warp
-from botui.engine.numerics import cdf, log_h
+from botui.engine.numerics import cdf, log_cdf, log_h
 
 EXACT_NOISE = 1e-6  # n² for exact results, only to keep the Cholesky factor stable
 
@@ -27,6 +27,7 @@ class ClassicAcquisition(ABC):
 
     label: ClassVar[str]  # the short name on the screen's switch
     title: ClassVar[str]  # the name above the chart
+    summary: ClassVar[str]  # where it samples, as words to follow "It samples"
     exploration: ClassVar[Literal["xi", "kappa"] | None]  # the field of `Strategy` that makes it explore more, if any
     is_result: ClassVar[bool]  # whether its values are results of the function, and so are negated when minimising
 
@@ -45,12 +46,17 @@ class ClassicAcquisition(ABC):
         """The acquisition at each point, as charts show it. By default a score is minus a loss, in the user's units."""
         return -self.warp.sign * self.warp.results(-self.scores(x))
 
+    def log_values(self, x: Array) -> Array:
+        """The logarithm of the acquisition at each point, safe from underflow. Not for one that `is_result`."""
+        raise NotImplementedError
+
 
 class ExpectedImprovement(ClassicAcquisition):
     """EI = σ · (z Φ(z) + φ(z)), where z = (best − ξ − μ) / σ."""
 
     label = "EI"
     title = "expected improvement"
+    summary = "where the gain on the best so far is largest on average"
     exploration = "xi"
     is_result = False
 
@@ -63,12 +69,17 @@ class ExpectedImprovement(ClassicAcquisition):
         """The expected improvement at each point, in the user's units."""
         return np.exp(self.scores(x)) * self.warp.scale
 
+    def log_values(self, x: Array) -> Array:
+        """The logarithm of the expected improvement at each point, in the user's units."""
+        return self.scores(x) + np.log(self.warp.scale)
+
 
 class ProbabilityOfImprovement(ClassicAcquisition):
     """PI = Φ(z), where z = (best − ξ − μ) / σ."""
 
     label = "PI"
     title = "probability of improvement"
+    summary = "where any gain on the best so far is likeliest, however small"
     exploration = "xi"
     is_result = False
 
@@ -81,12 +92,17 @@ class ProbabilityOfImprovement(ClassicAcquisition):
         """The probability of an improvement at each point."""
         return cdf(self.scores(x))
 
+    def log_values(self, x: Array) -> Array:
+        """The logarithm of the probability of an improvement at each point."""
+        return log_cdf(self.scores(x))[0]
+
 
 class UpperConfidenceBound(ClassicAcquisition):
     """UCB = κσ − μ: the good end of a band of κ standard deviations, with its sign turned so that higher is better."""
 
     label = "UCB"
     title = "upper confidence bound"
+    summary = "where the model's hopeful guess, κσ past its mean, is best"
     exploration = "kappa"
     is_result = True
 
@@ -101,6 +117,7 @@ class ThompsonSampling(ClassicAcquisition):
 
     label = "Thompson"
     title = "Thompson sample"
+    summary = "at the best place of one plausible function, drawn at random"
     exploration = None
     is_result = True
 

@@ -58,10 +58,13 @@ class EvenGrid:
         return np.rint(x * (self.size - 1)).astype(int)
 
     def is_among(self, points: Array, others: Array) -> Mask:
-        """Which of some grid points coincide with any of the `others`, which need not lie on the grid."""
-        on_grid = np.all(np.abs(others * (self.size - 1) - self.cells(others)) < 1e-6, axis=1)
-        place_values = self.size ** np.arange(self.inputs, dtype=np.int64)
-        return np.isin(self.cells(points) @ place_values, self.cells(others[on_grid]) @ place_values)
+        """Which of some points lie on the grid, in the same place as any of the `others`."""
+        return np.isin(self._numbers(points, off_grid=-1), self._numbers(others, off_grid=-2))
+
+    def _numbers(self, x: Array, off_grid: int) -> Array:
+        """For each point, a number that only that point of the grid has, or `off_grid` if it lies between them."""
+        is_on_grid = np.all(np.abs(x * (self.size - 1) - self.cells(x)) < 1e-6, axis=1)
+        return np.where(is_on_grid, self.cells(x) @ self.size ** np.arange(self.inputs, dtype=np.int64), off_grid)
 
     @cached_property
     def _levels(self) -> Array:

@@ -16,6 +16,8 @@ from botui.core.state import State
 from botui.core.trials import Measurements, TrialRecord
 from botui.report.sentences.results import chance_as_percent
 
+DIGITS = 4  # significant digits of a study's figures
+LESSON_DIGITS = 3  # significant digits of a lesson's figures
 MAX_EXTRA_DIGITS = 3  # that are shown to tell figures apart. Figures that still read the same are called the same
 MAX_MENTIONED_CHANCE = 0.99  # a chance of meeting the requirements above which they go unmentioned
 
@@ -63,7 +65,7 @@ def _why_repeated(state: State, trial: TrialRecord) -> str:
 
 
 def _why_proposed(state: State, trial: TrialRecord, rationale: Rationale) -> str:
-    """Why the model proposed a trial: which consideration won, with the figures behind it."""
+    """Why the model proposed a trial: what speaks for it, with the figures behind it."""
     definition_then = state.definition_for(trial)
     results = state.objective  # of the outcome that decided
     if rationale.outcome:
@@ -74,9 +76,9 @@ def _why_proposed(state: State, trial: TrialRecord, rationale: Rationale) -> str
     if rationale.winner == "requirement":
         return _requirement_decided(state, trial, rationale, results, place)
 
-    figures = _shown_figures(results, rationale, digits=3 if state.definition.strategy else 4)
+    figures = _shown_figures(results, rationale, LESSON_DIGITS if state.definition.strategy else DIGITS)
     topic = _deciding_objective(state, results.outcome)
-    rival = _rival_phrase(state, rationale, figures.best)
+    rival = _rival_phrase(state, trial, rationale, results, figures.best)
     if not _rival_still_counts(state, trial, rationale, results):
         reason = (
             f"Among the allowed settings this looks most promising{topic}: "
@@ -84,20 +86,20 @@ def _why_proposed(state: State, trial: TrialRecord, rationale: Rationale) -> str
         )
     elif rationale.hope is not None and results.outcome.sign * (rationale.best - rationale.hope) > 0:
         reason = (
-            f"Optimism won{topic}: {place} the model expects {figures.mean}, against {rival}, but "
+            f"A long shot{topic}: {place} the model expects {figures.mean}, against {rival}, but "
             f"the search still hopes for more from untried places: {words.outcome_value(results, rationale.hope)} here."
         )
     else:
-        reason = _mean_or_uncertainty_won(
+        reason = _compare_with_rival(
             figures, results.outcome, rival=rival, topic=topic, place=place, exploits=rationale.winner == "mean"
         )
     return reason + _feasibility_remark(state, rationale)
 
 
-def _mean_or_uncertainty_won(
+def _compare_with_rival(
     figures: ShownFigures, objective: Outcome, *, rival: str, topic: str, place: str, exploits: bool
 ) -> str:
-    """The sentence that says whether a proposal's mean or its uncertainty won against the rival, or neither.
+    """The sentence that says whether a proposal's mean promises a gain on the rival, or only its band, or neither.
 
     It goes by the figures as they are shown, so that a reader finds it borne out by them. `exploits`, which is whether
     the engine credited the mean, decides only the close cases.
@@ -105,19 +107,15 @@ def _mean_or_uncertainty_won(
     mean, hope, best = objective.losses(np.array(figures, float))
     expects = f"{place} the model expects {figures.mean}"
     if not exploits and 0 < best - mean < mean - hope:
-        return f"Uncertainty won{topic}: {expects}, little better than {rival}, but 2σ reaches {figures.hope}."
+        return f"Exploring{topic}: {expects}, little better than {rival}, but it could be as good as {figures.hope}."
     if mean < best:
-        return f"The mean won{topic}: {place} the model expects {_mean_and_hope(figures)}, against {rival}."
+        return f"A likely gain{topic}: {place} the model expects {_mean_and_hope(figures)}, against {rival}."
     if hope >= best:
         at_best = "" if hope == mean else f", and {figures.hope} at best"
-        return f"No gain is expected{topic}, so this tests the model: {expects}{at_best}, against {rival}."
-    if exploits and mean - best <= best - hope:
-        if float(figures.mean) == float(figures.best):
-            likeness = f"the same as {rival.removesuffix(f' of {figures.best}')}"
-        else:
-            likeness = f"close to {rival}"
-        return f"The mean won{topic}: {expects}, {likeness}, and 2σ reaches {figures.hope}."
-    return f"Uncertainty won{topic}: {expects}, against {rival}, but 2σ reaches {figures.hope}."
+        return f"No gain is expected{topic}: {expects}{at_best}, against {rival}."
+    opening = "Worth a try" if exploits else "Exploring"
+    comparison = "worse than" if mean > best else "no better than"
+    return f"{opening}{topic}: {expects}, {comparison} {rival}, but it could be as good as {figures.hope}."
 
 
 def _requirement_decided(
@@ -154,10 +152,20 @@ def _deciding_objective(state: State, objective: Outcome) -> str:
     return "" if state.definition.is_plain else f" in {objective.metric}"
 
 
-def _rival_phrase(state: State, rationale: Rationale, figure: str) -> str:
-    """What a proposal was to beat, with the model's figure for it, such as "its best of 0.31" or "trial 4's 0.31"."""
+def _rival_phrase(state: State, trial: TrialRecord, rationale: Rationale, results: Measurements, figure: str) -> str:
+    """What a proposal was to beat, with the model's figure for it, as in "the best so far (0.31)" or "trial 4's 0.31".
+
+    The figure is called an estimate unless the best earlier result reads the same.
+    """
     if not state.has_trade_off:
-        return f"its best of {figure}"
+        is_rival = np.array([other.id < trial.id for other in results.trials], bool) & results.is_feasible
+        best_result = results.results[is_rival][np.argsort(results.losses[is_rival])[:1]]
+        is_measured = any(
+            words.outcome_value(results, result, digits) == figure
+            for result in best_result
+            for digits in range(LESSON_DIGITS, DIGITS + MAX_EXTRA_DIGITS + 1)
+        )
+        return f"the best so far ({figure})" if is_measured else f"its best estimate so far ({figure})"
     noun = "sample" if state.definition.strategy else "trial"
     return f"{noun} {rationale.rival}'s {figure}" if rationale.rival in state.trials else f"a dropped {noun}'s {figure}"
 

@@ -79,12 +79,17 @@ def axis_around(*series: ArrayLike, log: bool = False, margin: float = 0.05) -> 
 
 
 def spans_decades(values: Array, sign: int) -> bool:
-    """Whether the values are positive and span a large enough ratio to read better on a log scale.
+    """Whether a log scale shows more of the values than a linear one. They must be positive and span a large ratio.
 
-    `sign` is 1 if low values are the good ones. A log scale spreads those out, so a smaller ratio is then enough.
+    `sign` is 1 if low values are the good ones, which a log scale spreads out. High values it presses together, so if
+    those are the good ones it must at least give the middle half of the values more room.
     """
     min_ratio = 50 if sign > 0 else 1e4
-    return bool(len(values) > 1 and 0 < min_ratio * values.min() < values.max())
+    if not (len(values) > 1 and 0 < min_ratio * values.min() < values.max()):
+        return False
+    quartiles = np.quantile(values, [0.25, 0.75], method="nearest")
+    linear_room, log_room = (np.ptp(Axis(values.min(), values.max(), log).share(quartiles)) for log in (False, True))
+    return bool(sign > 0 or log_room > linear_room)
 
 
 @dataclass(frozen=True)

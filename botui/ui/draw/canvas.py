@@ -17,6 +17,7 @@ from botui.ui.draw.text import HEAT_SHADES, Glyphs, Row, Span
 
 EIGHTHS = np.array(list(" ▁▂▃▄▅▆▇█"))  # indexed by how many eighths of the cell are filled
 HATCH_PERIOD = 4  # cells from one stripe of a hatched area to the next
+VIVID_FROM = 0.6  # the share of a heat map's scale above which marks take the background's colour, to stand out
 MAX_GROUP_GAP = 3  # columns between numbered points that still share one list of numbers
 MAX_LISTED_NUMBERS = 5  # in the list beside one group of points
 
@@ -40,6 +41,7 @@ class Canvas:
         self.ink = np.full((lines, columns), "", object)
         self.paper = np.full((lines, columns), "background", object)
         self.backdrop = self.paper.copy()  # the paper that a cell gets when a curve, a mark or text is drawn in it
+        self.is_vivid = np.zeros((lines, columns), bool)  # where a heat map is too like the inks for them to show
 
     def rows(self) -> list[Row]:
         """What has been painted, as a row of spans for each line."""
@@ -107,14 +109,16 @@ class Canvas:
         shares[~overlaps_axis(y_shares)] = np.nan
         shares[:, ~overlaps_axis(x_shares)] = np.nan
         self.glyph, self.ink, self.paper = heat_cells(shares[::2], shares[1::2], self.glyphs)
-        self.backdrop = np.full_like(self.paper, "background")  # so that a mark stands out on any shade
+        self.backdrop = self.paper
+        if self.glyphs.colour:  # every theme's heat runs from near its background to near its text
+            self.is_vivid = shares[1::2] > VIVID_FROM
 
     def paint_overlays(self, layers: list[Overlay]) -> None:
         """Draw guide lines, curves, step lines and marks over the shading."""
         plotter = Plotter(self.x, self.y, self.columns, self.lines, self.glyphs)
         for place, (glyph, ink) in plotter.draw(layers).items():
             self.glyph[place] = glyph
-            self.ink[place] = ink
+            self.ink[place] = "background" if self.is_vivid[place] else ink
             self.paper[place] = self.backdrop[place]
 
     def write_tag(self, tag: Tag) -> None:
@@ -161,7 +165,7 @@ class Canvas:
             place = row, slice(start, start + width)
             if 0 <= row < self.lines and 0 <= start <= self.columns - width and is_free[place].all():
                 self.glyph[place] = list(text)
-                self.ink[place] = ink
+                self.ink[place] = "background" if self.is_vivid[place].any() else ink
                 self.paper[place] = self.backdrop[place]
                 return
 

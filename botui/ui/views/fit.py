@@ -24,7 +24,8 @@ def fit_view(scene: Scene, view_state: ViewState) -> View:
         return notice_view(title, "This check needs two results or more.")
     validation = model.validation
     results, predictions, is_in_band = validation.results, validation.predicted.mean, validation.inside
-    widest = axis_around(results, log=spans_decades(results, model.measurements.outcome.sign), margin=0.3)
+    is_log = spans_decades(results, model.measurements.outcome.sign) and bool(np.all(predictions > 0))
+    widest = axis_around(results, log=is_log, margin=0.3)
     axis = axis_around(results, np.clip(predictions, widest.low, widest.high), log=widest.log)
     is_drawn = np.arange(len(results)) % (len(results) // MAX_MARKS + 1) == 0
     hits, misses = is_drawn & is_in_band, is_drawn & ~is_in_band

@@ -50,7 +50,8 @@ def _heat_layer(slice_: Slice) -> tuple[str, Heat]:
     xs, ys = x_axis.cell_centres(GRID_COLUMNS), y_axis.cell_centres(GRID_ROWS)
     name, values = _mapped_quantity(slice_, slice_.settings(xs * len(ys), [y for y in ys for _ in xs]))
     shows_results = slice_.view_state.shows_truth or slice_.view_state.map_layer == "mean"
-    is_log = shows_results and spans_decades(values, slice_.model.measurements.outcome.sign)
+    is_minimised = slice_.model.measurements.outcome.sign > 0  # a log scale would give every high place one colour
+    is_log = shows_results and is_minimised and spans_decades(values, 1)
     return name, Heat(values.reshape(len(ys), len(xs)), axis_around(values, log=is_log, margin=0))
 
 
@@ -64,6 +65,7 @@ def _mapped_quantity(slice_: Slice, settings: Columns) -> tuple[str, Array]:
     predicted = slice_.model.predict(settings)
     metric = scene.metric_label(slice_.model.measurements.outcome.metric)
     name = layer if slice_.caption or len(scene.state.outcomes) > 1 else f"{layer} of {metric}"
+    name = name if slice_.model.measurements.trials else f"prior {name}"
     return name, predicted.mean if layer == "mean" else predicted.sd
 
 

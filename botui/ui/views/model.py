@@ -4,6 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from botui.core.arrays import Array
+from botui.lessons import textbook_policy
 from botui.ui.draw.axis import Axis, axis_around
 from botui.ui.draw.chart import Chart
 from botui.ui.draw.layers import Band, Layer, Line
@@ -28,7 +30,13 @@ def model_view(scene: Scene, view_state: ViewState) -> View:
     else:
         posteriors = [posterior_panel(slice_)]
     title = [Span("Where should we sample next?", bold=True)]
-    acquisition = Panel(title, _acquisition_chart(slice_), _off_peak_note(scene), weight=3, has_cursor=True)
+    settings, name, note = slice_.curve_points[1], slice_.acquisition_name, _off_peak_note(scene)
+    scores = textbook_policy(scene.model).vanishing_acquisition(settings) if scene.lesson else None
+    if scores is None:
+        scores = slice_.acquisition(settings)
+    else:
+        name, note = f"{name}, magnified", [Span("all but zero", "muted")]
+    acquisition = Panel(title, _acquisition_chart(slice_, scores, name), note, weight=3, has_cursor=True)
     return slice_.view_with_cursor([*posteriors, acquisition])
 
 
@@ -39,12 +47,10 @@ def _objective_panel(slice_: Slice) -> Panel:
     return Panel(title + standardised_note(scene), posterior_chart(slice_), weight=4, has_cursor=True)
 
 
-def _acquisition_chart(slice_: Slice) -> Chart:
-    """A chart of the acquisition function along a slice: a shaded curve, or a bar for each level."""
+def _acquisition_chart(slice_: Slice, scores: Array, name: str) -> Chart:
+    """A chart of the named acquisition function's scores along a slice: a shaded curve, or a bar for each level."""
     (axis,) = slice_.axes
-    x, settings = slice_.curve_points
-    scores = slice_.acquisition(settings)
-    name = slice_.acquisition_name
+    x = slice_.curve_points[0]
     y = axis_around(scores, margin=0.02) if np.any(scores < 0) else Axis(0, axis_around(scores, [0], margin=0.02).high)
     layers: list[Layer]
     if axis.levels:

@@ -26,7 +26,8 @@ def progress_view(scene: Scene, view_state: ViewState) -> View:
     outcome = measured.outcome
     name = scene.outcome_picker(view_state.outcome) or [Span(scene.metric_label(outcome.metric), bold=True)]
     off_target = "" if outcome.target is None else f" off {outcome.target:.12g}"
-    title = [*name, Span(f"{off_target}, trial by trial", bold=True)]
+    noun = "sample" if scene.lesson else "trial"
+    title = [*name, Span(f"{off_target}, {noun} by {noun}", bold=True)]
     if not (state.done or state.failed or state.stopped_early):
         return notice_view(title, "No results yet.")
     first, last = min(state.trials), max(state.trials)
@@ -35,7 +36,7 @@ def progress_view(scene: Scene, view_state: ViewState) -> View:
     results = Panel(title, chart, [Span("log scale", "muted")] if chart.y.log else [], weight=4)
     text = _describe_outlook(scene)
     if not state.has_trade_off:
-        return View([results], Remark("Outlook", text))
+        return View([results], scene.why_next if scene.has_converged else Remark("Outlook", text))
     if reference := sentences.reference_point(state):
         text += f" The reference point is {reference}."
     return View([_hypervolume_panel(scene, x), results], Remark("Outlook", text))

@@ -7,7 +7,8 @@ import numpy as np
 
 from botui.core import words
 from botui.core.arrays import Array
-from botui.lessons import run_race
+from botui.lessons import RANDOM_RACE_RUNS, Lesson, run_race
+from botui.study.analysis import NEGLIGIBLE_GAIN
 from botui.ui.draw.axis import Axis, axis_around, spans_decades
 from botui.ui.draw.chart import Chart
 from botui.ui.draw.layers import Line
@@ -37,20 +38,33 @@ def race_view(scene: Scene, view_state: ViewState) -> View:
     values = np.concatenate(list(scores.values()))
     chart = Chart(Axis(1, budget, integer=True), axis_around(values, log=spans_decades(values, sign)), lines)
     quantity = f"Best true {scene.metric_label(objective.outcome.metric)}" if objective else "True hypervolume"
-    title = [Span(f"{quantity} so far, by number of samples", bold=True)]
-    return View([Panel(title, chart)], _result_remark(scores, sign))
+    title = [Span(f"{quantity} by number of samples", bold=True)]
+    remark = _result_remark(scores, sign, _tie_margin(scene.lesson, scores))
+    corner = [Span(remark.heading, "next", bold=True)]
+    return View([Panel(title, chart, corner)], remark)
 
 
-def _result_remark(scores: dict[str, Array], sign: int) -> Remark:
-    """The remark that says who won, and lists the final scores from the best. Scores that print alike are tied."""
-    finals = {name: words.number(curve[-1]) for name, curve in scores.items()}
-    ranking = sorted(scores, key=lambda name: np.nan_to_num(sign * scores[name][-1], nan=np.inf))
-    winners = [name for name in ranking if finals[name] == finals[ranking[0]]]
+def _tie_margin(lesson: Lesson, scores: dict[str, Array]) -> float:
+    """The difference within which two scores tie: a negligible share of the way from a typical value to the optimum.
+
+    For a hypervolume, that way starts from nothing.
+    """
+    if lesson.second_formula:
+        return NEGLIGIBLE_GAIN * max(curve[-1] for curve in scores.values())
+    return NEGLIGIBLE_GAIN * abs(lesson.optimum[1] - float(np.nanmedian(lesson.on_grid()[1])))
+
+
+def _result_remark(scores: dict[str, Array], sign: int, margin: float) -> Remark:
+    """The remark that says who won, with the final scores from the best, and in a tie how soon each got there."""
+    losses = {name: np.nan_to_num(sign * curve, nan=np.inf) for name, curve in scores.items()}
+    ranking = sorted(losses, key=lambda name: losses[name][-1])
+    is_level = {name: losses[name] <= losses[ranking[0]][-1] + margin for name in ranking}
+    winners = [name for name in ranking if is_level[name][-1]]
+    listed = ", ".join(f"{name} {words.number(scores[name][-1])}" for name in ranking)
+    text = f"After {len(scores['botui'])} samples each: {listed} (random is the median of {RANDOM_RACE_RUNS} runs)."
+    if "botui" not in winners:
+        return Remark("botui loses", text)
     if winners == ["botui"]:
-        heading = "botui wins"
-    elif "botui" in winners:
-        heading = "A tie"
-    else:
-        heading = "botui loses"
-    listed = ", ".join(f"{name} {finals[name]}" for name in ranking)
-    return Remark(heading, f"After {len(scores['botui'])} samples each: {listed} (random is the median of 101 runs).")
+        return Remark("botui wins", text)
+    arrivals = sorted((int(is_level[name].argmax()) + 1, name) for name in winners)
+    return Remark("A tie", f"{text} Samples to get there: {', '.join(f'{name} {count}' for count, name in arrivals)}.")

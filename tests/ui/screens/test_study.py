@@ -164,7 +164,7 @@ async def test_a_study_in_memory_is_only_shown():
         await user.press("space", "r", "x")
         await user.sees("along ‹ b ›")
         await user.press("v", "y", "m")
-        await user.sees("uncertainty › through next", "→ ‹ b › ↑ ‹ c ›")
+        await user.sees("uncertainty › (others held at next", "→ ‹ b › ↑ ‹ c ›")
     assert len(study.trials) == 8
 
 

@@ -84,7 +84,7 @@ async def test_stepping_along_the_front(tmp_path):
         await user.press("left", "x")
         await user.sees("◆ trial 1", "‹ purity › → better")
         await user.press("v", "o")
-        await user.sees("‹ cost › through next")
+        await user.sees("‹ cost › (others held at next")
         await user.press("v", "v", "v", "o")
         await user.sees("What matters to ‹ purity ›")
 

@@ -62,12 +62,12 @@ def test_results_outside_the_ranges_are_not_drawn_on_their_ends():
         assert np.isfinite([*layer(frame, Marks, "trials").x, *layer(frame, Marks, "off the slice").x]).sum() == 2
 
 
-def test_why_names_the_mean_once_the_peak_is_found():
+def test_a_greedy_search_is_called_so():
     hill = LESSONS["hill"]
     study = hill.begin()
     hill.step(study)
     study.set_strategy(structs.replace(hill.strategy, acquisition="ucb", kappa=0))
-    assert frame_of(study, hill).view.remark.text.startswith("The mean won")
+    assert frame_of(study, hill).view.remark.text.startswith("With κ at 0 the search is greedy")
 
 
 @pytest.mark.parametrize("glyphs", [Glyphs(), Glyphs(False)])
@@ -117,6 +117,6 @@ def test_an_enqueued_trial_says_who_chose_it():
     partial = TrialRecord(
         40, {"x": 0.25, "solver": "adam"}, origin="enqueued", why=Rationale("mean", 0.1, 0.05, 0.15, 0.2)
     )
-    assert "You gave some of these values, and the model chose the rest. The mean won" in sentences.why_tried(
+    assert "You gave some of these values, and the model chose the rest. A likely gain" in sentences.why_tried(
         store.state, partial
     )

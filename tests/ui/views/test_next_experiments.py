@@ -78,14 +78,14 @@ async def test_the_first_picture_comes_before_the_batch_and_any_experiment_can_b
         size=(80, 24)
     ) as pilot:
         user = User(pilot)
-        await user.sees("Working it out", "Posterior through best")
+        await user.sees("Working it out", "Model (others held at best")
         gate.set()
-        await user.sees("through next 1", "◇ batch")
+        await user.sees("(others held at next 1", "◇ batch")
         assert all(" ".join(row) in user.text for row in batch.proposed.advice.display_rows[1:])
         await user.press("down", "right")
-        await user.sees("3 ◂", "through next 3", "Why experiment 3")
+        await user.sees("3 ◂", "(others held at next 3", "Why experiment 3")
         await user.click("│ 2  ", right=2)
-        await user.sees("through next 2")
+        await user.sees("(others held at next 2")
         await user.press("v", "5", "space", "r")
         await user.sees("Next 5 of 5", f"temp {batch.proposed.advice.display_rows[5][0]}")
     assert len(user.study.trials) == 10

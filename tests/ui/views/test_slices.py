@@ -37,14 +37,14 @@ def test_the_next_point_sits_on_the_peak_along_every_parameter(study, pending):
         frame = frame_of(study, x_parameter=index)
         curve, place = acquisition_layer(frame, Band), layer(frame, GuideLine, "next").x
         assert curve.high[curve.x == place] == pytest.approx(np.nanmax(curve.high), rel=0.02)
-        assert "through next" in text_of(frame, 52)
+        assert "(others held at next" in text_of(frame, 52)
 
 
 def test_the_maps_plane_holds_the_next_point(study):
     frame = frame_of(study, view="Map", x_parameter=1, y_parameter=2, map_layer="acquisition")
     values, params = layer(frame, Heat).values, frame.scene.next_trial.params
     assert values["pqr".index(params["salt"]), params["n"] - 1] == pytest.approx(np.nanmax(values), rel=0.02)
-    assert "through next" in text_of(frame, 52)
+    assert "(others held at next" in text_of(frame, 52)
 
 
 def test_through_the_best_the_others_are_held_at_it(study):
@@ -52,7 +52,7 @@ def test_through_the_best_the_others_are_held_at_it(study):
     mean = layer(frame, Line, "mean")
     settings = as_columns(SPACE, [study.best.params | {"a": a} for a in mean.x])
     assert mean.y == pytest.approx(Model(store_of(study).state).of("value").predict(settings).mean)
-    assert "through best" in text_of(frame, 52)
+    assert "(others held at best" in text_of(frame, 52)
 
 
 def test_trials_that_the_search_passed_over_make_no_higher_peak():
@@ -63,7 +63,7 @@ def test_trials_that_the_search_passed_over_make_no_higher_peak():
         curve, place = acquisition_layer(frame, Band), layer(frame, GuideLine, "next").x
         assert curve.high[curve.x == place] == pytest.approx(np.nanmax(curve.high), rel=1e-6, abs=0)
     study.optimize(lambda p: 99, 16)
-    assert "through best" in text_of(frame_of(study)) and frame_of(study).view.remark.heading == "Done"
+    assert "(others held at best" in text_of(frame_of(study)) and frame_of(study).view.remark.heading == "Done"
 
 
 def test_a_repeat_is_named_as_one(study):
@@ -91,7 +91,7 @@ def test_a_slice_passes_through_the_best_trial_in_the_users_units(bowl):
 def test_along_a_parameter_that_the_best_lacks_the_slice_moves_and_says_so():
     study = conditional_study()
     frame = frame_of(study, x_parameter=MOMENTUM, anchor="best")
-    assert "through trial 5" in text_of(frame, 52)
+    assert "(others held at trial 5" in text_of(frame, 52)
     assert "momentum applies when solver == 'sgd'" in frame.view.remark.text
     drawn = [*layer(frame, Marks, "trials").x, *layer(frame, Marks, "off the slice").x]
     assert sorted(drawn) == [0.2, 0.7, 0.9] and np.isnan(layer(frame, Marks, "best").x).all()

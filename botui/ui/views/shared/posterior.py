@@ -34,7 +34,8 @@ def posterior_panel(slice_: Slice, x_labels: bool = False) -> Panel:
     scene, state = slice_.scene, slice_.scene.state
     (axis,) = slice_.axes
     has_other_parameters = len(state.space) > 1
-    name = "Posterior" if has_other_parameters else "Gaussian process posterior"
+    belief = "prior" if scene.lesson and not state.done else "posterior"
+    name = "Model" if has_other_parameters else f"Gaussian process {belief}"
     title = scene.outcome_picker(slice_.view_state.outcome) or [Span(name, bold=True)]
     prefix = "along" if len(state.outcomes) == 1 else "→"  # the arrow leaves room for the outcome's picker
     corner = axis.picker(prefix, "x_parameter") if has_other_parameters else []

@@ -9,16 +9,17 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 from msgspec import structs
 
+from botui.core import words
 from botui.core.arrays import Array
 from botui.core.errors import Exhausted
 from botui.core.space.settings import as_columns
 from botui.core.space.values import Value
 from botui.core.state import State
 from botui.core.trials import TrialRecord
-from botui.lessons import Lesson
+from botui.lessons import Lesson, strategy_of, textbook_policy
 from botui.report import sentences
 from botui.study import primary_outcomes
-from botui.study.analysis import Answer, Model, OutcomeModel
+from botui.study.analysis import NEGLIGIBLE_GAIN, Answer, Model, OutcomeModel
 from botui.ui.draw.text import Row, picker
 from botui.ui.views.shared.batch import Batch
 from botui.ui.views.shared.learning_curves import CurveSet, PlottedCurve
@@ -241,6 +242,15 @@ class Scene:
             return f"experiment {number}"
         return f"row {original.id}" if self.batch else str(original.id)
 
+    @cached_property
+    def has_converged(self) -> bool:
+        """Whether a lesson's band nowhere passes the best so far by more than a negligible share of the results."""
+        trial, measured = self.next_trial, self.state.objective
+        if not (self.lesson and measured and trial and trial.why) or self.next_in_history:
+            return False
+        hoped_gain = measured.outcome.sign * (trial.why.best - textbook_policy(self.model).greatest_hope())
+        return bool(hoped_gain < NEGLIGIBLE_GAIN * (np.median(measured.losses) - measured.losses.min()))
+
     @property
     def why_next(self) -> Remark:
         """The remark that says why the next trial was chosen, or why there is none."""
@@ -249,9 +259,21 @@ class Scene:
             if self.batch and not self.batch.advice:
                 return Remark("Next", "Working it out…")
             return Remark("Done", "There is nothing new left to try.")
+        if self.has_converged:
+            return Remark(
+                "Converged",
+                "The model sees no real gain left anywhere, so more steps would add little. "
+                "Press t to see if it is right, [ to make it less sure, or f for another lesson.",
+            )
         heading = f"Why experiment {self.picked + 1}" if self.experiments else "Why here"
         if self.lesson and not self.state.trials and trial.origin == "proposed":
             reason = "Without a sample, the model knows no input from another, so this one is random."
+        elif self.lesson and trial.why and self.state.objective and strategy_of(self.state).is_greedy:
+            expected = words.outcome_value(self.state.objective, trial.why.mean, 3)
+            reason = (
+                f"With κ at 0 the search is greedy: it goes where the model expects the best result, {expected}, "
+                "and never looks where it is unsure."
+            )
         elif self.experiments and self.repeated_label and not self.state.original_of(trial):
             reason = f"This repeats {self.repeated_label}, so that its result rests on more than one measurement."
         else:

@@ -25,6 +25,7 @@ from botui.core.space.settings import (
 )
 from botui.core.trials import TrialRecord
 from botui.engine.acquire.classic import ACQUISITIONS
+from botui.lessons import textbook_policy
 from botui.study.analysis import OutcomeModel
 from botui.ui.draw.axis import Axis, axis_around, spans_decades
 from botui.ui.draw.layers import GuideLine, Layer, Marks
@@ -251,12 +252,14 @@ class Slice:
     def _rows_passed_over(self, settings: Columns, scores: Array) -> list[int]:
         """The rows of the settings that outscore the next trial, and lost to it only because they have been tried."""
         scene, next_trial = self.scene, self.scene.next_trial
-        if scene.lesson or not next_trial:  # a lesson shows its formula without gaps
+        if not next_trial:
             return []
         model = scene.proposing_model
         if next_trial.id in model.state.trials:  # a model that already holds the next trial did not choose it
             return []
         next_score = model.acquisition(as_columns(scene.state.space, [next_trial.params]))[0]
+        if scene.lesson:
+            return np.flatnonzero((scores > next_score) & ~textbook_policy(model).is_eligible(settings)).tolist()
         tried = model.state.next_replicate.keys() - {setting_key(next_trial.params)}
         applies = {name: present(column) for name, column in settings.items()}
         return [
@@ -327,7 +330,7 @@ class Slice:
 
     @property
     def caption(self) -> Row:
-        """The end of a title that names the anchor, such as "through next". Empty if no parameter is held."""
+        """The end of a title that names the anchor, as in "(others held at next)". Empty if none is held."""
         scene, anchor = self.scene, self.anchor
         if not anchor or len(scene.state.space) <= len(self.axes):
             return []
@@ -337,7 +340,8 @@ class Slice:
         elif scene.highlight and anchor is scene.highlight.trial:
             name = "best" if scene.answer.assessment else name
             ink = "best"
-        return [Span(" through ", "muted", action="toggle_anchor"), Span(name, ink, bold=True, action="toggle_anchor")]
+        caption = [Span(" (others held at ", "muted"), Span(name, ink, bold=True), Span(")", "muted")]
+        return [span._replace(action="toggle_anchor") for span in caption]
 
     @property
     def remark(self) -> Remark:
@@ -348,7 +352,7 @@ class Slice:
             return scene.why_next
         rule = _describe_condition(inapplicable[0])
         place = "the next point" if anchor is scene.next_trial else f"trial {anchor.id}, the best that has it"
-        text = f"{rule}, so not at the {self.view_state.anchor} point. This goes through {place}."
+        text = f"{rule}, so not at the {self.view_state.anchor} point. The others are held at {place}."
         return Remark("Another slice", text)
 
     def _describe_cursor(self) -> str:
