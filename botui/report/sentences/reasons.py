@@ -112,7 +112,7 @@ def _compare_with_rival(
         return f"A likely gain{topic}: {place} the model expects {_mean_and_hope(figures)}, against {rival}."
     if hope >= best:
         at_best = "" if hope == mean else f", and {figures.hope} at best"
-        return f"No gain is expected{topic}: {expects}{at_best}, against {rival}."
+        return f"No gain is expected{topic}, even here: {expects}{at_best}, against {rival}."
     opening = "Worth a try" if exploits else "Exploring"
     comparison = "worse than" if mean > best else "no better than"
     return f"{opening}{topic}: {expects}, {comparison} {rival}, but it could be as good as {figures.hope}."

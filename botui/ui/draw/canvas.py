@@ -109,9 +109,10 @@ class Canvas:
         shares[~overlaps_axis(y_shares)] = np.nan
         shares[:, ~overlaps_axis(x_shares)] = np.nan
         self.glyph, self.ink, self.paper = heat_cells(shares[::2], shares[1::2], self.glyphs)
-        self.backdrop = self.paper
+        whole_cells = np.fmax(shares[::2], shares[1::2])  # at the map's edge, one half may be NaN
+        self.backdrop = heat_cells(whole_cells, whole_cells, self.glyphs)[2]
         if self.glyphs.colour:  # every theme's heat runs from near its background to near its text
-            self.is_vivid = shares[1::2] > VIVID_FROM
+            self.is_vivid = whole_cells > VIVID_FROM
 
     def paint_overlays(self, layers: list[Overlay]) -> None:
         """Draw guide lines, curves, step lines and marks over the shading."""

@@ -32,6 +32,11 @@ class Slider:
     symbol: str
     stops: tuple[float, ...]  # in rising order
 
+    @property
+    def label(self) -> str:
+        """The name with its symbol, such as "Length scale ℓ"."""
+        return f"{self.name} {self.symbol}"
+
     def share_of(self, value: float) -> float:
         """Where a value lies along the track, from 0 at the left to 1 at the right."""
         return float(np.interp(value, self.stops, np.linspace(0, 1, len(self.stops))))

@@ -1,25 +1,28 @@
 """The sidebar of a lesson: its statistics, and the controls of its model and its function."""
 
+from functools import partial
 from itertools import zip_longest
 
 from botui.core import words
 from botui.core.space.settings import Params
 from botui.core.strategy import Strategy
 from botui.engine.acquire.classic import ACQUISITIONS
-from botui.lessons import Lesson
+from botui.lessons import Lesson, strategy_of
 from botui.study.analysis import hypervolume_history
 from botui.ui.draw.text import Row, Span, left_and_right, picker, wrap
 from botui.ui.frames import controls
 from botui.ui.frames.sidebar import INNER_WIDTH, Section, labelled, right_aligned
+from botui.ui.terminal import spelled_out
 from botui.ui.views.shared.scene import Scene, ViewState
 
-TRACK_WIDTH = INNER_WIDTH - 9  # cells of a slider's track, between its symbol and its value
+LABEL_WIDTH = 10  # cells that a slider's label gets at least, where it shares a row with the track
+VALUE_WIDTH = 6  # cells for a slider's value, with the gap before it
 
 
 def sections(scene: Scene, view_state: ViewState) -> list[Section]:
     """The sidebar's sections, from the top."""
-    lesson, strategy = scene.lesson, scene.state.definition.strategy
-    assert lesson and strategy
+    lesson, strategy = scene.lesson, strategy_of(scene.state)
+    assert lesson
     return [
         _lesson_statistics(scene, lesson, view_state),
         _model_controls(lesson, strategy, view_state),
@@ -46,19 +49,23 @@ def _lesson_statistics(scene: Scene, lesson: Lesson, view_state: ViewState) -> S
         return Section("Statistics", rows, {"Samples": samples, "Front": front_size, "Next": next_input})
 
     names, metric = scene.input_label, objective.outcome.metric
+    is_noisy = strategy_of(state).noise > 0
     best_result = _format_decimal(state.best.metrics[metric]) if state.best else "–"
     rows += [
         *_input_rows(f"Best {names}", state.best and state.best.params),
-        labelled(f"Best {scene.metric_label(metric)}", best_result, "best"),
-        *next_rows,
+        labelled("Best measured" if is_noisy else f"Best {scene.metric_label(metric)}", best_result, "best"),
     ]
+    if is_noisy:
+        rationale = scene.next_trial and scene.next_trial.why
+        rows.append(labelled("Best estimate", _format_decimal(rationale.best) if rationale else "–", "primary"))
+    true_rows, place_rows = [], []
     if view_state.shows_truth:
         params, value = lesson.optimum
-        rows += [
-            labelled(f"True {lesson.direction[:3]}imum", _format_decimal(value), "truth"),
-            *_input_rows(f"  at {names}", params, "truth"),
-        ]
-    return Section("Statistics", rows, {"Samples": samples, "Best": best_result, "Next": next_input})
+        true_rows = [labelled(f"True {lesson.direction[:3]}imum", _format_decimal(value), "truth")]
+        place_rows = _input_rows(f"  at {names}", params, "truth")
+    brief = {"Samples": samples, "Best": best_result, "Next": next_input}
+    shorter = Section("Statistics", rows + true_rows, brief) if len(next_rows) > 1 else None
+    return Section("Statistics", rows + next_rows + true_rows + place_rows, brief, is_list=True, shorter=shorter)
 
 
 def _format_decimal(value: float) -> str:
@@ -83,20 +90,31 @@ def _brief_input(params: Params | None) -> str:
 
 
 def _model_controls(lesson: Lesson, strategy: Strategy, view_state: ViewState) -> Section:
-    """The section that sets a lesson's length scale, exploration, acquisition function and kernel."""
-    rows = []
-    brief = {}
+    """The section that sets a lesson's length scale, exploration, noise, acquisition function and kernel.
+
+    Its shorter form has one row for each control.
+    """
+    rows, short_rows, brief = [], [], {}
     for name, slider in controls.sliders(lesson).items():
         if name not in ("length_scale", "noise", controls.exploration_field(strategy)):
             continue
         value = getattr(strategy, name)
-        has_effect = name in ("length_scale", "noise") or name == ACQUISITIONS[strategy.acquisition].exploration
-        rows.append(_slider_row(name, slider, value, has_effect))
-        if has_effect:
-            brief[slider.symbol] = words.number(value, 3)
+        has_effect = name in ("length_scale", "noise", ACQUISITIONS[strategy.acquisition].exploration)
+        number = Span(words.number(value, 3), "text" if has_effect else "faint", bold=True)
+        draw_track = partial(_track, name, slider.share_of(value), "primary" if has_effect else "faint")
+        rows += [
+            left_and_right([Span(spelled_out(slider.label), "muted")], [number], INNER_WIDTH),
+            draw_track(INNER_WIDTH),
+        ]
+        label = spelled_out(f"{slider.name.split()[0]} {slider.symbol} ").ljust(LABEL_WIDTH)
+        track = draw_track(max(INNER_WIDTH - len(label) - max(VALUE_WIDTH, len(number.text) + 1), 2))
+        short_rows.append(left_and_right([Span(label, "muted"), *track], [number], INNER_WIDTH))
+        if has_effect and (value or name != "noise"):
+            brief[slider.symbol] = number.text
     if lesson.second_formula:
         acquisition = "EHVI"
         rows.append(labelled("Acquisition", acquisition))
+        short_rows.append(rows[-1])
     else:
         acquisition = controls.ACQUISITION_LABELS[strategy.acquisition]
         radios = [
@@ -104,10 +122,15 @@ def _model_controls(lesson: Lesson, strategy: Strategy, view_state: ViewState) -
             for name, label in controls.ACQUISITION_LABELS.items()
         ]
         rows += [left + right for left, right in zip_longest(radios[::2], radios[1::2], fillvalue=Row())]
-    rows.append(_picker_row("Kernel", controls.KERNEL_LABELS[strategy.kernel], "next_kernel"))
+        short_rows.append(_picker_row("Acquisition", acquisition, "next_acquisition"))
     fit_button = Span(" Fit ℓ ", "text", "surface", action="fit_length_scale")
-    rows.append(left_and_right(_checkbox("Draws", view_state.shows_draws, "toggle_draws"), [fit_button], INNER_WIDTH))
-    return Section("Model", rows, brief | {"": acquisition})
+    last_rows = [
+        _picker_row("Kernel", controls.KERNEL_LABELS[strategy.kernel], "next_kernel"),
+        left_and_right(_checkbox("Draws", view_state.shows_draws, "toggle_draws"), [fit_button], INNER_WIDTH),
+    ]
+    return Section(
+        "Model", rows + last_rows, brief | {"": acquisition}, shorter=Section("Model", short_rows + last_rows)
+    )
 
 
 def _function_controls(lesson: Lesson, view_state: ViewState) -> Section:
@@ -115,22 +138,19 @@ def _function_controls(lesson: Lesson, view_state: ViewState) -> Section:
     rows = [
         _picker_row("Lesson", lesson.name, "next_lesson"),
         _checkbox("True function", view_state.shows_truth, "toggle_truth"),
-        *([Span(line, "muted")] for line in wrap(lesson.moral or lesson.formula, INNER_WIDTH)[:3]),
     ]
-    return Section("Function", rows)
+    moral = [[Span(line, "muted")] for line in wrap(lesson.moral or lesson.formula, INNER_WIDTH)[:3]]
+    return Section("Function", rows + moral, shorter=Section("Function", rows))
 
 
-def _slider_row(name: str, slider: controls.Slider, value: float, has_effect: bool) -> Row:
-    """The slider for the strategy's field of this name, which is faint if it has no effect. A click on it sets it."""
-    knob = round(slider.share_of(value) * (TRACK_WIDTH - 1))
-    ink = "primary" if has_effect else "faint"
-    cells = [("━", ink)] * knob + [("●", ink)] + [("─", "line")] * (TRACK_WIDTH - 1 - knob)
-    track = [
-        Span(glyph, cell_ink, action=f"slide('{name}', {index / (TRACK_WIDTH - 1)})")
+def _track(name: str, share: float, ink: str, width: int) -> Row:
+    """The track of the slider for the strategy's field of this name, with its knob at a share. A click sets it."""
+    knob = round(share * (width - 1))
+    cells = [("━", ink)] * knob + [("●", ink)] + [("─", "line")] * (width - 1 - knob)
+    return [
+        Span(glyph, cell_ink, action=f"slide('{name}', {index / (width - 1)})")
         for index, (glyph, cell_ink) in enumerate(cells)
     ]
-    number = Span(words.number(value, 3), "text" if has_effect else "faint", bold=True)
-    return left_and_right([Span(slider.symbol + "  ", "muted"), *track], [number], INNER_WIDTH)
 
 
 def _checkbox(label: str, is_on: bool, action: str) -> Row:

@@ -2,29 +2,41 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, ClassVar, TypeAlias
+from functools import partial
+from typing import Any, ClassVar, NamedTuple, TypeAlias
 
 from msgspec import structs
+from textual.app import ComposeResult
 from textual.binding import BindingType
 
 from botui.core.errors import BotuiError
+from botui.core.state import State
 from botui.core.strategy import AcquisitionName, Strategy
 from botui.lessons import LESSONS, Lesson, strategy_of, textbook_policy
 from botui.study import Store
 from botui.study.analysis import Model
-from botui.ui.frames import controls
+from botui.ui.frames import controls, lesson_remarks
 from botui.ui.frames.frame import Frame, Session
 from botui.ui.screens import keys
 from botui.ui.screens.navigation import NavigableScreen, cycle
+from botui.ui.screens.widgets import RowsWidget
 from botui.ui.theme import Theme
 from botui.ui.views import first_view_of_lesson
-from botui.ui.views.shared.scene import ViewState
+from botui.ui.views.shared.scene import Scene, ViewState
 from botui.ui.views.shared.slices import Slice
-from botui.ui.views.shared.view import Point
+from botui.ui.views.shared.view import Point, Remark
 
-STEP_INTERVAL = 0.2  # seconds between the steps of Run 5 and of Play, so that each can be seen
+STEP_INTERVAL = 0.2  # seconds between the steps of Step 5 and of Play, so that each can be seen
 
 LessonChange: TypeAlias = Callable[[Lesson, Store], object]
+
+
+class _ControlRemark(NamedTuple):
+    """What the last change of a control did. It stands in for the view's remark until anything else changes."""
+
+    remark: Remark
+    state: State
+    view_state: ViewState
 
 
 class LessonScreen(NavigableScreen):
@@ -35,6 +47,11 @@ class LessonScreen(NavigableScreen):
     """
 
     BINDINGS: ClassVar[list[BindingType]] = [*keys.STEP_KEYS, *keys.LESSON_KEYS, *keys.SESSION_KEYS]
+    DEFAULT_CSS = """
+    LessonScreen #problem { height: 1; }
+    LessonScreen.-tiny #problem { display: none; }
+    """
+    HAS_PROBLEM_LINE: ClassVar[bool] = True  # whether a line under the header states the problem and offers the course
 
     def __init__(self, session: Session, theme: Theme) -> None:
         super().__init__(session, theme)
@@ -42,10 +59,20 @@ class LessonScreen(NavigableScreen):
         self._lessons = LESSONS | {session.name: session.lesson}  # the user's own formula joins the built-in lessons
         self._lesson_name = session.name  # the latest that was chosen, to which the worker may have yet to change
         self._is_playing = False
-        self._steps_to_go = 0  # what is left of a Run 5
+        self._steps_to_go = 0  # what is left of a Step 5
+        self._control_remark: _ControlRemark | None = None
+        self._problem_line = RowsWidget(theme, "problem")
+
+    def compose(self) -> ComposeResult:
+        """Lay out the screen, with the line that states the problem under its header."""
+        widgets = iter(super().compose())
+        yield next(widgets)
+        if self.HAS_PROBLEM_LINE:
+            yield self._problem_line
+        yield from widgets
 
     def on_mount(self) -> None:
-        """Set up the timer that paces Run 5 and Play."""
+        """Set up the timer that paces Step 5 and Play."""
         self._step_timer = self.set_interval(STEP_INTERVAL, self._take_timed_step, pause=True)
 
     def why_not(self, action: str) -> str:
@@ -71,6 +98,19 @@ class LessonScreen(NavigableScreen):
         """How many samples have been taken since the lesson's starting ones, as in "step 4"."""
         starts = len(frame.session.lesson.starts) if frame.session.lesson else 0
         return f"step {max(frame.state.ended_count - starts, 0)}"
+
+    def remark_for(self, frame: Frame) -> Remark:
+        """What the last change of a control did, if nothing has changed since, or else the view's remark."""
+        latest = self._control_remark
+        if latest and latest.state is frame.state and latest.view_state == frame.view_state:
+            return latest.remark
+        return super().remark_for(frame)
+
+    def redraw_bars(self) -> None:
+        """Draw everything but the panels, the line that states the problem included."""
+        super().redraw_bars()
+        if self.frame and (lesson := self.frame.session.lesson):
+            self._problem_line.draw_with(lambda width, _: [lesson_remarks.problem_row(lesson, width)])
 
     def show_error(self, error: BotuiError) -> None:
         """Stop stepping, and tell the user what went wrong."""
@@ -132,7 +172,7 @@ class LessonScreen(NavigableScreen):
             self._submit(sample)
 
     def _take_timed_step(self) -> None:
-        """Take the next step of Run 5 or Play, once the last is on the screen. Pause the timer if none is wanted."""
+        """Take the next step of Step 5 or Play, once the last is on the screen. Pause the timer if none is wanted."""
         if not (self._is_playing or self._steps_to_go):
             self._step_timer.pause()
         elif not self.worker.is_busy and self.frame and self.frame.state is self.worker.session.store.state:
@@ -140,12 +180,12 @@ class LessonScreen(NavigableScreen):
             self.worker.submit(lambda: self._apply(Lesson.step), is_step=True)
 
     def _stop_timed_steps(self) -> None:
-        """End Play, or what is left of a Run 5. Steps that are already queued still happen."""
+        """End Play, or what is left of a Step 5. Steps that are already queued still happen."""
         self._is_playing = False
         self._steps_to_go = 0
 
     def _cancel_all_steps(self) -> None:
-        """End Play or Run 5, and drop the queued steps that have not begun."""
+        """End Play or Step 5, and drop the queued steps that have not begun."""
         self._stop_timed_steps()
         self.worker.cancel_steps()
 
@@ -175,10 +215,12 @@ class LessonScreen(NavigableScreen):
     def action_toggle_truth(self) -> None:
         """Show or hide the true function."""
         self.change_view_state(shows_truth=not self.view_state.shows_truth)
+        self._explain(partial(lesson_remarks.truth_remark, is_shown=self.view_state.shows_truth))
 
     def action_toggle_draws(self) -> None:
         """Show or hide some functions drawn from the posterior."""
         self.change_view_state(shows_draws=not self.view_state.shows_draws)
+        self._explain(partial(lesson_remarks.draws_remark, is_shown=self.view_state.shows_draws))
 
     @property
     def _shows_front(self) -> bool:
@@ -189,25 +231,27 @@ class LessonScreen(NavigableScreen):
 
     def action_set_acquisition(self, name: AcquisitionName) -> None:
         """Use the named acquisition function."""
-        self._change_strategy(lambda lesson, store: {"acquisition": name})
+        self._set_control(lambda lesson, state: ("acquisition", name))
 
-    def action_next_acquisition(self) -> None:
-        """Use the next of the acquisition functions."""
-        self._change_strategy(
-            lambda lesson, store: {
-                "acquisition": cycle(controls.ACQUISITION_LABELS, strategy_of(store.state).acquisition, 1)
-            }
-        )
+    def action_next_acquisition(self, direction: int = 1) -> None:
+        """Use the next of the acquisition functions (1), or the previous one (−1)."""
+        labels = controls.ACQUISITION_LABELS
+        self._set_control(lambda _, state: ("acquisition", cycle(labels, strategy_of(state).acquisition, direction)))
 
     def action_next_kernel(self, direction: int) -> None:
         """Use the next kernel (1) or the previous one (−1)."""
-        self._change_strategy(
-            lambda lesson, store: {"kernel": cycle(controls.KERNEL_LABELS, strategy_of(store.state).kernel, direction)}
-        )
+        labels = controls.KERNEL_LABELS
+        self._set_control(lambda _, state: ("kernel", cycle(labels, strategy_of(state).kernel, direction)))
 
     def action_slide(self, field: str, share: float) -> None:
         """Set a field of the strategy to the stop at this share of its slider's track."""
-        self._change_strategy(lambda lesson, store: {field: controls.sliders(lesson)[field].stop_at(share)})
+
+        def slid(lesson: Lesson, state: State) -> tuple[str, float] | None:
+            """The field and the stop, unless the slider stands there already, as it often does during a drag."""
+            stop = controls.sliders(lesson)[field].stop_at(share)
+            return None if stop == getattr(strategy_of(state), field) else (field, stop)
+
+        self._set_control(slid)
 
     def action_length_scale(self, direction: int) -> None:
         """Make the length scale ℓ one stop longer (1) or shorter (−1)."""
@@ -224,34 +268,52 @@ class LessonScreen(NavigableScreen):
     def action_fit_length_scale(self) -> None:
         """Set ℓ to the value, within its slider's range, that has the highest marginal likelihood."""
 
-        def fitted(lesson: Lesson, store: Store) -> dict[str, float]:
+        def fitted(lesson: Lesson, state: State) -> tuple[str, float]:
             """The strategy's new length scale, fitted to the samples and rounded to three digits."""
-            if len(store.state.done) < 2:
+            if len(state.done) < 2:
                 raise BotuiError("Fitting ℓ takes two samples or more.")
             stops = controls.sliders(lesson)["length_scale"].stops
-            length_scale = textbook_policy(Model(store.state)).likeliest_length_scale(stops[0], stops[-1])
-            return {"length_scale": float(f"{length_scale:.3g}")}
+            length_scale = textbook_policy(Model(state)).likeliest_length_scale(stops[0], stops[-1])
+            return "length_scale", float(f"{length_scale:.3g}")
 
-        self._change_strategy(fitted)
+        self._set_control(fitted, is_fitted=True)
 
     def _move_slider(self, field_of: Callable[[Strategy], str], direction: int) -> None:
         """Move a slider by one stop. `field_of` names its field, from the strategy as it is when the move is made."""
 
-        def moved(lesson: Lesson, store: Store) -> dict[str, float]:
+        def moved(lesson: Lesson, state: State) -> tuple[str, float]:
             """The strategy's field and its value one stop further on."""
-            strategy = strategy_of(store.state)
+            strategy = strategy_of(state)
             field = field_of(strategy)
-            return {field: controls.sliders(lesson)[field].next_stop(getattr(strategy, field), direction)}
+            return field, controls.sliders(lesson)[field].next_stop(getattr(strategy, field), direction)
 
-        self._change_strategy(moved)
+        self._set_control(moved)
 
-    def _change_strategy(self, new_fields: Callable[[Lesson, Store], dict[str, Any]]) -> None:
-        """Queue a change that sets some fields of the strategy to what `new_fields` returns when its turn comes."""
-        self._submit(
-            lambda lesson, store: lesson.set_strategy(
-                store, structs.replace(strategy_of(store.state), **new_fields(lesson, store))
-            )
-        )
+    def _set_control(self, choose: Callable[[Lesson, State], tuple[str, Any] | None], is_fitted: bool = False) -> None:
+        """Queue a change to the strategy, and say what it did. In its turn, `choose` gives the field and its value."""
+        view_state = replace(self.view_state, before_trial=None)
+
+        def change(lesson: Lesson, store: Store) -> None:
+            session, before = self.worker.session, store.state
+            if choice := choose(lesson, before):
+                field, value = choice
+                lesson.set_strategy(store, structs.replace(strategy_of(before), **{field: value}))
+                remark = lesson_remarks.control_remark(
+                    field, session.scene(before), session.scene(store.state), is_fitted
+                )
+                self._control_remark = _ControlRemark(remark, store.state, view_state)
+
+        self._submit(change)
+
+    def _explain(self, remark_on: Callable[[Scene], Remark]) -> None:
+        """Queue the working out of a remark on a change of the view state."""
+        view_state = self.view_state
+
+        def explain(lesson: Lesson, store: Store) -> None:
+            scene = self.worker.session.scene(store.state, view_state.before_trial)
+            self._control_remark = _ControlRemark(remark_on(scene), store.state, view_state)
+
+        self.worker.submit(lambda: self._apply(explain))
 
     def _submit(self, change: LessonChange, is_step: bool = False) -> None:
         """Return to the present, and queue a change to the lesson."""

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from botui.ui.draw.axis import MIN_LOG_RATIO, Axis, place_ticks
+from botui.ui.draw.axis import MIN_LOG_RATIO, Axis, place_ticks, spans_decades
 from botui.ui.draw.chart import Chart
 from botui.ui.draw.layers import Heat, Line, Marks
 from botui.ui.draw.text import HEAT_SHADES, Glyphs
@@ -101,3 +101,9 @@ def test_a_map_and_its_scale_are_level_with_their_labels(height):
     for label, cell in labelled:
         shades = [int(name[4:]) + 0.5 for name in (cell.ink, cell.paper) if name.startswith("heat")]
         assert np.mean(shades) / HEAT_SHADES == pytest.approx(float(label) / 15, abs=0.07)
+
+
+def test_a_log_scale_is_not_for_a_climb_that_it_would_flatten():
+    climb = np.array([1e-8, 1e-3, 0.02, 0.33, 0.6, 0.9, 1.1, 1.39, 1.4])
+    assert not spans_decades(climb, -1)
+    assert spans_decades(climb, 1) and spans_decades(np.geomspace(1, 1e6, 9), -1)

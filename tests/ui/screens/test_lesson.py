@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 import pytest
 
 from botui.lessons import LESSONS, Lesson
+from botui.ui.screens.keyed import ShowScreen
 from tests.ui.driving import using
 
 
@@ -17,16 +18,18 @@ def strategy(user):
 
 async def test_step_undo_and_reset():
     async with using() as user:
-        await user.sees("Samples 3", "Best x 0.150", "Best f(x) 0.331", "Next sample 0.000", "Uncertainty won")
+        await user.sees("Samples 3", "Best x 0.150", "Best f(x) 0.331", "Next sample 0.000", "Exploring")
         await user.press(*["space"] * 4)
         await user.sees("step 4", "Samples 7", "Best x 0.668", "Best f(x) 1.141", "Next sample 0.719")
         await user.press("u")
         await user.sees("Samples 6", "Next sample 0.668")
         await user.press("r")
         await user.sees("Samples 3", "step 0")
+        await user.press("space", "comma")
+        await user.sees("before trial 3", "Samples 3")
 
 
-async def test_run_five_draws_each_step():
+async def test_step_five_draws_each_step():
     async with using() as user:
         seen, redraw = set(), user.app.main.redraw
         user.app.main.redraw = lambda: (seen.add(user.frame.state.ended_count), redraw())
@@ -64,7 +67,7 @@ async def test_keys_stay_live_while_the_engine_works_and_a_held_key_loses_no_ste
         await user.sees("Samples 15")
 
 
-async def test_a_reset_during_run_five_leaves_no_late_result(gate):
+async def test_a_reset_during_step_five_leaves_no_late_result(gate):
     async with using() as user:
         await user.pilot.press("5", "space", "r")
         gate.set()
@@ -78,6 +81,7 @@ async def test_the_models_keys():
     async with using() as user:
         before = user.lines[5:20]
         await user.press("right_square_bracket", "plus")
+        await user.sees("Explore ξ = 0.02 · Only a gain above 0.02 counts")
         assert (strategy(user).length_scale, strategy(user).xi, strategy(user).kappa) == (0.12, 0.02, 2)
         assert user.lines[5:20] != before
         await user.press("a", "minus", "k", "d", *["left_square_bracket"] * 13)
@@ -85,6 +89,11 @@ async def test_the_models_keys():
         await user.sees("upper confidence bound", "(•) UCB", "─ draws")
         await user.press("l")
         assert strategy(user).length_scale > 0.02
+        await user.sees("makes the 3 samples likeliest")
+        await user.press("right_parenthesis")
+        await user.sees("Noise n = 0.01", "Best measured", "Best estimate")
+        await user.press("space")
+        await user.sees("Why here")
 
 
 async def test_every_control_by_mouse():
@@ -94,27 +103,29 @@ async def test_every_control_by_mouse():
         await user.click("Undo")
         await user.sees("Samples 4")
         await user.click("( ) UCB")
-        await user.click("ℓ  ━", right=17)
-        await user.click("κ  ━", right=3)
+        for label, right in ("Length scale ℓ", 23), ("Explore κ", 0), ("Noise n", 10):
+            x, y = user.find(f"│ {label}")
+            await user.pilot.click(offset=(x + 2 + right, y + 1))
         await user.click("[ ] True function")
         assert (strategy(user).acquisition, strategy(user).length_scale, strategy(user).kappa) == ("ucb", 0.5, 0)
-        await user.sees("─ true")
+        assert strategy(user).noise == 0.12
+        await user.sees("─ true", "Its maximum is 1.399")
         await user.click("peaks ›")
         await user.sees("botui · hill", "Samples 3", "(•) UCB")
         await user.click("Trials")
         await user.click("f(x)")
         await user.sees("f(x) ▾", "Trial 1")
-        await user.click("? Help")
-        await user.sees("The loop")
 
 
-async def test_the_footer_leads_to_every_key_on_a_small_screen():
-    async with using(size=(40, 10)) as user:
-        for _ in range(20):
-            if "Longer" not in user.text:
-                await user.click(" … ")
-        await user.click("Longer")
-        assert strategy(user).length_scale == 0.12
+async def test_the_first_screen_states_the_problem_and_offers_the_course_and_a_lesson_outlasts_leaving_it():
+    async with using(size=(80, 24)) as user:
+        await user.sees("Find the top of a hidden curve in few samples", "Length ℓ", "Explore ξ", "Noise n")
+        await user.press("f", "space", "right_parenthesis")
+        lesson_screen = user.app.main
+        await user.click("for a short course")
+        await user.until(lambda: user.app.main is not lesson_screen)
+        user.app.main.post_message(ShowScreen(lesson_screen.factory))
+        await user.sees("‹ hill ›", "Samples 4", "Best measured")
 
 
 async def test_the_cursor_reads_off_the_model_and_samples():
@@ -145,6 +156,7 @@ async def test_history_shows_what_was_believed_then():
 async def test_the_noisy_lesson_starts_from_the_prior():
     async with using("noisy") as user:
         await user.sees("Samples 0", "True minimum -4.210", "at x 3.587", "─ true", "minimize", "is random")
+        await user.sees("Gaussian process prior")
 
 
 async def test_every_lesson_and_view_opens():
@@ -154,11 +166,9 @@ async def test_every_lesson_and_view_opens():
             await user.sees(f"‹ {name} ›", "step 1")
         await user.press("V", "right")
         await user.sees("‹ g(x) › ← better", "Settings · x=", "Acquisition EHVI")
-        await user.press("question_mark")
-        await user.sees("Costly functions that pull apart", "4 results")
-        await user.press("escape", "F", "space")
-        await user.until(lambda: "Front" not in user.text)
-        for title in ("trial by trial", "How much each", "predicted from the others", "of 6", "number of samples"):
+        await user.press("escape", "F", "space", "t", "right", "right", "enter")
+        await user.sees("‹ hartmann ›", "Samples 3", "True maximum 3.317", "[x] True function")
+        for title in ("sample by sample", "How much each", "predicted from the others", "of 3"):
             await user.press("v")
             await user.sees(title)
 
@@ -166,17 +176,6 @@ async def test_every_lesson_and_view_opens():
 async def test_a_formula_with_a_gap_and_one_far_from_unit_scale():
     async with using(replace(LESSONS["peaks"], formula="1000*log(x - 0.5)")) as user:
         await user.sees("Failed 2", "× failed", "standardised")
-
-
-async def test_help_has_the_present_numbers():
-    async with using() as user:
-        await user.press("right_square_bracket")
-        await user.press("question_mark")
-        await user.sees("3 results", "y* = 0.331091", "ℓ = 0.12")
-        await user.press("end")
-        await user.sees("marginal likelihood")
-        await user.press("escape")
-        await user.sees("Samples 3")
 
 
 async def test_saving_the_screen(tmp_path, monkeypatch):

@@ -70,6 +70,24 @@ def test_a_greedy_search_is_called_so():
     assert frame_of(study, hill).view.remark.text.startswith("With κ at 0 the search is greedy")
 
 
+def after_steps(name, count):
+    """A lesson's study after some steps, and the lesson."""
+    lesson = LESSONS[name]
+    study = lesson.begin()
+    for _ in range(count):
+        lesson.step(study)
+    return study, lesson
+
+
+@pytest.mark.parametrize(("name", "steps"), [("peaks", 14), ("needle", 20), ("noisy", 10), ("hartmann", 5)])
+def test_a_lessons_next_sample_is_on_the_peak_that_is_drawn(name, steps):
+    frame = frame_of(*after_steps(name, steps))
+    curve = acquisition_layer(frame, Line)
+    assert curve.x[np.nanargmax(curve.y)] == pytest.approx(next(iter(frame.scene.next_trial.params.values())))
+    assert np.nanmax(curve.y) > 1e-6
+    assert (frame.view.remark.heading == "Converged") == (name != "hartmann")
+
+
 @pytest.mark.parametrize("glyphs", [Glyphs(), Glyphs(False)])
 @pytest.mark.parametrize("size", [(52, 13), (88, 21)])
 def test_the_true_function_and_the_mean_each_cross_every_column(size, glyphs):

@@ -17,3 +17,9 @@ def test_the_race_is_computed_and_can_be_lost():
     assert frame_of(LESSONS["peaks"].begin(), LESSONS["peaks"], view="Race").view.remark.heading == "botui wins"
     greedy = replace(LESSONS["peaks"], strategy=structs.replace(hill.strategy, acquisition="ucb", kappa=0))
     assert frame_of(greedy.begin(), greedy, view="Race").view.remark.heading == "botui loses"
+
+
+def test_scores_that_differ_by_next_to_nothing_tie_and_the_quickest_is_named():
+    hill = LESSONS["hill"]
+    heading, text = frame_of(hill.begin(), hill, view="Race").view.remark
+    assert heading == "A tie" and "Samples to get there: botui 4," in text

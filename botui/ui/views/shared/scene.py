@@ -244,12 +244,16 @@ class Scene:
 
     @cached_property
     def has_converged(self) -> bool:
-        """Whether a lesson's band nowhere passes the best so far by more than a negligible share of the results."""
+        """Whether a lesson's band nowhere passes the best result, by more than a negligible share of that one's lead.
+
+        The lead is over the median result.
+        """
         trial, measured = self.next_trial, self.state.objective
         if not (self.lesson and measured and trial and trial.why) or self.next_in_history:
             return False
-        hoped_gain = measured.outcome.sign * (trial.why.best - textbook_policy(self.model).greatest_hope())
-        return bool(hoped_gain < NEGLIGIBLE_GAIN * (np.median(measured.losses) - measured.losses.min()))
+        best = measured.losses.min()
+        hope = measured.outcome.sign * textbook_policy(self.model).greatest_hope()
+        return bool(best - hope < NEGLIGIBLE_GAIN * (np.median(measured.losses) - best))
 
     @property
     def why_next(self) -> Remark:

@@ -298,7 +298,7 @@ class Slice:
             best, best_label = scene.state.front, "front"
         x, y = x_axis.trial_positions(trials), y_of(trials)
         return [
-            Marks(x[dimmed], y[dimmed], "muted", "∘", "off the slice"),
+            Marks(x[dimmed], y[dimmed], "muted" if self.dimensions == 1 else "text", "∘", "off the slice"),
             Marks(x[is_near], y[is_near], "sample", "●", "samples" if scene.lesson else "trials"),
             Marks(x_axis.trial_positions(best), y_of(best), "best", "◆", best_label),
         ]
