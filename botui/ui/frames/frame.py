@@ -3,7 +3,7 @@
 import time
 from dataclasses import dataclass, fields
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec.structs import replace
 
@@ -18,6 +18,9 @@ from botui.ui.views.shared.batch import Batch
 from botui.ui.views.shared.scene import Scene, ViewState
 from botui.ui.views.shared.view import View
 
+if TYPE_CHECKING:  # a lesson should not wait for the course
+    from botui.ui.views.course.chapter import Chapter
+
 
 @dataclass(frozen=True)
 class Session:
@@ -27,6 +30,8 @@ class Session:
     store: Store
     lesson: Lesson | None = None
     batch: Batch | None = None
+    chapter: "Chapter | None" = None  # in the course, the chapter that the lesson belongs to, which chooses the panels
+    presses: int = 0  # in the course, how many curves or moments of a race the learner has asked for
 
     @property
     def kind(self) -> SessionKind:
@@ -103,7 +108,10 @@ class FrameBuilder:
         is_live = bool(session.store.runners.live())
         state = session.store.state
         scene = self._scene_for(session, state, view_state, is_live)
-        view = self._view_for(scene, state, view_state)
+        if session.chapter:
+            view = session.chapter.view(scene, view_state, session.presses)
+        else:
+            view = self._view_for(scene, state, view_state)
         panels = list(view.panels)
         if state.command and VIEWS[view_state.view].has_output_below:
             from botui.ui.views.trials import output_panel  # it reads runs' logs, which a lesson should not wait for
@@ -112,7 +120,9 @@ class FrameBuilder:
         activity: study_sidebar.Activity = "idle"
         if is_live:
             activity = "paused" if state.paused else "running"
-        if session.lesson:
+        if session.chapter:
+            sections = []
+        elif session.lesson:
             sections = lesson_sidebar.sections(scene, view_state)
         else:
             sections = study_sidebar.sections(scene, view, "idle" if scene.next_in_history else activity, time.time())
@@ -137,6 +147,7 @@ class FrameBuilder:
             cached
             and cached.before_trial == before_trial
             and cached.scene.is_live == is_live
+            and cached.scene.lesson is session.lesson
             and _only_curves_grew(cached.state, state)
         ):
             scene = cached.scene

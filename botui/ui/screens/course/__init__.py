@@ -1,5 +1,8 @@
-"""Not built yet."""
+"""The screen of the guided course. Its chapters are in views/course/."""
 
-from botui.ui.screens.keyed import KeyedScreen
+from functools import partial
 
-course_screen = KeyedScreen
+from botui.ui.screens.course.screen import CourseProgress, CourseScreen
+
+# Every visit shares one record of progress, so the course is as it was left for as long as botui runs.
+course_screen = partial(CourseScreen, CourseProgress())

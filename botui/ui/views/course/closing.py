@@ -1,0 +1,177 @@
+"""The last chapters: the race against simpler methods, and the way to the learner's own problem."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from botui.core.space.parameters import Real
+from botui.core.strategy import Strategy
+from botui.core.words import count
+from botui.lessons import LESSONS, RANDOM_RACE_RUNS, Lesson, Racer, run_race
+from botui.ui.draw.axis import Axis, axis_around
+from botui.ui.draw.chart import Chart
+from botui.ui.draw.layers import Heat, Layer, Line, Marks
+from botui.ui.draw.panel import Panel, panel_grid
+from botui.ui.views.course.prose import Prose
+from botui.ui.draw.text import Span
+from botui.ui.views.course.chapter import DONE, TO_DO, Attempt, Chapter, decimal
+from botui.ui.views.course.figures import title
+from botui.ui.views.shared.marks import step_function
+from botui.ui.views.shared.view import Remark
+
+TICKS_PER_RACE = 10  # frames over which a race's samples appear
+METHODS = {"botui": "Bayesian", "grid": "Grid", "random": "Random"}  # each racer, and its name in the course
+UNIT_AXIS = Axis(0, 1)
+TRACKS = {  # the problems that are raced on, by the words for their size. All maximise, on ranges from 0 to 1
+    "one input": LESSONS["peaks"],
+    "two inputs": Lesson(
+        "hills",
+        "0.1 + 1.5*exp(-((x-0.66)^2+(y-0.25)^2)/0.03) + 0.9*exp(-((x-0.25)^2+(y-0.7)^2)/0.06)",
+        "",
+        space={"x": Real(0, 1), "y": Real(0, 1)},
+        strategy=Strategy(length_scale=0.18, grid=41),
+        starts=((0.5, 0.5),),
+    ),
+    "six inputs": LESSONS["hartmann"],
+}
+AFTERWORDS = {
+    "one input": "With one input, any method soon comes close. Press `space` for two inputs, seen from above as a map.",
+    "two inputs": "The grid has only 6 values of each input, and the Bayesian samples gather on the hills. "
+    "Press `space` for six inputs.",
+    "six inputs": "The maps show two of the six. The grid can afford only 2 values of each input, so its samples pile "
+    "up. Ten values of each would take a million samples.",
+}
+
+_cached_race = cache(run_race)
+
+
+# Why bother
+
+
+@dataclass(frozen=True)
+class RaceMoment:
+    """One of the races, part of the way through."""
+
+    track: str  # a key of `TRACKS`
+    share: float  # of its samples that have been taken
+
+    @classmethod
+    def after(cls, ticks: int) -> "RaceMoment":
+        """The moment after this many ticks. The races follow one another, and then begin again."""
+        number, tick = divmod(ticks - 1, TICKS_PER_RACE) if ticks else (0, -1)
+        return cls(list(TRACKS)[number % len(TRACKS)], (tick + 1) / TICKS_PER_RACE)
+
+    @property
+    def lesson(self) -> Lesson:
+        """The problem that is raced on."""
+        return TRACKS[self.track]
+
+    @property
+    def racers(self) -> dict[str, Racer]:
+        """How each method does in the whole race."""
+        return _cached_race(self.lesson)
+
+    @property
+    def budget(self) -> int:
+        """The samples that each method gets."""
+        return len(self.racers["botui"].scores)
+
+    @property
+    def taken(self) -> int:
+        """The samples that each method has taken so far."""
+        return round(self.share * self.budget)
+
+
+def _sampled_panel(race: RaceMoment, method: str) -> Panel:
+    """Where one method has sampled: on the curve, on a map, or with more inputs along the first two."""
+    lesson = race.lesson
+    inputs = {name: column[: race.taken] for name, column in race.racers[method].inputs.items()}
+    results = lesson.true_values(inputs)
+    x, y = [*inputs.values(), results][:2]
+    y_axis, backdrop = UNIT_AXIS, list[Layer]()
+    if len(inputs) == 1:
+        grid, truth = lesson.on_grid()
+        y_axis, backdrop = axis_around(truth), [Line(grid["x"], truth, "truth")]
+    elif len(inputs) == 2:
+        truth = lesson.on_grid()[1].reshape(lesson.strategy.grid, -1).T
+        backdrop = [Heat(truth, axis_around(truth, margin=0))]
+    best = np.argsort(results)[-1:]
+    layers = (*backdrop, Marks(x, y, "sample", "●"), Marks(x[best], y[best], "best", "◆"))
+    score = [Span("best ", "muted"), Span(decimal(results.max()), "best", bold=True)] if race.taken else []
+    return Panel(title(METHODS[method]), Chart(UNIT_AXIS, y_axis, layers, x_labels=False, y_labels=False), score)
+
+
+def _race_panels(attempt: Attempt) -> list[Panel]:
+    """Where each method has sampled, and on a tall screen its best result after each sample."""
+    race = RaceMoment.after(attempt.presses)
+    strokes = {"random": ("truth", "dashed"), "grid": ("best", "thin"), "botui": ("primary", "thick")}
+    counts = np.arange(1.0, race.taken + 1)
+    lines = tuple(
+        Line(*step_function(counts, race.racers[method].scores[: race.taken], race.taken), *stroke, METHODS[method])  # type: ignore[arg-type]
+        for method, stroke in strokes.items()
+        if race.taken
+    )
+    chart = Chart(Axis(1, race.budget, integer=True), axis_around([0, race.lesson.optimum[1]]), lines)
+    return [
+        panel_grid([_sampled_panel(race, method) for method in METHODS]),
+        Panel(title(f"The best result after each sample, with {race.track}"), chart, optional=True),
+    ]
+
+
+def _race_remark(attempt: Attempt) -> Remark:
+    """How far the race has come, and at its end each method's best result."""
+    race = RaceMoment.after(attempt.presses)
+    if not race.taken:
+        return Remark(TO_DO, f"Press `space` to start the first race. Each method gets {race.budget} samples.")
+    if race.share < 1:
+        return Remark(race.track.capitalize(), f"{race.taken} of {count(race.budget, 'sample')}…")
+    bayesian, grid, random = (decimal(race.racers[method].scores[-1]) for method in METHODS)
+    return Remark(
+        DONE if attempt.presses >= len(TRACKS) * TICKS_PER_RACE else TO_DO,
+        f"With {race.track} and {race.budget} samples each, Bayesian optimisation reached {bayesian}, the grid {grid} "
+        f"and random search {random}. The top is {decimal(race.lesson.optimum[1])}. {AFTERWORDS[race.track]}",
+    )
+
+
+WHY_BOTHER = Chapter(
+    title="Why bother",
+    text="There are two simpler ways to search. A *grid* samples at even spaces, and *random search* samples anywhere. "
+    "Neither learns from its results. Race them against Bayesian optimisation with one input, then with two (heat and "
+    "time, say), and then with six (the whole recipe).",
+    detail=f"Random search depends on luck, so you see the middle one of {RANDOM_RACE_RUNS} runs. The model's length "
+    "scale was chosen to suit each problem. Where samples are cheap and you can take millions, random search is hard "
+    "to beat for simplicity.",
+    lesson=LESSONS["peaks"],
+    panels=_race_panels,
+    remark=_race_remark,
+    actions=("race", "reset"),
+)
+
+
+# Your own problem
+
+WAYS_IN = {
+    "A command": "A program that prints a number, such as a model's accuracy or a running time.\n\n"
+    "botui runs it again and again, and chooses its settings each time.",
+    "A table": "A spreadsheet of the experiments that you have done, one to a row.\n\n"
+    "botui reads it, and says which experiments to do next.",
+    "By hand": "Anything that you can measure, even a cake.\n\n"
+    "botui suggests a setting. You try it, and type in the result.",
+}
+
+YOUR_OWN = Chapter(
+    title="Your own problem",
+    text="That is the whole method: a prior, narrowed by each sample to a posterior, and an acquisition function that "
+    "weighs exploring against exploiting. On a real problem, which botui calls a *study*, it fits the length scale "
+    "and the noise by itself. You say only what may vary, and what to aim for.",
+    detail="In a study, an input is called a *parameter* and a sample a *trial*. The method suits problems whose "
+    "trials are costly, with up to about twenty parameters.",
+    lesson=LESSONS["peaks"],
+    panels=lambda attempt: [panel_grid([Panel(title(name), Prose(f"\n{text}")) for name, text in WAYS_IN.items()])],
+    remark=lambda attempt: Remark(
+        TO_DO,
+        "Press `enter` to set up a study of your own. Or press `h` for Home, whose lessons let you turn every knob.",
+    ),
+    actions=("start_study", "app.home"),
+)
