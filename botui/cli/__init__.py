@@ -3,7 +3,8 @@
 `verbs/` has the verbs, in one module for each heading of `botui --help`. The modules beside it are what they share:
 
 - `parsing` extends click, and `terminal` writes to the user.
-- `foreground` runs a study that `botui.request` has made ready.
+- `foreground` runs a study that `botui.request` has made ready, and `status` says how one stands.
+- `screen` prints the answer once the screen has closed.
 - `deployment` writes the files of `botui recommend`.
 
 A verb imports what it needs only when it runs, so that `--help` is instant.
@@ -43,14 +44,14 @@ GC_THRESHOLD = 50_000  # allocations. Start-up makes little garbage, and Python'
     cls=VerbGroup,
     help_groups=HELP_GROUPS,
     invoke_without_command=True,
-    subcommand_metavar="[VERB] ...",
+    subcommand_metavar="[VERB | FILE] ...",
     epilog="botui VERB --help has a verb's options, and an example.",
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="botui")
 @click.pass_context
 def botui(context: click.Context) -> None:
-    """Bayesian optimisation that you can watch. With no verb, it opens the first lesson."""
+    """Bayesian optimisation that you can watch. With no verb, it opens the first lesson, or else FILE."""
     if context.invoked_subcommand is None:
         context.invoke(learn.learn)
     elif context.invoked_subcommand in POSIX_VERBS:

@@ -3,6 +3,7 @@
 `_parameters_as_typed` is botui's only use of a part of click that is not public.
 """
 
+import os
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -10,6 +11,7 @@ from typing import Any
 
 import click
 
+from botui.core.errors import closest_name
 from botui.request.options import ORDER_KEY
 
 BRITISH_ALIAS = re.compile(r", --\w+ise\b")  # such as --minimise, which works, but would crowd --help
@@ -25,6 +27,19 @@ class VerbGroup(click.Group):
         for verbs in help_groups.values():
             for verb in verbs:
                 self.add_command(verb)
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        """Find the verb that the first word names. If it names a file or a folder instead, the verb is `open`."""
+        word = args[0]
+        if word in self.commands or word.startswith("-") or ctx.resilient_parsing:
+            return super().resolve_command(ctx, args)
+        if os.path.exists(word):  # noqa: PTH110  # a Path raises for a name that is too long
+            return super().resolve_command(ctx, ["open", *args])
+        verb = closest_name(word, self.commands)
+        way_out = f"did you mean {verb!r}?" if verb else "botui --help lists the verbs, and botui open the files."
+        raise click.UsageError(f"There is no verb or file {word!r}; {way_out}")
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         """Write the verbs under their headings, and then the program's own options."""

@@ -7,6 +7,7 @@ here prints: a function that has something to say takes a `Remarks` function, or
 - `files` tells a study, a sweep and a table apart, `sweep` reads a sweep, and `sweep_writer` writes a new one.
 - `changes` has the steps that fit a change to a study. `run` uses them for a command, and `study` for results by hand.
 - `tables` opens a table.
+- `listing` finds a folder's studies, sweeps and tables, and `standing` reads how each of them stands.
 
 `options`, `files` and `tables` import little until they are called, so that `--help` is instant.
 """

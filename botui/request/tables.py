@@ -4,6 +4,7 @@ A table is opened in two steps. Its `Interpretation` proposes a role for each co
 review. Its `Campaign` is then a study in memory with a trial for each row.
 """
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
@@ -11,7 +12,7 @@ from typing import TYPE_CHECKING, Unpack
 import click
 
 from botui.core.errors import BotuiError
-from botui.core.files import is_study
+from botui.core.files import SETTINGS_SUFFIX, is_study
 from botui.request import Remarks, options
 from botui.request.files import TABLE_SUFFIXES, TEXT_SUFFIX
 from botui.request.options import DefinitionFlags
@@ -69,17 +70,37 @@ def open_study_or_table(
 ) -> "tuple[Store, Campaign | None]":
     """Open a file as a study or as a table. Returns its store and, if it is a table, its campaign.
 
-    A file that holds no study is a table if it is named as one, or if any of a table's options is given.
+    A file that holds no study is a table if it is named as one, has a table's settings beside it, or if any of a
+    table's options is given.
     """
     from botui.study import Store
 
-    has_options = any(value is not None and value != () for value in [count, *flags.values()])
-    if not is_study(file) and (has_options or Path(file).suffix.lower() in (*TABLE_SUFFIXES, TEXT_SUFFIX)):
+    if _is_table(file, has_options(flags, count)):
         campaign = open_table(file, remark, count or DEFAULT_BATCH_SIZE, **flags)
         return campaign.store, campaign
-    if has_options:
+    if has_options(flags, count):
         raise BotuiError(f"{file} is a study, which knows its own parameters and goal; leave the options out.")
     return Store.open(file), None
+
+
+def has_options(flags: TableFlags, count: int | None) -> bool:
+    """Whether any of a table's options is given, with `count` for -n."""
+    return any(value is not None and value != () for value in [count, *flags.values()])
+
+
+def needs_answers(file: str) -> bool:
+    """Whether a file is a table that cannot be opened until the user has named its goal, or said what a column is."""
+    from botui.tables.settings import load_settings
+
+    if not (os.path.isfile(file) and _is_table(file, with_options=False)):  # noqa: PTH113  # a Path may raise
+        return False
+    return not load_settings(file).outcomes or bool(interpret_by_flags(file).questions)
+
+
+def _is_table(file: str, with_options: bool) -> bool:
+    """Whether a file is to be opened as a table, by the rule of `open_study_or_table`."""
+    is_named_so = Path(file).suffix.lower() in (*TABLE_SUFFIXES, TEXT_SUFFIX)
+    return not is_study(file) and (with_options or is_named_so or os.path.isfile(file + SETTINGS_SUFFIX))  # noqa: PTH113
 
 
 def open_table(file: str, remark: Remarks, count: int = DEFAULT_BATCH_SIZE, **flags: Unpack[TableFlags]) -> "Campaign":

@@ -22,6 +22,7 @@ from botui.core.errors import BotuiError
 from botui.core.events import Command
 from botui.core.goals import WALLTIME
 from botui.core.space.settings import Space, children_by_parent
+from botui.core.space.spec import write_parameter
 from botui.core.trials import TrialRecord
 from botui.journal import folder_of
 from botui.run.metrics.forms import METRIC_NAME
@@ -267,6 +268,18 @@ def describe_command(command: Command) -> str:
     return escape_unprintable(
         join_for_shell(command.env, command.argv) + "".join(f", with {extra}" for extra in extras)
     )
+
+
+def describe_for_consent(command: Command, space: Space) -> str:
+    """All that a user must see before agreeing to run a command, with control characters spelt out."""
+    lines = [join_for_shell(command.env, command.argv), ""]
+    if command.templates:
+        lines += [f"filling in {shlex.join(command.templates)}", ""]
+    lines.append(f"in {command.folder}")
+    if command.dask:
+        lines.append(f"on the Dask cluster at {command.dask}")
+    lines.append("with " + "  ".join(f"{name}={write_parameter(parameter)}" for name, parameter in space.items()))
+    return "\n".join(map(escape_unprintable, lines))
 
 
 def shell_line(command: Command, space: Space, trial: TrialRecord, study: Path | None) -> str:

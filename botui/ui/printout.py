@@ -1,11 +1,13 @@
-"""A session as plain text, for where there is no terminal."""
+"""A session or Home as plain text, for where there is no terminal."""
 
 import shutil
+import time
 from dataclasses import replace
 
+from botui.request.listing import FolderListing
 from botui.ui import terminal
-from botui.ui.draw.text import Glyphs, fit_row, shorten
-from botui.ui.frames import bars, sidebar
+from botui.ui.draw.text import Glyphs, Row, Span, fit_row, shorten
+from botui.ui.frames import bars, home, sidebar
 from botui.ui.frames.frame import FrameBuilder, Session
 
 PRINTOUT_WIDTH = 100  # columns of a printout, where there is no terminal to measure
@@ -27,8 +29,7 @@ def as_text(session: Session) -> str:
     if session.lesson and session.lesson.second_formula:
         panels = builder.build(0, session, view_state).view.panels + panels
 
-    unicode = terminal.prints_unicode()
-    glyphs = Glyphs(False, unicode)
+    glyphs = Glyphs(False, terminal.prints_unicode())
     columns = shutil.get_terminal_size((PRINTOUT_WIDTH, 0)).columns
     width = min(max(columns, MIN_PRINTOUT_WIDTH), MAX_PRINTOUT_WIDTH)
     panel_width = width - sidebar.WIDTH if frame.view.has_sidebar else width
@@ -41,6 +42,27 @@ def as_text(session: Session) -> str:
     )
     rows = [fit_row(left, panel_width) + right for left, right in zip(panel_rows, sidebar_rows, strict=True)]
     rows += bars.remark_rows(frame.view.remark, width)
-    text = f" botui · {shorten(session.name, 60)} · {bars.goal_text(frame)}\n"
-    text += "".join("".join(span.text for span in row).rstrip() + "\n" for row in rows)
-    return text if unicode else terminal.ascii_only(text)
+    title = f" botui · {shorten(session.name, 60)} · {bars.goal_text(frame)}"
+    return _plain([[Span(title)], *rows])
+
+
+def home_as_text() -> str:
+    """Home's list as plain text: the present folder's files, the lessons, and the commands that open them."""
+    from botui.request.standing import StandingReader  # a lesson should not wait for the readers of tables
+
+    files, reader = FolderListing().files(), StandingReader()
+    standings = {file.name: reader.standing(file) for file in files}
+    rows = home.listing_rows(files, standings, time.time()) if files else [[Span(home.NO_FILES)]]
+    ways_in = (
+        "botui FILE opens one. On a terminal, botui open also starts a new study, as botui run, suggest and new do."
+    )
+    rows += [[], [Span(ways_in)], [], [Span("To learn the method, botui learn NAME:")]]
+    for shortcut in home.COURSE._replace(name="course"), *home.lesson_shortcuts():
+        rows.append([Span("  "), *home.shortcut_row(shortcut, home.MIN_NAME_WIDTH)])
+    return _plain(rows)
+
+
+def _plain(rows: list[Row]) -> str:
+    """Rows without their styles, in characters that standard output can show."""
+    text = "".join("".join(span.text for span in row).rstrip() + "\n" for row in rows)
+    return text if terminal.prints_unicode() else terminal.ascii_only(text)

@@ -2,6 +2,7 @@
 
 import gc
 import sys
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -17,6 +18,8 @@ def start(session: "Session", has_terminal: bool, trusted: bool = False) -> "Ses
     if not has_terminal:
         from botui.ui.printout import as_text
 
+        if session.batch:  # the screen works the batch out in the background, but a printout needs it first
+            session = replace(session, batch=session.batch.proposed)
         sys.stdout.write(as_text(session))
         return session
     gc.disable()  # until the app is up: loading it makes no garbage, and looking for some delays the first chart
@@ -29,6 +32,23 @@ def start(session: "Session", has_terminal: bool, trusted: bool = False) -> "Ses
     from botui.ui.screens.study import StudyScreen
 
     return run_app(partial(StudyScreen, session, trusted=trusted))
+
+
+def start_home(has_terminal: bool, opening: str = "") -> "Session | None":
+    """Show Home until the user quits, and return the last session shown. Without a terminal, print its list instead.
+
+    With `opening`, Home begins by opening that file.
+    """
+    if not has_terminal:
+        from botui.ui.printout import home_as_text
+
+        sys.stdout.write(home_as_text())
+        return None
+    gc.disable()
+    from botui.ui.app import run_app
+    from botui.ui.screens.home import HomeScreen
+
+    return run_app(partial(HomeScreen, opening=opening))
 
 
 def start_course() -> "Session | None":

@@ -4,6 +4,8 @@ Each takes a study, and `open`, `recommend` and `predict` also take a table, whi
 """
 
 import json
+import os
+import shlex
 import sys
 from dataclasses import asdict
 from pathlib import Path
@@ -12,6 +14,7 @@ from typing import TYPE_CHECKING, Unpack
 import click
 
 from botui.cli.parsing import Verb
+from botui.cli.screen import print_after_screen
 from botui.cli.terminal import has_terminal, print_csv, print_remarks, print_result
 from botui.cli.verbs.run import study_argument
 from botui.core.errors import BotuiError, join_with_and
@@ -23,58 +26,75 @@ if TYPE_CHECKING:
     from botui.core.trials import TrialRecord
     from botui.engine.model.surrogate import Estimate
     from botui.study.analysis import Answer
-    from botui.tables.campaign import Campaign
+    from botui.ui.frames.frame import Session
 
 
 @click.command(
     "open",
     cls=Verb,
-    short_help="Watch a study, or look at a table.",
+    short_help="List this folder's studies, or open a study or a table.",
     sections={"The next round": ("count",), **tables.HELP_SECTIONS},
 )
-@study_argument
+@click.argument("file", default=".")
 @click.option(
     "-n", "count", type=BoundedInt(1, tables.MAX_BATCH_SIZE), metavar="N", help="How many experiments to show (5)."
 )
 @tables.table_options
 def open_(file: str, count: int | None, **flags: Unpack[tables.TableFlags]) -> None:
-    """Show FILE on the screen: a study, running or not, or a table with the experiments that suggest gives.
+    """Show FILE on the screen: a study, running or not, a sweep, or a table with the experiments that suggest gives.
 
-    The options are for tables.
+    Without FILE, or with a folder, show Home: its studies, sweeps and tables, the lessons, and New. The options are for
+    tables. "botui FILE" is short for "botui open FILE".
 
     \b
     Examples:
+      botui open
       botui open train.botui.jsonl
       botui open results.xlsx --maximize yield
     """
-    from botui.ui.frames.frame import Session
-    from botui.ui.start import start
-
-    store, campaign = tables.open_study_or_table(file, flags, print_remarks, count)
-    if campaign:
-        _show_campaign(Path(file).name, campaign, count or tables.DEFAULT_BATCH_SIZE)
-        return
-    start(Session(Path(file).name, store), has_terminal())
-    if store.state.command and has_terminal():
-        from botui.cli import foreground
-
-        foreground.report_after_screen(store, file)
+    has_options = tables.has_options(flags, count)
+    if not os.path.isdir(file):  # noqa: PTH112  # a Path takes "" for this folder, and raises for a long name
+        print_after_screen(_show_file(file, flags, count, has_options))
+    elif has_options:
+        raise BotuiError("The options are for a table, so name one, as in botui open results.xlsx --maximize yield.")
+    else:
+        _show_folder(file)
 
 
-def _show_campaign(title: str, campaign: "Campaign", count: int) -> None:
-    """Show a table and its next `count` experiments on the screen. Then print those, so that they stay in view."""
-    from botui.ui.frames.frame import Session
-    from botui.ui.start import start
-    from botui.ui.views.next_experiments import experiments_as_text
-    from botui.ui.views.shared.batch import Batch
+def _show_folder(folder: str) -> None:
+    """Show Home for a folder. The program moves there, so that a new study is saved among those that are listed."""
+    from botui.ui.start import start_home
 
-    batch = Batch(campaign, count)
-    store = batch.store_copy()
-    # The screen works the batch out in the background, but plain text is printed once, and so needs it first.
-    start(Session(title, store, batch=batch if has_terminal() else batch.proposed), has_terminal())
-    if batch.is_proposed and (advice := batch.proposed.advice):
-        print_remarks(advice.remarks)
-        click.echo(experiments_as_text(advice), nl=False)
+    try:
+        os.chdir(folder)
+    except OSError as error:
+        raise BotuiError(f"Cannot open the folder {folder}: {error.strerror}.") from None
+    session = start_home(has_terminal())
+    if session and Path(folder) != Path():
+        print_remarks([f"In {folder}:"])
+    print_after_screen(session)
+
+
+def _show_file(file: str, flags: tables.TableFlags, count: int | None, has_options: bool) -> "Session | None":
+    """Show a file, and return the last session shown. On a terminal, Home takes over if there is something to ask."""
+    from botui.ui.frames import opening
+    from botui.ui.start import start, start_home
+
+    if sweep := opening.unrun_sweep(file):
+        if has_options:
+            raise BotuiError(f"{file} is a sweep, which knows its own parameters and goal; leave the options out.")
+        if has_terminal():
+            return start_home(has_terminal=True, opening=file)
+        way_in = f"Start it with: botui run {shlex.quote(file)}"
+        print_result([f"{file} has not been run. It would run:", "", opening.describe_sweep(sweep), "", way_in])
+        return None
+    try:
+        session = opening.open_session(file, flags, count)
+    except BotuiError:
+        if has_terminal() and not has_options and tables.needs_answers(file):
+            return start_home(has_terminal=True, opening=file)
+        raise
+    return start(session, has_terminal())
 
 
 @click.command(cls=Verb, short_help="Show a study's best result so far, or its front.")
@@ -90,41 +110,20 @@ def status(file: str, as_json: bool, explain: bool) -> None:
     Example:
       botui status train.botui.jsonl --explain
     """
+    from botui.cli.status import status_lines
     from botui.report import sentences, summary
     from botui.report.status import status_json
     from botui.study import Store
 
     store = Store.open(file)
-    is_running = bool(store.runners.live())
-    answer = store.answer
-    state = answer.state
     if as_json:
+        is_running = bool(store.runners.live())
+        answer = store.answer
         explained = summary.explanation_json(answer.full_model) if explain else {}
         print_remarks(map(sentences.disagreement_warning, answer.disagreements))
         click.echo(json.dumps(status_json(answer) | {"running": is_running} | explained))
         return
-    lines = [f"{file}, to {state.definition.goals_in_words}. {sentences.trial_counts(state)}."]
-    if is_running and state.budget:
-        lines.append(f"{'Paused' if state.paused else 'Running'}, at {_progress_phrase(state)}.")
-    if state.stopped:
-        lines.append(state.stopped.reason)
-    if explain:
-        lines += [*summary.conclusion(answer, file), *summary.explanation_lines(answer)]
-    else:
-        lines += summary.short_conclusion(answer, file)
-    print_result([*lines, *summary.pending_lines(state)])
-
-
-def _progress_phrase(state: "State") -> str:
-    """How far a run has come, such as "12 of 50" or "2 trials, with 8 h 0 min left"."""
-    from botui.core import words
-    from botui.study.running import seconds_until_deadline, trial_total
-
-    total, seconds_left = trial_total(state), seconds_until_deadline(state)
-    trials = words.count(state.ended_count, "trial") if total is None else f"{state.ended_count} of {total}"
-    if seconds_left is None:
-        return trials
-    return f"{trials}, with {'' if total is None else 'at most '}{words.timer(seconds_left)} left"
+    print_result(status_lines(store, file, explain))
 
 
 @click.command(cls=Verb, short_help="Give the settings to use, as JSON or as a file.", sections=tables.HELP_SECTIONS)

@@ -1,5 +1,9 @@
-"""Not built yet."""
+"""Home, which lists New, the folder's studies, sweeps and tables, the course and the lessons.
 
-from botui.ui.screens.keyed import KeyedScreen
+`screen` has the keys, and `watcher` the thread that looks at the folder. frames/home.py draws the rows. None of them
+imports numpy or the engine, which are loaded on threads once the first picture is up.
+"""
 
-HomeScreen = KeyedScreen
+from botui.ui.screens.home.screen import HomeScreen
+
+__all__ = ["HomeScreen"]

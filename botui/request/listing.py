@@ -1,0 +1,144 @@
+"""Which of a folder's files are studies, sweeps and tables. `standing` then says how each of them stands.
+
+This looks only at names, sizes, times and first lines. It writes nothing, opens only regular files, and imports no
+numpy, so that a list of names can be shown at once.
+"""
+
+import os
+import re
+import stat
+import tomllib
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal, NamedTuple, TypeAlias
+
+from botui.core.errors import BotuiError
+from botui.core.files import SETTINGS_SUFFIX, STUDY_SUFFIX, default_study_name, is_study
+from botui.request.files import SWEEP_SUFFIX, TABLE_SUFFIXES
+
+HIDDEN_PREFIXES = ".", "~"  # of hidden files, and of the locks that spreadsheets keep beside an open table
+SWEEP_HEAD_BYTES = 65_536  # how much of a TOML file is looked at, to tell whether it is a sweep
+COMMAND_KEY = re.compile(r"^\s*command\s*=", re.MULTILINE)
+TABLE_HEADING = re.compile(r"^\[", re.MULTILINE)
+
+FileKind: TypeAlias = Literal["study", "sweep", "table"]
+
+
+class FileStamp(NamedTuple):
+    """What tells whether a file has changed, without reading it."""
+
+    size: int
+    modified: float
+    changed: float  # this moves with the permissions too
+
+
+class ListedFile(NamedTuple):
+    """A study, a table with its settings, or a sweep with its study."""
+
+    name: str
+    path: str
+    kind: FileKind
+    study: str  # the path of its study, or "" for a table and for a sweep that has never been run
+    stamps: tuple[FileStamp, ...]  # the file's own, and then that of its settings or its study, if there is one
+    modified: float  # the later of their times
+
+
+class FolderListing:
+    """Lists a folder again and again. A file is looked into only if it has changed since the last time.
+
+    A study is known by its first line or its suffix, and a table by its suffix or its settings. A sweep is a TOML file
+    that sets `command`, either above its first table or beside `[parameters]`.
+    """
+
+    def __init__(self, folder: str = "") -> None:
+        """An empty `folder` is the present one."""
+        self.folder = folder
+        self._seen: dict[str, tuple[FileStamp, FileKind | None, str]] = {}  # by name: what `_identify` has said
+
+    def files(self) -> list[ListedFile]:
+        """The folder's studies, sweeps and tables as they are now, newest first. A sweep stands for its study too."""
+        stamps = dict(self._stamps())
+        seen = {}
+        files = []
+        for name, stamp in stamps.items():
+            known = self._seen.get(name)
+            seen[name] = known if known and known[0] == stamp else (stamp, *self._identify(name))
+            _, kind, study = seen[name]
+            if not kind and name + SETTINGS_SUFFIX in stamps:
+                kind = "table"
+            if kind:
+                files.append(self._listed(name, kind, study, stamps))
+        self._seen = seen
+        of_sweeps = {file.study for file in files if file.kind == "sweep"}
+        files = [file for file in files if not (file.kind == "study" and file.path in of_sweeps)]
+        return sorted(files, key=lambda file: (-file.modified, file.name))
+
+    def _stamps(self) -> Iterator[tuple[str, FileStamp]]:
+        """The name and the stamp of each regular file that is not hidden."""
+        try:
+            with os.scandir(self.folder or ".") as entries:
+                for entry in entries:
+                    with suppress(OSError):  # it has just gone, or is a link that leads nowhere
+                        if entry.is_file() and not entry.name.startswith(HIDDEN_PREFIXES):
+                            yield entry.name, _stamp(entry.stat())
+        except OSError as error:
+            raise BotuiError(f"Cannot list {self.folder or 'this folder'}: {error.strerror}.") from None
+
+    def _identify(self, name: str) -> tuple[FileKind | None, str]:
+        """What kind of file this is, if it is one of botui's, and the name of its study as seen from the folder."""
+        if name.endswith(STUDY_SUFFIX) or is_study(self._path(name)):
+            return "study", name
+        if name.lower().endswith(TABLE_SUFFIXES):
+            return "table", ""
+        if name.lower().endswith(SWEEP_SUFFIX) and (study := _study_of_sweep(self._path(name))):
+            return "sweep", study
+        return None, ""
+
+    def _listed(self, name: str, kind: FileKind, study: str, stamps: dict[str, FileStamp]) -> ListedFile:
+        """A file's entry, with the file that belongs to it."""
+        path, own = self._path(name), stamps[name]
+        if kind == "study":
+            return ListedFile(name, path, kind, path, (own,), own.modified)
+        if kind == "table":
+            other = stamps.get(name + SETTINGS_SUFFIX)
+        else:
+            other = stamps.get(study) or stamp_of(self._path(study))
+        if not (other and other.size):
+            return ListedFile(name, path, kind, "", (own,), own.modified)
+        modified = max(own.modified, other.modified)
+        return ListedFile(name, path, kind, study and self._path(study), (own, other), modified)
+
+    def _path(self, name: str) -> str:
+        return os.path.join(self.folder, name) if self.folder else name  # noqa: PTH118  # a Path takes 5 times as long
+
+
+def stamp_of(path: str) -> FileStamp | None:
+    """A file's stamp, or None unless it is a regular file."""
+    with suppress(OSError, ValueError):
+        status = Path(path).stat()
+        return _stamp(status) if stat.S_ISREG(status.st_mode) else None
+    return None
+
+
+def _stamp(status: os.stat_result) -> FileStamp:
+    return FileStamp(status.st_size, status.st_mtime, status.st_ctime)
+
+
+def _study_of_sweep(path: str) -> str:
+    """The study to which a sweep saves, as seen from its folder, or "" if the TOML file is no sweep.
+
+    The file may be damaged and still count, so that the user is told what is wrong with it.
+    """
+    try:
+        with Path(path).open("rb") as file:
+            text = file.read(SWEEP_HEAD_BYTES).decode("utf-8-sig", "replace")
+    except OSError:
+        return ""
+    top = TABLE_HEADING.split(text, maxsplit=1)[0]
+    if not COMMAND_KEY.search(text if "[parameters]" in text else top):
+        return ""
+    with suppress(ValueError, RecursionError):
+        if "study" in top and (study := tomllib.loads(top).get("study")):
+            return os.path.normpath(os.path.expanduser(str(study)))  # noqa: PTH111  # a Path raises for ~notes
+    return default_study_name(path)

@@ -1,0 +1,160 @@
+"""How each file of a folder's listing stands: its goal, its progress and its best result, in a few words each.
+
+Nothing here writes a file, runs a command or fits a model. So the best is the best single result, which under noise
+may not be the setting that the study recommends.
+"""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from botui.core import words
+from botui.core.definition import Change, Definition
+from botui.core.errors import BotuiError
+from botui.core.state import State
+from botui.journal import FileJournal, runners_of
+from botui.report import sentences
+from botui.request import tables
+from botui.request.changes import check_complete
+from botui.request.listing import ListedFile, stamp_of
+from botui.request.sweep import read_sweep
+from botui.study import Store
+from botui.study.running import is_finished, share_spent, trial_total
+from botui.tables.io.read import read_grid
+from botui.tables.settings import load_settings
+
+MAX_BYTES_READ = 20_000_000  # a larger file would hold up the others, so it is read only when it is opened
+
+
+@dataclass(frozen=True, slots=True)
+class FileStanding:
+    """How a study, a sweep or a table stands. A part that does not apply is empty."""
+
+    status: str = ""  # a word or two, such as "running", "finished" or "not run"
+    goal: str = ""
+    progress: str = ""  # such as "38/60" or "12 rows"
+    share: float | None = None  # how much of a run's budget is spent
+    best: str = ""  # the best single result in each objective
+    setting: str = ""  # the setting that gave it, if there is one best trial
+    detail: str = ""  # a sentence or two with more
+    problem: str = ""  # why the file cannot be read
+    is_live: bool = False  # whether a runner is at work on it
+
+
+class StandingReader:
+    """Reads how files stand, and reads one again only if it has changed or a runner has come or gone.
+
+    It keeps a few words for each file, and the whole study only of those that are running, which it reads piecemeal.
+    """
+
+    def __init__(self) -> None:
+        self._known: dict[str, tuple[ListedFile, FileStanding]] = {}  # by path
+        self._live_stores: dict[str, Store] = {}  # by the study's path
+
+    def standing(self, file: ListedFile) -> FileStanding:
+        """How a file stands now. If it cannot be read, the reason is its `problem`."""
+        is_live = False
+        try:
+            is_live = bool(file.study and runners_of(FileJournal(file.study)).live())
+            known_file, known = self._known.get(file.path, (None, None))
+            if known and known_file == file and known.is_live == is_live:
+                return known
+            standing = self._read(file, is_live)
+        except Exception as error:  # whatever one file holds, the others are to be listed
+            problem = str(error) if isinstance(error, BotuiError) else f"Cannot read {file.path}: {error!r}."
+            standing = FileStanding(problem=problem)
+        standing = replace(standing, is_live=is_live)
+        self._known[file.path] = file, standing
+        return standing
+
+    def release_all_but(self, files: Collection[ListedFile]) -> None:
+        """Let go of the running studies that are kept in memory, but for those of these files."""
+        studies = {file.study for file in files}
+        self._live_stores = {path: store for path, store in self._live_stores.items() if path in studies}
+
+    def _read(self, file: ListedFile, is_live: bool) -> FileStanding:
+        """Read how a file stands. Raises `BotuiError` if it, or the file that belongs to it, is damaged."""
+        store = self._live_stores.pop(file.study, None)
+        size = max(stamp.size for stamp in file.stamps)
+        if size > MAX_BYTES_READ and not store:
+            detail = "A file of this size is read only when you open it."
+            return FileStanding("running" if is_live else "large", progress=f"{size / 1e6:,.0f} MB", detail=detail)
+        if file.kind == "table":
+            return _table_standing(file.path)
+        if file.kind == "sweep":
+            change = read_sweep(file.path).change
+            if not file.study:
+                check_complete(change)
+                detail = "This sweep has not been run. Opening it shows its command, and asks before running anything."
+                return FileStanding("not run", _goals_in_words(change), detail=detail)
+        store = store or Store.open(file.study)
+        if is_live:
+            self._live_stores[file.study] = store
+        return _study_standing(store.state, is_live)
+
+
+def _study_standing(state: State, is_live: bool) -> FileStanding:
+    """How a study stands, which `is_live` if a runner is at work on it."""
+    if is_live:
+        status = "paused" if state.paused and not any(trial.runner for trial in state.pending) else "running"
+    elif state.budget:
+        status = "finished" if is_finished(state) else "stopped"
+    else:
+        status = "by hand"
+    total = trial_total(state)
+    best, about_best = _best_result(state, "trial")
+    why_stopped = state.stopped.reason if state.stopped and not state.stopped.finished else ""
+    return FileStanding(
+        status=status,
+        goal=state.definition.goals_in_words,
+        progress=words.count(state.ended_count, "trial") if total is None else f"{state.ended_count}/{total}",
+        share=share_spent(state, is_live),
+        best=best,
+        setting=_best_setting(state),
+        detail=" ".join(filter(None, [f"{sentences.trial_counts(state)}.", why_stopped, about_best])),
+    )
+
+
+def _table_standing(path: str) -> FileStanding:
+    """How a table stands under the settings that are saved beside it."""
+    settings = load_settings(path)
+    if not settings.outcomes:
+        rows = words.count(len(read_grid(path, (), settings.sheet, settings.encoding).rows) - 1, "row")
+        return FileStanding("no goal", progress=rows, detail="Opening this table asks which column holds the result.")
+    interpretation = tables.interpret_by_flags(path)
+    goal = _goals_in_words(settings.change)
+    rows = words.count(len(interpretation.table.row_numbers), "row")
+    if interpretation.questions:
+        return FileStanding("unclear", goal, rows, detail="Opening this table asks what some of its columns are.")
+    for name, file in settings.describe.items():
+        if not stamp_of(str(Path(path).parent / file)):  # to read a pipe would wait for ever
+            raise BotuiError(f"{path}: {file}, which describes {name}, is gone or is no file.")
+    state = tables.start_campaign(interpretation, None, tables.DEFAULT_BATCH_SIZE, lambda _: None).store.state
+    best, about_best = _best_result(state, "row")
+    detail = f"{words.count(len(state.done), 'result')}. {about_best}"
+    return FileStanding("table", goal, rows, best=best, setting=_best_setting(state), detail=detail)
+
+
+def _best_result(state: State, noun: str) -> tuple[str, str]:
+    """The best feasible result in each objective, in brief and as a sentence that calls a trial a `noun`."""
+    if state.done and not state.feasible:
+        return "none feasible", f"No {noun} is feasible yet."
+    if state.has_trade_off:
+        bests = {each.outcome.metric: words.result_or_state(each, each.best) for each in state.objectives if each.best}
+        named = ", ".join(f"{metric} {result}" for metric, result in bests.items())
+        return ", ".join(bests.values()), named and f"Best single results, each perhaps of another {noun}: {named}."
+    if not (best := state.best):
+        return "", ""
+    brief = words.result_or_state(state.objective, best) if state.objective else "feasible"
+    outcomes = sentences.measured_outcomes(state, best)
+    return brief, f"Best single result: {outcomes}, in {noun} {best.id}, with {_best_setting(state)}"
+
+
+def _best_setting(state: State) -> str:
+    """The setting of the trial with the best single result, or "" if there is none."""
+    return words.assignments(state.space, state.best.params) if state.best else ""
+
+
+def _goals_in_words(change: Change) -> str:
+    """The goals that a sweep or a table's settings name, in words."""
+    return Definition({}, change.objectives or (), seed=0, require=change.require or ()).goals_in_words

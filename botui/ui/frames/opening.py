@@ -1,0 +1,70 @@
+"""From a file's name to the session that shows it, for `botui open FILE` and for Home alike."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from botui.request import Remarks, tables
+from botui.request.changes import check_complete
+from botui.request.files import is_sweep, study_path
+from botui.request.listing import stamp_of
+from botui.request.run import flags_over_sweep, prepare_run
+from botui.request.sweep import read_sweep
+from botui.run import check_posix, control
+from botui.run.command import describe_for_consent, escape_unprintable
+from botui.run.prepare.options import RunOptions
+from botui.ui.frames.frame import Session
+from botui.ui.views.shared.batch import Batch
+
+
+def open_session(file: str, flags: tables.TableFlags | None = None, count: int | None = None) -> Session:
+    """The session of a study, of a sweep's study, or of a table with its next `count` experiments."""
+    path = study_path(file)
+    store, campaign = tables.open_study_or_table(path, flags or {}, lambda _: None, count)
+    if not campaign:
+        return Session(Path(path).name, store)
+    batch = Batch(campaign, count or tables.DEFAULT_BATCH_SIZE)
+    return Session(Path(path).name, batch.store_copy(), batch=batch)
+
+
+def unrun_sweep(file: str) -> RunOptions | None:
+    """The options of a sweep that has no study yet, or None for any other file."""
+    if not is_sweep(file):
+        return None
+    sweep = read_sweep(file)
+    if (stamp := stamp_of(sweep.study or file)) and stamp.size:
+        return None
+    check_complete(sweep.change)
+    return sweep
+
+
+def describe_sweep(sweep: RunOptions) -> str:
+    """All that a user must see before agreeing to run a sweep."""
+    lines = [f"reading results from {table}" for table in sweep.tables or ()] + [f"saving to {sweep.study}"]
+    return "\n".join([describe_for_consent(sweep.command(), sweep.change.space), *map(escape_unprintable, lines)])
+
+
+def start_sweep(sweep: RunOptions, remark: Remarks) -> Session:
+    """Make a sweep's study and start its runner, as `botui run` does, and return its session."""
+    check_posix()
+    with _warnings_to(remark):
+        store = prepare_run(flags_over_sweep(RunOptions(), sweep), remark, may_attach=True)
+    control.start_runner(store)
+    return Session(Path(store.journal.name).name, store)
+
+
+@contextmanager
+def _warnings_to(remark: Remarks) -> Iterator[None]:
+    """Turn the warnings that botui logs during the block into remarks. Printed, they would land amid the screen."""
+
+    def divert(record: logging.LogRecord) -> bool:
+        remark([record.getMessage()])
+        return False
+
+    logger = logging.getLogger("botui")
+    logger.addFilter(divert)
+    try:
+        yield
+    finally:
+        logger.removeFilter(divert)
