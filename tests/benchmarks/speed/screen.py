@@ -5,6 +5,7 @@ python -m tests.benchmarks.speed.screen
 
 import compileall
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -79,6 +80,8 @@ from botui.cli import main
 main()
 """
 
+HOME_SIZES = 0, 1_000, 10_000  # studies in the folder
+
 
 class Response(NamedTuple):
     """What an app sent to the terminal after a key."""
@@ -91,6 +94,8 @@ def main():
     """Print each measure of speed, with its target."""
     compileall.compile_dir(Path(botui.__file__).parent, quiet=1)  # as an install does, and has for the baselines
     report_first_chart()
+    for studies in HOME_SIZES:
+        report_home(studies)
     repaint = report_lesson_steps()
     report_tradeoff_steps(repaint)
     other_views = ["Map", "Progress", "Importance", "Fit", "Trials"]
@@ -105,6 +110,47 @@ def report_first_chart():
     pairs = [(seconds_until(BOTUI, "●".encode()), seconds_until(empty_app, b"Samples")) for _ in range(25)]
     ours, empty = map(median, zip(*pairs, strict=True))
     print(f"first chart {ours * 1000:.0f} ms, empty app {empty * 1000:.0f} ms: {ours / empty:.2f} times (at most 2.5)")
+
+
+def report_home(studies):
+    """Print what Home costs in a folder of this many studies: to start, at a key, and while nothing happens."""
+    with tempfile.TemporaryDirectory() as folder:
+        if studies:
+            original = Path(folder, "run-0.botui.jsonl")
+            large_study(original, lambda x: {"value": bowl(x)}, trials=50, parameters=5)
+            for number in range(1, studies):
+                copy = shutil.copy(original, Path(folder, f"run-{number}.botui.jsonl"))
+                Path(f"{copy}.d").mkdir()
+            for path in Path(folder).iterdir():
+                os.utime(path, (0, time.time() - 7200))  # so that no age moves on
+        home, empty_app = [*BOTUI, "open", folder], [sys.executable, "-c", EMPTY_APP]
+        sign = b"run-" if studies else b"no studies"
+        pairs = [(seconds_until(home, sign), seconds_until(empty_app, b"Samples")) for _ in range(15)]
+        ours, empty = map(median, zip(*pairs, strict=True))
+        print(f"Home, {studies:,} studies: names in {ours * 1000:.0f} ms, {ours / empty:.2f} empty apps (at most 1.5)")
+
+        with launch([sys.executable, "-c", PROBED_APP, "open", folder]) as terminal:
+            terminal.expect("New study")
+            at_start = longest_wait(terminal, 2)
+            terminal.expect("peaks")
+            keys = (
+                [*["\x1b[B"] * 5, *["\x1b[6~"] * 10, "/", *"9x", "\x1b"] if studies else ["\x1b[B"] * 5
+            )  # down, page down
+            sizes = [press(terminal, key) for key in keys]
+            waits = []
+            for _ in range(20 if studies else 1):
+                terminal.send("\x1b[6~")
+                waits.append(longest_wait(terminal, 0.1))
+            while terminal.receive(1):
+                pass
+            print(
+                f"  a key waits up to {at_start * 1000:.0f} ms at the start, and {max(waits) * 1000:.0f} ms while paging; "
+                f"largest step {largest_kb(sizes):.1f} KB (at most 20)"
+            )
+            began = processor_seconds(terminal)
+            idle = len(terminal.receive(20))
+            share = (processor_seconds(terminal) - began) / 20
+            print(f"  idle {idle} bytes and {share:.1%} of a core, memory {memory_mb(terminal):.0f} MB")
 
 
 def report_lesson_steps():
@@ -122,7 +168,7 @@ def report_lesson_steps():
                 our_steps.append(press(terminal, " "))
                 plain_steps.append(press(plain_terminal, " "))
             idle = len(terminal.receive(3))
-            memory = int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(terminal.process.pid)])) / 1024
+            memory = memory_mb(terminal)
     repaint, plain = mean_seconds(our_steps), mean_seconds(plain_steps)
     print(f"key to repaint {repaint * 1000:.1f} ms, plain app {plain * 1000:.1f} ms: {repaint / plain:.2f} (at most 1)")
     size = largest_kb(our_steps)
@@ -171,6 +217,17 @@ def report_large_study(measure, views, repaint, **goals):
 def launch(argv):
     """Start a command on a pseudo-terminal that has true colour and Unicode."""
     return Terminal(argv, TERM="xterm-256color", COLORTERM="truecolor", LANG="C.UTF-8")
+
+
+def memory_mb(terminal):
+    """The resident memory of the terminal's process, in megabytes."""
+    return int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(terminal.process.pid)])) / 1024
+
+
+def processor_seconds(terminal):
+    """The processor time that the terminal's process has used, as Linux counts it."""
+    fields = Path(f"/proc/{terminal.process.pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
 def seconds_until(argv, text):

@@ -101,11 +101,11 @@ async def test_of_many_studies_only_those_in_view_are_read():
     for number in range(1, 300):
         os.utime(shutil.copy("s000", f"s{number:03}"), (0, 1e9 - number))
     async with showing(HomeScreen, (80, 24)) as user:
-        await user.sees("1–9 of 300", "1 trial")
+        await user.sees("1–10 of 300", "1 trial")
         await user.press("end")
-        await user.until(lambda: user.text.count("1 trial by hand") == 9)
+        await user.until(lambda: user.text.count("1 trial by hand") == 10)
         await asyncio.sleep(0.1)
-        assert selected_name(user) == "s299" and len(user.app.main._watcher.standings) <= 18
+        assert selected_name(user) == "s299" and len(user.app.main._watcher.standings) <= 20
 
 
 @pytest.mark.parametrize("size", [(40, 9), (61, 14), (80, 22), (131, 30), (200, 48)])
