@@ -117,14 +117,18 @@ def wrap(text: str, width: int) -> list[str]:
 def flow(phrases: list[Row], width: int) -> list[Row]:
     """Phrases in rows of at most `width` cells, two cells apart. Only one that is wider than a row is broken."""
     rows: list[Row] = []
+    room = 0  # left in the last row
     for phrase in phrases:
         phrase = [span._replace(text=_one_line(span.text)) for span in phrase]
         if row_width(phrase) > width:
             rows += [[span._replace(text=line)] for span in phrase for line in wrap(span.text, width)]
-        elif rows and row_width(rows[-1]) + 2 + row_width(phrase) <= width:
+            room = 0
+        elif 2 + row_width(phrase) <= room:
             rows[-1] += [Span("  "), *phrase]
+            room -= 2 + row_width(phrase)
         else:
             rows.append(phrase)
+            room = width - row_width(phrase)
     return rows
 
 

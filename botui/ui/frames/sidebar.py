@@ -13,7 +13,7 @@ from botui.ui.draw.text import Row, Span, box_edge, box_sides, left_and_right, s
 WIDTH = 28  # cells, with the box; app.tcss has the same number
 INNER_WIDTH = WIDTH - 4  # cells inside the box and its margins
 MIN_LABEL_WIDTH = 9  # cells that a label keeps when it gives way to a long value
-MIN_LIST_ROWS = 2  # rows that a list keeps when it is cut short, including its "…"
+MIN_LIST_ROWS = 2  # rows that a list keeps when it is cut short, including the one that says so
 GAP_BELOW_FROM = 28  # the height in lines from which each section ends with a blank row
 GAP_ABOVE_FROM = 44  # the height in lines from which each section also starts with one
 
@@ -26,6 +26,7 @@ class Section:
     rows: list[Row]
     brief: dict[str, str] = field(default_factory=dict)  # the values, by label, that stay when the sidebar is folded
     is_list: bool = False  # whether the section may be cut short on a low screen
+    rest_in: str = ""  # the view that shows what is cut from the list
     shorter: "Section | None" = None  # the same in fewer rows, for a screen on which the sections do not all fit
 
 
@@ -55,18 +56,18 @@ def _shorter_forms(sections: list[Section], room: int) -> list[Section]:
 
 
 def _shorten_lists(sections: list[Section], room: int) -> list[Section]:
-    """The sections with their longest lists cut to fit this many rows in all, so that the last is not pushed out."""
-    lengths = [len(section.rows) for section in sections if section.is_list]
-    room -= sum(len(section.rows) for section in sections if not section.is_list)
-    limit = max([*lengths, MIN_LIST_ROWS])
-    while limit > MIN_LIST_ROWS and sum(min(limit, length) for length in lengths) > room:
-        limit -= 1
-    return [
-        replace(section, rows=[*section.rows[: limit - 1], [Span("…", "muted")]])
-        if section.is_list and len(section.rows) > limit
-        else section
-        for section in sections
-    ]
+    """The sections with their lists cut to fit this many rows in all. The last gives way first."""
+    excess = sum(len(section.rows) for section in sections) - room
+    shortened = []
+    for section in reversed(sections):
+        cut = min(excess, len(section.rows) - MIN_LIST_ROWS) if section.is_list else 0
+        if cut > 0:
+            excess -= cut
+            view = section.rest_in
+            more = Span(f"… the rest in {view}", "muted", action=f"show_view('{view}')") if view else Span("…", "muted")
+            section = replace(section, rows=[*section.rows[: -cut - 1], [more]])
+        shortened.append(section)
+    return shortened[::-1]
 
 
 def _button_rows(buttons: list[tuple[str, str]]) -> list[Row]:

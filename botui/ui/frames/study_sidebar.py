@@ -1,5 +1,7 @@
-"""The sidebar of a study or a table: how far it has come, and its best, running and next trials."""
+"""The sidebar of a study or a table: its answer, how far it has come, and its running and next trials."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Literal, TypeAlias
 
 from rich.cells import cell_len
@@ -9,8 +11,15 @@ from botui.core.goals import MAX_OBJECTIVES
 from botui.core.state import State
 from botui.core.trials import TrialRecord
 from botui.report import sentences
-from botui.study.running import estimated_seconds_left, is_overtime, seconds_until_deadline, share_spent, trial_total
-from botui.ui.draw.text import Row, Span, progress_bar, shorten, wrap
+from botui.study.running import (
+    estimated_seconds_left,
+    is_finished,
+    is_overtime,
+    seconds_until_deadline,
+    share_spent,
+    trial_total,
+)
+from botui.ui.draw.text import Row, Span, flow, progress_bar, shorten, wrap
 from botui.ui.frames.sidebar import INNER_WIDTH, MIN_LABEL_WIDTH, Section, labelled, right_aligned
 from botui.ui.views.shared.marks import STATE_INKS
 from botui.ui.views.shared.scene import Scene
@@ -27,9 +36,9 @@ def sections(scene: Scene, view: View, activity: Activity, now: float) -> list[S
         return []
     has_pending = scene.state.pending or activity == "running"
     candidates = (
+        _best_or_focused_section(scene, view),
         _study_statistics(scene, activity),
         _pending_section(scene, activity != "idle", now) if has_pending else None,
-        _best_or_focused_section(scene, view),
         _next_section(scene, view),
     )
     return [section for section in candidates if section]
@@ -64,7 +73,7 @@ def _seconds_left(state: State, activity: Activity) -> float | None:
 
 
 def _goal_statistics(scene: Scene) -> tuple[list[Row], dict[str, str]]:
-    """The feasible count and the front's size or the best result: as rows, and by label for the folded sidebar."""
+    """The feasible count and the front's size as rows, and by label with the best result for the folded sidebar."""
     state = scene.state
     rows = []
     brief = {}
@@ -79,11 +88,11 @@ def _goal_statistics(scene: Scene) -> tuple[list[Row], dict[str, str]]:
         if estimated_size != size:
             rows.append(right_aligned(Span(f"{estimated_size} by the estimates", "muted")))
     elif objective := state.objective:
-        best, metric = scene.answer.assessment, objective.outcome.metric
-        heading, result, notes = sentences.headline(objective, best) if best else ("Best", "–", [])
+        best = scene.answer.assessment
+        heading, result, _ = sentences.headline(objective, best) if best else ("Best", "–", [])
         brief = {heading: result, **brief}
-        rows.append(labelled(metric if best and best.estimate else f"Best {metric}", result, "best"))
-        rows += [right_aligned(Span(line, "muted")) for note in notes for line in wrap(note, INNER_WIDTH)]
+        if not best:
+            rows.append(labelled(f"Best {objective.outcome.metric}", result, "best"))
     return rows, brief
 
 
@@ -103,26 +112,35 @@ def _pending_section(scene: Scene, is_live: bool, now: float) -> Section:
         rows.append([span._replace(action=f"select({trial.id})") for span in row])
     if len(pending) > MAX_PENDING:
         rows.append([Span(f"and {len(pending) - MAX_PENDING} more", "muted")])
-    return Section("Running" if is_live else "Pending", rows, is_list=True)
+    return Section("Running" if is_live else "Pending", rows, is_list=True, rest_in="Trials")
 
 
 def _best_or_focused_section(scene: Scene, view: View) -> Section | None:
-    """The settings of the trial that the view's cursor is on, or else of the highlighted trial, if there is one."""
+    """The answer with its setting, or else the setting of another trial that the view's cursor is on."""
     state, highlight, cursor = scene.state, scene.highlight, view.trial_cursor
     if cursor and not (highlight and highlight.trial.id == cursor.focus):
         trial = state.trials[cursor.focus]
         ink = "best" if trial.state == "done" else STATE_INKS[trial.state]
-        return Section(f"Trial {trial.id}", _setting_rows(state, trial, ink), is_list=True)
+        return _setting_section(f"Trial {trial.id}", state, trial, ink, rest_in="Trials")
     if not highlight:
         return None
     trial = highlight.trial
-    results = [] if cursor or len(state.outcomes) == 1 else _result_rows(state, trial)
+    results, headline = [], ""
+    if state.objective and (best := scene.answer.assessment):
+        headline = state.objective.outcome.metric
+        _, figure, notes = sentences.headline(state.objective, best)
+        results.append(labelled(headline, figure, "best"))
+        results += [right_aligned(Span(line, "muted")) for note in notes for line in wrap(note, INNER_WIDTH)]
+    if not cursor:
+        results += _result_rows(state, trial, but=headline)
     title = f"{highlight.name.capitalize()} · {'row' if scene.batch else 'trial'} {trial.id}"
-    return Section(title, results + _setting_rows(state, trial, "best"), is_list=True)
+    return _setting_section(title, state, trial, "best", rest_in="Overview", results=results)
 
 
 def _next_section(scene: Scene, view: View) -> Section | None:
-    """The settings of the next trial, unless there is none or the view's cursor shows it already."""
+    """The settings of the next trial, unless there is none, the run is finished, or the view's cursor shows it."""
+    if is_finished(scene.state) and not (scene.is_live or scene.awaited_trial):
+        return None
     trial = scene.next_trial
     if not trial or (view.trial_cursor and view.trial_cursor.focus == trial.id):
         return None
@@ -131,7 +149,19 @@ def _next_section(scene: Scene, view: View) -> Section | None:
         title += f" {scene.picked + 1} of {len(scene.experiments)}"
     elif scene.repeated_label:
         title += f" · repeats {scene.repeated_label}"
-    return Section(title, _setting_rows(scene.state, trial, "next"), is_list=True)
+    rest_in = "Next" if scene.experiments else "Trials" if scene.awaited_trial else ""
+    return _setting_section(title, scene.state, trial, "next", rest_in)
+
+
+def _setting_section(
+    title: str, state: State, trial: TrialRecord, ink: str, rest_in: str, results: Sequence[Row] = ()
+) -> Section:
+    """A section with a trial's setting under some rows of results. Its shorter form has several values to a row."""
+    section = Section(title, [*results, *_setting_rows(state, trial, ink)], is_list=True, rest_in=rest_in)
+    values = {name: words.parameter_value(state.space, name, value) for name, value in trial.params.items()}
+    phrases = [[Span(f"{name} ", "muted"), Span(text, ink, bold=True)] for name, text in values.items()]
+    packed = [*results, *flow(phrases, INNER_WIDTH)]
+    return replace(section, shorter=replace(section, rows=packed)) if len(packed) < len(section.rows) else section
 
 
 def _setting_rows(state: State, trial: TrialRecord, ink: str) -> list[Row]:
@@ -147,8 +177,8 @@ def _setting_rows(state: State, trial: TrialRecord, ink: str) -> list[Row]:
     return rows
 
 
-def _result_rows(state: State, trial: TrialRecord) -> list[Row]:
-    """Rows with a trial's results, those that miss a requirement first, and few enough to leave its settings room."""
+def _result_rows(state: State, trial: TrialRecord, but: str) -> list[Row]:
+    """Rows with a few of a trial's results in the outcomes `but` one, those that miss a requirement first."""
     missed = {requirement.metric for requirement in state.missed_requirements(trial)}
     metrics = sorted(state.outcomes, key=lambda metric: metric not in missed)[:MAX_OBJECTIVES]
     return [
@@ -156,4 +186,5 @@ def _result_rows(state: State, trial: TrialRecord) -> list[Row]:
             metric, words.result_or_state(state.measurements(metric), trial), "failed" if metric in missed else "text"
         )
         for metric in metrics
+        if metric != but
     ]

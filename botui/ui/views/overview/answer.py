@@ -31,25 +31,32 @@ class AnswerCard:
     extras: list[str] = field(default_factory=list)  # sentences that are shown only where there is room
 
     def height_needed(self, width: int) -> int:
-        """The lines that all but the extras take at this width."""
-        return sum(len(flow(phrases, width)) for phrases in (*self.lead, self.setting, *self.notes))
+        """The lines that all but the extras take at this width. Setting the values in columns is worth one more."""
+        setting = min(len(self._setting_in_columns(width)), len(flow(self.setting, width)) + 1)
+        return setting + sum(len(flow(phrases, width)) for phrases in (*self.lead, *self.notes))
 
     def draw(self, width: int, height: int, glyphs: Glyphs) -> list[Row]:
         """The card. With lines to spare, the setting stands apart and in columns, and the extras follow."""
         lead, notes = ([row for each in part for row in flow(each, width)] for part in (self.lead, self.notes))
-        widest = max(map(row_width, self.setting), default=0)
-        in_columns = flow(
-            [fit_row(phrase, widest) for phrase in self.setting] if widest <= width else self.setting, width
-        )
-        layouts = [*lead, [], *in_columns, *notes], [*lead, *in_columns, *notes]
-        rows = next((each for each in layouts if len(each) <= height), [*lead, *flow(self.setting, width), *notes])
-        if len(rows) > height:
-            return [*rows[: max(height - 1, 1)], [Span("… the panels have the rest", "muted")]]
+        in_columns = self._setting_in_columns(width)
+        packed = flow(self.setting, width)
+        briefest = [*lead[:1], *packed]
+        layouts = [*lead, [], *in_columns, *notes], [*lead, *in_columns, *notes], [*lead, *packed, *notes], briefest
+        rows = next((each for each in layouts if len(each) <= height), None)
+        if rows is None:
+            return [*briefest[: max(height - 1, 1)], [Span("… the panels have the rest", "muted")]]
         gap: list[Row] = [[]]
         for sentence in self.extras:
             if len(longer := rows + gap + flow([[Span(sentence, "muted")]], width)) <= height:
                 rows, gap = longer, []
         return rows
+
+    def _setting_in_columns(self, width: int) -> list[Row]:
+        """The setting's rows with its phrases aligned, if it takes several rows and the widest phrase fits in one."""
+        widest, packed = max(map(row_width, self.setting), default=0), flow(self.setting, width)
+        if len(packed) == 1 or widest > width:
+            return packed
+        return flow([fit_row(phrase, widest) for phrase in self.setting], width)
 
 
 def answer_card(scene: Scene, hints: dict[str, RangeHint]) -> AnswerCard:
@@ -64,7 +71,7 @@ def answer_card(scene: Scene, hints: dict[str, RangeHint]) -> AnswerCard:
         return AnswerCard([Span("No answer yet", bold=True)], lead, _phrases(ranges, "text"))
 
     trial, model = highlight.trial, answer.model
-    title = [Span(highlight.name.capitalize(), "best", bold=True), Span(f" · {noun} {trial.id}", "muted")]
+    title = [Span(f"◆ {highlight.name.capitalize()}", "best", bold=True), Span(f" · {noun} {trial.id}", "muted")]
     extras = [*map(sentences.disagreement_warning, answer.disagreements)]
     if state.objective and (assessment := answer.assessment):
         metric = state.objective.outcome.metric
@@ -130,7 +137,7 @@ def _for_small_chart(layer: Layer) -> Layer:
     return layer
 
 
-def progress_panel(scene: Scene, figure: Figure) -> Panel:
+def progress_panel(scene: Scene, metric: str, figure: Figure) -> Panel:
     """The panel around that chart, with the trials that run or have failed on top, and the budget below."""
     state = scene.state
     is_live = scene.is_live and not scene.next_in_history
@@ -147,7 +154,10 @@ def progress_panel(scene: Scene, figure: Figure) -> Panel:
     if is_live and (clock := _clock(state)):
         legend.append(Span(f" · {clock}"))
     is_confirming = is_live and state.budget and state.budget.reserved is not None
-    return Panel([Span("Confirming" if is_confirming else "Progress", bold=True)], figure, corner, legend=legend)
+    title = [Span("Confirming" if is_confirming else "Progress", bold=True)]
+    if len(state.outcomes) > 1:
+        title.append(Span(f" · {shorten(metric, MAX_NAME_WIDTH)}", "muted"))
+    return Panel(title, figure, corner, legend=legend)
 
 
 def _clock(state: State) -> str:

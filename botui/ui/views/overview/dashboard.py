@@ -59,19 +59,24 @@ class Dashboard:
         """The parts from the top, each with its lines. The answer gets all that it needs before the panels get any."""
         parts: list[tuple[Panel | ParameterGrid, int]] = []
         room = height
-        if self.ending:
-            lines = min(self.ending.height_needed(width - BOX_WIDTH, height) + BOX_HEIGHT, height // 2)
+        if self.ending and (lines := self._ending_height(self.ending, width, height)) > BOX_HEIGHT:
             parts.append((Panel(self.ending.title, self.ending), lines))
             room -= lines
         if isinstance(self.below, Panel):
-            top, lines = self._top(width, 0) if room < 3 * MIN_TOP_HEIGHT else self._top(width, room // 3)
-            lines = min(lines, room // 2)
+            top, lines = self._top(width, wanted=room // 3 if room >= 3 * MIN_TOP_HEIGHT else 0)
+            lines = min(lines, room // 2) if room // 2 > BOX_HEIGHT else 0
             return [*parts, (top, lines), (self.below, room - lines)]
         spare = min(int(MAX_TOP_SHARE * height), room - self.below.height_needed(width))
         top, lines = self._top(width, min(max(spare, MIN_TOP_HEIGHT), room - 1), most=room - 1 - MIN_HEIGHT)
         if room - lines > MIN_HEIGHT:
             return [*parts, (top, lines), (self.below, room - lines)]
         return [(self.below, height)] if self.is_exploring else [*parts, (top, room - 1), (self.below, 1)]
+
+    def _ending_height(self, ending: Ending, width: int, height: int) -> int:
+        """The lines for the ending's box: at most half the screen, or a third if the answer needs the rest."""
+        needed = ending.height_needed(width - BOX_WIDTH, height) + BOX_HEIGHT
+        spare = height if isinstance(self.below, Panel) else height - 1 - self._card_height(width)
+        return min(needed, height // 2, max(spare, height // 3))
 
     def _top(self, width: int, wanted: int, most: int = 0) -> tuple[Panel, int]:
         """The answer beside the progress, and their lines: those `wanted`, or if the answer needs more, up to `most`.
@@ -80,11 +85,10 @@ class Dashboard:
         """
         widths = (max(int(share * width), MIN_CARD_WIDTH) for share in CARD_SHARES)
         needs = {each: self._card_height(each) for each in widths if width - each >= MIN_PROGRESS_WIDTH}
-        for limit in wanted, most:
-            for card_width, needed in needs.items():
-                if needed <= limit:
-                    pair = [replace(self.answer, weight=card_width), replace(self.progress, weight=width - card_width)]
-                    return panel_grid(pair), max(needed, wanted)
+        card_width = min(needs, key=lambda each: max(needs[each], wanted), default=0)
+        if card_width and needs[card_width] <= max(wanted, most):
+            pair = [replace(self.answer, weight=card_width), replace(self.progress, weight=width - card_width)]
+            return panel_grid(pair), max(needs[card_width], wanted)
         return replace(self.answer, legend=self.progress.legend, corner=self.progress.corner), self._card_height(width)
 
     def _card_height(self, width: int) -> int:

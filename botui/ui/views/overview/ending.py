@@ -66,7 +66,8 @@ def ending_of(scene: Scene, hints: dict[str, RangeHint]) -> Ending | None:
             command = escape_unprintable(summary.text_to_copy(state, scene.highlight.trial, scene.path))
         if state.noisy is not False and not verdict and can_confirm(state):
             offers.append(offer("A", "Confirm it", "confirm"))
-        offers.append(offer("p", "Run more", "run_more") if is_finished(state) else offer("p", "Go on", "play"))
+        go_on = offer("p", "Go on" if state.done else "Try again", "play")
+        offers.append(offer("p", "Run more", "run_more") if is_finished(state) else go_on)
         if narrow := [name for name, hint in hints.items() if hint.wider]:
             what = shorten(narrow[0], MAX_NAME_WIDTH) if len(narrow) == 1 else f"{len(narrow)} ranges"
             offers.append(offer("W", f"Widen {what}", "widen"))

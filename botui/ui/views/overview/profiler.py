@@ -14,7 +14,7 @@ from botui.core.space.settings import Params, as_columns, blank_inapplicable, dr
 from botui.core.space.values import Value
 from botui.core.trials import TrialRecord
 from botui.engine.model.surrogate import Estimate, Prediction
-from botui.ui.draw.axis import Axis
+from botui.ui.draw.axis import Axis, axis_around
 from botui.ui.draw.chart import Chart
 from botui.ui.draw.layers import Band, GuideLine, Layer, Line, Marks
 from botui.ui.views.shared import goals
@@ -81,14 +81,19 @@ class Profiler:
         if moved:
             held = {name: self._rounded(name, value) for name, value in self.resting.items()} | moved
             estimate, curves = self._predict_around(held)
-        # The axis holds the answer's curves too, so that it stays as it is unless a moved curve would leave it.
-        at_rest = self._resting_predictions[1].values()
-        band = np.concatenate([edge for curve in at_rest for edge in (curve.low, curve.high)])
-        y = self._slice.outcome_axis(band, np.concatenate([curve.mean for curve in (*at_rest, *curves.values())]))
+        y = self._shared_axis(list(curves.values()))
         charts = {
             name: self._chart(name, curve, y, held[name], estimate, bool(moved)) for name, curve in curves.items()
         }
         return Profile(drop_inapplicable(self.space, held), moved, estimate, y, charts)
+
+    def _shared_axis(self, curves: list[Prediction]) -> Axis:
+        """The y axis for some curves. It holds the answer's too, so it stays as it is unless a curve would leave it."""
+        at_rest = list(self._resting_predictions[1].values())
+        band = np.concatenate([edge for curve in at_rest for edge in (curve.low, curve.high)])
+        means = np.concatenate([curve.mean for curve in (*at_rest, *curves)])
+        y = self._slice.outcome_axis(band, means)
+        return axis_around(means) if y.log and means.min() <= 0 else y
 
     # The values along each parameter
 
@@ -105,17 +110,18 @@ class Profiler:
         """The values to which a parameter can be moved: its levels, or round values along it and the answer's."""
         values, resting = axis.levels, self.resting[axis.name]
         if not values:
-            ends = axis.parameter.decode(np.array([0.0, 1.0]))
-            inner = (self._rounded(axis.name, value, STOP_DIGITS) for value in axis.curve_values(STOPS)[1:-1])
-            stops = [*map(axis.parameter.as_python_value, ends), *inner]
-            values = sorted({*filter(axis.parameter.contains_value, [resting, *stops])})
+            parameter = axis.parameter
+            digits = words.digits_needed(STOP_DIGITS, axis.chart_axis.low, axis.chart_axis.high)
+            inner = np.array([float(f"{value:.{digits}g}") for value in axis.curve_values(STOPS)[1:-1]])
+            stops = [*parameter.decode(np.array([0.0, 1.0])), *(inner if parameter.is_continuous else axis.snap(inner))]
+            values = sorted({*filter(parameter.contains_value, [resting, *map(parameter.as_python_value, stops)])})
         return Dial(axis, values, resting)
 
-    def _rounded(self, name: str, value: Value, digits: int = 4) -> Value:
+    def _rounded(self, name: str, value: Value) -> Value:
         """A continuous parameter's value as it is shown, unless that would take it out of its range."""
         if not self.space[name].is_continuous:
             return value
-        shown = float(words.parameter_value(self.space, name, value, digits))
+        shown = float(words.parameter_value(self.space, name, value))
         return shown if self.space[name].contains_value(shown) else value
 
     @cached_property

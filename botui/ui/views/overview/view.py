@@ -23,6 +23,7 @@ from botui.ui.views.shared.scene import Scene, ViewState
 from botui.ui.views.shared.view import Remark, View
 from botui.ui.views.trials import latest_output
 
+MAX_METRIC_WIDTH = 16  # cells of the outcome's name in the line over the panels
 PRINTED_TOP_HEIGHT = 18  # lines that a printout has for the ending, the answer and the progress
 PRINTED_PER_ROW, PRINTED_ROW_HEIGHT = 3, 6  # the parameters in a printout's row, and the lines that it has
 
@@ -87,7 +88,7 @@ def overview_view(scene: Scene, view_state: ViewState, memo: OverviewMemo | None
         ending=parts.ending,
         answer=Panel(parts.card.title, parts.card),
         card=parts.card,
-        progress=progress_panel(scene, parts.progress),
+        progress=progress_panel(scene, parts.metric, parts.progress),
         below=below,
         is_exploring=bool(view_state.panel_order),
         last_size=memo.last_size,
@@ -95,6 +96,8 @@ def overview_view(scene: Scene, view_state: ViewState, memo: OverviewMemo | None
     if size := memo.last_size.value:
         dashboard.draw_ahead(*size)
     printed = replace(dashboard, ending=parts.ending and replace(parts.ending, offers=[]))
+    if isinstance(below, ParameterGrid):
+        printed = replace(printed, below=replace(below, offers=[]))
     printed_lines = PRINTED_TOP_HEIGHT + PRINTED_ROW_HEIGHT * math.ceil(len(scene.state.space) / PRINTED_PER_ROW)
     return replace(
         view,
@@ -118,7 +121,7 @@ def _parameter_grid(
         shown = Span(value, "next" if name in profile.moved else "best", bold=name in profile.moved)
         panels.append(ParameterPanel(profiler.axes[name], profile.charts.get(name), shown, importance))
     chosen = names.index(view_state.chosen_parameter) if view_state.chosen_parameter in names else 0
-    offers = []
+    offers = [Span("↑↓", "primary"), Span(" choose  ", "muted"), Span("←→", "primary"), Span(" move ", "muted")]
     if profile.moved:
         offers = offer("esc", "Back", "to_present")
         if not parts.scene.batch:
@@ -129,27 +132,21 @@ def _parameter_grid(
 def _heading(parts: _SceneParts, profiler: Profiler, profile: Profile) -> Row:
     """The line over the panels: what they show, or once the setting is moved, what it would give beside the answer."""
     scene, estimate = parts.scene, profile.estimate
-    outcome = scene.outcome_picker(parts.outcome) or [Span(shorten(parts.metric, MAX_NAME_WIDTH))]
+    outcome = scene.outcome_picker(parts.outcome) or [Span(shorten(parts.metric, MAX_METRIC_WIDTH))]
+    answer = Span("◆", "best")
     if not profile.moved:
-        return [
-            Span(" What if  ", bold=True),
-            *outcome,
-            Span(" as one parameter moves, and the rest stay at ", "muted"),
-            Span("◆", "best"),
-        ]
-    assert scene.highlight
+        return [Span(" What if  ", bold=True), *outcome, Span(", with the others held at ", "muted"), answer]
     mean, low, high, _ = words.estimate(estimate.mean, estimate.low, estimate.high)
     breaks_limit = scene.state.definition.violated_constraints(profile.setting)
-    answer = f"{'row' if scene.batch else 'trial'} {scene.highlight.trial.id}"
+    change = sentences.predicted_change(parts.model.measurements.outcome, estimate, profiler.at_answer)
     return [
         Span(" What if  ", "next", bold=True),
         Span("breaks a limit  " if breaks_limit else "", "failed", bold=True),
         *outcome,
         Span(f" about {mean}", "next", bold=True),
         Span(f" ({low} to {high})", "muted"),
-        Span(
-            f"  {sentences.predicted_change(parts.model.measurements.outcome, estimate, profiler.at_answer)} {answer}"
-        ),
+        Span(f"  {change} "),
+        answer,
     ]
 
 
@@ -159,6 +156,8 @@ def _remark(parts: _SceneParts, profile: Profile, chosen: str, importances: Impo
     if profile.moved:
         limits = state.definition.violated_constraints(profile.setting)
         notes = [f"It breaks the limit {limit!r}." for limit in limits[:1]] + _other_outcomes(parts, profile.setting)
+        if not parts.scene.batch:
+            notes.append("Enter tries it, and Escape returns to ◆.")
         return Remark("What if", " ".join([f"{words.assignments(state.space, profile.moved)}.", *notes]))
     if chosen not in state.space:
         return Remark("Trust", parts.model_verdict)
@@ -202,4 +201,4 @@ def _why_no_panels(parts: _SceneParts, view_state: ViewState) -> Panel:
         text = f"The panels appear with the first result in {parts.metric}."
     elif not (state.trials or scene.is_live or scene.batch) and scene.path:
         text += " Space runs the first trial." if state.command else " Space gives the first setting to try."
-    return Panel([Span("What if  ", bold=True), *scene.outcome_picker(parts.outcome)], Notice(text))
+    return Panel([Span("What if", bold=True)], Notice(text), scene.outcome_picker(parts.outcome))

@@ -40,7 +40,7 @@ class ParameterAxis:
             return list(self.shortlist or parameter.options)
         if not parameter.step or (parameter.high - parameter.low) / parameter.step >= MAX_LEVELS:
             return []
-        return list(dict.fromkeys(self._snap(parameter.low + parameter.step * np.arange(MAX_LEVELS, dtype=float))))
+        return list(dict.fromkeys(self.snap(parameter.low + parameter.step * np.arange(MAX_LEVELS, dtype=float))))
 
     @cached_property
     def chart_axis(self) -> Axis:
@@ -102,9 +102,9 @@ class ParameterAxis:
         """The parameter's values at some shares of the axis."""
         if self.levels:
             return [self.levels[min(int(share * len(self.levels)), len(self.levels) - 1)] for share in shares]
-        return self._snap(self.chart_axis.value_at(shares))
+        return self.snap(self.chart_axis.value_at(shares))
 
-    def _snap(self, numbers: Array) -> list[Any]:
+    def snap(self, numbers: Array) -> list[Any]:
         """The numbers rounded to the parameter's steps, if it has steps."""
         parameter = self.parameter
         if not parameter.step:
