@@ -194,6 +194,11 @@ class State:
         """Whether the run is to pause, or has paused, short of its budget's total."""
         return self.budget is not None and self.budget.allowed < self.budget.total
 
+    @property
+    def is_confirming(self) -> bool:
+        """Whether the budget is that of a confirmation, which is running or was killed."""
+        return self.budget is not None and self.budget.reserved is not None
+
     # The results
 
     def measurements(self, metric: str) -> Measurements:

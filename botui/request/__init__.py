@@ -6,6 +6,7 @@ here prints: a function that has something to say takes a `Remarks` function, or
 - `options` declares the options, which are also the keys of a sweep, and reads those of a definition into a `Change`.
 - `files` tells a study, a sweep and a table apart, `sweep` reads a sweep, and `sweep_writer` writes a new one.
 - `changes` has the steps that fit a change to a study. `run` uses them for a command, and `study` for results by hand.
+- `edit` changes a study from the texts of a form, and `sweep_edit` saves that change in its sweep.
 - `tables` opens a table.
 - `listing` finds a folder's studies, sweeps and tables, and `standing` reads how each of them stands.
 

@@ -23,10 +23,22 @@ def define_study(file: str, options: RunOptions, remark: Remarks, update: bool =
     if not is_study(file):
         _check_study_name(Path(file))
     store = Store(FileJournal(file))
-    old = store.journal.read()
-    if old and not update:
+    if store.journal.read() and not update:
         raise BotuiError(f"{file} holds a study already; add --update to change it, or choose another name.")
 
+    try:
+        remark(apply_definition(store, options, update))
+    except RevisionConflict as conflict:
+        raise BotuiError(conflict.message_with("add --update to change that", "choose another name")) from None
+    return store
+
+
+def apply_definition(store: Store, options: RunOptions, update: bool) -> list[str]:
+    """Give a store, which may be empty or a draft, the definition that the options ask for, or else change nothing.
+
+    Returns sentences on what came of that.
+    """
+    old = store.journal.read()
     existing = old.space if old else {}
     change = changes.with_descriptors(
         replace(options.change, may_change_goals=update), options.describe or {}, existing
@@ -35,17 +47,13 @@ def define_study(file: str, options: RunOptions, remark: Remarks, update: bool =
     changes.check_descriptors_cover(change, existing)
     if not old:
         if update and not (change.space and (change.objectives or change.require)):
-            raise BotuiError(f"There is no study at {file} to update; check the name.")
+            raise BotuiError(f"There is no study at {store.journal.name} to update; check the name.")
         changes.check_complete(change)
     change = replace(change, earlier=parse_unchecked_params(existing | change.space, options.earlier or {}))
     imported = changes.read_tables(options, old, change)
 
-    try:
-        reports = store.all_or_nothing(lambda draft: redefine_and_reread(draft, change, imported))
-    except RevisionConflict as conflict:
-        raise BotuiError(conflict.message_with("add --update to change that", "choose another name")) from None
-    remark(changes.remarks_on_change(old, store.state, change, reports))
-    return store
+    reports = store.all_or_nothing(lambda draft: redefine_and_reread(draft, change, imported))
+    return changes.remarks_on_change(old, store.state, change, reports)
 
 
 def _check_study_name(path: Path) -> None:

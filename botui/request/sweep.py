@@ -6,6 +6,7 @@ flag is a new key with no work here. The mistakes that TOML invites get errors o
 
 import re
 import shlex
+import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -26,8 +27,8 @@ SHELL_QUOTED = re.compile(r"""'[^']*'|"(?:[^"\\]|\\.)*"|\\.""")  # text in quote
 SHELL_OPERATOR = re.compile(r"[|&;<>$`]")
 
 
-def read_sweep(path: str) -> RunOptions:
-    """The options in a sweep's file.
+def read_sweep(path: str, text: str | None = None) -> RunOptions:
+    """The options in a sweep's file, or those that it would have with this `text`, which must be valid TOML.
 
     The command runs in the file's folder, and paths start from there. By default the study is named after the file.
     """
@@ -36,7 +37,10 @@ def read_sweep(path: str) -> RunOptions:
     by_key["parameters"] = by_key["param"]
     by_key["command"] = next(param for param in run_params if param.name == "argv")
     folder = Path(path).parent
-    text, document = read_toml(path, parse_float=lambda typed: typed.replace("_", ""))  # as text, like a flag's
+    if text is None:
+        text, document = read_toml(path, parse_float=_float_as_text)
+    else:
+        document = tomllib.loads(text, parse_float=_float_as_text)
     try:
         _check_no_stray_keys(document, by_key, text, folder)
         typed = _as_flags(document, by_key)
@@ -45,6 +49,11 @@ def read_sweep(path: str) -> RunOptions:
         return parse_run_options(typed | {"folder": str(folder.resolve())}, order, base=folder)
     except BotuiError as error:
         raise BotuiError(f"{path}: {error}") from None
+
+
+def _float_as_text(typed: str) -> str:
+    """A TOML float as the text that a flag would have, so that an option keeps its spelling."""
+    return typed.replace("_", "")
 
 
 def _check_no_stray_keys(

@@ -8,7 +8,7 @@ import shutil
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from itertools import count
 from pathlib import Path
 
@@ -22,6 +22,7 @@ from botui.study.running import RunControl, undoable_trials
 
 WAIT_SECONDS = 30.0  # for a runner to start or to stop
 LOG_NAME = "runner.log"
+REPORT_NAME = "confirmation.txt"  # in the study's folder: the output of a confirmation in the background
 RESERVED_LOG_BYTES = 4_096  # taken at the start, so that a full disk can still be named in the log
 WARNING_PREFIX = "Remark: "  # starts a line of the log that is a warning for the user
 CRASH_PREFIX = "The runner ended: "  # comes before the reason, in the log, why the runner ended
@@ -37,14 +38,64 @@ def start_runner(store: Store) -> None:
     if store.runners.live() or not isinstance(journal, FileJournal) or not command:
         return
     files.refuse_edits(files.edited(command, command.folder))
-    with journal.locked(), journal.explaining_errors("write"), _log_path(journal.path).open("wb", buffering=0) as log:
+    _launch(store, ["botui.run", str(journal.path)])
+
+
+def start_confirmation(store: Store, trials: int) -> None:
+    """Start `botui confirm` in the background, and wait until it runs. Raises its error if it refuses.
+
+    Like a runner's, its process outlives this one. `confirmation_report` gives what it prints at its end.
+    """
+    path = store.journal.path
+    assert path
+    RunControl(store).check_idle()
+    status = _launch(store, ["botui", "confirm", "-n", str(trials), "--", str(path)], output_name=REPORT_NAME)
+    if status and (error := _error_of_verb(path)):
+        raise BotuiError(error)
+
+
+def confirmation_report(store: Store) -> str:
+    """Return the verdict of a confirmation that ran in the background, or why it has none.
+
+    It is "" until the confirmation has printed either, and again once the study has changed.
+    """
+    study = store.journal.path
+    assert study
+    with suppress(OSError):
+        report = folder_of(study) / REPORT_NAME
+        verdict = report.read_text(errors="replace") if _is_current(report, study) else ""
+        error = _error_of_verb(study) if _is_current(_log_path(study), study) else ""
+        return f"{error}\n{verdict}".strip()
+    return ""
+
+
+def _launch(store: Store, module_and_arguments: list[str], output_name: str | None = None) -> int | None:
+    """Run a module in a session of its own until it is a live runner. Returns its exit status if it has ended first.
+
+    Its standard error goes to the runner's log. So does its standard output, unless it is to go to the file of this
+    name in the study's folder.
+    """
+    journal = store.journal
+    assert isinstance(journal, FileJournal)
+    with journal.locked(), journal.explaining_errors("write"), ExitStack() as stack:
+        log = stack.enter_context(_log_path(journal.path).open("wb", buffering=0))
         log.write(b"\n" * RESERVED_LOG_BYTES)
         log.seek(0)
-        argv = [sys.executable, "-P", "-m", "botui.run", str(journal.path)]
-        process = subprocess.Popen(argv, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True)
+        output = stack.enter_context((folder_of(journal.path) / output_name).open("wb")) if output_name else log
+        argv = [sys.executable, "-P", "-m", *module_and_arguments]
+        process = subprocess.Popen(argv, stdin=subprocess.DEVNULL, stdout=output, stderr=log, start_new_session=True)
     deadline = time.monotonic() + WAIT_SECONDS
     while process.poll() is None and not store.runners.live() and time.monotonic() < deadline:
         time.sleep(0.02)
+    return process.poll()
+
+
+def _error_of_verb(study: Path) -> str:
+    """Return the error with which a verb that ran in the background has ended, or "" if its log has none."""
+    with suppress(OSError):
+        lines = _log_path(study).read_text(errors="replace").splitlines()
+        return next((line.removeprefix("botui: ") for line in reversed(lines) if line.startswith("botui: ")), "")
+    return ""
 
 
 def stop_runner(store: Store) -> bool:
@@ -106,13 +157,18 @@ def crash_reason(store: Store) -> str | None:
     A reason that is older than the last write to the study no longer counts.
     """
     study = store.journal.path
-    if study and not store.runners.live() and not store.state.stopped:
+    if study and not store.runners.live():
         with suppress(OSError):
             log = _log_path(study)
             _, prefix, reason = log.read_text(errors="replace").rpartition(CRASH_PREFIX)
-            if prefix and log.stat().st_mtime_ns >= study.stat().st_mtime_ns:
+            if prefix and _is_current(log, study) and not store.state.stopped:
                 return reason.strip()
     return None
+
+
+def _is_current(file: Path, study: Path) -> bool:
+    """Whether a file was written no earlier than the last write to a study."""
+    return file.stat().st_mtime_ns >= study.stat().st_mtime_ns
 
 
 def _log_path(study: Path) -> Path:

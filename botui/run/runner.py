@@ -272,7 +272,7 @@ def _last_value_warning(state: State, trial: TrialRecord) -> str | None:
 def _no_curves_warning(store: Store) -> str | None:
     """Return a warning if a run is to stop trials early, but its command prints no curve or prints it all at once."""
     state = store.state
-    if not (state.command and state.command.stop_early and has_run_successfully(state)):
+    if not (state.command and state.command.stop_early and has_run_successfully(state) and state.objective):
         return None
     metric = state.definition.objectives[0].metric
     with_curves = [trial for trial in state.trials.values() if trial.runner and state.has_curve(trial)]

@@ -94,12 +94,26 @@ class Store:
         """The register of the runners that are working on this study, in any process."""
         return runners_of(self.journal)
 
+    def running(self) -> list[TrialRecord]:
+        """The trials that live runners are working on, including any that are ignored and have yet to end."""
+        live = self.runners.live()
+        return [trial for trial in self.state.trials.values() if trial.state == "pending" and trial.runner in live]
+
+    def waiting_for_runner(self) -> list[TrialRecord]:
+        """The pending trials that a runner takes before any new one: the user's starts, and those that were cut off."""
+        live = self.runners.live()
+        for_runners = (trial for trial in self.state.pending if trial.runner or trial.origin == "start")
+        return [trial for trial in for_runners if trial.runner not in live]
+
     def find(self, trial_id: object) -> TrialRecord:
         """The trial with this id, which may be anything that a user gave. Raises `BotuiError` if there is none."""
         return _find_trial(self.state, trial_id)
 
     def pruner(self, trial: TrialRecord) -> "Pruner | None":
-        """A pending trial's pruner, if it may be stopped early. Cached until a trial ends or the definition changes."""
+        """A pending trial's pruner, if it may be stopped early. Cached until a trial ends or the definition changes.
+
+        A trial that began under other objectives has none, since its curve may be of another metric.
+        """
         with self.journal.locked():
             state = self.state
             key = (state.definition, state.ended_count)
@@ -107,7 +121,8 @@ class Store:
                 self._pruners_key = key
                 self._pruners = {}
             if trial.id not in self._pruners:
-                self._pruners[trial.id] = self.model.pruner(trial)
+                has_same_objectives = state.definition_for(trial).objectives == state.definition.objectives
+                self._pruners[trial.id] = self.model.pruner(trial) if has_same_objectives else None
             return self._pruners[trial.id]
 
     # Changing the definition
@@ -116,7 +131,8 @@ class Store:
         """Begin the study, or revise its definition. A change that is refused raises, and writes nothing.
 
         The change may name options and metrics that only the `incoming` rows have, which are about to be imported.
-        A pending trial that is meant for a runner is dropped if the new definition no longer lets it run.
+        A trial that waits for a runner is dropped if the new definition no longer lets it run. One that is running is
+        left to finish.
         """
 
         def revise(draft: Journal) -> None:
@@ -127,9 +143,8 @@ class Store:
             announcements = [event for feature in _format_features(old, new) for event in draft.needs_events(feature)]
             saved = replace(new, space=omit_saved_descriptors(new.space, old.space)) if old else new
             draft.append(*announcements, saved)
-            store = Store(draft)
-            for_runners = [trial for trial in store.state.pending if trial.runner or trial.origin == "start"]
-            store.drop(trial for trial in for_runners if not store.state.may_run(trial))
+            store = self._on_draft(draft)
+            store.drop(trial for trial in store.waiting_for_runner() if not store.state.may_run(trial))
 
         self.journal.all_or_nothing(revise)
 
@@ -143,7 +158,13 @@ class Store:
 
         `change` is called a second time if another writer has come between.
         """
-        return self.journal.all_or_nothing(lambda draft: change(Store(draft)))
+        return self.journal.all_or_nothing(lambda draft: change(self._on_draft(draft)))
+
+    def _on_draft(self, draft: Journal) -> "Store":
+        """A store of a draft of the journal, which knows the study's live runners."""
+        store = Store(draft)
+        store.runners = self.runners
+        return store
 
     # Changing trials
 
@@ -153,6 +174,16 @@ class Store:
             asked = self.model.propose(among)
             self.journal.append(asked)
             return self.state.trials[asked.id]
+
+    def ask_at(self, params: Mapping[str, object]) -> TrialRecord:
+        """Add a pending trial of a setting that the user chose, unless one is pending already, and return the trial."""
+        with self.journal.locked():
+            state = self.state
+            setting = problem.check_given_values(state, check_params(state.space, params))
+            if pending := next((trial for trial in state.pending if trial.params == setting), None):
+                return pending
+            self.journal.append(Asked(state.next_id, setting, origin="enqueued"))
+            return self.state.trials[state.next_id]
 
     def enqueue(self, params: Mapping[str, object]) -> None:
         """Have a setting tried next, after those enqueued before it. The search chooses the values that it lacks."""

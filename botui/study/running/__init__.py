@@ -23,8 +23,16 @@ from botui.study.running.budget import (
     share_spent,
     trial_total,
 )
-from botui.study.running.confirm import ConfirmationPlan, can_confirm, confirming
-from botui.study.running.control import NO_BUDGET, Busy, RunControl, TrialSource, undoable_trials, warn_of_set_aside
+from botui.study.running.confirm import CONFIRMATION_TRIALS, ConfirmationPlan, can_confirm, confirming
+from botui.study.running.control import (
+    EXTRA_TRIALS,
+    NO_BUDGET,
+    Busy,
+    RunControl,
+    TrialSource,
+    undoable_trials,
+    warn_of_set_aside,
+)
 from botui.study.running.health import (
     GaveUp,
     diagnose_missing_outcome,
@@ -38,6 +46,8 @@ from botui.study.running.progress import progress_bar
 from botui.study.running.relay import CurveRelay
 
 __all__ = [
+    "CONFIRMATION_TRIALS",
+    "EXTRA_TRIALS",
     "NO_BUDGET",
     "Busy",
     "ConfirmationPlan",

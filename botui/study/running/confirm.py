@@ -32,7 +32,7 @@ from botui.study.analysis.model import Model, first_by_setting
 from botui.study.running.control import RunControl
 from botui.study.store import Store
 
-DEFAULT_TRIALS = 20  # in a confirmation, unless the user gives another number
+CONFIRMATION_TRIALS = 20  # in a confirmation, unless the user gives another number
 PREFERRED_ROUNDS = 5  # runners-up take part only if every contender still gets this many trials
 MAX_WITH_RUNNERS_UP = 6  # the number of contenders up to which runners-up are added
 
@@ -107,7 +107,7 @@ def can_confirm(state: State) -> bool:
     """Whether a confirmation with the default number of trials can surely be planned. This fits no model."""
     # At most the starting settings, the front's end in each objective and a balanced choice must take part.
     most_required = len(first_by_setting(_starting_trials(state))) + len(state.objectives) + 1
-    return not _why_too_few(state) and MIN_ROUNDS * most_required <= DEFAULT_TRIALS
+    return not _why_too_few(state) and MIN_ROUNDS * most_required <= CONFIRMATION_TRIALS
 
 
 def _plan_confirmation(answer: Answer, total: int) -> ConfirmationPlan:

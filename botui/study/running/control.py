@@ -33,7 +33,7 @@ from botui.journal.runners import describe_runner
 from botui.study import problem
 from botui.study.results import restated_event
 from botui.study.running.budget import is_overtime
-from botui.study.running.repeats import next_trial
+from botui.study.running.repeats import next_trial, trials_to_empty_queue
 from botui.study.store import Store
 
 EXTRA_TRIALS = 10  # how many more trials a finished run gets when it is told to go on
@@ -110,20 +110,50 @@ class RunControl:
         deadline = None if seconds is None else time.time() + seconds
         self.store.journal.append(Budget(total=total, allowed=total, seconds=seconds, deadline=deadline))
 
+    def change_total(self, total: int | None) -> None:
+        """Change only the budget's number of trials, where None is no limit.
+
+        A pause stays, and so does a time limit, unless that has passed.
+        """
+        with self.store.journal.locked():
+            self.end_confirmation()
+            state = self.store.state
+            budget = _budget_to_extend(state)
+            total = UNLIMITED_TRIALS if total is None else total
+            allowed = min(budget.allowed, total) if state.paused else total
+            self.store.journal.append(replace(budget, total=total, allowed=allowed))
+
+    def change_time(self, seconds: float | None) -> None:
+        """Change only the budget's time limit, to `seconds` from now, or with None to no limit."""
+        with self.store.journal.locked():
+            self.end_confirmation()
+            deadline = None if seconds is None else time.time() + seconds
+            self.store.journal.append(replace(self.store.state.budget or NO_BUDGET, seconds=seconds, deadline=deadline))
+
     def allow_more(self, more: int) -> None:
         """Let `more` further trials start, and raise the budget's total if need be. Zero pauses the run.
 
         While a runner is live, they add to the trials that may start already. Otherwise they are counted from the
-        trials that have ended.
+        trials that have ended. A confirmation gets no more than its total.
         """
         with self.store.journal.locked():
             self.end_confirmation()
             state, live = self.store.state, self.store.runners.live()
-            started = state.ended_count + sum(trial.runner in live for trial in state.pending)
+            started = state.ended_count + len(self.store.running())
             budget = _budget_to_extend(state) if more else state.budget or NO_BUDGET
             allowed_so_far = max(started, budget.allowed) if live and more else started
-            allowed = min(allowed_so_far + more, UNLIMITED_TRIALS)
+            allowed = min(allowed_so_far + more, budget.total if state.is_confirming else UNLIMITED_TRIALS)
             self.store.journal.append(replace(budget, total=max(budget.total, allowed), allowed=allowed))
+
+    def allow_queue(self) -> None:
+        """Let enough trials start for the queued settings to be run, if the budget has no room for them as it is."""
+        with self.store.journal.locked():
+            state = self.store.state
+            needed = len(self.store.waiting_for_runner()) + trials_to_empty_queue(state)
+            allowed = _budget_to_extend(state).allowed if self.store.runners.live() else 0
+            room = max(allowed - state.ended_count - len(self.store.running()), 0)
+            if needed > room:
+                self.allow_more(needed - room)
 
     def resume(self) -> None:
         """Let the run go on to its total without a pause, or once that is reached, for `EXTRA_TRIALS` more."""
@@ -131,7 +161,8 @@ class RunControl:
             self.end_confirmation()
             state = self.store.state
             budget = _budget_to_extend(state)
-            total = budget.total if state.ended_count < budget.total else state.ended_count + EXTRA_TRIALS
+            is_total_kept = state.ended_count < budget.total or state.is_confirming
+            total = budget.total if is_total_kept else state.ended_count + EXTRA_TRIALS
             self.store.journal.append(replace(budget, total=total, allowed=total))
 
     def record_stop(self, why: Stopped) -> None:
@@ -164,7 +195,18 @@ class RunControl:
                 total = min(state.ended_count + budget.reserved, UNLIMITED_TRIALS)
                 self.store.journal.append(Budget(total=total, allowed=total, seconds=budget.seconds))
 
-    # Changing trials that have ended
+    # Changing trials
+
+    def stop_trial(self, trial_id: int) -> None:
+        """Have a command's runner end one running trial. Raises `BotuiError` if it is not running.
+
+        The trial is ignored, which is what ends it. So it is no failure, the model learns nothing from it, and no later
+        runner takes it over.
+        """
+        with self.store.journal.locked():
+            if all(trial.id != trial_id for trial in self.store.running()):
+                raise BotuiError(f"Trial {trial_id} is no longer running, so it was left as it is.")
+            self.store.ignore(trial_id)
 
     def undo_trials(self, trials: Iterable[TrialRecord]) -> None:
         """Drop some trials, for an undo or a reset, and pause the run, which would otherwise fill the gap at once.
@@ -207,15 +249,16 @@ class RunControl:
         """
         journal = self.store.journal
         with journal.locked():
-            state, live = self.store.state, self.store.runners.live()
-            running = sum(trial.runner in live for trial in state.trials.values() if trial.state == "pending")
-            if state.ended_count + running >= budget.allowed:
+            state = self.store.state
+            if state.ended_count + len(self.store.running()) >= budget.allowed:
                 return None
             if budget.seconds and budget.deadline and time.time() >= budget.deadline:
                 raise TimeUp(f"The time limit of {words.duration(budget.seconds)} is reached.")
-            for_runners = (trial for trial in state.pending if trial.runner or trial.origin == "start")
-            waiting = [trial for trial in for_runners if trial.runner not in live]
-            if waiting and not plan:
+            waiting = [] if plan else self.store.waiting_for_runner()
+            if ruled_out := [trial for trial in waiting if _is_ruled_out(state, trial)]:
+                self.store.drop(ruled_out)
+                waiting = self.store.waiting_for_runner()
+            if waiting:
                 trial_id = waiting[0].id
                 journal.append(Started(trial_id, runner, time.time()))
             else:
@@ -257,6 +300,16 @@ def warn_of_set_aside(trials: Iterable[TrialRecord]) -> None:
     """Log a warning that says how many failed trials were set aside before a run, if any were."""
     if count := sum(trial.state == "failed" for trial in trials):
         log.warning("The last run ended in nothing but failures; %d set aside, to start from before them.", count)
+
+
+def _is_ruled_out(state: State, trial: TrialRecord) -> bool:
+    """Whether a trial that was cut off must not run again, because the ranges or limits changed while it ran.
+
+    A setting that the user queued may lie outside the ranges, and a start may break a limit too.
+    """
+    if trial.origin == "enqueued":
+        return bool(state.definition.violated_constraints(trial.params))
+    return trial.origin != "start" and not state.may_run(trial)
 
 
 def _budget_to_extend(state: State) -> Budget:

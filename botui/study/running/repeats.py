@@ -30,9 +30,7 @@ def next_trial(answer: Answer) -> Asked:
     5. One of the leading settings again, if results vary or may do.
     """
     state = answer.state
-    run = [trial for trial in state.trials.values() if trial.runner and not trial.ignored]
-    starts = [trial for trial in run if trial.origin == "start"]
-    proposed = [trial for trial in run if trial.origin in ("proposed", "enqueued")]
+    starts, proposed = _starts_and_proposals(state)
     if state.repeat > 1 and (asked := _owed_replicate(state, [*proposed[-1:], *starts])):
         return asked
     try:
@@ -47,6 +45,21 @@ def next_trial(answer: Answer) -> Asked:
         if asked:
             return asked
         raise
+
+
+def trials_to_empty_queue(state: State) -> int:
+    """How many new trials a runner needs to measure every queued setting, with the replicates that go before them."""
+    starts, proposed = _starts_and_proposals(state)
+    owing = {setting_key(trial.params) for trial in (*proposed[-1:], *starts) if _owed_replicate(state, [trial])}
+    keys = [*owing, *map(setting_key, state.queue)]
+    return sum(max(state.repeat - state.next_replicate.get(key, 0), 1) for key in keys)
+
+
+def _starts_and_proposals(state: State) -> tuple[list[TrialRecord], list[TrialRecord]]:
+    """The trials that runners have taken and that are not ignored: the user's starts, and those of the search."""
+    run = [trial for trial in state.trials.values() if trial.runner and not trial.ignored]
+    starts = [trial for trial in run if trial.origin == "start"]
+    return starts, [trial for trial in run if trial.origin in ("proposed", "enqueued")]
 
 
 def _owed_replicate(state: State, trials: Iterable[TrialRecord]) -> Asked | None:
