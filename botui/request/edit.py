@@ -25,7 +25,6 @@ from botui.study import RevisionConflict, Store, why_not_stoppable
 from botui.study.running import RunControl, is_overtime
 
 OBJECTIVE_NAMES = "minimize", "maximize", "target"  # the options that give an objective
-NOT_WHILE_CONFIRMING = "A confirmation is under way, and a change now would spoil its comparison; wait for its end."
 
 T = TypeVar("T")
 
@@ -55,10 +54,10 @@ class StudyTexts:
         )
 
 
-def edit_study(store: Store, shown: StudyTexts, typed: StudyTexts) -> RunOptions:
+def edit_study(store: Store, shown: StudyTexts, typed: StudyTexts) -> RunOptions | None:
     """Apply what differs between two sets of texts to a study: all of it, or none if that raises `BotuiError`.
 
-    Returns what was changed, as the options that say so. In them, a budget's limit that was lifted is zero.
+    Returns the options that say what was changed, or None if nothing was. In them, a lifted limit of the budget is 0.
     """
     space = _changed_parameters(shown, typed)
     trials = None if typed.trials.strip() == shown.trials else _parse_total(typed.trials.strip())
@@ -66,10 +65,10 @@ def edit_study(store: Store, shown: StudyTexts, typed: StudyTexts) -> RunOptions
     if (trials, time) != (None, None) and not (typed.trials.strip() or typed.time.strip()):
         raise BotuiError("Give a number of trials, or a time, or both.")
 
-    def apply(draft: Store) -> RunOptions:
+    def apply(draft: Store) -> RunOptions | None:
         state, control = draft.state, RunControl(draft)
         if state.is_confirming and draft.runners.live():
-            raise BotuiError(NOT_WHILE_CONFIRMING)
+            raise BotuiError("A confirmation has begun, so nothing was changed; wait for its end.")
         definition = state.definition
         change = Change(
             space=space,
@@ -85,7 +84,8 @@ def edit_study(store: Store, shown: StudyTexts, typed: StudyTexts) -> RunOptions
             control.change_time(time or None)
         if trials is not None:
             control.change_total(trials or None)
-        return RunOptions(change=change, trials=trials, time=time)
+        edit = RunOptions(change=change, trials=trials, time=time)
+        return None if edit == RunOptions() else edit
 
     try:
         return store.all_or_nothing(apply)

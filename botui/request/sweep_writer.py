@@ -44,8 +44,8 @@ def sweep_keys(options: RunOptions) -> dict[str, Any]:
         **change_keys(options.change),
         "result": options.result,
         "trials": options.trials,
-        "time": _as_duration(options.time),
-        "timeout": _as_duration(options.timeout),
+        "time": as_duration(options.time),
+        "timeout": as_duration(options.timeout),
         "jobs": options.jobs,
         "repeat": options.repeat,
         "stop-early": options.stop_early,
@@ -61,7 +61,7 @@ def sweep_text(options: RunOptions) -> str:
     keys = sweep_keys(options)
     document = tomlkit.document()
     for key in sorted(keys, key=lambda key: isinstance(keys[key], dict)):  # a key below a table would be part of it
-        document[key] = _as_item(keys[key])
+        document[key] = as_item(keys[key])
     return document.as_string()
 
 
@@ -87,7 +87,7 @@ def _one_or_list(items: Sequence[object] | None) -> object:
     return items[0] if len(items) == 1 else list(items)
 
 
-def _as_duration(seconds: float | None) -> str | None:
+def as_duration(seconds: float | None) -> str | None:
     """A time as `parse_duration` reads it, in the largest unit that divides it. Zero is the text that clears it."""
     if not seconds:
         return None if seconds is None else ""
@@ -95,7 +95,7 @@ def _as_duration(seconds: float | None) -> str | None:
     return f"{seconds / size:.9f}".rstrip("0").rstrip(".") + unit
 
 
-def _as_item(value: object) -> Any:
+def as_item(value: object) -> Any:
     """A value for tomlkit, in which a text with backslashes, such as a pattern, stays as it was typed.
 
     Other texts get the escapes of TOML 1.0. tomlkit's own include `\\e`, which Python's reader refuses.
@@ -106,5 +106,5 @@ def _as_item(value: object) -> Any:
         escaped = ESCAPED.sub(lambda match: f"\\{match[0]}" if match[0] in '"\\' else f"\\u{ord(match[0]):04x}", value)
         return tomlkit.value(f'"{escaped}"')
     if isinstance(value, Mapping):
-        return {key: _as_item(item) for key, item in value.items()}
-    return [_as_item(item) for item in value] if isinstance(value, list) else value
+        return {key: as_item(item) for key, item in value.items()}
+    return [as_item(item) for item in value] if isinstance(value, list) else value

@@ -5,6 +5,7 @@ They work by keyboard alone: the arrows or Tab move, Enter chooses, and Escape l
 
 import asyncio
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future, wait
 from typing import ClassVar, NamedTuple, TypeAlias
 
 from textual import events
@@ -23,7 +24,10 @@ from botui.core.errors import BotuiError
 from botui.core.words import printable
 
 Buttons: TypeAlias = dict[str, Callable[..., object] | None]  # each button's function by its label; None only closes
+Submit: TypeAlias = Callable[[Callable[[], object]], object]  # has a function called on another thread
+FollowUp: TypeAlias = Callable[[], object]  # what is left to do on the UI thread once a dialog has closed
 
+BRIEF_WAIT = 0.05  # seconds for which a dialog waits for another thread before it says that it is waiting
 MAX_SPACED_FIELDS = 5  # a form with more fields than this has no blank lines between them
 
 
@@ -49,6 +53,12 @@ class Dialog(ModalScreen[None]):
         buttons: The buttons, from left to right.
         fields: The fields, from top to bottom.
         fields_needed: Takes the text of each field, and says for each whether to show it. By default all are shown.
+        submit: Has a button's function called on another thread, so that no key waits for it. Such a function may
+            return a `FollowUp`.
+    """
+
+    DEFAULT_CSS = """
+    Dialog .problem.-waiting { color: $secondary; }
     """
 
     AUTO_FOCUS = "Input, Button"
@@ -70,6 +80,7 @@ class Dialog(ModalScreen[None]):
         buttons: Buttons,
         fields: Sequence[FormField] = (),
         fields_needed: Callable[..., list[bool]] | None = None,
+        submit: Submit | None = None,
     ) -> None:
         super().__init__()
         self.heading = heading
@@ -77,6 +88,8 @@ class Dialog(ModalScreen[None]):
         self.buttons = buttons
         self.fields = fields
         self.fields_needed = fields_needed
+        self.submit = submit
+        self._is_waiting = False  # whether a button's function is at work on another thread
 
     def compose(self) -> ComposeResult:
         """Lay out the text and the fields in a box that scrolls, with the buttons fixed at its foot."""
@@ -86,7 +99,7 @@ class Dialog(ModalScreen[None]):
             yield Static(printable(self.text), markup=False)
             for field in self.fields:
                 suggester = SuggestFromList(field.completions, case_sensitive=False)
-                entry = Input(field.text, printable(field.hint), suggester=suggester, compact=True)
+                entry = Input(printable(field.text), printable(field.hint), suggester=suggester, compact=True)
                 yield Horizontal(Label(printable(field.label), markup=False), entry, classes="field")
             buttons = (Button(label, name=label, compact=True) for label in self.buttons)
             yield Vertical(Horizontal(*buttons, id="buttons"), id="foot")
@@ -151,8 +164,9 @@ class Dialog(ModalScreen[None]):
 
     @property
     def _field_texts(self) -> list[str]:
-        """What each field holds now, including those that are hidden."""
-        return [entry.value for entry in self.query(Input)]
+        """What each field holds now, hidden or not. One that was left alone keeps any characters it cannot show."""
+        pairs = zip(self.fields, self.query(Input), strict=True)
+        return [field.text if entry.value == printable(field.text) else entry.value for field, entry in pairs]
 
     def _show_needed_fields(self) -> None:
         """Show the fields that `fields_needed` asks for, given what has been typed, and hide the rest."""
@@ -162,17 +176,49 @@ class Dialog(ModalScreen[None]):
 
     def _press(self, label: str) -> None:
         """Call the function of the button with this label. Then close the dialog, or show the function's error."""
-        if not self.is_active:  # a second key arrived before the dialog had closed
+        if self._is_waiting or not self.is_active:  # a second key arrived before the dialog had closed
             return
-        try:
-            if function := self.buttons[label]:
-                function(*self._field_texts)
-        except BotuiError as error:
-            self.query(".problem").remove()
-            problem = Static(printable(str(error)), markup=False, classes="problem")
-            self.query_one("#foot").mount(problem, before="#buttons")
+        function, texts = self.buttons[label], self._field_texts
+        outcome: Future[object] = Future()
+
+        def call() -> None:
+            try:
+                outcome.set_result(function and function(*texts))
+            except BotuiError as error:
+                outcome.set_exception(error)
+
+        if function and self.submit:
+            self.submit(call)
+            wait([outcome], BRIEF_WAIT)
         else:
+            call()
+        if outcome.done():
+            self._finish(outcome)
+        else:
+            self._is_waiting = True
+            self._show_under_fields("One moment…", "problem -waiting")
+            below = self.app.screen_stack[-2]  # which is still there if the user leaves the dialog meanwhile
+            outcome.add_done_callback(lambda _: below.call_later(self._finish, outcome))
+
+    def _finish(self, outcome: "Future[object]") -> None:
+        """Act on what a button's function came to: show its error, or else close and do what it has left to do."""
+        self._is_waiting = False
+        is_open = self in self.app.screen_stack
+        if error := outcome.exception():
+            if is_open:
+                self._show_under_fields(str(error), "problem")
+            else:
+                self.app.notify(printable(str(error)), severity="warning", markup=False, timeout=8)
+            return
+        if is_open:
             self.dismiss()
+        if self.submit and callable(follow_up := outcome.result()):
+            follow_up()
+
+    def _show_under_fields(self, text: str, classes: str) -> None:
+        """Show a sentence above the buttons, in the place of any earlier one."""
+        self.query(".problem").remove()
+        self.query_one("#foot").mount(Static(printable(text), markup=False, classes=classes), before="#buttons")
 
 
 class Menu(ModalScreen[int | None]):
@@ -194,9 +240,11 @@ class Menu(ModalScreen[int | None]):
         """Lay out the text above the list of answers."""
         with VerticalScroll(can_focus=False) as box:
             box.border_title = Content(printable(self.heading))
-            box.border_subtitle = "arrows move · enter chooses · esc decides later"
+            box.border_subtitle = "arrows move · enter chooses · esc closes"
             yield Static(printable(self.text), markup=False)
-            yield OptionList(*(Content.assemble(printable(text), (f"\n  {note}", "dim")) for text, note in self.rows))
+            yield OptionList(
+                *(Content.assemble(printable(text), (f"\n  {printable(note)}", "dim")) for text, note in self.rows)
+            )
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
         """Close with the index of the chosen row."""

@@ -1,46 +1,38 @@
-"""The forms in which results are typed: one for a trial of the study, and one for an experiment of the user's own.
+"""The forms in which settings and results are typed: a trial's result, an experiment, and a setting to queue.
 
-A form changes the study itself, and not through the worker, so that if the change fails the form can stay open as it
-was typed. It calls `on_change` afterwards, to have the screen redrawn.
+A form's change is made on another thread, by its `submit`. If the change fails, the form stays open as it was typed.
 """
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 
 from msgspec.structs import replace
 
 from botui.core import words
 from botui.core.errors import BotuiError
 from botui.core.space.parameters import Parameter
-from botui.core.space.settings import Params, applicable_names, conditions_of
-from botui.core.space.spec import parse_params, parse_result, write_parameter
+from botui.core.space.settings import Params, Space, applicable_names, check_partial_params, conditions_of
+from botui.core.space.spec import parse_params, parse_result, parse_unchecked_params, write_parameter
 from botui.core.state import State
 from botui.core.trials import TrialRecord
 from botui.report import sentences
 from botui.study import FAILED_RESULT, Result, Store, valid_metrics
-from botui.ui.screens.dialogs import Buttons, Dialog, FormField
+from botui.ui.screens.dialogs import Buttons, Dialog, FormField, Submit
 
 FIELD_WIDTH = 38  # cells of a field, and so the longest hint that shows whole
 SEVERAL_OUTCOMES_HINT = "a number, or empty for now"
 
 
-def result_form(store: Store, state: State, trial: TrialRecord, on_change: Callable[[], object]) -> Dialog:
+def result_form(store: Store, state: State, trial: TrialRecord, submit: Submit) -> Dialog:
     """The form that enters or corrects a trial's result, or marks the trial as failed or ignored."""
     recorded = dict.fromkeys(trial.lacking, "failed")
     recorded |= {name: repr(value).removesuffix(".0") for name, value in valid_metrics(trial, state.definition).items()}
 
-    def tell(result: Result) -> None:
-        store.tell(trial.id, result)
-        on_change()
-
-    def toggle_ignored(*_: str) -> None:
-        store.ignore(trial.id, not trial.ignored)
-        on_change()
-
     buttons: Buttons = {
-        "Save": lambda *texts: tell(_parse_results(state, texts, recorded)),
-        "Failed": lambda *_: tell(None),
-        "Include" if trial.ignored else "Ignore": toggle_ignored,
+        "Save": lambda *texts: store.tell(trial.id, _parse_results(state, texts, recorded)),
+        "Failed": lambda *_: store.tell(trial.id, None),
+        "Include" if trial.ignored else "Ignore": lambda *_: store.ignore(trial.id, not trial.ignored),
         "Later" if trial.state == "pending" else "Cancel": None,
     }
     heading = f"Trial {trial.id}"
@@ -53,51 +45,78 @@ def result_form(store: Store, state: State, trial: TrialRecord, on_change: Calla
         )
     hint = "a number" if len(state.outcomes) == 1 else SEVERAL_OUTCOMES_HINT
     fields = [FormField(name, recorded.get(name, ""), hint) for name in state.outcomes]
-    return Dialog(heading, "\n".join(lines), buttons, fields)
+    return Dialog(heading, "\n".join(lines), buttons, fields, submit=submit)
 
 
-def experiment_form(store: Store, state: State, on_change: Callable[[], object]) -> Dialog:
-    """The form that adds an experiment which was not proposed. It asks only for the parameters that apply."""
-    space, conditions = state.space, conditions_of(state.space)
-    names = [*(name for name in space if name not in conditions), *conditions]  # each after those that decide on it
-
-    def applicable_texts(texts: Sequence[str]) -> dict[str, str]:
-        """The texts of the parameters that apply, by name, as far as what has been typed decides that."""
-        typed = dict(zip(names, texts, strict=False))
-        applicable = {}
-        parsed = Params()
-        for name in applicable_names(space, parsed):  # it reads `parsed` as that grows
-            applicable[name] = typed[name]
-            with suppress(BotuiError):
-                parsed |= parse_params({name: replace(space[name], when=None)}, {name: typed[name]})
-        return applicable
-
-    def fields_needed(*texts: str) -> list[bool]:
-        """Whether to show each field: those of the parameters that apply, and those of all the outcomes."""
-        applicable = applicable_texts(texts)
-        return [name in applicable for name in names] + [True for _ in state.outcomes]
+def experiment_form(store: Store, state: State, params: Params, submit: Submit) -> Dialog:
+    """The form that adds an experiment which was not proposed, with its results. It starts from `params`."""
+    setting = _SettingFields(state.space, params)
 
     def save(*texts: str) -> None:
-        store.add(parse_params(space, applicable_texts(texts)), _parse_results(state, texts[len(names) :]))
-        on_change()
+        typed = parse_params(state.space, setting.applicable_texts(texts))
+        store.add(typed, _parse_results(state, texts[len(setting.names) :]))
 
     hint = "a number, or failed" if len(state.outcomes) == 1 else SEVERAL_OUTCOMES_HINT
-    fields = [_parameter_field(name, space[name]) for name in names]
-    fields += [FormField(name, hint=hint) for name in state.outcomes]
+    fields = [*setting.fields, *(FormField(name, hint=hint) for name in state.outcomes)]
     text = "An experiment that was not proposed. Numbers may lie outside their ranges."
-    buttons: Buttons = {"Save": save, "Cancel": None}
-    return Dialog("New experiment", text, buttons, fields, fields_needed if conditions else None)
+    return Dialog("New experiment", text, {"Save": save, "Cancel": None}, fields, setting.fields_needed, submit)
 
 
-def _parameter_field(name: str, parameter: Parameter) -> FormField:
-    """An empty field for a parameter, with its range as the hint. It completes the names of a choice's options."""
+def queue_form(state: State, params: Params, uses: Mapping[str, Callable[[Params], object]], submit: Submit) -> Dialog:
+    """The form for some or all of the values of a trial to come, which starts from `params`.
+
+    `uses` has, by its button's label, each function that may take the values.
+    """
+    setting = _SettingFields(state.space, params)
+
+    def press(use: Callable[[Params], object], *texts: str) -> object:
+        given = {name: text for name, text in setting.applicable_texts(texts).items() if text.strip()}
+        if not given:
+            raise BotuiError("Give one value at least; the search chooses the others.")
+        return use(check_partial_params(state.space, parse_unchecked_params(state.space, given)))
+
+    buttons: Buttons = {label: partial(press, use) for label, use in uses.items()}
+    text = "It goes before the search's own choices, which fill in any field that you leave empty."
+    return Dialog("Try a setting", text, buttons | {"Cancel": None}, setting.fields, setting.fields_needed, submit)
+
+
+class _SettingFields:
+    """The fields for a setting, with which a form begins. Only those of the parameters that apply are shown."""
+
+    def __init__(self, space: Space, params: Params) -> None:
+        conditions = conditions_of(space)
+        self.space = space
+        self.names = [*(name for name in space if name not in conditions), *conditions]  # each after its deciders
+        self.fields = [_parameter_field(name, space[name], params) for name in self.names]
+        self.fields_needed = self._fields_needed if conditions else None
+
+    def applicable_texts(self, texts: Sequence[str]) -> dict[str, str]:
+        """The texts of the parameters that apply, by name, as far as what has been typed decides that."""
+        typed = dict(zip(self.names, texts, strict=False))
+        applicable = {}
+        parsed = Params()
+        for name in applicable_names(self.space, parsed):  # it reads `parsed` as that grows
+            applicable[name] = typed[name]
+            with suppress(BotuiError):
+                parsed |= parse_params({name: replace(self.space[name], when=None)}, {name: typed[name]})
+        return applicable
+
+    def _fields_needed(self, *texts: str) -> list[bool]:
+        """Whether to show each of a form's fields: those of the parameters that apply, and all that follow them."""
+        applicable = self.applicable_texts(texts)
+        return [name in applicable for name in self.names] + [True for _ in texts[len(self.names) :]]
+
+
+def _parameter_field(name: str, parameter: Parameter, params: Params) -> FormField:
+    """A field with a parameter's value in `params`, if any, and its range as the hint. It completes options' names."""
+    text = parameter.format_value(params[name]) if name in params else ""
     hint = write_parameter(replace(parameter, when=None))
     if parameter.ordered:
-        return FormField(name, hint=hint)
+        return FormField(name, text, hint)
     if len(hint) > FIELD_WIDTH:
         hint = f"one of {parameter.size:,.0f}; → completes a name"
     completions = [words.printable(parameter.format_value(option)) for option in parameter.options]
-    return FormField(name, hint=hint, completions=completions)
+    return FormField(name, text, hint, completions)
 
 
 def _parse_results(state: State, texts: Sequence[str], recorded: Collection[str] = ()) -> Result:

@@ -2,9 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 from botui.core import words
+from botui.core.errors import BotuiError
+from botui.core.events import ENDED_BY_USER
+from botui.core.space.constraints import parse_condition
+from botui.core.space.parameters import Choice, Real
+from botui.core.space.settings import Params, as_columns
 from botui.core.space.values import is_number
 from botui.core.state import State
 from botui.core.trials import Measurements, Replicates, TrialRecord
@@ -18,6 +24,10 @@ from botui.ui.views.shared.scene import Scene, ViewState
 from botui.ui.views.shared.view import Remark, View, notice_view
 
 MAX_OTHER_METRICS = 40  # metrics besides the outcomes that the details list; the table has them all
+MAX_QUEUE_LINES = 3
+
+FILTER_STATES = "done", "failed", "stopped", "running", "pending", "ignored"
+ANY_NUMBER = Real(0, 1)  # stands for a metric in a condition, which does not look at the range
 
 # The status of a trial that is done, from the best to the worst, and the marks of those that have one.
 STATUSES = "front", "feasible", "incomplete", "infeasible"
@@ -40,12 +50,22 @@ def trials_view(scene: Scene, view_state: ViewState) -> View:
     state = scene.state
     title = [Span("Trials", bold=True)]
     if not state.trials:
-        return notice_view(title, "No trials yet.")
+        return View([Panel(title, Notice("No trials yet.")), *_queue_panels(state)], Remark())
     columns = _columns(scene)
     sorted_by = view_state.sorted_by % len(columns)
     in_view = None if view_state.column_in_view is None else view_state.column_in_view % len(columns)
-    order = _sorted_ids(state, columns[sorted_by].sort_key, view_state.descending)
-    trial = state.trials[view_state.selected if view_state.selected in state.trials else order[0]]
+    try:
+        listed = matching_trials(state, view_state.filter)
+    except BotuiError as error:  # the trials that had one of its metrics may have gone
+        return notice_view(title, f"{error} Escape clears the filter.")
+    caption = []
+    if view_state.filter:
+        title.append(Span(f" where {view_state.filter}", "primary"))
+        caption = [Span(f" · {len(listed):,} of {len(state.trials):,}", "muted")]
+    if not listed:
+        return notice_view(title + caption, "No trial meets that condition. Escape clears the filter.")
+    order = _sorted_ids(state, listed, columns[sorted_by].sort_key, view_state.descending)
+    trial = state.trials[view_state.selected if view_state.selected in order else order[0]]
 
     def cell(trial_id: int, index: int) -> Span:
         return columns[index].cell(state.trials[trial_id])
@@ -59,11 +79,55 @@ def trials_view(scene: Scene, view_state: ViewState) -> View:
         position = f"column {in_view + 1:,} of {len(columns):,} · {position}"
     details = TextLines(_detail_paragraphs(scene, trial), latest_output(scene, trial))
     panels = [
-        Panel(title, table, [Span(position, "muted")], weight=3, legend=_status_legend(scene)),
+        Panel(title, table, [Span(position, "muted")], caption, weight=3, legend=_status_legend(scene)),
+        *_queue_panels(state),
         Panel([Span(f"Trial {trial.id}", bold=True)], details, weight=2),
     ]
     remark = Remark("Why here", sentences.why_tried(state, trial))
-    return View(panels, remark, trial_order=order, sorts_descending=[column.sorts_descending for column in columns])
+    descending = [column.sorts_descending for column in columns]
+    return View(panels, remark, trial_order=order, sorts_descending=descending)
+
+
+def _queue_panels(state: State) -> list[Panel]:
+    """A low panel that lists the settings which wait in the queue, oldest first, or no panel if none does."""
+    if not state.queue:
+        return []
+    lines = tuple(Span(words.assignments(state.known_space, values), "next") for values in state.queue)
+    title, count = [Span("Queued", bold=True)], [Span(str(len(lines)), "muted")]
+    return [Panel(title, TextLines(lines, ""), count, lines=min(len(lines), MAX_QUEUE_LINES))]
+
+
+def matching_trials(state: State, condition: str) -> list[TrialRecord]:
+    """The trials that meet a condition, which is written as a parameter's `when` is. Raises `BotuiError`.
+
+    It may name parameters, metrics, `trial` and `state`, or be just one of `FILTER_STATES`. An empty one is met by
+    all. A comparison is false for a trial that lacks the value.
+    """
+    trials = list(state.trials.values())
+    if not (condition := condition.strip()):
+        return trials
+    if condition in FILTER_STATES:
+        return [trial for trial in trials if _state_word(trial) == condition]
+    metrics = dict.fromkeys([*state.outcomes, *(name for trial in trials for name in trial.metrics)], ANY_NUMBER)
+    space = {"trial": ANY_NUMBER, "state": Choice(FILTER_STATES), **metrics, **state.known_space}
+    constraint = parse_condition(condition, space)
+    constraint.check_options(space)
+
+    def values_of(trial: TrialRecord) -> Params:
+        """All that a condition may name. An unfinished trial has no outcomes, whatever it has printed."""
+        left_out = () if trial.state == "done" else state.outcomes
+        results = {name: value for name, value in trial.metrics.items() if name not in left_out}
+        return {"trial": trial.id, "state": _state_word(trial), **results, **trial.params}
+
+    columns = as_columns({name: space[name] for name in constraint.names}, list(map(values_of, trials)))
+    return list(compress(trials, constraint.holds(columns)))
+
+
+def _state_word(trial: TrialRecord) -> str:
+    """The one of `FILTER_STATES` that the table shows a trial to be in."""
+    if trial.ignored and trial.reason != ENDED_BY_USER:
+        return "ignored"
+    return "running" if trial.state == "pending" and trial.runner else trial.state
 
 
 def output_panel(scene: Scene, view_state: ViewState) -> Panel:
@@ -78,9 +142,11 @@ def output_panel(scene: Scene, view_state: ViewState) -> Panel:
     return Panel(title, TextLines((), latest_output(scene, trial)), weight=2, optional=True)
 
 
-def _sorted_ids(state: State, sort_key: Callable[[TrialRecord], Any], descending: bool) -> list[int]:
-    """The trials' ids sorted by a key. Replicates stay together, oldest first, where the first of them sorts."""
-    keys = {trial.id: sort_key(trial) for trial in state.trials.values()}
+def _sorted_ids(
+    state: State, trials: list[TrialRecord], sort_key: Callable[[TrialRecord], Any], descending: bool
+) -> list[int]:
+    """Some trials' ids sorted by a key. Replicates stay together, oldest first, where the first of them sorts."""
+    keys = {trial.id: sort_key(trial) for trial in trials}
     with_key = [trial_id for trial_id, key in keys.items() if key is not None]
     without_key = [trial_id for trial_id, key in keys.items() if key is None]
     if not all(is_number(keys[trial_id]) for trial_id in with_key):
@@ -165,6 +231,8 @@ def _outcome_columns(scene: Scene, measured: Measurements) -> list[_TrialsColumn
         """A trial's result, marked if it is the best or misses a requirement, or else why it has none."""
         text = words.result_or_state(measured, trial, scene.is_live)
         result = trial.result(outcome.metric)
+        if trial.reason == ENDED_BY_USER:
+            return Span("stopped by you", "muted")
         if trial.ignored:
             return Span("ignored", "faint")
         if trial.state != "done":

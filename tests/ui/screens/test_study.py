@@ -39,7 +39,7 @@ async def test_a_result_now_or_days_later(by_hand):
         await user.press("escape")
     async with using(Study.open(store_of(by_hand).journal.path)) as user:
         await user.press("space", *"81.5", "enter")
-        await user.sees("Best yield 81.5")
+        await user.sees("Best · trial 0", "yield 81.5")
     assert [(trial.id, trial.value) for trial in by_hand.trials] == [(0, 81.5)]
 
 
