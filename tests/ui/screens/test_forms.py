@@ -46,7 +46,7 @@ async def test_the_form_asks_only_for_what_applies_however_fast_it_is_typed(tmp_
     async with using(Study(CONDITIONAL_SPACE, path=tmp_path / "s"), size=(80, 24)) as user:
         await user.press("n")
         await user.sees("solver adam,sgd")
-        assert "momentum 0" not in user.text
+        assert [field.display for field in user.app.screen.query(".field")].count(True) == 2  # solver and the result
         await user.press(*"adam")
         await user.sees("beta 0.8..1")
         await user.press("enter", *"0.9", "up")

@@ -97,7 +97,7 @@ async def test_steering_a_real_run(run, tmp_path):
     async with using(run, trusted=True) as user:
         (tmp_path / "hold").touch()
         await user.press("p")
-        await user.sees("Running", "working on 0", "Pause")
+        await user.sees("1 running", "working on 0", "Pause")
         await user.press("p")
         (tmp_path / "hold").unlink()
         await user.sees("1 of 9", "paused")
@@ -161,7 +161,10 @@ async def test_a_study_in_memory_is_only_shown():
     study = Study({"a": Real(0, 1), "b": Real(0, 1), "c": Choice(["p", "q"])})
     study.optimize(lambda p: p["a"] + p["b"], 8)
     async with using(study) as user:
-        await user.press("space", "r", "x")
+        await user.press("space", "r")
+        await user.sees("only shown")
+        await user.click("Model")
+        await user.press("x")
         await user.sees("along ‹ b ›")
         await user.press("v", "y", "m")
         await user.sees("uncertainty › (others held at next", "→ ‹ b › ↑ ‹ c ›")
