@@ -74,17 +74,16 @@ def picks_in(blocks: Sequence[OutputBlock], space: Space, wanted: str = "", is_c
     names = sorted(last_printed, key=last_printed.__getitem__, reverse=True)[:MAX_NAMES]
 
     picks = []
-    for name in dict.fromkeys([*([wanted] if wanted else []), *names, UNNAMED_METRIC]):
+    for name in dict.fromkeys([wanted, *names] if wanted else [*names, UNNAMED_METRIC]):  # these may be a bare number's
         plain = read(name)
         for option in reversed(list(answer_options(plain, name)) if name != WALLTIME else []):
-            pick = MetricPick(name, value_of(name, option.line, plain), option.line, option.note)
+            note = option.note.partition(", ")[2]  # without the value
+            pick = MetricPick(name, value_of(name, option.line, plain), option.line, note)
             if is_cut or math.isnan(pick.value):
                 result: Reduction | None = "mean" if option.result == "mean" else None
                 value = value_of(name, option.line, read(name, option.form.pattern, result))
                 pick = pick._replace(value=value, pattern=option.form.pattern, result=result)
-            if math.isfinite(pick.value) and not any(
-                pick[1:3] == other[1:3] and not ANY_METRIC.search(pick.line) for other in picks
-            ):
+            if math.isfinite(pick.value):
                 picks.append(pick)
 
     text = b"".join(data for data, _ in blocks).decode(errors="replace")

@@ -77,11 +77,16 @@ class FirstRun:
     def keep_as_baseline(self, store: Store) -> None:
         """Record this run as a new study's trial of its starting settings, so that it need not run again.
 
-        That is done only if it ran the same command, files and setting, and its output gives all the results.
+        That is done only if it ran the same command, files and setting, and its output gives all the results. A
+        walltime is measured again, since a first run is often slow.
         """
         state = store.state
         command, trial = state.command, next(iter(state.pending), None)
-        if self._is_cut or not (self._ending and command and trial and store.journal.path):
+        if (
+            self._is_cut
+            or WALLTIME in state.outcomes
+            or not (self._ending and command and trial and store.journal.path)
+        ):
             return
         ran = structs.replace(self.command, patterns=command.patterns)
         if (command_identity(ran), ran.timeout, self._digests) != (

@@ -98,19 +98,19 @@ class CheckedField(VerticalGroup):
     DEFAULT_CSS = """
     CheckedField {
         & Label { width: 13; padding-right: 1; color: $secondary; text-wrap: nowrap; text-overflow: ellipsis; }
-        &:focus-within Label { color: $primary; text-style: bold reverse; }
+        & Label.-current { color: $primary; text-style: bold reverse; }
         & FieldInput { width: 1fr; }
         & FieldChoice { layout: horizontal; width: 1fr; height: 1; background: transparent; }
         & FieldChoice:focus { background-tint: transparent; }
         & FieldChoice > FieldOption { width: auto; margin-right: 2; }
         & FieldChoice > FieldOption > .toggle--button { color: $secondary; background: transparent; }
-        & FieldChoice > FieldOption.-on > .toggle--button { color: $primary; }
+        & FieldChoice > FieldOption.-on > .toggle--button { color: $primary; background: transparent; }
         & FieldChoice > FieldOption.-selected > .toggle--label,
         & FieldChoice:focus > FieldOption.-selected > .toggle--label,
         & FieldChoice:blur > FieldOption.-selected > .toggle--label {
             color: $foreground; background: transparent; text-style: none;
         }
-        & .note { margin-left: 13; color: $secondary; }
+        & .note { padding-left: 13; color: $secondary; }
         & .note.-problem { color: $error; }
     }
     """
@@ -128,7 +128,8 @@ class CheckedField(VerticalGroup):
     ) -> None:
         super().__init__()
         self.entry = FieldChoice(options, text) if options else FieldInput(text, placeholder)
-        self._line = [Label(Content(printable(label))), self.entry, *([] if beside is None else [beside])]
+        self._label = Label(Content(printable(label)))
+        self._line = [self._label, self.entry, *([] if beside is None else [beside])]
         self._note = Static(classes="note", markup=False)
 
     def compose(self) -> ComposeResult:
@@ -147,6 +148,15 @@ class CheckedField(VerticalGroup):
         if shown != self._note.content:
             self._note.update(shown)
             self._note.set_class(kind == "problem", "-problem")
+
+    def on_descendant_focus(self) -> None:
+        """Mark the label, and scroll the note into view too."""
+        self._label.add_class("-current")
+        self.call_after_refresh(self.scroll_visible, animate=False)
+
+    def on_descendant_blur(self) -> None:
+        """Take the mark off the label."""
+        self._label.remove_class("-current")
 
     def on_input_changed(self) -> None:
         """Tell the form of a new text."""
@@ -177,7 +187,7 @@ class FieldForm(Vertical):
     async def catch_up(self) -> None:
         """Wait until the focused field has taken in the keys that were typed before now, and update the fields."""
         if isinstance(focused := self.screen.focused, FieldInput | FieldChoice):
-            await wait_for_earlier_keys(focused)  # type: ignore[arg-type, unused-ignore]
+            await wait_for_earlier_keys(focused)
         await self.update_fields()
 
     async def action_move_focus(self, direction: int) -> None:
@@ -200,9 +210,3 @@ class FieldForm(Vertical):
             focused.press()
         else:
             await self.action_move_focus(1)
-
-    def on_descendant_focus(self, event: events.DescendantFocus) -> None:
-        """Scroll the focused field's note into view too."""
-        for field in event.widget.ancestors:
-            if isinstance(field, CheckedField):
-                field.call_after_refresh(field.scroll_visible, animate=False)

@@ -15,7 +15,7 @@ from botui.ui.screens.new.draft import (
 )
 
 ROW = "parameter "  # starts the key of a parameter's field, which ends in its number
-HINT = "time=5..60   eggs=1..4:int   temp=160..240:step=5   flour=wheat,rye"
+HINT = "temp=160..240:step=5   eggs=1..4:int   flour=wheat,rye"
 
 
 def fields(draft: Draft) -> list[FieldSpec]:

@@ -136,7 +136,7 @@ class ColumnReview(VerticalGroup):
         """Give the current column a role. If that settles a question, go on to the next one."""
         row, interpretation = self._current_row, self._interpretation
         if row.role in ("result", "limit"):
-            note = "r edits this limit." if row.role == "limit" else "The options of your call name the results."
+            note = "r edits this limit." if row.role == "limit" else "This is a result, since a goal names it."
             self._show_note(note)
             return
         correction = TableSettings(kinds={row.name: kind})
@@ -348,7 +348,7 @@ class ColumnsDialog(ModalScreen[Interpretation | None]):
     """The review in a box over the form, with buttons for those of its keys that end it or give a role."""
 
     AUTO_FOCUS = "DataTable"
-    DEFAULT_CSS = """
+    CSS = """
     ColumnsDialog {
         & > VerticalScroll#box { width: 140; padding: 0 1; }
         & ColumnReview DataTable { max-height: 50vh; margin: 1 0; scrollbar-size: 1 1; }

@@ -64,7 +64,7 @@ def fields(draft: Draft) -> list[FieldSpec]:
         *conditions,
         FieldSpec("result", "Result", "Which value of a curve counts: last, best or mean.", "last", is_extra=True),
         FieldSpec("timeout", "Time-out", "Ends a trial that takes longer, as in 90s or 2h.", is_extra=True),
-        FieldSpec("starts", "Baseline", "Optional: your present settings, to try first and compare with."),
+        FieldSpec("starts", "Baseline", "Optional: your present settings, to compare the best with."),
         FieldSpec("trials", "Trials", "How many times to run the command.", str(DEFAULT_TRIALS)),
         FieldSpec("jobs", "Jobs", "How many to run at once.", "1"),
         FieldSpec("name", "Name"),
@@ -133,6 +133,8 @@ def _check_line(verdict: Verdict, line: str, space: Space) -> None:
     if not (names := shell.parameter_names(line)):
         raise BotuiError("Write {name} in place of each value that botui is to find, as in --rate {rate}.")
     how = f"; sh runs it, for the {syntax}" if (syntax := shell.shell_syntax(line)) else ""
+    for name in (name for name, parameter in space.items() if syntax and parameter.when):
+        verdict.understood[f"{{{name}}}"] += "; otherwise it is empty, and sh keeps any flag before it"
     verdict.understood["command"] = words.count(len(names), "parameter") + how
 
 

@@ -88,7 +88,7 @@ def goal_fields(label: str, hint: str, has_list: bool = False) -> list[FieldSpec
 
 
 def check_parameters(verdict: Verdict, specs: Mapping[str, tuple[str, str]]) -> Space:
-    """Check parameters, given as a name and a range or options by each field's key. Returns those that can be read."""
+    """Check parameters, given as a name and a range or options by each field's key. Returns what is sound of them."""
     names = [name for name, _ in specs.values()]
     space: Space = {}
     for key, (name, text) in specs.items():
@@ -100,12 +100,12 @@ def check_parameters(verdict: Verdict, specs: Mapping[str, tuple[str, str]]) -> 
             space[name] = parameter
             condition = f", when {parameter.when}" if parameter.when else ""
             verdict.understood[key] = describe_values(parameter) + condition
+    checked: Space = {name: replace(parameter, when=None) for name, parameter in space.items()}
     if len(space) == len(specs):  # the conditions are added one by one, to find the field that is at fault
-        checked: Space = {name: replace(parameter, when=None) for name, parameter in space.items()}
         for key, (name, _) in specs.items():
             with verdict.blaming(key):
                 checked = check_space(checked | {name: space[name]}) if space[name].when else checked
-    return space
+    return checked
 
 
 def check_goal_fields(verdict: Verdict, draft: Draft, space: Space | None) -> Change:

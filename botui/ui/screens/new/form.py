@@ -17,9 +17,9 @@ from botui.ui.screens.new.draft import FieldSpec, Verdict
 COMMAND, TABLE, BY_HAND = "a command", "a table", "results by hand"
 KINDS = {COMMAND: command, TABLE: table, BY_HAND: by_hand}  # each has `fields` and `check`
 KIND_HINTS = {
-    COMMAND: "botui runs your program again and again, to find its best settings.",
-    TABLE: "botui reads your experiments so far, and says what to try next.",
-    BY_HAND: "botui proposes one experiment at a time, and you type in its result.",
+    COMMAND: "botui runs your program many times, to find its best settings.",
+    TABLE: "botui reads your experiments, and says what to try next.",
+    BY_HAND: "botui proposes each experiment, and you type in its result.",
 }
 BUTTONS = {"start": "Start", "run_once": "Run once", "save": "Save only", "more": "More fields", "back": "Back"}
 

@@ -27,7 +27,7 @@ class RunOnceDialog(ModalScreen[MetricPick | None]):
 
     AUTO_FOCUS = "#output"
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "dismiss")]
-    DEFAULT_CSS = """
+    CSS = """
     RunOnceDialog {
         & > VerticalScroll#box { width: 120; height: 100%; max-height: 40; padding: 0 1; }
         & #line { max-height: 3; text-style: bold; }
@@ -36,11 +36,9 @@ class RunOnceDialog(ModalScreen[MetricPick | None]):
         & #status.-failed { color: $error; }
         & OptionList, & OptionList:focus {
             display: none; height: auto; max-height: 50%; padding: 0; border: none; background: $background;
-            scrollbar-size-vertical: 1;
+            background-tint: transparent; scrollbar-size-vertical: 1;
         }
-        & OptionList > .option-list--option-highlighted {
-            color: $primary; background: $background; text-style: bold reverse;
-        }
+        & OptionList > .option-list--option-highlighted { text-style: bold underline; }
         & HorizontalGroup { align-horizontal: right; }
         & Button:focus { text-style: bold reverse; }
     }
@@ -65,7 +63,6 @@ class RunOnceDialog(ModalScreen[MetricPick | None]):
 
     def on_mount(self) -> None:
         """Start the command."""
-        self.query_one("#output").anchor()
         self.run_worker(self._run())
 
     def on_unmount(self) -> None:
@@ -83,11 +80,13 @@ class RunOnceDialog(ModalScreen[MetricPick | None]):
 
     async def _run(self) -> None:
         """Follow the command's output to its end, and then show why it failed or what there is to choose from."""
+        pane = self.query_one("#output")
         running = asyncio.create_task(asyncio.to_thread(self._first_run.run, self._metric))
         while not running.done():
             await asyncio.wait([running], timeout=REDRAW_SECONDS)
             if (text := "\n".join(words.last_lines(self._first_run.output, SHOWN_LINES))) != self._output.content:
                 self._output.update(text)
+                pane.scroll_end(animate=False)
         self._picks = running.result()
         self.query_one(Button).label = "Back"
         self.query_one("#box").border_subtitle = (
@@ -99,7 +98,7 @@ class RunOnceDialog(ModalScreen[MetricPick | None]):
             return
         is_silent = len(self._picks) == 1
         self._status.update(
-            "It printed no number. Have it print one, as in loss: 0.31, or tune its time:"
+            "botui can read no number there. Print one as in loss: 0.31, or tune the time:"
             if is_silent
             else "Which number is the result?"
         )
@@ -107,6 +106,7 @@ class RunOnceDialog(ModalScreen[MetricPick | None]):
         choices.add_options(_rows(self._picks))
         choices.display, choices.highlighted = True, 0
         self.set_focus(choices)
+        pane.scroll_end(animate=False)
 
 
 def _rows(picks: list[MetricPick]) -> list[Content]:

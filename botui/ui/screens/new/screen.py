@@ -25,7 +25,7 @@ from botui.ui.screens.keyed import KeyedScreen, ShowScreen
 from botui.ui.screens.new import command, table
 from botui.ui.screens.new.columns import ColumnsDialog
 from botui.ui.screens.new.draft import Verdict
-from botui.ui.screens.new.form import BUTTONS, BY_HAND, COMMAND, TABLE, FieldAtFault, NewForm
+from botui.ui.screens.new.form import BY_HAND, COMMAND, TABLE, FieldAtFault, NewForm
 from botui.ui.screens.new.run_once import RunOnceDialog
 from botui.ui.theme import Theme
 
@@ -55,6 +55,7 @@ class NewScreen(KeyedScreen):
     """The form that starts a study. With `table`, it opens on that table."""
 
     HORIZONTAL_BREAKPOINTS: ClassVar = [(0, "-one-column"), (150, "-two-columns")]  # type: ignore[misc]
+    VERTICAL_BREAKPOINTS: ClassVar = [(0, "-short"), (40, "-tall")]  # type: ignore[misc]
     AUTO_FOCUS = "FieldInput"
     DEFAULT_CSS = """
     NewScreen {
@@ -62,8 +63,8 @@ class NewScreen(KeyedScreen):
         align-horizontal: center;
         & #title { dock: top; height: 1; padding-left: 1; color: $secondary; background: $surface; }
         & NewForm { max-width: 100; padding: 1 1 0 1; }
-        & #fields { width: 1fr; scrollbar-size-vertical: 1; }
-        & #buttons { margin: 1 0 0 12; }
+        & #fields { width: 1fr; padding-right: 1; scrollbar-size-vertical: 1; }
+        & #buttons { padding: 1 0 0 12; }
         & Button { min-width: 8; margin-left: 1; }
         & Button:focus { text-style: bold reverse; }
         & #preview {
@@ -71,6 +72,8 @@ class NewScreen(KeyedScreen):
             border: round $secondary; color: $secondary; visibility: hidden;
         }
         & #preview.-filled { visibility: visible; }
+        &.-tall CheckedField { margin-bottom: 1; }
+        &.-tall #buttons { padding-bottom: 1; }
         &.-two-columns NewForm { max-width: 163; }
         &.-two-columns #preview { display: block; }
     }
@@ -107,8 +110,6 @@ class NewScreen(KeyedScreen):
         """Why the named action cannot act at present, or an empty string if it can."""
         if action in ("run_once", "save") and self.form.kind != COMMAND:
             return "That is only for a study of a command."
-        if action in BUTTONS and self._is_busy:
-            return "One moment; the form is being acted on."
         return ""
 
     def footer_actions(self) -> list[str]:
@@ -153,6 +154,8 @@ class NewScreen(KeyedScreen):
 
     async def action_back(self) -> None:
         """Go back to the screen that led here, or else Home. The draft is kept."""
+        if self._is_busy:  # a study that is being started must not be left unseen
+            return
         await self.form.catch_up()
         await self.app.run_action("back_to_earlier")
         if self.is_active:
@@ -172,8 +175,9 @@ class NewScreen(KeyedScreen):
                 self._is_busy = False
 
         await self.form.catch_up()
-        self._is_busy = True
-        self.run_worker(run())
+        if not self._is_busy:
+            self._is_busy = True
+            self.run_worker(run())
 
     async def _start(self) -> None:
         """Make the study, and show it."""
@@ -225,7 +229,7 @@ class NewScreen(KeyedScreen):
         if not pick:
             return
         texts = {f"metric{suffix}": pick.metric, f"pattern{suffix}": pick.pattern}
-        if pick.result or not suffix:
+        if pick.result or (not suffix and form.draft.get("result") == "mean"):
             texts["result"] = pick.result or ""
         if pick.metric == WALLTIME:
             texts[f"direction{suffix}"] = "minimize"
