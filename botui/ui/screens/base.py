@@ -201,8 +201,7 @@ class FrameScreen(KeyedScreen):
         """Do what the first chart should not wait for: propose a table's batch, and build a widget for each key."""
         if self.worker.session.batch:
             self.worker.propose_batch()
-        await self.query_one("#footer").mount(self.footer)
-        self.refresh_bindings()
+        await self.mount_footer()
 
     # Drawing
 

@@ -108,6 +108,12 @@ class KeyedScreen(Screen[None], inherit_bindings=False):
         self.app.clear_notifications()
         self.notify(printable(str(error)), severity="warning", markup=False, timeout=8)
 
+    async def mount_footer(self) -> None:
+        """Put `self.footer` into the container `#footer`, unless the user has left the screen already."""
+        for container in self.query("#footer"):
+            await container.mount(self.footer)
+            self.refresh_bindings()
+
     def update_footer(self) -> None:
         """Fill the footer with as many of `footer_actions` as can act and fit whole."""
         last = self.usable_bindings(LAST_FOOTER_ACTIONS)
