@@ -38,15 +38,6 @@ def column(current: int, done: set[int], remark: Remark, width: int, height: int
     chapter, inner = CHAPTERS[current], width - 6
     task = remark_rows(remark, inner)
     task += [[]] * (REMARK_LINES - len(task))
-    contents = [
-        [
-            _mark(index, current, done),
-            Span(f" {index + 1:>2}  {each.title}", "muted", action=f"go_to_chapter({index})")._replace(
-                **({"ink": "text", "bold": True} if index == current else {})
-            ),
-        ]
-        for index, each in enumerate(CHAPTERS)
-    ]
 
     def section(name: str, rows: list[Row], corners: str = "├┤") -> list[Row]:
         edge = box_edge(corners, [Span(name, bold=True)], [], width)
@@ -54,11 +45,18 @@ def column(current: int, done: set[int], remark: Remark, width: int, height: int
 
     top = section(chapter.title, [*Prose(chapter.text).rows(inner), [], *task], "╭╮")
     top += section("In more depth", Prose(chapter.detail, "muted").rows(inner))
-    foot = section("Chapters", contents)
+    foot = section("Chapters", [_contents_row(index, current, done) for index in range(len(CHAPTERS))])
     if len(top) + len(foot) >= height:
         foot = []
     top += [box_sides([], width)] * height
     return [*top[: height - 1 - len(foot)], *foot, box_edge("╰╯", [], [], width)]
+
+
+def _contents_row(index: int, current: int, done: set[int]) -> Row:
+    """A chapter's line in the list of chapters. A click on it goes there."""
+    mark, is_current = _mark(index, current, done), index == current
+    name = f" {index + 1:>2}  {CHAPTERS[index].title}"
+    return [mark, Span(name, "text" if is_current else "muted", bold=is_current, action=mark.action)]
 
 
 def _mark(index: int, current: int, done: set[int]) -> Span:

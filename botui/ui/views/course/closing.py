@@ -1,5 +1,6 @@
 """The last chapters: the race against simpler methods, and the way to the learner's own problem."""
 
+import threading
 from dataclasses import dataclass
 from functools import cache
 
@@ -13,10 +14,10 @@ from botui.ui.draw.axis import Axis, axis_around
 from botui.ui.draw.chart import Chart
 from botui.ui.draw.layers import Heat, Layer, Line, Marks
 from botui.ui.draw.panel import Panel, panel_grid
-from botui.ui.views.course.prose import Prose
 from botui.ui.draw.text import Span
 from botui.ui.views.course.chapter import DONE, TO_DO, Attempt, Chapter, decimal
 from botui.ui.views.course.figures import title
+from botui.ui.views.course.prose import Prose
 from botui.ui.views.shared.marks import step_function
 from botui.ui.views.shared.view import Remark
 
@@ -36,14 +37,19 @@ TRACKS = {  # the problems that are raced on, by the words for their size. All m
     "six inputs": LESSONS["hartmann"],
 }
 AFTERWORDS = {
-    "one input": "With one input, any method soon comes close. Press `space` for two inputs, seen from above as a map.",
-    "two inputs": "The grid has only 6 values of each input, and the Bayesian samples gather on the hills. "
-    "Press `space` for six inputs.",
-    "six inputs": "The maps show two of the six. The grid can afford only 2 values of each input, so its samples pile "
-    "up. Ten values of each would take a million samples.",
+    "one input": "Here any method comes close. Press `space` for two inputs.",
+    "two inputs": "These are maps, and brighter is higher. Press `space` for six inputs.",
+    "six inputs": "The maps show two of the six. The grid can afford just two values of each, so its samples pile "
+    "up. Ten of each would take a million.",
 }
 
 _cached_race = cache(run_race)
+
+
+@cache
+def _run_races_ahead() -> None:
+    """Work out every race on a thread of its own, once, so that the slow ones are ready when they are asked for."""
+    threading.Thread(target=lambda: [_cached_race(lesson) for lesson in TRACKS.values()], daemon=True).start()
 
 
 # Why bother
@@ -104,14 +110,19 @@ def _sampled_panel(race: RaceMoment, method: str) -> Panel:
 
 def _race_panels(attempt: Attempt) -> list[Panel]:
     """Where each method has sampled, and on a tall screen its best result after each sample."""
+    _run_races_ahead()
     race = RaceMoment.after(attempt.presses)
-    strokes = {"random": ("truth", "dashed"), "grid": ("best", "thin"), "botui": ("primary", "thick")}
     counts = np.arange(1.0, race.taken + 1)
-    lines = tuple(
-        Line(*step_function(counts, race.racers[method].scores[: race.taken], race.taken), *stroke, METHODS[method])  # type: ignore[arg-type]
-        for method, stroke in strokes.items()
-        if race.taken
-    )
+    lines: tuple[Layer, ...] = ()
+    if race.taken:
+        corners = {
+            name: step_function(counts, each.scores[: race.taken], race.taken) for name, each in race.racers.items()
+        }
+        lines = (
+            Line(*corners["random"], "truth", "dashed", METHODS["random"]),
+            Line(*corners["grid"], "best", "thin", METHODS["grid"]),
+            Line(*corners["botui"], "primary", "thick", METHODS["botui"]),
+        )
     chart = Chart(Axis(1, race.budget, integer=True), axis_around([0, race.lesson.optimum[1]]), lines)
     return [
         panel_grid([_sampled_panel(race, method) for method in METHODS]),
@@ -126,11 +137,14 @@ def _race_remark(attempt: Attempt) -> Remark:
         return Remark(TO_DO, f"Press `space` to start the first race. Each method gets {race.budget} samples.")
     if race.share < 1:
         return Remark(race.track.capitalize(), f"{race.taken} of {count(race.budget, 'sample')}…")
-    bayesian, grid, random = (decimal(race.racers[method].scores[-1]) for method in METHODS)
+    scores, grid, random = (race.racers[method].scores for method in METHODS)
+    is_ahead = scores > max(grid[-1], random[-1])
+    lead = f"beat both after {is_ahead.argmax() + 1} samples" if is_ahead.any() else "did not beat both"
     return Remark(
-        DONE if attempt.presses >= len(TRACKS) * TICKS_PER_RACE else TO_DO,
-        f"With {race.track} and {race.budget} samples each, Bayesian optimisation reached {bayesian}, the grid {grid} "
-        f"and random search {random}. The top is {decimal(race.lesson.optimum[1])}. {AFTERWORDS[race.track]}",
+        DONE if attempt.presses >= len(TRACKS) * TICKS_PER_RACE else race.track.capitalize(),
+        f"In {race.budget} samples the grid reached {decimal(grid[-1])} and random search {decimal(random[-1])}, of a "
+        f"possible {decimal(race.lesson.optimum[1])}. Bayesian optimisation {lead}, and reached {decimal(scores[-1])}. "
+        f"{AFTERWORDS[race.track]}",
     )
 
 
@@ -139,9 +153,9 @@ WHY_BOTHER = Chapter(
     text="There are two simpler ways to search. A *grid* samples at even spaces, and *random search* samples anywhere. "
     "Neither learns from its results. Race them against Bayesian optimisation with one input, then with two (heat and "
     "time, say), and then with six (the whole recipe).",
-    detail=f"Random search depends on luck, so you see the middle one of {RANDOM_RACE_RUNS} runs. The model's length "
-    "scale was chosen to suit each problem. Where samples are cheap and you can take millions, random search is hard "
-    "to beat for simplicity.",
+    detail=f"Random search depends on luck, so you see the middle one of {RANDOM_RACE_RUNS} runs. These are three "
+    "examples, and no proof: the length scale suits each one, and the first sample may be a lucky one. If samples are "
+    "so cheap that you can take millions, random search will do.",
     lesson=LESSONS["peaks"],
     panels=_race_panels,
     remark=_race_remark,
@@ -160,6 +174,28 @@ WAYS_IN = {
     "botui suggests a setting. You try it, and type in the result.",
 }
 
+GLOSSARY = {
+    "sample": "One costly measurement of the hidden curve, at an input that you choose",
+    "Gaussian process": "The model: a recipe for random smooth curves, with a bell curve at every input",
+    "prior": "What the model believes before any sample",
+    "posterior": "What it believes after them: a mean μ, and an uncertainty σ",
+    "kernel": "How alike two results should be, by how far apart their inputs are",
+    "length scale": "The kernel's width ℓ, which is how far the news of a sample reaches",
+    "acquisition function": "A rating of how useful a sample would be, such as EI or UCB",
+    "exploit, explore": "To sample where the mean is high, or where the band is wide",
+    "noise": "Random error in a result, which makes the best one look better than it is",
+}
+
+
+def _your_own_panels(attempt: Attempt) -> list[Panel]:
+    """The three kinds of study, and on a tall screen the terms of the course."""
+    terms = "".join(f"\n*{term}* · {meaning}" for term, meaning in GLOSSARY.items())
+    return [
+        Panel(title("The words that you now know"), Prose(terms), optional=True),
+        panel_grid([Panel(title(name), Prose(f"\n{text}")) for name, text in WAYS_IN.items()]),
+    ]
+
+
 YOUR_OWN = Chapter(
     title="Your own problem",
     text="That is the whole method: a prior, narrowed by each sample to a posterior, and an acquisition function that "
@@ -168,7 +204,7 @@ YOUR_OWN = Chapter(
     detail="In a study, an input is called a *parameter* and a sample a *trial*. The method suits problems whose "
     "trials are costly, with up to about twenty parameters.",
     lesson=LESSONS["peaks"],
-    panels=lambda attempt: [panel_grid([Panel(title(name), Prose(f"\n{text}")) for name, text in WAYS_IN.items()])],
+    panels=_your_own_panels,
     remark=lambda attempt: Remark(
         TO_DO,
         "Press `enter` to set up a study of your own. Or press `h` for Home, whose lessons let you turn every knob.",

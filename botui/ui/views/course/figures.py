@@ -11,11 +11,12 @@ from botui.ui.draw.axis import Axis, axis_around
 from botui.ui.draw.chart import Chart
 from botui.ui.draw.layers import Band, GuideLine, Layer, Line, Marks
 from botui.ui.draw.text import Glyphs, Row, Span, picker
+from botui.ui.terminal import spelled_out
 from botui.ui.views.course.chapter import Attempt, Belief, Dial
 from botui.ui.views.shared.posterior import posterior_chart
 from botui.ui.views.shared.slices import Slice
 
-DRAW_SEED = 5
+DRAW_SEED = 9
 DENSITY_AXIS = Axis(0, 1.15)  # of a bell curve on its side, in units of its peak
 SCORE_SHARE = 0.3  # of a panel's height, for the acquisition function under the posterior
 
@@ -28,11 +29,11 @@ def title(text: str) -> Row:
 def dial_control(attempt: Attempt, dial: Dial) -> Row:
     """A dial's name and value between arrows that turn it, for the corner of a panel."""
     value = getattr(attempt.strategy, dial.field)
-    return [Span(f"{dial.label} ", "muted"), *picker(f"{value:g}", dial.action + "({})")]
+    return [Span(f"{spelled_out(dial.label)} ", "muted"), *picker(f"{value:g}", dial.action + "({})")]
 
 
-def model_chart(attempt: Attempt, y: Axis, *inks: str, over: tuple[Layer, ...] = ()) -> Chart:
-    """A lesson's chart of the posterior, with only the layers in these inks, and some more `over` them.
+def model_chart(attempt: Attempt, y: Axis, *inks: str, under: tuple[Layer, ...] = ()) -> Chart:
+    """A lesson's chart of the posterior, with only the layers in these inks, and some more `under` them.
 
     The inks are "sample", "best", "primary" (the mean), "band", "truth", "next" and "text" (the cursor). The y axis is
     given, so that it stands still while the model changes.
@@ -44,7 +45,7 @@ def model_chart(attempt: Attempt, y: Axis, *inks: str, over: tuple[Layer, ...] =
         for layer in chart.layers
         if (ink := getattr(layer, "ink", "")) in inks
     ]
-    return replace(chart, y=y, layers=(*layers, *over), x_labels=True)
+    return replace(chart, y=y, layers=(*under, *layers), x_labels=True)
 
 
 def drawn_curves(attempt: Attempt, count: int) -> Array:

@@ -1,5 +1,7 @@
 """The chapters on the problem and its model: the prior, the posterior and the length scale."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from botui.core.strategy import Strategy
@@ -19,9 +21,9 @@ from botui.ui.views.shared.view import Remark
 TRIES = 5  # samples that the learner gets on the hidden curve
 CURVE_COUNT = 5  # curves that the learner draws from the prior, and then sees pinned
 MAX_CURVES = 30  # the most that are shown, since more would fill the chart
-PRIOR_AXIS = Axis(-3, 3)
+PRIOR_AXIS = Axis(-2.7, 2.7)
 MISLED_SHARE = 0.5  # a model is misled if its band holds less than this share of the true curve
-LENGTH_SCALE = Dial("length_scale", "ℓ", "length_scale", (0.02, 0.03, 0.05, 0.07, 0.1, 0.14, 0.2, 0.3))
+LENGTH_SCALE = Dial("length_scale", "ℓ", "length_scale", (0.02, 0.03, 0.05, 0.07, 0.1, 0.12, 0.14, 0.2))
 SAMPLING = "move_cursor(-1)", "try_setting"  # the actions by which the learner takes samples
 
 
@@ -61,10 +63,10 @@ def _problem_remark(attempt: Attempt) -> Remark:
 
 PROBLEM = Chapter(
     title="The problem",
-    text="You are baking, and x is the oven's dial, from 0 to 1. A hidden curve gives the cake's score at each x. "
-    "The only way to learn a score is to bake that cake, which is called taking a *sample*. Samples are slow and "
-    "costly, so you get five. Can you find the top of the curve?",
-    detail="The curve is called the *objective*, f(x), and x is its *input*. In real work a sample may be a day in the "
+    text="You are baking a cake, and your one *input*, x, is the oven's dial, from 0 to 1. A hidden curve gives the "
+    "cake's score at each x. The only way to learn a score is to bake that cake, which is called taking a *sample*. "
+    "Samples are slow and costly, so you get five. Can you find the top of the curve?",
+    detail="The curve is called the *objective*, and written f(x). In real work a sample may be a day in the "
     "laboratory, or an hour of training a neural network, so it pays to think hard about each one.",
     lesson=Lesson(
         "course",
@@ -89,12 +91,11 @@ def _prior_panels(attempt: Attempt) -> list[Panel]:
     heights = np.array([np.interp(attempt.cursor, attempt.x, curve) for curve in curves])
     if attempt.presses < CURVE_COUNT:
         newest = [Line(attempt.x, curve, "text", label="newest") for curve in curves[-1:]]
-        chart = model_chart(attempt, PRIOR_AXIS, "text", over=(*lines[:-1], *newest))
-        side = Chart(
-            figures.DENSITY_AXIS, PRIOR_AXIS, (figures.height_marks(heights, "draw"),), False, x_name=[Span("")]
-        )
+        chart = model_chart(attempt, PRIOR_AXIS, "text", under=(*lines[:-1], *newest))
+        dots = figures.height_marks(heights, "draw")
+        side = replace(figures.side_chart(PRIOR_AXIS, dots), x_name=[Span("")])
     else:
-        chart = model_chart(attempt, PRIOR_AXIS, "text", "primary", "band", over=lines)
+        chart = model_chart(attempt, PRIOR_AXIS, "text", "primary", "band", under=lines)
         bell = figures.bell_layers(attempt.belief_at(attempt.cursor), (-2, 2), "band")
         side = figures.side_chart(PRIOR_AXIS, *bell, figures.height_marks(heights, "draw"))
     left = Panel(title("Curves from the prior"), chart, weight=7, has_cursor=True)
@@ -125,9 +126,8 @@ PRIOR = Chapter(
     text="Before any sample, what might a hidden curve look like? Assume only that it is smooth, and seldom far from "
     "0. A *Gaussian process* is a recipe for drawing such curves at random. It is our *model* of the hidden curve, "
     "and what it believes before any sample is called the *prior*.",
-    detail='A bell curve is also called a Gaussian, hence the name. μ is read "mu" and σ "sigma", and σ is the bell '
-    "curve's *standard deviation*. Move the cursor: the prior is the same at every x, since nothing yet tells one "
-    "input from another.",
+    detail="A bell curve is also called a Gaussian, hence the name, and σ is its *standard deviation*. Move the "
+    "cursor: the prior is the same at every x, since nothing yet tells one input from another.",
     lesson=Lesson("course", "0.75 + 0.55*sin(9*x-3.7) + 0.1*x", "", starts=()),
     panels=_prior_panels,
     remark=_prior_remark,
@@ -141,7 +141,7 @@ PRIOR = Chapter(
 def _posterior_panels(attempt: Attempt) -> list[Panel]:
     """The prior's curves, pinned to the samples, beside the bell curve at the cursor."""
     lines = figures.curve_lines(attempt, figures.drawn_curves(attempt, CURVE_COUNT))
-    chart = model_chart(attempt, PRIOR_AXIS, "text", "primary", "band", "sample", over=lines)
+    chart = model_chart(attempt, PRIOR_AXIS, "text", "primary", "band", "sample", under=lines)
     name = f"The posterior, after {count(len(attempt.samples), 'sample')}" if attempt.samples else "The prior"
     belief = attempt.belief_at(attempt.cursor)
     band = belief.mean - 2 * belief.sd, belief.mean + 2 * belief.sd
@@ -157,9 +157,9 @@ def _posterior_remark(attempt: Attempt) -> Remark:
     widest = attempt.peak_of(attempt.posterior[1])
     return Remark(
         DONE,
-        f"At {prediction_and_result(attempt)}. Every curve is now pinned there, and the band has closed. The "
-        f"uncertainty σ is greatest at x = {decimal(widest.x)}, where it is {decimal(widest.y)}. Sample again, near "
-        "and far, and compare the predictions.",
+        f"At {prediction_and_result(attempt)}. Every curve is now pinned there, and the band has closed. But at "
+        f"x = {decimal(widest.x)} the uncertainty σ is still {decimal(widest.y)}. Sample again, near and far, and "
+        "see where the predictions are good.",
     )
 
 
@@ -191,14 +191,14 @@ def _length_scale_panels(attempt: Attempt) -> list[Panel]:
     """The posterior over the true curve, beside the kernel."""
     chart = model_chart(attempt, Axis(-2, 2), "primary", "band", "sample", "truth")
     length_scale = attempt.strategy.length_scale
-    distances = np.linspace(0, 0.6, 120)
+    distances = np.linspace(0, 0.5, 120)
     likeness = CORRELATIONS[attempt.strategy.kernel]((distances / length_scale) ** 2)[0]
     layers = (
         Band(distances, 0, likeness, "area"),
         Line(distances, likeness, "acquisition", label="how alike"),
         GuideLine("primary", "┊", x=length_scale, label="ℓ"),
     )
-    kernel = Chart(Axis(0, 0.6), Axis(0, 1), layers, x_name=[Span("distance apart", "muted")])
+    kernel = Chart(Axis(0, 0.5), Axis(0, 1), layers, x_name=[Span("distance apart", "muted")])
     right = Panel(title("The kernel"), kernel, figures.dial_control(attempt, LENGTH_SCALE), weight=3)
     return [panel_grid([Panel(title("The posterior"), chart, weight=5), right])]
 
@@ -227,7 +227,7 @@ def _length_scale_remark(attempt: Attempt) -> Remark:
         DONE,
         f"{holds} only {share:.0%} of the true curve. At x = {decimal(attempt.x[worst])} the model predicts "
         f"{decimal(mean[worst])}, give or take {decimal(2 * sd[worst])}, but the truth is "
-        f"{decimal(attempt.truth[worst])}. It is sure, and wrong. Press `l` to let the samples choose ℓ.",
+        f"{decimal(attempt.truth[worst])}. It is confident, and wrong. Press `l` to let the samples choose ℓ.",
     )
 
 
@@ -241,10 +241,10 @@ LENGTH = Chapter(
     "*marginal likelihood*.",
     lesson=Lesson(
         "course",
-        "sin(19*x) * (0.5+x) * 0.8 + 0.3*cos(7*x)",
+        "1.7*exp(-((x-0.68)/0.09)^2) + 1.1*exp(-((x-0.2)/0.08)^2) - 0.4",
         "",
-        strategy=Strategy(length_scale=0.05),
-        starts=((0.03,), (0.09,), (0.15,), (0.22,), (0.33,), (0.5,), (0.66,), (0.84,), (0.98,)),
+        strategy=Strategy(length_scale=0.07),
+        starts=((0.02,), (0.13,), (0.2,), (0.3,), (0.42,), (0.52,), (0.85,), (0.97,)),
     ),
     panels=_length_scale_panels,
     remark=_length_scale_remark,

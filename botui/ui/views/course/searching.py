@@ -31,7 +31,7 @@ from botui.ui.views.shared.view import Remark
 
 EI = Strategy(xi=0.0)  # without the margin ξ, EI is exactly the chance of a gain times its average size
 MODEL_INKS = "primary", "band", "sample", "best"
-SEARCH_AXIS = Axis(-1, 2.5)
+SEARCH_AXIS = Axis(-0.7, 2.2)
 NEAR_BEST_SHARE = 0.9  # a choice with this share of the highest EI counts as a good one
 STEPS_TO_COMPARE = 6  # steps after which the two searches are judged
 KAPPA = Dial("kappa", "κ", "explore", (0, 0.5, 1, 2, 3, 5))
@@ -46,8 +46,8 @@ def _improvement_panels(attempt: Attempt) -> list[Panel]:
     """The posterior, beside the bell curve at the cursor with its part above the best shaded."""
     y = Axis(-1.5, 2.5)
     belief, best = attempt.belief_at(attempt.cursor), figures.best_line(attempt)
-    chart = model_chart(attempt, y, *MODEL_INKS, "text", over=(best,))
-    side = figures.side_chart(y, *figures.bell_layers(belief, (belief.best, np.inf), "best", "improvement"), best)
+    chart = model_chart(attempt, y, *MODEL_INKS, "text", under=(best,))
+    side = figures.side_chart(y, *figures.bell_layers(belief, (belief.best, np.inf), "area+best", "improvement"), best)
     right = Panel(title(f"At x = {decimal(attempt.cursor)}"), side, weight=1)
     return [panel_grid([Panel(title("The posterior"), chart, weight=2, has_cursor=True), right])]
 
@@ -57,7 +57,7 @@ def _sum_at_cursor(belief: Belief) -> str:
     if not round(belief.expected_improvement, 2):
         return "Here there is next to nothing to gain: *EI = 0.00*."
     return (
-        f"Here, a *{belief.chance:.0%}* chance × an average gain of "
+        f"Here, a *{belief.chance:.0%}* chance times an average gain of "
         f"*{decimal(belief.expected_improvement / belief.chance)}* gives *EI = {decimal(belief.expected_improvement)}*."
     )
 
@@ -66,7 +66,7 @@ def _improvement_remark(attempt: Attempt) -> Remark:
     """The sum at the cursor, and after a sample how its EI compared with the highest."""
     here = _sum_at_cursor(attempt.belief_at(attempt.cursor))
     if not attempt.steps:
-        return Remark(TO_DO, f"Move the cursor with `←` `→` to find the highest EI, and press `enter` there.\n{here}")
+        return Remark(TO_DO, f"Use `←` `→` to find the highest EI, and press `enter` to sample there.\n{here}")
     before, sample = attempt.before_last_sample, attempt.samples[-1]
     chosen, highest = before.belief_at(sample.x), before.peak_of(before.scores)
     if chosen.expected_improvement >= NEAR_BEST_SHARE * highest.y:
@@ -95,7 +95,7 @@ IMPROVEMENT = Chapter(
         "0.15 + 1.3*exp(-((x-0.68)/0.13)^2) + 0.5*exp(-((x-0.2)/0.12)^2) - 0.7*exp(-((x-0.38)/0.1)^2)",
         "",
         strategy=EI,
-        starts=((0.04,), (0.22,), (0.4,), (0.56,), (0.95,)),
+        starts=((0.04,), (0.22,), (0.4,), (0.58,), (0.95,)),
     ),
     panels=_improvement_panels,
     remark=_improvement_remark,
@@ -136,10 +136,10 @@ def _loop_remark(attempt: Attempt) -> Remark:
 
 LOOP = Chapter(
     title="The loop",
-    text="Work out EI at every x, and you get the lower curve. Such a score for how useful a sample would be is called "
-    "an *acquisition function*. The whole method is now a loop of three moves: sample where the score is highest, "
-    "update the posterior, and score again.",
-    detail="Scoring every x costs next to nothing, because it asks only the model and never bakes a cake. That is why "
+    text="Work out EI at every x, and you get the lower curve. Such a rating of how useful a sample would be is "
+    "called an *acquisition function*. The whole method is now a loop of three moves: sample where the rating is "
+    "highest, update the posterior, and rate every x again.",
+    detail="Rating every x costs next to nothing, because it asks only the model and never bakes a cake. That is why "
     "the model is also called a *surrogate*, or stand-in. Watch the numbers beside EI shrink as less is left to gain.",
     lesson=replace(LESSONS["peaks"], name="course", strategy=EI),
     panels=_loop_panels,
@@ -171,7 +171,7 @@ def _exploring_panels(attempt: Attempt) -> list[Panel]:
 
 
 def _exploring_remark(attempt: Attempt) -> Remark:
-    """How to make the search greedy, and then whether it got stuck on the lower peak, which is the right one."""
+    """How to make the search greedy, and then whether it got stuck on the lower peak."""
     kappa, steps = attempt.strategy.kappa, len(attempt.steps)
     if steps < STEPS_TO_COMPARE:
         stepping = f"ress `space` for {count(STEPS_TO_COMPARE - steps, 'more step' if steps else 'step')} of both."
@@ -184,13 +184,14 @@ def _exploring_remark(attempt: Attempt) -> Remark:
     inputs = [sample.x for sample in attempt.steps]
     if min(inputs) < min(attempt.lesson.starts)[0]:  # the higher peak lies left of all the first samples
         return Remark(
-            TO_DO,
-            f"With κ = {kappa:g}, UCB explored the gap on the left, and did not get stuck. In {steps} steps it reached "
-            f"{decimal(attempt.best.y)}, and EI {rival}. Press `-` to replay them with a lower κ.",
+            "Not stuck",
+            f"With κ = {kappa:g}, UCB explored the gap on the left. In {steps} steps it reached "
+            f"{decimal(attempt.best.y)}, and EI {rival}. The keys `-` and `+` replay the steps with another κ. How low "
+            "can it go before the search gets stuck?",
         )
     return Remark(
         DONE,
-        f"Stuck. With κ = {kappa:g}, UCB spent all {steps} steps between x = {decimal(min(inputs))} and "
+        f"It is stuck. With κ = {kappa:g}, UCB spent all {steps} steps between x = {decimal(min(inputs))} and "
         f"{decimal(max(inputs))}, and reached {decimal(attempt.best.y)}. It never tried the gap on the left, where EI "
         f"found {rival}. Press `+` to replay the steps with a higher κ. How much does it take?",
     )
@@ -201,9 +202,9 @@ EXPLORING = Chapter(
     text="To *exploit* is to sample where the mean is high. To *explore* is to sample where the band is wide. EI does "
     "both. So does another acquisition function, the *upper confidence bound*: *UCB* = μ + κσ, where you choose the "
     "weight κ on exploring. Here the two start from the same three samples.",
-    detail='κ is read "kappa". With κ = 2, UCB is the top edge of the band, so the search goes where the curve could '
-    "plausibly be highest. A very large κ has the opposite fault to greed: it fills in every gap before it climbs any "
-    "peak. On real problems botui uses EI, which has no weight to choose.",
+    detail="With κ = 2, UCB is the top edge of the band, so the search goes where the curve could plausibly be "
+    "highest. A very large κ has the opposite fault to greed: it fills in every gap before it climbs any peak. On "
+    "real problems botui uses EI, which has no weight to choose.",
     lesson=Lesson(
         "course",
         "0.2 + 1.5*exp(-((x-0.18)/0.09)^2) + 0.8*exp(-((x-0.72)/0.15)^2)",
@@ -213,7 +214,7 @@ EXPLORING = Chapter(
     ),
     panels=_exploring_panels,
     remark=_exploring_remark,
-    actions=("explore(-1)", "explore(1)", "step(1)", "undo", "reset"),
+    actions=("step(1)", "explore(-1)", "explore(1)", "undo", "reset"),
     dial=KAPPA,
 )
 
@@ -224,7 +225,7 @@ EXPLORING = Chapter(
 def _noise_panels(attempt: Attempt) -> list[Panel]:
     """The samples and the posterior, with a level line at the true top."""
     top = GuideLine("truth", "╌", y=attempt.top.y, label="true top")
-    chart = model_chart(attempt, Axis(-0.25, 2.25), *MODEL_INKS, "truth", over=(top,))
+    chart = model_chart(attempt, Axis(0, 2.25), *MODEL_INKS, "truth", under=(top,))
     return [Panel(title(f"{len(attempt.samples)} samples"), chart, figures.dial_control(attempt, NOISE))]
 
 
@@ -263,13 +264,14 @@ NOISY = Chapter(
     "by the model's estimate, and offers to measure the leaders again.",
     lesson=Lesson(
         "course",
-        "0.4 + exp(-((x-0.6)/0.3)^2)",
+        "0.5 + exp(-((x-0.6)/0.3)^2)",
         "",
         strategy=Strategy(length_scale=0.25),
         starts=tuple((index / 30,) for index in range(31)),
+        seed=5,
     ),
     panels=_noise_panels,
     remark=_noise_remark,
-    actions=("noise(-1)", "noise(1)", "measure_again"),
+    actions=("noise(1)", "measure_again", "noise(-1)"),
     dial=NOISE,
 )
