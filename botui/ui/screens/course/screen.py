@@ -340,7 +340,7 @@ def _with(lesson: Lesson, field_name: str, value: float) -> Lesson:
 
 def _as_markdown(chapter: Chapter) -> str:
     """A chapter's sentences and its detail, with the terms in bold."""
-    return f"{chapter.text}\n\n{chapter.detail}".replace("*", "**")
+    return f"{chapter.text}\n\n{chapter.detail}".replace("*", "**").replace("\n", "\n\n")
 
 
 def _show_rows(widget: RowsWidget, rows: list[Row]) -> None:

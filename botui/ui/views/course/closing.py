@@ -13,8 +13,9 @@ from botui.lessons import LESSONS, RANDOM_RACE_RUNS, Lesson, Racer, run_race
 from botui.ui.draw.axis import Axis, axis_around
 from botui.ui.draw.chart import Chart
 from botui.ui.draw.layers import Heat, Layer, Line, Marks
-from botui.ui.draw.panel import Panel, panel_grid
-from botui.ui.draw.text import Span
+from botui.ui.draw.panel import Panel, PanelGrid, panel_grid
+from botui.ui.draw.text import Glyphs, Row, Span
+from botui.ui.terminal import spelled_out
 from botui.ui.views.course.chapter import DONE, TO_DO, Attempt, Chapter, decimal
 from botui.ui.views.course.figures import title
 from botui.ui.views.course.prose import Prose
@@ -174,26 +175,48 @@ WAYS_IN = {
     "botui suggests a setting. You try it, and type in the result.",
 }
 
+CARD_HEIGHT = 12  # lines that hold the longest of those texts in its box, at 80 columns
 GLOSSARY = {
-    "sample": "One costly measurement of the hidden curve, at an input that you choose",
-    "Gaussian process": "The model: a recipe for random smooth curves, with a bell curve at every input",
+    "sample": "One costly measurement of the hidden curve",
+    "Gaussian process": "The model: a recipe for random smooth curves",
     "prior": "What the model believes before any sample",
-    "posterior": "What it believes after them: a mean μ, and an uncertainty σ",
-    "kernel": "How alike two results should be, by how far apart their inputs are",
-    "length scale": "The kernel's width ℓ, which is how far the news of a sample reaches",
-    "acquisition function": "A rating of how useful a sample would be, such as EI or UCB",
-    "exploit, explore": "To sample where the mean is high, or where the band is wide",
-    "noise": "Random error in a result, which makes the best one look better than it is",
+    "posterior": "What it believes after them, as μ and σ",
+    "kernel": "How alike two results are, by their distance apart",
+    "length scale": "How far the news of a sample reaches",
+    "acquisition function": "How useful a sample would be, such as EI or UCB",
+    "exploit, explore": "To sample where μ is high, or where σ is",
+    "noise": "Random error, which flatters the best result",
 }
+
+
+class Glossary:
+    """A figure of the course's terms beside their meanings, with blank lines between them if there is room."""
+
+    def draw(self, width: int, height: int, glyphs: Glyphs) -> list[Row]:
+        """A row for each term."""
+        indent = max(map(len, GLOSSARY)) + 2
+        gap: list[Row] = [[]] if height >= 2 * len(GLOSSARY) else []
+        rows: list[Row] = []
+        for term, meaning in GLOSSARY.items():
+            rows += [*gap, [Span(term.ljust(indent), "best", bold=True), Span(spelled_out(meaning))]]
+        return rows
+
+
+class CardsOverGlossary(PanelGrid):
+    """A row of panels of text, and under them the glossary if there is room for all of it."""
+
+    def draw(self, width: int, height: int, glyphs: Glyphs, boxed: bool = True) -> list[Row]:
+        """The panels, which take the whole height if the glossary does not fit."""
+        lines_left = height - CARD_HEIGHT
+        if lines_left < len(GLOSSARY) + 2:
+            return super().draw(width, height, glyphs, boxed)
+        glossary = Panel(title("The words that you now know"), Glossary())
+        return super().draw(width, CARD_HEIGHT, glyphs, boxed) + glossary.draw(width, lines_left, glyphs)
 
 
 def _your_own_panels(attempt: Attempt) -> list[Panel]:
     """The three kinds of study, and on a tall screen the terms of the course."""
-    terms = "".join(f"\n*{term}* · {meaning}" for term, meaning in GLOSSARY.items())
-    return [
-        Panel(title("The words that you now know"), Prose(terms), optional=True),
-        panel_grid([Panel(title(name), Prose(f"\n{text}")) for name, text in WAYS_IN.items()]),
-    ]
+    return [Panel([], CardsOverGlossary([[Panel(title(name), Prose(f"\n{text}")) for name, text in WAYS_IN.items()]]))]
 
 
 YOUR_OWN = Chapter(

@@ -87,9 +87,9 @@ IMPROVEMENT = Chapter(
     text="So where should the next sample go? On the right is the bell curve that the model believes at the cursor. "
     "Only its shaded part, above the best result so far, would be an *improvement*. The chance of landing there, "
     "times the average gain if you do, is the *expected improvement*, or *EI*.",
-    detail="With z = (μ − best) / σ, the chance is Φ(z), the area under the standard bell curve φ up to z. Then "
-    "EI = (μ − best) Φ(z) + σ φ(z). It grows with both μ and σ. The lessons also take a small margin ξ off each gain, "
-    "which the course leaves at 0.",
+    detail="The chance of a gain is Φ(z), the area up to z under the standard bell curve φ, where\n\n"
+    "z = (μ − best) / σ\nEI = (μ − best) Φ(z) + σ φ(z)\n\n"
+    "So EI grows with both μ and σ. The lessons also take a small margin ξ off each gain, which here is 0.",
     lesson=Lesson(
         "course",
         "0.15 + 1.3*exp(-((x-0.68)/0.13)^2) + 0.5*exp(-((x-0.2)/0.12)^2) - 0.7*exp(-((x-0.38)/0.1)^2)",
