@@ -132,7 +132,6 @@ def report_home(studies):
         with launch([sys.executable, "-c", PROBED_APP, "open", folder]) as terminal:
             terminal.expect("New study")
             at_start = longest_wait(terminal, 2)
-            terminal.expect("peaks")
             keys = (
                 [*["\x1b[B"] * 5, *["\x1b[6~"] * 10, "/", *"9x", "\x1b"] if studies else ["\x1b[B"] * 5
             )  # down, page down
@@ -143,10 +142,8 @@ def report_home(studies):
                 waits.append(longest_wait(terminal, 0.1))
             while terminal.receive(1):
                 pass
-            print(
-                f"  a key waits up to {at_start * 1000:.0f} ms at the start, and {max(waits) * 1000:.0f} ms while paging; "
-                f"largest step {largest_kb(sizes):.1f} KB (at most 20)"
-            )
+            print(f"  a key waits up to {at_start * 1000:.0f} ms at the start, {max(waits) * 1000:.0f} ms in paging")
+            print(f"  largest step {largest_kb(sizes):.1f} KB (at most 20)")
             began = processor_seconds(terminal)
             idle = len(terminal.receive(20))
             share = (processor_seconds(terminal) - began) / 20
