@@ -147,7 +147,7 @@ class HomeList:
         name, *rest = row
         marked = [Span("▸ " if is_selected else "  ", "primary"), name._replace(bold=is_selected), *rest]
         paper = "surface" if is_selected else "background"
-        return [span._replace(paper=paper, action=f"open_row({index})") for span in fit_row(marked, width - 4)]
+        return [span._replace(paper=paper, action=f"open_row({index})") for span in _joined(fit_row(marked, width - 4))]
 
 
 def listing_rows(files: Sequence[ListedFile], standings: Mapping[str, FileStanding], now: float) -> list[Row]:
@@ -215,6 +215,17 @@ def _in_columns(cells: Mapping[str, Row], widths: Mapping[str, int]) -> Row:
         indent = max(width - row_width(cells[heading]), 0) if heading in ("Progress", "Age") else 0
         row += [*fit_row([Span(" " * indent), *cells[heading]] if indent else cells[heading], width), Span(GAP)]
     return row[:-1]
+
+
+def _joined(row: Row) -> Row:
+    """The row with each blank span added to the one before it, since every span costs the terminal a colour code."""
+    joined = row[:1]
+    for span in row[1:]:
+        if span.text.strip():
+            joined.append(span)
+        else:
+            joined[-1] = joined[-1]._replace(text=joined[-1].text + span.text)
+    return joined
 
 
 def _column_widths(longest_name: int, width: int) -> dict[str, int]:

@@ -14,7 +14,6 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
 from textual.message import Message
-from textual.widgets import Input, Label
 
 from botui.core.errors import BotuiError
 from botui.core.words import printable
@@ -28,6 +27,8 @@ from botui.ui.screens.widgets import RowsWidget
 from botui.ui.theme import Theme
 
 if TYPE_CHECKING:
+    from textual.widgets import Input
+
     from botui.run.prepare.options import RunOptions
 
 FIRST_LIST_WAIT = 0.1  # seconds that the first picture waits for the files' names, after which they follow it
@@ -68,11 +69,9 @@ class HomeScreen(KeyedScreen):
     BINDINGS: ClassVar[list[BindingType]] = [*HOME_KEYS, *keys.APP_KEYS]
     DEFAULT_CSS = """
     HomeScreen { background: $background; overflow: hidden; }
-    HomeScreen #filter { display: none; height: 1; background: $surface; }
+    HomeScreen #filter { dock: bottom; height: 1; background: $surface; }
     HomeScreen #filter Label { padding: 0 1; color: $secondary; }
     HomeScreen #filter Input { width: 1fr; background: $surface; }
-    HomeScreen.-filtering #filter { display: block; }
-    HomeScreen.-filtering #footer { display: none; }
     """
 
     class FolderChanged(Message):
@@ -88,13 +87,12 @@ class HomeScreen(KeyedScreen):
         self._listed: tuple[object, ...] = ()  # the files, the lessons and the filter that the list was made from
         self._header = RowsWidget(theme, "header")
         self._body = RowsWidget(theme, "body")
-        self._filter = Input(placeholder="Part of a name", compact=True)
+        self._filter: Input | None = None  # the field, while the list is being narrowed
 
     def compose(self) -> ComposeResult:
         """Lay out the screen from top to bottom. The footer's keys are added after the first picture."""
         yield self._header
         yield self._body
-        yield Horizontal(Label("Filter"), self._filter, Label("enter opens · esc clears"), id="filter")
         yield Horizontal(id="footer")
 
     @property
@@ -104,7 +102,7 @@ class HomeScreen(KeyedScreen):
 
     def why_not(self, action: str) -> str:
         """Why the named action cannot act at present, or an empty string if it can."""
-        if action == "explain_key" and self.has_class("-filtering"):
+        if action == "explain_key" and self._filter:
             return "The key is for the filter."
         return "This is Home." if action == "app.home" else ""
 
@@ -128,8 +126,7 @@ class HomeScreen(KeyedScreen):
 
     async def _after_first_picture(self) -> None:
         """Do what the first picture should not wait for."""
-        await self.query_one("#footer").mount(self.footer)
-        self.refresh_bindings()
+        await self.mount_footer()
         self._watcher.begin_reading()
         if self._first_to_open:
             self._open_file(self._first_to_open)
@@ -149,7 +146,7 @@ class HomeScreen(KeyedScreen):
 
     def on_input_blurred(self) -> None:
         """Keep the keys in the filter while it is open, also after a click elsewhere."""
-        if self.has_class("-filtering"):
+        if self._filter:
             self.set_focus(self._filter)
 
     def on_mouse_scroll_down(self) -> None:
@@ -174,7 +171,8 @@ class HomeScreen(KeyedScreen):
 
     def _update_list(self) -> None:
         """Make the list anew if the files, the lessons or the filter have changed, and keep its selection."""
-        watcher, text = self._watcher, self._filter.value.strip().casefold()
+        watcher = self._watcher
+        text = self._filter.value.strip().casefold() if self._filter else ""
         if not watcher.has_listed.is_set():
             self._list.show([], [COURSE], self._selected)
             return
@@ -234,37 +232,37 @@ class HomeScreen(KeyedScreen):
         course = self._list.file_count + 1
         self.action_select(course if self._list.selected < course else min(self._list.file_count, 1))
 
-    def action_filter(self) -> None:
-        """Open the field that narrows the list by name."""
-        self._wanted = None
-        self.add_class("-filtering")
+    async def action_filter(self) -> None:
+        """Open the field that narrows the list by name, over the footer."""
+        from textual.widgets import Input, Label
+
+        if not self._filter:
+            self._wanted = None
+            self._filter = Input(placeholder="Part of a name", compact=True)
+            await self.mount(Horizontal(Label("Filter"), self._filter, Label("enter opens · esc clears"), id="filter"))
         self.set_focus(self._filter)
 
     async def action_back(self) -> None:
         """Give up opening a file, or else clear the filter, or else go back to the earlier screen."""
         if self._opening:
             self._set_opening(None, "")
-        elif self.has_class("-filtering"):
-            await self._wait_for_typing()
-            self.remove_class("-filtering")
+        elif self._filter:
+            self._filter = None
             self.set_focus(None)
-            self._filter.value = ""
+            self._redraw()
+            await self.query("#filter").remove()
         else:
             await self.run_action("app.back_to_earlier")
-
-    async def _wait_for_typing(self) -> None:
-        """Wait until the list has been narrowed by the keys that were typed before the present one."""
-        from botui.ui.screens.dialogs import wait_for_earlier_keys
-
-        await wait_for_earlier_keys(self._filter)
-        self._redraw()
 
     # Opening
 
     async def action_open(self) -> None:
         """Open the selected row."""
-        if self.has_class("-filtering"):
-            await self._wait_for_typing()
+        if self._filter:
+            from botui.ui.screens.dialogs import wait_for_earlier_keys
+
+            await wait_for_earlier_keys(self._filter)
+            self._redraw()
         await self.action_open_row(self._list.selected)
 
     async def action_open_row(self, index: int) -> None:
