@@ -4,11 +4,12 @@ The two processes share only files: the study's file, the runner's lock, and the
 error of a runner in the background. It holds that runner's warnings, and why it ended if it could not write the study.
 """
 
+import re
 import shutil
 import subprocess
 import sys
 import time
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
@@ -22,10 +23,10 @@ from botui.study.running import RunControl, undoable_trials
 
 WAIT_SECONDS = 30.0  # for a runner to start or to stop
 LOG_NAME = "runner.log"
-REPORT_NAME = "confirmation.txt"  # in the study's folder: the output of a confirmation in the background
 RESERVED_LOG_BYTES = 4_096  # taken at the start, so that a full disk can still be named in the log
 WARNING_PREFIX = "Remark: "  # starts a line of the log that is a warning for the user
 CRASH_PREFIX = "The runner ended: "  # comes before the reason, in the log, why the runner ended
+LOGGED_ERROR = re.compile(rf"{CRASH_PREFIX}|^botui: ", re.MULTILINE)  # comes before that reason, or a verb's error
 
 
 def start_runner(store: Store) -> None:
@@ -44,58 +45,32 @@ def start_runner(store: Store) -> None:
 def start_confirmation(store: Store, trials: int) -> None:
     """Start `botui confirm` in the background, and wait until it runs. Raises its error if it refuses.
 
-    Like a runner's, its process outlives this one. `confirmation_report` gives what it prints at its end.
+    Like a runner's, its process outlives this one.
     """
     path = store.journal.path
     assert path
     RunControl(store).check_idle()
-    status = _launch(store, ["botui", "confirm", "-n", str(trials), "--", str(path)], output_name=REPORT_NAME)
-    if status and (error := _error_of_verb(path)):
+    status = _launch(store, ["botui", "confirm", "-n", str(trials), "--", str(path)])
+    if status and (error := _logged_error(path)):
         raise BotuiError(error)
 
 
-def confirmation_report(store: Store) -> str:
-    """Return the verdict of a confirmation that ran in the background, or why it has none.
+def _launch(store: Store, module_and_arguments: list[str]) -> int | None:
+    """Run a module in a session of its own, with its output in the runner's log, until it is a live runner.
 
-    It is "" until the confirmation has printed either, and again once the study has changed.
-    """
-    study = store.journal.path
-    assert study
-    with suppress(OSError):
-        report = folder_of(study) / REPORT_NAME
-        verdict = report.read_text(errors="replace") if _is_current(report, study) else ""
-        error = _error_of_verb(study) if _is_current(_log_path(study), study) else ""
-        return f"{error}\n{verdict}".strip()
-    return ""
-
-
-def _launch(store: Store, module_and_arguments: list[str], output_name: str | None = None) -> int | None:
-    """Run a module in a session of its own until it is a live runner. Returns its exit status if it has ended first.
-
-    Its standard error goes to the runner's log. So does its standard output, unless it is to go to the file of this
-    name in the study's folder.
+    Returns its exit status if it has ended first.
     """
     journal = store.journal
     assert isinstance(journal, FileJournal)
-    with journal.locked(), journal.explaining_errors("write"), ExitStack() as stack:
-        log = stack.enter_context(_log_path(journal.path).open("wb", buffering=0))
+    with journal.locked(), journal.explaining_errors("write"), _log_path(journal.path).open("wb", buffering=0) as log:
         log.write(b"\n" * RESERVED_LOG_BYTES)
         log.seek(0)
-        output = stack.enter_context((folder_of(journal.path) / output_name).open("wb")) if output_name else log
         argv = [sys.executable, "-P", "-m", *module_and_arguments]
-        process = subprocess.Popen(argv, stdin=subprocess.DEVNULL, stdout=output, stderr=log, start_new_session=True)
+        process = subprocess.Popen(argv, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True)
     deadline = time.monotonic() + WAIT_SECONDS
     while process.poll() is None and not store.runners.live() and time.monotonic() < deadline:
         time.sleep(0.02)
     return process.poll()
-
-
-def _error_of_verb(study: Path) -> str:
-    """Return the error with which a verb that ran in the background has ended, or "" if its log has none."""
-    with suppress(OSError):
-        lines = _log_path(study).read_text(errors="replace").splitlines()
-        return next((line.removeprefix("botui: ") for line in reversed(lines) if line.startswith("botui: ")), "")
-    return ""
 
 
 def stop_runner(store: Store) -> bool:
@@ -152,23 +127,25 @@ def delete_runner_log(store: Store) -> None:
 
 
 def crash_reason(store: Store) -> str | None:
-    """Return why the study's background runner has died, if it could say so only in its log.
+    """Return why the study's background runner or confirmation has died, if it could say so only in its log.
 
     A reason that is older than the last write to the study no longer counts.
     """
     study = store.journal.path
     if study and not store.runners.live():
         with suppress(OSError):
-            log = _log_path(study)
-            _, prefix, reason = log.read_text(errors="replace").rpartition(CRASH_PREFIX)
-            if prefix and _is_current(log, study) and not store.state.stopped:
-                return reason.strip()
+            is_current = _log_path(study).stat().st_mtime_ns >= study.stat().st_mtime_ns
+            if is_current and (reason := _logged_error(study)) and not store.state.stopped:
+                return reason
     return None
 
 
-def _is_current(file: Path, study: Path) -> bool:
-    """Whether a file was written no earlier than the last write to a study."""
-    return file.stat().st_mtime_ns >= study.stat().st_mtime_ns
+def _logged_error(study: Path) -> str:
+    """Return the error with which the log of a study's background process ends, or "" if it has none."""
+    with suppress(OSError):
+        *before, last = LOGGED_ERROR.split(_log_path(study).read_text(errors="replace"))
+        return last.strip() if before else ""
+    return ""
 
 
 def _log_path(study: Path) -> Path:

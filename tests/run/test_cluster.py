@@ -10,6 +10,7 @@ import pytest
 
 from botui import Real, Study
 from botui.study import Store
+from botui.study.running import RunControl
 from tests.running import CURVES
 from tests.terminal import alive, pids_in, until
 
@@ -133,8 +134,11 @@ def test_a_scheduler_that_is_not_there_is_named(call, monkeypatch):
     assert done.returncode == 2 and f"Cannot reach a Dask scheduler at {address}" in done.stderr
 
 
-def test_an_ignored_trial_is_ended_on_its_worker(call, cluster):
-    (user := threading.Thread(target=lambda: until(lambda: pids_in("pids")) and Study.open("s").ignore(0))).start()
+def test_a_trial_that_the_user_stops_is_ended_on_its_worker(call, cluster):
+    def stop_first():
+        RunControl(Store.open("s")).stop_trial(0)
+
+    (user := threading.Thread(target=lambda: until(lambda: pids_in("pids")) and stop_first())).start()
     script = "[ {trial} = 0 ] && echo $$ > pids && exec sleep 999; echo y={x}"
     assert call(*arguments(cluster, script, "-n", 2, "-j", 1)).returncode == 0
     user.join()

@@ -63,8 +63,8 @@ class Dialog(ModalScreen[None]):
 
     AUTO_FOCUS = "Input, Button"
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("escape", "dismiss"),
         # Priority bindings act before any later key is handed on, so that a burst of typing lands in the right fields.
+        Binding("escape", "dismiss", priority=True),
         Binding("enter", "enter", priority=True),
         Binding("ctrl+s", "save", priority=True),
         Binding("down,tab", "next_field", priority=True),

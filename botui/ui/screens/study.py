@@ -49,7 +49,7 @@ class StudyScreen(EndingScreen):
         if situation.activity == "running" or situation.running_ids:
             # Between two trials none is running, but the text should not change for so short a time.
             status = "● confirming" if situation.is_confirming else f"● {len(situation.running_ids) or 1} running"
-        elif situation.is_live:
+        elif situation.is_live or (state.paused and not state.stopped):
             status = "paused"
         elif state.budget or state.command:
             status = "finished" if is_finished(state) else "stopped"

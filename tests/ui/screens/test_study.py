@@ -109,6 +109,7 @@ async def test_steering_a_real_run(run, tmp_path):
         await user.sees("10 of 10", "finished")
         (tmp_path / "hold").touch()
         await user.press("space")
+        await user.click("Trials")
         await user.sees("working on 10")
         await user.press("r", "y")
         await user.sees("0 of 11", "paused")

@@ -6,20 +6,16 @@ from botui.core.errors import BotuiError
 from botui.core.trials import TrialRecord
 from botui.run import check_posix, control
 from botui.study.running import CONFIRMATION_TRIALS, EXTRA_TRIALS
-from botui.ui.screens.dialogs import Dialog, FollowUp, FormField
+from botui.ui.screens.dialogs import FollowUp, FormField
 from botui.ui.screens.steering.editing import EditingScreen
 from botui.ui.screens.steering.reasons import StudySituation
 from botui.ui.views.shared.view import View
-
-VERDICT_LOOKS = 20  # how often to look for a confirmation's verdict, which is printed just after its last trial
-VERDICT_INTERVAL = 0.25  # seconds between those looks
 
 
 class EndingScreen(EditingScreen):
     """A screen that notices the end of a run or a confirmation, and has the actions for what comes next."""
 
     _last_situation: StudySituation | None = None
-    _shown_verdict = ""
 
     def redraw(self) -> None:
         """Draw the frame on show. If the run has just ended, go to its answer."""
@@ -28,11 +24,15 @@ class EndingScreen(EditingScreen):
             return
         before, now = self._last_situation, self._situation
         self._last_situation = now
-        if before and before.state.is_confirming and not now.state.is_confirming:
-            self._show_verdict()
-        if before and before.is_live and not now.is_live and now.has_ended and not self._is_stepping:
-            self.change_view_state(before_trial=None)
-            self.action_show_view("Overview" if "Overview" in self.views else self.views[0])
+        has_run_ended = before and before.is_live and now.has_ended and not self._is_stepping
+        if has_run_ended or (before and before.state.is_confirming and not now.state.is_confirming):
+            self._show_ending()
+
+    def _show_ending(self) -> None:
+        """Go to the present in Overview, which says how the run has ended."""
+        self.change_view_state(before_trial=None)
+        if self.view_state.view != "Overview":
+            self.action_show_view("Overview")
 
     def action_copy(self) -> None:
         """Copy the selected trial's command or setting, or in a view that selects none, that of the answer."""
@@ -77,27 +77,11 @@ class EndingScreen(EditingScreen):
             if store.state.paused and not store.running():
                 control.stop_runner(store)
             control.start_confirmation(store, trials)
-            self._is_stepping = False
-            self._shown_verdict = ""
-            return self._show_verdict  # a quick one may have ended before any frame showed it
+            return self._show_ending  # a quick one may end before any frame has shown it
 
         text = (
             "The best of many noisy results is partly luck. This measures the leading settings again, in turns, "
             "and judges them by the new results alone."
         )
-        if verdict := control.confirmation_report(self._store):
-            text = f"The last confirmation:\n{verdict}"
         fields = [FormField("New trials", str(CONFIRMATION_TRIALS))]
         self._once_trusted(partial(self._open_form, "Confirm", text, {"Confirm": start, "Cancel": None}, fields))
-
-    def _show_verdict(self, looks_left: int = VERDICT_LOOKS) -> None:
-        """Show the verdict of a confirmation that has just ended in the background, once it has been printed."""
-        verdict = control.confirmation_report(self._store)
-        if not verdict and looks_left:
-            self.set_timer(VERDICT_INTERVAL, partial(self._show_verdict, looks_left - 1))
-        elif verdict and verdict != self._shown_verdict:
-            self._shown_verdict = verdict
-            if self.app.screen is self:
-                self.app.push_screen(Dialog("The confirmation has ended", verdict, {"Close": None}))
-            else:
-                self.notify("The confirmation has ended; A shows its verdict.")

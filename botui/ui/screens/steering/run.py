@@ -76,18 +76,15 @@ class RunScreen(NavigableScreen):
                 self.notify(words.printable(warning), severity="warning", markup=False, timeout=60)
 
     def _report_stop(self) -> None:
-        """Say once why the run has ended, unless the user ended it. If it stopped on a question, ask that instead."""
+        """Say once what went wrong, if that is why the run has ended. If it stopped on a question, ask that instead."""
         state = self._shown_state
         stopped = state.stopped
         if state.command and not (stopped or self._situation.is_live) and (reason := control.crash_reason(self._store)):
             stopped = Stopped(reason)  # the runner died without recording why in the study
-        is_news = stopped and stopped != self._reported_stop and not stopped.requested
+        is_news = stopped and stopped != self._reported_stop and not (stopped.requested or stopped.finished)
         if stopped and is_news and not self._ask_metric_question(state):
             reason = words.printable(stopped.reason)
-            if not stopped.finished:
-                self.notify(reason, title="The run stopped", severity="error", markup=False, timeout=30)
-            elif not state.is_confirming:
-                self.notify(reason, title="The run is done", markup=False, timeout=10)
+            self.notify(reason, title="The run stopped", severity="error", markup=False, timeout=30)
         self._reported_stop = stopped
 
     def _ask_metric_question(self, state: State) -> bool:
