@@ -58,9 +58,11 @@ class Verdict:
 
     @contextmanager
     def blaming(self, key: str) -> Iterator[None]:
-        """Leave the block at a `BotuiError`, and keep its sentence as the problem of one field."""
+        """Leave the block at a `BotuiError` or an `OSError`, and keep its sentence as the problem of one field."""
         try:
             yield
+        except OSError as error:  # such as a name that is too long for any file
+            self.problems.setdefault(key, f"{error.strerror}.")
         except BotuiError as error:
             message = str(error)
             for for_flags, for_fields in FIELD_WORDS.items():

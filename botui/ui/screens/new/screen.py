@@ -62,9 +62,10 @@ class NewScreen(KeyedScreen):
         background: $background;
         align-horizontal: center;
         & #title { dock: top; height: 1; padding-left: 1; color: $secondary; background: $surface; }
-        & NewForm { max-width: 100; padding: 1 1 0 1; }
+        & NewForm { max-width: 100; padding: 0 1; }
         & #fields { width: 1fr; padding-right: 1; scrollbar-size-vertical: 1; }
-        & #buttons { padding: 1 0 0 12; }
+        & #fields > :first-child { margin-top: 1; }
+        & #buttons { padding-left: 12; }
         & Button { min-width: 8; margin-left: 1; }
         & Button:focus { text-style: bold reverse; }
         & #preview {
@@ -72,8 +73,8 @@ class NewScreen(KeyedScreen):
             border: round $secondary; color: $secondary; visibility: hidden;
         }
         & #preview.-filled { visibility: visible; }
+        &.-tall NewForm { padding: 1; }
         &.-tall CheckedField { margin-bottom: 1; }
-        &.-tall #buttons { padding-bottom: 1; }
         &.-two-columns NewForm { max-width: 163; }
         &.-two-columns #preview { display: block; }
     }
