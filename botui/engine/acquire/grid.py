@@ -11,7 +11,7 @@ from functools import cached_property
 
 import numpy as np
 
-from botui.core.arrays import Array, Mask
+from botui.core.arrays import Array, Mask, Rows
 
 MAX_INPUTS_SCORED_WHOLE = 2  # a grid with more inputs than this is climbed
 SCATTERED_POINTS = 256  # random points of such a grid, from the best of which the climb starts
@@ -53,7 +53,7 @@ class EvenGrid:
                 return point
             point = best
 
-    def cells(self, x: Array) -> Array:
+    def cells(self, x: Array) -> Rows:
         """For each point, the index along each input of the nearest grid point."""
         return np.rint(x * (self.size - 1)).astype(int)
 

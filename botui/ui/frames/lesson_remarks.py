@@ -119,7 +119,7 @@ def _band_changed(before: Scene, after: Scene) -> str:
     def width_in(scene: Scene) -> str:
         assert scene.lesson
         predicted = scene.model.of(FIRST_METRIC).predict(scene.lesson.on_grid()[0])
-        return words.number(np.mean(predicted.high - predicted.low), 3)
+        return words.number(float(np.mean(predicted.high - predicted.low)), 3)
 
     old, new = width_in(before), width_in(after)
     if old == new:

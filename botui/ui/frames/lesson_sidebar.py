@@ -34,8 +34,8 @@ def _lesson_statistics(scene: Scene, lesson: Lesson, view_state: ViewState) -> S
     """The section with a lesson's count of samples, its best sample or its front, and its next sample."""
     state, objective = scene.state, scene.state.objective
     samples = str(state.ended_count)
-    next_rows = _input_rows("Next sample", scene.next_trial and scene.next_trial.params, "next")
-    next_input = _brief_input(scene.next_trial and scene.next_trial.params)
+    next_params = scene.next_trial.params if scene.next_trial else {}
+    next_rows, next_input = _input_rows("Next sample", next_params, "next"), _brief_input(next_params)
     rows = [labelled("Samples", samples)]
     if state.failed:
         rows.append(labelled("Failed", str(len(state.failed)), "failed"))
@@ -52,7 +52,7 @@ def _lesson_statistics(scene: Scene, lesson: Lesson, view_state: ViewState) -> S
     is_noisy = strategy_of(state).noise > 0
     best_result = _format_decimal(state.best.metrics[metric]) if state.best else "–"
     rows += [
-        *_input_rows(f"Best {names}", state.best and state.best.params),
+        *_input_rows(f"Best {names}", state.best.params if state.best else {}),
         labelled("Best measured" if is_noisy else f"Best {scene.metric_label(metric)}", best_result, "best"),
     ]
     if is_noisy:
@@ -73,17 +73,17 @@ def _format_decimal(value: float) -> str:
     return f"{value:.3f}" if 0.01 <= abs(value) < 1000 or value == 0 else words.number(value)
 
 
-def _input_rows(label: str, params: Params | None, ink: str = "text") -> list[Row]:
+def _input_rows(label: str, params: Params, ink: str = "text") -> list[Row]:
     """A labelled input of a lesson. One with many coordinates has a row of its own, without their leading zeros."""
-    if not params or len(params) <= 2:
+    if len(params) <= 2:
         return [labelled(label, _brief_input(params), ink)]
     coordinates = " ".join(f"{value:.2f}".removeprefix("0").replace("1.00", "1.0") for value in params.values())
     return [labelled(label, ""), right_aligned(Span(coordinates, ink, bold=True))]
 
 
-def _brief_input(params: Params | None) -> str:
+def _brief_input(params: Params) -> str:
     """A lesson's input as text. One with several coordinates has fewer decimal places, so that it fits."""
-    coordinates = [float(value) for value in (params or {}).values()]
+    coordinates = [float(value) for value in params.values()]
     if len(coordinates) == 1:
         return _format_decimal(coordinates[0])
     return ", ".join(f"{value:.2f}" for value in coordinates) or "–"

@@ -51,7 +51,6 @@ class LessonScreen(NavigableScreen):
     LessonScreen #problem { height: 1; }
     LessonScreen.-tiny #problem { display: none; }
     """
-    HAS_PROBLEM_LINE: ClassVar[bool] = True  # whether a line under the header states the problem and offers the course
 
     def __init__(self, session: Session, theme: Theme) -> None:
         super().__init__(session, theme)
@@ -67,8 +66,7 @@ class LessonScreen(NavigableScreen):
         """Lay out the screen, with the line that states the problem under its header."""
         widgets = iter(super().compose())
         yield next(widgets)
-        if self.HAS_PROBLEM_LINE:
-            yield self._problem_line
+        yield self._problem_line
         yield from widgets
 
     def on_mount(self) -> None:

@@ -164,9 +164,11 @@ async def test_every_lesson_and_view_opens():
         for name in [*LESSONS][1:]:
             await user.press("f", "space")
             await user.sees(f"‹ {name} ›", "step 1")
-        await user.press("V", "right")
+        await user.press("V")
+        await user.press("right")
         await user.sees("‹ g(x) › ← better", "Settings · x=", "Acquisition EHVI")
-        await user.press("escape", "F", "space", "t", "right", "right", "enter")
+        await user.press("escape", "F", "space", "t")
+        await user.press("right", "right", "enter")
         await user.sees("‹ hartmann ›", "Samples 3", "True maximum 3.317", "[x] True function")
         for title in ("sample by sample", "How much each", "predicted from the others", "of 3"):
             await user.press("v")

@@ -5,6 +5,7 @@ import pytest
 
 from botui.core.events import Asked
 from botui.ui.draw.layers import GuideLine, Heat
+from botui.ui.draw.text import Glyphs
 from tests.ui.looking import figure_of, frame_of, layer, text_of
 from tests.ui.studies import BETA, CONDITIONAL_ROWS, MOMENTUM, SOLVER, conditional_study, record
 
@@ -34,3 +35,9 @@ def test_the_map_and_the_importances_have_a_shortlist(screening):
     ranks = figure_of(frame_of(screening, view="Importance")).entries
     ligand = next(rank for rank in ranks if rank.name == "ligand")
     assert set(ligand.chart.x.names) == set(chart.y.names) and "the chart has 10 of 300" in ligand.remarks
+
+
+def test_marks_lie_on_the_maps_own_colours(bowl):
+    rows = figure_of(frame_of(bowl, view="Map")).draw(70, 20, Glyphs())
+    papers = [span.paper for row in rows for span in row if set(span.text) & set("●◆◎∘")]
+    assert papers and all(paper.startswith("heat") for paper in papers)

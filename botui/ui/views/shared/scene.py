@@ -266,7 +266,7 @@ class Scene:
         if self.has_converged:
             return Remark(
                 "Converged",
-                "The model sees no real gain left anywhere, so more steps would add little. "
+                "The model sees no real gain left anywhere. "
                 "Press t to see if it is right, [ to make it less sure, or f for another lesson.",
             )
         heading = f"Why experiment {self.picked + 1}" if self.experiments else "Why here"
