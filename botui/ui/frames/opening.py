@@ -1,7 +1,7 @@
 """From a file's name to the session that shows it, for `botui open FILE` and for Home alike."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from botui.request.sweep import read_sweep
 from botui.run import check_posix, control
 from botui.run.command import describe_for_consent, escape_unprintable
 from botui.run.prepare.options import RunOptions
+from botui.study import Store
 from botui.ui.frames.frame import Session
 from botui.ui.views.shared.batch import Batch
 
@@ -45,11 +46,16 @@ def describe_sweep(sweep: RunOptions) -> str:
     return "\n".join([describe_for_consent(sweep.command(), sweep.change.space), *map(escape_unprintable, lines)])
 
 
-def start_sweep(sweep: RunOptions, remark: Remarks) -> Session:
-    """Make a sweep's study and start its runner, as `botui run` does, and return its session."""
+def start_sweep(sweep: RunOptions, remark: Remarks, on_ready: Callable[[Store], object] | None = None) -> Session:
+    """Make a sweep's study and start its runner, as `botui run` does, and return its session.
+
+    `on_ready` gets the study just before the runner starts.
+    """
     check_posix()
     with _warnings_to(remark):
         store = prepare_run(flags_over_sweep(RunOptions(), sweep), remark, may_attach=True)
+    if on_ready:
+        on_ready(store)
     control.start_runner(store)
     return Session(Path(store.journal.name).name, store)
 

@@ -105,7 +105,7 @@ def test_the_run_counts_as_the_baseline_unless_its_script_has_changed(monkeypatc
     tried.run()
     if is_edited:
         Path("job.sh").write_text("echo loss: 1")
-    (trial,) = command.start(verdict, print, tried).state.trials.values()
+    (trial,) = command.start(verdict, print, tried).store.state.trials.values()
     assert (trial.metrics, list(trial.curve)) == (({}, []) if is_edited else ({"loss": 0.25}, [9, 0.25]))
 
 
@@ -114,7 +114,8 @@ def test_rows_and_columns_are_checked_as_the_command_line_would():
     assert by_hand.check(draft).problems == {"parameter 3": "'t' is given twice; keep one."}
     Path("runs.csv").write_text("t,yield\n1,2\n3,4\n")
     draft = {"table": "runs.csv", "direction": "maximize", "metric": "yield"}
-    assert not table.check(draft).problems
+    verdict = table.check(draft)
+    assert not verdict.problems and [name for name, _ in verdict.lists["table"]] == ["runs.csv"]
     for key, text in ("table", "no.csv"), ("metric", "yeld"), ("require", "purity > 1"):
         assert list(table.check(draft | {key: text}).problems) == [key]
 

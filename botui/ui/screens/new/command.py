@@ -1,8 +1,5 @@
 """The form's fields for a study of a command, their checks, and starting the run from the sweep that they make."""
 
-import logging
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import click
@@ -18,16 +15,16 @@ from botui.core.space.spec import parse_pairs, write_list
 from botui.request import Remarks
 from botui.request.files import SWEEP_SUFFIX
 from botui.request.options import run_parameters
-from botui.request.run import checked_start, flags_over_sweep, parse_run_options, prepare_run
+from botui.request.run import checked_start, parse_run_options
 from botui.request.sweep import read_sweep
 from botui.request.sweep_writer import sweep_text, write_new_sweep
-from botui.run import check_posix, control
+from botui.run import check_posix
 from botui.run.command import check_command, check_metric_name, check_pattern
 from botui.run.prepare.first_run import FirstRun
 from botui.run.prepare.naming import STUDY_SUFFIX, command_name
-from botui.run.prepare.options import RunOptions
 from botui.run.prepare.study import DEFAULT_TRIALS
-from botui.study import Store
+from botui.ui.frames.frame import Session
+from botui.ui.frames.opening import start_sweep
 from botui.ui.screens.new import shell
 from botui.ui.screens.new.draft import (
     GOAL_SUFFIXES,
@@ -104,22 +101,18 @@ def save(verdict: Verdict) -> None:
     write_new_sweep(verdict.path, verdict.options)
 
 
-def start(verdict: Verdict, remark: Remarks, tried: FirstRun | None = None) -> Store:
+def start(verdict: Verdict, remark: Remarks, tried: FirstRun | None = None) -> Session:
     """Save the sweep, and start a runner on it as `botui run` would. If the sweep is refused, its file goes again.
 
     The run that was `tried` counts as the baseline's trial, if it is just what that trial would do.
     """
     save(verdict)
     try:
-        with _warnings_to(remark):
-            store = prepare_run(flags_over_sweep(RunOptions(), read_sweep(verdict.path)), remark, may_attach=False)
+        return start_sweep(read_sweep(verdict.path), remark, tried.keep_as_baseline if tried else None)
     except BotuiError:
-        Path(verdict.path).unlink()
+        if not Path(verdict.path.removesuffix(SWEEP_SUFFIX) + STUDY_SUFFIX).exists():  # a study needs its sweep
+            Path(verdict.path).unlink()
         raise
-    if tried:
-        tried.keep_as_baseline(store)
-    control.start_runner(store)
-    return store
 
 
 def _check_line(verdict: Verdict, line: str, space: Space) -> None:
@@ -198,18 +191,3 @@ def _middle(space: Space) -> Params:
         rounded = float(f"{value:.3g}") if parameter.is_continuous else value
         middle[name] = rounded if parameter.contains_value(rounded) else value
     return middle
-
-
-@contextmanager
-def _warnings_to(remark: Remarks) -> Iterator[None]:
-    """Hand botui's logged warnings to `remark` during the block, since printed they would garble the screen."""
-
-    def divert(record: logging.LogRecord) -> bool:
-        remark([record.getMessage()])
-        return False
-
-    logging.getLogger("botui").addFilter(divert)
-    try:
-        yield
-    finally:
-        logging.getLogger("botui").removeFilter(divert)

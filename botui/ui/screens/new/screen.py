@@ -198,8 +198,7 @@ class NewScreen(KeyedScreen):
             remarks.append(f"Saved as {verdict.path}. Space proposes the first experiment.")
         else:
             self.flash("Starting…")
-            store = await asyncio.to_thread(command.start, verdict, remarks.extend, self._tried)
-            session = Session(store.journal.name, store)
+            session = await asyncio.to_thread(command.start, verdict, remarks.extend, self._tried)
             remarks.append(_saved_sentence(verdict))
         from botui.ui.screens.study import StudyScreen  # slow to import
 

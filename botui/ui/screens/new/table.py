@@ -7,7 +7,7 @@ from typing import Any
 from botui.core import words
 from botui.core.errors import BotuiError
 from botui.request import Remarks, tables
-from botui.request.files import TABLE_SUFFIXES
+from botui.request.listing import FolderListing
 from botui.tables.columns import load_table
 from botui.tables.interpretation import Interpretation
 from botui.tables.settings import load_settings, save_settings
@@ -15,6 +15,8 @@ from botui.ui.frames.frame import Session
 from botui.ui.screens.new.columns import MAX_VALUES
 from botui.ui.screens.new.draft import GOAL_SUFFIXES, Draft, FieldSpec, Verdict, check_goal_fields, goal_fields, typed
 from botui.ui.views.shared.batch import Batch
+
+_listing = FolderListing()  # which remembers what it has looked into, since it is asked at every key
 
 
 def fields(draft: Draft) -> list[FieldSpec]:
@@ -31,7 +33,11 @@ def fields(draft: Draft) -> list[FieldSpec]:
 
 def check(draft: Draft) -> Verdict:
     """Check every field against the table. A goal that is left empty is the one that is saved beside the table."""
-    verdict = Verdict(lists={"table": _tables_here()})
+    verdict = Verdict()
+    with suppress(BotuiError):  # a path can still be typed
+        verdict.lists["table"] = [
+            (file.name, f"{file.stamps[0].size:,} bytes") for file in _listing.files() if file.kind == "table"
+        ]
     check_goal_fields(verdict, draft, None)
     with verdict.blaming("table"):
         _check_file(verdict, draft)
@@ -89,11 +95,3 @@ def _check_file(verdict: Verdict, draft: Draft) -> None:
         verdict.problems.pop("metric", None)
         goals = [*map(str, saved.change.objectives or ()), *(saved.change.require or ())]
         verdict.understood["metric"] = f"as saved beside the table: {', '.join(goals)}"
-
-
-def _tables_here() -> list[tuple[str, str]]:
-    """The name of each table in the present folder, without the lock files that spreadsheets leave."""
-    with suppress(OSError):
-        paths = sorted(path for path in Path().iterdir() if path.suffix.lower() in TABLE_SUFFIXES)
-        return [(path.name, "") for path in paths if not path.name.startswith((".", "~$"))]
-    return []
