@@ -4,6 +4,7 @@ They work by keyboard alone: the arrows or Tab move, Enter chooses, and Escape l
 """
 
 import asyncio
+import re
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, wait
 from typing import ClassVar, NamedTuple, TypeAlias
@@ -38,6 +39,25 @@ class FormField(NamedTuple):
     text: str = ""  # what the field holds at first
     hint: str = ""  # shown while the field is empty
     completions: Sequence[str] = ()  # the texts that it offers to complete
+
+
+class FieldInput(Input):
+    """A line to type in, whose cursor does not blink, and which takes every key in the order in which it came."""
+
+    def __init__(self, text: str = "", placeholder: str = "") -> None:
+        super().__init__(text, printable(placeholder), compact=True, select_on_focus=False)
+        self.cursor_blink = False
+
+    async def on_key(self, event: events.Key) -> None:
+        """Act on an editing key at once. As a binding, Backspace would be overtaken by the letters after it."""
+        for binding in Binding.make_bindings(Input.BINDINGS):
+            if binding.key == event.key:
+                event.stop()
+                await self.run_action(binding.action)
+
+    def on_paste(self, event: events.Paste) -> None:
+        """Keep all of a pasted text on the one line. Lines that a backslash continues are joined, as in a shell."""
+        event.text = printable(re.sub(r"[ \t]*\\?[\r\n]+\s*|\t", " ", event.text.strip("\r\n")))
 
 
 class Dialog(ModalScreen[None]):
@@ -98,8 +118,9 @@ class Dialog(ModalScreen[None]):
             box.border_subtitle = "ctrl+s saves" if len(self.fields) > 1 else ""
             yield Static(printable(self.text), markup=False)
             for field in self.fields:
-                suggester = SuggestFromList(field.completions, case_sensitive=False)
-                entry = Input(printable(field.text), printable(field.hint), suggester=suggester, compact=True)
+                entry = FieldInput(printable(field.text), field.hint)
+                entry.suggester = SuggestFromList(field.completions, case_sensitive=False)
+                entry.select_on_focus = True
                 yield Horizontal(Label(printable(field.label), markup=False), entry, classes="field")
             buttons = (Button(label, name=label, compact=True) for label in self.buttons)
             yield Vertical(Horizontal(*buttons, id="buttons"), id="foot")

@@ -8,11 +8,10 @@ from typing import ClassVar
 from textual.binding import BindingType
 
 from botui.study.running import is_finished
+from botui.ui.frames import bars
 from botui.ui.frames.frame import Frame
 from botui.ui.screens import keys
 from botui.ui.screens.steering.ending import EndingScreen
-
-MIN_WIDTH_FOR_QUEUE = 100  # the least width of the screen, in cells, at which the header counts the queued settings
 
 
 class StudyScreen(EndingScreen):
@@ -44,7 +43,7 @@ class StudyScreen(EndingScreen):
         return ["pause", "stop_trial"] if situation.activity == "running" else ["play", "step(1)"]
 
     def status_text(self, frame: Frame) -> str:
-        """How the run stands, such as "● 2 running" or "paused", or else "table" or "by hand"."""
+        """How the run stands, such as "● 2 running" or "paused", or else "table" or "by hand". It spares the tabs."""
         situation, state = self._situation, frame.state
         if situation.activity == "running" or situation.running_ids:
             # Between two trials none is running, but the text should not change for so short a time.
@@ -55,5 +54,7 @@ class StudyScreen(EndingScreen):
             status = "finished" if is_finished(state) else "stopped"
         else:
             status = "table" if frame.session.batch else "by hand"
-        has_room = self.size.width >= MIN_WIDTH_FOR_QUEUE
-        return f"{status} · {len(state.queue)} queued" if state.queue and has_room else status
+        room = self.size.width - len(f"{bars.BRAND}   ") - sum(len(view) + 2 for view in self.views)
+        if state.queue and len(with_queue := f"{status} · {len(state.queue)} queued") <= room:
+            return with_queue
+        return status if len(status) <= room else status.removesuffix(" running")

@@ -56,11 +56,9 @@ class EditingScreen(TrialsScreen):
 
     def action_widen(self) -> None:
         """Find the ranges whose ends hold the search back, on the worker's thread, and then offer to widen them."""
-        if not (frame := self.frame):
-            return
 
         def find() -> None:
-            answer = self._store.answer if frame.scene.next_in_history else frame.scene.answer
+            answer = self._present_scene().answer
             space = answer.state.space
             wider = {}
             for metric in answer.state.outcomes:

@@ -46,11 +46,15 @@ class EndingScreen(EditingScreen):
             self.app.copy_to_clipboard(text)
             self.flash(f"Sent to your terminal's clipboard: {text}")
 
+        def find_answer() -> None:
+            highlight = self._present_scene().highlight  # which may need a model
+            self.call_later(copy, highlight.trial if highlight else None)
+
         def copy_in(_: View, selected: TrialRecord | None) -> None:
-            if selected or not (frame := self.frame):
+            if selected:
                 copy(selected)
-            else:  # the answer may need a model
-                self.worker.submit(lambda: self.call_later(copy, frame.scene.highlight and frame.scene.highlight.trial))
+            else:
+                self.worker.submit(find_answer)
 
         self._with_latest_view(copy_in)
 

@@ -18,6 +18,7 @@ from botui.ui.screens.keyed import ScreenFactory
 from botui.ui.screens.navigation import NavigableScreen
 from botui.ui.screens.steering.reasons import StudySituation
 from botui.ui.theme import Theme
+from botui.ui.views.shared.scene import Scene
 
 
 class RunScreen(NavigableScreen):
@@ -51,6 +52,11 @@ class RunScreen(NavigableScreen):
     def _situation(self) -> StudySituation:
         """The kind of study, and how its run stands as of the frame on show."""
         return StudySituation(self.session, self._shown_state, self.frame.activity if self.frame else "idle")
+
+    def _present_scene(self) -> Scene:
+        """A scene of the present: that on show, with its fitted model, or else a new one. For the worker's thread."""
+        frame = self.frame
+        return frame.scene if frame and not frame.scene.next_in_history else self.session.scene(self._store.state)
 
     def why_not(self, action: str) -> str:
         """Why the named action cannot act at present, or an empty string if it can."""
