@@ -4,7 +4,6 @@ A `CheckedField` is a label, a line to type in or a choice, and under those a no
 their buttons, and moves the focus among them so that a burst of typing lands where it is meant to.
 """
 
-import re
 from collections.abc import Sequence
 from typing import ClassVar, Literal, TypeAlias
 
@@ -15,33 +14,14 @@ from textual.containers import HorizontalGroup, Vertical, VerticalGroup
 from textual.content import Content
 from textual.message import Message
 from textual.widget import Widget
-from textual.widgets import Button, Input, Label, RadioButton, RadioSet, Static
+from textual.widgets import Button, Label, RadioButton, RadioSet, Static
 
 from botui.core.words import printable
-from botui.ui.screens.dialogs import wait_for_earlier_keys
+from botui.ui.screens.dialogs import FieldInput, wait_for_earlier_keys
 
 NoteKind: TypeAlias = Literal["hint", "understood", "problem"]
 
 NOTE_MARKS: dict[NoteKind, str] = {"hint": "", "understood": "→ ", "problem": "! "}  # these need no colour
-
-
-class FieldInput(Input):
-    """A line to type in, whose cursor does not blink, and which takes every key in the order in which it came."""
-
-    def __init__(self, text: str = "", placeholder: str = "") -> None:
-        super().__init__(text, printable(placeholder), compact=True, select_on_focus=False)
-        self.cursor_blink = False
-
-    async def on_key(self, event: events.Key) -> None:
-        """Act on an editing key at once. As a binding, Backspace would be overtaken by the letters after it."""
-        for binding in Binding.make_bindings(Input.BINDINGS):
-            if binding.key == event.key:
-                event.stop()
-                await self.run_action(binding.action)
-
-    def on_paste(self, event: events.Paste) -> None:
-        """Keep all of a pasted text on the one line. Lines that a backslash continues are joined, as in a shell."""
-        event.text = printable(re.sub(r"[ \t]*\\?[\r\n]+\s*|\t", " ", event.text.strip("\r\n")))
 
 
 class FieldOption(RadioButton):

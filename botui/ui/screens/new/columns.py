@@ -26,8 +26,7 @@ from botui.tables.campaign import Campaign, build_campaign, describe_range
 from botui.tables.columns import TableColumn
 from botui.tables.interpretation import Interpretation
 from botui.tables.settings import ColumnKind, TableSettings
-from botui.ui.screens.dialogs import wait_for_earlier_keys
-from botui.ui.screens.fields import FieldInput
+from botui.ui.screens.dialogs import FieldInput, wait_for_earlier_keys
 
 EntryParser: TypeAlias = Callable[[str], TableSettings]  # turns a typed range, formula or limit into a correction
 

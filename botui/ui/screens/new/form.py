@@ -9,8 +9,8 @@ from textual.content import Content
 from textual.widgets import Button, Static
 
 from botui.core.words import printable
-from botui.ui.screens.dialogs import Menu
-from botui.ui.screens.fields import CheckedField, FieldForm, FieldInput
+from botui.ui.screens.dialogs import FieldInput, Menu
+from botui.ui.screens.fields import CheckedField, FieldForm
 from botui.ui.screens.new import by_hand, command, table
 from botui.ui.screens.new.draft import FieldSpec, Verdict
 
