@@ -87,12 +87,12 @@ class FolderListing:
 
     def _identify(self, name: str) -> tuple[FileKind | None, str]:
         """What kind of file this is, if it is one of botui's, and the name of its study as seen from the folder."""
+        if name.lower().endswith(SWEEP_SUFFIX) and (study := _study_of_sweep(self._path(name))):
+            return "sweep", study
         if name.endswith(STUDY_SUFFIX) or is_study(self._path(name)):
             return "study", name
         if name.lower().endswith(TABLE_SUFFIXES):
             return "table", ""
-        if name.lower().endswith(SWEEP_SUFFIX) and (study := _study_of_sweep(self._path(name))):
-            return "sweep", study
         return None, ""
 
     def _listed(self, name: str, kind: FileKind, study: str, stamps: dict[str, FileStamp]) -> ListedFile:
@@ -131,8 +131,8 @@ def _study_of_sweep(path: str) -> str:
     The file may be damaged and still count, so that the user is told what is wrong with it.
     """
     try:
-        with Path(path).open("rb") as file:
-            text = file.read(SWEEP_HEAD_BYTES).decode("utf-8-sig", "replace")
+        with open(path, "rb", buffering=0) as file:  # noqa: PTH123  # twice as fast, for a thousand sweeps
+            text = file.read(SWEEP_HEAD_BYTES).decode(errors="replace").removeprefix("\N{BYTE ORDER MARK}")
     except OSError:
         return ""
     top = TABLE_HEADING.split(text, maxsplit=1)[0]

@@ -23,7 +23,9 @@ from botui.study.running import is_finished, share_spent, trial_total
 from botui.tables.io.read import read_grid
 from botui.tables.settings import load_settings
 
-MAX_BYTES_READ = 20_000_000  # a larger file would hold up the others, so it is read only when it is opened
+# A larger file takes seconds and would hold up the others, so it is read only when it is opened.
+MAX_STUDY_BYTES = 20_000_000
+MAX_TABLE_BYTES = 2_000_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,7 +78,7 @@ class StandingReader:
         """Read how a file stands. Raises `BotuiError` if it, or the file that belongs to it, is damaged."""
         store = self._live_stores.pop(file.study, None)
         size = max(stamp.size for stamp in file.stamps)
-        if size > MAX_BYTES_READ and not store:
+        if size > (MAX_TABLE_BYTES if file.kind == "table" else MAX_STUDY_BYTES) and not store:
             detail = "A file of this size is read only when you open it."
             return FileStanding("running" if is_live else "large", progress=f"{size / 1e6:,.0f} MB", detail=detail)
         if file.kind == "table":

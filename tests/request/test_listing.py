@@ -116,7 +116,7 @@ def test_a_damaged_file_has_its_reason_and_a_huge_one_is_not_read(monkeypatch):
     }
     for name, text in texts.items():
         Path(name).write_text(text)
-    monkeypatch.setattr(standing, "MAX_BYTES_READ", 1999)
+    monkeypatch.setattr(standing, "MAX_STUDY_BYTES", 1999)
     found = standings()
     reasons = {
         "s": "damaged at line",

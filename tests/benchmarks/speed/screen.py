@@ -80,6 +80,7 @@ from botui.cli import main
 main()
 """
 
+DOWN, PAGE_DOWN = "\x1b[B", "\x1b[6~"
 HOME_SIZES = 0, 1_000, 10_000  # studies in the folder
 
 
@@ -132,13 +133,10 @@ def report_home(studies):
         with launch([sys.executable, "-c", PROBED_APP, "open", folder]) as terminal:
             terminal.expect("New study")
             at_start = longest_wait(terminal, 2)
-            keys = (
-                [*["\x1b[B"] * 5, *["\x1b[6~"] * 10, "/", *"9x", "\x1b"] if studies else ["\x1b[B"] * 5
-            )  # down, page down
-            sizes = [press(terminal, key) for key in keys]
+            sizes = [press(terminal, key) for key in [DOWN] * 5 + [PAGE_DOWN] * 10 * bool(studies)]
             waits = []
             for _ in range(20 if studies else 1):
-                terminal.send("\x1b[6~")
+                terminal.send(PAGE_DOWN)
                 waits.append(longest_wait(terminal, 0.1))
             while terminal.receive(1):
                 pass

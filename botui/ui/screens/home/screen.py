@@ -69,7 +69,7 @@ class HomeScreen(KeyedScreen):
     BINDINGS: ClassVar[list[BindingType]] = [*HOME_KEYS, *keys.APP_KEYS]
     DEFAULT_CSS = """
     HomeScreen { background: $background; overflow: hidden; }
-    HomeScreen #filter { dock: bottom; height: 1; background: $surface; }
+    HomeScreen #filter { height: 1; background: $surface; }
     HomeScreen #filter Label { padding: 0 1; color: $secondary; }
     HomeScreen #filter Input { width: 1fr; background: $surface; }
     """
@@ -187,7 +187,9 @@ class HomeScreen(KeyedScreen):
         self._list.notice = watcher.problem or notice
         is_new_filter = bool(listed and text and text != listed[0])
         if is_new_filter or not (listed or self._list.selected):
-            self._list.show(files, shortcuts, self._wanted or next(iter(files or (shortcuts if text else [])), None))
+            being_opened = [file for file in files if file.name == self._first_to_open]
+            first = next(iter(being_opened or files or (shortcuts if text else [])), None)
+            self._list.show(files, shortcuts, self._wanted or first)
         else:
             self._list.show(files, shortcuts, self._wanted or self._selected)
         if lessons:
@@ -233,13 +235,15 @@ class HomeScreen(KeyedScreen):
         self.action_select(course if self._list.selected < course else min(self._list.file_count, 1))
 
     async def action_filter(self) -> None:
-        """Open the field that narrows the list by name, over the footer."""
+        """Open the field that narrows the list by name, in the footer's place."""
         from textual.widgets import Input, Label
 
         if not self._filter:
             self._wanted = None
             self._filter = Input(placeholder="Part of a name", compact=True)
-            await self.mount(Horizontal(Label("Filter"), self._filter, Label("enter opens · esc clears"), id="filter"))
+            line = Horizontal(Label("Filter"), self._filter, Label("enter opens · esc clears"), id="filter")
+            self.footer.display = False
+            await self.query_one("#footer").mount(line)
         self.set_focus(self._filter)
 
     async def action_back(self) -> None:
@@ -250,6 +254,7 @@ class HomeScreen(KeyedScreen):
             self._filter = None
             self.set_focus(None)
             self._redraw()
+            self.footer.display = True
             await self.query("#filter").remove()
         else:
             await self.run_action("app.back_to_earlier")
