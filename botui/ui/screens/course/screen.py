@@ -168,7 +168,7 @@ class CourseScreen(LessonScreen):
             text, task = Prose(chapter.text).rows(text_width), page.remark_rows(remark, text_width)
             task += [[]] * (min(-(-REMARK_CELLS // text_width), height // 6) - len(task))
             air: list[Row] = [[]] if height >= AIRY_FROM else []
-            _show_rows(self._text, [*air, *text, *air][: max(height - 2 - len(task), 0)])
+            _show_rows(self._text, [*air, *text, *air][: max(height - 3 - len(task), 0)])  # a tiny screen cuts it
             _show_rows(self._task_rows, [*air, *task])
         self.update_footer()
 

@@ -175,7 +175,6 @@ WAYS_IN = {
     "botui suggests a setting. You try it, and type in the result.",
 }
 
-CARD_HEIGHT = 12  # lines that hold the longest of those texts in its box, at 80 columns
 GLOSSARY = {
     "sample": "One costly measurement of the hidden curve",
     "Gaussian process": "The model: a recipe for random smooth curves",
@@ -207,11 +206,13 @@ class CardsOverGlossary(PanelGrid):
 
     def draw(self, width: int, height: int, glyphs: Glyphs, boxed: bool = True) -> list[Row]:
         """The panels, which take the whole height if the glossary does not fit."""
-        lines_left = height - CARD_HEIGHT
+        (cards,) = self.rows
+        card_height = 3 + max(len(card.figure.draw(width // len(cards) - 4, height, glyphs)) for card in cards)
+        lines_left = height - card_height
         if lines_left < len(GLOSSARY) + 2:
             return super().draw(width, height, glyphs, boxed)
         glossary = Panel(title("The words that you now know"), Glossary())
-        return super().draw(width, CARD_HEIGHT, glyphs, boxed) + glossary.draw(width, lines_left, glyphs)
+        return super().draw(width, card_height, glyphs, boxed) + glossary.draw(width, lines_left, glyphs)
 
 
 def _your_own_panels(attempt: Attempt) -> list[Panel]:

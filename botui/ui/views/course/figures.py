@@ -69,6 +69,35 @@ def curve_lines(attempt: Attempt, curves: Array) -> tuple[Layer, ...]:
     return tuple(Line(attempt.x, curve, "draw", "faint", "possible curves") for curve in curves)
 
 
+class ChartOfCurves(Chart):
+    """A chart of drawn curves in a band. Without colour the band is two dashed edges, as stipple would hide them."""
+
+    @classmethod
+    def of(cls, chart: Chart) -> "ChartOfCurves":
+        """The chart with the same axes and layers."""
+        return cls(chart.x, chart.y, chart.layers)
+
+    def draw(self, width: int, height: int, glyphs: Glyphs) -> list[Row]:
+        """The canvas with its axes."""
+        return self._suited_to(glyphs).draw(width, height, glyphs)
+
+    def legend(self, width: int, glyphs: Glyphs) -> Row:
+        """A symbol and a label for each layer, as `draw` shows it."""
+        return self._suited_to(glyphs).legend(width, glyphs)
+
+    def _suited_to(self, glyphs: Glyphs) -> Chart:
+        """A plain chart with the layers that this terminal shows best."""
+        layers: list[Layer] = []
+        for layer in self.layers:
+            if isinstance(layer, Band) and not glyphs.colour:
+                layers[:0] = [Line(layer.x, edge, "muted", "dashed", layer.label) for edge in (layer.low, layer.high)]
+            elif isinstance(layer, Line) and layer.stroke == "faint" and glyphs.unicode and not glyphs.colour:
+                layers.append(replace(layer, stroke="thin"))
+            else:
+                layers.append(layer)
+        return Chart(self.x, self.y, tuple(layers))
+
+
 def bell_layers(belief: Belief, shaded: tuple[float, float], ink: str, label: str = "") -> tuple[Layer, ...]:
     """A bell curve on its side, to stand beside a chart with the same y axis. It is shaded between two heights."""
     z = np.linspace(-4, 4, 81)

@@ -15,7 +15,7 @@ from botui.ui.draw.panel import Panel, panel_grid
 from botui.ui.draw.text import Span
 from botui.ui.views.course import figures
 from botui.ui.views.course.chapter import DONE, TO_DO, Attempt, Chapter, Dial, decimal, prediction_and_result
-from botui.ui.views.course.figures import model_chart, title
+from botui.ui.views.course.figures import ChartOfCurves, model_chart, title
 from botui.ui.views.shared.view import Remark
 
 TRIES = 5  # samples that the learner gets on the hidden curve
@@ -98,7 +98,7 @@ def _prior_panels(attempt: Attempt) -> list[Panel]:
         chart = model_chart(attempt, PRIOR_AXIS, "text", "primary", "band", under=lines)
         bell = figures.bell_layers(attempt.belief_at(attempt.cursor), (-2, 2), "band")
         side = figures.side_chart(PRIOR_AXIS, *bell, figures.height_marks(heights, "draw"))
-    left = Panel(title("Curves from the prior"), chart, weight=7, has_cursor=True)
+    left = Panel(title("Curves from the prior"), ChartOfCurves.of(chart), weight=7, has_cursor=True)
     return [panel_grid([left, Panel(title(f"At x = {decimal(attempt.cursor)}"), side, weight=3)])]
 
 
@@ -115,9 +115,9 @@ def _prior_remark(attempt: Attempt) -> Remark:
     curves = figures.drawn_curves(attempt, min(attempt.presses, MAX_CURVES))
     return Remark(
         DONE,
-        "At any x, the heights of such curves follow a bell curve. Its middle is the *mean* μ, here 0, and its width "
-        "is the *uncertainty* σ, here 1. The shaded *band* reaches 2σ each way, and holds 95% of the heights in the "
-        f"long run. It holds {np.mean(np.abs(curves) <= 2):.0%} of your {len(curves)} curves.",
+        "At any x, the heights follow a bell curve, drawn sideways on the right. Its middle is the *mean* μ = 0, and "
+        "its width the *uncertainty* σ = 1. The shaded *band* reaches 2σ each way, and holds 95% of all possible "
+        f"heights. Your {len(curves)} curves are inside it for {np.mean(np.abs(curves) <= 2):.0%} of their length.",
     )
 
 
@@ -147,7 +147,7 @@ def _posterior_panels(attempt: Attempt) -> list[Panel]:
     band = belief.mean - 2 * belief.sd, belief.mean + 2 * belief.sd
     side = figures.side_chart(PRIOR_AXIS, *figures.bell_layers(belief, band, "band"))
     right = Panel(title(f"At x = {decimal(attempt.cursor)}"), side, weight=3)
-    return [panel_grid([Panel(title(name), chart, weight=7, has_cursor=True), right])]
+    return [panel_grid([Panel(title(name), ChartOfCurves.of(chart), weight=7, has_cursor=True), right])]
 
 
 def _posterior_remark(attempt: Attempt) -> Remark:

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from botui.ui.draw.text import Glyphs, Row, Span, row_width
-from botui.ui.terminal import spelled_out
+from botui.ui.terminal import detect_glyphs, spelled_out
 
 KEY_NAMES = {"←": "left", "→": "right"}  # Textual's names of the keys that it does not know by their labels
 _PIECE = re.compile(r"\*([^*]+)\*|`([^`]+)`|([^*`]+)")
@@ -39,7 +39,9 @@ class Prose:
         words: list[Row] = [[]]
         for bold, key, plain in _PIECE.findall(paragraph):
             if key:
-                words[-1].append(Span(key, "primary", bold=True, action=f"press({KEY_NAMES.get(key, key)!r})"))
+                name = KEY_NAMES.get(key, key)
+                label = key if detect_glyphs().unicode else name  # an arrow's lookalikes, < and >, are other keys
+                words[-1].append(Span(label, "primary", bold=True, action=f"press({name!r})"))
             for piece in _WORD_OR_SPACE.findall(bold or plain):
                 if piece == " ":
                     words.append([])
