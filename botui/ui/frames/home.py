@@ -75,13 +75,13 @@ class HomeList:
     _first_file: int = 0  # the position of the top file in view
     _first_lesson: int = 0
 
-    def show(self, files: Sequence[ListedFile], lessons: Sequence[Shortcut], selected: HomeItem | None) -> None:
+    def show(self, files: Sequence[ListedFile], lessons: Sequence[Shortcut], selected: HomeItem) -> None:
         """List these from now on, and select the row of this item's name. If that has gone, its neighbour is."""
         self.items = [NEW, *files, *lessons]
         self.file_count = len(files)
         self._name_width = max((cell_len(file.name) for file in files), default=0)
-        name = selected and selected.name
-        matches = (at for at, item in enumerate(self.items) if item.name == name and type(item) is type(selected))
+        key = type(selected), selected.name  # a file may have a lesson's name
+        matches = (index for index, item in enumerate(self.items) if (type(item), item.name) == key)
         index = next(matches, min(self.selected, len(self.items) - 1))
         if self._first_file:  # the selected row stays on its line of the screen
             self._first_file += index - self.selected

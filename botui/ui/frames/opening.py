@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from botui.request import Remarks, tables
 from botui.request.changes import check_complete
@@ -18,15 +19,21 @@ from botui.study import Store
 from botui.ui.frames.frame import Session
 from botui.ui.views.shared.batch import Batch
 
+if TYPE_CHECKING:  # a study should not wait for the readers of tables
+    from botui.tables.campaign import Campaign
+
 
 def open_session(file: str, flags: tables.TableFlags | None = None, count: int | None = None) -> Session:
     """The session of a study, of a sweep's study, or of a table with its next `count` experiments."""
     path = study_path(file)
     store, campaign = tables.open_study_or_table(path, flags or {}, lambda _: None, count)
-    if not campaign:
-        return Session(Path(path).name, store)
+    return table_session(campaign, count) if campaign else Session(Path(path).name, store)
+
+
+def table_session(campaign: "Campaign", count: int | None = None) -> Session:
+    """The session of a table, with its next `count` experiments yet to be proposed."""
     batch = Batch(campaign, count or tables.DEFAULT_BATCH_SIZE)
-    return Session(Path(path).name, batch.store_copy(), batch=batch)
+    return Session(Path(campaign.table.path).name, batch.store_copy(), batch=batch)
 
 
 def unrun_sweep(file: str) -> RunOptions | None:
@@ -52,7 +59,7 @@ def start_sweep(sweep: RunOptions, remark: Remarks, on_ready: Callable[[Store], 
     `on_ready` gets the study just before the runner starts.
     """
     check_posix()
-    with _warnings_to(remark):
+    with warnings_to(remark):
         store = prepare_run(flags_over_sweep(RunOptions(), sweep), remark, may_attach=True)
     if on_ready:
         on_ready(store)
@@ -61,7 +68,7 @@ def start_sweep(sweep: RunOptions, remark: Remarks, on_ready: Callable[[Store], 
 
 
 @contextmanager
-def _warnings_to(remark: Remarks) -> Iterator[None]:
+def warnings_to(remark: Remarks) -> Iterator[None]:
     """Turn the warnings that botui logs during the block into remarks. Printed, they would land amid the screen."""
 
     def divert(record: logging.LogRecord) -> bool:

@@ -19,7 +19,7 @@ from botui.core.errors import BotuiError
 from botui.core.words import printable
 from botui.request.listing import ListedFile
 from botui.ui.draw.text import Row, Span, left_and_right, row_width, shorten
-from botui.ui.frames.home import COURSE, FIRST_STEPS, NO_FILES, HomeItem, HomeList, Shortcut
+from botui.ui.frames.home import COURSE, FIRST_STEPS, NEW, NO_FILES, HomeItem, HomeList, Shortcut
 from botui.ui.screens import keys
 from botui.ui.screens.home.watcher import FolderWatcher
 from botui.ui.screens.keyed import KeyedScreen, ScreenFactory, ShowScreen
@@ -185,14 +185,18 @@ class HomeScreen(KeyedScreen):
         shortcuts = [each for each in (COURSE, *lessons) if text in each.name.casefold()]
         notice = "No file has that in its name." if watcher.files else f"{NO_FILES} {FIRST_STEPS}"
         self._list.notice = watcher.problem or notice
-        is_new_filter = bool(listed and text and text != listed[0])
-        if is_new_filter or not (listed or self._list.selected):
+        selected: HomeItem
+        if self._wanted:
+            selected = self._wanted
+        elif not listed:
             being_opened = [file for file in files if file.name == self._first_to_open]
-            first = next(iter(being_opened or files or (shortcuts if text else [])), None)
-            self._list.show(files, shortcuts, self._wanted or first)
+            selected = (being_opened or files)[0] if files else NEW
+        elif text and text != listed[0]:
+            selected = files[0] if files else shortcuts[0] if shortcuts else NEW
         else:
-            self._list.show(files, shortcuts, self._wanted or self._selected)
-        if lessons:
+            selected = self._selected
+        self._list.show(files, shortcuts, selected)
+        if lessons:  # every row has been listed by now
             self._wanted = None
 
     def _header_rows(self, width: int, height: int) -> list[Row]:
