@@ -21,7 +21,7 @@ async def test_a_learner_does_every_chapter_and_is_taken_to_new():
         await does(*["enter", "right"] * 5, sees=["1 of 10", "Done · Your best was 0.90, at x = 0.50"])
         await does("enter", sees=["You have used all 5 samples"])
         await does("d", sees=["This chapter has no use for that key"])
-        await does(NEXT, *"ddddd", sees=["2 of 10", "your 5 curves"])
+        await does(NEXT, *"ddddd", sees=["2 of 10", "Your 5 curves"])
         await does(NEXT, "enter", sees=["predicted 0.00, give or take 2.00, and got 1.19"])
         await does("u", sees=["Your turn"])
         await does(NEXT, *["right_square_bracket"] * 3, sees=["With ℓ = 0.14 the band holds only"])
@@ -42,8 +42,9 @@ async def test_a_learner_does_every_chapter_and_is_taken_to_new():
         await user.sees("8 of 10", "beats the true top of 1.50")
         await does(BACK, sees=["It is stuck"])
 
-        await does(NEXT, NEXT, *["space"] * 5, sees=["Six inputs"])  # every second press skips to a race's end
-        await user.sees("Done · In 64 samples")
+        await does(
+            NEXT, NEXT, *["space"] * 6, sees=["Done · In 64 samples"]
+        )  # every second press skips to a race's end
         assert user.frame.session.presses == 3 * TICKS_PER_RACE
         await does(NEXT, "enter", sees=[])
         await user.until(lambda: isinstance(user.app.main, NewScreen))

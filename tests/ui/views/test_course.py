@@ -159,8 +159,8 @@ def test_the_best_noisy_result_is_split_into_truth_and_luck():
     played = Played(searching.NOISY, noise=0.3)
     best, truth = played.y.max(), played.truth(played.x[played.y.argmax()])
     played.quotes(best, 1.5, truth, best - truth, played.predict(GRID)[0].max())
-    unlucky = next(run for seed in range(200) if (run := Played(searching.NOISY, noise=0.2, seed=seed)).y.max() < 1.5)
-    assert unlucky.heading == TO_DO and "does not beat" in unlucky.text
+    unlucky = Played(searching.NOISY, noise=0.2, seed=37)
+    assert unlucky.y.max() < 1.5 and unlucky.heading == TO_DO and "does not beat" in unlucky.text
 
 
 def test_each_race_reports_the_best_of_the_samples_on_show():

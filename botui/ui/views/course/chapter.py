@@ -146,7 +146,7 @@ def begun(lesson: Lesson, steps: int = 0) -> Store:
     return store
 
 
-class Dial(NamedTuple):
+class ChapterDial(NamedTuple):
     """The one setting of the model that a chapter lets the learner change."""
 
     field: str  # of `Strategy`
@@ -178,7 +178,7 @@ class Chapter:
     panels: Callable[[Attempt], list[Panel]]
     remark: Callable[[Attempt], Remark]
     actions: tuple[str, ...]
-    dial: Dial | None = None
+    dial: ChapterDial | None = None
     max_steps: int = 20
 
     def view(self, scene: Scene, view_state: ViewState, presses: int) -> View:

@@ -207,7 +207,7 @@ class CardsOverGlossary(PanelGrid):
     def draw(self, width: int, height: int, glyphs: Glyphs, boxed: bool = True) -> list[Row]:
         """The panels, which take the whole height if the glossary does not fit."""
         (cards,) = self.rows
-        card_height = 3 + max(len(card.figure.draw(width // len(cards) - 4, height, glyphs)) for card in cards)
+        card_height = 2 + max(len(card.figure.draw(width // len(cards) - 4, height, glyphs)) for card in cards)
         lines_left = height - card_height
         if lines_left < len(GLOSSARY) + 2:
             return super().draw(width, height, glyphs, boxed)

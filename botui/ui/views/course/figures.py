@@ -12,7 +12,7 @@ from botui.ui.draw.chart import Chart
 from botui.ui.draw.layers import Band, GuideLine, Layer, Line, Marks
 from botui.ui.draw.text import Glyphs, Row, Span, picker
 from botui.ui.terminal import spelled_out
-from botui.ui.views.course.chapter import Attempt, Belief, Dial
+from botui.ui.views.course.chapter import Attempt, Belief, ChapterDial
 from botui.ui.views.shared.posterior import posterior_chart
 from botui.ui.views.shared.slices import Slice
 
@@ -26,7 +26,7 @@ def title(text: str) -> Row:
     return [Span(text, bold=True)]
 
 
-def dial_control(attempt: Attempt, dial: Dial) -> Row:
+def dial_control(attempt: Attempt, dial: ChapterDial) -> Row:
     """A dial's name and value between arrows that turn it, for the corner of a panel."""
     value = getattr(attempt.strategy, dial.field)
     return [Span(f"{spelled_out(dial.label)} ", "muted"), *picker(f"{value:g}", dial.action + "({})")]

@@ -14,7 +14,7 @@ from botui.ui.draw.layers import Band, GuideLine, Line
 from botui.ui.draw.panel import Panel, panel_grid
 from botui.ui.draw.text import Span
 from botui.ui.views.course import figures
-from botui.ui.views.course.chapter import DONE, TO_DO, Attempt, Chapter, Dial, decimal, prediction_and_result
+from botui.ui.views.course.chapter import DONE, TO_DO, Attempt, Chapter, ChapterDial, decimal, prediction_and_result
 from botui.ui.views.course.figures import ChartOfCurves, model_chart, title
 from botui.ui.views.shared.view import Remark
 
@@ -23,7 +23,7 @@ CURVE_COUNT = 5  # curves that the learner draws from the prior, and then sees p
 MAX_CURVES = 30  # the most that are shown, since more would fill the chart
 PRIOR_AXIS = Axis(-2.7, 2.7)
 MISLED_SHARE = 0.5  # a model is misled if its band holds less than this share of the true curve
-LENGTH_SCALE = Dial("length_scale", "ℓ", "length_scale", (0.02, 0.03, 0.05, 0.07, 0.1, 0.12, 0.14, 0.2))
+LENGTH_SCALE = ChapterDial("length_scale", "ℓ", "length_scale", (0.02, 0.03, 0.05, 0.07, 0.1, 0.12, 0.14, 0.2))
 SAMPLING = "move_cursor(-1)", "try_setting"  # the actions by which the learner takes samples
 
 

@@ -19,7 +19,7 @@ from botui.ui.views.course.chapter import (
     Attempt,
     Belief,
     Chapter,
-    Dial,
+    ChapterDial,
     attempt_at,
     begun,
     decimal,
@@ -34,8 +34,8 @@ MODEL_INKS = "primary", "band", "sample", "best"
 SEARCH_AXIS = Axis(-0.7, 2.2)
 NEAR_BEST_SHARE = 0.9  # a choice with this share of the highest EI counts as a good one
 STEPS_TO_COMPARE = 6  # steps after which the two searches are judged
-KAPPA = Dial("kappa", "κ", "explore", (0, 0.5, 1, 2, 3, 5))
-NOISE = Dial("noise", "noise", "noise", (0, 0.05, 0.1, 0.2, 0.3, 0.5))
+KAPPA = ChapterDial("kappa", "κ", "explore", (0, 0.5, 1, 2, 3, 5))
+NOISE = ChapterDial("noise", "noise", "noise", (0, 0.05, 0.1, 0.2, 0.3, 0.5))
 LOUD_NOISE = 0.2  # the noise that the learner is asked for
 
 
