@@ -1,4 +1,7 @@
-"""From a file's name to the session that shows it, for `botui open FILE` and for Home alike."""
+"""From a file's name to the session that shows it, for `botui open FILE` and for Home alike.
+
+What reads sweeps and tables is imported late, so that a study does not wait for it.
+"""
 
 import logging
 from collections.abc import Callable, Iterator
@@ -7,11 +10,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from botui.request import Remarks, tables
-from botui.request.changes import check_complete
 from botui.request.files import is_sweep, study_path
 from botui.request.listing import stamp_of
-from botui.request.run import flags_over_sweep, prepare_run
-from botui.request.sweep import read_sweep
 from botui.run import check_posix, control
 from botui.run.command import describe_for_consent, escape_unprintable
 from botui.run.prepare.options import RunOptions
@@ -19,7 +19,7 @@ from botui.study import Store
 from botui.ui.frames.frame import Session
 from botui.ui.views.shared.batch import Batch
 
-if TYPE_CHECKING:  # a study should not wait for the readers of tables
+if TYPE_CHECKING:
     from botui.tables.campaign import Campaign
 
 
@@ -40,6 +40,9 @@ def unrun_sweep(file: str) -> RunOptions | None:
     """The options of a sweep that has no study yet, or None for any other file."""
     if not is_sweep(file):
         return None
+    from botui.request.changes import check_complete
+    from botui.request.sweep import read_sweep
+
     sweep = read_sweep(file)
     if (stamp := stamp_of(sweep.study or file)) and stamp.size:
         return None
@@ -58,8 +61,10 @@ def start_sweep(sweep: RunOptions, remark: Remarks, on_ready: Callable[[Store], 
 
     `on_ready` gets the study just before the runner starts.
     """
+    from botui.request.run import flags_over_sweep, prepare_run
+
     check_posix()
-    with warnings_to(remark):
+    with _warnings_to(remark):
         store = prepare_run(flags_over_sweep(RunOptions(), sweep), remark, may_attach=True)
     if on_ready:
         on_ready(store)
@@ -68,7 +73,7 @@ def start_sweep(sweep: RunOptions, remark: Remarks, on_ready: Callable[[Store], 
 
 
 @contextmanager
-def warnings_to(remark: Remarks) -> Iterator[None]:
+def _warnings_to(remark: Remarks) -> Iterator[None]:
     """Turn the warnings that botui logs during the block into remarks. Printed, they would land amid the screen."""
 
     def divert(record: logging.LogRecord) -> bool:
