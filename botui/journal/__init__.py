@@ -6,9 +6,8 @@ A study is a list of events that only grows, and its state is their fold. A `Jou
 are running the study's trials.
 """
 
-from botui.core.files import is_study
 from botui.journal.file import FileJournal, folder_of
 from botui.journal.memory import Journal
 from botui.journal.runners import Runners, runners_of
 
-__all__ = ["FileJournal", "Journal", "Runners", "folder_of", "is_study", "runners_of"]
+__all__ = ["FileJournal", "Journal", "Runners", "folder_of", "runners_of"]

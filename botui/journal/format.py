@@ -7,8 +7,6 @@ digit in its header changes, at the first write. docs/reference/file-format.md d
 import codecs
 import re
 from collections.abc import Sequence
-from contextlib import suppress
-from pathlib import Path
 
 import msgspec
 from msgspec.structs import replace
@@ -46,15 +44,6 @@ _decoder = msgspec.json.Decoder(Event)
 def header_line(version: int = VERSION) -> bytes:
     """Return the first line of a study's file in a version of the format."""
     return msgspec.json.encode(JournalHeader("botui", version)) + b"\n"
-
-
-def is_study(path: str) -> bool:
-    """Whether a path is a regular file that begins as a study's file does."""
-    with suppress(OSError):
-        if Path(path).is_file():  # a look into a pipe would use up what it holds
-            with Path(path).open("rb") as file:
-                return bool(re.match(rb'.{0,5}"format": ?"botui"', file.read(40)))
-    return False
 
 
 def version_of(line: bytes, name: str) -> int | None:

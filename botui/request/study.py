@@ -5,8 +5,9 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from botui.core.errors import BotuiError
+from botui.core.files import is_study
 from botui.core.space.spec import parse_unchecked_params
-from botui.journal import FileJournal, is_study
+from botui.journal import FileJournal
 from botui.request import Remarks, changes
 from botui.request.files import SWEEP_SUFFIX, TABLE_SUFFIXES
 from botui.run.metrics.reread import redefine_and_reread

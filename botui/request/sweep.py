@@ -14,10 +14,10 @@ from typing import Any
 import click
 
 from botui.core.errors import BotuiError, did_you_mean
+from botui.core.files import default_study_name
 from botui.core.space.spec import parse_number, write_list
 from botui.request.options import RESOLUTION_NAMES, run_parameters
 from botui.request.run import parse_run_options
-from botui.run.prepare.naming import STUDY_SUFFIX
 from botui.run.prepare.options import RunOptions
 from botui.run.templates import Template
 from botui.tables.io.files import read_toml
@@ -44,7 +44,7 @@ def read_sweep(path: str, text: str | None = None) -> RunOptions:
     try:
         _check_no_stray_keys(document, by_key, text, folder)
         typed = _as_flags(document, by_key)
-        typed.setdefault("study", Path(path).stem.removesuffix(".botui") + STUDY_SUFFIX)
+        typed.setdefault("study", default_study_name(path))
         order = [name for name, uses in typed.items() if isinstance(uses, tuple) for _ in uses]
         return parse_run_options(typed | {"folder": str(folder.resolve())}, order, base=folder)
     except BotuiError as error:

@@ -12,13 +12,13 @@ from pathlib import Path
 
 from botui.core.errors import BotuiError
 from botui.core.events import Budget, Command
+from botui.core.files import STUDY_SUFFIX
 from botui.journal import FileJournal, Journal
 from botui.run import files
 from botui.run.command import command_identity
 from botui.run.metrics.questions import with_kept_answers
 from botui.study import Store
 
-STUDY_SUFFIX = ".botui.jsonl"
 MIN_NAMES_TRIED = 100  # the search goes on past a free name, since a deleted study may have left that gap
 MAX_STEM_LENGTH = 40  # characters
 PLAIN_NAME = re.compile(r"[^\W\d][\w.+-]*")  # which a flag, a number, a placeholder or an assignment is not

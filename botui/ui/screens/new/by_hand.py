@@ -1,7 +1,7 @@
 """The form's fields for a study whose results are typed in, and their checks."""
 
+from botui.core.files import STUDY_SUFFIX
 from botui.core.space.spec import parse_pairs
-from botui.run.prepare.naming import STUDY_SUFFIX
 from botui.run.prepare.options import RunOptions
 from botui.ui.screens.new.draft import (
     Draft,

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from botui.core import words
 from botui.core.definition import Definition
 from botui.core.errors import BotuiError
+from botui.core.files import STUDY_SUFFIX
 from botui.core.goals import WALLTIME
 from botui.core.space.settings import Params, Space, drop_inapplicable, is_complete
 from botui.core.space.spec import parse_pairs, write_list
@@ -21,7 +22,7 @@ from botui.request.sweep_writer import sweep_text, write_new_sweep
 from botui.run import check_posix
 from botui.run.command import check_command, check_metric_name, check_pattern
 from botui.run.prepare.first_run import FirstRun
-from botui.run.prepare.naming import STUDY_SUFFIX, command_name
+from botui.run.prepare.naming import command_name
 from botui.run.prepare.study import DEFAULT_TRIALS
 from botui.ui.frames.frame import Session
 from botui.ui.frames.opening import start_sweep

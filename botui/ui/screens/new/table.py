@@ -12,9 +12,9 @@ from botui.tables.columns import load_table
 from botui.tables.interpretation import Interpretation
 from botui.tables.settings import load_settings, save_settings
 from botui.ui.frames.frame import Session
+from botui.ui.frames.opening import table_session
 from botui.ui.screens.new.columns import MAX_VALUES
 from botui.ui.screens.new.draft import GOAL_SUFFIXES, Draft, FieldSpec, Verdict, check_goal_fields, goal_fields, typed
-from botui.ui.views.shared.batch import Batch
 
 _listing = FolderListing()  # which remembers what it has looked into, since it is asked at every key
 
@@ -67,8 +67,7 @@ def start(accepted: Interpretation, remark: Remarks) -> Session:
     path = accepted.table.path
     remark(save_settings(path, accepted.settings, accepted.saved_settings))
     campaign = tables.start_campaign(accepted, None, tables.DEFAULT_BATCH_SIZE, lambda _: None)
-    batch = Batch(campaign, tables.DEFAULT_BATCH_SIZE)
-    return Session(Path(path).name, batch.store_copy(), batch=batch)
+    return table_session(campaign)
 
 
 def _path(draft: Draft) -> str:

@@ -1,16 +1,13 @@
 """Starting, pausing and leaving a run of a command, and telling the user what its runner has to say."""
 
-import shlex
 from collections.abc import Callable, Sequence
 from functools import partial
 
 from botui.core import words
 from botui.core.events import Command, Stopped
-from botui.core.space.settings import Space
-from botui.core.space.spec import write_parameter
 from botui.core.state import State
 from botui.run import check_posix, control
-from botui.run.command import command_identity, escape_unprintable, join_for_shell
+from botui.run.command import command_identity, describe_for_consent
 from botui.study.running import RunControl
 from botui.ui.frames.frame import Session
 from botui.ui.screens.dialogs import Buttons, Dialog, FormField, Menu
@@ -188,7 +185,7 @@ class RunScreen(NavigableScreen):
         if self._is_trusted(command):
             go_on()
         else:
-            text = _describe_command(command, self._shown_state.space)
+            text = describe_for_consent(command, self._shown_state.space)
             self.app.push_screen(Dialog("Run this command?", text, {"No": None, "Yes, run it": agree}))
 
     def _is_trusted(self, command: Command | None) -> bool:
@@ -201,15 +198,3 @@ class RunScreen(NavigableScreen):
             trusted.folder,
             trusted.dask,
         )
-
-
-def _describe_command(command: Command, space: Space) -> str:
-    """All that a user must see before agreeing to run a command, with control characters spelt out."""
-    lines = [join_for_shell(command.env, command.argv), ""]
-    if command.templates:
-        lines += [f"filling in {shlex.join(command.templates)}", ""]
-    lines.append(f"in {command.folder}")
-    if command.dask:
-        lines.append(f"on the Dask cluster at {command.dask}")
-    lines.append("with " + "  ".join(f"{name}={write_parameter(parameter)}" for name, parameter in space.items()))
-    return "\n".join(map(escape_unprintable, lines))
