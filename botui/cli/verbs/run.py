@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 import click
 
 from botui.cli.parsing import Verb
+from botui.cli.screen import print_after_screen
 from botui.cli.terminal import has_terminal, print_remarks, print_result
 from botui.core.errors import BotuiError
 from botui.request import options
@@ -107,8 +108,11 @@ def run(context: click.Context, /, **flags: object) -> None:
     from botui.ui.start import start
 
     control.start_runner(store)
-    start(Session(Path(path).name, store), has_terminal=True, trusted=True)
-    sys.exit(foreground.report_after_screen(store, path))
+    last = start(Session(Path(path).name, store), has_terminal=True, trusted=True)
+    status = foreground.report_after_screen(store, path)
+    if last and last.store.journal.path != store.journal.path:  # the user has gone on to another file, through Home
+        print_after_screen(last)
+    sys.exit(status)
 
 
 def _run_options(flags: dict[str, object], file: str | None) -> "RunOptions":
