@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future, wait
 from typing import ClassVar, NamedTuple, TypeAlias
 
+from rich.cells import cell_len
 from textual import events
 from textual.actions import SkipAction
 from textual.app import ComposeResult
@@ -29,6 +30,7 @@ Submit: TypeAlias = Callable[[Callable[[], object]], object]  # has a function c
 FollowUp: TypeAlias = Callable[[], object]  # what is left to do on the UI thread once a dialog has closed
 
 BRIEF_WAIT = 0.05  # seconds for which a dialog waits for another thread before it says that it is waiting
+LABEL_GAP = 3  # cells between the widest label and the fields
 MAX_SPACED_FIELDS = 5  # a form with more fields than this has no blank lines between them
 
 
@@ -79,6 +81,8 @@ class Dialog(ModalScreen[None]):
 
     DEFAULT_CSS = """
     Dialog .problem.-waiting { color: $secondary; }
+    Dialog .field Input > .input--placeholder { text-style: italic; }
+    Dialog .field:focus-within Label { color: $primary; text-style: bold; }
     """
 
     AUTO_FOCUS = "Input, Button"
@@ -117,11 +121,14 @@ class Dialog(ModalScreen[None]):
             box.border_title = Content(printable(self.heading))
             box.border_subtitle = "ctrl+s saves" if len(self.fields) > 1 else ""
             yield Static(printable(self.text), markup=False)
+            widest_label = max((cell_len(printable(field.label)) for field in self.fields), default=0)
             for field in self.fields:
                 entry = FieldInput(printable(field.text), field.hint)
                 entry.suggester = SuggestFromList(field.completions, case_sensitive=False)
                 entry.select_on_focus = True
-                yield Horizontal(Label(printable(field.label), markup=False), entry, classes="field")
+                label = Label(printable(field.label), markup=False)
+                label.styles.max_width = widest_label + LABEL_GAP
+                yield Horizontal(label, entry, classes="field")
             buttons = (Button(label, name=label, compact=True) for label in self.buttons)
             yield Vertical(Horizontal(*buttons, id="buttons"), id="foot")
 

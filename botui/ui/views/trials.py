@@ -74,7 +74,7 @@ def trials_view(scene: Scene, view_state: ViewState) -> View:
     selected_row = order.index(trial.id)
     optional = frozenset(index for index, column in enumerate(columns) if column.is_optional)
     table = ScrollingTable(headings, order, cell, selected_row, sorted_by, view_state.descending, optional, in_view)
-    position = f"{selected_row + 1} of {len(order)}"
+    position = "esc clears" if view_state.filter else f"{selected_row + 1} of {len(order)}"
     if in_view is not None:
         position = f"column {in_view + 1:,} of {len(columns):,} · {position}"
     details = TextLines(_detail_paragraphs(scene, trial), latest_output(scene, trial))
@@ -232,7 +232,7 @@ def _outcome_columns(scene: Scene, measured: Measurements) -> list[_TrialsColumn
         text = words.result_or_state(measured, trial, scene.is_live)
         result = trial.result(outcome.metric)
         if trial.reason == ENDED_BY_USER:
-            return Span("stopped by you", "muted")
+            return Span("stopped by you" if outcome.metric == next(iter(state.outcomes)) else "–", "muted")
         if trial.ignored:
             return Span("ignored", "faint")
         if trial.state != "done":

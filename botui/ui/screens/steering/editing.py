@@ -35,7 +35,7 @@ class EditingScreen(TrialsScreen):
         shown = StudyTexts.of(state)
         groups = [
             [FormField(name, text, SPEC_HINT) for name, text in shown.parameters.items()],
-            _list_fields("Goal", shown.goals, "minimize NAME, maximize NAME or target NAME=5"),
+            _list_fields("Goal", shown.goals, "minimize NAME, maximize NAME, target NAME=5"),
             _list_fields("Requirement", shown.require, "on a result, as in memory <= 8"),
             _list_fields("Limit", shown.where, "on the parameters, as in a + b <= 4"),
             [FormField("Trials in all", shown.trials, NO_LIMIT), FormField("Time", shown.time, f"{NO_LIMIT}, or 8h")],
@@ -110,7 +110,7 @@ class EditingScreen(TrialsScreen):
         sweeps = sweeps_of(path, state.command.folder) if state.command else []
         if state.command and not sweeps:
             go_on = f"botui run {shlex.quote(store.journal.name)}"
-            summary += f"\nThe old command line would undo that, so resume with: {go_on}"
+            summary += f"\nThe old command line may undo that, so resume with: {go_on}"
         elif state.budget and not state.command:
             summary += "\nChange the script too, since its own definition holds when it next starts."
         return partial(self._report_edit, summary, edit, sweeps, then)
@@ -133,7 +133,7 @@ class EditingScreen(TrialsScreen):
                 then()
 
         if sweeps:
-            text = f"{summary}\n\nRunning {names} again would undo that. Its comments and layout are kept."
+            text = f"{summary}\n\nRunning {names} again may undo that, unless the file has it too. Its comments are kept."
             dialog = Dialog(f"Save it in {names} too?", text, {"Yes": save, "No": None}, submit=self.worker.submit)
             self.app.push_screen(dialog, on_close)
         else:
