@@ -21,6 +21,7 @@ from botui.core.arrays import Array, Mask
 from botui.core.definition import Definition
 from botui.core.errors import BotuiError
 from botui.core.events import (
+    ENDED_BY_USER,
     Asked,
     Budget,
     Command,
@@ -73,6 +74,7 @@ class State:
     budget: Budget | None = None  # the budget of the latest run
     stopped: Stopped | None = None  # why the latest run ends before its budget, if it does
     confirmation_from: int = 0  # the id of the first trial of the latest `confirm`
+    ended_by_user_at: dict[int, int] = field(default_factory=dict)  # by trial, `next_id` when the user ended it
 
     # The definition
 
@@ -471,6 +473,8 @@ def _apply(event: Event, draft: SimpleNamespace) -> None:
         case Started() | Reported() | Told() | Interrupted() | Ignored():
             if event.id in draft.trials:  # a trial that was dropped while it ran may still report
                 draft.trials[event.id] = _trial_after(draft.trials[event.id], event, draft.definition)
+            if isinstance(event, Told) and event.reason == ENDED_BY_USER:
+                draft.ended_by_user_at = draft.ended_by_user_at | {event.id: draft.next_id}
         case Definition():
             _redefine(event, draft)
         case Enqueued():

@@ -13,7 +13,7 @@ import numpy as np
 from botui.core import words
 from botui.core.arrays import Array
 from botui.core.errors import BotuiError, join_with_and
-from botui.core.events import Fits
+from botui.core.events import ENDED_BY_USER, Fits
 from botui.core.fits import Auxiliary, OutcomeKey
 from botui.core.space.expressions import derived_column
 from botui.core.space.settings import (
@@ -33,6 +33,7 @@ from botui.engine.space.region import Region
 from botui.journal.fits import decode_fits, encode_fits
 
 OVERHEAD_SECONDS = 0.05  # the time that a trial takes to propose and to record
+TRIALS_KEPT_AWAY = 5  # proposals that keep away from the setting of a trial which the user has ended
 
 
 def problem_of(state: State, among: Candidates | None = None, given: Params | None = None) -> Problem:
@@ -125,8 +126,11 @@ def _effective_state(state: State, trial: TrialRecord) -> str:
     """A trial's state, or "ignored" if the search should learn nothing from it.
 
     Beside those that the user ignores, that goes for a replicate that fails where the setting has worked before. The
-    first trial's output may be in its way, say.
+    first trial's output may be in its way, say. A trial that the user has just ended still counts as pending, or else
+    the search would propose all but the same setting at once. For good, that would bar it from an optimum there.
     """
+    if trial.reason == ENDED_BY_USER and state.next_id < state.ended_by_user_at.get(trial.id, 0) + TRIALS_KEPT_AWAY:
+        return "pending"
     original = state.original_of(trial) if trial.state == "failed" else None
     has_worked_before = original is not None and original.state == "done"
     return "ignored" if trial.ignored or has_worked_before else trial.state

@@ -45,16 +45,16 @@ class StudyScreen(EndingScreen):
     def status_text(self, frame: Frame) -> str:
         """How the run stands, such as "● 2 running" or "paused", or else "table" or "by hand". It spares the tabs."""
         situation, state = self._situation, frame.state
+        room = self.size.width - len(f"{bars.BRAND}   ") - sum(len(view) + 2 for view in self.views)
         if situation.activity == "running" or situation.running_ids:
-            # Between two trials none is running, but the text should not change for so short a time.
-            status = "● confirming" if situation.is_confirming else f"● {len(situation.running_ids) or 1} running"
+            count = len(situation.running_ids) or 1  # the text should not change for the moment between two trials
+            status = "● confirming" if situation.is_confirming else f"● {count} running"
+            status = status if len(status) <= room else f"● {count}"
         elif situation.is_live or (state.paused and not state.stopped):
             status = "paused"
         elif state.budget or state.command:
             status = "finished" if is_finished(state) else "stopped"
         else:
             status = "table" if frame.session.batch else "by hand"
-        room = self.size.width - len(f"{bars.BRAND}   ") - sum(len(view) + 2 for view in self.views)
-        if state.queue and len(with_queue := f"{status} · {len(state.queue)} queued") <= room:
-            return with_queue
-        return status if len(status) <= room else status.removesuffix(" running")
+        with_queue = f"{status} · {len(state.queue)} queued"
+        return with_queue if state.queue and len(with_queue) <= room else status

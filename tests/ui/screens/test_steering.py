@@ -1,5 +1,6 @@
 """Steering a study from its screen: editing, trying settings, stopping a trial, filtering, and going on at its end."""
 
+import math
 import threading
 
 import pytest
@@ -9,6 +10,7 @@ from botui.core.events import Command
 from botui.request.run import prepare_run
 from botui.request.sweep import read_sweep
 from botui.run import control
+from botui.run.process import abandoned
 from botui.study import Store
 from botui.study.running import RunControl
 from botui.ui.views.trials import matching_trials
@@ -143,6 +145,17 @@ def test_a_budget_makes_room_for_the_queue_only_if_it_has_none(tmp_path, repeat,
     if not is_live:
         run.allow_queue()
     assert (store.state.budget.total, store.state.budget.allowed) == (20, allowed)
+
+
+def test_the_search_neither_learns_from_a_stopped_trial_nor_returns_to_it_at_once():
+    study = Study({"a": Real(0, 1), "b": Real(0, 1)}, seed=0)
+    study.optimize(lambda p: (p["a"] - 0.3) ** 2 + (p["b"] - 0.6) ** 2, 8)
+    stopped = study.ask()
+    expected = study.predict(stopped.params)
+    study.ignore(stopped)
+    store_of(study).journal.append(abandoned(stopped.id))
+    assert study.predict(stopped.params) == expected
+    assert math.dist(study.ask().params.values(), stopped.params.values()) > 0.01
 
 
 def test_a_filter_names_parameters_metrics_and_states():

@@ -133,7 +133,9 @@ class EditingScreen(TrialsScreen):
                 then()
 
         if sweeps:
-            text = f"{summary}\n\nRunning {names} again may undo that, unless the file has it too. Its comments are kept."
+            text = (
+                f"{summary}\n\nRunning {names} again may undo that, unless the file has it too. Its comments are kept."
+            )
             dialog = Dialog(f"Save it in {names} too?", text, {"Yes": save, "No": None}, submit=self.worker.submit)
             self.app.push_screen(dialog, on_close)
         else:

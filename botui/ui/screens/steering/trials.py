@@ -166,7 +166,7 @@ class TrialsScreen(RunScreen):
     def action_stop_trial(self) -> None:
         """End a running trial, after asking: the selected one, the only one, or else one that the user picks."""
         state, ids = self._shown_state, self._situation.running_ids
-        text = "It will not count as failed, the search learns nothing from it, and it is not run again."
+        text = "It will not count as failed, so the search may come back to such settings later; a limit (E) bars them."
         settings = {trial_id: words.assignments(state.space, state.trials[trial_id].params) for trial_id in ids}
 
         def stop(trial_id: int) -> None:
