@@ -104,9 +104,9 @@ def gain_remark(objective: Measurements, gain: Gain) -> list[str]:
 
 
 def brief_gain(objective: Measurements, gain: Gain) -> list[str]:
-    """What `gain_remark` says, as a phrase such as "4.2% better than your start, at 74"."""
+    """What `gain_remark` says, as a phrase such as "4.2% better than your start"."""
     is_start = gain.baseline.trial.origin == "start"
-    baseline = f"{'your start' if is_start else _name_of_median(gain)}, at {_figure_of(objective, gain.baseline)}"
+    baseline = "your start" if is_start else _name_of_median(gain)
     if objective.noisy and not gain.sure:
         return [f"may be no better than {baseline}"]
     if gain.gain <= 0:

@@ -90,9 +90,11 @@ def surprise_warning(results: Measurements, surprising: SurprisingResult, noun: 
 def importance_percent(effect: Effect, brief: bool = False) -> str:
     """A parameter's importance with its range, such as "74% (63 to 82%)", or the range alone if it is too wide.
 
-    A `brief` one is "74%", or "13–82%".
+    A `brief` one is "74%" or "13–82%", or is empty if nothing at all is known.
     """
     low, total, high = (f"{100 * fraction:.0f}" for fraction in (effect.low, effect.total, effect.high))
+    if brief and (low, high) == ("0", "100"):
+        return ""
     if effect.is_vague:
         return f"{low}–{high}%" if brief else f"{low} to {high}%"
     return f"{total}%" if brief or low == high else f"{total}% ({low} to {high}%)"

@@ -97,6 +97,20 @@ def fit_row(row: Row, width: int, fill: Span = Span(" ")) -> Row:  # noqa: B008
     return [*fitted, fill._replace(text=fill.text * room)]
 
 
+def merge_spans(row: Row) -> Row:
+    """A row that looks and acts the same in fewer spans, each of which costs some forty bytes to send."""
+    merged: Row = []
+    for span in row:
+        last = merged[-1] if merged else None
+        if last and (last.paper, last.action) == (span.paper, span.action):
+            if (last.ink, last.bold) == (span.ink, span.bold) or not span.text.strip():
+                span = merged.pop()._replace(text=last.text + span.text)
+            elif not last.text.strip():  # a blank looks the same in any ink
+                span = span._replace(text=merged.pop().text + span.text)
+        merged.append(span)
+    return merged
+
+
 def left_and_right(left: Row, right: Row, width: int, fill: Span = Span(" ")) -> Row:  # noqa: B008
     """A row of `width` cells with one part at each end and `fill` between. The left part is truncated first."""
     left_width = max(width - row_width(right), 0)

@@ -30,7 +30,7 @@ def test_status_and_the_screen_name_the_best_that_obeys_the_limits(call):
         )
     status = json.loads(call("status", "s", "--json").stdout)
     assert (status["best"]["value"], [trial["feasible"] for trial in status["trials"]]) == (5, [False, True])
-    assert re.search(r"Best value +5 ", call("open", "s").stdout)
+    assert re.search(r"Best · trial.*\n. value 5 ", call("open", "s").stdout)
 
 
 def test_explain_finds_ishigamis_total_effects(call):

@@ -31,7 +31,7 @@ def test_a_study_by_hand(call):
         "1 done, 1 failed, 1 pending" in printed
         and f"Trial 2 is pending: temp={asked[2]['params']['temp']:g} " in printed
     )
-    assert "Best yield" in call("open", "s").stdout
+    assert "◆ Best" in call("open", "s").stdout
 
 
 def test_an_update_keeps_what_it_does_not_name(call):

@@ -10,7 +10,7 @@ from botui.core.events import UNLIMITED_TRIALS, Budget, Started, Stopped
 from botui.report import sentences, summary
 from botui.study.running import budget
 from botui.ui.draw.layers import Marks
-from botui.ui.frames import sidebar
+from botui.ui.frames import sidebar, study_sidebar
 from tests.stores import store_of
 from tests.ui.looking import frame_of, layer, sidebar_text
 from tests.ui.studies import LUCKY, STEADY, add_curve, falling, record, replicated_study, training_study
@@ -27,7 +27,7 @@ def test_with_noise_the_sidebar_leads_with_the_models_pick_and_its_band():
 
 def test_with_exact_results_the_sidebar_gives_the_best_without_a_band():
     text = sidebar_text(frame_of(replicated_study((60, 60), (81, 81))))
-    assert "Best yield 81" in text and "Best · trial 7" in text
+    assert text.startswith("╭─ Best · trial 7") and "yield 81" in text
     assert "about" not in text and "±" not in text
 
 
@@ -36,13 +36,27 @@ def test_the_sidebar_keeps_the_next_trial_in_view_and_long_names_whole():
     study = Study({"ligand": Choice([name]), **{f"p{index}": Real(0, 1) for index in range(20)}}, seed=0)
     study.tell(study.ask(), 1)
     text = "\n".join("".join(span.text for span in row) for row in sidebar.draw(frame_of(study).sections, [], 20))
-    assert "Next" in text and text.count(name) == 2 and text.count("…") == 2
+    assert "Next" in text and name in text and "… the rest in Overview" in text
+
+
+def test_five_parameters_are_all_shown_with_the_answer_first_and_a_finished_run_has_no_next():
+    study = Study({f"p{index}": Real(0, 1) for index in range(5)}, seed=0)
+    for result in 5, 4, None, 3:
+        study.tell(study.ask(), result)
+    record(study, Budget(9, 9))
+    frame = frame_of(study)
+    answer, _, upcoming = sidebar_text(frame).partition("Next")
+    assert "…" not in answer + upcoming and answer.index("Best") < answer.index("Statistics")
+    assert all(f"{name} {value:.4g}" in answer for name, value in study.best.params.items())
+    assert all(f"{name} {value:.4g}" in upcoming for name, value in frame.scene.next_trial.params.items())
+    record(study, Budget(4, 4))
+    assert "Next" not in sidebar_text(frame_of(study))
 
 
 def live_sidebar_text(study, activity="running"):
     """The text of a study's sidebar as it would be if a runner were live."""
     frame = frame_of(study, view="Trials")
-    rows = sidebar.draw(sidebar.sections(frame.scene, frame.view_state, frame.view, activity, time.time()), [], 30)
+    rows = sidebar.draw(study_sidebar.sections(frame.scene, frame.view, activity, time.time()), [], 30)
     return " ".join("".join(span.text for row in rows for span in row).split())
 
 

@@ -14,7 +14,7 @@ from tests.ui.studies import LUCKY, STEADY, replicated_study
 
 async def test_the_map_gives_each_name_a_line_and_the_form_completes_one(screening):
     async with using(screening, (80, 24)) as user:
-        await user.press("v")
+        await user.press("v", "v")
         await user.sees("↑ 10 of 300 ‹ ligand ›", f"{screening.best.params['ligand']}┤")
         await user.press("V")
         await user.sees("along ‹ ligand ›")
@@ -34,8 +34,8 @@ async def test_the_verdict_and_the_outlook_are_whole_at_80_by_24():
 
 
 async def test_a_slow_view_says_that_it_is_coming_and_does_not_hold_up_the_next(slow_importance):
-    async with using() as user:
-        await user.press("v")
+    async with using(replicated_study(LUCKY, STEADY)) as user:
+        await user.click("Progress")
         user.type_at_once("v")
         await user.sees("Working it out")
         await user.press("v")

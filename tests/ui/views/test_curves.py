@@ -21,6 +21,7 @@ from tests.ui.studies import STOP_REASON, add_curve, falling, record, sweep, tra
 async def test_watching_curves_and_reading_why_a_trial_was_stopped(tmp_path):
     study = sweep(tmp_path / "s")
     async with using(Study.open(tmp_path / "s"), size=(80, 24)) as user:
+        await user.press("V")
         await user.sees("loss, step by step", "Stopped early 30", "step 5")
         record(study, Reported(38, (6,), (0.4321,)))
         await user.sees("0.4321", "step 6", "stopped x=0.866")
@@ -42,7 +43,7 @@ def test_only_a_study_with_curves_has_the_view_and_it_comes_last():
     before = session_of(study).views
     add_curve(study, falling(1))
     assert session_of(study).views == [*before, "Curves"]
-    assert session_of(study).first_view_state.view == "Model"
+    assert session_of(study).first_view_state.view == "Overview"
 
 
 @pytest.mark.parametrize(("direction", "sign"), [("minimize", 1), ("maximize", -1)])

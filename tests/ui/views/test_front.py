@@ -94,4 +94,4 @@ def test_an_exact_repeat_is_no_stop_of_the_cursor():
     for trial in study.front[:2]:
         study.add(trial.params, trial.metrics)
     frame = frame_of(study, view="Front")
-    assert frame.view.trial_cursor.stops == [0, 1, 2, 5] and frame.sections[0].brief["Front"] == "4"
+    assert frame.view.trial_cursor.stops == [0, 1, 2, 5] and frame.sections[1].brief["Front"] == "4"

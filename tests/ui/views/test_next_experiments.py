@@ -86,7 +86,7 @@ async def test_the_first_picture_comes_before_the_batch_and_any_experiment_can_b
         await user.sees("3 ◂", "(others held at next 3", "Why experiment 3")
         await user.click("│ 2  ", right=2)
         await user.sees("(others held at next 2")
-        await user.press("v", "5", "space", "r")
+        await user.press("v", "v", "5", "space", "r")
         await user.sees("Next 5 of 5", f"temp {batch.proposed.advice.display_rows[5][0]}")
     assert len(user.study.trials) == 10
 

@@ -56,7 +56,7 @@ def test_trials_and_the_sidebar_leave_out_what_does_not_apply():
     study = conditional_study()
     frame = frame_of(study, view="Trials")
     assert [figure_of(frame).cell(5, 2 + column).text for column in range(4)] == ["", "sgd", "0.2", ""]
-    best = "".join(span.text for row in sidebar.draw(frame.sections[1:2], [], 9) for span in row)
+    best = "".join(span.text for row in sidebar.draw(frame.sections[:1], [], 9) for span in row)
     assert "beta" in best and "momentum" not in best
 
 
@@ -75,7 +75,7 @@ async def test_every_metric_has_a_column_that_sorts():
         names=[*TWO_OBJECTIVES, "purity", *map("m{}".format, range(997))],
     )
     async with using(study, size=(80, 24)) as user:
-        await user.press("V")
+        await user.press("V", "V")
         await user.sees("4 × 90 3 × 95", "5 ◆ 70", "◆ front × infeasible")
         await user.press("end", "left", "s")
         await user.sees("m995 ▴")

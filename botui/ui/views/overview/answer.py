@@ -13,6 +13,7 @@ from botui.ui.draw.axis import Axis
 from botui.ui.draw.layers import Layer, Line, Marks, StepLine
 from botui.ui.draw.panel import Panel
 from botui.ui.draw.text import CachedFigure, Figure, Glyphs, Notice, Row, Span, fit_row, flow, row_width, shorten
+from botui.ui.views.overview.ending import can_change
 from botui.ui.views.progress import MIN_TRIALS_ON_AXIS, results_chart
 from botui.ui.views.shared.scene import Scene
 
@@ -95,7 +96,7 @@ def answer_card(scene: Scene, hints: dict[str, RangeHint]) -> AnswerCard:
         *sentences.better_but_breaks_limit(state, noun),
         *sentences.savings_remark(state),
     ]
-    range_notes = [_range_phrase(name, hint, is_table=bool(scene.batch)) for name, hint in hints.items() if hint.wider]
+    range_notes = [_range_phrase(name, hint, can_change(scene)) for name, hint in hints.items() if hint.wider]
     return AnswerCard(title, lead, _setting_phrases(state.space, trial.params), [range_notes, *cautions], extras)
 
 
@@ -109,10 +110,10 @@ def _phrases(texts: dict[str, str], ink: str) -> list[Row]:
     return [[Span(f"{shorten(name, MAX_NAME_WIDTH)} ", "muted"), Span(text, ink)] for name, text in texts.items()]
 
 
-def _range_phrase(name: str, hint: RangeHint, is_table: bool) -> Row:
-    """The note on a range that holds the search back. A click widens it, except in a table, which is only shown."""
+def _range_phrase(name: str, hint: RangeHint, can_widen: bool) -> Row:
+    """The note on a range that holds the search back. A click widens it, if the study can be changed."""
     text = f"{shorten(name, MAX_NAME_WIDTH)} {sentences.range_note(hint)}"
-    return [Span(text, "acquisition", action="" if is_table else "widen")]
+    return [Span(text, "acquisition", action="widen" if can_widen else "")]
 
 
 def progress_figure(scene: Scene, outcome: int) -> Figure:
@@ -153,7 +154,7 @@ def progress_panel(scene: Scene, metric: str, figure: Figure) -> Panel:
     legend = [Span(done if total is None else f"{state.ended_count:,} of {total:,}", bold=True)]
     if is_live and (clock := _clock(state)):
         legend.append(Span(f" · {clock}"))
-    is_confirming = is_live and state.budget and state.budget.reserved is not None
+    is_confirming = is_live and state.is_confirming
     title = [Span("Confirming" if is_confirming else "Progress", bold=True)]
     if len(state.outcomes) > 1:
         title.append(Span(f" · {shorten(metric, MAX_NAME_WIDTH)}", "muted"))

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from botui.ui.draw.panel import Panel, panel_grid
-from botui.ui.draw.text import Glyphs, Row, fit_row
+from botui.ui.draw.text import Glyphs, Row, fit_row, merge_spans
 from botui.ui.views.overview.answer import AnswerCard
 from botui.ui.views.overview.ending import Ending
 from botui.ui.views.overview.grid import MIN_HEIGHT, ParameterGrid
@@ -47,7 +47,7 @@ class Dashboard:
             rows: list[Row] = []
             for part, lines in self._parts(width, height):
                 rows += (part.draw(width, lines, glyphs) + [[]] * lines)[:lines]
-            self._rows[size] = [fit_row(row, width) for row in rows]
+            self._rows[size] = [merge_spans(fit_row(row, width)) for row in rows]
         return self._rows[size]
 
     def grab(self, column: int, line: int, width: int, height: int) -> Callable[[int], str] | None:

@@ -50,7 +50,8 @@ def ending_of(scene: Scene, hints: dict[str, RangeHint]) -> Ending | None:
     state = scene.state
     if scene.is_live or scene.next_in_history or scene.batch:
         return None
-    if waiting := [trial for trial in state.pending if not (trial.runner or state.command)]:
+    waiting = [trial for trial in state.pending if not (trial.runner or trial.curve or state.command)]
+    if waiting and can_change(scene):
         text = f"Trial {waiting[0].id}: {words.assignments(state.space, waiting[0].params)}"
         return Ending([Span("Waiting for a result", "next", bold=True)], [text], "", [offer("e", "Enter it", "edit")])
     if not state.budget:
@@ -68,10 +69,15 @@ def ending_of(scene: Scene, hints: dict[str, RangeHint]) -> Ending | None:
             offers.append(offer("A", "Confirm it", "confirm"))
         go_on = offer("p", "Go on" if state.done else "Try again", "play")
         offers.append(offer("p", "Run more", "run_more") if is_finished(state) else go_on)
-        if narrow := [name for name, hint in hints.items() if hint.wider]:
-            what = shorten(narrow[0], MAX_NAME_WIDTH) if len(narrow) == 1 else f"{len(narrow)} ranges"
-            offers.append(offer("W", f"Widen {what}", "widen"))
+    if can_change(scene) and (narrow := [name for name, hint in hints.items() if hint.wider]):
+        what = shorten(narrow[0], MAX_NAME_WIDTH) if len(narrow) == 1 else f"{len(narrow)} ranges"
+        offers.append(offer("W", f"Widen {what}", "widen"))
     return Ending([title], verdict or [reason], command, offers)
+
+
+def can_change(scene: Scene) -> bool:
+    """Whether the screen can change the study. A table, and a study without a file, are only shown."""
+    return bool(scene.path) and not scene.batch
 
 
 def offer(key: str, label: str, action: str) -> Row:

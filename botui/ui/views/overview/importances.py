@@ -31,7 +31,7 @@ class ImportanceTracker:
         if set(self.order) != set(model.state.space):
             self.order = list(model.state.space)
         if self.effects and (not is_live or self._is_surely_out_of_order()):
-            self.order = sorted(model.state.space, key=lambda name: -self.effects[name].total)
+            self.order = sorted(model.state.space, key=lambda name: -round(self.effects[name].total, 2))  # as shown
 
     def _collect(self) -> None:
         """Adopt the model whose importances were being worked out, if they are ready."""

@@ -14,7 +14,7 @@ from botui.ui.draw.panel import Panel
 from botui.ui.draw.text import Glyphs, Notice, Row, Span, TextLines, shorten
 from botui.ui.views.overview.answer import MAX_NAME_WIDTH, answer_card, progress_figure, progress_panel
 from botui.ui.views.overview.dashboard import Dashboard, LastSize
-from botui.ui.views.overview.ending import ending_of, offer
+from botui.ui.views.overview.ending import can_change, ending_of, offer
 from botui.ui.views.overview.grid import ParameterGrid, ParameterPanel
 from botui.ui.views.overview.importances import ImportanceTracker
 from botui.ui.views.overview.profiler import Profile, Profiler
@@ -36,7 +36,10 @@ class _SceneParts:
         self.model = scene.outcome_model(outcome)
         self.metric = self.model.measurements.outcome.metric
         has_profile = scene.highlight and scene.answer.model.of(self.metric).exists
-        self.hints: dict[str, RangeHint] = range_hints(scene.answer, self.metric) if has_profile else {}
+        self.hints: dict[str, RangeHint] = {}
+        for metric in scene.state.outcomes:
+            if scene.model.of(metric).exists:
+                self.hints |= range_hints(scene.answer, metric)
         self.profiler = Profiler(scene, outcome) if has_profile else None
         self.card = answer_card(scene, self.hints)
         self.ending = ending_of(scene, self.hints)
@@ -124,7 +127,7 @@ def _parameter_grid(
     offers = [Span("↑↓", "primary"), Span(" choose  ", "muted"), Span("←→", "primary"), Span(" move ", "muted")]
     if profile.moved:
         offers = offer("esc", "Back", "to_present")
-        if not parts.scene.batch:
+        if can_change(parts.scene):
             offers = [*offer("enter", "Try this", "try_setting"), Span(" "), *offers]
     return ParameterGrid(panels, chosen, profile.y, _heading(parts, profiler, profile), offers, memo.drawn)
 
@@ -156,7 +159,7 @@ def _remark(parts: _SceneParts, profile: Profile, chosen: str, importances: Impo
     if profile.moved:
         limits = state.definition.violated_constraints(profile.setting)
         notes = [f"It breaks the limit {limit!r}." for limit in limits[:1]] + _other_outcomes(parts, profile.setting)
-        if not parts.scene.batch:
+        if can_change(parts.scene):
             notes.append("Enter tries it, and Escape returns to ◆.")
         return Remark("What if", " ".join([f"{words.assignments(state.space, profile.moved)}.", *notes]))
     if chosen not in state.space:
@@ -199,6 +202,6 @@ def _why_no_panels(parts: _SceneParts, view_state: ViewState) -> Panel:
     text = "Each parameter gets a panel here once there is an answer."
     if scene.highlight:
         text = f"The panels appear with the first result in {parts.metric}."
-    elif not (state.trials or scene.is_live or scene.batch) and scene.path:
+    elif can_change(scene) and not (state.trials or scene.is_live):
         text += " Space runs the first trial." if state.command else " Space gives the first setting to try."
     return Panel([Span("What if", bold=True)], Notice(text), scene.outcome_picker(parts.outcome))
