@@ -50,7 +50,7 @@ class Shortcut(NamedTuple):
 
 HomeItem: TypeAlias = Shortcut | ListedFile
 
-NEW = Shortcut("New study", "Tune a command, plan from a table, or enter results by hand.", "app.new_study")
+NEW = Shortcut("New study", "Of a command, of a table, or of results by hand.", "app.new_study")
 COURSE = Shortcut("Course", "The method in short chapters, each with one thing to do.", "app.course")
 
 

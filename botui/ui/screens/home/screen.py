@@ -244,7 +244,7 @@ class HomeScreen(KeyedScreen):
 
         if not self._filter:
             self._wanted = None
-            self._filter = Input(placeholder="Part of a name", compact=True)
+            self._filter = Input(placeholder="Part of a name", select_on_focus=False, compact=True)
             line = Horizontal(Label("Filter"), self._filter, Label("enter opens · esc clears"), id="filter")
             self.footer.display = False
             await self.query_one("#footer").mount(line)
