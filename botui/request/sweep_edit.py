@@ -59,7 +59,7 @@ def _write_edit(document: MutableMapping[str, Any], edit: RunOptions) -> None:
     keys = sweep_keys(edit)
     for name, spec in keys.pop("parameters", {}).items():
         _write_parameter(document, name, spec)
-    obsolete = [key for key in ("trials", "time") if key in keys and not keys[key]]
+    obsolete: list[str] = [key for key in ("trials", "time") if key in keys and not keys[key]]
     if edit.change.objectives is not None:
         obsolete += [key for key in OBJECTIVE_KEYS if key not in keys]
     for key, value in keys.items():

@@ -24,9 +24,12 @@ class EndingScreen(EditingScreen):
             return
         before, now = self._last_situation, self._situation
         self._last_situation = now
-        has_run_ended = before and before.is_live and now.has_ended and not self._is_stepping
-        if has_run_ended or (before and before.state.is_confirming and not now.state.is_confirming):
+        if before and before.state.is_confirming and not now.state.is_confirming:
             self._show_ending()
+        elif before and before.is_live and now.has_ended:
+            if not self._is_stepping_past_end:
+                self._show_ending()
+            self._is_stepping_past_end = False
 
     def _show_ending(self) -> None:
         """Go to the present in Overview, which says how the run has ended."""
@@ -63,7 +66,7 @@ class EndingScreen(EditingScreen):
         from botui.request.edit import parse_trial_count
 
         def run(text: str) -> FollowUp:
-            self._is_stepping = False
+            self._is_stepping_past_end = False
             return partial(self._continue_run, partial(self._run_control.allow_more, parse_trial_count(text)))
 
         text = f"The search goes on from its {self._shown_state.ended_count:,} trials so far."

@@ -33,7 +33,7 @@ class RunScreen(NavigableScreen):
         self._trusted_command = self._opening_state.command if trusted is True else trusted or None
         self._reported_stop: Stopped | None = None
         self._reported_warnings: set[str] = set()
-        self._is_stepping = False  # whether the user has let only a few trials start, and so expects no ending
+        self._is_stepping_past_end = False  # whether a run that had ended is running a trial or two, with no new ending
 
     @property
     def factory(self) -> ScreenFactory:
@@ -123,12 +123,11 @@ class RunScreen(NavigableScreen):
     def action_run(self, count: int) -> None:
         """Let the runner start this many more trials, and then pause."""
         self.change_view_state(before_trial=None, selected=None)
-        self._is_stepping = self._situation.activity != "running" or self._is_stepping
+        self._is_stepping_past_end |= self._situation.has_ended
         self._continue_run(partial(self._run_control.allow_more, count))
 
     def action_play(self) -> None:
         """Let the run go on without pausing."""
-        self._is_stepping = False
         self._continue_run(self._run_control.resume)
 
     def action_pause(self) -> None:

@@ -102,9 +102,10 @@ class TrialsScreen(RunScreen):
         state = self._store.state
 
         def say_and_run() -> None:
-            self.flash(f"Queued {words.assignments(state.space, values)}. Trials lists the queue.")
+            when = "to run before any new proposal" if should_run else "for when the run goes on"
+            self.flash(f"Queued {words.assignments(state.space, values)}, {when}.")
             if should_run and state.command:
-                self._is_stepping = self._situation.activity != "running" or self._is_stepping
+                self._is_stepping_past_end |= self._situation.has_ended
                 self._continue_run(self._run_control.allow_queue)
 
         return say_and_run
