@@ -17,7 +17,6 @@ Reduction: TypeAlias = Literal["last", "best", "mean"]  # which value of a curve
 Fits: TypeAlias = dict[str, tuple[float, ...]]  # by outcome: where the next fit of its model starts
 
 MARKED_FAILED = "marked as failed"  # a failure's reason, where the user gives none
-ENDED_BY_USER = "the user ended it"  # the reason of a trial that was stopped because it was ignored as it ran
 UNLIMITED_TRIALS = 10**6  # trials: the total of a budget that only time limits
 DENSE_STEPS = 512  # a learning curve's first steps, which are all saved
 STEPS_PER_DOUBLING = 32  # steps saved each time that a curve doubles after that, so a million leave under 900

@@ -21,7 +21,6 @@ from botui.core.arrays import Array, Mask
 from botui.core.definition import Definition
 from botui.core.errors import BotuiError
 from botui.core.events import (
-    ENDED_BY_USER,
     Asked,
     Budget,
     Command,
@@ -195,6 +194,10 @@ class State:
     def paused(self) -> bool:
         """Whether the run is to pause, or has paused, short of its budget's total."""
         return self.budget is not None and self.budget.allowed < self.budget.total
+
+    def is_ended_by_user(self, trial: TrialRecord) -> bool:
+        """Whether a trial has no result because it was ignored as it ran, which is how the user stops one."""
+        return trial.state == "stopped" and trial.id in self.ended_by_user_at
 
     @property
     def is_confirming(self) -> bool:
@@ -472,9 +475,10 @@ def _apply(event: Event, draft: SimpleNamespace) -> None:
             _add_trial(event, draft)
         case Started() | Reported() | Told() | Interrupted() | Ignored():
             if event.id in draft.trials:  # a trial that was dropped while it ran may still report
-                draft.trials[event.id] = _trial_after(draft.trials[event.id], event, draft.definition)
-            if isinstance(event, Told) and event.reason == ENDED_BY_USER:
-                draft.ended_by_user_at = draft.ended_by_user_at | {event.id: draft.next_id}
+                before = draft.trials[event.id]
+                draft.trials[event.id] = _trial_after(before, event, draft.definition)
+                if isinstance(event, Told) and event.stopped == 0 and before.ignored and before.state == "pending":
+                    draft.ended_by_user_at = draft.ended_by_user_at | {event.id: draft.next_id}
         case Definition():
             _redefine(event, draft)
         case Enqueued():

@@ -24,7 +24,7 @@ from msgspec.structs import replace
 
 from botui.core import words
 from botui.core.errors import BotuiError
-from botui.core.events import ENDED_BY_USER, Failure, Told
+from botui.core.events import Failure, Told
 from botui.core.goals import WALLTIME
 from botui.run.command import Invocation
 from botui.run.metrics.logs import TrialLog
@@ -83,7 +83,7 @@ def execute(
 
 def abandoned(trial_id: int) -> Told:
     """Return the outcome of a trial that was ignored as it ran. It has no result, and is no failure."""
-    return Told(trial_id, reason=ENDED_BY_USER, stopped=0)
+    return Told(trial_id, reason="the user ended it", stopped=0)
 
 
 def _run_command(

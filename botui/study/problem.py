@@ -13,7 +13,7 @@ import numpy as np
 from botui.core import words
 from botui.core.arrays import Array
 from botui.core.errors import BotuiError, join_with_and
-from botui.core.events import ENDED_BY_USER, Fits
+from botui.core.events import Fits
 from botui.core.fits import Auxiliary, OutcomeKey
 from botui.core.space.expressions import derived_column
 from botui.core.space.settings import (
@@ -129,7 +129,7 @@ def _effective_state(state: State, trial: TrialRecord) -> str:
     first trial's output may be in its way, say. A trial that the user has just ended still counts as pending, or else
     the search would propose all but the same setting at once. For good, that would bar it from an optimum there.
     """
-    if trial.reason == ENDED_BY_USER and state.next_id < state.ended_by_user_at.get(trial.id, 0) + TRIALS_KEPT_AWAY:
+    if state.is_ended_by_user(trial) and state.next_id < state.ended_by_user_at[trial.id] + TRIALS_KEPT_AWAY:
         return "pending"
     original = state.original_of(trial) if trial.state == "failed" else None
     has_worked_before = original is not None and original.state == "done"

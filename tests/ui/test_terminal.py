@@ -82,7 +82,7 @@ def test_keys_before_the_first_frame_and_in_bursts(call, tmp_path):
         terminal.send("eun")
         terminal.expect("New experiment")
         terminal.send("170\rrye\r3\r")
-        terminal.expect("Best taste 3")
+        terminal.expect("Best · trial 0", "taste 3")
     assert Study.open(tmp_path / "s").best.params == {"t": 170, "flour": "rye"}
 
 

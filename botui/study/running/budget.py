@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from botui.core.events import ENDED_BY_USER
 from botui.core.state import State
 
 RECENT_DURATIONS = 50  # how many of the latest trials' durations stand for those to come
@@ -66,7 +65,7 @@ def _seconds_for_remaining_trials(state: State) -> float | None:
     A running trial is compared only with the trials that took longer than it has so far. So one that has outlasted
     those that were stopped early is expected to run to its end.
     """
-    whole = (trial for trial in state.trials.values() if trial.reason != ENDED_BY_USER)
+    whole = (trial for trial in state.trials.values() if not state.is_ended_by_user(trial))
     durations = [trial.duration for trial in whole if trial.duration is not None][-RECENT_DURATIONS:]
     total = trial_total(state)
     if not durations or total is None:

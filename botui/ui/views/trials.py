@@ -7,7 +7,6 @@ from typing import Any
 
 from botui.core import words
 from botui.core.errors import BotuiError
-from botui.core.events import ENDED_BY_USER
 from botui.core.space.constraints import parse_condition
 from botui.core.space.parameters import Choice, Real
 from botui.core.space.settings import Params, as_columns
@@ -107,7 +106,7 @@ def matching_trials(state: State, condition: str) -> list[TrialRecord]:
     if not (condition := condition.strip()):
         return trials
     if condition in FILTER_STATES:
-        return [trial for trial in trials if _state_word(trial) == condition]
+        return [trial for trial in trials if _state_word(state, trial) == condition]
     metrics = dict.fromkeys([*state.outcomes, *(name for trial in trials for name in trial.metrics)], ANY_NUMBER)
     space = {"trial": ANY_NUMBER, "state": Choice(FILTER_STATES), **metrics, **state.known_space}
     constraint = parse_condition(condition, space)
@@ -117,15 +116,15 @@ def matching_trials(state: State, condition: str) -> list[TrialRecord]:
         """All that a condition may name. An unfinished trial has no outcomes, whatever it has printed."""
         left_out = () if trial.state == "done" else state.outcomes
         results = {name: value for name, value in trial.metrics.items() if name not in left_out}
-        return {"trial": trial.id, "state": _state_word(trial), **results, **trial.params}
+        return {"trial": trial.id, "state": _state_word(state, trial), **results, **trial.params}
 
     columns = as_columns({name: space[name] for name in constraint.names}, list(map(values_of, trials)))
     return list(compress(trials, constraint.holds(columns)))
 
 
-def _state_word(trial: TrialRecord) -> str:
+def _state_word(state: State, trial: TrialRecord) -> str:
     """The one of `FILTER_STATES` that the table shows a trial to be in."""
-    if trial.ignored and trial.reason != ENDED_BY_USER:
+    if trial.ignored and not state.is_ended_by_user(trial):
         return "ignored"
     return "running" if trial.state == "pending" and trial.runner else trial.state
 
@@ -231,7 +230,7 @@ def _outcome_columns(scene: Scene, measured: Measurements) -> list[_TrialsColumn
         """A trial's result, marked if it is the best or misses a requirement, or else why it has none."""
         text = words.result_or_state(measured, trial, scene.is_live)
         result = trial.result(outcome.metric)
-        if trial.reason == ENDED_BY_USER:
+        if state.is_ended_by_user(trial):
             return Span("stopped by you" if outcome.metric == next(iter(state.outcomes)) else "–", "muted")
         if trial.ignored:
             return Span("ignored", "faint")

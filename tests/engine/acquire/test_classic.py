@@ -8,6 +8,7 @@ from scipy.stats import norm
 
 from botui.core.strategy import AcquisitionName, Strategy
 from botui.engine.acquire.classic import ACQUISITIONS
+from botui.engine.acquire.grid import EvenGrid
 from botui.engine.model.gp import GP
 from botui.engine.model.kernels import Kernel, rbf
 from botui.engine.model.warp import Warp
@@ -21,7 +22,9 @@ POSTERIOR = GP.prior(Kernel(rbf, np.array([[30.0]]), 1.0, np.array([False])), 0.
 
 def acquisition(name):
     """For a maximised result that is 10 − 2 × its loss."""
-    return ACQUISITIONS[name](POSTERIOR, Warp(-1, 10.0, 2.0), -0.4, STRATEGY, GRID, np.random.default_rng(0))
+    return ACQUISITIONS[name](
+        POSTERIOR, Warp(-1, 10.0, 2.0), -0.4, STRATEGY, EvenGrid(len(GRID), 1), np.random.default_rng(0)
+    )
 
 
 def test_every_name_has_an_acquisition():

@@ -35,7 +35,7 @@ def test_the_sidebar_keeps_the_next_trial_in_view_and_long_names_whole():
     name = "tris(o-tolyl)phosphine"
     study = Study({"ligand": Choice([name]), **{f"p{index}": Real(0, 1) for index in range(20)}}, seed=0)
     study.tell(study.ask(), 1)
-    text = "\n".join("".join(span.text for span in row) for row in sidebar.draw(frame_of(study).sections, [], 20))
+    text = "\n".join("".join(span.text for span in row) for row in sidebar.draw(frame_of(study).sections, [], 16))
     assert "Next" in text and name in text and "… the rest in Overview" in text
 
 

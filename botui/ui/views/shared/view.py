@@ -53,12 +53,12 @@ class Dial:
             index = (bisect_right(self.values, value) - 1 if steps > 0 else bisect_left(self.values, value)) + steps
         else:
             index = 0
-        return self.values[min(max(index, 0), len(self.values) - 1)]  # type: ignore[no-any-return]
+        return self.values[min(max(index, 0), len(self.values) - 1)]
 
     def value_near(self, share: float) -> Value:
         """The value that is nearest to a share of the axis."""
         shares = self.axis.chart_axis.share(self.axis.positions(self.values))
-        return self.values[int(np.abs(shares - share).argmin())]  # type: ignore[no-any-return]
+        return self.values[int(np.abs(shares - share).argmin())]
 
 
 @dataclass(frozen=True)
