@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 from rich.cells import cell_len
 
+from botui.core.files import STUDY_SUFFIX
 from botui.core.words import count
 from botui.ui.draw.text import Row, Span, row_width, shorten, wrap
 from botui.ui.frames.frame import Frame
@@ -26,7 +27,7 @@ def subtitle(frame: Frame, title_width: int) -> str:
 
 def _subtitle_candidates(frame: Frame, title_width: int) -> Iterator[str]:
     """The possible subtitles, from the fullest to the briefest."""
-    name = frame.session.name
+    name = frame.session.name.removesuffix(STUDY_SUFFIX)
     definition = frame.scene.state.definition
     yield f" · {shorten(name, MAX_NAME_WIDTH)} · {goal_text(frame)}  "
     if not definition.is_plain:

@@ -78,7 +78,7 @@ def typed(draft: Draft, key: str) -> str:
 def goal_fields(label: str, hint: str, has_list: bool = False) -> list[FieldSpec]:
     """The fields of the goals and the input constraint. `label` and `hint` are for the name of what is measured."""
     return [
-        FieldSpec("direction", "Goal", options=DIRECTIONS),
+        FieldSpec("direction", "Goal", "Choose with the left and right arrows.", options=DIRECTIONS),
         FieldSpec("metric", label, hint, has_list=has_list),
         FieldSpec("direction2", "Second goal", options=DIRECTIONS, is_extra=True),
         FieldSpec(

@@ -14,7 +14,7 @@ from botui.ui.draw.layers import Layer, Line, Marks, StepLine
 from botui.ui.draw.panel import Panel
 from botui.ui.draw.text import CachedFigure, Figure, Glyphs, Notice, Row, Span, fit_row, flow, row_width, shorten
 from botui.ui.views.overview.ending import can_change
-from botui.ui.views.progress import MIN_TRIALS_ON_AXIS, results_chart
+from botui.ui.views.progress import MAX_LARGE_DOTS, MIN_TRIALS_ON_AXIS, results_chart
 from botui.ui.views.shared.scene import Scene
 
 MAX_NAME_WIDTH = 32  # cells of a parameter's or a metric's name
@@ -126,7 +126,10 @@ def progress_figure(scene: Scene, outcome: int) -> Figure:
     to_come = (trial_total(state) or 0) - len(state.trials)
     end = max(last + min(max(to_come, 0), 4 * len(state.trials)), first + MIN_TRIALS_ON_AXIS - 1)
     chart = results_chart(scene, measured, Axis(first - 0.5, end + 0.5, integer=True))
-    return CachedFigure(replace(chart, layers=tuple(map(_for_small_chart, chart.layers))))
+    layers = list(map(_for_small_chart, chart.layers))
+    if len(measured.trials) <= MAX_LARGE_DOTS:  # the line goes under the results, unless they are enough to hide it
+        layers.sort(key=lambda layer: isinstance(layer, Marks))
+    return CachedFigure(replace(chart, layers=tuple(layers)))
 
 
 def _for_small_chart(layer: Layer) -> Layer:

@@ -1,5 +1,6 @@
 """The top of Overview while a study stands still: how its run ended or what it waits for, and what to do next."""
 
+import textwrap
 from dataclasses import dataclass, field
 
 from rich.cells import chop_cells
@@ -41,7 +42,9 @@ class Ending:
 
     def _rows(self, width: int) -> tuple[list[Row], list[Row], list[Row]]:
         """The rows of the sentences, of the command and of the offers. The command keeps its spaces as they are."""
-        command = [[Span(line, "best")] for line in chop_cells(self.command, max(width - 1, 2))]
+        room = max(width - 1, 2)
+        lines = textwrap.wrap(self.command, room, break_on_hyphens=False, drop_whitespace=False)
+        command = [[Span(part, "best")] for line in lines for part in chop_cells(line, room)]  # for wide characters
         return flow([[Span(" ".join(self.sentences))]], width - 1), command, flow(self.offers, width)
 
 
