@@ -13,7 +13,7 @@ from botui.request.sweep import read_sweep
 from botui.request.sweep_edit import save_in_sweep, sweeps_of
 from botui.run.prepare.options import RunOptions
 from botui.study import Store
-from botui.study.analysis import RangeHint, widened_range
+from botui.study.analysis.advice import widened_range
 from botui.study.running import RunControl
 from tests.running import prepared_study
 from tests.stores import store_of
@@ -158,4 +158,4 @@ def test_a_sweep_keeps_its_line_ends_and_its_list_of_parameters_or_else_is_left_
     ],
 )
 def test_a_widened_range_stops_at_natural_ends_and_keeps_its_steps(parameter, end, wider):
-    assert widened_range(parameter, RangeHint(end, wider=True)) == wider
+    assert widened_range(parameter, end) == wider

@@ -22,7 +22,7 @@ from botui.study.analysis.advice import (
     hardly_tried_options,
     outlook,
     range_hints,
-    widened_range,
+    wider_ranges,
 )
 from botui.study.analysis.answer import (
     Answer,
@@ -67,5 +67,5 @@ __all__ = [
     "outlook",
     "range_hints",
     "surely_meets_requirements",
-    "widened_range",
+    "wider_ranges",
 ]

@@ -7,7 +7,7 @@ The second half is the outlook: how much the search has gained of late, and whet
 from collections import Counter
 from dataclasses import dataclass
 from itertools import compress
-from typing import Literal
+from typing import Literal, TypeAlias
 
 import numpy as np
 from msgspec import structs
@@ -36,12 +36,14 @@ NEGLIGIBLE_GAIN = 0.01  # the share of the gain so far, or of the hypervolume, b
 MIN_RECENT_TRIALS = 10  # trials in the later half of a study, below which it is too early to speak of a stall
 RIVAL_SETTINGS = 128  # settings from all over the region, at which the drawn functions may beat the best
 
+RangeEnd: TypeAlias = Literal["low", "high"]
+
 
 @dataclass(frozen=True)
 class RangeHint:
     """A hint that results improve towards one end of a parameter's range, and that the best setting lies there."""
 
-    end: Literal["low", "high"]
+    end: RangeEnd
     wider: bool  # whether a wider range may do better. It cannot past a natural end, a limit or a requirement
 
 
@@ -53,42 +55,54 @@ def range_hints(answer: Answer, metric: str) -> dict[str, RangeHint]:
     """
     model = answer.full_model
     space, outcome_model = model.state.space, model.of(metric)
-    if model.state.definition.strategy:
-        return {}
-    trial = _trial_to_improve_on(answer, metric)
-    if not trial or not outcome_model.validation.beats_chance:
+    ends = _ends_reached(answer, metric)
+    if not ends or not outcome_model.validation.beats_chance:
         return {}
     results = outcome_model.measurements
     least_gain = MIN_TREND_GAIN * np.ptp(results.extremes)
     hints_by_name = {}
-    for name, value in trial.params.items():
-        if not (values := _values_across_end(space[name], value)):
-            continue
-        inside, _, outside = values
-        path = [trial.params | {name: each} for each in values]
+    for name, (end, path) in ends.items():
         drawn = outcome_model.draw(as_columns(space, path), POSTERIOR_DRAWS, np.random.default_rng(0))
         gains = -np.diff(results.outcome.losses(drawn))  # of each function, up to the end and then beyond it
         improves_to_end, improves_beyond = np.mean(gains > least_gain, axis=0) >= MIN_TREND_CHANCE
         if improves_to_end:
-            can_widen = not space[name].contains_value(outside) and _may_be_feasible(model, path[-1])
-            hints_by_name[name] = RangeHint("high" if value > inside else "low", bool(improves_beyond) and can_widen)
+            hints_by_name[name] = RangeHint(end, bool(improves_beyond) and _can_widen(model, name, path[-1]))
     return hints_by_name
 
 
-def widened_range(parameter: Real | Integer, hint: RangeHint) -> Real | Integer:
-    """A range made twice as wide at a hint's end, but on a log scale by a factor of ten at most.
+def wider_ranges(answer: Answer) -> dict[str, Real | Integer]:
+    """By parameter, wider ranges to offer the user: those that hints advise, or else all at whose end a best lies.
+
+    The model is seldom sure of a trend after a short run, and the user may well know that the parameter matters.
+    """
+    model = answer.full_model
+    advised: dict[str, RangeEnd] = {}
+    reached: dict[str, RangeEnd] = {}
+    for metric in filter(lambda metric: model.of(metric).exists, model.state.outcomes):
+        advised |= {name: hint.end for name, hint in range_hints(answer, metric).items() if hint.wider}
+        ends = _ends_reached(answer, metric)
+        reached |= {name: end for name, (end, path) in ends.items() if _can_widen(model, name, path[-1])}
+    return {
+        name: widened_range(parameter, end)
+        for name, end in (advised or reached).items()
+        if (parameter := model.state.space[name]).is_range
+    }
+
+
+def widened_range(parameter: Real | Integer, end: RangeEnd) -> Real | Integer:
+    """A range made twice as wide at one end, but on a log scale by a factor of ten at most.
 
     It stops at a natural end, such as 0, and keeps its steps where they were.
     """
     low, high = parameter.low, parameter.high
     factor = min(10, high / low) if parameter.log else None
     least, greatest = _natural_ends(parameter)
-    if hint.end == "high":
+    if end == "high":
         high = min(high * factor if factor else 2 * high - low, greatest)
     else:
         target = max(low / factor if factor else 2 * low - high, least)
         low = low - (low - target + 1e-9 * step) // step * step if (step := parameter.step) else target
-    low, high = (round(end) if parameter.is_integer else float(f"{end:.12g}") for end in (low, high))
+    low, high = (round(each) if parameter.is_integer else float(f"{each:.12g}") for each in (low, high))
     return structs.replace(parameter, low=low, high=high)
 
 
@@ -100,6 +114,23 @@ def hardly_tried_options(model: OutcomeModel, name: str) -> dict[Value, int]:
     counts = Counter(trial.params[name] for trial in model.measurements.trials if name in trial.params)
     fewest_first = sorted(parameter.options, key=counts.__getitem__)
     return {option: counts[option] for option in fewest_first if counts[option] < MIN_RESULTS_PER_OPTION}
+
+
+def _ends_reached(answer: Answer, metric: str) -> dict[str, tuple[RangeEnd, list[Params]]]:
+    """By parameter, each end at which an outcome's best setting lies, with three settings that lead out across it."""
+    state = answer.full_model.state
+    if state.definition.strategy or not (trial := _trial_to_improve_on(answer, metric)):
+        return {}
+    ends: dict[str, tuple[RangeEnd, list[Params]]] = {}
+    for name, value in trial.params.items():
+        if values := _values_across_end(state.space[name], value):
+            ends[name] = "high" if value > values[0] else "low", [trial.params | {name: each} for each in values]
+    return ends
+
+
+def _can_widen(model: Model, name: str, outside: Params) -> bool:
+    """Whether a setting past the end of a parameter's range is barred by no natural end, limit or requirement."""
+    return not model.state.space[name].contains_value(outside[name]) and _may_be_feasible(model, outside)
 
 
 def _trial_to_improve_on(answer: Answer, metric: str) -> TrialRecord | None:

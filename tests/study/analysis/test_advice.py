@@ -5,10 +5,10 @@ import math
 import numpy as np
 import pytest
 
-from botui import Integer, Real
+from botui import Integer, Real, Study
 from botui.core.definition import Change
 from botui.report import sentences
-from botui.study.analysis.advice import RangeHint, outlook, range_hints
+from botui.study.analysis.advice import RangeHint, outlook, range_hints, wider_ranges
 from tests.stores import store_of
 from tests.study.studies import PLANE, bowl, outlook_after_proposal, sampled_along_x, sampled_at_random, study_of_rows
 
@@ -19,6 +19,15 @@ def test_only_a_parameter_that_matters_gets_a_hint(direction):
     study = sampled_at_random(PLANE | {"idle": Real(2, 3)}, lambda a, b, idle: sign * (bowl(2.4, b) - a), 30, direction)
     study.add({"a": 3, "b": 2.6, "idle": 3}, sign * -3)
     assert range_hints(store_of(study).answer, "value") == {"a": RangeHint("high", wider=True)}
+    assert wider_ranges(store_of(study).answer) == {"a": Real(2, 4)}
+
+
+def test_without_a_hint_every_end_that_the_best_has_reached_and_that_can_move_is_offered():
+    study = Study({"a": Real(2, 3), "b": Real(2, 3), "amount": Real(0, 5)})
+    study.add({"a": 2.5, "b": 2.2, "amount": 3}, 2)
+    study.add({"a": 3, "b": 2.5, "amount": 0}, 1)
+    answer = store_of(study).answer
+    assert not range_hints(answer, "value") and wider_ranges(answer) == {"a": Real(2, 4)}
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from botui.core import words
 from botui.core.errors import join_with_and
 from botui.core.space.spec import write_parameter
-from botui.study.analysis import range_hints, widened_range
+from botui.study.analysis import wider_ranges
 from botui.study.running import EXTRA_TRIALS
 from botui.ui.screens.dialogs import Dialog, FollowUp, FormField
 from botui.ui.screens.steering.trials import TrialsScreen
@@ -58,14 +58,8 @@ class EditingScreen(TrialsScreen):
         """Find the ranges whose ends hold the search back, on the worker's thread, and then offer to widen them."""
 
         def find() -> None:
-            answer = self._present_scene().answer
-            space = answer.state.space
-            wider = {}
-            for metric in answer.state.outcomes:
-                for name, hint in range_hints(answer, metric).items():
-                    if hint.wider and (parameter := space[name]).is_range:
-                        wider[name] = write_parameter(widened_range(parameter, hint))
-            self.call_later(self._offer_wider_ranges, wider)
+            wider = wider_ranges(self._present_scene().answer)
+            self.call_later(self._offer_wider_ranges, {name: write_parameter(each) for name, each in wider.items()})
 
         self.worker.submit(find)
 
@@ -74,7 +68,7 @@ class EditingScreen(TrialsScreen):
         from botui.request.edit import StudyTexts
 
         if not wider:
-            self.flash("No range seems to hold the search back. E changes any of them.")
+            self.flash("The best setting is at no end that could move. E changes any range.")
             return
         state = self._shown_state
         shown = StudyTexts.of(state)
@@ -88,8 +82,8 @@ class EditingScreen(TrialsScreen):
             typed = replace(shown, parameters=parameters, trials=texts[-1] if state.command else shown.trials)
             return self._save_edit(shown, typed, then=self.action_play if state.command else None)
 
-        ranges = join_with_and([f"{name}, which is {shown.parameters[name]}" for name in wider])
-        text = f"Results still improve at the end of {ranges}. Check that the wider range is safe to try."
+        ranges = join_with_and([f"{name}={shown.parameters[name]}" for name in wider])
+        text = f"The best setting lies at the end of {ranges}. Check that a wider range is safe to try."
         if self.app.screen is self:
             self._open_form(
                 "Widen", text, {"Widen and run" if state.command else "Widen": save, "Cancel": None}, fields

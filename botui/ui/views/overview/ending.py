@@ -9,7 +9,7 @@ from botui.core import words
 from botui.core.state import State
 from botui.report import confirmation, summary
 from botui.run.command import escape_unprintable
-from botui.study.analysis import RangeHint
+from botui.study.analysis import wider_ranges
 from botui.study.running import can_confirm, is_finished, reason_to_give_up, trial_total
 from botui.ui.draw.text import Glyphs, Row, Span, flow, shorten
 from botui.ui.views.shared.scene import Scene
@@ -48,7 +48,7 @@ class Ending:
         return flow([[Span(" ".join(self.sentences))]], width - 1), command, flow(self.offers, width)
 
 
-def ending_of(scene: Scene, hints: dict[str, RangeHint]) -> Ending | None:
+def ending_of(scene: Scene) -> Ending | None:
     """What to say of a study that stands still, or None while it runs, in the past, or if it has never been run."""
     state = scene.state
     if scene.is_live or scene.next_in_history or scene.batch:
@@ -72,7 +72,7 @@ def ending_of(scene: Scene, hints: dict[str, RangeHint]) -> Ending | None:
             offers.append(offer("A", "Confirm it", "confirm"))
         go_on = offer("p", "Go on" if state.done else "Try again", "play")
         offers.append(offer("p", "Run more", "run_more") if is_finished(state) else go_on)
-    if can_change(scene) and (narrow := [name for name, hint in hints.items() if hint.wider]):
+    if can_change(scene) and (narrow := list(wider_ranges(scene.answer))):
         what = shorten(narrow[0], MAX_NAME_WIDTH) if len(narrow) == 1 else f"{len(narrow)} ranges"
         offers.append(offer("W", f"Widen {what}", "widen"))
     return Ending([title], verdict or [reason], command, offers)

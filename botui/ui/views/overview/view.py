@@ -42,7 +42,7 @@ class _SceneParts:
                 self.hints |= range_hints(scene.answer, metric)
         self.profiler = Profiler(scene, outcome) if has_profile else None
         self.card = answer_card(scene, self.hints)
-        self.ending = ending_of(scene, self.hints)
+        self.ending = ending_of(scene)
         self.progress = progress_figure(scene, outcome)
 
     @cached_property
