@@ -26,13 +26,14 @@ from botui.lessons import LESSONS
 from botui.request.tables import open_table
 from botui.ui.app import Botui
 from botui.ui.frames.frame import Session
+from botui.ui.screens.home import HomeScreen
 from botui.ui.screens.lesson import LessonScreen
 from botui.ui.screens.study import StudyScreen
 from botui.ui.views.shared.batch import Batch
 from tests.stores import store_of
 from tests.ui.driving import screen_strips
 
-FOLDER = Path(__file__).parent / "pictures"
+FOLDER = Path(__file__).resolve().parent / "pictures"
 CELL_WIDTH, CELL_HEIGHT = 12, 24  # pixels
 # The column and the row of each dot of a braille character, in the order of the bits of its code.
 BRAILLE_DOTS = [(0, 0), (0, 1), (0, 2), (1, 0), (1, 1), (1, 2), (0, 3), (1, 3)]
@@ -68,14 +69,16 @@ def is_settled(screen):
     """Whether the screen shows its latest frame, with no change or batch still to come."""
     frame, worker = screen.frame, screen.worker
     awaits_batch = worker.session.batch and not worker.session.batch.advice
-    return frame and frame.revision == worker.revision and not (worker.is_busy or awaits_batch)
+    return frame and frame.revision == worker.revision and not (worker.is_busy or awaits_batch or frame.view.awaited)
 
 
-async def take_picture(name, make_screen, keys, size=(116, 36)):
+async def take_picture(name, make_screen, keys, size):
     """Run the application, press these space-separated keys, and save the screen as pictures/NAME.png."""
     async with Botui(make_screen).run_test(size=size) as pilot, asyncio.timeout(60):
         main = pilot.app.main
-        for key in ["escape", *keys.split()]:
+        if not main.session:  # Home reads its files in the background
+            await pilot.pause(3)
+        for key in ["escape", *keys.split()] if main.session else []:
             await pilot.press(key)
             while not is_settled(main):
                 await pilot.pause(0.05)
@@ -193,6 +196,19 @@ def xz_front_screen(scratch):
     return finished_run_screen(scratch, "front", *space, *options, "--", "sh", "-c", XZ_FRONT_COMMAND)
 
 
+def home_screen(scratch):
+    """Home, in a folder with a finished run, a sweep that has not been run, and a table."""
+    folder = Path(scratch, "home")
+    shutil.copytree(Path(__file__).parent / "examples", folder)
+    reaction_screen(folder)
+    os.chdir(folder)
+    botui = [sys.executable, "-m", "botui"]
+    subprocess.run([*botui, "suggest", "results.csv", "--maximize", "yield"], check=True)
+    options = ["-p", "c=0.01..100:log", "-p", "gamma=1e-5..0.1:log", "--maximize", "accuracy", "-n", "12", "--headless"]
+    subprocess.run([*botui, "run", *options, "--", "python", "train.py", "--c={c}", "--gamma={gamma}"], check=True)
+    return HomeScreen
+
+
 async def main(scratch):
     """Redraw the pictures that the command line names, or all of them, working in a scratch folder."""
     os.environ.update(XDG_CONFIG_HOME=scratch, TERM="xterm-256color", LC_ALL="C.UTF-8")
@@ -201,16 +217,17 @@ async def main(scratch):
         "lesson": (partial(lesson_screen, "peaks"), "space " * 4 + "t"),
         "map": (partial(lesson_screen, "branin"), "space " * 16),
         "tradeoff": (partial(lesson_screen, "tradeoff"), "space " * 7 + "V t"),
-        "run": (partial(xz_bytes_screen, scratch), "x x x"),
+        "run": (partial(xz_bytes_screen, scratch), ""),
         "front": (partial(xz_front_screen, scratch), "right left"),
-        "curves": (partial(curves_screen, scratch), "down " * 4),
-        "importance": (lambda: partial(StudyScreen, Session("network", store_of(network_study()))), "v v v"),
+        "curves": (partial(curves_screen, scratch), "V " + "down " * 4),
+        "importance": (lambda: partial(StudyScreen, Session("network", store_of(network_study()))), "v v v v"),
         "batch": (partial(reaction_screen, scratch), "2"),
-        "options": (lambda: partial(StudyScreen, Session("ligands", store_of(ligand_study()))), ""),
+        "options": (lambda: partial(StudyScreen, Session("ligands", store_of(ligand_study()))), "v"),
+        "home": (partial(home_screen, scratch), ""),
     }
     for name in sys.argv[1:] or pictures:
         prepare, keys = pictures[name]
-        await take_picture(name, prepare(), keys)
+        await take_picture(name, prepare(), keys, (100, 26) if name == "home" else (116, 36))
 
 
 if __name__ == "__main__":

@@ -64,8 +64,11 @@ def learn(
 ) -> None:
     """Open a lesson: peaks (the default), hill, waves, forrester, needle, noisy, branin, hartmann or tradeoff.
 
+    The name "course" opens a guided course instead.
+
     \b
-    Example:
+    Examples:
+      botui learn course
       botui learn --formula "sin(3*x) + x^2" --range -2..2 --minimize
     """
     if name == "course":
