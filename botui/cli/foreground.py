@@ -45,7 +45,7 @@ def run_search(store: Store, path: str) -> int:
     from botui.run import runner  # it needs POSIX, and `report_after_screen` does not
 
     state = store.state
-    control.delete_runner_log(store)
+    control.clear_runner_log(store)
     if state.is_budget_spent and not state.awaiting_line_choice:
         _print_note(f"{path} has {state.ended_count} ended trials already, and -n is the total; raise it to go on.")
     else:

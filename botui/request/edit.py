@@ -20,11 +20,18 @@ from botui.core.state import State
 from botui.request.options import DefinitionFlags, parse_change, run_parameters
 from botui.request.study import apply_definition
 from botui.request.sweep_writer import as_duration
+from botui.run.control import clear_runner_log
 from botui.run.prepare.options import RunOptions
 from botui.study import RevisionConflict, Store, why_not_stoppable
 from botui.study.running import RunControl, is_overtime
 
 OBJECTIVE_NAMES = "minimize", "maximize", "target"  # the options that give an objective
+FIELD_WORDS = {  # the ways out that messages give as flags, and the same for a form
+    "limit it with --where (or where=)": "put it in Limit",
+    "require it with --require (or require=)": "put it in Requirement",
+    "add --read": "put in Read",
+    "--start: ": "",
+}
 
 T = TypeVar("T")
 
@@ -80,6 +87,8 @@ def edit_study(store: Store, shown: StudyTexts, typed: StudyTexts) -> RunOptions
             apply_definition(draft, RunOptions(change=change), update=True)
             if state.command and state.command.stop_early and (cause := why_not_stoppable(draft.state.definition)):
                 raise BotuiError(f"Stopping early {cause}; first run the study again with --no-stop-early.")
+            if state.stopped and not state.done and change.objectives:  # its reason was about the old goals
+                control.clear_stop()
         if time is not None:
             control.change_time(time or None)
         if trials is not None:
@@ -88,9 +97,22 @@ def edit_study(store: Store, shown: StudyTexts, typed: StudyTexts) -> RunOptions
         return None if edit == RunOptions() else edit
 
     try:
-        return store.all_or_nothing(apply)
+        edit = store.all_or_nothing(apply)
     except RevisionConflict as conflict:
-        raise BotuiError(conflict.message_with("", "make a new study")) from None
+        raise BotuiError(f"{conflict.cause}.") from None
+    except BotuiError as error:
+        raise BotuiError(for_form(error)) from None
+    if edit and edit.change.objectives is not None and store.journal.path:
+        clear_runner_log(store)  # its warnings went by the old goals
+    return edit
+
+
+def for_form(error: BotuiError) -> str:
+    """An error's message, with a form's fields in place of the flags that it names as ways out."""
+    message = str(error)
+    for for_flags, for_fields in FIELD_WORDS.items():
+        message = message.replace(for_flags, for_fields)
+    return message
 
 
 def describe_edit(store: Store, edit: RunOptions) -> str:

@@ -13,6 +13,7 @@ from tomlkit.exceptions import TOMLKitError
 from botui.core.definition import Change
 from botui.core.errors import BotuiError
 from botui.core.space.spec import write_parameter
+from botui.core.state import State
 from botui.request.files import SWEEP_SUFFIX
 from botui.request.sweep import read_sweep
 from botui.request.sweep_writer import as_item, sweep_keys
@@ -33,8 +34,29 @@ def sweeps_of(study: Path, folder: str) -> list[Path]:
     return found
 
 
+def lacking_in_sweep(path: Path, state: State, edit: RunOptions) -> RunOptions:
+    """An edit, together with all else that a form can change and in which a sweep differs from its study.
+
+    The user may have declined to save an earlier edit, and a sweep with only the later one would undo that.
+    """
+    sweep, definition, budget = read_sweep(str(path)), state.definition, state.budget
+    ranges = {
+        name: state.space[name]
+        for name, parameter in sweep.change.space.items()
+        if name in state.space and write_parameter(parameter) != write_parameter(state.space[name])
+    }
+    lists: dict[str, Any] = {
+        field: getattr(definition, field)
+        for field in ("objectives", "require", "where")
+        if set(getattr(sweep.change, field) or ()) != set(getattr(definition, field))
+    }
+    has_other_total = budget and not budget.is_open_ended and sweep.trials not in (None, budget.total)
+    trials = budget.total if budget and has_other_total else None
+    return edit.applied_to(RunOptions(change=Change(ranges, **lists), trials=trials))
+
+
 def save_in_sweep(path: Path, edit: RunOptions) -> None:
-    """Write what `edit_study` has returned into a sweep, and keep the rest of its text as it is.
+    """Write what `edit_study` or `lacking_in_sweep` has returned into a sweep, and keep the rest of its text as it is.
 
     The file is replaced only if the new text reads back as the old options with just this edit. Otherwise this raises
     `BotuiError`.

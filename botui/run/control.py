@@ -4,6 +4,7 @@ The two processes share only files: the study's file, the runner's lock, and the
 error of a runner in the background. It holds that runner's warnings, and why it ended if it could not write the study.
 """
 
+import os
 import re
 import shutil
 import subprocess
@@ -120,10 +121,13 @@ def runner_warnings(store: Store) -> list[str]:
     return []
 
 
-def delete_runner_log(store: Store) -> None:
-    """Delete the log of the study's latest background runner, so that its warnings are not shown again."""
-    with suppress(OSError):
-        _log_path(Path(store.journal.name)).unlink()
+def clear_runner_log(store: Store) -> None:
+    """Blank the log of the study's latest background runner, so that its warnings are not shown again.
+
+    The file stays, since a live runner may have more to say.
+    """
+    with suppress(OSError), _log_path(Path(store.journal.name)).open("r+b") as log:
+        log.write(b"\n" * os.fstat(log.fileno()).st_size)
 
 
 def crash_reason(store: Store) -> str | None:

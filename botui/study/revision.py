@@ -184,7 +184,8 @@ def _check_new_goals(
     if unknown and old.done:
         guess = f" (did you mean {close!r}?)" if (close := closest_name(unknown[0], recorded)) else ""
         listed = join_with_and(recorded[:MAX_LISTED_METRICS])
-        raise RevisionConflict(f"{difference}, and its trials have recorded {listed} but no {unknown[0]}{guess}")
+        subject = "The study's" if change.may_change_goals else f"{difference}, and its"
+        raise RevisionConflict(f"{subject} trials have recorded {listed} but no {unknown[0]}{guess}")
     if not change.may_change_goals:
         raise RevisionConflict(difference, can_confirm=True)
 

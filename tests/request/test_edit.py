@@ -10,7 +10,7 @@ from botui.core.events import Command
 from botui.request.edit import StudyTexts, describe_edit, edit_study
 from botui.request.run import flags_over_sweep, prepare_run
 from botui.request.sweep import read_sweep
-from botui.request.sweep_edit import save_in_sweep, sweeps_of
+from botui.request.sweep_edit import lacking_in_sweep, save_in_sweep, sweeps_of
 from botui.run.prepare.options import RunOptions
 from botui.study import Store
 from botui.study.analysis.advice import widened_range
@@ -75,6 +75,7 @@ def test_an_edit_keeps_what_another_terminal_has_changed_since(store):
         ({"goals": ["shrink y"]}, "write minimize NAME"),
         ({"goals": [""]}, "needs an objective or a requirement"),
         ({"goals": ["minimize z"]}, "no z"),
+        ({"require": ["a < 1"]}, "put it in Limit"),
         ({"require": ["y"]}, "takes yes or no"),
         ({"trials": "many"}, "Trials: 'many' is not"),
         ({"trials": ""}, "a number of trials, or a time"),
@@ -131,6 +132,16 @@ def test_a_sweep_that_has_the_edit_no_longer_undoes_it_and_keeps_its_comments(sw
     before, after = store.state, from_sweep(sweep).state
     assert after.definition == before.definition and after.space["solver"].descriptors and after.space["beta"].when
     assert after.budget.is_open_ended and after.budget.seconds == 5400
+
+
+def test_a_sweep_also_gets_the_earlier_edits_that_it_lacks(sweep):
+    store = from_sweep(sweep)
+    assert lacking_in_sweep(sweep, store.state, RunOptions()) == RunOptions()
+    edited(store, goals=["maximize loss"], require=["size < 9"], x="0..3", trials="25")
+    edit = edited(store, where=["x < 2"])
+    save_in_sweep(sweep, lacking_in_sweep(sweep, store.state, edit))
+    before, after = store.state, from_sweep(sweep).state
+    assert (after.definition, after.budget) == (before.definition, before.budget)
 
 
 def test_a_sweep_keeps_its_line_ends_and_its_list_of_parameters_or_else_is_left_alone(tmp_path):

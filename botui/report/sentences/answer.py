@@ -104,11 +104,14 @@ def gain_remark(objective: Measurements, gain: Gain) -> list[str]:
 
 
 def brief_gain(objective: Measurements, gain: Gain) -> list[str]:
-    """What `gain_remark` says, as a phrase such as "4.2% better than your start"."""
+    """What `gain_remark` says, as a phrase such as "4.2% better than your start".
+
+    There is none for an unsure gain over the median trial, which says little once the search has homed in.
+    """
     is_start = gain.baseline.trial.origin == "start"
     baseline = "your start" if is_start else _name_of_median(gain)
     if objective.noisy and not gain.sure:
-        return [f"may be no better than {baseline}"]
+        return [f"may be no better than {baseline}"] if is_start else []
     if gain.gain <= 0:
         return [f"no better than {baseline}"] if is_start else []
     amount, percent = _size_of(objective, gain)

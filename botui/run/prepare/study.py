@@ -59,6 +59,20 @@ def prepare_study(store: Store, request: RunRequest) -> list[ImportReport]:
     return reports
 
 
+def prepare_retry(store: Store) -> None:
+    """If a study's last run was spoilt by failures, make it ready as `botui run STUDY` would, with its baseline anew.
+
+    The failures are then set aside, and the script may have been mended meanwhile.
+    """
+    state = store.state
+    spoilt = misleading_trials(state, over=state.is_budget_spent)
+    if state.command and (spoilt or (state.failed and not has_run_successfully(state))):
+        options = RunOptions.of_study(state, store.journal.name)
+        starts = [trial.params for trial in spoilt if trial.origin == "start"]
+        request = RunRequest(options, options.command(), starts)
+        store.all_or_nothing(lambda draft: _prepare_draft(store, draft, request))
+
+
 def check_folder(command: Command, folder: str, study_path: str) -> None:
     """Raise if a study's command is to move to a folder that lacks a file that it names."""
     if command.folder != folder and (absent := [name for name in command.files if not Path(folder, name).exists()]):

@@ -26,6 +26,7 @@ from botui.ui.views.shared.view import Remark, notice_view
 
 MAX_PANELS = 3  # panels that the screen has widgets for
 MIN_HEIGHT_FOR_OPTIONAL_PANELS = 28  # the least height of the screen, in lines, at which `optional` panels are shown
+MIN_ROOM_BESIDE_TABS = len(" botui  finished ")
 PLACEHOLDER_DELAY = 0.3  # seconds that a view may take before the screen says that it is coming
 FLASH_DURATION = 3  # seconds for which a brief message stands in for the remark
 
@@ -232,7 +233,8 @@ class FrameScreen(KeyedScreen):
     def _redraw_header(self, frame: Frame) -> None:
         """Draw the title, the tabs and the status. When room is short, the title gives way to the other two."""
         self._show_tabs(frame.views)
-        room = self.size.width - sum(len(view) + 2 for view in self.views)
+        self._tabs.set_class(self._tab_gap == 1, "-tight")
+        room = self.room_beside_tabs
         status, status_style = self.status_text(frame), ""
         if trial := frame.scene.next_in_history:
             status, status_style = f"before trial {trial.id}", "$warning"
@@ -244,6 +246,16 @@ class FrameScreen(KeyedScreen):
         _update_label(self._title_label, Content.assemble((brand, "bold $primary"), subtitle))
         _update_label(self._status_label, Content.styled(status, status_style))
         self._tabs.active = self.view_state.view
+
+    @property
+    def room_beside_tabs(self) -> int:
+        """The cells that the header has for its title and its status."""
+        return self.size.width - sum(len(view) + self._tab_gap for view in self.views)
+
+    @property
+    def _tab_gap(self) -> int:
+        """The cells between two tabs' names, of which there is only one if two would leave too few beside them."""
+        return 2 if self.size.width - sum(len(view) + 2 for view in self.views) >= MIN_ROOM_BESIDE_TABS else 1
 
     def _show_tabs(self, views: list[str]) -> None:
         """Show the tabs of these views and hide the rest. The views change with the lesson, or with a study's goals."""

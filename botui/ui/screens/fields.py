@@ -36,7 +36,7 @@ class FieldOption(RadioButton):
 
 
 class FieldChoice(RadioSet):
-    """A few options side by side, of which the arrows or the space bar choose one. `value` is "" until one is."""
+    """A few options side by side, of which the arrows choose one. `value` is "" until one is."""
 
     def __init__(self, options: Sequence[str], chosen: str = "") -> None:
         self._buttons = {option: FieldOption(Content(option), option == chosen, name=option) for option in options}
@@ -54,12 +54,13 @@ class FieldChoice(RadioSet):
         self._buttons[option].value = True
 
     def on_key(self, event: events.Key) -> None:
-        """Choose the option to the left or the right, or with the space bar the next one round."""
+        """Choose the option to the left or the right. A space, as among words typed here by mistake, does nothing."""
         options = list(self._buttons)
         at = options.index(self.value) if self.value else 0
-        following = (at + 1) % len(options) if self.value else 0
-        moves = {"left": max(at - 1, 0), "right": min(at + 1, len(options) - 1), "space": following}
-        if event.key in moves:
+        moves = {"left": max(at - 1, 0), "right": min(at + 1, len(options) - 1)}
+        if event.key == "space":
+            event.stop()
+        elif event.key in moves:
             event.stop()
             self.value = options[moves[event.key]]
 

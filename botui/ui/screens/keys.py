@@ -13,7 +13,7 @@ LONG_MOVES = {"shift+left": -10, "shift+right": 10, "home": -(10**9), "end": 10*
 # The keys of every screen. The footer always ends with the last three.
 APP_KEYS = [
     Binding("h", "app.home", "Home", tooltip="The lessons, and this folder's studies and tables"),
-    Binding("N", "app.new_study", "New study", tooltip="Start a study of a command, of a table, or by hand"),
+    Binding("N", "app.new_study", "New study", tooltip="Tune your own command, table or experiments"),
     Binding("g", "app.course", "Course", tooltip="A guided course on the method, in short chapters"),
     Binding("c", "app.next_theme", "Theme", tooltip="The next colour theme, which is remembered"),
     Binding("w", "save_picture", "Save picture", tooltip="Write the screen to an SVG file"),

@@ -45,7 +45,7 @@ class StudyScreen(EndingScreen):
     def status_text(self, frame: Frame) -> str:
         """How the run stands, such as "● 2 running" or "paused", or else "table" or "by hand". It spares the tabs."""
         situation, state = self._situation, frame.state
-        room = self.size.width - len(f"{bars.BRAND}   ") - sum(len(view) + 2 for view in self.views)
+        room = self.room_beside_tabs - len(f"{bars.BRAND}   ")
         if situation.activity == "running" or situation.running_ids:
             count = len(situation.running_ids) or 1  # the text should not change for the moment between two trials
             status = "● confirming" if situation.is_confirming else f"● {count} running"

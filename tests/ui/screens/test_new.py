@@ -48,7 +48,7 @@ def files():
         ({"metric2": "loss", "direction2": "maximize"}, "metric2", "cannot both"),
         ({"pattern": "(a)(b)"}, "pattern", "2 groups"),
         ({"require": "x < 1"}, "require", "put it in Limit"),
-        ({"where": "loss < 1"}, "where", "put it in Require"),
+        ({"where": "loss < 1"}, "where", "put it in Requirement"),
         ({"starts": "y=1"}, "starts", "no parameter 'y'"),
         ({"trials": "0"}, "trials", "from 1 to"),
         ({"timeout": "1h30"}, "timeout", "its unit"),
@@ -83,6 +83,12 @@ def test_only_a_command_that_needs_a_shell_gets_one():
     for line in "a {x} > b", "A=1 a {x}", 'a "$HOME" {x}', "a ~/b {x}", "a *.csv {x}":
         assert shell.split_line(line, {})[0] == ("sh", "-c", line)
     assert shell.split_line("""a '$1 | b' "c;\\$" d=e~ {x}""", {})[0][:2] == ("a", "$1 | b")
+
+
+@pytest.mark.posix
+def test_a_crash_before_a_pipe_is_a_failure():
+    tried = command.first_run(command.check(SOUND | {"command": "(echo loss: {x}; exit 3) | cat"}))
+    assert not tried.run() and "exit status 3" in tried.failure
 
 
 @pytest.mark.posix
@@ -178,3 +184,14 @@ async def test_a_table_has_its_question_settled_and_opens_on_its_next_experiment
         assert user.app.main.session.kind == "table"
     saved = load_settings("binder.csv")
     assert list(saved.outcomes) == ["strength"] and saved.compute == {"binder": "cement + `fly ash` + slag"}
+
+
+async def test_a_word_among_the_results_is_asked_about_before_any_settings_are_saved(monkeypatch):
+    monkeypatch.setattr("botui.request.tables.DEFAULT_BATCH_SIZE", 1)
+    Path("runs.csv").write_text("t,yield\n1.5,2\n3.1,n/a\n4.2,7\n6.8,5\n")
+    async with showing(partial(NewScreen, table="runs.csv"), (80, 24)) as user:
+        user.type_at_once("tab", "right", "tab", *"yield", "ctrl+s")
+        await user.sees("Accept")
+        await user.click("Accept")
+        await user.sees("'n/a' is not a number", "put in Read")
+        assert files() == ["runs.csv"] and user.app.main.form.focused_key == "read"

@@ -90,6 +90,22 @@ async def test_widening_a_finished_run_goes_on_and_trust_outlasts_a_visit_home(t
     assert (state.space["x"], state.budget.allowed) == (Real(1, 3), 18)
 
 
+@pytest.mark.posix
+async def test_a_typo_in_the_metric_is_mended_on_the_screen_and_the_baseline_runs_again(tmp_path):
+    (sweep := tmp_path / "s.toml").write_text(
+        'command = "echo loss={x}"\nminimize = "los"\ntrials = 4\nstart = "x=2.5"\nparam = "x=2..3"'
+    )
+    store = prepare_run(read_sweep(str(sweep)), lambda _: None, may_attach=False)
+    control.start_runner(store)
+    async with using(Study.open(store.journal.path), trusted=True) as user:
+        await user.sees("Gave up", "did you mean 'loss'", "E Edit the study")
+        await user.press("E", "tab", "end", "s", "ctrl+s")
+        await user.sees("Save it in s.toml too?")
+        await user.press("y", "p")
+        await user.sees("Finished", "better than your start")
+    assert [trial.state for trial in store.state.trials.values()] == ["done"] * 4
+
+
 async def test_enter_by_hand_makes_a_pending_trial_and_never_opens_an_old_result(tmp_path):
     study = Study({"x": Real(0, 100, step=1)}, path=tmp_path / "s", seed=0)
     for x in 10, 50, 90:

@@ -142,7 +142,7 @@ async def test_a_run_that_gives_up_says_why(tmp_path):
     study = prepared_study(str(tmp_path / "s.jsonl"), {"x": Real(0, 1)}, "loss", command)
     async with using(study, trusted=True) as user:
         await user.press("p")
-        await user.sees("The run stopped", "printed no loss")
+        await user.sees("Gave up", "printed no loss")
 
 
 async def test_following_a_python_script(by_hand):

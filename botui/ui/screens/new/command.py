@@ -126,9 +126,9 @@ def _check_line(verdict: Verdict, line: str, space: Space) -> None:
     check_command(verdict.options.command(), space)
     if not (names := shell.parameter_names(line)):
         raise BotuiError("Write {name} in place of each value that botui is to find, as in --rate {rate}.")
-    how = f"; sh runs it, for the {syntax}" if (syntax := shell.shell_syntax(line)) else ""
+    how = f"; {argv[0]} runs it, for the {syntax}" if (syntax := shell.shell_syntax(line)) else ""
     for name in (name for name, parameter in space.items() if syntax and parameter.when):
-        verdict.understood[f"{{{name}}}"] += "; otherwise it is empty, and sh keeps any flag before it"
+        verdict.understood[f"{{{name}}}"] += "; otherwise it is empty, and the shell keeps any flag before it"
     verdict.understood["command"] = words.count(len(names), "parameter") + how
 
 
@@ -178,7 +178,7 @@ def _check_baseline(verdict: Verdict, text: str) -> None:
     verdict.options = replace(verdict.options, starts=starts)
     remark = ""
     if not is_complete(space, params):
-        remark = "; botui chooses the rest"
+        remark = "; to be compared with, it needs every parameter"
     elif broken := Definition(space, (), seed=0, where=change.where or ()).violated_constraints(params):
         remark = f", although it breaks the limit {broken[0]}"
     verdict.understood["starts"] = f"{words.assignments(space, params)} is tried first{remark}"

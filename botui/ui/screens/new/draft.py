@@ -12,9 +12,11 @@ from msgspec.structs import replace
 from botui.core.definition import Change
 from botui.core.errors import BotuiError
 from botui.core.goals import check_goals
+from botui.core.space.parameters import Parameter
 from botui.core.space.settings import Space, check_space
 from botui.core.space.spec import parse_parameter
 from botui.journal import Journal
+from botui.request.edit import for_form
 from botui.request.options import DefinitionFlags, parse_change
 from botui.run.files import numbered_stem
 from botui.run.prepare.options import RunOptions
@@ -25,11 +27,6 @@ Draft: TypeAlias = Mapping[str, str]  # what has been typed or chosen, by the ke
 
 DIRECTIONS = ("minimize", "maximize")
 GOAL_SUFFIXES = ("", "2")  # these end the keys of the first goal's fields and of the second's
-FIELD_WORDS = {  # the ways out that messages give as flags, and the same for the form
-    "limit it with --where (or where=)": "put it in Limit",
-    "require it with --require (or require=)": "put it in Require",
-    "--start: ": "",
-}
 
 
 class FieldSpec(NamedTuple):
@@ -64,10 +61,7 @@ class Verdict:
         except OSError as error:  # such as a name that is too long for any file
             self.problems.setdefault(key, f"{error.strerror}.")
         except BotuiError as error:
-            message = str(error)
-            for for_flags, for_fields in FIELD_WORDS.items():
-                message = message.replace(for_flags, for_fields)
-            self.problems.setdefault(key, message)
+            self.problems.setdefault(key, for_form(error))
 
 
 def typed(draft: Draft, key: str) -> str:
@@ -84,7 +78,7 @@ def goal_fields(label: str, hint: str, has_list: bool = False) -> list[FieldSpec
         FieldSpec(
             "metric2", label, "With two goals, botui finds the best trade-offs.", has_list=has_list, is_extra=True
         ),
-        FieldSpec("require", "Require", "What a result must meet, as in purity >= 98", is_extra=True),
+        FieldSpec("require", "Requirement", "What a result must meet, as in purity >= 98", is_extra=True),
         FieldSpec("where", "Limit", "What the settings must keep to, as in a + b <= 4", is_extra=True),
     ]
 
@@ -101,13 +95,21 @@ def check_parameters(verdict: Verdict, specs: Mapping[str, tuple[str, str]]) -> 
             check_space({name: replace(parameter, when=None)})
             space[name] = parameter
             condition = f", when {parameter.when}" if parameter.when else ""
-            verdict.understood[key] = describe_values(parameter) + condition
+            verdict.understood[key] = describe_values(parameter) + (condition or _other_spellings(parameter))
     checked: Space = {name: replace(parameter, when=None) for name, parameter in space.items()}
     if len(space) == len(specs):  # the conditions are added one by one, to find the field that is at fault
         for key, (name, _) in specs.items():
             with verdict.blaming(key):
                 checked = check_space(checked | {name: space[name]}) if space[name].when else checked
     return checked
+
+
+def _other_spellings(parameter: Parameter) -> str:
+    """Words on how else a parameter could be written, for the two forms that are most often not what was meant."""
+    if not parameter.is_range:
+        return "; commas part several options" if parameter.size == 1 else ""
+    is_plain = parameter.is_continuous and not parameter.log
+    return ", with fractions; or add :int, :log or :step=" if is_plain else ""
 
 
 def check_goal_fields(verdict: Verdict, draft: Draft, space: Space | None) -> Change:

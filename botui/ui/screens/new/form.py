@@ -110,6 +110,14 @@ class NewForm(FieldForm):
             raise FieldAtFault
         return self.verdict
 
+    async def blame(self, key: str, problem: str) -> None:
+        """Go to a field, which may have been hidden, and put under it a problem that the checks could not find."""
+        self.shows_extras = True
+        await self.update_fields()
+        await self._check_if_changed()
+        self.fields[key].show_note(problem, "problem")
+        self.focus_field(key)
+
     async def action_enter(self) -> None:
         """Handle Enter, which in an empty field that has a list opens that list."""
         await self.catch_up()

@@ -15,6 +15,7 @@ from textual.widgets import Button, Static
 from botui.core.errors import BotuiError
 from botui.core.goals import WALLTIME
 from botui.core.words import printable
+from botui.request.edit import for_form
 from botui.request.study import define_study
 from botui.request.tables import DEFAULT_BATCH_SIZE
 from botui.run.metrics.picks import MetricPick
@@ -43,8 +44,8 @@ What you type is kept if you leave and come back.
 
 In a **command**, each `{name}` is a parameter, but botui fills in `{trial}`, `{seed}` and `{slot}` itself. For braces
 that are to stay, put a space inside them, as in `awk '{ print }'`. A command with a pipe, a variable or a wildcard is
-run by `sh`. **Run once** tries it, and lists the numbers that it prints. **Start** saves the form as `NAME.toml`, which
-`botui run NAME.toml` runs without the screen.
+run by a shell. **Run once** tries it, and lists the numbers that it prints. **Start** saves the form as `NAME.toml`,
+which `botui run NAME.toml` runs without the screen.
 """
 
 # By application, what was typed for each kind of study, with the kind that was last on show at the end.
@@ -131,6 +132,10 @@ class NewScreen(KeyedScreen):
 
     # Actions
 
+    def action_explain_key(self, key: str) -> None:
+        """Say why a letter does nothing where the focus is, which is on a choice or a button."""
+        self.flash("There is nothing to type here. The arrows choose, and Tab goes to the next field.")
+
     async def action_start(self) -> None:
         """Start the study, or for a table, first review its columns."""
         await self._attempt(self._start)
@@ -191,7 +196,13 @@ class NewScreen(KeyedScreen):
             )
             if not accepted:
                 return
-            session = await asyncio.to_thread(table.start, accepted, remarks.extend)
+            try:
+                session = await asyncio.to_thread(table.start, accepted, remarks.extend)
+            except BotuiError as error:
+                if "--read" not in str(error):
+                    raise
+                await self.form.blame("read", for_form(error))
+                return
         elif self.form.kind == BY_HAND:
             store = await asyncio.to_thread(define_study, verdict.path, verdict.options, remarks.extend)
             session = Session(verdict.path, store)

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import shutil
 
 from botui.core.errors import BotuiError
 from botui.core.space.settings import Space
@@ -32,7 +33,7 @@ def shell_syntax(line: str) -> str:
 def split_line(line: str, space: Space) -> tuple[tuple[str, ...], dict[str, str]]:
     """The arguments and the environment's variables that run a typed command.
 
-    A command with shell syntax goes to `sh -c`. Numbers and plain words are filled into its text. Any other option
+    A command with shell syntax goes to a shell. Numbers and plain words are filled into its text. Any other option
     travels in a variable, so that the shell never reads it as code.
     """
     try:
@@ -45,7 +46,9 @@ def split_line(line: str, space: Space) -> tuple[tuple[str, ...], dict[str, str]
     for index, (name, parameter) in enumerate(space.items()):
         if any(text and shlex.quote(text) != text for text in map(parameter.format_value, parameter.options)):
             variables[f"{{{name}}}"] = f"option_{name if name.isascii() and name.isidentifier() else index}"
-    return ("sh", "-c", _with_variables(line, variables)), {name: text for text, name in variables.items()}
+    # Without pipefail, a crash before a pipe would pass for a success, with the last loss that it had printed.
+    shell = ("bash", "-o", "pipefail") if "|" in line and shutil.which("bash") else ("sh",)
+    return (*shell, "-c", _with_variables(line, variables)), {name: text for text, name in variables.items()}
 
 
 def _with_variables(script: str, variables: dict[str, str]) -> str:

@@ -64,9 +64,8 @@ def interpret(draft: Draft) -> Interpretation:
 
 def start(accepted: Interpretation, remark: Remarks) -> Session:
     """Keep the reviewed settings beside the table, and make the session that shows its next experiments."""
-    path = accepted.table.path
-    remark(save_settings(path, accepted.settings, accepted.saved_settings))
     campaign = tables.start_campaign(accepted, None, tables.DEFAULT_BATCH_SIZE, lambda _: None)
+    remark(save_settings(accepted.table.path, accepted.settings, accepted.saved_settings))
     return table_session(campaign)
 
 

@@ -92,7 +92,7 @@ class EditingScreen(TrialsScreen):
     def _save_edit(self, shown: "StudyTexts", typed: "StudyTexts", then: Callable[[], None] | None = None) -> FollowUp:
         """Apply an edit, on the worker's thread. What it returns tells the user of that, and ends by calling `then`."""
         from botui.request.edit import describe_edit, edit_study
-        from botui.request.sweep_edit import sweeps_of
+        from botui.request.sweep_edit import lacking_in_sweep, sweeps_of
 
         store = self._store
         edit = edit_study(store, shown, typed)
@@ -100,8 +100,10 @@ class EditingScreen(TrialsScreen):
             return then or partial(self.flash, "Nothing was changed.")
         state, path = store.state, store.journal.path
         assert path
-        summary = describe_edit(store, edit)
         sweeps = sweeps_of(path, state.command.folder) if state.command else []
+        for sweep in sweeps:
+            edit = lacking_in_sweep(sweep, state, edit)
+        summary = describe_edit(store, edit)
         if state.command and not sweeps:
             go_on = f"botui run {shlex.quote(store.journal.name)}"
             summary += f"\nThe old command line may undo that, so resume with: {go_on}"

@@ -31,12 +31,6 @@ class EndingScreen(EditingScreen):
                 self._show_ending()
             self._is_stepping_past_end = False
 
-    def _show_ending(self) -> None:
-        """Go to the present in Overview, which says how the run has ended."""
-        self.change_view_state(before_trial=None)
-        if self.view_state.view != "Overview":
-            self.action_show_view("Overview")
-
     def action_copy(self) -> None:
         """Copy the selected trial's command or setting, or in a view that selects none, that of the answer."""
         from botui.report.summary import text_to_copy

@@ -86,9 +86,18 @@ class RunScreen(NavigableScreen):
             stopped = Stopped(reason)  # the runner died without recording why in the study
         is_news = stopped and stopped != self._reported_stop and not (stopped.requested or stopped.finished)
         if stopped and is_news and not self._ask_metric_question(state):
-            reason = words.printable(stopped.reason)
-            self.notify(reason, title="The run stopped", severity="error", markup=False, timeout=30)
+            if state.stopped:
+                self._show_ending()
+            else:
+                reason = words.printable(stopped.reason)
+                self.notify(reason, title="The run stopped", severity="error", markup=False, timeout=30)
         self._reported_stop = stopped
+
+    def _show_ending(self) -> None:
+        """Go to the present in Overview, which says how the run has ended."""
+        self.change_view_state(before_trial=None)
+        if self.view_state.view != "Overview":
+            self.action_show_view("Overview")
 
     def _ask_metric_question(self, state: State) -> bool:
         """Ask which line of a trial's output is its result, if the run has stopped on that. Returns whether it has.
@@ -160,9 +169,12 @@ class RunScreen(NavigableScreen):
             return
 
         def raise_budget_and_launch() -> None:
+            from botui.run.prepare.study import prepare_retry  # slow to import
+
             check_posix()
             with self._store.journal.locked():
-                was_live = self._store.runners.live()
+                if not (was_live := self._store.runners.live()):
+                    prepare_retry(self._store)
                 raise_budget()
             if not was_live and self._is_trusted(self._store.state.command):  # the file may have changed meanwhile
                 control.start_runner(self._store)

@@ -68,8 +68,10 @@ def ending_of(scene: Scene) -> Ending | None:
     if state.command:
         if scene.highlight:
             command = escape_unprintable(summary.text_to_copy(state, scene.highlight.trial, scene.path))
-        if state.noisy is not False and not verdict and can_confirm(state):
-            offers.append(offer("A", "Confirm it", "confirm"))
+        if state.noisy is not False and can_confirm(state):
+            offers.append(offer("A", "Confirm again" if verdict else "Confirm it", "confirm"))
+        if not state.done:
+            offers.append(offer("E", "Edit the study", "edit_study"))
         go_on = offer("p", "Go on" if state.done else "Try again", "play")
         offers.append(offer("p", "Run more", "run_more") if is_finished(state) else go_on)
     if can_change(scene) and (narrow := list(wider_ranges(scene.answer))):

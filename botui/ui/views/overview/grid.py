@@ -49,6 +49,7 @@ class ParameterGrid:
     chosen: int  # the index of the panel that the arrow keys move in
     y: Axis
     heading: Row
+    heading_end: Row  # the rest of the heading, which is left out rather than cut
     offers: Row  # things to click at the right of the heading, if there is room
     drawn: dict[tuple[str, int, int, Glyphs], list[Row]]  # a cache of the charts' rows, by parameter and size
 
@@ -118,8 +119,11 @@ class ParameterGrid:
                 Span(f"{shown} of {len(self.panels)}", "muted", action=forward),
                 Span(" › ", "primary", action=forward),
             ]
-        has_room = row_width(self.heading + self.offers + pager) < width
-        return left_and_right(self.heading, self.offers + pager if has_room else pager, width)
+        heading = self.heading + self.heading_end
+        if row_width(heading + pager) > width:
+            return left_and_right(self.heading, pager, width)
+        has_room = row_width(heading + self.offers + pager) < width
+        return left_and_right(heading, self.offers + pager if has_room else pager, width)
 
     def _box(self, index: int, y: Axis, width: int, height: int, glyphs: Glyphs) -> list[Row]:
         """One parameter's panel: its name, value and importance on top, its chart, and its scale at the bottom."""
@@ -160,10 +164,11 @@ def _title(panel: ParameterPanel, is_chosen: bool, width: int) -> tuple[Row, Row
     name, value = marker + panel.axis.name, panel.value.text
     room = width - 6 - bool(value)  # the corners take four cells, and the spaces around the title two
     name_width = min(cell_len(name), MIN_NAME_WIDTH)
-    corner = []
-    if panel.importance and name_width + cell_len(value) + len(panel.importance) + 2 <= room:
-        corner = [Span(panel.importance, "muted")]
-        room -= len(panel.importance) + 2
+    corner: Row = []
+    for text, kept in ((f"matters {panel.importance}", cell_len(name)), (panel.importance, name_width)):
+        if panel.importance and not corner and kept + cell_len(value) + len(text) + 2 <= room:
+            corner = [Span(text, "muted")]
+            room -= len(text) + 2
     value = shorten(value, room - name_width)
     name = shorten(name, room - cell_len(value))
     return [Span(name, bold=is_chosen), panel.value._replace(text=f" {value}" if value else "")], corner

@@ -129,16 +129,16 @@ def _parameter_grid(
         offers = offer("esc", "Back", "to_present")
         if can_change(parts.scene):
             offers = [*offer("enter", "Try this", "try_setting"), Span(" "), *offers]
-    return ParameterGrid(panels, chosen, profile.y, _heading(parts, profiler, profile), offers, memo.drawn)
+    return ParameterGrid(panels, chosen, profile.y, *_heading(parts, profiler, profile), offers, memo.drawn)
 
 
-def _heading(parts: _SceneParts, profiler: Profiler, profile: Profile) -> Row:
-    """The line over the panels: what they show, or once the setting is moved, what it would give beside the answer."""
+def _heading(parts: _SceneParts, profiler: Profiler, profile: Profile) -> tuple[Row, Row]:
+    """The line over the panels in two parts: what they show, or what a moved setting would give beside the answer."""
     scene, estimate = parts.scene, profile.estimate
     outcome = scene.outcome_picker(parts.outcome) or [Span(shorten(parts.metric, MAX_METRIC_WIDTH))]
     answer = Span("◆", "best")
     if not profile.moved:
-        return [Span(" What if  ", bold=True), *outcome, Span(", with the others held at ", "muted"), answer]
+        return [Span(" What if  ", bold=True), *outcome], [Span(", with the others held at ", "muted"), answer]
     mean, low, high, _ = words.estimate(estimate.mean, estimate.low, estimate.high)
     breaks_limit = scene.state.definition.violated_constraints(profile.setting)
     change = sentences.predicted_change(parts.model.measurements.outcome, estimate, profiler.at_answer)
@@ -148,9 +148,7 @@ def _heading(parts: _SceneParts, profiler: Profiler, profile: Profile) -> Row:
         *outcome,
         Span(f" about {mean}", "next", bold=True),
         Span(f" ({low} to {high})", "muted"),
-        Span(f"  {change} "),
-        answer,
-    ]
+    ], [Span(f"  {change} "), answer]
 
 
 def _remark(parts: _SceneParts, profile: Profile, chosen: str, importances: ImportanceTracker) -> Remark:
