@@ -46,18 +46,19 @@ class Film:
     def watch(self, until_text):
         """Keep a frame every so often, to be shown faster than life, until this text appears."""
         while until_text not in self.terminal.text:
-            time.sleep(3)
+            time.sleep(6)
             self.press("", 0.3)
 
     def save(self, path):
         """Write the frames as a GIF that loops."""
         with ThreadPoolExecutor() as pool:
             pictures = [Image.open(io.BytesIO(png)) for png in pool.map(as_png, (lines for lines, _ in self.frames))]
-        strip = Image.new("RGB", (pictures[0].width, pictures[0].height * len(pictures)))
+        width, height = pictures[0].size
+        strip = Image.new("RGB", (width, height * len(pictures)))
         for index, picture in enumerate(pictures):
-            strip.paste(picture, (0, index * picture.height))
-        palette = strip.quantize(64, Image.Quantize.MAXCOVERAGE)  # with one palette, a frame holds only what changed
-        first, *rest = (each.convert("RGB").quantize(palette=palette, dither=Image.Dither.NONE) for each in pictures)
+            strip.paste(picture, (0, index * height))
+        strip = strip.quantize(128)  # with one palette for all, a frame holds only what has changed
+        first, *rest = (strip.crop((0, top, width, top + height)) for top in range(0, strip.height, height))
         first.save(path, append_images=rest, duration=[1000 * seconds for _, seconds in self.frames], loop=0)
 
 
@@ -86,7 +87,7 @@ def set_up(film):
     film.press("N", 1, "New study", "Command")
     for words in "python network.py", " --rate {rate}", " --width {width}", " --decay {decay}":
         film.press(words, 0.4)
-    for values in "1e-5..3e-4:log", "8..256:int:log", "1e-6..1:log":
+    for values in "1e-5..3e-4:log", "16,32,64,128", "1e-6..1:log":
         film.press(f"\r{values}", 0.6)
     film.caption = "Run it once, and pick the result from what it prints"
     film.press(CTRL_R, 2, "Which number is the result?")
@@ -107,7 +108,7 @@ def tune(film):
     film.watch("Finished")
     film.caption = "The arrow keys ask what if"
     for _ in range(4):
-        film.press(RIGHT * 3, 0.6)
+        film.press(LEFT * 7, 0.6)
     film.caption = "C copies the answer, also over SSH"
     film.press(ESCAPE, 0.5)
     film.press("C", 4, "clipboard")

@@ -1,5 +1,6 @@
 """The real program on real terminals, and over a real SSH link."""
 
+import base64
 import getpass
 import os
 import shlex
@@ -137,14 +138,28 @@ def ssh(tmp_path):
         server.wait()
 
 
-def test_a_lesson_over_ssh(ssh):
-    with Terminal(ssh()) as terminal:
+def test_the_way_from_the_first_lesson_to_a_copied_answer_over_ssh(ssh, tmp_path):
+    with Terminal(ssh(), (80, 24)) as terminal:
         terminal.expect("Samples 3", "Gaussian process posterior")
         terminal.send("    ")
         terminal.expect("Samples 7", "Best x 0.668")
+        terminal.send("g")
+        terminal.expect("1 of 10")
+        terminal.send("N")
+        terminal.expect("New study")
+        terminal.send("echo loss: {size}\r1,2,3\x12")
+        terminal.expect("Which number is the result?")
+        terminal.send("\r")
+        terminal.expect("Metric loss")
+        terminal.send("\x1b[D\t\t\t3\x13")
+        terminal.expect("Finished", "Copy the command")
+        terminal.send("C")
+        until(lambda: terminal.text and b"\x1b]52;c;" + base64.b64encode(b"echo loss: 1") in terminal.received)
+        terminal.send("h")
+        terminal.expect("echo.toml", "3/3")
         terminal.send("q")
         assert terminal.wait() == 0
-        assert terminal.sane
+        assert terminal.sane and "3 trials: 3 done" in terminal.text
 
 
 def test_a_run_outlives_a_dropped_link_and_is_watched_again(ssh, tmp_path):

@@ -1,4 +1,4 @@
-"""The screen's speed on a real pseudo-terminal at 120×40, beside its baselines.
+"""The screen's speed on a real pseudo-terminal at 120×40 and 200×50, beside its baselines.
 
 python -m tests.benchmarks.speed.screen
 """
@@ -80,7 +80,8 @@ from botui.cli import main
 main()
 """
 
-DOWN, PAGE_DOWN = "\x1b[B", "\x1b[6~"
+SIZE, LARGE_SIZE = (120, 40), (200, 50)
+RIGHT, DOWN, PAGE_DOWN = "\x1b[C", "\x1b[B", "\x1b[6~"
 HOME_SIZES = 0, 1_000, 10_000  # studies in the folder
 
 
@@ -99,10 +100,12 @@ def main():
         report_home(studies)
     repaint = report_lesson_steps()
     report_tradeoff_steps(repaint)
-    other_views = ["Map", "Progress", "Importance", "Fit", "Trials"]
-    report_large_study(lambda x: {"value": bowl(x)}, [*other_views, "Model"], repaint)
+    report_large_screen()
+    other_views = ["Model", "Map", "Progress", "Importance", "Fit", "Trials"]
+    for size in SIZE, LARGE_SIZE:
+        report_large_study(lambda x: {"value": bowl(x)}, [*other_views, "Overview"], repaint, size)
     goals = {"objectives": {"a": "minimize", "b": "minimize"}, "require": ["c <= 0.8"]}
-    report_large_study(two_bowls, ["Model", *other_views, "Front"], repaint, **goals)
+    report_large_study(two_bowls, [*other_views, "Overview", "Front"], repaint, SIZE, **goals)
 
 
 def report_first_chart():
@@ -182,36 +185,51 @@ def report_tradeoff_steps(repaint):
             print(f"tradeoff, {view}: {repaints:.1f} repaints a step, of up to {largest_kb(steps):.1f} KB")
 
 
-def report_large_study(measure, views, repaint, **goals):
+def report_large_screen():
+    """Print the most that a step sends on a large screen, in some lessons and in the course's chapters that step."""
+    for name in "peaks", "branin", "hartmann":
+        with launch([*BOTUI, "learn", name], LARGE_SIZE) as terminal:
+            terminal.expect("Samples", "Quit")
+            print(f"200×50, {name}: largest step {largest_kb([press(terminal, ' ') for _ in range(15)]):.1f} KB")
+    with launch([*BOTUI, "learn", "course"], LARGE_SIZE) as terminal:
+        terminal.expect("The problem", "Quit")
+        for chapter, key in enumerate(["\r", "d", "\r", "]", "\r", " ", " ", ")"], 1):
+            size = largest_kb([press(terminal, each) for each in [key, RIGHT * 5] * 3])
+            print(f"200×50, chapter {chapter}: largest step {size:.1f} KB")
+            press(terminal, ">", quiet=1)
+
+
+def report_large_study(measure, views, repaint, size, **goals):
     """Print what a new trial costs to show in a study of 2,000, and the longest wait of a key in each view.
 
     `views` are in the order in which the key v reaches them, so the last is the one that the study opens on.
     """
     with tempfile.TemporaryDirectory() as folder:
         study = large_study(Path(folder, "large"), measure, **goals)
-        with launch([sys.executable, "-c", PROBED_APP, "open", store_of(study).journal.path]) as terminal:
-            terminal.expect("Statistics")
-            while terminal.receive(2):  # the rest of the first frame is no part of a step
+        with launch([sys.executable, "-c", PROBED_APP, "open", store_of(study).journal.path], size) as terminal:
+            terminal.expect("Statistics" if goals else "What if")
+            while terminal.receive(8):  # the rest of the first frame is no part of a step
                 pass
             steps = []
             for _ in range(5):
                 trial = study.ask()
                 study.tell(trial, measure(list(trial.params.values())))
                 steps.append(press(terminal, "", quiet=2))
-            print(f"2,000 trials of 20 parameters, {views[-1]}: largest step {largest_kb(steps):.1f} KB (at most 20)")
-            if goals:
-                steps = [press(terminal, "\x1b[C") for _ in range(5)]  # the right arrow
-                repaints = mean_seconds(steps) / repaint
-                print(f"  a step along the front: {repaints:.1f} repaints, {largest_kb(steps):.1f} KB")
+            print(f"2,000 trials of 20 parameters, {views[-1]} at {size}: largest step {largest_kb(steps):.1f} KB")
+            while terminal.receive(8):  # nor are importances that come late
+                pass
+            steps = [press(terminal, RIGHT, quiet=1) for _ in range(5)]
+            print(f"  a move of the cursor: {mean_seconds(steps) / repaint:.1f} repaints, {largest_kb(steps):.1f} KB")
+            print(f"  idle {len(terminal.receive(3))} bytes")
             for view in views:
                 terminal.send("v")
-                wait = longest_wait(terminal, 6 if view == "Importance" else 2)
+                wait = longest_wait(terminal, 6 if view in ("Importance", "Overview") else 2)
                 print(f"  {view}: a key waits up to {wait * 1000:.0f} ms, {wait / repaint:.1f} repaints (at most 3)")
 
 
-def launch(argv):
+def launch(argv, size=SIZE):
     """Start a command on a pseudo-terminal that has true colour and Unicode."""
-    return Terminal(argv, TERM="xterm-256color", COLORTERM="truecolor", LANG="C.UTF-8")
+    return Terminal(argv, size, TERM="xterm-256color", COLORTERM="truecolor", LANG="C.UTF-8")
 
 
 def memory_mb(terminal):
