@@ -12,10 +12,12 @@ from textual import events
 from textual.app import App
 from textual.binding import Binding, BindingType
 from textual.color import Color
+from textual.driver import Driver
 from textual.filter import LineFilter
 from threadpoolctl import threadpool_limits
 
 from botui.ui import terminal, theme
+from botui.ui.escapes import without_repeated_colours
 from botui.ui.screens.keyed import ScreenFactory, ShowScreen
 
 if TYPE_CHECKING:  # Home should not wait for the engine
@@ -67,6 +69,15 @@ class Botui(App[None]):
     def get_line_filters(self) -> Sequence[LineFilter]:
         """Textual's own filters of the output, and on a terminal without Unicode, one that makes it ASCII."""
         return [*super().get_line_filters(), *self._ascii_filters]
+
+    def get_driver_class(self) -> type[Driver]:
+        """Textual's driver for this system's terminals, changed to send fewer bytes."""
+
+        class TerseDriver(super().get_driver_class()):  # type: ignore[misc]
+            def write(self, data: str) -> None:
+                super().write(without_repeated_colours(data))
+
+        return TerseDriver
 
     def on_mount(self) -> None:
         """Show the first screen, report any unreadable themes, and arrange to exit on a signal or a hang-up."""
