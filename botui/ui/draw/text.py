@@ -11,7 +11,7 @@ from rich.cells import cell_len, chop_cells, set_cell_size
 
 from botui.core.words import last_lines, printable
 
-HEAT_SHADES = 24  # how many colours a heat map has; the theme names them heat0 to heat23
+HEAT_SHADES = 12  # colours in a heat map, which the theme names heat0 to heat11. More would cost bytes at every step
 MAX_NOTICE_WIDTH = 60  # cells, at which a notice wraps however wide its pane is
 
 
