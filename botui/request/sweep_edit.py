@@ -14,7 +14,7 @@ from botui.core.definition import Change
 from botui.core.errors import BotuiError
 from botui.core.space.spec import write_parameter
 from botui.core.state import State
-from botui.request.files import SWEEP_SUFFIX
+from botui.request.files import is_sweep
 from botui.request.sweep import read_sweep
 from botui.request.sweep_writer import as_item, sweep_keys
 from botui.run.prepare.options import RunOptions
@@ -27,9 +27,9 @@ PARAMETER_KEYS = "parameters", "param"
 def sweeps_of(study: Path, folder: str) -> list[Path]:
     """The sweeps in a folder that save to a study. A file that cannot be read as a sweep is passed over."""
     found = []
-    for path in sorted(Path(folder).glob(f"*{SWEEP_SUFFIX}")):
+    for path in sorted(Path(folder).glob("*")):
         with suppress(BotuiError, OSError):
-            if path.is_file() and Path(read_sweep(str(path)).study or "").resolve() == study:
+            if is_sweep(str(path)) and path.is_file() and Path(read_sweep(str(path)).study or "").resolve() == study:
                 found.append(path)
     return found
 

@@ -82,7 +82,7 @@ class Dialog(ModalScreen[None]):
     DEFAULT_CSS = """
     Dialog .problem.-waiting { color: $secondary; }
     Dialog .field Input > .input--placeholder { text-style: italic; }
-    Dialog .field:focus-within Label { color: $primary; text-style: bold; }
+    Dialog .field Label.-current { color: $primary; text-style: bold; }
     """
 
     AUTO_FOCUS = "Input, Button"
@@ -144,6 +144,11 @@ class Dialog(ModalScreen[None]):
     def on_mount(self) -> None:
         """Hide the fields that are not needed at first."""
         self._show_needed_fields()
+
+    def on_descendant_focus(self) -> None:
+        """Mark the label of the field that has the focus. With `:focus-within`, the first one stays marked."""
+        for field in self.query(".field"):
+            field.query_one(Label).set_class(field.query_one(Input) is self.focused, "-current")
 
     def on_input_changed(self) -> None:
         """Show or hide the fields that depend on what has been typed."""

@@ -35,7 +35,7 @@ class EditingScreen(TrialsScreen):
         shown = StudyTexts.of(state)
         groups = [
             [FormField(name, text, SPEC_HINT) for name, text in shown.parameters.items()],
-            _list_fields("Goal", shown.goals, "minimize NAME, maximize NAME, target NAME=5"),
+            _list_fields("Goal", shown.goals, "minimize a, maximize b or target c=5"),
             _list_fields("Requirement", shown.require, "on a result, as in memory <= 8"),
             _list_fields("Limit", shown.where, "on the parameters, as in a + b <= 4"),
             [FormField("Trials in all", shown.trials, NO_LIMIT), FormField("Time", shown.time, f"{NO_LIMIT}, or 8h")],
