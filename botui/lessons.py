@@ -6,7 +6,7 @@ are called samples. To add a lesson, add an entry to `LESSONS`.
 """
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -85,9 +85,18 @@ class Lesson:
 
     @cached_property
     def optimum(self) -> tuple[Params, float]:
-        """The point of the strategy's grid at which the first objective is truly best, and its value there."""
-        summit = np.reshape(self.summit, (-1, len(self.space)))
-        peak = self._grid.peak(lambda shares: -self.losses(self.inputs_at(shares))[:, 0], summit)
+        """The input at which the first objective is truly best, and its value there, by zooming in from the grid."""
+
+        def score(shares: Array, centre: Array | float = 0.5, width: float = 1) -> Array:
+            """Minus the loss at some shares of a box with this centre and width."""
+            return -self.losses(self.inputs_at(np.clip(centre + width * (shares - 0.5), 0, 1)))[:, 0]
+
+        peak = self._grid.peak(score, np.reshape(self.summit, (-1, len(self.space))))
+        for width in 0.1, 0.01, 0.001:
+            shares = EvenGrid(21, len(peak)).peak(
+                partial(score, centre=peak, width=width), np.full((1, len(peak)), 0.5)
+            )
+            peak = np.clip(peak + width * (shares - 0.5), 0, 1)
         columns = self.inputs_at(peak[None])
         return {name: float(column[0]) for name, column in columns.items()}, float(self.true_values(columns)[0])
 
@@ -134,7 +143,7 @@ class Lesson:
         """Take one sample at an input that the student chose. Without noise, a repeat raises `BotuiError`."""
         _check_sample_limit(store.state)
         if not strategy_of(store.state).noise and any(trial.params == params for trial in store.state.trials.values()):
-            raise BotuiError("That input has been sampled, and without noise it would give the same result.")
+            raise BotuiError("That input has been sampled, and would give the same result again. Try another.")
         store.add(params, self._observe(store, params, store.state.next_id))
 
     def undo(self, store: Store) -> None:
@@ -240,7 +249,7 @@ LESSONS = {
         Lesson(
             name="tradeoff",
             formula="0.9*exp(-((x-0.33)/0.17)^2) + 1.4*exp(-((x-0.78)/0.14)^2)",
-            moral="More f costs more g, so there is no best x: see the Front view.",
+            moral="More f costs more g, so no x is best.",
             strategy=Strategy(variance=0.5),
             second_formula="0.2 + x + 0.1*sin(6*x)",
         ),

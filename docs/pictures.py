@@ -216,7 +216,7 @@ async def main(scratch):
     pictures = {  # for each, a function that prepares its screen, and the keys to press on that
         "lesson": (partial(lesson_screen, "peaks"), "space " * 4 + "t"),
         "map": (partial(lesson_screen, "branin"), "space " * 16),
-        "tradeoff": (partial(lesson_screen, "tradeoff"), "space " * 7 + "V t"),
+        "tradeoff": (partial(lesson_screen, "tradeoff"), "space " * 7 + "t"),
         "run": (partial(xz_bytes_screen, scratch), ""),
         "front": (partial(xz_front_screen, scratch), "right left"),
         "curves": (partial(curves_screen, scratch), "V " + "down " * 4),

@@ -172,13 +172,14 @@ def test_branin_nears_one_of_its_minima():
     for _ in range(30):
         lesson.step(store)
     assert 0.397887 <= store.state.best.metrics["f"] < 0.8
+    assert lesson.optimum[1] == pytest.approx(0.397887, abs=1e-5)
 
 
 def test_hartmann_has_its_published_optimum_and_is_won_against_a_grid():
     lesson = LESSONS["hartmann"]
     published = np.array([[0.20169, 0.150011, 0.476874, 0.275332, 0.311652, 0.6573]])
     assert lesson.true_values(lesson.inputs_at(published))[0] == pytest.approx(3.32237, abs=1e-5)
-    assert lesson.optimum[1] == pytest.approx(3.32237, abs=0.01)
+    assert lesson.optimum[1] == pytest.approx(3.32237, abs=1e-5)
     racers = run_race(lesson)
     for racer in racers.values():
         assert [len(column) for column in racer.inputs.values()] == [64] * 6

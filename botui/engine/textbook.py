@@ -25,6 +25,7 @@ from botui.engine.problem import Problem, Proposal
 
 UNIT_SCALE = 0.01, 10  # the least and the greatest size of results for which s² = 1 and a mean of zero make sense
 VANISHING = 1e-6  # an acquisition below this, for results of unit size, is all but zero
+SURPRISE_SDS = 3  # a result this many standard deviations from its prediction is far outside the ±2σ band
 
 
 class Textbook(Policy):
@@ -83,6 +84,16 @@ class Textbook(Policy):
             return np.where(self._is_spent(x), -np.inf, BAND_SDS * sd - mean)
 
         return float(self.surrogates[metric].warp.results(-hopes(self.grid.peak(hopes, near=self.x)[None]))[0])
+
+    @property
+    def is_surprised(self) -> bool:
+        """Whether some outcome's latest result is far from what the present kernel predicts from the earlier ones."""
+        for name in self.problem.outcomes:
+            gp, losses = self.surrogates[name].gp, self._losses(name)
+            mean, sd = GP.prior(gp.kernel, gp.noise).given(gp.x[:-1], losses[:-1]).predict(gp.x[-1:])
+            if abs(losses[-1] - mean[0]) > SURPRISE_SDS * np.sqrt(sd[0] ** 2 + gp.noise):
+                return True
+        return False
 
     @property
     def uses_surrogates(self) -> bool:

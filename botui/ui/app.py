@@ -79,6 +79,10 @@ class Botui(App[None]):
 
         return TerseDriver
 
+    def get_key_display(self, binding: Binding) -> str:
+        """A key's label for the footer, the palette and the help page, in words if the terminal lacks its glyphs."""
+        return terminal.spelled_out(super().get_key_display(binding))
+
     def on_mount(self) -> None:
         """Show the first screen, report any unreadable themes, and arrange to exit on a signal or a hang-up."""
         self.push_screen(self.main)

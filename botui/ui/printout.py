@@ -27,7 +27,7 @@ def as_text(session: Session) -> str:
     panels = frame.view.printed_panels or frame.view.panels
     # A lesson on two objectives needs its posteriors and its front.
     if session.lesson and session.lesson.second_formula:
-        panels = builder.build(0, session, view_state).view.panels + panels
+        panels = builder.build(0, session, replace(view_state, view="Model")).view.panels + panels
 
     glyphs = Glyphs(False, terminal.prints_unicode())
     columns = shutil.get_terminal_size((PRINTOUT_WIDTH, 0)).columns

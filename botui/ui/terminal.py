@@ -45,6 +45,7 @@ LOOKALIKES = {  # each ASCII character, and the glyphs that it stands in for
     "U": "∪",
 }
 GREEK_NAMES = {"ξ": "xi", "κ": "kappa", "σ": "sigma", "μ": "mu", "Φ": "Phi", "φ": "phi"}
+ARROW_KEY_NAMES = {"←→": "left/right", "↑↓": "up/down", "← and →": "left and right"}  # < and > are other keys
 _ASCII_BY_GLYPH = {glyph: character for character, glyphs in LOOKALIKES.items() for glyph in glyphs}
 
 
@@ -67,12 +68,13 @@ def prints_unicode() -> bool:
 
 
 def spelled_out(text: str) -> str:
-    """The text with the method's Greek letters as their names, if the terminal has only ASCII.
+    """The text with the method's Greek letters and the arrow keys as their names, if the terminal has only ASCII.
 
     This must come before the text is laid out, since `ascii_only` has to keep each character's width.
     """
     if detect_glyphs().unicode:
         return text
+    text = re.sub("|".join(ARROW_KEY_NAMES), lambda keys: ARROW_KEY_NAMES[keys[0]], text)
     letters = f"[{''.join(GREEK_NAMES)}]"
     apart = re.sub(rf"(?<=\w)(?={letters})", " ", text)  # as in κσ and 2σ
     return re.sub(letters, lambda letter: GREEK_NAMES[letter[0]], apart)

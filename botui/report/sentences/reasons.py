@@ -7,6 +7,7 @@ the *rival*, which is the trial that the proposal was to beat.
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import structs
 
 from botui.core import words
 from botui.core.errors import join_with_and
@@ -19,6 +20,7 @@ from botui.report.sentences.results import chance_as_percent
 DIGITS = 4  # significant digits of a study's figures
 LESSON_DIGITS = 3  # significant digits of a lesson's figures
 MAX_EXTRA_DIGITS = 3  # that are shown to tell figures apart. Figures that still read the same are called the same
+NEGLIGIBLE_MEAN = 1e-4  # a lesson's mean below this share of its band's width is the prior's, and reads 0
 MAX_MENTIONED_CHANCE = 0.99  # a chance of meeting the requirements above which they go unmentioned
 
 
@@ -76,6 +78,8 @@ def _why_proposed(state: State, trial: TrialRecord, rationale: Rationale) -> str
     if rationale.winner == "requirement":
         return _requirement_decided(state, trial, rationale, results, place)
 
+    if state.definition.strategy and abs(rationale.mean) < NEGLIGIBLE_MEAN * (rationale.high - rationale.low):
+        rationale = structs.replace(rationale, mean=0.0)
     figures = _shown_figures(results, rationale, LESSON_DIGITS if state.definition.strategy else DIGITS)
     topic = _deciding_objective(state, results.outcome)
     rival = _rival_phrase(state, trial, rationale, results, figures.best)
@@ -107,7 +111,7 @@ def _compare_with_rival(
     mean, hope, best = objective.losses(np.array(figures, float))
     expects = f"{place} the model expects {figures.mean}"
     if not exploits and 0 < best - mean < mean - hope:
-        return f"Exploring{topic}: {expects}, little better than {rival}, but it could be as good as {figures.hope}."
+        return f"Exploring{topic}: {expects}, against {rival}, but is unsure: it could be as good as {figures.hope}."
     if mean < best:
         return f"A likely gain{topic}: {place} the model expects {_mean_and_hope(figures)}, against {rival}."
     if hope >= best:
@@ -166,8 +170,9 @@ def _rival_phrase(state: State, trial: TrialRecord, rationale: Rationale, result
             for digits in range(LESSON_DIGITS, DIGITS + MAX_EXTRA_DIGITS + 1)
         )
         return f"the best so far ({figure})" if is_measured else f"its best estimate so far ({figure})"
-    noun = "sample" if state.definition.strategy else "trial"
-    return f"{noun} {rationale.rival}'s {figure}" if rationale.rival in state.trials else f"a dropped {noun}'s {figure}"
+    if state.definition.strategy:
+        return f"{figure} for its closest rival on the front, sample {rationale.rival}"
+    return f"trial {rationale.rival}'s {figure}" if rationale.rival in state.trials else f"a dropped trial's {figure}"
 
 
 def _rival_still_counts(state: State, trial: TrialRecord, rationale: Rationale, results: Measurements) -> bool:

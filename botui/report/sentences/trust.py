@@ -127,7 +127,7 @@ def importances_caption(model: OutcomeModel) -> str:
         return f"Importances need {MIN_RESULTS} results that are not all the same."
     meaning = "Each one's share of the variance over the whole ranges, interactions included"
     if any(effect.is_vague for effect in model.effects.values()):
-        return f"{meaning}. Where a range is wide, it stands alone."
+        return f"{meaning}. A very uncertain one is given only as a range."
     return f"{meaning}, with the range that the results leave open."
 
 

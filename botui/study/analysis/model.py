@@ -199,12 +199,15 @@ class Model:
         predicted = bounds.clip_prediction(expected.predicted)
         estimate = predicted.row(0)
         hope = policy.optimistic_bound(point) if expected.winner == "uncertainty" else None
+        best, strategy = float(predicted.mean[1]), self.state.definition.strategy
+        if strategy and not strategy.noise and self.state.best:  # the fit's jitter must not move an exact result
+            best = self.state.best.metrics[expected.outcome]
         rationale = Rationale(
             winner=expected.winner,
             mean=estimate.mean,
             low=estimate.low,
             high=estimate.high,
-            best=float(predicted.mean[1]),
+            best=best,
             hope=hope and float(bounds.clip(np.array(hope))),
             checks_surprise=checks_surprise,
         )

@@ -105,11 +105,12 @@ class Canvas:
         y_shares = y.share(self.y.value_at(cell_middles(2 * self.lines)))[::-1]  # of half cells, from the top
         grid_rows, grid_columns = heat.values.shape
         values = heat.values[np.ix_(cell_index(y_shares, grid_rows), cell_index(x_shares, grid_columns))]
-        shares = heat.scale.share(values)
-        shares[~overlaps_axis(y_shares)] = np.nan
+        shares = heat.vividness(values)
+        # A line is filled whole or not at all, since a mark takes a whole cell and would stick out of half a one.
+        shares[~overlaps_axis(y_shares).reshape(-1, 2).any(axis=1).repeat(2)] = np.nan
         shares[:, ~overlaps_axis(x_shares)] = np.nan
         self.glyph, self.ink, self.paper = heat_cells(shares[::2], shares[1::2], self.glyphs)
-        whole_cells = np.fmax(shares[::2], shares[1::2])  # at the map's edge, one half may be NaN
+        whole_cells = np.fmax(shares[::2], shares[1::2])  # beside a gap in the map, one half may be NaN
         self.backdrop = heat_cells(whole_cells, whole_cells, self.glyphs)[2]
         if self.glyphs.colour:  # every theme's heat runs from near its background to near its text
             self.is_vivid = whole_cells > VIVID_FROM

@@ -9,7 +9,7 @@ from rich.cells import cell_len
 from botui.ui.draw.axis import Axis, Ticks, cell_middles, overlaps_axis, place_ticks
 from botui.ui.draw.canvas import Canvas, heat_cells
 from botui.ui.draw.layers import Area, Band, GuideLine, Heat, Layer, Line, Marks, Overlay, PointNumbers, StepLine, Tag
-from botui.ui.draw.text import Glyphs, Row, Span, fit_row, row_width, shorten
+from botui.ui.draw.text import HEAT_SHADES, Glyphs, Row, Span, fit_row, row_width, shorten
 
 Y_MARGIN = 7  # cells for the y axis and its numbers. It is fixed, so that stacked charts share their columns
 MAX_Y_LABEL_WIDTH = 20  # cells, for a label that runs on over the canvas
@@ -28,6 +28,7 @@ class Chart:
     layers: tuple[Layer, ...]
     x_labels: bool = True  # whether the x axis shows; it need not if the chart below has the same one
     y_labels: bool = True  # whether the y axis shows
+    y_numbers: bool = True  # whether the y axis has numbers, if it shows
     x_name: Row = field(default_factory=list)  # the x axis's name, which is centred under it
     legend_first: tuple[str, ...] = ()  # the labels of the layers that come first in the legend
 
@@ -40,8 +41,8 @@ class Chart:
         rows = canvas.rows()
         if self.y_labels:
             rows = _with_y_axis(rows, y_ticks, margin, columns)
-        if scale := self._colour_scale(width):
-            rows = [row + key for row, key in zip(rows, _colour_scale_rows(scale, lines, glyphs), strict=True)]
+        if heat := self._heat_with_scale(width):
+            rows = [row + key for row, key in zip(rows, _colour_scale_rows(heat, lines, glyphs), strict=True)]
         name_rows = []
         if self._shows_x_name(height):
             indent = margin + (columns - row_width(self.x_name)) // 2
@@ -68,10 +69,13 @@ class Chart:
         """A symbol and a label for as many of the labelled, visible layers as fit. Those in muted ink come last."""
         layers = {layer.label: layer for layer in self.layers if layer.label and _belongs_in_legend(layer, glyphs)}
         muted_last = sorted(layers, key=lambda label: getattr(layers[label], "ink", "") == "muted")
+        has_heat = glyphs.colour and self._heat_with_scale(width)  # on whose vivid parts, marks change colour
         row: Row = []
         for label in dict.fromkeys([*self.legend_first, *muted_last]):
             if label in layers:
-                entry = [Span("  " if row else ""), _legend_symbol(layers[label], glyphs), Span(f" {label}", "muted")]
+                symbol = _legend_symbol(layers[label], glyphs)
+                on_vivid = [Span(" "), Span(symbol.text, "background", f"heat{HEAT_SHADES - 1}")] if has_heat else []
+                entry = [Span("  " if row else ""), symbol, *on_vivid, Span(f" {label}", "muted")]
                 if row_width(row + entry) <= width:
                     row += entry
         return row
@@ -99,8 +103,8 @@ class Chart:
             longest_y_name = max(map(cell_len, self.y.names), default=0)
             margin = max(Y_MARGIN, min(longest_y_name + 1, width // 3))
         columns = max(width - margin, 1)
-        if scale := self._colour_scale(width):
-            columns = max(columns - _colour_scale_width(scale, height), 1)
+        if heat := self._heat_with_scale(width):
+            columns = max(columns - _colour_scale_width(heat.scale, height), 1)
         lines = height - 1 if self._shows_x_name(height) else height
         if self.x_labels:
             longest_x_name = max(map(len, self.x.names), default=0)
@@ -110,14 +114,15 @@ class Chart:
 
     def _ticks(self, columns: int, lines: int) -> tuple[Ticks, Ticks]:
         """The ticks of the x and the y axis on a canvas of this size. A y axis without labels is not widened."""
-        y_ticks = place_ticks(self.y, lines, horizontal=False) if self.y_labels else Ticks(self.y, labels={}, gap=lines)
+        has_ticks = self.y_labels and self.y_numbers
+        y_ticks = place_ticks(self.y, lines, horizontal=False) if has_ticks else Ticks(self.y, labels={}, gap=lines)
         return place_ticks(self.x, columns, horizontal=True), y_ticks
 
-    def _colour_scale(self, width: int) -> Axis | None:
-        """The scale of the chart's heat map, if it has one and is wide enough to show the scale beside it."""
+    def _heat_with_scale(self, width: int) -> Heat | None:
+        """The chart's heat map, if it has one and is wide enough to show its colour scale beside it."""
         if width < MIN_WIDTH_FOR_COLOUR_SCALE:
             return None
-        return next((layer.scale for layer in self.layers if isinstance(layer, Heat)), None)
+        return next((layer for layer in self.layers if isinstance(layer, Heat)), None)
 
     def _shows_x_name(self, height: int) -> bool:
         """Whether the x axis has a name, and a chart of this height has a line to spare for it."""
@@ -225,10 +230,11 @@ def _colour_scale_width(scale: Axis, height: int) -> int:
     return max(MIN_COLOUR_SCALE_WIDTH, 4 + longest_label)
 
 
-def _colour_scale_rows(scale: Axis, lines: int, glyphs: Glyphs) -> list[Row]:
+def _colour_scale_rows(heat: Heat, lines: int, glyphs: Glyphs) -> list[Row]:
     """A heat map's colour scale: an upright strip of its colours, with labels on the right."""
+    scale = heat.scale
     ticks = place_ticks(scale, lines, horizontal=False)
-    shares = scale.share(ticks.axis.value_at(cell_middles(2 * lines)))[::-1]  # of half cells, from the top
+    shares = heat.vividness(ticks.axis.value_at(cell_middles(2 * lines)))[::-1]  # of half cells, from the top
     shares[~overlaps_axis(shares)] = np.nan
     cells = zip(*heat_cells(shares[::2], shares[1::2], glyphs), strict=True)
     is_coloured = overlaps_axis(scale.share(ticks.axis.value_at(cell_middles(lines))))

@@ -110,6 +110,11 @@ class Heat:
     values: Array  # an even grid, indexed by row and column, with the bottom row first
     scale: Axis  # the range of values that the colours span
     label: str = ""
+    is_reversed: bool = False  # whether low values get the vivid colours, as they do where lower is better
+
+    def vividness(self, values: Array) -> Array:
+        """Where some values lie among the colours, from 0 for the dullest to 1 for the most vivid."""
+        return 1 - self.scale.share(values) if self.is_reversed else self.scale.share(values)
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ Users' text can go into a span as it is, since nothing here reads markup. Widths
 takes two. The two figures that consist only of text, `Notice` and `TextLines`, are here too.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol, TypeAlias
 
@@ -152,13 +153,16 @@ def progress_bar(share: float, width: int, ink: str) -> Row:
     return [Span("━" * filled, ink), Span("─" * (width - filled), "line")]
 
 
-def picker(name: str, action: str, width: int = 14, ink: str = "primary") -> Row:
-    """The control "‹ name ›", whose arrows can be clicked to choose the previous or the next name.
+def picker(name: str, names: Iterable[str], action: str, max_width: int = 14, ink: str = "primary") -> Row:
+    """The control "‹ name ›", whose arrows can be clicked to choose the previous or the next of some names.
 
-    `action` has {} where the direction goes, which is -1 or 1. The name is shortened to `width` cells.
+    It has room for the longest name, up to `max_width` cells, so that its arrows stay under the pointer. `action` has
+    {} where the direction goes, which is -1 or 1.
     """
     back, forward = action.format(-1), action.format(1)
-    chosen = Span(shorten(name, width), ink, bold=True, action=forward)
+    width = min(max(map(cell_len, [name, *names])), max_width)
+    text = shorten(name, width)
+    chosen = Span(text.center(width + len(text) - cell_len(text)), ink, bold=True, action=forward)
     return [Span("‹ ", "muted", action=back), chosen, Span(" ›", "muted", action=forward)]
 
 

@@ -9,13 +9,14 @@ from botui.core import words
 from botui.core.space.settings import as_columns
 from botui.core.strategy import KernelName
 from botui.engine.acquire.classic import ACQUISITIONS
-from botui.lessons import FIRST_METRIC, Lesson, strategy_of
-from botui.ui.draw.text import Row, Span, left_and_right, row_width
+from botui.lessons import FIRST_METRIC, strategy_of
+from botui.ui.draw.text import Row, Span, left_and_right
 from botui.ui.frames import controls
 from botui.ui.views.shared.posterior import DRAW_COUNT
 from botui.ui.views.shared.scene import Scene
 from botui.ui.views.shared.view import Remark
 
+COURSE_OFFERS = " New to this? Press g for a short course ", " Press g for a short course ", " g Course "
 KERNEL_CURVES: dict[KernelName, str] = {  # the kind of function that each kernel expects
     "rbf": "a perfectly smooth function",
     "matern52": "a fairly smooth function",
@@ -24,23 +25,22 @@ KERNEL_CURVES: dict[KernelName, str] = {  # the kind of function that each kerne
 }
 
 
-def problem_row(lesson: Lesson, width: int) -> Row:
-    """One line that says what a lesson looks for, and offers the course in as many words as fit."""
+def problem_row(scene: Scene, shows_truth: bool, width: int) -> Row:
+    """One line with what a lesson looks for and what it teaches, and an offer of the course in as many words as fit.
+
+    If there is room for only one of the first two, the second takes over at the first step.
+    """
+    lesson = scene.lesson
+    assert lesson
     goal = "top" if lesson.direction == "maximize" else "bottom"
-    shape = {1: "curve", 2: "surface"}.get(len(lesson.space), "function")
-    sought = "best trade-offs of two curves" if lesson.second_formula else f"{goal} of a hidden {shape}"
-    problem = [Span(f" Find the {sought} in few samples. ")]
-    key = Span("g", "primary", bold=True, action="app.course")
-    offers = [
-        [Span(before, "muted", action="app.course"), key, Span(after, "muted", action="app.course")]
-        for before, after in (
-            ("New to this? Press ", " for a short course "),
-            ("Press ", " for a short course "),
-            ("", " Course "),
-        )
-    ]
-    offer = next((offer for offer in offers if row_width(problem + offer) <= width), [])
-    return left_and_right(problem, offer, width)
+    shape = ("the " if shows_truth else "a hidden ") + {1: "curve", 2: "surface"}.get(len(lesson.space), "function")
+    sought = "best trade-offs of two curves" if lesson.second_formula else f"{goal} of {shape}"
+    task, moral = f" Find the {sought} in few samples.", f" {lesson.moral or lesson.formula}"
+    text = moral if len(scene.state.trials) > len(lesson.starts) else task
+    if len(task + moral + COURSE_OFFERS[1]) < width:
+        text = task + moral
+    offer = next((offer for offer in COURSE_OFFERS if len(text + offer) < width), "")
+    return left_and_right([Span(text)], [Span(offer, "primary", "surface", bold=True, action="app.course")], width)
 
 
 def control_remark(field: str, before: Scene, after: Scene, is_fitted: bool = False) -> Remark:

@@ -1,5 +1,6 @@
 """The sidebar of a lesson: its statistics, and the controls of its model and its function."""
 
+from collections.abc import Iterable
 from functools import partial
 from itertools import zip_longest
 
@@ -7,15 +8,14 @@ from botui.core import words
 from botui.core.space.settings import Params
 from botui.core.strategy import Strategy
 from botui.engine.acquire.classic import ACQUISITIONS
-from botui.lessons import Lesson, strategy_of
+from botui.lessons import LESSONS, Lesson, strategy_of
 from botui.study.analysis import hypervolume_history
-from botui.ui.draw.text import Row, Span, left_and_right, picker, wrap
+from botui.ui.draw.text import Row, Span, left_and_right, picker
 from botui.ui.frames import controls
 from botui.ui.frames.sidebar import INNER_WIDTH, Section, labelled, right_aligned
 from botui.ui.terminal import spelled_out
 from botui.ui.views.shared.scene import Scene, ViewState
 
-LABEL_WIDTH = 10  # cells that a slider's label gets at least, where it shares a row with the track
 VALUE_WIDTH = 6  # cells for a slider's value, with the gap before it
 
 
@@ -95,9 +95,10 @@ def _model_controls(lesson: Lesson, strategy: Strategy, view_state: ViewState) -
     Its shorter form has one row for each control.
     """
     rows, short_rows, brief = [], [], {}
-    for name, slider in controls.sliders(lesson).items():
-        if name not in ("length_scale", "noise", controls.exploration_field(strategy)):
-            continue
+    shown = "length_scale", "noise", controls.exploration_field(strategy)
+    sliders = {name: slider for name, slider in controls.sliders(lesson).items() if name in shown}
+    labels = {name: spelled_out(f"{slider.name.split()[0]} {slider.symbol} ") for name, slider in sliders.items()}
+    for name, slider in sliders.items():
         value = getattr(strategy, name)
         has_effect = name in ("length_scale", "noise", ACQUISITIONS[strategy.acquisition].exploration)
         number = Span(words.number(value, 3), "text" if has_effect else "faint", bold=True)
@@ -106,7 +107,7 @@ def _model_controls(lesson: Lesson, strategy: Strategy, view_state: ViewState) -
             left_and_right([Span(spelled_out(slider.label), "muted")], [number], INNER_WIDTH),
             draw_track(INNER_WIDTH),
         ]
-        label = spelled_out(f"{slider.name.split()[0]} {slider.symbol} ").ljust(LABEL_WIDTH)
+        label = labels[name].ljust(max(map(len, labels.values())))
         track = draw_track(max(INNER_WIDTH - len(label) - max(VALUE_WIDTH, len(number.text) + 1), 2))
         short_rows.append(left_and_right([Span(label, "muted"), *track], [number], INNER_WIDTH))
         if has_effect and (value or name != "noise"):
@@ -121,11 +122,14 @@ def _model_controls(lesson: Lesson, strategy: Strategy, view_state: ViewState) -
             _radio_button(label.ljust(6), name == strategy.acquisition, f"set_acquisition('{name}')")
             for name, label in controls.ACQUISITION_LABELS.items()
         ]
+        rows.append(labelled("Acquisition", ""))
         rows += [left + right for left, right in zip_longest(radios[::2], radios[1::2], fillvalue=Row())]
-        short_rows.append(_picker_row("Acquisition", acquisition, "next_acquisition"))
+        short_rows.append(
+            _picker_row("Acquisition", acquisition, controls.ACQUISITION_LABELS.values(), "next_acquisition")
+        )
     fit_button = Span(" Fit ℓ ", "text", "surface", action="fit_length_scale")
     last_rows = [
-        _picker_row("Kernel", controls.KERNEL_LABELS[strategy.kernel], "next_kernel"),
+        _picker_row("Kernel", controls.KERNEL_LABELS[strategy.kernel], controls.KERNEL_LABELS.values(), "next_kernel"),
         left_and_right(_checkbox("Draws", view_state.shows_draws, "toggle_draws"), [fit_button], INNER_WIDTH),
     ]
     return Section(
@@ -134,13 +138,12 @@ def _model_controls(lesson: Lesson, strategy: Strategy, view_state: ViewState) -
 
 
 def _function_controls(lesson: Lesson, view_state: ViewState) -> Section:
-    """The section that chooses the lesson and shows or hides its true function, over what the lesson teaches."""
+    """The section that chooses the lesson and shows or hides its true function."""
     rows = [
-        _picker_row("Lesson", lesson.name, "next_lesson"),
+        _picker_row("Lesson", lesson.name, LESSONS, "next_lesson"),
         _checkbox("True function", view_state.shows_truth, "toggle_truth"),
     ]
-    moral = [[Span(line, "muted")] for line in wrap(lesson.moral or lesson.formula, INNER_WIDTH)[:3]]
-    return Section("Function", rows + moral, shorter=Section("Function", rows))
+    return Section("Function", [*rows, []], shorter=Section("Function", rows))  # the gap sets the buttons apart
 
 
 def _track(name: str, share: float, ink: str, width: int) -> Row:
@@ -171,6 +174,6 @@ def _switch(mark: str, label: str, is_on: bool, action: str) -> Row:
     ]
 
 
-def _picker_row(label: str, value: str, action: str) -> Row:
-    """A row with a label, and a value between arrows that run the action with −1 or 1."""
-    return left_and_right([Span(label, "muted")], picker(value, action + "({})", ink="text"), INNER_WIDTH)
+def _picker_row(label: str, value: str, values: Iterable[str], action: str) -> Row:
+    """A row with a label, and one of some values between arrows that run the action with −1 or 1."""
+    return left_and_right([Span(label, "muted")], picker(value, values, action + "({})", ink="text"), INNER_WIDTH)

@@ -16,10 +16,12 @@ from botui.ui.views.shared.scene import Scene
 BEST_BY_DIRECTION = {"minimize": "lowest", "maximize": "highest", None: "nearest its target"}
 
 
-def view_markdown(view: str) -> str:
-    """What the named view shows, and what its marks mean."""
-    sections = _fill_template("views.md").split("\n# ")
-    return next(section for section in sections if section.startswith(f"{view}\n")).removeprefix(view)
+def view_markdown(view: str, is_lesson: bool = False) -> str:
+    """What the named view shows, and what its marks mean. Some views have a section of their own for lessons."""
+    sections = dict(section.split("\n", 1) for section in _fill_template("views.md").split("\n# "))
+    if is_lesson:
+        return sections.get(f"{view} in a lesson", sections[view].replace("trial", "sample"))
+    return sections[view]
 
 
 def background_markdown(scene: Scene) -> str:
@@ -113,7 +115,7 @@ def _describe_model(scene: Scene) -> str:
     kernel = controls.KERNEL_LABELS[strategy.kernel]
     return (
         f"Here the kernel is {kernel}, with ℓ = {words.number(strategy.length_scale)} "
-        f"and s² = {strategy.variance:g}, and the noise is n = {words.number(strategy.noise or 0.001)}. A short ℓ lets "
+        f"and s² = {strategy.variance:g}, and the noise is n = {words.number(strategy.noise)}. A short ℓ lets "
         "the curve turn quickly; a long one makes the model sure of itself far from any sample."
     )
 

@@ -13,6 +13,7 @@ from textual.message import Message
 from textual.widgets import Static, Tab, Tabs
 
 from botui.core.errors import BotuiError
+from botui.core.words import count
 from botui.ui.draw.text import Span
 from botui.ui.frames import bars, sidebar
 from botui.ui.frames.frame import Frame, Session
@@ -128,7 +129,7 @@ class FrameScreen(KeyedScreen):
         """What the view on show is for, and what its marks mean."""
         from botui.ui.help import view_markdown
 
-        return view_markdown(self.view_state.view)
+        return view_markdown(self.view_state.view, is_lesson=bool(self.session.lesson))
 
     def background_markdown(self) -> str:
         """The method, with the numbers of the frame on show."""
@@ -237,7 +238,8 @@ class FrameScreen(KeyedScreen):
         room = self.room_beside_tabs
         status, status_style = self.status_text(frame), ""
         if trial := frame.scene.next_in_history:
-            status, status_style = f"before trial {trial.id}", "$warning"
+            status = f"after {count(trial.id, 'sample')}" if frame.scene.lesson else f"before trial {trial.id}"
+            status_style = "$warning"
             if len(f"{bars.BRAND}  {status} · esc returns ") <= room:
                 status += " · esc returns"
         status = f" {status} "

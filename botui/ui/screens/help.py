@@ -40,7 +40,7 @@ class HelpScreen(ModalScreen[None]):
         """Lay out the view's marks and keys, and under them the other keys. The background follows in a moment."""
         with VerticalScroll() as box:
             box.border_title = Content(f"Help · {self.page.title}")
-            box.border_subtitle = "↑ ↓ scroll · [@click=screen.dismiss]esc closes[/]"
+            box.border_subtitle = terminal.spelled_out("↑↓ scroll · [@click=screen.dismiss]esc closes[/]")
             yield Markdown(terminal.spelled_out(self.page.about), open_links=False)
             yield self._key_table(self.page.main_keys)
             if self.page.other_keys:

@@ -5,6 +5,8 @@ help page, where the tooltip says what it does. A key may be bound several times
 takes in different views or states. Textual runs the first of those actions that the screen allows.
 """
 
+from dataclasses import replace
+
 from textual.binding import Binding
 
 # The keys that move far along a front or through the columns of Trials, each with its number of steps.
@@ -89,8 +91,8 @@ LESSON_KEYS = [
     Binding("a", "next_acquisition", "Acquisition", tooltip="The next acquisition function"),
     Binding("[", "length_scale(-1)", "Shorter ℓ", tooltip="A shorter length scale: the model turns faster"),
     Binding("]", "length_scale(1)", "Longer ℓ", tooltip="A longer length scale: the model is smoother"),
-    Binding("-", "explore(-1)", "Explore less", tooltip="Lower κ for UCB, or ξ for EI and PI"),
-    Binding("+,=", "explore(1)", "Explore more", key_display="+", tooltip="Raise κ for UCB, or ξ for EI and PI"),
+    Binding("-", "explore(-1)", "Exploit", tooltip="Explore less: favour a good mean over a wide band"),
+    Binding("+,=", "explore(1)", "Explore", key_display="+", tooltip="Explore more: favour a wide band"),
     Binding("(", "noise(-1)", "Less noise", tooltip="Lower the noise on the samples"),
     Binding(")", "noise(1)", "More noise", tooltip="Raise the noise on the samples"),
     Binding("l", "fit_length_scale", "Fit ℓ", tooltip="Fit the length scale to the samples"),
@@ -129,3 +131,8 @@ KEYS_BY_PLACE = {
     "a lesson or a study": [*STEP_KEYS, *VIEW_KEYS, *NAVIGATION_KEYS],
 }
 SESSION_KEYS = [*VIEW_KEYS, *NAVIGATION_KEYS, *APP_KEYS]  # those that end the list of any lesson, study or table
+
+
+def for_samples(*bindings: Binding) -> list[Binding]:
+    """The bindings with their tooltips in the words of a lesson, which calls a trial a sample."""
+    return [replace(binding, tooltip=binding.tooltip.replace("trial", "sample")) for binding in bindings]

@@ -46,7 +46,7 @@ class LessonScreen(NavigableScreen):
     while a step is being worked out acts on the state after that step.
     """
 
-    BINDINGS: ClassVar[list[BindingType]] = [*keys.STEP_KEYS, *keys.LESSON_KEYS, *keys.SESSION_KEYS]
+    BINDINGS: ClassVar[list[BindingType]] = [*keys.for_samples(*keys.STEP_KEYS, *keys.LESSON_KEYS, *keys.SESSION_KEYS)]
     DEFAULT_CSS = """
     LessonScreen #problem { height: 1; }
     LessonScreen.-tiny #problem { display: none; }
@@ -107,8 +107,9 @@ class LessonScreen(NavigableScreen):
     def redraw_bars(self) -> None:
         """Draw everything but the panels, the line that states the problem included."""
         super().redraw_bars()
-        if self.frame and (lesson := self.frame.session.lesson):
-            self._problem_line.draw_with(lambda width, _: [lesson_remarks.problem_row(lesson, width)])
+        if frame := self.frame:
+            row = partial(lesson_remarks.problem_row, frame.scene, frame.view_state.shows_truth)
+            self._problem_line.draw_with(lambda width, _: [row(width)])
 
     def show_error(self, error: BotuiError) -> None:
         """Stop stepping, and tell the user what went wrong."""

@@ -118,7 +118,9 @@ def offered_views(state: State, kind: SessionKind) -> list[str]:
 
 
 def first_view_of_lesson(lesson: Lesson) -> str:
-    """The name of the view that a lesson opens on: the one that has an axis for each of its inputs."""
+    """The name of the view that a lesson opens on: Front for two objectives, and else by its number of inputs."""
+    if lesson.second_formula:
+        return "Front"
     return "Map" if len(lesson.space) > 1 else "Model"
 
 

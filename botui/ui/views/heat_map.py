@@ -28,7 +28,8 @@ def map_view(scene: Scene, view_state: ViewState) -> View:
         return notice_view(plain_title, "A map needs two parameters.", scene.why_next)
     slice_ = Slice(scene, view_state, dimensions=2)
     x_axis, y_axis = slice_.axes
-    axis_pickers = [*x_axis.picker("→", "x_parameter"), Span("  "), *y_axis.picker("↑", "y_parameter")]
+    names = scene.state.space
+    axis_pickers = [*x_axis.picker("→", names, "x_parameter"), Span("  "), *y_axis.picker("↑", names, "y_parameter")]
     outcome_picker = scene.outcome_picker(view_state.outcome)
     if slice_.why_missing:
         return View([Panel(outcome_picker or plain_title, Notice(slice_.why_missing), axis_pickers)], scene.why_next)
@@ -52,7 +53,8 @@ def _heat_layer(slice_: Slice) -> tuple[str, Heat]:
     shows_results = slice_.view_state.shows_truth or slice_.view_state.map_layer == "mean"
     is_minimised = slice_.model.measurements.outcome.sign > 0  # a log scale would give every high place one colour
     is_log = shows_results and is_minimised and spans_decades(values, 1)
-    return name, Heat(values.reshape(len(ys), len(xs)), axis_around(values, log=is_log, margin=0))
+    scale = axis_around(values, log=is_log, margin=0)
+    return name, Heat(values.reshape(len(ys), len(xs)), scale, is_reversed=shows_results and is_minimised)
 
 
 def _mapped_quantity(slice_: Slice, settings: Columns) -> tuple[str, Array]:

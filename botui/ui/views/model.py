@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from botui.core.arrays import Array
 from botui.lessons import textbook_policy
 from botui.ui.draw.axis import Axis, axis_around
 from botui.ui.draw.chart import Chart
@@ -30,14 +29,9 @@ def model_view(scene: Scene, view_state: ViewState) -> View:
     else:
         posteriors = [posterior_panel(slice_)]
     title = [Span("Where should we sample next?", bold=True)]
-    settings, name, note = slice_.curve_points[1], slice_.acquisition_name, _off_peak_note(scene)
-    scores = textbook_policy(scene.model).vanishing_acquisition(settings) if scene.lesson else None
-    if scores is None:
-        scores = slice_.acquisition(settings)
-    else:
-        name, note = f"{name}, magnified", [Span("all but zero", "muted")]
-    acquisition = Panel(title, _acquisition_chart(slice_, scores, name), note, weight=3, has_cursor=True)
-    return slice_.view_with_cursor([*posteriors, acquisition])
+    chart = acquisition_chart(slice_, slice_.acquisition_name)
+    note = _off_peak_note(scene) if chart.y_numbers else [Span("all but zero", "muted")]
+    return slice_.view_with_cursor([*posteriors, Panel(title, chart, note, weight=3, has_cursor=True)])
 
 
 def _objective_panel(slice_: Slice) -> Panel:
@@ -47,10 +41,15 @@ def _objective_panel(slice_: Slice) -> Panel:
     return Panel(title + standardised_note(scene), posterior_chart(slice_), weight=4, has_cursor=True)
 
 
-def _acquisition_chart(slice_: Slice, scores: Array, name: str) -> Chart:
-    """A chart of the named acquisition function's scores along a slice: a shaded curve, or a bar for each level."""
+def acquisition_chart(slice_: Slice, name: str) -> Chart:
+    """A chart of the named acquisition function where the search may go: a shaded curve, or a bar for each level.
+
+    If a lesson's function is all but zero, it is magnified to fill the chart, whose y axis then has no numbers.
+    """
     (axis,) = slice_.axes
-    x = slice_.curve_points[0]
+    x, settings = slice_.curve_points
+    magnified = textbook_policy(slice_.scene.model).vanishing_acquisition(settings) if slice_.scene.lesson else None
+    scores, name = (slice_.acquisition(settings), name) if magnified is None else (magnified, f"{name}, magnified")
     y = axis_around(scores, margin=0.02) if np.any(scores < 0) else Axis(0, axis_around(scores, [0], margin=0.02).high)
     layers: list[Layer]
     if axis.levels:
@@ -58,7 +57,7 @@ def _acquisition_chart(slice_: Slice, scores: Array, name: str) -> Chart:
     else:
         layers = [Band(x, y.low, scores, "area"), Line(x, scores, "acquisition", label=name)]
     layers += [replace(line, label="") for line in slice_.guide_lines()]  # the legend above has named them
-    return Chart(axis.chart_axis, y, tuple(layers))
+    return Chart(axis.chart_axis, y, tuple(layers), y_numbers=magnified is None)
 
 
 def _off_peak_note(scene: Scene) -> Row:

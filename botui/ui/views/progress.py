@@ -26,8 +26,7 @@ def progress_view(scene: Scene, view_state: ViewState) -> View:
     outcome = measured.outcome
     name = scene.outcome_picker(view_state.outcome) or [Span(scene.metric_label(outcome.metric), bold=True)]
     off_target = "" if outcome.target is None else f" off {outcome.target:.12g}"
-    noun = "sample" if scene.lesson else "trial"
-    title = [*name, Span(f"{off_target}, {noun} by {noun}", bold=True)]
+    title = [*name, Span(f"{off_target}, {scene.trial_noun} by {scene.trial_noun}", bold=True)]
     if not (state.done or state.failed or state.stopped_early):
         return notice_view(title, "No results yet.")
     first, last = min(state.trials), max(state.trials)
@@ -38,7 +37,7 @@ def progress_view(scene: Scene, view_state: ViewState) -> View:
     if not state.has_trade_off:
         return View([results], scene.why_next if scene.has_converged else Remark("Outlook", text))
     if reference := sentences.reference_point(state):
-        text += f" The reference point is {reference}."
+        text += f" The reference point is {reference}. It moves with the front, so past values change too."
     return View([_hypervolume_panel(scene, x), results], Remark("Outlook", text))
 
 

@@ -55,7 +55,7 @@ def _tie_margin(lesson: Lesson, scores: dict[str, Array]) -> float:
 
 
 def _result_remark(scores: dict[str, Array], sign: int, margin: float) -> Remark:
-    """The remark that says who won, with the final scores from the best, and in a tie how soon each got there."""
+    """The remark that says who won, with the final scores from the best, and in a tie how soon each drew level."""
     losses = {name: np.nan_to_num(sign * curve, nan=np.inf) for name, curve in scores.items()}
     ranking = sorted(losses, key=lambda name: losses[name][-1])
     is_level = {name: losses[name] <= losses[ranking[0]][-1] + margin for name in ranking}
@@ -67,4 +67,5 @@ def _result_remark(scores: dict[str, Array], sign: int, margin: float) -> Remark
     if winners == ["botui"]:
         return Remark("botui wins", text)
     arrivals = sorted((int(is_level[name].argmax()) + 1, name) for name in winners)
-    return Remark("A tie", f"{text} Samples to get there: {', '.join(f'{name} {count}' for count, name in arrivals)}.")
+    counts = ", ".join(f"{name} {count}" for count, name in arrivals)
+    return Remark("A tie", f"{text} Samples needed to come within {words.number(margin, 2)} of the best: {counts}.")

@@ -77,12 +77,13 @@ def trials_view(scene: Scene, view_state: ViewState) -> View:
     if in_view is not None:
         position = f"column {in_view + 1:,} of {len(columns):,} · {position}"
     details = TextLines(_detail_paragraphs(scene, trial), latest_output(scene, trial))
+    name = f"Sample {trial.id}, counting from 0" if scene.lesson else f"Trial {trial.id}"
     panels = [
         Panel(title, table, [Span(position, "muted")], caption, weight=3, legend=_status_legend(scene)),
         *_queue_panels(state),
-        Panel([Span(f"Trial {trial.id}", bold=True)], details, weight=2),
+        Panel([Span(name, bold=True)], details, weight=2),
     ]
-    remark = Remark("Why here", sentences.why_tried(state, trial))
+    remark = Remark("The reason at the time", sentences.why_tried(state, trial))
     descending = [column.sorts_descending for column in columns]
     return View(panels, remark, trial_order=order, sorts_descending=descending)
 

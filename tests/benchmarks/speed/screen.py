@@ -178,7 +178,7 @@ def report_tradeoff_steps(repaint):
     """Print what a step of the lesson with two objectives costs, in repaints of the first lesson."""
     with launch([*BOTUI, "learn", "tradeoff"]) as terminal:
         terminal.expect("Samples 3")
-        for view, first_key in ("Model", " "), ("Front", "V"):
+        for view, first_key in ("Front", " "), ("Model", "v"):
             press(terminal, first_key)
             steps = [press(terminal, " ") for _ in range(10)]
             repaints = mean_seconds(steps) / repaint

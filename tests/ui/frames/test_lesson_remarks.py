@@ -9,6 +9,7 @@ from botui.lessons import LESSONS, strategy_of
 from botui.ui.frames import sidebar
 from botui.ui.frames.frame import Session
 from botui.ui.frames.lesson_remarks import control_remark
+from botui.ui.terminal import spelled_out
 from tests.test_lessons import FUNCTIONS, GRID, expected_improvement, oracle
 from tests.ui.looking import frame_of, lines_of
 
@@ -45,10 +46,12 @@ def test_every_control_is_in_reach_on_24_lines(name):
     lesson.set_strategy(store, structs.replace(lesson.strategy, noise=0.1))
     rows = sidebar.draw(frame_of(store, lesson, shows_truth=True).sections, [], 18)  # under a remark of three lines
     text = "".join(lines_of(rows))
-    assert all(label in text for label in ("Length ℓ", "Noise n", "Acquisition", "Kernel", "Fit ℓ", "True function"))
+    assert all(label in text for label in ("Length ", "Noise n", "Acquisition", "Kernel", "Fit ℓ", "True function"))
 
 
 def test_an_ascii_terminal_spells_out_xi(monkeypatch):
     monkeypatch.setenv("TERM", "linux")
     sections = frame_of(LESSONS["peaks"].begin(), LESSONS["peaks"]).sections
     assert all("Explore xi " in "".join(lines_of(sidebar.draw(sections, [], height))) for height in (19, 40))
+    assert len({line.index("━") for line in lines_of(sidebar.draw(sections, [], 19)) if "━" in line}) == 1
+    assert spelled_out("←→ Cursor") == "left/right Cursor"

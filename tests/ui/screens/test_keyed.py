@@ -46,7 +46,7 @@ async def test_the_footer_has_whole_labels_and_a_key_that_cannot_act_says_why():
 async def test_the_palette_lists_actions_with_their_keys_and_takes_a_burst_of_typing():
     async with using("peaks", (80, 24)) as user:
         await user.press("colon")
-        await user.sees("space Step One more trial", "t True function")
+        await user.sees("space Step One more sample", "t True function")
         await user.press("escape")
         user.type_at_once("colon", *"race", "enter")  # as keys of the lesson, these would reset it and change the theme
         await user.until(lambda: user.app.main.view_state.view == "Race")
@@ -56,7 +56,7 @@ async def test_the_palette_lists_actions_with_their_keys_and_takes_a_burst_of_ty
 async def test_help_starts_with_the_view_and_ends_with_the_method_in_the_present_numbers():
     async with using("peaks", (80, 24)) as user:
         await user.press("question_mark")
-        await user.sees("Help · Model", "is the mean", "space One more trial")
+        await user.sees("Help · Model", "is the mean", "space One more sample")
         assert "Gaussian process" not in user.text
         assert "the best is y\\* = 0.331" in user.app.screen.page.background
         await user.press("escape", "v", "question_mark")

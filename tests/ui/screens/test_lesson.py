@@ -25,8 +25,9 @@ async def test_step_undo_and_reset():
         await user.sees("Samples 6", "Next sample 0.668")
         await user.press("r")
         await user.sees("Samples 3", "step 0")
-        await user.press("space", "comma")
-        await user.sees("before trial 3", "Samples 3")
+        await user.press("space")
+        await user.press("comma")
+        await user.sees("after 3 samples", "Samples 3")
 
 
 async def test_step_five_draws_each_step():
@@ -109,12 +110,12 @@ async def test_every_control_by_mouse():
         await user.click("[ ] True function")
         assert (strategy(user).acquisition, strategy(user).length_scale, strategy(user).kappa) == ("ucb", 0.5, 0)
         assert strategy(user).noise == 0.12
-        await user.sees("─ true", "Its maximum is 1.399")
-        await user.click("peaks ›")
+        await user.sees("─ true", "Its maximum is 1.4,")
+        await user.click("peaks   ›")
         await user.sees("botui · hill", "Samples 3", "(•) UCB")
         await user.click("Trials")
         await user.click("f(x)")
-        await user.sees("f(x) ▾", "Trial 1")
+        await user.sees("f(x) ▾", "Sample 1, counting from 0", "The reason at the time")
 
 
 async def test_the_first_screen_states_the_problem_and_offers_the_course_and_a_lesson_outlasts_leaving_it():
@@ -125,7 +126,7 @@ async def test_the_first_screen_states_the_problem_and_offers_the_course_and_a_l
         await user.click("for a short course")
         await user.until(lambda: user.app.main is not lesson_screen)
         user.app.main.post_message(ShowScreen(lesson_screen.factory))
-        await user.sees("‹ hill ›", "Samples 4", "Best measured")
+        await user.sees("‹ hill ›", "Samples 4", "Best measured", "A smooth function needs few samples")
 
 
 async def test_the_cursor_reads_off_the_model_and_samples():
@@ -147,7 +148,7 @@ async def test_history_shows_what_was_believed_then():
         then = [line[:90] for line in user.lines[1:-1]]
         await user.press("space", "right_square_bracket", "space")
         await user.press("comma", "comma")
-        await user.sees("before trial 4")
+        await user.sees("after 4 samples")
         assert [line[:90] for line in user.lines[1:-1]] == then
         await user.press("full_stop", "full_stop")
         await user.sees("Samples 6", "step 3")
@@ -155,8 +156,10 @@ async def test_history_shows_what_was_believed_then():
 
 async def test_the_noisy_lesson_starts_from_the_prior():
     async with using("noisy") as user:
-        await user.sees("Samples 0", "True minimum -4.210", "at x 3.587", "─ true", "minimize", "is random")
-        await user.sees("Gaussian process prior")
+        await user.sees("Samples 0", "True minimum -4.210", "at x 3.591", "─ true", "minimize", "is random")
+        await user.sees("Gaussian process prior", "Find the bottom of the curve")
+        await user.press("space")
+        await user.sees("the mean may miss the samples")
 
 
 async def test_every_lesson_and_view_opens():
@@ -164,12 +167,11 @@ async def test_every_lesson_and_view_opens():
         for name in [*LESSONS][1:]:
             await user.press("f", "space")
             await user.sees(f"‹ {name} ›", "step 1")
-        await user.press("V")
         await user.press("right")
         await user.sees("‹ g(x) › ← better", "Settings · x=", "Acquisition EHVI")
         await user.press("escape", "F", "space", "t")
         await user.press("right", "right", "enter")
-        await user.sees("‹ hartmann ›", "Samples 3", "True maximum 3.317", "[x] True function")
+        await user.sees("‹ hartmann ›", "Samples 3", "True maximum 3.322", "[x] True function")
         for title in ("sample by sample", "How much each", "predicted from the others", "of 3"):
             await user.press("v")
             await user.sees(title)

@@ -134,8 +134,8 @@ def test_a_poor_choice_is_compared_with_the_highest_expected_improvement():
     played = Played(searching.IMPROVEMENT, [0.14], cursor=0.14)
     scores = played.improvement(GRID, count=-1)[1]
     chosen = played.improvement(0.14, count=-1)[1]
-    played.quotes(chosen, scores.max(), GRID[scores.argmax()], played.truth(0.14), played.y.max(), 0)
-    assert "does not beat" in played.text
+    played.quotes(chosen, scores.max(), GRID[scores.argmax()], played.truth(0.14), played.y.max())
+    assert "does not beat" in played.text and "has been sampled" in played.text
     assert re.match(r"Well chosen.* which beats", Played(searching.IMPROVEMENT, [0.68], cursor=0.2).text)
 
 
@@ -143,7 +143,21 @@ def test_the_loop_narrates_its_steps_until_it_finds_the_top():
     played = Played(searching.LOOP, steps=4)
     mean, sd = played.predict(played.x[-1], count=-1)
     played.quotes(played.x[-1], mean, 2 * sd, played.y[-1], GRID[played.improvement(GRID)[1].argmax()])
-    assert (played.heading, Played(searching.LOOP, steps=8).heading) == (TO_DO, DONE)
+    assert (played.heading, Played(searching.LOOP, steps=6).heading) == (TO_DO, DONE)
+
+
+def test_the_loop_ends_with_the_true_curve_inside_the_band():
+    played = Played(searching.LOOP, steps=6)
+    mean, sd = played.predict(GRID)
+    assert np.all(np.abs(played.truth(GRID) - mean) < 2 * sd)
+
+
+@pytest.mark.parametrize(("chapter", "steps"), [(searching.LOOP, 9), (searching.LOOP, 14), (searching.EXPLORING, 13)])
+def test_next_is_on_the_peak_of_the_curve_that_is_drawn(chapter, steps):
+    figure = Played(chapter, steps=steps).view.panels[0].figure
+    for chart in [panel.figure for panel in figure.rows[0]] if chapter.dial else [figure]:
+        _, curve, next_line = chart.scores.layers
+        assert curve.x[np.nanargmax(curve.y)] == pytest.approx(next_line.x)
 
 
 @pytest.mark.parametrize("steps", [6, searching.EXPLORING.max_steps])

@@ -61,7 +61,7 @@ def test_results_that_vary_can_be_drawn_by_their_means():
 def test_without_colour_the_requirement_is_hatched_and_the_front_is_a_line():
     printed = as_text(Session("lab", store_of(study_of_outcomes(OUTCOME_ROWS, require=["cost <= 5"]))))
     assert "maximize yield, minimize cost, with cost <= 5" in printed
-    assert all(piece in printed for piece in ("╱ ruled out", "●──", "‹ cost › ← better", "‹ yield › ↑ better"))
+    assert all(piece in printed for piece in ("╱ ruled out", "●──", "‹  cost › ← better", "‹ yield › ↑ better"))
     rows = frame_of(study_of_outcomes(OUTCOME_ROWS), view="Front").view.panels[0].draw(52, 15, Glyphs(False, False))
     assert "?" not in ascii_only("".join(span.text for row in rows for span in row))
 

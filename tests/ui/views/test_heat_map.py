@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from botui.core.events import Asked
+from botui.lessons import LESSONS
 from botui.ui.draw.layers import GuideLine, Heat
 from botui.ui.draw.text import Glyphs
 from tests.ui.looking import figure_of, frame_of, layer, text_of
@@ -41,3 +42,9 @@ def test_marks_lie_on_the_maps_own_colours(bowl):
     rows = figure_of(frame_of(bowl, view="Map")).draw(70, 20, Glyphs())
     papers = [span.paper for row in rows for span in row if set(span.text) & set("●◆◎∘")]
     assert papers and all(paper.startswith("heat") for paper in papers)
+
+
+def test_the_best_place_is_the_most_vivid_when_minimising():
+    lesson = LESSONS["branin"]
+    heat = frame_of(lesson.begin(), lesson, view="Map", shows_truth=True).view.panels[0].figure.layers[0]
+    assert heat.vividness(heat.values).argmax() == heat.values.argmin()

@@ -85,7 +85,21 @@ def test_a_lessons_next_sample_is_on_the_peak_that_is_drawn(name, steps):
     curve = acquisition_layer(frame, Line)
     assert curve.x[np.nanargmax(curve.y)] == pytest.approx(next(iter(frame.scene.next_trial.params.values())))
     assert np.nanmax(curve.y) > 1e-6
+    assert frame.panels[-1].figure.y_numbers == ("magnified" not in curve.label)
+    assert ("surprised the model" in frame.view.remark.text) == (name in ("peaks", "needle"))
     assert (frame.view.remark.heading == "Converged") == (name != "hartmann")
+
+
+@pytest.mark.parametrize(
+    ("name", "steps", "said"),
+    [
+        ("needle", 10, "against the best so far (1.52)."),
+        ("branin", 5, "worse than the best so far (3.07),"),
+        ("tradeoff", 0, "against 0.428 for its closest rival on the front, sample 0,"),
+    ],
+)
+def test_a_lesson_without_noise_says_what_was_measured(name, steps, said):
+    assert said in frame_of(*after_steps(name, steps)).scene.why_next.text
 
 
 @pytest.mark.parametrize("glyphs", [Glyphs(), Glyphs(False)])

@@ -22,4 +22,4 @@ def test_the_race_is_computed_and_can_be_lost():
 def test_scores_that_differ_by_next_to_nothing_tie_and_the_quickest_is_named():
     hill = LESSONS["hill"]
     heading, text = frame_of(hill.begin(), hill, view="Race").view.remark
-    assert heading == "A tie" and "Samples to get there: botui 4," in text
+    assert heading == "A tie" and "Samples needed to come within 0.0038 of the best: botui 4," in text

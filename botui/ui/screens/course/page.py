@@ -18,7 +18,8 @@ def header(current: int, done: set[int], width: int) -> Row:
         Span(CHAPTERS[current].title, bold=True),
     ]
     back = Span(" ‹ Back ", "muted" if current else "faint", action="chapter(-1)")
-    forward = Span(" Next › ", "truth" if current in done else "muted", bold=current in done, action="chapter(1)")
+    onward = " Next › " if current + 1 < len(CHAPTERS) else "  New › "
+    forward = Span(onward, "truth" if current in done else "muted", bold=current in done, action="chapter(1)")
     marks = [span for index in range(len(CHAPTERS)) for span in (Span(" "), _mark(index, current, done))]
     layouts = [back, *marks, Span(" "), forward], [back, forward]
     right = next((row for row in layouts if row_width(left + row) <= width), [])
@@ -29,7 +30,7 @@ def remark_rows(remark: Remark, width: int) -> list[Row]:
     """What there is to do or what has happened. A passing note has no heading, and its text is shown as it is."""
     if not remark.heading:
         return [[Span(line, "next")] for line in wrap(remark.text, width)]
-    heading = Span(remark.heading, "truth" if remark.heading == DONE else "next", bold=True)
+    heading = Span(remark.heading, "truth" if remark.heading.startswith(DONE) else "next", bold=True)
     return Prose(f"· {remark.text}", heading=heading).rows(width)
 
 

@@ -23,7 +23,7 @@ from botui.ui.screens.lesson import LessonChange, LessonScreen
 from botui.ui.screens.widgets import RowsWidget
 from botui.ui.theme import Theme
 from botui.ui.views.course import CHAPTERS
-from botui.ui.views.course.chapter import DONE, Chapter, attempt_at, begun
+from botui.ui.views.course.chapter import DONE, TO_DO, Chapter, attempt_at, begun
 from botui.ui.views.course.closing import TICKS_PER_RACE
 from botui.ui.views.course.modelling import likeliest_length_scale
 from botui.ui.views.course.prose import Prose
@@ -34,6 +34,7 @@ AIRY_FROM = 30  # the screen's height from which blank lines surround the text
 MAX_TEXT_WIDTH = 110  # cells, beyond which a line is tiring to read
 REMARK_CELLS = 4 * 78  # kept for the remark under the charts, so that they stand still as it changes
 CURSOR_STEP = 0.02  # about one column of a chart on a small screen
+WRONG_KEY = "Not that key"  # the heading of the remark after a key that does nothing here
 RACE_TICK = 0.2  # seconds between the frames of a race
 
 # The keys that only some chapters have, and those of them that lessons lack.
@@ -46,7 +47,7 @@ OWN_KEYS = [
 CHAPTER_ACTIONS = {action.partition("(")[0] for chapter in CHAPTERS for action in chapter.actions} - {"app.home"}
 CHAPTER_KEYS = [
     binding
-    for binding in (*keys.STEP_KEYS, *keys.LESSON_KEYS, *keys.VIEW_KEYS, *OWN_KEYS)
+    for binding in keys.for_samples(*keys.STEP_KEYS, *keys.LESSON_KEYS, *keys.VIEW_KEYS, *OWN_KEYS)
     if action_name(binding) in CHAPTER_ACTIONS and binding.action != "step(5)"
 ]
 
@@ -72,6 +73,10 @@ class CourseScreen(LessonScreen):
     BINDINGS: ClassVar[list[BindingType]] = [*keys.COURSE_KEYS, *CHAPTER_KEYS, *keys.APP_KEYS]
     DEFAULT_CSS = """
     CourseScreen #column { width: 60; }
+    /* A step repaints most of a chart, and a larger one would send over 20 KB. */
+    CourseScreen #body, CourseScreen #panels { align: center middle; }
+    CourseScreen #panels { max-width: 120; }
+    CourseScreen PanelWidget { max-height: 36; }
     """
 
     def __init__(self, progress: CourseProgress, theme: Theme) -> None:
@@ -108,13 +113,14 @@ class CourseScreen(LessonScreen):
             return "This chapter has no use for that key. The lessons, on Home, have every control."
         return "This is the course. Press > for the next chapter." if action == "app.course" else ""
 
-    def why_key_cannot_act(self, bindings: list[Binding]) -> str:
-        """The reason of the key's first binding, since all have the same."""
-        return self.why_not(action_name(bindings[0]))
+    def action_explain_key(self, key: str) -> None:
+        """Answer a key that the chapter has no use for by repeating what there is to do."""
+        self.flash(WRONG_KEY)
 
     def footer_actions(self) -> list[str]:
-        """The way on, and then the chapter's own keys."""
-        return ["chapter(1)", *self.chapter.actions, "chapter(-1)", "app.home"]
+        """The way on, and then the chapter's own keys. From the last chapter, its own key is the way on."""
+        onward = [] if self.chapter is CHAPTERS[-1] else ["chapter(1)"]
+        return [*onward, *self.chapter.actions, "chapter(-1)", "app.home"]
 
     def keyless_bindings(self) -> list[Binding]:
         """An action that goes straight to each chapter."""
@@ -155,7 +161,13 @@ class CourseScreen(LessonScreen):
         if not (self.frame and (chapter := self.frame.session.chapter)):
             return
         current, done = CHAPTERS.index(chapter), self.progress.done
-        remark = Remark(text=self._flashed_text) if self._flashed_text else self.frame.view.remark
+        remark = self.frame.view.remark
+        if self._flashed_text:
+            remark = (
+                Remark(WRONG_KEY, remark.text) if self._flashed_text == WRONG_KEY else Remark("", self._flashed_text)
+            )
+        elif remark.heading == TO_DO and current in done:
+            remark = Remark(f"{DONE}, or try again", remark.text)
         width, height = self.size
         has_column = width >= COLUMN_FROM[0] and height >= COLUMN_FROM[1]
         self._column.display = has_column

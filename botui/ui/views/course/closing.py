@@ -104,9 +104,10 @@ def _sampled_panel(race: RaceMoment, method: str) -> Panel:
         truth = lesson.on_grid()[1].reshape(lesson.strategy.grid, -1).T
         backdrop = [Heat(truth, axis_around(truth, margin=0))]
     best = np.argsort(results)[-1:]
-    layers = (*backdrop, Marks(x, y, "sample", "●"), Marks(x[best], y[best], "best", "◆"))
+    layers = (*backdrop, Marks(x, y, "sample", "●", "samples"), Marks(x[best], y[best], "best", "◆", "best"))
     score = [Span("best ", "muted"), Span(decimal(results.max()), "best", bold=True)] if race.taken else []
-    return Panel(title(METHODS[method]), Chart(UNIT_AXIS, y_axis, layers, x_labels=False, y_labels=False), score)
+    names = [Span("→ {}  ↑ {}".format(*inputs, "result"), "muted")]
+    return Panel(title(METHODS[method]), Chart(UNIT_AXIS, y_axis, layers, y_labels=False, x_name=names), score)
 
 
 def _race_panels(attempt: Attempt) -> list[Panel]:

@@ -7,13 +7,15 @@ import numpy as np
 from botui.core.arrays import Array
 from botui.engine.model.gp import GP
 from botui.lessons import FIRST_METRIC, textbook_policy
-from botui.ui.draw.axis import Axis, axis_around
+from botui.ui.draw.axis import Axis
 from botui.ui.draw.chart import Chart
 from botui.ui.draw.layers import Band, GuideLine, Layer, Line, Marks
 from botui.ui.draw.text import Glyphs, Row, Span, picker
 from botui.ui.terminal import spelled_out
 from botui.ui.views.course.chapter import Attempt, Belief, ChapterDial
+from botui.ui.views.model import acquisition_chart
 from botui.ui.views.shared.posterior import posterior_chart
+from botui.ui.views.shared.scene import ViewState
 from botui.ui.views.shared.slices import Slice
 
 DRAW_SEED = 9
@@ -29,7 +31,8 @@ def title(text: str) -> Row:
 def dial_control(attempt: Attempt, dial: ChapterDial) -> Row:
     """A dial's name and value between arrows that turn it, for the corner of a panel."""
     value = getattr(attempt.strategy, dial.field)
-    return [Span(f"{spelled_out(dial.label)} ", "muted"), *picker(f"{value:g}", dial.action + "({})")]
+    control = picker(f"{value:g}", (f"{stop:g}" for stop in dial.stops), dial.action + "({})")
+    return [Span(f"{spelled_out(dial.label)} ", "muted", action=f"{dial.action}(-1)"), *control]
 
 
 def model_chart(attempt: Attempt, y: Axis, *inks: str, under: tuple[Layer, ...] = ()) -> Chart:
@@ -116,7 +119,7 @@ def side_chart(y: Axis, *layers: Layer) -> Chart:
 
 def best_line(attempt: Attempt) -> GuideLine:
     """A level line at the best result so far."""
-    return GuideLine("best", "╌", y=attempt.best.y)
+    return GuideLine("best", "╌", y=attempt.best.y, label="to beat")
 
 
 def height_marks(heights: Array, ink: str) -> Marks:
@@ -133,12 +136,10 @@ class ChartOverScores(Chart):
     @classmethod
     def of(cls, chart: Chart, attempt: Attempt, name: str) -> "ChartOverScores":
         """A chart of an attempt's posterior, over its acquisition function, which the legend gives this name."""
-        y = axis_around(attempt.scores, [0], margin=0)
-        curve = Line(attempt.x, attempt.scores, "acquisition")
-        guides = (layer for layer in chart.layers if isinstance(layer, GuideLine) and layer.x is not None)
-        scores = Chart(chart.x, y, (Band(attempt.x, y.low, attempt.scores, "area"), curve, *guides), x_labels=False)
-        in_legend = Line([np.nan], [np.nan], "acquisition", label=name)
-        return cls(chart.x, chart.y, (*chart.layers, in_legend), legend_first=(name, "next"), scores=scores)
+        scores = replace(acquisition_chart(Slice(attempt.scene, ViewState()), name), x_labels=False)
+        label = next(layer.label for layer in scores.layers if layer.label)
+        in_legend = Line([np.nan], [np.nan], "acquisition", label=label)
+        return cls(chart.x, chart.y, (*chart.layers, in_legend), legend_first=(label, "next"), scores=scores)
 
     def draw(self, width: int, height: int, glyphs: Glyphs) -> list[Row]:
         """The two charts, with the x axis between them."""

@@ -166,7 +166,7 @@ def _posterior_remark(attempt: Attempt) -> Remark:
 POSTERIOR = Chapter(
     title="The posterior",
     text="A sample rules out every curve that misses it. What the model believes after that is called the "
-    "*posterior*. Its mean is the model's *prediction*, and its band says how far off that may be. Here are five "
+    "*posterior*. Its mean is the model's *prediction*, give or take 2σ, which is the band. Here are five "
     "curves from the prior again. Watch what one sample does to them.",
     detail="Keeping only what agrees with the evidence is *Bayes' rule*, which gives the method its name. For a "
     "Gaussian process it has an exact formula, so no curves need be drawn. σ depends only on where you have sampled, "
@@ -219,8 +219,8 @@ def _length_scale_remark(attempt: Attempt) -> Remark:
     if share >= MISLED_SHARE:
         return Remark(
             TO_DO,
-            f"{holds} {share:.0%} of the true curve, and σ averages {decimal(sd.mean())}. Press `[` for a shorter ℓ, "
-            "and see the model grow cautious. Then mislead it: press `]` until the band misses most of the curve.",
+            f"{holds} {share:.0%} of the true curve, and σ averages {decimal(sd.mean())}. A shorter ℓ, with `[`, "
+            "makes the model cautious. Can you mislead it? Press `]` until the band misses most of the curve.",
         )
     worst = errors.argmax()
     return Remark(

@@ -17,7 +17,6 @@ from botui.ui.views.course.chapter import (
     DONE,
     TO_DO,
     Attempt,
-    Belief,
     Chapter,
     ChapterDial,
     attempt_at,
@@ -31,7 +30,7 @@ from botui.ui.views.shared.view import Remark
 
 EI = Strategy(xi=0.0)  # without the margin ξ, EI is exactly the chance of a gain times its average size
 MODEL_INKS = "primary", "band", "sample", "best"
-SEARCH_AXIS = Axis(-0.7, 2.2)
+SEARCH_AXIS = Axis(-2.1, 2.3)  # holds the prior's band. Any wider, and 24 lines would flatten the peaks
 NEAR_BEST_SHARE = 0.9  # a choice with this share of the highest EI counts as a good one
 STEPS_TO_COMPARE = 6  # steps after which the two searches are judged
 KAPPA = ChapterDial("kappa", "κ", "explore", (0, 0.5, 1, 2, 3, 5))
@@ -52,19 +51,22 @@ def _improvement_panels(attempt: Attempt) -> list[Panel]:
     return [panel_grid([Panel(title("The posterior"), chart, weight=2, has_cursor=True), right])]
 
 
-def _sum_at_cursor(belief: Belief) -> str:
-    """A sentence that works out the expected improvement from the bell curve."""
+def _sum_at_cursor(attempt: Attempt) -> str:
+    """A sentence that works out the expected improvement at the cursor from the bell curve."""
+    belief = attempt.belief_at(attempt.cursor)
+    if any(sample.x == attempt.cursor for sample in attempt.samples):
+        return "Now that this x has been sampled, nothing more is to be gained there."
     if not round(belief.expected_improvement, 2):
         return "Here there is next to nothing to gain: *EI = 0.00*."
     return (
-        f"Here, a *{belief.chance:.0%}* chance times an average gain of "
+        f"Here, a chance of *{belief.chance:.0%}* times an average gain of "
         f"*{decimal(belief.expected_improvement / belief.chance)}* gives *EI = {decimal(belief.expected_improvement)}*."
     )
 
 
 def _improvement_remark(attempt: Attempt) -> Remark:
     """The sum at the cursor, and after a sample how its EI compared with the highest."""
-    here = _sum_at_cursor(attempt.belief_at(attempt.cursor))
+    here = _sum_at_cursor(attempt)
     if not attempt.steps:
         return Remark(TO_DO, f"Use `←` `→` to find the highest EI, and press `enter` to sample there.\n{here}")
     before, sample = attempt.before_last_sample, attempt.samples[-1]
@@ -141,7 +143,7 @@ LOOP = Chapter(
     "highest, update the posterior, and rate every x again.",
     detail="Rating every x costs next to nothing, because it asks only the model and never bakes a cake. That is why "
     "the model is also called a *surrogate*, or stand-in. Watch the numbers beside EI shrink as less is left to gain.",
-    lesson=replace(LESSONS["peaks"], name="course", strategy=EI),
+    lesson=replace(LESSONS["peaks"], name="course", strategy=Strategy(length_scale=0.08, xi=0.0)),
     panels=_loop_panels,
     remark=_loop_remark,
     actions=("step(1)", "undo", "reset"),
@@ -257,10 +259,10 @@ def _noise_remark(attempt: Attempt) -> Remark:
 NOISY = Chapter(
     title="Noise",
     text="Real measurements vary: bake the same cake twice, and you get two scores. That random error is called "
-    "*noise*. The model can allow for it. Its mean then passes between the samples instead of through them, and its "
-    "band no longer closes at each one.",
-    detail="The noise here follows a bell curve, and the number that you set is its standard deviation. That the best "
-    "of many noisy results flatters itself is known as the *winner's curse*. So when results vary, botui recommends "
+    "*noise*, and its size is a standard deviation, like σ. The model can allow for it. Its mean then passes between "
+    "the samples instead of through them, and its band no longer closes at each one.",
+    detail="The noise here follows a bell curve, so 95% of errors are within twice its size. That the best of many "
+    "noisy results flatters itself is known as the *winner's curse*. So when results vary, botui recommends "
     "by the model's estimate, and offers to measure the leaders again.",
     lesson=Lesson(
         "course",

@@ -39,9 +39,9 @@ def comparison_panel(scene: Scene, plane: OutcomePlane, trial: TrialRecord, curs
         differences = _difference(outcome, trial, left), _difference(outcome, trial, right)
         rows.append(ComparisonRow(scene.metric_label(outcome.metric), value, *differences))
     headings = (
-        Span(f"← trial {left.id}" if left else "", "muted", action="along_front(-1)"),
-        Span(f"◆ trial {trial.id}", "best", bold=True, action=f"select({trial.id})"),
-        Span(f"trial {right.id} →" if right else "", "muted", action="along_front(1)"),
+        Span(f"← {scene.trial_noun} {left.id}" if left else "", "muted", action="along_front(-1)"),
+        Span(f"◆ {scene.trial_noun} {trial.id}", "best", bold=True, action=f"select({trial.id})"),
+        Span(f"{scene.trial_noun} {right.id} →" if right else "", "muted", action="along_front(1)"),
     )
     stops = cursor.stops
     position = [Span(f"{stops.index(trial.id) + 1:,} of {len(stops):,}", "muted")] if trial.id in stops else []

@@ -19,7 +19,7 @@ from botui.ui.views.front.comparison import comparison_panel, rerun_remark
 from botui.ui.views.front.plane import OutcomePlane, results_with_losses
 from botui.ui.views.shared import goals, marks
 from botui.ui.views.shared.scene import Scene, ViewState
-from botui.ui.views.shared.view import Point, TrialCursor, View, notice_view
+from botui.ui.views.shared.view import Point, Remark, TrialCursor, View, notice_view
 
 MAX_LARGE_DOTS = 150  # with more trials of one kind than this, each gets a smaller glyph
 SNAP_DISTANCE = 0.04  # share of the chart's height within which the pointer means a trial that is off the front
@@ -34,6 +34,11 @@ TRIAL_STYLES = {  # for each kind of trial, by its label in the legend: an ink, 
     "infeasible": ("faint", "∘", "∘"),
 }
 FIRST_IN_LEGEND = "front", "also front", "unbeaten", "next ±2σ", "infeasible", "ruled out", "hypervolume"
+HYPERVOLUME_REMARK = Remark(  # with which a lesson opens
+    "Hypervolume",
+    "It is the shaded area: all that the front beats, as far as the reference point +. Each step samples where the "
+    "expected hypervolume improvement, EHVI, is highest.",
+)
 
 
 def front_view(scene: Scene, view_state: ViewState) -> View:
@@ -53,6 +58,8 @@ def front_view(scene: Scene, view_state: ViewState) -> View:
         comparison_panel(scene, plane, plot.focus, cursor),
     ]
     remark = rerun_remark(scene, plot.pointed_trial) if plot.pointed_trial else scene.why_next
+    if scene.lesson and len(scene.state.trials) == len(scene.lesson.starts) and not plot.pointed_trial:
+        remark = HYPERVOLUME_REMARK
     return View(panels, remark, trial_cursor=cursor)
 
 
@@ -171,7 +178,8 @@ class _FrontPlot:
         notes = [goals.goal_label(outcome, along), *(requirement.text for requirement in outcome.requirements[:2])]
         if self.plane.trials and self.axes[index].log:
             notes.append("log scale")
-        name = picker(self.scene.metric_label(outcome.metric), f"front_axis({index}, {{}})", 20)
+        label = self.scene.metric_label
+        name = picker(label(outcome.metric), map(label, self.scene.state.outcomes), f"front_axis({index}, {{}})", 20)
         return [*name, Span(" " + " · ".join(filter(None, notes)), "muted")]
 
     def corner_notes(self) -> Row:
@@ -209,6 +217,9 @@ class _FrontPlot:
             layers += self._dominated_areas(mean[:1], mean[1:], "area", "")
         x, y = plane.x[plane.front_rows], plane.y[plane.front_rows]
         layers += self._dominated_areas(x, y, "band+background", "hypervolume" if is_lesson else "")
+        if is_lesson:
+            x, y = self._shading_limit * [plane.x_outcome.sign, plane.y_outcome.sign]
+            layers.append(Marks([x], [y], "text", "+", "reference point"))
         layers += goals.goal_layers(plane.x_outcome, self.axes[0], along="x")
         return layers + goals.goal_layers(plane.y_outcome, self.axes[1], along="y")
 

@@ -63,10 +63,10 @@ class ParameterAxis:
         """How many of the options the axis shows, as in "10 of 300". Empty if it shows them all."""
         return f"{len(self.shortlist)} of {self.parameter.size:,.0f}" if self.shortlist else ""
 
-    def picker(self, prefix: str, action: str) -> Row:
-        """The parameter's name, after a prefix and between arrows that run `action` to change the parameter."""
+    def picker(self, prefix: str, names: Iterable[str], action: str) -> Row:
+        """The parameter's name, after a prefix and between arrows that run `action` to choose among `names`."""
         label = " ".join(filter(None, [prefix, self.shortlist_note]))
-        return [Span(f"{label} ", "muted", action=f"{action}(-1)"), *picker(self.name, action + "({})")]
+        return [Span(f"{label} ", "muted", action=f"{action}(-1)"), *picker(self.name, names, action + "({})")]
 
     def value_at(self, share: float) -> Any:
         """The parameter's value at a share of the axis."""

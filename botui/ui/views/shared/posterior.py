@@ -38,7 +38,7 @@ def posterior_panel(slice_: Slice, x_labels: bool = False) -> Panel:
     name = "Model" if has_other_parameters else f"Gaussian process {belief}"
     title = scene.outcome_picker(slice_.view_state.outcome) or [Span(name, bold=True)]
     prefix = "along" if len(state.outcomes) == 1 else "→"  # the arrow leaves room for the outcome's picker
-    corner = axis.picker(prefix, "x_parameter") if has_other_parameters else []
+    corner = axis.picker(prefix, state.space, "x_parameter") if has_other_parameters else []
     if slice_.why_missing:
         if (state.failed or state.stopped_early) and not scene.model.exists:
             tried = Chart(axis.chart_axis, Axis(0, 1), tuple(_stopped_and_failed_at(slice_, 0.5)), y_labels=False)

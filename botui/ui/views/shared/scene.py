@@ -140,14 +140,19 @@ class Scene:
         return f"{metric}({self.input_label})" if self.lesson else metric
 
     @property
+    def trial_noun(self) -> str:
+        """What the screen calls a trial: "sample" in a lesson, and otherwise "trial"."""
+        return "sample" if self.lesson else "trial"
+
+    @property
     def input_label(self) -> str:
         """What a lesson calls its inputs together: "x" or "x, y", and also "x" for x1, x2, x3..."""
         return ", ".join(self.state.space) if len(self.state.space) <= 2 else "x"
 
     def outcome_picker(self, index: int) -> Row:
         """An outcome's name between arrows that change it, for a title. Empty if the study has only one outcome."""
-        label = self.metric_label(self.outcome_model(index).measurements.outcome.metric)
-        return picker(label, "next_outcome({})") if len(self.state.outcomes) > 1 else []
+        labels = list(map(self.metric_label, self.state.outcomes))
+        return picker(labels[index % len(labels)], labels, "next_outcome({})") if len(labels) > 1 else []
 
     @cached_property
     def other_metrics(self) -> list[str]:
@@ -263,12 +268,12 @@ class Scene:
             if self.batch and not self.batch.advice:
                 return Remark("Next", "Working it out…")
             return Remark("Done", "There is nothing new left to try.")
+        warning = ""
+        if self.lesson and len(self.state.done) > len(self.lesson.starts) and textbook_policy(self.model).is_surprised:
+            warning = " The last result surprised the model, so ℓ may be too long: [ shortens it, and l fits it."
         if self.has_converged:
-            return Remark(
-                "Converged",
-                "The model sees no real gain left anywhere. "
-                "Press t to see if it is right, [ to make it less sure, or f for another lesson.",
-            )
+            advice = " Is it right? Compare the true function (t), or press [ to make it less sure."
+            return Remark("Converged", f"The model sees no real gain left anywhere.{warning or advice}")
         heading = f"Why experiment {self.picked + 1}" if self.experiments else "Why here"
         if self.lesson and not self.state.trials and trial.origin == "proposed":
             reason = "Without a sample, the model knows no input from another, so this one is random."
@@ -282,7 +287,7 @@ class Scene:
             reason = f"This repeats {self.repeated_label}, so that its result rests on more than one measurement."
         else:
             reason = sentences.why_tried(self.state, trial)
-        return Remark(heading, reason)
+        return Remark(heading, reason + warning)
 
     # A table's batch
 
