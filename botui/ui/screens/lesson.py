@@ -85,8 +85,9 @@ class LessonScreen(NavigableScreen):
         return super().why_not(action)
 
     def footer_actions(self) -> list[str]:
-        """Stepping, then the view's own keys, then the other ways to go on."""
-        return ["step(1)", "next_view(1)", *self.view_actions(), "app.home", "play", "pause", "next_lesson(1)"]
+        """Stepping, the ways to one's own problem, the view's own keys, and then the other ways to go on."""
+        first = ["step(1)", "next_view(1)", "app.new_study", "app.home"]
+        return [*first, *self.view_actions(), "play", "pause", "next_lesson(1)"]
 
     def button_actions(self) -> list[str]:
         """The actions that take samples, or take them back."""

@@ -12,6 +12,7 @@ from botui.report import sentences, summary
 from botui.study.analysis import RangeHint, range_hints
 from botui.ui.draw.panel import Panel
 from botui.ui.draw.text import Glyphs, Notice, Row, Span, TextLines, shorten
+from botui.ui.terminal import spelled_out
 from botui.ui.views.overview.answer import MAX_NAME_WIDTH, answer_card, progress_figure, progress_panel
 from botui.ui.views.overview.dashboard import Dashboard, LastSize
 from botui.ui.views.overview.ending import can_change, ending_of, offer
@@ -124,7 +125,8 @@ def _parameter_grid(
         shown = Span(value, "next" if name in profile.moved else "best", bold=name in profile.moved)
         panels.append(ParameterPanel(profiler.axes[name], profile.charts.get(name), shown, importance))
     chosen = names.index(view_state.chosen_parameter) if view_state.chosen_parameter in names else 0
-    offers = [Span("↑↓", "primary"), Span(" choose  ", "muted"), Span("←→", "primary"), Span(" move ", "muted")]
+    up_down, left_right = (Span(spelled_out(keys), "primary") for keys in ("↑↓", "←→"))
+    offers = [up_down, Span(" choose  ", "muted"), left_right, Span(" move ", "muted")]
     if profile.moved:
         offers = offer("esc", "Back", "to_present")
         if can_change(parts.scene):
