@@ -238,9 +238,11 @@ def _column_widths(longest_name: int, width: int) -> dict[str, int]:
     name = min(name, max(room - len(GAP) - MAX_GOAL_WIDTH, min(room * 3 // 5, room - len(GAP) - MIN_GOAL_WIDTH)))
     goal = min(room - name - len(GAP), MAX_GOAL_WIDTH)
     spare = room - name - len(GAP) - goal
-    more_for_best = min(spare, fixed["Best result"])  # several objectives need it
-    fixed["Best result"] += more_for_best
-    if (setting := spare - more_for_best - len(GAP)) >= MIN_SETTING_WIDTH:
+    if "Best result" in fixed:
+        more_for_best = min(spare, fixed["Best result"])  # several objectives need it
+        fixed["Best result"] += more_for_best
+        spare -= more_for_best
+    if (setting := spare - len(GAP)) >= MIN_SETTING_WIDTH:
         fixed |= {"Its setting": setting, "Age": fixed.pop("Age")}
     return {"Name": name, "Goal": goal, **fixed}
 

@@ -119,5 +119,11 @@ def test_the_selected_row_is_always_in_view(size):
         assert [span.action for row in rows for span in row if span.text == "▸ "] == [f"open_row({index})"]
 
 
+def test_the_list_can_be_drawn_at_every_width():
+    home = HomeList()
+    home.show([ListedFile("train.toml", "", "sweep", "", (), 0)], [COURSE], COURSE)
+    assert all(home.draw({}, 0, width, 24) for width in range(1, 200))
+
+
 def test_an_age_is_in_its_largest_unit():
     assert list(map(age, [-5, 59, 60, 7199, 86_400, 4e7])) == ["now", "now", "1 min", "1 h", "1 d", "1 y"]
