@@ -108,7 +108,7 @@ def _open_course() -> None:
 def _with_function(lesson: "Lesson", formula: str | None, span: str | None, minimize: bool | None) -> "Lesson":
     """A lesson with the user's own formula, range of x and direction, as far as those were given."""
     if formula is not None:
-        lesson = lesson.with_range(lesson.space["x"])  # this refuses a lesson that has several inputs
+        lesson = lesson.with_range(next(iter(lesson.space.values())))  # this refuses a lesson with several inputs
         lesson = replace(lesson, name="formula", formula=FORMULA_PREFIX.sub("", formula), moral="")
     if span is not None:
         lesson = lesson.with_range(_parse_range(span))

@@ -81,6 +81,7 @@ def test_a_formula_that_is_undefined_in_places(botui):
         (["--acquisition", "best"], "'best'"),
         (["tradeoff", "--acquisition", "ucb"], "hypervolume"),
         (["tradeoff", "--xi", "0.1"], "hypervolume"),
+        (["hartmann", "--formula", "x"], "several inputs"),
     ],
 )
 def test_bad_input_gets_one_sentence(call, args, cause):
