@@ -83,6 +83,10 @@ class Botui(App[None]):
         """A key's label for the footer, the palette and the help page, in words if the terminal lacks its glyphs."""
         return terminal.spelled_out(super().get_key_display(binding))
 
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        """Whether the screen allows a change to Home or the course. If not, the key's next binding says why."""
+        return action not in ("home", "course") or not self.main.why_not(f"app.{action}")
+
     def on_mount(self) -> None:
         """Show the first screen, report any unreadable themes, and arrange to exit on a signal or a hang-up."""
         self.push_screen(self.main)
@@ -127,8 +131,7 @@ class Botui(App[None]):
         """Change to Home."""
         from botui.ui.screens.home import HomeScreen
 
-        if not self.main.is_home:
-            self._go_to(self._home or HomeScreen)
+        self._go_to(self._home or HomeScreen)
 
     def action_new_study(self) -> None:
         """Change to the form that starts a study."""

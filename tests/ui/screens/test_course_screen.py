@@ -57,6 +57,9 @@ async def test_a_learner_does_every_chapter_and_is_taken_to_new():
 
 async def test_a_large_screen_lists_the_chapters_and_a_tiny_one_keeps_the_task():
     async with showing(partial(CourseScreen, CourseProgress()), (150, 44)) as user:
+        course = user.app.main
+        await user.press("g")
+        assert user.app.main is course
         await user.click("Improvement")
         await user.sees("5 of 10", "EI = (μ − best) Φ(z) + σ φ(z)")
         await user.pilot.resize_terminal(40, 10)
