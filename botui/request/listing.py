@@ -36,8 +36,7 @@ class FileStamp(NamedTuple):
 class ListedFile(NamedTuple):
     """A study, a table with its settings, or a sweep with its study."""
 
-    name: str
-    path: str
+    name: str  # in the current folder
     kind: FileKind
     study: str  # the path of its study, or "" for a table and for a sweep that has never been run
     stamps: tuple[FileStamp, ...]  # the file's own, and then that of its settings or its study, if there is one
@@ -45,72 +44,67 @@ class ListedFile(NamedTuple):
 
 
 class FolderListing:
-    """Lists a folder again and again. A file is looked into only if it has changed since the last time.
+    """Lists the current folder, as often as asked. A file is opened only if it has changed since the last listing.
 
     A study is known by its first line or its suffix, and a table by its suffix or its settings. A sweep is a TOML file
     that sets `command`, either above its first table or beside `[parameters]`.
     """
 
-    def __init__(self, folder: str = "") -> None:
-        """An empty `folder` is the present one."""
-        self.folder = folder
+    def __init__(self) -> None:
         self._seen: dict[str, tuple[FileStamp, FileKind | None, str]] = {}  # by name: what `_identify` has said
 
     def files(self) -> list[ListedFile]:
         """The folder's studies, sweeps and tables as they are now, newest first. A sweep stands for its study too."""
-        stamps = dict(self._stamps())
+        stamps = dict(_stamps())
         seen = {}
         files = []
         for name, stamp in stamps.items():
             known = self._seen.get(name)
-            seen[name] = known if known and known[0] == stamp else (stamp, *self._identify(name))
+            seen[name] = known if known and known[0] == stamp else (stamp, *_identify(name))
             _, kind, study = seen[name]
             if not kind and name + SETTINGS_SUFFIX in stamps:
                 kind = "table"
             if kind:
-                files.append(self._listed(name, kind, study, stamps))
+                files.append(_listed(name, kind, study, stamps))
         self._seen = seen
         of_sweeps = {file.study for file in files if file.kind == "sweep"}
-        files = [file for file in files if not (file.kind == "study" and file.path in of_sweeps)]
+        files = [file for file in files if not (file.kind == "study" and file.name in of_sweeps)]
         return sorted(files, key=lambda file: (-file.modified, file.name))
 
-    def _stamps(self) -> Iterator[tuple[str, FileStamp]]:
-        """The name and the stamp of each regular file that is not hidden."""
-        try:
-            with os.scandir(self.folder or ".") as entries:
-                for entry in entries:
-                    with suppress(OSError):  # it has just gone, or is a link that leads nowhere
-                        if entry.is_file() and not entry.name.startswith(HIDDEN_PREFIXES):
-                            yield entry.name, _stamp(entry.stat())
-        except OSError as error:
-            raise BotuiError(f"Cannot list {self.folder or 'this folder'}: {error.strerror}.") from None
 
-    def _identify(self, name: str) -> tuple[FileKind | None, str]:
-        """What kind of file this is, if it is one of botui's, and the name of its study as seen from the folder."""
-        if name.lower().endswith(SWEEP_SUFFIX) and (study := _study_of_sweep(self._path(name))):
-            return "sweep", study
-        if name.endswith(STUDY_SUFFIX) or is_study(self._path(name)):
-            return "study", name
-        if name.lower().endswith(TABLE_SUFFIXES):
-            return "table", ""
-        return None, ""
+def _stamps() -> Iterator[tuple[str, FileStamp]]:
+    """The name and the stamp of each regular file that is not hidden."""
+    try:
+        with os.scandir() as entries:
+            for entry in entries:
+                with suppress(OSError):  # it has just gone, or is a link that leads nowhere
+                    if entry.is_file() and not entry.name.startswith(HIDDEN_PREFIXES):
+                        yield entry.name, _stamp(entry.stat())
+    except OSError as error:
+        raise BotuiError(f"Cannot list this folder: {error.strerror}.") from None
 
-    def _listed(self, name: str, kind: FileKind, study: str, stamps: dict[str, FileStamp]) -> ListedFile:
-        """A file's entry, with the file that belongs to it."""
-        path, own = self._path(name), stamps[name]
-        if kind == "study":
-            return ListedFile(name, path, kind, path, (own,), own.modified)
-        if kind == "table":
-            other = stamps.get(name + SETTINGS_SUFFIX)
-        else:
-            other = stamps.get(study) or stamp_of(self._path(study))
-        if not (other and other.size):
-            return ListedFile(name, path, kind, "", (own,), own.modified)
-        modified = max(own.modified, other.modified)
-        return ListedFile(name, path, kind, study and self._path(study), (own, other), modified)
 
-    def _path(self, name: str) -> str:
-        return os.path.join(self.folder, name) if self.folder else name  # noqa: PTH118  # a Path takes 5 times as long
+def _identify(name: str) -> tuple[FileKind | None, str]:
+    """What kind of file this is, if it is one of botui's, and the name of its study as seen from the folder."""
+    if name.lower().endswith(SWEEP_SUFFIX) and (study := _study_of_sweep(name)):
+        return "sweep", study
+    if name.endswith(STUDY_SUFFIX) or is_study(name):
+        return "study", name
+    if name.lower().endswith(TABLE_SUFFIXES):
+        return "table", ""
+    return None, ""
+
+
+def _listed(name: str, kind: FileKind, study: str, stamps: dict[str, FileStamp]) -> ListedFile:
+    """A file's entry, with the file that belongs to it."""
+    own = stamps[name]
+    if kind == "study":
+        return ListedFile(name, kind, name, (own,), own.modified)
+    other = stamps.get(name + SETTINGS_SUFFIX) if kind == "table" else (stamps.get(study) or stamp_of(study))
+    if not (other and other.size):
+        return ListedFile(name, kind, "", (own,), own.modified)
+    modified = max(own.modified, other.modified)
+    return ListedFile(name, kind, study, (own, other), modified)
 
 
 def stamp_of(path: str) -> FileStamp | None:

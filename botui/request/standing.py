@@ -50,7 +50,7 @@ class StandingReader:
     """
 
     def __init__(self) -> None:
-        self._known: dict[str, tuple[ListedFile, FileStanding]] = {}  # by path
+        self._known: dict[str, tuple[ListedFile, FileStanding]] = {}  # by name
         self._live_stores: dict[str, Store] = {}  # by the study's path
 
     def standing(self, file: ListedFile) -> FileStanding:
@@ -58,15 +58,15 @@ class StandingReader:
         is_live = False
         try:
             is_live = bool(file.study and runners_of(FileJournal(file.study)).live())
-            known_file, known = self._known.get(file.path, (None, None))
+            known_file, known = self._known.get(file.name, (None, None))
             if known and known_file == file and known.is_live == is_live:
                 return known
             standing = self._read(file, is_live)
         except Exception as error:  # whatever one file holds, the others are to be listed
-            problem = str(error) if isinstance(error, BotuiError) else f"Cannot read {file.path}: {error!r}."
+            problem = str(error) if isinstance(error, BotuiError) else f"Cannot read {file.name}: {error!r}."
             standing = FileStanding(problem=problem)
         standing = replace(standing, is_live=is_live)
-        self._known[file.path] = file, standing
+        self._known[file.name] = file, standing
         return standing
 
     def release_all_but(self, files: Collection[ListedFile]) -> None:
@@ -82,9 +82,9 @@ class StandingReader:
             detail = "A file of this size is read only when you open it."
             return FileStanding("running" if is_live else "large", progress=f"{size / 1e6:,.0f} MB", detail=detail)
         if file.kind == "table":
-            return _table_standing(file.path)
+            return _table_standing(file.name)
         if file.kind == "sweep":
-            change = read_sweep(file.path).change
+            change = read_sweep(file.name).change
             if not file.study:
                 check_complete(change)
                 detail = "This sweep has not been run. Opening it shows its command, and asks before running anything."

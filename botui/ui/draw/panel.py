@@ -1,4 +1,4 @@
-"""A figure in a box, with its title in the top edge and its legend in the bottom edge, and grids of such boxes."""
+"""A figure in a box, with its title in the top edge and its legend in the bottom edge, and rows of such boxes."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -30,7 +30,7 @@ class Panel:
     figure: Figure
     corner: Row = field(default_factory=list)  # text at the right end of the top edge
     caption: Row = field(default_factory=list)  # text that follows the title, and stays when the title must be cut
-    weight: int = 1  # the panel's share of the height, or in a grid of its row's width, relative to the other panels
+    weight: int = 1  # the panel's share of the height, or in a `PanelRow` of the width, relative to the others
     has_cursor: bool = False  # whether the cursor can stand on the panel's chart
     lines: int | None = None  # a fixed height for the figure, which then replaces `weight`
     legend: Row = field(default_factory=list)  # the legend of a figure that makes none itself
@@ -40,7 +40,7 @@ class Panel:
 
     def draw(self, width: int, height: int, glyphs: Glyphs, boxed: bool = True) -> list[Row]:
         """The figure in its box, or the bare figure if `boxed` is false."""
-        if isinstance(self.figure, PanelGrid):
+        if isinstance(self.figure, PanelRow):
             return self.figure.draw(width, height, glyphs, boxed)
         if not (boxed and self.has_box):
             return self.figure.draw(width, height, glyphs)
@@ -54,7 +54,7 @@ class Panel:
 
     def locate(self, column: int, line: int, width: int, height: int, boxed: bool) -> tuple[float, float] | None:
         """The shares of the chart's x and y axes at a cell of the panel, or None if the cursor cannot stand there."""
-        if isinstance(self.figure, PanelGrid):
+        if isinstance(self.figure, PanelRow):
             return self.figure.locate(column, line, width, height, boxed)
         if not (self.has_cursor and isinstance(self.figure, Chart)):
             return None
@@ -85,42 +85,37 @@ class Panel:
 
 
 @dataclass(frozen=True)
-class PanelGrid:
-    """A figure of panels in rows of equal height. Each panel has its own box, so the grid as a whole has none."""
+class PanelRow:
+    """A figure of panels side by side. Each panel has its own box, so the row as a whole has none."""
 
-    rows: Sequence[Sequence[Panel]]
+    panels: Sequence[Panel]
 
     def draw(self, width: int, height: int, glyphs: Glyphs, boxed: bool = True) -> list[Row]:
         """Every panel in its place."""
         lines: list[Row] = [[] for _ in range(height)]
-        for panel, columns, own_lines in self._places(width, height, boxed):
-            rows = panel.draw(len(columns), len(own_lines), glyphs, boxed) + [[]] * height
-            for line, row in zip(own_lines, rows, strict=False):
-                lines[line] += [Span(" " * (columns.start - row_width(lines[line]))), *fit_row(row, len(columns))]
+        for panel, columns in self._places(width, boxed):
+            rows = panel.draw(len(columns), height, glyphs, boxed) + [[]] * height
+            for line, row in zip(lines, rows, strict=False):
+                line.extend([Span(" " * (columns.start - row_width(line))), *fit_row(row, len(columns))])
         return lines
 
     def locate(self, column: int, line: int, width: int, height: int, boxed: bool) -> tuple[float, float] | None:
-        """What `Panel.locate` gives for the panel at a cell of the grid, or None if there is no panel there."""
-        for panel, columns, lines in self._places(width, height, boxed):
-            if column in columns and line in lines:
-                return panel.locate(column - columns.start, line - lines.start, len(columns), len(lines), boxed)
+        """What `Panel.locate` gives for the panel at a cell of the row, or None if there is no panel there."""
+        for panel, columns in self._places(width, boxed):
+            if column in columns and 0 <= line < height:
+                return panel.locate(column - columns.start, line, len(columns), height, boxed)
         return None
 
-    def _places(self, width: int, height: int, boxed: bool) -> Iterator[tuple[Panel, range, range]]:
-        """Each panel with the columns and the lines that it covers. Panels without boxes stand a column apart."""
+    def _places(self, width: int, boxed: bool) -> Iterator[tuple[Panel, range]]:
+        """Each panel with the columns that it covers. Panels without boxes stand a column apart."""
         gap = 0 if boxed else 1
-        for panels, lines in zip(self.rows, divide(height, [1] * len(self.rows)), strict=True):
-            for panel, columns in zip(panels, divide(width + gap, [each.weight for each in panels]), strict=True):
-                yield panel, range(columns.start, columns.stop - gap), lines
+        for panel, columns in zip(self.panels, divide(width + gap, [each.weight for each in self.panels]), strict=True):
+            yield panel, range(columns.start, columns.stop - gap)
 
 
-def panel_grid(*rows: Sequence[Panel], weight: int = 1) -> Panel:
-    """One panel made of rows of panels. With a single row they stand side by side.
-
-    `weight` is the whole grid's share of the screen's height. The cursor can stand on any chart that `has_cursor`.
-    """
-    has_cursor = any(panel.has_cursor for row in rows for panel in row)
-    return Panel([], PanelGrid(rows), weight=weight, has_cursor=has_cursor)
+def panel_grid(panels: Sequence[Panel]) -> Panel:
+    """One panel made of several side by side. The cursor can stand on any of their charts that `has_cursor`."""
+    return Panel([], PanelRow(panels), has_cursor=any(panel.has_cursor for panel in panels))
 
 
 def divide(cells: int, weights: Sequence[int]) -> list[range]:

@@ -180,7 +180,7 @@ def file_row(
         cells["Goal"] = [Span(re.sub(r"\b(min|max)imize ", r"\1 ", standing.goal), "muted")]
     if not (standing and standing.problem):
         return _in_columns(cells, widths)
-    cells["Reason"] = [Span("× " + standing.problem.removeprefix(file.path).lstrip(":, "), "failed")]
+    cells["Reason"] = [Span("× " + standing.problem.removeprefix(file.name).lstrip(":, "), "failed")]
     if not is_cut:
         return _in_columns(cells, {"Name": widths["Name"], "Reason": row_width(cells["Reason"])})
     between = sum(width + len(GAP) for heading, width in widths.items() if heading not in ("Name", "Age")) - len(GAP)

@@ -111,7 +111,7 @@ async def test_of_many_studies_only_those_in_view_are_read():
 @pytest.mark.parametrize("size", [(40, 9), (61, 14), (80, 22), (131, 30), (200, 48)])
 def test_the_selected_row_is_always_in_view(size):
     home = HomeList()
-    home.show([ListedFile("名" * number + "x", "", "study", "", (), 0) for number in range(60)], [COURSE] * 12, COURSE)
+    home.show([ListedFile("名" * number + "x", "study", "", (), 0) for number in range(60)], [COURSE] * 12, COURSE)
     for index in *range(len(home.items)), 30, 0:
         home.selected = index
         rows = home.draw({}, 0, *size)
@@ -121,7 +121,7 @@ def test_the_selected_row_is_always_in_view(size):
 
 def test_the_list_can_be_drawn_at_every_width():
     home = HomeList()
-    home.show([ListedFile("train.toml", "", "sweep", "", (), 0)], [COURSE], COURSE)
+    home.show([ListedFile("train.toml", "sweep", "", (), 0)], [COURSE], COURSE)
     assert all(home.draw({}, 0, width, 24) for width in range(1, 200))
 
 

@@ -280,8 +280,8 @@ class HomeScreen(KeyedScreen):
         match self._selected:
             case Shortcut(action=action):
                 await self.run_action(action)
-            case ListedFile(path=path, study=study):
-                self._open_file(study or path)
+            case ListedFile(name=name, study=study):
+                self._open_file(study or name)
 
     def action_lesson(self, name: str) -> None:
         """Open the named lesson."""

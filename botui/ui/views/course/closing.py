@@ -13,7 +13,7 @@ from botui.lessons import LESSONS, RANDOM_RACE_RUNS, Lesson, Racer, run_race
 from botui.ui.draw.axis import Axis, axis_around
 from botui.ui.draw.chart import Chart
 from botui.ui.draw.layers import Heat, Layer, Line, Marks
-from botui.ui.draw.panel import Panel, PanelGrid, panel_grid
+from botui.ui.draw.panel import Panel, PanelRow, panel_grid
 from botui.ui.draw.text import Glyphs, Row, Span
 from botui.ui.terminal import spelled_out
 from botui.ui.views.course.chapter import DONE, TO_DO, Attempt, Chapter, decimal
@@ -202,12 +202,12 @@ class Glossary:
         return rows
 
 
-class CardsOverGlossary(PanelGrid):
+class CardsOverGlossary(PanelRow):
     """A row of panels of text, and under them the glossary if there is room for all of it."""
 
     def draw(self, width: int, height: int, glyphs: Glyphs, boxed: bool = True) -> list[Row]:
         """The panels, which take the whole height if the glossary does not fit."""
-        (cards,) = self.rows
+        cards = self.panels
         card_height = 2 + max(len(card.figure.draw(width // len(cards) - 4, height, glyphs)) for card in cards)
         lines_left = height - card_height
         if lines_left < len(GLOSSARY) + 2:
@@ -218,7 +218,7 @@ class CardsOverGlossary(PanelGrid):
 
 def _your_own_panels(attempt: Attempt) -> list[Panel]:
     """The three kinds of study, and on a tall screen the terms of the course."""
-    return [Panel([], CardsOverGlossary([[Panel(title(name), Prose(f"\n{text}")) for name, text in WAYS_IN.items()]]))]
+    return [Panel([], CardsOverGlossary([Panel(title(name), Prose(f"\n{text}")) for name, text in WAYS_IN.items()]))]
 
 
 YOUR_OWN = Chapter(
