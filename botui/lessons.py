@@ -6,8 +6,8 @@ are called samples. To add a lesson, add an entry to `LESSONS`.
 """
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
-from typing import NamedTuple
+from functools import cached_property, lru_cache, partial
+from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec import structs
@@ -115,16 +115,26 @@ class Lesson:
         if len(self.space) > 1:
             raise BotuiError(f"The lesson {self.name} has several inputs, so --range and --formula do not apply to it.")
         length_scale = self.strategy.length_scale * (span.high - span.low) / self.width
-        return replace(self, space={"x": span}, strategy=structs.replace(self.strategy, length_scale=length_scale))
+        return replace(self, space={"x": span}).with_strategy(length_scale=length_scale)
 
-    def begin(self) -> Store:
-        """A new study of this lesson, in memory, with its first samples taken."""
+    def with_strategy(self, **changes: Any) -> "Lesson":
+        """This lesson with some fields of its strategy changed."""
+        return replace(self, strategy=structs.replace(self.strategy, **changes))
+
+    def begin(self, steps: int = 0) -> Store:
+        """A new study of this lesson, in memory, with its first samples taken and then this many steps."""
         _, values = self.on_grid()
         if np.isnan(values).all():
             raise BotuiError(f"The formula {self.formula!r} is undefined or too large everywhere in the range.")
         store = Store.in_memory(Definition(dict(self.space), self.objectives, self.seed, strategy=self.strategy))
         self.reset(store)
+        for _ in range(steps):
+            self.step(store)
         return store
+
+    def steps_taken(self, state: State) -> int:
+        """How many samples the lesson's study has beyond its first ones."""
+        return max(len(state.trials) - len(self.starts), 0)
 
     def reset(self, store: Store) -> None:
         """Start the lesson's study afresh from its first samples, with the strategy that it has now."""
@@ -148,14 +158,14 @@ class Lesson:
 
     def undo(self, store: Store) -> None:
         """Forget the latest sample as if it had never been taken, unless only the lesson's first samples are left."""
-        for last_id in list(store.state.trials)[len(self.starts) :][-1:]:
-            first, *later = store.journal.events
-            assert isinstance(first, Definition)
-            fresh = Store.in_memory(first)
-            fresh.journal.append(
-                *(each for each in later if not (isinstance(each, Asked | Told) and each.id == last_id))
-            )
-            store.journal = fresh.journal
+        if not self.steps_taken(store.state):
+            return
+        last_id = max(store.state.trials)
+        first, *later = store.journal.events
+        assert isinstance(first, Definition)
+        fresh = Store.in_memory(first)
+        fresh.journal.append(*(each for each in later if not (isinstance(each, Asked | Told) and each.id == last_id)))
+        store.journal = fresh.journal
 
     def set_strategy(self, store: Store, strategy: Strategy) -> None:
         """Give the lesson's study another strategy. If its noise differs, every sample is observed again under that.
@@ -283,6 +293,7 @@ class Racer(NamedTuple):
     inputs: dict[str, Array]  # where it sampled, in order, by the name of the input
 
 
+@lru_cache(maxsize=16)
 def run_race(lesson: Lesson) -> dict[str, Racer]:
     """Race a lesson's strategy against an even grid and random search, with the same number of samples for each.
 
@@ -293,10 +304,7 @@ def run_race(lesson: Lesson) -> dict[str, Racer]:
     size = RACE_GRID_SIZES.get(count, 2)
     levels = np.linspace(0, 1, size) if size > 2 else np.array([0.25, 0.75])  # ends alone would be an unfair grid
     budget = size**count
-    store = lesson.begin()
-    while len(store.state.trials) < budget:
-        lesson.step(store)
-    samples = store.state.trials.values()
+    samples = lesson.begin(budget - len(lesson.starts)).state.trials.values()
     inputs = {
         "botui": {name: np.array([sample.params[name] for sample in samples]) for name in lesson.space},
         "grid": lesson.inputs_at(levels[np.indices([size] * count).reshape(count, -1)[::-1].T]),

@@ -119,8 +119,6 @@ def _with_function(lesson: "Lesson", formula: str | None, span: str | None, mini
 
 def _with_strategy(lesson: "Lesson", flags: StrategyFlags, name: str) -> "Lesson":
     """A lesson with the user's settings of its model and acquisition, once checked. `name` is the lesson's as typed."""
-    from msgspec import structs
-
     given: dict[str, Any] = {field: value for field, value in flags.items() if value is not None}
     if lesson.second_formula and (given.keys() & {"kappa", "xi"} or given.get("acquisition", "ei") != "ei"):
         raise BotuiError(
@@ -134,7 +132,7 @@ def _with_strategy(lesson: "Lesson", flags: StrategyFlags, name: str) -> "Lesson
     for field in ("noise", "kappa", "xi"):
         if not 0 <= given.get(field, 0) <= 1e100:
             raise BotuiError(f"--{field} must be a finite number, zero or more, not {given[field]:g}.")
-    return replace(lesson, strategy=structs.replace(lesson.strategy, **given))
+    return lesson.with_strategy(**given)
 
 
 def _parse_range(text: str) -> "Real":

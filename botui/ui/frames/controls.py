@@ -45,9 +45,10 @@ class Slider:
         """The value of the stop nearest to a share of the track."""
         return self.stops[round(share * (len(self.stops) - 1))]
 
-    def next_stop(self, value: float, direction: int) -> float:
-        """The first stop above a value (direction 1) or below it (−1), or the value itself if there is none."""
-        return next((stop for stop in self.stops[::direction] if direction * (stop - value) > 1e-9 * stop), value)
+
+def next_stop(stops: tuple[float, ...], value: float, direction: int) -> float:
+    """The first of some rising stops above a value (direction 1) or below it (−1), or else the value itself."""
+    return next((stop for stop in stops[::direction] if direction * (stop - value) > 1e-9 * stop), value)
 
 
 @lru_cache(maxsize=16)

@@ -14,7 +14,18 @@ from rich.cells import cell_len
 
 from botui.core.files import STUDY_SUFFIX
 from botui.request.listing import ListedFile
-from botui.ui.draw.text import Row, Span, box_edge, box_sides, fit_row, progress_bar, row_width, shorten, wrap
+from botui.ui.draw.text import (
+    Row,
+    Span,
+    box_edge,
+    box_sides,
+    fit_row,
+    merge_spans,
+    progress_bar,
+    row_width,
+    shorten,
+    wrap,
+)
 
 if TYPE_CHECKING:
     from botui.request.standing import FileStanding
@@ -147,7 +158,8 @@ class HomeList:
         name, *rest = row
         marked = [Span("▸ " if is_selected else "  ", "primary"), name._replace(bold=is_selected), *rest]
         paper = "surface" if is_selected else "background"
-        return [span._replace(paper=paper, action=f"open_row({index})") for span in _joined(fit_row(marked, width - 4))]
+        action = f"open_row({index})"
+        return merge_spans([span._replace(paper=paper, action=action) for span in fit_row(marked, width - 4)])
 
 
 def listing_rows(files: Sequence[ListedFile], standings: Mapping[str, FileStanding], now: float) -> list[Row]:
@@ -215,17 +227,6 @@ def _in_columns(cells: Mapping[str, Row], widths: Mapping[str, int]) -> Row:
         indent = max(width - row_width(cells[heading]), 0) if heading in ("Progress", "Age") else 0
         row += [*fit_row([Span(" " * indent), *cells[heading]] if indent else cells[heading], width), Span(GAP)]
     return row[:-1]
-
-
-def _joined(row: Row) -> Row:
-    """The row with each blank span added to the one before it, since every span costs the terminal a colour code."""
-    joined = row[:1]
-    for span in row[1:]:
-        if span.text.strip():
-            joined.append(span)
-        else:
-            joined[-1] = joined[-1]._replace(text=joined[-1].text + span.text)
-    return joined
 
 
 def _column_widths(longest_name: int, width: int) -> dict[str, int]:

@@ -36,7 +36,7 @@ def problem_row(scene: Scene, shows_truth: bool, width: int) -> Row:
     shape = ("the " if shows_truth else "a hidden ") + {1: "curve", 2: "surface"}.get(len(lesson.space), "function")
     sought = "best trade-offs of two curves" if lesson.second_formula else f"{goal} of {shape}"
     task, moral = f" Find the {sought} in few samples.", f" {lesson.moral or lesson.formula}"
-    text = moral if len(scene.state.trials) > len(lesson.starts) else task
+    text = moral if lesson.steps_taken(scene.state) else task
     if len(task + moral + COURSE_OFFERS[1]) < width:
         text = task + moral
     offer = next((offer for offer in COURSE_OFFERS if len(text + offer) < width), "")

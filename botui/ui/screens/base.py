@@ -201,7 +201,7 @@ class FrameScreen(KeyedScreen):
 
     async def _after_first_frame(self) -> None:
         """Do what the first chart should not wait for: propose a table's batch, and build a widget for each key."""
-        if self.worker.session.batch:
+        if self.session.batch:
             self.worker.propose_batch()
         await self.mount_footer()
 

@@ -95,8 +95,8 @@ class LessonScreen(NavigableScreen):
 
     def status_text(self, frame: Frame) -> str:
         """How many samples have been taken since the lesson's starting ones, as in "step 4"."""
-        starts = len(frame.session.lesson.starts) if frame.session.lesson else 0
-        return f"step {max(frame.state.ended_count - starts, 0)}"
+        assert frame.session.lesson
+        return f"step {frame.session.lesson.steps_taken(frame.state)}"
 
     def remark_for(self, frame: Frame) -> Remark:
         """What the last change of a control did, if nothing has changed since, or else the view's remark."""
@@ -164,7 +164,7 @@ class LessonScreen(NavigableScreen):
         view_state, dimensions = self.view_state, max(self.view_spec.slice_axes, 1)
 
         def sample(lesson: Lesson, store: Store) -> None:
-            lesson.sample(store, Slice(self.worker.session.scene(store.state), view_state, dimensions).cursor_params)
+            lesson.sample(store, Slice(self.session.scene(store.state), view_state, dimensions).cursor_params)
 
         if not view_state.cursor:
             self.flash("Put the cursor on the chart with ← and →, and Enter samples there.")
@@ -175,9 +175,9 @@ class LessonScreen(NavigableScreen):
         """Take the next step of Step 5 or Play, once the last is on the screen. Pause the timer if none is wanted."""
         if not (self._is_playing or self._steps_to_go):
             self._step_timer.pause()
-        elif not self.worker.is_busy and self.frame and self.frame.state is self.worker.session.store.state:
+        elif not self.worker.is_busy and self.frame and self.frame.state is self.session.store.state:
             self._steps_to_go = max(self._steps_to_go - 1, 0)
-            self.worker.submit(lambda: self._apply(Lesson.step), is_step=True)
+            self.worker.submit(partial(self._apply, Lesson.step), is_step=True)
 
     def _stop_timed_steps(self) -> None:
         """End Play, or what is left of a Step 5. Steps that are already queued still happen."""
@@ -195,12 +195,11 @@ class LessonScreen(NavigableScreen):
         """Start the next lesson (1) or the previous one (−1), with the same kind of acquisition function."""
         self._cancel_all_steps()
         self._lesson_name = cycle(self._lessons, self._lesson_name, direction)
-        lesson, old_lesson = self._lessons[self._lesson_name], self.worker.session.lesson
+        lesson, old_lesson = self._lessons[self._lesson_name], self.session.lesson
         user_showed_truth = self.view_state.shows_truth and not (old_lesson and old_lesson.revealed)
 
         def begin_lesson() -> None:
-            acquisition = strategy_of(self.worker.session.store.state).acquisition
-            new = replace(lesson, strategy=structs.replace(lesson.strategy, acquisition=acquisition))
+            new = lesson.with_strategy(acquisition=strategy_of(self.session.store.state).acquisition)
             self.worker.session = Session(new.name, new.begin(), new)
 
         self.worker.submit(begin_lesson)
@@ -285,7 +284,7 @@ class LessonScreen(NavigableScreen):
             """The strategy's field and its value one stop further on."""
             strategy = strategy_of(state)
             field = field_of(strategy)
-            return field, controls.sliders(lesson)[field].next_stop(getattr(strategy, field), direction)
+            return field, controls.next_stop(controls.sliders(lesson)[field].stops, getattr(strategy, field), direction)
 
         self._set_control(moved)
 
@@ -294,7 +293,7 @@ class LessonScreen(NavigableScreen):
         view_state = replace(self.view_state, before_trial=None)
 
         def change(lesson: Lesson, store: Store) -> None:
-            session, before = self.worker.session, store.state
+            session, before = self.session, store.state
             if choice := choose(lesson, before):
                 field, value = choice
                 lesson.set_strategy(store, structs.replace(strategy_of(before), **{field: value}))
@@ -310,18 +309,18 @@ class LessonScreen(NavigableScreen):
         view_state = self.view_state
 
         def explain(lesson: Lesson, store: Store) -> None:
-            scene = self.worker.session.scene(store.state, view_state.before_trial)
+            scene = self.session.scene(store.state, view_state.before_trial)
             self._control_remark = _ControlRemark(remark_on(scene), store.state, view_state)
 
-        self.worker.submit(lambda: self._apply(explain))
+        self.worker.submit(partial(self._apply, explain))
 
     def _submit(self, change: LessonChange, is_step: bool = False) -> None:
         """Return to the present, and queue a change to the lesson."""
         self.change_view_state(before_trial=None)
-        self.worker.submit(lambda: self._apply(change), is_step)
+        self.worker.submit(partial(self._apply, change), is_step)
 
     def _apply(self, change: LessonChange) -> None:
         """Make a change, on the worker's thread. The lesson is looked up only now: an earlier change may replace it."""
-        session = self.worker.session
+        session = self.session
         if session.lesson:
             change(session.lesson, session.store)

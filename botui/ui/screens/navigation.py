@@ -160,9 +160,11 @@ class NavigableScreen(FrameScreen):
 
     def action_slide_parameter(self, name: str, share: float | None) -> None:
         """Choose the parameter under the pointer, and move it to a share of its axis if one is given."""
-        if name in self._dials and share is None:
+        if name not in self._dials:
+            return
+        if share is None:
             self._choose(name)
-        elif name in self._dials and share is not None:
+        else:
             self._move_parameter(name, self._dials[name].value_near(share))
 
     @property
@@ -247,7 +249,7 @@ class NavigableScreen(FrameScreen):
         """Handle ↑ (1) and ↓ (−1), which move a map's cursor, pick a table's experiment, or go through a list."""
         if self.view_spec.slice_axes == 2:
             self.action_move_cursor(0, up)
-        elif self.view_spec.slice_axes == 1 and self.worker.session.batch:
+        elif self.view_spec.slice_axes == 1 and self.session.batch:
             self.action_pick_neighbour(-up)
         else:
             self.action_scroll_list(-up)

@@ -1,13 +1,12 @@
 """Race: a lesson's search against grid search and random search, by the best true value after each sample."""
 
 from dataclasses import replace
-from functools import lru_cache
 
 import numpy as np
 
 from botui.core import words
 from botui.core.arrays import Array
-from botui.lessons import RANDOM_RACE_RUNS, Lesson, run_race
+from botui.lessons import RANDOM_RACE_RUNS, Lesson, run_race, strategy_of
 from botui.study.analysis import NEGLIGIBLE_GAIN
 from botui.ui.draw.axis import Axis, axis_around, spans_decades
 from botui.ui.draw.chart import Chart
@@ -18,13 +17,11 @@ from botui.ui.views.shared.marks import step_function
 from botui.ui.views.shared.scene import Scene, ViewState
 from botui.ui.views.shared.view import Remark, View
 
-_cached_race = lru_cache(maxsize=8)(run_race)
-
 
 def race_view(scene: Scene, view_state: ViewState) -> View:
     """Build the Race view. The race is run from the lesson's start, with the strategy that the user has set."""
-    assert scene.lesson and scene.state.definition.strategy
-    racers = _cached_race(replace(scene.lesson, strategy=scene.state.definition.strategy))
+    assert scene.lesson
+    racers = run_race(replace(scene.lesson, strategy=strategy_of(scene.state)))
     scores = {name: racer.scores for name, racer in racers.items()}
     objective = scene.state.objective
     sign = objective.outcome.sign if objective else -1  # two objectives are scored by hypervolume, which is maximised

@@ -15,7 +15,7 @@ from botui.ui.draw.text import Glyphs
 from botui.ui.frames.frame import FrameBuilder, Session
 from botui.ui.screens.course.page import remark_rows
 from botui.ui.views.course import CHAPTERS, closing, figures, modelling, searching
-from botui.ui.views.course.chapter import DONE, TO_DO, attempt_at, begun
+from botui.ui.views.course.chapter import DONE, TO_DO, attempt_at
 from botui.ui.views.course.prose import Prose
 from botui.ui.views.shared.scene import ViewState
 
@@ -28,7 +28,7 @@ class Played:
     def __init__(self, chapter, by_hand=(), steps=0, presses=0, cursor=0.5, seed=None, **strategy):
         lesson = replace(chapter.lesson, strategy=structs.replace(chapter.lesson.strategy, **strategy))
         self.lesson = lesson if seed is None else replace(lesson, seed=seed)
-        self.store = begun(self.lesson, steps)
+        self.store = self.lesson.begin(steps)
         for x in by_hand:
             self.lesson.sample(self.store, {"x": x})
         session = Session("course", self.store, self.lesson, chapter=chapter, presses=presses)
@@ -88,7 +88,7 @@ def test_the_curve_stays_hidden_for_five_tries_and_a_lucky_learner_is_told_so():
 
 def test_the_band_holds_the_stated_share_of_the_curves_on_show():
     played = Played(modelling.PRIOR, presses=7)
-    chart = played.view.panels[0].figure.rows[0][0].figure
+    chart = played.view.panels[0].figure.panels[0].figure
     curves = np.array([layer.y for layer in chart.layers if layer.label == "possible curves"])
     assert played.heading == DONE and len(curves) == 7
     played.quotes(0.95, np.mean(np.abs(curves) < 2))
@@ -125,7 +125,7 @@ def test_the_shaded_part_of_the_bell_gives_the_expected_improvement(cursor):
     played = Played(searching.IMPROVEMENT, cursor=cursor)
     chance, expected = played.improvement(cursor)
     played.quotes(chance, expected / chance, expected)
-    shade = played.view.panels[0].figure.rows[0][1].figure.layers[0]
+    shade = played.view.panels[0].figure.panels[1].figure.layers[0]
     area = np.trapezoid(shade.high - shade.low, shade.x) / (played.predict(cursor)[1] * np.sqrt(2 * np.pi))
     assert area == pytest.approx(chance, abs=0.01)
 
@@ -155,7 +155,7 @@ def test_the_loop_ends_with_the_true_curve_inside_the_band():
 @pytest.mark.parametrize(("chapter", "steps"), [(searching.LOOP, 9), (searching.LOOP, 14), (searching.EXPLORING, 13)])
 def test_next_is_on_the_peak_of_the_curve_that_is_drawn(chapter, steps):
     figure = Played(chapter, steps=steps).view.panels[0].figure
-    for chart in [panel.figure for panel in figure.rows[0]] if chapter.dial else [figure]:
+    for chart in [panel.figure for panel in figure.panels] if chapter.dial else [figure]:
         _, curve, next_line = chart.scores.layers
         assert curve.x[np.nanargmax(curve.y)] == pytest.approx(next_line.x)
 

@@ -5,16 +5,15 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import ClassVar
 
-from msgspec import structs
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
 
 from botui.core.errors import BotuiError
+from botui.core.state import State
 from botui.lessons import Lesson
-from botui.study import Store
 from botui.ui.draw.text import Row, Span
-from botui.ui.frames.controls import Slider
+from botui.ui.frames.controls import next_stop
 from botui.ui.frames.frame import Session
 from botui.ui.screens import keys
 from botui.ui.screens.course import page
@@ -23,7 +22,7 @@ from botui.ui.screens.lesson import LessonChange, LessonScreen
 from botui.ui.screens.widgets import RowsWidget
 from botui.ui.theme import Theme
 from botui.ui.views.course import CHAPTERS
-from botui.ui.views.course.chapter import DONE, TO_DO, Chapter, attempt_at, begun
+from botui.ui.views.course.chapter import DONE, TO_DO, Chapter, attempt_at
 from botui.ui.views.course.closing import TICKS_PER_RACE
 from botui.ui.views.course.modelling import likeliest_length_scale
 from botui.ui.views.course.prose import Prose
@@ -44,7 +43,7 @@ OWN_KEYS = [
     Binding("space", "race", "Race", tooltip="Run the next race"),
     Binding("enter", "start_study", "Set up a study", key_display="enter", tooltip="Go on to your own problem"),
 ]
-CHAPTER_ACTIONS = {action.partition("(")[0] for chapter in CHAPTERS for action in chapter.actions} - {"app.home"}
+CHAPTER_ACTIONS = {name for chapter in CHAPTERS for name in chapter.action_names} - {"app.home"}
 CHAPTER_KEYS = [
     binding
     for binding in keys.for_samples(*keys.STEP_KEYS, *keys.LESSON_KEYS, *keys.VIEW_KEYS, *OWN_KEYS)
@@ -109,7 +108,7 @@ class CourseScreen(LessonScreen):
 
     def why_not(self, action: str) -> str:
         """Why the named action cannot act: the chapter has no use for it, or this is the course already."""
-        if action in CHAPTER_ACTIONS and not any(each.partition("(")[0] == action for each in self.chapter.actions):
+        if action in CHAPTER_ACTIONS and action not in self.chapter.action_names:
             return "This chapter has no use for that key. The lessons, on Home, have every control."
         return "This is the course. Press > for the next chapter." if action == "app.course" else ""
 
@@ -259,21 +258,24 @@ class CourseScreen(LessonScreen):
 
     def action_measure_again(self) -> None:
         """Take every sample again, with other random errors."""
-        self._replay(lambda lesson, store: replace(lesson, seed=lesson.seed + 1))
+        self._replay(lambda lesson, _: replace(lesson, seed=lesson.seed + 1))
 
     def action_fit_length_scale(self) -> None:
         """Set ℓ to the value under which the samples are likeliest."""
         self._replay(
-            lambda lesson, store: _with(lesson, "length_scale", likeliest_length_scale(attempt_at(lesson, store.state)))
+            lambda lesson, state: lesson.with_strategy(length_scale=likeliest_length_scale(attempt_at(lesson, state)))
         )
 
     def action_turn_dial(self, direction: int) -> None:
         """Turn the chapter's dial up (1) or down (−1) by one stop."""
-        if dial := self.chapter.dial:
-            next_stop = Slider(dial.label, dial.label, dial.stops).next_stop
-            self._replay(
-                lambda lesson, _: _with(lesson, dial.field, next_stop(getattr(lesson.strategy, dial.field), direction))
-            )
+        if not (dial := self.chapter.dial):
+            return
+
+        def turned(lesson: Lesson, _: State) -> Lesson:
+            value = next_stop(dial.stops, getattr(lesson.strategy, dial.field), direction)
+            return lesson.with_strategy(**{dial.field: value})
+
+        self._replay(turned)
 
     action_length_scale = action_explore = action_noise = action_turn_dial
 
@@ -292,14 +294,14 @@ class CourseScreen(LessonScreen):
 
         def sampled(session: Session) -> Session:
             assert session.lesson
-            if _steps_taken(session) >= limit:
+            if session.lesson.steps_taken(session.store.state) >= limit:
                 raise BotuiError(f"You have used all {limit} samples. Press > to go on, or r to start again.")
             take_sample(session.lesson, session.store)
             return session
 
         self._change_session(sampled)
 
-    def _replay(self, changed: Callable[[Lesson, Store], Lesson]) -> None:
+    def _replay(self, changed: Callable[[Lesson, State], Lesson]) -> None:
         """Queue a change of the lesson, after which as many steps as before are taken again from its start.
 
         So all that a chapter shows comes from the settings that it shows.
@@ -307,8 +309,8 @@ class CourseScreen(LessonScreen):
 
         def replayed(session: Session) -> Session:
             assert session.lesson
-            lesson = changed(session.lesson, session.store)
-            return replace(session, lesson=lesson, store=begun(lesson, _steps_taken(session)))
+            lesson = changed(session.lesson, session.store.state)
+            return replace(session, lesson=lesson, store=lesson.begin(lesson.steps_taken(session.store.state)))
 
         self._change_session(replayed)
 
@@ -337,17 +339,6 @@ def _pressed(session: Session, times: int = 1) -> Session:
 def _is_racing(session: Session) -> bool:
     """Whether a session is of the chapter of races, and part of the way through one."""
     return bool(session.chapter and "race" in session.chapter.actions and session.presses % TICKS_PER_RACE)
-
-
-def _steps_taken(session: Session) -> int:
-    """How many samples a session has beyond those that its lesson starts with."""
-    assert session.lesson
-    return len(session.store.state.trials) - len(session.lesson.starts)
-
-
-def _with(lesson: Lesson, field_name: str, value: float) -> Lesson:
-    """The lesson with one field of its strategy changed."""
-    return replace(lesson, strategy=structs.replace(lesson.strategy, **{field_name: value}))
 
 
 def _as_markdown(chapter: Chapter) -> str:

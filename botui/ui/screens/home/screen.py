@@ -320,7 +320,7 @@ class HomeScreen(KeyedScreen):
     def _ask_to_run(self, sweep: RunOptions, description: str) -> None:
         """Show a sweep's command, and run it if the user agrees. It runs as shown, whatever becomes of its file."""
         from botui.ui.frames.opening import start_sweep
-        from botui.ui.screens.dialogs import Dialog
+        from botui.ui.screens.dialogs import Buttons, Dialog
         from botui.ui.screens.study import StudyScreen
 
         def prepare() -> Callable[[], object]:
@@ -334,8 +334,8 @@ class HomeScreen(KeyedScreen):
 
             return self._showing(make_screen)
 
-        buttons = {"No": None, "Yes, run it": partial(self._in_background, "Starting the run…", prepare)}
-        self.app.push_screen(Dialog("This sweep has not been run. Run this command?", description, {**buttons}))
+        buttons: Buttons = {"No": None, "Yes, run it": partial(self._in_background, "Starting the run…", prepare)}
+        self.app.push_screen(Dialog("This sweep has not been run. Run this command?", description, buttons))
 
     def _showing(self, make_screen: ScreenFactory) -> Callable[[], object]:
         """A function that changes to another screen."""

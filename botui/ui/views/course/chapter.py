@@ -12,7 +12,6 @@ from botui.core.state import State
 from botui.core.strategy import Strategy
 from botui.engine.numerics import cdf
 from botui.lessons import FIRST_METRIC, Lesson
-from botui.study import Store
 from botui.ui.draw.panel import Panel
 from botui.ui.views.shared.scene import Scene, ViewState
 from botui.ui.views.shared.view import CENTRE, Remark, View
@@ -138,14 +137,6 @@ def attempt_at(lesson: Lesson, state: State) -> Attempt:
     return Attempt(Scene(state, lambda trial_id: state, lesson), ViewState())
 
 
-def begun(lesson: Lesson, steps: int = 0) -> Store:
-    """A new study of a lesson, after this many steps."""
-    store = lesson.begin()
-    for _ in range(steps):
-        lesson.step(store)
-    return store
-
-
 class ChapterDial(NamedTuple):
     """The one setting of the model that a chapter lets the learner change."""
 
@@ -180,6 +171,11 @@ class Chapter:
     actions: tuple[str, ...]
     dial: ChapterDial | None = None
     max_steps: int = 20
+
+    @property
+    def action_names(self) -> set[str]:
+        """Its `actions` without their arguments."""
+        return {action.partition("(")[0] for action in self.actions}
 
     def view(self, scene: Scene, view_state: ViewState, presses: int) -> View:
         """The chapter's panels and remark at one moment."""

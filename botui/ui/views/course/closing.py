@@ -44,13 +44,11 @@ AFTERWORDS = {
     "up. Ten of each would take a million.",
 }
 
-_cached_race = cache(run_race)
-
 
 @cache
 def _run_races_ahead() -> None:
     """Work out every race on a thread of its own, once, so that the slow ones are ready when they are asked for."""
-    threading.Thread(target=lambda: [_cached_race(lesson) for lesson in TRACKS.values()], daemon=True).start()
+    threading.Thread(target=lambda: [run_race(lesson) for lesson in TRACKS.values()], daemon=True).start()
 
 
 # Why bother
@@ -77,7 +75,7 @@ class RaceMoment:
     @property
     def racers(self) -> dict[str, Racer]:
         """How each method does in the whole race."""
-        return _cached_race(self.lesson)
+        return run_race(self.lesson)
 
     @property
     def budget(self) -> int:

@@ -20,7 +20,6 @@ from botui.ui.views.course.chapter import (
     Chapter,
     ChapterDial,
     attempt_at,
-    begun,
     decimal,
     prediction_and_result,
 )
@@ -157,7 +156,7 @@ LOOP = Chapter(
 def _search_by_ei(steps: int) -> Attempt:
     """The search that UCB is compared with: the same curve and first samples, after this many steps by EI."""
     lesson = replace(EXPLORING.lesson, strategy=EI)
-    return attempt_at(lesson, begun(lesson, steps).state)
+    return attempt_at(lesson, lesson.begin(steps).state)
 
 
 def _exploring_panels(attempt: Attempt) -> list[Panel]:
