@@ -18,7 +18,7 @@ from botui.core.errors import BotuiError, Exhausted, did_you_mean
 from botui.core.events import Asked, Told
 from botui.core.goals import Direction, Objective, Outcome
 from botui.core.pareto import hypervolumes, nondominated, reference_point
-from botui.core.space.expressions import parse_arithmetic
+from botui.core.space.expressions import Formula, parse_arithmetic
 from botui.core.space.parameters import Real
 from botui.core.space.settings import Params, as_columns
 from botui.core.state import State
@@ -67,7 +67,7 @@ class Lesson:
     def true_values(self, columns: Columns, metric: str = FIRST_METRIC) -> Array:
         """The true values of one objective at some inputs, without noise. NaN means that it is undefined there."""
         formula = self.formula if metric == FIRST_METRIC else self.second_formula
-        values = parse_arithmetic(formula, self.space).evaluate(columns)
+        values = _parsed(formula, tuple(self.space)).evaluate(columns)
         return np.where(np.abs(values) < MAX_MAGNITUDE, values, np.nan)
 
     def losses(self, columns: Columns) -> Array:
@@ -192,6 +192,12 @@ class Lesson:
         draws = np.random.default_rng([self.seed, trial_id, 1]).standard_normal(len(metrics))
         results = np.where(np.isnan(values).any(), np.nan, values + strategy_of(store.state).noise * draws)
         return dict(zip(metrics, results.tolist(), strict=True))
+
+
+@lru_cache(maxsize=64)
+def _parsed(formula: str, inputs: tuple[str, ...]) -> Formula:
+    """A formula, parsed only once. In Python 3.11, `ast.parse` can raise `SystemError` if two threads are in it."""
+    return parse_arithmetic(formula, inputs)
 
 
 def _hartmann_formula() -> str:

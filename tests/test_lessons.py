@@ -12,7 +12,7 @@ from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF, ConstantKernel, Matern
 
 from botui import Exhausted, Real
-from botui.lessons import LESSONS, run_race, textbook_policy
+from botui.lessons import LESSONS, Lesson, run_race, textbook_policy
 from botui.report import sentences
 
 FUNCTIONS = {
@@ -272,3 +272,11 @@ def test_a_mean_that_is_hardly_more_than_the_prior_gets_no_credit():
     first = store.ask()
     assert first.why.best - first.why.mean < 0.02 and first.why.mean - first.why.low > 1
     assert sentences.why_tried(store.state, first).startswith("Exploring in g")
+
+
+def test_a_formula_is_parsed_only_once(monkeypatch):
+    """Several threads evaluate formulas, and `ast.parse` is not safe for that."""
+    lesson = Lesson("once", "x^3", "")
+    store = lesson.begin()
+    monkeypatch.setattr("botui.lessons.parse_arithmetic", None)
+    lesson.step(store)
