@@ -50,7 +50,7 @@ class Lesson:
     revealed: bool = False  # whether the true function shows from the start
     seed: int = 0
     second_formula: str = ""  # the formula of a second objective, which is minimised, or "" if there is none
-    summit: tuple[float, ...] = ()  # the published optimum as shares of each range, if the grid is too large to score
+    known_optimum: tuple[float, ...] = ()  # as shares of each range; needed only if the grid is too large to score
 
     @property
     def objectives(self) -> tuple[Objective, ...]:
@@ -91,7 +91,7 @@ class Lesson:
             """Minus the loss at some shares of a box with this centre and width."""
             return -self.losses(self.inputs_at(np.clip(centre + width * (shares - 0.5), 0, 1)))[:, 0]
 
-        peak = self._grid.peak(score, np.reshape(self.summit, (-1, len(self.space))))
+        peak = self._grid.peak(score, np.reshape(self.known_optimum, (-1, len(self.space))))
         for width in 0.1, 0.01, 0.001:
             shares = EvenGrid(21, len(peak)).peak(
                 partial(score, centre=peak, width=width), np.full((1, len(peak)), 0.5)
@@ -260,7 +260,7 @@ LESSONS = {
             space={f"x{number}": Real(0, 1) for number in range(1, 7)},
             strategy=Strategy(length_scale=0.3, grid=51),
             starts=((0.5,) * 6,),
-            summit=(0.20169, 0.150011, 0.476874, 0.275332, 0.311652, 0.6573),
+            known_optimum=(0.20169, 0.150011, 0.476874, 0.275332, 0.311652, 0.6573),
         ),
         Lesson(
             name="tradeoff",

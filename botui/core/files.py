@@ -1,4 +1,4 @@
-"""How botui's own files are known: a study by its first line, and by the names that botui gives.
+"""Recognising a study by its first line, and the names that botui gives to its own files.
 
 This imports no numpy, since Home's first picture needs it.
 """

@@ -73,7 +73,7 @@ class State:
     budget: Budget | None = None  # the budget of the latest run
     stopped: Stopped | None = None  # why the latest run ends before its budget, if it does
     confirmation_from: int = 0  # the id of the first trial of the latest `confirm`
-    ended_by_user_at: dict[int, int] = field(default_factory=dict)  # by trial, `next_id` when the user ended it
+    ended_by_user_at: dict[int, int] = field(default_factory=dict)  # by trial id, `next_id` when the user stopped it
 
     # The definition
 

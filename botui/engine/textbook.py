@@ -24,7 +24,7 @@ from botui.engine.policy import Policy
 from botui.engine.problem import Problem, Proposal
 
 UNIT_SCALE = 0.01, 10  # the least and the greatest size of results for which s² = 1 and a mean of zero make sense
-VANISHING = 1e-6  # an acquisition below this, for results of unit size, is all but zero
+NEGLIGIBLE_ACQUISITION = 1e-6  # an acquisition below this, for results of unit size, is all but zero
 SURPRISE_SDS = 3  # a result this many standard deviations from its prediction is far outside the ±2σ band
 
 
@@ -45,45 +45,46 @@ class Textbook(Policy):
         encoding = self.features.searched
         if not self.observations.ended.any():
             return Proposal(encoding.params(self.problem.rng().choice(self.grid.points)))
-        if self.grid.is_scored_whole and self._is_spent(self.grid.points).all():
+        if self.grid.is_scored_whole and self._is_excluded(self.grid.points).all():
             raise Exhausted("Every input of the grid has been sampled.")
         score = self._classic.scores if self._classic else self._log_ehvi
-        peak = self.grid.peak(lambda x: np.where(self._is_spent(x), -np.inf, score(x)), near=self.x)
+        peak = self.grid.peak(lambda x: np.where(self._is_excluded(x), -np.inf, score(x)), near=self.x)
         return Proposal(encoding.params(peak))
 
-    def is_eligible(self, settings: Columns) -> Mask:
+    def may_sample(self, settings: Columns) -> Mask:
         """Which of some settings are not ruled out by an earlier sample."""
-        return ~self._is_spent(self.features.encode(settings))
+        return ~self._is_excluded(self.features.encode(settings))
 
     def acquisition(self, settings: Columns) -> Array:
         """The strategy's acquisition at some settings or, with several objectives, the EHVI."""
         x = self.features.encode(settings)
         return self._classic.values(x) if self._classic else np.exp(self._log_ehvi(x))
 
-    def vanishing_acquisition(self, settings: Columns) -> Array | None:
-        """If the acquisition is all but zero at every eligible one of some settings, its share of its peak among those.
+    def magnified_acquisition(self, settings: Columns) -> Array | None:
+        """The acquisition at some settings divided by its peak among them, or None unless that peak is all but zero.
 
-        The others get NaN. Late in a search, EI can be 1e-400 at best, which no float holds and no axis can label.
+        Late in a search, EI can be 1e-400 at best, which no float holds. Settings that may not be sampled get NaN.
         """
-        x, is_eligible = self.features.encode(settings), self.is_eligible(settings)
+        x, is_eligible = self.features.encode(settings), self.may_sample(settings)
         if (self._classic and self._classic.is_result) or not is_eligible.any():
             return None
         logs = np.where(is_eligible, self._classic.log_values(x) if self._classic else self._log_ehvi(x), np.nan)
         unit = next(iter(self.surrogates.values())).warp.scale
-        return np.exp(logs - np.nanmax(logs)) if -np.inf < np.nanmax(logs) < np.log(VANISHING * unit) else None
+        log_peak = np.nanmax(logs)
+        return np.exp(logs - log_peak) if -np.inf < log_peak < np.log(NEGLIGIBLE_ACQUISITION * unit) else None
 
-    def greatest_hope(self) -> float:
+    def best_confidence_bound(self) -> float:
         """The best result that the objective's ±2σ band reaches at any eligible point of the grid."""
         assert self.problem.objective
         metric = self.problem.objective.metric
         gp = self._gp_with_failures(metric)
 
-        def hopes(x: Array) -> Array:
+        def bounds(x: Array) -> Array:
             """Minus the loss at the good end of each point's band."""
             mean, sd = gp.predict(x)
-            return np.where(self._is_spent(x), -np.inf, BAND_SDS * sd - mean)
+            return np.where(self._is_excluded(x), -np.inf, BAND_SDS * sd - mean)
 
-        return float(self.surrogates[metric].warp.results(-hopes(self.grid.peak(hopes, near=self.x)[None]))[0])
+        return float(self.surrogates[metric].warp.results(-bounds(self.grid.peak(bounds, near=self.x)[None]))[0])
 
     @property
     def is_surprised(self) -> bool:
@@ -184,10 +185,10 @@ class Textbook(Policy):
         worst = max(self._losses(metric), default=0.0)
         return self.surrogates[metric].gp.given(failed, np.full(len(failed), worst))
 
-    def _is_spent(self, x: Array) -> Mask:
+    def _is_excluded(self, x: Array) -> Mask:
         """Which points may not be chosen: those that have failed, and without noise any sampled one."""
-        spent = self.observations.failed if self.strategy.noise else self.observations.failed | self._has_result
-        return self.grid.is_among(x, self.x[spent])
+        excluded = self.observations.failed if self.strategy.noise else self.observations.failed | self._has_result
+        return self.grid.is_among(x, self.x[excluded])
 
 
 def _maximise_on_log_scale(function: Callable[[float], float], low: float, high: float) -> float:

@@ -8,7 +8,7 @@ here prints: a function that has something to say takes a `Remarks` function, or
 - `changes` has the steps that fit a change to a study. `run` uses them for a command, and `study` for results by hand.
 - `edit` changes a study from the texts of a form, and `sweep_edit` saves that change in its sweep.
 - `tables` opens a table.
-- `listing` finds a folder's studies, sweeps and tables, and `standing` reads how each of them stands.
+- `listing` finds a folder's studies, sweeps and tables, and `summaries` reads the goal and progress of each.
 
 `options`, `files` and `tables` import little until they are called, so that `--help` is instant.
 """

@@ -1,4 +1,4 @@
-"""Which of a folder's files are studies, sweeps and tables. `standing` then says how each of them stands.
+"""Which of a folder's files are studies, sweeps and tables. `summaries` then reads each of them.
 
 This looks only at names, sizes, times and first lines. It writes nothing, opens only regular files, and imports no
 numpy, so that a list of names can be shown at once.
@@ -26,11 +26,11 @@ FileKind: TypeAlias = Literal["study", "sweep", "table"]
 
 
 class FileStamp(NamedTuple):
-    """What tells whether a file has changed, without reading it."""
+    """A file's size and times, by which a change is noticed without reading it."""
 
     size: int
     modified: float
-    changed: float  # this moves with the permissions too
+    changed: float  # the ctime, which also moves when the permissions change
 
 
 class ListedFile(NamedTuple):
@@ -51,7 +51,7 @@ class FolderListing:
     """
 
     def __init__(self) -> None:
-        self._seen: dict[str, tuple[FileStamp, FileKind | None, str]] = {}  # by name: what `_identify` has said
+        self._seen: dict[str, tuple[FileStamp, FileKind | None, str]] = {}  # by name, a stamp and `_identify`'s result
 
     def files(self) -> list[ListedFile]:
         """The folder's studies, sweeps and tables as they are now, newest first. A sweep stands for its study too."""
@@ -85,7 +85,7 @@ def _stamps() -> Iterator[tuple[str, FileStamp]]:
 
 
 def _identify(name: str) -> tuple[FileKind | None, str]:
-    """What kind of file this is, if it is one of botui's, and the name of its study as seen from the folder."""
+    """What kind of file this is, if it is one of botui's, and the path of its study, if it has one."""
     if name.lower().endswith(SWEEP_SUFFIX) and (study := _study_of_sweep(name)):
         return "sweep", study
     if name.endswith(STUDY_SUFFIX) or is_study(name):
@@ -96,7 +96,7 @@ def _identify(name: str) -> tuple[FileKind | None, str]:
 
 
 def _listed(name: str, kind: FileKind, study: str, stamps: dict[str, FileStamp]) -> ListedFile:
-    """A file's entry, with the file that belongs to it."""
+    """A file's entry in the listing, which takes in a table's settings or a sweep's study."""
     own = stamps[name]
     if kind == "study":
         return ListedFile(name, kind, name, (own,), own.modified)

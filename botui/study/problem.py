@@ -33,7 +33,7 @@ from botui.engine.space.region import Region
 from botui.journal.fits import decode_fits, encode_fits
 
 OVERHEAD_SECONDS = 0.05  # the time that a trial takes to propose and to record
-TRIALS_KEPT_AWAY = 5  # proposals that keep away from the setting of a trial which the user has ended
+TRIALS_KEPT_AWAY = 5  # how many proposals avoid the setting of a trial that the user has stopped
 
 
 def problem_of(state: State, among: Candidates | None = None, given: Params | None = None) -> Problem:
@@ -127,7 +127,7 @@ def _effective_state(state: State, trial: TrialRecord) -> str:
 
     Beside those that the user ignores, that goes for a replicate that fails where the setting has worked before. The
     first trial's output may be in its way, say. A trial that the user has just ended still counts as pending, or else
-    the search would propose all but the same setting at once. For good, that would bar it from an optimum there.
+    the search would propose all but the same setting at once. That lapses, since an optimum may lie there.
     """
     if state.is_ended_by_user(trial) and state.next_id < state.ended_by_user_at[trial.id] + TRIALS_KEPT_AWAY:
         return "pending"

@@ -1,4 +1,4 @@
-"""The screen, which shows a lesson, a study or a table in a terminal.
+"""The screen, which shows Home, the course, a lesson, a study or a table in a terminal.
 
 `start` is the way in. A study reaches the terminal in four steps, of which only the last uses Textual:
 
@@ -8,4 +8,6 @@
 4. screens/ puts those rows into widgets, and turns keys and clicks into changes to the study or to the view of it.
 
 `app` is the application that holds a screen. `review` is a second, small one, which checks a table's columns.
+`printout` stands in for the screen where there is no terminal. help/ has the text of the help page, `theme` the
+colours, and `terminal` what the terminal can show. `escapes` shortens the codes that are sent to it.
 """

@@ -23,7 +23,7 @@ from botui.ui.screens.keyed import ScreenFactory, ShowScreen
 if TYPE_CHECKING:  # Home should not wait for the engine
     from botui.ui.frames.frame import Session
 
-MAX_WAY_BACK = 4  # screens that Escape can go back through, each of which keeps its study in memory
+MAX_EARLIER_SCREENS = 4  # screens that Escape can go back through, each of which keeps its study in memory
 
 
 def run_app(make_screen: ScreenFactory) -> "Session | None":
@@ -41,7 +41,7 @@ def run_app(make_screen: ScreenFactory) -> "Session | None":
 
 
 class Botui(App[None]):
-    """The application. It shows `main`, which is one full screen, with at times a dialog over it."""
+    """The application. It shows one full screen, `main`, and any dialogs over that."""
 
     TITLE = "botui"
     CSS_PATH = "app.tcss"
@@ -151,8 +151,8 @@ class Botui(App[None]):
             self._switch_to(self._earlier.pop())
 
     def _go_to(self, make_screen: ScreenFactory) -> None:
-        """Change to a new screen, and keep the way back to the present one."""
-        self._earlier = [*self._earlier[-MAX_WAY_BACK + 1 :], self.main.factory]
+        """Change to a new screen, and remember the present one for going back."""
+        self._earlier = [*self._earlier[-MAX_EARLIER_SCREENS + 1 :], self.main.factory]
         self._switch_to(make_screen)
 
     def _switch_to(self, make_screen: ScreenFactory) -> None:

@@ -48,11 +48,11 @@ def as_text(session: Session) -> str:
 
 def home_as_text() -> str:
     """Home's list as plain text: the present folder's files, the lessons, and the commands that open them."""
-    from botui.request.standing import StandingReader  # a lesson should not wait for the readers of tables
+    from botui.request.summaries import SummaryReader  # a lesson should not wait for the readers of tables
 
-    files, reader = FolderListing().files(), StandingReader()
-    standings = {file.name: reader.standing(file) for file in files}
-    rows = home.listing_rows(files, standings, time.time()) if files else [[Span(home.NO_FILES)]]
+    files, reader = FolderListing().files(), SummaryReader()
+    summaries = {file.name: reader.summary(file) for file in files}
+    rows = home.listing_rows(files, summaries, time.time()) if files else [[Span(home.NO_FILES)]]
     ways_in = (
         "botui FILE opens one. On a terminal, botui open also starts a new study, as botui run, suggest and new do."
     )

@@ -7,9 +7,8 @@ from pathlib import Path
 import pytest
 
 from botui import Real, Study
-from botui.request import standing
 from botui.request.listing import FolderListing
-from botui.request.standing import StandingReader
+from botui.request.summaries import SummaryReader
 from botui.study.running import RunControl
 from tests.stores import store_of
 
@@ -30,9 +29,9 @@ def study_with(path, results, **goals):
     return study
 
 
-def standings():
+def summaries():
     """How each listed file of the present folder stands, by name."""
-    return {file.name: StandingReader().standing(file) for file in FolderListing().files()}
+    return {file.name: SummaryReader().summary(file) for file in FolderListing().files()}
 
 
 def test_only_our_files_are_listed_newest_first_and_a_sweep_stands_for_its_study():
@@ -78,7 +77,7 @@ def test_looking_writes_nothing_runs_nothing_and_opens_no_pipe():
     for name in "pipe.csv", "pipe.toml", "pipe.botui.jsonl", "pipe":
         os.mkfifo(name)
     before = {path: path.stat().st_mtime_ns for path in Path().rglob("*")}
-    found = standings()
+    found = summaries()
     assert found.keys() == {"s", "new.toml", "piped.toml", "t.csv"} and "is no file" in found["t.csv"].problem
     assert {path: path.stat().st_mtime_ns for path in Path().rglob("*")} == before
 
@@ -92,7 +91,7 @@ def test_each_kind_of_file_has_its_goal_progress_and_best_feasible_result():
     for name in "lab.csv", "raw.csv":
         Path(name).write_text(TABLE)
     Path("lab.csv.botui.toml").write_text('maximize = "yield"\ninputs = ["temp", "time"]\n')
-    assert {name: (it.status, it.goal, it.progress, it.best, it.setting) for name, it in standings().items()} == {
+    assert {name: (it.status, it.goal, it.progress, it.best, it.setting) for name, it in summaries().items()} == {
         "one": ("by hand", "minimize a, with b <= 5", "3 trials", "3", "x=0.1"),
         "two": ("by hand", "minimize a and maximize b", "3 trials", "1, 9", ""),
         "none": ("by hand", "minimize a, with b <= 0", "3 trials", "none feasible", ""),
@@ -116,8 +115,8 @@ def test_a_damaged_file_has_its_reason_and_a_huge_one_is_not_read(monkeypatch):
     }
     for name, text in texts.items():
         Path(name).write_text(text)
-    monkeypatch.setattr(standing, "MAX_STUDY_BYTES", 1999)
-    found = standings()
+    monkeypatch.setattr("botui.request.summaries.MAX_STUDY_BYTES", 1999)
+    found = summaries()
     reasons = {
         "s": "damaged at line",
         "junk.botui.jsonl": "not a botui study",
@@ -132,11 +131,11 @@ def test_a_damaged_file_has_its_reason_and_a_huge_one_is_not_read(monkeypatch):
 
 def test_a_run_is_followed_and_an_unchanged_file_is_not_read_again():
     study = study_with("s", [4])
-    store, listing, reader = store_of(study), FolderListing(), StandingReader()
+    store, listing, reader = store_of(study), FolderListing(), SummaryReader()
     control = RunControl(store)
 
     def look():
-        now = reader.standing(*listing.files())
+        now = reader.summary(*listing.files())
         return now.status, now.progress, now.best
 
     control.set_budget(3, None)
@@ -148,4 +147,4 @@ def test_a_run_is_followed_and_an_unchanged_file_is_not_read_again():
     assert look() == ("stopped", "2/3", "2")
     study.add({"x": 0.6}, 3)
     assert look() == ("finished", "3/3", "2")
-    assert reader.standing(*listing.files()) is reader.standing(*listing.files())
+    assert reader.summary(*listing.files()) is reader.summary(*listing.files())

@@ -1,8 +1,8 @@
 """The even grid from which a lesson chooses its samples, and how the highest score on it is found.
 
 With one input or two, every point of the grid is scored. With more there are too many (51⁶ is 18 billion). Then a fixed
-random few are scored, and the search climbs from the best of those: it scores every grid point that differs from the
-present one in a single input, moves to the best, and repeats until none is better.
+random few are scored, and the search climbs from the best of those by coordinate ascent: it scores every grid point
+that differs from the present one in a single input, moves to the best, and repeats until none is better.
 """
 
 from collections.abc import Callable
@@ -14,7 +14,7 @@ import numpy as np
 from botui.core.arrays import Array, Mask, Rows
 
 MAX_INPUTS_SCORED_WHOLE = 2  # a grid with more inputs than this is climbed
-SCATTERED_POINTS = 256  # random points of such a grid, from the best of which the climb starts
+RANDOM_POINTS = 256  # random points of such a grid, from the best of which the climb starts
 TIE_TOLERANCE = 1e-13  # scores this close, for their size, differ only by rounding
 
 
@@ -36,7 +36,7 @@ class EvenGrid:
         """The points that are always scored: all, with the last input varying fastest, or else a random few."""
         if self.is_scored_whole:
             return self._levels[np.indices([self.size] * self.inputs).reshape(self.inputs, -1).T]
-        return self._levels[np.random.default_rng(self.seed).integers(self.size, size=(SCATTERED_POINTS, self.inputs))]
+        return self._levels[np.random.default_rng(self.seed).integers(self.size, size=(RANDOM_POINTS, self.inputs))]
 
     def peak(self, score: Callable[[Array], Array], near: Array) -> Array:
         """The grid point with the highest score, or the first such on a tie. A climb may find only a local peak.
@@ -59,10 +59,10 @@ class EvenGrid:
 
     def is_among(self, points: Array, others: Array) -> Mask:
         """Which of some points lie on the grid, in the same place as any of the `others`."""
-        return np.isin(self._numbers(points, off_grid=-1), self._numbers(others, off_grid=-2))
+        return np.isin(self._flat_indices(points, off_grid=-1), self._flat_indices(others, off_grid=-2))
 
-    def _numbers(self, x: Array, off_grid: int) -> Array:
-        """For each point, a number that only that point of the grid has, or `off_grid` if it lies between them."""
+    def _flat_indices(self, x: Array, off_grid: int) -> Array:
+        """Each point's index in the flattened grid, or `off_grid` if it lies between grid points."""
         is_on_grid = np.all(np.abs(x * (self.size - 1) - self.cells(x)) < 1e-6, axis=1)
         return np.where(is_on_grid, self.cells(x) @ self.size ** np.arange(self.inputs, dtype=np.int64), off_grid)
 

@@ -1,7 +1,7 @@
 """Listing the numbers in a command's output that could be its result, before any metric has been named.
 
-Each comes with what makes a study read that very number without a question: the metric's name, and if the rule would
-not find the line by that, a pattern. The output is read again in that way, to be sure that it does.
+Each pick has the options with which a study would read that number without asking: a metric's name, and a pattern if
+the name alone would not find the line. Each is checked by reading the output again with those options.
 """
 
 import math
@@ -20,9 +20,9 @@ from botui.run.metrics.questions import answer_options, pattern_for
 
 OutputBlock: TypeAlias = tuple[bytes, bool]  # some output, and whether it is from standard output
 
-MAX_NAMES = 30  # of metrics that are offered. If there are more, the last to be printed are
+MAX_NAMES = 30  # the most named metrics that are offered; those printed last are kept
 MAX_UNNAMED = 20  # numbers without a name that are offered, from the last line up
-SEARCHED_LINES = 200  # at the end of the output, for numbers without a name
+SEARCHED_LINES = 200  # lines at the end of the output that are searched for numbers without a name
 UNNAMED_METRIC = "result"
 LONE_NUMBER = re.compile(r"(?<![^\s(\[])[-+]?\.?\d[\d.,]*(?:[eE][-+]?\d+)?")
 NUMBER_GROUP = r"([-+]?\.?\d\S*)"
@@ -74,7 +74,7 @@ def picks_in(blocks: Sequence[OutputBlock], space: Space, wanted: str = "", is_c
     names = sorted(last_printed, key=last_printed.__getitem__, reverse=True)[:MAX_NAMES]
 
     picks = []
-    for name in dict.fromkeys([wanted, *names] if wanted else [*names, UNNAMED_METRIC]):  # these may be a bare number's
+    for name in dict.fromkeys([wanted, *names] if wanted else [*names, UNNAMED_METRIC]):  # a bare number takes any name
         plain = read(name)
         for option in reversed(list(answer_options(plain, name)) if name != WALLTIME else []):
             note = option.note.partition(", ")[2]  # without the value

@@ -58,7 +58,7 @@ class FirstRun:
         """
         names = files.possible_file_names(files.texts_naming_files(self.command), self.space)
         self._digests = files.digests(self.command.folder, names)
-        # Any printed outcome will do here: it has Python print at once, as it will in the study.
+        # The objective's name does not matter. Having one makes Python's output unbuffered, as it will be in the study.
         definition = Definition(self.space, (Objective("result", "minimize"),), seed=0)
         invocation = Invocation.of(self.command, self.space, self.trial, Path(self.command.folder, "first-run"))
         spec = TrialSpec(CurveReporter(0), invocation, self.command.folder, ReadingRules(definition))
@@ -82,18 +82,13 @@ class FirstRun:
         """
         state = store.state
         command, trial = state.command, next(iter(state.pending), None)
-        if (
-            self._is_cut
-            or WALLTIME in state.outcomes
-            or not (self._ending and command and trial and store.journal.path)
-        ):
+        if not (self._ending and command and trial and store.journal.path):
+            return
+        if self._is_cut or WALLTIME in state.outcomes:
             return
         ran = structs.replace(self.command, patterns=command.patterns)
-        if (command_identity(ran), ran.timeout, self._digests) != (
-            command_identity(command),
-            command.timeout,
-            command.files,
-        ):
+        is_same_command = command_identity(ran) == command_identity(command) and ran.timeout == command.timeout
+        if not (is_same_command and self._digests == command.files):
             return
         if shell_line(command, state.space, trial, None) != self.line or trial.params != self.trial.params:
             return

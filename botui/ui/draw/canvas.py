@@ -41,7 +41,7 @@ class Canvas:
         self.ink = np.full((lines, columns), "", object)
         self.paper = np.full((lines, columns), "background", object)
         self.backdrop = self.paper.copy()  # the paper that a cell gets when a curve, a mark or text is drawn in it
-        self.is_vivid = np.zeros((lines, columns), bool)  # where a heat map is too like the inks for them to show
+        self.is_vivid = np.zeros((lines, columns), bool)  # where a heat map is too bright for marks in their own ink
 
     def rows(self) -> list[Row]:
         """What has been painted, as a row of spans for each line."""

@@ -31,7 +31,7 @@ class Session:
     lesson: Lesson | None = None
     batch: Batch | None = None
     chapter: "Chapter | None" = None  # in the course, the chapter that the lesson belongs to, which chooses the panels
-    presses: int = 0  # in the course, how many curves or moments of a race the learner has asked for
+    presses: int = 0  # in the course, how many curves have been drawn from the prior, or how many ticks races have run
 
     @property
     def kind(self) -> SessionKind:

@@ -28,19 +28,19 @@ from botui.ui.draw.text import (
 )
 
 if TYPE_CHECKING:
-    from botui.request.standing import FileStanding
+    from botui.request.summaries import FileSummary
 
-LEARN_HEIGHT = 12  # lines of the lower box when there is room. It is fixed, so nothing moves as the lessons arrive
+LEARN_HEIGHT = 12  # lines of the lower box when there is room. It is fixed, so nothing moves as the lessons load
 FILES_OVERHEAD = 4  # lines of the upper box that go to its edges, to New and to the headings
-MIN_HEIGHT_FOR_DETAIL = 16  # lines, in fewer of which there is no sentence on the selected row
+MIN_HEIGHT_FOR_DETAIL = 16  # lines needed to show the sentence on the selected row
 GAP = "  "  # between columns
 BAR_WIDTH = 12
 MIN_NAME_WIDTH = 12
 MIN_GOAL_WIDTH = 12
-SHORT_GOAL_WIDTH = 24  # cells, in fewer of which a goal says min and max
+SHORT_GOAL_WIDTH = 24  # cells; in a narrower column, "minimize" and "maximize" become "min" and "max"
 MIN_SETTING_WIDTH = 20
 MAX_GOAL_WIDTH = 44
-# The columns after the goal, each with its width, and with the width of the list from which it is shown.
+# The columns after the goal, each with its width and the least width of the list at which it is shown.
 COLUMNS = {"Progress": (10, 0), "bar": (BAR_WIDTH, 110), "State": (8, 46), "Best result": (12, 60), "Age": (6, 0)}
 STATUS_INKS = {"running": "truth", "paused": "best", "finished": "text"}  # any other is muted
 AGE_UNITS = {"y": 365 * 86_400, "d": 86_400, "h": 3_600, "min": 60}  # each with its seconds
@@ -52,10 +52,10 @@ FIRST_STEPS = (
 
 
 class Shortcut(NamedTuple):
-    """A row of Home that is no file."""
+    """A row of Home that runs an action: New, the course or a lesson."""
 
     name: str
-    text: str  # what it offers or shows
+    text: str  # the description beside the name
     action: str  # the Textual action that opens it
 
 
@@ -87,7 +87,7 @@ class HomeList:
     _first_lesson: int = 0
 
     def show(self, files: Sequence[ListedFile], lessons: Sequence[Shortcut], selected: HomeItem) -> None:
-        """List these from now on, and select the row of this item's name. If that has gone, its neighbour is."""
+        """Replace the rows, and select the one with the name of `selected`, or if that has gone, its neighbour."""
         self.items = [NEW, *files, *lessons]
         self.file_count = len(files)
         self._name_width = max((cell_len(file.name) for file in files), default=0)
@@ -98,40 +98,40 @@ class HomeList:
             self._first_file += index - self.selected
         self.selected = index
 
-    def draw(self, standings: Mapping[str, FileStanding], now: float, width: int, height: int) -> list[Row]:
-        """Both boxes and the sentence on the selected row. `standings` has those that are known, by the file's name."""
+    def draw(self, summaries: Mapping[str, FileSummary], now: float, width: int, height: int) -> list[Row]:
+        """Both boxes and the sentence on the selected row. `summaries` has the files read so far, by name."""
         detail_height = 2 if height >= MIN_HEIGHT_FOR_DETAIL else 0
         height -= detail_height
         notice = [] if self.file_count else wrap(self.notice, min(width - 6, 90))
         wanted = FILES_OVERHEAD + max(self.file_count, len(notice))
         learn_height = min(max(height - wanted, height // 3, 3), LEARN_HEIGHT)
         return [
-            *self._files_box(standings, now, notice, width, height - learn_height),
+            *self._files_box(summaries, now, notice, width, height - learn_height),
             *self._learn_box(width, learn_height),
-            *self._detail(standings, width, detail_height),
+            *self._detail(summaries, width, detail_height),
         ]
 
     def _files_box(
-        self, standings: Mapping[str, FileStanding], now: float, notice: list[str], width: int, height: int
+        self, summaries: Mapping[str, FileSummary], now: float, notice: list[str], width: int, height: int
     ) -> list[Row]:
         """The upper box, which has the lines of a `notice` if there are no files."""
         self.page = max(height - FILES_OVERHEAD, 1)
-        first = self._first_file = _scrolled(self._first_file, self.selected - 1, self.page, self.file_count)
+        first = self._first_file = _top_row_showing(self._first_file, self.selected - 1, self.page, self.file_count)
         shown = {at: item for at, item in self._slice(first + 1, self.page) if isinstance(item, ListedFile)}
         self.files_in_view = list(shown.values())
         widths = _column_widths(self._name_width, width - 6)
         rows = [self._selectable(0, shortcut_row(NEW, widths["Name"] if shown else MIN_NAME_WIDTH), width)]
         rows.append([Span("  "), *heading_row(widths)] if shown else [])
         for index, file in shown.items():
-            rows.append(self._selectable(index, file_row(file, standings.get(file.name), now, widths), width))
+            rows.append(self._selectable(index, file_row(file, summaries.get(file.name), now, widths), width))
         rows += ([Span(f"  {line}", "muted")] for line in notice)
         return _box("This folder", rows, _pager(first, self.page, self.file_count, offset=1), width, height)
 
     def _learn_box(self, width: int, height: int) -> list[Row]:
-        """The lower box."""
+        """The lower box, with the course and the lessons."""
         start, room = self.file_count + 1, height - 2
         total = len(self.items) - start
-        first = self._first_lesson = _scrolled(self._first_lesson, self.selected - start, room, total)
+        first = self._first_lesson = _top_row_showing(self._first_lesson, self.selected - start, room, total)
         rows = [
             self._selectable(index, shortcut_row(item, MIN_NAME_WIDTH), width)
             for index, item in self._slice(start + first, room)
@@ -139,14 +139,14 @@ class HomeList:
         ]
         return _box("Learn", rows, _pager(first, room, total, offset=start), width, height)
 
-    def _detail(self, standings: Mapping[str, FileStanding], width: int, height: int) -> list[Row]:
+    def _detail(self, summaries: Mapping[str, FileSummary], width: int, height: int) -> list[Row]:
         """What is known of the selected file beyond its row, in at most `height` lines."""
         item = self.items[self.selected]
-        if not (height and isinstance(item, ListedFile) and (standing := standings.get(item.name))):
+        if not (height and isinstance(item, ListedFile) and (summary := summaries.get(item.name))):
             return []
-        lines = wrap(standing.problem or standing.detail, width - 2)
+        lines = wrap(summary.problem or summary.detail, width - 2)
         lines[height - 1 :] = [" ".join(lines[height - 1 :])]  # the last line is cut off, with a mark
-        return [[Span(f" {line}", "failed" if standing.problem else "muted")] for line in lines]
+        return [[Span(f" {line}", "failed" if summary.problem else "muted")] for line in lines]
 
     def _slice(self, start: int, length: int) -> enumerate[HomeItem]:
         """Some of the items, each with its index."""
@@ -162,12 +162,15 @@ class HomeList:
         return merge_spans([span._replace(paper=paper, action=action) for span in fit_row(marked, width - 4)])
 
 
-def listing_rows(files: Sequence[ListedFile], standings: Mapping[str, FileStanding], now: float) -> list[Row]:
+def listing_rows(files: Sequence[ListedFile], summaries: Mapping[str, FileSummary], now: float) -> list[Row]:
     """The headings and a row for each file, with every column as wide as its texts, for a printout."""
-    cells = [_cells(file, standings[file.name], now) for file in files]
+    cells = [_cells(file, summaries[file.name], now) for file in files]
     headings = [heading for heading in ("Name", "Goal", *COLUMNS) if heading != "bar"]
     widths = {each: max(cell_len(each), *(row_width(row[each]) for row in cells)) for each in headings}
-    return [heading_row(widths), *(file_row(file, standings[file.name], now, widths, is_cut=False) for file in files)]
+    return [
+        heading_row(widths),
+        *(file_row(file, summaries[file.name], now, widths, truncates=False) for file in files),
+    ]
 
 
 def heading_row(widths: Mapping[str, int]) -> Row:
@@ -182,18 +185,21 @@ def shortcut_row(shortcut: Shortcut, name_width: int) -> Row:
 
 
 def file_row(
-    file: ListedFile, standing: FileStanding | None, now: float, widths: Mapping[str, int], is_cut: bool = True
+    file: ListedFile, summary: FileSummary | None, now: float, widths: Mapping[str, int], truncates: bool = True
 ) -> Row:
-    """A file's row. If it is damaged, the reason stands in for its figures, and `is_cut` to leave room for its age."""
-    cells = _cells(file, standing, now)
+    """A file's row. For a damaged file, the reason stands in for the figures.
+
+    With `truncates`, that reason is cut to leave room for the age, and a narrow goal is abbreviated.
+    """
+    cells = _cells(file, summary, now)
     name = file.name if cell_len(file.name) <= widths["Name"] else file.name.removesuffix(STUDY_SUFFIX)
     cells["Name"] = [Span(shorten(name, widths["Name"]))]
-    if standing and is_cut and widths.get("Goal", 0) < SHORT_GOAL_WIDTH:
-        cells["Goal"] = [Span(re.sub(r"\b(min|max)imize ", r"\1 ", standing.goal), "muted")]
-    if not (standing and standing.problem):
+    if summary and truncates and widths.get("Goal", 0) < SHORT_GOAL_WIDTH:
+        cells["Goal"] = [Span(re.sub(r"\b(min|max)imize ", r"\1 ", summary.goal), "muted")]
+    if not (summary and summary.problem):
         return _in_columns(cells, widths)
-    cells["Reason"] = [Span("× " + standing.problem.removeprefix(file.name).lstrip(":, "), "failed")]
-    if not is_cut:
+    cells["Reason"] = [Span("× " + summary.problem.removeprefix(file.name).lstrip(":, "), "failed")]
+    if not truncates:
         return _in_columns(cells, {"Name": widths["Name"], "Reason": row_width(cells["Reason"])})
     between = sum(width + len(GAP) for heading, width in widths.items() if heading not in ("Name", "Age")) - len(GAP)
     return _in_columns(cells, {"Name": widths["Name"], "Reason": between, "Age": widths["Age"]})
@@ -204,19 +210,19 @@ def age(seconds: float) -> str:
     return next((f"{seconds // size:.0f} {unit}" for unit, size in AGE_UNITS.items() if seconds >= size), "now")
 
 
-def _cells(file: ListedFile, standing: FileStanding | None, now: float) -> dict[str, Row]:
-    """What a file has in each column, by the heading. Until its `standing` is known, that is its name and its age."""
+def _cells(file: ListedFile, summary: FileSummary | None, now: float) -> dict[str, Row]:
+    """What a file has in each column, by the heading. Until its `summary` is known, that is its name and its age."""
     cells: dict[str, Row] = {heading: [] for heading in ("Goal", "Its setting", *COLUMNS)}
     cells |= {"Name": [Span(file.name)], "Age": [Span(age(now - file.modified), "muted")]}
-    if standing:
-        ink = STATUS_INKS.get(standing.status, "muted")
-        cells["Goal"] = [Span(standing.goal, "muted")]
-        cells["Progress"] = [Span(standing.progress)]
-        cells["State"] = [Span(standing.status, ink, bold=standing.is_live)]
-        cells["Best result"] = [Span(standing.best, "best")]
-        cells["Its setting"] = [Span(standing.setting, "muted")]
-        if standing.share is not None:
-            cells["bar"] = progress_bar(standing.share, BAR_WIDTH, ink if standing.is_live else "faint")
+    if summary:
+        ink = STATUS_INKS.get(summary.status, "muted")
+        cells["Goal"] = [Span(summary.goal, "muted")]
+        cells["Progress"] = [Span(summary.progress)]
+        cells["State"] = [Span(summary.status, ink, bold=summary.is_live)]
+        cells["Best result"] = [Span(summary.best, "best")]
+        cells["Its setting"] = [Span(summary.setting, "muted")]
+        if summary.share is not None:
+            cells["bar"] = progress_bar(summary.share, BAR_WIDTH, ink if summary.is_live else "faint")
     return cells
 
 
@@ -230,7 +236,7 @@ def _in_columns(cells: Mapping[str, Row], widths: Mapping[str, int]) -> Row:
 
 
 def _column_widths(longest_name: int, width: int) -> dict[str, int]:
-    """The columns that fit a width, each with its own. They do not depend on what is read, so they never shift."""
+    """The width of each column that fits. None depends on a summary, so the columns stay put as files are read."""
     fixed = {heading: own for heading, (own, needed) in COLUMNS.items() if width >= needed}
     room = width - sum(own + len(GAP) for own in fixed.values())
     name = max(longest_name, MIN_NAME_WIDTH)
@@ -248,7 +254,7 @@ def _column_widths(longest_name: int, width: int) -> dict[str, int]:
     return {"Name": name, "Goal": goal, **fixed}
 
 
-def _scrolled(first: int, selected: int, room: int, total: int) -> int:
+def _top_row_showing(first: int, selected: int, room: int, total: int) -> int:
     """The position of a list's top row, moved from `first` only as far as brings the selected row into view."""
     if -1 <= selected < total:  # the row just above a list takes it to its top
         first = min(max(first, selected - room + 1), selected)
@@ -256,7 +262,7 @@ def _scrolled(first: int, selected: int, room: int, total: int) -> int:
 
 
 def _pager(first: int, room: int, total: int, offset: int) -> Row:
-    """For a list that does not fit, which rows are in view, between arrows that a click turns the page with.
+    """For a list that does not fit, which rows are in view, between arrows that turn the page when clicked.
 
     `offset` is the index of the list's first item among all of Home's.
     """

@@ -1,4 +1,4 @@
-"""What a lesson's screen says of itself: the problem that it poses, and what a change of one of its controls did.
+"""A lesson's own sentences: the problem that it poses, and what a change of one of its controls did.
 
 The remarks use the model, so they are worked out off the UI thread.
 """
@@ -28,7 +28,7 @@ KERNEL_CURVES: dict[KernelName, str] = {  # the kind of function that each kerne
 def problem_row(scene: Scene, shows_truth: bool, width: int) -> Row:
     """One line with what a lesson looks for and what it teaches, and an offer of the course in as many words as fit.
 
-    If there is room for only one of the first two, the second takes over at the first step.
+    If the task and the moral do not both fit, the task shows until the first step, and the moral from then on.
     """
     lesson = scene.lesson
     assert lesson
@@ -44,7 +44,7 @@ def problem_row(scene: Scene, shows_truth: bool, width: int) -> Row:
 
 
 def control_remark(field: str, before: Scene, after: Scene, is_fitted: bool = False) -> Remark:
-    """What it did to set this field of a lesson's strategy. `is_fitted` tells a length scale that was fitted."""
+    """The remark on the effect of changing one field of a lesson's strategy. `is_fitted` marks a fitted ℓ."""
     assert after.lesson
     old, new = (getattr(strategy_of(scene.state), field) for scene in (before, after))
     moved = _next_moved(before, after)
@@ -73,7 +73,7 @@ def control_remark(field: str, before: Scene, after: Scene, is_fitted: bool = Fa
 
 
 def truth_remark(scene: Scene, is_shown: bool) -> Remark:
-    """What it did to show or hide a lesson's true function."""
+    """The remark that follows showing or hiding a lesson's true function."""
     assert scene.lesson
     if not is_shown:
         return Remark(
@@ -89,7 +89,7 @@ def truth_remark(scene: Scene, is_shown: bool) -> Remark:
 
 
 def draws_remark(scene: Scene, is_shown: bool) -> Remark:
-    """What it did to show or hide the functions that are drawn from a lesson's model."""
+    """The remark that follows showing or hiding the functions drawn from a lesson's posterior."""
     if not is_shown:
         return Remark("Draws", "They are hidden; the band shows where most such functions lie.")
     curves = f"The {DRAW_COUNT} thin curves in Model are functions that the model finds plausible"

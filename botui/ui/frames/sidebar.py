@@ -26,7 +26,7 @@ class Section:
     rows: list[Row]
     brief: dict[str, str] = field(default_factory=dict)  # the values, by label, that stay when the sidebar is folded
     is_list: bool = False  # whether the section may be cut short on a low screen
-    rest_in: str = ""  # the view that shows what is cut from the list
+    rest_in: str = ""  # the name of the view that has the whole list, to which a cut one points
     shorter: "Section | None" = None  # the same in fewer rows, for a screen on which the sections do not all fit
 
 

@@ -73,7 +73,7 @@ def _seconds_left(state: State, activity: Activity) -> float | None:
 
 
 def _goal_statistics(scene: Scene) -> tuple[list[Row], dict[str, str]]:
-    """The feasible count and the front's size as rows, and by label with the best result for the folded sidebar."""
+    """Rows with the feasible count and the front's size, and the folded sidebar's values, which add the best."""
     state = scene.state
     rows = []
     brief = {}
@@ -132,7 +132,7 @@ def _best_or_focused_section(scene: Scene, view: View) -> Section | None:
         results.append(labelled(headline, figure, "best"))
         results += [right_aligned(Span(line, "muted")) for note in notes for line in wrap(note, INNER_WIDTH)]
     if not cursor:
-        results += _result_rows(state, trial, but=headline)
+        results += _result_rows(state, trial, except_for=headline)
     title = f"{highlight.name.capitalize()} · {'row' if scene.batch else 'trial'} {trial.id}"
     return _setting_section(title, state, trial, "best", rest_in="Overview", results=results)
 
@@ -177,8 +177,8 @@ def _setting_rows(state: State, trial: TrialRecord, ink: str) -> list[Row]:
     return rows
 
 
-def _result_rows(state: State, trial: TrialRecord, but: str) -> list[Row]:
-    """Rows with a few of a trial's results in the outcomes `but` one, those that miss a requirement first."""
+def _result_rows(state: State, trial: TrialRecord, except_for: str) -> list[Row]:
+    """Rows with a few of a trial's results, those that miss a requirement first. One metric is left out."""
     missed = {requirement.metric for requirement in state.missed_requirements(trial)}
     metrics = sorted(state.outcomes, key=lambda metric: metric not in missed)[:MAX_OBJECTIVES]
     return [
@@ -186,5 +186,5 @@ def _result_rows(state: State, trial: TrialRecord, but: str) -> list[Row]:
             metric, words.result_or_state(state.measurements(metric), trial), "failed" if metric in missed else "text"
         )
         for metric in metrics
-        if metric != but
+        if metric != except_for
     ]

@@ -36,13 +36,13 @@ class KeyedScreen(Screen[None], inherit_bindings=False):
     """A full screen, whose footer, command palette and help page all come from its `BINDINGS`.
 
     A subclass lists its keys from keys.py, says in `why_not` which actions cannot act at present, and names in
-    `footer_actions` those that matter most. It lays out `self.footer`, and calls `update_footer` when they may differ.
+    `footer_actions` those that matter most. It lays out `self.footer`, and calls `update_footer` after a change.
     """
 
     is_home = False
 
     def __init_subclass__(cls, **options: Any) -> None:
-        """Give a subclass only the keys that it lists, and after them one for each key that explains why none acts.
+        """Give a subclass only the bindings that it lists, and after them a fallback to `explain_key` for every key.
 
         Where no widget takes the focus, every binding has priority, so that each key acts before the next is handed
         on. What is typed ahead for a dialog then goes to the dialog, and is never taken for commands.
@@ -77,7 +77,7 @@ class KeyedScreen(Screen[None], inherit_bindings=False):
         return ""
 
     def footer_actions(self) -> list[str]:
-        """The actions for the footer as keys.py spells them, the most useful first. It shows those that act and fit."""
+        """The footer's actions with their arguments, the most useful first. It shows those that can act and fit."""
         return []
 
     def help_markdown(self) -> str:
@@ -146,7 +146,7 @@ class KeyedScreen(Screen[None], inherit_bindings=False):
 
     @property
     def listed_bindings(self) -> list[Binding]:
-        """The bindings that the command palette lists. Of a key's several forms, those that cannot act give way."""
+        """The bindings for the command palette. Where one of a key's bindings can act, its others are left out."""
         described = [binding for binding in self.own_bindings if binding.tooltip]
         usable = {binding.key: binding for binding in reversed(described) if not self.why_not(action_name(binding))}
         listed = [binding for binding in described if usable.get(binding.key, binding) is binding]

@@ -85,7 +85,7 @@ class LessonScreen(NavigableScreen):
         return super().why_not(action)
 
     def footer_actions(self) -> list[str]:
-        """Stepping, the ways to one's own problem, the view's own keys, and then the other ways to go on."""
+        """The footer's actions: Step, View, New study and Home, then the view's own, and then Play and Lesson."""
         first = ["step(1)", "next_view(1)", "app.new_study", "app.home"]
         return [*first, *self.view_actions(), "play", "pause", "next_lesson(1)"]
 

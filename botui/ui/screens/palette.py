@@ -27,7 +27,7 @@ class ActionPalette(CommandPalette):
     async def action_choose(self) -> None:
         """Run the highlighted action, once the list has caught up with the keys that were typed before Enter."""
         entry = self.query_one(Input)
-        for widget in entry, entry, *entry.ancestors[:-1]:  # the keys, then their messages on the way up
+        for widget in entry, entry, *entry.ancestors[:-1]:  # first its keys, then the messages that they cause
             await wait_for_earlier_keys(widget)
         for search in [worker for worker in self.workers if worker.node is self and not worker.is_cancelled]:
             await search.wait()
@@ -43,7 +43,7 @@ class _ActionProvider(Provider):
             yield DiscoveryHit(self._line(binding), partial(self._run, binding), binding.description)
 
     async def search(self, query: str) -> Hits:
-        """The actions whose label, key or description holds every typed word. Those named by it come first."""
+        """The actions whose label, key or description holds every typed word. Exact matches come first."""
         typed = query.strip()
         for binding in self._bindings:
             label = binding.description.lower()

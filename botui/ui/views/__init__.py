@@ -1,8 +1,8 @@
-"""The views: one module for each tab of the screen, and the table `VIEWS` that lists them.
+"""The views: one module or folder for each tab of the screen, and the table `VIEWS` that lists them.
 
 A view is a function from a `Scene` (the study at one moment) and a `ViewState` (how the user is looking at it) to a
 `View` (some panels and a remark). It runs off the UI thread and describes its figures as plain values, so no view
-imports Textual. What several views use is in shared/.
+imports Textual. What several views use is in shared/. The chapters in course/ make views too, but have no tabs.
 
 To add a view, write its function in a new module here, and add an entry to `VIEWS`.
 """
@@ -55,7 +55,7 @@ class ViewSpec:
 
 
 def _is_more_than_a_curve(state: State, kind: SessionKind) -> bool:
-    """Whether a session is anything but a lesson with one input, whose Model view shows all that there is to know."""
+    """Whether a session is anything but a lesson with one input, for which Importance and Fit add nothing to Model."""
     return kind != "lesson" or len(state.space) > 1
 
 

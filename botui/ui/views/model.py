@@ -48,7 +48,7 @@ def acquisition_chart(slice_: Slice, name: str) -> Chart:
     """
     (axis,) = slice_.axes
     x, settings = slice_.curve_points
-    magnified = textbook_policy(slice_.scene.model).vanishing_acquisition(settings) if slice_.scene.lesson else None
+    magnified = textbook_policy(slice_.scene.model).magnified_acquisition(settings) if slice_.scene.lesson else None
     scores, name = (slice_.acquisition(settings), name) if magnified is None else (magnified, f"{name}, magnified")
     y = axis_around(scores, margin=0.02) if np.any(scores < 0) else Axis(0, axis_around(scores, [0], margin=0.02).high)
     layers: list[Layer]

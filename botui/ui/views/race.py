@@ -42,9 +42,9 @@ def race_view(scene: Scene, view_state: ViewState) -> View:
 
 
 def _tie_margin(lesson: Lesson, scores: dict[str, Array]) -> float:
-    """The difference within which two scores tie: a negligible share of the way from a typical value to the optimum.
+    """The difference within which two scores tie: a small share of the gap from the median value to the optimum.
 
-    For a hypervolume, that way starts from nothing.
+    With two objectives, it is that share of the best final hypervolume.
     """
     if lesson.second_formula:
         return NEGLIGIBLE_GAIN * max(curve[-1] for curve in scores.values())

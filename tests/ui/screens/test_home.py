@@ -37,7 +37,7 @@ print(*sys.modules)
 def in_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(watcher, "POLL_INTERVAL", 0.02)
-    monkeypatch.setattr(watcher, "REST_PER_WORK", 0)
+    monkeypatch.setattr(watcher, "PAUSE_PER_CPU_SECOND", 0)
 
 
 def selected_name(user):
@@ -105,7 +105,7 @@ async def test_of_many_studies_only_those_in_view_are_read():
         await user.press("end")
         await user.until(lambda: user.text.count("1 trial by hand") == 10)
         await asyncio.sleep(0.1)
-        assert selected_name(user) == "s299" and len(user.app.main._watcher.standings) <= 20
+        assert selected_name(user) == "s299" and len(user.app.main._watcher.summaries) <= 20
 
 
 @pytest.mark.parametrize("size", [(40, 9), (61, 14), (80, 22), (131, 30), (200, 48)])

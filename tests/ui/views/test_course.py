@@ -178,7 +178,7 @@ def test_the_best_noisy_result_is_split_into_truth_and_luck():
 
 
 def test_each_race_reports_the_best_of_the_samples_on_show():
-    for number, lesson in enumerate(closing.TRACKS.values(), 1):
+    for number, lesson in enumerate(closing.RACE_PROBLEMS.values(), 1):
         played = Played(closing.WHY_BOTHER, presses=number * closing.TICKS_PER_RACE)
         racers = closing.RaceMoment.after(number * closing.TICKS_PER_RACE).racers
         bayesian, grid, random = (lesson.true_values(racer.inputs) for racer in racers.values())

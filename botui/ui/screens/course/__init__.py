@@ -1,4 +1,7 @@
-"""The screen of the guided course. Its chapters are in views/course/."""
+"""The screen of the guided course. Its chapters are in views/course/.
+
+`screen` has the keys and the layout, and `page` the rows of text around the charts.
+"""
 
 from functools import partial
 

@@ -7,11 +7,11 @@ from botui.ui.views.course.chapter import DONE
 from botui.ui.views.course.prose import Prose
 from botui.ui.views.shared.view import Remark
 
-REMARK_LINES = 8  # kept for the remark in the column, so that what follows it stands still
+REMARK_LINES = 8  # lines kept for the remark in the column, so that the text below does not move
 
 
 def header(current: int, done: set[int], width: int) -> Row:
-    """The chapter's number and title, and as far as they fit a mark for each chapter and the buttons that turn."""
+    """The chapter's number and title, and if they fit, a mark for each chapter and Back and Next."""
     left = [
         Span(BRAND, "primary", bold=True),
         Span(f" · {current + 1} of {len(CHAPTERS)} · ", "muted"),
@@ -27,7 +27,7 @@ def header(current: int, done: set[int], width: int) -> Row:
 
 
 def remark_rows(remark: Remark, width: int) -> list[Row]:
-    """What there is to do or what has happened. A passing note has no heading, and its text is shown as it is."""
+    """The rows of a chapter's task or its result. A remark without a heading is a flashed message, in plain text."""
     if not remark.heading:
         return [[Span(line, "next")] for line in wrap(remark.text, width)]
     heading = Span(remark.heading, "truth" if remark.heading.startswith(DONE) else "next", bold=True)

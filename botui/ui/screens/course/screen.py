@@ -1,5 +1,6 @@
 """The screen of the course: a lesson's screen with a chapter's sentences in place of the tabs and the sidebar."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -29,14 +30,14 @@ from botui.ui.views.course.prose import Prose
 from botui.ui.views.shared.view import CENTRE, Point, Remark
 
 COLUMN_FROM = 140, 34  # the screen's width and height from which the text stands in a column beside the charts
-AIRY_FROM = 30  # the screen's height from which blank lines surround the text
+PADDED_FROM = 30  # the screen's height from which blank lines surround the text
 MAX_TEXT_WIDTH = 110  # cells, beyond which a line is tiring to read
-REMARK_CELLS = 4 * 78  # kept for the remark under the charts, so that they stand still as it changes
+REMARK_CELLS = 4 * 78  # cells kept for the remark under the charts, so that they do not move as it changes
 CURSOR_STEP = 0.02  # about one column of a chart on a small screen
 WRONG_KEY = "Not that key"  # the heading of the remark after a key that does nothing here
 RACE_TICK = 0.2  # seconds between the frames of a race
 
-# The keys that only some chapters have, and those of them that lessons lack.
+# The keys of chapters that no lesson has. `CHAPTER_KEYS` adds the lessons' keys that some chapter uses.
 OWN_KEYS = [
     Binding("d", "draw_curve", "Draw a curve", tooltip="Draw one more curve from the prior"),
     Binding("space", "measure_again", "Measure again", tooltip="Take every sample again, with fresh noise"),
@@ -117,7 +118,7 @@ class CourseScreen(LessonScreen):
         self.flash(WRONG_KEY)
 
     def footer_actions(self) -> list[str]:
-        """The way on, and then the chapter's own keys. From the last chapter, its own key is the way on."""
+        """The footer's actions: Next chapter, except in the last one, and then the chapter's own keys."""
         onward = [] if self.chapter is CHAPTERS[-1] else ["chapter(1)"]
         return [*onward, *self.chapter.actions, "chapter(-1)", "app.home"]
 
@@ -141,7 +142,7 @@ class CourseScreen(LessonScreen):
         return "\n\n".join(f"## {each.title}\n\n{_as_markdown(each)}" for each in CHAPTERS[: self.progress.current])
 
     def show_error(self, error: BotuiError) -> None:
-        """Say in the remark's place why something could not be done, where it covers no chart."""
+        """Show an error in the remark's place, since a notification would cover a chart."""
         self.flash(str(error))
 
     # Drawing
@@ -177,10 +178,10 @@ class CourseScreen(LessonScreen):
         else:
             text_width = min(width - 2, MAX_TEXT_WIDTH)
             text, task = Prose(chapter.text).rows(text_width), page.remark_rows(remark, text_width)
-            task += [[]] * (min(-(-REMARK_CELLS // text_width), height // 6) - len(task))
-            air: list[Row] = [[]] if height >= AIRY_FROM else []
-            _show_rows(self._text, [*air, *text, *air][: max(height - 3 - len(task), 0)])  # a tiny screen cuts it
-            _show_rows(self._task_rows, [*air, *task])
+            task += [[]] * (min(math.ceil(REMARK_CELLS / text_width), height // 6) - len(task))
+            blank: list[Row] = [[]] if height >= PADDED_FROM else []
+            _show_rows(self._text, [*blank, *text, *blank][: max(height - 3 - len(task), 0)])  # a tiny screen cuts it
+            _show_rows(self._task_rows, [*blank, *task])
         self.update_footer()
 
     def _show_tabs(self, views: list[str]) -> None:
@@ -218,7 +219,7 @@ class CourseScreen(LessonScreen):
         self.app.simulate_key(binding.key)
 
     def action_place_cursor(self, point: Point | None) -> None:
-        """Move the cursor, to an input with two decimal places, as the sentences give them. It never leaves."""
+        """Move the cursor, rounded to the two decimal places that the sentences quote. It is never taken off."""
         if point:
             super().action_place_cursor((round(point[0], 2), point[1]))
 
@@ -248,12 +249,12 @@ class CourseScreen(LessonScreen):
 
     def action_draw_curve(self) -> None:
         """Draw one more curve from the prior."""
-        self._change_session(_pressed)
+        self._change_session(_with_presses)
 
     def action_race(self) -> None:
         """Start the next race, or skip to the end of one that is running."""
         self._change_session(
-            lambda session: _pressed(session, -session.presses % TICKS_PER_RACE if _is_racing(session) else 1)
+            lambda session: _with_presses(session, -session.presses % TICKS_PER_RACE if _is_racing(session) else 1)
         )
 
     def action_measure_again(self) -> None:
@@ -286,7 +287,7 @@ class CourseScreen(LessonScreen):
 
     def _go_on_racing(self, shown: Session) -> None:
         """Move a race on by one tick, unless something else has changed the session that was on show."""
-        self._change_session(lambda session: _pressed(session) if session is shown else session)
+        self._change_session(lambda session: _with_presses(session) if session is shown else session)
 
     def _sample(self, take_sample: LessonChange) -> None:
         """Queue a change that takes one sample, which is refused once the chapter has had all that it allows."""
@@ -302,9 +303,9 @@ class CourseScreen(LessonScreen):
         self._change_session(sampled)
 
     def _replay(self, changed: Callable[[Lesson, State], Lesson]) -> None:
-        """Queue a change of the lesson, after which as many steps as before are taken again from its start.
+        """Queue a change to the lesson, and then run it again from its start for as many steps as it had taken.
 
-        So all that a chapter shows comes from the settings that it shows.
+        Thus no sample on show was chosen under settings other than those on show.
         """
 
         def replayed(session: Session) -> Session:
@@ -331,8 +332,8 @@ def _new_session(chapter: Chapter) -> Session:
     return Session("course", chapter.lesson.begin(), chapter.lesson, chapter=chapter)
 
 
-def _pressed(session: Session, times: int = 1) -> Session:
-    """The session after some more presses of the chapter's own key."""
+def _with_presses(session: Session, times: int = 1) -> Session:
+    """The session with `presses` raised, which draws more curves from the prior, or moves a race on."""
     return replace(session, presses=session.presses + times)
 
 

@@ -31,8 +31,8 @@ if TYPE_CHECKING:
 
     from botui.run.prepare.options import RunOptions
 
-FIRST_LIST_WAIT = 0.1  # seconds that the first picture waits for the files' names, after which they follow it
-AGE_INTERVAL = 10  # seconds between looks at whether an age has moved on
+FIRST_LIST_WAIT = 0.1  # seconds that the first picture waits for the files' names, before it does without them
+AGE_INTERVAL = 10  # seconds between the redraws that keep the files' ages current
 HOME_KEYS = [
     Binding("enter", "open", "Open", key_display="enter", tooltip="Open the selected row"),
     Binding("up", "move(-1)", "Select", key_display="↑↓", tooltip="Select another row"),
@@ -59,7 +59,7 @@ study share one row. Looking changes no file and runs no command.
 
 
 class HomeScreen(KeyedScreen):
-    """The list of all that can be opened. It never waits for a file: one thread lists them, and another opens one.
+    """Home's screen. It never waits for a file: one thread lists the files, and another opens the chosen one.
 
     It starts with the row of `selected`, or else on the newest file. With `opening`, it opens that file at once.
     """
@@ -75,12 +75,12 @@ class HomeScreen(KeyedScreen):
     """
 
     class FolderChanged(Message):
-        """Says that the watcher knows something new."""
+        """Says that the watcher has a new listing, new summaries or the lessons."""
 
     def __init__(self, theme: Theme, selected: HomeItem | None = None, opening: str = "") -> None:
         super().__init__(theme)
         self._list = HomeList()
-        self._wanted = selected  # the row to select once it is listed, unless the user has chosen another by then
+        self._to_select = selected  # selected once it is listed, unless the user has chosen another row by then
         self._first_to_open = opening
         self._opening: threading.Thread | None = None  # the thread whose file the user is waiting for
         self._status = ""
@@ -107,11 +107,11 @@ class HomeScreen(KeyedScreen):
         return "This is Home." if action == "app.home" else ""
 
     def footer_actions(self) -> list[str]:
-        """Opening and finding a row, and then New."""
+        """The footer's actions: opening and finding a row, and then New."""
         return ["open", "filter", "app.new_study", "move(-1)", "other_box", "app.course"]
 
     def help_markdown(self) -> str:
-        """What the columns mean."""
+        """The help page's text, on what the columns mean."""
         return HELP
 
     # Events
@@ -125,7 +125,7 @@ class HomeScreen(KeyedScreen):
         self.call_after_refresh(self._after_first_picture)
 
     async def _after_first_picture(self) -> None:
-        """Do what the first picture should not wait for."""
+        """Do what the first picture should not wait for: build the footer, read the files, and open any one named."""
         await self.mount_footer()
         self._watcher.begin_reading()
         if self._first_to_open:
@@ -137,7 +137,7 @@ class HomeScreen(KeyedScreen):
         self._opening = None
 
     def on_home_screen_folder_changed(self) -> None:
-        """Show what the watcher has learnt."""
+        """Show the watcher's latest listing and summaries."""
         self._redraw()
 
     def on_input_changed(self) -> None:
@@ -186,8 +186,8 @@ class HomeScreen(KeyedScreen):
         notice = "No file has that in its name." if watcher.files else f"{NO_FILES} {FIRST_STEPS}"
         self._list.notice = watcher.problem or notice
         selected: HomeItem
-        if self._wanted:
-            selected = self._wanted
+        if self._to_select:
+            selected = self._to_select
         elif not listed:
             being_opened = [file for file in files if file.name == self._first_to_open]
             selected = (being_opened or files)[0] if files else NEW
@@ -197,7 +197,7 @@ class HomeScreen(KeyedScreen):
             selected = self._selected
         self._list.show(files, shortcuts, selected)
         if lessons:  # every row has been listed by now
-            self._wanted = None
+            self._to_select = None
 
     def _header_rows(self, width: int, height: int) -> list[Row]:
         """The title with the folder's path, and at the right what is being opened."""
@@ -207,8 +207,8 @@ class HomeScreen(KeyedScreen):
         return [[span._replace(paper="surface") for span in left_and_right(left, right, width)]]
 
     def _body_rows(self, width: int, height: int) -> list[Row]:
-        """The boxes. The watcher is told which files they show."""
-        rows = self._list.draw(self._watcher.standings, time.time(), width, height)
+        """The rows of both boxes. This also tells the watcher which files are in view."""
+        rows = self._list.draw(self._watcher.summaries, time.time(), width, height)
         self._watcher.look_at(self._list.files_in_view)
         return rows
 
@@ -216,7 +216,7 @@ class HomeScreen(KeyedScreen):
 
     def action_select(self, index: int) -> None:
         """Select the row with this index, or the nearest that there is."""
-        self._wanted = None
+        self._to_select = None
         self._list.selected = min(max(index, 0), len(self._list.items) - 1)
         self._redraw()
 
@@ -243,7 +243,7 @@ class HomeScreen(KeyedScreen):
         from textual.widgets import Input, Label
 
         if not self._filter:
-            self._wanted = None
+            self._to_select = None
             self._filter = Input(placeholder="Part of a name", select_on_focus=False, compact=True)
             line = Horizontal(Label("Filter"), self._filter, Label("enter opens · esc clears"), id="filter")
             self.footer.display = False
@@ -292,7 +292,7 @@ class HomeScreen(KeyedScreen):
             from botui.ui.screens.lesson import LessonScreen
 
             lesson = LESSONS[name]
-            return self._showing(partial(LessonScreen, Session(name, lesson.begin(), lesson)))
+            return self._screen_changer(partial(LessonScreen, Session(name, lesson.begin(), lesson)))
 
         self._in_background(f"Opening {name}…", prepare)
 
@@ -307,13 +307,13 @@ class HomeScreen(KeyedScreen):
             if sweep := opening.unrun_sweep(path):
                 return partial(self._ask_to_run, sweep, opening.describe_sweep(sweep))
             try:
-                return self._showing(partial(StudyScreen, opening.open_session(path)))
+                return self._screen_changer(partial(StudyScreen, opening.open_session(path)))
             except BotuiError:
                 if not needs_answers(path):
                     raise
             from botui.ui.screens.new import NewScreen
 
-            return self._showing(partial(NewScreen, table=path))
+            return self._screen_changer(partial(NewScreen, table=path))
 
         self._in_background(f"Opening {shorten(Path(path).name, 24)}…", prepare)
 
@@ -332,17 +332,17 @@ class HomeScreen(KeyedScreen):
                     self.app.notify(printable("\n".join(remarks)), markup=False, timeout=20)
                 return StudyScreen(session, theme, trusted=True)
 
-            return self._showing(make_screen)
+            return self._screen_changer(make_screen)
 
         buttons: Buttons = {"No": None, "Yes, run it": partial(self._in_background, "Starting the run…", prepare)}
         self.app.push_screen(Dialog("This sweep has not been run. Run this command?", description, buttons))
 
-    def _showing(self, make_screen: ScreenFactory) -> Callable[[], object]:
-        """A function that changes to another screen."""
+    def _screen_changer(self, make_screen: ScreenFactory) -> Callable[[], object]:
+        """A function that, when called, asks the application to change to another screen."""
         return partial(self.post_message, ShowScreen(make_screen))
 
     def _in_background(self, status: str, prepare: Callable[[], Callable[[], object]]) -> None:
-        """Call `prepare` on a thread, and then the function that it returns here, unless the user has moved on."""
+        """Call `prepare` on a thread. Then call its result on the UI thread, unless the user has moved on."""
 
         def work() -> None:
             self._watcher.has_imported.wait()  # two threads that import one package at once may each see half of it

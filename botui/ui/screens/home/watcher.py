@@ -12,24 +12,24 @@ from botui.request.listing import FolderListing, ListedFile
 from botui.ui.frames.home import Shortcut, lesson_shortcuts
 
 if TYPE_CHECKING:
-    from botui.request.standing import FileStanding, StandingReader
+    from botui.request.summaries import FileSummary, SummaryReader
 
 POLL_INTERVAL = 0.5  # the least seconds between two looks at the folder
-REST_PER_WORK = 50  # further seconds of rest for each second of processor time that listing the folder takes
-NEWS_INTERVAL = 0.1  # seconds for which rows that have been read wait for others, so that they are painted together
+PAUSE_PER_CPU_SECOND = 50  # further seconds between looks, for each second of processor time that a listing takes
+ANNOUNCE_INTERVAL = 0.1  # the least seconds between announcements of new summaries, so that several share a repaint
 
 
 class FolderWatcher:
-    """Watches the present folder on a thread of its own, and calls `announce` there when it has learnt something.
+    """Watches the present folder on a thread of its own, and calls `announce` there after any change.
 
-    The screen reads the attributes, which are always whole. The thread is a daemon, so quitting never waits for a file.
+    The screen may read the attributes without a lock. The thread is a daemon, so quitting never waits for a file.
     """
 
     def __init__(self, announce: Callable[[], object]) -> None:
         self.files: list[ListedFile] = []  # newest first
         self.problem = ""  # why the folder cannot be listed
         self.lessons: list[Shortcut] = []
-        self.standings: dict[str, FileStanding] = {}  # by name, for the files that have been in view
+        self.summaries: dict[str, FileSummary] = {}  # by name, for the files that have been in view
         self.has_listed = threading.Event()
         self.has_imported = threading.Event()  # whether the engine has been loaded
         self._announce = announce
@@ -41,11 +41,11 @@ class FolderWatcher:
         threading.Thread(target=self._watch, daemon=True).start()
 
     def begin_reading(self) -> None:
-        """Go on from the files' names to what they hold, which first takes a long import."""
+        """Let the thread import the engine, which is slow, and then summarise files. Until now it only lists them."""
         self._may_import.set()
 
     def look_at(self, files: Sequence[ListedFile]) -> None:
-        """Read these files, and keep their standings up to date, in place of those that were in view before."""
+        """Say which files are in view. Only their summaries are read and kept up to date."""
         if files != self._in_view:
             self._in_view = files
             self._woken.set()
@@ -57,17 +57,17 @@ class FolderWatcher:
         self._woken.set()
 
     def _watch(self) -> None:
-        """The thread's loop."""
+        """The thread's work: list the folder, wait for `begin_reading`, and then poll until `close`."""
         next_listing = self._list()
         self._may_import.wait()
         if self._is_closed:
             return
         self.lessons = lesson_shortcuts()
         self._announce()
-        from botui.request.standing import StandingReader
+        from botui.request.summaries import SummaryReader
 
         self.has_imported.set()
-        reader = StandingReader()
+        reader = SummaryReader()
         while not self._is_closed:
             self._woken.clear()
             self._read_those_in_view(reader)
@@ -86,29 +86,29 @@ class FolderWatcher:
             self.files, self.problem = files, problem
             self.has_listed.set()
             self._announce()
-        return time.monotonic() + POLL_INTERVAL + REST_PER_WORK * (time.thread_time() - began)
+        return time.monotonic() + POLL_INTERVAL + PAUSE_PER_CPU_SECOND * (time.thread_time() - began)
 
     def _in_steady_order(self, files: list[ListedFile]) -> list[ListedFile]:
         """The files with the running ones put together by name, since by their times they would keep trading places."""
-        names = {name for name, standing in self.standings.items() if standing.is_live}
+        names = {name for name, summary in self.summaries.items() if summary.is_live}
         running = [file for file in files if file.name in names]
         if len(running) < 2:
             return files
         place = files.index(running[0])
         return [*files[:place], *sorted(running), *(file for file in files[place:] if file.name not in names)]
 
-    def _read_those_in_view(self, reader: StandingReader) -> None:
-        """Bring the standings of the files in view up to date, the smallest first, until the view moves."""
+    def _read_those_in_view(self, reader: SummaryReader) -> None:
+        """Bring the summaries of the files in view up to date, the smallest first, until the view moves."""
         files = self._in_view
         reader.release_all_but(files)
         has_news, last_news = False, time.monotonic()
         for file in sorted(files, key=lambda file: file.stamps[-1].size):
-            standing = reader.standing(file)
-            has_news |= standing != self.standings.get(file.name)
-            self.standings[file.name] = standing
+            summary = reader.summary(file)
+            has_news |= summary != self.summaries.get(file.name)
+            self.summaries[file.name] = summary
             if self._woken.is_set():
                 break
-            if has_news and time.monotonic() - last_news > NEWS_INTERVAL:
+            if has_news and time.monotonic() - last_news > ANNOUNCE_INTERVAL:
                 self._announce()
                 has_news, last_news = False, time.monotonic()
         if has_news:

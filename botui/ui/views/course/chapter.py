@@ -31,7 +31,7 @@ class CurvePoint(NamedTuple):
 
 
 class Belief(NamedTuple):
-    """The bell curve that the model believes at one input, beside the best result so far."""
+    """The posterior's normal distribution at one input, with the best result so far and the EI over it."""
 
     mean: float
     sd: float
@@ -39,18 +39,18 @@ class Belief(NamedTuple):
     expected_improvement: float
 
     @property
-    def chance(self) -> float:
+    def improvement_probability(self) -> float:
         """The probability of a result above the best."""
         return float(cdf(np.array([(self.mean - self.best) / self.sd]))[0])
 
 
 @dataclass(frozen=True)
 class Attempt:
-    """All that the learner has done in one chapter, with the numbers that chapters quote. It maximises on 0 to 1."""
+    """What the learner has done in one chapter, and the numbers that chapters quote. It maximises on 0 ≤ x ≤ 1."""
 
     scene: Scene
     view_state: ViewState
-    presses: int = 0  # how often the learner has asked for another curve or another race
+    presses: int = 0  # how many curves the learner has drawn from the prior, or how many ticks the races have run
 
     @property
     def lesson(self) -> Lesson:
@@ -124,7 +124,7 @@ class Attempt:
         return CurvePoint(float(self.x[curve.argmax()]), float(curve.max()))
 
     def belief_at(self, x: float) -> Belief:
-        """What the model believes at an input. Its expected improvement holds only if the strategy uses EI."""
+        """The posterior at an input. Its expected improvement holds only if the strategy uses EI."""
         model = self.scene.model
         setting = {"x": np.array([x])}
         predicted = model.of(FIRST_METRIC).predict(setting)
@@ -184,12 +184,12 @@ class Chapter:
 
 
 def decimal(value: float) -> str:
-    """A number with two decimal places, as all of the course's have, and never as minus zero."""
+    """A number as the course shows it: with two decimal places, and never as -0.00."""
     return f"{round(value, 2) + 0.0:.2f}"
 
 
 def prediction_and_result(attempt: Attempt) -> str:
-    """A clause on what the model predicted for the latest sample, and what came of it."""
+    """A clause on the latest sample: "x = 0.30 the model predicted 0.80, give or take 0.20, and got 0.91"."""
     sample = attempt.samples[-1]
     belief = attempt.before_last_sample.belief_at(sample.x)
     return (

@@ -25,7 +25,7 @@ from botui.ui.views.shared.view import Remark
 TICKS_PER_RACE = 10  # frames over which a race's samples appear
 METHODS = {"botui": "Bayesian", "grid": "Grid", "random": "Random"}  # each racer, and its name in the course
 UNIT_AXIS = Axis(0, 1)
-TRACKS = {  # the problems that are raced on, by the words for their size. All maximise, on ranges from 0 to 1
+RACE_PROBLEMS = {  # by the words for their size. All maximise, on ranges from 0 to 1
     "one input": LESSONS["peaks"],
     "two inputs": Lesson(
         "hills",
@@ -37,7 +37,7 @@ TRACKS = {  # the problems that are raced on, by the words for their size. All m
     ),
     "six inputs": LESSONS["hartmann"],
 }
-AFTERWORDS = {
+CLOSING_SENTENCES = {  # by problem, what the remark ends with once its race is over
     "one input": "Here any method comes close. Press `space` for two inputs.",
     "two inputs": "These are maps, and brighter is higher. Press `space` for six inputs.",
     "six inputs": "The maps show two of the six. The grid can afford just two values of each, so its samples pile "
@@ -48,7 +48,7 @@ AFTERWORDS = {
 @cache
 def _run_races_ahead() -> None:
     """Work out every race on a thread of its own, once, so that the slow ones are ready when they are asked for."""
-    threading.Thread(target=lambda: [run_race(lesson) for lesson in TRACKS.values()], daemon=True).start()
+    threading.Thread(target=lambda: [run_race(lesson) for lesson in RACE_PROBLEMS.values()], daemon=True).start()
 
 
 # Why bother
@@ -58,19 +58,19 @@ def _run_races_ahead() -> None:
 class RaceMoment:
     """One of the races, part of the way through."""
 
-    track: str  # a key of `TRACKS`
+    problem: str  # a key of `RACE_PROBLEMS`
     share: float  # of its samples that have been taken
 
     @classmethod
     def after(cls, ticks: int) -> "RaceMoment":
         """The moment after this many ticks. The races follow one another, and then begin again."""
         number, tick = divmod(ticks - 1, TICKS_PER_RACE) if ticks else (0, -1)
-        return cls(list(TRACKS)[number % len(TRACKS)], (tick + 1) / TICKS_PER_RACE)
+        return cls(list(RACE_PROBLEMS)[number % len(RACE_PROBLEMS)], (tick + 1) / TICKS_PER_RACE)
 
     @property
     def lesson(self) -> Lesson:
-        """The problem that is raced on."""
-        return TRACKS[self.track]
+        """The lesson whose function is raced on."""
+        return RACE_PROBLEMS[self.problem]
 
     @property
     def racers(self) -> dict[str, Racer]:
@@ -126,7 +126,7 @@ def _race_panels(attempt: Attempt) -> list[Panel]:
     chart = Chart(Axis(1, race.budget, integer=True), axis_around([0, race.lesson.optimum[1]]), lines)
     return [
         panel_grid([_sampled_panel(race, method) for method in METHODS]),
-        Panel(title(f"The best result after each sample, with {race.track}"), chart, optional=True),
+        Panel(title(f"The best result after each sample, with {race.problem}"), chart, optional=True),
     ]
 
 
@@ -136,15 +136,15 @@ def _race_remark(attempt: Attempt) -> Remark:
     if not race.taken:
         return Remark(TO_DO, f"Press `space` to start the first race. Each method gets {race.budget} samples.")
     if race.share < 1:
-        return Remark(race.track.capitalize(), f"{race.taken} of {count(race.budget, 'sample')}…")
+        return Remark(race.problem.capitalize(), f"{race.taken} of {count(race.budget, 'sample')}…")
     scores, grid, random = (race.racers[method].scores for method in METHODS)
     is_ahead = scores > max(grid[-1], random[-1])
     lead = f"beat both after {is_ahead.argmax() + 1} samples" if is_ahead.any() else "did not beat both"
     return Remark(
-        DONE if attempt.presses >= len(TRACKS) * TICKS_PER_RACE else race.track.capitalize(),
+        DONE if attempt.presses >= len(RACE_PROBLEMS) * TICKS_PER_RACE else race.problem.capitalize(),
         f"In {race.budget} samples the grid reached {decimal(grid[-1])} and random search {decimal(random[-1])}, of a "
         f"possible {decimal(race.lesson.optimum[1])}. Bayesian optimisation {lead}, and reached {decimal(scores[-1])}. "
-        f"{AFTERWORDS[race.track]}",
+        f"{CLOSING_SENTENCES[race.problem]}",
     )
 
 
@@ -165,7 +165,7 @@ WHY_BOTHER = Chapter(
 
 # Your own problem
 
-WAYS_IN = {
+STUDY_KINDS = {
     "A command": "A program that prints a number, such as a model's accuracy or a running time.\n\n"
     "botui runs it again and again, and chooses its settings each time.",
     "A table": "A spreadsheet of the experiments that you have done, one to a row.\n\n"
@@ -216,7 +216,8 @@ class CardsOverGlossary(PanelRow):
 
 def _your_own_panels(attempt: Attempt) -> list[Panel]:
     """The three kinds of study, and on a tall screen the terms of the course."""
-    return [Panel([], CardsOverGlossary([Panel(title(name), Prose(f"\n{text}")) for name, text in WAYS_IN.items()]))]
+    cards = [Panel(title(name), Prose(f"\n{text}")) for name, text in STUDY_KINDS.items()]
+    return [Panel([], CardsOverGlossary(cards))]
 
 
 YOUR_OWN = Chapter(

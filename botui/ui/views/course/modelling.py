@@ -19,7 +19,7 @@ from botui.ui.views.course.figures import ChartOfCurves, model_chart, title
 from botui.ui.views.shared.view import Remark
 
 TRIES = 5  # samples that the learner gets on the hidden curve
-CURVE_COUNT = 5  # curves that the learner draws from the prior, and then sees pinned
+CURVE_COUNT = 5  # curves that the learner draws from the prior, and then sees conditioned on samples
 MAX_CURVES = 30  # the most that are shown, since more would fill the chart
 PRIOR_AXIS = Axis(-2.7, 2.7)
 MISLED_SHARE = 0.5  # a model is misled if its band holds less than this share of the true curve
@@ -139,7 +139,7 @@ PRIOR = Chapter(
 
 
 def _posterior_panels(attempt: Attempt) -> list[Panel]:
-    """The prior's curves, pinned to the samples, beside the bell curve at the cursor."""
+    """The prior's curves, conditioned on the samples, beside the bell curve at the cursor."""
     lines = figures.curve_lines(attempt, figures.drawn_curves(attempt, CURVE_COUNT))
     chart = model_chart(attempt, PRIOR_AXIS, "text", "primary", "band", "sample", under=lines)
     name = f"The posterior, after {count(len(attempt.samples), 'sample')}" if attempt.samples else "The prior"
@@ -192,10 +192,10 @@ def _length_scale_panels(attempt: Attempt) -> list[Panel]:
     chart = model_chart(attempt, Axis(-2, 2), "primary", "band", "sample", "truth")
     length_scale = attempt.strategy.length_scale
     distances = np.linspace(0, 0.5, 120)
-    likeness = CORRELATIONS[attempt.strategy.kernel]((distances / length_scale) ** 2)[0]
+    correlation = CORRELATIONS[attempt.strategy.kernel]((distances / length_scale) ** 2)[0]
     layers = (
-        Band(distances, 0, likeness, "area"),
-        Line(distances, likeness, "acquisition", label="how alike"),
+        Band(distances, 0, correlation, "area"),
+        Line(distances, correlation, "acquisition", label="how alike"),
         GuideLine("primary", "┊", x=length_scale, label="ℓ"),
     )
     kernel = Chart(Axis(0, 0.5), Axis(0, 1), layers, x_name=[Span("distance apart", "muted")])

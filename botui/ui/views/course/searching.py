@@ -34,7 +34,7 @@ NEAR_BEST_SHARE = 0.9  # a choice with this share of the highest EI counts as a 
 STEPS_TO_COMPARE = 6  # steps after which the two searches are judged
 KAPPA = ChapterDial("kappa", "κ", "explore", (0, 0.5, 1, 2, 3, 5))
 NOISE = ChapterDial("noise", "noise", "noise", (0, 0.05, 0.1, 0.2, 0.3, 0.5))
-LOUD_NOISE = 0.2  # the noise that the learner is asked for
+TASK_NOISE = 0.2  # the noise that the learner is asked to set
 
 
 # Improvement
@@ -50,22 +50,21 @@ def _improvement_panels(attempt: Attempt) -> list[Panel]:
     return [panel_grid([Panel(title("The posterior"), chart, weight=2, has_cursor=True), right])]
 
 
-def _sum_at_cursor(attempt: Attempt) -> str:
+def _ei_at_cursor(attempt: Attempt) -> str:
     """A sentence that works out the expected improvement at the cursor from the bell curve."""
     belief = attempt.belief_at(attempt.cursor)
     if any(sample.x == attempt.cursor for sample in attempt.samples):
         return "Now that this x has been sampled, nothing more is to be gained there."
     if not round(belief.expected_improvement, 2):
         return "Here there is next to nothing to gain: *EI = 0.00*."
-    return (
-        f"Here, a chance of *{belief.chance:.0%}* times an average gain of "
-        f"*{decimal(belief.expected_improvement / belief.chance)}* gives *EI = {decimal(belief.expected_improvement)}*."
-    )
+    chance, ei = belief.improvement_probability, belief.expected_improvement
+    gain = decimal(ei / chance)
+    return f"Here, a chance of *{chance:.0%}* times an average gain of *{gain}* gives *EI = {decimal(ei)}*."
 
 
 def _improvement_remark(attempt: Attempt) -> Remark:
-    """The sum at the cursor, and after a sample how its EI compared with the highest."""
-    here = _sum_at_cursor(attempt)
+    """The EI at the cursor, and after a sample how its EI compared with the highest."""
+    here = _ei_at_cursor(attempt)
     if not attempt.steps:
         return Remark(TO_DO, f"Use `←` `→` to find the highest EI, and press `enter` to sample there.\n{here}")
     before, sample = attempt.before_last_sample, attempt.samples[-1]
@@ -175,12 +174,12 @@ def _exploring_remark(attempt: Attempt) -> Remark:
     """How to make the search greedy, and then whether it got stuck on the lower peak."""
     kappa, steps = attempt.strategy.kappa, len(attempt.steps)
     if steps < STEPS_TO_COMPARE:
-        stepping = f"ress `space` for {count(STEPS_TO_COMPARE - steps, 'more step' if steps else 'step')} of both."
         if kappa:
-            return Remark(
-                TO_DO, f"Make UCB *greedy*, so that it only exploits: press `-` until κ is 0. Then p{stepping}"
-            )
-        return Remark(TO_DO, f"With κ = 0, UCB is just the mean, and uncertainty counts for nothing. P{stepping}")
+            lead = "Make UCB *greedy*, so that it only exploits: press `-` until κ is 0. Then press"
+        else:
+            lead = "With κ = 0, UCB is just the mean, and uncertainty counts for nothing. Press"
+        steps_left = count(STEPS_TO_COMPARE - steps, "more step" if steps else "step")
+        return Remark(TO_DO, f"{lead} `space` for {steps_left} of both.")
     rival = decimal(_search_by_ei(steps).best.y)
     inputs = [sample.x for sample in attempt.steps]
     if min(inputs) < min(attempt.lesson.starts)[0]:  # the higher peak lies left of all the first samples
@@ -233,11 +232,11 @@ def _noise_panels(attempt: Attempt) -> list[Panel]:
 def _noise_remark(attempt: Attempt) -> Remark:
     """How the best result compares with the true top, how much of it was luck, and what the model makes of it."""
     best, top = attempt.best, decimal(attempt.top.y)
-    if attempt.strategy.noise < LOUD_NOISE:
+    if attempt.strategy.noise < TASK_NOISE:
         return Remark(
             TO_DO,
             f"The best result is {decimal(best.y)}, and the true top is {top}. Press `)` until the noise is "
-            f"{LOUD_NOISE:g} or more, and watch the best result.",
+            f"{TASK_NOISE:g} or more, and watch the best result.",
         )
     if round(best.y, 2) <= round(attempt.top.y, 2):
         return Remark(

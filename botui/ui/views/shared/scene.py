@@ -249,16 +249,16 @@ class Scene:
 
     @cached_property
     def has_converged(self) -> bool:
-        """Whether a lesson's band nowhere passes the best result, by more than a negligible share of that one's lead.
+        """Whether a lesson's model sees no real gain left: its ±2σ band nowhere beats the best result by much.
 
-        The lead is over the median result.
+        "Much" is `NEGLIGIBLE_GAIN` times the distance from the median result to the best.
         """
         trial, measured = self.next_trial, self.state.objective
         if not (self.lesson and measured and trial and trial.why) or self.next_in_history:
             return False
         best = measured.losses.min()
-        hope = measured.outcome.sign * textbook_policy(self.model).greatest_hope()
-        return bool(best - hope < NEGLIGIBLE_GAIN * (np.median(measured.losses) - best))
+        bound = measured.outcome.sign * textbook_policy(self.model).best_confidence_bound()
+        return bool(best - bound < NEGLIGIBLE_GAIN * (np.median(measured.losses) - best))
 
     @property
     def why_next(self) -> Remark:

@@ -259,7 +259,7 @@ class Slice:
             return []
         next_score = model.acquisition(as_columns(scene.state.space, [next_trial.params]))[0]
         if scene.lesson:
-            return np.flatnonzero((scores > next_score) & ~textbook_policy(model).is_eligible(settings)).tolist()
+            return np.flatnonzero((scores > next_score) & ~textbook_policy(model).may_sample(settings)).tolist()
         tried = model.state.next_replicate.keys() - {setting_key(next_trial.params)}
         applies = {name: present(column) for name, column in settings.items()}
         return [

@@ -76,9 +76,9 @@ class View:
     dials: dict[str, Dial] = field(default_factory=dict)  # by parameter, in the order of the panels that have them
     max_scroll: int = 0  # the highest useful value of `ViewState.scroll`
     has_sidebar: bool = True  # False if the panels say all that the sidebar would, and take its room
-    printed_panels: list[Panel] = field(default_factory=list)  # any that stand in for `panels` where no key works
+    printed_panels: list[Panel] = field(default_factory=list)  # if any, a printout shows these in place of `panels`
     memo: Any = None  # what the view has worked out, which its function gets as a third argument for the next frame
-    awaited: Future[Any] | None = None  # slow work that the view does without for now; its end calls for a new frame
+    awaited: Future[Any] | None = None  # slow work that the view still lacks; a new frame is built when it ends
 
 
 def notice_view(title: Row, text: str, remark: Remark | None = None) -> View:

@@ -1,4 +1,4 @@
-"""How each file of a folder's listing stands: its goal, its progress and its best result, in a few words each.
+"""A summary of each file in a folder's listing: its goal, its progress and its best result, in a few words each.
 
 Nothing here writes a file, runs a command or fits a model. So the best is the best single result, which under noise
 may not be the setting that the study recommends.
@@ -29,8 +29,8 @@ MAX_TABLE_BYTES = 2_000_000
 
 
 @dataclass(frozen=True, slots=True)
-class FileStanding:
-    """How a study, a sweep or a table stands. A part that does not apply is empty."""
+class FileSummary:
+    """What Home says of a study, a sweep or a table. A part that does not apply is empty."""
 
     status: str = ""  # a word or two, such as "running", "finished" or "not run"
     goal: str = ""
@@ -38,65 +38,65 @@ class FileStanding:
     share: float | None = None  # how much of a run's budget is spent
     best: str = ""  # the best single result in each objective
     setting: str = ""  # the setting that gave it, if there is one best trial
-    detail: str = ""  # a sentence or two with more
+    detail: str = ""  # a sentence or two, for when the file is selected
     problem: str = ""  # why the file cannot be read
     is_live: bool = False  # whether a runner is at work on it
 
 
-class StandingReader:
-    """Reads how files stand, and reads one again only if it has changed or a runner has come or gone.
+class SummaryReader:
+    """Summarises files, and reads one again only if it has changed or a runner has come or gone.
 
-    It keeps a few words for each file, and the whole study only of those that are running, which it reads piecemeal.
+    It keeps each summary. Only a running study is also kept open, so that just its new events need be read.
     """
 
     def __init__(self) -> None:
-        self._known: dict[str, tuple[ListedFile, FileStanding]] = {}  # by name
+        self._known: dict[str, tuple[ListedFile, FileSummary]] = {}  # by name
         self._live_stores: dict[str, Store] = {}  # by the study's path
 
-    def standing(self, file: ListedFile) -> FileStanding:
-        """How a file stands now. If it cannot be read, the reason is its `problem`."""
+    def summary(self, file: ListedFile) -> FileSummary:
+        """A file's summary as of now. If it cannot be read, the reason is its `problem`."""
         is_live = False
         try:
             is_live = bool(file.study and runners_of(FileJournal(file.study)).live())
             known_file, known = self._known.get(file.name, (None, None))
             if known and known_file == file and known.is_live == is_live:
                 return known
-            standing = self._read(file, is_live)
+            summary = self._read(file, is_live)
         except Exception as error:  # whatever one file holds, the others are to be listed
             problem = str(error) if isinstance(error, BotuiError) else f"Cannot read {file.name}: {error!r}."
-            standing = FileStanding(problem=problem)
-        standing = replace(standing, is_live=is_live)
-        self._known[file.name] = file, standing
-        return standing
+            summary = FileSummary(problem=problem)
+        summary = replace(summary, is_live=is_live)
+        self._known[file.name] = file, summary
+        return summary
 
     def release_all_but(self, files: Collection[ListedFile]) -> None:
-        """Let go of the running studies that are kept in memory, but for those of these files."""
+        """Drop from memory every running study that belongs to none of these files."""
         studies = {file.study for file in files}
         self._live_stores = {path: store for path, store in self._live_stores.items() if path in studies}
 
-    def _read(self, file: ListedFile, is_live: bool) -> FileStanding:
-        """Read how a file stands. Raises `BotuiError` if it, or the file that belongs to it, is damaged."""
+    def _read(self, file: ListedFile, is_live: bool) -> FileSummary:
+        """Read a file and summarise it. Raises `BotuiError` if it, its study or its settings are damaged."""
         store = self._live_stores.pop(file.study, None)
         size = max(stamp.size for stamp in file.stamps)
         if size > (MAX_TABLE_BYTES if file.kind == "table" else MAX_STUDY_BYTES) and not store:
             detail = "A file of this size is read only when you open it."
-            return FileStanding("running" if is_live else "large", progress=f"{size / 1e6:,.0f} MB", detail=detail)
+            return FileSummary("running" if is_live else "large", progress=f"{size / 1e6:,.0f} MB", detail=detail)
         if file.kind == "table":
-            return _table_standing(file.name)
+            return _table_summary(file.name)
         if file.kind == "sweep":
             change = read_sweep(file.name).change
             if not file.study:
                 check_complete(change)
                 detail = "This sweep has not been run. Opening it shows its command, and asks before running anything."
-                return FileStanding("not run", _goals_in_words(change), detail=detail)
+                return FileSummary("not run", _goals_in_words(change), detail=detail)
         store = store or Store.open(file.study)
         if is_live:
             self._live_stores[file.study] = store
-        return _study_standing(store.state, is_live)
+        return _study_summary(store.state, is_live)
 
 
-def _study_standing(state: State, is_live: bool) -> FileStanding:
-    """How a study stands, which `is_live` if a runner is at work on it."""
+def _study_summary(state: State, is_live: bool) -> FileSummary:
+    """A study's summary. `is_live` says whether a runner is at work on it."""
     if is_live:
         status = "paused" if state.paused and not any(trial.runner for trial in state.pending) else "running"
     elif state.budget:
@@ -106,7 +106,7 @@ def _study_standing(state: State, is_live: bool) -> FileStanding:
     total = trial_total(state)
     best, about_best = _best_result(state, "trial")
     why_stopped = state.stopped.reason if state.stopped and not state.stopped.finished else ""
-    return FileStanding(
+    return FileSummary(
         status=status,
         goal=state.definition.goals_in_words,
         progress=words.count(state.ended_count, "trial") if total is None else f"{state.ended_count}/{total}",
@@ -117,24 +117,24 @@ def _study_standing(state: State, is_live: bool) -> FileStanding:
     )
 
 
-def _table_standing(path: str) -> FileStanding:
-    """How a table stands under the settings that are saved beside it."""
+def _table_summary(path: str) -> FileSummary:
+    """A table's summary, under the settings that are saved beside it."""
     settings = load_settings(path)
     if not settings.outcomes:
         rows = words.count(len(read_grid(path, (), settings.sheet, settings.encoding).rows) - 1, "row")
-        return FileStanding("no goal", progress=rows, detail="Opening this table asks which column holds the result.")
+        return FileSummary("no goal", progress=rows, detail="Opening this table asks which column holds the result.")
     interpretation = tables.interpret_by_flags(path)
     goal = _goals_in_words(settings.change)
     rows = words.count(len(interpretation.table.row_numbers), "row")
     if interpretation.questions:
-        return FileStanding("unclear", goal, rows, detail="Opening this table asks what some of its columns are.")
+        return FileSummary("unclear", goal, rows, detail="Opening this table asks what some of its columns are.")
     for name, file in settings.describe.items():
         if not stamp_of(str(Path(path).parent / file)):  # to read a pipe would wait for ever
             raise BotuiError(f"{path}: {file}, which describes {name}, is gone or is no file.")
     state = tables.start_campaign(interpretation, None, tables.DEFAULT_BATCH_SIZE, lambda _: None).store.state
     best, about_best = _best_result(state, "row")
     detail = f"{words.count(len(state.done), 'result')}. {about_best}"
-    return FileStanding("table", goal, rows, best=best, setting=_best_setting(state), detail=detail)
+    return FileSummary("table", goal, rows, best=best, setting=_best_setting(state), detail=detail)
 
 
 def _best_result(state: State, noun: str) -> tuple[str, str]:
