@@ -32,6 +32,14 @@ PLACEHOLDER_DELAY = 0.3  # seconds that a view may take before the screen says t
 FLASH_DURATION = 3  # seconds for which a brief message stands in for the remark
 
 
+class _ViewTabs(Tabs, can_focus=False):
+    """The views' tabs. They take no focus, which would take the arrow keys from the cursor."""
+
+    def validate_active(self, active: str) -> str:
+        """Accept any view. Textual raises if its tab is not mounted, as happens on quitting while a screen opens."""
+        return active
+
+
 class FrameScreen(KeyedScreen):
     """A screen that shows the frames which its worker builds. It never waits for a model itself.
 
@@ -61,8 +69,7 @@ class FrameScreen(KeyedScreen):
         self._title_label = Static()
         self._status_label = Static()
         self._tab_by_view = {view: Tab(view, id=view) for view in VIEWS}
-        self._tabs = Tabs(*self._tab_by_view.values(), active=self.view_state.view)
-        self._tabs.can_focus = False  # otherwise it would take the arrow keys from the cursor
+        self._tabs = _ViewTabs(*self._tab_by_view.values(), active=self.view_state.view)
         self._show_tabs(session.views)
         self._panel_widgets = [PanelWidget(theme) for _ in range(MAX_PANELS)]
         self._sidebar = RowsWidget(theme, "sidebar")

@@ -1,5 +1,7 @@
 """Finding things: the footer, the command palette, the help page, and keys that say why they cannot act."""
 
+import asyncio
+
 import pytest
 from textual.binding import Binding
 
@@ -68,3 +70,12 @@ def test_greek_letters_get_their_names_on_a_plain_terminal(monkeypatch):
     assert terminal.spelled_out("μ + κσ, ξ") == "μ + κσ, ξ"
     monkeypatch.setenv("TERM", "linux")
     assert terminal.spelled_out("μ + κσ, ξ, 2σ") == "mu + kappa sigma, xi, 2 sigma"
+
+
+@pytest.mark.parametrize("turns", [3, 4, 5, 6])
+async def test_quitting_while_a_screen_opens_raises_nothing(turns):
+    async with using("peaks") as user:
+        user.app._go_to(user.app.main.factory)
+        for _ in range(turns):
+            await asyncio.sleep(0)
+        user.app.exit()
