@@ -146,9 +146,8 @@ def ligand_study():
     """A made-up search among 2,000 ligands with two descriptors, after 12 trials."""
     rng = random.Random(0)
     described = {f"L{index:04}": {"angle": rng.gauss(160, 20), "charge": rng.gauss(0, 1)} for index in range(2000)}
-    study = Study(
-        {"ligand": Choice(described), "temperature": Real(30, 110, step=5)}, "maximize", metric="yield", seed=0
-    )
+    space = {"ligand": Choice(described), "temperature": Real(30, 110, step=5)}
+    study = Study(space, "maximize", metric="yield", seed=0, exact=True)
 
     def result(p):
         ligand = described[p["ligand"]]
@@ -198,7 +197,7 @@ def xz_front_screen(scratch):
 
 def home_screen(scratch):
     """Home, in a folder with a finished run, a sweep that has not been run, and a table."""
-    folder = Path(scratch, "home")
+    folder = Path(scratch, "digits")
     shutil.copytree(Path(__file__).parent / "examples", folder)
     reaction_screen(folder)
     os.chdir(folder)
@@ -211,7 +210,7 @@ def home_screen(scratch):
 
 async def main(scratch):
     """Redraw the pictures that the command line names, or all of them, working in a scratch folder."""
-    os.environ.update(XDG_CONFIG_HOME=scratch, TERM="xterm-256color", LC_ALL="C.UTF-8")
+    os.environ.update(HOME=scratch, XDG_CONFIG_HOME=scratch, TERM="xterm-256color", LC_ALL="C.UTF-8")
     os.environ.pop("NO_COLOR", None)
     pictures = {  # for each, a function that prepares its screen, and the keys to press on that
         "lesson": (partial(lesson_screen, "peaks"), "space " * 4 + "t"),

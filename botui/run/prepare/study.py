@@ -43,6 +43,7 @@ class RunRequest:
     tables: Sequence[ImportedTable] = ()  # the contents of --from
     may_attach: bool = False  # whether to accept a run that is going already, if it is just as requested
     has_default_path: bool = False  # whether botui chose the file, for having this command or nothing to lose
+    keeps_budget: bool = False  # whether the budget stays just as it is, with its pause and its deadline
 
 
 class PathTaken(Exception):
@@ -59,17 +60,20 @@ def prepare_study(store: Store, request: RunRequest) -> list[ImportReport]:
     return reports
 
 
-def prepare_retry(store: Store) -> None:
-    """If a study's last run was spoilt by failures, make it ready as `botui run STUDY` would, with its baseline anew.
+def prepare_to_go_on(store: Store) -> None:
+    """Clear up after a study's last run as `botui run STUDY --resume` would, but keep its budget.
 
-    The failures are then set aside, and the script may have been mended meanwhile.
+    Failures that say nothing of their settings are set aside, and a baseline among them is to run again. Any edit of
+    the command's files is accepted, so ask the user first if there are results.
     """
     state = store.state
     spoilt = misleading_trials(state, over=state.is_budget_spent)
-    if state.command and (spoilt or (state.failed and not has_run_successfully(state))):
-        options = RunOptions.of_study(state, store.journal.name)
-        starts = [trial.params for trial in spoilt if trial.origin == "start"]
-        request = RunRequest(options, options.command(), starts)
+    assert state.command
+    is_edited = bool(files.edited(state.command, state.command.folder))
+    if spoilt or is_edited:
+        options = replace(RunOptions.of_study(state, store.journal.name), resume=is_edited, folder=state.command.folder)
+        starts = [trial.params for trial in state.failed if trial.origin == "start"]
+        request = RunRequest(options, options.command(), starts, keeps_budget=True)
         store.all_or_nothing(lambda draft: _prepare_draft(store, draft, request))
 
 
@@ -120,7 +124,8 @@ def _prepare_draft(store: Store, draft: Store, request: RunRequest) -> tuple[lis
     watched = _files_to_watch(old, request, Path(path).name)
     control.set_command(replace(command, files=files.digests(command.folder, watched)))
     reread_for_new_command(draft, old.command if old else None)
-    control.set_budget(*_budget(draft.state, request.options))
+    if not request.keeps_budget:
+        control.set_budget(*_budget(draft.state, request.options))
     return set_aside, reports
 
 

@@ -106,6 +106,25 @@ async def test_a_typo_in_the_metric_is_mended_on_the_screen_and_the_baseline_run
     assert [trial.state for trial in store.state.trials.values()] == ["done"] * 4
 
 
+@pytest.mark.posix
+async def test_a_run_goes_on_after_an_edit_of_its_script_only_if_the_user_says_that_the_results_hold(tmp_path):
+    (script := tmp_path / "job.sh").write_text("echo loss=$1")
+    (sweep := tmp_path / "s.toml").write_text(
+        'command = "sh job.sh {x}"\nminimize = "loss"\ntrials = 2\nparam = "x=2..3"'
+    )
+    store = prepare_run(read_sweep(str(sweep)), lambda _: None, may_attach=False)
+    control.start_runner(store)
+    async with using(Study.open(store.journal.path), trusted=True) as user:
+        await user.sees("Finished")
+        script.write_text("echo loss=$1  # tidied")
+        for answer in "ny":
+            assert store.state.budget.total == 2
+            await user.press("space")
+            await user.sees("Do the results still hold?", "job.sh")
+            await user.press(answer)
+        await user.sees("Finished", "3 of 3")
+
+
 async def test_enter_by_hand_makes_a_pending_trial_and_never_opens_an_old_result(tmp_path):
     study = Study({"x": Real(0, 100, step=1)}, path=tmp_path / "s", seed=0)
     for x in 10, 50, 90:

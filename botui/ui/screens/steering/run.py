@@ -4,11 +4,12 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from botui.core import words
+from botui.core.errors import join_with_and
 from botui.core.events import Command, Stopped
 from botui.core.state import State
-from botui.run import check_posix, control
+from botui.run import check_posix, control, files
 from botui.run.command import command_identity, describe_for_consent
-from botui.study.running import RunControl
+from botui.study.running import RunControl, has_run_successfully
 from botui.ui.frames.frame import Session
 from botui.ui.screens.dialogs import Buttons, Dialog, FormField, Menu
 from botui.ui.screens.keyed import ScreenFactory
@@ -168,21 +169,38 @@ class RunScreen(NavigableScreen):
         if self._ask_metric_question(state or self._shown_state):
             return
 
-        def raise_budget_and_launch() -> None:
-            from botui.run.prepare.study import prepare_retry  # slow to import
+        def raise_budget_and_launch(accepts_edits: bool = False) -> None:
+            from botui.run.prepare.study import prepare_to_go_on  # slow to import
 
             check_posix()
-            with self._store.journal.locked():
-                if not (was_live := self._store.runners.live()):
-                    prepare_retry(self._store)
+            store = self._store
+            with store.journal.locked():
+                command = store.state.command
+                # The file may have changed since the user agreed to its command.
+                should_launch = not store.runners.live() and self._is_trusted(command)
+                if command and should_launch:
+                    edited = files.edited(command, command.folder)
+                    if edited and has_run_successfully(store.state) and not accepts_edits:
+                        self.call_later(self._ask_about_edits, edited, partial(raise_budget_and_launch, True))
+                        return
+                    prepare_to_go_on(store)
                 raise_budget()
-            if not was_live and self._is_trusted(self._store.state.command):  # the file may have changed meanwhile
-                control.start_runner(self._store)
+            if should_launch:
+                control.start_runner(store)
 
         if self._store.runners.live():
             self.worker.submit(raise_budget_and_launch)
         else:
             self._once_trusted(partial(self.worker.submit, raise_budget_and_launch))
+
+    def _ask_about_edits(self, names: Sequence[str], go_on: Callable[[], object]) -> None:
+        """Ask whether the results still hold although these files have changed, and if they do, submit `go_on`."""
+        text = (
+            f"The results so far were measured before a change to {join_with_and(names)}. Go on only if the same "
+            "settings would still give the same results. If not, N starts a new study."
+        )
+        buttons: Buttons = {"No": None, "Yes, go on": partial(self.worker.submit, go_on)}
+        self.app.push_screen(Dialog("Do the results still hold?", text, buttons))
 
     def _once_trusted(self, go_on: Callable[[], object]) -> None:
         """Call a function once the user has agreed to run the study's command, which they are asked only once."""
