@@ -18,6 +18,7 @@ from botui.request.files import is_sweep
 from botui.request.sweep import read_sweep
 from botui.request.sweep_writer import as_item, sweep_keys
 from botui.run.prepare.options import RunOptions
+from botui.study import Store
 from botui.tables.io.files import read_bytes, replace_file
 
 OBJECTIVE_KEYS = "minimize", "minimise", "maximize", "maximise", "target"
@@ -32,6 +33,13 @@ def sweeps_of(study: Path, folder: str) -> list[Path]:
             if is_sweep(str(path)) and path.is_file() and Path(read_sweep(str(path)).study or "").resolve() == study:
                 found.append(path)
     return found
+
+
+def sweeps_with_other_definitions(store: Store) -> list[Path]:
+    """Those of a study's sweeps whose ranges, goals or limits are not the study's."""
+    state, path = store.state, store.journal.path
+    sweeps = sweeps_of(path, state.command.folder) if path and state.command else []
+    return [sweep for sweep in sweeps if lacking_in_sweep(sweep, state, RunOptions()).change != Change()]
 
 
 def lacking_in_sweep(path: Path, state: State, edit: RunOptions) -> RunOptions:

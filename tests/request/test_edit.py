@@ -10,7 +10,7 @@ from botui.core.events import Command
 from botui.request.edit import StudyTexts, describe_edit, edit_study
 from botui.request.run import flags_over_sweep, prepare_run
 from botui.request.sweep import read_sweep
-from botui.request.sweep_edit import lacking_in_sweep, save_in_sweep, sweeps_of
+from botui.request.sweep_edit import lacking_in_sweep, save_in_sweep, sweeps_of, sweeps_with_other_definitions
 from botui.run.prepare.options import RunOptions
 from botui.study import Store
 from botui.study.analysis.advice import widened_range
@@ -139,7 +139,9 @@ def test_a_sweep_also_gets_the_earlier_edits_that_it_lacks(sweep):
     assert lacking_in_sweep(sweep, store.state, RunOptions()) == RunOptions()
     edited(store, goals=["maximize loss"], require=["size < 9"], x="0..3", trials="25")
     edit = edited(store, where=["x < 2"])
+    assert sweeps_with_other_definitions(store) == [sweep]
     save_in_sweep(sweep, lacking_in_sweep(sweep, store.state, edit))
+    assert not sweeps_with_other_definitions(store)
     before, after = store.state, from_sweep(sweep).state
     assert (after.definition, after.budget) == (before.definition, before.budget)
 

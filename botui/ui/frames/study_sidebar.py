@@ -20,7 +20,7 @@ from botui.study.running import (
     trial_total,
 )
 from botui.ui.draw.text import Row, Span, flow, progress_bar, shorten, wrap
-from botui.ui.frames.sidebar import INNER_WIDTH, MIN_LABEL_WIDTH, Section, labelled, right_aligned
+from botui.ui.frames.sidebar import INNER_WIDTH, Section, labelled, right_aligned
 from botui.ui.views.shared.marks import STATE_INKS
 from botui.ui.views.shared.scene import Scene
 from botui.ui.views.shared.view import View
@@ -165,11 +165,11 @@ def _setting_section(
 
 
 def _setting_rows(state: State, trial: TrialRecord, ink: str) -> list[Row]:
-    """Rows with a trial's parameters and their values. A value that would be cut beside its name goes under it."""
+    """Rows with a trial's parameters and their values. A value that has no room beside its name goes under it."""
     rows = []
     for name, value in trial.params.items():
         text = words.parameter_value(state.space, name, value)
-        if cell_len(text) < INNER_WIDTH - min(len(name), MIN_LABEL_WIDTH):
+        if cell_len(name + text) < INNER_WIDTH:
             rows.append(labelled(name, text, ink))
         else:
             rows.append([Span(shorten(name, INNER_WIDTH), "muted")])

@@ -130,6 +130,10 @@ class CheckedField(VerticalGroup):
             self._note.update(shown)
             self._note.set_class(kind == "problem", "-problem")
 
+    def on_click(self) -> None:
+        """Take the focus, also on a click on the label or the note."""
+        self.entry.focus()
+
     def on_descendant_focus(self) -> None:
         """Mark the label, and scroll the note into view too."""
         self._label.add_class("-current")

@@ -7,17 +7,44 @@ from typing import ClassVar
 
 from textual.binding import BindingType
 
+from botui.core.errors import BotuiError
+from botui.core.words import printable
 from botui.study.running import is_finished
 from botui.ui.frames import bars
 from botui.ui.frames.frame import Frame
 from botui.ui.screens import keys
 from botui.ui.screens.steering.ending import EndingScreen
+from botui.ui.views.shared.view import Remark
 
 
 class StudyScreen(EndingScreen):
     """The screen of a study, which steers a run or takes results by hand, or of a table, which it only shows."""
 
     BINDINGS: ClassVar[list[BindingType]] = [*keys.TABLE_KEYS, *keys.STEP_KEYS, *keys.STUDY_KEYS, *keys.SESSION_KEYS]
+
+    def on_mount(self) -> None:
+        """Say what was assumed in reading a table, such as that "<5" is 5."""
+        if (batch := self.session.batch) and (remarks := batch.campaign.table.remarks):
+            self.notify(printable("\n".join(remarks)), markup=False, timeout=15)
+
+    @property
+    def _is_file_gone(self) -> bool:
+        """Whether the study's file has been moved or deleted, after which no new frame comes."""
+        path = self.session.store.journal.path
+        return path is not None and not path.exists()
+
+    def show_error(self, error: BotuiError) -> None:
+        """Tell the user of an error, which may be that the study's file has gone."""
+        super().show_error(error)
+        self.redraw_bars()
+
+    def remark_for(self, frame: Frame) -> Remark:
+        """The view's remark, unless the study's file has gone."""
+        if self._is_file_gone:
+            return Remark(
+                "The file is gone", "Nothing runs, and this is the study as it last stood. Put it back to go on."
+            )
+        return super().remark_for(frame)
 
     def footer_actions(self) -> list[str]:
         """The keys that matter most at this stage and in this view, and then the others that may fit."""
@@ -46,7 +73,9 @@ class StudyScreen(EndingScreen):
         """How the run stands, such as "● 2 running" or "paused", or else "table" or "by hand". It spares the tabs."""
         situation, state = self._situation, frame.state
         room = self.room_beside_tabs - len(f"{bars.BRAND}   ")
-        if situation.activity == "running" or situation.running_ids:
+        if self._is_file_gone:
+            status = "no file"
+        elif situation.activity == "running" or situation.running_ids:
             count = len(situation.running_ids) or 1  # the text should not change for the moment between two trials
             status = "● confirming" if situation.is_confirming else f"● {count} running"
             status = status if len(status) <= room else f"● {count}"

@@ -98,7 +98,7 @@ async def test_a_typo_in_the_metric_is_mended_on_the_screen_and_the_baseline_run
     store = prepare_run(read_sweep(str(sweep)), lambda _: None, may_attach=False)
     control.start_runner(store)
     async with using(Study.open(store.journal.path), trusted=True) as user:
-        await user.sees("Gave up", "did you mean 'loss'", "E Edit the study")
+        await user.sees("Gave up", "did you mean 'loss'", "E Edit")
         await user.press("E", "tab", "end", "s", "ctrl+s")
         await user.sees("Save it in s.toml too?")
         await user.press("y", "p")
@@ -212,3 +212,21 @@ def test_a_filter_names_parameters_metrics_and_states():
     for text, sentence in ("rat > 1", "did you mean 'rate'"), ("state == 'dun'", "no option"), ("rate", "comparison"):
         with pytest.raises(BotuiError, match=sentence):
             matching_trials(state, text)
+
+
+async def test_a_study_whose_file_has_gone_says_so_until_it_is_back(tmp_path):
+    async with using(Study({"x": Real(0, 1)}, path=tmp_path / "s")) as user:
+        (tmp_path / "s").rename(tmp_path / "t")
+        await user.sees("no file", "The file is gone")
+        (tmp_path / "t").rename(tmp_path / "s")
+        await user.press("v")
+        assert "The file is gone" not in user.text
+
+
+async def test_long_names_that_differ_in_the_middle_can_be_told_apart():
+    names = [f"encoder_layer_{number}_dropout" for number in range(10, 14)]
+    study = Study(dict.fromkeys(names, Real(0, 1)), seed=0)
+    study.optimize(lambda p: sum(p.values()), 3)
+    async with using(study, (80, 24)) as user:
+        await user.press("down")
+        assert all(any(name in line and "╭" in line for line in user.lines) for name in names[:2])

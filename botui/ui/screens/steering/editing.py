@@ -68,7 +68,9 @@ class EditingScreen(TrialsScreen):
         from botui.request.edit import StudyTexts
 
         if not wider:
-            self.flash("The best setting is at no end that could move. E changes any range.")
+            self.flash(
+                "The best is at no end of a range, or only at a natural one such as 0 or 1. E changes any range."
+            )
             return
         state = self._shown_state
         shown = StudyTexts.of(state)
@@ -101,9 +103,11 @@ class EditingScreen(TrialsScreen):
         state, path = store.state, store.journal.path
         assert path
         sweeps = sweeps_of(path, state.command.folder) if state.command else []
+        summary, typed_edit = describe_edit(store, edit), edit
         for sweep in sweeps:
             edit = lacking_in_sweep(sweep, state, edit)
-        summary = describe_edit(store, edit)
+        if edit != typed_edit:
+            summary += f"\n\nThe file differs from the study in more than that. Yes writes it all: {describe_edit(store, edit)}"
         if state.command and not sweeps:
             go_on = f"botui run {shlex.quote(store.journal.name)}"
             summary += f"\nThe old command line may undo that, so resume with: {go_on}"

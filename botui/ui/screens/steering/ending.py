@@ -4,6 +4,7 @@ from functools import partial
 
 from botui.core.errors import BotuiError
 from botui.core.trials import TrialRecord
+from botui.core.words import printable
 from botui.run import check_posix, control
 from botui.study.running import CONFIRMATION_TRIALS, EXTRA_TRIALS
 from botui.ui.screens.dialogs import FollowUp, FormField
@@ -58,12 +59,21 @@ class EndingScreen(EditingScreen):
     def action_run_more(self) -> None:
         """Ask how many more trials a run that has ended is to get, and run them."""
         from botui.request.edit import parse_trial_count
+        from botui.request.sweep_edit import sweeps_with_other_definitions
 
         def run(text: str) -> FollowUp:
+            for sweep in sweeps_with_other_definitions(self._store):
+                note = (
+                    f"This goes by the study, from which {sweep.name} differs. botui run {sweep.name} goes by the file."
+                )
+                self.notify(printable(note), severity="warning", markup=False, timeout=15)
             self._is_stepping_past_end = False
             return partial(self._continue_run, partial(self._run_control.allow_more, parse_trial_count(text)))
 
-        text = f"The search goes on from its {self._shown_state.ended_count:,} trials so far."
+        state = self._shown_state
+        text = f"The search goes on from its {state.ended_count:,} trials so far."
+        if not state.done:
+            text = "The trials so far have all failed, so the search starts afresh without them."
         self._open_form("Run more", text, {"Run": run, "Cancel": None}, [FormField("More trials", str(EXTRA_TRIALS))])
 
     def action_confirm(self) -> None:

@@ -143,8 +143,12 @@ class RunScreen(NavigableScreen):
     def action_pause(self) -> None:
         """Let the running trials end, and start no more."""
         self.worker.submit(partial(self._run_control.allow_more, 0))
+        notes = ["No more trials start."]
         if self._situation.running_ids:
-            self.flash("No more trials start. Those that are running may finish, or K stops one.")
+            notes.append("Those that are running may finish, or K stops one.")
+        if (budget := self._shown_state.budget) and budget.deadline:
+            notes.append("The time limit's clock runs on.")
+        self.flash(" ".join(notes))
 
     def action_quit(self) -> None:
         """End the application, after asking whether a live run should be left going."""

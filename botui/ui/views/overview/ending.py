@@ -70,13 +70,13 @@ def ending_of(scene: Scene) -> Ending | None:
             command = escape_unprintable(summary.text_to_copy(state, scene.highlight.trial, scene.path))
         if state.noisy is not False and can_confirm(state):
             offers.append(offer("A", "Confirm again" if verdict else "Confirm it", "confirm"))
-        if not state.done:
-            offers.append(offer("E", "Edit the study", "edit_study"))
         go_on = offer("p", "Go on" if state.done else "Try again", "play")
         offers.append(offer("p", "Run more", "run_more") if is_finished(state) else go_on)
     if can_change(scene) and (narrow := list(wider_ranges(scene.answer))):
         what = shorten(narrow[0], MAX_NAME_WIDTH) if len(narrow) == 1 else f"{len(narrow)} ranges"
         offers.append(offer("W", f"Widen {what}", "widen"))
+    if can_change(scene):
+        offers.append(offer("E", "Edit", "edit_study"))
     return Ending([title], verdict or [reason], command, offers)
 
 
@@ -104,7 +104,7 @@ def _how_it_ended(state: State) -> tuple[Span, str]:
         ), stopped.reason
     if is_finished(state):
         if not state.done:
-            return Span("Finished without a result", "failed", bold=True), f"None of {so_far} succeeded."
+            return Span("Finished without a result", "failed", bold=True), "No trial succeeded."
         spent = f"The budget of {words.count(state.ended_count, 'trial')} is spent."
         reason = stopped.reason if stopped else spent if state.is_budget_spent else f"Time is up, after {so_far}."
         return Span("Finished", "truth", bold=True), reason

@@ -16,10 +16,12 @@ from botui.ui.draw.text import Glyphs, Notice, Row, Span, box_edge, fit_row, lef
 from botui.ui.views.shared.parameter_axis import ParameterAxis
 
 MIN_WIDTH, MIN_HEIGHT = 24, 5  # of a parameter's panel with its box, in cells
+TITLE_BESIDE_NAME = 14  # cells that a panel's top edge needs for its corners, its marker and a value
+MAX_WIDTH_FOR_NAME = 48  # cells up to which a long name widens the panels
 IDEAL_SHAPE = 3.5  # a panel's width over its height, in cells
 MIN_GUTTER = 6  # cells for the y axis's labels, which is mostly enough, so that the panels keep their places
 MIN_LINES_FOR_ROUND_TICKS = 6  # a lower chart cannot spare the lines that round labels would leave unused
-MIN_NAME_WIDTH = 8  # cells that a name keeps in a panel's title, before its importance and its value give way
+MIN_NAME_WIDTH = 8  # cells that a name keeps in a panel's title, before its value gives way
 MIN_LABEL_WIDTH = 3  # cells for each level's name under a chart; with fewer, only the ends are named
 
 
@@ -55,7 +57,7 @@ class ParameterGrid:
 
     def height_needed(self, width: int) -> int:
         """The lines in which every panel fits at this width."""
-        return 1 + MIN_HEIGHT * math.ceil(len(self.panels) / _most_across(width))
+        return 1 + MIN_HEIGHT * math.ceil(len(self.panels) / self._most_across(width))
 
     def draw(self, width: int, height: int, glyphs: Glyphs) -> list[Row]:
         """The heading and the page of panels. With no room for a panel, the line says how to reach them."""
@@ -85,7 +87,7 @@ class ParameterGrid:
     def _page(self, width: int, height: int) -> _GridPage:
         """The layout at a size: all the panels as near their ideal shape as may be, or else as many as fit."""
         count, room = len(self.panels), height - 1
-        most_across, most_down = _most_across(width), room // MIN_HEIGHT
+        most_across, most_down = self._most_across(width), room // MIN_HEIGHT
 
         def misshapenness(across: int) -> float:
             """How far the panels are from their ideal shape with this many in a row, plus the share left empty."""
@@ -106,6 +108,11 @@ class ParameterGrid:
             columns = range(gutter + stretches[column].start, gutter + stretches[column].stop)
             places.append((index, columns, range(1 + row * box_height, 1 + (row + 1) * box_height)))
         return _GridPage(places, ticks, gutter)
+
+    def _most_across(self, width: int) -> int:
+        """How many panels fit side by side. Long names get wider ones, since shortened they may look alike."""
+        longest = max(cell_len(panel.axis.name) for panel in self.panels)
+        return max((width - MIN_GUTTER) // min(max(longest + TITLE_BESIDE_NAME, MIN_WIDTH), MAX_WIDTH_FOR_NAME), 1)
 
     def _heading_row(self, page: _GridPage, width: int) -> Row:
         """The heading, with arrows to the other pages if there are any, and the offers if they fit too."""
@@ -144,11 +151,6 @@ class ParameterGrid:
         ]
 
 
-def _most_across(width: int) -> int:
-    """How many panels fit side by side."""
-    return max((width - MIN_GUTTER) // MIN_WIDTH, 1)
-
-
 def _y_ticks(y: Axis, lines: int) -> Ticks:
     """The labels of the shared axis. A low chart keeps the axis as it is, and has the values of its outer lines."""
     if lines >= MIN_LINES_FOR_ROUND_TICKS:
@@ -165,8 +167,8 @@ def _title(panel: ParameterPanel, is_chosen: bool, width: int) -> tuple[Row, Row
     room = width - 6 - bool(value)  # the corners take four cells, and the spaces around the title two
     name_width = min(cell_len(name), MIN_NAME_WIDTH)
     corner: Row = []
-    for text, kept in ((f"matters {panel.importance}", cell_len(name)), (panel.importance, name_width)):
-        if panel.importance and not corner and kept + cell_len(value) + len(text) + 2 <= room:
+    for text in f"matters {panel.importance}", panel.importance:
+        if panel.importance and not corner and cell_len(name + value + text) + 2 <= room:
             corner = [Span(text, "muted")]
             room -= len(text) + 2
     value = shorten(value, room - name_width)
