@@ -41,9 +41,7 @@ class StudyScreen(EndingScreen):
     def remark_for(self, frame: Frame) -> Remark:
         """The view's remark, unless the study's file has gone."""
         if self._is_file_gone:
-            return Remark(
-                "The file is gone", "Nothing runs, and this is the study as it last stood. Put it back to go on."
-            )
+            return Remark("The file is gone", "This is the study as it last stood. Put the file back to go on.")
         return super().remark_for(frame)
 
     def footer_actions(self) -> list[str]:

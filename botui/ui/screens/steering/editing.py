@@ -107,7 +107,7 @@ class EditingScreen(TrialsScreen):
         for sweep in sweeps:
             edit = lacking_in_sweep(sweep, state, edit)
         if edit != typed_edit:
-            summary += f"\n\nThe file differs from the study in more than that. Yes writes it all: {describe_edit(store, edit)}"
+            summary += f"\n\nThe file also differs in other ways, and would get all this: {describe_edit(store, edit)}"
         if state.command and not sweeps:
             go_on = f"botui run {shlex.quote(store.journal.name)}"
             summary += f"\nThe old command line may undo that, so resume with: {go_on}"

@@ -63,9 +63,7 @@ class EndingScreen(EditingScreen):
 
         def run(text: str) -> FollowUp:
             for sweep in sweeps_with_other_definitions(self._store):
-                note = (
-                    f"This goes by the study, from which {sweep.name} differs. botui run {sweep.name} goes by the file."
-                )
+                note = f"{sweep.name} differs from the study, and was not used. To go by it: botui run {sweep.name}"
                 self.notify(printable(note), severity="warning", markup=False, timeout=15)
             self._is_stepping_past_end = False
             return partial(self._continue_run, partial(self._run_control.allow_more, parse_trial_count(text)))
