@@ -196,7 +196,7 @@ class Lesson:
 
 @lru_cache(maxsize=64)
 def _parsed(formula: str, inputs: tuple[str, ...]) -> Formula:
-    """A formula, parsed only once. In Python 3.11, `ast.parse` can raise `SystemError` if two threads are in it."""
+    """A formula, parsed once for all the samples that are taken of it."""
     return parse_arithmetic(formula, inputs)
 
 

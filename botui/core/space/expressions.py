@@ -9,6 +9,7 @@ from a solvent. The search never varies it, but an input constraint may name it.
 
 import ast
 import re
+import threading
 import warnings
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -134,6 +135,9 @@ def parse_arithmetic(text: str, names: Collection[str]) -> Formula:
     return formula
 
 
+_parsing = threading.Lock()  # in Python 3.11, `ast.parse` can raise `SystemError` if two threads are in it
+
+
 def parse_expression(text: str, names: Collection[str]) -> Formula:
     """Parse any expression over these names, comparisons included. The caller checks the tree before evaluating it."""
     check_length(text, "formula")
@@ -151,7 +155,7 @@ def parse_expression(text: str, names: Collection[str]) -> Formula:
 
     source = TOKEN.sub(as_python, backtick_names(text, names)).strip()
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with _parsing, warnings.catch_warnings(action="ignore"):
             tree = ast.parse(source, mode="eval").body
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         raise BotuiError(

@@ -113,7 +113,7 @@ class PanelRow:
             yield panel, range(columns.start, columns.stop - gap)
 
 
-def panel_grid(panels: Sequence[Panel]) -> Panel:
+def side_by_side(panels: Sequence[Panel]) -> Panel:
     """One panel made of several side by side. The cursor can stand on any of their charts that `has_cursor`."""
     return Panel([], PanelRow(panels), has_cursor=any(panel.has_cursor for panel in panels))
 

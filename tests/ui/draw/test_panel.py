@@ -2,7 +2,7 @@ import pytest
 
 from botui.ui.draw.axis import Axis
 from botui.ui.draw.chart import Chart
-from botui.ui.draw.panel import Panel, panel_grid
+from botui.ui.draw.panel import Panel, side_by_side
 from botui.ui.draw.text import Glyphs, Notice, Span, row_width
 
 
@@ -10,7 +10,7 @@ from botui.ui.draw.text import Glyphs, Notice, Span, row_width
 def test_a_panel_in_a_row_is_drawn_and_located_as_it_would_be_alone(boxed):
     chart = Panel([Span("chart")], Chart(Axis(0, 1), Axis(0, 1), ()), has_cursor=True, weight=2)
     words = Panel([Span("words")], Notice("漢字 " * 9))
-    grid = panel_grid([words, chart])
+    grid = side_by_side([words, chart])
     rows = grid.draw(60, 10, Glyphs(), boxed)
     assert grid.has_cursor and [row_width(row) for row in rows] == [60] * 10
 

@@ -229,4 +229,4 @@ async def test_long_names_that_differ_in_the_middle_can_be_told_apart():
     study.optimize(lambda p: sum(p.values()), 3)
     async with using(study, (80, 24)) as user:
         await user.press("down")
-        assert all(any(name in line and "╭" in line for line in user.lines) for name in names[:2])
+        assert f"▸{names[1]}" in user.text

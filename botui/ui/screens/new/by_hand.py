@@ -6,7 +6,7 @@ from botui.run.prepare.options import RunOptions
 from botui.ui.screens.new.draft import (
     Draft,
     FieldSpec,
-    Verdict,
+    FormCheck,
     check_goal_fields,
     check_name,
     check_parameters,
@@ -29,12 +29,12 @@ def fields(draft: Draft) -> list[FieldSpec]:
     ]
 
 
-def check(draft: Draft) -> Verdict:
+def check(draft: Draft) -> FormCheck:
     """Check every field, and gather the study's definition."""
-    verdict = Verdict()
+    verdict = FormCheck()
     specs: dict[str, tuple[str, str]] = {}
     for key in (spec.key for spec in fields(draft) if spec.key.startswith(ROW) and typed(draft, spec.key)):
-        with verdict.blaming(key):
+        with verdict.problem_of(key):
             pairs = parse_pairs(typed(draft, row) for row in (*specs, key))
             specs[key] = pairs.popitem()
     if not (specs or verdict.problems):

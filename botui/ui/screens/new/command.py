@@ -31,7 +31,7 @@ from botui.ui.screens.new.draft import (
     GOAL_SUFFIXES,
     Draft,
     FieldSpec,
-    Verdict,
+    FormCheck,
     check_goal_fields,
     check_name,
     check_parameters,
@@ -69,40 +69,40 @@ def fields(draft: Draft) -> list[FieldSpec]:
     ]
 
 
-def check(draft: Draft) -> Verdict:
+def check(draft: Draft) -> FormCheck:
     """Check every field, and gather the options of the run."""
-    verdict = Verdict()
+    verdict = FormCheck()
     line = typed(draft, "command")
     specs = {f"{{{name}}}": (name, typed(draft, f"{{{name}}}")) for name in shell.parameter_names(line)}
     space = check_parameters(verdict, specs)
     is_space_known = bool(space) and not verdict.problems
-    with verdict.blaming("command"):
+    with verdict.problem_of("command"):
         _check_line(verdict, line, space)
     change = check_goal_fields(verdict, draft, space if is_space_known else None)
     verdict.options = replace(verdict.options, change=change, trials=DEFAULT_TRIALS)
     _check_metrics(verdict, draft)
     _check_run_options(verdict, draft)
     if is_space_known:
-        with verdict.blaming("starts"):
+        with verdict.problem_of("starts"):
             _check_baseline(verdict, typed(draft, "starts"))
     check_name(verdict, draft, command_name(verdict.options.argv or ()), (SWEEP_SUFFIX, STUDY_SUFFIX))
     verdict.preview = sweep_text(verdict.options)
     return verdict
 
 
-def first_run(verdict: Verdict) -> FirstRun:
+def first_run(verdict: FormCheck) -> FirstRun:
     """A run of the command at the baseline, with the middle of the range for any parameter that that leaves out."""
     options, space = verdict.options, verdict.options.change.space
     baseline = checked_start(space, options.starts[0]) if options.starts else {}
     return FirstRun(options.command(), space, drop_inapplicable(space, _middle(space) | baseline))
 
 
-def save(verdict: Verdict) -> None:
+def save(verdict: FormCheck) -> None:
     """Write the sweep's file, which must be new."""
     write_new_sweep(verdict.path, verdict.options)
 
 
-def start(verdict: Verdict, remark: Remarks, tried: FirstRun | None = None) -> Session:
+def start(verdict: FormCheck, remark: Remarks, tried: FirstRun | None = None) -> Session:
     """Save the sweep, and start a runner on it as `botui run` would. If the sweep is refused, its file goes again.
 
     The run that was `tried` counts as the baseline's trial, if it is just what that trial would do.
@@ -116,7 +116,7 @@ def start(verdict: Verdict, remark: Remarks, tried: FirstRun | None = None) -> S
         raise
 
 
-def _check_line(verdict: Verdict, line: str, space: Space) -> None:
+def _check_line(verdict: FormCheck, line: str, space: Space) -> None:
     """Check the typed command, given those of its parameters that are known, and put it into the options."""
     check_posix()
     if not line:
@@ -132,17 +132,17 @@ def _check_line(verdict: Verdict, line: str, space: Space) -> None:
     verdict.understood["command"] = words.count(len(names), "parameter") + how
 
 
-def _check_metrics(verdict: Verdict, draft: Draft) -> None:
+def _check_metrics(verdict: FormCheck, draft: Draft) -> None:
     """Check each goal's metric as one that a command prints, and put its pattern into the options."""
     patterns: dict[str, str] = {}
     for suffix in GOAL_SUFFIXES:
         metric, regex = typed(draft, f"metric{suffix}"), draft.get(f"pattern{suffix}", "")
-        with verdict.blaming(f"metric{suffix}"):
+        with verdict.problem_of(f"metric{suffix}"):
             check_metric_name(metric)
         if metric == WALLTIME and f"metric{suffix}" in verdict.understood:
             verdict.understood[f"metric{suffix}"] += "; botui times each run itself"
         if metric and regex.strip():
-            with verdict.blaming(f"pattern{suffix}"):
+            with verdict.problem_of(f"pattern{suffix}"):
                 for name, pattern in parse_pairs([f"{metric}={regex}"], verbatim=True).items():
                     check_pattern(name, pattern)
                     patterns[name] = pattern
@@ -150,11 +150,11 @@ def _check_metrics(verdict: Verdict, draft: Draft) -> None:
     verdict.options = replace(verdict.options, patterns=patterns or None)
 
 
-def _check_run_options(verdict: Verdict, draft: Draft) -> None:
+def _check_run_options(verdict: FormCheck, draft: Draft) -> None:
     """Check the fields that are each one flag of `botui run`, by that flag's own type, and put them in the options."""
     for param in run_parameters():
         if (key := str(param.name)) in ("trials", "jobs", "result", "timeout") and (text := typed(draft, key)):
-            with verdict.blaming(key):
+            with verdict.problem_of(key):
                 try:
                     value = param.type.convert(text, None, None)
                 except click.BadParameter as error:
@@ -164,7 +164,7 @@ def _check_run_options(verdict: Verdict, draft: Draft) -> None:
         verdict.understood["timeout"] = f"a trial fails after {words.duration(seconds)}"
 
 
-def _check_baseline(verdict: Verdict, text: str) -> None:
+def _check_baseline(verdict: FormCheck, text: str) -> None:
     """Check the typed starting settings and put them into the options, or else offer an example of some."""
     change = verdict.options.change
     space = change.space

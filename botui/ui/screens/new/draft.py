@@ -37,12 +37,12 @@ class FieldSpec(NamedTuple):
     hint: str = ""  # the note under it, until there is more to say
     placeholder: str = ""
     options: Sequence[str] = ()  # makes it a choice
-    has_list: bool = False  # whether its text can be chosen from `Verdict.lists`
+    has_list: bool = False  # whether its text can be chosen from `FormCheck.lists`
     is_extra: bool = False  # whether it is hidden while it is empty, until the user asks for more fields
 
 
 @dataclass
-class Verdict:
+class FormCheck:
     """What the checks make of a draft. Each dict is by the key of a field."""
 
     understood: dict[str, str] = field(default_factory=dict)
@@ -54,7 +54,7 @@ class Verdict:
     preview: str = ""  # that file's text
 
     @contextmanager
-    def blaming(self, key: str) -> Iterator[None]:
+    def problem_of(self, key: str) -> Iterator[None]:
         """Leave the block at a `BotuiError` or an `OSError`, and keep its sentence as the problem of one field."""
         try:
             yield
@@ -83,12 +83,12 @@ def goal_fields(label: str, hint: str, has_list: bool = False) -> list[FieldSpec
     ]
 
 
-def check_parameters(verdict: Verdict, specs: Mapping[str, tuple[str, str]]) -> Space:
+def check_parameters(verdict: FormCheck, specs: Mapping[str, tuple[str, str]]) -> Space:
     """Check parameters, given as a name and a range or options by each field's key. Returns what is sound of them."""
     names = [name for name, _ in specs.values()]
     space: Space = {}
     for key, (name, text) in specs.items():
-        with verdict.blaming(key):
+        with verdict.problem_of(key):
             if not text:
                 raise BotuiError(f"Say what {name} may be: a range such as 0..1, or options such as a,b,c.")
             parameter = parse_parameter(text, names)
@@ -99,7 +99,7 @@ def check_parameters(verdict: Verdict, specs: Mapping[str, tuple[str, str]]) -> 
     checked: Space = {name: replace(parameter, when=None) for name, parameter in space.items()}
     if len(space) == len(specs):  # the conditions are added one by one, to find the field that is at fault
         for key, (name, _) in specs.items():
-            with verdict.blaming(key):
+            with verdict.problem_of(key):
                 checked = check_space(checked | {name: space[name]}) if space[name].when else checked
     return checked
 
@@ -112,7 +112,7 @@ def _other_spellings(parameter: Parameter) -> str:
     return ", with fractions; or add :int, :log or :step=" if is_plain else ""
 
 
-def check_goal_fields(verdict: Verdict, draft: Draft, space: Space | None) -> Change:
+def check_goal_fields(verdict: FormCheck, draft: Draft, space: Space | None) -> Change:
     """Check the fields of `goal_fields`, and return the change that the sound ones make.
 
     `space` is None while the parameters are not known, and what depends on them is then left unchecked.
@@ -129,7 +129,7 @@ def check_goal_fields(verdict: Verdict, draft: Draft, space: Space | None) -> Ch
         metric, direction = typed(draft, f"metric{suffix}"), typed(draft, f"direction{suffix}")
         if not direction and (metric or not suffix):
             verdict.problems[f"direction{suffix}"] = "Choose whether less or more is better, with the arrow keys."
-        with verdict.blaming(f"metric{suffix}"):
+        with verdict.problem_of(f"metric{suffix}"):
             if metric:
                 flags = (
                     DefinitionFlags(maximize=[metric])
@@ -146,13 +146,13 @@ def check_goal_fields(verdict: Verdict, draft: Draft, space: Space | None) -> Ch
                 raise BotuiError("Name the result that is to be made better.")
     for key, subject in ("require", "only a result"), ("where", "only a setting"):
         if text := typed(draft, key):
-            with verdict.blaming(key):
+            with verdict.problem_of(key):
                 change = accept(replace(change, **{key: (text,)}))
                 verdict.understood[key] = f"{subject} with {text} will do"
     return change
 
 
-def check_name(verdict: Verdict, draft: Draft, default: str, suffixes: Sequence[str]) -> str:
+def check_name(verdict: FormCheck, draft: Draft, default: str, suffixes: Sequence[str]) -> str:
     """Check the field of the name, which gives a new file for each suffix, and return it without any suffix.
 
     If none is typed, it is the first of `default`, `default-2` and so on that no file has.

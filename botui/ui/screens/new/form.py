@@ -12,7 +12,7 @@ from botui.core.words import printable
 from botui.ui.screens.dialogs import FieldInput, Menu
 from botui.ui.screens.fields import CheckedField, FieldForm
 from botui.ui.screens.new import by_hand, command, table
-from botui.ui.screens.new.draft import FieldSpec, Verdict
+from botui.ui.screens.new.draft import FieldSpec, FormCheck
 
 COMMAND, TABLE, BY_HAND = "a command", "a table", "results by hand"
 KINDS = {COMMAND: command, TABLE: table, BY_HAND: by_hand}  # each has `fields` and `check`
@@ -33,7 +33,7 @@ class NewForm(FieldForm):
         self.shows_extras = False
         self.shows_gaps = False  # whether a field that is needed says so while it is empty
         self.fields: dict[str, CheckedField] = {}  # by key, from top to bottom
-        self.verdict = Verdict()  # on the draft as it was last checked
+        self.verdict = FormCheck()  # on the draft as it was last checked
         self._drafts = drafts
         self._specs: dict[str, FieldSpec] = {}
         self._checked: object = None  # the kind and the draft that `verdict` is about
@@ -88,7 +88,7 @@ class NewForm(FieldForm):
             if self._kind_field.text != self.kind:
                 self.kind = self._kind_field.text
                 self._drafts[self.kind] = self._drafts.pop(self.kind, {})
-                self.verdict, self.shows_extras, self.shows_gaps = Verdict(), False, False
+                self.verdict, self.shows_extras, self.shows_gaps = FormCheck(), False, False
                 await self._show_fields({})
             specs = KINDS[self.kind].fields(self.draft)
             in_use = {*self.fields, *(key for key, text in self.draft.items() if text)}
@@ -99,7 +99,7 @@ class NewForm(FieldForm):
         self._kind_field.show_note(KIND_HINTS[self.kind])
         self.run_worker(self._check_if_changed)  # type: ignore[arg-type]
 
-    async def checked(self, keys: Callable[[str], bool] = lambda key: True) -> Verdict:
+    async def checked(self, keys: Callable[[str], bool] = lambda key: True) -> FormCheck:
         """Check the form afresh. If one of the fields that `keys` accepts has a problem, go to it and raise that."""
         self._checked = None  # files may have come or gone
         await self._check_if_changed()

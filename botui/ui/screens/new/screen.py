@@ -25,7 +25,7 @@ from botui.ui.frames.frame import Session
 from botui.ui.screens.keyed import KeyedScreen, ShowScreen
 from botui.ui.screens.new import command, table
 from botui.ui.screens.new.columns import ColumnsDialog
-from botui.ui.screens.new.draft import Verdict
+from botui.ui.screens.new.draft import FormCheck
 from botui.ui.screens.new.form import BY_HAND, COMMAND, TABLE, FieldAtFault, NewForm
 from botui.ui.screens.new.run_once import RunOnceDialog
 from botui.ui.theme import Theme
@@ -248,6 +248,6 @@ class NewScreen(KeyedScreen):
         form.focus_field(f"{'metric' if form.draft.get(f'direction{suffix}') else 'direction'}{suffix}")
 
 
-def _saved_sentence(verdict: Verdict) -> str:
+def _saved_sentence(verdict: FormCheck) -> str:
     """Where a sweep has been saved, and the command that runs it."""
     return f"Saved. To run it without the screen:\nbotui run {shlex.quote(verdict.path)} --headless"

@@ -14,7 +14,7 @@ from botui.tables.settings import load_settings, save_settings
 from botui.ui.frames.frame import Session
 from botui.ui.frames.opening import table_session
 from botui.ui.screens.new.columns import MAX_VALUES
-from botui.ui.screens.new.draft import GOAL_SUFFIXES, Draft, FieldSpec, Verdict, check_goal_fields, goal_fields, typed
+from botui.ui.screens.new.draft import GOAL_SUFFIXES, Draft, FieldSpec, FormCheck, check_goal_fields, goal_fields, typed
 
 _listing = FolderListing()  # which remembers what it has looked into, since it is asked at every key
 
@@ -31,15 +31,15 @@ def fields(draft: Draft) -> list[FieldSpec]:
     ]
 
 
-def check(draft: Draft) -> Verdict:
+def check(draft: Draft) -> FormCheck:
     """Check every field against the table. A goal that is left empty is the one that is saved beside the table."""
-    verdict = Verdict()
+    verdict = FormCheck()
     with suppress(BotuiError):  # a path can still be typed
         verdict.lists["table"] = [
             (file.name, f"{file.stamps[0].size:,} bytes") for file in _listing.files() if file.kind == "table"
         ]
     check_goal_fields(verdict, draft, None)
-    with verdict.blaming("table"):
+    with verdict.problem_of("table"):
         _check_file(verdict, draft)
     if verdict.problems:
         return verdict
@@ -47,7 +47,7 @@ def check(draft: Draft) -> Verdict:
     later = ["metric2", "require", "where", "read"]
     for index, key in enumerate(["metric", *later]):
         if not verdict.problems and (key == "metric" or typed(draft, key)):
-            with verdict.blaming(key):
+            with verdict.problem_of(key):
                 interpret({name: text for name, text in draft.items() if name not in later[index:]})
     return verdict
 
@@ -75,7 +75,7 @@ def _path(draft: Draft) -> str:
     return str(Path.home() / path[2:]) if path.startswith("~/") else path
 
 
-def _check_file(verdict: Verdict, draft: Draft) -> None:
+def _check_file(verdict: FormCheck, draft: Draft) -> None:
     """Read the table for its size and its columns, and let its saved goals stand in for an empty one."""
     if not (path := _path(draft)):
         raise BotuiError("Choose a table, or type its path.")

@@ -28,9 +28,9 @@ class EndingScreen(EditingScreen):
         if before and before.state.is_confirming and not now.state.is_confirming:
             self._show_ending()
         elif before and before.is_live and now.has_ended:
-            if not self._is_stepping_past_end:
+            if not self._skips_next_ending:
                 self._show_ending()
-            self._is_stepping_past_end = False
+            self._skips_next_ending = False
 
     def action_copy(self) -> None:
         """Copy the selected trial's command or setting, or in a view that selects none, that of the answer."""
@@ -65,7 +65,7 @@ class EndingScreen(EditingScreen):
             for sweep in sweeps_with_other_definitions(self._store):
                 note = f"{sweep.name} differs from the study, and was not used. To go by it: botui run {sweep.name}"
                 self.notify(printable(note), severity="warning", markup=False, timeout=15)
-            self._is_stepping_past_end = False
+            self._skips_next_ending = False
             return partial(self._continue_run, partial(self._run_control.allow_more, parse_trial_count(text)))
 
         state = self._shown_state

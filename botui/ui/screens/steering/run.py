@@ -34,7 +34,7 @@ class RunScreen(NavigableScreen):
         self._trusted_command = self._opening_state.command if trusted is True else trusted or None
         self._reported_stop: Stopped | None = None
         self._reported_warnings: set[str] = set()
-        self._is_stepping_past_end = False  # whether a run that had ended is running a trial or two, with no new ending
+        self._skips_next_ending = False  # set while a run that had ended takes a step, which should not change the view
 
     @property
     def factory(self) -> ScreenFactory:
@@ -130,10 +130,10 @@ class RunScreen(NavigableScreen):
 
     # Letting trials start
 
-    def action_run(self, count: int) -> None:
+    def _run_trials(self, count: int) -> None:
         """Let the runner start this many more trials, and then pause."""
         self.change_view_state(before_trial=None, selected=None)
-        self._is_stepping_past_end |= self._situation.has_ended
+        self._skips_next_ending |= self._situation.has_ended
         self._continue_run(partial(self._run_control.allow_more, count))
 
     def action_play(self) -> None:

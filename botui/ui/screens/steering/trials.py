@@ -22,7 +22,8 @@ class TrialsScreen(RunScreen):
 
     def why_not(self, action: str) -> str:
         """Why the named action cannot act at present, or an empty string if it can."""
-        if self._is_proposing:  # keys that are typed ahead for a form that is about to open must not act here
+        # Keys that are typed ahead for a form that is about to open must not act here. Quitting always can.
+        if self._is_proposing and action != "quit":
             return "The next trial is being chosen."
         return super().why_not(action)
 
@@ -58,7 +59,7 @@ class TrialsScreen(RunScreen):
 
     def action_step(self, count: int) -> None:
         """Run this many more trials, or propose them if their results are typed in."""
-        (self.action_run if self._shown_state.command else self.action_ask)(count)
+        (self._run_trials if self._shown_state.command else self._propose_trials)(count)
 
     def action_try_setting(self) -> None:
         """Try the setting at the cursor. That of a selected trial goes into a form first, to be varied or repeated."""
@@ -105,14 +106,14 @@ class TrialsScreen(RunScreen):
             when = "to run before any new proposal" if should_run else "for when the run goes on"
             self.flash(f"Queued {words.assignments(state.space, values)}, {when}.")
             if should_run and state.command:
-                self._is_stepping_past_end |= self._situation.has_ended
+                self._skips_next_ending |= self._situation.has_ended
                 self._continue_run(self._run_control.allow_queue)
 
         return say_and_run
 
     # Results by hand
 
-    def action_ask(self, count: int) -> None:
+    def _propose_trials(self, count: int) -> None:
         """Propose this many trials. For one trial, open the form for its result, using a pending trial if one waits."""
         self.change_view_state(before_trial=None, selected=None)
         if count == 1 and self._shown_state.pending:

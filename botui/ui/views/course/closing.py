@@ -13,7 +13,7 @@ from botui.lessons import LESSONS, RANDOM_RACE_RUNS, Lesson, Racer, run_race
 from botui.ui.draw.axis import Axis, axis_around
 from botui.ui.draw.chart import Chart
 from botui.ui.draw.layers import Heat, Layer, Line, Marks
-from botui.ui.draw.panel import Panel, PanelRow, panel_grid
+from botui.ui.draw.panel import Panel, PanelRow, side_by_side
 from botui.ui.draw.text import Glyphs, Row, Span
 from botui.ui.terminal import spelled_out
 from botui.ui.views.course.chapter import DONE, TO_DO, Attempt, Chapter, decimal
@@ -125,7 +125,7 @@ def _race_panels(attempt: Attempt) -> list[Panel]:
         )
     chart = Chart(Axis(1, race.budget, integer=True), axis_around([0, race.lesson.optimum[1]]), lines)
     return [
-        panel_grid([_sampled_panel(race, method) for method in METHODS]),
+        side_by_side([_sampled_panel(race, method) for method in METHODS]),
         Panel(title(f"The best result after each sample, with {race.problem}"), chart, optional=True),
     ]
 

@@ -11,7 +11,7 @@ from botui.lessons import Lesson, textbook_policy
 from botui.ui.draw.axis import Axis
 from botui.ui.draw.chart import Chart
 from botui.ui.draw.layers import Band, GuideLine, Line
-from botui.ui.draw.panel import Panel, panel_grid
+from botui.ui.draw.panel import Panel, side_by_side
 from botui.ui.draw.text import Span
 from botui.ui.views.course import figures
 from botui.ui.views.course.chapter import DONE, TO_DO, Attempt, Chapter, ChapterDial, decimal, prediction_and_result
@@ -99,7 +99,7 @@ def _prior_panels(attempt: Attempt) -> list[Panel]:
         bell = figures.bell_layers(attempt.belief_at(attempt.cursor), (-2, 2), "band")
         side = figures.side_chart(PRIOR_AXIS, *bell, figures.height_marks(heights, "draw"))
     left = Panel(title("Curves from the prior"), ChartOfCurves.of(chart), weight=7, has_cursor=True)
-    return [panel_grid([left, Panel(title(f"At x = {decimal(attempt.cursor)}"), side, weight=3)])]
+    return [side_by_side([left, Panel(title(f"At x = {decimal(attempt.cursor)}"), side, weight=3)])]
 
 
 def _prior_remark(attempt: Attempt) -> Remark:
@@ -147,7 +147,7 @@ def _posterior_panels(attempt: Attempt) -> list[Panel]:
     band = belief.mean - 2 * belief.sd, belief.mean + 2 * belief.sd
     side = figures.side_chart(PRIOR_AXIS, *figures.bell_layers(belief, band, "band"))
     right = Panel(title(f"At x = {decimal(attempt.cursor)}"), side, weight=3)
-    return [panel_grid([Panel(title(name), ChartOfCurves.of(chart), weight=7, has_cursor=True), right])]
+    return [side_by_side([Panel(title(name), ChartOfCurves.of(chart), weight=7, has_cursor=True), right])]
 
 
 def _posterior_remark(attempt: Attempt) -> Remark:
@@ -200,7 +200,7 @@ def _length_scale_panels(attempt: Attempt) -> list[Panel]:
     )
     kernel = Chart(Axis(0, 0.5), Axis(0, 1), layers, x_name=[Span("distance apart", "muted")])
     right = Panel(title("The kernel"), kernel, figures.dial_control(attempt, LENGTH_SCALE), weight=3)
-    return [panel_grid([Panel(title("The posterior"), chart, weight=5), right])]
+    return [side_by_side([Panel(title("The posterior"), chart, weight=5), right])]
 
 
 def _length_scale_remark(attempt: Attempt) -> Remark:

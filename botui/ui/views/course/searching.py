@@ -10,7 +10,7 @@ from botui.core.words import count
 from botui.lessons import LESSONS, Lesson
 from botui.ui.draw.axis import Axis
 from botui.ui.draw.layers import GuideLine
-from botui.ui.draw.panel import Panel, panel_grid
+from botui.ui.draw.panel import Panel, side_by_side
 from botui.ui.draw.text import Span
 from botui.ui.views.course import figures
 from botui.ui.views.course.chapter import (
@@ -47,7 +47,7 @@ def _improvement_panels(attempt: Attempt) -> list[Panel]:
     chart = model_chart(attempt, y, *MODEL_INKS, "text", under=(best,))
     side = figures.side_chart(y, *figures.bell_layers(belief, (belief.best, np.inf), "area+best", "improvement"), best)
     right = Panel(title(f"At x = {decimal(attempt.cursor)}"), side, weight=1)
-    return [panel_grid([Panel(title("The posterior"), chart, weight=2, has_cursor=True), right])]
+    return [side_by_side([Panel(title("The posterior"), chart, weight=2, has_cursor=True), right])]
 
 
 def _ei_at_cursor(attempt: Attempt) -> str:
@@ -167,7 +167,7 @@ def _exploring_panels(attempt: Attempt) -> list[Panel]:
 
     ucb = panel(attempt, "UCB", figures.dial_control(attempt, KAPPA))
     steps = [Span(count(len(attempt.steps), "step"), "muted")]
-    return [panel_grid([ucb, panel(_search_by_ei(len(attempt.steps)), "EI", steps)])]
+    return [side_by_side([ucb, panel(_search_by_ei(len(attempt.steps)), "EI", steps)])]
 
 
 def _exploring_remark(attempt: Attempt) -> Remark:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
-from botui.ui.draw.panel import Panel, panel_grid
+from botui.ui.draw.panel import Panel, side_by_side
 from botui.ui.draw.text import Glyphs, Row, fit_row, merge_spans
 from botui.ui.views.overview.answer import AnswerCard
 from botui.ui.views.overview.ending import Ending
@@ -88,7 +88,7 @@ class Dashboard:
         card_width = min(needs, key=lambda each: max(needs[each], wanted), default=0)
         if card_width and needs[card_width] <= max(wanted, most):
             pair = [replace(self.answer, weight=card_width), replace(self.progress, weight=width - card_width)]
-            return panel_grid(pair), max(needs[card_width], wanted)
+            return side_by_side(pair), max(needs[card_width], wanted)
         return replace(self.answer, legend=self.progress.legend, corner=self.progress.corner), self._card_height(width)
 
     def _card_height(self, width: int) -> int:

@@ -15,7 +15,7 @@ from botui.ui.draw.text import Glyphs, Row, Span, flow, shorten
 from botui.ui.views.shared.scene import Scene
 
 LINES_PER_COMMAND_LINE = 6  # lines of the screen for each line that a long command may take
-MAX_NAME_WIDTH = 20  # cells of a parameter's name in the offer to widen its range
+MAX_NAME_IN_OFFER = 20  # cells of a parameter's name in the offer to widen its range
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ def ending_of(scene: Scene) -> Ending | None:
         go_on = offer("p", "Go on" if state.done else "Try again", "play")
         offers.append(offer("p", "Run more", "run_more") if is_finished(state) else go_on)
     if can_change(scene) and (narrow := list(wider_ranges(scene.answer))):
-        what = shorten(narrow[0], MAX_NAME_WIDTH) if len(narrow) == 1 else f"{len(narrow)} ranges"
+        what = shorten(narrow[0], MAX_NAME_IN_OFFER) if len(narrow) == 1 else f"{len(narrow)} ranges"
         offers.append(offer("W", f"Widen {what}", "widen"))
     if can_change(scene):
         offers.append(offer("E", "Edit", "edit_study"))

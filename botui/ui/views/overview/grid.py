@@ -89,13 +89,13 @@ class ParameterGrid:
         count, room = len(self.panels), height - 1
         most_across, most_down = self._most_across(width), room // MIN_HEIGHT
 
-        def misshapenness(across: int) -> float:
+        def layout_cost(across: int) -> float:
             """How far the panels are from their ideal shape with this many in a row, plus the share left empty."""
             down = math.ceil(count / across)
             return abs(math.log(width / across / (room / down) / IDEAL_SHAPE)) + 2 * (1 - count / (across * down))
 
         fitting = [across for across in range(1, min(most_across, count) + 1) if across * most_down >= count]
-        across = min(fitting, key=misshapenness, default=most_across)
+        across = min(fitting, key=layout_cost, default=most_across)
         down = min(math.ceil(count / across), most_down)
         box_height = room // down
         ticks = _y_ticks(self.y, box_height - 2)

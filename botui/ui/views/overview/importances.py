@@ -27,7 +27,7 @@ class ImportanceTracker:
             self.awaited = _work_out_effects(model)
             wait([self.awaited], PATIENCE)
             self._collect()
-        self.effects = self._model.effects if self._model and _leads_to(self._model, model) else {}
+        self.effects = self._model.effects if self._model and _is_earlier_version(self._model, model) else {}
         if set(self.order) != set(model.state.space):
             self.order = list(model.state.space)
         if self.effects and (not is_live or self._is_surely_out_of_order()):
@@ -41,7 +41,7 @@ class ImportanceTracker:
 
     def _is_due(self, model: OutcomeModel, is_live: bool) -> bool:
         """Whether to work out this model's importances. A live run seldom does, to leave the machine to its trials."""
-        if not (self._model and is_live and _leads_to(self._model, model)):
+        if not (self._model and is_live and _is_earlier_version(self._model, model)):
             return model is not self._model
         return len(model.measurements.trials) > LIVE_GROWTH * len(self._model.measurements.trials)
 
@@ -53,7 +53,7 @@ class ImportanceTracker:
         return any(self.effects[later].low > self.effects[first].high for first, later in combinations(self.order, 2))
 
 
-def _leads_to(earlier: OutcomeModel, later: OutcomeModel) -> bool:
+def _is_earlier_version(earlier: OutcomeModel, later: OutcomeModel) -> bool:
     """Whether two models are of one outcome over the same ranges, and the later has at least as many results."""
     return (
         earlier.measurements.outcome.metric == later.measurements.outcome.metric
