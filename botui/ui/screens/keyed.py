@@ -112,10 +112,12 @@ class KeyedScreen(Screen[None], inherit_bindings=False):
         """Put `self.footer` into the container `#footer`, unless the user has left the screen already."""
         for container in self.query("#footer"):
             await container.mount(self.footer)
-            self.refresh_bindings()
+            self.update_footer()
 
     def update_footer(self) -> None:
         """Fill the footer with as many of `footer_actions` as can act and fit whole."""
+        if not self.footer.is_attached:  # the first picture does not wait for it
+            return
         last = self.usable_bindings(LAST_FOOTER_ACTIONS)
         room = self.size.width - sum(map(self._footer_width, last))
         shown = []

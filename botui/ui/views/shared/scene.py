@@ -258,7 +258,8 @@ class Scene:
             return False
         best = measured.losses.min()
         bound = measured.outcome.sign * textbook_policy(self.model).best_confidence_bound()
-        return bool(best - bound < NEGLIGIBLE_GAIN * (np.median(measured.losses) - best))
+        middle = np.sort(measured.losses)[len(measured.losses) // 2]  # np.median's imports would delay the first chart
+        return bool(best - bound < NEGLIGIBLE_GAIN * (middle - best))
 
     @property
     def why_next(self) -> Remark:
