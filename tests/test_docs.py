@@ -81,4 +81,6 @@ def test_the_wheel_runs_with_its_themes_outside_the_checkout(tmp_path):
     code = "from botui.ui import theme; print(theme.BUILT_IN_FOLDER.parent, *theme.load_palettes()[0])"
     printed = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True).split()
     assert printed == [str(tmp_path / "botui"), "dark", "light", "colour-blind", "high-contrast"]
-    assert all((tmp_path / "botui" / "ui" / name).exists() for name in ("app.tcss", "help/views.md"))
+    assert all(
+        (tmp_path / "botui" / "ui" / name).exists() for name in ("app.tcss", "screens/dialogs.tcss", "help/views.md")
+    )

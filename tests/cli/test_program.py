@@ -55,6 +55,11 @@ def test_opposite_flags_are_refused(call):
             "lesson = LESSONS['tradeoff']; as_text(Session('', lesson.begin(), lesson))",
             "scipy",
         ),
+        (
+            "from botui.ui.printout import Session, as_text; from botui.lessons import LESSONS; "
+            "lesson = LESSONS['peaks']; as_text(Session('', lesson.begin(), lesson))",
+            "numpy.ma",
+        ),
     ],
 )
 def test_nothing_heavy_is_loaded_before_it_is_needed(code, heavy):

@@ -7,6 +7,7 @@ import asyncio
 import re
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, wait
+from pathlib import Path
 from typing import ClassVar, NamedTuple, TypeAlias
 
 from rich.cells import cell_len
@@ -29,6 +30,7 @@ Buttons: TypeAlias = dict[str, Callable[..., object] | None]  # each button's fu
 Submit: TypeAlias = Callable[[Callable[[], object]], object]  # has a function called on another thread
 FollowUp: TypeAlias = Callable[[], object]  # what is left to do on the UI thread once a dialog has closed
 
+DIALOG_CSS = Path(__file__).with_suffix(".tcss")  # apart from the application's, which the first chart waits for
 BRIEF_WAIT = 0.05  # seconds for which a dialog waits for another thread before it says that it is waiting
 LABEL_GAP = 3  # cells between the widest label and the fields
 MAX_SPACED_FIELDS = 5  # a form with more fields than this has no blank lines between them
@@ -79,6 +81,7 @@ class Dialog(ModalScreen[None]):
             return a `FollowUp`.
     """
 
+    CSS_PATH = DIALOG_CSS
     DEFAULT_CSS = """
     Dialog .problem.-waiting { color: $secondary; }
     Dialog .field Input > .input--placeholder { text-style: italic; }
@@ -260,6 +263,7 @@ class Menu(ModalScreen[int | None]):
     It is dismissed with the index of the chosen row, or with None if the user leaves it.
     """
 
+    CSS_PATH = DIALOG_CSS
     AUTO_FOCUS = "OptionList"
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "dismiss")]
 

@@ -13,6 +13,7 @@ from textual.screen import ModalScreen
 from textual.widgets import Markdown, Static
 
 from botui.ui import terminal
+from botui.ui.screens.dialogs import DIALOG_CSS
 
 KEY_WIDTH = 6  # cells of the column of keys
 
@@ -30,6 +31,7 @@ class HelpPage(NamedTuple):
 class HelpScreen(ModalScreen[None]):
     """Shows a help page in a box that scrolls."""
 
+    CSS_PATH = DIALOG_CSS
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape,question_mark,f1,q", "dismiss")]
 
     def __init__(self, page: HelpPage) -> None:

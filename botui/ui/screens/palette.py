@@ -9,7 +9,7 @@ from textual.command import CommandPalette, DiscoveryHit, Hit, Hits, Provider
 from textual.widgets import Input
 
 from botui.ui import terminal
-from botui.ui.screens.dialogs import wait_for_earlier_keys
+from botui.ui.screens.dialogs import DIALOG_CSS, wait_for_earlier_keys
 from botui.ui.screens.keyed import KeyedScreen, action_name
 
 KEY_WIDTH = 6  # cells of the column of keys
@@ -19,6 +19,7 @@ LABEL_WIDTH = 14  # cells of the column of labels
 class ActionPalette(CommandPalette):
     """The command palette of a `KeyedScreen`."""
 
+    CSS_PATH = DIALOG_CSS
     BINDINGS: ClassVar[list[BindingType]] = [Binding("enter", "choose", priority=True)]
 
     def __init__(self) -> None:

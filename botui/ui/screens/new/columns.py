@@ -26,7 +26,7 @@ from botui.tables.campaign import Campaign, build_campaign, describe_range
 from botui.tables.columns import TableColumn
 from botui.tables.interpretation import Interpretation
 from botui.tables.settings import ColumnKind, TableSettings
-from botui.ui.screens.dialogs import FieldInput, wait_for_earlier_keys
+from botui.ui.screens.dialogs import DIALOG_CSS, FieldInput, wait_for_earlier_keys
 
 EntryParser: TypeAlias = Callable[[str], TableSettings]  # turns a typed range, formula or limit into a correction
 
@@ -346,6 +346,7 @@ class ColumnReview(VerticalGroup):
 class ColumnsDialog(ModalScreen[Interpretation | None]):
     """The review in a box over the form, with buttons for those of its keys that end it or give a role."""
 
+    CSS_PATH = DIALOG_CSS
     AUTO_FOCUS = "DataTable"
     CSS = """
     ColumnsDialog {

@@ -14,6 +14,7 @@ from botui.core import words
 from botui.run.command import escape_unprintable
 from botui.run.metrics.picks import MetricPick
 from botui.run.prepare.first_run import FirstRun
+from botui.ui.screens.dialogs import DIALOG_CSS
 
 REDRAW_SECONDS = 0.25  # between looks at the output
 SHOWN_LINES = 200
@@ -25,6 +26,7 @@ class RunOnceDialog(ModalScreen[MetricPick | None]):
     `metric` is the name that the user has typed so far, whose lines are listed first.
     """
 
+    CSS_PATH = DIALOG_CSS
     AUTO_FOCUS = "#output"
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "dismiss")]
     CSS = """
