@@ -58,7 +58,7 @@ def test_opposite_flags_are_refused(call):
         (
             "from botui.ui.printout import Session, as_text; from botui.lessons import LESSONS; "
             "lesson = LESSONS['peaks']; as_text(Session('', lesson.begin(), lesson))",
-            "numpy.ma",
+            "numpy.ma botui.study.running",
         ),
     ],
 )

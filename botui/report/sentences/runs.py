@@ -3,8 +3,6 @@
 from botui.core import words
 from botui.core.state import State
 from botui.core.trials import TrialRecord
-from botui.engine.early_stopping import MIN_COMPLETE_CURVES, is_long_enough_to_prune
-from botui.study.running import pruning_savings
 
 
 def stop_reason(trial: TrialRecord) -> str:
@@ -19,6 +17,8 @@ def savings_remark(state: State) -> list[str]:
 
     Nobody knows how long the stopped trials would have run, so the sentence says what it assumes.
     """
+    from botui.study.running import pruning_savings  # a lesson's first chart should not wait for it
+
     stopped_count = len(state.stopped_early)
     if state.command and state.command.stop_early and state.is_budget_spent and not stopped_count:
         return [f"No trial was stopped early, since {_why_none_stopped(state)}."]
@@ -43,6 +43,8 @@ def source_line_remark(metric: str, line: str) -> str:
 
 def _why_none_stopped(state: State) -> str:
     """Why a run that could stop trials early stopped none, as words to follow "since"."""
+    from botui.engine.early_stopping import MIN_COMPLETE_CURVES, is_long_enough_to_prune  # not needed by lessons
+
     lengths = [trial.steps[-1] for trial in state.done if state.has_curve(trial)]
     if len(lengths) <= MIN_COMPLETE_CURVES:
         return f"a forecast needs {MIN_COMPLETE_CURVES} whole curves first"

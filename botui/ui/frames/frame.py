@@ -12,7 +12,7 @@ from botui.core.trials import TrialRecord
 from botui.lessons import Lesson
 from botui.study import Store
 from botui.ui.draw.panel import Panel
-from botui.ui.frames import lesson_sidebar, sidebar, study_sidebar
+from botui.ui.frames import lesson_sidebar, sidebar
 from botui.ui.views import VIEWS, SessionKind, first_view_of_lesson, first_view_of_study, offered_views
 from botui.ui.views.shared.batch import Batch
 from botui.ui.views.shared.scene import Scene, ViewState
@@ -74,7 +74,7 @@ class Frame:
     view_state: ViewState
     state: State  # the study's present state, even while the scene is of the past
     scene: Scene
-    activity: study_sidebar.Activity
+    activity: sidebar.Activity
     view: View
     panels: list[Panel]  # the view's panels, and under them any panel of a run's output
     sections: list[sidebar.Section]
@@ -117,7 +117,7 @@ class FrameBuilder:
             from botui.ui.views.trials import output_panel  # it reads runs' logs, which a lesson should not wait for
 
             panels.append(output_panel(scene, view_state))
-        activity: study_sidebar.Activity = "idle"
+        activity: sidebar.Activity = "idle"
         if is_live:
             activity = "paused" if state.paused else "running"
         if session.chapter:
@@ -125,6 +125,8 @@ class FrameBuilder:
         elif session.lesson:
             sections = lesson_sidebar.sections(scene, view_state)
         else:
+            from botui.ui.frames import study_sidebar  # a lesson's first chart should not wait for it
+
             sections = study_sidebar.sections(scene, view, "idle" if scene.next_in_history else activity, time.time())
         frame = Frame(
             revision=revision,

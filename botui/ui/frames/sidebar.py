@@ -5,10 +5,13 @@ once its height is known.
 """
 
 from dataclasses import dataclass, field, replace
+from typing import Literal, TypeAlias
 
 from rich.cells import cell_len
 
 from botui.ui.draw.text import Row, Span, box_edge, box_sides, left_and_right, shorten
+
+Activity: TypeAlias = Literal["idle", "running", "paused"]  # what a study's runner is doing; "idle" if none is live
 
 WIDTH = 28  # cells, with the box; app.tcss has the same number
 INNER_WIDTH = WIDTH - 4  # cells inside the box and its margins

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Literal, TypeAlias
 
 from rich.cells import cell_len
 
@@ -20,12 +19,10 @@ from botui.study.running import (
     trial_total,
 )
 from botui.ui.draw.text import Row, Span, flow, progress_bar, shorten, wrap
-from botui.ui.frames.sidebar import INNER_WIDTH, Section, labelled, right_aligned
+from botui.ui.frames.sidebar import INNER_WIDTH, Activity, Section, labelled, right_aligned
 from botui.ui.views.shared.marks import STATE_INKS
 from botui.ui.views.shared.scene import Scene
 from botui.ui.views.shared.view import View
-
-Activity: TypeAlias = Literal["idle", "running", "paused"]  # what a study's runner is doing; "idle" if none is live
 
 MAX_PENDING = 8  # pending trials that are listed
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from botui.core.state import State
 from botui.study.running import is_finished
 from botui.ui.frames.frame import Session
-from botui.ui.frames.study_sidebar import Activity
+from botui.ui.frames.sidebar import Activity
 
 RUN_ACTIONS = {"play", "pause", "run_more", "stop_trial", "confirm"}  # these need a command
 TRIAL_ACTIONS = {"step", "try_setting", "add", "edit", "undo", "reset"}
