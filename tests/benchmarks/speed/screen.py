@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from itertools import product
 from pathlib import Path
 from statistics import mean, median
 from typing import NamedTuple
@@ -187,10 +188,11 @@ def report_tradeoff_steps(repaint):
 
 def report_large_screen():
     """Print the most that a step sends on a large screen, in some lessons and in the course's chapters that step."""
-    for name in "peaks", "branin", "hartmann":
-        with launch([*BOTUI, "learn", name], LARGE_SIZE) as terminal:
+    for name, colours in product(["peaks", "branin", "hartmann"], ["truecolor", ""]):
+        with launch([*BOTUI, "learn", name], LARGE_SIZE, colours) as terminal:
             terminal.expect("Samples", "Quit")
-            print(f"200×50, {name}: largest step {largest_kb([press(terminal, ' ') for _ in range(15)]):.1f} KB")
+            size = largest_kb([press(terminal, " ") for _ in range(15)])
+            print(f"200×50, {name} in {colours or '256 colours'}: largest step {size:.1f} KB")
     with launch([*BOTUI, "learn", "course"], LARGE_SIZE) as terminal:
         terminal.expect("The problem", "Quit")
         for chapter, key in enumerate(["\r", "d", "\r", "]", "\r", " ", " ", ")"], 1):
@@ -227,9 +229,9 @@ def report_large_study(measure, views, repaint, size, **goals):
                 print(f"  {view}: a key waits up to {wait * 1000:.0f} ms, {wait / repaint:.1f} repaints (at most 3)")
 
 
-def launch(argv, size=SIZE):
-    """Start a command on a pseudo-terminal that has true colour and Unicode."""
-    return Terminal(argv, size, TERM="xterm-256color", COLORTERM="truecolor", LANG="C.UTF-8")
+def launch(argv, size=SIZE, colours="truecolor"):
+    """Start a command on a pseudo-terminal that has Unicode, and true colour or with "" 256 colours."""
+    return Terminal(argv, size, TERM="xterm-256color", COLORTERM=colours, LANG="C.UTF-8")
 
 
 def memory_mb(terminal):
