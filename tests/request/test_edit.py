@@ -119,6 +119,7 @@ def test_a_running_trial_outside_a_narrowed_range_may_finish_but_is_not_run_agai
     assert list(store.state.trials) == [1]
 
 
+@pytest.mark.posix
 def test_a_sweep_that_has_the_edit_no_longer_undoes_it_and_keeps_its_comments(sweep):
     store = from_sweep(sweep)
     (sweep.parent / "pyproject.toml").write_text("[project]\nname = 'x'")
@@ -134,6 +135,7 @@ def test_a_sweep_that_has_the_edit_no_longer_undoes_it_and_keeps_its_comments(sw
     assert after.budget.is_open_ended and after.budget.seconds == 5400
 
 
+@pytest.mark.posix
 def test_a_sweep_also_gets_the_earlier_edits_that_it_lacks(sweep):
     store = from_sweep(sweep)
     assert lacking_in_sweep(sweep, store.state, RunOptions()) == RunOptions()
@@ -146,6 +148,7 @@ def test_a_sweep_also_gets_the_earlier_edits_that_it_lacks(sweep):
     assert (after.definition, after.budget) == (before.definition, before.budget)
 
 
+@pytest.mark.posix
 def test_a_sweep_keeps_its_line_ends_and_its_list_of_parameters_or_else_is_left_alone(tmp_path):
     path = tmp_path / "s.toml"
     text = b'command = "echo y={x}{z}"\r\nminimize = "y"\r\nparam = ["x=0..1", "z=1,2"]\r\n'

@@ -3,11 +3,14 @@
 import re
 from pathlib import Path
 
+import pytest
+
 from botui.cli import screen
 from botui.ui.frames.opening import open_session
 from tests.request.test_listing import SWEEP, study_with
 
 
+@pytest.mark.posix  # Windows allows no escape code in a file's name
 def test_a_folder_is_listed_as_text(call):
     assert "no studies, sweeps or tables" in call("open").stdout
     study_with("runs/\x1b[31mred", [3, 2])

@@ -74,6 +74,7 @@ async def test_a_run_is_steered_from_a_second_terminal_to_its_end_and_beyond(tmp
         control.stop_runner(store)
 
 
+@pytest.mark.posix
 async def test_widening_a_finished_run_goes_on_and_trust_outlasts_a_visit_home(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(control, "start_runner", (started := []).append)
