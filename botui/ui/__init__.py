@@ -9,5 +9,6 @@
 
 `app` is the application that holds a screen. `review` is a second, small one, which checks a table's columns.
 `printout` stands in for the screen where there is no terminal. help/ has the text of the help page, `theme` the
-colours, and `terminal` what the terminal can show. `escapes` shortens the codes that are sent to it.
+colours, and `terminal` what the terminal can show. `escapes` shortens the codes that are sent to it, and `imports`
+lets several threads import at once.
 """

@@ -14,10 +14,12 @@ from textual.binding import Binding, BindingType
 from textual.color import Color
 from textual.driver import Driver
 from textual.filter import LineFilter
+from textual.widget import MountError
 from threadpoolctl import threadpool_limits
 
 from botui.ui import terminal, theme
 from botui.ui.escapes import without_repeated_colours
+from botui.ui.imports import packages_before_their_modules
 from botui.ui.screens.keyed import ScreenFactory, ShowScreen
 
 if TYPE_CHECKING:  # Home should not wait for the engine
@@ -33,7 +35,7 @@ def run_app(make_screen: ScreenFactory) -> "Session | None":
     """
     sys.setswitchinterval(0.001)  # a key should not wait long for a thread that is fitting a model
     app = Botui(make_screen)
-    with threadpool_limits(1):
+    with threadpool_limits(1), packages_before_their_modules():
         app.run()
     if app.return_code:
         sys.exit(app.return_code)
@@ -182,6 +184,11 @@ class Botui(App[None]):
             await self.main.run_action("quit")
         else:
             self.exit()
+
+    def _handle_exception(self, error: Exception) -> None:
+        """Crash as Textual does, unless it has only refused to add a widget because the user has just quit."""
+        if not (self._exit and isinstance(error, MountError)):
+            super()._handle_exception(error)
 
     def _apply_palette(self, palette: theme.Palette) -> None:
         """Use a palette both for botui's own rows of text and for Textual's widgets."""
