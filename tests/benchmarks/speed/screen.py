@@ -196,7 +196,7 @@ def report_large_screen():
     with launch([*BOTUI, "learn", "course"], LARGE_SIZE) as terminal:
         terminal.expect("The problem", "Quit")
         for chapter, key in enumerate(["\r", "d", "\r", "]", "\r", " ", " ", ")"], 1):
-            size = largest_kb([press(terminal, each) for each in [key, RIGHT * 5] * 3])
+            size = largest_kb([press(terminal, each) for each in [key, *[RIGHT] * 5] * 3])
             print(f"200×50, chapter {chapter}: largest step {size:.1f} KB")
             press(terminal, ">", quiet=1)
 
