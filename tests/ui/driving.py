@@ -9,6 +9,7 @@ from textual import events
 from botui.lessons import LESSONS
 from botui.ui.app import Botui
 from botui.ui.frames.frame import Session
+from botui.ui.imports import packages_before_their_modules
 from botui.ui.screens.lesson import LessonScreen
 from botui.ui.screens.study import StudyScreen
 from tests.stores import public, store_of
@@ -118,7 +119,8 @@ async def using(what="peaks", size=(100, 32), **options):
 @asynccontextmanager
 async def showing(make_screen, size=(100, 32)):
     """Run the application on any screen, given what makes it from a theme, and yield a `User` once it has drawn."""
-    async with Botui(make_screen).run_test(size=size, notifications=True) as pilot:
-        user = User(pilot)
-        await user.settle()
-        yield user
+    with packages_before_their_modules():  # as in `run_app`
+        async with Botui(make_screen).run_test(size=size, notifications=True) as pilot:
+            user = User(pilot)
+            await user.settle()
+            yield user

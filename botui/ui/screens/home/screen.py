@@ -345,7 +345,6 @@ class HomeScreen(KeyedScreen):
         """Call `prepare` on a thread. Then call its result on the UI thread, unless the user has moved on."""
 
         def work() -> None:
-            self._watcher.has_imported.wait()  # two threads that import one package at once may each see half of it
             try:
                 outcome: Callable[[], object] | Exception = prepare()
             except Exception as error:

@@ -31,7 +31,6 @@ class FolderWatcher:
         self.lessons: list[Shortcut] = []
         self.summaries: dict[str, FileSummary] = {}  # by name, for the files that have been in view
         self.has_listed = threading.Event()
-        self.has_imported = threading.Event()  # whether the engine has been loaded
         self._announce = announce
         self._listing = FolderListing()
         self._in_view: Sequence[ListedFile] = ()
@@ -66,7 +65,6 @@ class FolderWatcher:
         self._announce()
         from botui.request.summaries import SummaryReader
 
-        self.has_imported.set()
         reader = SummaryReader()
         while not self._is_closed:
             self._woken.clear()
