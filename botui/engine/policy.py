@@ -58,7 +58,7 @@ class Models(ABC):
     @cached_property
     def region(self) -> Region:
         """The search region: the present ranges and options, within the input constraints."""
-        return Region(self.features.searched, self.problem.constraints)
+        return Region(self.features.searched, self.problem.constraints, self.observations.params)
 
     @cached_property
     def uniform_sample(self) -> Array:

@@ -167,8 +167,7 @@ def _candidate_batches(models: Models, scorer: Scorer | None, rng: np.random.Gen
         else:
             yield design.random_candidates(region, observations.count, rng)
         yield region.sample(SMALL_SPACE, rng)
-    if region.size <= MAX_LISTED:
-        yield region.encoding.every_point()
+    yield region.encoding.every_point() if region.size <= MAX_LISTED else region.walk(SMALL_SPACE, rng)
 
 
 def _ranked_rows(

@@ -159,4 +159,5 @@ def can_obey_constraints(state: State, values: Params) -> bool:
         return False
     if is_complete(state.space, values):
         return not state.definition.violated_constraints(drop_inapplicable(state.space, values))
-    return not Region(Encoding(with_fixed_values(state.space, values)), state.definition.constraints).is_empty()
+    encoding, known = Encoding(with_fixed_values(state.space, values)), [t.params for t in state.trials.values()]
+    return not Region(encoding, state.definition.constraints, known).is_empty()

@@ -67,7 +67,7 @@ def revised_definition(
     _check_new_conditions(old, new, known_settings)
     _check_options_in_new_constraints(old, new, known_settings)
     if new.where:
-        _check_constraints_can_be_met(new)
+        _check_constraints_can_be_met(new, known_settings)
     return new
 
 
@@ -234,13 +234,13 @@ def _check_options_in_new_constraints(old: State | None, new: Definition, known_
 
 
 @numerics()
-def _check_constraints_can_be_met(definition: Definition) -> None:
+def _check_constraints_can_be_met(definition: Definition, known: Sequence[Params]) -> None:
     """Refuse input constraints that no setting in the ranges obeys. If one is impossible alone, only it is named."""
     from botui.engine.space.region import Region  # a lesson's first chart should not wait for it
 
     encoding = Encoding(definition.space)
     constraints = definition.constraints
-    if Region(encoding, constraints).is_empty():
-        alone = next((constraint for constraint in constraints if Region(encoding, [constraint]).is_empty()), None)
+    if Region(encoding, constraints, known).is_empty():
+        alone = next((each for each in constraints if Region(encoding, [each], known).is_empty()), None)
         texts = " and ".join(repr(constraint.text) for constraint in ([alone] if alone else constraints))
         raise BotuiError(f"No setting in the ranges obeys {texts}; loosen a limit or widen a range.")

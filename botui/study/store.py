@@ -262,6 +262,7 @@ def _format_features(old: State | None, new: Definition) -> list[str]:
         "when": bool(conditions_of(new.space)),
         "outcomes": has_new_goals or not new.is_plain,
         "descriptors": any(parameter.descriptors for parameter in parameters),
+        "count": any(constraint.counts for constraint in (*new.constraints, *conditions_of(new.space).values())),
         "exact": new.exact,
         "pass-fail": any(outcome.is_pass_fail for outcome in new.outcomes.values()),
         "tuples": any(isinstance(option, tuple) for parameter in parameters for option in parameter.options),

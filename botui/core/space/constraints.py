@@ -27,6 +27,7 @@ from botui.core.space.expressions import (
     Formula,
     UnknownName,
     backtick_names,
+    counts_in,
     derived_column,
     descriptor_lookup,
     parameters_behind,
@@ -56,6 +57,13 @@ Clause: TypeAlias = Callable[[Columns], ClauseResult]
 ConstraintKind: TypeAlias = Literal["limit", "condition"]  # `where` and `when`, as error messages call them
 
 
+class Count(NamedTuple):
+    """A `count()` in a constraint. The search meets its clause by choosing which parameters are zero."""
+
+    names: set[str]  # the parameters that it counts, also through derived columns
+    clause: Clause  # the one of the constraint's clauses in which it stands
+
+
 @dataclass(frozen=True, eq=False)
 class Constraint:
     """A compiled input constraint (`where`) or condition (`when`), which tests many settings at once."""
@@ -64,10 +72,16 @@ class Constraint:
     names: set[str]  # the parameters that it depends on, also through derived columns
     clauses: list[Clause]  # the clauses, which must all hold
     named_options: list[tuple[str, object]]  # each parameter that is compared with an option, and that option
+    counts: list[Count]
 
     def holds(self, columns: Columns) -> Mask:
         """Which rows of the columns satisfy the constraint."""
         return np.all([clause(columns).holds for clause in self.clauses], axis=0)
+
+    @property
+    def clauses_without_counts(self) -> list[Clause]:
+        """The clauses in which no `count()` stands."""
+        return [clause for clause in self.clauses if all(clause is not count.clause for count in self.counts)]
 
     def check_options(self, space: Mapping[str, Parameter]) -> None:
         """Raise a BotuiError if the constraint names an option that its parameter lacks in this space.
@@ -108,7 +122,7 @@ def _compile(
     derived = {**derived, **descriptors}
     compiler = _Compiler(formula, space, derived, kind, measured)
     parameters = {parameter for name in names for parameter in parameters_behind(name, derived)}
-    return Constraint(text, parameters, compiler.clauses(formula.tree), compiler.named_options)
+    return Constraint(text, parameters, compiler.clauses(formula.tree), compiler.named_options, compiler.counts)
 
 
 def _parse_comparisons(
@@ -142,7 +156,7 @@ def _check_option(text: str, name: str, parameter: Parameter, option: object) ->
 
 @dataclass(frozen=True)
 class _Compiler:
-    """Turns the syntax tree of one constraint into clauses, and collects the options that it names."""
+    """Turns the syntax tree of one constraint into clauses, and collects its counts and the options that it names."""
 
     formula: Formula
     space: Mapping[str, Parameter]
@@ -150,6 +164,7 @@ class _Compiler:
     kind: ConstraintKind
     measured: bool  # whether the constraint is for the settings of results, whose totals may be rounded
     named_options: list[tuple[str, object]] = field(default_factory=list)
+    counts: list[Count] = field(default_factory=list)
 
     def clauses(self, node: ast.expr, negated: bool = False) -> list[Clause]:
         """The clauses that all hold where a node is true, or with `negated`, where it is false.
@@ -158,7 +173,7 @@ class _Compiler:
         """
         while isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not):
             node, negated = node.operand, not negated
-        text = self.formula.text
+        text, first_count = self.formula.text, len(self.counts)
         match node:
             case ast.BoolOp(operator, parts):
                 groups = [self.clauses(part, negated) for part in parts]
@@ -180,7 +195,9 @@ class _Compiler:
                 raise BotuiError(f"The {self.kind} {text!r} must be a comparison, such as {EXAMPLES[self.kind]}.")
         if needs_all or len(groups) == 1:
             return [clause for group in groups for clause in group]
-        return [partial(_evaluate_alternatives, groups)]
+        either = partial(_evaluate_alternatives, groups)
+        self.counts[first_count:] = [Count(count.names, either) for count in self.counts[first_count:]]
+        return [either]
 
     def _comparison(self, left: ast.expr, right: ast.expr, signs: set[int]) -> Clause:
         """The clause that left − right has one of these signs. For == or != with an option, it tests that option."""
@@ -198,7 +215,7 @@ class _Compiler:
 
         has_derived_formula = any(self.derived[name].formula for name in names if name in self.derived)
         is_total = signs == EQUAL and (has_derived_formula or _is_sum(left) or _is_sum(right))
-        parameters = (parameter for name in names for parameter in parameters_behind(name, self.derived))
+        parameters = self._parameters_in(left) | self._parameters_in(right)
         comparison = _Comparison(
             self.formula,
             *_without_zero_side(left, right),
@@ -206,7 +223,9 @@ class _Compiler:
             tolerance=MIXTURE_TOLERANCE + EQUALITY_TOLERANCE if is_total and self.measured else EQUALITY_TOLERANCE,
             skip_absent=self.kind == "limit" and any(self.space[parameter].when for parameter in parameters),
         )
-        return self._with_derived_columns(names, comparison)
+        clause = self._with_derived_columns(names, comparison)
+        self.counts.extend(Count(self._parameters_in(call), clause) for call in (*counts_in(left), *counts_in(right)))
+        return clause
 
     def _option_test(self, node: ast.expr, items: list[ast.expr], is_among: bool) -> Clause | None:
         """The clause that a choice is, or is not, among some options, or None if the nodes are not of those kinds."""
@@ -247,6 +266,11 @@ class _Compiler:
     def _parameter(self, name: str) -> Parameter:
         """The parameter of this name, or the stand-in of the derived column of this name."""
         return self.derived[name].parameter if name in self.derived else self.space[name]
+
+    def _parameters_in(self, node: ast.expr) -> set[str]:
+        """The parameters on which a node's value depends, also through derived columns."""
+        names = filter(None, map(self._name_at, ast.walk(node)))
+        return {parameter for name in names for parameter in parameters_behind(name, self.derived)}
 
     def _name_at(self, node: ast.AST) -> str | None:
         """The name of the parameter or derived column that a node stands for, if it stands for one."""

@@ -11,7 +11,7 @@ import ast
 import re
 import threading
 import warnings
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from operator import and_, or_
@@ -34,6 +34,7 @@ FUNCTIONS: dict[str, np.ufunc] = {
     **{name: getattr(np, name) for name in ("log", "log2", "log10", "floor", "ceil", "arcsin", "arccos", "arctan")},
     **{"ln": np.log, "asin": np.arcsin, "acos": np.arccos, "atan": np.arctan, "min": np.minimum, "max": np.maximum},
 }
+COUNT = "count"  # the function that takes any number of arguments, and says how many of them are not zero
 # The operators work in floats, so 9**9**9 overflows at once, where Python's integers would compute for hours.
 OPERATORS: dict[type, np.ufunc] = {
     ast.Add: np.add,
@@ -80,8 +81,9 @@ class Formula:
     def evaluate_part(self, node: ast.expr, columns: Columns, skip_absent: bool = False) -> tuple[Array, Mask]:
         """The value of one node of the tree in each row, and which rows have a value.
 
-        With `skip_absent`, a sum leaves out the terms whose parameters do not apply, and any other operation on such a
-        parameter has no value. Without it, every row has a value, which is NaN if a parameter does not apply.
+        With `skip_absent`, a sum or a count leaves out the terms whose parameters do not apply, and any other operation
+        on such a parameter has no value. Without it, every row has a value, which is NaN if a parameter does not apply,
+        except that a count takes that parameter for zero.
         """
 
         def walk(node: ast.expr) -> tuple[Any, Any]:
@@ -100,7 +102,7 @@ class Formula:
             if skip_absent and operation.function is np.add:
                 terms = [np.where(has, value, 0.0) for value, has in zip(values, have_values, strict=True)]
                 return sum(terms), reduce(or_, have_values)
-            return operation.function(*values), reduce(and_, have_values)
+            return operation.function(*values), reduce(or_ if operation.function is _count else and_, have_values)
 
         with np.errstate(all="ignore"):
             value, has_value = walk(node)
@@ -120,6 +122,8 @@ class Formula:
             case ast.Call(ast.Name(name), arguments, []) if name in FUNCTIONS:
                 if len(arguments) != (count := FUNCTIONS[name].nin):
                     raise BotuiError(f"In {self.text!r}, {name} takes {count} argument{'s' if count > 1 else ''}.")
+            case ast.Call(ast.Name(name), [], []) if name == COUNT:
+                raise BotuiError(f"In {self.text!r}, count needs the names to count, as in count(a, b, c).")
         operation = _operation(node)
         if not operation:
             part = re.sub(r"_\d+", lambda alias: self.aliases.get(alias[0], alias[0]), ast.unparse(node))
@@ -147,6 +151,8 @@ def parse_expression(text: str, names: Collection[str]) -> Formula:
         """A token as Python must see it: one of the user's names becomes its alias, and `^` becomes `**`."""
         name = token[1] or token[2]
         is_called = token.string[token.end() :].lstrip().startswith("(")
+        if is_called and token[2] == COUNT:
+            return COUNT
         if name in names and not (is_called and name in FUNCTIONS):
             return alias_by_name.setdefault(name, f"_{len(alias_by_name)}")
         if name and name not in {*FUNCTIONS, *CONSTANTS, *PYTHON_SYMBOLS, *KEYWORDS}:
@@ -195,10 +201,20 @@ def names_in(text: str) -> set[str]:
     return {name for token in TOKEN.finditer(text) if (name := token[1] or token[2])}
 
 
-class _Operation(NamedTuple):
-    """A numpy function, and the nodes whose values it takes."""
+def counts_in(node: ast.expr) -> list[ast.Call]:
+    """The calls of `count` within a node of a formula's tree."""
+    return [part for part in ast.walk(node) if isinstance(part, ast.Call) and ast.unparse(part.func) == COUNT]
 
-    function: np.ufunc
+
+def _count(*values: Any) -> Any:
+    """How many of the values are neither zero nor NaN, in each row."""
+    return sum((np.abs(value) > 0 for value in values), 0.0)
+
+
+class _Operation(NamedTuple):
+    """A function of arrays, and the nodes whose values it takes."""
+
+    function: Callable[..., Any]
     operands: list[ast.expr]
 
 
@@ -211,16 +227,20 @@ def _operation(node: ast.expr) -> _Operation | None:
             return _Operation(OPERATORS[type(operator)], [operand])
         case ast.Call(ast.Name(name), arguments, []) if name in FUNCTIONS:
             return _Operation(FUNCTIONS[name], arguments)
+        case ast.Call(ast.Name(name), arguments, []) if name == COUNT:
+            return _Operation(_count, arguments)
     return None
 
 
 def _is_phrase(name: str, identifiers: Collection[str]) -> bool:
-    """Whether a name has a letter and cannot be read as arithmetic on the identifiers, as `time (h)` cannot."""
+    """Whether a name has a letter and cannot be read as arithmetic on the identifiers, as `time (h)` cannot.
+
+    A name such as `count (cells)` is a phrase even if `cells` is an identifier.
+    """
     try:
-        parse_arithmetic(name, identifiers)
+        return bool(counts_in(parse_arithmetic(name, identifiers).tree))
     except BotuiError:
         return any(map(str.isalpha, name))
-    return False
 
 
 def _unknown_name_hint(word: str, is_called: bool, names: Collection[str]) -> str:
@@ -228,7 +248,7 @@ def _unknown_name_hint(word: str, is_called: bool, names: Collection[str]) -> st
     longer_names = [name for name in names if word in re.findall(r"\w+", name)]
     if longer_names:
         return f"did you mean {' or '.join(map(repr, longer_names[:3]))}?"
-    return did_you_mean(word, FUNCTIONS if is_called else names)
+    return did_you_mean(word, [*FUNCTIONS, COUNT] if is_called else names)
 
 
 def _as_numbers(column: Column) -> Array:

@@ -219,6 +219,8 @@ class Range(Struct, frozen=True, omit_defaults=True, dict=True, metaclass=Public
             values = low ** (1 - share) * high**share
         else:
             values = np.where(share == 1, high, low + share * (high - low))
+            if low < 0 < high:  # rounding would turn an ingredient that is left out into 1e-17 of it
+                values[np.abs(values) <= 4 * math.ulp(low)] = 0
         return self._nearest_steps(values) if self.step and rounded else values.clip(low, high)
 
     def as_python_value(self, decoded: float) -> Value:

@@ -40,8 +40,8 @@ class Maximiser:
             return u
         scores = self._score(u)
 
-        # Options and coarse steps have no gradient to follow, so local search does the work there.
-        for _ in range(0 if continuous.all() else LOCAL_SEARCH_ROUNDS):
+        # Options, coarse steps and the choice of ingredients have no gradient, so local search does the work there.
+        for _ in range(0 if continuous.all() and not self.region.sparsity else LOCAL_SEARCH_ROUNDS):
             best = u[np.argsort(-scores)[:MAX_LEADERS]]
             u, scores = self._extended(u, scores, self._perturbations(best, BATCH_SIZE, u))
         # Along one of its ranges, the best point may have a higher peak, which the screen's slice would show.
@@ -94,8 +94,13 @@ class Maximiser:
         return self.region.repair(copies, self.rng)
 
     def _perturbations(self, centres: Array, count: int, known: Array) -> Array:
-        """Up to `count` distinct points that are not `known`, each a random centre with some parameters changed."""
+        """Up to `count` distinct points that are not `known`, each a random centre with some parameters changed.
+
+        Under a `count()`, half of them also swap one ingredient for another.
+        """
         u = centres[self.rng.integers(len(centres), size=count)]
+        if self.region.sparsity:
+            u[::2] = self.region.sparsity.swapped(u[::2], self.rng)
         moves = self._random_moves(u)
         perturbed = self.region.repair(np.where(self._random_subsets(len(u)), moves, u), self.rng)
         return _distinct_and_new(perturbed, known)
@@ -152,8 +157,13 @@ class Maximiser:
         return u
 
     def _projected_gradient(self, u: Array, gradient: Array, movable: Mask) -> Array:
-        """The gradient at each point, less any part that would lead out of the region or move a fixed parameter."""
+        """The gradient at each point, less any part that would lead out of the region or move a fixed parameter.
+
+        An unused ingredient is fixed.
+        """
         gradient = gradient * movable
+        if self.region.sparsity:
+            gradient[self.region.sparsity.unused(u)] = 0
         if not self.region.constraints:
             return gradient * np.where(gradient > 0, u < 1, u > 0)
         step = 1e-4 / (np.linalg.norm(gradient, axis=1, keepdims=True) + 1e-100)

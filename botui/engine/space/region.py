@@ -2,21 +2,23 @@
 
 A point that breaks a constraint is projected onto it, so that mixtures and tight limits do not depend on lucky samples.
 Unordered options cannot be moved by a projection, so a constraint on options alone is met by discarding points.
+A `count()` is met first, by choosing the ingredients, and the projection then leaves the unused ones at zero.
 
 A constraint consists of clauses, and a clause's *gap* is the amount by which a point misses it.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from botui.core.arrays import Array, Columns, Mask, Rows
-from botui.core.space.constraints import Constraint
-from botui.core.space.settings import Space, ancestors, applicable_rows, conditions_of
+from botui.core.space.constraints import Clause, Constraint
+from botui.core.space.settings import Params, Space, ancestors, applicable_rows, as_columns, can_propose, conditions_of
 from botui.engine.space.branches import parent_settings, probing_parameter
 from botui.engine.space.encoding import MAX_LISTED, Encoding
+from botui.engine.space.sparsity import Sparsity
 
 DIFFERENCE_STEP = 1e-7  # share of a range, for finite differences
 MAX_REPAIR_ROUNDS = 15  # Gauss–Newton steps, or single steps along a grid, before a point is given up
@@ -29,6 +31,13 @@ class Region:
 
     encoding: Encoding
     constraints: list[Constraint]
+    known: Sequence[Params] = ()  # the trials' settings, which may show where a region lies that samples miss
+
+    @cached_property
+    def sparsity(self) -> Sparsity | None:
+        """The counts in the constraints, or None if there are none."""
+        counts = [count for constraint in self.constraints for count in constraint.counts]
+        return Sparsity(self.encoding, counts) if counts else None
 
     @property
     def size(self) -> float:
@@ -45,33 +54,69 @@ class Region:
         return self.obeys_constraints(self.encoding.decode(u)) if self.constraints else np.ones(len(u), bool)
 
     def is_empty(self) -> bool:
-        """Whether no setting obeys the constraints. A space that is too large to list is judged by a sample."""
+        """Whether no setting obeys the constraints.
+
+        A space that is too large to list is judged by a sample, and by the `known` settings.
+        """
         if any(len(self.sample(count, np.random.default_rng(0))) for count in (20, 1_000)):
             return False
-        return self.size > MAX_LISTED or not self.obeys_constraints_at(self.encoding.every_point()).any()
+        if self.size <= MAX_LISTED:
+            return not self.obeys_constraints_at(self.encoding.every_point()).any()
+        return not (len(self._footholds) or can_propose(self.encoding.space, self.constraints, self._known).any())
 
     def sample(self, count: int, rng: np.random.Generator, margin: float = 0.0) -> Array:
         """Up to `count` random points from all over the region, if possible `margin` away from the ranges' ends."""
         cube = rng.random((count, len(self.encoding.space)))
         has_margin = (self.encoding.sizes > MAX_VALUES_WITHOUT_MARGIN) & ~self.encoding.categorical
         u = self.encoding.from_cube(np.where(has_margin, margin + cube * (1 - 2 * margin), cube))
+        if self.sparsity:
+            u = self.sparsity.thresholded(u, rng.random(u.shape), rng)
         outside = ~self.obeys_constraints_at(u)
         if outside.any():
             # Projected points all lie on the border. Those between one and a point beyond it fill the inside.
             border = self.project(u[outside])
             beyond = self.project(border + rng.random((len(border), 1)) * (border - u[outside]))
-            inwards = rng.random((len(border), 1)) * (rng.permutation(beyond) - border)
+            shares = rng.random((len(border), 1))
+            # A blend of two points with different ingredients would use them all.
+            inwards = shares * ((beyond if self.sparsity else rng.permutation(beyond)) - border)
             u[outside] = border + inwards * self._constrained
         return self.repair(u, rng)
 
+    def walk(self, count: int, rng: np.random.Generator) -> Array:
+        """Up to `count` points of a region that samples miss, by random walks from the points known to lie in it.
+
+        A step changes one parameter. Half of the steps take the difference from another, which keeps a total, and half
+        of those exchange the two values. A step that would leave the region is not taken.
+        """
+        if not len(self._footholds):
+            return self._footholds
+        encoding, rows = self.encoding, np.arange(count)
+        u = rng.choice(self._footholds, count)
+        ordered = [(column, p) for column, p in enumerate(encoding.space.values()) if p.ordered]
+        for step in range(MAX_REPAIR_ROUNDS):
+            first, second = rng.integers(u.shape[1], size=(2, count))
+            reach = np.where(encoding.categorical, 1, rng.random((count, 1)) ** step)  # ever more of them are short
+            old, drawn = u.copy(), u + reach * (encoding.from_cube(rng.random(u.shape)) - u)
+            for column, parameter in ordered:  # totals are of values, and not of coordinates
+                old[:, column], drawn[:, column] = parameter.decode(u[:, column]), parameter.decode(drawn[:, column])
+            new, kind = old.copy(), rng.integers(4, size=count)
+            new[rows, first] = np.where(kind == 0, old[rows, second], drawn[rows, first])
+            new[rows, second] -= (kind <= 1) * (new[rows, first] - old[rows, first])
+            for column, parameter in ordered:
+                new[:, column] = parameter.encode(new[:, column])
+            new = encoding.snap(new)
+            u = np.where(self.obeys_constraints_at(new)[:, None], new, u)
+        return encoding.canonical(u)
+
     def repair(self, u: Array, rng: np.random.Generator) -> Array:
         """Canonical points of the region that lie near `u`. A point that cannot be brought inside is left out."""
-        snapped = self.encoding.snap(u)
+        snapped = self.encoding.snap(self.sparsity.without_traces(u, DIFFERENCE_STEP) if self.sparsity else u)
         outside = ~self.obeys_constraints_at(snapped)
         if not outside.any():
             return self.encoding.canonical(snapped)
+        inside = self._sparsified(self.sparsity, snapped[outside], rng) if self.sparsity else self.project(u[outside])
         # Rounding is at random, so that many small shares of a mixture don't all become zero.
-        rounded = self.encoding.moved(self.project(u[outside]), rng.uniform(-0.5, 0.5, u[outside].shape))
+        rounded = self.encoding.moved(inside, rng.uniform(-0.5, 0.5, u[outside].shape))
         adjusted = self.project(rounded, movable=np.isinf(self.encoding.sizes))
         snapped[outside] = self._step_inside(adjusted, rng)
         return self.encoding.canonical(snapped[self.obeys_constraints_at(snapped)])
@@ -80,9 +125,10 @@ class Region:
         """The nearest points within the ranges and constraints, by Gauss–Newton steps along the `movable` parameters.
 
         The points may lie between a parameter's steps, and one for which the iteration fails may remain outside.
+        Counts are not enforced, but an unused ingredient stays at zero.
         """
         u = np.where(self.encoding.categorical, u, u.clip(0, 1))
-        if not self.constraints or not np.any(self._constrained & movable):
+        if not self._clauses or not np.any(self._constrained & movable):
             return u
         free = np.tile(self._constrained & movable, (len(u), 1))
         for rows, gaps, jacobian in self._violations(u, rounded=False):
@@ -91,9 +137,31 @@ class Region:
             free[rows] &= target == u[rows]  # a parameter that hits the end of its range stays there
         return u
 
+    def _sparsified(self, sparsity: Sparsity, u: Array, rng: np.random.Generator) -> Array:
+        """The points without their smallest ingredients, as far as the counts demand, and projected into the region.
+
+        If a point's ingredients cannot meet some constraint, it gets one that the constraint names, and tries again.
+        """
+        names = np.array([[name in c.names for name in self.encoding.space] for c in self.constraints])
+        shares = names / np.maximum(names.sum(axis=1, keepdims=True), 1)  # `a >= 5` tells more than a total does
+        rows, priority = np.arange(len(u)), sparsity.amounts(u)
+        for attempt in range(MAX_REPAIR_ROUNDS):
+            projected = self.project(sparsity.thresholded(u[rows], priority[rows], rng))
+            u[rows] = sparsity.without_traces(projected, DIFFERENCE_STEP)
+            settings = self.encoding.decode(u[rows], rounded=False)
+            broken = np.transpose([~constraint.holds(settings) for constraint in self.constraints])
+            wanted = broken @ shares * sparsity.unused(u[rows])
+            rows, wanted = rows[wanted.any(axis=1)], wanted[wanted.any(axis=1)]
+            if not len(rows):
+                break
+            added = (wanted * rng.random(wanted.shape)).argmax(axis=1)
+            u[rows, added] = sparsity.filled(u[rows], rng)[np.arange(len(rows)), added]
+            priority[rows, added] = 2 + attempt  # above every amount, and every earlier addition
+        return u
+
     def _step_inside(self, u: Array, rng: np.random.Generator) -> Array:
         """Mend constraints that rounding broke, by repeatedly taking the one step up or down that closes gaps most."""
-        if np.isinf(self.encoding.sizes[self._constrained]).all():
+        if not self._clauses or np.isinf(self.encoding.sizes[self._constrained]).all():
             return u
         for rows, gaps, jacobian in self._violations(u, rounded=True):
             points, indices = u[rows], np.arange(len(rows))
@@ -123,6 +191,8 @@ class Region:
             rows, gaps, active = rows[is_outside], gaps[is_outside], (active | broken)[is_outside]
             jacobian = self._jacobian(u[rows]) if self._constant_jacobian is None else self._constant_jacobian
             jacobian = jacobian * active[:, None]
+            if self.sparsity:
+                jacobian[self.sparsity.unused(u[rows])] = 0
             unit = np.abs(jacobian).max(axis=1)  # each clause in its own units
             unit[unit == 0] = np.inf
             yield rows, np.nan_to_num(gaps / unit).clip(-1e6, 1e6), jacobian / unit[:, None]
@@ -149,9 +219,28 @@ class Region:
     def _evaluate_clauses(self, u: Array, rounded: bool) -> tuple[Mask, Array]:
         """Whether each point meets each clause of the constraints, and its gap in each."""
         settings = self.encoding.decode(u, rounded)
-        verdicts = [condition(settings) for constraint in self.constraints for condition in constraint.clauses]
+        verdicts = [clause(settings) for clause in self._clauses]
         holds = np.transpose([verdict.holds for verdict in verdicts])
         return holds, np.transpose([verdict.residual for verdict in verdicts])
+
+    @cached_property
+    def _clauses(self) -> list[Clause]:
+        """The clauses onto which points are projected."""
+        return [clause for constraint in self.constraints for clause in constraint.clauses_without_counts]
+
+    @cached_property
+    def _known(self) -> Columns:
+        """The `known` settings as columns, without any value that has no place on its parameter's scale."""
+        space = self.encoding.space
+        usable = [{n: v for n, v in params.items() if n in space and space[n].can_encode(v)} for params in self.known]
+        return as_columns(space, usable)
+
+    @cached_property
+    def _footholds(self) -> Array:
+        """The points of the region among those nearest to the `known` settings, and the lowest and highest corner."""
+        corners = self.encoding.from_cube(np.outer([0, 1], np.ones(len(self.encoding.space))))
+        u = np.vstack([self.encoding.snap(np.nan_to_num(self.encoding.encode(self._known))), corners])
+        return u[self.obeys_constraints_at(u)]
 
     @cached_property
     def _constrained(self) -> Mask:

@@ -9,6 +9,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 from decimal import Decimal
 from itertools import compress
 from statistics import median
@@ -22,10 +23,12 @@ from botui.core.errors import BotuiError, join_with_and
 from botui.core.space.constraints import Constraint, parse_constraint
 from botui.core.space.expressions import backticked
 from botui.core.space.parameters import Choice, Integer, Parameter, Real
-from botui.core.space.settings import Params, Space, as_columns, setting_key
+from botui.core.space.settings import Params, Space, as_columns, can_propose, setting_key
 from botui.core.space.spec import NUMBER
 from botui.core.space.values import LARGEST_INTEGER
+from botui.engine.numerics import numerics
 from botui.engine.space.encoding import MAX_LISTED, Encoding
+from botui.engine.space.region import Region
 from botui.tables.columns import Table, TableColumn
 from botui.tables.infer.mixtures import find_mixtures
 from botui.tables.infer.names import is_process_variable, stem
@@ -134,6 +137,7 @@ def _rows_with_none(column: TableColumn) -> Mask:
 # All the inputs together
 
 
+@numerics()
 def search_region(
     table: Table, space: Space, given: Space, constraints: Sequence[Constraint], settings: Sequence[Params], count: int
 ) -> tuple[Space, list[Constraint]]:
@@ -150,7 +154,12 @@ def search_region(
             f"Too few settings are left at the levels of {join_with_and(list(ranges))}, so those between count too."
         )
         space |= ranges
-    return _with_inferred_steps(space, settings, given, constraints), totals
+    stepped = _with_inferred_steps(space, settings, given, constraints)
+    if constraints and stepped != space and Region(Encoding(stepped), constraints, settings).is_empty():
+        # The usual steps may pass over the only rows that obey the constraints.
+        obeying = list(compress(settings, can_propose(space, constraints, as_columns(space, settings))))
+        stepped = _with_inferred_steps(space, settings, given, constraints, on_steps=obeying[:1])
+    return stepped, totals
 
 
 def without_steps(space: Space) -> Space:
@@ -172,7 +181,12 @@ def _with_mixtures(
     numbers = {name: np.array([row.get(name, 0) for row in settings], float) for name in space if space[name].ordered}
     space = dict(space)
     totals = []
+    counts = [count.names for constraint in constraints for count in constraint.counts]
     for mixture in find_mixtures(numbers):
+        # An ingredient that no row has used yet is a part of the mixture with whose parts it is counted.
+        counted = {name for names in counts if not names.isdisjoint(mixture.names) for name in names}
+        unused = [name for name in numbers if name in counted and not numbers[name].any()]
+        mixture = replace(mixture, names=(*mixture.names, *unused))
         least, most = np.sum([space[name].decode(np.array([0.0, 1.0])) for name in mixture.names], axis=0)
         if mixture.sum_range and (least > mixture.sum_range[1] or most < mixture.sum_range[0]):
             continue  # the user's own ranges leave those sums behind
@@ -224,16 +238,26 @@ def _levels_as_ranges(space: Space, given: Collection[str]) -> Space:
 
 
 def _with_inferred_steps(
-    space: Space, settings: Sequence[Params], given: Collection[str], constraints: Sequence[Constraint]
+    space: Space,
+    settings: Sequence[Params],
+    given: Collection[str],
+    constraints: Sequence[Constraint],
+    on_steps: Sequence[Params] = (),
 ) -> Space:
-    """The space in which each range that had no step has one, going by the decimals in its cells."""
+    """The space in which each range that had no step has one, going by the decimals in its cells.
+
+    The steps are made fine enough for the settings `on_steps` to lie on them.
+    """
     ranges = {name: p for name, p in space.items() if p.is_continuous}
     decimals = {}
     for name, parameter in ranges.items():
         values = [float(row[name]) for row in settings if name in row]
-        decimals[name] = _step_decimals(parameter, values, needs_fine_steps=name in given)
+        usual = _step_decimals(parameter, values, needs_fine_steps=name in given)
+        decimals[name] = max([usual, *(count_decimals(float(row[name])) for row in on_steps if name in row)])
     for constraint in constraints:
-        if "==" in constraint.text:  # its terms need one grid, with the total on it
+        if (
+            "==" in constraint.text and constraint.clauses_without_counts
+        ):  # its terms need one grid, with the total on it
             terms = constraint.names & decimals.keys()
             total = re.search(rf"==\s*({NUMBER})\s*$", constraint.text)
             finest = max([count_decimals(float(total[1])) if total else 0, *(decimals[name] for name in terms)])
