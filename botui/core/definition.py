@@ -35,6 +35,7 @@ class Definition(Struct, frozen=True, omit_defaults=True, dict=True, tag_field="
     earlier: dict[str, Value] = field(default_factory=dict)  # each added parameter's value in the trials before it
     derived: dict[str, Derivation] = field(default_factory=dict)  # a table's derived columns, which are never in a file
     exact: bool = False  # whether the user has said that results repeat exactly
+    context: tuple[str, ...] = ()  # a table's parameters that are recorded but not chosen, each fixed at its value now
 
     @cached_property
     def outcomes(self) -> dict[str, Outcome]:
@@ -82,11 +83,23 @@ class Definition(Struct, frozen=True, omit_defaults=True, dict=True, tag_field="
         return [constraint.text for constraint in constraints if not self._satisfy(constraint, [params])[0]]
 
     def results_obey_constraints(self, settings: Sequence[Params]) -> Mask:
-        """Which measured settings break no input constraint, allowing for a mixture's total that was rounded."""
-        obeys = np.ones(len(settings), bool)
+        """Which measured settings are of the present context, and break no input constraint but by rounding a total."""
+        obeys = self.in_context(settings)
         for constraint in self._constraints_on_results:
             obeys &= self._satisfy(constraint, settings)
         return obeys
+
+    @property
+    def present_context(self) -> Params:
+        """The value that each context has now."""
+        return {name: self.space[name].options[0] for name in self.context}
+
+    def in_context(self, settings: Sequence[Params]) -> Mask:
+        """Which settings have the present value of every context. Without contexts, all do."""
+        matches = np.ones(len(settings), bool)
+        for name, value in self.present_context.items():
+            matches &= np.array([params[name] == value for params in settings], bool)
+        return matches
 
     @cached_property
     def _constraints_on_results(self) -> list[Constraint]:
@@ -115,6 +128,7 @@ class Change(Struct, frozen=True):
     earlier: Params = field(default_factory=dict)  # the value that each new parameter had in the trials so far
     derived: dict[str, Derivation] = field(default_factory=dict)
     exact: bool | None = None
+    context: tuple[str, ...] = ()
 
     def applied_to(self, base: "Change | Definition") -> "Change":
         """This change laid over what was said before: it replaces what it mentions, and the rest of `base` holds.
@@ -139,4 +153,5 @@ class Change(Struct, frozen=True):
             require=base.require if self.require is None else self.require,
             derived=base.derived | self.derived,
             exact=base.exact if self.exact is None else self.exact,
+            context=self.context or base.context,
         )

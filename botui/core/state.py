@@ -105,6 +105,11 @@ class State:
         return self._trials_in_state("done")
 
     @cached_property
+    def done_in_context(self) -> list[TrialRecord]:
+        """The trials in `done` that were run in the present context, which is all of them if there is no context."""
+        return list(compress(self.done, self.definition.in_context([trial.params for trial in self.done])))
+
+    @cached_property
     def failed(self) -> list[TrialRecord]:
         """The trials that failed, oldest first, without those that are ignored."""
         return self._trials_in_state("failed")

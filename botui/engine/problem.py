@@ -123,6 +123,7 @@ class Problem:
     computed: Mapping[str, Callable[[Columns], Array]] = field(default_factory=dict)  # outcomes that a formula gives
     cost_exponent: float = 0.0  # the power of a trial's cost by which its gain is divided, from 0 to 1
     exact: bool = False  # whether the user has said that results repeat exactly
+    other_context: Mask | np.bool_ = np.False_  # the trials that were run in another context than the present one
 
     @property
     def objective(self) -> Outcome | None:

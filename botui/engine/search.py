@@ -110,6 +110,7 @@ def without_misleading_results(models: Models) -> Observations | None:
             return None
         if outcome.objective:
             is_misleading |= (losses < losses_in_region.min()) & ~observations.stopped
+    is_misleading &= ~models.problem.other_context  # to drop only its best results would bias what is learnt from it
     if not is_misleading[observations.ended].any():
         return None
     outcomes = {key: np.where(is_misleading, np.nan, column) for key, column in observations.outcomes.items()}

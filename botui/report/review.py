@@ -20,6 +20,7 @@ def review_lines(answer: Answer, known: Container[str]) -> list[str]:
     lines = [
         *sentences.goals_status(answer, "row"),
         *_best_row_lines(answer),
+        *([sentences.carried_over_line(model, answer.carried_over, "row")] if answer.carried_over else []),
         *sentences.better_but_misses_requirement(state, "row"),
         *sentences.better_but_breaks_limit(state, "row"),
     ]

@@ -127,7 +127,7 @@ def _table_summary(path: str) -> FileSummary:
     goal = _goals_in_words(settings.change)
     rows = words.count(len(interpretation.table.row_numbers), "row")
     if interpretation.questions:
-        return FileSummary("unclear", goal, rows, detail="Opening this table asks what some of its columns are.")
+        return FileSummary("unclear", goal, rows, detail="Opening this table asks about some of its columns.")
     for name, file in settings.describe.items():
         if not stamp_of(str(Path(path).parent / file)):  # to read a pipe would wait for ever
             raise BotuiError(f"{path}: {file}, which describes {name}, is gone or is no file.")
@@ -139,7 +139,7 @@ def _table_summary(path: str) -> FileSummary:
 
 def _best_result(state: State, noun: str) -> tuple[str, str]:
     """The best feasible result in each objective, in brief and as a sentence that calls a trial a `noun`."""
-    if state.done and not state.feasible:
+    if state.done_in_context and not state.feasible:
         return "none feasible", f"No {noun} is feasible yet."
     if state.has_trade_off:
         bests = {each.outcome.metric: words.result_or_state(each, each.best) for each in state.objectives if each.best}

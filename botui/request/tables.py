@@ -5,7 +5,7 @@ review. Its `Campaign` is then a study in memory with a trial for each row.
 """
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
@@ -26,7 +26,7 @@ DEFAULT_BATCH_SIZE = 5  # experiments in the next round, without -n
 MAX_BATCH_SIZE = 100
 HELP_SECTIONS = {
     "What to aim for": options.GOAL_NAMES,
-    "What to vary": ("specs", "where", "inputs", "ignore", "compute", "describe", "candidates"),
+    "What to vary": ("specs", "where", "inputs", "ignore", "context", "compute", "describe", "candidates"),
     "How to read the table": ("read", "sheet", "encoding"),
 }
 
@@ -36,6 +36,7 @@ class TableFlags(DefinitionFlags, total=False):
 
     inputs: Sequence[str]
     ignore: Sequence[str]
+    context: Sequence[str]
     compute: Sequence[str]
     describe: Sequence[str]
     candidates: bool | None
@@ -50,6 +51,12 @@ table_options = options.combine(
     options.where,
     click.option("--inputs", multiple=True, metavar="A,B,C", help="The columns that you set."),
     click.option("--ignore", multiple=True, metavar="D,E", help="Columns that you measure, and labels."),
+    click.option(
+        "--context",
+        multiple=True,
+        metavar="NAME=VALUE",
+        help="A column that you record but do not choose, with its value for this round: substrate=C.",
+    ),
     click.option(
         "--compute",
         multiple=True,
@@ -86,6 +93,17 @@ def open_study_or_table(
 def has_options(flags: TableFlags, count: int | None) -> bool:
     """Whether any of a table's options is given, with `count` for -n."""
     return any(value is not None and value != () for value in [count, *flags.values()])
+
+
+def with_contexts_among(values: Mapping[str, str], file: str, flags: TableFlags) -> TableFlags:
+    """The flags with a --context for each of some `values`, by column, that is of one of the table's contexts."""
+    from botui.tables.io.cells import casefold
+    from botui.tables.settings import load_settings
+
+    given = {casefold(item.partition("=")[0]): item for item in flags.get("context", ())}
+    contexts = {*given, *map(casefold, load_settings(file).context)}
+    given |= {casefold(name): f"{name}={text}" for name, text in values.items() if casefold(name) in contexts}
+    return flags | {"context": tuple(given.values())}
 
 
 def needs_answers(file: str) -> bool:
@@ -127,12 +145,15 @@ def interpret_by_flags(file: str, **flags: Unpack[TableFlags]) -> "Interpretatio
         name: relative_to_table(file, path) if path else ""
         for name, path in parse_pairs(flags.get("describe", ())).items()
     }
-    described = [name for name, path in descriptor_files.items() if path]
+    context = parse_pairs(item if "=" in item else f"{item}=" for item in flags.get("context", ()))
+    described = [name for name, path in descriptor_files.items() if path and name not in context]
     inputs = _column_names(flags.get("inputs", ()))
     kinds: dict[str, ColumnKind] = dict.fromkeys([*inputs, *change.space, *described], "set")
-    for name in _column_names(flags.get("ignore", ())):
-        if kinds.setdefault(name, "label") == "set":
-            raise conflicting_kinds_error(name)
+    others: dict[ColumnKind, list[str]] = {"context": [*context], "label": _column_names(flags.get("ignore", ()))}
+    for kind, names in others.items():
+        for name in names:
+            if kinds.setdefault(name, kind) != kind:
+                raise conflicting_kinds_error(name, kinds[name], kind)
     settings = TableSettings(
         change=change,
         kinds=kinds,
@@ -140,6 +161,7 @@ def interpret_by_flags(file: str, **flags: Unpack[TableFlags]) -> "Interpretatio
         describe=descriptor_files,
         read=parse_notation(flags.get("read", ())),
         compute=parse_pairs(flags.get("compute", ())),
+        context=context,
         sheet=flags.get("sheet"),
         encoding=flags.get("encoding"),
         candidates=flags.get("candidates"),

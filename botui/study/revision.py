@@ -88,6 +88,7 @@ def _merged_definition(old: State | None, change: Change) -> Definition:
         earlier=_earlier_values(old, space, change),
         derived=merged.derived,
         exact=bool(merged.exact),
+        context=merged.context,
     )
 
 

@@ -9,7 +9,8 @@
    columns, which a formula or a lookup gives. The result is an `Interpretation`, in which whatever the rules
    cannot settle is a question for the user.
 4. `campaign` makes a `Campaign`, which is a study in memory. `trials` reads each row's setting and `results` its
-   outcomes, `descriptors` reads the files of --describe, and `infer.ranges` works out the region to search.
+   outcomes, `descriptors` reads the files of --describe, and `infer.ranges` works out the region to search, in
+   which each `context` is fixed.
 5. `suggest` asks that study for the next experiments, and lays them out with their predictions. `io.write` puts them
    in a file, and `settings` saves what the user has said.
 

@@ -26,6 +26,7 @@ from botui.engine.problem import Candidates
 from botui.journal import Journal
 from botui.study import ImportedRow, Store, add_rows_as_trials
 from botui.tables.columns import Table, TableColumn
+from botui.tables.context import with_present_context
 from botui.tables.derived import (
     as_derivations,
     non_negativity_constraints,
@@ -64,9 +65,9 @@ class Campaign:
 
     @cached_property
     def input_columns(self) -> Space:
-        """A parameter for each column that an experiment fills in, whether varied or derived, in the table's order."""
+        """A parameter for each column that an experiment fills in: varied, derived or a context. In table order."""
         parameters = self.store.state.space | {name: derived.parameter for name, derived in self.derivations.items()}
-        return {name: parameters[name] for name in self.interpretation.inputs}
+        return {name: parameters[name] for name in self.interpretation.inputs_and_contexts}
 
     def with_derived_columns(self, params: Params) -> Params:
         """A setting together with the values of the derived columns that are known for it."""
@@ -99,7 +100,8 @@ class Campaign:
         """Parse a setting that the user typed, as for `botui predict`. `texts` has a value for each column's name.
 
         A name may be in any letter case, a number need not lie on the table's steps, and words mean what --read says.
-        A derived column may be given too, but must then have the value that follows from the rest.
+        A derived column may be given too, but must then have the value that follows from the rest. Every context has
+        its present value.
         """
         columns = self.input_columns
         spellings = {casefold(name): name for name in columns}
@@ -110,7 +112,9 @@ class Campaign:
         for name, text in by_column.items():
             if name in columns and columns[name].ordered:
                 by_column[name] = self.table.column(name).apply_notation(text)
-        params = parse_params(without_steps(self.store.state.known_space), by_column)
+        state = self.store.state
+        present = {name: columns[name].format_value(value) for name, value in state.definition.present_context.items()}
+        params = parse_params(without_steps(state.known_space), by_column | present)
         expected = self.with_derived_columns(params)
         for name, value in parse_unchecked_params(columns, of_derived).items():
             if name in expected and not _are_close(value, expected[name]):
@@ -176,12 +180,14 @@ def _build(interpretation: Interpretation, seed: int, count: int) -> Campaign:
 
     # Each input's parameter, and each row's setting
     table = replace(interpretation.table, remarks=[*interpretation.table.remarks])
+    if context := interpretation.context:
+        table = with_present_context(RowResults(table, measured), context)
     given = _given_parameters(interpretation, inputs)
     lookup_keys = [c.sources[0] for c in derived.values() if not c.formula and c.sources[0] in inputs]
-    known = given | conditional_amounts(table, inputs, given, unconditional=lookup_keys)
+    known = given | conditional_amounts(table, inputs, given, unconditional=[*lookup_keys, *context])
     given = {name: known[name] for name in given}
     table, space, settings = read_inputs(table, {name: known.get(name) for name in inputs}, measured)
-    table.remarks.extend(out_of_range_remarks(table, given, settings))
+    table.remarks.extend(out_of_range_remarks(table, {n: given[n] for n in given if n not in context}, settings))
     for key in lookup_keys:
         if key not in given:  # a lookup has no values between its key's levels
             given[key] = space[key] if space[key].options else as_levels([params[key] for params in settings])
@@ -219,7 +225,9 @@ def _build(interpretation: Interpretation, seed: int, count: int) -> Campaign:
     # The study
     store = Store(Journal())
     where = tuple(constraint.text for constraint in (*constraints, *mixture_totals))
-    change = structs.replace(said.change, space=space, where=where, seed=seed, derived=derivations)
+    change = structs.replace(
+        said.change, space=space, where=where, seed=seed, derived=derivations, context=tuple(context)
+    )
     with interpretation.explaining_errors(BotuiError):
         store.define(change, incoming=rows)
     unstarted = set(pending.unstarted)
@@ -229,12 +237,13 @@ def _build(interpretation: Interpretation, seed: int, count: int) -> Campaign:
 
 
 def _varied_inputs(interpretation: Interpretation) -> list[str]:
-    """The names of the columns that are set, and not derived from others. Raises if there are none, or too many."""
+    """The names of the inputs that are not derived, and of the contexts. Raises if none is varied, or too many are."""
     path = interpretation.table.path
-    inputs = [name for name in interpretation.inputs if name not in interpretation.derived]
+    varied = [name for name in interpretation.inputs if name not in interpretation.derived]
+    inputs = [*varied, *interpretation.context]  # in this order, since charts open on the first
     if len(inputs) > MAX_INPUTS:
         raise BotuiError(f"{path} has {len(inputs)} inputs and the limit is {MAX_INPUTS}; pick with --inputs.")
-    if not inputs:
+    if not varied:
         example = shell_quote(next(iter(interpretation.roles), "temperature") + "=20..80")
         way_out = f"name the inputs with --inputs, or give their ranges and options, as in -p {example}"
         raise BotuiError(f"{path} has no column that varies like an input; {way_out}.")
@@ -242,9 +251,9 @@ def _varied_inputs(interpretation: Interpretation) -> list[str]:
 
 
 def _given_parameters(interpretation: Interpretation, inputs: list[str]) -> Space:
-    """The parameters that -p and --describe give for these inputs, with the descriptors read from their files."""
+    """The parameters that -p, --context and --describe give for these inputs, with the files' descriptors."""
     table, settings = interpretation.table, interpretation.settings
-    space = {name: parameter for name, parameter in settings.space.items() if name in inputs}
+    space = {name: parameter for name, parameter in settings.space.items() if name in inputs} | interpretation.context
     files = {name: str(Path(table.path).parent / file) for name, file in settings.describe.items()}
     for name, path in files.items():
         is_remembered = settings.describe[name] == interpretation.saved_settings.describe.get(name)
@@ -282,8 +291,12 @@ def describe_campaign(campaign: Campaign) -> list[str]:
     table, state, interpretation = campaign.table, campaign.store.state, campaign.interpretation
     source = table.path + (f", sheet {table.sheet}" if table.sheet else "")
     lines = [f"{source}: {', '.join(_describe_row_counts(campaign))}. To {state.definition.goals_in_words}, vary:"]
-    width = min(max(map(len, state.space)), 24)
-    lines += (f"  {name:<{width}}  {describe_range(campaign, name)}" for name in state.space)
+    varied = [name for name in state.space if name not in state.definition.context]
+    width = min(max(map(len, varied)), 24)
+    lines += (f"  {name:<{width}}  {describe_range(campaign, name)}" for name in varied)
+    if context := state.definition.present_context:
+        own = words.count(len(state.done_in_context), "result")
+        lines.append(f"Context: {words.assignments(state.space, context)}, with {own}. --context changes it.")
     lines += (f"Limit: {text}" for text in interpretation.settings.constraints)
     for total in campaign.mixture_constraints:
         lines.append(f"Limit: {total.text} (as in your rows; a --where on the same sum overrules it)")
@@ -292,7 +305,9 @@ def describe_campaign(campaign: Campaign) -> list[str]:
     }
     if origins:
         lines.append(f"Filled in: {_list_by_reason(origins)}. -p varies one on its own.")
-    if reasons := {name: role.why for name, role in interpretation.roles.items() if role.kind != "set"}:
+    if reasons := {
+        name: role.why for name, role in interpretation.roles.items() if role.kind not in ("set", "context")
+    }:
         lines.append(f"Not inputs: {_list_by_reason(reasons)}. --inputs or -p overrules this.")
     return [*lines, *table.remarks]
 

@@ -16,8 +16,10 @@ from botui.core.definition import Definition
 from botui.core.errors import BotuiError, join_with_and
 from botui.core.files import SETTINGS_SUFFIX
 from botui.core.space.expressions import UnknownName, names_in
+from botui.core.space.parameters import Choice
 from botui.core.space.spec import write_list, write_parameter
 from botui.tables.columns import Table, load_table
+from botui.tables.context import fixed_parameter, results_that_outdate
 from botui.tables.derived import DerivedColumn, compute_columns, with_empty_columns
 from botui.tables.infer.extra_rows import keep_experiments
 from botui.tables.infer.ranges import infer_parameter
@@ -84,6 +86,7 @@ class Interpretation:
     settings: TableSettings  # the settings that hold now
     roles: dict[str, Role]  # by name, for each column but the outcomes'
     derived: dict[str, DerivedColumn]  # by name: the derived inputs, and the outcomes computed from inputs alone
+    context: dict[str, Choice]  # by name, each context that has a value, as a parameter that is fixed at that
 
     @classmethod
     def of(cls, source: Table, saved: TableSettings, settings: TableSettings) -> "Interpretation":
@@ -95,7 +98,9 @@ class Interpretation:
                 del stated[name]
                 if name in roles:
                     roles[name] = Role("measured", "computed from results")
-        inputs = [table.column(name) for name, role in roles.items() if role.kind == "set"]
+        # A column may go with a named context, as a substrate's weight does. With numbers that is more likely chance.
+        named_contexts = [name for name in settings.context if not table.column(name).is_numeric]
+        inputs = [table.column(name) for name, role in roles.items() if role.kind == "set" or name in named_contexts]
         derived = find_derived_columns(inputs, settings, stated)
         # A role that was inferred from empty cells goes into the settings, since that evidence goes once they are full.
         by_gaps = {
@@ -103,17 +108,31 @@ class Interpretation:
             for name, role in roles.items()
             if role.kind and role in (EMPTY_LIKE_THE_RESULT, EMPTY_SO_FAR)
         }
-        return cls(source, table, saved, settings.with_kinds(by_gaps), roles, derived)
+        as_of = _context_as_of(table, settings) | settings.context_as_of
+        context = {name: fixed_parameter(table.column(name), text) for name, text in settings.context.items() if text}
+        settings = replace(settings.with_kinds(by_gaps), context_as_of=as_of)
+        return cls(source, table, saved, settings, roles, derived, context)
 
     @property
     def inputs(self) -> list[str]:
         """The names of the columns that are set, the derived ones among them."""
         return self._columns_of_kind("set")
 
+    @property
+    def inputs_and_contexts(self) -> list[str]:
+        """The names of the columns that a suggestion fills in, in the table's order."""
+        return self._columns_of_kind("set", "context")
+
     @cached_property
     def questions(self) -> dict[str, str]:
         """The columns that only the user can settle, each with the reason."""
         questions = {name: self.roles[name].why for name in self._columns_of_kind(None)}
+        as_of_now = _context_as_of(self.table, self.settings)
+        for name, text in self.settings.context.items():
+            if not text:
+                questions[name] = "is a context, and has no value for this round"
+            elif as_of_now[f"{name}={text}"] != self.settings.context_as_of[f"{name}={text}"]:
+                questions[name] = f"was {text} before the latest results, and may have changed"
         for name, derived in self.derived.items():
             if derived.departures and name not in self.settings.compute:
                 questions[name] = f"is {derived.text} except in {self.table.name_rows(derived.departures)}"
@@ -151,7 +170,12 @@ class Interpretation:
         """Raise one error with all the open questions and the options that answer them, if there are any."""
         doubtful = self._columns_of_kind(None)
         sentences = [self._role_question(doubtful)] if doubtful else []
-        sentences += (self._derived_question(name, why) for name, why in self.questions.items() if name not in doubtful)
+        for name, why in self.questions.items():
+            if (text := self.settings.context.get(name)) is not None:
+                option = "--context " + shell_quote(f"{name}={text or 'VALUE'}")
+                sentences.append(f"{self.table.path}: {name!r} {why}; give its value now, as in {option}.")
+            elif name not in doubtful:
+                sentences.append(self._derived_question(name, why))
         if sentences:
             raise BotuiError("\n".join(sentences))
 
@@ -220,9 +244,18 @@ class Interpretation:
         constraints = [text for text in self.settings.constraints if name in names_in(text)]
         return f", and if you measure {name}, give {constraints[0]!r} with --require" if constraints else ""
 
-    def _columns_of_kind(self, kind: ColumnKind | None) -> list[str]:
-        """The names of the columns whose role is of this kind. None gives those in question."""
-        return [name for name, role in self.roles.items() if role.kind == kind]
+    def _columns_of_kind(self, *kinds: ColumnKind | None) -> list[str]:
+        """The names of the columns whose role is of one of these kinds. None gives those in question."""
+        return [name for name, role in self.roles.items() if role.kind in kinds]
+
+
+def _context_as_of(table: Table, settings: TableSettings) -> dict[str, int]:
+    """What `TableSettings.context_as_of` would be if every context were given its value now."""
+    outcomes = list(map(table.column, settings.outcomes))
+    return {
+        f"{name}={text}": results_that_outdate(table.column(name), text, outcomes)
+        for name, text in settings.context.items()
+    }
 
 
 def _load_with_computed_columns(path: str, said: TableSettings, saved: TableSettings) -> Table:
@@ -260,7 +293,7 @@ def _check_calculated(table: Table, settings: TableSettings) -> None:
 
     Such a cell would otherwise pass for an option or a constant.
     """
-    needed = (*settings.outcomes, *settings.columns_of_kind("set"), *settings.space)
+    needed = (*settings.outcomes, *settings.columns_of_kind("set"), *settings.space, *settings.context)
     for column in table.columns:
         is_undecided = not settings.lists_inputs and column.name not in settings.kinds
         if (is_undecided or column.name in needed) and UNCALCULATED in column.raw:
@@ -274,5 +307,5 @@ def _goals_of(settings: TableSettings) -> Definition:
 
 
 def _is_known_in_advance(role: Role | None) -> bool:
-    """Whether a column's value is known before an experiment is run: it is set, or the same in every row."""
-    return bool(role and (role.kind == "set" or role.is_constant))
+    """Whether a column's value is known before an experiment is run: it is set, a context, or a constant."""
+    return bool(role and (role.kind in ("set", "context") or role.is_constant))

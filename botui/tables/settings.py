@@ -46,7 +46,7 @@ from botui.tables.io.files import read_text, read_toml, replace_file
 
 PREAMBLE = "# What botui has been told about {}.\n# Change or delete any line, or delete the file to start afresh.\n"
 
-ColumnKind: TypeAlias = Literal["set", "measured", "label"]
+ColumnKind: TypeAlias = Literal["set", "context", "measured", "label"]
 WordMeaning: TypeAlias = float | Literal["failed", "empty", "none"]  # what --read can make a word stand for
 OneOrMore: TypeAlias = str | tuple[str, ...]  # a value of the settings file that may be one text or a list
 
@@ -61,6 +61,8 @@ class TableSettings:
     describe: dict[str, str] = field(default_factory=dict)  # each input's file of descriptors, from the table's folder
     read: dict[str, WordMeaning] = field(default_factory=dict)  # what words stand for: see `columns.Notation`
     compute: dict[str, str] = field(default_factory=dict)  # formulas, by column; an empty one removes an earlier one
+    context: dict[str, str] = field(default_factory=dict)  # each context's present value, which is empty if not known
+    context_as_of: dict[str, int] = field(default_factory=dict)  # by "name=value", its `results_that_outdate` then
     sheet: str | None = None
     encoding: str | None = None
     candidates: bool | None = None  # whether the rows without a result are a list to pick from, if the user has said
@@ -74,8 +76,8 @@ class TableSettings:
 
     @property
     def given_inputs(self) -> tuple[str, ...]:
-        """The names of the inputs whose range or options come from -p or --describe, and not from the table."""
-        return *self.space, *self.describe
+        """The names of the inputs whose range or options come from -p, --describe or --context, and not the table."""
+        return *self.space, *self.describe, *self.context
 
     @property
     def constraints(self) -> tuple[str, ...]:
@@ -112,24 +114,29 @@ class TableSettings:
         outcomes = TableSettings(change).outcomes
         old_kinds = {name: kind for name, kind in old.kinds.items() if not (kind == "set" and self.lists_inputs)}
         kinds = old_kinds | self.kinds
+        kinds |= {name: "context" for name in self.describe if name in old.context and name not in self.space}
         self._check_one_role_each(outcomes, kinds)
 
         not_computed = (*self.given_inputs, *self.columns_of_kind("label"), *self.columns_of_kind("measured"))
         compute = {
             name: text for name, text in (old.compute | self.compute).items() if text and name not in not_computed
         }
-        space = {name: parameter for name, parameter in change.space.items() if name not in compute}
+        space = {name: p for name, p in change.space.items() if name not in (*compute, *self.context)}
         kinds = {name: kind for name, kind in kinds.items() if name not in compute}
         files = old.describe | self.describe
+        context = {name: text for name, text in (old.context | self.context).items() if kinds.get(name) == "context"}
+        remembered = {f"{name}={text}" for name, text in context.items() if name not in self.context}
         return TableSettings(
             Change(
                 space, objectives=change.objectives or None, where=change.where or None, require=change.require or None
             ),
             kinds={name: kind for name, kind in kinds.items() if name not in outcomes},
             lists_inputs=self.lists_inputs or old.lists_inputs,
-            describe={name: file for name, file in files.items() if file and kinds.get(name) == "set"},
+            describe={name: file for name, file in files.items() if file and kinds.get(name) in ("set", "context")},
             read=old.read | self.read,
             compute=compute,
+            context=context,
+            context_as_of={pair: count for pair, count in old.context_as_of.items() if pair in remembered},
             sheet=self.sheet or old.sheet,
             encoding=self.encoding or old.encoding,
             candidates=old.candidates if self.candidates is None else self.candidates,
@@ -144,11 +151,13 @@ class TableSettings:
         for name, outcome in outcomes.items():
             if not outcome.objective and name in self.outcomes and kinds.get(name) == "set":
                 raise required_input_error(outcome, "is given as an input" if name in self.kinds else "is an input")
+            if kinds.get(name) == "context":
+                raise BotuiError(f"{name!r} cannot be both a context and a result; keep one.")
             if name in self.kinds:
                 raise BotuiError(f"{name!r} is a result, so it cannot be an input or be ignored as well.")
         for name, formula in self.compute.items():
             if formula and name in (*self.given_inputs, *self.columns_of_kind("label")):
-                raise BotuiError(f"{name!r} is computed, so it cannot have a -p or be ignored as well; keep one.")
+                raise BotuiError(f"{name!r} is computed, so it cannot have a -p, be a context or be ignored; keep one.")
 
     def respelt_for(self, table: Table) -> "TableSettings":
         """These settings with each column's name as the table spells it. Raises if a needed column is missing."""
@@ -173,12 +182,13 @@ class TableSettings:
             must_exist = kind == "set" and self.lists_inputs
             for column in [table.column(name)] if must_exist else table.find(name):
                 if kinds.setdefault(column.name, kind) != kind:
-                    raise conflicting_kinds_error(column.name)
+                    raise conflicting_kinds_error(column.name, kinds[column.name], kind)
         return replace(
             self,
             change=structs.replace(self.change, space=space, **without_repeats),
             kinds=kinds,
             describe={table.column(name).name: file for name, file in self.describe.items()},
+            context={table.column(name).name: text for name, text in self.context.items()},
             compute={table.column(name).name: _respell_formula(text, table) for name, text in self.compute.items()},
         )
 
@@ -200,9 +210,11 @@ def parse_notation(lists: Iterable[str]) -> dict[str, WordMeaning]:
     return notation
 
 
-def conflicting_kinds_error(name: str) -> BotuiError:
-    """The error for a column that is given both as an input and in --ignore."""
-    return BotuiError(f"{name!r} is given as an input and in --ignore; keep one.")
+def conflicting_kinds_error(name: str, *kinds: ColumnKind) -> BotuiError:
+    """The error for a column that is given two of the `kinds` that options state."""
+    roles = {"set": "as an input", "context": "in --context"}
+    one, other = (roles.get(kind, "in --ignore") for kind in kinds)
+    return BotuiError(f"{name!r} is given {one} and {other}; keep one.")
 
 
 def required_input_error(outcome: Outcome, verdict: str) -> BotuiError:
@@ -266,7 +278,9 @@ class _SettingsFile(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=Tr
     read: dict[str, WordMeaning] = {}
     describe: dict[str, str] = {}
     parameters: dict[str, str] = {}
+    context: dict[str, str | int | float] = {}
     compute: OneOrMore = ()
+    context_as_of: dict[str, int] = {}
     written: dict[str, str] = {}
 
 
@@ -328,6 +342,7 @@ def _parse_settings(text: str, document: dict[str, Any]) -> TableSettings:
     require = _as_tuple(file.require)
     check_goals(objectives, require)
     kinds: dict[str, ColumnKind] = dict.fromkeys(file.inputs or (*file.varied, *space, *file.describe), "set")
+    kinds.update(dict.fromkeys(file.context, "context"))
     kinds.update(dict.fromkeys(file.measured, "measured"))
     kinds.update(dict.fromkeys(file.ignore, "label"))
     return TableSettings(
@@ -337,6 +352,8 @@ def _parse_settings(text: str, document: dict[str, Any]) -> TableSettings:
         describe=file.describe,
         read={casefold(word): meaning for word, meaning in file.read.items()},
         compute=compute,
+        context={name: str(value) for name, value in file.context.items()},
+        context_as_of=file.context_as_of,
         sheet=file.sheet,
         encoding=file.encoding,
         candidates=file.candidates,
@@ -371,6 +388,8 @@ def _as_toml_values(settings: TableSettings) -> dict[str, Any]:
         read=settings.read,
         describe=settings.describe,
         compute=tuple(f"{name} = {text}" for name, text in settings.compute.items()),
+        context={**settings.context},
+        context_as_of=settings.context_as_of,
         written=settings.written,
         parameters={name: write_parameter(parameter) for name, parameter in settings.space.items()},
     )

@@ -156,6 +156,13 @@ def recommend(file: str, output: str | None, trial: int | None, **flags: Unpack[
     )
     params = with_current_types(state.space, chosen.params)
     remarks = []
+    if is_recommended and chosen is answer.carried_over:
+        if output is None:
+            click.echo(json.dumps(params))
+        else:
+            write_settings(Path(output), state.known_space, params)
+        print_remarks([sentences.carried_over_line(model, chosen, noun)])
+        return
     if output is not None:
         write_settings(Path(output), state.known_space, params)
         rating = (
@@ -183,15 +190,21 @@ def _recommended_trial(answer: "Answer", file: str, noun: str) -> "TrialRecord":
     """The one trial that a study recommends. If there is none, the error says why, and calls a trial a `noun`."""
     from botui.report import sentences
 
-    if answer.recommended:
-        return answer.recommended
+    if trial := answer.carried_over or answer.recommended:
+        return trial
     if answer.featured:
         picks = join_with_and([f"{pick.trial.id} ({sentences.featured_role(pick)})" for pick in answer.featured])
         raise BotuiError(
             f"With several objectives no one {noun} is best; choose with --trial, for instance among {picks}."
         )
-    lack = "result that has every objective and keeps to the limits and requirements" if answer.state.done else "result"
-    raise BotuiError(f"{file} has no {lack} yet, so there is nothing to recommend.")
+    state = answer.state
+    lack = (
+        "result that has every objective and keeps to the limits and requirements"
+        if state.done_in_context
+        else "result"
+    )
+    here = " in this context" if state.definition.context else ""
+    raise BotuiError(f"{file} has no {lack}{here} yet, so there is nothing to recommend.")
 
 
 def _outcomes_as_summarised(answer: "Answer", recommended: "TrialRecord") -> str:
@@ -236,7 +249,7 @@ def predict(file: str, settings: tuple[str, ...], as_json: bool, **flags: Unpack
     from botui.report import sentences, summary
 
     texts = parse_pairs(settings)
-    store, campaign = tables.open_study_or_table(file, flags, print_remarks)
+    store, campaign = tables.open_study_or_table(file, tables.with_contexts_among(texts, file, flags), print_remarks)
     state = store.state
     params = campaign.parse_setting(texts) if campaign else parse_params(state.known_space, texts)
     answer = store.answer

@@ -49,8 +49,12 @@ class Incumbents:
 
     @cached_property
     def objectives(self) -> list[Outcome]:
-        """The objectives to improve now. Until some trial is feasible there are none, and only requirements count."""
-        if self.required and not self.feasible.any():
+        """The objectives to improve now. Until some trial is feasible there are none, and only requirements count.
+
+        A context that has no result yet goes by the other contexts' trials, since a humidity may be new every time.
+        """
+        met_elsewhere = self.problem.other_context & self.problem.meets_requirements
+        if self.required and not (self.feasible if self.in_region.any() else met_elsewhere).any():
             return []
         return [outcome for outcome in self.outcomes.values() if outcome.objective]
 

@@ -130,6 +130,18 @@ def predicted_change(outcome: Outcome, estimate: Estimate, other: Estimate) -> s
     return f"{words.number(abs(after - before), 2)} {up if after > before else down} than"
 
 
+def carried_over_line(model: Model, trial: TrialRecord, noun: str) -> str:
+    """The line on `Answer.carried_over`: what a setting from another context should give in the present one."""
+    predictions = []
+    for metric, estimate in model.estimates(trial.params).items():
+        mean, low, high, _ = words.estimate(estimate.mean, estimate.low, estimate.high)
+        predictions.append(f"{metric} about {mean} (±2σ: {low} to {high})")
+    return (
+        f"Most promising from another context: the settings of {words.numbered(noun, [trial.id])} should give "
+        f"{', '.join(predictions)}, at {words.assignments(model.state.space, trial.params)}."
+    )
+
+
 def out_of_range_remark(state: State, params: Params) -> list[str]:
     """A remark if a setting breaks an input constraint, or lies outside the present ranges or options."""
     if broken := state.definition.violated_constraints(params, measured=True):

@@ -19,6 +19,8 @@ from botui.study.analysis import Answer, FeaturedTrial, Model, differ_beyond_noi
 def goals_status(answer: Answer, noun: str = "trial") -> list[str]:
     """The lines that open a summary: how many trials meet the requirements and are on the front, or that none does."""
     state, denoised = answer.model.state, answer.model.denoised
+    if state.done and not state.done_in_context:
+        return [f"No {noun} has a result at {words.assignments(state.space, state.definition.present_context)} yet."]
     if state.definition.require and not state.feasible:
         return _nothing_feasible_lines(state, noun) if state.done else []
     if state.definition.require and not denoised.feasible:
@@ -29,7 +31,9 @@ def goals_status(answer: Answer, noun: str = "trial") -> list[str]:
         count = len(denoised.feasible)
         verb = "meets" if count == 1 else "meet"
         on_average = " on average" if noisy_required_outcomes(state) else ""
-        parts.append(f"{count:,} of {words.count(len(denoised.done), counted)} {verb} the requirements{on_average}.")
+        parts.append(
+            f"{count:,} of {words.count(len(denoised.done_in_context), counted)} {verb} the requirements{on_average}."
+        )
     if state.has_trade_off and denoised.front:
         parts.append(f"The front has {words.count(len(denoised.front), counted)}{_noise_clause(state)}.")
     elif state.has_trade_off and state.done and not denoised.feasible:
@@ -116,8 +120,10 @@ def reference_point(state: State) -> str:
 
 def _nothing_feasible_lines(state: State, noun: str) -> list[str]:
     """Lines that say that no result meets the requirements, and which comes nearest."""
-    all_obey_limits = state.definition.results_obey_constraints([trial.params for trial in state.done]).all()
-    within = "" if all_obey_limits else " within the limits"
+    all_obey_limits = state.definition.results_obey_constraints([trial.params for trial in state.done_in_context]).all()
+    within = (" in this context" if state.definition.context else "") + (
+        "" if all_obey_limits else " within the limits"
+    )
     if not (trial := state.nearest_miss):
         return [f"No {noun} meets the requirements yet: none{within} has every outcome that they name."]
     fault = unmet_requirements(state, trial)

@@ -7,11 +7,13 @@ after it say what a setting is worth: its estimate, what it gains, and whether t
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
+from msgspec import structs
 
 from botui.core.arrays import Array
-from botui.core.space.settings import SettingKey, as_columns, setting_key
+from botui.core.space.settings import SettingKey, as_columns, drop_inapplicable, in_ranges, is_complete, setting_key
 from botui.core.state import State
 from botui.core.trials import Measurements, Replicates, TrialRecord
 from botui.engine.explain.validation import MIN_RESULTS
@@ -55,6 +57,7 @@ class Answer:
     - `recommended` is the trial whose setting to use, and `assessment` has its figures.
     - `featured` are the trials to show a user: the recommended one, or a few from the front of a trade-off.
     - `nearest_miss` stands in for those while nothing meets the requirements.
+    - `carried_over` is a setting from another context that promises more than any tried in the present one.
 
     Each part is worked out when it is first read, so `best` costs no fit.
     """
@@ -139,6 +142,35 @@ class Answer:
         return state.trials[trial.id] if trial else None
 
     @cached_property
+    @numerics()
+    def carried_over(self) -> TrialRecord | None:
+        """The trial of another context whose setting is predicted to do best in the present one, moved to the latter.
+
+        Its metrics are predictions. It is None for a trade-off, and if there is a `recommended` trial, unless the whole
+        band of the prediction is better than that.
+        """
+        model, state = self.model, self.model.state
+        definition = state.definition
+        others = list(compress(state.done, ~definition.in_context([trial.params for trial in state.done])))
+        if not (others and all(model.of(metric).exists for metric in state.outcomes)):
+            return None
+        settings = [drop_inapplicable(state.space, trial.params | definition.present_context) for trial in others]
+        means = {metric: model.of(metric).predict(as_columns(state.space, settings)).mean for metric in state.outcomes}
+        moved = {
+            trial.id: structs.replace(trial, params=params, metrics={name: float(means[name][row]) for name in means})
+            for row, (trial, params) in enumerate(zip(others, settings, strict=True))
+            if is_complete(state.space, params) and in_ranges(state.space, params)
+        }
+        best = State(definition, moved).best
+        if not (best and self.recommended):
+            return best
+        if not (state.objective and self.assessment) or best.params == self.recommended.params:
+            return None
+        objective = model.of(state.objective.outcome.metric)
+        loss_to_beat = state.objective.outcome.losses(np.array(self.assessment.value))
+        return best if _losses_across_band(objective, objective.estimate(best.params)).max() < loss_to_beat else None
+
+    @cached_property
     def model(self) -> Model:
         """The model behind the recommendation and predictions. It leaves out the tables in `disagreements`."""
         doubted_ids = {trial_id for disagreement in self.disagreements for trial_id in disagreement.trial_ids}
@@ -191,7 +223,9 @@ def gain_over_baseline(model: OutcomeModel, chosen: Assessment) -> Gain:
         for trial in results.trials
         if trial.origin == "start" and not definition.violated_constraints(trial.params, measured=True)
     ]
-    rows = np.flatnonzero(results.is_feasible) if definition.require else np.arange(len(results.trials))
+    rows = np.flatnonzero(
+        results.is_feasible if definition.require else definition.in_context([t.params for t in results.trials])
+    )
     best_first = rows[np.argsort(model.denoised_losses()[rows], kind="stable")]
     median = results.trials[best_first[len(rows) // 2]]
     baseline = _assess(model, starts[-1] if starts else median)

@@ -1,4 +1,4 @@
-"""Whether each column is set, measured or a label.
+"""Whether each column is set, measured or a label. Only the user can say that one is a context.
 
 What the user has said decides first. Then come a few plain rules, on the column itself, on its place in the table, and
 on whether it merely names the rows. A column that no rule speaks of is set, and a doubtful one becomes a question.
@@ -48,7 +48,12 @@ class Role(NamedTuple):
 
 
 SET = Role("set")
-AS_STATED = {"set": SET, "measured": Role("measured", "measured"), "label": Role("label", "ignored")}  # by the user
+AS_STATED = {  # by the user
+    "set": SET,
+    "context": Role("context", "a context"),
+    "measured": Role("measured", "measured"),
+    "label": Role("label", "ignored"),
+}
 NAMED_LIKE_A_RESULT = Role("measured", "named like a result")
 EMPTY_LIKE_THE_RESULT = Role("measured", "a result: it is empty where the objective is")
 EMPTY_SO_FAR = Role("label", "empty; if it is an input, give its range or options with -p")

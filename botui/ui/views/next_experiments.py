@@ -55,8 +55,9 @@ def _experiment_cards(advice: "SuggestedBatch") -> ExperimentTable:
 
 def _best_so_far(scene: Scene) -> Row:
     """The table's best result and its row. The sidebar has them too, but this view hides it on most screens."""
-    best = scene.answer.assessment
-    if not (best and scene.state.objective):
+    best, state = scene.answer.assessment, scene.state
+    if not (best and state.objective):
         return []
-    _, result, _ = sentences.headline(scene.state.objective, best)
-    return [Span("best so far: ", "muted"), Span(result, "best"), Span(f" in row {best.trial.id}", "muted")]
+    _, result, _ = sentences.headline(state.objective, best)
+    here = " in this context" if state.definition.context else ""
+    return [Span(f"best so far{here}: ", "muted"), Span(result, "best"), Span(f" in row {best.trial.id}", "muted")]

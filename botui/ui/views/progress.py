@@ -58,10 +58,12 @@ def results_chart(scene: Scene, measured: Measurements, x: Axis) -> Chart:
     is_repeat = is_feasible & np.array([bool(state.original_of(trial)) for trial in measured.trials], bool)
     is_first = is_feasible & ~is_repeat
     infeasible_label = "not feasible" if state.definition.require else "breaks a limit"
+    is_here = state.definition.in_context([trial.params for trial in measured.trials])
     layers += [
         Marks(ids[is_first], results[is_first], "sample", "·" if len(ids) > MAX_LARGE_DOTS else "●", "results"),
         Marks(ids[is_repeat], results[is_repeat], "sample", "○", "repeats"),
-        Marks(ids[~is_feasible], results[~is_feasible], "muted", "∘", infeasible_label),
+        Marks(ids[is_here & ~is_feasible], results[is_here & ~is_feasible], "muted", "∘", infeasible_label),
+        Marks(ids[~is_here], results[~is_here], "faint", "·", "other context"),
     ]
     if outcome.objective and is_feasible.any():
         best_so_far = sign * np.minimum.accumulate(sign * results[is_feasible])

@@ -286,11 +286,11 @@ def _status_legend(scene: Scene) -> Row:
 
 
 def _statuses(scene: Scene) -> dict[int, str]:
-    """One of `STATUSES` for each trial that is done, by its id. Without a trade-off, "front" is the best trial's."""
+    """One of `STATUSES` for each result of the present context, by id. Without a trade-off, "front" is the best's."""
     state = scene.state
     statuses = {
         trial.id: "infeasible" if is_feasible is False else "incomplete"
-        for trial, is_feasible in zip(state.done, state.feasibility(state.done), strict=True)
+        for trial, is_feasible in zip(state.done_in_context, state.feasibility(state.done_in_context), strict=True)
     }
     statuses |= {trial.id: "feasible" for trial in state.eligible}
     leaders = state.front if state.has_trade_off or not scene.highlight else [scene.highlight.trial]

@@ -36,6 +36,7 @@ ROW_KEYS = {  # the keys that act on the row under the cursor, which are off whi
     "home": "move(-1000)",
     "end": "move(1000)",
     "s": "mark('set')",
+    "c": "edit_context",
     "m": "mark('measured')",
     "l": "mark('label')",
     "space": "mark_next",
@@ -43,7 +44,7 @@ ROW_KEYS = {  # the keys that act on the row under the cursor, which are off whi
     "f": "edit_formula",
     "q": "give_up",
 }
-ROW_KEYS_HINT = "s set · m measured · l label · r range · f formula · enter accepts · esc cancels"
+ROW_KEYS_HINT = "s set  c context  m measured  l label  r range  f formula  enter ok  esc cancel"
 TYPING_KEYS_HINT = "enter keeps it · ctrl+u clears the line · esc goes back"
 ROLE_STYLES = {"set": "bold", "?": "bold yellow", "label": "dim"}
 ROLE_WIDTH = 8  # cells of the list's column of roles
@@ -54,7 +55,7 @@ class ReviewRow(NamedTuple):
     """One row of the review, which stands for a column of the user's table or for a limit."""
 
     name: str  # empty for a limit
-    role: str  # "set", "measured", "label", "derived", "result", "limit", or "?" for an open question
+    role: str  # "set", "context", "measured", "label", "derived", "result", "limit", or "?" for an open question
     detail: str  # its range or formula, or the reason for its role
     values: str = ""
 
@@ -154,10 +155,23 @@ class ColumnReview(VerticalGroup):
         following: dict[str, ColumnKind] = {"set": "measured", "measured": "label"}
         self.action_mark(following.get(self._current_row.role, "set"))
 
+    def action_edit_context(self) -> None:
+        """Open the line for typing the current column's value for this round, which makes it a context."""
+        row = self._current_row
+        if row.role in ("result", "limit"):
+            self.action_mark("context")  # which says why not
+            return
+        latest = next(filter(None, reversed(self._interpretation.table.column(row.name).texts)), "")
+        hint = f"You record {row.name}, and do not choose it. What is it for this round?"
+        text = self._interpretation.settings.context.get(row.name) or latest
+        self._start_typing(text, hint, partial(_context_correction, row.name))
+
     def action_edit_range(self) -> None:
         """Open the line for typing the current column's range, or the current limit."""
         row = self._current_row
-        if row.role == "limit":
+        if row.name in self._interpretation.settings.context:
+            self.action_edit_context()
+        elif row.role == "limit":
             hint = "Change the limit, or clear the line for none."
             self._start_typing(row.detail, hint, partial(self._limit_correction, row.detail))
         elif row.role != "result":
@@ -299,6 +313,8 @@ class ColumnReview(VerticalGroup):
             return ReviewRow(name, "derived", f"= {link.text}", values)
         kind, reason = interpretation.roles[name]
         detail = describe_range(self._preview, name) if kind == "set" and self._preview else reason
+        if kind == "context":
+            detail = f"is {interpretation.settings.context[name]} for this round"
         return ReviewRow(name, str(kind), detail, values)
 
     def _draw_rows(self) -> None:
@@ -321,13 +337,17 @@ class ColumnReview(VerticalGroup):
             return
         row = self._current_row
         has_formula = row.name in self._interpretation.derived
+        answers = "f fills it in so, s varies it on its own, l leaves it out." if has_formula else "Press s, c, m or l."
         advice = {
-            "?": "f fills it in so, s varies it on its own, l leaves it out." if has_formula else "Press s, m or l.",
-            "set": "If you only measure or record it, press m or l.",
+            "?": "Press c to give its value." if row.name in self._interpretation.settings.context else answers,
+            "set": "If you cannot choose it, press c. If you measure it, press m, and l if it is a label.",
+            "context": "Suggestions are for that value, and learn from all rows. c changes it.",
             "derived": "It is filled in. f changes the formula, and s varies it on its own.",
             "limit": "Suggestions keep to it. r changes or removes it.",
         }.get(row.role, "")
-        separator = " " if row.detail.startswith(("= ", "is ", "may ")) else ": "  # those continue from the name
+        separator = (
+            " " if row.detail.startswith(("= ", "is ", "may ", "was ")) else ": "
+        )  # those continue from the name
         subject = separator.join(filter(None, (row.name, row.detail[:160] or row.role)))
         self._show_note(f"{opening}{subject}. {advice} {'' if row.role == '?' else self._preview_error}")
 
@@ -359,6 +379,7 @@ class ColumnsDialog(ModalScreen[Interpretation | None]):
     """
     BUTTONS: ClassVar = {
         "Set": "mark('set')",
+        "Context": "edit_context",
         "Measured": "mark('measured')",
         "Label": "mark('label')",
         "Range": "edit_range",
@@ -391,6 +412,11 @@ def _range_correction(name: str, text: str) -> TableSettings:
     """The correction that makes a column one to be set, within a range that is written as for `-p`."""
     (parameter,) = parse_space([f"{name.replace('=', ' ')}={text}"]).values()  # an = in the name would end it
     return TableSettings(Change({name: parameter}), {name: "set"})
+
+
+def _context_correction(name: str, text: str) -> TableSettings:
+    """The correction that makes a column a context, with a typed value for this round."""
+    return TableSettings(kinds={name: "context"}, context={name: text.strip()})
 
 
 def _column_widths(rows: list[ReviewRow], screen_width: int) -> dict[str, int]:

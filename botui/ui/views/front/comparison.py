@@ -90,6 +90,8 @@ def _status_title(scene: Scene, plane: OutcomePlane, trial: TrialRecord) -> Row:
     state, highlight = plane.state, scene.highlight
     if trial.state != "done" or trial.ignored:
         return [Span("Ignored" if trial.ignored else trial.state.capitalize(), bold=True)]
+    if not state.definition.in_context([trial.params])[0]:
+        return [Span("Other context", bold=True)]
     is_highlight = highlight and highlight.trial.id == trial.id
     is_feasible = state.feasibility([trial])[0]
     if is_feasible is None:

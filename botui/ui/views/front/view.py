@@ -32,6 +32,7 @@ TRIAL_STYLES = {  # for each kind of trial, by its label in the legend: an ink, 
     "beaten": ("muted", "•", "·"),
     "unchecked": ("faint", "?", "?"),
     "infeasible": ("faint", "∘", "∘"),
+    "other context": ("faint", "·", "·"),
 }
 FIRST_IN_LEGEND = "front", "also front", "unbeaten", "next ±2σ", "infeasible", "ruled out", "hypervolume"
 HYPERVOLUME_REMARK = Remark(  # with which a lesson opens
@@ -260,7 +261,12 @@ class _FrontPlot:
         plane, state = self.plane, self.plane.state
         is_unchecked = np.array([is_feasible is None for is_feasible in state.feasibility(plane.trials)])
         is_on_staircase = np.isin(np.arange(len(plane.trials)), plane.front_rows)
-        kinds = {"infeasible": ~plane.is_feasible & ~is_unchecked, "unchecked": is_unchecked}
+        is_here = state.definition.in_context([trial.params for trial in plane.trials])
+        kinds = {
+            "other context": ~is_here,
+            "infeasible": is_here & ~plane.is_feasible & ~is_unchecked,
+            "unchecked": is_unchecked,
+        }
         if state.has_trade_off:
             is_solid = is_on_staircase if len(plane.front_rows) else plane.is_on_study_front
             kinds["beaten"] = plane.is_feasible & ~plane.is_on_study_front

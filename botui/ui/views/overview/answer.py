@@ -65,6 +65,8 @@ def answer_card(scene: Scene, hints: dict[str, RangeHint]) -> AnswerCard:
     answer, state, highlight = scene.answer, scene.state, scene.highlight
     noun = "row" if scene.batch else "trial"
     status = sentences.goals_status(answer, noun)
+    if answer.carried_over:
+        status.append(sentences.carried_over_line(answer.model, answer.carried_over, noun))
     if not highlight:
         ranges = {name: shorten(write_parameter(each), MAX_RANGE_WIDTH) for name, each in state.space.items()}
         reasons = [*status, *sentences.better_but_breaks_limit(state, noun), *sentences.missing_outcomes_remark(state)]
