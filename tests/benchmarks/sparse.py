@@ -59,12 +59,14 @@ def random_regrets(job, count, rng):
     return np.array([job.regret(recipe) for recipe in recipes])
 
 
-def search(job, has_count, seed):
-    """The least regret of a study, and its CPU seconds a proposal. Without the count, it has a linear limit."""
+def search(job, limit, seed):
+    """The least regret of a study, and its CPU seconds a proposal. `limit` is "count", "linear" or None."""
     space = {f"x{index}": Real(0, 1) for index in range(job.size)}
     total = " + ".join(space)
-    where = [f"{total} == 1"] if job.is_mixture else [] if has_count else [f"{total} <= {USED}"]
-    study = Study(space, where=[*where, *[f"count({', '.join(space)}) <= {USED}"] * has_count], seed=seed)
+    where = [f"{total} == 1"] if job.is_mixture else [f"{total} <= {USED}"] if limit == "linear" else []
+    if limit == "count":
+        where.append(f"count({', '.join(space)}) <= {USED}")
+    study = Study(space, where=where, seed=seed)
     start = time.process_time()
     study.optimize(lambda params: job.regret(np.array(list(params.values()))), BUDGET)
     return min(trial.value for trial in study.trials), (time.process_time() - start) / BUDGET
@@ -76,20 +78,23 @@ def main():
     parser.add_argument("--first-seed", type=int, default=100)
     parser.add_argument("--jobs", nargs="+", choices=JOBS, default=JOBS)
     options = parser.parse_args()
-    print("|Job|`count()`|Linear limit|Random|CPU with `count()`|With a linear limit|")
+    print("|Job|`count()`|Without it|Linear limit|Random|CPU with `count()`|With a linear limit|")
     for name in options.jobs:
         digits, seconds = [], []
         for seed in range(options.first_seed, options.first_seed + options.seeds):
             rng = np.random.default_rng(seed)
             job = JOBS[name](rng)
             blind = random_regrets(job, 100 * BUDGET, rng)
-            regrets, times = zip(search(job, True, seed), search(job, False, seed), strict=True)
-            shares = np.array([*regrets, np.median(blind.reshape(-1, BUDGET).min(axis=1))]) / np.median(blind)
+            counted, linear = search(job, "count", seed), search(job, "linear", seed)
+            plain = linear if job.is_mixture or not job.is_sparse_anyway else search(job, None, seed)
+            regrets = [counted[0], plain[0], linear[0], np.median(blind.reshape(-1, BUDGET).min(axis=1))]
+            shares = np.array(regrets) / np.median(blind)
             digits.append(-np.log10(np.maximum(shares, 10.0**-MAX_DIGITS)))
-            seconds.append(times)
+            seconds.append([counted[1], linear[1]])
         errors = np.std(digits, axis=0, ddof=1) / options.seeds**0.5
         cells = [f"{mean:.2f} ± {error:.2f}" for mean, error in zip(np.mean(digits, axis=0), errors, strict=True)]
-        cells[1] *= job.is_sparse_anyway
+        if not job.is_sparse_anyway:  # without the count it is another job
+            cells[1:3] = "", ""
         print("", name, *cells, *(f"{1e3 * mean:.0f} ms" for mean in np.mean(seconds, axis=0)), "", sep="|", flush=True)
 
 
