@@ -9,6 +9,8 @@ import math
 import re
 import sys
 from collections.abc import Sequence
+from itertools import groupby
+from operator import itemgetter
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:  # these load numpy, which Home's first picture should not wait for
@@ -87,9 +89,31 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
+class RowNoun(str):
+    """The noun "row" for several tables that are read as one, whose rows `numbered` names by their own table."""
+
+    names_by_offset: dict[int, str]  # each table's name, by what has been added to its rows' numbers
+
+    def __new__(cls, names_by_offset: dict[int, str]) -> RowNoun:
+        """Make the word, with the tables that it stands for."""
+        noun = super().__new__(cls, "row")
+        noun.names_by_offset = names_by_offset
+        return noun
+
+    def locate(self, number: int) -> tuple[str, int]:
+        """The name of the table that has the row with this running number, and the row's own number there."""
+        offset = max(offset for offset in self.names_by_offset if offset < number)
+        return self.names_by_offset[offset], number - offset
+
+
 def numbered(noun: str, numbers: Sequence[int], most: int = 8) -> str:
     """Format numbered things, as in `row 4` or `rows 4, 7, 9`. After the first `most`, it says how many more."""
     more = f" and {len(numbers) - most:,} more" if len(numbers) > most else ""
+    if isinstance(noun, RowNoun):
+        by_table = groupby(map(noun.locate, sorted(numbers[:most])), itemgetter(0))
+        return (
+            " and ".join(f"{numbered('row', [n for _, n in rows], most)} of {name}" for name, rows in by_table) + more
+        )
     return f"{noun if len(numbers) == 1 else noun + 's'} {', '.join(map(str, numbers[:most]))}{more}"
 
 

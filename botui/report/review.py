@@ -9,37 +9,38 @@ from botui.report import sentences
 from botui.study.analysis import Answer, Model
 
 
-def review_lines(answer: Answer, known: Container[str]) -> list[str]:
+def review_lines(answer: Answer, known: Container[str], noun: str) -> list[str]:
     """The lines on a table's results: the best rows, better ones that do not count, and a check of each model.
 
     The outcomes that are `known` beforehand, such as a price, are not predicted, so their models need no check.
+    `noun` is the table's word for a row, which knows the file of each if there are several.
     """
     model, state = answer.model, answer.model.state
     if not model.exists:
         return ["There are no results yet, so these experiments spread out over the ranges."]
     lines = [
-        *sentences.goals_status(answer, "row"),
-        *_best_row_lines(answer),
-        *([sentences.carried_over_line(model, answer.carried_over, "row")] if answer.carried_over else []),
-        *sentences.better_but_misses_requirement(state, "row"),
-        *sentences.better_but_breaks_limit(state, "row"),
+        *sentences.goals_status(answer, noun),
+        *_best_row_lines(answer, noun),
+        *([sentences.carried_over_line(model, answer.carried_over, noun)] if answer.carried_over else []),
+        *sentences.better_but_misses_requirement(state, noun),
+        *sentences.better_but_breaks_limit(state, noun),
     ]
     for metric in state.outcomes:
         if metric not in known:
-            lines += _model_check_lines(model, metric)
+            lines += _model_check_lines(model, metric, noun)
     return lines
 
 
-def _best_row_lines(answer: Answer) -> list[str]:
+def _best_row_lines(answer: Answer, noun: str) -> list[str]:
     """The lines that name the recommended row or, without one objective, the few rows to choose from."""
     state = answer.state
     if not (state.objective and (assessment := answer.assessment)):
-        featured = sentences.featured_lines(answer, "row")
+        featured = sentences.featured_lines(answer, noun)
         return [line for text, trial in featured for line in _with_setting(state, text, trial)]
-    _, outcomes, place = sentences.full_headline(answer.model, state.objective, assessment, "row")
+    _, outcomes, place = sentences.full_headline(answer.model, state.objective, assessment, noun)
     lines = _with_setting(state, f"Best so far: {outcomes} {place}", assessment.trial)
     if answer.best and not answer.recommends_best_result:
-        lines.append(f"{sentences.best_single_result(state, answer.best, 'row')}.")
+        lines.append(f"{sentences.best_single_result(state, answer.best, noun)}.")
     return lines
 
 
@@ -51,7 +52,7 @@ def _with_setting(state: State, text: str, trial: TrialRecord) -> list[str]:
     ]
 
 
-def _model_check_lines(model: Model, metric: str) -> list[str]:
+def _model_check_lines(model: Model, metric: str, noun: str) -> list[str]:
     """The verdict on one outcome's model, and a warning about any result that the model cannot explain."""
     outcome_model = model.of(metric)
     if not outcome_model.exists:
@@ -61,5 +62,5 @@ def _model_check_lines(model: Model, metric: str) -> list[str]:
     else:
         lines = [sentences.model_verdict(outcome_model.validation)]
     if surprising := outcome_model.surprising_result:
-        lines.append(sentences.surprise_warning(model.state.measurements(metric), surprising, "row"))
+        lines.append(sentences.surprise_warning(model.state.measurements(metric), surprising, noun))
     return lines

@@ -121,7 +121,9 @@ def _table_summary(path: str) -> FileSummary:
     """A table's summary, under the settings that are saved beside it."""
     settings = load_settings(path)
     if not settings.outcomes:
-        rows = words.count(len(read_grid(path, (), settings.sheet, settings.encoding).rows) - 1, "row")
+        rows = words.count(
+            len(read_grid(path, (), next(iter(settings.sheets), None), settings.encoding).rows) - 1, "row"
+        )
         return FileSummary("no goal", progress=rows, detail="Opening this table asks which column holds the result.")
     interpretation = tables.interpret_by_flags(path)
     goal = _goals_in_words(settings.change)
@@ -132,7 +134,7 @@ def _table_summary(path: str) -> FileSummary:
         if not stamp_of(str(Path(path).parent / file)):  # to read a pipe would wait for ever
             raise BotuiError(f"{path}: {file}, which describes {name}, is gone or is no file.")
     state = tables.start_campaign(interpretation, None, tables.DEFAULT_BATCH_SIZE, lambda _: None).store.state
-    best, about_best = _best_result(state, "row")
+    best, about_best = _best_result(state, interpretation.table.row_noun)
     detail = f"{words.count(len(state.done), 'result')}. {about_best}"
     return FileSummary("table", goal, rows, best=best, setting=_best_setting(state), detail=detail)
 
@@ -149,7 +151,7 @@ def _best_result(state: State, noun: str) -> tuple[str, str]:
         return "", ""
     brief = words.result_or_state(state.objective, best) if state.objective else "feasible"
     outcomes = sentences.measured_outcomes(state, best)
-    return brief, f"Best single result: {outcomes}, in {noun} {best.id}, with {_best_setting(state)}"
+    return brief, f"Best single result: {outcomes}, in {words.numbered(noun, [best.id])}, with {_best_setting(state)}"
 
 
 def _best_setting(state: State) -> str:

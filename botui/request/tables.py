@@ -41,7 +41,7 @@ class TableFlags(DefinitionFlags, total=False):
     describe: Sequence[str]
     candidates: bool | None
     read: Sequence[str]
-    sheet: str | None
+    sheet: Sequence[str]
     encoding: str | None
 
 
@@ -66,7 +66,7 @@ table_options = options.combine(
     options.describe,
     click.option("--candidates/--no-candidates", default=None, help="Pick from the rows that have no result."),
     click.option("--read", multiple=True, metavar="WORD=N", help='What words stand for: "trace=0,rt=22".'),
-    click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
+    click.option("--sheet", multiple=True, metavar="NAME", help="The sheet of a workbook. Several are read as one."),
     click.option("--encoding", metavar="NAME", help="That of a CSV file, such as cp1251."),
     options.seed,
 )
@@ -126,8 +126,8 @@ def open_table(file: str, remark: Remarks, count: int = DEFAULT_BATCH_SIZE, **fl
     return start_campaign(interpret_by_flags(file, **flags), flags.get("seed"), count, remark)
 
 
-def interpret_by_flags(file: str, **flags: Unpack[TableFlags]) -> "Interpretation":
-    """Read a table and propose a role for each column, by the flags and by the settings that are kept beside it."""
+def interpret_by_flags(*files: str, **flags: Unpack[TableFlags]) -> "Interpretation":
+    """Read a table from one or more files, and propose a role for each column, by the flags and its kept settings."""
     from msgspec.structs import replace
 
     from botui.core.space.spec import parse_pairs
@@ -138,11 +138,12 @@ def interpret_by_flags(file: str, **flags: Unpack[TableFlags]) -> "Interpretatio
         conflicting_kinds_error,
         parse_notation,
         relative_to_table,
+        settings_keeper,
     )
 
     change = replace(options.parse_change(flags, options.option_order()), seed=None)  # the seed is for one call alone
     descriptor_files = {
-        name: relative_to_table(file, path) if path else ""
+        name: relative_to_table(settings_keeper(files), path) if path else ""
         for name, path in parse_pairs(flags.get("describe", ())).items()
     }
     context = parse_pairs(item if "=" in item else f"{item}=" for item in flags.get("context", ()))
@@ -162,12 +163,12 @@ def interpret_by_flags(file: str, **flags: Unpack[TableFlags]) -> "Interpretatio
         read=parse_notation(flags.get("read", ())),
         compute=parse_pairs(flags.get("compute", ())),
         context=context,
-        sheet=flags.get("sheet"),
+        sheets=tuple(filter(None, flags.get("sheet", ()))),
         encoding=flags.get("encoding"),
         candidates=flags.get("candidates"),
         drops_constraints="" in flags.get("where", ()),
     )
-    return interpret_table(file, settings)
+    return interpret_table(files, settings)
 
 
 def start_campaign(interpretation: "Interpretation", seed: int | None, count: int, remark: Remarks) -> "Campaign":

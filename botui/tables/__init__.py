@@ -3,7 +3,7 @@
 `botui suggest` takes a table through these steps, each in the module that is named.
 
 1. `settings` loads what the user said in earlier rounds, from the file beside the table.
-2. `io` reads the file as rows of text, and `columns` makes a `Table` of them.
+2. `io` reads the file as rows of text, and `columns` makes a `Table` of them. Several are `joined` into one.
 3. `interpretation` lays this call's options over the saved settings, and applies the rules in `infer`. They drop
    the rows that are no experiments, say whether each column is set, measured or a label, and find the `derived`
    columns, which a formula or a lookup gives. The result is an `Interpretation`, in which whatever the rules

@@ -289,7 +289,7 @@ def _with_metric(row: ImportedRow, name: str, value: float) -> ImportedRow:
 def describe_campaign(campaign: Campaign) -> list[str]:
     """Lines that tell the user what botui has made of the table: its goals, inputs, constraints and other columns."""
     table, state, interpretation = campaign.table, campaign.store.state, campaign.interpretation
-    source = table.path + (f", sheet {table.sheet}" if table.sheet else "")
+    source = " + ".join(part.path for part in table.parts) or ", sheet ".join(filter(None, (table.path, table.sheet)))
     lines = [f"{source}: {', '.join(_describe_row_counts(campaign))}. To {state.definition.goals_in_words}, vary:"]
     varied = [name for name in state.space if name not in state.definition.context]
     width = min(max(map(len, varied)), 24)

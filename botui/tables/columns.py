@@ -22,7 +22,7 @@ from botui.core.errors import BotuiError, did_you_mean
 from botui.core.files import is_study
 from botui.core.space.spec import parse_list
 from botui.core.space.values import PASS_FAIL_WORDS
-from botui.core.words import numbered
+from botui.core.words import RowNoun, numbered
 from botui.study import records
 from botui.tables.io.cells import (
     NO_RESULT_WORDS,
@@ -222,14 +222,21 @@ class Table:
 
     path: str
     columns: list[TableColumn]
-    row_numbers: list[int]  # each row's number as a spreadsheet shows it
+    row_numbers: list[int]  # each row's number as a spreadsheet shows it, or its running number among several parts
     separator: str = ""  # "" for a workbook
     header: Sequence[str] = ()  # the header's cells as the file has them
     dialect: Dialect | None = None  # None for a workbook
     sheet: str | None = None  # the sheet's name, or None for a text file
     remarks: list[str] = field(default_factory=list)  # for the user: each step adds what it has left out or assumed
+    parts: Sequence["Table"] = ()  # the files or sheets that it was joined from, if there are several
+    row_noun: str = "row"  # what `words.numbered` names its rows by
 
     # Columns and rows
+
+    @property
+    def last_part(self) -> "Table":
+        """The last of the files or sheets that the table was joined from, or else the table itself."""
+        return self.parts[-1] if self.parts else self
 
     def find(self, name: str) -> list[TableColumn]:
         """The columns of just this name, or else those whose names match it loosely, as in another letter case."""
@@ -271,7 +278,7 @@ class Table:
             one, other = list(example_by_unit.values())[:2]
             problem = f"and {quote(other)} have different units; use one, or list options with -p"
             raise self.cell_error(column, one, problem)
-        values = {text: self._choose_reading(column, text, number) for text, number in column.numbers.items()}
+        values = {text: self.choose_reading(column, text, number) for text, number in column.numbers.items()}
         if not example_by_unit:
             return values
         ((unit, example),) = example_by_unit.items()
@@ -290,6 +297,8 @@ class Table:
 
     def number_as_cell(self, column: TableColumn, digits: str) -> OutputCell:
         """A number as the table itself would write it: with its decimal mark, and its unit if every number has that."""
+        if self.parts and (own := self.parts[-1].find(column.name)) and own[0].numbers:
+            return self.parts[-1].number_as_cell(own[0], digits)
         marks = column.decimal_marks or self._decimal_marks
         has_semicolons = self.separator == ";"
         has_comma = marks == {","} or (has_semicolons and marks != {"."})
@@ -305,7 +314,7 @@ class Table:
         """The decimal marks that some number in any numeric column must have been written with."""
         return {mark for column in self.columns if column.is_numeric for mark in column.decimal_marks}
 
-    def _choose_reading(self, column: TableColumn, text: str, number: CellNumber) -> float:
+    def choose_reading(self, column: TableColumn, text: str, number: CellNumber) -> float:
         """A cell's value with the right decimal mark. Raises if nothing shows which that is.
 
         `1.234` and `1,234` follow the other numbers of the column, then those of the table, then the separator.
@@ -371,7 +380,12 @@ class Table:
 
     def name_rows(self, indices: Sequence[int]) -> str:
         """The rows at these indices as a message names them, such as "rows 4, 7"."""
-        return numbered("row", [self.row_numbers[index] for index in indices])
+        return numbered(self.row_noun, [self.row_numbers[index] for index in indices])
+
+    def place(self, number: int) -> str:
+        """The file and the row with this number, as an error starts: "results.csv, row 4"."""
+        path, row = self.row_noun.locate(number) if isinstance(self.row_noun, RowNoun) else (self.path, number)
+        return f"{path}, row {row}"
 
     def first_row_number(self, column: TableColumn, text: str) -> int:
         """The number of the first row that has this text in the column."""
@@ -381,7 +395,7 @@ class Table:
         """An error about the first cell with this text: its place, then `subject` or the text, then `problem`."""
         row = self.first_row_number(column, text)
         subject = subject or (quote(text) if text else "the cell")
-        return BotuiError(f"{self.path}, row {row}, column {column.name!r}: {subject} {problem}.")
+        return BotuiError(f"{self.place(row)}, column {column.name!r}: {subject} {problem}.")
 
     def duplicate_name_error(self, columns: Sequence[TableColumn]) -> BotuiError:
         """The error for columns that have the same name."""

@@ -20,10 +20,11 @@ from botui.core.space.spec import write_list
 from botui.core.state import State
 from botui.study import ImportedRow, ImportedTable, Store, records, restated_event
 from botui.tables import optuna_csv
-from botui.tables.columns import EXPORT_LAST_COLUMNS, Table, TableColumn, load_table, unused_names
+from botui.tables.columns import EXPORT_LAST_COLUMNS, Table, TableColumn, unused_names
 from botui.tables.infer.extra_rows import keep_experiments
 from botui.tables.io.cells import clean, escape_formula, quote
 from botui.tables.io.write import as_csv, setting_as_cells, value_as_cell
+from botui.tables.joined import join, load_parts
 from botui.tables.results import MAX_IN_PROGRESS, RowResults
 from botui.tables.settings import load_settings
 from botui.tables.trials import as_imported_rows, out_of_range_remarks, read_inputs
@@ -77,7 +78,7 @@ def read_source(
     else:
         saved = load_settings(path)  # what `botui suggest` has been told on how to read it
         names = [*space, *outcomes, *optuna_csv.parameter_headings(space)]
-        table = load_table(path, names, sheet=saved.sheet, encoding=saved.encoding, notation=saved.read)
+        table = join(path, load_parts([path], names, saved.sheets, saved.encoding, saved.read))
         if optuna_states := optuna_csv.find_state_column(table, space):
             table = optuna_csv.as_export(table, optuna_states, space, outcomes)
         rows = _read_rows(table, space, outcomes, earlier)

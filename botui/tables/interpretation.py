@@ -4,11 +4,12 @@ This is as far as botui gets without the user: each column has a proposed role, 
 On a terminal, the user answers in a review of the columns. Elsewhere, one error lists the options that would answer.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby
+from pathlib import Path
 
 from msgspec import structs
 
@@ -18,7 +19,7 @@ from botui.core.files import SETTINGS_SUFFIX
 from botui.core.space.expressions import UnknownName, names_in
 from botui.core.space.parameters import Choice
 from botui.core.space.spec import write_list, write_parameter
-from botui.tables.columns import Table, load_table
+from botui.tables.columns import Table
 from botui.tables.context import fixed_parameter, results_that_outdate
 from botui.tables.derived import DerivedColumn, compute_columns, with_empty_columns
 from botui.tables.infer.extra_rows import keep_experiments
@@ -27,26 +28,30 @@ from botui.tables.infer.relations import find_derived_columns
 from botui.tables.infer.roles import (
     EMPTY_LIKE_THE_RESULT,
     EMPTY_SO_FAR,
+    TEXT_AFTER_THE_RESULT,
     Role,
     check_required_are_measured,
     propose_roles,
 )
 from botui.tables.io.cells import shell_quote
-from botui.tables.io.files import read_bytes
+from botui.tables.io.files import is_same_file, read_bytes
 from botui.tables.io.workbook.sheet import UNCALCULATED
-from botui.tables.settings import ColumnKind, TableSettings, load_settings
+from botui.tables.joined import check_in_every_part, check_not_doubled, join, load_parts
+from botui.tables.settings import ColumnKind, TableSettings, load_settings, settings_keeper
 
 MAX_SPEC_LENGTH = 200  # characters; a longer value for -p is not spelt out in a question
 
 
-def interpret_table(path: str, said: TableSettings) -> "Interpretation":
+def interpret_table(paths: Sequence[str], said: TableSettings) -> "Interpretation":
     """Read a table and its settings file, lay the settings just `said` over the saved ones, and propose roles.
 
-    The table gains its computed columns, and keeps only the rows that are experiments. Settings that do not fit it
-    raise a BotuiError.
+    The table may be in several files. It gains its computed columns, and keeps only the rows that are experiments.
+    Settings that do not fit it raise a BotuiError.
     """
+    path = settings_keeper(paths)
     saved = load_settings(path)
-    table = _load_with_computed_columns(path, said, saved)
+    parts = _load_with_computed_columns(paths, said, saved)
+    table = join(path, parts)
     for name in said.columns_of_kind("label"):
         if not table.find(name):
             table.column(name)  # raises: a misspelt name is an error now, but a column that is deleted later is not
@@ -60,7 +65,10 @@ def interpret_table(path: str, said: TableSettings) -> "Interpretation":
     old = old.with_kinds({column.name: "measured" for name in saved.outcomes for column in table.find(name)})
     settings = new.applied_to(old)
 
-    table = keep_experiments(table, settings.outcomes, settings.space)
+    table = join(path, [keep_experiments(part, settings.outcomes, settings.space) for part in parts])
+    check_not_doubled(table, [name for name in settings.outcomes if name not in settings.compute])
+    unused = [other for other in paths if Path(other + SETTINGS_SUFFIX).is_file() and not is_same_file(other, path)]
+    table.remarks.extend(f"The settings beside {path} hold, and not those beside {other}." for other in unused)
     in_file_or_computed = [c for c in table.columns if c.index < len(table.header) or c.name in settings.compute]
     table = replace(table, columns=in_file_or_computed)
     _check_calculated(table, settings)
@@ -108,6 +116,10 @@ class Interpretation:
             for name, role in roles.items()
             if role.kind and role in (EMPTY_LIKE_THE_RESULT, EMPTY_SO_FAR)
         }
+        # A column that a part lacks has gaps, and may have moved to the end, so neither shows that it is no input.
+        unproven = EMPTY_LIKE_THE_RESULT, TEXT_AFTER_THE_RESULT
+        needed = (name for name, role in roles.items() if role.kind in ("set", "context", None) or role in unproven)
+        check_in_every_part(table, [name for name in (*settings.outcomes, *needed) if name not in derived])
         as_of = _context_as_of(table, settings) | settings.context_as_of
         context = {name: fixed_parameter(table.column(name), text) for name, text in settings.context.items() if text}
         settings = replace(settings.with_kinds(by_gaps), context_as_of=as_of)
@@ -258,24 +270,24 @@ def _context_as_of(table: Table, settings: TableSettings) -> dict[str, int]:
     }
 
 
-def _load_with_computed_columns(path: str, said: TableSettings, saved: TableSettings) -> Table:
-    """Read a table as the new and the saved settings say, and add an empty column for each that is only computed."""
+def _load_with_computed_columns(paths: Sequence[str], said: TableSettings, saved: TableSettings) -> list[Table]:
+    """Read a table's parts as the new and the saved settings say, with an empty column for each that is computed."""
     outcomes = TableSettings(said.change.applied_to(saved.change)).outcomes
     if not outcomes:
-        read_bytes(path)  # a misspelt file name has no settings either, and is then the cause to name
+        read_bytes(paths[0])  # a misspelt file name has no settings either, and is then the cause to name
         raise BotuiError(
             "Say which column holds the result, with --maximize COLUMN or --minimize COLUMN, or with --target or "
             "--require."
         )
     formulas = (saved.compute | said.compute).values()
-    table = load_table(
-        path,
+    parts = load_parts(
+        paths,
         names=[*outcomes, *(name for formula in formulas for name in names_in(formula))],
-        sheet=said.sheet or saved.sheet,
+        sheets=said.sheets or saved.sheets,
         encoding=said.encoding or saved.encoding,
         notation=saved.read | said.read,
     )
-    return with_empty_columns(table, [*saved.compute, *said.compute])
+    return [with_empty_columns(part, [*saved.compute, *said.compute]) for part in parts]
 
 
 def _without_replaced(saved: TableSettings, said: TableSettings) -> TableSettings:

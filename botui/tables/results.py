@@ -140,7 +140,7 @@ class RowResults:
             results |= {text: 0.0 for text in column.counts if casefold(text) == "fail"}
         for text, value in self.table.parse_numbers(column).items():
             if refusal := outcome.pass_fail_error(value):
-                raise BotuiError(f"{self.table.path}, row {self.table.first_row_number(column, text)}: {refusal}.")
+                raise BotuiError(f"{self.table.place(self.table.first_row_number(column, text))}: {refusal}.")
             # `purity > 99` starts at the float after 99, and a cell `>99` must meet it.
             direction = {"<": -math.inf, ">": math.inf}.get(column.numbers[text].qualifier, value)
             just_beyond = math.nextafter(value, direction)

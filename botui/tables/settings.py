@@ -7,7 +7,7 @@ saved there again. No range that was inferred from the table's numbers is saved,
 import json
 import os
 import re
-from collections.abc import Iterable, Mapping, MutableMapping
+from collections.abc import Iterable, Mapping, MutableMapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -63,7 +63,7 @@ class TableSettings:
     compute: dict[str, str] = field(default_factory=dict)  # formulas, by column; an empty one removes an earlier one
     context: dict[str, str] = field(default_factory=dict)  # each context's present value, which is empty if not known
     context_as_of: dict[str, int] = field(default_factory=dict)  # by "name=value", its `results_that_outdate` then
-    sheet: str | None = None
+    sheets: tuple[str, ...] = ()
     encoding: str | None = None
     candidates: bool | None = None  # whether the rows without a result are a list to pick from, if the user has said
     written: dict[str, str] = field(default_factory=dict)  # by file, a digest of the batch that -o last put there
@@ -137,7 +137,7 @@ class TableSettings:
             compute=compute,
             context=context,
             context_as_of={pair: count for pair, count in old.context_as_of.items() if pair in remembered},
-            sheet=self.sheet or old.sheet,
+            sheets=self.sheets or old.sheets,
             encoding=self.encoding or old.encoding,
             candidates=old.candidates if self.candidates is None else self.candidates,
             written=old.written,
@@ -267,7 +267,7 @@ class _SettingsFile(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=Tr
     minimize: OneOrMore = ()
     target: OneOrMore = ()
     require: OneOrMore = ()
-    sheet: str | None = None
+    sheet: OneOrMore = ()
     encoding: str | None = None
     candidates: bool | None = None
     inputs: tuple[str, ...] = ()  # all the columns that are set, if --inputs has listed them
@@ -294,6 +294,21 @@ def load_settings(table_path: str) -> TableSettings:
         return _parse_settings(text, document)
     except (msgspec.ValidationError, BotuiError) as error:
         raise BotuiError(f"Cannot read {path} ({str(error).rstrip('.')}); mend it or delete it.") from None
+
+
+def settings_keeper(table_paths: Sequence[str]) -> str:
+    """The one of several files beside which their settings are kept: the first that has some, or else the first.
+
+    Raises if another's settings have a limit that would be lost, since a limit may be there for safety.
+    """
+    keeper, *others = [path for path in table_paths if Path(path + SETTINGS_SUFFIX).is_file()] or table_paths[:1]
+    for other in others:
+        if lost := [text for text in load_settings(other).constraints if text not in load_settings(keeper).constraints]:
+            raise BotuiError(
+                f"{other}{SETTINGS_SUFFIX} has the limit {lost[0]!r}, which {keeper}{SETTINGS_SUFFIX} lacks; "
+                "delete one of the two, since tables that are read as one share their settings."
+            )
+    return keeper
 
 
 def save_settings(table_path: str, settings: TableSettings, saved: TableSettings) -> list[str]:
@@ -354,7 +369,7 @@ def _parse_settings(text: str, document: dict[str, Any]) -> TableSettings:
         compute=compute,
         context={name: str(value) for name, value in file.context.items()},
         context_as_of=file.context_as_of,
-        sheet=file.sheet,
+        sheets=_as_tuple(file.sheet),
         encoding=file.encoding,
         candidates=file.candidates,
         written=file.written,
@@ -377,7 +392,7 @@ def _as_toml_values(settings: TableSettings) -> dict[str, Any]:
         minimize=objectives("minimize"),
         target=objectives(None),
         require=settings.change.require or (),
-        sheet=settings.sheet,
+        sheet=settings.sheets[0] if len(settings.sheets) == 1 else settings.sheets,
         encoding=settings.encoding,
         candidates=settings.candidates,
         inputs=inputs if settings.lists_inputs else (),

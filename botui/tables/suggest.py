@@ -56,7 +56,7 @@ def suggest_batch(campaign: Campaign, count: int) -> SuggestedBatch:
 
     They stay in the campaign's study as pending trials.
     """
-    store, candidates = campaign.store, campaign.candidates
+    store, candidates, noun = campaign.store, campaign.candidates, campaign.table.row_noun
     ids: list[int] = []
     notes = []
     try:
@@ -73,10 +73,10 @@ def suggest_batch(campaign: Campaign, count: int) -> SuggestedBatch:
     trials = [state.trials[trial_id] for trial_id in ids]
     if candidates and trials:
         rows = [campaign.candidate_rows[setting_key(trial.params)] for trial in trials]
-        notes.append(f"Picked from the table: {words.numbered('row', rows, count)}.")
+        notes.append(f"Picked from the table: {words.numbered(noun, rows, count)}.")
     suggestions = [_assess(campaign, model, trial) for trial in trials]
     remarks = [
-        *review.review_lines(answer, {metric for suggestion in suggestions for metric in suggestion.known}),
+        *review.review_lines(answer, {metric for suggestion in suggestions for metric in suggestion.known}, noun),
         *_clipped_band_remarks(model, suggestions),
         *notes,
         *islice(_unfilled_column_remarks(campaign, suggestions), MAX_DERIVED_SHOWN),
@@ -109,13 +109,14 @@ def _assess(campaign: Campaign, model: Model, trial: TrialRecord) -> _Suggestion
             model.feasibility_chance(as_columns(state.space, [trial.params]), excluding=known) if required else [1.0]
         )
         chance = None if chances is None else float(chances[0])
-    return _Suggestion(campaign.with_derived_columns(trial.params), estimates, known, chance, _reason_for(state, trial))
+    why = _reason_for(state, trial, campaign.table.row_noun)
+    return _Suggestion(campaign.with_derived_columns(trial.params), estimates, known, chance, why)
 
 
-def _reason_for(state: State, trial: TrialRecord) -> str:
+def _reason_for(state: State, trial: TrialRecord, noun: str) -> str:
     """A few words on why a trial was chosen, such as "explores", "refines the best" or "repeats row 8"."""
     if original := state.original_of(trial):
-        return "repeats another" if original.state == "pending" else f"repeats row {original.id}"
+        return "repeats another" if original.state == "pending" else f"repeats {words.numbered(noun, [original.id])}"
     if not (why := trial.why):
         return "spreads out"
     if why.outcome is None or (len(state.outcomes) == 1 and why.winner != "requirement"):

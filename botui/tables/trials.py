@@ -232,7 +232,7 @@ def _words_error(
     """The error for words that stand where numbers belong, each given with its column. It has a --read to copy."""
     shown = words[:MAX_WORDS_SHOWN]
     (first_column, first_word), *rest = shown
-    places = [f"{quote(word)} (row {table.first_row_number(column, word)}, {column.name})" for column, word in rest]
+    places = [f"{quote(word)} ({table.name_rows([column.texts.index(word)])}, {column.name})" for column, word in rest]
     if len(words) > len(shown):
         places.append(f"{len(words) - len(shown):,} more")
     problem = "is not a number"

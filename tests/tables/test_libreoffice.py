@@ -167,7 +167,7 @@ def prepare(folder):
     (table := folder / "appended.csv").write_bytes(b"solvent,yield\r\nTHF,12\r\n")
     write.append_rows(str(table), read_grid(str(table), ["yield"]).dialect, [["Et₂O", ""]])
     for name in "next.xlsx", "next.csv":
-        write.save_next_round(str(folder / name), str(table), HEADER, BATCH, None, None)
+        write.save_next_round(str(folder / name), [str(table)], HEADER, BATCH, None, None)
 
 
 def run_basic(folder, steps):

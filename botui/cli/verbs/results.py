@@ -143,11 +143,12 @@ def recommend(file: str, output: str | None, trial: int | None, **flags: Unpack[
       botui recommend train.botui.jsonl -o best.toml
     """
     from botui.cli.deployment import write_settings
+    from botui.core import words
     from botui.core.space.settings import with_current_types
     from botui.report import sentences
 
     store, campaign = tables.open_study_or_table(file, flags, print_remarks)
-    noun = "row" if campaign else "trial"
+    noun = campaign.table.row_noun if campaign else "trial"
     answer = store.answer
     model, state = answer.full_model, answer.state
     is_recommended = trial is None
@@ -168,12 +169,16 @@ def recommend(file: str, output: str | None, trial: int | None, **flags: Unpack[
         rating = (
             _outcomes_as_summarised(answer, chosen) if is_recommended else sentences.average_outcomes(model, chosen)
         )
-        remarks.append(f"Wrote the settings of {noun} {chosen.id}, with {rating}, to {output}.")
+        remarks.append(f"Wrote the settings of {words.numbered(noun, [chosen.id])}, with {rating}, to {output}.")
     else:
         click.echo(json.dumps(params))
 
     if shortfall := sentences.unmet_requirements(state, chosen):
-        remarks.append(f"{noun.capitalize()} {chosen.id} {shortfall}.")
+        remarks.append(
+            f"The result in {words.numbered(noun, [chosen.id])} {shortfall}."
+            if campaign
+            else f"Trial {chosen.id} {shortfall}."
+        )
     elif is_recommended and not answer.featured:
         remarks += sentences.goals_status(answer, noun)[:1]
     if not state.definition.exact:

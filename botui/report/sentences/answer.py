@@ -79,7 +79,7 @@ def best_single_result(state: State, trial: TrialRecord, noun: str = "trial") ->
     aside = f" (one of {replicates_summary(state.objective, replicates)})" if replicates.count > 1 else ""
     may_be_luck = replicates.differ or replicates.count == 1 or state.definition.require
     doubt = ", perhaps by luck" if may_be_luck else ""
-    return f"Best single result{doubt}: {measured_outcomes(state, trial)}{aside}, in {noun} {trial.id}"
+    return f"Best single result{doubt}: {measured_outcomes(state, trial)}{aside}, in {words.numbered(noun, [trial.id])}"
 
 
 def gain_remark(objective: Measurements, gain: Gain) -> list[str]:
@@ -164,7 +164,7 @@ def better_but_breaks_limit(state: State, noun: str = "trial") -> list[str]:
     """A remark on the top result in the one objective, if an input constraint keeps it from being the best."""
     if not (trial := state.best_breaking_constraints):
         return []
-    result = f"{measured_outcomes(state, trial)}, in {noun} {trial.id}"
+    result = f"{measured_outcomes(state, trial)}, in {words.numbered(noun, [trial.id])}"
     limit = state.definition.violated_constraints(trial.params, measured=True)[0]
     if state.best:
         return [f"A better result, {result}, does not count, since it breaks the limit {limit!r}."]
@@ -181,7 +181,8 @@ def better_but_misses_requirement(state: State, noun: str = "trial") -> list[str
     top = state.objective.best_among(within_limits)
     if not top or state.losses([top]) >= state.losses([state.best]):
         return []
-    return [f"A better result, {measured_outcomes(state, top)}, in {noun} {top.id}, {unmet_requirements(state, top)}."]
+    place = words.numbered(noun, [top.id])
+    return [f"A better result, {measured_outcomes(state, top)}, in {place}, {unmet_requirements(state, top)}."]
 
 
 def _size_of(objective: Measurements, gain: Gain) -> tuple[str, str]:

@@ -129,7 +129,7 @@ def _nothing_feasible_lines(state: State, noun: str) -> list[str]:
     fault = unmet_requirements(state, trial)
     return [
         f"No {noun}{within} meets the requirements yet.",
-        f"Nearest miss: {measured_outcomes(state, trial)}, in {noun} {trial.id}, which {fault}.",
+        f"Nearest miss: {measured_outcomes(state, trial)}, in {words.numbered(noun, [trial.id])}, which {fault}.",
     ]
 
 
@@ -140,7 +140,9 @@ def _feasible_only_by_luck_lines(answer: Answer, noun: str) -> list[str]:
     lines = [f"No setting meets the requirements on average yet: {lucky} may have met them by luck."]
     if trial := answer.nearest_miss:
         fault = unmet_requirements(model.denoised, denoised_trial(model, trial))
-        lines.append(f"Nearest miss: {average_outcomes(model, trial)}, in {noun} {trial.id}, which {fault}.")
+        lines.append(
+            f"Nearest miss: {average_outcomes(model, trial)}, in {words.numbered(noun, [trial.id])}, which {fault}."
+        )
     return lines
 
 

@@ -72,7 +72,7 @@ def model_verdict(validation: Validation, brief: bool = False, stopped: int = 0)
 
 def surprise_warning(results: Measurements, surprising: SurprisingResult, noun: str) -> str:
     """The warning to check a result that the others cannot explain for a typo, or to measure it again."""
-    name = f"{noun} {surprising.trial.id}"
+    name = f"{words.numbered(noun, [surprising.trial.id])}"
     if surprising.may_be_typo:
         advice = f"Check {name} for a typo"
     else:

@@ -231,6 +231,6 @@ def _refuse_pasted_predictions(table: Table, outcomes: Mapping[str, Outcome]) ->
         for number, text, result in zip(table.row_numbers, column.texts, first.texts, strict=True):
             if SUGGESTION_REASON.fullmatch(text) and result in first.numbers:
                 raise BotuiError(
-                    f"{table.path}, row {number}: {result} under {first.name!r} may be botui's own "
+                    f"{table.place(number)}: {result} under {first.name!r} may be botui's own "
                     f"prediction, pasted with {text!r}; clear it unless it was measured, and all that came with it."
                 )

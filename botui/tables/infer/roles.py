@@ -15,7 +15,7 @@ from botui.study import records
 from botui.tables.columns import Table, TableColumn, distinct_rows
 from botui.tables.infer import names
 from botui.tables.infer.formulas import find_result_sources
-from botui.tables.io.cells import casefold, quote
+from botui.tables.io.cells import name_key, quote
 from botui.tables.results import RowResults
 from botui.tables.settings import ColumnKind, TableSettings, required_input_error
 
@@ -56,6 +56,7 @@ AS_STATED = {  # by the user
 }
 NAMED_LIKE_A_RESULT = Role("measured", "named like a result")
 EMPTY_LIKE_THE_RESULT = Role("measured", "a result: it is empty where the objective is")
+TEXT_AFTER_THE_RESULT = Role("label", "text after the result")
 EMPTY_SO_FAR = Role("label", "empty; if it is an input, give its range or options with -p")
 
 
@@ -132,7 +133,7 @@ def _role_by_place(
         has_options = not column.gaps.any() and column.distinct_count <= len(column.texts) / 2
         if column.is_numeric or has_options:
             return Role(None, f"comes after {results_before[0].name}")
-        return Role("label", "text after the result")
+        return TEXT_AFTER_THE_RESULT
     if not column.is_named and not counts_the_rows(column):
         return Role(None, "has no name") if column.is_numeric else Role("label", "no name")
     return None
@@ -206,9 +207,9 @@ def check_required_are_measured(table: Table, settings: TableSettings, new_outco
 
 
 def _check_distinct_names(table: Table, columns: Sequence[TableColumn]) -> None:
-    """Raise if two of the columns have the same name. Letter case counts only in the shortest names: T is not t."""
+    """Raise if two of the columns have the same name."""
     seen: dict[str, TableColumn] = {}
     for column in columns:
-        first = seen.setdefault(casefold(column.name) if len(column.name) > 2 else column.name, column)
+        first = seen.setdefault(name_key(column.name), column)
         if first is not column:
             raise table.duplicate_name_error(sorted([first, column], key=lambda twin: twin.index))

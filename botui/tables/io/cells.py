@@ -76,6 +76,11 @@ def casefold(text: str) -> str:
     return text.replace("_", " ").rstrip(".")
 
 
+def name_key(name: str) -> str:
+    """A key that is equal for two spellings of a column's name. Letter case counts only in the shortest: T is not t."""
+    return casefold(name) if len(name) > 2 else name
+
+
 def spelling_key(text: str) -> object:
     """A key that is equal for two spellings of one value, such as `DMF` and `dmf`, or `0,5` and `0.50`."""
     number = parse_cell_number(text)

@@ -43,6 +43,14 @@ def read_bytes(path: str) -> bytes:
     return data
 
 
+def is_same_file(one: str, other: str) -> bool:
+    """Whether two paths lead to one file that exists."""
+    try:
+        return Path(one).samefile(other)
+    except OSError:
+        return False
+
+
 def read_text(path: str) -> str:
     """A file's text, in whichever encoding `decode` finds."""
     data = read_bytes(path)

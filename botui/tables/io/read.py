@@ -75,7 +75,8 @@ def read_grid(
         raise BotuiError(f"{path} is an old xls file or has a password; save it as plain xlsx or CSV.")
     if workbook.is_workbook(data):
         chosen = _choose_sheet(path, workbook.read_sheets(path, data), names, sheet)
-        rows = _rows_from_header(path, chosen.rows(), names, max_columns, allow_numeric_header)
+        label = f"{path}, sheet {chosen.name}," if sheet else path
+        rows = _rows_from_header(label, chosen.rows(), names, max_columns, allow_numeric_header)
         return Grid(rows, sheet=chosen.name, remarks=_hidden_row_remarks(chosen, rows))
     if sheet is not None:
         raise BotuiError(f"{path} is a text file and has no sheets; leave out --sheet.")
@@ -88,6 +89,12 @@ def read_grid(
     dialect = Dialect(data, used_encoding, separator, newline, ends_in_newline=text.endswith(("\n", "\r")))
     rows = _rows_from_header(path, _parse_csv(path, lines, separator), names, max_columns, allow_numeric_header)
     return Grid(rows, dialect=dialect, remarks=remarks)
+
+
+def sheet_names(path: str) -> list[str]:
+    """The names of a workbook's sheets. A text file has none."""
+    data = read_bytes(path)
+    return [sheet.name for sheet in workbook.read_sheets(path, data)] if workbook.is_workbook(data) else []
 
 
 def _rows_from_header(
@@ -254,7 +261,7 @@ def _choose_sheet(path: str, sheets: list[Worksheet], names: Collection[str], as
     fitting = [sheet for sheet, count in zip(sheets, counts, strict=True) if count == most]
     if most and len(fitting) > 1:
         titles = ", ".join(repr(sheet.name) for sheet in fitting)
-        raise BotuiError(f"{path} has several sheets that fit, {titles}; pick one with --sheet, or save it as CSV.")
+        raise BotuiError(f"{path} has several sheets that fit, {titles}; name each one to read with --sheet.")
     return max(fitting, key=lambda sheet: len(sheet.cells) * sheet.width)
 
 

@@ -14,7 +14,7 @@ from botui.core.space.parameters import Parameter
 from botui.core.space.settings import Params, Space
 from botui.core.space.values import Value
 from botui.tables.io.cells import clean, escape_formula
-from botui.tables.io.files import check_writable, read_bytes, replace_file
+from botui.tables.io.files import check_writable, is_same_file, read_bytes, replace_file
 from botui.tables.io.read import Dialect
 
 OUTPUT_SUFFIXES = (".xlsx", ".csv", ".tsv")
@@ -71,17 +71,17 @@ def append_rows(path: str, dialect: Dialect, rows: Sequence[Sequence[str]]) -> N
         raise BotuiError(f"Cannot add to {path} ({error.strerror or error}); leave out --append.") from None
 
 
-def check_output(path: str, source: str, digest: str | None) -> None:
+def check_output(path: str, sources: Sequence[str], digest: str | None) -> None:
     """Raise unless the next round may be written to `path`.
 
-    `source` is the table, which is never replaced. Any other file is replaced only if it still has the `digest` of
-    what botui last wrote there.
+    `sources` are the table's files, which are never replaced. Any other file is replaced only if it still has the
+    `digest` of what botui last wrote there.
     """
     file = Path(path)
     if file.suffix.lower() not in OUTPUT_SUFFIXES:
         raise BotuiError(f"Cannot write {path}; give -o a name that ends in .xlsx, .csv or .tsv.")
     try:
-        if file.exists() and file.samefile(source):
+        if any(is_same_file(path, source) for source in sources):
             raise BotuiError(f"{path} is the table itself; give -o another name.")
         check_writable(file)  # first, since a file that is locked cannot be read either
         if file.exists() and not (file.is_file() and _digest(read_bytes(path)) == digest):
@@ -92,7 +92,7 @@ def check_output(path: str, source: str, digest: str | None) -> None:
 
 def save_next_round(
     path: str,
-    source: str,
+    sources: Sequence[str],
     header: Sequence[str],
     rows: Sequence[Sequence[OutputCell]],
     dialect: Dialect | None,
@@ -100,7 +100,7 @@ def save_next_round(
 ) -> str:
     """Write the next round to an xlsx, CSV or TSV file of its own, and return the new file's digest.
 
-    `header` and `dialect` are those of the table at `source`. `digest` is that of what botui last wrote to `path`,
+    `header` and `dialect` are those of the table in `sources`. `digest` is that of what botui last wrote to `path`,
     and no other file is replaced.
     """
     suffix = Path(path).suffix.lower()
@@ -111,7 +111,7 @@ def save_next_round(
         separator = "\t" if suffix == ".tsv" else _csv_separator(table, dialect)
         texts = ([cell.text for cell in row] for row in table)
         data = _with_byte_order_mark(as_csv(texts, separator, dialect.newline if dialect else "\r\n").encode())
-    check_output(path, source, digest)
+    check_output(path, sources, digest)
     try:
         replace_file(Path(path), data)
     except OSError as error:

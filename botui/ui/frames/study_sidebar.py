@@ -130,7 +130,7 @@ def _best_or_focused_section(scene: Scene, view: View) -> Section | None:
         results += [right_aligned(Span(line, "muted")) for note in notes for line in wrap(note, INNER_WIDTH)]
     if not cursor:
         results += _result_rows(state, trial, except_for=headline)
-    title = f"{highlight.name.capitalize()} · {'row' if scene.batch else 'trial'} {trial.id}"
+    title = f"{highlight.name.capitalize()} · {words.numbered(scene.noun, [trial.id])}"
     return _setting_section(title, state, trial, "best", rest_in="Overview", results=results)
 
 

@@ -60,4 +60,8 @@ def _best_so_far(scene: Scene) -> Row:
         return []
     _, result, _ = sentences.headline(state.objective, best)
     here = " in this context" if state.definition.context else ""
-    return [Span(f"best so far{here}: ", "muted"), Span(result, "best"), Span(f" in row {best.trial.id}", "muted")]
+    return [
+        Span(f"best so far{here}: ", "muted"),
+        Span(result, "best"),
+        Span(f" in {words.numbered(scene.noun, [best.trial.id])}", "muted"),
+    ]

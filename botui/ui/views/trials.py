@@ -171,6 +171,8 @@ def _columns(scene: Scene) -> list[_TrialsColumn]:
     state = scene.state
 
     def id_cell(trial: TrialRecord) -> Span:
+        if isinstance(scene.noun, words.RowNoun):
+            return Span(words.numbered(scene.noun, [trial.id]).removeprefix("row "), "muted")
         original = state.original_of(trial)
         return Span(f"{trial.id} = {original.id}" if original else str(trial.id), "muted")
 

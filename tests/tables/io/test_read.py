@@ -62,9 +62,9 @@ def test_several_sheets_that_fit_need_a_choice(understand, tmp_path):
     path = xlsx(tmp_path / "t.xlsx", May=ROWS, June=ROWS[:4])
     with pytest.raises(BotuiError, match=r"'May', 'June'.*--sheet"):
         understand(path)
-    assert len(trials_of(understand(path, sheet="june"))) == 3
+    assert len(trials_of(understand(path, sheet=["june"]))) == 3
     with pytest.raises(BotuiError, match="did you mean 'June'"):
-        understand(path, sheet="Juni")
+        understand(path, sheet=["Juni"])
 
 
 def test_too_many_rows_or_inputs_are_refused(understand):

@@ -40,7 +40,7 @@ def dialect():
 
 def save(path, rows=ROWS, header=HEADER):
     file = Path(path).resolve()
-    DIGESTS[file] = write.save_next_round(path, str(TABLE), header, rows, dialect(), DIGESTS.get(file))
+    DIGESTS[file] = write.save_next_round(path, [str(TABLE)], header, rows, dialect(), DIGESTS.get(file))
 
 
 def refused(path, cause):
@@ -158,7 +158,7 @@ def test_a_symbolic_link_stands_for_its_file():
 def test_names_that_cannot_be_written(path, cause):
     Path("folder.csv").mkdir()
     with pytest.raises(BotuiError, match=cause):
-        write.check_output(path, str(TABLE), None)
+        write.check_output(path, [str(TABLE)], None)
 
 
 def test_a_full_disk_leaves_the_earlier_batch(monkeypatch):

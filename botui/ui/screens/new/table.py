@@ -8,8 +8,8 @@ from botui.core import words
 from botui.core.errors import BotuiError
 from botui.request import Remarks, tables
 from botui.request.listing import FolderListing
-from botui.tables.columns import load_table
 from botui.tables.interpretation import Interpretation
+from botui.tables.joined import join, load_parts
 from botui.tables.settings import load_settings, save_settings
 from botui.ui.frames.frame import Session
 from botui.ui.frames.opening import table_session
@@ -54,8 +54,10 @@ def check(draft: Draft) -> FormCheck:
 
 def interpret(draft: Draft) -> Interpretation:
     """Read the table as `botui suggest` would with the fields as its flags."""
-    flags: dict[str, Any] = {key: [typed(draft, key)] for key in ("require", "where", "read") if typed(draft, key)}
-    flags |= {key: typed(draft, key) or None for key in ("sheet", "encoding")}
+    flags: dict[str, Any] = {
+        key: [typed(draft, key)] for key in ("require", "where", "read", "sheet") if typed(draft, key)
+    }
+    flags["encoding"] = typed(draft, "encoding") or None
     for suffix in GOAL_SUFFIXES:
         if metric := typed(draft, f"metric{suffix}"):
             flags.setdefault(draft[f"direction{suffix}"], []).append(metric)
@@ -82,8 +84,9 @@ def _check_file(verdict: FormCheck, draft: Draft) -> None:
     if not Path(path).is_file():  # reading a pipe or a device might never end
         raise BotuiError(f"There is no file {path}.")
     saved = load_settings(path)
-    sheet, encoding = typed(draft, "sheet") or saved.sheet, typed(draft, "encoding") or saved.encoding
-    table = load_table(path, [*filter(None, [typed(draft, "metric")])], sheet, encoding)
+    sheets = [typed(draft, "sheet")] if typed(draft, "sheet") else saved.sheets
+    encoding = typed(draft, "encoding") or saved.encoding
+    table = join(path, load_parts([path], [*filter(None, [typed(draft, "metric")])], sheets, encoding, {}))
     columns = [(column.name, ", ".join([*column.counts][:MAX_VALUES]) or "empty") for column in table.columns]
     verdict.lists |= {f"metric{suffix}": columns for suffix in GOAL_SUFFIXES}
     rows = len(table.columns[0].keys) if columns else 0

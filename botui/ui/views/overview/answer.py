@@ -63,7 +63,7 @@ class AnswerCard:
 def answer_card(scene: Scene, hints: dict[str, RangeHint]) -> AnswerCard:
     """The card of the scene's highlighted trial, or before there is one, of the ranges that are to be searched."""
     answer, state, highlight = scene.answer, scene.state, scene.highlight
-    noun = "row" if scene.batch else "trial"
+    noun = scene.noun
     status = sentences.goals_status(answer, noun)
     if answer.carried_over:
         status.append(sentences.carried_over_line(answer.model, answer.carried_over, noun))
@@ -74,7 +74,10 @@ def answer_card(scene: Scene, hints: dict[str, RangeHint]) -> AnswerCard:
         return AnswerCard([Span("No answer yet", bold=True)], lead, _phrases(ranges, "text"))
 
     trial, model = highlight.trial, answer.model
-    title = [Span(f"◆ {highlight.name.capitalize()}", "best", bold=True), Span(f" · {noun} {trial.id}", "muted")]
+    title = [
+        Span(f"◆ {highlight.name.capitalize()}", "best", bold=True),
+        Span(f" · {words.numbered(noun, [trial.id])}", "muted"),
+    ]
     extras = [*map(sentences.disagreement_warning, answer.disagreements)]
     if state.objective and (assessment := answer.assessment):
         metric = state.objective.outcome.metric

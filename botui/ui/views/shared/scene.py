@@ -140,6 +140,11 @@ class Scene:
         return f"{metric}({self.input_label})" if self.lesson else metric
 
     @property
+    def noun(self) -> str:
+        """The word by which `words.numbered` names a trial: "trial", or a table's word for a row."""
+        return self.batch.campaign.table.row_noun if self.batch else "trial"
+
+    @property
     def trial_noun(self) -> str:
         """What the screen calls a trial: "sample" in a lesson, and otherwise "trial"."""
         return "sample" if self.lesson else "trial"
@@ -245,7 +250,7 @@ class Scene:
             return ""
         if batch and (number := batch.number_of(original)):
             return f"experiment {number}"
-        return f"row {original.id}" if self.batch else str(original.id)
+        return words.numbered(self.noun, [original.id]) if self.batch else str(original.id)
 
     @cached_property
     def has_converged(self) -> bool:
