@@ -15,6 +15,7 @@ from botui.core.errors import join_with_and
 from botui.core.goals import Objective, Outcome, outcomes_of
 from botui.core.space.constraints import Constraint, parse_constraint
 from botui.core.space.expressions import Derivation
+from botui.core.space.related import RelatedStudy
 from botui.core.space.settings import Params, Space, as_columns, can_propose, inherit_descriptors
 from botui.core.space.values import Value
 from botui.core.strategy import Strategy
@@ -128,6 +129,7 @@ class Change(Struct, frozen=True):
     earlier: Params = field(default_factory=dict)  # the value that each new parameter had in the trials so far
     derived: dict[str, Derivation] = field(default_factory=dict)
     exact: bool | None = None
+    related: tuple[RelatedStudy, ...] | None = None  # these are saved in an event of their own, since they are large
     context: tuple[str, ...] = ()
 
     def applied_to(self, base: "Change | Definition") -> "Change":
@@ -153,5 +155,6 @@ class Change(Struct, frozen=True):
             require=base.require if self.require is None else self.require,
             derived=base.derived | self.derived,
             exact=base.exact if self.exact is None else self.exact,
+            related=self.related,
             context=self.context or base.context,
         )

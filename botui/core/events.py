@@ -9,6 +9,7 @@ from typing import Literal, TypeAlias
 from msgspec import Struct, field
 
 from botui.core.definition import Definition
+from botui.core.space.related import RelatedStudy
 from botui.core.space.values import Value
 
 Origin: TypeAlias = Literal["proposed", "added", "start", "confirm", "enqueued"]  # where a trial's setting came from
@@ -186,8 +187,16 @@ class Imported(_Event, frozen=True):
     rows: dict[int, str]  # by trial id, a digest of what its row held
 
 
+class Related(_Event, frozen=True):
+    """These related studies guide the search from now on, in place of any earlier ones."""
+
+    studies: tuple[RelatedStudy, ...]
+
+
 TrialEvent: TypeAlias = Asked | Started | Reported | Told | Interrupted | Ignored
-Event: TypeAlias = Needs | Definition | Command | Budget | Stopped | Enqueued | TrialEvent | Dropped | Imported
+Event: TypeAlias = (
+    Needs | Definition | Command | Budget | Stopped | Enqueued | TrialEvent | Dropped | Imported | Related
+)
 
 
 def is_step_saved(step: int) -> bool:

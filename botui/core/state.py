@@ -32,6 +32,7 @@ from botui.core.events import (
     Imported,
     Interrupted,
     Needs,
+    Related,
     Reported,
     Started,
     Stopped,
@@ -40,6 +41,7 @@ from botui.core.events import (
 from botui.core.goals import Outcome, Requirement, least_scaled_slack
 from botui.core.pareto import nondominated, reference_point
 from botui.core.space.parameters import Parameter
+from botui.core.space.related import RelatedStudy
 from botui.core.space.settings import (
     Params,
     SettingKey,
@@ -74,6 +76,7 @@ class State:
     stopped: Stopped | None = None  # why the latest run ends before its budget, if it does
     confirmation_from: int = 0  # the id of the first trial of the latest `confirm`
     ended_by_user_at: dict[int, int] = field(default_factory=dict)  # by trial id, `next_id` when the user stopped it
+    related: tuple[RelatedStudy, ...] = ()  # other studies' results, which only guide the search
 
     # The definition
 
@@ -494,6 +497,8 @@ def _apply(event: Event, draft: SimpleNamespace) -> None:
             draft.next_replicate = _next_replicates(draft.trials)
         case Imported():
             draft.imports = draft.imports | {event.table: draft.imports.get(event.table, {}) | event.rows}
+        case Related():
+            draft.related = event.studies
         case Command():
             draft.command = event
         case Budget():

@@ -27,8 +27,11 @@ from botui.engine.model.fitting import (
 )
 from botui.engine.model.priors import FIRST_SCALE
 from botui.engine.model.surrogate import BAND_SDS, Surrogate
+from botui.engine.model.trend import Guide
 from botui.engine.policy import Models
 from botui.engine.problem import Problem
+from botui.engine.related.design import GuidedDesign
+from botui.engine.related.knowledge import Knowledge
 from botui.engine.space.encoding import Encoding
 from botui.engine.space.features import Features
 
@@ -74,6 +77,16 @@ class FittedModels(Models):
         return with_inactive_rules(super().features, self.problem)
 
     @cached_property
+    def knowledge(self) -> Knowledge:
+        """What related studies and the user's hunch say of the problem."""
+        return Knowledge.of(self.problem, self.features)
+
+    @property
+    def guides(self) -> dict[OutcomeKey, Guide]:
+        """What related studies and a hunch say of each outcome, which its surrogate takes as a trend."""
+        return self.knowledge.guides
+
+    @cached_property
     def surrogates(self) -> dict[OutcomeKey, Surrogate]:
         """A surrogate for each outcome that has a result, and for failure and cost where those matter."""
         observations = self.observations
@@ -104,6 +117,11 @@ class FittedModels(Models):
     def scorer(self) -> Scorer | None:
         """The acquisition on the fitted surrogates, or None during the initial design."""
         return Scorer(self.incumbents, self.optimism) if self.uses_surrogates else None
+
+    @cached_property
+    def chooser(self) -> Scorer | GuidedDesign | None:
+        """The `scorer`, or before there is one, any design that prior knowledge guides. None means filling space."""
+        return self.scorer or (GuidedDesign(self.knowledge, self.x) if self.knowledge.losses else None)
 
     @cached_property
     def optimism(self) -> Optimism:
@@ -185,7 +203,7 @@ class FittedModels(Models):
             results=self.observations.results(outcome),
             pessimistic=self.observations.pessimistic_results(outcome),
             is_focus=self._focus[has_result],
-            config=config,
+            config=replace(config, guide=self.guides.get(outcome)),
             warm_start=warm_start,
         )
 

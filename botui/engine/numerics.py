@@ -42,6 +42,12 @@ def row_keys(matrix: Array) -> Array:
     return np.ascontiguousarray(matrix).view(f"V{matrix.shape[1] * matrix.itemsize}")[:, 0]
 
 
+def ranks(values: Array) -> Array:
+    """The rank of each value, from ½ to n − ½, where equal values share their mean rank."""
+    ordered = np.sort(values)
+    return (np.searchsorted(ordered, values) + np.searchsorted(ordered, values, "right")) / 2
+
+
 def cholesky(matrix: Array, variance: float = 1.0) -> Array:
     """The lower Cholesky factor L of a covariance, after adding the least jitter that lets it exist.
 

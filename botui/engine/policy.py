@@ -14,6 +14,7 @@ from botui.core.arrays import Array, Columns, Mask
 from botui.core.fits import OutcomeKey
 from botui.engine.acquire.incumbents import Incumbents
 from botui.engine.model.surrogate import Surrogate
+from botui.engine.model.trend import Guide
 from botui.engine.problem import Problem, Proposal
 from botui.engine.space.encoding import Encoding
 from botui.engine.space.features import Features
@@ -83,6 +84,11 @@ class Models(ABC):
     def incumbents(self) -> Incumbents:
         """The trials that a proposal is to beat. Asking for them fits the surrogates."""
         return Incumbents(self.problem, self.surrogates, self.x, self.in_region, lambda: self.uniform_sample)
+
+    @property
+    def guides(self) -> Mapping[OutcomeKey, Guide]:
+        """What related studies and a hunch say of each outcome: by default, nothing."""
+        return {}
 
     @property
     def region_models(self) -> "Models":

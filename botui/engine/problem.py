@@ -10,6 +10,7 @@ from botui.core.arrays import Array, Columns, Mask, Rows
 from botui.core.fits import Auxiliary, OutcomeKey, WarmStarts
 from botui.core.goals import Outcome
 from botui.core.space.constraints import Constraint
+from botui.core.space.related import RelatedStudy
 from botui.core.space.settings import Params, SettingKey, Space, setting_key
 
 # The steps of a learning curve, counted from 1, and the values at them. NaN stands for any value that is not finite.
@@ -124,6 +125,7 @@ class Problem:
     cost_exponent: float = 0.0  # the power of a trial's cost by which its gain is divided, from 0 to 1
     exact: bool = False  # whether the user has said that results repeat exactly
     other_context: Mask | np.bool_ = np.False_  # the trials that were run in another context than the present one
+    related: tuple[RelatedStudy, ...] = ()  # other studies whose results guide the search
 
     @property
     def objective(self) -> Outcome | None:

@@ -11,13 +11,13 @@ from botui.core.errors import Exhausted
 from botui.core.fits import Auxiliary, WarmStarts
 from botui.core.space.settings import Params, as_columns, setting_key
 from botui.engine.acquire import design, replicates
-from botui.engine.acquire.optimize import MAX_LEADERS, Maximiser
-from botui.engine.acquire.score import Scorer
+from botui.engine.acquire.optimize import Maximiser
 from botui.engine.early_stopping import with_imputed_results
 from botui.engine.explain.validation import MIN_RESULTS
 from botui.engine.fitted import FittedModels, SurrogateCache
 from botui.engine.policy import Models, Policy
 from botui.engine.problem import Observations, Problem, Proposal
+from botui.engine.related.design import GuidedDesign
 from botui.engine.space.encoding import MAX_LISTED
 from botui.engine.space.region import can_apply
 
@@ -40,12 +40,13 @@ class Search(FittedModels, Policy):
 
         # 2. Fit a Gaussian process to each outcome (`FittedModels.surrogates`), find the incumbent, and build the
         #    acquisition (`Scorer.acquisition`): log EI for one objective, or log EHVI for several or a target, with
-        #    terms for requirements, noise, failure and cost. During the initial design there is no scorer.
+        #    terms for requirements, noise, failure and cost. Related studies and a hunch add a trend to each process.
+        #    During the initial design there is no scorer, and that trend alone chooses, if there is one.
         scorer = models.scorer
 
         # 3. Maximise the acquisition, or else fill the space, and take the best setting that has not been tried.
         #    In a space with conditions, settings on a branch that no trial has taken come first.
-        params = first_untried(ranked_settings(models, scorer), self.problem)
+        params = first_untried(ranked_settings(models), self.problem)
 
         # 4. Measure an earlier setting again instead: to check a surprising best result, to learn whether results are
         #    noisy, or because noise would hide the difference between the new setting and a tried one.
@@ -75,7 +76,7 @@ class Search(FittedModels, Policy):
         """The acquisition at some settings in the objectives' units, or the space-filling score before there is one."""
         models = self.region_models
         x = models.features.encode(settings)
-        return models.scorer.values(x) if models.scorer else design.space_filling_score(x, models.x, models.features)
+        return models.chooser.values(x) if models.chooser else design.space_filling_score(x, models.x, models.features)
 
     @property
     def _may_replicate(self) -> bool:
@@ -119,25 +120,23 @@ def without_misleading_results(models: Models) -> Observations | None:
     return replace(observations, outcomes=outcomes)
 
 
-def ranked_settings(models: Models, scorer: Scorer | None) -> Iterator[Params]:
+def ranked_settings(models: FittedModels) -> Iterator[Params]:
     """Yield settings that obey the input constraints, best first, whether or not they have been tried.
 
     They come from the problem's list of candidates if it has one, and otherwise in batches from the search region, each
-    ranked by itself. Without a `scorer`, the best are those that fill the space best.
+    ranked by itself. Without a `chooser`, the best are those that fill the space best.
     """
     problem, region, rng = models.problem, models.region, models.problem.rng()
     if among := problem.among:
         settings = as_columns(problem.space, among.settings)
         known = {name: among.known_results(name, among.settings) for name in problem.outcomes if among.known}
         known |= _computed_results(problem, settings)
-        rows = _ranked_rows(
-            models, scorer, models.features.encode(settings), region.obeys_constraints(settings), known, rng
-        )
+        rows = _ranked_rows(models, models.features.encode(settings), region.obeys_constraints(settings), known, rng)
         yield from (among.settings[row] for row in rows)
         return
-    for u in _candidate_batches(models, scorer, rng):
+    for u in _candidate_batches(models, rng):
         known = _computed_results(problem, region.encoding.decode(u)) if problem.computed else {}
-        rows = _ranked_rows(models, scorer, models.features.of_points(u), region.obeys_constraints_at(u), known, rng)
+        rows = _ranked_rows(models, models.features.of_points(u), region.obeys_constraints_at(u), known, rng)
         yield from (region.encoding.params(u[row]) for row in rows)
 
 
@@ -153,18 +152,16 @@ def first_untried(settings: Iterator[Params], problem: Problem) -> Params:
     raise Exhausted(f"Every allowed {'setting' if problem.among is None else 'candidate'} has been tried.")
 
 
-def _candidate_batches(models: Models, scorer: Scorer | None, rng: np.random.Generator) -> Iterator[Array]:
+def _candidate_batches(models: FittedModels, rng: np.random.Generator) -> Iterator[Array]:
     """Yield batches of points of the search region. Each is a wider net, for when nothing in the last was new."""
-    region, observations = models.region, models.observations
+    region, observations, chooser = models.region, models.observations, models.chooser
     on_untried_branches = design.candidates_on_untried_branches(region, observations.settings, rng)
-    if len(on_untried_branches):
+    if len(on_untried_branches) and not isinstance(chooser, GuidedDesign):
         yield on_untried_branches
     if region.size > SMALL_SPACE:
-        if scorer:
-            maximiser = Maximiser(scorer.acquisition, region, models.features, scorer.length_scales, rng)
-            has_front = len(models.incumbents.objectives) > 1 and len(models.incumbents.front) > 0
-            leaders = scorer.leading_rows if has_front else scorer.leading_rows[:MAX_LEADERS]
-            yield maximiser.candidates(models.x[leaders])
+        if chooser:
+            maximiser = Maximiser(chooser.acquisition, region, models.features, chooser.length_scales, rng)
+            yield maximiser.candidates(chooser.leaders, models.knowledge.leaders)
         else:
             yield design.random_candidates(region, observations.count, rng)
         yield region.sample(SMALL_SPACE, rng)
@@ -172,16 +169,16 @@ def _candidate_batches(models: Models, scorer: Scorer | None, rng: np.random.Gen
 
 
 def _ranked_rows(
-    models: Models, scorer: Scorer | None, x: Array, allowed: Mask, known: Mapping[str, Array], rng: np.random.Generator
+    models: FittedModels, x: Array, allowed: Mask, known: Mapping[str, Array], rng: np.random.Generator
 ) -> Rows:
     """The indices of the `allowed` rows of `x`, best first, with ties in random order.
 
-    A scorer ranks them, and puts points that crowd a pending trial last. `known` gives it any results at these points
-    that need no surrogate. Without a scorer, they are ranked by how well they fill the space.
+    The `chooser` ranks them, and puts points that crowd a pending trial last. `known` gives it any results at these
+    points that need no surrogate. Without one, they are ranked by how well they fill the space.
     """
     rows = rng.permutation(np.flatnonzero(allowed))
-    if scorer:
-        return rows[np.lexsort([-scorer.scores(x, known)[rows], scorer.is_crowded(x[rows])])]
+    if chooser := models.chooser:
+        return rows[np.lexsort([-chooser.scores(x, known)[rows], chooser.is_crowded(x[rows])])]
     return rows[np.argsort(-design.space_filling_score(x[rows], models.x, models.features), kind="stable")]
 
 

@@ -17,7 +17,19 @@ from botui.core.events import MARKED_FAILED, Event, Failure, Stopped, Told
 VERSION = 2
 # The features that this botui knows. It refuses a file whose `needs` events name any other.
 FEATURES = frozenset(
-    {"when", "repeats", "outcomes", "descriptors", "tuples", "reruns", "reading", "exact", "pass-fail", "count"}
+    {
+        "when",
+        "repeats",
+        "outcomes",
+        "descriptors",
+        "tuples",
+        "reruns",
+        "reading",
+        "exact",
+        "pass-fail",
+        "count",
+        "related",
+    }
 )
 MAX_HEADER_BYTES = 1_000
 DECODE_ERRORS = (msgspec.DecodeError, UnicodeError, RecursionError)  # what an unreadable line may raise

@@ -100,7 +100,7 @@ def conclusion(answer: Answer, file: str = "FILE") -> list[str]:
         lines += [sentences.best_single_result(state, state.best), *_setting_lines(state, state.best, file)]
     if state.eligible and state.noisy is None:
         lines.append(_unknown_noise_remark(state, file))
-    return lines + _remarks_on_what_is_left_out(answer)
+    return lines + _remarks_on_what_is_left_out(answer) + sentences.related_trust(answer.full_model)
 
 
 def short_conclusion(answer: Answer, file: str = "FILE") -> list[str]:

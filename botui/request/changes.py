@@ -1,11 +1,12 @@
 """The steps that `botui run` and `botui new` share in applying a `Change` to a study.
 
 In order: read the tables of --describe, match the typed options to those of the study's trials, check that nothing is
-missing, read the tables of --from, and afterwards tell the user what came of it.
+missing, read the files of --like and --from, and afterwards tell the user what came of it.
 """
 
 import dataclasses
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -128,6 +129,15 @@ def read_tables(options: RunOptions, old: State | None, change: Change) -> list[
     return [dataclasses.replace(table, resolution=resolution) for table in tables]
 
 
+def with_related_studies(options: RunOptions, old: State | None, change: Change, study_path: Path | None) -> Change:
+    """A change that also has the related studies of --like, if that is given."""
+    if options.like is None and not options.match:
+        return change
+    from botui.tables.sources.related import with_related  # slow to import
+
+    return with_related(change, old, options.like or (), options.match or (), study_path)
+
+
 def remarks_on_change(old: State | None, new: State, change: Change, reports: Sequence[ImportReport]) -> list[str]:
     """Sentences on what a change has done to a study.
 
@@ -136,6 +146,8 @@ def remarks_on_change(old: State | None, new: State, change: Change, reports: Se
     """
     definition = new.definition
     lines = [line for report in reports for line in sentences.import_summary(new, report)]
+    if new.related != (old.related if old else ()):
+        lines += sentences.related_summary(new)
     for name, parameter in definition.space.items():
         if parameter.descriptors and not (old and old.space.get(name) == parameter):
             options = words.count(len(parameter.options), "option")

@@ -107,6 +107,20 @@ from_tables = combine(
     click.option("--corrected", is_flag=True, help="Rows of --from that have changed or gone are corrections."),
     click.option("--new-batch", is_flag=True, help="Its rows are new results, and the earlier ones stand."),
 )
+like = combine(
+    click.option(
+        "--like",
+        multiple=True,
+        metavar="FILE",
+        help="A study or a table of a related job, whose results only guide the search. Up to 20.",
+    ),
+    click.option(
+        "--match",
+        multiple=True,
+        metavar="NAME=OTHER",
+        help="A name in a related study: rate=lr, or error=-accuracy for a result that runs the other way.",
+    ),
+)
 
 # The options and the argument of `botui run`. Each is named after a field of `DefinitionFlags` or `RunOptions`.
 run_options = combine(
@@ -159,6 +173,7 @@ run_options = combine(
     click.option("--dask", metavar="ADDRESS", help="Run the trials on this Dask cluster."),
     click.option("--study", metavar="FILE", help="Its file (named after the command or the sweep)."),
     from_tables,
+    like,
     earlier,
     click.option("--resume", is_flag=True, help="Go on although the goals, the command or its script have changed."),
     seed,

@@ -67,7 +67,7 @@ def prepare_run(options: RunOptions, remark: Remarks, may_attach: bool) -> Store
     while True:
         store = Store(FileJournal(options.study or default_path(command, resuming_flag)))
         old = store.journal.read()
-        change = _change_for_study(options, old)
+        change = changes.with_related_studies(options, old, _change_for_study(options, old), store.journal.path)
         starts = [checked_start(change.space, texts) for texts in options.starts or ()]
         tables = changes.read_tables(options, old, change)
         request = RunRequest(

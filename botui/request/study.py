@@ -18,8 +18,8 @@ from botui.study import RevisionConflict, Store
 def define_study(file: str, options: RunOptions, remark: Remarks, update: bool = False) -> Store:
     """Make the study in `file`, or with `update` change it, and tell the user what came of that.
 
-    Of the options, only the definition and what it takes in count: `change`, `describe`, `earlier`, and the tables. A
-    request that is refused raises `BotuiError`, and writes nothing.
+    Of the options, only the definition and what it takes in count: `change`, `describe`, `earlier`, `like` and the
+    tables. A request that is refused raises `BotuiError`, and writes nothing.
     """
     if not is_study(file):
         _check_study_name(Path(file))
@@ -51,6 +51,7 @@ def apply_definition(store: Store, options: RunOptions, update: bool) -> list[st
             raise BotuiError(f"There is no study at {store.journal.name} to update; check the name.")
         changes.check_complete(change)
     change = replace(change, earlier=parse_unchecked_params(existing | change.space, options.earlier or {}))
+    change = changes.with_related_studies(options, old, change, store.journal.path)
     imported = changes.read_tables(options, old, change)
 
     reports = store.all_or_nothing(lambda draft: redefine_and_reread(draft, change, imported))

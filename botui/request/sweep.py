@@ -22,7 +22,16 @@ from botui.run.prepare.options import RunOptions
 from botui.run.templates import Template
 from botui.tables.io.files import read_toml
 
-TABLE_OPTIONS = ("specs", "target", "starts", "env", "patterns", "earlier", "describe")  # these may be TOML tables
+TABLE_OPTIONS = (
+    "specs",
+    "target",
+    "starts",
+    "env",
+    "patterns",
+    "earlier",
+    "describe",
+    "match",
+)  # these may be TOML tables
 SHELL_QUOTED = re.compile(r"""'[^']*'|"(?:[^"\\]|\\.)*"|\\.""")  # text in quotes, or a character after a backslash
 SHELL_OPERATOR = re.compile(r"[|&;<>$`]")
 

@@ -146,9 +146,7 @@ def _suggest_or_repeat(search: Search) -> Proposal:
         return search.suggest()
     except Exhausted:  # Optuna needs a value in any case
         tried = search.observations.tried
-        return Proposal(
-            min(ranked_settings(search, search.scorer), key=lambda params: tried.get(setting_key(params), 0))
-        )
+        return Proposal(min(ranked_settings(search), key=lambda params: tried.get(setting_key(params), 0)))
 
 
 def _is_near_any(search: Search, params: Params, others: Sequence[Params]) -> bool:

@@ -59,6 +59,7 @@ def problem_of(state: State, among: Candidates | None = None, given: Params | No
         computed={metric: partial(derived_column, metric, definition.derived) for metric in computed_metrics},
         cost_exponent=cost_exponent,
         exact=definition.exact,
+        related=state.related,
         other_context=~definition.in_context([trial.params for trial in state.trials.values()]),
     )
 

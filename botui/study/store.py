@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from botui.core.definition import Change, Definition
 from botui.core.errors import BotuiError
-from botui.core.events import Asked, Dropped, Enqueued, Ignored, Told
+from botui.core.events import Asked, Dropped, Enqueued, Ignored, Related, Told
 from botui.core.space.settings import check_params, conditions_of, omit_saved_descriptors
 from botui.core.state import State
 from botui.core.strategy import Strategy
@@ -146,7 +146,12 @@ class Store:
             store = self._on_draft(draft)
             store.drop(trial for trial in store.waiting_for_runner() if not store.state.may_run(trial))
 
-        self.journal.all_or_nothing(revise)
+        def revise_and_relate(draft: Journal) -> None:
+            revise(draft)
+            if change.related is not None and change.related != self._on_draft(draft).state.related:
+                draft.append(*draft.needs_events("related"), Related(change.related))
+
+        self.journal.all_or_nothing(revise_and_relate)
 
     def set_strategy(self, strategy: Strategy) -> None:
         """Give a lesson another strategy: the kernel, hyperparameters and acquisition that the student chose."""

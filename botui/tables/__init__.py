@@ -14,13 +14,13 @@
 5. `suggest` asks that study for the next experiments, and lays them out with their predictions. `io.write` puts them
    in a file, and `settings` saves what the user has said.
 
-`exchange` serves a study that has its definition already. It writes the study's trials as CSV, and reads the rows for
---from with `trials` and `results`. `optuna_csv` lets it read Optuna's tables too.
+`sources` serves a study that has its definition already. It writes the study's trials as CSV, and reads the files of
+--from and --like with `trials` and `results`.
 
 Each step adds what it has left out or assumed to `Table.remarks`, for the user to check. docs/guide/lab.md shows all
 this in use, and docs/reference/tables.md has the rules.
 """
 
-from botui.tables.exchange import export, read_source
+from botui.tables.sources.exchange import export, read_source
 
 __all__ = ["export", "read_source"]

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     short_help="Start a study whose results you will enter.",
     sections={
         "What to find": ["specs", *options.GOAL_NAMES, "where", "describe"],
-        "Earlier results": ["tables", *options.RESOLUTION_NAMES, "update", "earlier"],
+        "Earlier results": ["tables", *options.RESOLUTION_NAMES, "like", "match", "update", "earlier"],
     },
 )
 @click.argument("file")
@@ -34,6 +34,7 @@ if TYPE_CHECKING:
 @options.where
 @options.describe
 @options.from_tables
+@options.like
 @options.earlier
 @options.seed
 @options.exact
@@ -41,6 +42,8 @@ if TYPE_CHECKING:
 def new(
     file: str,
     tables: Sequence[str],
+    like: Sequence[str],
+    match: Sequence[str],
     describe: Sequence[str],
     earlier: Sequence[str],
     update: bool,
@@ -63,6 +66,8 @@ def new(
         file = study_path(file)
     others = {
         "tables": tables,
+        **({"like": like} if like else {}),
+        "match": match,
         "describe": describe,
         "earlier": earlier,
         "corrected": corrected,

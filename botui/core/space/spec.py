@@ -178,6 +178,11 @@ def parse_pairs(items: Iterable[str], verbatim: bool = False) -> dict[str, str]:
     return texts
 
 
+def parse_matches(items: Iterable[str]) -> tuple[tuple[str, str], ...]:
+    """Parse the uses of `--match NAME=OTHER` into pairs. A name may recur, since related studies may differ in it."""
+    return tuple(pair for item in items if item for pair in parse_pairs([item]).items())
+
+
 def parse_list(text: str) -> list[str]:
     """Split a text into items that are separated by commas and quoted as in CSV."""
     try:

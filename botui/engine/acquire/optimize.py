@@ -29,13 +29,19 @@ class Maximiser:
     length_scales: Array  # along the features; they set the size of a move along each parameter
     rng: np.random.Generator
 
-    def candidates(self, leaders: Array) -> Array:
-        """Points of the region that score high, given the features of the leading trials. The caller ranks them."""
+    def candidates(self, leaders: Array, promising: Array) -> Array:
+        """Points of the region that score high, which the caller ranks.
+
+        `leaders` has the features of the leading trials, and `promising` those of settings that did well elsewhere.
+        """
         continuous = self.region.encoding.continuous
 
-        # Start with points from all over the region, and perturbations of the leading trials.
+        # Start with points from all over the region, the best of the promising ones, and perturbations of the leaders.
         uniform = self.region.sample(BATCH_SIZE, self.rng)
-        u = np.vstack([uniform, self._perturbations(self.features.nearest_points(leaders), 2 * BATCH_SIZE, uniform)])
+        promising = self._best_near(promising)
+        centres = np.vstack([self.features.nearest_points(leaders), promising])
+        u = np.vstack([uniform, promising])
+        u = np.vstack([u, self._perturbations(centres if len(centres) else uniform, 2 * BATCH_SIZE, u)])
         if not len(u):
             return u
         scores = self._score(u)
@@ -73,6 +79,13 @@ class Maximiser:
         """The log acquisition at points of the region, and its gradient in the region's coordinates."""
         scores, gradients = self.acquisition.with_gradient(self.features.of_points(u))
         return scores, self.features.gradients_of_points(u, gradients)
+
+    def _best_near(self, x: Array) -> Array:
+        """The few points that score highest among those of the region that are nearest to some features."""
+        if not len(x):
+            return x
+        u = self.region.repair(self.features.nearest_points(x), self.rng)
+        return u[np.argsort(-self._score(u))[:MAX_LEADERS]]
 
     def _extended(self, u: Array, scores: Array, new: Array) -> tuple[Array, Array]:
         """Some points and their scores, with the `new` points and their scores appended."""

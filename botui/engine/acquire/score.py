@@ -15,6 +15,7 @@ from botui.core.fits import Auxiliary, OutcomeKey
 from botui.engine.acquire.ehvi import HypervolumeImprovement
 from botui.engine.acquire.incumbents import Incumbents
 from botui.engine.acquire.optimism import Optimism
+from botui.engine.acquire.optimize import MAX_LEADERS
 from botui.engine.acquire.terms import (
     Acquisition,
     CostPenalty,
@@ -98,6 +99,12 @@ class Scorer:
     def length_scales(self) -> Array:
         """The shortest length scale of any outcome along each feature."""
         return np.min([gp.kernel.length_scales for gp in self.gps.values()], axis=0)
+
+    @property
+    def leaders(self) -> Array:
+        """The features of the trials around which to look for a proposal: the Pareto set, or else the best few."""
+        has_front = len(self.incumbents.objectives) > 1 and len(self.incumbents.front) > 0
+        return self.incumbents.x[self.leading_rows if has_front else self.leading_rows[:MAX_LEADERS]]
 
     @cached_property
     def leading_rows(self) -> Rows:

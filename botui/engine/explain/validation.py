@@ -17,7 +17,7 @@ from botui.engine.model.gp import GP, InducingPoints
 from botui.engine.model.kernels import Kernel
 from botui.engine.model.regression import Regression, ReplicateGroups
 from botui.engine.model.surrogate import FOLDS, Bounds, Estimate, Prediction, Surrogate
-from botui.engine.numerics import blocks, numerics
+from botui.engine.numerics import blocks, numerics, ranks
 
 Grade: TypeAlias = Literal["too early", "constant", "poor", "local", "patchy", "rough", "overconfident", "good"]
 
@@ -136,7 +136,7 @@ class Validation:
         if self.coverage.settings < MIN_RESULTS:
             return False
         pairs = np.array([self.results, self.predicted.mean])
-        agreement = max(_correlation(pairs), _correlation(np.array([_ranks(row) for row in pairs])))
+        agreement = max(_correlation(pairs), _correlation(np.array([ranks(row) for row in pairs])))
         return bool(agreement > np.tanh(MIN_CORRELATION_Z / np.sqrt(self.coverage.settings - 3)))
 
     @property
@@ -265,9 +265,3 @@ def _correlation(pairs: Array) -> float:
     """Pearson's correlation between the two rows of `pairs`, or 0 if either is constant."""
     spans = np.ptp(pairs, axis=1, keepdims=True)
     return float(np.corrcoef(pairs / spans)[0, 1]) if spans.all() else 0.0
-
-
-def _ranks(values: Array) -> Array:
-    """The rank of each value, where equal values share their mean rank."""
-    ordered = np.sort(values)
-    return (np.searchsorted(ordered, values) + np.searchsorted(ordered, values, "right")) / 2

@@ -1,6 +1,7 @@
 """The surrogate of one outcome, from the kernel up.
 
 kernels           correlation functions, and the kernel that is built on them
+trend             basis functions with uncertain weights, which a process can add to itself
 gp                the Gaussian process posterior, exact and sparse
 warp              from results to the losses that the process sees, and back
 priors            the hyperparameters θ, and their prior

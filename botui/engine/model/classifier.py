@@ -20,6 +20,7 @@ from botui.engine.model.hyperparameters import DAMPING, TOLERANCE
 from botui.engine.model.kernels import Kernel, matern52
 from botui.engine.model.priors import classifier_prior
 from botui.engine.model.surrogate import BAND_OFFSETS, Prediction, Surrogate, canonical_shuffle, checksum_of
+from botui.engine.model.trend import Trend
 from botui.engine.model.warp import Probit
 from botui.engine.numerics import log_cdf, whitener
 from botui.engine.space.distances import ColumnDistance, squared_distances
@@ -80,25 +81,27 @@ class Classifier(Surrogate):
 
 
 def fit_classifier(
-    features: Encoding, x: Array, results: Array, warp: Probit, warm_start: WarmStart = ()
+    features: Encoding, x: Array, results: Array, warp: Probit, warm_start: WarmStart = (), trend: Trend | None = None
 ) -> Classifier:
     """Fit a classifier to results that take the two values of `warp`, beginning from any `warm_start`."""
     labels = np.sign(warp.losses(results))
     order = canonical_shuffle(x, results)
     sample = order[subsample(x[order], features.categorical, centre=int(labels[order].argmin()))]
     checksum = checksum_of(x[sample], labels[sample])
-    theta = _most_probable_theta(features, x[sample], labels[sample], warm_start, checksum)
+    theta = _most_probable_theta(features, x[sample], labels[sample], warm_start, checksum, trend)
 
-    inducing = InducingPoints(_prior_process(features, theta), x[sample])
+    inducing = InducingPoints(_prior_process(features, theta, trend), x[sample])
     rows = order[np.isin(order, sample) | (np.arange(len(x)) < POOL_SIZE)]  # more would add little but time
     precisions, weighted_means = _expectation_propagation(inducing, x[rows], labels[rows], np.zeros((2, len(rows))))
     sites = np.array([np.zeros(len(x)), np.full(len(x), np.inf)])  # a result that is left out says nothing
-    sites[:, rows] = inducing.prior.prior_mean + weighted_means / precisions, 1 / precisions
+    sites[:, rows] = inducing.prior.prior_means(x[rows]) + weighted_means / precisions, 1 / precisions
     gp = replace(inducing.posterior(inducing.statistics(x[rows], *sites[:, rows])), noise=1.0)
     return Classifier(gp, warp, x, results, sample, warm_start=(checksum, *theta.tolist()), sites=sites)
 
 
-def _most_probable_theta(features: Encoding, x: Array, labels: Array, warm_start: WarmStart, checksum: float) -> Array:
+def _most_probable_theta(
+    features: Encoding, x: Array, labels: Array, warm_start: WarmStart, checksum: float, trend: Trend | None
+) -> Array:
     """The classifier's θ, by damped Newton steps that alternate with expectation propagation.
 
     A `warm_start` that was fitted to data of the same `checksum` is returned without a step.
@@ -110,7 +113,7 @@ def _most_probable_theta(features: Encoding, x: Array, labels: Array, warm_start
         return theta
     sites = np.zeros((2, len(x)))
     for _ in range(MAX_NEWTON_STEPS):
-        gp = _prior_process(features, theta)
+        gp = _prior_process(features, theta, trend)
         sites = _expectation_propagation(InducingPoints(gp, x), x, labels, sites)
         gradient, curvature = _gradient_and_curvature(gp, x, sites)
         gradient += prior.precision @ (theta - prior.mean)
@@ -121,7 +124,7 @@ def _most_probable_theta(features: Encoding, x: Array, labels: Array, warm_start
     return theta
 
 
-def _prior_process(features: Encoding, theta: Array) -> GP:
+def _prior_process(features: Encoding, theta: Array, trend: Trend | None = None) -> GP:
     """The prior of f under θ = (the probit of the base rate, ln s², ln ℓ for each feature).
 
     Described options lie apart by their descriptors as much as by their names.
@@ -133,7 +136,8 @@ def _prior_process(features: Encoding, theta: Array) -> GP:
         described.overall_distance: weights[column] for column, described in features.described.items()
     }
     kernel = Kernel(matern52, np.diag(weights), variance, features.categorical, distances)
-    return GP.prior(kernel, noise=0.0, mean=float(theta[0]) * (1 + variance) ** 0.5)
+    spread = (1 + variance) ** 0.5  # of f + ε
+    return GP.prior(kernel, noise=0.0, mean=float(theta[0]) * spread, trend=trend and trend.scaled(spread))
 
 
 def _expectation_propagation(inducing: InducingPoints, x: Array, labels: Array, sites: Array) -> Array:
@@ -143,7 +147,8 @@ def _expectation_propagation(inducing: InducingPoints, x: Array, labels: Array, 
     """
     prior = inducing.prior
     v = inducing.project(x)
-    unexplained = np.maximum(prior.kernel.variance - np.sum(v**2, axis=0), 0)
+    unexplained = np.maximum(prior.prior_variances(x) - np.sum(v**2, axis=0), 0)
+    prior_means = prior.prior_means(x)
     for _ in range(MAX_SWEEPS):
         # Find each result's cavity: the posterior of f there, without the result's own site.
         precisions, weighted_means = sites / (1 + sites[0] * unexplained)  # what the sites say of the inducing points
@@ -153,7 +158,7 @@ def _expectation_propagation(inducing: InducingPoints, x: Array, labels: Array, 
 
         # Choose the site with which the cavity gets the same moments as with the probit likelihood.
         spread = np.sqrt(1 + variance)
-        z = labels * (prior.prior_mean + mean) / spread
+        z = labels * (prior_means + mean) / spread
         _, slope = log_cdf(z)
         curvature = np.clip(slope * (z + slope), np.finfo(float).eps, 1) / spread**2
         matched = np.array([curvature, labels * slope / spread + curvature * mean]) / (1 - curvature * variance)
@@ -176,9 +181,11 @@ def _gradient_and_curvature(prior: GP, x: Array, sites: Array) -> tuple[Array, A
 
     The `sites`, in the natural parameters of expectation propagation, count as observations.
     """
-    kernel, ones = prior.kernel, np.ones(len(x))
+    kernel = prior.kernel
     root = np.sqrt(sites[0])
     correlation, slope = matern52(kernel.squared_distances(x, x))
+    if prior.trend:
+        correlation += prior.trend.between(x, x)
     whiten = whitener(np.eye(len(x)) + kernel.variance * correlation * np.outer(root, root)) * root
     alpha = whiten.T @ (whiten @ (sites[1] / sites[0]))
     cost_by_k = (whiten.T @ whiten - np.outer(alpha, alpha)) / 2
@@ -186,14 +193,13 @@ def _gradient_and_curvature(prior: GP, x: Array, sites: Array) -> tuple[Array, A
     k_by_theta = [kernel.variance * correlation]  # K does not depend on the base rate, so this starts at ln s²
     for column in range(x.shape[1]):
         k_by_theta.append(-2 * kernel.variance * slope * _squared_distances_along(kernel, x, column))
-    mean_by_theta = np.r_[
-        (1 + kernel.variance) ** 0.5, prior.prior_mean / (2 + 2 / kernel.variance), np.zeros(x.shape[1])
-    ]
+    mean_by_theta = np.zeros((2 + x.shape[1], len(x)))
+    mean_by_theta[0], mean_by_theta[1] = (1 + kernel.variance) ** 0.5, prior.prior_means(x) / (2 + 2 / kernel.variance)
 
     gradient = np.array([0, *(np.vdot(cost_by_k, k_by_entry) for k_by_entry in k_by_theta)])
-    effects = np.array([0 * ones, *(k_by_entry @ alpha for k_by_entry in k_by_theta)]) @ whiten.T
-    curvature = effects @ effects.T / 2 + np.outer(mean_by_theta, mean_by_theta) * np.sum((whiten @ ones) ** 2)
-    return gradient - mean_by_theta * alpha.sum(), curvature
+    effects = np.array([np.zeros(len(x)), *(k_by_entry @ alpha for k_by_entry in k_by_theta)]) @ whiten.T
+    shifts = mean_by_theta @ whiten.T
+    return gradient - mean_by_theta @ alpha, effects @ effects.T / 2 + shifts @ shifts.T
 
 
 def _squared_distances_along(kernel: Kernel, x: Array, column: int) -> Array:

@@ -19,6 +19,7 @@ from botui.engine.model.priors import NOISE, NUGGET, SHIFT, regression_prior
 from botui.engine.model.regression import Regression, ReplicateGroups
 from botui.engine.model.relevance import descriptor_relevance
 from botui.engine.model.surrogate import Surrogate, canonical_shuffle, checksum_of
+from botui.engine.model.trend import Guide, Trend
 from botui.engine.model.warp import Probit, linear_warp_from_best
 from botui.engine.problem import Problem
 from botui.engine.space.distances import DescriptorDistance, LevelDistance
@@ -38,6 +39,12 @@ class SurrogateConfig:
     warped: bool = True  # whether a logarithm may compress the bad results
     noisy: bool | None = None  # whether results vary from run to run, or None if that is not known
     refit_steps: int = MAX_NEWTON_STEPS  # Newton steps in a warm refit to a subsample, which one result hardly moves
+    guide: Guide | None = None  # what was known beforehand of the results
+
+    @property
+    def trend(self) -> Trend | None:
+        """The guide's trend, turned so that it rises with the losses."""
+        return self.guide.trend.scaled(self.sign) if self.guide else None
 
 
 FAILURE_CONFIG = SurrogateConfig(two_values=(0.0, 1.0))
@@ -110,7 +117,7 @@ def fit_surrogate(features: Encoding, inputs: FitInputs) -> Surrogate:
         return _fit_regression(features, inputs)
     lower, higher = config.two_values
     warp = Probit(config.sign, centre=lower if config.sign > 0 else higher, scale=higher - lower)
-    return fit_classifier(features, inputs.x, inputs.results, warp, inputs.warm_start)
+    return fit_classifier(features, inputs.x, inputs.results, warp, inputs.warm_start, config.trend)
 
 
 def _fit_regression(features: Encoding, inputs: FitInputs) -> Regression:
@@ -135,9 +142,7 @@ def _fit_regression(features: Encoding, inputs: FitInputs) -> Regression:
     training = sample if config.noisy else _first_of_each_setting(sample, groups)
 
     # Fit θ and find the outliers among those rows. Imputed results count in full here.
-    data = _training_data(features, x[training], regrets[training], config)
-    if features.described:
-        data = _training_data(features, data.x, data.regrets, config, _descriptor_distances(features, data))
+    data = training_data(features, x[training], regrets[training], config)
     is_outlier = np.zeros(len(x), bool)
     warm_steps = config.refit_steps if is_sparse else MAX_NEWTON_STEPS
     fit, is_outlier[training], warm_start = _fit_from_warm_start(
@@ -164,7 +169,7 @@ def _fit_regression(features: Encoding, inputs: FitInputs) -> Regression:
         inducing = InducingPoints(gp, x[sample])
         gp = inducing.posterior(inducing.statistics(x[order], losses[order], extra_noise[order]))
     elif len(fitted_rows) < len(x) or extra_noise.any():
-        gp = GP.prior(gp.kernel, gp.noise, gp.prior_mean).given(x[order], losses[order], extra_noise[order])
+        gp = GP.prior(gp.kernel, gp.noise, gp.prior_mean, gp.trend).given(x[order], losses[order], extra_noise[order])
 
     return Regression(
         gp=gp.with_prior(*fit.likeliest_prior()),
@@ -190,6 +195,17 @@ def _first_of_each_setting(rows: Rows, groups: ReplicateGroups) -> Rows:
     """The rows in their order, without any whose setting has come before."""
     _, firsts = np.unique(groups.of_row[rows], return_index=True)
     return rows[np.sort(firsts)]
+
+
+def training_data(features: Encoding, x: Array, regrets: Array, config: SurrogateConfig) -> TrainingData:
+    """The data for a fit of θ, with the distances between any described options, and with what a guide adds."""
+    data = _training_data(features, x, regrets, config)
+    if features.described:
+        data = _training_data(features, x, regrets, config, _descriptor_distances(features, data))
+    if config.guide and (trend := config.trend):
+        prior = data.prior.with_scales_changed(config.guide.scale_changes)
+        data = replace(data, prior=prior, trend=trend.centred_on(x))
+    return data
 
 
 def _training_data(

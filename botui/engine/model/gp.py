@@ -15,6 +15,7 @@ import numpy as np
 
 from botui.core.arrays import Array, Mask, Rows
 from botui.engine.model.kernels import Kernel
+from botui.engine.model.trend import Trend
 from botui.engine.numerics import blocks, cholesky, whitener
 from botui.engine.space.distances import OPTION_GAP, squared_distances
 
@@ -35,11 +36,24 @@ class GP:
     whitener: Array = field(default_factory=lambda: np.zeros((0, 0)))  # W
     residuals: Array = field(default_factory=lambda: np.zeros(0))  # W(y − m)
     ones: Array = field(default_factory=lambda: np.zeros(0))  # W1, by which the residuals follow a change of m
+    trend: Trend | None = None  # adds to m, and to the kernel
 
     @classmethod
-    def prior(cls, kernel: Kernel, noise: float, mean: float = 0.0) -> "GP":
-        """The process before any observation, with this noise variance n² and this constant mean."""
-        return cls(kernel, noise, mean, np.zeros((0, len(kernel.categorical))))
+    def prior(cls, kernel: Kernel, noise: float, mean: float = 0.0, trend: Trend | None = None) -> "GP":
+        """The process before any observation, with this noise variance n², this constant mean, and any trend."""
+        return cls(kernel, noise, mean, np.zeros((0, len(kernel.categorical))), trend=trend)
+
+    def prior_means(self, x: Array) -> Array:
+        """The prior mean at each point."""
+        return self.prior_mean + (self.trend.mean(x) if self.trend else np.zeros(len(x)))
+
+    def prior_variances(self, x: Array) -> Array:
+        """The prior variance at each point."""
+        return self.kernel.variance * (1 + (self.trend.variances(x) if self.trend else np.zeros(len(x))))
+
+    def prior_covariance(self, a: Array, b: Array) -> Array:
+        """The prior covariance between each row of `a` and each row of `b`."""
+        return self.kernel(a, b) + self.kernel.variance * self.trend.between(a, b) if self.trend else self.kernel(a, b)
 
     def given(self, x: Array, y: Array, extra_noise: Array | float = 0.0) -> "GP":
         """The posterior after also observing `y` at `x`. `extra_noise` is a variance that each observation adds to n².
@@ -49,13 +63,13 @@ class GP:
         if not len(x):
             return self
         v = self._project(x)
-        covariance = self.kernel(x, x) - v.T @ v + (self.noise + extra_noise) * np.eye(len(x))
+        covariance = self.prior_covariance(x, x) - v.T @ v + (self.noise + extra_noise) * np.eye(len(x))
         corner = whitener(covariance, self.kernel.variance)
         return replace(
             self,
             x=np.vstack([self.x, x]),
             whitener=np.block([[self.whitener, np.zeros(v.shape)], [-corner @ v.T @ self.whitener, corner]]),
-            residuals=np.append(self.residuals, corner @ (y - self.prior_mean - self.residuals @ v)),
+            residuals=np.append(self.residuals, corner @ (y - self.prior_means(x) - self.residuals @ v)),
             ones=np.append(self.ones, corner @ (1 - self.ones @ v)),
         )
 
@@ -63,11 +77,11 @@ class GP:
         """The posterior of the same observations under another prior mean and s². The noise keeps its share of s²."""
         ratio = variance / self.kernel.variance
         residuals = self.residuals - (mean - self.prior_mean) * self.ones
-        return GP(
+        return replace(
+            self,
             kernel=replace(self.kernel, variance=variance),
             noise=ratio * self.noise,
             prior_mean=mean,
-            x=self.x,
             whitener=self.whitener / np.sqrt(ratio),
             residuals=residuals / np.sqrt(ratio),
             ones=self.ones / np.sqrt(ratio),
@@ -75,33 +89,44 @@ class GP:
 
     def mean(self, x: Array) -> Array:
         """The posterior mean μ at each point. This is faster than `predict`."""
-        return self.prior_mean + np.concatenate([self.kernel(x[rows], self.x) @ self._alpha for rows in blocks(len(x))])
+        parts = (x[rows] for rows in blocks(len(x)))
+        return np.concatenate([self.prior_means(at) + self.prior_covariance(at, self.x) @ self._alpha for at in parts])
 
     def predict(self, x: Array) -> tuple[Array, Array]:
         """The posterior mean μ and standard deviation σ at each point, without the noise."""
-        mean, sd = np.hstack([self._mean_and_sd(self._project(x[rows])) for rows in blocks(len(x))])
+        mean, sd = np.hstack([self._mean_and_sd(x[rows], self._project(x[rows])) for rows in blocks(len(x))])
         return mean, sd
 
     def predict_with_gradients(self, x: Array) -> tuple[Array, Array, Array, Array]:
         """The posterior μ and σ at each point, followed by their gradients, which are zero along unordered options."""
-        kernel = self.kernel
+        kernel, trend = self.kernel, self.trend
         correlation, slope = kernel.correlation(kernel.squared_distances(x, self.x))
+        if trend:
+            correlation += trend.between(x, self.x)
         v = self.whitener @ (kernel.variance * correlation.T)
-        mean, sd = self._mean_and_sd(v)
+        mean, sd = self._mean_and_sd(x, v)
+        sd_by_k = -v.T @ self.whitener / sd[:, None]  # ∂σ/∂k(x, Xᵢ), as α is ∂μ/∂k(x, Xᵢ)
+        mean_gradient = kernel.gradients(x, self.x, self._alpha * slope)
+        sd_gradient = kernel.gradients(x, self.x, sd_by_k * slope)
+        if trend:
+            sd_by_basis = kernel.variance * (trend.basis(x) / sd[:, None] + sd_by_k @ trend.basis(self.x))
+            mean_gradient += trend.gradients(x, self.trend_weights[None])
+            sd_gradient += trend.gradients(x, sd_by_basis @ trend.covariance)
+        return mean, sd, mean_gradient, sd_gradient
 
-        def gradient(by_k: Array) -> Array:
-            """A gradient by x, from derivatives by each k(x, Xᵢ) = s² c(r²), using ∇r² = 2M(x − Xᵢ)."""
-            by_squared = kernel.variance * by_k * slope
-            offsets = by_squared.sum(axis=1)[:, None] * x - by_squared @ self.x
-            return 2 * offsets @ kernel.inverse_squared_scales * ~kernel.categorical
-
-        return mean, sd, gradient(self._alpha), gradient(-v.T @ self.whitener / sd[:, None])
+    @property
+    def trend_weights(self) -> Array:
+        """The posterior mean of the trend's weights, b + s² B g(X)ᵀα. The process must have a trend."""
+        assert self.trend
+        return (
+            self.trend.weights + self.kernel.variance * self._alpha @ self.trend.basis(self.x) @ self.trend.covariance
+        )
 
     def draw(self, x: Array, count: int, rng: np.random.Generator) -> Array:
         """`count` functions drawn from the posterior, each as a row of its values at the points."""
         v = self._project(x)
-        factor = cholesky(self.kernel(x, x) - v.T @ v, self.kernel.variance)
-        return self._mean_and_sd(v)[0] + rng.standard_normal((count, len(x))) @ factor.T
+        factor = cholesky(self.prior_covariance(x, x) - v.T @ v, self.kernel.variance)
+        return self._mean_and_sd(x, v)[0] + rng.standard_normal((count, len(x))) @ factor.T
 
     def leave_one_out(self, y: Array) -> tuple[Array, Array]:
         """The mean and sd, noise included, of each of the observations `y` given all the others. Exact posteriors only.
@@ -119,12 +144,13 @@ class GP:
 
     def _project(self, x: Array) -> Array:
         """The whitened covariances v = W k(X, x), with a column for each point."""
-        return self.whitener @ self.kernel(x, self.x).T
+        return self.whitener @ self.prior_covariance(x, self.x).T
 
-    def _mean_and_sd(self, v: Array) -> tuple[Array, Array]:
-        """The posterior μ and σ at the points whose whitened covariances are the columns of `v`."""
-        variance = np.maximum(self.kernel.variance - np.einsum("ij,ij->j", v, v), MIN_VARIANCE * self.kernel.variance)
-        return self.prior_mean + self.residuals @ v, np.sqrt(variance)
+    def _mean_and_sd(self, x: Array, v: Array) -> tuple[Array, Array]:
+        """The posterior μ and σ at the points `x`, whose whitened covariances are the columns of `v`."""
+        variance = self.prior_variances(x) - np.einsum("ij,ij->j", v, v)
+        sd = np.sqrt(np.maximum(variance, MIN_VARIANCE * self.kernel.variance))
+        return self.prior_means(x) + self.residuals @ v, sd
 
     @cached_property
     def _alpha(self) -> Array:
@@ -143,13 +169,13 @@ class InducingPoints:
         """Take the kernel, noise and mean of `prior`, whose observations are ignored, and the distinct `points`."""
         self.prior = prior
         self.points = np.unique(points, axis=0)
-        kernel = prior.kernel
+        variance = prior.kernel.variance
         jitter = INDUCING_JITTER * np.eye(len(self.points))
-        self._whitener = whitener(kernel(self.points, self.points) + kernel.variance * jitter, kernel.variance)
+        self.whitener = whitener(prior.prior_covariance(self.points, self.points) + variance * jitter, variance)
 
     def project(self, x: Array) -> Array:
         """The whitened covariances v between the inducing points and `x`, with a column for each point of `x`."""
-        return np.hstack([self._whitener @ self.prior.kernel(self.points, x[rows]) for rows in blocks(len(x))])
+        return np.hstack([self.whitener @ self.prior.prior_covariance(self.points, x[rows]) for rows in blocks(len(x))])
 
     def statistics(self, x: Array, y: Array, extra_noise: Array | float = 0.0) -> Array:
         """The sufficient statistics of some results: Σ aaᵀ / noise, where a = (v, y − m, 1).
@@ -160,8 +186,8 @@ class InducingPoints:
         result_noise = np.broadcast_to(self.prior.noise + extra_noise, len(x))
         for rows in blocks(len(x)):
             v = self.project(x[rows])
-            noise = result_noise[rows] + np.maximum(self.prior.kernel.variance - np.sum(v**2, axis=0), 0)
-            a = np.vstack([v, y[rows] - self.prior.prior_mean, np.ones(len(noise))]) / np.sqrt(noise)
+            noise = result_noise[rows] + np.maximum(self.prior.prior_variances(x[rows]) - np.sum(v**2, axis=0), 0)
+            a = np.vstack([v, y[rows] - self.prior.prior_means(x[rows]), np.ones(len(noise))]) / np.sqrt(noise)
             sums += a @ a.T
         return sums
 
@@ -172,7 +198,7 @@ class InducingPoints:
         precisions = np.maximum(precisions, INDUCING_JITTER)
         residuals, ones = statistics[-2:, :-2] @ axes / np.sqrt(precisions * (1 + precisions))
         explained = np.sqrt(precisions / (1 + precisions))
-        whitening = (axes * explained).T @ self._whitener
+        whitening = (axes * explained).T @ self.whitener
         return replace(self.prior, x=self.points, whitener=whitening, residuals=residuals, ones=ones)
 
 

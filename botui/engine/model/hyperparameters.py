@@ -17,6 +17,7 @@ from botui.core.arrays import Array, Mask
 from botui.engine.model.gp import GP
 from botui.engine.model.kernels import Blend, Kernel, rbf
 from botui.engine.model.priors import NOISE, NUGGET, ROUGH, SHIFT, Prior
+from botui.engine.model.trend import Trend
 from botui.engine.model.warp import log_warped
 from botui.engine.numerics import whitener
 from botui.engine.space.distances import OPTION_GAP, ZERO_DISTANCE, ColumnDistance, squared_distances
@@ -38,6 +39,7 @@ class TrainingData:
     quantile: float  # the quantile of the losses that serves as the prior mean
     prior: Prior
     column_distances: tuple[ColumnDistance, ...] = ()  # further terms of r², each of which has its ln ℓ in θ
+    trend: Trend | None = None  # with the prior mean of its weights in units of s
 
     def without(self, rows: Mask) -> "TrainingData":
         """The same data with some rows left out."""
@@ -106,20 +108,37 @@ class Fit:
             self._squared += weight * squared
         self._correlation, self._slope = self._blend(self._squared)
         self.covariance = self._correlation + self.noise * np.eye(n)
+        if data.trend:
+            self.covariance += data.trend.between(data.x, data.x)
         self.whitener = whitener(self.covariance)
 
         # Warp and whiten the results. The likeliest s² is then their mean square.
         self.losses = log_warped(data.regrets, self.shift)
         self._residuals = self.whitener @ (self.losses - self.losses[data.mean_row])
         self._variance = float(self._residuals @ self._residuals) / n or 1.0
+        self.detrended, misfit = self.losses, 0.0  # the misfit is ‖residuals‖²/s² − n
+        if data.trend:
+            self.detrended, misfit = self._take_out(data.trend.mean(data.x))
 
         # Add up the cost.
         offset = theta - data.prior.mean
         self._prior_gradient = data.prior.precision @ offset
-        log_likelihood = np.log(self.whitener.diagonal()).sum() - n / 2 * np.log(self._variance)
+        log_likelihood = np.log(self.whitener.diagonal()).sum() - n / 2 * np.log(self._variance) - misfit / 2
         log_jacobian = -np.log(data.positive_regrets + self.shift).sum()
         log_prior = -offset @ self._prior_gradient / 2
         self.cost = -(log_likelihood + log_jacobian + log_prior)
+
+    def _take_out(self, trend: Array) -> tuple[Array, float]:
+        """Take a trend's prior mean, which is in units of s, out of the residuals, and find the likeliest s with it.
+
+        With whitened losses r and trend t, that is the positive root of n s² + (r · t) s − r · r. Returns the losses
+        without the trend, and the misfit.
+        """
+        n, expected = len(trend), self.whitener @ trend
+        agreement = self._residuals @ expected
+        sd = float(np.sqrt(agreement**2 + 4 * n * self._residuals @ self._residuals) - agreement) / (2 * n) or 1.0
+        self._residuals, self._variance = self._residuals - sd * expected, sd**2
+        return self.losses - sd * trend, float(self._residuals @ self._residuals) / sd**2 - n
 
     @cached_property
     def gp(self) -> GP:
@@ -127,7 +146,9 @@ class Fit:
         distances = dict(zip(self.data.column_distances, self._distance_weights, strict=True))
         kernel = Kernel(self._blend, self._inverse_squared_scales, 1.0, self.data.categorical, distances)
         mean = self.losses[self.data.mean_row]
-        unscaled = GP(kernel, self.noise, mean, self.data.x, self.whitener, self._residuals, self.whitener.sum(axis=1))
+        trend = self.data.trend and self.data.trend.scaled(self._variance**0.5)
+        ones = self.whitener.sum(axis=1)
+        unscaled = GP(kernel, self.noise, mean, self.data.x, self.whitener, self._residuals, ones, trend)
         return unscaled.with_prior(mean, self._variance)
 
     def likeliest_prior(self) -> tuple[float, float]:
@@ -136,8 +157,12 @@ class Fit:
         return self._prior_moved_by(ones @ self._residuals / (ones @ ones))
 
     def prior_at(self, quantile: float) -> tuple[float, float]:
-        """A prior mean at this quantile of the losses, and the likeliest s² that goes with it."""
-        return self._prior_moved_by(self.losses[self.data.row_at(quantile)] - self.losses[self.data.mean_row])
+        """A prior mean at this quantile of the losses, less any trend, and the likeliest s² that goes with it."""
+        level = self.losses[self.data.row_at(quantile)]
+        if trend := self.data.trend:
+            unexplained = self.losses - trend.basis(self.data.x) @ self.gp.trend_weights
+            level = np.quantile(unexplained, quantile, method="nearest")
+        return self._prior_moved_by(level - self.losses[self.data.mean_row])
 
     def _prior_moved_by(self, change: float) -> tuple[float, float]:
         """The fit's prior mean plus `change`, and the likeliest s² that goes with it."""

@@ -93,6 +93,15 @@ class Kernel:
             squared += weight * distance(a, b)
         return squared
 
+    def gradients(self, a: Array, b: Array, weighted_slopes: Array) -> Array:
+        """The gradient of Σⱼ wᵢⱼ k(aᵢ, bⱼ) at each row aᵢ, given each wᵢⱼ times the correlation's slope dc/dr² there.
+
+        It follows from ∇r² = 2M(aᵢ − bⱼ), and is zero along unordered options.
+        """
+        by_squared = self.variance * weighted_slopes
+        offsets = by_squared.sum(axis=1)[:, None] * a - by_squared @ b
+        return 2 * offsets @ self.inverse_squared_scales * ~self.categorical
+
     @property
     def relevances(self) -> Array:
         """The weight 1/ℓ² of each feature. For described options, it includes that of their descriptor distances."""

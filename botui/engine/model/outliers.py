@@ -77,7 +77,7 @@ def outlier_log_odds(fit: Fit) -> Array:
     data, count = fit.data, len(fit.losses)
     if count <= MIN_ORDINARY_RESULTS:
         return np.full(count, -np.inf)
-    log_density = _leave_one_out_log_density(_precision_without_mean(fit.whitener), fit.losses, count)
+    log_density = _leave_one_out_log_density(_precision_without_mean(fit.whitener), fit.detrended, count)
     return _log_odds(data.regrets, log_density - np.log(data.positive_regrets + fit.shift), 0, count)
 
 
@@ -98,7 +98,7 @@ def _pursue(fit: Fit, rows: Rows, start: Mask) -> tuple[float, Mask]:
     rest = rows[~start]
     whiten = whitener(fit.covariance[np.ix_(rest, rest)])
     precision = _precision_without_mean(whiten)
-    losses = fit.losses[rest] - np.median(fit.losses[rest])
+    losses = fit.detrended[rest] - np.median(fit.detrended[rest])
     regrets = data.regrets[rest]
     log_jacobians = -np.log(data.positive_regrets[rest] + fit.shift)
 

@@ -9,6 +9,7 @@ Call them through this package, which gathers these modules:
 - trust.py: how far to trust the model, the importances and the outlook.
 - runs.py: stopping early, and where a result was read.
 - imports.py: what importing a table did.
+- related.py: the related studies, and how far each is trusted.
 
 A function that returns a list of lines returns an empty one if there is nothing to say. `noun` is what to call a trial,
 which is "row" where the trials are a table's rows.
@@ -39,6 +40,7 @@ from botui.report.sentences.goals import (
 )
 from botui.report.sentences.imports import import_summary
 from botui.report.sentences.reasons import why_tried
+from botui.report.sentences.related import agreement_verdict, related_summary, related_trust
 from botui.report.sentences.results import (
     about_estimate,
     average_outcomes,
@@ -61,6 +63,7 @@ from botui.report.sentences.trust import (
 
 __all__ = [
     "about_estimate",
+    "agreement_verdict",
     "average_outcomes",
     "best_single_result",
     "better_but_breaks_limit",
@@ -89,6 +92,8 @@ __all__ = [
     "predicted_change",
     "range_note",
     "reference_point",
+    "related_summary",
+    "related_trust",
     "replicates_summary",
     "savings_remark",
     "source_line_remark",

@@ -156,7 +156,7 @@ def disagreement_warning(conflict: Disagreement) -> str:
         f"The results from {Path(conflict.table).name} disagree with this study's own: at like settings, "
         f"{conflict.metric} is about {words.number(abs(conflict.gap), 2)} {side} here. "
         "So the recommendation and predictions leave them out. "
-        "They still steer the search; for a search without them, start a new study."
+        "They still steer the search; if they are of a related job, start a new study with --like in place of --from."
     )
 
 

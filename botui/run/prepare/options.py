@@ -16,7 +16,7 @@ from msgspec.structs import asdict, replace
 from botui.core.definition import Change
 from botui.core.errors import BotuiError
 from botui.core.events import Command, Reduction
-from botui.core.space.spec import parse_duration, parse_pairs
+from botui.core.space.spec import parse_duration, parse_matches, parse_pairs
 from botui.core.state import State
 
 START_ITEM = re.compile(r'(?:[^,"]|"[^"]*")+')  # the text between commas that are not in quotation marks
@@ -54,6 +54,8 @@ class RunOptions(Struct, frozen=True, kw_only=True):
     tables: tuple[str, ...] | None = None  # the files of --from
     corrected: bool | None = None  # whether the tables' changed rows are corrections
     new_batch: bool | None = None  # whether the tables' rows are new results
+    like: tuple[str, ...] | None = None  # the files of related studies and tables
+    match: tuple[tuple[str, str], ...] | None = None  # pairs of a name in this study and its name in a related one
     earlier: dict[str, str] | None = None  # for each added parameter, its value in the trials so far, as text
     describe: dict[str, str] | None = None  # for each described parameter, its file of descriptors
 
@@ -129,8 +131,10 @@ def _parse_option(name: str, value: Any, base: Path) -> Any:
             return tuple(_parse_start(start) if isinstance(start, str) else start for start in value if start)
         case "templates":
             return tuple(dict.fromkeys(os.path.normpath(_expand_home(path)) for path in value if path))
-        case "tables":
+        case "tables" | "like":
             return tuple(_locate(path, base) for path in value if path)
+        case "match":
+            return parse_matches(value)
         case "study":
             return _locate(value, base)
     return value

@@ -12,6 +12,7 @@ each answer one question:
 Nothing here changes a study, and a model is fitted only when something needs it.
 """
 
+from botui.engine.related.agreement import Agreement
 from botui.study.analysis.advice import (
     NEGLIGIBLE_GAIN,
     FrontOutlook,
@@ -39,6 +40,7 @@ from botui.study.analysis.model import Model, OutcomeModel, SurprisingResult, fi
 
 __all__ = [
     "NEGLIGIBLE_GAIN",
+    "Agreement",
     "Answer",
     "Assessment",
     "Confirmation",

@@ -35,6 +35,7 @@ from botui.engine.model.surrogate import Bounds, Estimate, Prediction, Surrogate
 from botui.engine.numerics import numerics
 from botui.engine.policy import Models, Policy
 from botui.engine.problem import Candidates
+from botui.engine.related.agreement import Agreement, agreements, suggested_results
 from botui.engine.textbook import Textbook
 from botui.study.curves import why_not_stoppable
 from botui.study.problem import can_obey_constraints, problem_of, stored_fits
@@ -337,6 +338,25 @@ class OutcomeModel:
         unwarped = self.policy.unwarped(self.measurements.outcome.metric)
         effects = sensitivity.effects(self.surrogate, unwarped, self.policy.features, unexplained)
         return {name: replace(effect, average=self.bounds.clip(effect.average)) for name, effect in effects.items()}
+
+    @cached_property
+    @numerics()
+    def agreements(self) -> dict[int, Agreement]:
+        """By its index, how far each related study agrees in this outcome. Empty while there are too few results."""
+        guide = self.policy.guides.get(self.measurements.outcome.metric)
+        if not guide or len(self.measurements.trials) < MIN_RESULTS or not np.ptp(self.measurements.results):
+            return {}
+        return agreements(self.surrogate, guide, self.policy.uniform_sample)
+
+    @numerics()
+    def suggested_by_related(self, settings: Columns) -> dict[int, Array]:
+        """By its index, what each related study suggests at some settings, on the scale of this outcome's results."""
+        guide = self.policy.guides.get(self.measurements.outcome.metric)
+        if not (guide and self.exists):
+            return {}
+        x = self.policy.features.encode(settings)
+        suggested = suggested_results(self.surrogate, guide, x, self.policy.uniform_sample)
+        return {index: self.bounds.clip(results) for index, results in suggested.items()}
 
     @cached_property
     @numerics()

@@ -55,6 +55,17 @@ def parse_change(
     )
 
 
+def parse_matches(match: object) -> list[tuple[str, str]]:
+    """The argument `match` as pairs of a name in this study and a name that it has in a related one."""
+    if not isinstance(match, Mapping | None):
+        raise BotuiError(f"Give the matching names as a dict, such as {{'error': '-accuracy'}}, not {match!r}.")
+    return [
+        (as_name(name, "A name to match"), theirs)
+        for name, given in (match or {}).items()
+        for theirs in _parse_texts(given, f"The match of {name!r}") or [""]
+    ]
+
+
 def _single_objective(saved: Definition | None, direction: object, metric: object) -> Objective:
     """The objective that the arguments `direction` and `metric` describe.
 

@@ -6,6 +6,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, Literal, Self
 
+from botui.api import arguments
 from botui.core.errors import BotuiError
 from botui.core.space.parameters import Parameter
 from botui.core.space.settings import check_params
@@ -13,13 +14,13 @@ from botui.core.trials import Trial, TrialRecord
 from botui.engine.model.surrogate import Estimate
 from botui.engine.problem import Candidates
 from botui.journal import FileJournal, Journal
-from botui.study import arguments, records
-from botui.study.analysis.answer import Answer
-from botui.study.analysis.confirmation import Confirmation
-from botui.study.store import Store
+from botui.study import Store, records
+from botui.study.analysis import Answer, Confirmation
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
+
+    from botui.tables.sources.related import RelatedSource
 
 
 class Study:
@@ -47,6 +48,12 @@ class Study:
         metric: The name of the one objective among a result's metrics. In a new study it is "value" by default.
         earlier: For each parameter that a resumed study gains, the value that it had in the trials so far.
         exact: True says that a setting always gives the same result, so that no trial is spent on a repeat.
+        like: Up to 20 related studies, each a `Study` or the path of a study or a table, such as the same job on other
+            data. Their results guide the search as far as they prove to agree with this study's, on whatever scale.
+            They are never best and use no budget. A resumed study keeps them without their files; `like=[]` drops them.
+        match: For a parameter or an outcome that has another name in a related study, that name or a list of them, as
+            in `{"rate": "lr", "error": "-accuracy"}`. The minus sign says that an outcome runs the other way, and ""
+            that it has no counterpart.
 
     Raises:
         BotuiError: If an argument is unusable, or the saved study's trials rule the change out. A study with trials
@@ -84,6 +91,8 @@ class Study:
         metric: str | None = None,
         earlier: Mapping[str, object] | None = None,
         exact: bool | None = None,
+        like: Iterable[Study | str | os.PathLike[str]] | None = None,
+        match: Mapping[str, str | Iterable[str]] | None = None,
     ) -> None:
         """Start a study, or resume the one at `path`. The class's own docstring explains the arguments."""
         self._store = Store(Journal() if path is None else FileJournal(path))
@@ -100,6 +109,11 @@ class Study:
             earlier=earlier,
             exact=exact,
         )
+        matches = arguments.parse_matches(match)
+        if like is not None or matches:
+            from botui.tables.sources.related import with_related  # slow to import
+
+            change = with_related(change, saved, _related_sources(like), matches, path)
         self._store.define(change)
 
     @classmethod
@@ -481,3 +495,18 @@ class Study:
                 f"Trial {record.id} is from another study; give it to that one, or use `add` for this one."
             )
         return record
+
+
+def _related_sources(like: object) -> list[RelatedSource]:
+    """The argument `like` as paths, and as the states of open studies with their names. One alone needs no list."""
+    items = [] if like is None else like if isinstance(like, Iterable) and not isinstance(like, str | bytes) else [like]
+    sources: list[RelatedSource] = []
+    for number, item in enumerate(items, 1):
+        if isinstance(item, Study):
+            journal = item._store.journal
+            sources.append((journal.name if journal.path else f"related study {number}", item._store.state))
+        elif isinstance(item, str | os.PathLike):
+            sources.append(os.fsdecode(item))
+        else:
+            raise BotuiError(f"Give like= a list of studies, or of the paths of studies and tables, not {item!r}.")
+    return sources

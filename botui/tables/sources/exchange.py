@@ -19,7 +19,6 @@ from botui.core.space.settings import Params, Space, with_options_from
 from botui.core.space.spec import write_list
 from botui.core.state import State
 from botui.study import ImportedRow, ImportedTable, Store, records, restated_event
-from botui.tables import optuna_csv
 from botui.tables.columns import EXPORT_LAST_COLUMNS, Table, TableColumn, unused_names
 from botui.tables.infer.extra_rows import keep_experiments
 from botui.tables.io.cells import clean, escape_formula, quote
@@ -27,6 +26,7 @@ from botui.tables.io.write import as_csv, setting_as_cells, value_as_cell
 from botui.tables.joined import join, load_parts
 from botui.tables.results import MAX_IN_PROGRESS, RowResults
 from botui.tables.settings import load_settings
+from botui.tables.sources import optuna_csv
 from botui.tables.trials import as_imported_rows, out_of_range_remarks, read_inputs
 
 ANY_NUMBER = Real(0, 1)  # a parameter by which to spell a number that belongs to none
@@ -74,23 +74,32 @@ def read_source(
     if is_study(path):
         source = Store.open(path).state
         table = _study_as_table(path, source, outcomes)
-        rows = [_with_trial_details(row, source, outcomes) for row in _read_rows(table, space, outcomes, earlier)]
+        rows = [_with_trial_details(row, source, outcomes) for row in read_rows(table, space, outcomes, earlier)]
     else:
-        saved = load_settings(path)  # what `botui suggest` has been told on how to read it
-        names = [*space, *outcomes, *optuna_csv.parameter_headings(space)]
-        table = join(path, load_parts([path], names, saved.sheets, saved.encoding, saved.read))
+        table = load_source_table(path, [*space, *outcomes, *optuna_csv.parameter_headings(space)])
         if optuna_states := optuna_csv.find_state_column(table, space):
             table = optuna_csv.as_export(table, optuna_states, space, outcomes)
-        rows = _read_rows(table, space, outcomes, earlier)
+        rows = read_rows(table, space, outcomes, earlier)
         if optuna_states:  # Optuna has no say in which trials are ignored
             rows = [replace(row, ignored=None) for row in rows]
-    for remark in table.remarks:
-        logging.getLogger("botui").warning("%s: %s", path, remark)
+    log_remarks(table)
     return ImportedTable(path, str(Path(path).resolve()).encode(errors="replace").decode(), rows)
 
 
-def _read_rows(
-    table: Table, space: Space, outcomes: Mapping[str, Outcome], earlier: Sequence[Params]
+def log_remarks(table: Table) -> None:
+    """Tell the user, through the log, what was left out or assumed in reading a table."""
+    for remark in table.remarks:
+        logging.getLogger("botui").warning("%s: %s", table.path, remark)
+
+
+def load_source_table(path: str, names: Sequence[str]) -> Table:
+    """Read a table that has some of these column `names`, in the way that `botui suggest` has been told to read it."""
+    saved = load_settings(path)
+    return join(path, load_parts([path], names, saved.sheets, saved.encoding, saved.read))
+
+
+def read_rows(
+    table: Table, space: Space, outcomes: Mapping[str, Outcome], earlier: Sequence[Params] = ()
 ) -> list[ImportedRow]:
     """A table's experiments as rows to import. What is left out or assumed is added to the table's remarks."""
     outcomes = _outcomes_by_column(table, space, outcomes)
