@@ -99,7 +99,7 @@ class Definition(Struct, frozen=True, omit_defaults=True, dict=True, tag_field="
         """Which settings have the present value of every context. Without contexts, all do."""
         matches = np.ones(len(settings), bool)
         for name, value in self.present_context.items():
-            matches &= np.array([params[name] == value for params in settings], bool)
+            matches &= np.array([params.get(name, value) == value for params in settings], bool)
         return matches
 
     @cached_property

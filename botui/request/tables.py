@@ -26,7 +26,7 @@ DEFAULT_BATCH_SIZE = 5  # experiments in the next round, without -n
 MAX_BATCH_SIZE = 100
 HELP_SECTIONS = {
     "What to aim for": options.GOAL_NAMES,
-    "What to vary": ("specs", "where", "inputs", "ignore", "context", "compute", "describe", "candidates"),
+    "What to vary": ("specs", "where", "inputs", "ignore", "context", "same", "compute", "describe", "candidates"),
     "How to read the table": ("read", "sheet", "encoding"),
 }
 
@@ -37,6 +37,7 @@ class TableFlags(DefinitionFlags, total=False):
     inputs: Sequence[str]
     ignore: Sequence[str]
     context: Sequence[str]
+    same: Sequence[str]
     compute: Sequence[str]
     describe: Sequence[str]
     candidates: bool | None
@@ -57,6 +58,7 @@ table_options = options.combine(
         metavar="NAME=VALUE",
         help="A column that you record but do not choose, with its value for this round: substrate=C.",
     ),
+    click.option("--same", multiple=True, metavar="A,B", help="Inputs that have one value for the whole batch."),
     click.option(
         "--compute",
         multiple=True,
@@ -148,8 +150,8 @@ def interpret_by_flags(*files: str, **flags: Unpack[TableFlags]) -> "Interpretat
     }
     context = parse_pairs(item if "=" in item else f"{item}=" for item in flags.get("context", ()))
     described = [name for name, path in descriptor_files.items() if path and name not in context]
-    inputs = _column_names(flags.get("inputs", ()))
-    kinds: dict[str, ColumnKind] = dict.fromkeys([*inputs, *change.space, *described], "set")
+    inputs, same = _column_names(flags.get("inputs", ())), _column_names(flags.get("same", ()))
+    kinds: dict[str, ColumnKind] = dict.fromkeys([*inputs, *change.space, *described, *same], "set")
     others: dict[ColumnKind, list[str]] = {"context": [*context], "label": _column_names(flags.get("ignore", ()))}
     for kind, names in others.items():
         for name in names:
@@ -163,6 +165,7 @@ def interpret_by_flags(*files: str, **flags: Unpack[TableFlags]) -> "Interpretat
         read=parse_notation(flags.get("read", ())),
         compute=parse_pairs(flags.get("compute", ())),
         context=context,
+        same=tuple(same) if flags.get("same") else None,
         sheets=tuple(filter(None, flags.get("sheet", ()))),
         encoding=flags.get("encoding"),
         candidates=flags.get("candidates"),

@@ -10,7 +10,7 @@ Users get `botui.Study` (in `botui.api`), a thin public face on a `Store` (store
 - `botui.study.running`, for running trials on a budget, and steering a run from any process.
 - `botui.study.records`, for the columns and rows of an export.
 
-Inside the package, problem.py turns a state into the engine's arrays.
+Inside the package, problem.py turns a state into the engine's arrays, and batch.py proposes trials that share values.
 """
 
 from botui.study.curves import CurveReporter, why_not_stoppable

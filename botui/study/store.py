@@ -21,6 +21,7 @@ from botui.journal import FileJournal, Journal, Runners, runners_of
 from botui.study import problem
 from botui.study.analysis.answer import Answer
 from botui.study.analysis.model import Model
+from botui.study.batch import propose_batch
 from botui.study.curves import CurveReporter, check_stoppable
 from botui.study.results import Result, correction_event, missing_outcome_warning, result_event, step_value
 from botui.study.revision import revised_definition
@@ -179,6 +180,13 @@ class Store:
             asked = self.model.propose(among)
             self.journal.append(asked)
             return self.state.trials[asked.id]
+
+    def ask_batch(self, count: int, among: Candidates | None = None, same: Sequence[str] = ()) -> list[TrialRecord]:
+        """Add `count` proposals as pending trials, or as many as are left. They agree in the parameters in `same`."""
+        with self.journal.locked():
+            batch = propose_batch(self.model, count, among, same)
+            self.journal.append(*batch)
+            return [self.state.trials[asked.id] for asked in batch]
 
     def ask_at(self, params: Mapping[str, object]) -> TrialRecord:
         """Add a pending trial of a setting that the user chose, unless one is pending already, and return the trial."""

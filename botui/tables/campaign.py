@@ -207,7 +207,9 @@ def _build(interpretation: Interpretation, seed: int, count: int) -> Campaign:
     if said.candidates:
         space = without_steps(space)
     else:
-        space, mixture_totals = search_region(table, space, given, constraints, settings, count)
+        # With room for a batch for each shared value, some value has room for one.
+        room = count * math.prod(len(space[name].options) or 1 for name in said.same or ())
+        space, mixture_totals = search_region(table, space, given, constraints, settings, room)
 
     # The trials
     results = RowResults(table, measured)
@@ -243,6 +245,9 @@ def _varied_inputs(interpretation: Interpretation) -> list[str]:
     inputs = [*varied, *interpretation.context]  # in this order, since charts open on the first
     if len(inputs) > MAX_INPUTS:
         raise BotuiError(f"{path} has {len(inputs)} inputs and the limit is {MAX_INPUTS}; pick with --inputs.")
+    if derived := [name for name in interpretation.settings.same or () if name in interpretation.derived]:
+        sources = join_with_and(interpretation.derived[derived[0]].sources)
+        raise BotuiError(f"{derived[0]!r} follows from {sources}, so give --same for what you set instead.")
     if not varied:
         example = shell_quote(next(iter(interpretation.roles), "temperature") + "=20..80")
         way_out = f"name the inputs with --inputs, or give their ranges and options, as in -p {example}"
@@ -324,6 +329,8 @@ def describe_range(campaign: Campaign, name: str) -> str:
         text += f", described by {words.count(len(parameter.descriptors.names), 'number')}"
     if name in campaign.interpretation.settings.space:
         text += " (as given)"
+    if name in (campaign.interpretation.settings.same or ()):
+        text += ", the same for the whole batch"
     return text
 
 

@@ -63,6 +63,7 @@ class TableSettings:
     compute: dict[str, str] = field(default_factory=dict)  # formulas, by column; an empty one removes an earlier one
     context: dict[str, str] = field(default_factory=dict)  # each context's present value, which is empty if not known
     context_as_of: dict[str, int] = field(default_factory=dict)  # by "name=value", its `results_that_outdate` then
+    same: tuple[str, ...] | None = None  # the inputs that have one value in a whole batch, if the user has said
     sheets: tuple[str, ...] = ()
     encoding: str | None = None
     candidates: bool | None = None  # whether the rows without a result are a list to pick from, if the user has said
@@ -123,6 +124,7 @@ class TableSettings:
         }
         space = {name: p for name, p in change.space.items() if name not in (*compute, *self.context)}
         kinds = {name: kind for name, kind in kinds.items() if name not in compute}
+        kinds = {name: kind for name, kind in kinds.items() if name not in outcomes}
         files = old.describe | self.describe
         context = {name: text for name, text in (old.context | self.context).items() if kinds.get(name) == "context"}
         remembered = {f"{name}={text}" for name, text in context.items() if name not in self.context}
@@ -130,13 +132,14 @@ class TableSettings:
             Change(
                 space, objectives=change.objectives or None, where=change.where or None, require=change.require or None
             ),
-            kinds={name: kind for name, kind in kinds.items() if name not in outcomes},
+            kinds=kinds,
             lists_inputs=self.lists_inputs or old.lists_inputs,
             describe={name: file for name, file in files.items() if file and kinds.get(name) in ("set", "context")},
             read=old.read | self.read,
             compute=compute,
             context=context,
             context_as_of={pair: count for pair, count in old.context_as_of.items() if pair in remembered},
+            same=tuple(name for name in old.same or () if kinds.get(name) == "set") if self.same is None else self.same,
             sheets=self.sheets or old.sheets,
             encoding=self.encoding or old.encoding,
             candidates=old.candidates if self.candidates is None else self.candidates,
@@ -188,6 +191,7 @@ class TableSettings:
             change=structs.replace(self.change, space=space, **without_repeats),
             kinds=kinds,
             describe={table.column(name).name: file for name, file in self.describe.items()},
+            same=self.same and tuple(dict.fromkeys(table.column(name).name for name in self.same)),
             context={table.column(name).name: text for name, text in self.context.items()},
             compute={table.column(name).name: _respell_formula(text, table) for name, text in self.compute.items()},
         )
@@ -272,6 +276,7 @@ class _SettingsFile(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=Tr
     candidates: bool | None = None
     inputs: tuple[str, ...] = ()  # all the columns that are set, if --inputs has listed them
     varied: tuple[str, ...] = ()  # without `inputs`, the columns that are known to be set; there may be more
+    same: OneOrMore = ()
     measured: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
     where: tuple[str, ...] = ()
@@ -357,6 +362,7 @@ def _parse_settings(text: str, document: dict[str, Any]) -> TableSettings:
     require = _as_tuple(file.require)
     check_goals(objectives, require)
     kinds: dict[str, ColumnKind] = dict.fromkeys(file.inputs or (*file.varied, *space, *file.describe), "set")
+    kinds.update(dict.fromkeys(_as_tuple(file.same), "set"))
     kinds.update(dict.fromkeys(file.context, "context"))
     kinds.update(dict.fromkeys(file.measured, "measured"))
     kinds.update(dict.fromkeys(file.ignore, "label"))
@@ -369,6 +375,7 @@ def _parse_settings(text: str, document: dict[str, Any]) -> TableSettings:
         compute=compute,
         context={name: str(value) for name, value in file.context.items()},
         context_as_of=file.context_as_of,
+        same=_as_tuple(file.same),
         sheets=_as_tuple(file.sheet),
         encoding=file.encoding,
         candidates=file.candidates,
@@ -397,6 +404,7 @@ def _as_toml_values(settings: TableSettings) -> dict[str, Any]:
         candidates=settings.candidates,
         inputs=inputs if settings.lists_inputs else (),
         varied=() if settings.lists_inputs else tuple(name for name in inputs if name not in settings.given_inputs),
+        same=settings.same or (),
         measured=settings.columns_of_kind("measured"),
         ignore=settings.columns_of_kind("label"),
         where=settings.constraints,

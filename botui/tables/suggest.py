@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import compress, islice
 
 from botui.core import words
-from botui.core.errors import Exhausted, join_with_and
+from botui.core.errors import join_with_and
 from botui.core.space.settings import Params, Space, as_columns, setting_key
 from botui.core.state import State
 from botui.core.trials import TrialRecord
@@ -57,20 +57,18 @@ def suggest_batch(campaign: Campaign, count: int) -> SuggestedBatch:
     They stay in the campaign's study as pending trials.
     """
     store, candidates, noun = campaign.store, campaign.candidates, campaign.table.row_noun
-    ids: list[int] = []
+    same = campaign.interpretation.settings.same or ()
+    trials = store.ask_batch(count, candidates, same)
     notes = []
-    try:
-        while len(ids) < count:
-            ids.append(store.ask(candidates).id)
-    except Exhausted:
-        left = f"Only {len(ids)} left to suggest" if ids else "Nothing is left to suggest"
+    if len(trials) < count:
+        left = f"Only {len(trials)} left to suggest" if trials else "Nothing is left to suggest"
+        left += f" with the same {join_with_and(same)}" if same and trials else ""
         way_out = "add candidates" if candidates is not None else "-p can add options, or a wider or finer range"
         notes.append(f"{left}: every other allowed setting has been tried or is in progress; {way_out}.")
 
     answer = store.answer
     model = answer.full_model
     state = model.state
-    trials = [state.trials[trial_id] for trial_id in ids]
     if candidates and trials:
         rows = [campaign.candidate_rows[setting_key(trial.params)] for trial in trials]
         notes.append(f"Picked from the table: {words.numbered(noun, rows, count)}.")

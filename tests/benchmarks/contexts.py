@@ -1,8 +1,9 @@
-"""Made-up lab campaigns with a context, run through a table in three ways.
+"""Made-up lab campaigns, run through a table: with a context, and on plates that have one value of an input.
 
 python -m tests.benchmarks.contexts [SEEDS [FIRST_SEED]]
 
-A table starts with 30 random experiments under other circumstances, and botui then suggests three rounds of four.
+With a context, a table starts with 30 random experiments under other circumstances, and botui then suggests three
+rounds of four. Three plates of eight follow 12 random experiments.
 """
 
 import sys
@@ -19,6 +20,7 @@ EARLIER, ROUNDS, ROUND, NOISE = 30, 3, 4, 2
 SOLVENTS = ["DMF", "THF", "toluene", "water"]
 SPECS = ["a=0..100:step=1", "b=0..100:step=1", "c=0..100:step=1", f"solvent={','.join(SOLVENTS)}"]
 WAYS = "--context", "its own rows alone", "the column ignored"
+PLATE_WAYS = "--same", "no shared value"
 FAMILIES = "offset", "scale", "shifted optimum", "unrelated", "humidity", "humidity, with a requirement"
 
 
@@ -68,16 +70,12 @@ def campaign(family: str, way: str, seed: int, folder: str) -> list[float]:
     require = ["purity >= 92"] if "requirement" in family else []
     rows = []
 
-    def purity(setting):
-        return 100 - setting["b"] / 10 if require else 100
-
     def run(setting, context):
         height, result = truth(setting, context)
-        noise = rng.normal(0, NOISE, 2)
-        results = f"{result + noise[0]:.1f}", f"{purity(setting) + noise[1] / 20:.2f}"
-        rows.append((context, [context, *(setting[name] for name in (*"abc", "solvent")), *results], height))
-        if purity(setting) < 92:
-            rows[-1] = (*rows[-1][:2], 0)
+        purity, noise = 100 - setting["b"] / 10 * bool(require), rng.normal(0, NOISE, 2)
+        results = f"{result + noise[0]:.1f}", f"{purity + noise[1] / 20:.2f}"
+        cells = [context, *(setting[name] for name in (*"abc", "solvent")), *results]
+        rows.append((context, cells, height if purity >= 92 else 0))
 
     for context in earlier:
         run(random_setting(rng), context)
@@ -93,16 +91,32 @@ def campaign(family: str, way: str, seed: int, folder: str) -> list[float]:
     return bests
 
 
-def main(seeds: int = 20, first: int = 0) -> None:
-    print(f"|Best so far, % of the peak, after 4 and 12 experiments|{'|'.join(WAYS)}|\n{'|---' * (len(WAYS) + 1)}|")
-    with tempfile.TemporaryDirectory() as folder:
-        for family in FAMILIES:
+def plates(name: str, way: str, seed: int, folder: str) -> list[float]:
+    """After each plate that has one value of the input `name`, the best true height as a percentage of the peak's."""
+    rng = np.random.default_rng(seed)
+    height, path = peak(rng), Path(folder) / "table.csv"
+    flags = {"maximize": ["yield"], "specs": SPECS, "seed": seed, "same": [] if way == "no shared value" else [name]}
+    lines, bests, settings = ["a,b,c,solvent,yield"], [], [random_setting(rng) for _ in range(12)]
+    for _ in range(ROUNDS):
+        for setting in settings[len(lines) - 1 :]:
+            lines.append(",".join(map(str, [*setting.values(), round(90 * height(setting) + rng.normal(0, NOISE), 1)])))
+        path.write_text("\n".join(lines))
+        settings += suggest_batch(open_table(str(path), lambda _: None, 8, **flags), 8).settings
+        bests.append(100 * max(map(height, settings)))
+    return bests
+
+
+def main(seeds: int = 30, first: int = 0) -> None:
+    for run, cases, ways in (campaign, FAMILIES, WAYS), (plates, ["a", "solvent"], PLATE_WAYS):
+        print(f"\n|After rounds 1 and {ROUNDS}|{'|'.join(ways)}|\n{'|---' * (len(ways) + 1)}|")
+        for case in cases:
             cells = []
-            for way in WAYS:
-                bests = np.array([campaign(family, way, seed, folder) for seed in range(first, first + seeds)])
+            for way in ways:
+                with tempfile.TemporaryDirectory() as folder:
+                    bests = np.array([run(case, way, seed, folder) for seed in range(first, first + seeds)])
                 means, errors = bests.mean(axis=0), bests.std(axis=0, ddof=1) / seeds**0.5
                 cells.append(", ".join(f"{means[index]:.0f}±{errors[index]:.0f}" for index in (0, -1)))
-            print(f"|{family}|{'|'.join(cells)}|", flush=True)
+            print(f"|{case}|{'|'.join(cells)}|", flush=True)
 
 
 if __name__ == "__main__":

@@ -83,6 +83,11 @@ class Model:
         return structs.replace(self._proposal_of(self.policy), dequeued=len(self.state.queue))
 
     @numerics()
+    def rationale(self, params: Params) -> Rationale:
+        """What the models expect of a setting that they did not choose alone, beside the trial to beat."""
+        return self._rationale(self.policy.region_models, params, checks_surprise=False)
+
+    @numerics()
     def pruner(self, trial: TrialRecord) -> "Pruner | None":
         """The pruner that judges a pending trial's curve, or None if the trial is to run to its end.
 

@@ -58,7 +58,7 @@ class _RelationFinder:
         self._settings = settings
         conditional = {name for name, parameter in settings.space.items() if parameter.when}
         self._columns = [column for column in inputs if column.name not in conditional]
-        self._varied = set(settings.given_inputs)  # the names of the columns that are to stay inputs
+        self._varied = {*settings.given_inputs, *(settings.same or ())}  # the names of the columns that stay inputs
         if settings.candidates:  # candidates are picked whole, so a column that a constraint names need not be derived
             self._varied |= names_in(" ".join(settings.constraints))
         self._rows = distinct_rows(inputs) if inputs else []  # replicates say no more on how the columns go together

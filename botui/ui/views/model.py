@@ -70,4 +70,6 @@ def _off_peak_note(scene: Scene) -> Row:
         return [Span("your choice", "next")]
     if scene.batch and scene.batch.campaign.candidates:
         return [Span("of your list", "next")]
+    if scene.batch and scene.batch.campaign.interpretation.settings.same:
+        return [Span("chosen with its batch", "next")]
     return [] if scene.proposing_model.policy.uses_surrogates else [Span("partly random", "next")]
