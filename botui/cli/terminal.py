@@ -7,15 +7,19 @@ printable before it reaches a terminal.
 import io
 import os
 import sys
-from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
+
+from botui.request.options import BoundedInt
 
 if TYPE_CHECKING:
     from rich.console import Console
 
 COLUMN_GAP = 3  # terminal cells that a table's column takes beyond its text
+
+T = TypeVar("T")
 
 
 def has_terminal() -> bool:
@@ -32,6 +36,28 @@ def _is_terminal(stream: Any) -> bool:
     if not (stream and stream.isatty()):
         return False
     return sys.platform != "win32" or not isinstance(getattr(stream.buffer, "raw", stream.buffer), io.FileIO)
+
+
+def asking_for_matches(attempt: Callable[[tuple[tuple[str, str], ...]], T]) -> T:
+    """Call `attempt` until it raises no `MatchQuestion`, each time with the user's answers so far, as pairs of --match.
+
+    An attempt that raises must have changed nothing. Without a terminal, the question is left to be an error.
+    """
+    from botui.study import MatchQuestion
+
+    answers: tuple[tuple[str, str], ...] = ()
+    while True:
+        try:
+            return attempt(answers)
+        except MatchQuestion as question:
+            if not has_terminal():
+                raise
+            names = dict(enumerate(question.candidates, 1))
+            print_remarks([f"{question.source} has no {question.metric}. Which of its results stands for it?"])
+            print_remarks(f"{number:>3}  {name}" for number, name in names.items())
+            prompt = "Its number, with a minus sign if it runs the other way, or 0 for none"
+            number = click.prompt(prompt, type=BoundedInt(-len(names), len(names)), err=True)
+            answers += ((question.metric, "-" * (number < 0) + names.get(abs(number), "")),)
 
 
 def print_result(lines: Iterable[str]) -> None:

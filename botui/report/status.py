@@ -6,12 +6,23 @@ from typing import Any
 import msgspec
 
 from botui.core.state import State
-from botui.study.analysis import Answer
+from botui.study.analysis import Answer, Model
 
 
 def status_json(answer: Answer) -> dict[str, Any]:
-    """A study's goals, its trials and the id of the recommended one, as plain values for `json.dumps`."""
-    return trials_json(answer.state) | {"recommended": answer.recommended.id if answer.recommended else None}
+    """A study's goals, its trials, the id of the recommended one and its related studies, as plain values."""
+    recommended = answer.recommended.id if answer.recommended else None
+    return trials_json(answer.state) | {"recommended": recommended, "related": _related_json(answer.full_model)}
+
+
+def _related_json(model: Model) -> list[dict[str, Any]]:
+    """Each related study's name, number of results, and agreement by outcome, which is None where it is not known."""
+    related = []
+    for index, study in enumerate(model.state.related):
+        found = {metric: model.of(metric).agreements.get(index) for metric in model.state.outcomes}
+        agreement = {metric: each._asdict() if each else None for metric, each in found.items()}
+        related.append({"name": study.name, "results": len(study.settings), "agreement": agreement})
+    return related
 
 
 def trials_json(state: State) -> dict[str, Any]:

@@ -105,7 +105,9 @@ def conclusion(answer: Answer, file: str = "FILE") -> list[str]:
 
 def short_conclusion(answer: Answer, file: str = "FILE") -> list[str]:
     """The short conclusion: the settings to use or to choose from, without what they gain."""
-    return _answer_lines(answer, file) + _remarks_on_what_is_left_out(answer)
+    return (
+        _answer_lines(answer, file) + _remarks_on_what_is_left_out(answer) + sentences.related_trust(answer.full_model)
+    )
 
 
 def pending_lines(state: State) -> list[str]:

@@ -138,6 +138,11 @@ def with_related_studies(options: RunOptions, old: State | None, change: Change,
     return with_related(change, old, options.like or (), options.match or (), study_path)
 
 
+def with_matches(options: RunOptions, answers: Sequence[tuple[str, str]]) -> RunOptions:
+    """The options with some answers to a `MatchQuestion`, as further uses of --match."""
+    return replace(options, match=(*(options.match or ()), *answers)) if answers else options
+
+
 def remarks_on_change(old: State | None, new: State, change: Change, reports: Sequence[ImportReport]) -> list[str]:
     """Sentences on what a change has done to a study.
 

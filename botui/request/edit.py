@@ -31,6 +31,10 @@ FIELD_WORDS = {  # the ways out that messages give as flags, and the same for a 
     "require it with --require (or require=)": "put it in Requirement",
     "add --read": "put in Read",
     "--start: ": "",
+    "as in --match": "in Match, as in",
+    " (or match=)": "",
+    "--match is": "Match is",
+    "with --like (or like=)": "in Like",
 }
 
 T = TypeVar("T")

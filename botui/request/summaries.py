@@ -41,6 +41,7 @@ class FileSummary:
     detail: str = ""  # a sentence or two, for when the file is selected
     problem: str = ""  # why the file cannot be read
     is_live: bool = False  # whether a runner is at work on it
+    parameters: tuple[str, ...] = ()  # those of a study that has results, or all the columns of a table
 
 
 class SummaryReader:
@@ -114,6 +115,7 @@ def _study_summary(state: State, is_live: bool) -> FileSummary:
         best=best,
         setting=_best_setting(state),
         detail=" ".join(filter(None, [f"{sentences.trial_counts(state)}.", why_stopped, about_best])),
+        parameters=tuple(state.space) if state.done else (),
     )
 
 
@@ -121,22 +123,24 @@ def _table_summary(path: str) -> FileSummary:
     """A table's summary, under the settings that are saved beside it."""
     settings = load_settings(path)
     if not settings.outcomes:
-        rows = words.count(
-            len(read_grid(path, (), next(iter(settings.sheets), None), settings.encoding).rows) - 1, "row"
-        )
-        return FileSummary("no goal", progress=rows, detail="Opening this table asks which column holds the result.")
+        (_, headings), *body = read_grid(path, (), next(iter(settings.sheets), None), settings.encoding).rows
+        detail = "Opening this table asks which column holds the result."
+        columns = tuple(map(str.strip, headings))
+        return FileSummary("no goal", progress=words.count(len(body), "row"), detail=detail, parameters=columns)
     interpretation = tables.interpret_by_flags(path)
     goal = _goals_in_words(settings.change)
     rows = words.count(len(interpretation.table.row_numbers), "row")
+    columns = tuple(column.name for column in interpretation.table.columns)
     if interpretation.questions:
-        return FileSummary("unclear", goal, rows, detail="Opening this table asks about some of its columns.")
+        detail = "Opening this table asks about some of its columns."
+        return FileSummary("unclear", goal, rows, detail=detail, parameters=columns)
     for name, file in settings.describe.items():
         if not stamp_of(str(Path(path).parent / file)):  # to read a pipe would wait for ever
             raise BotuiError(f"{path}: {file}, which describes {name}, is gone or is no file.")
     state = tables.start_campaign(interpretation, None, tables.DEFAULT_BATCH_SIZE, lambda _: None).store.state
     best, about_best = _best_result(state, interpretation.table.row_noun)
     detail = f"{words.count(len(state.done), 'result')}. {about_best}"
-    return FileSummary("table", goal, rows, best=best, setting=_best_setting(state), detail=detail)
+    return FileSummary("table", goal, rows, best=best, setting=_best_setting(state), detail=detail, parameters=columns)
 
 
 def _best_result(state: State, noun: str) -> tuple[str, str]:

@@ -36,7 +36,8 @@ def change_keys(change: Change) -> dict[str, Any]:
 def sweep_keys(options: RunOptions) -> dict[str, Any]:
     """The keys of a sweep for the options that are given: the command, the definition, and how to run the trials.
 
-    The options that name other files or a cluster, such as `study` and `templates`, are left out.
+    The paths of `like` are written as they are, so the sweep must be in the present folder. Other options that name
+    files or a cluster, such as `study` and `templates`, are left out.
     """
     argv = options.argv
     keys = {
@@ -50,6 +51,8 @@ def sweep_keys(options: RunOptions) -> dict[str, Any]:
         "repeat": options.repeat,
         "stop-early": options.stop_early,
         "start": _one_or_list(options.starts),
+        "like": _one_or_list(options.like),
+        "match": _one_or_list([f"{ours}={theirs}" for ours, theirs in options.match] if options.match else None),
         "pattern": options.patterns,
         "env": options.env,
     }

@@ -100,3 +100,16 @@ def sweep(path=None):
         add_curve(study, falling(1 + key / 100, 4), "stopped", solver="sgd")
     add_curve(study, falling(0.3, 5), "pending")
     return study
+
+
+RELATED_SPACE = {"x": Real(0, 1), "solver": Choice(["adam", "sgd"]), "salt": Choice(list("abcdefghij"))}
+
+
+def related_study(path=None, sign=1, count=12, like=None, metric="loss"):
+    """A study with results all over a bowl, which is upside down for a `sign` of -1."""
+    study = Study(RELATED_SPACE, metric=metric, seed=0, path=path, like=like)
+    for index in range(count):
+        x, solver = index * 0.618 % 1, index % 2
+        params = {"x": x, "solver": ["adam", "sgd"][solver], "salt": "abcdefghij"[index % 10]}
+        study.add(params, sign * ((x - 0.3) ** 2 + solver / 10))
+    return study

@@ -15,7 +15,7 @@ import click
 
 from botui.cli.parsing import Verb
 from botui.cli.screen import print_after_screen
-from botui.cli.terminal import has_terminal, print_remarks, print_result
+from botui.cli.terminal import asking_for_matches, has_terminal, print_remarks, print_result
 from botui.core.errors import BotuiError
 from botui.request import options
 from botui.request.files import is_sweep, is_sweep_or_study, study_path
@@ -92,13 +92,16 @@ def run(context: click.Context, /, **flags: object) -> None:
       botui run train.botui.jsonl -n 200
     """
     from botui.cli import foreground
+    from botui.request.changes import with_matches
     from botui.request.run import prepare_run
     from botui.run import control
 
     file = context.meta.get(FILE_KEY)
     run_options = _run_options(flags, file)
     headless = run_options.headless or not has_terminal()
-    store = prepare_run(run_options, print_remarks, may_attach=not headless)
+    store = asking_for_matches(
+        lambda answers: prepare_run(with_matches(run_options, answers), print_remarks, may_attach=not headless)
+    )
     path = store.journal.name
     if file and not is_sweep(file):  # the command comes from a study, and the user may never have seen it
         foreground.announce_command(store)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Unpack
 import click
 
 from botui.cli.parsing import Verb
-from botui.cli.terminal import print_remarks
+from botui.cli.terminal import asking_for_matches, print_remarks
 from botui.cli.verbs.run import study_argument
 from botui.core.errors import BotuiError, Exhausted, closest_name, join_with_and
 from botui.request import options
@@ -59,6 +59,7 @@ def new(
       botui new bake.jsonl --update --require "height >= 9"
     """
     from botui.core import words
+    from botui.request.changes import with_matches
     from botui.request.study import define_study
     from botui.run.prepare.options import RunOptions
 
@@ -74,7 +75,7 @@ def new(
         "new_batch": new_batch,
     }
     asked = RunOptions.parse(options.parse_change(flags, option_order()), others)
-    store = define_study(file, asked, print_remarks, update=update)
+    store = asking_for_matches(lambda answers: define_study(file, with_matches(asked, answers), print_remarks, update))
     so_far = f", with {words.count(len(store.state.trials), 'earlier trial')}" if store.state.trials else ""
     click.echo(f"{file} is ready{so_far}. Go on with botui open, or with botui ask and botui tell.", err=True)
 

@@ -39,7 +39,7 @@ from botui.report.sentences.goals import (
     starting_settings_status,
 )
 from botui.report.sentences.imports import import_summary
-from botui.report.sentences.reasons import why_tried
+from botui.report.sentences.reasons import guidance, why_tried
 from botui.report.sentences.related import agreement_verdict, related_summary, related_trust
 from botui.report.sentences.results import (
     about_estimate,
@@ -78,6 +78,7 @@ __all__ = [
     "full_headline",
     "gain_remark",
     "goals_status",
+    "guidance",
     "headline",
     "import_summary",
     "importance_caveats",

@@ -4,6 +4,7 @@ For a proposal it rests on the `Rationale` that was saved with the trial: what t
 the *rival*, which is the trial that the proposal was to beat.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from botui.core.goals import Outcome
 from botui.core.state import State
 from botui.core.trials import Measurements, TrialRecord
 from botui.report.sentences.results import chance_as_percent
+from botui.study.analysis import Model
 
 DIGITS = 4  # significant digits of a study's figures
 LESSON_DIGITS = 3  # significant digits of a lesson's figures
@@ -32,8 +34,11 @@ class ShownFigures(NamedTuple):
     best: str  # the model's figure for the rival
 
 
-def why_tried(state: State, trial: TrialRecord) -> str:
-    """Why a trial was, or will be, tried: who chose its setting, and what the model expected of it."""
+def why_tried(state: State, trial: TrialRecord, state_before: Callable[[int], State] | None = None) -> str:
+    """Why a trial was, or will be, tried: who chose its setting, and what the model expected of it.
+
+    `state_before` gives the state from which a trial was proposed, whose related studies may not be the present ones.
+    """
     is_lesson = state.definition.strategy is not None
     original = state.original_of(trial)
     if trial.origin == "start":
@@ -49,9 +54,19 @@ def why_tried(state: State, trial: TrialRecord) -> str:
     if original and not is_lesson:
         return f"This repeats trial {original.id}, {_why_repeated(state, trial)}."
     if not trial.why:
+        then = state_before(trial.id) if state_before and trial.id in state.trials else state
+        if guide := guidance(Model(then)):
+            return f"It is too early to lean on this study's own results, so the search follows {guide}."
         return "It is too early to lean on a model, so the search spreads out."
     reason = _why_proposed(state, trial, trial.why)
     return f"{reason} It repeats sample {original.id}." if original else reason
+
+
+def guidance(model: Model) -> str:
+    """What a study's first trials follow, such as "the related studies", or "" if they fill the space."""
+    if related := model.state.related:
+        return "the related studies" if len(related) > 1 else "the related study"
+    return "your hunch" if model.policy.guides else ""
 
 
 def _why_repeated(state: State, trial: TrialRecord) -> str:

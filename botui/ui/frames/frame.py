@@ -127,7 +127,8 @@ class FrameBuilder:
         else:
             from botui.ui.frames import study_sidebar  # a lesson's first chart should not wait for it
 
-            sections = study_sidebar.sections(scene, view, "idle" if scene.next_in_history else activity, time.time())
+            activity_then = "idle" if scene.next_in_history else activity
+            sections = study_sidebar.sections(scene, view, view_state.outcome, activity_then, time.time())
         frame = Frame(
             revision=revision,
             session=session,

@@ -9,6 +9,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from botui.core.words import printable
+from botui.report import sentences
 from botui.request import Remarks, tables
 from botui.request.files import is_sweep, study_path
 from botui.request.listing import stamp_of
@@ -21,6 +23,8 @@ from botui.ui.views.shared.batch import Batch
 
 if TYPE_CHECKING:
     from botui.tables.campaign import Campaign
+
+MAX_RELATED_IN_NOTICE = 2  # related studies, each of which takes a few lines
 
 
 def open_session(file: str, flags: tables.TableFlags | None = None, count: int | None = None) -> Session:
@@ -52,7 +56,8 @@ def unrun_sweep(file: str) -> RunOptions | None:
 
 def describe_sweep(sweep: RunOptions) -> str:
     """All that a user must see before agreeing to run a sweep."""
-    lines = [f"reading results from {table}" for table in sweep.tables or ()] + [f"saving to {sweep.study}"]
+    lines = [f"reading results from {table}" for table in sweep.tables or ()]
+    lines += [*(f"learning from {file}" for file in sweep.like or ()), f"saving to {sweep.study}"]
     return "\n".join([describe_for_consent(sweep.command(), sweep.change.space), *map(escape_unprintable, lines)])
 
 
@@ -64,7 +69,7 @@ def start_sweep(sweep: RunOptions, remark: Remarks, on_ready: Callable[[Store], 
     from botui.request.run import flags_over_sweep, prepare_run
 
     check_posix()
-    with _warnings_to(remark):
+    with warnings_to(remark):
         store = prepare_run(flags_over_sweep(RunOptions(), sweep), remark, may_attach=True)
     if on_ready:
         on_ready(store)
@@ -72,8 +77,15 @@ def start_sweep(sweep: RunOptions, remark: Remarks, on_ready: Callable[[Store], 
     return Session(Path(store.journal.name).name, store)
 
 
+def notice_of(remarks: list[str], session: Session) -> str:
+    """The remarks on a study that has just been made, as one notice. Many related studies are left to their view."""
+    state = session.store.state
+    left_out = sentences.related_summary(state) if len(state.related) > MAX_RELATED_IN_NOTICE else []
+    return printable("\n".join(remark for remark in remarks if remark not in left_out))
+
+
 @contextmanager
-def _warnings_to(remark: Remarks) -> Iterator[None]:
+def warnings_to(remark: Remarks) -> Iterator[None]:
     """Turn the warnings that botui logs during the block into remarks. Printed, they would land amid the screen."""
 
     def divert(record: logging.LogRecord) -> bool:

@@ -25,10 +25,11 @@ from botui.ui.views.shared.scene import Scene
 from botui.ui.views.shared.view import View
 
 MAX_PENDING = 8  # pending trials that are listed
+MAX_RELATED = 4  # rows for related studies
 
 
-def sections(scene: Scene, view: View, activity: Activity, now: float) -> list[Section]:
-    """The sidebar's sections, from the top. `now` is the Unix time, for the clocks of running trials."""
+def sections(scene: Scene, view: View, outcome: int, activity: Activity, now: float) -> list[Section]:
+    """The sidebar's sections, from the top. `outcome` is the index of the one on show, and `now` the Unix time."""
     if not view.has_sidebar:
         return []
     has_pending = scene.state.pending or activity == "running"
@@ -37,6 +38,7 @@ def sections(scene: Scene, view: View, activity: Activity, now: float) -> list[S
         _study_statistics(scene, activity),
         _pending_section(scene, activity != "idle", now) if has_pending else None,
         _next_section(scene, view),
+        _related_section(scene, outcome) if scene.state.related else None,
     )
     return [section for section in candidates if section]
 
@@ -148,6 +150,18 @@ def _next_section(scene: Scene, view: View) -> Section | None:
         title += f" · repeats {scene.repeated_label}"
     rest_in = "Next" if scene.experiments else "Trials" if scene.awaited_trial else ""
     return _setting_section(title, scene.state, trial, "next", rest_in)
+
+
+def _related_section(scene: Scene, outcome: int) -> Section:
+    """How far each related study agrees with this one in an outcome, those that agree best first."""
+    from botui.ui.views.related import SHOW_VIEW, trusts  # few studies need it
+
+    model = scene.outcome_model(outcome)
+    title = f"Agreement in {model.measurements.outcome.metric}" if len(scene.state.outcomes) > 1 else "Agreement with"
+    rows = [labelled(trust.name, trust.figure, "draw") for trust in trusts(model)]
+    if len(rows) > MAX_RELATED:
+        rows[MAX_RELATED - 1 :] = [[Span(f"and {len(rows) - MAX_RELATED + 1} more", "muted", action=SHOW_VIEW)]]
+    return Section(title, rows, is_list=True, rest_in="Related")
 
 
 def _setting_section(

@@ -265,6 +265,7 @@ class Menu(ModalScreen[int | None]):
 
     CSS_PATH = DIALOG_CSS
     AUTO_FOCUS = "OptionList"
+    KEYS = "arrows move · enter chooses · esc closes"
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "dismiss")]
 
     def __init__(self, heading: str, text: str, rows: Sequence[tuple[str, str]]) -> None:
@@ -277,15 +278,42 @@ class Menu(ModalScreen[int | None]):
         """Lay out the text above the list of answers."""
         with VerticalScroll(can_focus=False) as box:
             box.border_title = Content(printable(self.heading))
-            box.border_subtitle = "arrows move · enter chooses · esc closes"
+            box.border_subtitle = self.KEYS
             yield Static(printable(self.text), markup=False)
-            yield OptionList(
-                *(Content.assemble(printable(text), (f"\n  {printable(note)}", "dim")) for text, note in self.rows)
-            )
+            yield OptionList(*map(self._prompt, range(len(self.rows))))
+
+    def _prompt(self, index: int) -> Content:
+        """The row with this index, as the list shows it."""
+        text, note = self.rows[index]
+        return Content.assemble(printable(text), (f"\n  {printable(note)}", "dim"))
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
         """Close with the index of the chosen row."""
         self.dismiss(event.option_index)
+
+
+class TickMenu(Menu):
+    """A menu of which any number of rows can be ticked. It keeps their texts in the list `ticked`, as they change.
+
+    Textual's `SelectionList` has one line for a row, and its ticks differ only in colour.
+    """
+
+    KEYS = "arrows move · enter ticks · esc when done"
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("space", "focused.select")]
+
+    def __init__(self, heading: str, text: str, rows: Sequence[tuple[str, str]], ticked: list[str]) -> None:
+        super().__init__(heading, text, rows)
+        self.ticked = ticked
+
+    def _prompt(self, index: int) -> Content:
+        return Content("[x] " if self.rows[index][0] in self.ticked else "[ ] ") + super()._prompt(index)
+
+    def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
+        """Tick the chosen row, or take its tick away, and stay open."""
+        event.prevent_default()
+        text = self.rows[event.option_index][0]
+        (self.ticked.remove if text in self.ticked else self.ticked.append)(text)
+        event.option_list.replace_option_prompt_at_index(event.option_index, self._prompt(event.option_index))
 
 
 async def wait_for_earlier_keys(entry: DOMNode) -> None:

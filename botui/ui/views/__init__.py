@@ -99,6 +99,9 @@ _IN_TAB_ORDER = (
     ViewSpec("Progress", "progress:progress_view", actions=("next_outcome",)),
     ViewSpec("Importance", "importance:importance_view", is_offered=_is_more_than_a_curve, actions=("next_outcome",)),
     ViewSpec("Fit", "fit:fit_view", is_offered=_is_more_than_a_curve, actions=("next_outcome",)),
+    ViewSpec(
+        "Related", "related:related_view", is_offered=lambda state, kind: bool(state.related), actions=("next_outcome",)
+    ),
     ViewSpec("Trials", "trials:trials_view", actions=("column", "sort", "reverse"), follows="output"),
     ViewSpec(
         "Curves",

@@ -242,7 +242,7 @@ def _trial_remark(scene: Scene, trial: TrialRecord) -> Remark:
     elif trial.state == "done":
         text = f"It ran for {words.count(trial.steps[-1], 'step')}: {sentences.measured_outcomes(scene.state, trial)}."
     else:
-        text = sentences.why_tried(scene.state, trial)
+        text = sentences.why_tried(scene.state, trial, scene.state_before)
         if trial.steps:
             metric = scene.ended_curves.outcome.metric
             text = f"At step {trial.steps[-1]:,}, with {metric} {_format_latest_value(scene, trial)}. {text}"

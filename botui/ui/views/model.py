@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from botui.lessons import textbook_policy
+from botui.report import sentences
 from botui.ui.draw.axis import Axis, axis_around
 from botui.ui.draw.chart import Chart
 from botui.ui.draw.layers import Band, Layer, Line
@@ -72,4 +73,5 @@ def _off_peak_note(scene: Scene) -> Row:
         return [Span("of your list", "next")]
     if scene.batch and scene.batch.campaign.interpretation.settings.same:
         return [Span("chosen with its batch", "next")]
-    return [] if scene.proposing_model.policy.uses_surrogates else [Span("partly random", "next")]
+    model = scene.proposing_model
+    return [] if model.policy.uses_surrogates or sentences.guidance(model) else [Span("partly random", "next")]

@@ -83,7 +83,7 @@ def trials_view(scene: Scene, view_state: ViewState) -> View:
         *_queue_panels(state),
         Panel([Span(name, bold=True)], details, weight=2),
     ]
-    remark = Remark("The reason at the time", sentences.why_tried(state, trial))
+    remark = Remark("The reason at the time", sentences.why_tried(state, trial, scene.state_before))
     descending = [column.sorts_descending for column in columns]
     return View(panels, remark, trial_order=order, sorts_descending=descending)
 

@@ -56,7 +56,7 @@ def test_five_parameters_are_all_shown_with_the_answer_first_and_a_finished_run_
 def live_sidebar_text(study, activity="running"):
     """The text of a study's sidebar as it would be if a runner were live."""
     frame = frame_of(study, view="Trials")
-    rows = sidebar.draw(study_sidebar.sections(frame.scene, frame.view, activity, time.time()), [], 30)
+    rows = sidebar.draw(study_sidebar.sections(frame.scene, frame.view, 0, activity, time.time()), [], 30)
     return " ".join("".join(span.text for row in rows for span in row).split())
 
 

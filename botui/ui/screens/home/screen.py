@@ -16,7 +16,6 @@ from textual.containers import Horizontal
 from textual.message import Message
 
 from botui.core.errors import BotuiError
-from botui.core.words import printable
 from botui.request.listing import ListedFile
 from botui.ui.draw.text import Row, Span, left_and_right, row_width, shorten
 from botui.ui.frames.home import COURSE, FIRST_STEPS, NEW, NO_FILES, HomeItem, HomeList, Shortcut
@@ -42,6 +41,7 @@ HOME_KEYS = [
     Binding("home", "select(0)"),
     Binding("end", "select_oldest"),
     Binding("tab,shift+tab", "other_box", "Other box", key_display="tab", tooltip="Go to the lessons, or to the files"),
+    Binding("L", "new_like", "New like this", tooltip="Start a study that learns from the selected one"),
     Binding("slash", "filter", "Filter", key_display="/", tooltip="List only the names that have some text"),
     Binding("escape", "back", "Back", key_display="esc", tooltip="Go back to the screen before this one"),
 ]
@@ -55,6 +55,8 @@ study share one row. Looking changes no file and runs no command.
 - **not run** is a sweep without a study. Opening it shows its command, and asks.
 - **no goal** and **unclear** are tables about which botui has to ask you first.
 - **×** is a file that cannot be read, with the reason.
+
+`L` starts a new study like the selected one: with its parameters and goals, and guided by its results.
 """
 
 
@@ -104,11 +106,13 @@ class HomeScreen(KeyedScreen):
         """Why the named action cannot act at present, or an empty string if it can."""
         if action == "explain_key" and self._filter:
             return "The key is for the filter."
+        if action == "new_like" and not self._selected_results:
+            return "First select a study, a table, or a sweep that has been run."
         return "This is Home." if action == "app.home" else ""
 
     def footer_actions(self) -> list[str]:
         """The footer's actions: opening and finding a row, and then New."""
-        return ["open", "filter", "app.new_study", "move(-1)", "other_box", "app.course"]
+        return ["open", "filter", "app.new_study", "new_like", "move(-1)", "other_box", "app.course"]
 
     def help_markdown(self) -> str:
         """The help page's text, on what the columns mean."""
@@ -162,6 +166,12 @@ class HomeScreen(KeyedScreen):
     @property
     def _selected(self) -> HomeItem:
         return self._list.items[self._list.selected]
+
+    @property
+    def _selected_results(self) -> str:
+        """The path of the selected row's study or table, or an empty string if it has neither."""
+        row = self._selected
+        return "" if not isinstance(row, ListedFile) else row.name if row.kind == "table" else row.study
 
     def _redraw(self) -> None:
         """Draw the screen anew. Only the cells that differ are sent to the terminal."""
@@ -296,6 +306,18 @@ class HomeScreen(KeyedScreen):
 
         self._in_background(f"Opening {name}…", prepare)
 
+    def action_new_like(self) -> None:
+        """Go to New, filled in from the selected study or table, which is to guide the new study."""
+        path = self._selected_results
+
+        def prepare() -> Callable[[], object]:
+            from botui.ui.screens.new import NewScreen
+            from botui.ui.screens.new.like import draft_like
+
+            return self._screen_changer(partial(NewScreen, draft=draft_like(path)))
+
+        self._in_background(f"Reading {shorten(Path(path).name, 24)}…", prepare)
+
     def _open_file(self, path: str) -> None:
         """Open a study or a table. A new sweep is asked about first, and a table that raises questions goes to New."""
 
@@ -319,23 +341,43 @@ class HomeScreen(KeyedScreen):
 
     def _ask_to_run(self, sweep: RunOptions, description: str) -> None:
         """Show a sweep's command, and run it if the user agrees. It runs as shown, whatever becomes of its file."""
-        from botui.ui.frames.opening import start_sweep
         from botui.ui.screens.dialogs import Buttons, Dialog
-        from botui.ui.screens.study import StudyScreen
+
+        buttons: Buttons = {"No": None, "Yes, run it": partial(self._run_sweep, sweep)}
+        self.app.push_screen(Dialog("This sweep has not been run. Run this command?", description, buttons))
+
+    def _run_sweep(self, sweep: RunOptions) -> None:
+        """Start a sweep's run and show it, once the user has answered any questions about its related studies."""
 
         def prepare() -> Callable[[], object]:
+            from botui.request.changes import with_matches
+            from botui.study import MatchQuestion
+            from botui.ui.frames.opening import notice_of, start_sweep
+            from botui.ui.screens.new.related import MatchMenu
+            from botui.ui.screens.study import StudyScreen
+
+            def ask(question: MatchQuestion) -> None:
+                def take(index: int | None) -> None:
+                    if index is not None:
+                        self._run_sweep(with_matches(sweep, [menu.answers[index]]))
+
+                self.app.push_screen(menu := MatchMenu(question), take)
+
             remarks: list[str] = []
-            session = start_sweep(sweep, remarks.extend)
+            try:
+                session = start_sweep(sweep, remarks.extend)
+            except MatchQuestion as question:
+                return partial(ask, question)
+            notice = notice_of(remarks, session)
 
             def make_screen(theme: Theme) -> KeyedScreen:
-                if remarks:  # only now, since changing screens clears the notifications
-                    self.app.notify(printable("\n".join(remarks)), markup=False, timeout=20)
+                if notice:  # only now, since changing screens clears the notifications
+                    self.app.notify(notice, markup=False, timeout=20)
                 return StudyScreen(session, theme, trusted=True)
 
             return self._screen_changer(make_screen)
 
-        buttons: Buttons = {"No": None, "Yes, run it": partial(self._in_background, "Starting the run…", prepare)}
-        self.app.push_screen(Dialog("This sweep has not been run. Run this command?", description, buttons))
+        self._in_background("Starting the run…", prepare)
 
     def _screen_changer(self, make_screen: ScreenFactory) -> Callable[[], object]:
         """A function that, when called, asks the application to change to another screen."""

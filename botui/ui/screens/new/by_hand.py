@@ -3,6 +3,7 @@
 from botui.core.files import STUDY_SUFFIX
 from botui.core.space.spec import parse_pairs
 from botui.run.prepare.options import RunOptions
+from botui.ui.screens.new import related
 from botui.ui.screens.new.draft import (
     Draft,
     FieldSpec,
@@ -25,6 +26,7 @@ def fields(draft: Draft) -> list[FieldSpec]:
         FieldSpec(f"{ROW}1", "Parameter 1", HINT, "a name, =, and its range or options"),
         *(FieldSpec(f"{ROW}{n}", f"Parameter {n}", HINT, "another, if you have one") for n in range(2, filled + 2)),
         *goal_fields("Result", "A name for what you will measure, such as taste or yield."),
+        *related.FIELDS,
         FieldSpec("name", "Name"),
     ]
 
@@ -41,5 +43,6 @@ def check(draft: Draft) -> FormCheck:
         verdict.problems[f"{ROW}1"] = "Name something that you can set, and its range, as in temp=160..240."
     space = check_parameters(verdict, specs)
     verdict.options = RunOptions(change=check_goal_fields(verdict, draft, None if verdict.problems else space))
+    related.check(verdict, draft)
     check_name(verdict, draft, "study", (STUDY_SUFFIX,))
     return verdict

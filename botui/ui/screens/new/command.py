@@ -26,7 +26,7 @@ from botui.run.prepare.naming import command_name
 from botui.run.prepare.study import DEFAULT_TRIALS
 from botui.ui.frames.frame import Session
 from botui.ui.frames.opening import start_sweep
-from botui.ui.screens.new import shell
+from botui.ui.screens.new import related, shell
 from botui.ui.screens.new.draft import (
     GOAL_SUFFIXES,
     Draft,
@@ -60,6 +60,7 @@ def fields(draft: Draft) -> list[FieldSpec]:
         metric2,
         FieldSpec("pattern2", "Pattern", PATTERN_HINT, is_extra=True),
         *conditions,
+        *related.FIELDS,
         FieldSpec("result", "Result", "Which value of a curve counts: last, best or mean.", "last", is_extra=True),
         FieldSpec("timeout", "Time-out", "Ends a trial that takes longer, as in 90s or 2h.", is_extra=True),
         FieldSpec("starts", "Baseline", "Optional: your present settings, to compare the best with."),
@@ -85,6 +86,7 @@ def check(draft: Draft) -> FormCheck:
     if is_space_known:
         with verdict.problem_of("starts"):
             _check_baseline(verdict, typed(draft, "starts"))
+    related.check(verdict, draft)
     check_name(verdict, draft, command_name(verdict.options.argv or ()), (SWEEP_SUFFIX, STUDY_SUFFIX))
     verdict.preview = sweep_text(verdict.options)
     return verdict

@@ -8,10 +8,12 @@ from textual.containers import Horizontal, HorizontalGroup, VerticalScroll
 from textual.content import Content
 from textual.widgets import Button, Static
 
+from botui.core.errors import BotuiError
+from botui.core.space.spec import write_list
 from botui.core.words import printable
-from botui.ui.screens.dialogs import FieldInput, Menu
+from botui.ui.screens.dialogs import FieldInput, Menu, TickMenu
 from botui.ui.screens.fields import CheckedField, FieldForm
-from botui.ui.screens.new import by_hand, command, table
+from botui.ui.screens.new import by_hand, command, related, table
 from botui.ui.screens.new.draft import FieldSpec, FormCheck
 
 COMMAND, TABLE, BY_HAND = "a command", "a table", "results by hand"
@@ -35,6 +37,7 @@ class NewForm(FieldForm):
         self.fields: dict[str, CheckedField] = {}  # by key, from top to bottom
         self.verdict = FormCheck()  # on the draft as it was last checked
         self._drafts = drafts
+        self._folder = related.FolderOffers()
         self._specs: dict[str, FieldSpec] = {}
         self._checked: object = None  # the kind and the draft that `verdict` is about
         self._kind_field = CheckedField("Study of", self.kind, options=list(KINDS))
@@ -71,6 +74,19 @@ class NewForm(FieldForm):
         """The key of the field that has the focus, or "" if none has."""
         return next((key for key, field in self.fields.items() if field.entry is self.screen.focused), "")
 
+    @property
+    def _offers(self) -> list[tuple[str, str]]:
+        """The folder's studies and tables that share a parameter with the draft, each as a path and a note."""
+        return self._folder.sharing(self.verdict.options.change.space)
+
+    async def _offer_related(self) -> None:
+        """Read any of the folder's files that are still unread, and show the field Like once one of them fits."""
+        while self.verdict.options.change.space:
+            if self._offers and "like" not in self.fields and self.kind != TABLE:
+                await self.update_fields()
+            if not await self._folder.read_one():
+                return
+
     async def fill_in(self, texts: dict[str, str]) -> None:
         """Put texts into some fields, by their keys, whether or not those are on show."""
         self.draft.update(texts)
@@ -92,6 +108,7 @@ class NewForm(FieldForm):
                 await self._show_fields({})
             specs = KINDS[self.kind].fields(self.draft)
             in_use = {*self.fields, *(key for key, text in self.draft.items() if text)}
+            in_use |= {"like"} if self._offers else set()
             in_use |= {"direction2", "metric2"} if in_use & {"direction2", "metric2"} else set()
             await self._show_fields({s.key: s for s in specs if self.shows_extras or s.key in in_use or not s.is_extra})
         self._buttons["run_once"].display = self._buttons["save"].display = self.kind == COMMAND
@@ -112,16 +129,16 @@ class NewForm(FieldForm):
 
     async def blame(self, key: str, problem: str) -> None:
         """Go to a field, which may have been hidden, and put under it a problem that the checks could not find."""
-        self.shows_extras = True
+        self.shows_extras = self.shows_extras or key not in self.fields
         await self.update_fields()
         await self._check_if_changed()
         self.fields[key].show_note(problem, "problem")
         self.focus_field(key)
 
     async def action_enter(self) -> None:
-        """Handle Enter, which in an empty field that has a list opens that list."""
+        """Handle Enter, which opens the list of a field that is empty, or that may name several files."""
         await self.catch_up()
-        if (key := self.focused_key) and self._specs[key].has_list and not self.fields[key].text:
+        if (key := self.focused_key) and self._specs[key].has_list and (key == "like" or not self.fields[key].text):
             await self.choose(key)
         else:
             await super().action_enter()
@@ -129,6 +146,9 @@ class NewForm(FieldForm):
     async def choose(self, key: str) -> None:
         """Offer the texts that a field may have, such as a table's columns."""
         await self._check_if_changed()
+        if key == "like":
+            self._tick_related()
+            return
         if not (rows := self.verdict.lists.get(key)):
             lack = "This folder has no table; type the path of one." if key == "table" else "Choose the table first."
             self.fields[key].show_note(lack, "problem")
@@ -140,6 +160,22 @@ class NewForm(FieldForm):
 
         self.focus_field(key)
         self.app.push_screen(Menu(self._specs[key].label, self._specs[key].hint.partition(" Enter")[0], rows), take)
+
+    def _tick_related(self) -> None:
+        """Let the user tick the related studies, among those on offer and those that are named already."""
+        self.focus_field("like")
+        try:
+            ticked = related.items(self.draft, "like")
+        except BotuiError:  # the field says what is wrong
+            return
+        if not (rows := dict.fromkeys(ticked, "") | dict(self._offers)):
+            self.fields["like"].show_note(related.NO_OFFERS, "problem")
+            return
+
+        async def take(_: object) -> None:
+            await self.fill_in({"like": write_list(ticked)})
+
+        self.app.push_screen(TickMenu("Like", related.INVITATION, [*rows.items()], ticked), take)
 
     async def _show_fields(self, specs: dict[str, FieldSpec]) -> None:
         """Remove and add fields, so that these are on show. The others stay as they are, and so does the focus."""
@@ -172,6 +208,7 @@ class NewForm(FieldForm):
                 if asked[0] == self.kind:
                     self.verdict, self._checked = verdict, asked
                     self._show_notes()
+                    self.run_worker(self._offer_related)  # type: ignore[arg-type]
 
     def _show_notes(self, also: str = "") -> None:
         """Write the verdict under the fields. An empty field keeps its hint until it is missed, or is named `also`."""

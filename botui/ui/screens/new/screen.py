@@ -14,16 +14,20 @@ from textual.widgets import Button, Static
 
 from botui.core.errors import BotuiError
 from botui.core.goals import WALLTIME
+from botui.core.space.spec import write_list
 from botui.core.words import printable
+from botui.request.changes import with_related_studies
 from botui.request.edit import for_form
 from botui.request.study import define_study
 from botui.request.tables import DEFAULT_BATCH_SIZE
 from botui.run.metrics.picks import MetricPick
 from botui.run.prepare.first_run import FirstRun
+from botui.study import MatchQuestion
 from botui.tables.interpretation import Interpretation
 from botui.ui.frames.frame import Session
+from botui.ui.frames.opening import notice_of, warnings_to
 from botui.ui.screens.keyed import KeyedScreen, ShowScreen
-from botui.ui.screens.new import command, table
+from botui.ui.screens.new import command, related, table
 from botui.ui.screens.new.columns import ColumnsDialog
 from botui.ui.screens.new.draft import FormCheck
 from botui.ui.screens.new.form import BY_HAND, COMMAND, TABLE, FieldAtFault, NewForm
@@ -46,6 +50,9 @@ In a **command**, each `{name}` is a parameter, but botui fills in `{trial}`, `{
 that are to stay, put a space inside them, as in `awk '{ print }'`. A command with a pipe, a variable or a wildcard is
 run by a shell. **Run once** tries it, and lists the numbers that it prints. **Start** saves the form as `NAME.toml`,
 which `botui run NAME.toml` runs without the screen.
+
+**Like** names earlier studies or tables of a similar job, whose results then guide the search. It appears when this
+folder has some that share a parameter with yours. None is used unless you tick it.
 """
 
 # By application, what was typed for each kind of study, with the kind that was last on show at the end.
@@ -53,7 +60,7 @@ _drafts: WeakKeyDictionary[App[Any], dict[str, dict[str, str]]] = WeakKeyDiction
 
 
 class NewScreen(KeyedScreen):
-    """The form that starts a study. With `table`, it opens on that table."""
+    """The form that starts a study. It opens on the `table`, or else on the `draft`, which comes with its kind."""
 
     HORIZONTAL_BREAKPOINTS: ClassVar = [(0, "-one-column"), (150, "-two-columns")]  # type: ignore[misc]
     VERTICAL_BREAKPOINTS: ClassVar = [(0, "-short"), (40, "-tall")]  # type: ignore[misc]
@@ -84,16 +91,16 @@ class NewScreen(KeyedScreen):
         Binding("ctrl+s", "start", "Start", priority=True, tooltip="Save the study, and start on it"),
         Binding("ctrl+r", "run_once", "Run once", priority=True, tooltip="Try the command, and pick its metric"),
         Binding("ctrl+o", "save", "Save only", priority=True, tooltip="Save the sweep's file, and run nothing"),
-        Binding("ctrl+n", "more", "More fields", priority=True, tooltip="A second goal, a requirement, a limit"),
+        Binding("ctrl+n", "more", "More fields", priority=True, tooltip="A second goal, limits, related studies"),
         Binding("escape", "back", "Back", key_display="esc", priority=True, tooltip="Leave; what you typed is kept"),
         Binding("ctrl+p", "app.command_palette", "Commands"),
         Binding("f1", "help", "Help", tooltip="How to fill in the form"),
         Binding("ctrl+q", "quit", "Quit", tooltip="Leave botui"),
     ]
 
-    def __init__(self, theme: Theme, table: str | None = None) -> None:
+    def __init__(self, theme: Theme, table: str | None = None, draft: tuple[str, dict[str, str]] | None = None) -> None:
         super().__init__(theme)
-        self._table = table
+        self._table, self._draft = table, draft
         self._tried: FirstRun | None = None
         self._is_busy = False
 
@@ -103,6 +110,10 @@ class NewScreen(KeyedScreen):
         if self._table:
             earlier = drafts.pop(TABLE, {})
             drafts[TABLE] = earlier if earlier.get("table") == self._table else {"table": self._table}
+        elif self._draft:
+            kind, texts = self._draft
+            drafts.pop(kind, None)
+            drafts[kind] = texts
         self.form = NewForm(drafts)
         yield Static(Content.assemble(("botui", "bold $primary"), " · New study"), id="title")
         yield self.form
@@ -185,9 +196,29 @@ class NewScreen(KeyedScreen):
             self._is_busy = True
             self.run_worker(run())
 
+    async def _checked_with_related(self) -> FormCheck:
+        """Check the form, and read its related studies in full. Answers about their names go into Match."""
+        while True:
+            verdict = await self.form.checked()
+            try:
+                with warnings_to(lambda _: None):  # they come again when the study is made
+                    await asyncio.to_thread(with_related_studies, verdict.options, None, verdict.options.change, None)
+            except MatchQuestion as question:
+                menu = related.MatchMenu(question)
+                if (index := await self.app.push_screen_wait(menu)) is None:
+                    await self.form.blame("like", f"{menu.text} Start asks again.")
+                    raise FieldAtFault from None
+                answers = [*related.items(self.form.draft, "match"), "=".join(menu.answers[index])]
+                await self.form.fill_in({"match": write_list(answers)})
+            except BotuiError as error:
+                await self.form.blame("like", for_form(error))
+                raise FieldAtFault from None
+            else:
+                return verdict
+
     async def _start(self) -> None:
         """Make the study, and show it."""
-        verdict = await self.form.checked()
+        verdict = await self._checked_with_related()
         remarks: list[str] = []
         if self.form.kind == TABLE:
             interpretation = await asyncio.to_thread(table.interpret, dict(self.form.draft))
@@ -204,7 +235,8 @@ class NewScreen(KeyedScreen):
                 await self.form.blame("read", for_form(error))
                 return
         elif self.form.kind == BY_HAND:
-            store = await asyncio.to_thread(define_study, verdict.path, verdict.options, remarks.extend)
+            with warnings_to(remarks.extend):
+                store = await asyncio.to_thread(define_study, verdict.path, verdict.options, remarks.extend)
             session = Session(verdict.path, store)
             remarks.append(f"Saved as {verdict.path}. Space proposes the first experiment.")
         else:
@@ -214,20 +246,20 @@ class NewScreen(KeyedScreen):
         from botui.ui.screens.study import StudyScreen  # slow to import
 
         self.app.post_message(ShowScreen(partial(StudyScreen, session, trusted=True)))
-        self._finish(remarks)
+        self._finish(notice_of(remarks, session))
 
     async def _save(self) -> None:
         """Write the sweep, and leave the form."""
-        verdict = await self.form.checked()
+        verdict = await self._checked_with_related()
         await asyncio.to_thread(command.save, verdict)
         self.app.call_later(self.app.run_action, "home")
-        self._finish([_saved_sentence(verdict)])
+        self._finish(printable(_saved_sentence(verdict)))
 
-    def _finish(self, remarks: list[str]) -> None:
-        """Forget the draft, which has become a file, and have the next screen show some remarks."""
+    def _finish(self, notice: str) -> None:
+        """Forget the draft, which has become a file, and have the next screen show a notice."""
         _drafts[self.app] = {kind: {} if kind == self.form.kind else draft for kind, draft in _drafts[self.app].items()}
-        if remarks:
-            self.app.call_later(self.app.notify, printable("\n".join(remarks)), markup=False, timeout=12)
+        if notice:
+            self.app.call_later(self.app.notify, notice, markup=False, timeout=12)
 
     async def _run_once(self) -> None:
         """Show the command's run, and take the number that the user picks as a goal's metric."""

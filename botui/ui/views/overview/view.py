@@ -19,6 +19,7 @@ from botui.ui.views.overview.ending import can_change, ending_of, offer
 from botui.ui.views.overview.grid import ParameterGrid, ParameterPanel
 from botui.ui.views.overview.importances import ImportanceTracker
 from botui.ui.views.overview.profiler import Profile, Profiler
+from botui.ui.views.related import related_panel
 from botui.ui.views.shared.marks import STATE_INKS
 from botui.ui.views.shared.scene import Scene, ViewState
 from botui.ui.views.shared.view import Remark, View
@@ -94,6 +95,7 @@ def overview_view(scene: Scene, view_state: ViewState, memo: OverviewMemo | None
         card=parts.card,
         progress=progress_panel(scene, parts.metric, parts.progress),
         below=below,
+        related=related_panel(scene, view_state) if scene.state.related else None,
         is_exploring=bool(view_state.panel_order),
         last_size=memo.last_size,
     )
@@ -204,4 +206,6 @@ def _why_no_panels(parts: _SceneParts, view_state: ViewState) -> Panel:
         text = f"The panels appear with the first result in {parts.metric}."
     elif can_change(scene) and not (state.trials or scene.is_live):
         text += " Space runs the first trial." if state.command else " Space gives the first setting to try."
+    if state.related and not state.done:
+        text += " The first trials go where the related studies did best."
     return Panel([Span("What if", bold=True)], Notice(text), scene.outcome_picker(parts.outcome))

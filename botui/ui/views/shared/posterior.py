@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from botui.core import words
+from botui.core.arrays import Array, Columns
 from botui.core.space.values import Value
 from botui.core.trials import TrialRecord, result_column
 from botui.lessons import textbook_policy
@@ -23,6 +24,7 @@ from botui.ui.views.shared.scene import Scene
 from botui.ui.views.shared.slices import Slice
 
 DRAW_COUNT = 3  # functions drawn from a lesson's posterior
+MAX_RELATED_CURVES = 3  # related studies whose suggestions are drawn, since more would bury the mean
 MAX_FOREST_ROWS = 100  # options in a forest plot, which is more than a screen has lines
 
 
@@ -76,6 +78,11 @@ def posterior_chart(slice_: Slice) -> Chart:
         y = axis_around(*in_view, margin=0.04)
     else:
         y = slice_.outcome_axis([predicted.low, predicted.high], results)
+    suggestions, related_label = _related_suggestions(slice_, settings)
+    for each in suggestions:
+        draw_lines.append(
+            Marks(x, each, "draw", "~", related_label) if axis.levels else Line(x, each, "draw", "faint", related_label)
+        )
     mean_curve = Line(x, predicted.mean, "primary", "thick", "mean")
     mean_dashes = Marks(x, predicted.mean, "primary", "━", "mean")
     layers = (
@@ -90,8 +97,19 @@ def posterior_chart(slice_: Slice) -> Chart:
         *_stopped_and_failed_at(slice_, outcome.sign * np.inf),  # on the worse edge
         *marks.batch_marks(axis.trial_positions(scene.experiments), scene.experiment_means(outcome.metric)),
     )
-    first_in_legend = () if scene.state.definition.is_plain else ("front", "mean", "±2σ", scene.next_label)
+    is_plain = scene.state.definition.is_plain and not suggestions
+    first_in_legend = () if is_plain else ("front", "mean", "±2σ", related_label, scene.next_label)
     return Chart(axis.chart_axis, y, layers, x_labels=False, legend_first=first_in_legend)
+
+
+def _related_suggestions(slice_: Slice, settings: Columns) -> tuple[list[Array], str]:
+    """What the related studies that agree best suggest at some settings, and the legend's label for that."""
+    if not slice_.scene.state.related:
+        return [], ""
+    suggested, agreements = slice_.model.suggested_by_related(settings), slice_.model.agreements
+    best_first = sorted(suggested, key=lambda index: -agreements[index].median if index in agreements else 0)
+    label = f"{MAX_RELATED_CURVES} of {len(suggested)} related" if len(suggested) > MAX_RELATED_CURVES else "related"
+    return [suggested[index] for index in best_first[:MAX_RELATED_CURVES]], label
 
 
 def _stopped_and_failed_at(slice_: Slice, y: float) -> list[Marks]:
@@ -111,6 +129,7 @@ def _forest_plot(slice_: Slice) -> Forest:
     predicted = slice_.model.predict(settings)
     losses = outcome.losses(predicted.mean)
     scores = np.nan_to_num(scene.proposing_model.acquisition(settings))
+    suggestions, related_label = _related_suggestions(slice_, settings)
 
     def chart_of(indices: list[int]) -> Chart:
         """The chart of the options at these indices, with one line for each, from the bottom."""
@@ -127,6 +146,7 @@ def _forest_plot(slice_: Slice) -> Forest:
         layers: list[Layer] = goals.goal_layers(outcome, x, along="x")
         for line, index in enumerate(indices):
             layers.append(StepLine([predicted.low[index], predicted.high[index]], [line, line], "faint", label="±2σ"))
+        layers += [Marks(each[indices], np.arange(len(indices)), "draw", "~", related_label) for each in suggestions]
         layers.append(Marks(predicted.mean[indices], np.arange(len(indices)), "primary", "┃", "mean"))
         layers.append(result_marks(trials, "text", "∘", "trials"))
         if scene.highlight:

@@ -292,7 +292,7 @@ class Scene:
         elif self.experiments and self.repeated_label and not self.state.original_of(trial):
             reason = f"This repeats {self.repeated_label}, so that its result rests on more than one measurement."
         else:
-            reason = sentences.why_tried(self.state, trial)
+            reason = sentences.why_tried(self.state, trial, self.state_before)
         return Remark(heading, reason + warning)
 
     # A table's batch

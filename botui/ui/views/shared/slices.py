@@ -26,6 +26,7 @@ from botui.core.space.settings import (
 from botui.core.trials import TrialRecord
 from botui.engine.acquire.classic import ACQUISITIONS
 from botui.lessons import textbook_policy
+from botui.report import sentences
 from botui.study.analysis import OutcomeModel
 from botui.ui.draw.axis import Axis, axis_around, spans_decades
 from botui.ui.draw.layers import GuideLine, Layer, Marks
@@ -237,7 +238,8 @@ class Slice:
         """What the legend calls the function that chose the next trial, such as "expected improvement"."""
         state, model = self.scene.state, self.scene.proposing_model
         if not model.policy.uses_surrogates:
-            return "distance from earlier trials"
+            guidance = sentences.guidance(model)
+            return f"promise by {guidance}" if guidance else "distance from earlier trials"
         if not state.objectives:
             return "chance of meeting the requirements"
         if state.objective and (strategy := state.definition.strategy):
