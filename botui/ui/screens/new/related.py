@@ -41,7 +41,7 @@ def check(verdict: FormCheck, draft: Draft) -> None:
             if absent := [path for path in like if not Path(path).is_file()]:
                 raise BotuiError(f"There is no file {absent[0]}.")
             verdict.options = replace(verdict.options, like=like)
-            verdict.understood["like"] = f"the results in {words.count(len(like), 'file')} guide it; Enter lists others"
+            verdict.understood["like"] = f"it learns from {words.count(len(like), 'file')}; Enter lists others"
     with verdict.problem_of("match"):
         if match := RunOptions.parse(verdict.options.change, {"match": items(draft, "match")}).match:
             verdict.options = replace(verdict.options, match=match)
