@@ -5,6 +5,7 @@ ends in `_screen` prepares a study, and returns what `Botui` takes to make that 
 """
 
 import asyncio
+import contextlib
 import csv
 import math
 import os
@@ -30,6 +31,7 @@ from botui.ui.screens.home import HomeScreen
 from botui.ui.screens.lesson import LessonScreen
 from botui.ui.screens.study import StudyScreen
 from botui.ui.views.shared.batch import Batch
+from tests.benchmarks.guide import run_example
 from tests.stores import store_of
 from tests.ui.driving import screen_strips
 
@@ -195,6 +197,14 @@ def xz_front_screen(scratch):
     return finished_run_screen(scratch, "front", *space, *options, "--", "sh", "-c", XZ_FRONT_COMMAND)
 
 
+def related_screen(scratch):
+    """The screen of the last study in the guide's example of related studies."""
+    with contextlib.chdir(scratch):
+        run_example()
+    name = "scaled-digits.jsonl"
+    return partial(StudyScreen, Session(name, store_of(Study.open(Path(scratch, name)))))
+
+
 def home_screen(scratch):
     """Home, in a folder with a finished run, a sweep that has not been run, and a table."""
     folder = Path(scratch, "digits")
@@ -222,6 +232,7 @@ async def main(scratch):
         "importance": (lambda: partial(StudyScreen, Session("network", store_of(network_study()))), "v v v v"),
         "batch": (partial(reaction_screen, scratch), "2"),
         "options": (lambda: partial(StudyScreen, Session("ligands", store_of(ligand_study()))), "v"),
+        "related": (partial(related_screen, scratch), "v b"),
         "home": (partial(home_screen, scratch), ""),
     }
     for name in sys.argv[1:] or pictures:

@@ -1,16 +1,23 @@
 """How the views show related studies: how far each agrees, what they suggest, and why the first trials follow them."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 
 from botui import Study
+from botui.core.definition import Change
 from botui.report import sentences
+from botui.request.tables import open_table
+from botui.tables.sources.related import with_related
 from botui.ui.draw.layers import Line, Marks
 from botui.ui.draw.text import Glyphs, row_width
 from botui.ui.frames.frame import FrameBuilder
+from botui.ui.frames.opening import table_session
+from botui.ui.screens.study import StudyScreen
 from botui.ui.views.related import trusts
 from botui.ui.views.shared.scene import ViewState
-from tests.ui.driving import using
+from tests.ui.driving import showing, using
 from tests.ui.looking import figure_of, frame_of, lines_of, session_of, sidebar_text, text_of
 from tests.ui.studies import RELATED_SPACE, related_study
 
@@ -97,3 +104,14 @@ def test_the_first_trials_follow_the_related_studies_that_there_were_at_the_time
     assert "spreads out" in reasons[0] and "follows the related studies" in reasons[1]
     assert "none at that time" in text_of(frame_of(study, view="Related", before_trial=0))
     assert sentences.guidance(frame_of(related_study()).scene.model) == ""
+
+
+async def test_a_table_shows_its_related_studies_too(earlier, tmp_path):
+    table = tmp_path / "runs.csv"
+    table.write_text("x,loss\n" + "".join(f"{x},{(x - 0.3) ** 2:.3f}\n" for x in (0.05, 0.21, 0.43, 0.58, 0.77, 0.96)))
+    campaign = open_table(str(table), print, minimize=["loss"])
+    campaign.store.define(with_related(Change(), campaign.store.state, [str(earlier[1])]))
+    async with showing(partial(StudyScreen, table_session(campaign, 2))) as user:
+        await user.sees("The next 2 experiments", "─ related")
+        await user.click("Related")
+        await user.sees("Related studies", "│ alike")
