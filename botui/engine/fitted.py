@@ -118,10 +118,16 @@ class FittedModels(Models):
         """The acquisition on the fitted surrogates, or None during the initial design."""
         return Scorer(self.incumbents, self.optimism) if self.uses_surrogates else None
 
+    @property
+    def guided_trials(self) -> int:
+        """How many first trials prior knowledge may choose: one for a hunch, and one for each related leader."""
+        return len(self.knowledge.leaders) * self.problem.repeat
+
     @cached_property
     def chooser(self) -> Scorer | GuidedDesign | None:
-        """The `scorer`, or before there is one, any design that prior knowledge guides. None means filling space."""
-        return self.scorer or (GuidedDesign(self.knowledge, self.x) if self.knowledge.losses else None)
+        """The `scorer`, or before there is one, a design that prior knowledge guides. None means filling space."""
+        is_guided = self.observations.count < self.guided_trials
+        return self.scorer or (GuidedDesign(self.knowledge, self.x) if is_guided else None)
 
     @cached_property
     def optimism(self) -> Optimism:

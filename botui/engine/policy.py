@@ -91,6 +91,11 @@ class Models(ABC):
         return {}
 
     @property
+    def guided_trials(self) -> int:
+        """How many of the first trials related studies and a hunch may choose, while no surrogate does."""
+        return 0
+
+    @property
     def region_models(self) -> "Models":
         """The models that choose among the search region's settings, and predict there: by default, these."""
         return self

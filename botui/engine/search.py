@@ -155,8 +155,9 @@ def first_untried(settings: Iterator[Params], problem: Problem) -> Params:
 def _candidate_batches(models: FittedModels, rng: np.random.Generator) -> Iterator[Array]:
     """Yield batches of points of the search region. Each is a wider net, for when nothing in the last was new."""
     region, observations, chooser = models.region, models.observations, models.chooser
-    on_untried_branches = design.candidates_on_untried_branches(region, observations.settings, rng)
-    if len(on_untried_branches) and not isinstance(chooser, GuidedDesign):
+    if isinstance(chooser, GuidedDesign):
+        yield region.repair(models.features.nearest_points(chooser.winners), rng)
+    elif len(on_untried_branches := design.candidates_on_untried_branches(region, observations.settings, rng)):
         yield on_untried_branches
     if region.size > SMALL_SPACE:
         if chooser:

@@ -29,6 +29,7 @@ FEATURES = frozenset(
         "pass-fail",
         "count",
         "related",
+        "near",
     }
 )
 MAX_HEADER_BYTES = 1_000

@@ -87,7 +87,7 @@ def _match_options(choice: Choice, by_spelling: Mapping[str, Value]) -> Choice:
     if table := choice.descriptors:
         renamed = dict(zip(choice.options, options, strict=True))
         table = replace(table, options=tuple(renamed.get(row, row) for row in table.options))
-    return Choice(options, spellings, choice.when, table)
+    return Choice(options, spellings, choice.when, table, None if choice.near is None else matching_value(choice.near))
 
 
 def check_descriptors_cover(change: Change, existing: Space) -> None:

@@ -15,7 +15,7 @@ import numpy as np
 
 from botui.core.arrays import Array
 from botui.core.errors import BotuiError, join_with_and
-from botui.core.goals import Outcome
+from botui.core.goals import Objective, Outcome
 from botui.core.space.parameters import Parameter
 from botui.core.space.related import RelatedStudy
 from botui.core.space.settings import Params, Space
@@ -95,6 +95,14 @@ class Matching:
         """Those of the user's matches that apply to this related study, for it to keep."""
         found = self.parameters | self.metrics
         return {ours: theirs for ours, theirs in self.matches if _is_spelling(theirs, found.get(ours, ""))}
+
+    @property
+    def their_objectives(self) -> tuple[Objective, ...]:
+        """This study's outcomes as objectives of the related one, in its names and its directions."""
+        return tuple(
+            Objective(theirs, "minimize" if self.sign(metric) == self.outcomes[metric].sign else "maximize")
+            for metric, theirs in self.metrics.items()
+        )
 
     def sign(self, metric: str) -> int:
         """-1 if the related study's results for an outcome run the other way, as an error does against an accuracy."""

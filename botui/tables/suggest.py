@@ -107,16 +107,18 @@ def _assess(campaign: Campaign, model: Model, trial: TrialRecord) -> _Suggestion
             model.feasibility_chance(as_columns(state.space, [trial.params]), excluding=known) if required else [1.0]
         )
         chance = None if chances is None else float(chances[0])
-    why = _reason_for(state, trial, campaign.table.row_noun)
+    why = _reason_for(model, trial, campaign.table.row_noun)
     return _Suggestion(campaign.with_derived_columns(trial.params), estimates, known, chance, why)
 
 
-def _reason_for(state: State, trial: TrialRecord, noun: str) -> str:
+def _reason_for(model: Model, trial: TrialRecord, noun: str) -> str:
     """A few words on why a trial was chosen, such as "explores", "refines the best" or "repeats row 8"."""
+    state = model.state
     if original := state.original_of(trial):
         return "repeats another" if original.state == "pending" else f"repeats {words.numbered(noun, [original.id])}"
     if not (why := trial.why):
-        return "spreads out"
+        guide = sentences.guidance(model, trial)
+        return f"follows {guide}" if guide else "spreads out"
     if why.outcome is None or (len(state.outcomes) == 1 and why.winner != "requirement"):
         return "refines the best" if why.winner == "mean" else "explores"
     if why.winner == "requirement":

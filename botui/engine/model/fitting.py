@@ -15,7 +15,7 @@ from botui.engine.model.classifier import fit_classifier
 from botui.engine.model.gp import GP, InducingPoints, subsample
 from botui.engine.model.hyperparameters import MAX_NEWTON_STEPS, Fit, TrainingData, most_probable
 from botui.engine.model.outliers import find_outliers, find_outliers_outside, robust_fit
-from botui.engine.model.priors import NOISE, NUGGET, SHIFT, regression_prior
+from botui.engine.model.priors import NOISE, NUGGET, ROUGH, SHIFT, regression_prior
 from botui.engine.model.regression import Regression, ReplicateGroups
 from botui.engine.model.relevance import descriptor_relevance
 from botui.engine.model.surrogate import Surrogate, canonical_shuffle, checksum_of
@@ -27,6 +27,8 @@ from botui.engine.space.encoding import Encoding
 
 LINEAR_SHIFT = 1e6  # times the largest regret: with such a shift, the warp's logarithm is a straight line
 PILOT_FIT_STEPS = 5  # Newton steps in the fit without descriptors, against which descriptors are judged
+# The mean and sd of logit rough, for what related studies leave unexplained: they take the smooth part with them.
+ROUGHNESS_BESIDE_RELATED = 0.0, 1.0
 
 
 @dataclass(frozen=True)
@@ -117,7 +119,8 @@ def fit_surrogate(features: Encoding, inputs: FitInputs) -> Surrogate:
         return _fit_regression(features, inputs)
     lower, higher = config.two_values
     warp = Probit(config.sign, centre=lower if config.sign > 0 else higher, scale=higher - lower)
-    return fit_classifier(features, inputs.x, inputs.results, warp, inputs.warm_start, config.trend)
+    trend = config.trend and config.trend.centred_on(inputs.x)
+    return fit_classifier(features, inputs.x, inputs.results, warp, inputs.warm_start, trend)
 
 
 def _fit_regression(features: Encoding, inputs: FitInputs) -> Regression:
@@ -202,9 +205,10 @@ def training_data(features: Encoding, x: Array, regrets: Array, config: Surrogat
     data = _training_data(features, x, regrets, config)
     if features.described:
         data = _training_data(features, x, regrets, config, _descriptor_distances(features, data))
-    if config.guide and (trend := config.trend):
-        prior = data.prior.with_scales_changed(config.guide.scale_changes)
-        data = replace(data, prior=prior, trend=trend.centred_on(x))
+    if trend := config.trend:
+        data = replace(data, trend=trend.centred_on(x))
+    if config.guide and config.guide.studies:
+        data = replace(data, prior=data.prior.with_entry(ROUGH, *ROUGHNESS_BESIDE_RELATED))
     return data
 
 

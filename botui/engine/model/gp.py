@@ -171,11 +171,13 @@ class InducingPoints:
         self.points = np.unique(points, axis=0)
         variance = prior.kernel.variance
         jitter = INDUCING_JITTER * np.eye(len(self.points))
-        self.whitener = whitener(prior.prior_covariance(self.points, self.points) + variance * jitter, variance)
+        self._whitener = whitener(prior.prior_covariance(self.points, self.points) + variance * jitter, variance)
 
     def project(self, x: Array) -> Array:
         """The whitened covariances v between the inducing points and `x`, with a column for each point of `x`."""
-        return np.hstack([self.whitener @ self.prior.prior_covariance(self.points, x[rows]) for rows in blocks(len(x))])
+        return np.hstack(
+            [self._whitener @ self.prior.prior_covariance(self.points, x[rows]) for rows in blocks(len(x))]
+        )
 
     def statistics(self, x: Array, y: Array, extra_noise: Array | float = 0.0) -> Array:
         """The sufficient statistics of some results: Σ aaᵀ / noise, where a = (v, y − m, 1).
@@ -191,6 +193,12 @@ class InducingPoints:
             sums += a @ a.T
         return sums
 
+    def mean_coefficients(self, x: Array, y: Array) -> Array:
+        """The weight of each inducing point's kernel in the posterior mean of some results, whose level is unknown."""
+        sums = self.statistics(x, y)
+        sums = (sums - np.outer(sums[-1], sums[-1]) / sums[-1, -1])[:-2, :-1]  # without what a constant explains
+        return self._whitener.T @ np.linalg.solve(np.eye(len(sums)) + sums[:, :-1], sums[:, -1])
+
     def posterior(self, statistics: Array) -> GP:
         """The sparse posterior, given the sufficient `statistics` of the results."""
         # Along the eigenvectors of Σ vvᵀ / noise, the results amount to independent observations of z.
@@ -198,7 +206,7 @@ class InducingPoints:
         precisions = np.maximum(precisions, INDUCING_JITTER)
         residuals, ones = statistics[-2:, :-2] @ axes / np.sqrt(precisions * (1 + precisions))
         explained = np.sqrt(precisions / (1 + precisions))
-        whitening = (axes * explained).T @ self.whitener
+        whitening = (axes * explained).T @ self._whitener
         return replace(self.prior, x=self.points, whitener=whitening, residuals=residuals, ones=ones)
 
 

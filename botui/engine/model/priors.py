@@ -72,23 +72,11 @@ class Prior:
         """The part of a regression's θ that holds ln ℓ of each column distance."""
         return slice(self.scales.stop, None)
 
-    @property
-    def length_scales(self) -> Rows:
-        """The entries of a regression's θ that hold an ln ℓ: that of each feature, then of each column distance."""
-        first, second = self.pairs
-        return np.r_[FIRST_SCALE + np.flatnonzero(first == second), self.scales.stop : len(self.mean)]
-
     def with_entry(self, index: int, mean: float, sd: float) -> "Prior":
         """The prior with another mean and sd for one entry of θ."""
         means, covariance = self.mean.copy(), np.linalg.inv(self.precision)
         means[index], covariance[index, index] = mean, sd**2
         return replace(self, mean=means, precision=np.linalg.inv(covariance))
-
-    def with_scales_changed(self, changes: Array | float) -> "Prior":
-        """The prior of a regression with these changes added to the means of its `length_scales`."""
-        mean = self.mean.copy()
-        mean[self.length_scales] += changes
-        return replace(self, mean=mean.round(DECIMALS))
 
     def fixed(self, index: int, value: float) -> "Prior":
         """The prior with one entry of θ held at a value."""

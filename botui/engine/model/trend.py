@@ -18,11 +18,12 @@ from botui.engine.numerics import blocks
 
 @dataclass(frozen=True, eq=False)
 class KernelSums:
-    """Some functions that are each a weighted sum of one kernel at the same points, as posterior means are."""
+    """Some functions that are each a constant plus a weighted sum of one kernel, as posterior means are."""
 
     kernel: Kernel
     points: Array
     coefficients: Array  # a row for each point, and a column for each function
+    constants: Array | float = 0.0  # is added to each function
 
     def __call__(self, x: Array) -> Array:
         """The functions' values, with a row for each point of `x`."""
@@ -38,7 +39,8 @@ class KernelSums:
 def _values(sums: KernelSums, x_bytes: bytes) -> Array:
     """The values of some functions, at points that are given as bytes so that they can be a key of the cache."""
     x = np.frombuffer(x_bytes).reshape(-1, sums.points.shape[1])
-    return np.vstack([sums.kernel(x[rows], sums.points) @ sums.coefficients for rows in blocks(len(x))])
+    kernels = (sums.kernel(x[rows], sums.points) for rows in blocks(len(x)))
+    return sums.constants + np.vstack([kernel @ sums.coefficients for kernel in kernels])
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,10 +90,10 @@ class Guide:
 
     trend: Trend  # rises with the quantity. Its weights are in units of s
     studies: tuple[int, ...]  # the related study behind each basis function; a hunch, which comes last, has none
-    leaders: Array  # the features of the settings that did best
-    scale_changes: Array | float = 0.0  # what to add to the prior mean of each ln ℓ, in the order of `length_scales`
+    winners: Array  # the features of each study's best setting, and of the hunch
+    leaders: Array  # the features of some more settings that did well, together with the winners
 
     def times(self, sign: int) -> "Guide":
-        """The guide to the quantity times a sign. Its leaders stay."""
-        parts = [replace(part, coefficients=sign * part.coefficients) for part in self.trend.parts]
+        """The guide to the quantity times a sign. Its winners and leaders stay."""
+        parts = [KernelSums(part.kernel, part.points, sign * part.coefficients) for part in self.trend.parts]
         return replace(self, trend=replace(self.trend, parts=parts))

@@ -1,11 +1,11 @@
 """The initial design of a study that has related studies or a hunch: expected improvement under the prior alone.
 
-The trials so far count as observed at their prior means, so each next one goes where another of the related studies
-did best, or else spreads out among the promising settings.
+The search first offers it the related studies' winners, and then the whole region. The trials so far count as observed
+at their prior means, so each next one goes where another study did best, or spreads out among the promising settings.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -16,9 +16,11 @@ from botui.engine.acquire.terms import Acquisition, LogExpectedImprovement, LogF
 from botui.engine.model.gp import GP
 from botui.engine.model.kernels import Kernel, matern52
 from botui.engine.model.priors import RANGE_LENGTH_SCALE
-from botui.engine.related.knowledge import Knowledge
+from botui.engine.related.knowledge import Knowledge, scores_of
 
-OWN_VARIANCE = 0.5  # of what the trend leaves out
+OWN_VARIANCE = 0.2  # of what the trend leaves out; more would spread the first trials more widely
+MISS_SCORE = float(scores_of(np.array([0.0, 1.0]))[1])  # the score of a trial that missed; any other scores 0
+MISS_SD = MISS_SCORE / 6  # the uncertainty of that score, with which a sure miss has one chance in a thousand
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,9 @@ class GuidedDesign:
             incumbent = gp.mean(tried).min() if len(tried) else trend.mean(guide.leaders).max() + 1
             terms[gp] = [LogExpectedImprovement(float(incumbent))]
         if misses := self.knowledge.misses:
-            terms[GP.prior(kernel, noise=0.0, trend=misses.trend.scaled(2))] = [LogFeasibility(-np.inf, 0, 0.0)]
+            trend = replace(misses.trend, covariance=0 * misses.trend.covariance)
+            gp = GP.prior(replace(kernel, variance=MISS_SD**2), noise=0.0, trend=trend)
+            terms[gp] = [LogFeasibility(-np.inf, MISS_SCORE / 2, noise=0.0)]
         return Acquisition(terms)
 
     @cached_property
@@ -49,6 +53,11 @@ class GuidedDesign:
         """The usual length scale along each feature, since no result says otherwise."""
         d = len(self.knowledge.features.space)
         return np.full(d, RANGE_LENGTH_SCALE * d**0.5)
+
+    @property
+    def winners(self) -> Array:
+        """The features of each related study's best setting, and of the hunch."""
+        return np.vstack([guide.winners for guide in self.knowledge.losses])
 
     @property
     def leaders(self) -> Array:

@@ -1,22 +1,17 @@
-"""Learning from related studies and from a hunch, each of which becomes a basis function of the surrogate's trend.
+"""Learning from related studies and from a hunch, each of which becomes a basis function of a surrogate's trend.
 
-A related study's results are replaced by their normal scores (Salinas et al. 2020), so their scale, offset and outliers
-do not matter. One multi-task Gaussian process (Bonilla et al. 2007) is fitted to all the studies, in which study k is
+A related study's results are replaced by bounded scores, so that their scale, offset and outliers do not matter. Its
+basis function is the posterior mean of a Gaussian process on those scores. The studies share one kernel, which is
+fitted to them all. A hunch's basis function is a wide, shallow bowl around the expected optimum.
 
-    fₖ = √ρ · shared + √(1 − ρ) · ownₖ
-
-Its posterior mean is the basis function gₖ. So a study borrows from the others where it has no result, as far as they
-agree. A hunch is a dip around the expected optimum.
-
-The weights' prior expects the new job to be like the average of the studies, and leaves room for it to be like only
-one of them, or like none. The new job's own results then decide; see model/trend.py.
+With K basis functions, each weight is N(1/K, 1/K) in units of s. So the new job is expected to be like the average of
+the studies, but may be like only one of them, or like none. Its own results then decide, as model/trend.py describes.
 """
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache, partial
-from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
@@ -27,21 +22,26 @@ from botui.core.goals import Outcome
 from botui.core.space.parameters import Choice, Parameter
 from botui.core.space.related import RelatedStudy
 from botui.core.space.settings import Params, as_columns
-from botui.core.space.values import is_number
+from botui.core.space.values import Value, is_number
 from botui.engine.model.fitting import SurrogateConfig, training_data
 from botui.engine.model.gp import GP, MAX_EXACT, InducingPoints
 from botui.engine.model.hyperparameters import Fit, most_probable
-from botui.engine.model.kernels import Blend, Kernel
+from botui.engine.model.kernels import Blend, Kernel, rbf
 from botui.engine.model.priors import FIRST_SCALE, NOISE, NUGGET
 from botui.engine.model.trend import Guide, KernelSums, Trend
-from botui.engine.numerics import ranks
 from botui.engine.problem import Problem
-from botui.engine.space.distances import OPTION_GAP
 from botui.engine.space.encoding import Encoding
 from botui.engine.space.features import Features
 
-MAX_POINTS = 400  # inducing points of the multi-task process, of which half are the best settings
+MAX_SCORE = 5.0  # which gives most studies' scores an sd of about 1
+HALF_SCORE_GAP = 1.5  # the gap from the best result that scores half of that, in upper quartiles of the gaps
+MAX_POINTS = 400  # inducing points of the related studies' processes, of which half are the best settings
 LEADERS = 30  # the best settings of all the studies together, around which the search also looks
+SCORE_NOISE_PRIOR = -3.0, 1.3  # the mean and sd of ln n²/s², which allows for parameters that this study lacks
+STUDY_SCALE_SD = 1.5  # of ln ℓ along the choice of study, since studies may be anything from equal to unrelated
+NUGGET_SHARE = 0.75  # of the fitted noise
+HUNCH_WIDTH = 1.0  # the bowl's length scale, in ranges, for a hunch about one parameter
+HUNCH_DEPTH = 0.5  # in units of s
 
 
 class Scores(NamedTuple):
@@ -49,7 +49,8 @@ class Scores(NamedTuple):
 
     study: int  # its index among the related studies
     x: Array
-    scores: Array  # the results' normal scores
+    scores: Array  # the results, by `scores_of`
+    has_missed: Mask  # which of the results come from trials that missed a requirement
     varied: Mask  # which of this study's parameters it varied. It says nothing of the others
 
 
@@ -93,12 +94,13 @@ class Knowledge:
     @cached_property
     def misses(self) -> Guide | None:
         """The guide to where a trial fails, or misses a requirement."""
-        required = [outcome for outcome in self.outcomes.values() if outcome.requirements]
+        has_requirement = any(outcome.requirements for outcome in self.outcomes.values())
+        return self._fit(self._misses) if has_requirement else self.guides.get(Auxiliary.FAILURE)
 
-        def has_missed(study: RelatedStudy) -> Array:
-            return np.max([_failures(study), *(each.slack(_results(each, study)) < 0 for each in required)], axis=0)
-
-        return self._fit(has_missed) if required else self.guides.get(Auxiliary.FAILURE)
+    def _misses(self, study: RelatedStudy) -> Array:
+        """1 for each of a related study's settings that failed or missed a requirement of this study, or else 0."""
+        missed = (outcome.slack(_results(outcome, study)) < 0 for outcome in self.outcomes.values())
+        return np.max([_failures(study), *missed], axis=0)
 
     @cached_property
     def _losses_by_metric(self) -> dict[str, Guide | None]:
@@ -117,9 +119,10 @@ class Knowledge:
             rows = ~np.isnan(values) & ~np.isnan(x).any(axis=1)
             if len(np.unique(values[rows])) > 1 and (varied := np.ptp(x[rows], axis=0) > 0).any():
                 points = np.where(varied, x[rows], self.features.neutral)
-                groups[varied.tobytes()].append(Scores(index, points, normal_scores(values[rows]), varied))
-        guides = [_multi_task_guide(self.features, group) for group in groups.values()]
-        if has_hunch and (hunch := _hunch_guide(self.features)):
+                scores = Scores(index, points, scores_of(values[rows]), self._misses(study)[rows] > 0, varied)
+                groups[varied.tobytes()].append(scores)
+        guides = [_guide_from_studies(self.features, group) for group in groups.values()]
+        if has_hunch and (hunch := _guide_from_hunch(self.features)):
             guides.append(hunch)
         return _combined(guides) if guides else None
 
@@ -161,105 +164,102 @@ def _encode(features: Features, settings: Sequence[Params]) -> Array:
 
     Options that this study does not have count as one further option.
     """
-    columns = as_columns(features.space, settings)
+    space = features.space
+    usable = [
+        {name: value for name, value in params.items() if name in space and _has_place(space[name], value)}
+        for params in settings
+    ]
+    columns = as_columns(space, usable)
     is_given = np.column_stack([present(column) for column in columns.values()])
     x = np.where(is_given, features.encode(columns), features.neutral)
-    for index, (name, parameter) in enumerate(features.space.items()):
-        if parameter.ordered:
-            has_place = [is_number(value) and parameter.can_encode(value) for value in columns[name]]
-            x[is_given[:, index] & ~np.array(has_place), index] = np.nan
+    x[[len(kept) < len(params.keys() & space.keys()) for kept, params in zip(usable, settings, strict=True)]] = np.nan
     return x
 
 
-def normal_scores(values: Array) -> Array:
-    """The quantile of the standard normal distribution that has each value's rank."""
-    return np.array([NormalDist().inv_cdf(share) for share in ranks(values) / len(values)])
+def _has_place(parameter: Parameter, value: Value) -> bool:
+    """Whether a value can be encoded, as 0 on a log scale or a word in a range cannot."""
+    return not parameter.ordered or (is_number(value) and parameter.can_encode(value))
 
 
-def _multi_task_guide(features: Features, group: Sequence[Scores]) -> Guide:
+def scores_of(values: Array) -> Array:
+    """Some values that differ, on a common scale: 0 for the lowest, and then rising ever more slowly to a ceiling.
+
+    Ranks would do that too, but a search crowds its trials around its optimum, which ranks would turn into a spike.
+    """
+    gaps = values / 2 - values.min() / 2  # halved, so that no difference overflows
+    return MAX_SCORE * gaps / (gaps + HALF_SCORE_GAP * np.quantile(gaps[gaps > 0], 0.75))
+
+
+def _guide_from_studies(features: Features, group: Sequence[Scores]) -> Guide:
     """The guide from some studies that varied the same parameters, with the posterior mean of each as a basis."""
     x, scores = np.vstack([each.x for each in group]), np.concatenate([each.scores for each in group])
-    tasks = np.repeat(np.arange(len(group)), [len(each.x) for each in group])
-    shuffled = np.random.default_rng(0).permutation(len(x))
+    studies = np.concatenate([np.full(len(each.x), index) for index, each in enumerate(group)])
+    shuffled, by_score = np.random.default_rng(0).permutation(len(x)), np.argsort(scores, kind="stable")
     sample = shuffled[:MAX_EXACT]
-    prior, rho, scale_changes = _fit_hyperparameters(
-        features, x[sample], tasks[sample], scores[sample], group[0].varied
-    )
+    prior = _fitted_prior(features, x[sample], studies[sample], scores[sample], group[0].varied)
 
-    by_score = np.argsort(scores, kind="stable")
-    rows = list(dict.fromkeys([*by_score[: MAX_POINTS // 2], *shuffled]))[:MAX_POINTS]
-    inducing = InducingPoints(prior, x[rows])
-    means = KernelSums(prior.kernel, inducing.points, inducing.whitener.T @ _task_means(inducing, group, rho))
-    studies = tuple(each.study for each in group)
-    return Guide(_with_prior([means]), studies, x[by_score[:LEADERS]], scale_changes)
+    # All the means are sums over the same inducing points, so one evaluation of the kernel gives them all.
+    inducing = InducingPoints(prior, x[list(dict.fromkeys([*by_score[: MAX_POINTS // 2], *shuffled]))[:MAX_POINTS]])
+    coefficients = np.column_stack([inducing.mean_coefficients(each.x, each.scores) for each in group])
+    means = KernelSums(prior.kernel, inducing.points, coefficients)
+    levels = np.array([np.mean(each.scores - means(each.x)[:, index]) for index, each in enumerate(group)])
+    trend = _trend_of([replace(means, constants=levels)])
+
+    winners = np.array([each.x[np.lexsort([each.scores, each.has_missed])[0]] for each in group])
+    leaders = np.vstack([winners, x[by_score[:LEADERS]]])
+    return Guide(trend, tuple(each.study for each in group), winners, leaders)
 
 
-def _fit_hyperparameters(
-    features: Features, x: Array, tasks: Rows, scores: Array, varied: Mask
-) -> tuple[GP, float, Array]:
-    """The prior process of one study, the correlation ρ between studies, and how far each ln ℓ is from the usual.
+def _fitted_prior(features: Features, x: Array, studies: Rows, scores: Array, varied: Mask) -> GP:
+    """The prior process of one related study, which ignores the parameters that were not `varied`.
 
-    They come from an ordinary fit in which the study is one more choice. The process ignores what is not `varied`.
+    Its hyperparameters come from an ordinary fit to all the results, in which the study is one more choice.
     """
     d = len(features.space)
-    with_task = Encoding({**features.space, "": Choice([str(task) for task in range(tasks.max() + 1)])})
+    with_study = Encoding({**features.space, "": Choice([str(index) for index in range(studies.max() + 1)])})
     config = SurrogateConfig(warped=False, noisy=True)
-    data = training_data(with_task, np.column_stack([x, tasks]), scores - scores.min(), config)
-    prior = data.prior.fixed_at_minimum(NUGGET).with_entry(NOISE, mean=-3, sd=1.3)
-    prior = prior.with_entry(FIRST_SCALE + d, mean=prior.mean[FIRST_SCALE + d], sd=1.5)
+    data = training_data(with_study, np.column_stack([x, studies]), scores - scores.min(), config)
+    prior = data.prior.fixed_at_minimum(NUGGET).with_entry(NOISE, *SCORE_NOISE_PRIOR)
+    prior = prior.with_entry(FIRST_SCALE + d, prior.mean[FIRST_SCALE + d], STUDY_SCALE_SD)
     fit = most_probable(Fit(replace(data, prior=prior), prior.start))
 
+    # On a grid, part of what looks like noise belongs to the setting, and may recur in the new job.
+    nugget = 0 if (features.continuous & varied).any() else NUGGET_SHARE * fit.noise
     fitted = fit.gp.kernel
-    rho, _ = fitted.correlation(OPTION_GAP * fitted.inverse_squared_scales[[d], d])
-    # Without replicates a nugget looks like noise. Counting half as a nugget keeps a study's very best settings apart.
-    nug = 0.7 * fit.noise
     assert isinstance(fitted.correlation, Blend)
     kernel = Kernel(
-        Blend(fitted.correlation.rough, nugget=nug / (1 + nug)),
+        Blend(fitted.correlation.rough, nugget / (1 + nugget)),
         fitted.inverse_squared_scales[:d, :d] * np.outer(varied, varied),
         1.0,
         features.categorical,
         {distance: weight for distance, weight in fitted.column_distances.items() if varied[distance.column]},
     )
-    changes = np.delete((fit.theta - prior.mean)[prior.length_scales], d)
-    return GP.prior(kernel, max(fit.noise - nug, 1e-3)), min(float(rho[0]) ** 1.5, 0.95), changes
+    return GP.prior(kernel, fit.noise - nugget)
 
 
-def _task_means(inducing: InducingPoints, group: Sequence[Scores], rho: float) -> Array:
-    """Each study's posterior mean at the inducing points, whitened, in a column of its own.
-
-    Study k's results give its whitened function zₖ the precision Sₖ and the weighted sum bₖ. Its own part has the
-    variance 1 − ρ, so they give the shared part z only (I + (1 − ρ)Sₖ)⁻¹ times as much.
-    """
-    identity = np.eye(len(inducing.points))
-    evidence = []
-    for each in group:
-        sums = inducing.statistics(each.x, each.scores)
-        sums = (sums - np.outer(sums[-1], sums[-1]) / sums[-1, -1])[:-2, :-1]  # [Sₖ bₖ], whatever the study's level
-        evidence.append(np.linalg.solve(identity + (1 - rho) * sums[:, :-1], sums))
-    total = rho * np.sum(evidence, axis=0)
-    shared = np.linalg.solve(identity + total[:, :-1], total[:, -1])
-    return np.column_stack([shared + (1 - rho) * (each[:, -1] - each[:, :-1] @ shared) for each in evidence])
-
-
-def _hunch_guide(features: Features) -> Guide | None:
-    """The guide from the parameters' `near` values, with one basis function: a dip that is deepest at those values."""
-    return None
+def _guide_from_hunch(features: Features) -> Guide | None:
+    """The guide from the parameters' `near` values, with one basis function: a bowl that is deepest at those values."""
+    hunch = {name: parameter.near for name, parameter in features.searched.space.items() if parameter.near is not None}
+    if not hunch:
+        return None
+    point = _encode(features, [hunch])
+    has_hunch = np.array([name in hunch for name in features.space])
+    widths = HUNCH_WIDTH * np.sqrt(len(hunch)) * np.where(features.stretch > 0, features.stretch, 1)
+    kernel = Kernel(rbf, np.diag(has_hunch / widths**2), 1.0, features.categorical)
+    return Guide(_trend_of([KernelSums(kernel, point, np.array([[-HUNCH_DEPTH]]))]), (), point, point)
 
 
 def _combined(guides: Sequence[Guide]) -> Guide:
     """One guide with the basis functions of several."""
     return Guide(
-        _with_prior([part for guide in guides for part in guide.trend.parts]),
+        _trend_of([part for guide in guides for part in guide.trend.parts]),
         tuple(study for guide in guides for study in guide.studies),
+        np.vstack([guide.winners for guide in guides]),
         np.vstack([guide.leaders for guide in guides]),
-        sum(guide.scale_changes for guide in guides) / len(guides) - 0.2,
     )
 
 
-def _with_prior(parts: Sequence[KernelSums]) -> Trend:
-    """A trend of these basis functions, whose weights' sum and differences are as uncertain however many there are."""
+def _trend_of(parts: Sequence[KernelSums]) -> Trend:
+    """A trend of K basis functions, whose weights are independent with a mean and a variance of 1/K."""
     count = sum(part.coefficients.shape[1] for part in parts)
-    average = np.full((count, count), 1 / count)
-    covariance = 0.7**2 * average + 1.3**2 * (np.eye(count) - average)
-    return Trend(parts, np.full(count, 1.5 / count), covariance / count)
+    return Trend(parts, np.full(count, 1 / count), np.eye(count) / count)

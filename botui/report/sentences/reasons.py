@@ -55,18 +55,24 @@ def why_tried(state: State, trial: TrialRecord, state_before: Callable[[int], St
         return f"This repeats trial {original.id}, {_why_repeated(state, trial)}."
     if not trial.why:
         then = state_before(trial.id) if state_before and trial.id in state.trials else state
-        if guide := guidance(Model(then)):
+        if guide := guidance(Model(then), trial):
             return f"It is too early to lean on this study's own results, so the search follows {guide}."
         return "It is too early to lean on a model, so the search spreads out."
     reason = _why_proposed(state, trial, trial.why)
     return f"{reason} It repeats sample {original.id}." if original else reason
 
 
-def guidance(model: Model) -> str:
-    """What a study's first trials follow, such as "the related studies", or "" if they fill the space."""
-    if related := model.state.related:
+def guidance(model: Model, trial: TrialRecord | None = None) -> str:
+    """What a trial of the initial design follows, such as "the related studies", or "" if it fills the space.
+
+    Without a `trial`, this is about the next one.
+    """
+    state = model.state
+    if sum(trial is None or other < trial.id for other in state.trials) >= model.policy.guided_trials:
+        return ""
+    if related := state.related:
         return "the related studies" if len(related) > 1 else "the related study"
-    return "your hunch" if model.policy.guides else ""
+    return "your hunch"
 
 
 def _why_repeated(state: State, trial: TrialRecord) -> str:

@@ -14,9 +14,9 @@ def related_summary(state: State) -> list[str]:
     for study in state.related:
         shared = {name for params in study.settings for name in params}
         lacking = [name for name in (*state.space, *state.outcomes) if name not in shared and name not in study.results]
-        taken = [f"{theirs} as {ours}" for ours, theirs in study.matches.items() if theirs]
+        taken = [f"{ours} = {theirs}" for ours, theirs in study.matches.items() if theirs]
         line = f"{study.name} guides the search with {words.count(len(study.settings), 'result')}"
-        line += f", taking {join_with_and(taken)}" * bool(taken)
+        line += f", where {join_with_and(taken)}" * bool(taken)
         lines.append(line + f"; it says nothing of {join_with_and(lacking)}" * bool(lacking) + ".")
     return lines or ["No related study guides the search any more."]
 
