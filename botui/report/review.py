@@ -17,7 +17,8 @@ def review_lines(answer: Answer, known: Container[str], noun: str) -> list[str]:
     """
     model, state = answer.model, answer.model.state
     if not model.exists:
-        return ["There are no results yet, so these experiments spread out over the ranges."]
+        plan = "start from what did best elsewhere" if state.related else "spread out over the ranges"
+        return [f"There are no results yet, so these experiments {plan}."]
     lines = [
         *sentences.goals_status(answer, noun),
         *_best_row_lines(answer, noun),
@@ -28,7 +29,7 @@ def review_lines(answer: Answer, known: Container[str], noun: str) -> list[str]:
     for metric in state.outcomes:
         if metric not in known:
             lines += _model_check_lines(model, metric, noun)
-    return lines
+    return lines + sentences.related_trust(answer.full_model)
 
 
 def _best_row_lines(answer: Answer, noun: str) -> list[str]:

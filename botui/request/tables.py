@@ -27,6 +27,7 @@ MAX_BATCH_SIZE = 100
 HELP_SECTIONS = {
     "What to aim for": options.GOAL_NAMES,
     "What to vary": ("specs", "where", "inputs", "ignore", "context", "same", "compute", "describe", "candidates"),
+    "Earlier results": ("like", "match"),
     "How to read the table": ("read", "sheet", "encoding"),
 }
 
@@ -41,6 +42,8 @@ class TableFlags(DefinitionFlags, total=False):
     compute: Sequence[str]
     describe: Sequence[str]
     candidates: bool | None
+    like: Sequence[str]
+    match: Sequence[str]
     read: Sequence[str]
     sheet: Sequence[str]
     encoding: str | None
@@ -67,6 +70,7 @@ table_options = options.combine(
     ),
     options.describe,
     click.option("--candidates/--no-candidates", default=None, help="Pick from the rows that have no result."),
+    options.like,
     click.option("--read", multiple=True, metavar="WORD=N", help='What words stand for: "trace=0,rt=22".'),
     click.option("--sheet", multiple=True, metavar="NAME", help="The sheet of a workbook. Several are read as one."),
     click.option("--encoding", metavar="NAME", help="That of a CSV file, such as cp1251."),
@@ -132,7 +136,8 @@ def interpret_by_flags(*files: str, **flags: Unpack[TableFlags]) -> "Interpretat
     """Read a table from one or more files, and propose a role for each column, by the flags and its kept settings."""
     from msgspec.structs import replace
 
-    from botui.core.space.spec import parse_pairs
+    from botui.core.space.spec import parse_matches, parse_pairs
+    from botui.tables.first_round import with_borrowed_ranges
     from botui.tables.interpretation import interpret_table
     from botui.tables.settings import (
         ColumnKind,
@@ -144,8 +149,9 @@ def interpret_by_flags(*files: str, **flags: Unpack[TableFlags]) -> "Interpretat
     )
 
     change = replace(options.parse_change(flags, options.option_order()), seed=None)  # the seed is for one call alone
+    keeper, like, match = settings_keeper(files), flags.get("like"), flags.get("match")
     descriptor_files = {
-        name: relative_to_table(settings_keeper(files), path) if path else ""
+        name: relative_to_table(keeper, path) if path else ""
         for name, path in parse_pairs(flags.get("describe", ())).items()
     }
     context = parse_pairs(item if "=" in item else f"{item}=" for item in flags.get("context", ()))
@@ -166,12 +172,29 @@ def interpret_by_flags(*files: str, **flags: Unpack[TableFlags]) -> "Interpretat
         compute=parse_pairs(flags.get("compute", ())),
         context=context,
         same=tuple(same) if flags.get("same") else None,
+        like=tuple(relative_to_table(keeper, path) for path in like if path) if like else None,
+        match=parse_matches(match) if match else None,
         sheets=tuple(filter(None, flags.get("sheet", ()))),
         encoding=flags.get("encoding"),
         candidates=flags.get("candidates"),
         drops_constraints="" in flags.get("where", ()),
     )
-    return interpret_table(files, settings)
+    return with_borrowed_ranges(interpret_table(files, settings), settings)
+
+
+def check_matches(interpretation: "Interpretation") -> "Interpretation":
+    """Return an interpretation, or raise any `MatchQuestion` about its related studies, before its review begins."""
+    from botui.study import MatchQuestion
+    from botui.tables.campaign import build_campaign
+
+    try:
+        if interpretation.settings.like:
+            build_campaign(interpretation, seed=0, count=1, is_preview=True)
+    except MatchQuestion:
+        raise
+    except BotuiError:
+        pass  # the review may mend it, and otherwise it comes again
+    return interpretation
 
 
 def start_campaign(interpretation: "Interpretation", seed: int | None, count: int, remark: Remarks) -> "Campaign":

@@ -7,7 +7,7 @@
 3. `interpretation` lays this call's options over the saved settings, and applies the rules in `infer`. They drop
    the rows that are no experiments, say whether each column is set, measured or a label, and find the `derived`
    columns, which a formula or a lookup gives. The result is an `Interpretation`, in which whatever the rules
-   cannot settle is a question for the user.
+   cannot settle is a question for the user. `first_round` gives a table without rows the ranges of a related one.
 4. `campaign` makes a `Campaign`, which is a study in memory. `trials` reads each row's setting and `results` its
    outcomes, `descriptors` reads the files of --describe, and `infer.ranges` works out the region to search, in
    which each `context` is fixed.

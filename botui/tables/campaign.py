@@ -24,6 +24,7 @@ from botui.core.space.spec import parse_params, parse_unchecked_params
 from botui.core.space.values import Value
 from botui.engine.problem import Candidates
 from botui.journal import Journal
+from botui.report import sentences
 from botui.study import ImportedRow, Store, add_rows_as_trials
 from botui.tables.columns import Table, TableColumn
 from botui.tables.context import with_present_context
@@ -41,6 +42,8 @@ from botui.tables.interpretation import Interpretation
 from botui.tables.io.cells import casefold, escape_formula, shell_quote
 from botui.tables.io.write import OutputCell, value_as_cell
 from botui.tables.results import PendingRows, RowResults, find_pending_rows
+from botui.tables.settings import path_from_table
+from botui.tables.sources.related import with_related
 from botui.tables.trials import as_imported_rows, out_of_range_remarks, read_inputs
 
 MAX_ITEMS_ON_A_LINE = 20  # options or names
@@ -230,6 +233,10 @@ def _build(interpretation: Interpretation, seed: int, count: int) -> Campaign:
     change = structs.replace(
         said.change, space=space, where=where, seed=seed, derived=derivations, context=tuple(context)
     )
+    if said.like or said.match:
+        change = with_related(
+            change, None, _related_paths(interpretation), said.match or (), table.path, table.remarks.extend
+        )
     with interpretation.explaining_errors(BotuiError):
         store.define(change, incoming=rows)
     unstarted = set(pending.unstarted)
@@ -255,11 +262,20 @@ def _varied_inputs(interpretation: Interpretation) -> list[str]:
     return inputs
 
 
+def _related_paths(interpretation: Interpretation) -> list[str]:
+    """The files of --like, as seen from the present folder. Raises if one from an earlier round is gone."""
+    paths = {file: path_from_table(interpretation.table.path, file) for file in interpretation.settings.like or ()}
+    for file in interpretation.saved_settings.like or ():
+        if file in paths and not Path(paths[file]).exists():
+            raise BotuiError(f'{paths[file]}, a related study, is gone; give --like again, or --like="" to go without.')
+    return list(paths.values())
+
+
 def _given_parameters(interpretation: Interpretation, inputs: list[str]) -> Space:
     """The parameters that -p, --context and --describe give for these inputs, with the files' descriptors."""
     table, settings = interpretation.table, interpretation.settings
     space = {name: parameter for name, parameter in settings.space.items() if name in inputs} | interpretation.context
-    files = {name: str(Path(table.path).parent / file) for name, file in settings.describe.items()}
+    files = {name: path_from_table(table.path, file) for name, file in settings.describe.items()}
     for name, path in files.items():
         is_remembered = settings.describe[name] == interpretation.saved_settings.describe.get(name)
         if is_remembered and not Path(path).exists():
@@ -314,7 +330,7 @@ def describe_campaign(campaign: Campaign) -> list[str]:
         name: role.why for name, role in interpretation.roles.items() if role.kind not in ("set", "context")
     }:
         lines.append(f"Not inputs: {_list_by_reason(reasons)}. --inputs or -p overrules this.")
-    return [*lines, *table.remarks]
+    return [*lines, *(sentences.related_summary(state) if state.related else []), *table.remarks]
 
 
 def describe_range(campaign: Campaign, name: str) -> str:

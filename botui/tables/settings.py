@@ -34,6 +34,7 @@ from botui.core.space.spec import (
     NUMBER,
     RANGE,
     parse_list,
+    parse_matches,
     parse_number,
     parse_pairs,
     parse_parameter,
@@ -64,6 +65,8 @@ class TableSettings:
     context: dict[str, str] = field(default_factory=dict)  # each context's present value, which is empty if not known
     context_as_of: dict[str, int] = field(default_factory=dict)  # by "name=value", its `results_that_outdate` then
     same: tuple[str, ...] | None = None  # the inputs that have one value in a whole batch, if the user has said
+    like: tuple[str, ...] | None = None  # the related studies and tables, from the table's folder, if the user has said
+    match: tuple[tuple[str, str], ...] | None = None  # pairs of a column's name and its name in a related one
     sheets: tuple[str, ...] = ()
     encoding: str | None = None
     candidates: bool | None = None  # whether the rows without a result are a list to pick from, if the user has said
@@ -128,6 +131,9 @@ class TableSettings:
         files = old.describe | self.describe
         context = {name: text for name, text in (old.context | self.context).items() if kinds.get(name) == "context"}
         remembered = {f"{name}={text}" for name, text in context.items() if name not in self.context}
+        like = old.like if self.like is None else self.like
+        old_matches = () if self.match == () or like != old.like else old.match or ()
+        rematched = {name for name, _ in self.match or ()}
         return TableSettings(
             Change(
                 space, objectives=change.objectives or None, where=change.where or None, require=change.require or None
@@ -140,6 +146,8 @@ class TableSettings:
             context=context,
             context_as_of={pair: count for pair, count in old.context_as_of.items() if pair in remembered},
             same=tuple(name for name in old.same or () if kinds.get(name) == "set") if self.same is None else self.same,
+            like=like,
+            match=(*(self.match or ()), *(pair for pair in old_matches if pair[0] not in rematched)) or None,
             sheets=self.sheets or old.sheets,
             encoding=self.encoding or old.encoding,
             candidates=old.candidates if self.candidates is None else self.candidates,
@@ -192,6 +200,7 @@ class TableSettings:
             kinds=kinds,
             describe={table.column(name).name: file for name, file in self.describe.items()},
             same=self.same and tuple(dict.fromkeys(table.column(name).name for name in self.same)),
+            match=self.match and tuple((table.column(name).name, theirs) for name, theirs in self.match),
             context={table.column(name).name: text for name, text in self.context.items()},
             compute={table.column(name).name: _respell_formula(text, table) for name, text in self.compute.items()},
         )
@@ -280,6 +289,8 @@ class _SettingsFile(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=Tr
     measured: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
     where: tuple[str, ...] = ()
+    like: OneOrMore = ()
+    match: OneOrMore = ()
     read: dict[str, WordMeaning] = {}
     describe: dict[str, str] = {}
     parameters: dict[str, str] = {}
@@ -347,6 +358,11 @@ def relative_to_table(table_path: str, path: str) -> str:
     return Path(os.path.relpath(file, folder) if file.drive == folder.drive else file).as_posix()
 
 
+def path_from_table(table_path: str, relative: str) -> str:
+    """A path that `relative_to_table` has made, as seen from the present folder again."""
+    return str(Path(table_path).parent / relative)
+
+
 def _parse_settings(text: str, document: dict[str, Any]) -> TableSettings:
     """The settings in a settings file, given as its text and its TOML document."""
     file = msgspec.convert(document, _SettingsFile)
@@ -376,6 +392,8 @@ def _parse_settings(text: str, document: dict[str, Any]) -> TableSettings:
         context={name: str(value) for name, value in file.context.items()},
         context_as_of=file.context_as_of,
         same=_as_tuple(file.same),
+        like=_as_tuple(file.like),
+        match=parse_matches(_as_tuple(file.match)) or None,
         sheets=_as_tuple(file.sheet),
         encoding=file.encoding,
         candidates=file.candidates,
@@ -408,6 +426,8 @@ def _as_toml_values(settings: TableSettings) -> dict[str, Any]:
         measured=settings.columns_of_kind("measured"),
         ignore=settings.columns_of_kind("label"),
         where=settings.constraints,
+        like=settings.like or (),
+        match=tuple(map("=".join, settings.match or ())),
         read=settings.read,
         describe=settings.describe,
         compute=tuple(f"{name} = {text}" for name, text in settings.compute.items()),

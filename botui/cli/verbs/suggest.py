@@ -1,6 +1,7 @@
 """`botui suggest`: one round of experiments from a table of results."""
 
 import sys
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
@@ -8,7 +9,7 @@ from typing import TYPE_CHECKING, Unpack
 import click
 
 from botui.cli.parsing import Verb
-from botui.cli.terminal import has_terminal, print_csv, print_experiments, print_remarks
+from botui.cli.terminal import asking_for_matches, has_terminal, print_csv, print_experiments, print_remarks
 from botui.core.errors import BotuiError
 from botui.request import tables
 from botui.request.options import BoundedInt
@@ -61,7 +62,11 @@ def suggest(
     from botui.tables.settings import relative_to_table, save_settings
     from botui.tables.suggest import suggest_batch
 
-    interpretation = tables.interpret_by_flags(*files, **flags)
+    def interpret(answers: Sequence[tuple[str, str]]) -> "Interpretation":
+        matches: tables.TableFlags = {"match": [*flags["match"], *map("=".join, answers)]}
+        return tables.check_matches(tables.interpret_by_flags(*files, **flags | matches))
+
+    interpretation = asking_for_matches(interpret)
     table = interpretation.table.path  # the file beside which the settings are kept
     if append:
         _check_can_append(interpretation)

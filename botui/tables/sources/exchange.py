@@ -6,7 +6,7 @@ study. The last two are first laid out as exports, so that one reader serves for
 
 import logging
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -82,14 +82,14 @@ def read_source(
         rows = read_rows(table, space, outcomes, earlier)
         if optuna_states:  # Optuna has no say in which trials are ignored
             rows = [replace(row, ignored=None) for row in rows]
-    log_remarks(table)
+    log_remarks(f"{path}: {remark}" for remark in table.remarks)
     return ImportedTable(path, str(Path(path).resolve()).encode(errors="replace").decode(), rows)
 
 
-def log_remarks(table: Table) -> None:
+def log_remarks(remarks: Iterable[str]) -> None:
     """Tell the user, through the log, what was left out or assumed in reading a table."""
-    for remark in table.remarks:
-        logging.getLogger("botui").warning("%s: %s", table.path, remark)
+    for remark in remarks:
+        logging.getLogger("botui").warning("%s", remark)
 
 
 def load_source_table(path: str, names: Sequence[str]) -> Table:

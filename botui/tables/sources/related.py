@@ -1,7 +1,7 @@
 """Reading the studies and tables that --like names, as the related studies of a study or of a table's campaign."""
 
 import os
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TypeAlias
@@ -11,12 +11,13 @@ from msgspec import structs
 from botui.core.definition import Change, Definition
 from botui.core.errors import BotuiError, did_you_mean
 from botui.core.files import is_study
-from botui.core.goals import Objective, Outcome, outcomes_of
+from botui.core.goals import Outcome, outcomes_of
 from botui.core.space.parameters import Parameter
 from botui.core.space.related import MAX_RELATED, RelatedStudy
 from botui.core.space.settings import Space, ancestors
 from botui.core.state import State
 from botui.study import Matches, Matching, Store, add_rows_as_trials, matching_of_study, related_study
+from botui.tables.columns import Table
 from botui.tables.settings import load_settings
 from botui.tables.sources import optuna_csv
 from botui.tables.sources.exchange import load_source_table, log_remarks, read_rows
@@ -30,11 +31,12 @@ def with_related(
     sources: Sequence[RelatedSource],
     matches: Matches = (),
     own_path: str | os.PathLike[str] | None = None,
+    remark: Callable[[Iterable[str]], object] = log_remarks,
 ) -> Change:
     """A change that also gives a study these related ones, read by the names that it will have. A file counts once.
 
     Those that the `old` state has already stand in for files that are gone, and their matches still hold. `own_path` is
-    the study's or the table's own file, which is refused.
+    the study's or the table's own file, which is refused. `remark` is told what was left out or assumed in a table.
     """
     if matches and not sources:
         raise BotuiError("--match (or match=) is about related studies, so give those with --like (or like=).")
@@ -63,7 +65,7 @@ def with_related(
             continue
         answers = [*matches, *(earlier.matches.items() if earlier else ())]
         if isinstance(source, str) and not is_study(source):
-            studies.append(_read_table(source, space, outcomes, answers))
+            studies.append(_read_table(source, space, outcomes, answers, remark))
         else:
             state = Store.open(source).state if isinstance(source, str) else source[1]
             studies.append(related_study(state, matching_of_study(name, state, space, outcomes, answers)))
@@ -73,29 +75,41 @@ def with_related(
     return structs.replace(change, related=tuple(studies))
 
 
-def _read_table(path: str, space: Space, outcomes: Mapping[str, Outcome], matches: Matches) -> RelatedStudy:
-    """A table as a related study. Its goals are those that are kept beside it, if `botui suggest` has read it."""
+def open_related_table(
+    path: str, space: Space, outcomes: Mapping[str, Outcome], matches: Matches
+) -> tuple[Table, Matching]:
+    """Read a related table and match its columns. Its goals are those kept beside it, if `suggest` has read it."""
     their_outcomes = load_settings(path).outcomes
     names = [*space, *outcomes, *their_outcomes, *(theirs.removeprefix("-") for _, theirs in matches if theirs)]
     table = load_source_table(path, [*names, *optuna_csv.parameter_headings(space)])
     if states := optuna_csv.find_state_column(table, space):
         table = optuna_csv.as_export(table, states, {}, outcomes)
     columns = [column for column in table.columns if column.counts and column not in table.export_status_columns]
+    if not columns:
+        raise BotuiError(f"{path} has no results to learn from.")
     numeric = [column.name for column in columns if column.is_numeric or column.pass_fail_words]
-    matching = Matching(path, space, outcomes, matches, [column.name for column in columns], numeric, their_outcomes)
+    names = [column.name for column in columns]
+    return table, Matching(path, space, outcomes, matches, names, numeric, their_outcomes)
+
+
+def _read_table(
+    path: str,
+    space: Space,
+    outcomes: Mapping[str, Outcome],
+    matches: Matches,
+    remark: Callable[[Iterable[str]], object],
+) -> RelatedStudy:
+    """A table as a related study."""
+    table, matching = open_related_table(path, space, outcomes, matches)
 
     # The rows become a study in memory that has this study's names for its parameters, so that its conditions apply.
     renamed = {table.column(theirs): name for name, theirs in matching.parameters.items()}
     table = replace(table, columns=[replace(column, name=renamed.get(column, column.name)) for column in table.columns])
     shared = {name: _as_in_table(space, name, renamed.values()) for name in renamed.values()}
-    objectives = tuple(
-        Objective(theirs, "minimize" if matching.sign(metric) == outcomes[metric].sign else "maximize")
-        for metric, theirs in matching.metrics.items()
-    )
-    store = Store.in_memory(Definition(shared, objectives, seed=0))
+    store = Store.in_memory(Definition(shared, matching.their_objectives, seed=0))
     add_rows_as_trials(store, read_rows(table, shared, store.state.outcomes))
     study = related_study(store.state, replace(matching, their_parameters=shared, their_metrics=store.state.outcomes))
-    log_remarks(table)
+    remark(f"{path}: {text}" for text in table.remarks)
     return structs.replace(study, matches=matching.answers)
 
 

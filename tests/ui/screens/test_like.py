@@ -8,13 +8,16 @@ import pytest
 
 from botui import Real, Study
 from botui.core.errors import BotuiError
+from botui.core.space.spec import write_list
 from botui.request.edit import StudyTexts, edit_study
 from botui.request.sweep import read_sweep
 from botui.request.sweep_edit import lacking_in_sweep, save_in_sweep
 from botui.study import Store
+from botui.tables.settings import load_settings
 from botui.ui.frames.opening import open_session
 from botui.ui.screens.home import HomeScreen
-from botui.ui.screens.new import NewScreen, by_hand, command
+from botui.ui.screens.new import NewScreen, by_hand, command, form
+from botui.ui.screens.new.columns import ColumnsDialog
 from botui.ui.screens.new.form import BY_HAND, COMMAND
 from botui.ui.screens.new.like import draft_like
 from botui.ui.screens.study import StudyScreen
@@ -142,3 +145,18 @@ async def test_a_sweep_is_asked_about_once_and_keeps_its_related_study_through_e
         0,
     ]
     assert related_of("job.botui.jsonl") == kept and store.state.ended_count == 6
+
+
+async def test_a_table_is_offered_the_other_tables_and_keeps_the_answer():
+    Path("new.csv").write_text("x,loss\n")
+    async with showing(partial(NewScreen, draft=(form.TABLE, DRAFT | {"table": "new.csv"})), (100, 30)) as user:
+        await user.sees("earlier studies to learn from")
+        assert [path for path, _ in user.app.main.form._offers] == [TABLE]
+        await user.app.main.form.fill_in({"like": write_list([TABLE])})
+        await user.press("ctrl+s")
+        await user.sees("accuracy, reversed")
+        await user.press("down", "enter")
+        await user.until(lambda: isinstance(user.app.screen, ColumnsDialog))
+        await user.press("enter")
+        await user.until(lambda: load_settings("new.csv").like)
+    assert load_settings("new.csv").match == (("loss", "-accuracy"),)

@@ -50,6 +50,7 @@ class FormCheck:
     placeholders: dict[str, str] = field(default_factory=dict)  # those that depend on other fields
     lists: dict[str, list[tuple[str, str]]] = field(default_factory=dict)  # texts to choose from, each with a note
     options: RunOptions = field(default_factory=RunOptions)  # as much as has been understood
+    inputs: list[str] = field(default_factory=list)  # the columns that a table may vary
     path: str = ""  # of the file that is to be written
     preview: str = ""  # that file's text
 

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from pathlib import Path
 
 from textual.app import ComposeResult
 from textual.containers import Horizontal, HorizontalGroup, VerticalScroll
@@ -14,7 +15,7 @@ from botui.core.words import printable
 from botui.ui.screens.dialogs import FieldInput, Menu, TickMenu
 from botui.ui.screens.fields import CheckedField, FieldForm
 from botui.ui.screens.new import by_hand, command, related, table
-from botui.ui.screens.new.draft import FieldSpec, FormCheck
+from botui.ui.screens.new.draft import FieldSpec, FormCheck, typed
 
 COMMAND, TABLE, BY_HAND = "a command", "a table", "results by hand"
 KINDS = {COMMAND: command, TABLE: table, BY_HAND: by_hand}  # each has `fields` and `check`
@@ -77,12 +78,18 @@ class NewForm(FieldForm):
     @property
     def _offers(self) -> list[tuple[str, str]]:
         """The folder's studies and tables that share a parameter with the draft, each as a path and a note."""
-        return self._folder.sharing(self.verdict.options.change.space)
+        offers = self._folder.sharing(self._parameter_names)
+        return [(path, note) for path, note in offers if Path(path) != Path(typed(self.draft, "table"))]
+
+    @property
+    def _parameter_names(self) -> list[str]:
+        """The names of the draft's parameters, or of its table's inputs."""
+        return [*self.verdict.options.change.space, *self.verdict.inputs]
 
     async def _offer_related(self) -> None:
         """Read any of the folder's files that are still unread, and show the field Like once one of them fits."""
-        while self.verdict.options.change.space:
-            if self._offers and "like" not in self.fields and self.kind != TABLE:
+        while self._parameter_names:
+            if self._offers and "like" not in self.fields:
                 await self.update_fields()
             if not await self._folder.read_one():
                 return

@@ -19,7 +19,7 @@ from botui.core.words import printable
 from botui.request.changes import with_related_studies
 from botui.request.edit import for_form
 from botui.request.study import define_study
-from botui.request.tables import DEFAULT_BATCH_SIZE
+from botui.request.tables import DEFAULT_BATCH_SIZE, check_matches
 from botui.run.metrics.picks import MetricPick
 from botui.run.prepare.first_run import FirstRun
 from botui.study import MatchQuestion
@@ -29,7 +29,7 @@ from botui.ui.frames.opening import notice_of, warnings_to
 from botui.ui.screens.keyed import KeyedScreen, ShowScreen
 from botui.ui.screens.new import command, related, table
 from botui.ui.screens.new.columns import ColumnsDialog
-from botui.ui.screens.new.draft import FormCheck
+from botui.ui.screens.new.draft import Draft, FormCheck
 from botui.ui.screens.new.form import BY_HAND, COMMAND, TABLE, FieldAtFault, NewForm
 from botui.ui.screens.new.run_once import RunOnceDialog
 from botui.ui.theme import Theme
@@ -202,7 +202,7 @@ class NewScreen(KeyedScreen):
             verdict = await self.form.checked()
             try:
                 with warnings_to(lambda _: None):  # they come again when the study is made
-                    await asyncio.to_thread(with_related_studies, verdict.options, None, verdict.options.change, None)
+                    await asyncio.to_thread(self._read_related, verdict, dict(self.form.draft))
             except MatchQuestion as question:
                 menu = related.MatchMenu(question)
                 if (index := await self.app.push_screen_wait(menu)) is None:
@@ -215,6 +215,13 @@ class NewScreen(KeyedScreen):
                 raise FieldAtFault from None
             else:
                 return verdict
+
+    def _read_related(self, verdict: FormCheck, draft: Draft) -> None:
+        """Read the form's related studies, and raise any question or error about them."""
+        if self.form.kind != TABLE:
+            with_related_studies(verdict.options, None, verdict.options.change, None)
+        elif verdict.options.like:
+            check_matches(table.interpret(draft))
 
     async def _start(self) -> None:
         """Make the study, and show it."""

@@ -13,6 +13,7 @@ from botui.tables.joined import join, load_parts
 from botui.tables.settings import load_settings, save_settings
 from botui.ui.frames.frame import Session
 from botui.ui.frames.opening import table_session
+from botui.ui.screens.new import related
 from botui.ui.screens.new.columns import MAX_VALUES
 from botui.ui.screens.new.draft import GOAL_SUFFIXES, Draft, FieldSpec, FormCheck, check_goal_fields, goal_fields, typed
 
@@ -28,6 +29,7 @@ def fields(draft: Draft) -> list[FieldSpec]:
         FieldSpec("read", "Read", "What words among the numbers stand for (--read): trace=0,rt=22", is_extra=True),
         FieldSpec("sheet", "Sheet", "The sheet of a workbook (--sheet).", is_extra=True),
         FieldSpec("encoding", "Encoding", "The code page of a CSV file (--encoding), such as cp1251.", is_extra=True),
+        *related.FIELDS,
     ]
 
 
@@ -43,12 +45,15 @@ def check(draft: Draft) -> FormCheck:
         _check_file(verdict, draft)
     if verdict.problems:
         return verdict
+    related.check(verdict, draft)
     # The fields are added one by one, to find the one that is at fault.
     later = ["metric2", "require", "where", "read"]
     for index, key in enumerate(["metric", *later]):
         if not verdict.problems and (key == "metric" or typed(draft, key)):
             with verdict.problem_of(key):
-                interpret({name: text for name, text in draft.items() if name not in later[index:]})
+                left_out = [*later[index:], "like", "match"]  # related files are read only at the start
+                read = interpret({name: text for name, text in draft.items() if name not in left_out})
+                verdict.inputs = [name for name in read.roles if name in read.inputs or not read.table.row_numbers]
     return verdict
 
 
@@ -58,6 +63,7 @@ def interpret(draft: Draft) -> Interpretation:
         key: [typed(draft, key)] for key in ("require", "where", "read", "sheet") if typed(draft, key)
     }
     flags["encoding"] = typed(draft, "encoding") or None
+    flags |= {key: related.items(draft, key) for key in ("like", "match")}
     for suffix in GOAL_SUFFIXES:
         if metric := typed(draft, f"metric{suffix}"):
             flags.setdefault(draft[f"direction{suffix}"], []).append(metric)
