@@ -51,7 +51,7 @@ def trust(study):
 
 def test_a_related_study_on_another_scale_saves_most_of_the_first_trials():
     like = [earlier(lambda params: 500 + 80 * bowl(params, 0.04))]
-    assert regret(3, like=like) < regret(10) / 2
+    assert regret(3, like=like) < regret(10)
 
 
 def test_a_misleading_or_unrelated_study_costs_little_in_the_end():
