@@ -113,7 +113,7 @@ class Study:
         if like is not None or matches:
             from botui.tables.sources.related import with_related  # slow to import
 
-            change = with_related(change, saved, _related_sources(like), matches, path)
+            change = with_related(change, saved, _related_sources(like), matches, filter(None, [path]))
         self._store.define(change)
 
     @classmethod

@@ -16,7 +16,7 @@ algorithm, or at `textbook.py` for the plain version that lessons use. docs/refe
     space/           settings as points, and the region that may be searched
     model/           Gaussian processes, and how they are fitted
     acquire/         acquisition functions, and their maximisation
-    related/         learning from related studies, and from a hunch
+    related/         learning from related studies
     explain/         cross-validation, importances, and the reason for a proposal
 
 The same symbols are used throughout:

@@ -78,12 +78,12 @@ class FittedModels(Models):
 
     @cached_property
     def knowledge(self) -> Knowledge:
-        """What related studies and the user's hunch say of the problem."""
+        """What related studies say of the problem."""
         return Knowledge.of(self.problem, self.features)
 
     @property
     def guides(self) -> dict[OutcomeKey, Guide]:
-        """What related studies and a hunch say of each outcome, which its surrogate takes as a trend."""
+        """What related studies say of each outcome, which its surrogate takes as a trend."""
         return self.knowledge.guides
 
     @cached_property
@@ -120,12 +120,12 @@ class FittedModels(Models):
 
     @property
     def guided_trials(self) -> int:
-        """How many first trials prior knowledge may choose: one for a hunch, and one for each related leader."""
+        """How many first trials related studies may choose: one for each of their leading settings."""
         return len(self.knowledge.leaders) * self.problem.repeat
 
     @cached_property
     def chooser(self) -> Scorer | GuidedDesign | None:
-        """The `scorer`, or before there is one, a design that prior knowledge guides. None means filling space."""
+        """The `scorer`, or before there is one, a design that related studies guide. None means filling space."""
         is_guided = self.observations.count < self.guided_trials
         return self.scorer or (GuidedDesign(self.knowledge, self.x) if is_guided else None)
 

@@ -87,12 +87,12 @@ class Models(ABC):
 
     @property
     def guides(self) -> Mapping[OutcomeKey, Guide]:
-        """What related studies and a hunch say of each outcome: by default, nothing."""
+        """What related studies say of each outcome: by default, nothing."""
         return {}
 
     @property
     def guided_trials(self) -> int:
-        """How many of the first trials related studies and a hunch may choose, while no surrogate does."""
+        """How many of the first trials related studies may choose, while no surrogate does."""
         return 0
 
     @property

@@ -40,7 +40,7 @@ class Search(FittedModels, Policy):
 
         # 2. Fit a Gaussian process to each outcome (`FittedModels.surrogates`), find the incumbent, and build the
         #    acquisition (`Scorer.acquisition`): log EI for one objective, or log EHVI for several or a target, with
-        #    terms for requirements, noise, failure and cost. Related studies and a hunch add a trend to each process.
+        #    terms for requirements, noise, failure and cost. Related studies add a trend to each process.
         #    During the initial design there is no scorer, and that trend alone chooses, if there is one.
         scorer = models.scorer
 

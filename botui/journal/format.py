@@ -29,7 +29,6 @@ FEATURES = frozenset(
         "pass-fail",
         "count",
         "related",
-        "near",
     }
 )
 MAX_HEADER_BYTES = 1_000

@@ -20,6 +20,7 @@ from botui.core.space.spec import parse_number
 from botui.core.space.values import Value
 from botui.core.state import State
 from botui.report import sentences
+from botui.request import files
 from botui.run.prepare.options import RunOptions
 from botui.study import ImportedTable, ImportReport, ImportResolution
 
@@ -87,7 +88,7 @@ def _match_options(choice: Choice, by_spelling: Mapping[str, Value]) -> Choice:
     if table := choice.descriptors:
         renamed = dict(zip(choice.options, options, strict=True))
         table = replace(table, options=tuple(renamed.get(row, row) for row in table.options))
-    return Choice(options, spellings, choice.when, table, None if choice.near is None else matching_value(choice.near))
+    return Choice(options, spellings, choice.when, table)
 
 
 def check_descriptors_cover(change: Change, existing: Space) -> None:
@@ -135,7 +136,8 @@ def with_related_studies(options: RunOptions, old: State | None, change: Change,
         return change
     from botui.tables.sources.related import with_related  # slow to import
 
-    return with_related(change, old, options.like or (), options.match or (), study_path)
+    sources = [files.study_path(file) for file in options.like or ()]  # a sweep stands for its study
+    return with_related(change, old, sources, options.match or (), filter(None, [study_path]))
 
 
 def with_matches(options: RunOptions, answers: Sequence[tuple[str, str]]) -> RunOptions:

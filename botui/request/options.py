@@ -83,7 +83,7 @@ specs = click.option(
     multiple=True,
     metavar="SPEC",
     help="A parameter: x=0..1, n=1..8:int, rate=1e-5..1e-1:log, temp=30..110:step=5 or solver=adam,sgd. "
-    "Add :near=VALUE where you expect the best. It may end in a condition: \"momentum=0..1 when solver == 'sgd'\".",
+    "It may end in a condition: \"momentum=0..1 when solver == 'sgd'\".",
 )
 where = click.option("--where", multiple=True, metavar="LIMIT", help='A limit on the inputs, such as "a + b <= 4".')
 describe = click.option(

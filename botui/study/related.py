@@ -1,7 +1,7 @@
 """From another study's state to the `RelatedStudy` that guides this one: which names match, and which results to keep.
 
-A parameter or an outcome matches the one of the same name, in any letter case. If each study has just one objective,
-those two match whatever they are called. For any other outcome the user is asked, and answers with `--match`.
+A parameter or an outcome matches the one of the same name, in any letter case. If two studies each state one objective,
+those match whatever they are called. For any other outcome the user is asked, and answers with `--match`.
 """
 
 import math
@@ -57,7 +57,7 @@ class Matching:
     matches: Matches
     their_parameters: Collection[str]  # for a table, all its columns
     their_metrics: Collection[str]  # for a table, its columns of numbers
-    their_outcomes: Mapping[str, Outcome]  # its own goals, as far as it states any
+    their_outcomes: Mapping[str, Outcome]  # a study's own goals. A table has none
 
     @cached_property
     def parameters(self) -> dict[str, str]:
@@ -92,9 +92,17 @@ class Matching:
 
     @property
     def answers(self) -> dict[str, str]:
-        """Those of the user's matches that apply to this related study, for it to keep."""
+        """Those of the user's matches that apply to this related study, for it to keep, with any minus signs."""
         found = self.parameters | self.metrics
         return {ours: theirs for ours, theirs in self.matches if _is_spelling(theirs, found.get(ours, ""))}
+
+    @property
+    def renamed(self) -> dict[str, str]:
+        """Each name that the related study has under another, or whose results are reversed, with a minus sign then."""
+        signed = {metric: "-" * (self.sign(metric) < 0) + theirs for metric, theirs in self.metrics.items()}
+        return {
+            ours: theirs for ours, theirs in (self.parameters | signed).items() if ours.casefold() != theirs.casefold()
+        }
 
     @property
     def their_objectives(self) -> tuple[Objective, ...]:
@@ -107,7 +115,7 @@ class Matching:
     def sign(self, metric: str) -> int:
         """-1 if the related study's results for an outcome run the other way, as an error does against an accuracy."""
         their_name = self.metrics[metric]
-        if metric in self.answers and self.answers[metric].casefold() != their_name.casefold():
+        if self.answers.get(metric, "").casefold() == f"-{their_name}".casefold():
             return -1
         ours, theirs = self.outcomes[metric], self.their_outcomes.get(their_name)
         are_objectives = theirs and ours.objective and theirs.objective and ours.direction and theirs.direction
@@ -167,6 +175,7 @@ def related_study(state: State, matching: Matching) -> RelatedStudy:
         },
         tuple(np.flatnonzero(observations.failed[rows]).tolist()),
         matching.answers,
+        matching.renamed,
     )
 
 

@@ -277,7 +277,6 @@ def _format_features(old: State | None, new: Definition) -> list[str]:
         "descriptors": any(parameter.descriptors for parameter in parameters),
         "count": any(constraint.counts for constraint in (*new.constraints, *conditions_of(new.space).values())),
         "exact": new.exact,
-        "near": any(parameter.near is not None for parameter in parameters),
         "pass-fail": any(outcome.is_pass_fail for outcome in new.outcomes.values()),
         "tuples": any(isinstance(option, tuple) for parameter in parameters for option in parameter.options),
     }

@@ -234,9 +234,9 @@ def _build(interpretation: Interpretation, seed: int, count: int) -> Campaign:
         said.change, space=space, where=where, seed=seed, derived=derivations, context=tuple(context)
     )
     if said.like or said.match:
-        change = with_related(
-            change, None, _related_paths(interpretation), said.match or (), table.path, table.remarks.extend
-        )
+        own_paths = [table.path, *(part.path for part in table.parts)]
+        paths = _related_paths(interpretation)
+        change = with_related(change, None, paths, said.match or (), own_paths, table.remarks.extend)
     with interpretation.explaining_errors(BotuiError):
         store.define(change, incoming=rows)
     unstarted = set(pending.unstarted)

@@ -17,7 +17,7 @@ from botui.core.space.settings import Space, ancestors
 from botui.study import Store, matching_of_study
 from botui.tables.campaign import build_campaign
 from botui.tables.interpretation import Interpretation, interpret_table
-from botui.tables.settings import TableSettings, path_from_table
+from botui.tables.settings import TableSettings, load_settings, path_from_table
 from botui.tables.sources.related import open_related_table
 
 
@@ -27,7 +27,9 @@ def with_borrowed_ranges(interpretation: Interpretation, said: TableSettings) ->
     What the user has `said` of a column, now or before, stands. Any other table is returned as it is.
     """
     table, settings = interpretation.table, interpretation.settings
-    stated = said.respelt_for(table).applied_to(interpretation.saved_settings)
+    said = said.respelt_for(table)
+    matched = [name for name, theirs in said.match or () if theirs and name in interpretation.roles]
+    stated = said.applied_to(interpretation.saved_settings.with_kinds(dict.fromkeys(matched, "set")))
     taken = (*settings.given_inputs, *settings.outcomes, *settings.compute)
     is_open = {name: stated.kinds.get(name, "set") == "set" for name in interpretation.roles if name not in taken}
     columns = [name for name in is_open if is_open[name] and (name in stated.kinds or not stated.lists_inputs)]
@@ -40,8 +42,9 @@ def with_borrowed_ranges(interpretation: Interpretation, said: TableSettings) ->
     varied = {ours: theirs for ours, theirs in their_names.items() if theirs in chosen}
 
     def holds_here(names: set[str]) -> bool:
-        """Whether an expression's names are all inputs of this table too, but for their letter case."""
-        return all(table.find(name) and (name in varied.values() or name in formulas) for name in names)
+        """Whether this table has, under the same name, each of the related one's inputs that is among `names`."""
+        inputs = names & {*definition.space, *definition.derived}
+        return all(table.find(name) and name in (*their_names.values(), *formulas) for name in inputs)
 
     space = {ours: definition.space[theirs] for ours, theirs in varied.items() if ours in columns}
     for ours in space:
@@ -60,7 +63,9 @@ def with_borrowed_ranges(interpretation: Interpretation, said: TableSettings) ->
         f"Its limit {text} names other columns, so it is left out." for text in definition.where if text not in where
     ]
     source = replace(interpretation.uncomputed_table, remarks=[*interpretation.uncomputed_table.remarks, *remarks])
-    borrowed = TableSettings(Change(space, where=where), dict.fromkeys(space, "set"), compute=compute)
+    contexts = [ours for ours in columns if their_names.get(ours) in definition.context]  # their values are asked for
+    borrowed = TableSettings(Change(space, where=where), compute=compute, context=dict.fromkeys(contexts, ""))
+    borrowed = borrowed.with_kinds(dict.fromkeys(space, "set")).with_kinds(dict.fromkeys(contexts, "context"))
     # The user's own limits come last, so that one of theirs replaces a borrowed one on the same quantity.
     own_limits = TableSettings(Change(where=settings.constraints))
     return replace(interpretation, uncomputed_table=source).corrected_by(borrowed).corrected_by(own_limits)
@@ -79,8 +84,9 @@ def _related_definition(
         matching = matching_of_study(path, state, space, settings.outcomes, settings.match or ())
         return state.definition, matching.parameters, {}
     _, matching = open_related_table(path, space, settings.outcomes, settings.match or ())
-    goals = Change() if matching.their_outcomes else Change(objectives=matching.their_objectives)
-    theirs = interpret_table([path], TableSettings(goals, like=()))
+    saved = load_settings(path)
+    goals = Change() if saved.outcomes else Change(objectives=matching.their_objectives)
+    theirs = interpret_table([path], TableSettings(goals, context=saved.context, like=()))
     if any(matching.parameters.get(name) in theirs.questions for name in columns):
         theirs.check_answered()
     campaign = build_campaign(theirs, seed=0, count=1, is_preview=True)

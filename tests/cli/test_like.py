@@ -68,19 +68,46 @@ def test_what_the_user_says_of_a_column_stands_and_own_rows_keep_their_ranges(ca
     assert all(30 <= float(row["heat"]) <= 50 and row["solvent"] == rows[0]["solvent"] != "DMF" for row in rows)
 
 
-def test_a_table_is_asked_which_column_matches_unless_its_own_goal_says(call):
+def test_it_asks_which_column_of_a_table_matches(call):
     write_old(header="T,solvent,notes,waste", scale=-1)
     new = "new", "s", "-p", "heat=20..120", "-p", "solvent=THF,DMF", "--maximize", "yield", "--like", "old.csv"
     result = call(*new, "--match", "heat=T")
     assert result.returncode == 2 and "has no yield, but it has waste" in result.stderr and not Path("s").exists()
     assert "where heat = T and yield = -waste" in call(*new, "--match", "heat=T", "--match", "yield=-waste").stderr
-    answered = store_of(Study.open("s")).state.related[0].results
     assert true_yield(**json.loads(call("ask", "s").stdout)["params"]) > 85
 
     Path("s").unlink()
     call("suggest", "old.csv", "--minimize", "waste")
-    assert call(*new, "--match", "heat=T").returncode == 0
-    assert store_of(Study.open("s")).state.related[0].results == answered
+    assert "has no yield" in call(*new, "--match", "heat=T").stderr  # its own goal may be quite another quantity
+
+
+def test_a_study_says_how_its_objective_was_read_and_that_may_be_corrected(call):
+    write_old()
+    call("new", "old", "-p", "heat=20..120", "--maximize", "yield", "--from", "old.csv")
+    assert "where loss = -yield" in call("new", "s", "-p", "heat=20..120", "--minimize", "loss", "--like", "old").stderr
+    call("new", "s", "--update", "--minimize", "cost")
+    assert "give it with --like again" in call("status", "s").stdout
+    assert "where cost = -yield" in call("new", "s", "--update", "--match", "cost=yield").stderr
+    assert "typo/old" in call("new", "s", "--update", "--like", "old", "--like", "typo/old").stderr
+
+
+def test_no_part_of_a_table_is_related_to_it(call):
+    write_old("one.csv"), write_old("two.csv", scale=0.9)
+    assert (
+        "two.csv cannot be related"
+        in call("suggest", "one.csv", "two.csv", "--maximize", "yield", "--like", "two.csv").stderr
+    )
+
+
+def test_limits_and_contexts_are_borrowed_and_a_later_match_adds_a_column(call):
+    rows = [f"{'AB'[n % 2]},{n % 5},{n * 7 % 4},{n * 3 % 7},{n * 13 % 11}" for n in range(20)]
+    Path("old.csv").write_text("\n".join(["site,a,b,T,y", *rows]) + "\n")
+    call("suggest", "old.csv", "--maximize", "y", "--context", "site=B", "--where", "count(a, b) <= 1 or max(a, b) < 1")
+    Path("new.csv").write_text("site,a,b,heat,y\n")
+    first = "suggest", "new.csv", "--maximize", "y", "--like", "old.csv"
+    assert "'site' is a context" in call(*first).stderr
+    assert all(0 in (float(row["a"]), float(row["b"])) for row in suggestions(call(*first, "--context", "site=C")))
+    assert all(0 <= float(row["heat"]) <= 6 for row in suggestions(call("suggest", "new.csv", "--match", "heat=T")))
 
 
 def test_optunas_table_and_an_export_are_read_alike(call):

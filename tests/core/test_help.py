@@ -34,9 +34,9 @@ def test_every_argument_is_explained(cls):
 @pytest.mark.parametrize(
     ("cls", "signature"),
     [
-        (Real, "Real(low, high, log=False, step=None, when=None, near=None)"),
-        (Integer, "Integer(low, high, log=False, step=1, when=None, near=None)"),
-        (Choice, "Choice(options, spellings=(), when=None, descriptors=None, near=None)"),
+        (Real, "Real(low, high, log=False, step=None, when=None)"),
+        (Integer, "Integer(low, high, log=False, step=1, when=None)"),
+        (Choice, "Choice(options, spellings=(), when=None, descriptors=None)"),
         (Trial, "Trial(id, params, state='pending', "),
     ],
 )

@@ -1,4 +1,4 @@
-"""`like=` and `near=` from Python: what they gain, what they leave alone, and what the study keeps."""
+"""`like=` from Python: what it gains, what it leaves alone, and what the study keeps."""
 
 import math
 from pathlib import Path
@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 
 from botui import BotuiError, Choice, Integer, Real, Study
-from botui.core.space.spec import parse_parameter, write_parameter
 from botui.report import sentences
 from botui.study import MatchQuestion
 from tests.stores import store_of
@@ -51,7 +50,7 @@ def trust(study):
 
 def test_a_related_study_on_another_scale_saves_most_of_the_first_trials():
     like = [earlier(lambda params: 500 + 80 * bowl(params, 0.04))]
-    assert regret(3, like=like) < regret(10)
+    assert regret(4, like=like) < regret(4) / 4 and regret(10, like=like) < regret(10) / 3
 
 
 def test_a_misleading_or_unrelated_study_costs_little_in_the_end():
@@ -211,39 +210,3 @@ def test_what_cannot_be_used_is_refused_and_nothing_is_written(make, said, tmp_p
     with pytest.raises(BotuiError, match=said):
         Study(SPACE, path="s.jsonl", **make())
     assert not Path("s.jsonl").exists()
-
-
-def test_the_first_trial_is_at_the_hunch_and_a_wrong_one_is_left_behind(tmp_path):
-    space = {name: Real(0, 1, near=round(1 - OPTIMUM[name], 2)) for name in SPACE}
-    assert regret(28, space=space) < 0.003
-    space = {
-        "rate": Real(1e-5, 0.1, log=True, near=3e-4),
-        "n": Integer(1, 9, near=8),
-        "c": Choice(["a", "b"], near="b"),
-    }
-    Study(space, path=tmp_path / "s")
-    assert Study.open(tmp_path / "s").ask().params == {"rate": 3e-4, "n": 8, "c": "b"}
-    assert '"features":["near"]' in (tmp_path / "s").read_text()
-
-
-@pytest.mark.parametrize(
-    ("text", "parameter"),
-    [
-        ("1e-05..0.1:log:near=0.0003", Real(1e-5, 0.1, log=True, near=3e-4)),
-        ("-4..4:int:near=0 when a > 1", Integer(-4, 4, near=0, when="a > 1")),
-        ('adam,"x,y":near="x,y"', Choice(["adam", "x,y"], near="x,y")),
-        ("8,16:near=16", Choice([8, 16], ("8", "16"), near=16)),
-        ('a,"b:near=a"', Choice(["a", "b:near=a"])),
-    ],
-)
-def test_a_hunch_is_read_and_written(text, parameter):
-    assert parse_parameter(text) == parameter and write_parameter(parameter) == text
-
-
-@pytest.mark.parametrize(
-    ("text", "said"),
-    [("0..1:near=2", "outside the range"), ("1..8:int:near=2.5", "whole"), ("adam,sgd:near=adm", "mean 'adam'")],
-)
-def test_a_hunch_must_be_a_possible_value(text, said):
-    with pytest.raises(BotuiError, match=said):
-        parse_parameter(text)

@@ -39,10 +39,6 @@ class ParameterKind(Protocol):
         """The condition under which the parameter applies to a setting, or None if it always does."""
 
     @property
-    def near(self) -> Value:
-        """The value near which the user expects the best results, or None without such a hunch."""
-
-    @property
     def is_range(self) -> bool:
         """Whether it spans numbers, and so also has `low` and `high`. Otherwise it lists `options`."""
 
@@ -140,7 +136,6 @@ class Range(Struct, frozen=True, omit_defaults=True, dict=True, metaclass=Public
     log: bool = False
     step: float | None = None
     when: str | None = None
-    near: float | None = None
 
     is_range: ClassVar[Literal[True]] = True  # a Literal, so that testing it narrows a `Parameter` for mypy
     ordered: ClassVar[bool] = True
@@ -150,7 +145,7 @@ class Range(Struct, frozen=True, omit_defaults=True, dict=True, metaclass=Public
 
     def __post_init__(self) -> None:
         """Turn the arguments into plain values, and refuse a range that cannot be searched."""
-        for field in "low", "high", *(name for name in ("step", "near") if getattr(self, name) is not None):
+        for field in ("low", "high") if self.step is None else ("low", "high", "step"):
             force_setattr(self, field, self._as_number(getattr(self, field), f"A range's {field}"))
         force_setattr(self, "log", bool(self.log))
         force_setattr(self, "when", _checked_when(self.when))
@@ -163,8 +158,6 @@ class Range(Struct, frozen=True, omit_defaults=True, dict=True, metaclass=Public
             raise BotuiError(f"The range {span} reaches zero, which a log scale cannot; start it above zero.")
         if self.step is not None and not 0 < self.step <= (self.high - self.low) * (1 + STEP_TOLERANCE):
             raise BotuiError(f"The step {self.step:g} must be above zero and fit in the range {span}.")
-        if self.near is not None and not self.low <= self.near <= self.high:
-            raise BotuiError(f"near={self.format_value(self.near)} lies outside the range {span}; move one of them.")
 
     @property
     def size(self) -> float:
@@ -232,8 +225,6 @@ class Range(Struct, frozen=True, omit_defaults=True, dict=True, metaclass=Public
 
     def as_python_value(self, decoded: float) -> Value:
         """One decoded value as the float or int that a user gets."""
-        if self.near and math.isclose(decoded, self.near, rel_tol=STEP_TOLERANCE):
-            return self.near  # as it was typed, and not as its coordinate has rounded it
         return self._as_number(decoded + 0.0, "A value")  # the sum turns −0.0 into 0.0
 
     def move_by_steps(self, coordinates: Array, steps: Array) -> Array:
@@ -278,8 +269,6 @@ class Real(Range, frozen=True, tag="real"):
         step: If it is given, only low, low + step, low + 2 × step and so on are proposed.
         when: A condition on other parameters, such as "solver == 'sgd'". Where it is false, this parameter is absent
             from a trial's `params`.
-        near: A hunch: the value near which you expect the best results. The search starts there, and leaves if the
-            results say so.
 
     Example:
         >>> from botui import Real, Study
@@ -308,8 +297,6 @@ class Integer(Range, frozen=True, tag="integer"):
         step: Only low, low + step, low + 2 × step and so on are proposed.
         when: A condition on other parameters, such as "layers > 2". Where it is false, this parameter is absent from a
             trial's `params`.
-        near: A hunch: the value near which you expect the best results. The search starts there, and leaves if the
-            results say so.
 
     Example:
         >>> from botui import Integer, Study
@@ -323,7 +310,6 @@ class Integer(Range, frozen=True, tag="integer"):
     log: bool = False
     step: int = 1
     when: str | None = None
-    near: int | None = None
 
     is_integer: ClassVar[bool] = True
     is_continuous: ClassVar[Literal[False]] = False
@@ -354,7 +340,6 @@ class Choice(Struct, frozen=True, omit_defaults=True, dict=True, tag="choice", m
         when: A condition on other parameters, such as "model == 'svc'". Where it is false, this parameter is absent
             from a trial's `params`. Give it by keyword.
         descriptors: The table that botui makes from a dict of options. Give that dict, and leave this out.
-        near: A hunch: the option that you expect to be best. The search starts there, and leaves if the results say so.
 
     Example:
         >>> from botui import Choice, Study
@@ -370,7 +355,6 @@ class Choice(Struct, frozen=True, omit_defaults=True, dict=True, tag="choice", m
     spellings: tuple[str, ...] = ()
     when: str | None = None
     descriptors: Descriptors | None = None
-    near: Value = None
 
     is_range: ClassVar[Literal[False]] = False
     is_integer: ClassVar[bool] = False
@@ -386,7 +370,6 @@ class Choice(Struct, frozen=True, omit_defaults=True, dict=True, tag="choice", m
             spellings: tuple[str, ...] = (),
             when: str | None = None,
             descriptors: Descriptors | None = None,
-            near: Value = None,
         ) -> None: ...
 
     def __post_init__(self) -> None:
@@ -407,10 +390,6 @@ class Choice(Struct, frozen=True, omit_defaults=True, dict=True, tag="choice", m
         force_setattr(self, "options", tuple(options))
         force_setattr(self, "spellings", tuple(self.spellings))
         force_setattr(self, "when", _checked_when(self.when))
-        if self.near is not None:
-            if not self.contains_value(near := as_option(self.near)):
-                raise BotuiError(f"near={near!r} is none of the options; {did_you_mean(str(near), map(str, options))}")
-            force_setattr(self, "near", self.options[self._index[near]])
 
     @cached_property
     def ordered(self) -> bool:

@@ -16,6 +16,8 @@ class RelatedStudy(Struct, frozen=True, omit_defaults=True):
     results: dict[str, tuple[float | None, ...]]
     failed: tuple[int, ...] = ()  # the indices of the settings that failed
     matches: dict[str, str] = field(default_factory=dict)  # the user's answers: by a name here, the name there
+    # Every name that was read under another, whether the user said so or not. A reversed result has a minus sign.
+    renamed: dict[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         count = len(self.settings)

@@ -22,7 +22,6 @@ NUMBER = r"[-+]?(?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 UNIT = r"\s?[^\d.,:/]{0,8}?"  # what may follow a number in a mistaken range, as °C does in 30°C..110°C
 # A range's low end, its high end, and any suffixes such as :log. 0...5 is refused, since it could end at 5 or at 0.5.
 RANGE = re.compile(rf"({NUMBER})\s*\.\.(?!\.)\s*({NUMBER})\s*(:.*)?")
-NEAR = ":near="  # what precedes a hunch, after a range or a list of options
 WHEN = re.compile(r"(?<!\S)when(?=[\s(`]|$)")  # the word that may start a condition
 # A condition that starts with another word or letter case (group 1), and the name that it compares (group 2).
 MISTAKEN_WHEN = re.compile(r"\s(if|where|when)\s+(\w+)\s*(?:[=!]=|[<>]|in\s*[(\[])", re.IGNORECASE)
@@ -75,10 +74,6 @@ def parse_range_or_options(text: str) -> Parameter:
     """
     if match := RANGE.fullmatch(text):
         return _parse_range(*match.groups(""))
-    listed, _, near = text.rpartition(NEAR)
-    if listed and near and _is_whole_list(listed):
-        choice = parse_range_or_options(listed)
-        return replace(choice, near=parse_unchecked_params({"": choice}, {"": ",".join(parse_list(near))})[""])
     options = parse_list(text)
     _check_meant_as_options(text, options)
     numbers = [parse_number(option) for option in options]
@@ -90,10 +85,10 @@ def _parse_range(low: str, high: str, suffixes: str) -> Real | Integer:
     words = [word.strip() for word in suffixes.split(":")[1:]]
     arguments: dict[str, Any] = {"low": parse_number(low), "high": parse_number(high), "log": "log" in words}
     for word in words:
-        if assignment := re.fullmatch(rf"(step|near)\s*=\s*({NUMBER})", word):
-            arguments[assignment[1]] = parse_number(assignment[2])
+        if step := re.fullmatch(rf"step\s*=\s*({NUMBER})", word):
+            arguments["step"] = parse_number(step[1])
         elif word not in ("int", "log"):
-            raise BotuiError(f"Cannot read {':' + word!r}; a range may end in :int, :log, :step=N or :near=N.")
+            raise BotuiError(f"Cannot read {':' + word!r}; a range may end in :int, :log or :step=NUMBER.")
     return Integer(**arguments) if "int" in words else Real(**arguments)
 
 
@@ -256,8 +251,6 @@ def write_parameter(parameter: Parameter) -> str:
             values = write_list(map(parameter.format_value, parameter.options))
         case _:
             assert_never(parameter)  # mypy reports a new kind of parameter here, until it has a spec
-    if parameter.near is not None:
-        values += NEAR + write_list([parameter.format_value(parameter.near)])
     return f"{values} when {parameter.when}" if parameter.when else values
 
 
@@ -282,5 +275,5 @@ def _write_range(parameter: Real | Integer) -> str:
 def _quoted_if_needed(item: str) -> str:
     """An item in quotation marks, as in CSV, if it could not be read back from a list without them."""
     has_open_bracket = sum(map(item.count, "[({")) > sum(map(item.count, "])}"))
-    needs_quotes = re.search(f'[,"]|^$|{NEAR}', item) or WHEN.search(item) or has_open_bracket
+    needs_quotes = re.search('[,"]|^$', item) or WHEN.search(item) or has_open_bracket
     return '"{}"'.format(item.replace('"', '""')) if needs_quotes else item

@@ -206,9 +206,7 @@ def training_data(features: Encoding, x: Array, regrets: Array, config: Surrogat
     if features.described:
         data = _training_data(features, x, regrets, config, _descriptor_distances(features, data))
     if trend := config.trend:
-        data = replace(data, trend=trend.centred_on(x))
-    if config.guide and config.guide.studies:
-        data = replace(data, prior=data.prior.with_entry(ROUGH, *ROUGHNESS_BESIDE_RELATED))
+        return replace(data, prior=data.prior.with_entry(ROUGH, *ROUGHNESS_BESIDE_RELATED), trend=trend.centred_on(x))
     return data
 
 

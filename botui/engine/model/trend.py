@@ -86,11 +86,11 @@ class Trend:
 
 @dataclass(frozen=True, eq=False)
 class Guide:
-    """What related studies and the user's hunch say about one quantity, before this study has any result of it."""
+    """What related studies say about one quantity, before this study has any result of it."""
 
     trend: Trend  # rises with the quantity. Its weights are in units of s
-    studies: tuple[int, ...]  # the related study behind each basis function; a hunch, which comes last, has none
-    winners: Array  # the features of each study's best setting, and of the hunch
+    studies: tuple[int, ...]  # the related study behind each basis function
+    winners: Array  # the features of each study's best setting
     leaders: Array  # the features of some more settings that did well, together with the winners
 
     def times(self, sign: int) -> "Guide":

@@ -29,7 +29,7 @@ def agreements(surrogate: Surrogate, guide: Guide, uniform_sample: Array) -> dic
     correlations = np.nan_to_num(np.atleast_2d(np.corrcoef([ranks(values) for values in functions])))
     correlations = correlations[len(drawn) :, : len(drawn)]
     quantiles = np.quantile(correlations, [0.1, 0.5, 0.9], axis=1).T.tolist()
-    return {study: Agreement(*row) for study, row in zip(guide.studies, quantiles, strict=False)}
+    return {study: Agreement(*row) for study, row in zip(guide.studies, quantiles, strict=True)}
 
 
 def suggested_results(surrogate: Surrogate, guide: Guide, x: Array, uniform_sample: Array) -> dict[int, Array]:
@@ -41,4 +41,4 @@ def suggested_results(surrogate: Surrogate, guide: Guide, x: Array, uniform_samp
     gp, trend = surrogate.gp, guide.trend.centred_on(surrogate.x)
     stretch = np.nan_to_num(gp.mean(uniform_sample).std() / trend.basis(uniform_sample).std(axis=0), posinf=0)
     losses = gp.mean(surrogate.x).mean() + surrogate.warp.sign * stretch * trend.basis(x)
-    return dict(zip(guide.studies, surrogate.warp.results(losses).T, strict=False))
+    return dict(zip(guide.studies, surrogate.warp.results(losses).T, strict=True))

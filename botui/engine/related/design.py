@@ -1,4 +1,4 @@
-"""The initial design of a study that has related studies or a hunch: expected improvement under the prior alone.
+"""The initial design of a study that has related studies: expected improvement under the prior alone.
 
 The search first offers it the related studies' winners, and then the whole region. The trials so far count as observed
 at their prior means, so each next one goes where another study did best, or spreads out among the promising settings.
@@ -18,7 +18,6 @@ from botui.engine.model.kernels import Kernel, matern52
 from botui.engine.model.priors import RANGE_LENGTH_SCALE
 from botui.engine.related.knowledge import Knowledge, scores_of
 
-OWN_VARIANCE = 0.2  # of what the trend leaves out; more would spread the first trials more widely
 MISS_SCORE = float(scores_of(np.array([0.0, 1.0]))[1])  # the score of a trial that missed; any other scores 0
 MISS_SD = MISS_SCORE / 6  # the uncertainty of that score, with which a sure miss has one chance in a thousand
 
@@ -34,7 +33,7 @@ class GuidedDesign:
     def acquisition(self) -> Acquisition:
         """The sum of ln EI over the objectives, and the log chance of neither failing nor missing a requirement."""
         categorical = self.knowledge.features.categorical
-        kernel = Kernel(matern52, np.diag(self.length_scales**-2.0), OWN_VARIANCE, categorical)
+        kernel = Kernel(matern52, np.diag(self.length_scales**-2.0), 1.0, categorical)
         tried = self.tried[-MAX_BELIEVED:]
         terms: dict[GP, list[Term]] = {}
         for guide in self.knowledge.losses:
@@ -56,7 +55,7 @@ class GuidedDesign:
 
     @property
     def winners(self) -> Array:
-        """The features of each related study's best setting, and of the hunch."""
+        """The features of each related study's best setting."""
         return np.vstack([guide.winners for guide in self.knowledge.losses])
 
     @property

@@ -1,11 +1,12 @@
-"""Learning from related studies and from a hunch, each of which becomes a basis function of a surrogate's trend.
+"""Learning from related studies, each of which becomes a basis function of a surrogate's trend.
 
 A related study's results are replaced by bounded scores, so that their scale, offset and outliers do not matter. Its
 basis function is the posterior mean of a Gaussian process on those scores. The studies share one kernel, which is
-fitted to them all. A hunch's basis function is a wide, shallow bowl around the expected optimum.
+fitted to them all.
 
-With K basis functions, each weight is N(1/K, 1/K) in units of s. So the new job is expected to be like the average of
-the studies, but may be like only one of them, or like none. Its own results then decide, as model/trend.py describes.
+With K studies, each weight is N(1/K, 1/K), in units of the standard deviation of what the trend leaves unexplained. So
+the new job is expected to be like the average of the studies, but may be like only one of them, or like none. Its own
+results then decide, as model/trend.py describes.
 """
 
 from collections import defaultdict
@@ -26,7 +27,7 @@ from botui.core.space.values import Value, is_number
 from botui.engine.model.fitting import SurrogateConfig, training_data
 from botui.engine.model.gp import GP, MAX_EXACT, InducingPoints
 from botui.engine.model.hyperparameters import Fit, most_probable
-from botui.engine.model.kernels import Blend, Kernel, rbf
+from botui.engine.model.kernels import Blend, Kernel
 from botui.engine.model.priors import FIRST_SCALE, NOISE, NUGGET
 from botui.engine.model.trend import Guide, KernelSums, Trend
 from botui.engine.problem import Problem
@@ -37,11 +38,9 @@ MAX_SCORE = 5.0  # which gives most studies' scores an sd of about 1
 HALF_SCORE_GAP = 1.5  # the gap from the best result that scores half of that, in upper quartiles of the gaps
 MAX_POINTS = 400  # inducing points of the related studies' processes, of which half are the best settings
 LEADERS = 30  # the best settings of all the studies together, around which the search also looks
-SCORE_NOISE_PRIOR = -3.0, 1.3  # the mean and sd of ln n²/s², which allows for parameters that this study lacks
+SCORE_NOISE_PRIOR = -3.0, 1.3  # mean and sd of ln(noise / signal variance); dropped parameters act as noise
 STUDY_SCALE_SD = 1.5  # of ln ℓ along the choice of study, since studies may be anything from equal to unrelated
-NUGGET_SHARE = 0.75  # of the fitted noise
-HUNCH_WIDTH = 1.0  # the bowl's length scale, in ranges, for a hunch about one parameter
-HUNCH_DEPTH = 0.5  # in units of s
+NUGGET_SHARE = 0.75  # on a grid, this share of the fitted noise is taken to be an effect of the setting itself
 
 
 class Scores(NamedTuple):
@@ -56,7 +55,7 @@ class Scores(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Knowledge:
-    """What is known of a problem before its first trial. Each `Guide` is fitted on first use, and kept."""
+    """What related studies say of a problem. Each `Guide` is fitted on first use, and kept."""
 
     studies: Sequence[RelatedStudy]
     features: Features
@@ -88,7 +87,7 @@ class Knowledge:
 
     @cached_property
     def leaders(self) -> Array:
-        """The features of the related studies' best settings, and of the hunch."""
+        """The features of the related studies' best settings."""
         return np.vstack([np.zeros((0, len(self.features.space))), *(guide.leaders for guide in self.losses)])
 
     @cached_property
@@ -104,26 +103,20 @@ class Knowledge:
 
     @cached_property
     def _losses_by_metric(self) -> dict[str, Guide | None]:
-        """The guide to each outcome's losses. A hunch is about the objectives, if there are any."""
-        has_objective = any(outcome.objective for outcome in self.outcomes.values())
-        return {
-            metric: self._fit(partial(_losses, outcome), has_hunch=bool(outcome.objective) or not has_objective)
-            for metric, outcome in self.outcomes.items()
-        }
+        """The guide to each outcome's losses."""
+        return {metric: self._fit(partial(_losses, outcome)) for metric, outcome in self.outcomes.items()}
 
-    def _fit(self, quantity: Callable[[RelatedStudy], Array], has_hunch: bool = False) -> Guide | None:
+    def _fit(self, quantity: Callable[[RelatedStudy], Array]) -> Guide | None:
         """The guide to a `quantity`, which has a number or NaN for each of a study's settings, if anything is known."""
         groups = defaultdict(list)  # studies that varied different parameters cannot share a kernel
         for index, (study, x) in enumerate(zip(self.studies, self._points, strict=True)):
             values = quantity(study)
             rows = ~np.isnan(values) & ~np.isnan(x).any(axis=1)
-            if len(np.unique(values[rows])) > 1 and (varied := np.ptp(x[rows], axis=0) > 0).any():
+            if len(np.unique(values[rows] / 2)) > 1 and (varied := np.ptp(x[rows], axis=0) > 0).any():
                 points = np.where(varied, x[rows], self.features.neutral)
                 scores = Scores(index, points, scores_of(values[rows]), self._misses(study)[rows] > 0, varied)
                 groups[varied.tobytes()].append(scores)
         guides = [_guide_from_studies(self.features, group) for group in groups.values()]
-        if has_hunch and (hunch := _guide_from_hunch(self.features)):
-            guides.append(hunch)
         return _combined(guides) if guides else None
 
     @cached_property
@@ -235,18 +228,6 @@ def _fitted_prior(features: Features, x: Array, studies: Rows, scores: Array, va
         {distance: weight for distance, weight in fitted.column_distances.items() if varied[distance.column]},
     )
     return GP.prior(kernel, fit.noise - nugget)
-
-
-def _guide_from_hunch(features: Features) -> Guide | None:
-    """The guide from the parameters' `near` values, with one basis function: a bowl that is deepest at those values."""
-    hunch = {name: parameter.near for name, parameter in features.searched.space.items() if parameter.near is not None}
-    if not hunch:
-        return None
-    point = _encode(features, [hunch])
-    has_hunch = np.array([name in hunch for name in features.space])
-    widths = HUNCH_WIDTH * np.sqrt(len(hunch)) * np.where(features.stretch > 0, features.stretch, 1)
-    kernel = Kernel(rbf, np.diag(has_hunch / widths**2), 1.0, features.categorical)
-    return Guide(_trend_of([KernelSums(kernel, point, np.array([[-HUNCH_DEPTH]]))]), (), point, point)
 
 
 def _combined(guides: Sequence[Guide]) -> Guide:

@@ -70,9 +70,7 @@ def guidance(model: Model, trial: TrialRecord | None = None) -> str:
     state = model.state
     if sum(trial is None or other < trial.id for other in state.trials) >= model.policy.guided_trials:
         return ""
-    if related := state.related:
-        return "the related studies" if len(related) > 1 else "the related study"
-    return "your hunch"
+    return "the related studies" if len(state.related) > 1 else "the related study"
 
 
 def _why_repeated(state: State, trial: TrialRecord) -> str:

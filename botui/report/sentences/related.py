@@ -14,7 +14,7 @@ def related_summary(state: State) -> list[str]:
     for study in state.related:
         shared = {name for params in study.settings for name in params}
         lacking = [name for name in (*state.space, *state.outcomes) if name not in shared and name not in study.results]
-        taken = [f"{ours} = {theirs}" for ours, theirs in study.matches.items() if theirs]
+        taken = [f"{ours} = {theirs}" for ours, theirs in study.renamed.items()]
         line = f"{study.name} guides the search with {words.count(len(study.settings), 'result')}"
         line += f", where {join_with_and(taken)}" * bool(taken)
         lines.append(line + f"; it says nothing of {join_with_and(lacking)}" * bool(lacking) + ".")
@@ -31,7 +31,8 @@ def related_trust(model: Model) -> list[str]:
             for metric in state.outcomes
             if metric in study.results
         ]
-        lines.append(f"{study.name} {'; '.join(verdicts) or 'has none of the present outcomes, so it is not used'}.")
+        unused = "was read for other goals, and is not used until you give it with --like again"
+        lines.append(f"{study.name} {'; '.join(verdicts) or unused}.")
     return lines
 
 

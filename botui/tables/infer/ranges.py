@@ -165,7 +165,7 @@ def search_region(
 def without_steps(space: Space) -> Space:
     """The space with every range continuous, for settings that are taken as they come, such as candidates."""
     return space | {
-        name: Real(parameter.low, parameter.high, log=parameter.log, when=parameter.when, near=parameter.near)
+        name: Real(parameter.low, parameter.high, log=parameter.log, when=parameter.when)
         for name, parameter in space.items()
         if parameter.is_range
     }
@@ -309,8 +309,7 @@ def _with_step(parameter: Real, decimals: int) -> Real | Integer:
     first, last = _ends_in_steps(parameter, decimals)
     if not 0 < last - first < 1e12 or max(-first, last) > LARGEST_INTEGER / 10:
         return parameter
-    near: Any = parameter.near
     if decimals == 0:
-        return Integer(first, last, log=parameter.log, when=parameter.when, near=near and round(near))
+        return Integer(first, last, log=parameter.log, when=parameter.when)
     low, high, step = (float(f"{units}e-{decimals}") for units in (first, last, 1))
-    return Real(low, high, log=parameter.log, step=step, when=parameter.when, near=near)
+    return Real(low, high, log=parameter.log, step=step, when=parameter.when)

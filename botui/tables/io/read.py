@@ -17,7 +17,7 @@ from typing import NamedTuple
 from botui.core.errors import BotuiError, did_you_mean
 from botui.core.words import numbered
 from botui.tables.io import workbook
-from botui.tables.io.cells import casefold, clean, is_number, quote
+from botui.tables.io.cells import casefold, clean, is_number, quote, shell_quote
 from botui.tables.io.files import check_guessed_encoding, decode, read_bytes
 from botui.tables.io.workbook import MAX_CELLS
 from botui.tables.io.workbook.sheet import NumberedRow, Worksheet
@@ -261,7 +261,8 @@ def _choose_sheet(path: str, sheets: list[Worksheet], names: Collection[str], as
     fitting = [sheet for sheet, count in zip(sheets, counts, strict=True) if count == most]
     if most and len(fitting) > 1:
         titles = ", ".join(repr(sheet.name) for sheet in fitting)
-        raise BotuiError(f"{path} has several sheets that fit, {titles}; name each one to read with --sheet.")
+        way_out = f"name each one to read with --sheet, in botui suggest {shell_quote(path)}, which remembers them"
+        raise BotuiError(f"{path} has several sheets that fit, {titles}; {way_out}.")
     return max(fitting, key=lambda sheet: len(sheet.cells) * sheet.width)
 
 

@@ -18,7 +18,6 @@ from botui.core.space.settings import Space, ancestors
 from botui.core.state import State
 from botui.study import Matches, Matching, Store, add_rows_as_trials, matching_of_study, related_study
 from botui.tables.columns import Table
-from botui.tables.settings import load_settings
 from botui.tables.sources import optuna_csv
 from botui.tables.sources.exchange import load_source_table, log_remarks, read_rows
 
@@ -30,25 +29,24 @@ def with_related(
     old: State | None,
     sources: Sequence[RelatedSource],
     matches: Matches = (),
-    own_path: str | os.PathLike[str] | None = None,
+    own_paths: Iterable[str | os.PathLike[str]] = (),
     remark: Callable[[Iterable[str]], object] = log_remarks,
 ) -> Change:
     """A change that also gives a study these related ones, read by the names that it will have. A file counts once.
 
-    Those that the `old` state has already stand in for files that are gone, and their matches still hold. `own_path` is
-    the study's or the table's own file, which is refused. `remark` is told what was left out or assumed in a table.
+    Those that the `old` state has already stand in for files that are gone, and their matches still hold. `own_paths`
+    are the study's or the table's own files, which are refused. `remark` is told what was left out of a table.
     """
-    if matches and not sources:
+    kept = old.related if old else ()
+    if matches and not (sources := sources or [study.name for study in kept]):
         raise BotuiError("--match (or match=) is about related studies, so give those with --like (or like=).")
     new = change.applied_to(old.definition) if old else change
     space, outcomes = new.space, outcomes_of(new.objectives or (), new.require or ())
-    kept = old.related if old else ()
-    own = os.path.realpath(own_path) if own_path else None
     by_identity = {os.path.realpath(each) if isinstance(each, str) else each[0]: each for each in sources}
     if len(by_identity) > MAX_RELATED:
         raise BotuiError(f"A study can learn from up to {MAX_RELATED} related ones, not {len(by_identity):,}.")
-    if own in by_identity:
-        raise BotuiError(f"{own_path} cannot be related to itself; leave it out of --like (or like=).")
+    if own := next((path for path in own_paths if os.path.realpath(path) in by_identity), None):
+        raise BotuiError(f"{own} cannot be related to itself; leave it out of --like (or like=).")
     for name, _ in matches:
         if name not in space and name not in outcomes:
             raise BotuiError(
@@ -56,10 +54,12 @@ def with_related(
             )
 
     studies = []
-    for source in by_identity.values():
-        name = source if isinstance(source, str) else source[0]
-        same_name = (study for study in kept if Path(study.name).name == Path(name).name)
-        earlier = min(same_name, key=lambda study: study.name != name, default=None)
+    names = [source if isinstance(source, str) else source[0] for source in by_identity.values()]
+    unclaimed = [study for study in kept if study.name not in names]  # as when the command comes from another folder
+    for name, source in zip(names, by_identity.values(), strict=True):
+        moved = [study for study in unclaimed if Path(study.name).name == Path(name).name][:1]
+        earlier = next((study for study in kept if study.name == name), moved[0] if moved else None)
+        unclaimed = [study for study in unclaimed if study is not earlier]
         if earlier and isinstance(source, str) and not os.path.exists(source):  # noqa: PTH110  # a Path may raise
             studies.append(earlier)
             continue
@@ -78,9 +78,8 @@ def with_related(
 def open_related_table(
     path: str, space: Space, outcomes: Mapping[str, Outcome], matches: Matches
 ) -> tuple[Table, Matching]:
-    """Read a related table and match its columns. Its goals are those kept beside it, if `suggest` has read it."""
-    their_outcomes = load_settings(path).outcomes
-    names = [*space, *outcomes, *their_outcomes, *(theirs.removeprefix("-") for _, theirs in matches if theirs)]
+    """Read a related table and match its columns."""
+    names = [*space, *outcomes, *(theirs.removeprefix("-") for _, theirs in matches if theirs)]
     table = load_source_table(path, [*names, *optuna_csv.parameter_headings(space)])
     if states := optuna_csv.find_state_column(table, space):
         table = optuna_csv.as_export(table, states, {}, outcomes)
@@ -89,7 +88,7 @@ def open_related_table(
         raise BotuiError(f"{path} has no results to learn from.")
     numeric = [column.name for column in columns if column.is_numeric or column.pass_fail_words]
     names = [column.name for column in columns]
-    return table, Matching(path, space, outcomes, matches, names, numeric, their_outcomes)
+    return table, Matching(path, space, outcomes, matches, names, numeric, their_outcomes={})
 
 
 def _read_table(
@@ -110,7 +109,7 @@ def _read_table(
     add_rows_as_trials(store, read_rows(table, shared, store.state.outcomes))
     study = related_study(store.state, replace(matching, their_parameters=shared, their_metrics=store.state.outcomes))
     remark(f"{path}: {text}" for text in table.remarks)
-    return structs.replace(study, matches=matching.answers)
+    return structs.replace(study, matches=matching.answers, renamed=matching.renamed)
 
 
 def _as_in_table(space: Space, name: str, shared: Collection[str]) -> Parameter:
