@@ -176,17 +176,16 @@ class FittedModels(Models):
         """`Optimism.at` the best of some `trials`, feasible ones first. `points` has every trial in `encoding`.
 
         Its level is scaled by the share of them that meet the requirements, since requirements that often bind give
-        reason enough to explore. Related studies have explored already, so their results count towards its fading.
+        reason enough to explore.
         """
-        elsewhere = sum(len(study.settings) for study in self.problem.related if objective.metric in study.results)
         meets = trials & self.problem.meets_requirements
         losses = np.nan_to_num(objective.losses(self.observations.outcomes[objective.metric]), nan=np.inf)
         optimism = Optimism.at(
             best=points[np.lexsort([losses, ~meets])[0]],
             encoding=encoding,
             length_scales=length_scales,
-            results=int(np.isfinite(losses).sum()) + elsewhere,
-            effort=self.observations.effort(objective.metric) + elsewhere,
+            results=int(np.isfinite(losses).sum()),
+            effort=self.observations.effort(objective.metric),
         )
         return replace(optimism, level=optimism.level * meets.sum() / max(trials.sum(), 1))
 

@@ -46,12 +46,21 @@ def earlier_study(title, seed):
     return study
 
 
-def with_results(study, change):
-    """A copy of a study whose list of results has been changed."""
-    copy = Study(study._store.state.space)
-    for trial, value in zip(study.trials, change([trial.value for trial in study.trials]), strict=True):
-        copy.add(trial.params, value)
+def upside_down(task, study):
+    copy = Study(space_of(task))
+    for trial in study.trials:
+        copy.add(trial.params, -trial.value)
     return copy
+
+
+def unrelated(task, rng):
+    """A study of random settings, whose results are a bowl around a random one."""
+    study, sizes = Study(space_of(task)), np.array([len(options) for options in task.options.values()])
+    centre = rng.random(len(sizes))
+    for point in rng.random((EARLIER_BUDGET, len(sizes))):
+        pairs = zip(task.options.items(), (point * sizes).astype(int), strict=True)
+        study.add({name: options[index] for (name, options), index in pairs}, np.sum((point - centre) ** 2))
+    return study
 
 
 def transfer_entrants(title, seed):
@@ -62,8 +71,8 @@ def transfer_entrants(title, seed):
         "botui": earlier,
         "cold": None,
         "from the winners": None,
-        "upside down": [with_results(study, np.negative) for study in earlier],
-        "shuffled": [with_results(study, rng.permutation) for study in earlier],
+        "upside down": [upside_down(task, study) for study in earlier],
+        "unrelated": [unrelated(task, rng) for _ in earlier],
     }
     studies = {name: Study(space_of(task), seed=seed, like=like) for name, like in likes.items()}
     for winner in {tuple(study.best.params.items()): study.best.params for study in earlier}.values():

@@ -68,7 +68,7 @@ def test_the_search_finds_out_how_far_to_trust_each():
     assert all("on trust" in line for line in trust(study))
     study.optimize(bowl, 25)
     alike, unrelated, opposite = trust(study)
-    assert "1 agrees" in alike and "2 does not agree" in unrelated and "3 runs opposite" in opposite
+    assert "1 agrees with" in alike and "2 agrees little" in unrelated and "3 runs opposite" in opposite
 
 
 def test_related_results_are_never_best_and_use_no_budget_and_are_no_repeats():

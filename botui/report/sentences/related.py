@@ -45,7 +45,7 @@ def agreement_verdict(agreement: Agreement | None) -> str:
     elif agreement.high < -CLEAR_CORRELATION:
         verdict = "runs opposite to this study, and is read upside down"
     elif agreement.high < CLEAR_CORRELATION:
-        verdict = "does not agree with this study, and is not followed"
+        verdict = "agrees little with this study, and counts for little"
     else:
         verdict = "may agree with this study, and is followed in part"
     return f"{verdict} (rank correlation {agreement.low:z.1f} to {agreement.high:z.1f})"
