@@ -139,20 +139,16 @@ class Store:
         def revise(draft: Journal) -> None:
             old = draft.read()
             new = revised_definition(old, change, draft.name, incoming)
-            if old and old.definition == new:
-                return
-            announcements = [event for feature in _format_features(old, new) for event in draft.needs_events(feature)]
-            saved = replace(new, space=omit_saved_descriptors(new.space, old.space)) if old else new
-            draft.append(*announcements, saved)
             store = self._on_draft(draft)
-            store.drop(trial for trial in store.waiting_for_runner() if not store.state.may_run(trial))
-
-        def revise_and_relate(draft: Journal) -> None:
-            revise(draft)
-            if change.related is not None and change.related != self._on_draft(draft).state.related:
+            if not (old and old.definition == new):
+                needs = [event for feature in _format_features(old, new) for event in draft.needs_events(feature)]
+                saved = replace(new, space=omit_saved_descriptors(new.space, old.space)) if old else new
+                draft.append(*needs, saved)
+                store.drop(trial for trial in store.waiting_for_runner() if not store.state.may_run(trial))
+            if change.related is not None and change.related != store.state.related:
                 draft.append(*draft.needs_events("related"), Related(change.related))
 
-        self.journal.all_or_nothing(revise_and_relate)
+        self.journal.all_or_nothing(revise)
 
     def set_strategy(self, strategy: Strategy) -> None:
         """Give a lesson another strategy: the kernel, hyperparameters and acquisition that the student chose."""

@@ -210,3 +210,12 @@ def test_what_cannot_be_used_is_refused_and_nothing_is_written(make, said, tmp_p
     with pytest.raises(BotuiError, match=said):
         Study(SPACE, path="s.jsonl", **make())
     assert not Path("s.jsonl").exists()
+
+
+def test_an_old_winner_that_the_user_has_queued_is_not_tried_again():
+    space = {"a": Real(1e-3, 3, log=True), "b": Real(0.1, 0.9)}
+    for seed in range(5):
+        old = earlier(space=space, count=20, seed=seed)
+        study = Study(space, like=[old])
+        study.enqueue(old.best.params)
+        assert study.ask().params != pytest.approx(study.ask().params, rel=1e-4)

@@ -17,6 +17,7 @@ from botui.engine.model.gp import GP
 from botui.engine.model.kernels import Kernel, matern52
 from botui.engine.model.priors import RANGE_LENGTH_SCALE
 from botui.engine.related.knowledge import Knowledge, scores_of
+from botui.engine.space.distances import ZERO_DISTANCE, squared_distances
 
 MISS_SCORE = float(scores_of(np.array([0.0, 1.0]))[1])  # the score of a trial that missed; any other scores 0
 MISS_SD = MISS_SCORE / 6  # the uncertainty of that score, with which a sure miss has one chance in a thousand
@@ -55,8 +56,10 @@ class GuidedDesign:
 
     @property
     def winners(self) -> Array:
-        """The features of each related study's best setting."""
-        return np.vstack([guide.winners for guide in self.knowledge.losses])
+        """The features of each related study's best setting, unless a trial has had it already, but for rounding."""
+        winners = np.vstack([guide.winners for guide in self.knowledge.losses])
+        distances = squared_distances(winners, self.tried, self.knowledge.features.categorical)
+        return winners[distances.min(axis=1, initial=np.inf) > ZERO_DISTANCE]
 
     @property
     def leaders(self) -> Array:
