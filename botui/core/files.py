@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 STUDY_SUFFIX = ".botui.jsonl"  # of a study that botui names
+SWEEP_SUFFIX = ".toml"
 SETTINGS_SUFFIX = ".botui.toml"  # added to a table's whole name, for the file of its settings
 
 

@@ -20,7 +20,6 @@ from botui.core.space.spec import parse_number
 from botui.core.space.values import Value
 from botui.core.state import State
 from botui.report import sentences
-from botui.request import files
 from botui.run.prepare.options import RunOptions
 from botui.study import ImportedTable, ImportReport, ImportResolution
 
@@ -136,8 +135,7 @@ def with_related_studies(options: RunOptions, old: State | None, change: Change,
         return change
     from botui.tables.sources.related import with_related  # slow to import
 
-    sources = [files.study_path(file) for file in options.like or ()]  # a sweep stands for its study
-    return with_related(change, old, sources, options.match or (), filter(None, [study_path]))
+    return with_related(change, old, options.like or (), options.match or (), filter(None, [study_path]))
 
 
 def with_matches(options: RunOptions, answers: Sequence[tuple[str, str]]) -> RunOptions:

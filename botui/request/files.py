@@ -2,9 +2,8 @@
 
 from pathlib import Path
 
-from botui.core.files import is_study
+from botui.core.files import SWEEP_SUFFIX, is_study
 
-SWEEP_SUFFIX = ".toml"
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods")
 TEXT_SUFFIX = ".txt"  # this says nothing of a file, so it will do for a study as for a table
 

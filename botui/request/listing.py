@@ -14,8 +14,8 @@ from pathlib import Path
 from typing import Literal, NamedTuple, TypeAlias
 
 from botui.core.errors import BotuiError
-from botui.core.files import SETTINGS_SUFFIX, STUDY_SUFFIX, default_study_name, is_study
-from botui.request.files import SWEEP_SUFFIX, TABLE_SUFFIXES
+from botui.core.files import SETTINGS_SUFFIX, STUDY_SUFFIX, SWEEP_SUFFIX, default_study_name, is_study
+from botui.request.files import TABLE_SUFFIXES
 
 HIDDEN_PREFIXES = ".", "~"  # of hidden files, and of the locks that spreadsheets keep beside an open table
 SWEEP_HEAD_BYTES = 65_536  # how much of a TOML file is looked at, to tell whether it is a sweep

@@ -5,11 +5,11 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from botui.core.errors import BotuiError
-from botui.core.files import is_study
+from botui.core.files import SWEEP_SUFFIX, is_study
 from botui.core.space.spec import parse_unchecked_params
 from botui.journal import FileJournal
 from botui.request import Remarks, changes
-from botui.request.files import SWEEP_SUFFIX, TABLE_SUFFIXES
+from botui.request.files import TABLE_SUFFIXES
 from botui.run.metrics.reread import redefine_and_reread
 from botui.run.prepare.options import RunOptions
 from botui.study import RevisionConflict, Store

@@ -197,6 +197,7 @@ def test_a_large_study_is_thinned_but_keeps_its_best():
         (lambda: {"like": [earlier(lambda params: 1)]}, "two results that differ"),
         (lambda: {"like": [earlier(count=2) for _ in range(21)]}, "up to 20"),
         (lambda: {"like": [7]}, "not 7"),
+        (lambda: {"like": ["job.toml"]}, "such as job.botui.jsonl"),
         (lambda: {"like": ["gone.csv"]}, "gone.csv"),
         (lambda: {"like": ["s.jsonl"]}, "itself"),
         (lambda: {"match": {"a": "b"}}, "give those with --like"),

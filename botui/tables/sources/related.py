@@ -10,7 +10,7 @@ from msgspec import structs
 
 from botui.core.definition import Change, Definition
 from botui.core.errors import BotuiError, did_you_mean
-from botui.core.files import is_study
+from botui.core.files import SWEEP_SUFFIX, default_study_name, is_study
 from botui.core.goals import Outcome, outcomes_of
 from botui.core.space.parameters import Parameter
 from botui.core.space.related import MAX_RELATED, RelatedStudy
@@ -79,6 +79,10 @@ def open_related_table(
     path: str, space: Space, outcomes: Mapping[str, Outcome], matches: Matches
 ) -> tuple[Table, Matching]:
     """Read a related table and match its columns."""
+    if Path(path).suffix.lower() == SWEEP_SUFFIX:
+        raise BotuiError(
+            f"{path} is a sweep, which holds no results; give its study, such as {default_study_name(path)}."
+        )
     names = [*space, *outcomes, *(theirs.removeprefix("-") for _, theirs in matches if theirs)]
     table = load_source_table(path, [*names, *optuna_csv.parameter_headings(space)])
     if states := optuna_csv.find_state_column(table, space):

@@ -9,12 +9,11 @@ from msgspec.structs import replace
 from botui.core import words
 from botui.core.definition import Definition
 from botui.core.errors import BotuiError
-from botui.core.files import STUDY_SUFFIX
+from botui.core.files import STUDY_SUFFIX, SWEEP_SUFFIX
 from botui.core.goals import WALLTIME
 from botui.core.space.settings import Params, Space, drop_inapplicable, is_complete
 from botui.core.space.spec import parse_pairs, write_list
 from botui.request import Remarks
-from botui.request.files import SWEEP_SUFFIX
 from botui.request.options import run_parameters
 from botui.request.run import checked_start, parse_run_options
 from botui.request.sweep import read_sweep
