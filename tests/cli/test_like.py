@@ -88,7 +88,7 @@ def test_a_study_says_how_its_objective_was_read_and_that_may_be_corrected(call)
     call("new", "s", "--update", "--minimize", "cost")
     assert "give it with --like again" in call("status", "s").stdout
     assert "where cost = -yield" in call("new", "s", "--update", "--match", "cost=yield").stderr
-    assert "typo/old" in call("new", "s", "--update", "--like", "old", "--like", "typo/old").stderr
+    assert "Cannot read typo" in call("new", "s", "--update", "--like", "old", "--like", "typo/old").stderr
 
 
 def test_no_part_of_a_table_is_related_to_it(call):
