@@ -43,7 +43,7 @@ def asking_for_matches(attempt: Callable[[tuple[tuple[str, str], ...]], T]) -> T
 
     An attempt that raises must have changed nothing. Without a terminal, the question is left to be an error.
     """
-    from botui.study import MatchQuestion
+    from botui.study.related import MatchQuestion
 
     answers: tuple[tuple[str, str], ...] = ()
     while True:

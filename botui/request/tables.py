@@ -184,7 +184,7 @@ def interpret_by_flags(*files: str, **flags: Unpack[TableFlags]) -> "Interpretat
 
 def check_matches(interpretation: "Interpretation") -> "Interpretation":
     """Return an interpretation, or raise any `MatchQuestion` about its related studies, before its review begins."""
-    from botui.study import MatchQuestion
+    from botui.study.related import MatchQuestion
     from botui.tables.campaign import build_campaign
 
     try:

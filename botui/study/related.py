@@ -23,6 +23,7 @@ from botui.core.space.spec import parse_number
 from botui.core.space.values import Value
 from botui.core.state import State
 from botui.core.trials import result_column
+from botui.engine.early_stopping import with_imputed_results
 from botui.study.problem import problem_of
 
 # The user's answers: a name in this study, and a name that it has in some related one. An outcome's other name may
@@ -151,8 +152,6 @@ def matching_of_study(
 
 def related_study(state: State, matching: Matching) -> RelatedStudy:
     """What to keep of the study in `state`: its results and failures, with the forecasts for trials that it stopped."""
-    from botui.engine.early_stopping import with_imputed_results  # a lesson's first chart should not wait for it
-
     trials = list(state.trials.values())
     observations = with_imputed_results(problem_of(state)).observations
     is_done = np.array([trial.state == "done" and not trial.ignored for trial in trials], bool)

@@ -14,7 +14,8 @@ from botui.core.files import is_study
 from botui.core.space.expressions import names_in
 from botui.core.space.parameters import Real
 from botui.core.space.settings import Space, ancestors
-from botui.study import Store, matching_of_study
+from botui.study import Store
+from botui.study.related import matching_of_study
 from botui.tables.campaign import build_campaign
 from botui.tables.interpretation import Interpretation, interpret_table
 from botui.tables.settings import TableSettings, load_settings, path_from_table

@@ -8,7 +8,7 @@ import pytest
 
 from botui import BotuiError, Choice, Integer, Real, Study
 from botui.report import sentences
-from botui.study import MatchQuestion
+from botui.study.related import MatchQuestion
 from tests.stores import store_of
 
 SPACE = {name: Real(0, 1) for name in "abcd"}

@@ -16,7 +16,8 @@ from botui.core.space.parameters import Parameter
 from botui.core.space.related import MAX_RELATED, RelatedStudy
 from botui.core.space.settings import Space, ancestors
 from botui.core.state import State
-from botui.study import Matches, Matching, Store, add_rows_as_trials, matching_of_study, related_study
+from botui.study import Store, add_rows_as_trials
+from botui.study.related import Matches, Matching, matching_of_study, related_study
 from botui.tables.columns import Table
 from botui.tables.sources import optuna_csv
 from botui.tables.sources.exchange import load_source_table, log_remarks, read_rows

@@ -351,7 +351,7 @@ class HomeScreen(KeyedScreen):
 
         def prepare() -> Callable[[], object]:
             from botui.request.changes import with_matches
-            from botui.study import MatchQuestion
+            from botui.study.related import MatchQuestion
             from botui.ui.frames.opening import notice_of, start_sweep
             from botui.ui.screens.new.related import MatchMenu
             from botui.ui.screens.study import StudyScreen

@@ -14,7 +14,7 @@ from botui.core.space.spec import parse_list
 from botui.request.listing import FolderListing, ListedFile
 from botui.request.summaries import FileSummary, SummaryReader
 from botui.run.prepare.options import RunOptions
-from botui.study import MatchQuestion
+from botui.study.related import MatchQuestion
 from botui.ui.screens.dialogs import Menu
 from botui.ui.screens.new.draft import Draft, FieldSpec, FormCheck, typed
 

@@ -22,7 +22,7 @@ from botui.request.study import define_study
 from botui.request.tables import DEFAULT_BATCH_SIZE, check_matches
 from botui.run.metrics.picks import MetricPick
 from botui.run.prepare.first_run import FirstRun
-from botui.study import MatchQuestion
+from botui.study.related import MatchQuestion
 from botui.tables.interpretation import Interpretation
 from botui.ui.frames.frame import Session
 from botui.ui.frames.opening import notice_of, warnings_to
