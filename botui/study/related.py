@@ -92,7 +92,7 @@ class Matching:
 
     @property
     def answers(self) -> dict[str, str]:
-        """Those of the user's matches that apply to this related study, for it to keep, with any minus signs."""
+        """The user's matches that apply to this related study, as they were typed: by a name here, the name there."""
         found = self.parameters | self.metrics
         return {ours: theirs for ours, theirs in self.matches if _is_spelling(theirs, found.get(ours, ""))}
 
@@ -118,8 +118,9 @@ class Matching:
         if self.answers.get(metric, "").casefold() == f"-{their_name}".casefold():
             return -1
         ours, theirs = self.outcomes[metric], self.their_outcomes.get(their_name)
-        are_objectives = theirs and ours.objective and theirs.objective and ours.direction and theirs.direction
-        return ours.sign * theirs.sign if theirs and are_objectives else 1
+        if theirs and all(outcome.objective and outcome.direction for outcome in (ours, theirs)):
+            return ours.sign * theirs.sign
+        return 1
 
     def _find(self, name: str, theirs: Collection[str]) -> str | None:
         """The name among `theirs` that the user has matched to one of this study's, or else that is the same."""

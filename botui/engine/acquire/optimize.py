@@ -41,7 +41,8 @@ class Maximiser:
         promising = self._best_near(promising)
         centres = np.vstack([self.features.nearest_points(leaders), promising])
         u = np.vstack([uniform, promising])
-        u = np.vstack([u, self._perturbations(centres if len(centres) else uniform, 2 * BATCH_SIZE, u)])
+        if len(centres):
+            u = np.vstack([u, self._perturbations(centres, 2 * BATCH_SIZE, u)])
         if not len(u):
             return u
         scores = self._score(u)

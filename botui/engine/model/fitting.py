@@ -202,15 +202,15 @@ def _first_of_each_setting(rows: Rows, groups: ReplicateGroups) -> Rows:
 
 def training_data(features: Encoding, x: Array, regrets: Array, config: SurrogateConfig) -> TrainingData:
     """The data for a fit of θ, with the distances between any described options, and with what a guide adds."""
-    data = _training_data(features, x, regrets, config)
+    data = _data_with_prior(features, x, regrets, config)
     if features.described:
-        data = _training_data(features, x, regrets, config, _descriptor_distances(features, data))
+        data = _data_with_prior(features, x, regrets, config, _descriptor_distances(features, data))
     if trend := config.trend:
         return replace(data, prior=data.prior.with_entry(ROUGH, *ROUGHNESS_BESIDE_RELATED), trend=trend.centred_on(x))
     return data
 
 
-def _training_data(
+def _data_with_prior(
     features: Encoding,
     x: Array,
     regrets: Array,

@@ -114,7 +114,7 @@ class GP:
             sd_gradient += trend.gradients(x, sd_by_basis @ trend.covariance)
         return mean, sd, mean_gradient, sd_gradient
 
-    @property
+    @cached_property
     def trend_weights(self) -> Array:
         """The posterior mean of the trend's weights, b + s² B g(X)ᵀα. The process must have a trend."""
         assert self.trend

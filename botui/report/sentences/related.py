@@ -36,16 +36,22 @@ def related_trust(model: Model) -> list[str]:
     return lines
 
 
-def agreement_verdict(agreement: Agreement | None) -> str:
-    """What a related study's agreement comes to, as words to follow its name. None is for too few results to tell."""
+def agreement_verdict(agreement: Agreement | None, brief: bool = False) -> str:
+    """What a related study's agreement comes to, as words to follow its name. None is for too few results to tell.
+
+    A `brief` verdict is for a list, which shows the figures and says what the studies are compared with.
+    """
     if not agreement:
         return "is taken on trust until there are more results"
     if agreement.low > CLEAR_CORRELATION:
-        verdict = "agrees with this study, and is followed"
+        finding, preposition, use = "agrees", "with", "is followed"
     elif agreement.high < -CLEAR_CORRELATION:
-        verdict = "runs opposite to this study, and is read upside down"
+        finding, preposition, use = "runs opposite", "to", "is read upside down"
     elif agreement.high < CLEAR_CORRELATION:
-        verdict = "agrees little with this study, and counts for little"
+        finding, preposition, use = "agrees little", "with", "counts for little"
     else:
-        verdict = "may agree with this study, and is followed in part"
-    return f"{verdict} (rank correlation {agreement.low:z.1f} to {agreement.high:z.1f})"
+        finding, preposition, use = "may agree", "with", "is followed in part"
+    if brief:
+        return f"{finding}, and {use}"
+    figures = f"rank correlation {agreement.low:z.1f} to {agreement.high:z.1f}"
+    return f"{finding} {preposition} this study, and {use} ({figures})"

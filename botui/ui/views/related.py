@@ -1,6 +1,5 @@
 """Related: how far each related study agrees with this one. Overview and the sidebar show the same list in brief."""
 
-import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -20,7 +19,6 @@ SHOW_VIEW = "show_view('Related')"  # the action of a click on the list, whereve
 MAX_BRIEF_NAME_WIDTH = 18  # cells of a name, where the studies share a line
 MIN_WIDTH_FOR_BARS = 108  # cells; a narrower list leaves out each study's bar and its number of results
 BAR_REACH = 8  # cells of a bar on either side of zero
-SAID_BY_THE_LIST = re.compile(r" (with|to) this study| \(.*\)$")  # the parts of a verdict that a list leaves out
 EXPLANATION = (
     "A rank correlation with this study: 1 if both put settings in the same order, 0 if they are unrelated, and −1 if "
     "they are opposite."
@@ -48,7 +46,7 @@ def trusts(model: OutcomeModel) -> list[Trust]:
     found = []
     for index, (study, stem) in enumerate(zip(related, stems, strict=True)):
         agreement = model.agreements.get(index)
-        verdict = SAID_BY_THE_LIST.sub("", sentences.agreement_verdict(agreement))
+        verdict = sentences.agreement_verdict(agreement, brief=True)
         name = stem if stems.count(stem) == 1 else study.name.removesuffix(STUDY_SUFFIX)
         found.append(
             Trust(name, len(study.settings), agreement, verdict if metric in study.results else f"has no {metric}")
